@@ -1,0 +1,1 @@
+//! Small linear programs, in floats or exactly.

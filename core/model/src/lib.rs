@@ -1,0 +1,1 @@
+//! Exact numbers, formulas, problems, evidence and their obligations.

@@ -1,0 +1,1 @@
+//! Floating-point views of a model, for searches.

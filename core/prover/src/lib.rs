@@ -1,0 +1,1 @@
+//! Searches for a proof or an exact counterexample.
