@@ -1,0 +1,47 @@
+//! The messages between the host and a plugin, encoded with postcard.
+//!
+//! Postcard knows fields and variants by position, so **every type that crosses is frozen**.
+//! The interface grows by new method names, to which an older plugin answers [`Reply::Unsupported`].
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Info, Kind};
+
+/// `()` to [`Description`].
+pub const DESCRIBE: &str = "describe";
+/// `Parameters` to `Expansion`.
+pub const EXPAND: &str = "expand";
+/// `Task` to `()`. It replaces the plugin's session.
+pub const START: &str = "start";
+/// `Feedback` to `Proposal`.
+pub const PROPOSE: &str = "propose";
+/// `(Curve, Parameters)` to `Vec<f64>`.
+pub const BREAKPOINTS: &str = "breakpoints";
+/// `(Milp, Stops, Parameters)` to `Answer`.
+pub const SOLVE: &str = "solve";
+/// `(String, String)`, a method and its request, to `String`.
+pub const EXTEND: &str = "extend";
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Description {
+    pub kind: Kind,
+    pub info: Info,
+    /// For a solver plugin, the solver that does the work.
+    pub underlying: Option<String>,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub enum Reply<T> {
+    Done(T),
+    Refused(String),
+    Panicked(String),
+    Unsupported,
+}
+
+pub fn encode(message: &impl Serialize) -> Vec<u8> {
+    postcard::to_stdvec(message).expect("plain data always encodes")
+}
+
+pub fn decode<'a, T: Deserialize<'a>>(bytes: &'a [u8]) -> Result<T, String> {
+    postcard::from_bytes(bytes).map_err(|why| format!("an unreadable message ({why})"))
+}
