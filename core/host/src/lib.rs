@@ -1,0 +1,37 @@
+//! Finds plugins and runs them in worker processes, where a crash costs one answer and a
+//! deadline holds. No shared library is ever opened in the calling process.
+//!
+//! ```no_run
+//! use opacert_abi::{Curve, Parameters};
+//! use opacert_host::{Folders, Host, Launcher, Limit};
+//!
+//! fn main() -> Result<(), opacert_host::Error> {
+//!     opacert_host::serve_if_worker();
+//!     let host = Host::new(Launcher::this_program(), &Folders::standard(&[]))?;
+//!     let mut pwl = host.pwl("adaptive", &Parameters::default(), Limit::NONE)?;
+//!     println!("{:?}", pwl.breakpoints(&Curve::new("exp", 0.0, 2.0), Limit::NONE)?);
+//!     Ok(())
+//! }
+//! ```
+
+mod error;
+mod folders;
+mod handles;
+mod host;
+mod limit;
+mod link;
+mod load;
+pub mod parameters;
+mod serve;
+mod source;
+mod tidy;
+mod vet;
+mod worker;
+
+pub use error::{Error, Fault};
+pub use folders::Folders;
+pub use handles::{DynamicsHandle, LearnerHandle, PwlHandle, SolverHandle};
+pub use host::{Catalogue, Failure, Found, Host};
+pub use limit::Limit;
+pub use serve::serve_if_worker;
+pub use worker::Launcher;

@@ -1,0 +1,106 @@
+//! One plugin and the worker that serves it for now.
+
+use std::sync::Arc;
+
+use opacert_abi::wire::{Reply, decode, encode};
+use serde::{Serialize, de::DeserializeOwned};
+
+use crate::{Error, Fault, Found, Host, Limit, error::one_line, source::Source, worker::Worker};
+
+pub(crate) struct Link {
+    host: Host,
+    source: Arc<Source>,
+    found: Found,
+    /// Taken at the first call, and again after a fault.
+    worker: Option<Worker>,
+}
+
+impl Link {
+    pub fn new(host: Host, source: Arc<Source>, found: Found) -> Self {
+        Self { host, source, found, worker: None }
+    }
+
+    pub fn found(&self) -> &Found {
+        &self.found
+    }
+
+    pub fn name(&self) -> &str {
+        &self.found.info.name
+    }
+
+    pub fn has_worker(&self) -> bool {
+        self.worker.is_some()
+    }
+
+    /// A call that every plugin of its kind must answer.
+    pub fn call<T: DeserializeOwned>(
+        &mut self,
+        method: &str,
+        request: &impl Serialize,
+        limit: Limit,
+    ) -> Result<T, Error> {
+        self.try_call(method, request, limit)?
+            .ok_or_else(|| self.malformed(format!("it has no method `{method}`")))
+    }
+
+    pub fn try_call<T: DeserializeOwned>(
+        &mut self,
+        method: &str,
+        request: &impl Serialize,
+        limit: Limit,
+    ) -> Result<Option<T>, Error> {
+        match decode(&self.exchange(method, &encode(request), limit)?) {
+            Ok(Reply::Done(answer)) => Ok(Some(answer)),
+            Ok(Reply::Unsupported) => Ok(None),
+            Ok(Reply::Refused(why)) => {
+                Err(Error::Refused { plugin: self.name().into(), reason: one_line(&why) })
+            }
+            Ok(Reply::Panicked(why)) => Err(self.retire(Fault::Panicked(one_line(&why)))),
+            Err(why) => Err(self.malformed(why)),
+        }
+    }
+
+    /// The worker is held by value, so that every early return kills it.
+    fn exchange(&mut self, method: &str, arguments: &[u8], limit: Limit) -> Result<Vec<u8>, Error> {
+        let name = self.found.info.name.as_str();
+        let worker = self.worker.take().map_or_else(|| self.source.take_worker(limit), Ok);
+        let mut worker = worker.map_err(|stopped| stopped.blame(name))?;
+        let reply = worker.call((name, method, arguments), limit);
+        if worker.take_printed() {
+            self.host.warn(format!(
+                "plugin `{name}` printed to standard output; the text was discarded"
+            ));
+        }
+        let reply = reply.map_err(|stopped| stopped.blame(name))?;
+        self.worker = Some(worker);
+        Ok(reply)
+    }
+
+    pub fn malformed(&mut self, why: String) -> Error {
+        self.retire(Fault::Malformed(one_line(&why)))
+    }
+
+    pub fn bad_request(&self, reason: impl Into<String>) -> Error {
+        Error::BadRequest { plugin: self.name().into(), reason: reason.into() }
+    }
+
+    fn retire(&mut self, fault: Fault) -> Error {
+        self.worker = None;
+        Error::Faulty { plugin: self.name().into(), fault }
+    }
+}
+
+/// A clone has a worker of its own, so that the two can run at once.
+impl Clone for Link {
+    fn clone(&self) -> Self {
+        Self::new(self.host.clone(), self.source.clone(), self.found.clone())
+    }
+}
+
+impl Drop for Link {
+    fn drop(&mut self) {
+        if let Some(worker) = self.worker.take() {
+            self.source.put_back(worker);
+        }
+    }
+}
