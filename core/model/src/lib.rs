@@ -1,1 +1,35 @@
-//! Exact numbers, formulas, problems, evidence and their obligations.
+//! What a problem and its evidence mean: exact numbers, formulas, and the obligations as queries.
+//!
+//! Every verdict rests on this crate. It knows no solver, learner or plugin, and no float takes
+//! part in a decision.
+
+#![forbid(unsafe_code)]
+
+mod compose;
+mod defined;
+mod enclose;
+mod evaluate;
+mod evidence;
+mod function;
+mod graph;
+mod instance;
+mod interval;
+mod obligations;
+mod problem;
+mod query;
+mod rational;
+mod wellformed;
+
+pub use evaluate::Evaluation;
+pub use evidence::{Certificate, Evidence, Layer, Network, Witness};
+pub use function::{Function, Limits};
+pub use graph::{Cond, Expr, Graph, Id, Node, Relation};
+pub use instance::Instance;
+pub use interval::Interval;
+pub use problem::{Named, Norm, Notion, Problem, Sets, Variable};
+pub use query::{Counterexample, Obligation, Query};
+pub use rational::{NumberError, Rational};
+pub use wellformed::{Part, Requirement};
+
+/// The bits to which enclosures of irrational values are computed, unless more are asked for.
+pub const PRECISION: usize = 80;

@@ -1,0 +1,109 @@
+//! Rigorous evaluation at a point or over a box.
+
+use crate::enclose::MAX_MAGNITUDE;
+use crate::{Cond, Expr, Graph, Id, Interval, Node, Rational, Relation};
+
+/// Values stay exact up to this many times the precision; past that they are rounded outward.
+const EXACT_SIZE: usize = 128;
+
+/// Enclosures of some nodes and of all that they depend on.
+///
+/// At a point, rational arithmetic is exact. `None` means undefined, or too close to call.
+pub struct Evaluation {
+    values: Vec<Option<Interval>>,
+    truths: Vec<Option<bool>>,
+}
+
+impl Evaluation {
+    /// Evaluates with variable `i` anywhere in `ranges[i]`.
+    pub fn new(graph: &Graph, roots: &[Id], ranges: &[Interval], precision: usize) -> Self {
+        let mut this = Self { values: vec![None; graph.size()], truths: vec![None; graph.size()] };
+        for id in graph.reachable(roots.iter().copied()) {
+            let node = graph.node(id);
+            this.truths[id.index()] = this.truth_of(node);
+            this.values[id.index()] =
+                this.value_of(node, ranges, precision).and_then(|value| compact(value, precision));
+        }
+        this
+    }
+
+    pub fn at_point(graph: &Graph, roots: &[Id], point: &[Rational], precision: usize) -> Self {
+        let ranges: Vec<Interval> = point.iter().cloned().map(Interval::point).collect();
+        Self::new(graph, roots, &ranges, precision)
+    }
+
+    pub fn value(&self, value: Expr) -> Option<&Interval> {
+        self.values[value.0.index()].as_ref()
+    }
+
+    pub fn truth(&self, condition: Cond) -> Option<bool> {
+        self.truths[condition.0.index()]
+    }
+
+    fn value_of(&self, node: &Node, ranges: &[Interval], precision: usize) -> Option<Interval> {
+        match node {
+            Node::Constant(value) => Some(Interval::point(value.clone())),
+            Node::Variable(index) => ranges.get(*index).cloned(),
+            Node::Sum(terms, constant) => {
+                terms.iter().try_fold(Interval::point(constant.clone()), |sum, (weight, term)| {
+                    Some(sum.plus(&self.value(*term)?.scaled(weight)))
+                })
+            }
+            Node::Product(a, b) if a == b => Some(self.value(*a)?.squared()),
+            Node::Product(a, b) => Some(self.value(*a)?.times(self.value(*b)?)),
+            Node::Apply(function, argument) => function.enclose(self.value(*argument)?, precision),
+            Node::Max(parts) => {
+                let parts: Vec<_> =
+                    parts.iter().map(|part| self.value(*part)).collect::<Option<_>>()?;
+                Some(Interval {
+                    lower: parts.iter().map(|part| &part.lower).max()?.clone(),
+                    upper: parts.iter().map(|part| &part.upper).max()?.clone(),
+                })
+            }
+            Node::If(condition, then, otherwise) => match self.truth(*condition) {
+                Some(true) => self.value(*then).cloned(),
+                Some(false) => self.value(*otherwise).cloned(),
+                None => Some(self.value(*then)?.hull(self.value(*otherwise)?)),
+            },
+            Node::Hold(value) => self.value(*value).cloned(),
+            Node::Compare(..) | Node::All(_) | Node::Any(_) | Node::Not(_) => None,
+        }
+    }
+
+    fn truth_of(&self, node: &Node) -> Option<bool> {
+        match node {
+            Node::Compare(value, relation) => {
+                let value = self.value(*value)?;
+                let at_lower = relation.holds_for(&value.lower);
+                let crosses =
+                    *relation == Relation::Equal && !at_lower && value.contains(&Rational::ZERO);
+                (at_lower == relation.holds_for(&value.upper) && !crosses).then_some(at_lower)
+            }
+            Node::All(parts) => self.joined(parts, true),
+            Node::Any(parts) => self.joined(parts, false),
+            Node::Not(condition) => self.truth(*condition).map(|truth| !truth),
+            _ => None,
+        }
+    }
+
+    fn joined(&self, parts: &[Cond], neutral: bool) -> Option<bool> {
+        if parts.iter().any(|part| self.truth(*part) == Some(!neutral)) {
+            return Some(!neutral);
+        }
+        parts.iter().all(|part| self.truth(*part).is_some()).then_some(neutral)
+    }
+}
+
+fn compact(value: Interval, precision: usize) -> Option<Interval> {
+    let limit = if value.as_point().is_some() { EXACT_SIZE * precision } else { 8 * precision };
+    if value.lower.bits().max(value.upper.bits()) <= limit {
+        return Some(value);
+    }
+    let (lower, upper) = (value.lower.magnitude(), value.upper.magnitude());
+    let tiny = Rational::from(2).pow(1 - MAX_MAGNITUDE);
+    let rounded = value.rounded_outward(precision);
+    (lower.max(upper) <= MAX_MAGNITUDE).then(|| Interval {
+        lower: if lower < -MAX_MAGNITUDE { -&tiny } else { rounded.lower },
+        upper: if upper < -MAX_MAGNITUDE { tiny } else { rounded.upper },
+    })
+}

@@ -1,0 +1,162 @@
+//! The smooth functions of one argument, with rigorous bounds on them and their derivatives.
+
+use std::fmt;
+
+use crate::{Interval, Rational, enclose};
+
+/// A function that is smooth inside its domain. Roots and quotients are powers.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Function {
+    Exp,
+    Ln,
+    Sin,
+    Cos,
+    Tan,
+    Tanh,
+    Power(Rational),
+}
+
+/// Bounds that may be missing on either side, as the slope of a root is at zero.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Limits {
+    pub lower: Option<Rational>,
+    pub upper: Option<Rational>,
+}
+
+impl From<Interval> for Limits {
+    fn from(interval: Interval) -> Self {
+        Self { lower: Some(interval.lower), upper: Some(interval.upper) }
+    }
+}
+
+impl Function {
+    /// Encloses the values on `x`. `None` unless the function is defined on all of `x`, and also
+    /// where its values are too large to write down.
+    pub fn enclose(&self, x: &Interval, precision: usize) -> Option<Interval> {
+        match self {
+            Self::Exp => at_ends(x, |end| enclose::exp(end, precision)),
+            Self::Ln => at_ends(x, |end| enclose::ln(end, precision)),
+            Self::Tanh => at_ends(x, |end| enclose::tanh(end, precision)),
+            Self::Sin => Some(sin_cos(x, precision)?.0),
+            Self::Cos => Some(sin_cos(x, precision)?.1),
+            Self::Tan => {
+                // It has no pole on `x`, and so rises, if the cosine keeps clear of zero.
+                sin_cos(x, precision)?.1.reciprocal()?;
+                at_ends(x, |end| {
+                    let (sin, cos) = enclose::sin_cos(end, precision)?;
+                    Some(sin.times(&cos.reciprocal()?).rounded_outward(precision))
+                })
+            }
+            Self::Power(exponent) => {
+                // A power is monotone on each side of zero.
+                let ends = at_ends(x, |end| enclose::power(end, exponent, precision))?;
+                if !x.contains(&Rational::ZERO) {
+                    return Some(ends);
+                }
+                Some(ends.hull(&enclose::power(&Rational::ZERO, exponent, precision)?))
+            }
+        }
+    }
+
+    /// Bounds the first derivative on `x`, wherever it exists. `None` as for [`Self::enclose`].
+    pub fn slopes(&self, x: &Interval, precision: usize) -> Option<Limits> {
+        let value = self.enclose(x, precision)?;
+        Some(match self {
+            Self::Exp => value.into(),
+            Self::Ln => x.reciprocal()?.into(),
+            Self::Sin => Self::Cos.enclose(x, precision)?.into(),
+            Self::Cos => Self::Sin.enclose(x, precision)?.negated().into(),
+            Self::Tan => value.squared().shifted(&Rational::ONE).into(),
+            Self::Tanh => value.squared().negated().shifted(&Rational::ONE).into(),
+            Self::Power(n) => scaled_power(n, n - Rational::ONE, x, precision),
+        })
+    }
+
+    /// Bounds the second derivative on `x`, wherever it exists. `None` as for [`Self::enclose`].
+    pub fn curvatures(&self, x: &Interval, precision: usize) -> Option<Limits> {
+        let value = self.enclose(x, precision)?;
+        let twice = value.scaled(&2.into());
+        Some(match self {
+            Self::Exp => value.into(),
+            Self::Ln => x.reciprocal()?.squared().negated().into(),
+            Self::Sin | Self::Cos => value.negated().into(),
+            Self::Tan => twice.times(&value.squared().shifted(&Rational::ONE)).into(),
+            Self::Tanh => twice.times(&value.squared().shifted(&-Rational::ONE)).into(),
+            Self::Power(n) => {
+                scaled_power(&(n * (n - Rational::ONE)), n - Rational::from(2), x, precision)
+            }
+        })
+    }
+}
+
+fn at_ends(x: &Interval, at: impl Fn(&Rational) -> Option<Interval>) -> Option<Interval> {
+    let first = at(&x.lower)?;
+    Some(if x.as_point().is_some() { first } else { first.hull(&at(&x.upper)?) })
+}
+
+/// Bounds `factor · x^exponent`, which may have a pole where `x` starts at zero.
+fn scaled_power(factor: &Rational, exponent: Rational, x: &Interval, precision: usize) -> Limits {
+    if factor.is_zero() {
+        return Interval::point(Rational::ZERO).into();
+    }
+    if x.lower.is_zero() && exponent.is_negative() {
+        let least = enclose::power(&x.upper, &exponent, precision).map(|end| end.lower * factor);
+        return if factor.is_positive() {
+            Limits { lower: least, upper: None }
+        } else {
+            Limits { lower: None, upper: least }
+        };
+    }
+    let power = Function::Power(exponent).enclose(x, precision);
+    power.map(|power| power.scaled(factor).into()).unwrap_or_default()
+}
+
+/// The ranges of the sine and the cosine.
+fn sin_cos(x: &Interval, precision: usize) -> Option<(Interval, Interval)> {
+    let whole = Interval::between(-Rational::ONE, Rational::ONE);
+    if x.as_point().is_some() {
+        return enclose::sin_cos(&x.lower, precision);
+    }
+    if x.width() > 7.into() {
+        return Some((whole.clone(), whole));
+    }
+    if x.width() > 3.into() {
+        let half = |end: &Rational| sin_cos(&Interval::between(end.clone(), x.middle()), precision);
+        let (left, right) = (half(&x.lower)?, half(&x.upper)?);
+        return Some((left.0.hull(&right.0), left.1.hull(&right.1)));
+    }
+    let (sin_a, cos_a) = enclose::sin_cos(&x.lower, precision)?;
+    let (sin_b, cos_b) = enclose::sin_cos(&x.upper, precision)?;
+    let sin = with_turning_point(sin_a.hull(&sin_b), &cos_a, &cos_b);
+    let cos = with_turning_point(cos_a.hull(&cos_b), &sin_a.negated(), &sin_b.negated());
+    Some((sin, cos))
+}
+
+/// Over less than π a wave turns at most once, and only if its slope changes sign.
+fn with_turning_point(
+    mut ends: Interval,
+    first_slope: &Interval,
+    last_slope: &Interval,
+) -> Interval {
+    if first_slope.upper.is_positive() && last_slope.lower.is_negative() {
+        ends.upper = Rational::ONE;
+    }
+    if first_slope.lower.is_negative() && last_slope.upper.is_positive() {
+        ends.lower = -Rational::ONE;
+    }
+    ends
+}
+
+impl fmt::Display for Function {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(match self {
+            Self::Exp => "exp",
+            Self::Ln => "ln",
+            Self::Sin => "sin",
+            Self::Cos => "cos",
+            Self::Tan => "tan",
+            Self::Tanh => "tanh",
+            Self::Power(exponent) => return write!(formatter, "^{exponent}"),
+        })
+    }
+}

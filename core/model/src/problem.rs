@@ -1,0 +1,109 @@
+//! A system, its secret and the observer's precision.
+
+use crate::{Cond, Expr, Graph, Interval, Network, Rational};
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Variable {
+    pub name: String,
+    pub range: Interval,
+    /// The only values that a mode takes, ascending; `range` runs from the first to the last.
+    pub values: Option<Vec<Rational>>,
+}
+
+impl Variable {
+    /// The same variable with a suffix on its name.
+    pub(crate) fn suffixed(&self, suffix: &str) -> Self {
+        Self { name: format!("{}{suffix}", self.name), ..self.clone() }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Named<T> {
+    pub name: String,
+    pub value: T,
+}
+
+/// When two outputs are within δ of each other.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Norm {
+    Euclidean,
+    Max,
+    /// Output `i` may differ by δ times entry `i`. A file's table of precisions is read as δ = 1.
+    PerOutput(Vec<Rational>),
+}
+
+/// At which moment of a run being in the secret set must stay hidden.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Notion {
+    /// The first.
+    #[default]
+    InitialState,
+    /// The last.
+    CurrentState,
+    /// Each, also in hindsight.
+    InfiniteStep,
+}
+
+/// The sets as written. None includes the variables' own ranges; [`crate::Instance`] adds those.
+#[derive(Clone, Debug)]
+pub struct Sets {
+    pub state: Cond,
+    /// The only one that may mention inputs, and states beside them.
+    pub input: Cond,
+    pub initial: Cond,
+    pub secret: Cond,
+    pub non_secret: Cond,
+    pub window: Option<Cond>,
+}
+
+/// In `graph`, the variables are the states and then the inputs.
+#[derive(Clone, Debug)]
+pub struct Problem {
+    pub graph: Graph,
+    pub states: Vec<Variable>,
+    pub inputs: Vec<Variable>,
+    /// For each input, whether the observer knows it, so that the decoy must copy it.
+    pub observed: Vec<bool>,
+    pub constants: Vec<Named<Expr>>,
+    pub definitions: Vec<Named<Expr>>,
+    pub networks: Vec<Named<Network>>,
+    /// The next value of each state.
+    pub dynamics: Vec<Expr>,
+    /// Formulas over the states.
+    pub outputs: Vec<Named<Expr>>,
+    pub sets: Sets,
+    pub delta: Rational,
+    pub norm: Norm,
+    pub notion: Notion,
+    /// The most steps for which the observer watches.
+    pub horizon: Option<usize>,
+}
+
+impl Problem {
+    pub fn with_delta(&self, delta: Rational) -> Self {
+        Self { delta, ..self.clone() }
+    }
+
+    /// How far output `index` may differ when the others agree.
+    pub fn precision_of(&self, index: usize) -> Rational {
+        match &self.norm {
+            Norm::PerOutput(scales) => &self.delta * &scales[index],
+            Norm::Euclidean | Norm::Max => self.delta.clone(),
+        }
+    }
+
+    /// The index of an input among the variables of the problem's graph, and of a certificate's.
+    pub fn input_variable(&self, input: usize) -> usize {
+        self.states.len() + input
+    }
+
+    /// The index of a decoy's state among the variables of a certificate's graph.
+    pub fn decoy_variable(&self, state: usize) -> usize {
+        self.states.len() + self.inputs.len() + state
+    }
+
+    /// The index of `step` among the variables of a certificate's graph.
+    pub fn step_variable(&self) -> usize {
+        self.decoy_variable(self.states.len())
+    }
+}

@@ -1,0 +1,143 @@
+//! The one shape that every claim takes: a premise implies a conclusion.
+
+use std::fmt;
+
+use crate::{
+    Cond, Evaluation, Expr, Graph, Instance, Interval, Named, PRECISION, Rational, Variable,
+};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Obligation {
+    /// Something that is asked of the problem itself; see [`crate::Requirement`].
+    WellFormed,
+    Defined,
+    StartAllowed,
+    StartRelated,
+    OutputsClose,
+    SecretMasked,
+    InputAllowed,
+    DecoyStays,
+    StepRelated,
+    SecretRun,
+    NoDecoy,
+}
+
+impl Obligation {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::WellFormed => "well-formed",
+            Self::Defined => "defined",
+            Self::StartAllowed => "start-allowed",
+            Self::StartRelated => "start-related",
+            Self::OutputsClose => "outputs-close",
+            Self::SecretMasked => "secret-masked",
+            Self::InputAllowed => "input-allowed",
+            Self::DecoyStays => "decoy-stays",
+            Self::StepRelated => "step-related",
+            Self::SecretRun => "secret-run",
+            Self::NoDecoy => "no-decoy",
+        }
+    }
+}
+
+impl fmt::Display for Obligation {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.pad(self.name())
+    }
+}
+
+/// The claim that at every point where `premise` holds, `conclusion` does.
+#[derive(Clone, Debug)]
+pub struct Query {
+    pub obligation: Obligation,
+    /// Unique among the queries of one claim: the obligation's name, and a part of it after `/`.
+    pub name: String,
+    pub graph: Graph,
+    /// The graph's variables, by index. The premise keeps each in its range.
+    pub variables: Vec<Variable>,
+    pub premise: Cond,
+    pub conclusion: Cond,
+    /// Values that help a reader to see a violation.
+    pub shown: Vec<Named<Expr>>,
+}
+
+/// A point at which a query fails in exact arithmetic. Only [`Query::refute`] makes one.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Counterexample {
+    pub obligation: Obligation,
+    pub point: Vec<Named<Rational>>,
+    /// The query's shown values there: exact where they are rational, left out where undefined.
+    pub values: Vec<Named<Interval>>,
+}
+
+impl Query {
+    /// The counterexample at `point`, if the premise is surely true there and the conclusion false.
+    pub fn refute(&self, point: &[Rational]) -> Option<Counterexample> {
+        if point.len() != self.variables.len() {
+            return None;
+        }
+        for precision in [PRECISION, 8 * PRECISION] {
+            let roots = [self.premise.0, self.conclusion.0];
+            let at_point = Evaluation::at_point(&self.graph, &roots, point, precision);
+            match (at_point.truth(self.premise), at_point.truth(self.conclusion)) {
+                (Some(true), Some(false)) => return Some(self.describe(point, precision)),
+                (Some(false), _) | (_, Some(true)) => return None,
+                _ => {}
+            }
+        }
+        None
+    }
+
+    fn describe(&self, point: &[Rational], precision: usize) -> Counterexample {
+        let roots: Vec<_> = self.shown.iter().map(|shown| shown.value.0).collect();
+        let at_point = Evaluation::at_point(&self.graph, &roots, point, precision);
+        let coordinates = self.variables.iter().zip(point);
+        let values = self.shown.iter().filter_map(|shown| {
+            Some(Named { name: shown.name.clone(), value: at_point.value(shown.value)?.clone() })
+        });
+        Counterexample {
+            obligation: self.obligation,
+            point: coordinates
+                .map(|(variable, value)| Named {
+                    name: variable.name.clone(),
+                    value: value.clone(),
+                })
+                .collect(),
+            values: values.collect(),
+        }
+    }
+}
+
+impl Instance<'_> {
+    /// The query that `premises` imply `conclusion`, over all the variables declared so far.
+    pub fn query(&self, obligation: Obligation, premises: &[Cond], conclusion: Cond) -> Query {
+        let mut graph = self.graph.clone();
+        Query {
+            obligation,
+            name: obligation.name().to_owned(),
+            premise: graph.all(premises.to_vec()),
+            conclusion,
+            graph,
+            variables: self.variables.clone(),
+            shown: Vec::new(),
+        }
+    }
+}
+
+impl Query {
+    pub(crate) fn part(self, part: &str) -> Self {
+        Self { name: format!("{}/{part}", self.name), ..self }
+    }
+
+    pub(crate) fn showing(mut self, name: String, value: Expr) -> Self {
+        self.shown.push(Named { name, value });
+        self
+    }
+
+    /// Shows one value per variable, under its name with a suffix.
+    pub(crate) fn showing_all(self, like: &[Variable], suffix: &str, values: &[Expr]) -> Self {
+        let pairs = like.iter().zip(values);
+        pairs.fold(self, |query, (like, value)| query.showing(like.suffixed(suffix).name, *value))
+    }
+}
