@@ -1,0 +1,101 @@
+//! The two kinds of number that the simplex method runs on.
+
+use opacert_model::Rational;
+
+pub trait Scalar: Clone + PartialOrd + Send + Sync {
+    const ZERO: Self;
+    const ONE: Self;
+    /// Violations and reduced costs up to this count as none.
+    const TOLERANCE: Self;
+    /// No pivot is smaller than this.
+    const SMALLEST_PIVOT: Self;
+    const EXACT: bool;
+
+    fn plus(&self, other: &Self) -> Self;
+    fn times(&self, other: &Self) -> Self;
+    fn over(&self, other: &Self) -> Self;
+    fn negated(&self) -> Self;
+    fn from_ratio(numerator: i64, denominator: u64) -> Self;
+    /// Zero, or rounding noise that is better dropped to keep the basis sparse.
+    fn is_negligible(&self) -> bool;
+    /// `target += factor · source`.
+    fn add_multiple(target: &mut [Self], factor: &Self, source: &[Self]);
+
+    fn size(&self) -> Self {
+        if *self < Self::ZERO { self.negated() } else { self.clone() }
+    }
+}
+
+impl Scalar for f64 {
+    const ZERO: Self = 0.0;
+    const ONE: Self = 1.0;
+    const TOLERANCE: Self = 1e-10;
+    const SMALLEST_PIVOT: Self = 1e-9;
+    const EXACT: bool = false;
+
+    fn plus(&self, other: &Self) -> Self {
+        self + other
+    }
+
+    fn times(&self, other: &Self) -> Self {
+        self * other
+    }
+
+    fn over(&self, other: &Self) -> Self {
+        self / other
+    }
+
+    fn negated(&self) -> Self {
+        -self
+    }
+
+    fn from_ratio(numerator: i64, denominator: u64) -> Self {
+        numerator as f64 / denominator as f64
+    }
+
+    fn is_negligible(&self) -> bool {
+        self.abs() < 1e-15
+    }
+
+    #[inline]
+    fn add_multiple(target: &mut [Self], factor: &Self, source: &[Self]) {
+        target.iter_mut().zip(source).for_each(|(entry, value)| *entry += factor * value);
+    }
+}
+
+impl Scalar for Rational {
+    const ZERO: Self = Self::ZERO;
+    const ONE: Self = Self::ONE;
+    const TOLERANCE: Self = Self::ZERO;
+    const SMALLEST_PIVOT: Self = Self::ZERO;
+    const EXACT: bool = true;
+
+    fn plus(&self, other: &Self) -> Self {
+        self + other
+    }
+
+    fn times(&self, other: &Self) -> Self {
+        self * other
+    }
+
+    fn over(&self, other: &Self) -> Self {
+        self / other
+    }
+
+    fn negated(&self) -> Self {
+        -self
+    }
+
+    fn from_ratio(numerator: i64, denominator: u64) -> Self {
+        Self::new(numerator, denominator)
+    }
+
+    fn is_negligible(&self) -> bool {
+        self.is_zero()
+    }
+
+    fn add_multiple(target: &mut [Self], factor: &Self, source: &[Self]) {
+        let pairs = target.iter_mut().zip(source).filter(|(_, value)| !value.is_zero());
+        pairs.for_each(|(entry, value)| *entry += factor * value);
+    }
+}

@@ -1,0 +1,195 @@
+//! Random points of a set, however thin, with a good share on its faces and corners.
+
+use fastrand::Rng;
+use opacert_model::{Cond, Expr, Graph, Node, Relation, Variable};
+use rustc_hash::FxHashMap;
+
+use crate::{Affine, Constraint, Tape};
+
+const ATTEMPTS: usize = 24;
+const PROJECTIONS: usize = 30;
+/// How far inside a strict bound a point is put, as a share of the variable's range.
+const INSET: f64 = 1e-9;
+/// A constraint that fails by no more than this counts as met: equalities rarely hold in floats.
+const ROUNDING: f64 = 1e-11;
+
+#[derive(Clone, Debug)]
+enum Shape {
+    /// `weight · variable + constant` compared with zero.
+    Bound {
+        variable: usize,
+        weight: f64,
+        constant: f64,
+        relation: Relation,
+    },
+    General {
+        root: usize,
+        sign: f64,
+        relation: Relation,
+    },
+    All(Vec<Shape>),
+    Any(Vec<Shape>),
+}
+
+#[derive(Clone, Debug)]
+pub struct Sampler {
+    ranges: Vec<(f64, f64)>,
+    shape: Shape,
+    tape: Tape,
+}
+
+/// One intersection of comparisons out of the set.
+struct Piece {
+    ranges: Vec<(f64, f64)>,
+    general: Vec<(usize, f64, Relation)>,
+}
+
+impl Sampler {
+    /// Points at which `set` holds, within the variables' ranges.
+    pub fn new(graph: &Graph, variables: &[Variable], set: Cond) -> Self {
+        let mut roots = FxHashMap::default();
+        let shape = shape_of(graph, set, true, &mut roots);
+        let mut roots: Vec<(Expr, usize)> = roots.into_iter().collect();
+        roots.sort_by_key(|(_, position)| *position);
+        let range =
+            |variable: &Variable| (variable.range.lower.to_f64(), variable.range.upper.to_f64());
+        Self {
+            ranges: variables.iter().map(range).collect(),
+            shape,
+            tape: Tape::new(graph, roots.into_iter().map(|(root, _)| root.0)),
+        }
+    }
+
+    /// A point of the set, up to rounding. Each coordinate is at an end of its range with
+    /// probability `on_face`. `None` if some attempts found no point.
+    pub fn sample(&mut self, rng: &mut Rng, on_face: f64) -> Option<Vec<f64>> {
+        self.sample_with(rng, on_face, &[])
+    }
+
+    /// The same with the first variables given: an input at a given state, for one.
+    pub fn sample_with(&mut self, rng: &mut Rng, on_face: f64, given: &[f64]) -> Option<Vec<f64>> {
+        (0..ATTEMPTS).find_map(|_| {
+            let mut piece = Piece { ranges: self.ranges.clone(), general: Vec::new() };
+            piece.ranges.iter_mut().zip(given).for_each(|(range, value)| *range = (*value, *value));
+            self.narrow(&self.shape, &mut piece, rng)?;
+            let draw = |&(lower, upper): &(f64, f64)| match rng.f64() < on_face {
+                true if rng.bool() => lower,
+                true => upper,
+                false => lower + rng.f64() * (upper - lower),
+            };
+            let point = piece.ranges.iter().map(draw).collect();
+            self.project(&piece, point)
+        })
+    }
+
+    /// Takes a random way through the shape. `None` if it leads to an empty range.
+    fn narrow(&self, shape: &Shape, piece: &mut Piece, rng: &mut Rng) -> Option<()> {
+        match shape {
+            Shape::Bound { variable, .. } => {
+                piece.ranges[*variable] = self.bounded(shape, piece)?
+            }
+            Shape::General { root, sign, relation } => {
+                piece.general.push((*root, *sign, *relation))
+            }
+            Shape::All(parts) => parts.iter().try_for_each(|part| self.narrow(part, piece, rng))?,
+            Shape::Any(parts) => {
+                let is_open = |part: &&Shape| {
+                    !matches!(part, Shape::Bound { .. }) || self.bounded(part, piece).is_some()
+                };
+                let open: Vec<&Shape> = parts.iter().filter(is_open).collect();
+                self.narrow(rng.choice(open)?, piece, rng)?;
+            }
+        }
+        Some(())
+    }
+
+    /// The range that a bound leaves its variable, if any.
+    fn bounded(&self, bound: &Shape, piece: &Piece) -> Option<(f64, f64)> {
+        let Shape::Bound { variable, weight, constant, relation } = *bound else { return None };
+        let (mut lower, mut upper) = piece.ranges[variable];
+        let width = self.ranges[variable].1 - self.ranges[variable].0;
+        let inset = if relation == Relation::Above { INSET * width } else { 0.0 };
+        if weight > 0.0 || relation == Relation::Equal {
+            lower = lower.max(-constant / weight + inset);
+        }
+        if weight < 0.0 || relation == Relation::Equal {
+            upper = upper.min(-constant / weight - inset);
+        }
+        (lower <= upper + ROUNDING * width).then_some((lower.min(upper), upper))
+    }
+
+    /// Newton steps onto the most violated constraint, until none is.
+    fn project(&mut self, piece: &Piece, mut point: Vec<f64>) -> Option<Vec<f64>> {
+        for round in 0..PROJECTIONS {
+            self.tape.run(&point);
+            let shortfalls = piece.general.iter().map(|&(root, sign, relation)| {
+                let value = self.tape.value(root);
+                match relation {
+                    Relation::Equal => (value.abs(), root, -value.signum(), 1.0),
+                    // Overshooting more each round gets into the corner between two constraints.
+                    Relation::AtLeast => (-sign * value, root, sign, 1.0 + 0.1 * round as f64),
+                    Relation::Above => {
+                        (2.0 * ROUNDING - sign * value, root, sign, 1.01 + 0.1 * round as f64)
+                    }
+                }
+            });
+            let worst = shortfalls
+                .max_by(|a, b| a.0.partial_cmp(&b.0).unwrap_or(a.0.is_nan().cmp(&b.0.is_nan())));
+            let Some((shortfall, root, sign, stride)) =
+                worst.filter(|worst| worst.0 > ROUNDING || worst.0.is_nan())
+            else {
+                return Some(point);
+            };
+            let mut gradient = vec![0.0; point.len()];
+            self.tape.backward([(root, sign)], &mut gradient);
+            let direction: Vec<f64> = (gradient.iter().zip(&point).zip(&piece.ranges))
+                .map(|((slope, value), (lower, upper))| {
+                    let blocked = if *slope > 0.0 { value >= upper } else { value <= lower };
+                    if blocked { 0.0 } else { slope * (upper - lower).powi(2) }
+                })
+                .collect();
+            let length = stride * shortfall
+                / direction.iter().zip(&gradient).map(|(a, b)| a * b).sum::<f64>();
+            if !length.is_finite() {
+                return None;
+            }
+            for ((value, toward), (lower, upper)) in
+                point.iter_mut().zip(direction).zip(&piece.ranges)
+            {
+                *value = (*value + length * toward).clamp(*lower, *upper);
+            }
+        }
+        None
+    }
+}
+
+fn shape_of(graph: &Graph, set: Cond, holds: bool, roots: &mut FxHashMap<Expr, usize>) -> Shape {
+    let mut shapes =
+        |parts: &[Cond]| parts.iter().map(|part| shape_of(graph, *part, holds, roots)).collect();
+    match graph.node(set.0) {
+        Node::All(parts) if holds => Shape::All(shapes(parts)),
+        Node::Any(parts) if !holds => Shape::All(shapes(parts)),
+        Node::All(parts) | Node::Any(parts) => Shape::Any(shapes(parts)),
+        Node::Not(inner) => shape_of(graph, *inner, !holds, roots),
+        Node::Compare(value, relation) => {
+            let options = Constraint::options(*value, *relation, holds).into_iter();
+            let mut options: Vec<Shape> =
+                options.map(|option| comparison(graph, option, roots)).collect();
+            if options.len() == 1 { options.remove(0) } else { Shape::Any(options) }
+        }
+        _ => Shape::Any(Vec::new()),
+    }
+}
+
+fn comparison(graph: &Graph, constraint: Constraint, roots: &mut FxHashMap<Expr, usize>) -> Shape {
+    let (sign, relation) = (constraint.sign(), constraint.relation);
+    if let Some(affine) =
+        Affine::of(graph, constraint.value).filter(|affine| affine.weights.len() == 1)
+        && let Some((&variable, weight)) = affine.weights.first_key_value()
+    {
+        let (weight, constant) = (sign * weight.to_f64(), sign * affine.constant.to_f64());
+        return Shape::Bound { variable, weight, constant, relation };
+    }
+    let next = roots.len();
+    Shape::General { root: *roots.entry(constraint.value).or_insert(next), sign, relation }
+}
