@@ -1,0 +1,181 @@
+//! The `linear` model: x+ = A x + B u and y = C x, or dx/dt = A x + B u with a zero-order hold.
+
+mod exponential;
+mod matrix;
+mod read;
+
+use opacert_abi::{Dynamics, Expansion, Info, Parameter, Parameters, Plugin, Result, Type};
+use opacert_model::Rational;
+use toml::Table;
+
+use crate::{exponential::exponential, matrix::Matrix};
+
+/// Above this, rounding would show the error of the exponential itself.
+const MOST_DIGITS: usize = 30;
+
+pub struct Linear;
+
+opacert_abi::built_in!(dynamics: Linear);
+
+impl Plugin for Linear {
+    fn info(&self) -> Info {
+        let names = |name, help| Parameter::new(name, Type::List, help).optional();
+        let time = Type::choice(&["discrete", "continuous"]);
+        Info::new(
+            "linear",
+            env!("CARGO_PKG_VERSION"),
+            "A linear system from its matrices A, B and C",
+        )
+        .parameter(Parameter::new(
+            "A",
+            Type::Any,
+            "A list of rows, or text as MATLAB or NumPy writes a matrix",
+        ))
+        .parameter(
+            Parameter::new("B", Type::Any, "One column per input; leave it out if there is none")
+                .optional(),
+        )
+        .parameter(
+            Parameter::new(
+                "C",
+                Type::Any,
+                "One row per output; leave it out to write [output] yourself",
+            )
+            .optional(),
+        )
+        .parameter(
+            Parameter::new("D", Type::Any, "Must be zero: outputs depend on the state alone")
+                .optional(),
+        )
+        .parameter(
+            Parameter::new("time", time, "Whether A x + B u is the next state or the derivative")
+                .default("discrete"),
+        )
+        .parameter(
+            Parameter::new("dt", Type::Number, "The sampling time of a continuous system")
+                .optional(),
+        )
+        .parameter(
+            Parameter::new(
+                "digits",
+                Type::Integer,
+                "Significant digits kept of the sampled matrices",
+            )
+            .default(12),
+        )
+        .parameter(names("states", "Names in place of x1, x2, .."))
+        .parameter(names("inputs", "Names in place of u1, u2, .."))
+        .parameter(names("outputs", "Names in place of y1, y2, .."))
+    }
+}
+
+impl Dynamics for Linear {
+    fn expand(&self, parameters: &Parameters) -> Result<Expansion> {
+        let [a, b, c] = read::system(parameters)?;
+        let states = names(parameters, "states", "x", a.height())?;
+        let variables = [states.clone(), names(parameters, "inputs", "u", b.width())?].concat();
+        let (step, note) = in_discrete_time(a.beside(&b), parameters)?;
+        let mut tables =
+            Table::from_iter([("dynamics".into(), formulas(states.clone(), &step, &variables))]);
+        if c.height() > 0 {
+            tables.insert(
+                "output".into(),
+                formulas(names(parameters, "outputs", "y", c.height())?, &c, &states),
+            );
+        }
+        Ok(Expansion { toml: tables.to_string(), note })
+    }
+}
+
+/// Takes and returns [A B], with the note that the verdict must carry.
+fn in_discrete_time(
+    system: Matrix<Rational>,
+    parameters: &Parameters,
+) -> Result<(Matrix<Rational>, Option<String>)> {
+    let continuous = parameters.get::<String>("time")? == "continuous";
+    let dt: Rational = match (continuous, parameters.get::<Option<String>>("dt")?) {
+        (false, None) => return Ok((system, None)),
+        (false, Some(_)) => {
+            return Err("`dt` is given, but the matrices are taken as discrete; add time = \"continuous\" or remove `dt`".into());
+        }
+        (true, None) => return Err("a continuous system needs `dt`, the sampling time".into()),
+        (true, Some(dt)) => dt.parse().map_err(|why| format!("`dt`: {why}"))?,
+    };
+    if !dt.is_positive() {
+        return Err("`dt` must be above 0".into());
+    }
+    let digits = parameters.get("digits")?;
+    if !(1..=MOST_DIGITS).contains(&digits) {
+        return Err(format!("`digits` must be from 1 to {MOST_DIGITS}").into());
+    }
+    // The top rows of exp([A B; 0 0] dt) are the sampled [A B].
+    let (states, size) = (system.height(), system.width());
+    let square = Matrix::from_fn(size, size, |i, j| {
+        if i < states { &system[(i, j)] * &dt } else { Rational::ZERO }
+    });
+    let (held, rounded) = exponential(&square, digits)?;
+    let accuracy = if rounded {
+        format!("coefficients rounded to {digits} significant digits")
+    } else {
+        "exact".into()
+    };
+    let note = format!(
+        "This is about the sampled model (zero-order hold, dt = {dt}, {accuracy}), not about what happens between samples."
+    );
+    Ok((Matrix::from_fn(states, size, |i, j| held[(i, j)].clone()), Some(note)))
+}
+
+fn names(parameters: &Parameters, key: &str, prefix: &str, count: usize) -> Result<Vec<String>> {
+    let Some(names) = parameters.get::<Option<Vec<String>>>(key)? else {
+        return Ok((1..=count).map(|index| format!("{prefix}{index}")).collect());
+    };
+    if names.len() != count {
+        return Err(format!(
+            "`{key}` has {} names, but the matrices have {count} {key}",
+            names.len()
+        )
+        .into());
+    }
+    // Anything but a plain name would change the meaning of the formulas that it is put into.
+    let plain = |name: &str| {
+        name.chars().all(|c| c.is_alphanumeric() || c == '_')
+            && name.starts_with(|c: char| !c.is_numeric())
+    };
+    match names
+        .iter()
+        .enumerate()
+        .find(|(index, name)| !plain(name) || names[..*index].contains(name))
+    {
+        Some((_, name)) => Err(format!("`{key}`: {name:?} is repeated, or is not a name").into()),
+        None => Ok(names),
+    }
+}
+
+fn formulas(names: Vec<String>, matrix: &Matrix<Rational>, variables: &[String]) -> toml::Value {
+    toml::Value::Table(
+        names
+            .into_iter()
+            .zip(matrix.rows())
+            .map(|(name, row)| (name, sum(row, variables).into()))
+            .collect(),
+    )
+}
+
+fn sum(coefficients: &[Rational], variables: &[String]) -> String {
+    let mut text = String::new();
+    for (coefficient, variable) in
+        coefficients.iter().zip(variables).filter(|term| !term.0.is_zero())
+    {
+        text += match (text.is_empty(), coefficient.is_negative()) {
+            (true, false) => "",
+            (true, true) => "-",
+            (false, false) => " + ",
+            (false, true) => " - ",
+        };
+        if coefficient.abs() != Rational::ONE {
+            text += &format!("{}*", coefficient.abs());
+        }
+        text += variable;
+    }
+    if text.is_empty() { "0".into() } else { text }
+}

@@ -1,0 +1,88 @@
+//! Writes out the stages of an explicit method as named formulas.
+
+use std::collections::HashMap;
+
+use crate::rename::rename;
+
+/// Pairs of a name and a formula, in order.
+pub(crate) type Formulas = Vec<(String, String)>;
+
+const STEP: &str = "ode_step";
+
+pub(crate) struct Stepper<'a> {
+    derivatives: &'a Formulas,
+    definitions: &'a Formulas,
+    /// A formula for each state, at the time that has been reached.
+    now: Vec<String>,
+    written: Formulas,
+    stages: usize,
+}
+
+impl<'a> Stepper<'a> {
+    pub fn new(
+        derivatives: &'a Formulas,
+        definitions: &'a Formulas,
+        dt: &str,
+        substeps: usize,
+    ) -> Self {
+        let step = if substeps == 1 { dt.into() } else { format!("({dt})/{substeps}") };
+        let now = derivatives.iter().map(|(state, _)| state.clone()).collect();
+        Self { derivatives, definitions, now, written: vec![(STEP.into(), step)], stages: 0 }
+    }
+
+    pub fn euler(&mut self) {
+        let (start, slope) = self.stage(self.now.clone());
+        self.now = advance(&start, STEP, &slope);
+    }
+
+    pub fn rk4(&mut self) {
+        let half = format!("{STEP}/2");
+        let (start, k1) = self.stage(self.now.clone());
+        let (_, k2) = self.stage(advance(&start, &half, &k1));
+        let (_, k3) = self.stage(advance(&start, &half, &k2));
+        let (_, k4) = self.stage(advance(&start, STEP, &k3));
+        let sum: Vec<_> = (0..start.len())
+            .map(|i| format!("({} + 2*{} + 2*{} + {})", k1[i], k2[i], k3[i], k4[i]))
+            .collect();
+        self.now = advance(&start, &format!("{STEP}/6"), &sum);
+    }
+
+    /// The definitions, and the next value of each state.
+    pub fn finish(self) -> (Formulas, Formulas) {
+        (
+            self.written,
+            self.derivatives.iter().map(|(state, _)| state.clone()).zip(self.now).collect(),
+        )
+    }
+
+    /// Evaluates the derivatives at a point. Returns the names of the point and of the slopes.
+    fn stage(&mut self, point: Vec<String>) -> (Vec<String>, Vec<String>) {
+        self.stages += 1;
+        let stage = self.stages;
+        // The first point is the state itself, and there the user's names stay as they are.
+        let local =
+            |name: &str| if stage == 1 { name.into() } else { format!("ode_{stage}_{name}") };
+        let names: HashMap<_, _> = self
+            .derivatives
+            .iter()
+            .chain(self.definitions)
+            .map(|(name, _)| (name.clone(), local(name)))
+            .collect();
+        let point_names: Vec<_> = self.derivatives.iter().map(|(state, _)| local(state)).collect();
+        let slope_names: Vec<_> =
+            self.derivatives.iter().map(|(state, _)| format!("ode_d{stage}_{state}")).collect();
+        if stage > 1 {
+            self.written.extend(point_names.iter().cloned().zip(point));
+        }
+        self.written.extend(
+            self.definitions.iter().map(|(name, formula)| (local(name), rename(formula, &names))),
+        );
+        let slopes = self.derivatives.iter().map(|(_, formula)| rename(formula, &names));
+        self.written.extend(slope_names.iter().cloned().zip(slopes));
+        (point_names, slope_names)
+    }
+}
+
+fn advance(start: &[String], time: &str, slope: &[String]) -> Vec<String> {
+    start.iter().zip(slope).map(|(start, slope)| format!("{start} + {time}*{slope}")).collect()
+}
