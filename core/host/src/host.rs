@@ -159,7 +159,16 @@ impl Host {
         fresh
     }
 
-    pub(crate) fn warn(&self, line: String) {
+    /// Whether the plugin has been seen to print to standard output.
+    pub fn has_printed(&self, name: &str) -> bool {
+        lock(&self.warnings).lines.contains(&printed(name))
+    }
+
+    pub(crate) fn note_printing(&self, name: &str) {
+        self.warn(printed(name));
+    }
+
+    fn warn(&self, line: String) {
         let mut warnings = lock(&self.warnings);
         if !warnings.lines.contains(&line) {
             warnings.lines.push(line);
@@ -222,6 +231,10 @@ impl Catalogue {
             }
         }
     }
+}
+
+fn printed(name: &str) -> String {
+    format!("plugin `{name}` printed to standard output; the text was discarded")
 }
 
 fn contents<'a>(source: &'a Source, limit: Limit) -> Result<&'a Greeting, Error> {

@@ -67,9 +67,7 @@ impl Link {
         let mut worker = worker.map_err(|stopped| stopped.blame(name))?;
         let reply = worker.call((name, method, arguments), limit);
         if worker.take_printed() {
-            self.host.warn(format!(
-                "plugin `{name}` printed to standard output; the text was discarded"
-            ));
+            self.host.note_printing(name);
         }
         let reply = reply.map_err(|stopped| stopped.blame(name))?;
         self.worker = Some(worker);

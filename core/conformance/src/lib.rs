@@ -1,0 +1,101 @@
+//! The checks behind `opacert plugins test NAME`: one suite for each kind of plugin.
+//!
+//! Passing shows that a plugin keeps to its interface on small cases. No verdict relies on it.
+
+mod programs;
+mod pwl;
+mod solver;
+
+use std::time::Duration;
+
+use opacert_abi::{Kind, Parameters};
+use opacert_host::{Error, Host, Limit};
+
+/// Every case is tiny, so a call that takes this long is not going to return.
+const PATIENCE: Duration = Duration::from_secs(60);
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Check {
+    /// What the plugin should do, such as "finds the optimum of small programs".
+    pub name: &'static str,
+    pub outcome: Outcome,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Outcome {
+    Passed,
+    Failed(String),
+    Skipped(String),
+}
+
+/// Why a check did not pass.
+enum Miss {
+    Wrong(String),
+    NotApplicable(String),
+    Host(Error),
+}
+
+type Trial<T = ()> = Result<T, Miss>;
+type Suite<S> = [(&'static str, fn(&mut S, Limit) -> Trial)];
+
+impl From<Error> for Miss {
+    fn from(error: Error) -> Self {
+        Self::Host(error)
+    }
+}
+
+fn require(holds: bool, otherwise: impl FnOnce() -> String) -> Trial {
+    if holds { Ok(()) } else { Err(Miss::Wrong(otherwise())) }
+}
+
+/// Runs the suite for the plugin's kind. An error means that the suite could not be run to its end.
+pub fn run(
+    host: &Host,
+    name: &str,
+    settings: &Parameters,
+    limit: Limit,
+) -> Result<Vec<Check>, Error> {
+    let mut checks = match host.find(name, limit)?.kind {
+        Kind::Dynamics | Kind::Learner => Vec::new(),
+        Kind::Pwl => run_suite(pwl::SUITE, host.pwl(name, settings, limit)?, limit)?,
+        Kind::Solver => run_suite(solver::SUITE, host.solver(name, settings, limit)?, limit)?,
+    };
+    checks.extend(run_suite(COMMON, (host.clone(), name.to_owned()), limit)?);
+    Ok(checks)
+}
+
+const COMMON: &Suite<(Host, String)> = &[
+    ("declines a call that it does not know", |(host, name), limit| {
+        let answer = host.extend(name, "no-such-method", "", limit)?;
+        require(answer.is_none(), || "it answered `no-such-method`".into())
+    }),
+    ("prints nothing to standard output", |(host, name), _| {
+        require(!host.has_printed(name), || "it printed".into())
+    }),
+];
+
+fn run_suite<S>(suite: &Suite<S>, mut subject: S, limit: Limit) -> Result<Vec<Check>, Error> {
+    let mut checks = Vec::new();
+    let mut hangs = false;
+    for &(name, trial) in suite {
+        let result = if hangs {
+            Err(Miss::NotApplicable("an earlier call did not return".into()))
+        } else {
+            trial(&mut subject, limit)
+        };
+        let outcome = match result {
+            Ok(()) => Outcome::Passed,
+            Err(Miss::Wrong(why)) => Outcome::Failed(why),
+            Err(Miss::NotApplicable(why)) => Outcome::Skipped(why),
+            Err(Miss::Host(stop @ (Error::Cancelled | Error::Deadline { .. }))) => {
+                return Err(stop);
+            }
+            Err(Miss::Host(error)) => {
+                hangs = matches!(error, Error::Faulty { fault: opacert_host::Fault::Overran, .. });
+                Outcome::Failed(error.to_string())
+            }
+        };
+        checks.push(Check { name, outcome });
+    }
+    Ok(checks)
+}

@@ -1,0 +1,1 @@
+//! A shared library that has nothing to do with opacert.
