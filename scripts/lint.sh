@@ -1,0 +1,27 @@
+#!/bin/bash
+# Checks the format and lints of all Rust, Python and shell code, and two facts about the build.
+source "$(dirname "$0")/common.sh"
+
+scripts/setup.sh --no-build
+make_venv
+PATH=$venv/bin:$PATH
+
+tracked() { git ls-files --cached --others --exclude-standard -- "$@"; }
+mapfile -t shell < <(tracked '*.sh' .ci/run)
+mapfile -t python < <(tracked '*.py')
+mapfile -t typed < <(tracked '*.py' ':!:tests/*' ':!:*/tests/*')
+
+cargo fmt --all --check
+shellcheck --external-sources --source-path=SCRIPTDIR "${shell[@]}"
+ruff check --cache-dir "$target/ruff" "${python[@]}"
+ruff format --check --cache-dir "$target/ruff" "${python[@]}"
+mypy --cache-dir "$target/mypy" --disallow-untyped-defs --ignore-missing-imports --scripts-are-modules "${typed[@]}"
+python scripts/crates.py check
+
+# In the release profile clippy reuses the set-up's build of HiGHS.
+cargo clippy --release --locked --workspace --all-targets -- -D warnings
+for manifest in examples/plugin/Cargo.toml tests/first-interface/Cargo.toml; do
+    [ -e "$manifest" ] || continue
+    cargo fmt --check --manifest-path "$manifest"
+    cargo clippy --locked --manifest-path "$manifest" --target-dir "$target/outside" -- -D warnings
+done
