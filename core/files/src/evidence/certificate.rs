@@ -1,0 +1,156 @@
+//! Reads a certificate's formulas against a problem.
+
+use std::collections::{HashMap, HashSet};
+
+use opacert_model::{Certificate, Expr, Id, Named, Node, Problem};
+
+use super::certificate_file::{KEYS, networks};
+use super::names;
+use crate::error::{Result, quoted};
+use crate::formula::{Context, Kinds, Scope, Symbol, check_name, names_in, variable_names};
+use crate::tree::Table;
+
+const BARRIER: Context = Context {
+    what: "the barrier",
+    allowed: Kinds::STATE.with(Kinds::DECOY).with(Kinds::STEP),
+    help: "it relates two states, whatever inputs come next",
+};
+const START: Context = Context {
+    what: "the decoy's start",
+    allowed: Kinds::STATE.with(Kinds::STEP),
+    help: "it is a formula of the secret run's start alone",
+};
+
+pub(super) fn read(source: &str, root: Table, problem: &Problem) -> Result<Certificate> {
+    root.only(&KEYS)?;
+    let mut scope = Scope::new(source);
+    add_variables(&mut scope, problem);
+    add_formulas(&mut scope, problem, &mentioned(root)?);
+    // The certificate's own networks come last, and hide any of the problem's with the same name.
+    let all = problem.networks.iter().cloned().chain(networks(root)?);
+    scope.networks.extend(all.map(|Named { name, value }| (name, value)));
+    add_definitions(&mut scope, root.section("definitions")?, problem)?;
+
+    let barrier = scope.value(root.require("barrier")?, BARRIER)?;
+    let starts =
+        root.require("decoy_start")?.table()?.one_each("state", &names(&problem.states))?;
+    let decoy_start =
+        starts.into_iter().map(|item| scope.value(item, START)).collect::<Result<_>>()?;
+    let decoy_input = decoy_input(&mut scope, root, problem)?;
+    Ok(Certificate { graph: scope.graph, barrier, decoy_start, decoy_input })
+}
+
+fn decoy_input(scope: &mut Scope, root: Table, problem: &Problem) -> Result<Vec<Expr>> {
+    if problem.observed.contains(&false) {
+        root.require("decoy_input")?;
+    }
+    let table = root.section("decoy_input")?;
+    let items = table.by_keys("input", &names(&problem.inputs))?.into_iter().enumerate();
+    let formulas = items.map(|(index, item)| match item {
+        Some(item) => scope.value(item, Context::FREE),
+        None if problem.observed[index] => Ok(scope.graph.variable(problem.input_variable(index))),
+        None => Err(table.lacks("input", &problem.inputs[index].name)),
+    });
+    formulas.collect()
+}
+
+fn add_variables(scope: &mut Scope, problem: &Problem) {
+    for (index, name) in variable_names(problem).into_iter().enumerate() {
+        if index == problem.step_variable() && problem.horizon.is_none() {
+            scope
+                .absent
+                .insert(name, "`step` may be used only if the problem has a `horizon`".into());
+        } else {
+            scope.add_variable(&name, index, kind_of(problem, index));
+        }
+    }
+    for Named { name, .. } in &problem.outputs {
+        for label in [name.clone(), format!("{name}_hat")] {
+            scope
+                .absent
+                .insert(label, "an output's name is only a label; write its formula".into());
+        }
+    }
+    for name in names(&problem.inputs) {
+        let help = "the decoy's input is what `decoy_input` gives, and no formula can use it";
+        scope.absent.insert(format!("{name}_hat"), help.into());
+    }
+}
+
+fn kind_of(problem: &Problem, variable: usize) -> Kinds {
+    match variable {
+        _ if variable < problem.input_variable(0) => Kinds::STATE,
+        _ if variable < problem.decoy_variable(0) => Kinds::INPUT,
+        _ if variable < problem.step_variable() => Kinds::DECOY,
+        _ => Kinds::STEP,
+    }
+}
+
+/// The names in all of the certificate's formulas.
+fn mentioned<'a>(root: Table<'a>) -> Result<HashSet<&'a str>> {
+    let mut items = vec![root.require("barrier")?];
+    for key in ["decoy_start", "decoy_input", "definitions"] {
+        items.extend(root.section(key)?.entries.iter().map(|entry| &entry.item));
+    }
+    Ok(items.into_iter().filter_map(|item| item.formula().ok()).flat_map(names_in).collect())
+}
+
+/// Adds the problem's constants, and those of its definitions that are mentioned. One that depends
+/// on no input is also there as `NAME_hat`, at the decoy's state.
+fn add_formulas(scope: &mut Scope, problem: &Problem, mentioned: &HashSet<&str>) {
+    let is_wanted = |each: &&Named<Expr>| {
+        mentioned.contains(each.name.as_str())
+            || mentioned.contains(format!("{}_hat", each.name).as_str())
+    };
+    let wanted: Vec<_> =
+        problem.constants.iter().chain(problem.definitions.iter().filter(is_wanted)).collect();
+    let roots: Vec<Expr> = wanted.iter().map(|each| each.value).collect();
+    let kinds = kinds_of_nodes(problem, &roots);
+
+    let (states, inputs) =
+        (0..problem.states.len(), problem.input_variable(0)..problem.decoy_variable(0));
+    let mut import = |states: Vec<usize>| {
+        let variables = states.into_iter().chain(inputs.clone());
+        let arguments: Vec<_> = variables.map(|index| scope.graph.variable(index)).collect();
+        scope.graph.import_values(&problem.graph, &roots, &arguments)
+    };
+    let own = import(states.clone().collect());
+    let decoys = import(states.map(|state| problem.decoy_variable(state)).collect());
+    for ((Named { name, value }, own), decoy) in wanted.into_iter().zip(own).zip(decoys) {
+        let (kinds, hatted) = (kinds[&value.0], format!("{name}_hat"));
+        scope.symbols.insert(name.clone(), Symbol { value: own, kinds });
+        if kinds == Kinds::STATE {
+            scope.symbols.insert(hatted, Symbol { value: decoy, kinds: Kinds::DECOY });
+        } else {
+            let help = format!(
+                "`{name}` is not a formula of the state alone, so it has no twin for the decoy"
+            );
+            scope.absent.insert(hatted, help);
+        }
+    }
+}
+
+fn kinds_of_nodes(problem: &Problem, roots: &[Expr]) -> HashMap<Id, Kinds> {
+    let mut kinds: HashMap<Id, Kinds> = HashMap::new();
+    for id in problem.graph.reachable(roots.iter().map(|root| root.0)) {
+        let found = match problem.graph.node(id) {
+            Node::Variable(index) => kind_of(problem, *index),
+            node => node.children().iter().fold(Kinds::NONE, |all, child| all.with(kinds[child])),
+        };
+        kinds.insert(id, found);
+    }
+    kinds
+}
+
+fn add_definitions(scope: &mut Scope, table: Table, problem: &Problem) -> Result<()> {
+    let taken: HashSet<&String> = problem.definitions.iter().map(|each| &each.name).collect();
+    for entry in table.entries {
+        check_name(entry)?;
+        if scope.symbols.contains_key(&entry.key) || taken.contains(&entry.key) {
+            return Err(entry
+                .place
+                .error(format!("repeated name: the problem has {} too", quoted(&entry.key))));
+        }
+    }
+    scope.define(&table.entries.iter().map(|entry| (entry, Context::FREE)).collect::<Vec<_>>())
+}

@@ -1,0 +1,57 @@
+//! Evidence files: certificates and witnesses.
+
+mod certificate;
+mod certificate_file;
+mod witness;
+
+use opacert_model::{Evidence, Problem, Variable};
+
+pub use certificate_file::CertificateFile;
+pub use witness::write_witness;
+
+use crate::error::Result;
+use crate::tree::{Entry, Table, Value, json};
+
+/// Who made a piece of evidence, and how. It has no bearing on validity.
+pub type Provenance = serde_json::Map<String, serde_json::Value>;
+
+const CERTIFICATE: &str = "opacert-certificate/1";
+const WITNESS: &str = "opacert-witness/1";
+
+/// Reads a certificate or a witness that fits the problem, so that it has obligations.
+pub fn read_evidence(text: &str, problem: &Problem) -> Result<Evidence> {
+    let root = json::parse(text)?;
+    let root = root.table()?;
+    root.section("provenance")?;
+    if is_certificate(root)? {
+        certificate::read(text, root, problem).map(Evidence::Certificate)
+    } else {
+        witness::read(root, problem).map(Evidence::Witness)
+    }
+}
+
+/// The same evidence, with these entries added to its provenance or put in the place of old ones.
+pub fn with_provenance(text: &str, added: &Provenance) -> Result<String> {
+    let root = json::parse(text)?;
+    let root = root.table()?;
+    let old =
+        root.section("provenance")?.entries.iter().filter(|entry| !added.contains_key(&entry.key));
+    let provenance =
+        old.cloned().chain(added.iter().map(|(key, value)| Entry::new(key, value.into())));
+    let others = root.entries.iter().filter(|entry| entry.key != "provenance").cloned();
+    let entries = others.chain([Entry::new("provenance", Value::Table(provenance.collect()))]);
+    Ok(json::write(&Value::Table(entries.collect())))
+}
+
+fn is_certificate(root: Table) -> Result<bool> {
+    let format = root.require("format").map_err(|error| {
+        error.with_help(format!(
+            "evidence starts with \"format\": \"{CERTIFICATE}\" or \"{WITNESS}\""
+        ))
+    })?;
+    format.choice("format", &[(CERTIFICATE, true), (WITNESS, false)])
+}
+
+fn names(variables: &[Variable]) -> Vec<&str> {
+    variables.iter().map(|variable| variable.name.as_str()).collect()
+}

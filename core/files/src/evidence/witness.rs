@@ -1,0 +1,50 @@
+//! Witness files.
+
+use opacert_model::{Notion, Problem, Rational, Variable, Witness};
+
+use super::{WITNESS, names};
+use crate::error::Result;
+use crate::limits::{STEPS, at_most};
+use crate::tree::{Item, Table, Value, json};
+
+pub(super) fn read(root: Table, problem: &Problem) -> Result<Witness> {
+    root.only(&["format", "start", "inputs", "secret_step", "provenance"])?;
+    let start = point(root.require("start")?, "state", &problem.states)?;
+    let list = root.require("inputs")?;
+    let steps = list.list("a list with the inputs of each step")?;
+    at_most(STEPS, steps.len(), "steps", &list.place)?;
+    let inputs =
+        steps.iter().map(|step| point(step, "input", &problem.inputs)).collect::<Result<_>>()?;
+    let secret_step = root.get("secret_step").map(|item| match item.steps(STEPS)? {
+        _ if problem.notion != Notion::InfiniteStep => Err(item
+            .place
+            .error("`secret_step` is only for problems with `notion = \"infinite-step\"`")),
+        step if step > steps.len() => Err(item
+            .place
+            .error(format!("`secret_step` is past the run's last step, which is {}", steps.len()))),
+        step => Ok(step),
+    });
+    Ok(Witness { start, inputs, secret_step: secret_step.transpose()? })
+}
+
+fn point(item: &Item, what: &str, variables: &[Variable]) -> Result<Vec<Rational>> {
+    item.table()?.one_each(what, &names(variables))?.into_iter().map(Item::number).collect()
+}
+
+/// The text of a witness file. [`crate::with_provenance`] adds to it.
+pub fn write_witness(problem: &Problem, witness: &Witness) -> String {
+    let point = |variables, values: &[Rational]| {
+        Value::table_of(names(variables).into_iter().zip(values.iter().map(Value::from)))
+    };
+    let mut entries = vec![
+        ("format", Value::Text(WITNESS.into())),
+        ("start", point(&problem.states, &witness.start)),
+        (
+            "inputs",
+            Value::list_of(witness.inputs.iter().map(|input| point(&problem.inputs, input))),
+        ),
+    ];
+    let secret_step = witness.secret_step.filter(|_| problem.notion == Notion::InfiniteStep);
+    entries.extend(secret_step.map(|step| ("secret_step", Value::Number(step.to_string()))));
+    json::write(&Value::table_of(entries))
+}

@@ -1,0 +1,152 @@
+//! Calls of functions and of networks.
+
+use std::ops::Range;
+
+use opacert_model::{Expr, Function, Graph, Rational};
+
+use super::parse::{Parser, Part};
+use super::token::Kind;
+use super::{fault, mistakes};
+use crate::error::{Error, Result, quoted};
+
+pub(super) const FUNCTIONS: [&str; 14] = [
+    "exp", "ln", "log", "sqrt", "sin", "cos", "tan", "tanh", "abs", "relu", "min", "max", "clamp",
+    "if",
+];
+
+struct Call<'a> {
+    name: &'a str,
+    span: &'a Range<usize>,
+    arguments: Vec<Part>,
+    /// A comma between the arguments that may have been meant as a decimal point.
+    tight_comma: Option<Range<usize>>,
+}
+
+impl Parser<'_, '_> {
+    /// Reads what follows the name at `span`.
+    pub fn call(&mut self, span: &Range<usize>) -> Result<Expr> {
+        let name = &self.text[span.clone()];
+        let is_function = FUNCTIONS.contains(&name);
+        if !is_function && !self.scope.networks.contains_key(name) {
+            return Err(self.unknown_function(name, span));
+        }
+        let mut call = Call { name, span, arguments: Vec::new(), tight_comma: None };
+        self.expect("(")?;
+        loop {
+            call.arguments.push(self.nested(Self::disjunction)?);
+            if mistakes::is_decimal_comma(&self.tokens, self.at) {
+                call.tight_comma = Some(self.next_span().clone());
+            }
+            if self.take(&[","]).is_none() {
+                break;
+            }
+        }
+        self.expect(")")?;
+        self.doubts.extend(call.doubt());
+        if is_function { call.function(&mut self.scope.graph) } else { self.network(&call) }
+    }
+
+    /// Every weight stays in the graph, zero or not, so each argument must be defined.
+    fn network(&mut self, call: &Call) -> Result<Expr> {
+        call.takes(self.scope.networks[call.name].layers[0].weights[0].len())?;
+        let outputs = self.scope.call(call.name, call.values()?, call.span)?;
+        if self.take(&["["]).is_none() {
+            return Ok(outputs[0]);
+        }
+        if self.tokens[self.at].kind != Kind::Number {
+            return Err(self.unexpected("the number of an output, from 0"));
+        }
+        let index = self.text[self.next_span().clone()].parse::<usize>();
+        let output = index.ok().and_then(|index| outputs.get(index)).ok_or_else(|| {
+            fault(self.next_span(), format!("the network `{}` has no such output", call.name))
+                .with_help(format!("its outputs are numbered from 0 to {}", outputs.len() - 1))
+        })?;
+        self.at += 1;
+        self.expect("]").map(|()| *output)
+    }
+
+    fn unknown_function(&self, name: &str, span: &Range<usize>) -> Error {
+        if self.scope.knows(name) {
+            return fault(span, format!("`{name}` is not a function")).with_help(format!(
+                "for its value at this step write `{name}`, with no time index; for a product, `{name}*(...)`"
+            ));
+        }
+        let error = fault(span, format!("unknown function {}", quoted(name)));
+        match mistakes::foreign(name) {
+            Some(help) => error.with_help(help),
+            None => error
+                .suggesting(name, self.scope.networks.keys().map(String::as_str).chain(FUNCTIONS)),
+        }
+    }
+}
+
+impl Call<'_> {
+    fn function(&self, graph: &mut Graph) -> Result<Expr> {
+        let function = match self.name {
+            "exp" => Function::Exp,
+            "ln" | "log" => Function::Ln,
+            "sqrt" => Function::Power(Rational::new(1, 2)),
+            "sin" => Function::Sin,
+            "cos" => Function::Cos,
+            "tan" => Function::Tan,
+            "tanh" => Function::Tanh,
+            "abs" => return Ok(graph.abs(self.only_value()?)),
+            "relu" => return Ok(graph.relu(self.only_value()?)),
+            "min" | "max" if self.arguments.len() < 2 => return Err(self.miscounted("2 or more")),
+            "min" => return Ok(graph.min(self.values()?)),
+            "max" => return Ok(graph.max(self.values()?)),
+            "clamp" => {
+                let values = self.takes(3).and(self.values())?;
+                return Ok(graph.clamp(values[0], values[1], values[2]));
+            }
+            "if" => {
+                let parts = self.takes(3).map(|()| &self.arguments)?;
+                return Ok(graph.choose(
+                    parts[0].condition()?,
+                    parts[1].value()?,
+                    parts[2].value()?,
+                ));
+            }
+            other => unreachable!("`{other}` is not among the functions"),
+        };
+        Ok(graph.apply(function, self.only_value()?))
+    }
+
+    /// `max(x, 0,5)` is well formed, but nobody needs the larger of two plain numbers.
+    fn doubt(&self) -> Option<Error> {
+        let is_open_ended = matches!(self.name, "min" | "max") && self.arguments.len() > 2;
+        let comma = self.tight_comma.as_ref().filter(|_| is_open_ended)?;
+        let message = format!("this comma separates two arguments of `{}`", self.name);
+        Some(fault(comma, message).with_help(mistakes::DECIMAL_COMMA))
+    }
+
+    fn values(&self) -> Result<Vec<Expr>> {
+        self.arguments.iter().map(Part::value).collect()
+    }
+
+    fn only_value(&self) -> Result<Expr> {
+        self.takes(1).and(self.arguments[0].value())
+    }
+
+    fn takes(&self, count: usize) -> Result<()> {
+        if self.arguments.len() == count {
+            Ok(())
+        } else {
+            Err(self.miscounted(&count.to_string()))
+        }
+    }
+
+    fn miscounted(&self, count: &str) -> Error {
+        let (name, found) = (self.name, self.arguments.len());
+        let plural = if count == "1" { "" } else { "s" };
+        let error =
+            fault(self.span, format!("`{name}` takes {count} argument{plural}, not {found}"));
+        let help = match name {
+            _ if self.tight_comma.is_some() => Some(mistakes::DECIMAL_COMMA),
+            "if" => Some("write `if(condition, a, b)`"),
+            "clamp" => Some("write `clamp(v, low, high)`"),
+            _ => None,
+        };
+        Error { help: help.map(Into::into), ..error }
+    }
+}

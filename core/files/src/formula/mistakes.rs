@@ -1,0 +1,124 @@
+//! Names the cause of the mistakes that people make in formulas.
+
+use super::fault;
+use super::token::{Kind, Token};
+use crate::error::{Error, quoted};
+use crate::text::stray_character;
+
+pub(super) const DECIMAL_COMMA: &str = "a decimal number takes a point, not a comma: `0.5`";
+
+/// No token starts at byte `at`.
+pub(super) fn character(text: &str, at: usize) -> Error {
+    let rest = &text[at..];
+    let character = rest.chars().next().unwrap_or_default();
+    let help = match character {
+        '=' if rest.starts_with("=<") => Some("write `<=`"),
+        '=' if rest.starts_with("=>") => Some("write `>=`"),
+        '=' => Some("to compare, write `==`; a formula is only the right-hand side of an equation"),
+        '&' | '∧' => Some("write `and`"),
+        '|' | '∨' => Some("write `or`, or `abs(x)` for an absolute value"),
+        '~' if rest.starts_with("~=") => Some("write `!=`"),
+        '!' | '~' | '¬' => Some("write `not`"),
+        '?' | ':' => Some("a choice is written `if(condition, a, b)`"),
+        '²' | '³' | '¹' | '⁰' | '⁴'..='⁹' | '⁻' => {
+            Some("write a power with `^`, as in `x^2`")
+        }
+        '√' => Some("write `sqrt(x)`"),
+        '÷' => Some("write `/`"),
+        '°' => Some("angles are in radians: write `30*pi/180`"),
+        '%' => Some("there is no remainder or percentage; write 5% as `0.05`"),
+        '{' | '}' => Some("group with round brackets; a finite set is `u == 0 or u == 1`"),
+        '.' if rest[1..].starts_with(['*', '/', '^']) => {
+            Some("every value is a scalar: leave out the `.`")
+        }
+        '.' => Some("functions have no prefix: write `sin(x)`, not `np.sin(x)`"),
+        '\'' => Some("a formula gives the next value; for derivatives, use the `ode` model"),
+        ';' => Some("arguments are separated by `,`, and a formula has no `;` at its end"),
+        '#' => Some("a comment goes outside the quotes"),
+        other => stray_character(other),
+    };
+    let shown = if character.is_ascii_graphic() {
+        format!("`{character}`")
+    } else {
+        format!("`{}` (U+{:04X})", character.escape_debug(), u32::from(character))
+    };
+    let error = fault(&(at..at + character.len_utf8()), format!("unexpected {shown} in a formula"));
+    Error { help: help.map(Into::into), ..error }
+}
+
+/// Token `at` is not what the grammar wants, which is `wanted`.
+pub(super) fn unexpected(text: &str, tokens: &[Token], at: usize, wanted: &str) -> Error {
+    let token = &tokens[at];
+    let word = &text[token.span.clone()];
+    if token.kind == Kind::End {
+        let what = if at == 0 { "is empty" } else { "ends too soon" };
+        return fault(&token.span, format!("the formula {what}: expected {wanted}"));
+    }
+    let before = at.checked_sub(1).map(|before| &tokens[before]);
+    let after_value = before
+        .filter(|before| matches!(before.kind, Kind::Number | Kind::Name | Kind::Sign(")" | "]")));
+    let help = match (token.kind, after_value) {
+        (Kind::Sign(","), _) if is_decimal_comma(tokens, at) => Some(DECIMAL_COMMA.into()),
+        (Kind::Sign(","), Some(_)) => Some("conditions are joined by `and` or `or`".into()),
+        (Kind::Sign("["), _) => Some(
+            "group with round brackets; there are no vectors, so each state has a name of its own"
+                .into(),
+        ),
+        (Kind::Sign(">"), None) if text[..token.span.start].ends_with('<') => {
+            Some("write `!=`".into())
+        }
+        (Kind::Name, Some(_)) => Some(match word.to_lowercase().as_str() {
+            lower @ ("and" | "or") => format!("write `{lower}`, in lower case"),
+            "in" => "write a range as `0 <= x <= 1`".into(),
+            "if" => "a choice is written `if(condition, a, b)`".into(),
+            _ => missing_product(text, &tokens[at - 1], word),
+        }),
+        (Kind::Number | Kind::Sign("("), Some(before)) => Some(missing_product(text, before, word)),
+        _ => None,
+    };
+    Error { help, ..fault(&token.span, format!("expected {wanted}, found {}", quoted(word))) }
+}
+
+fn missing_product(text: &str, before: &Token, word: &str) -> String {
+    format!(
+        "a product needs its `*`: {}",
+        quoted(&format!("{}*{word}", &text[before.span.clone()]))
+    )
+}
+
+/// Whether token `at` is a comma with digits hard on both sides.
+pub(super) fn is_decimal_comma(tokens: &[Token], at: usize) -> bool {
+    let Some([before, comma, after]) =
+        at.checked_sub(1).and_then(|first| tokens.get(first..at + 2))
+    else {
+        return false;
+    };
+    [before.kind, comma.kind, after.kind] == [Kind::Number, Kind::Sign(","), Kind::Number]
+        && before.span.end == comma.span.start
+        && comma.span.end == after.span.start
+}
+
+/// What to write for a name or a function that other languages have.
+pub(super) fn foreign(name: &str) -> Option<&'static str> {
+    Some(match name {
+        "π" | "PI" | "Pi" => "write `pi`",
+        "e" => "write `exp(x)` for a power of e",
+        "inf" | "Inf" | "infinity" => "every number is finite, and so is every bound",
+        "true" | "True" | "false" | "False" => "write a comparison, or leave an optional set out",
+        "pow" | "power" => "write `x^n`",
+        "sign" | "sgn" => "write `if(x > 0, 1, if(x < 0, -1, 0))`",
+        "clip" | "sat" | "saturate" => "write `clamp(v, low, high)`",
+        "where" | "ifelse" => "write `if(condition, a, b)`",
+        "log10" => "write `ln(x)/ln(10)`",
+        "log2" => "write `ln(x)/ln(2)`",
+        "sinh" => "write `(exp(x) - exp(-x))/2`",
+        "cosh" => "write `(exp(x) + exp(-x))/2`",
+        "sigmoid" => "write `1/(1 + exp(-x))`",
+        "norm" | "hypot" => "write `sqrt(a^2 + b^2)`",
+        "asin" | "acos" | "atan" | "atan2" | "arcsin" | "arccos" | "arctan" => {
+            "there are no inverse trigonometric functions"
+        }
+        "floor" | "ceil" | "round" | "mod" => "write the few cases out with `if(condition, a, b)`",
+        _ => return None,
+    })
+}

@@ -1,0 +1,22 @@
+//! Formulas: from text to the graph, and back.
+
+mod call;
+mod definitions;
+mod mistakes;
+mod parse;
+mod print;
+mod scope;
+mod token;
+
+use std::ops::Range;
+
+pub use print::{condition, formula, variable_names};
+pub(crate) use scope::{Context, Kinds, Scope, Symbol, check_name, check_network_name};
+pub(crate) use token::{is_name, names_in};
+
+use crate::error::Error;
+
+/// An error whose span is within a formula, and not yet within the file.
+fn fault(span: &Range<usize>, message: impl Into<String>) -> Error {
+    Error { message: message.into(), help: None, span: Some(span.clone()) }
+}

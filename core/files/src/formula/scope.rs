@@ -1,0 +1,224 @@
+//! What the names of a file stand for, and which of them a formula may use.
+
+use std::collections::{BTreeMap, HashMap};
+use std::ops::Range;
+use std::rc::Rc;
+
+use opacert_model::{Cond, Expr, Graph, Network, Rational};
+
+use super::call::FUNCTIONS;
+use super::parse::{Parser, Part};
+use super::token::{WORDS, is_name, too_many_terms};
+use super::{fault, mistakes};
+use crate::error::{Error, Place, Result, quoted};
+use crate::limits::TERMS;
+use crate::tree::{Entry, Item};
+
+/// A set of kinds of variable.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Kinds(u8);
+
+impl Kinds {
+    pub const NONE: Self = Self(0);
+    pub const STATE: Self = Self(1);
+    pub const INPUT: Self = Self(2);
+    pub const DECOY: Self = Self(4);
+    pub const STEP: Self = Self(8);
+    pub const ALL: Self = Self(15);
+
+    pub const fn with(self, other: Self) -> Self {
+        Self(self.0 | other.0)
+    }
+
+    pub fn has(self, other: Self) -> bool {
+        self.0 & other.0 == other.0
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Symbol {
+    pub value: Expr,
+    /// The kinds of variable that it depends on.
+    pub kinds: Kinds,
+}
+
+/// What a formula is for.
+#[derive(Clone, Copy)]
+pub(crate) struct Context {
+    /// Such as "an output".
+    pub what: &'static str,
+    pub allowed: Kinds,
+    /// For one who uses anything else.
+    pub help: &'static str,
+}
+
+impl Context {
+    pub const FREE: Self = Self { what: "a formula", allowed: Kinds::ALL, help: "" };
+}
+
+pub(crate) struct Scope<'s> {
+    pub graph: Graph,
+    pub symbols: BTreeMap<String, Symbol>,
+    /// Each has shapes that fit. A call is never mistaken for a value, so `p(p)` is fine.
+    pub networks: BTreeMap<String, Network>,
+    /// Names that stand for nothing here, each with the reason.
+    pub absent: HashMap<String, String>,
+    pub warnings: Vec<Error>,
+    /// The file's text.
+    source: &'s str,
+    calls: HashMap<(String, Vec<Expr>), Rc<[Expr]>>,
+    terms: usize,
+}
+
+impl<'s> Scope<'s> {
+    pub fn new(source: &'s str) -> Self {
+        let mut graph = Graph::default();
+        let value = graph.constant(Rational::new(3_141_592_653_589_793, 10u64.pow(15)));
+        Self {
+            graph,
+            symbols: BTreeMap::from([("pi".into(), Symbol { value, kinds: Kinds::NONE })]),
+            networks: BTreeMap::new(),
+            absent: HashMap::new(),
+            warnings: Vec::new(),
+            source,
+            calls: HashMap::new(),
+            terms: 0,
+        }
+    }
+
+    pub fn add_variable(&mut self, name: &str, index: usize, kinds: Kinds) {
+        let value = self.graph.variable(index);
+        self.symbols.insert(name.into(), Symbol { value, kinds });
+    }
+
+    pub fn value(&mut self, item: &Item, context: Context) -> Result<Expr> {
+        self.read(item, context, Part::value).map(|(value, _)| value)
+    }
+
+    pub fn condition(&mut self, item: &Item, context: Context) -> Result<Cond> {
+        item.text("a condition in quotes, such as \"x < 1\"")?;
+        self.read(item, context, Part::condition).map(|(condition, _)| condition)
+    }
+
+    pub(super) fn read<T>(
+        &mut self,
+        item: &Item,
+        context: Context,
+        meaning: fn(&Part) -> Result<T>,
+    ) -> Result<(T, Kinds)> {
+        let (text, source) = (item.formula()?, self.source);
+        let locate = |error| locate(error, text, &item.place, source);
+        let mut parser = Parser::new(self, text, context).map_err(locate)?;
+        let meaning = parser.whole().and_then(|part| meaning(&part)).map_err(locate)?;
+        let Parser { used, doubts, .. } = parser;
+        self.warnings.extend(doubts.into_iter().take(1).map(locate));
+        Ok((meaning, used))
+    }
+
+    pub(super) fn knows(&self, name: &str) -> bool {
+        self.symbols.contains_key(name)
+    }
+
+    pub(super) fn look_up(
+        &self,
+        name: &str,
+        context: Context,
+        span: &Range<usize>,
+    ) -> Result<Symbol> {
+        let symbol = *self.symbols.get(name).ok_or_else(|| self.unknown(name, span))?;
+        let kinds = [
+            (Kinds::INPUT, "an input"),
+            (Kinds::DECOY, "the decoy's state"),
+            (Kinds::STATE, "the state"),
+            (Kinds::STEP, "the step"),
+        ];
+        match kinds.iter().find(|(kind, _)| symbol.kinds.has(*kind) && !context.allowed.has(*kind))
+        {
+            Some((_, kind)) => {
+                let message = format!(
+                    "{} cannot depend on {kind}, as it does through `{name}`",
+                    context.what
+                );
+                Err(fault(span, message).with_help(context.help))
+            }
+            None => Ok(symbol),
+        }
+    }
+
+    fn unknown(&self, name: &str, span: &Range<usize>) -> Error {
+        if FUNCTIONS.contains(&name) || self.networks.contains_key(name) {
+            return fault(span, format!("`{name}` needs its arguments, in round brackets"));
+        }
+        let error = fault(span, format!("unknown name {}", quoted(name)));
+        match self.absent.get(name).map(String::as_str).or(mistakes::foreign(name)) {
+            Some(help) => error.with_help(help),
+            None => error.suggesting(name, self.symbols.keys().map(String::as_str)),
+        }
+    }
+
+    /// A network's outputs. Asking for each in turn costs one call.
+    pub(super) fn call(
+        &mut self,
+        name: &str,
+        arguments: Vec<Expr>,
+        span: &Range<usize>,
+    ) -> Result<Rc<[Expr]>> {
+        let key = (name.to_owned(), arguments);
+        if !self.calls.contains_key(&key) {
+            let rows = self.networks[name].layers.iter().flat_map(|layer| &layer.weights);
+            self.spend(rows.map(|row| row.len() + 1).sum(), span)?;
+            let outputs = self.networks[name].call(&mut self.graph, &key.1);
+            self.calls.insert(key.clone(), outputs.into());
+        }
+        Ok(Rc::clone(&self.calls[&key]))
+    }
+
+    pub(super) fn spend(&mut self, terms: usize, span: &Range<usize>) -> Result<()> {
+        self.terms += terms;
+        if self.terms > TERMS { Err(too_many_terms(span)) } else { Ok(()) }
+    }
+}
+
+/// Moves an error's span from a formula to the file, where escapes may have shifted it.
+fn locate(error: Error, formula: &str, place: &Place, source: &str) -> Error {
+    let in_file = || {
+        let (inner, outer) =
+            (error.span.clone()?, place.span.clone().filter(|_| place.origin.is_none())?);
+        let culprit = formula.get(inner.clone()).filter(|culprit| !culprit.is_empty())?;
+        let written = source.get(outer.clone())?;
+        let start = written.find(formula).map(|start| start + inner.start).or_else(|| {
+            let earlier = formula[..inner.start].matches(culprit).count();
+            written.match_indices(culprit).nth(earlier).map(|(start, _)| start)
+        })?;
+        Some(outer.start + start..outer.start + start + culprit.len())
+    };
+    let span = in_file().or(place.span.clone());
+    Error { span, help: error.help, ..place.error(error.message) }
+}
+
+/// Refuses a key that a formula could not call.
+pub(crate) fn check_network_name(Entry { key, place, .. }: &Entry) -> Result<()> {
+    if !is_name(key) {
+        let error = place.error(format!("{} cannot be a name", quoted(key)));
+        let stray = key.chars().find_map(crate::text::stray_character);
+        return Err(error.with_help(
+            stray.unwrap_or("a name is a letter or `_`, then letters, digits and `_`"),
+        ));
+    }
+    if FUNCTIONS.contains(&key.as_str()) || WORDS.contains(&key.as_str()) {
+        return Err(place.error(format!("the name `{key}` is reserved: it is a word of formulas")));
+    }
+    Ok(())
+}
+
+/// Refuses a key that a formula could not use as a value.
+pub(crate) fn check_name(entry: &Entry) -> Result<()> {
+    check_network_name(entry)?;
+    let reason = match entry.key.as_str() {
+        "pi" => "it is 3.141592653589793",
+        "step" => "it counts the steps in a certificate",
+        name if name.ends_with("_hat") => "names that end in `_hat` are the decoy's",
+        _ => return Ok(()),
+    };
+    Err(entry.place.error(format!("the name {} is reserved: {reason}", quoted(&entry.key))))
+}

@@ -1,0 +1,110 @@
+//! Splits a formula into numbers, names and signs.
+
+use std::ops::Range;
+
+use super::{fault, mistakes};
+use crate::error::Result;
+use crate::limits::TERMS;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Kind {
+    Number,
+    Name,
+    /// An operator, a bracket or a word of logic, in its usual spelling.
+    Sign(&'static str),
+    End,
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct Token {
+    pub kind: Kind,
+    pub span: Range<usize>,
+}
+
+pub(super) const WORDS: [&str; 3] = ["and", "or", "not"];
+/// Each comes before any that it starts with.
+const SIGNS: [&str; 16] =
+    ["<=", ">=", "==", "!=", "<", ">", "+", "-", "*", "/", "^", "(", ")", "[", "]", ","];
+const SPELLINGS: [(&str, &str); 8] = [
+    ("**", "^"),
+    ("−", "-"),
+    ("×", "*"),
+    ("·", "*"),
+    ("⋅", "*"),
+    ("≤", "<="),
+    ("≥", ">="),
+    ("≠", "!="),
+];
+
+/// The last token is `End`, at the place of the one before it.
+pub(super) fn tokens(text: &str) -> Result<Vec<Token>> {
+    let mut tokens: Vec<Token> = Vec::new();
+    let mut rest = text.trim_start();
+    while !rest.is_empty() {
+        let start = text.len() - rest.len();
+        let (kind, length) = first_token(rest).ok_or_else(|| mistakes::character(text, start))?;
+        let span = start..start + length;
+        if tokens.len() == TERMS {
+            return Err(too_many_terms(&span));
+        }
+        tokens.push(Token { kind, span });
+        rest = rest[length..].trim_start();
+    }
+    let span = tokens.last().map_or(0..0, |last| last.span.clone());
+    tokens.push(Token { kind: Kind::End, span });
+    Ok(tokens)
+}
+
+pub(super) fn too_many_terms(span: &Range<usize>) -> crate::Error {
+    fault(span, format!("the file's formulas are too large: the limit is {TERMS} terms"))
+        .with_help("each call of a network counts as many terms as it has weights")
+}
+
+fn first_token(text: &str) -> Option<(Kind, usize)> {
+    if text.starts_with(starts_name) {
+        let name = &text[..text.find(|c| !continues_name(c)).unwrap_or(text.len())];
+        let word = WORDS.into_iter().find(|word| *word == name);
+        return Some((word.map_or(Kind::Name, Kind::Sign), name.len()));
+    }
+    if text.strip_prefix('.').unwrap_or(text).starts_with(|c: char| c.is_ascii_digit()) {
+        return Some((Kind::Number, number_length(text)));
+    }
+    let mut signs = SPELLINGS.into_iter().chain(SIGNS.map(|sign| (sign, sign)));
+    let (written, sign) = signs.find(|(written, _)| text.starts_with(written))?;
+    Some((Kind::Sign(sign), written.len()))
+}
+
+fn number_length(text: &str) -> usize {
+    fn after_digits(text: &str) -> &str {
+        text.trim_start_matches(|c: char| c.is_ascii_digit())
+    }
+    let rest = after_digits(text);
+    let rest = rest.strip_prefix('.').map_or(rest, after_digits);
+    let exponent = rest
+        .strip_prefix(['e', 'E'])
+        .map(|signed| signed.strip_prefix(['+', '-']).unwrap_or(signed))
+        .filter(|digits| digits.starts_with(|c: char| c.is_ascii_digit()));
+    text.len() - exponent.map_or(rest, after_digits).len()
+}
+
+fn starts_name(character: char) -> bool {
+    character == '_' || unicode_ident::is_xid_start(character)
+}
+
+/// Unicode lets a name hold `·`, which is a product here, and invisible joiners.
+fn continues_name(character: char) -> bool {
+    let is_excluded = matches!(character, '·' | '\u{200c}' | '\u{200d}');
+    (unicode_ident::is_xid_continue(character) && !is_excluded) || ('₀'..='₉').contains(&character)
+}
+
+pub(crate) fn is_name(text: &str) -> bool {
+    text.starts_with(starts_name) && text.chars().all(continues_name)
+}
+
+/// The names that a formula uses as values. One that cannot be split has none.
+pub(crate) fn names_in(text: &str) -> Vec<&str> {
+    let tokens = tokens(text).unwrap_or_default();
+    let pairs = tokens.windows(2);
+    let values = pairs.filter(|pair| pair[0].kind == Kind::Name && pair[1].kind != Kind::Sign("("));
+    values.map(|pair| &text[pair[0].span.clone()]).collect()
+}

@@ -1,0 +1,81 @@
+//! Problem files.
+
+mod build;
+mod resolve;
+mod settings;
+mod solved;
+mod unused;
+mod variables;
+
+use std::collections::HashMap;
+
+use opacert_model::{Network, Part, Problem, Requirement};
+
+pub use resolve::{Expansion, ModelError, Resolver};
+
+use crate::error::{Error, Place, Result};
+use crate::tree::{self, Entry};
+
+/// The keys that come before any table, and the tables, in the order in which they are written.
+const SETTINGS: [&str; 5] = ["delta", "norm", "observed_inputs", "notion", "horizon"];
+const TABLES: [&str; 8] =
+    ["constants", "state", "input", "definitions", "dynamics", "output", "sets", "networks"];
+
+/// A problem that is well written. Whether it has a meaning is for [`Problem::requirements`].
+#[derive(Clone, Debug)]
+pub struct ProblemFile {
+    pub problem: Problem,
+    pub warnings: Vec<Error>,
+    /// The dynamics plugin that wrote part of it.
+    pub plugin: Option<String>,
+    /// That plugin's caveat, which every verdict repeats.
+    pub note: Option<String>,
+    places: HashMap<Part, Place>,
+    /// The file's entries, with all that lay outside it brought in.
+    entries: Vec<Entry>,
+}
+
+impl ProblemFile {
+    /// Where a formula was written. A set that was left out has no line.
+    pub fn place(&self, part: Part) -> Place {
+        self.places.get(&part).cloned().unwrap_or_default()
+    }
+
+    /// The line to blame if a requirement is not met.
+    pub fn place_of(&self, requirement: Requirement) -> Place {
+        let suspects: &[Part] = match requirement {
+            Requirement::Defined(part) => return self.place(part),
+            Requirement::SomeInput => &[Part::InputSet, Part::StateSet],
+            Requirement::SomeSecretStart | Requirement::SomeSecretState => &[Part::Secret],
+            Requirement::Disjoint
+            | Requirement::SomeDecoyStart
+            | Requirement::SomeNonSecretState => &[Part::NonSecret, Part::Secret],
+        };
+        suspects.iter().find_map(|part| self.places.get(part)).cloned().unwrap_or_default()
+    }
+}
+
+pub fn read_problem(text: &str, resolver: &mut dyn Resolver) -> Result<ProblemFile> {
+    let root = tree::toml::parse(text)?;
+    let table = root.table()?;
+    settings::check_placement(table)?;
+    table.only(&[&SETTINGS[..], &TABLES, &["model"]].concat())?;
+    build::build(text, resolve::resolve(table, resolver)?)
+}
+
+/// Reads a problem that needs no plugin and no other file, as [`ProblemFile::as_solved`] writes.
+pub fn parse_problem(text: &str) -> Result<Problem> {
+    read_problem(text, &mut SelfContained).map(|file| file.problem)
+}
+
+struct SelfContained;
+
+impl Resolver for SelfContained {
+    fn expand(&mut self, _: &str, _: &str) -> std::result::Result<Expansion, ModelError> {
+        Err(ModelError { reason: "no plugin can be run here".into(), parameter: None })
+    }
+
+    fn network(&mut self, _: &str) -> std::result::Result<Network, String> {
+        Err("no other file can be read here".into())
+    }
+}

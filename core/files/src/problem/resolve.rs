@@ -1,0 +1,171 @@
+//! Brings in what a problem file only names: a plugin's tables, and networks in other files.
+
+use std::collections::{HashMap, HashSet};
+
+use opacert_model::{Network, Rational};
+
+use crate::error::{Place, Result, quoted};
+use crate::network;
+use crate::tree::{self, Entry, Item, Table, Value};
+
+const SUPPLIED: [&str; 5] = ["state", "input", "definitions", "dynamics", "output"];
+
+/// Supplies what lies outside a problem file.
+pub trait Resolver {
+    /// Runs a dynamics plugin. `parameters` is the rest of `[model]` as `key = value` lines of TOML,
+    /// with the digits of each number as they were written.
+    fn expand(
+        &mut self,
+        plugin: &str,
+        parameters: &str,
+    ) -> std::result::Result<Expansion, ModelError>;
+
+    /// Reads an ONNX file from the problem's own folder. The name has no folder in it.
+    fn network(&mut self, file_name: &str) -> std::result::Result<Network, String>;
+
+    /// The δ for a file that gives none. Without one, such a file is refused.
+    fn default_delta(&self) -> Option<Rational> {
+        None
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Expansion {
+    /// Any of `[state]`, `[input]`, `[definitions]`, `[dynamics]` and `[output]`.
+    pub toml: String,
+    pub note: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct ModelError {
+    pub reason: String,
+    /// The key of `[model]` that is at fault, if one is.
+    pub parameter: Option<String>,
+}
+
+/// A file that stands alone.
+pub(super) struct Resolved {
+    pub entries: Vec<Entry>,
+    pub plugin: Option<String>,
+    pub note: Option<String>,
+}
+
+pub(super) fn resolve(root: Table, resolver: &mut dyn Resolver) -> Result<Resolved> {
+    let entries = root.entries.iter().filter(|entry| entry.key != "model").cloned().collect();
+    let mut resolved = Resolved { entries, plugin: None, note: None };
+    if let (None, Some(delta)) = (root.get("delta"), resolver.default_delta()) {
+        resolved.entries.push(Entry::new("delta", Value::from(&delta)));
+    }
+    if let Some(model) = root.get("model") {
+        expand(model.table()?, resolver, &mut resolved)?;
+    }
+    for section in resolved.entries.iter_mut().filter(|entry| entry.key == "networks") {
+        if let Value::Table(networks) = &mut section.item.value {
+            networks.iter_mut().try_for_each(|entry| load(&mut entry.item, resolver))?;
+        }
+    }
+    Ok(resolved)
+}
+
+/// Puts a network's layers in the place of its file's name.
+fn load(item: &mut Item, resolver: &mut dyn Resolver) -> Result<()> {
+    let Value::Text(name) = &item.value else { return Ok(()) };
+    if name.contains(['/', '\\', ':']) || matches!(name.as_str(), "" | "." | "..") {
+        let error = item.place.error("a network's file must be in the problem's own folder");
+        return Err(error.with_help("give its name alone, as in \"controller.onnx\""));
+    }
+    let loaded = resolver.network(name);
+    let loaded =
+        loaded.map_err(|why| item.place.error(format!("cannot read {}: {why}", quoted(name))))?;
+    item.value = network::write(&loaded);
+    relocate(item, &item.place.clone());
+    Ok(())
+}
+
+fn expand(model: Table, resolver: &mut dyn Resolver, resolved: &mut Resolved) -> Result<()> {
+    let named = model.require("plugin")?;
+    let plugin = named.text("a plugin's name in quotes")?;
+    if plugin.contains(['/', '\\', '.']) {
+        let error = named.place.error("a problem file names a plugin, never a path");
+        return Err(error.with_help("give the plugin's folder with `--plugin-dir`"));
+    }
+    let parameters = tree::toml::lines(model.entries.iter().filter(|entry| entry.key != "plugin"));
+    let expansion =
+        resolver.expand(plugin, &parameters).map_err(|ModelError { reason, parameter }| {
+            let culprit = model.entries.iter().find(|entry| Some(&entry.key) == parameter.as_ref());
+            culprit.map_or(&named.place, |entry| &entry.place).error(reason)
+        })?;
+
+    let place = |what: String| Place {
+        origin: Some(format!("in {what} the plugin `{plugin}` wrote").into()),
+        span: named.place.span.clone(),
+    };
+    let whole = place("what".into());
+    let mut written = tree::toml::parse(&expansion.toml).map_err(|why| whole.error(why.message))?;
+    relocate(&mut written, &whole);
+    let mut typed = HashMap::new();
+    texts(model.entries, &mut typed);
+    for section in written.table()?.only(&SUPPLIED)?.entries {
+        let mut entries = section.item.table()?.entries.to_vec();
+        for entry in &mut entries {
+            entry.place =
+                place(format!("{}, which", quoted(&format!("{}.{}", section.key, entry.key))));
+            // A formula that the plugin passed on unchanged is blamed on the line that it came from.
+            let passed_on = entry.item.text("").ok().and_then(|text| typed.get(text));
+            let place = passed_on.map_or(&entry.place, |place| *place).clone();
+            relocate(&mut entry.item, &place);
+        }
+        merge(&mut resolved.entries, section, entries, plugin)?;
+    }
+    (resolved.plugin, resolved.note) = (Some(plugin.into()), expansion.note);
+    Ok(())
+}
+
+/// A table holds the plugin's entries, and then the user's.
+fn merge(
+    root: &mut Vec<Entry>,
+    section: &Entry,
+    mut entries: Vec<Entry>,
+    plugin: &str,
+) -> Result<()> {
+    let index = root.iter().position(|entry| entry.key == section.key).unwrap_or_else(|| {
+        let item = Item { value: Value::Table(Vec::new()), place: section.place.clone() };
+        root.push(Entry { key: section.key.clone(), place: section.place.clone(), item });
+        root.len() - 1
+    });
+    let own = root[index].item.table()?.entries;
+    let supplied: HashSet<&str> = entries.iter().map(|entry| entry.key.as_str()).collect();
+    if let Some(Entry { key, place, .. }) =
+        own.iter().find(|entry| supplied.contains(entry.key.as_str()))
+    {
+        return Err(place
+            .error(format!("repeated name: the plugin `{plugin}` supplies {} too", quoted(key))));
+    }
+    entries.extend_from_slice(own);
+    root[index].item.value = Value::Table(entries);
+    Ok(())
+}
+
+fn texts<'a>(entries: &'a [Entry], found: &mut HashMap<&'a str, &'a Place>) {
+    for Entry { item, .. } in entries {
+        match &item.value {
+            Value::Text(text) => drop(found.insert(text, &item.place)),
+            Value::Table(inner) => texts(inner, found),
+            _ => {}
+        }
+    }
+}
+
+fn relocate(item: &mut Item, place: &Place) {
+    item.place = place.clone();
+    match &mut item.value {
+        Value::List(items) => items.iter_mut().for_each(|item| relocate(item, place)),
+        Value::Table(entries) => {
+            for entry in entries {
+                entry.place = place.clone();
+                relocate(&mut entry.item, place);
+            }
+        }
+        _ => {}
+    }
+}

@@ -1,0 +1,81 @@
+//! The keys at the top of a problem file.
+
+use opacert_model::{Norm, Notion, Rational};
+
+use super::SETTINGS;
+use super::variables::rational;
+use crate::error::{Error, Result};
+use crate::formula::Scope;
+use crate::tree::{Item, Table, Value};
+
+/// TOML gives a key to the last table above it, so a setting added at the end of a file is lost.
+pub(super) fn check_placement(root: Table) -> Result<()> {
+    // Elsewhere such a key may be the name of a variable or a constant, or a plugin's parameter.
+    let strays =
+        root.section("sets")?.entries.iter().filter(|entry| SETTINGS.contains(&entry.key.as_str()));
+    match strays.into_iter().next() {
+        Some(entry) => {
+            Err(entry.place.error(format!("`{}` is not a set", entry.key)).with_help(MOVE_UP))
+        }
+        None => Ok(()),
+    }
+}
+
+pub(super) const MOVE_UP: &str = "a setting goes at the top of the file, before the first table";
+
+/// δ and the norm. A table with a δ for each output is δ = 1 in those units.
+pub(super) fn precision(
+    scope: &mut Scope,
+    root: Table,
+    outputs: &[&str],
+) -> Result<(Rational, Norm)> {
+    let delta = root.get("delta").ok_or_else(|| {
+        Error::new("`delta` is missing")
+            .with_help("give the observer's precision before the first table, as in `delta = 0.5`")
+    })?;
+    let norms = [("euclidean", Norm::Euclidean), ("max", Norm::Max)];
+    let norm = root.get("norm").map(|item| Ok((item, item.choice("norm", &norms)?))).transpose()?;
+    let mut read = |item: &Item| match rational(scope, item, "δ")? {
+        value if value.is_negative() => Err(item.place.error("δ cannot be negative")),
+        value => Ok(value),
+    };
+    match (&delta.value, norm) {
+        (Value::Table(_), Some((item, Norm::Euclidean))) => Err(item
+            .place
+            .error("with a δ for each output, the outputs are compared one by one")
+            .with_help("leave `norm` out")),
+        (Value::Table(_), _) => {
+            let each = delta.table()?.one_each("output", outputs)?.into_iter().map(read);
+            Ok((Rational::ONE, Norm::PerOutput(each.collect::<Result<_>>()?)))
+        }
+        (Value::List(_), _) => {
+            Err(delta.expected("a number, or a table such as `{ range = 0.5, speed = 0.1 }`"))
+        }
+        (_, norm) => Ok((read(delta)?, norm.map_or(Norm::Euclidean, |(_, norm)| norm))),
+    }
+}
+
+pub(super) fn notion(root: Table) -> Result<Notion> {
+    let notions = [
+        ("initial-state", Notion::InitialState),
+        ("current-state", Notion::CurrentState),
+        ("infinite-step", Notion::InfiniteStep),
+    ];
+    root.get("notion").map_or(Ok(Notion::default()), |item| item.choice("notion", &notions))
+}
+
+pub(super) fn observed(root: Table, inputs: &[&str]) -> Result<Vec<bool>> {
+    let choices: Vec<(&str, usize)> = inputs.iter().copied().zip(0..).collect();
+    let mut observed = vec![false; inputs.len()];
+    let listed =
+        root.get("observed_inputs").map(|item| item.list("a list of inputs, such as [\"u\"]"));
+    for item in listed.transpose()?.unwrap_or_default() {
+        let index = item.choice("input", &choices)?;
+        if std::mem::replace(&mut observed[index], true) {
+            return Err(item
+                .place
+                .error(format!("repeated name: `{}` is already listed", inputs[index])));
+        }
+    }
+    Ok(observed)
+}

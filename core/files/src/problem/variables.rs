@@ -1,0 +1,104 @@
+//! The bounds of states and inputs, and other numbers that are given as formulas.
+
+use opacert_model::{
+    Cond, Evaluation, Expr, Graph, Interval, PRECISION, Rational, Relation, Variable,
+};
+
+use crate::error::{Error, Place, Result};
+use crate::formula::{Context, Kinds, Scope};
+use crate::limits::{MODE_VALUES, at_most};
+use crate::tree::{Entry, Item, Value};
+
+const BOUNDS: &str = "bounds such as `[0, 1]`, or a mode such as `{ values = [0, 1] }`";
+
+/// Reads a state or an input. A range is rational, so an irrational bound is rounded outward there,
+/// and the bound itself is added to `constraints`: the set stays exactly as written.
+pub(super) fn variable(
+    scope: &mut Scope,
+    entry: &Entry,
+    constraints: &mut Vec<Cond>,
+) -> Result<Variable> {
+    let (name, item) = (entry.key.clone(), &entry.item);
+    if let Value::Table(_) = item.value {
+        let values = mode(scope, item.table()?.only(&["values"])?.require("values")?)?;
+        let range = Interval::between(values[0].clone(), values[values.len() - 1].clone());
+        return Ok(Variable { name, range, values: Some(values) });
+    }
+    let [low, high] = item.list(BOUNDS)? else {
+        let error = item.place.error(format!("`{name}` needs two bounds, a lower and an upper"));
+        return Err(error.with_help(
+            "write `[0, 0.5]`, with a decimal point; for a finite set, `{ values = [0, 1, 2] }`",
+        ));
+    };
+    let context = Context {
+        what: "a bound",
+        allowed: Kinds::NONE,
+        help: "give the widest bounds here, and the further constraint as `state` or `input` in `[sets]`",
+    };
+    let ((low, lower), (high, upper)) =
+        (constant(scope, low, context)?, constant(scope, high, context)?);
+    if lower.lower > upper.upper {
+        let error = item.place.error(format!("the bounds of `{name}` are reversed"));
+        return Err(error.with_help("the lower one comes first"));
+    }
+    let value = scope.symbols[&name].value;
+    let mut end = |enclosure: &Interval, above, below, rounded| {
+        enclosure.as_point().cloned().unwrap_or_else(|| {
+            constraints.push(scope.graph.relate(above, Relation::AtLeast, below));
+            rounded
+        })
+    };
+    let lower = end(&lower, value, low, short_below(&lower.lower));
+    let upper = end(&upper, high, value, -short_below(&-&upper.upper));
+    Ok(Variable { name, range: Interval::between(lower, upper), values: None })
+}
+
+/// A decimal of about 12 digits that is no larger. The float only chooses how many places.
+fn short_below(value: &Rational) -> Rational {
+    let places = (11.0 - value.abs().to_f64().log10().floor()).clamp(0.0, 400.0);
+    let scale = Rational::from(10).pow(places as isize);
+    (value * &scale).floor() / scale
+}
+
+/// At least one value, ascending.
+fn mode(scope: &mut Scope, list: &Item) -> Result<Vec<Rational>> {
+    let items = list.list("a list of values")?;
+    at_most(MODE_VALUES, items.len(), "values", &list.place)?;
+    let values = items.iter().map(|item| rational(scope, item, "a mode's value"));
+    let mut values: Vec<Rational> = values.collect::<Result<_>>()?;
+    values.sort();
+    if let Some(pair) = values.windows(2).find(|pair| pair[0] == pair[1]) {
+        return Err(list.place.error(format!("the value {} is repeated", pair[0])));
+    }
+    if values.is_empty() {
+        return Err(list.place.error("a mode needs at least one value"));
+    }
+    Ok(values)
+}
+
+pub(super) fn rational(scope: &mut Scope, item: &Item, what: &'static str) -> Result<Rational> {
+    let context = Context { what, allowed: Kinds::NONE, help: "use numbers and constants only" };
+    let (_, enclosure) = constant(scope, item, context)?;
+    enclosure.as_point().cloned().ok_or_else(|| {
+        let error = item.place.error(format!("{what} must be a rational number"));
+        error.with_help(format!(
+            "this is about {}; write the decimal that you mean",
+            enclosure.middle().to_f64()
+        ))
+    })
+}
+
+fn constant(scope: &mut Scope, item: &Item, context: Context) -> Result<(Expr, Interval)> {
+    let value = scope.value(item, context)?;
+    // A graph of its own, because an evaluation takes room for every node of the graph.
+    let mut graph = Graph::default();
+    let copy = graph.import_values(&scope.graph, &[value], &[])[0];
+    let evaluation = Evaluation::at_point(&graph, &[copy.0], &[], PRECISION);
+    Ok((value, evaluation.value(copy).ok_or_else(|| no_value(&item.place))?.clone()))
+}
+
+pub(super) fn no_value(place: &Place) -> Error {
+    place
+        .error("this constant is undefined, or too large to work with")
+        .with_help("look for a division by zero, or a root or logarithm of a negative number")
+}

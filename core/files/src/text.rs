@@ -1,0 +1,89 @@
+//! From bytes to text.
+
+use std::fs::File;
+use std::io::Read;
+use std::path::Path;
+
+use crate::error::{Error, Result};
+use crate::limits::FILE_BYTES;
+
+/// Reads a file with [`decode`], and stops at the limit on its size.
+pub fn read_text(path: &Path) -> Result<String> {
+    let mut bytes = Vec::new();
+    File::open(path)
+        .and_then(|file| file.take(FILE_BYTES as u64 + 1).read_to_end(&mut bytes))
+        .map_err(|why| Error::new(format!("cannot read the file: {why}")))?;
+    check_size(bytes.len())?;
+    Ok(decode(&bytes))
+}
+
+/// Decodes UTF-8, or UTF-16 after a byte-order mark. Any other byte becomes U+FFFD, which does no
+/// harm in a comment and is refused in a name or a formula.
+pub fn decode(bytes: &[u8]) -> String {
+    encoding_rs::UTF_8.decode(bytes).0.into_owned()
+}
+
+fn check_size(bytes: usize) -> Result<()> {
+    if bytes > FILE_BYTES {
+        return Err(Error::new(format!(
+            "the file is too large: the limit is {} MiB",
+            FILE_BYTES >> 20
+        )));
+    }
+    Ok(())
+}
+
+/// Refuses what is too large, or no text at all.
+pub(crate) fn check(text: &str) -> Result<()> {
+    check_size(text.len())?;
+    if text.contains('\0') {
+        let error = Error::new("the file holds NUL bytes, so it is not text in UTF-8");
+        return Err(error.with_help("save it as plain text, in UTF-8"));
+    }
+    Ok(())
+}
+
+/// What to say about a character that word processors and old encodings bring in.
+pub(crate) fn stray_character(character: char) -> Option<&'static str> {
+    Some(match character {
+        '“' | '”' | '„' | '‘' | '’' | '«' | '»' => {
+            "these are typographic quotes; use straight ones: \""
+        }
+        '−' | '–' | '—' => "this is a typographic dash; for a minus sign, type `-`",
+        '\u{a0}' | '\u{202f}' | '\u{3000}' | '\u{2000}'..='\u{200d}' | '\u{feff}' => {
+            "this is an invisible or non-breaking space; delete it, or type a plain space"
+        }
+        '，' => "this is a full-width comma; type `,`",
+        '\u{fffd}' => "the file is not in UTF-8; save it again in that encoding",
+        _ => return None,
+    })
+}
+
+/// What to say about the spot at which a TOML or JSON parser gave up.
+pub(crate) fn syntax_help(text: &str, at: usize) -> Option<&'static str> {
+    let (before, after) = text.split_at_checked(at)?;
+    let line = &text[before.rfind('\n').map_or(0, |end| end + 1)..];
+    let line = line.split(['\n', '#']).next()?;
+    let mut unquoted = line.split('"').step_by(2);
+    let stray = after.chars().take(1).chain(unquoted.clone().flat_map(str::chars));
+    let is_in_digits = |part: &str, mark: u8| {
+        let around = |three: &[u8]| three[0].is_ascii_digit() && three[2].is_ascii_digit();
+        part.as_bytes().windows(3).any(|three| three[1] == mark && around(three))
+    };
+    let has_bare_point = |part: &str| {
+        part.match_indices('.').any(|(point, _)| {
+            let before = part[..point].ends_with(|c: char| c.is_ascii_digit());
+            let after = part[point + 1..].starts_with(|c: char| c.is_ascii_digit());
+            before != after && !part[point + 1..].starts_with(char::is_alphabetic)
+        })
+    };
+    if let Some(help) = stray.filter_map(stray_character).next() {
+        Some(help)
+    } else if unquoted.clone().any(|part| !part.contains('[') && is_in_digits(part, b',')) {
+        Some("a decimal number takes a point, not a comma: `0.5`")
+    } else {
+        unquoted
+            .any(has_bare_point)
+            .then_some("outside a formula, a number needs a digit on each side of its point: `0.5`")
+    }
+}

@@ -1,0 +1,116 @@
+//! TOML to a tree, and back.
+
+use toml::Spanned;
+use toml::de::{DeTable, DeValue};
+
+use super::{Entry, Item, Value};
+use crate::error::{Error, Place, Result};
+use crate::formula::is_name;
+use crate::text;
+
+pub(crate) fn parse(source: &str) -> Result<Item> {
+    text::check(source)?;
+    let (table, errors) = DeTable::parse_recoverable(source);
+    match errors.iter().find(|error| !is_bare_name(source, error)) {
+        Some(error) => Err(explain(source, error)),
+        None => Ok(Value::Table(entries(table.get_ref())?).into()),
+    }
+}
+
+/// TOML wants quotes round a key such as `θ`. It can mean only one thing without them.
+fn is_bare_name(source: &str, error: &toml::de::Error) -> bool {
+    let rest = error.span().and_then(|span| source.get(span.start..));
+    let letter = rest.and_then(|rest| rest.chars().next());
+    error.message().starts_with("invalid unquoted key")
+        && letter.is_some_and(|letter| is_name(&format!("_{letter}")))
+}
+
+fn explain(source: &str, error: &toml::de::Error) -> Error {
+    let span = error.span();
+    let at = span.as_ref().map_or(0, |span| span.start);
+    let line = source.get(..at).and_then(|before| before.rsplit('\n').next()).unwrap_or_default();
+    let is_in_value = line.contains('=') && !line.contains(['"', '\'']);
+    let help = if source.trim_start().starts_with('{') {
+        Some("this looks like JSON, as evidence is; a problem file is TOML")
+    } else {
+        text::syntax_help(source, at)
+            .or(is_in_value.then_some("a formula or a word goes in quotes, as in \"-pi/2\""))
+    };
+    let message = match error.message() {
+        "duplicate key" => "repeated name: this key is already in its table".into(),
+        other => format!("not valid TOML: {other}"),
+    };
+    Error { message, help: help.map(Into::into), span }
+}
+
+fn entries(table: &DeTable) -> Result<Vec<Entry>> {
+    let entries = table.iter().map(|(key, value)| {
+        Ok(Entry {
+            key: key.get_ref().to_string(),
+            place: Place::at(key.span()),
+            item: item(value)?,
+        })
+    });
+    entries.collect()
+}
+
+fn item(value: &Spanned<DeValue>) -> Result<Item> {
+    let place = Place::at(value.span());
+    let number = |text: &str| Value::Number(text.trim_start_matches('+').replace('_', ""));
+    let value = match value.get_ref() {
+        DeValue::String(text) => Value::Text(text.to_string()),
+        DeValue::Boolean(truth) => Value::Boolean(*truth),
+        DeValue::Integer(whole) if whole.radix() == 10 => number(whole.as_str()),
+        DeValue::Float(real) if real.as_str().ends_with(|c: char| c.is_ascii_digit()) => {
+            number(real.as_str())
+        }
+        DeValue::Float(_) => {
+            let error = place.error("a number must be finite");
+            return Err(error.with_help("every state and input needs finite bounds"));
+        }
+        DeValue::Integer(_) | DeValue::Datetime(_) => {
+            return Err(place.error("expected a decimal number, or a formula in quotes"));
+        }
+        DeValue::Array(items) => Value::List(items.iter().map(item).collect::<Result<_>>()?),
+        DeValue::Table(table) => Value::Table(entries(table)?),
+    };
+    Ok(Item { value, place })
+}
+
+/// One `key = value` line for each entry.
+pub(crate) fn lines<'a>(entries: impl IntoIterator<Item = &'a Entry>) -> String {
+    entries.into_iter().map(|entry| pair(entry, 0) + "\n").collect()
+}
+
+fn pair(Entry { key, item, .. }: &Entry, depth: usize) -> String {
+    let is_plain = |c: char| c.is_ascii_alphanumeric() || c == '_';
+    let key =
+        if !key.is_empty() && key.chars().all(is_plain) { key.clone() } else { in_quotes(key) };
+    format!("{key} = {}", write(&item.value, depth))
+}
+
+fn write(value: &Value, depth: usize) -> String {
+    match value {
+        Value::Number(text) => text.clone(),
+        Value::Text(text) => in_quotes(text),
+        Value::Boolean(truth) => truth.to_string(),
+        Value::Null => unreachable!("only JSON has `null`"),
+        Value::List(items) if items.iter().any(|item| item.value.has_parts()) => {
+            let indent = "  ".repeat(depth);
+            let line = |item: &Item| format!("{indent}  {},\n", write(&item.value, depth + 1));
+            format!("[\n{}{indent}]", items.iter().map(line).collect::<String>())
+        }
+        Value::List(items) => {
+            let items: Vec<_> = items.iter().map(|item| write(&item.value, depth)).collect();
+            format!("[{}]", items.join(", "))
+        }
+        Value::Table(entries) => {
+            let pairs: Vec<_> = entries.iter().map(|entry| pair(entry, depth)).collect();
+            format!("{{ {} }}", pairs.join(", "))
+        }
+    }
+}
+
+fn in_quotes(text: &str) -> String {
+    toml::Value::from(text).to_string()
+}
