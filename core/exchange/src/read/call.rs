@@ -1,0 +1,57 @@
+//! An operator's inputs and attributes.
+
+use opacert_model::Rational;
+
+use super::tensor::Tensor;
+use crate::{Error, Result, proto};
+
+pub(super) struct Call<'a> {
+    pub node: &'a proto::Node,
+    pub inputs: Vec<Option<&'a Tensor>>,
+}
+
+pub(super) fn missing(what: &str) -> Error {
+    Error(format!("it lacks its {what}"))
+}
+
+impl Call<'_> {
+    pub fn optional(&self, index: usize) -> Option<&Tensor> {
+        self.inputs.get(index).copied().flatten()
+    }
+
+    pub fn input(&self, index: usize) -> Result<&Tensor> {
+        self.optional(index).ok_or_else(|| missing(&format!("input {index}")))
+    }
+
+    fn attribute(&self, name: &str) -> Option<&proto::Attribute> {
+        self.node.attribute.iter().find(|attribute| attribute.name == name)
+    }
+
+    pub fn integer(&self, name: &str) -> Option<i64> {
+        self.attribute(name).map(|attribute| attribute.integer)
+    }
+
+    pub fn float(&self, name: &str) -> Option<f32> {
+        self.attribute(name).map(|attribute| attribute.float)
+    }
+
+    pub fn factor(&self, name: &str, default: f32) -> Result<Rational> {
+        exactly(self.float(name).unwrap_or(default))
+    }
+
+    /// A list that old operator sets give as an attribute, and new ones as an input.
+    pub fn integers(&self, name: &str, input: Option<usize>) -> Result<Option<Vec<i64>>> {
+        match input.and_then(|index| self.optional(index)) {
+            Some(tensor) => tensor.integers().map(Some),
+            None => Ok(self.attribute(name).map(|attribute| attribute.integers.clone())),
+        }
+    }
+
+    pub fn required_integers(&self, name: &str, input: usize) -> Result<Vec<i64>> {
+        self.integers(name, Some(input))?.ok_or_else(|| missing(name))
+    }
+}
+
+pub(super) fn exactly(value: f32) -> Result<Rational> {
+    Rational::from_f64(value.into()).ok_or_else(|| Error("an attribute is NaN or infinite".into()))
+}

@@ -1,0 +1,205 @@
+//! ReLUs that feed each other in any pattern, and the same function as plain layers.
+
+use std::collections::BTreeMap;
+
+use opacert_files::limits::{NETWORK_WEIGHTS, NUMBER_CHARACTERS};
+use opacert_model::{Layer, Network, Rational};
+
+use crate::{Result, refuse};
+
+/// The most terms that are computed for one file.
+pub(super) const WORK: usize = 16 * NETWORK_WEIGHTS;
+
+/// A weighted sum of a circuit's units, plus a constant.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Form {
+    terms: BTreeMap<usize, Rational>,
+    constant: Rational,
+}
+
+impl From<Rational> for Form {
+    fn from(constant: Rational) -> Self {
+        Self { terms: BTreeMap::new(), constant }
+    }
+}
+
+impl Form {
+    fn unit(unit: usize, weight: Rational) -> Self {
+        Self { terms: BTreeMap::from([(unit, weight)]), constant: Rational::ZERO }
+    }
+
+    pub fn as_constant(&self) -> Option<&Rational> {
+        self.terms.is_empty().then_some(&self.constant)
+    }
+
+    /// What it costs to copy.
+    pub fn weight(&self) -> usize {
+        self.terms.len() + 1
+    }
+
+    /// `self + factor * other`. A weight of zero is kept, so that layers keep their shapes.
+    pub fn plus(mut self, factor: &Rational, other: &Self) -> Result<Self> {
+        let add = |sum: &mut Rational, value: &Rational| {
+            *sum += factor * value;
+            if sum.bits() > NUMBER_CHARACTERS {
+                refuse("its numbers grow too long")
+            } else {
+                Ok(())
+            }
+        };
+        for (unit, weight) in &other.terms {
+            add(self.terms.entry(*unit).or_default(), weight)?;
+        }
+        add(&mut self.constant, &other.constant).map(|()| self)
+    }
+
+    pub fn minus(&self, other: &Self) -> Result<Self> {
+        self.clone().plus(&-Rational::ONE, other)
+    }
+
+    pub fn scaled(&self, factor: &Rational) -> Result<Self> {
+        Self::default().plus(factor, self)
+    }
+
+    /// `self + a * b`, where one of the two is a constant.
+    pub fn plus_product(self, a: &Self, b: &Self) -> Result<Self> {
+        match (a.as_constant(), b.as_constant()) {
+            (Some(factor), _) => self.plus(factor, b),
+            (_, Some(factor)) => self.plus(factor, a),
+            _ => refuse("it multiplies two values that both depend on the input"),
+        }
+    }
+}
+
+struct Unit {
+    /// What the ReLU is applied to. An input has none.
+    argument: Option<Form>,
+    /// 0 for an input, and otherwise the layer that computes it, from 1.
+    depth: usize,
+}
+
+/// The inputs come first.
+#[derive(Default)]
+pub(super) struct Circuit {
+    units: Vec<Unit>,
+    work: usize,
+}
+
+impl Circuit {
+    pub fn spend(&mut self, work: usize) -> Result<()> {
+        self.work += work;
+        if self.work > WORK { too_large() } else { Ok(()) }
+    }
+
+    pub fn input(&mut self) -> Result<Form> {
+        self.add(Unit { argument: None, depth: 0 })
+    }
+
+    pub fn relu(&mut self, argument: Form) -> Result<Form> {
+        if let Some(constant) = argument.as_constant() {
+            return Ok(constant.clone().max(Rational::ZERO).into());
+        }
+        self.spend(argument.weight())?;
+        self.add(Unit { depth: self.depth_of(&argument) + 1, argument: Some(argument) })
+    }
+
+    fn add(&mut self, unit: Unit) -> Result<Form> {
+        self.spend(1)?;
+        self.units.push(unit);
+        Ok(Form::unit(self.units.len() - 1, Rational::ONE))
+    }
+
+    fn depth_of(&self, form: &Form) -> usize {
+        form.terms.keys().map(|unit| self.units[*unit].depth).max().unwrap_or(0)
+    }
+
+    /// A unit that is needed past the next layer is handed on through those between: a ReLU's
+    /// value as it is, and an input as its positive and negative parts.
+    pub fn layered(&self, outputs: &[&Form]) -> Result<Network> {
+        let inputs = self.units.iter().take_while(|unit| unit.depth == 0).count();
+        if inputs == 0 || outputs.is_empty() {
+            return refuse("a network needs an input and an output");
+        }
+        let hidden = outputs.iter().map(|form| self.depth_of(form)).max().unwrap_or(0);
+        let last_use = self.last_uses(outputs, hidden + 1);
+        let mut by_depth = vec![Vec::new(); hidden + 1];
+        for (unit, _) in last_use.iter().enumerate().filter(|(_, last)| **last > 0) {
+            by_depth[self.units[unit].depth].push(unit);
+        }
+
+        // Each unit that is at hand, in terms of the last layer's values.
+        let mut held: BTreeMap<usize, Form> =
+            (0..inputs).map(|unit| (unit, Form::unit(unit, Rational::ONE))).collect();
+        let mut stack = Stack { layers: Vec::new(), width: inputs, weights: 0 };
+        for (depth, fresh) in by_depth.iter().enumerate().skip(1) {
+            let (mut rows, mut next) = (Vec::new(), BTreeMap::new());
+            let handed_on = held.keys().filter(|unit| last_use[**unit] > depth);
+            for &unit in fresh.iter().chain(handed_on) {
+                let mut value = Form::unit(rows.len(), Rational::ONE);
+                match &self.units[unit].argument {
+                    Some(argument) if self.units[unit].depth == depth => {
+                        rows.push(substituted(argument, &held)?)
+                    }
+                    Some(_) => rows.push(held[&unit].clone()),
+                    None => {
+                        value.terms.insert(rows.len() + 1, -Rational::ONE);
+                        rows.extend([held[&unit].clone(), held[&unit].scaled(&-Rational::ONE)?]);
+                    }
+                }
+                next.insert(unit, value);
+            }
+            stack.push(rows)?;
+            held = next;
+        }
+        stack.push(outputs.iter().map(|form| substituted(form, &held)).collect::<Result<_>>()?)?;
+        Ok(Network { layers: stack.layers })
+    }
+
+    /// The last layer that reads each unit, or 0 if no output depends on it.
+    fn last_uses(&self, outputs: &[&Form], output_layer: usize) -> Vec<usize> {
+        let mut last_use = vec![0; self.units.len()];
+        for unit in outputs.iter().flat_map(|form| form.terms.keys()) {
+            last_use[*unit] = output_layer;
+        }
+        for (index, Unit { argument, depth }) in self.units.iter().enumerate().rev() {
+            let needed = argument.as_ref().filter(|_| last_use[index] > 0);
+            for unit in needed.iter().flat_map(|form| form.terms.keys()) {
+                last_use[*unit] = last_use[*unit].max(*depth);
+            }
+        }
+        last_use
+    }
+}
+
+fn substituted(form: &Form, units: &BTreeMap<usize, Form>) -> Result<Form> {
+    let start = Form::from(form.constant.clone());
+    form.terms.iter().try_fold(start, |sum, (unit, weight)| sum.plus(weight, &units[unit]))
+}
+
+struct Stack {
+    layers: Vec<Layer>,
+    /// Of the last layer.
+    width: usize,
+    weights: usize,
+}
+
+impl Stack {
+    fn push(&mut self, rows: Vec<Form>) -> Result<()> {
+        self.weights += rows.len() * (self.width + 1);
+        if self.weights > NETWORK_WEIGHTS {
+            return too_large();
+        }
+        let dense = |row: &Form| {
+            (0..self.width).map(|at| row.terms.get(&at).cloned().unwrap_or_default()).collect()
+        };
+        let weights = rows.iter().map(dense).collect();
+        self.width = rows.len();
+        self.layers
+            .push(Layer { weights, bias: rows.into_iter().map(|row| row.constant).collect() });
+        Ok(())
+    }
+}
+
+pub(super) fn too_large<T>() -> Result<T> {
+    refuse(format!("the network is too large: the limit is {NETWORK_WEIGHTS} weights"))
+}

@@ -1,0 +1,114 @@
+//! Arrays of forms.
+
+use opacert_files::limits::NETWORK_WEIGHTS;
+
+use super::circuit::{Form, WORK, too_large};
+use crate::{Error, Result, refuse};
+
+const MOST_AXES: usize = 8;
+
+#[derive(Clone, Debug)]
+pub(super) struct Tensor {
+    pub shape: Vec<usize>,
+    /// The last axis runs fastest.
+    pub entries: Vec<Form>,
+    /// Whether ONNX takes it for integers, as it does shapes and indices.
+    pub is_integer: bool,
+}
+
+/// The number of entries of a shape that is within the limits.
+pub(super) fn size(shape: &[usize]) -> Result<usize> {
+    if shape.len() > MOST_AXES {
+        return refuse(format!("a tensor may have at most {MOST_AXES} axes"));
+    }
+    let bound = shape.iter().fold(1, |size: usize, length| size.saturating_mul(*length.max(&1)));
+    if bound > NETWORK_WEIGHTS { too_large() } else { Ok(shape.iter().product()) }
+}
+
+/// A place among `count`, where a negative one counts from the end.
+pub(super) fn position(index: i64, count: usize) -> Result<usize> {
+    let from_start = if index < 0 { index + count as i64 } else { index };
+    let found = usize::try_from(from_start).ok().filter(|found| *found < count);
+    found.ok_or_else(|| Error(format!("the axis or index {index} is out of range")))
+}
+
+impl Tensor {
+    /// Asks for the entry at each list of coordinates.
+    pub fn build(
+        shape: Vec<usize>,
+        mut entry: impl FnMut(&[usize]) -> Result<Form>,
+    ) -> Result<Self> {
+        let (mut entries, mut weight, mut at) = (Vec::new(), 0, vec![0; shape.len()]);
+        for _ in 0..size(&shape)? {
+            let form = entry(&at)?;
+            weight += form.weight();
+            if weight > WORK {
+                return too_large();
+            }
+            entries.push(form);
+            for (coordinate, length) in at.iter_mut().zip(&shape).rev() {
+                *coordinate = (*coordinate + 1) % length;
+                if *coordinate > 0 {
+                    break;
+                }
+            }
+        }
+        Ok(Self { shape, entries, is_integer: false })
+    }
+
+    /// The entry at some coordinates, broadcast: extra leading ones and those along an axis of
+    /// length 1 are ignored.
+    pub fn at(&self, coordinates: &[usize]) -> &Form {
+        let own = &coordinates[coordinates.len() - self.shape.len()..];
+        let offset = own
+            .iter()
+            .zip(&self.shape)
+            .fold(0, |offset, (at, length)| offset * length + at % length);
+        &self.entries[offset]
+    }
+
+    pub fn weight(&self) -> usize {
+        self.entries.iter().map(Form::weight).sum()
+    }
+
+    pub fn reshaped(&self, shape: Vec<usize>) -> Result<Self> {
+        if size(&shape)? != self.entries.len() {
+            return refuse(format!(
+                "the shape {:?} cannot become {shape:?}; export with a batch of 1",
+                self.shape
+            ));
+        }
+        Ok(Self { shape, ..self.clone() })
+    }
+
+    /// Combines the entries of two tensors, each broadcast to the shape that they share.
+    pub fn zip(
+        &self,
+        other: &Self,
+        mut combine: impl FnMut(&Form, &Form) -> Result<Form>,
+    ) -> Result<Self> {
+        let rank = self.shape.len().max(other.shape.len());
+        let padded = |shape: &[usize]| [&vec![1; rank - shape.len()], shape].concat();
+        let lengths =
+            padded(&self.shape).into_iter().zip(padded(&other.shape)).map(|pair| match pair {
+                (1, length) | (length, 1) => Ok(length),
+                (a, b) if a == b => Ok(a),
+                _ => self.misfit(other),
+            });
+        Self::build(lengths.collect::<Result<_>>()?, |at| combine(self.at(at), other.at(at)))
+    }
+
+    pub fn misfit<T>(&self, other: &Self) -> Result<T> {
+        refuse(format!(
+            "the shapes {:?} and {:?} do not fit, with an input's first axis taken as a batch of 1",
+            self.shape, other.shape
+        ))
+    }
+
+    pub fn integers(&self) -> Result<Vec<i64>> {
+        let integers = self.entries.iter().map(|entry| entry.as_constant()?.to_integer());
+        integers
+            .collect::<Option<_>>()
+            .ok_or_else(|| Error("a shape or an index must be a constant integer".into()))
+    }
+}
