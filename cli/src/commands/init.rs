@@ -1,0 +1,34 @@
+//! `opacert init`: a commented problem to start from.
+
+use std::path::PathBuf;
+
+use clap::Args;
+
+use crate::{
+    console,
+    exit::{Failure, Status},
+    folder,
+};
+
+const STARTER: &str = include_str!("starter.toml");
+
+#[derive(Args)]
+pub struct Arguments {
+    /// The file to write, or a folder in which to write problem.toml
+    #[arg(default_value = folder::PROBLEM)]
+    path: PathBuf,
+}
+
+pub fn run(Arguments { path }: &Arguments) -> Result<Status, Failure> {
+    let is_folder = path.is_dir() || path.as_os_str().as_encoded_bytes().ends_with(b"/");
+    let file = if is_folder { path.join(folder::PROBLEM) } else { path.clone() };
+    let name = file.display();
+    if file.symlink_metadata().is_ok() {
+        return Err(Failure::input(format!("{name} exists already; name another file")));
+    }
+    folder::write_atomically(&file, STARTER.as_bytes())?;
+    console::print(&format!(
+        "Wrote {name}. Try it, then make it yours:\n\n  opacert verify {name}"
+    ))?;
+    Ok(Status::Yes)
+}

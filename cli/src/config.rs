@@ -1,0 +1,143 @@
+//! `opacert.toml`: the options as keys, and a table of settings for each plugin.
+
+use std::{
+    collections::BTreeMap,
+    fmt::Display,
+    ops::Range,
+    path::{Path, PathBuf},
+    str::FromStr,
+};
+
+use opacert_abi::Parameters;
+use opacert_engine::{Delta, Source};
+use opacert_model::Rational;
+use toml::de::{DeTable, DeValue};
+
+use crate::{
+    exit::Failure,
+    options::{self, Common, Solving},
+};
+
+const DEFAULT_FILE: &str = "opacert.toml";
+const KEYS: &str =
+    "delta out json seed timeout threads solver learner pwl assurance precision plugins";
+
+#[derive(Debug, Default)]
+pub struct Config {
+    /// The file, if there is one.
+    pub path: Option<PathBuf>,
+    pub common: Common,
+    pub solving: Solving,
+    pub delta: Option<Delta>,
+    /// For `bound`.
+    pub precision: Option<Rational>,
+    pub plugins: BTreeMap<String, Parameters>,
+}
+
+impl Config {
+    /// Reads the given file, or else the working folder's if it has one.
+    pub fn read(given: Option<&Path>) -> Result<Self, Failure> {
+        let Some(path) = given.or(Some(Path::new(DEFAULT_FILE)).filter(|path| path.exists()))
+        else {
+            return Ok(Self::default());
+        };
+        let text = Source::read(path)?.text;
+        let refuse = |place: Range<usize>, why: &str| {
+            let line = 1 + text.bytes().take(place.start).filter(|byte| *byte == b'\n').count();
+            Failure::input(format!("{}, line {line}: {why}", path.display()))
+        };
+        let table = DeTable::parse(&text)
+            .map_err(|why| refuse(why.span().unwrap_or_default(), why.message()))?;
+        let mut config = Self { path: Some(path.to_owned()), ..Self::default() };
+        for (key, value) in table.get_ref() {
+            config
+                .set(key.get_ref(), value.get_ref())
+                .map_err(|why| refuse(key.span(), &format!("`{}`: {why}", key.get_ref())))?;
+        }
+        Ok(config)
+    }
+
+    /// The flags, with this file's values where a flag was not given.
+    pub fn under(&self, flags: &Solving) -> Solving {
+        let (flags, file) = (flags.clone(), self.solving.clone());
+        Solving {
+            out: flags.out.or(file.out),
+            seed: flags.seed.or(file.seed),
+            threads: flags.threads.or(file.threads),
+            solver: if flags.solver.is_empty() { file.solver } else { flags.solver },
+            learner: if flags.learner.is_empty() { file.learner } else { flags.learner },
+            pwl: flags.pwl.or(file.pwl),
+            assurance: flags.assurance.or(file.assurance),
+        }
+    }
+
+    fn set(&mut self, key: &str, value: &DeValue) -> Result<(), String> {
+        let solving = &mut self.solving;
+        match key {
+            "delta" => self.delta = parsed(value, str::parse)?,
+            "precision" => self.precision = parsed(value, Rational::from_str)?,
+            "json" => self.common.json = parsed(value, str::parse)? == Some(true),
+            "timeout" => self.common.timeout = parsed(value, options::seconds)?,
+            "out" => solving.out = parsed(value, PathBuf::from_str)?,
+            "seed" => solving.seed = parsed(value, str::parse)?,
+            "threads" => solving.threads = parsed(value, options::threads)?,
+            "solver" => solving.solver.extend(parsed(value, options::names)?),
+            "learner" => solving.learner.extend(parsed(value, options::names)?),
+            "pwl" => solving.pwl = parsed(value, str::parse)?,
+            "assurance" => solving.assurance = parsed(value, str::parse)?,
+            "plugins" => self.plugins = plugin_tables(value)?,
+            "plugin-dir" | "plugin_dir" => {
+                return Err("a file cannot have native code loaded; \
+                            use --plugin-dir or OPACERT_PLUGIN_PATH"
+                    .into());
+            }
+            _ => return Err(unknown(key)),
+        }
+        Ok(())
+    }
+}
+
+/// Reads a value with its flag's own parser, so that the two cannot differ.
+fn parsed<T, E: Display>(
+    value: &DeValue,
+    parse: impl Fn(&str) -> Result<T, E>,
+) -> Result<Option<T>, String> {
+    parse(&as_typed(value)).map(Some).map_err(|why| why.to_string())
+}
+
+/// The value as it would be typed after a flag. Numbers keep their digits.
+fn as_typed(value: &DeValue) -> String {
+    match value {
+        DeValue::String(text) => text.to_string(),
+        DeValue::Integer(whole) => whole.to_string(),
+        DeValue::Float(real) => real.to_string(),
+        DeValue::Boolean(truth) => truth.to_string(),
+        DeValue::Datetime(time) => time.to_string(),
+        DeValue::Array(items) => {
+            items.iter().map(|item| as_typed(item.get_ref())).collect::<Vec<_>>().join(",")
+        }
+        DeValue::Table(table) => {
+            let pairs = table.iter().map(|(key, item)| (key.get_ref(), as_typed(item.get_ref())));
+            pairs.map(|(key, item)| format!("{key}={item}")).collect::<Vec<_>>().join(",")
+        }
+    }
+}
+
+fn plugin_tables(value: &DeValue) -> Result<BTreeMap<String, Parameters>, String> {
+    const SHAPE: &str = "a plugin's settings go in a table called [plugins.NAME]";
+    let mut all = BTreeMap::new();
+    for (name, settings) in value.as_table().ok_or(SHAPE)? {
+        let (name, settings) = (name.get_ref(), settings.get_ref().as_table().ok_or(SHAPE)?);
+        let settings = opacert_host::parameters::from_table(name, settings);
+        all.insert(name.to_string(), settings.map_err(|why| why.to_string())?);
+    }
+    Ok(all)
+}
+
+fn unknown(key: &str) -> String {
+    let distance = |known: &&str| strsim::damerau_levenshtein(&key.to_lowercase(), known);
+    match KEYS.split(' ').min_by_key(distance).filter(|known| distance(known) <= 2) {
+        Some(nearest) => format!("unknown key; did you mean `{nearest}`?"),
+        None => format!("unknown key; the keys are {}", KEYS.replace(' ', ", ")),
+    }
+}

@@ -1,0 +1,84 @@
+//! The options that commands share. Each is `None` or empty unless given, so that a config file
+//! can fill it in.
+
+use std::{num::NonZeroUsize, path::PathBuf, time::Duration};
+
+use clap::Args;
+use opacert_engine::{Assurance, Delta};
+
+/// Far above any machine's cores; a slip of the finger should not start a million threads.
+const MOST_THREADS: usize = 1024;
+
+/// For every command that reads a problem or loads a plugin.
+#[derive(Args, Clone, Debug, Default)]
+#[command(next_help_heading = "General options")]
+pub struct Common {
+    /// Print the result as one JSON object
+    #[arg(long)]
+    pub json: bool,
+    /// Give up after this long; `inf` for never [default: 120]
+    #[arg(long, value_name = "SECONDS", value_parser = seconds, allow_negative_numbers = true)]
+    pub timeout: Option<Duration>,
+    /// Read options from this file [default: opacert.toml, if there is one]
+    #[arg(long, value_name = "FILE")]
+    pub config: Option<PathBuf>,
+    /// Also load the plugins in this folder, which are native code; may be repeated
+    #[arg(long, value_name = "DIR")]
+    pub plugin_dir: Vec<PathBuf>,
+}
+
+/// The problem, and the δ at which to read it.
+#[derive(Args, Clone, Debug)]
+pub struct Subject {
+    /// The problem file (TOML)
+    pub problem: PathBuf,
+    /// The observer's precision, in place of the file's; or one per output, as `range=0.5,speed=0.1`
+    #[arg(long, value_name = "D", allow_hyphen_values = true)]
+    pub delta: Option<Delta>,
+}
+
+/// For the commands that prove something.
+#[derive(Args, Clone, Debug, Default)]
+#[command(next_help_heading = "Options for proving")]
+pub struct Solving {
+    /// Save the evidence, its proof, the problem as solved and the result in this folder
+    #[arg(long, value_name = "DIR")]
+    pub out: Option<PathBuf>,
+    /// Seeds every random choice [default: 0]
+    #[arg(long, value_name = "N")]
+    pub seed: Option<u64>,
+    /// With 1, the result depends on the seed alone [default: all cores]
+    #[arg(long, value_name = "N", value_parser = threads)]
+    pub threads: Option<NonZeroUsize>,
+    /// The MILP solvers that cross-check [default: two of those installed]
+    #[arg(long, value_name = "A,B", value_parser = names)]
+    pub solver: Vec<Names>,
+    /// The learners that propose certificates [default: polyhedral,neural]
+    #[arg(long, value_name = "A,B", value_parser = names)]
+    pub learner: Vec<Names>,
+    /// How the solvers' piecewise-linear envelopes are cut [default: adaptive]
+    #[arg(long, value_name = "NAME")]
+    pub pwl: Option<String>,
+    /// What a verdict rests on: an exact proof, or two solvers' bounds [default: exact]
+    #[arg(long, value_name = "exact|solvers")]
+    pub assurance: Option<Assurance>,
+}
+
+/// The names in one `A,B`.
+pub type Names = Vec<String>;
+
+pub fn names(text: &str) -> Result<Names, &'static str> {
+    let names: Names = text.split(',').map(|name| name.trim().to_owned()).collect();
+    if names.iter().any(String::is_empty) { Err("a name is empty") } else { Ok(names) }
+}
+
+pub fn seconds(text: &str) -> Result<Duration, &'static str> {
+    let seconds = text.parse::<f64>().ok().filter(|seconds| *seconds > 0.0);
+    let seconds = seconds.ok_or("it must be a positive number of seconds, or `inf`")?;
+    Ok(Duration::try_from_secs_f64(seconds).unwrap_or(Duration::MAX))
+}
+
+pub fn threads(text: &str) -> Result<NonZeroUsize, String> {
+    let count = text.parse::<NonZeroUsize>().ok().filter(|count| count.get() <= MOST_THREADS);
+    count.ok_or_else(|| format!("it must be a whole number from 1 to {MOST_THREADS}"))
+}

@@ -1,0 +1,39 @@
+//! How much work each stage gets. Work is counted in nominal seconds and never clocked, so that
+//! a run on one thread is the same on any machine.
+
+use opacert_model::Query;
+
+/// Points tried by the cheap attack on one obligation.
+pub const SAMPLES: usize = 200;
+/// Points tried where nearly any will do.
+pub const FEW_SAMPLES: usize = 20;
+/// Branches for one requirement of a problem. Real ones take a handful.
+pub const WELL_FORMED_NODES: u64 = 50_000;
+
+/// The prover's first look at one obligation of a candidate.
+pub const FIRST_LOOK: f64 = 0.5;
+/// Each further look at a candidate is this many times as long as the last.
+pub const GROWTH: f64 = 4.0;
+/// For each other obligation of evidence that is already known to be invalid.
+pub const AFTER_REFUTATION: f64 = 1.0;
+/// For an obligation that the solvers were to decide, and found to have no room to spare.
+pub const WITHOUT_ROOM: f64 = 10.0;
+/// The solvers get this many real seconds, for all obligations, for each nominal one.
+pub const SOLVERS_SLOWER: f64 = 40.0;
+
+/// What one call to a learner counts as.
+pub const PROPOSAL: f64 = 0.05;
+/// What one slice of the search for a leak counts as.
+pub const LEAK_SLICE: f64 = 0.05;
+/// Each learner waits this much longer than the one named before it.
+pub const HEAD_START: f64 = 0.25;
+
+/// Even on the largest query, a look takes in this many branches per nominal second.
+const LEAST_NODES: f64 = 100.0;
+/// Branches per second, times the size of the query's graph.
+const NODE_RATE: f64 = 200_000.0;
+
+/// The branches that the prover gets through in about that many seconds.
+pub fn nodes(query: &Query, seconds: f64) -> u64 {
+    (seconds * (NODE_RATE / query.graph.size() as f64).max(LEAST_NODES)) as u64
+}

@@ -1,0 +1,67 @@
+//! The engine itself: plugins, settings, and someone to report to.
+
+use std::{
+    collections::HashSet,
+    sync::{Mutex, PoisonError},
+};
+
+use opacert_host::{Host, parameters};
+
+use crate::{Error, Event, Settings, Stop};
+
+pub struct Engine {
+    pub(crate) host: Host,
+    pub(crate) settings: Settings,
+    watcher: Box<dyn Fn(Event) + Send + Sync>,
+    warned: Mutex<HashSet<String>>,
+}
+
+impl Engine {
+    pub fn new(host: Host, settings: Settings) -> Self {
+        Self { host, settings, watcher: Box::new(|_| {}), warned: Mutex::default() }
+    }
+
+    /// Sends warnings and progress to `watcher`, from any thread.
+    #[must_use]
+    pub fn watched_by(self, watcher: impl Fn(Event) + Send + Sync + 'static) -> Self {
+        Self { watcher: Box::new(watcher), ..self }
+    }
+
+    pub fn host(&self) -> &Host {
+        &self.host
+    }
+
+    pub fn settings(&self) -> &Settings {
+        &self.settings
+    }
+
+    /// Reports what the host has noticed about plugins since this was last called.
+    pub fn flush_warnings(&self) {
+        self.host.take_warnings().iter().for_each(|warning| self.warn(warning));
+    }
+
+    pub(crate) fn report(&self, event: Event) {
+        (self.watcher)(event);
+    }
+
+    pub(crate) fn warn(&self, warning: &str) {
+        let mut warned = self.warned.lock().unwrap_or_else(PoisonError::into_inner);
+        if warned.insert(warning.to_owned()) {
+            self.report(Event::Warning(warning));
+        }
+    }
+
+    /// Refuses a misspelt plugin or setting, also where this run has no use for it.
+    pub(crate) fn vet_settings(&self, stop: Stop) -> Result<(), Error> {
+        for (name, given) in &self.settings.plugins {
+            match self.host.find(name, stop.limit()) {
+                Err(opacert_host::Error::Unavailable { .. }) => {}
+                found => drop(parameters::complete(&found?.info, given)?),
+            }
+        }
+        for name in &self.settings.learners {
+            self.host.learner(name, &self.settings.of_plugin(name), stop.limit())?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,76 @@
+//! What a user may choose. None of it can change what a verdict means.
+
+use std::{collections::BTreeMap, fmt, num::NonZeroUsize, str::FromStr, thread};
+
+use opacert_abi::Parameters;
+
+/// What a verdict rests on.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Assurance {
+    /// The kernel replayed a proof in rational arithmetic.
+    #[default]
+    Exact,
+    /// Each part was settled exactly, or bounded with room to spare by two or more solvers.
+    Solvers,
+}
+
+#[derive(Clone, Debug)]
+pub struct Settings {
+    pub seed: u64,
+    /// With one thread, a result depends on the seed alone.
+    pub threads: NonZeroUsize,
+    /// The solvers that cross-check. If empty, two of those that are installed.
+    pub solvers: Vec<String>,
+    /// The learners that propose certificates. If empty, `polyhedral` and `neural`.
+    pub learners: Vec<String>,
+    /// The strategy that places breakpoints for the solvers. By default `adaptive`.
+    pub pwl: Option<String>,
+    pub assurance: Assurance,
+    /// Each plugin's settings, by its name.
+    pub plugins: BTreeMap<String, Parameters>,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self {
+            seed: 0,
+            threads: thread::available_parallelism().unwrap_or(NonZeroUsize::MIN),
+            solvers: Vec::new(),
+            learners: Vec::new(),
+            pwl: None,
+            assurance: Assurance::Exact,
+            plugins: BTreeMap::new(),
+        }
+    }
+}
+
+impl Settings {
+    /// The settings given for a plugin, if any.
+    pub fn of_plugin(&self, name: &str) -> Parameters {
+        self.plugins.get(name).cloned().unwrap_or_default()
+    }
+}
+
+impl Assurance {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Exact => "exact",
+            Self::Solvers => "solvers",
+        }
+    }
+}
+
+impl fmt::Display for Assurance {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.pad(self.name())
+    }
+}
+
+impl FromStr for Assurance {
+    type Err = &'static str;
+
+    fn from_str(name: &str) -> Result<Self, Self::Err> {
+        let named = [Self::Exact, Self::Solvers].into_iter().find(|kind| kind.name() == name);
+        named.ok_or("it must be `exact` or `solvers`")
+    }
+}

@@ -1,0 +1,3 @@
+//! The real program, run as a user would run it. One module for each topic.
+
+mod usage;

@@ -1,0 +1,25 @@
+//! Help, completions and `init`.
+
+use opacert_tests::{Scratch, opacert};
+
+#[test]
+fn help_gives_the_exit_codes() {
+    opacert(&["--help"]).exits(0).prints("3 unknown");
+    opacert(&["verfy"]).is_refused("unrecognized subcommand");
+}
+
+#[test]
+fn completions_know_the_commands() {
+    for shell in ["bash", "zsh", "fish"] {
+        opacert(&["completions", shell]).exits(0).prints("init");
+    }
+}
+
+#[test]
+fn init_overwrites_nothing() {
+    let scratch = Scratch::with(&[("problem.toml", "mine")]);
+    scratch.opacert(&["init"]).is_refused("problem.toml exists already");
+    assert_eq!(scratch.read("problem.toml"), "mine");
+    scratch.opacert(&["init", "plants/"]).exits(0).prints("opacert verify plants/problem.toml");
+    assert_eq!(scratch.list("plants"), ["problem.toml"]);
+}
