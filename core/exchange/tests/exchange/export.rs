@@ -1,0 +1,97 @@
+//! Files that we write.
+
+use std::fs;
+use std::process::Command;
+
+use opacert_exchange::{Float, read_network, write_network};
+use opacert_model::{Layer, Network, Rational};
+
+use crate::assert_values;
+
+const RUN_IN_ONNXRUNTIME: &str = "
+import json, sys, numpy, onnxruntime
+session = onnxruntime.InferenceSession(sys.argv[1])
+run = lambda point: session.run(['output'], {'input': numpy.array([point], sys.argv[2])})[0][0]
+print(json.dumps([run(point).tolist() for point in json.loads(sys.argv[3])]))
+";
+
+/// Its weights are multiples of one over `denominator`.
+fn random_network(widths: &[usize], denominator: u64) -> Network {
+    let mut random = fastrand::Rng::with_seed(denominator);
+    let mut row =
+        |length| (0..length).map(|_| Rational::new(random.i64(-20..=20), denominator)).collect();
+    let layers = widths.windows(2).map(|pair| Layer {
+        weights: (0..pair[1]).map(|_| row(pair[0])).collect(),
+        bias: row(pair[1]),
+    });
+    Network { layers: layers.collect() }
+}
+
+#[test]
+fn onnxruntime_gives_our_values() {
+    // The tests run from TARGET/PROFILE/deps, and the set-up puts Python in TARGET/venv.
+    let python =
+        std::env::current_exe().unwrap().ancestors().nth(3).unwrap().join("venv/bin/python");
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("network.onnx");
+    let network = random_network(&[3, 8, 5, 2], 30);
+    let mut random = fastrand::Rng::with_seed(2);
+    let points: Vec<[f64; 3]> =
+        (0..20).map(|_| [(); 3].map(|()| f64::from(random.i8(..)) / 32.0)).collect();
+    for (float, name, tolerance) in
+        [(Float::Single, "float32", 1e-5), (Float::Double, "float64", 1e-13)]
+    {
+        fs::write(&path, write_network("N", &network, float).unwrap().bytes).unwrap();
+        let mut command = Command::new(&python);
+        command.args(["-c", RUN_IN_ONNXRUNTIME]).arg(&path).args([name, &format!("{points:?}")]);
+        let output = command.output().expect("scripts/test.sh installs onnxruntime");
+        assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+        let values: Vec<Vec<f64>> = serde_json::from_slice(&output.stdout).unwrap();
+        assert_eq!(values.len(), points.len());
+        for (point, expected) in points.iter().zip(values) {
+            assert_values(&network, point, &expected, tolerance, name);
+        }
+    }
+}
+
+#[test]
+fn binary_weights_come_back_unchanged() {
+    let folder = tempfile::tempdir().unwrap();
+    for widths in [&[2, 1][..], &[4, 16, 16, 3]] {
+        for float in [Float::Single, Float::Double] {
+            let network = random_network(widths, 16);
+            let exported = write_network("N", &network, float).unwrap();
+            assert_eq!(exported.rounding, None);
+            fs::write(folder.path().join("N.onnx"), exported.bytes).unwrap();
+            assert_eq!(read_network(folder.path(), "N.onnx").unwrap(), network);
+        }
+    }
+}
+
+#[test]
+fn rounding_is_reported_and_overflow_refused() {
+    let with_weight = |weight: &str| Network {
+        layers: vec![Layer {
+            weights: vec![vec![weight.parse().unwrap()]],
+            bias: vec![Rational::ONE],
+        }],
+    };
+    let rounding = write_network("N", &with_weight("0.1"), Float::Single).unwrap().rounding;
+    assert_eq!(rounding.unwrap(), "1 of 2 weights are rounded to float32, by up to about 1.5e-9");
+    let refusal = write_network("N", &with_weight("1e39"), Float::Single).unwrap_err();
+    assert_eq!(refusal.to_string(), "a weight is too large for float32");
+}
+
+#[test]
+fn a_network_is_read_up_to_the_limit_and_refused_past_it() {
+    let folder = tempfile::tempdir().unwrap();
+    let read = |widths: &[usize]| {
+        let exported = write_network("N", &random_network(widths, 16), Float::Single).unwrap();
+        fs::write(folder.path().join("N.onnx"), exported.bytes).unwrap();
+        read_network(folder.path(), "N.onnx")
+    };
+    assert_eq!(read(&[4, 495, 495, 1]).unwrap().layers.len(), 3);
+    assert!(
+        read(&[4, 500, 500, 1]).unwrap_err().to_string().contains("the limit is 250000 weights")
+    );
+}

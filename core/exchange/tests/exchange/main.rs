@@ -1,0 +1,28 @@
+//! Networks in and out of ONNX, with PyTorch and onnxruntime as the judges.
+
+mod export;
+mod import;
+
+use std::path::{Path, PathBuf};
+
+use opacert_model::{Graph, Network, Rational};
+
+fn fixtures() -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures")
+}
+
+/// Asserts that the network's exact values at a point are near the expected ones.
+fn assert_values(network: &Network, point: &[f64], expected: &[f64], tolerance: f64, name: &str) {
+    let mut graph = Graph::default();
+    let arguments: Vec<_> =
+        point.iter().map(|x| graph.constant(Rational::from_f64(*x).unwrap())).collect();
+    let outputs = network.call(&mut graph, &arguments);
+    assert_eq!(outputs.len(), expected.len(), "{name}");
+    for (output, expected) in outputs.into_iter().zip(expected) {
+        let value = graph.as_constant(output).unwrap().to_f64();
+        assert!(
+            (value - expected).abs() <= tolerance,
+            "{name} at {point:?}: {value}, not {expected}"
+        );
+    }
+}
