@@ -7,6 +7,8 @@ use std::path::Path;
 use crate::error::{Error, Result};
 use crate::limits::FILE_BYTES;
 
+pub(crate) const DECIMAL_COMMA: &str = "a decimal number takes a point, not a comma: `0.5`";
+
 /// Reads a file with [`decode`], and stops at the limit on its size.
 pub fn read_text(path: &Path) -> Result<String> {
     let mut bytes = Vec::new();
@@ -57,33 +59,4 @@ pub(crate) fn stray_character(character: char) -> Option<&'static str> {
         '\u{fffd}' => "the file is not in UTF-8; save it again in that encoding",
         _ => return None,
     })
-}
-
-/// What to say about the spot at which a TOML or JSON parser gave up.
-pub(crate) fn syntax_help(text: &str, at: usize) -> Option<&'static str> {
-    let (before, after) = text.split_at_checked(at)?;
-    let line = &text[before.rfind('\n').map_or(0, |end| end + 1)..];
-    let line = line.split(['\n', '#']).next()?;
-    let mut unquoted = line.split('"').step_by(2);
-    let stray = after.chars().take(1).chain(unquoted.clone().flat_map(str::chars));
-    let is_in_digits = |part: &str, mark: u8| {
-        let around = |three: &[u8]| three[0].is_ascii_digit() && three[2].is_ascii_digit();
-        part.as_bytes().windows(3).any(|three| three[1] == mark && around(three))
-    };
-    let has_bare_point = |part: &str| {
-        part.match_indices('.').any(|(point, _)| {
-            let before = part[..point].ends_with(|c: char| c.is_ascii_digit());
-            let after = part[point + 1..].starts_with(|c: char| c.is_ascii_digit());
-            before != after && !part[point + 1..].starts_with(char::is_alphabetic)
-        })
-    };
-    if let Some(help) = stray.filter_map(stray_character).next() {
-        Some(help)
-    } else if unquoted.clone().any(|part| !part.contains('[') && is_in_digits(part, b',')) {
-        Some("a decimal number takes a point, not a comma: `0.5`")
-    } else {
-        unquoted
-            .any(has_bare_point)
-            .then_some("outside a formula, a number needs a digit on each side of its point: `0.5`")
-    }
 }

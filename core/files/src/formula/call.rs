@@ -8,6 +8,7 @@ use super::parse::{Parser, Part};
 use super::token::Kind;
 use super::{fault, mistakes};
 use crate::error::{Error, Result, quoted};
+use crate::text::DECIMAL_COMMA;
 
 pub(super) const FUNCTIONS: [&str; 14] = [
     "exp", "ln", "log", "sqrt", "sin", "cos", "tan", "tanh", "abs", "relu", "min", "max", "clamp",
@@ -117,7 +118,7 @@ impl Call<'_> {
         let is_open_ended = matches!(self.name, "min" | "max") && self.arguments.len() > 2;
         let comma = self.tight_comma.as_ref().filter(|_| is_open_ended)?;
         let message = format!("this comma separates two arguments of `{}`", self.name);
-        Some(fault(comma, message).with_help(mistakes::DECIMAL_COMMA))
+        Some(fault(comma, message).with_help(DECIMAL_COMMA))
     }
 
     fn values(&self) -> Result<Vec<Expr>> {
@@ -142,7 +143,7 @@ impl Call<'_> {
         let error =
             fault(self.span, format!("`{name}` takes {count} argument{plural}, not {found}"));
         let help = match name {
-            _ if self.tight_comma.is_some() => Some(mistakes::DECIMAL_COMMA),
+            _ if self.tight_comma.is_some() => Some(DECIMAL_COMMA),
             "if" => Some("write `if(condition, a, b)`"),
             "clamp" => Some("write `clamp(v, low, high)`"),
             _ => None,

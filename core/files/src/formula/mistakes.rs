@@ -3,9 +3,7 @@
 use super::fault;
 use super::token::{Kind, Token};
 use crate::error::{Error, quoted};
-use crate::text::stray_character;
-
-pub(super) const DECIMAL_COMMA: &str = "a decimal number takes a point, not a comma: `0.5`";
+use crate::text::{DECIMAL_COMMA, stray_character};
 
 /// No token starts at byte `at`.
 pub(super) fn character(text: &str, at: usize) -> Error {

@@ -90,18 +90,15 @@ impl Printer<'_> {
     }
 
     fn sum(&self, terms: &[(Rational, Expr)], constant: &Rational) -> (String, Binding) {
-        if let [(weight, term)] = terms
-            && constant.is_zero()
-            && *weight == -Rational::ONE
-            && let Some(parts) = self.parts_of_minimum(*term)
-        {
-            return (format!("min({})", parts.join(", ")), Binding::Atom);
-        }
-        let products = terms.iter().map(|(weight, term)| match weight.abs() {
-            size if size == Rational::ONE => (weight, self.text(term.0, Binding::Product)),
-            size => (weight, format!("{size}*{}", self.text(term.0, Binding::Product))),
+        let products = terms.iter().map(|(weight, term)| {
+            let (weight, text) = match self.parts_of_minimum(*term) {
+                Some(parts) => (-weight, format!("min({})", parts.join(", "))),
+                None => (weight.clone(), self.text(term.0, Binding::Product)),
+            };
+            let size = weight.abs();
+            (weight, if size == Rational::ONE { text } else { format!("{size}*{text}") })
         });
-        let last = (!constant.is_zero()).then(|| (constant, constant.abs().to_string()));
+        let last = (!constant.is_zero()).then(|| (constant.clone(), constant.abs().to_string()));
         let mut text = String::new();
         for (weight, product) in products.chain(last) {
             text += match (text.is_empty(), weight.is_negative()) {

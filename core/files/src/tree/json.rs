@@ -6,7 +6,7 @@ use std::fmt;
 use serde::de::{Deserialize, Deserializer, MapAccess, Visitor};
 use serde_json::value::RawValue;
 
-use super::{Entry, Item, Value};
+use super::{Entry, Item, Value, slips};
 use crate::error::{Error, Place, Result, quoted};
 use crate::text;
 
@@ -26,11 +26,7 @@ fn explain(source: &str, body: &str, error: &serde_json::Error) -> Error {
     let at = source.floor_char_boundary(line_start + error.column().saturating_sub(1));
     let reason = error.to_string();
     let reason = reason.split(" at line ").next().unwrap_or_default();
-    let help = if body.trim_start().starts_with('{') {
-        text::syntax_help(source, at)
-    } else {
-        Some("evidence is a JSON object: a certificate or a witness")
-    };
+    let help = slips::in_json(source, at);
     let span = Some(at..source.ceil_char_boundary(at + 1));
     Error { message: format!("not valid JSON: {reason}"), help: help.map(Into::into), span }
 }

@@ -1,6 +1,7 @@
 //! TOML and JSON as one kind of tree, which keeps numbers as written and knows where each part is.
 
 pub(crate) mod json;
+mod slips;
 pub(crate) mod toml;
 
 use std::collections::HashMap;

@@ -3,7 +3,7 @@
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
-use super::{Entry, Item, Value};
+use super::{Entry, Item, Value, slips};
 use crate::error::{Error, Place, Result};
 use crate::formula::is_name;
 use crate::text;
@@ -11,7 +11,8 @@ use crate::text;
 pub(crate) fn parse(source: &str) -> Result<Item> {
     text::check(source)?;
     let (table, errors) = DeTable::parse_recoverable(source);
-    match errors.iter().find(|error| !is_bare_name(source, error)) {
+    let faults = errors.iter().filter(|error| !is_bare_name(source, error));
+    match faults.min_by_key(|error| error.span().map(|span| span.start)) {
         Some(error) => Err(explain(source, error)),
         None => Ok(Value::Table(entries(table.get_ref())?).into()),
     }
@@ -28,14 +29,7 @@ fn is_bare_name(source: &str, error: &toml::de::Error) -> bool {
 fn explain(source: &str, error: &toml::de::Error) -> Error {
     let span = error.span();
     let at = span.as_ref().map_or(0, |span| span.start);
-    let line = source.get(..at).and_then(|before| before.rsplit('\n').next()).unwrap_or_default();
-    let is_in_value = line.contains('=') && !line.contains(['"', '\'']);
-    let help = if source.trim_start().starts_with('{') {
-        Some("this looks like JSON, as evidence is; a problem file is TOML")
-    } else {
-        text::syntax_help(source, at)
-            .or(is_in_value.then_some("a formula or a word goes in quotes, as in \"-pi/2\""))
-    };
+    let help = slips::in_toml(source, at);
     let message = match error.message() {
         "duplicate key" => "repeated name: this key is already in its table".into(),
         other => format!("not valid TOML: {other}"),
