@@ -1,0 +1,139 @@
+//! The losses, and Adam steps on the samples that are nearest to having one.
+
+use super::Barrier;
+use super::data::{Kind, SLOWEST, Sample};
+use crate::decoy::{Decoy, Seeds, Trainers};
+use crate::network::{Batch, Trainer};
+use crate::numbers::{HAZARD_TOLERANCE, greatest};
+use crate::settings::{Decrease, Settings};
+
+/// A move is not trained on if the barrier at its pair is above so many times the unsafe margin.
+const EDGE: f64 = 2.0;
+
+/// One sample's part in the loss, which is `weight` times `excess` where that is positive.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Term {
+    pub excess: f64,
+    weight: f64,
+    /// The slopes of the loss over the barrier at the pair and at the next.
+    now: f64,
+    next: f64,
+    /// The outputs that were the largest there.
+    outputs: (usize, usize),
+}
+
+impl Term {
+    fn new(sample: &Sample, now: (usize, f64), next: (usize, f64), settings: &Settings) -> Self {
+        let ([inside, outside, step, ..], [c1, c2, c3, _]) = (settings.weights, settings.margins);
+        let (outputs, now, next) = ((now.0, next.0), now.1, next.1);
+        let (excess, weight, slopes) = match sample.kind {
+            Kind::Start | Kind::Reached => (now + c1, inside, (1.0, 0.0)),
+            Kind::Move if !sample.fails => {
+                let pace = sample.pace.max(SLOWEST);
+                let rise = (next - now) / pace + c3 * sample.pace / pace;
+                let excess = match settings.decrease {
+                    Decrease::Everywhere => rise,
+                    Decrease::Edge => (rise - now.abs()).min(EDGE * c2 - now),
+                };
+                let slope = pace.recip();
+                (excess, step, (-slope, slope))
+            }
+            Kind::Unsafe | Kind::Move => (c2 - now, outside, (-1.0, 0.0)),
+        };
+        Self { excess, weight, now: weight * slopes.0, next: weight * slopes.1, outputs }
+    }
+
+    pub fn loss(&self) -> f64 {
+        self.weight * self.excess.max(0.0)
+    }
+}
+
+/// The barrier's arguments for some samples: each pair, and after a move's the next.
+pub fn arguments(samples: &[Sample], barrier: &Barrier) -> Batch {
+    let mut batch = Batch::new(barrier.net.inputs());
+    for sample in samples {
+        batch.push(sample.now.iter().copied());
+        if sample.kind == Kind::Move {
+            batch.push(sample.next.iter().copied());
+        }
+    }
+    batch
+}
+
+pub fn terms(
+    samples: &[Sample],
+    arguments: &Batch,
+    barrier: &Barrier,
+    settings: &Settings,
+) -> Vec<Term> {
+    let outputs = settings.backend.outputs(&barrier.net, arguments);
+    let mut values = (0..outputs.rows()).filter_map(|row| greatest(outputs.row(row)));
+    let mut value = || values.next().unwrap_or_default();
+    let term = |sample: &Sample| {
+        let now = value();
+        Term::new(sample, now, if sample.kind == Kind::Move { value() } else { now }, settings)
+    };
+    samples.iter().map(term).collect()
+}
+
+/// Hands the barrier's trainer the slopes of the loss.
+pub fn teach_barrier(samples: &[Sample], terms: &[Term], outputs: usize, trainer: &mut Trainer) {
+    for (sample, term) in samples.iter().zip(terms).filter(|(_, term)| term.excess > 0.0) {
+        let ends =
+            [(&sample.now, term.outputs.0, term.now), (&sample.next, term.outputs.1, term.next)];
+        for (arguments, largest, slope) in ends.into_iter().filter(|end| end.2 != 0.0) {
+            let seeds = (0..outputs).map(|output| if output == largest { slope } else { 0.0 });
+            trainer.add(arguments.iter().copied(), seeds);
+        }
+    }
+}
+
+/// Hands the decoy's trainers the slopes of the same loss, and of those on the decoy alone: its
+/// input and its start should lie in their sets, its first outputs within δ, and its steps in X.
+pub fn teach_decoy(
+    (sample, term): (&Sample, &Term),
+    barrier: &mut Barrier,
+    decoy: &mut Decoy,
+    trainers: &mut Trainers,
+    settings: &Settings,
+) {
+    let ([.., input_weight, start_weight], [.., c4]) = (settings.weights, settings.margins);
+    let mut point = sample.point.clone();
+    let mut next = vec![0.0; point.len()];
+    let over = |stage: &crate::decoy::Stage, hazards: std::ops::Range<usize>, room: f64, weight| {
+        let broken = hazards.filter(|hazard| stage.danger(*hazard) + room > HAZARD_TOLERANCE);
+        broken.map(|hazard| (hazard, weight)).collect::<Vec<_>>()
+    };
+    match sample.kind {
+        Kind::Start => {
+            let dangers =
+                over(decoy.step.run(&mut point), 0..decoy.output_hazards, c4, start_weight);
+            next = decoy.step.gradient(&Seeds { next: &next, dangers: &dangers, excess: 0.0 });
+            if term.excess > 0.0 {
+                barrier.at(&point);
+                barrier.add_gradient(term.now, &mut next);
+            }
+            let point = decoy.begin(&point[..decoy.layout.states]);
+            let dangers = over(&decoy.start, 0..decoy.start.hazards, 0.0, start_weight);
+            trainers.at_start(
+                decoy,
+                &point,
+                &Seeds { next: &next, dangers: &dangers, excess: start_weight },
+            );
+        }
+        Kind::Move if term.excess > 0.0 => {
+            let moves = decoy.pair_hazards..decoy.step.hazards;
+            let dangers = over(decoy.step.run(&mut point), moves, 0.0, term.weight);
+            let mut after = point.clone();
+            decoy.advance(&mut after);
+            barrier.at(&after);
+            barrier.add_gradient(term.next, &mut next);
+            trainers.at_step(
+                decoy,
+                &point,
+                &Seeds { next: &next, dangers: &dangers, excess: input_weight },
+            );
+        }
+        Kind::Move | Kind::Reached | Kind::Unsafe => {}
+    }
+}

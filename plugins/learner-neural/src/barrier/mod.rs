@@ -1,0 +1,11 @@
+//! Fits a barrier around the pairs that a decoy reaches, against the learner's own attacks.
+
+mod attack;
+mod coordinates;
+mod data;
+mod fit;
+mod loss;
+mod shape;
+
+pub use fit::{Fit, Progress};
+pub use shape::{Barrier, Shape};

@@ -1,0 +1,18 @@
+//! Decoys: first guesses from the model, networks that correct them, and trials on secret runs.
+
+mod closed_loop;
+mod formulas;
+mod given;
+mod hazards;
+mod linear;
+mod plans;
+mod targets;
+mod ties;
+mod training;
+mod trial;
+
+pub use closed_loop::{Correction, Decoy, Seeds, Stage};
+pub use formulas::Formulas;
+pub use plans::{Plan, plans};
+pub use training::{Coach, DECIMALS, Trainers};
+pub use trial::{Score, reached, score, shake};

@@ -1,0 +1,69 @@
+//! The affine map from a point to a network's arguments, both exact and in floats.
+
+use opacert_model::{Expr, Graph, Rational};
+use opacert_numeric::Affine;
+
+use crate::numbers::{near, significant};
+
+#[derive(Clone, Debug, Default)]
+pub struct Frame {
+    exact: Vec<Affine>,
+    rows: Vec<(Vec<(usize, f64)>, f64)>,
+}
+
+pub fn variable(index: usize) -> Affine {
+    Affine { weights: [(index, Rational::ONE)].into(), constant: Rational::ZERO }
+}
+
+pub fn formula(graph: &mut Graph, form: &Affine) -> Expr {
+    let terms = form.weights.iter().map(|(index, weight)| (weight.clone(), graph.variable(*index)));
+    let terms = terms.collect();
+    graph.sum(terms, form.constant.clone())
+}
+
+/// `form`, moved and stretched so that the given range becomes about −1 to 1.
+pub fn normalised(form: &Affine, centre: f64, radius: f64) -> Affine {
+    let moved = Affine { constant: &form.constant - near(centre, radius), ..form.clone() };
+    let mut scaled = Affine::default();
+    scaled.add(&significant(radius.recip(), 2), &moved);
+    scaled
+}
+
+impl FromIterator<Affine> for Frame {
+    fn from_iter<T: IntoIterator<Item = Affine>>(forms: T) -> Self {
+        let exact: Vec<Affine> = forms.into_iter().collect();
+        let row = |form: &Affine| {
+            let weights = form.weights.iter().map(|(index, weight)| (*index, weight.to_f64()));
+            (weights.collect(), form.constant.to_f64())
+        };
+        Self { rows: exact.iter().map(row).collect(), exact }
+    }
+}
+
+impl Frame {
+    pub fn size(&self) -> usize {
+        self.rows.len()
+    }
+
+    /// A network needs at least one argument.
+    pub fn or_constant(&self) -> Self {
+        if self.size() == 0 { [Affine::default()].into_iter().collect() } else { self.clone() }
+    }
+
+    pub fn at<'a>(&'a self, point: &'a [f64]) -> impl Iterator<Item = f64> + 'a {
+        self.rows.iter().map(|(weights, constant)| {
+            weights.iter().fold(*constant, |sum, (index, weight)| sum + weight * point[*index])
+        })
+    }
+
+    /// Adds to a gradient over the point one that is given over the arguments.
+    pub fn pull_back(&self, slopes: &[f64], gradient: &mut [f64]) {
+        for ((weights, _), slope) in self.rows.iter().zip(slopes) {
+            weights.iter().for_each(|(index, weight)| gradient[*index] += weight * slope);
+        }
+    }
+
+    pub fn formulas(&self, graph: &mut Graph) -> Vec<Expr> {
+        self.exact.iter().map(|form| formula(graph, form)).collect()
+    }
+}
