@@ -1,0 +1,143 @@
+//! A proof file: a header, and one derivation for each query of the claim.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::str::FromStr;
+
+use opacert_model::{Evidence, Problem, Query, Rational};
+
+use crate::Rejection;
+use crate::digest::{self, Goal};
+use crate::steps::{self, Share};
+
+const FORMAT: &str = "opacert-proof";
+const VERSION: &str = "1";
+/// A shorter derivation is replayed before a thread would have started.
+const WORTH_SHARING: usize = 100_000;
+
+/// The steps that refute one query's counterexamples, as lines of text.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Derivation(pub String);
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Proof {
+    delta: Rational,
+    claim: String,
+    derivations: BTreeMap<String, Derivation>,
+}
+
+/// Shows that the kernel accepted a proof. Only [`replay`] makes one.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Accepted {
+    /// The number of lines that were checked.
+    pub steps: usize,
+}
+
+impl Proof {
+    /// Takes a derivation for each query of [`Evidence::claim`], by its name. Checks nothing.
+    pub fn new(
+        problem: &Problem,
+        evidence: &Evidence,
+        derivations: Vec<(String, Derivation)>,
+    ) -> Self {
+        let queries = evidence.claim(problem);
+        Self {
+            delta: problem.delta.clone(),
+            claim: digest::of_claim(&queries.iter().map(Goal::new).collect::<Vec<_>>()),
+            derivations: derivations.into_iter().collect(),
+        }
+    }
+
+    /// The δ that the proof says it is for.
+    pub fn delta(&self) -> &Rational {
+        &self.delta
+    }
+}
+
+/// Accepts only if the problem is defined and the evidence is valid for it.
+pub fn replay(
+    problem: &Problem,
+    evidence: &Evidence,
+    proof: &Proof,
+) -> Result<Accepted, Rejection> {
+    replay_on(1, problem, evidence, proof)
+}
+
+/// [`replay`] on several threads.
+pub fn replay_on(
+    threads: usize,
+    problem: &Problem,
+    evidence: &Evidence,
+    proof: &Proof,
+) -> Result<Accepted, Rejection> {
+    if proof.delta != problem.delta {
+        let (proof, problem) = (proof.delta.clone(), problem.delta.clone());
+        return Err(Rejection::OtherDelta { proof, problem });
+    }
+    let queries = evidence.claim(problem);
+    let goals: Vec<Goal> = queries.iter().map(Goal::new).collect();
+    let is_claimed = |name: &String| queries.iter().any(|query| query.name == *name);
+    if proof.claim != digest::of_claim(&goals) || !proof.derivations.keys().all(is_claimed) {
+        return Err(Rejection::OtherClaim);
+    }
+    let mut accepted = Accepted { steps: 0 };
+    for goal in &goals {
+        let text = proof.derivations.get(&goal.query.name).map_or("", |derivation| &derivation.0);
+        let shares = if text.len() < WORTH_SHARING { 1 } else { threads.max(1) };
+        let run = |index| steps::run(goal, text, Share { index, of: shares });
+        std::thread::scope(|scope| {
+            let others: Vec<_> = (1..shares).map(|index| scope.spawn(move || run(index))).collect();
+            run(0)?;
+            others.into_iter().try_for_each(|other| other.join().expect("a replay does not panic"))
+        })?;
+        accepted.steps += text.lines().count();
+    }
+    Ok(accepted)
+}
+
+/// Accepts only if the query holds.
+pub fn replay_query(query: &Query, derivation: &Derivation) -> Result<(), Rejection> {
+    steps::run(&Goal::new(query), &derivation.0, Share { index: 0, of: 1 })
+}
+
+impl fmt::Display for Proof {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        writeln!(formatter, "{FORMAT} {VERSION}\ndelta {}\nclaim {}", self.delta, self.claim)?;
+        self.derivations
+            .iter()
+            .try_for_each(|(name, derivation)| write!(formatter, "query {name}\n{}", derivation.0))
+    }
+}
+
+impl FromStr for Proof {
+    type Err = Rejection;
+
+    fn from_str(text: &str) -> Result<Self, Rejection> {
+        let lines = text.trim_start_matches('\u{feff}').lines().map(str::trim).zip(1..);
+        let mut lines = lines.filter(|(line, _)| !line.is_empty());
+        let mut field = |key: &str| {
+            let (line, number) = lines.next().unwrap_or(("", 1));
+            let value = line.strip_prefix(key).ok_or(Rejection::Layout(number))?;
+            Ok((value.trim(), number))
+        };
+        let (version, _) = field(FORMAT).map_err(|_: Rejection| Rejection::NotAProof)?;
+        if version != VERSION {
+            return Err(Rejection::Version(version.chars().take(20).collect()));
+        }
+        let (delta, number) = field("delta ")?;
+        let delta = delta.parse().map_err(|_| Rejection::Layout(number))?;
+        let claim = field("claim ")?.0.to_owned();
+
+        let mut derivations = BTreeMap::<String, Derivation>::new();
+        let mut current = None;
+        for (line, number) in lines {
+            match (line.strip_prefix("query "), &mut current) {
+                (Some(name), _) => current = Some(derivations.entry(name.to_owned()).or_default()),
+                (None, Some(derivation)) => derivation.0.extend([line, "\n"]),
+                (None, None) => return Err(Rejection::Layout(number)),
+            }
+        }
+        Ok(Self { delta, claim, derivations })
+    }
+}
