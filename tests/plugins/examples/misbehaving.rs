@@ -28,7 +28,7 @@ export_all! {
     learner: "panics" "aborts" "hangs" "prints" "nan" "wavers" "babbles";
     pwl: "panics" "aborts" "hangs" "prints" "nan" "wavers" "reverses";
     solver: "panics" "aborts" "hangs" "prints" "nan" "exits" "forks" "again" "false-infeasible" "false-bound"
-        "false-point" "shaves" "leaves-a-gap";
+        "false-point" "false-alarm" "shaves" "leaves-a-gap";
 }
 
 impl Bad {
@@ -130,6 +130,7 @@ impl Solver for Bad {
             "nan" => optimal(f64::NAN, None),
             "false-infeasible" => Answer::infeasible(),
             "false-bound" => optimal(-1e3, None),
+            "false-alarm" => optimal(truth.bound.max(0.0) + 0.5, None),
             "false-point" => {
                 optimal(1e9, Some(milp.columns.iter().map(|column| column.high).collect()))
             }

@@ -1,0 +1,140 @@
+//! Turns a goal over normal terms into a program that maximises a margin.
+//!
+//! The program is a relaxation: each real point that meets the goal's conditions is feasible,
+//! with a margin of zero or more.
+
+mod conditions;
+mod needs;
+mod values;
+
+use opacert_model::{Cond, Expr, Interval, Node, Rational};
+use rustc_hash::FxHashMap;
+
+pub use self::values::Relaxation;
+use crate::mesh::{Cutter, Mesh};
+use crate::normal::{Form, Normal, Terms};
+use crate::program::{Program, Sum};
+
+/// The column to maximise. It runs from −1 to 1: a share of each compared term's largest size.
+pub const MARGIN: usize = 0;
+
+/// No condition in it is a conjunction.
+#[derive(Clone, Debug, Default)]
+pub struct Goal {
+    /// These must hold.
+    pub firm: Vec<Cond>,
+    /// These must hold with the margin to spare, or fail by no more than it.
+    pub soft: Vec<Cond>,
+    /// This must be at least the margin.
+    pub value: Option<Expr>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Encoding {
+    pub program: Program,
+    /// Pairs of a query's variable and its column.
+    pub variables: Vec<(usize, usize)>,
+    /// What a margin of 1 is in the problem's units: those of the smallest compared term.
+    pub unit: f64,
+    pub relaxations: Vec<Relaxation>,
+    pub mesh: Mesh,
+    /// Whether a feasible point with a positive margin really meets the goal.
+    pub is_exact: bool,
+    /// Whether every point that meets the firm conditions is feasible at the lowest margin.
+    pub stays_feasible: bool,
+}
+
+struct Encoder<'a> {
+    terms: &'a Terms,
+    program: Program,
+    variables: Vec<(usize, usize)>,
+    sums: FxHashMap<Expr, Sum>,
+    /// By condition and by whether it is soft.
+    indicators: FxHashMap<(Cond, bool), Sum>,
+    units: Vec<f64>,
+    relaxations: Vec<Relaxation>,
+    mesh: Mesh,
+    is_exact: bool,
+    stays_feasible: bool,
+}
+
+impl Goal {
+    /// The premise holds, and so does `case` by as much as it can. If that is trivial, as when the
+    /// claim is that nothing meets the premise, the margin is the premise's.
+    pub fn violate(normal: &Normal, case: Cond) -> Self {
+        let firm = normal.premise.clone().unwrap_or_default();
+        let goal = Self { firm, soft: normal.terms.spliced(case, true), value: None };
+        if goal.soft.is_empty() { goal.centred() } else { goal }
+    }
+
+    /// The same conditions, met as far from all their edges as can be.
+    pub fn centred(&self) -> Self {
+        Self { firm: Vec::new(), soft: [&self.firm[..], &self.soft].concat(), value: self.value }
+    }
+}
+
+impl Encoding {
+    /// Envelopes that `mesh` lacks come from the cutter.
+    pub fn new(terms: &Terms, goal: &Goal, mesh: Mesh, cutter: &mut Cutter) -> Self {
+        let mut encoder = Encoder::new(terms, mesh);
+        for (id, need) in needs::needs(terms, goal) {
+            if matches!(terms.graph.node(id), Node::Compare(..) | Node::All(_) | Node::Any(_)) {
+                let wanted = [(need.firm, false), (need.soft, true)].into_iter().filter(|it| it.0);
+                wanted.for_each(|(_, is_soft)| encoder.indicate(Cond(id), is_soft));
+            } else {
+                encoder.atom(Expr(id), need, cutter);
+            }
+        }
+        goal.firm.iter().for_each(|condition| encoder.demand(*condition, false));
+        goal.soft.iter().for_each(|condition| encoder.demand(*condition, true));
+        if let Some(value) = goal.value {
+            let (slack, _) = encoder.beyond_margin(&terms.form(value));
+            encoder.program.at_least_zero(slack);
+        }
+        let Encoder {
+            program, variables, units, relaxations, mesh, is_exact, stays_feasible, ..
+        } = encoder;
+        let unit = units.into_iter().reduce(f64::min).unwrap_or(1.0);
+        Self { program, variables, unit, relaxations, mesh, is_exact, stays_feasible }
+    }
+}
+
+impl<'a> Encoder<'a> {
+    fn new(terms: &'a Terms, mesh: Mesh) -> Self {
+        let (mut program, variables, sums, indicators, units, relaxations): (
+            Program,
+            _,
+            _,
+            _,
+            _,
+            _,
+        ) = Default::default();
+        program.column(Interval::between(-Rational::ONE, Rational::ONE).into());
+        let (is_exact, stays_feasible) = (true, true);
+        Self {
+            terms,
+            program,
+            variables,
+            sums,
+            indicators,
+            units,
+            relaxations,
+            mesh,
+            is_exact,
+            stays_feasible,
+        }
+    }
+
+    fn sum(&self, form: &Form) -> Sum {
+        let start = Sum::constant(form.constant.clone());
+        form.weights.iter().fold(start, |sum, (atom, weight)| sum.plus(weight, &self.sums[atom]))
+    }
+
+    /// A big-M row. With no bound on how far `sum` can fall there is none, which only relaxes.
+    fn require_if(&mut self, switch: &Sum, sum: Sum, reach: Option<Rational>) {
+        match reach {
+            Some(reach) => self.program.at_least_zero_if(switch, sum, &reach),
+            None => self.is_exact = false,
+        }
+    }
+}

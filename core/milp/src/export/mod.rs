@@ -1,0 +1,136 @@
+//! Queries in the formats of other solvers.
+
+mod lp;
+mod mps;
+mod smt;
+
+use opacert_abi::{Milp, Row};
+use opacert_host::{Error, Limit, PwlHandle};
+use opacert_model::Query;
+
+pub use self::smt::smt_lib;
+use crate::encode::{Encoding, Goal, MARGIN};
+use crate::mesh::{Cutter, Mesh};
+use crate::normal::Normal;
+use crate::rounding::Rounded;
+
+/// LP files allow 255 characters, and some readers far fewer.
+const MOST_NAME_CHARACTERS: usize = 40;
+
+/// One query as one program, in the problem's own units.
+#[derive(Clone, Debug)]
+pub struct Model {
+    /// It maximises the violation. The files minimise its negative, the room.
+    pub milp: Milp,
+    /// Whether exact reasoning alone shows the query to hold. The program then uses none of it.
+    pub is_settled: bool,
+    /// Whether a function or a product is replaced by an envelope.
+    pub has_envelopes: bool,
+    title: String,
+    names: Vec<String>,
+    /// Variables that the program does without.
+    absent: Vec<String>,
+}
+
+/// One side of a row, or both if they are equal.
+struct Side<'a> {
+    terms: &'a [(usize, f64)],
+    sense: Sense,
+    bound: f64,
+}
+
+#[derive(Clone, Copy)]
+enum Sense {
+    AtLeast,
+    AtMost,
+    Equal,
+}
+
+impl Model {
+    /// Envelopes are cut where the plugin says.
+    pub fn new(query: &Query, pwl: &PwlHandle, limit: Limit) -> Result<Self, Error> {
+        let mut normal = Normal::new(query);
+        let open = normal.cases(query).open;
+        let is_settled = open.is_empty();
+        let violation = if is_settled {
+            normal = Normal::as_written(query);
+            normal.violation(query)
+        } else {
+            normal.terms.join(open, false)
+        };
+        let (goal, mut cutter) =
+            (Goal::violate(&normal, violation), Cutter::new(Some(pwl.clone()), limit));
+        let encoding = Encoding::new(&normal.terms, &goal, Mesh::default(), &mut cutter);
+        if let Some(error) = cutter.failure {
+            return Err(error);
+        }
+        let mut milp = Rounded::plain(&encoding.program).milp;
+        milp.columns[MARGIN].objective = encoding.unit;
+
+        let mut names: Vec<String> =
+            (0..milp.columns.len()).map(|index| format!("c{index}")).collect();
+        names[MARGIN] = "margin".into();
+        let mut absent: Vec<_> =
+            (0..query.variables.len()).map(|it| Some(name_of(query, it))).collect();
+        for &(variable, column) in &encoding.variables {
+            names[column] = absent[variable].take().unwrap_or_default();
+        }
+        let (absent, has_envelopes) =
+            (absent.into_iter().flatten().collect(), !encoding.relaxations.is_empty());
+        Ok(Self { milp, is_settled, has_envelopes, title: plain(&query.name), names, absent })
+    }
+
+    fn remarks(&self) -> Vec<String> {
+        let mut lines = vec![
+            format!("opacert: the obligation {}", self.title),
+            "It holds if the least room is above zero, or if the program is infeasible.".into(),
+            "ROUNDED: numbers are doubles, with rows and bounds moved outward to make up for it."
+                .into(),
+            "Strict inequalities are closed, so an optimum of zero decides nothing.".into(),
+        ];
+        if self.has_envelopes {
+            lines.push(
+                "RELAXED: nonlinear terms are envelopes, so a negative optimum may be an artefact."
+                    .into(),
+            );
+        }
+        lines.extend(self.absent.iter().map(|name| format!("Substituted or not needed: {name}")));
+        lines
+    }
+
+    /// Ranges are written as two rows, since a range's width would have to be rounded again.
+    fn sides(&self) -> Vec<Side<'_>> {
+        let mut sides = Vec::new();
+        for Row { terms, low, high } in &self.milp.rows {
+            let terms = if terms.is_empty() { &[(MARGIN, 0.0)] } else { &terms[..] };
+            let bounds: &[_] = if low == high {
+                &[(Sense::Equal, *low)]
+            } else {
+                &[(Sense::AtLeast, *low), (Sense::AtMost, *high)]
+            };
+            let finite = bounds.iter().filter(|(_, bound)| bound.is_finite());
+            sides.extend(finite.map(|&(sense, bound)| Side { terms, sense, bound }));
+        }
+        if sides.is_empty() {
+            // Some readers refuse a program without rows.
+            sides.push(Side { terms: &[(MARGIN, 1.0)], sense: Sense::AtMost, bound: 1.0 });
+        }
+        sides
+    }
+}
+
+/// Letters, digits and underscores only, so that a user's name can be no syntax in any format.
+pub fn plain(name: &str) -> String {
+    let plain = |c: char| if c.is_ascii_alphanumeric() { c } else { '_' };
+    name.chars().take(MOST_NAME_CHARACTERS).map(plain).collect()
+}
+
+/// The index keeps it apart from keywords and from other variables.
+fn name_of(query: &Query, variable: usize) -> String {
+    format!("v{variable}_{}", plain(&query.variables[variable].name))
+}
+
+/// The shortest text that reads back as the same float.
+fn number(value: f64) -> String {
+    format!("{:?}", value + 0.0)
+}

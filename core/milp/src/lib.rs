@@ -1,0 +1,31 @@
+//! Queries as mixed-integer linear programs, for floating-point solvers.
+//!
+//! A query is brought to a normal form in exact arithmetic, which settles some parts of its
+//! conclusion. Each other part becomes a program that maximises its violation. Every real
+//! violation is a feasible point of that program, so a negative dual bound rules the part out.
+//! A solver's point counts only once it has been replayed exactly.
+//!
+//! None of this reasoning is shared with the prover or the kernel, which makes it a second opinion.
+
+mod dispute;
+mod encode;
+mod envelope;
+mod examine;
+pub mod export;
+mod linear;
+mod mesh;
+mod normal;
+mod panel;
+mod paper;
+mod program;
+mod report;
+mod rounding;
+mod tally;
+mod task;
+#[cfg(test)]
+mod tests;
+mod tolerance;
+
+pub use panel::Panel;
+pub use paper::Optimum;
+pub use report::{Cell, Disagreement, Finding, Report, Row, Status};

@@ -1,0 +1,85 @@
+//! Exact linear forms, over the terms of a graph or the columns of a program.
+
+use std::collections::BTreeMap;
+
+use opacert_model::Rational;
+
+/// No weight is zero.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Linear<K> {
+    pub weights: BTreeMap<K, Rational>,
+    pub constant: Rational,
+}
+
+impl<K: Ord + Copy> Linear<K> {
+    pub fn constant(constant: Rational) -> Self {
+        Self { weights: BTreeMap::new(), constant }
+    }
+
+    pub fn term(key: K) -> Self {
+        Self { weights: [(key, Rational::ONE)].into(), constant: Rational::ZERO }
+    }
+
+    pub fn as_constant(&self) -> Option<&Rational> {
+        self.weights.is_empty().then_some(&self.constant)
+    }
+
+    /// Adds `factor` times `other`.
+    #[must_use]
+    pub fn plus(mut self, factor: &Rational, other: &Self) -> Self {
+        self.constant += factor * &other.constant;
+        for (key, weight) in &other.weights {
+            let sum = self.weights.entry(*key).or_default();
+            *sum += factor * weight;
+            if sum.is_zero() {
+                self.weights.remove(key);
+            }
+        }
+        self
+    }
+
+    pub fn minus(&self, other: &Self) -> Self {
+        self.clone().plus(&-Rational::ONE, other)
+    }
+
+    #[must_use]
+    pub fn shifted(mut self, by: Rational) -> Self {
+        self.constant += by;
+        self
+    }
+
+    pub fn scaled(&self, factor: &Rational) -> Self {
+        Self::constant(Rational::ZERO).plus(factor, self)
+    }
+
+    pub fn negated(&self) -> Self {
+        let weights = self.weights.iter().map(|(key, weight)| (*key, -weight)).collect();
+        Self { weights, constant: -&self.constant }
+    }
+
+    /// One minus the form: the opposite of a binary.
+    pub fn complement(&self) -> Self {
+        self.negated().shifted(Rational::ONE)
+    }
+
+    /// The form with `value` in the place of `key`.
+    pub fn replacing(&self, key: K, value: &Self) -> Self {
+        let mut rest = self.clone();
+        let weight = rest.weights.remove(&key).unwrap_or_default();
+        rest.plus(&weight, value)
+    }
+}
+
+impl Linear<usize> {
+    pub fn at(&self, point: &[f64]) -> f64 {
+        let terms = self.weights.iter().map(|(column, weight)| weight.to_f64() * point[*column]);
+        terms.sum::<f64>() + self.constant.to_f64()
+    }
+}
+
+/// The least power of two that is no smaller than `size`; 1 for 0.
+pub fn power_of_two_above(size: &Rational) -> Rational {
+    let exponent = size.to_f64().log2().ceil();
+    let power = Rational::from(2).pow(if exponent.is_finite() { exponent as isize } else { 0 });
+    if power < *size { power * Rational::from(2) } else { power }
+}

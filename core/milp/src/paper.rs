@@ -1,0 +1,165 @@
+//! The three optima by which Wang, Ding, Lin and Jia judge a certificate. They are information
+//! only: a certificate can meet all three and be invalid, or miss the last and be valid.
+
+use std::fmt;
+use std::sync::Arc;
+
+use opacert_abi::Stops;
+use opacert_host::Limit;
+use opacert_model::{
+    Certificate, Cond, Expr, Instance, Interval, Obligation, Problem, Query, Rational, Variable,
+};
+use opacert_prover::Budget;
+
+use crate::Panel;
+use crate::encode::{Goal, MARGIN};
+use crate::examine::Examiner;
+use crate::normal::Normal;
+use crate::panel::MANY_ROUNDS;
+use crate::task::Task;
+use crate::tolerance::{DISPUTE, ROOM};
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Optimum {
+    /// The condition's number in the paper.
+    pub condition: u8,
+    /// What is maximised or minimised, in words.
+    pub name: &'static str,
+    /// The optimum lies between these, up to the solver's tolerances. Over an empty set they are
+    /// the same infinity.
+    pub lower: f64,
+    pub upper: f64,
+    /// `None` if the optimum is too close to zero to tell, or was not found.
+    pub met: Option<bool>,
+}
+
+/// The greatest `value` over the query's premise, which the condition wants below zero.
+struct Question {
+    query: Query,
+    value: Expr,
+}
+
+impl Panel {
+    /// Conditions (23), (24) and (25), by the first solver.
+    pub fn paper_optima(
+        &self,
+        problem: &Problem,
+        certificate: &Certificate,
+        budget: &Budget,
+    ) -> Vec<Optimum> {
+        let limit = Limit::new(budget.deadline, budget.cancel);
+        let Some(mut examiner) = self.examiner(0, limit) else { return Vec::new() };
+        let mut optimum = |condition, name, question| {
+            let (lower, upper, room) = maximise(&mut examiner, &question);
+            let met = (upper < -room || lower > room).then_some(upper < 0.0);
+            Optimum { condition, name, lower, upper, met }
+        };
+        let [start, far, step] = questions(problem, certificate);
+        let start = optimum(23, "the greatest B(x, p(x)) over the secret starts", start);
+        let far = optimum(24, "the least B where the outputs differ by more than δ", far);
+        let step = optimum(25, "the greatest rise of B in a step, over all pairs", step);
+        vec![start, Optimum { lower: -far.upper, upper: -far.lower, ..far }, step]
+    }
+}
+
+fn questions(problem: &Problem, certificate: &Certificate) -> [Question; 3] {
+    let mut it = Instance::new(problem);
+    let (x, decoy) = (it.declare(&problem.states, ""), it.declare(&problem.states, "_hat"));
+    let u = it.declare(&problem.inputs, "");
+    let last = problem.horizon.unwrap_or(0) as i64;
+    let steps = [Variable {
+        name: "step".into(),
+        range: Interval::between(Rational::ZERO, last.into()),
+        values: Some((0..=last).map(Rational::from).collect()),
+    }];
+    let step = it.declare(&steps, "")[0];
+    let mut pair = vec![it.in_window(&x), it.is_state(&decoy)];
+    let formulas = certificate.decoy_input.iter().chain([&certificate.barrier]).map(|it| it.0);
+    if certificate.graph.variables_in(formulas).contains(&problem.step_variable()) {
+        pair.push(it.in_ranges(&steps, &[step]));
+    }
+    let barrier = it.barrier(certificate, &x, &decoy, step);
+
+    let (start, zero) = (it.decoy_start(certificate, &x), it.graph.constant(Rational::ZERO));
+    let at_start = it.barrier(certificate, &x, &start, zero);
+    let is_secret = it.is_secret_start(&x);
+
+    let close = it.outputs_close(&x, &decoy);
+    let (far, depth) = (it.graph.not(close), it.graph.negated(barrier));
+
+    let u_hat = it.decoy_input(certificate, &x, &decoy, &u, step);
+    let (next, decoy_next) = (it.next(&x, &u), it.next(&decoy, &u_hat));
+    let next_step = it.graph.sum(vec![(Rational::ONE, step)], Rational::ONE);
+    let next_barrier = it.barrier(certificate, &next, &decoy_next, next_step);
+    let (rise, is_input) = (it.graph.difference(next_barrier, barrier), it.is_input(&x, &u));
+
+    let never = it.graph.truth(false);
+    let question = |obligation, premises: &[Cond], value| Question {
+        query: it.query(obligation, premises, never),
+        value,
+    };
+    [
+        question(Obligation::StartRelated, &[is_secret], at_start),
+        question(Obligation::OutputsClose, &[&pair[..], &[far]].concat(), depth),
+        question(Obligation::StepRelated, &[&pair[..], &[is_input]].concat(), rise),
+    ]
+}
+
+/// Bounds on the maximum, and how far from zero it must be to have a sign.
+fn maximise(examiner: &mut Examiner, Question { query, value }: &Question) -> (f64, f64, f64) {
+    let mut normal = Normal::new(query);
+    let Some(firm) = normal.premise.clone() else {
+        return (f64::NEG_INFINITY, f64::NEG_INFINITY, 0.0);
+    };
+    let goal = Goal { firm, soft: Vec::new(), value: Some(normal.value(query, *value)) };
+    let always = normal.terms.graph.truth(true);
+    let task = Task::with_goal(goal, Arc::new(normal), always);
+    let mut posed = task.first(&mut examiner.cutter);
+    let (mut lower, mut upper, unit) = (f64::NEG_INFINITY, f64::INFINITY, posed.encoding.unit);
+    // The margin's own range would cap a value that has no known bound.
+    let rounds = if posed.encoding.stays_feasible { MANY_ROUNDS } else { 0 };
+    for _ in 0..rounds {
+        let Ok(answer) = examiner.solve(&posed, &Stops::after(f64::INFINITY)) else { break };
+        upper = upper.min(answer.bound * unit);
+        let Some(point) = answer.incumbent else { break };
+        let (mut mesh, relaxations) = (posed.encoding.mesh.clone(), &posed.encoding.relaxations);
+        let restored = posed.rounded.restored(&point);
+        if relaxations.iter().all(|relaxation| relaxation.error_at(&restored) <= DISPUTE) {
+            lower = (point[MARGIN] * unit).min(upper);
+            break;
+        }
+        if !mesh.refine(relaxations, &restored, &mut examiner.cutter) {
+            break;
+        }
+        posed = task.pose(&task.goal, mesh, &mut examiner.cutter);
+    }
+    (lower, upper, unit * if posed.encoding.relaxations.is_empty() { ROOM } else { DISPUTE })
+}
+
+impl fmt::Display for Optimum {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { condition, name, lower, upper, met } = self;
+        let [low, high] = [lower, upper].map(|end| match Rational::from_f64_rounded(*end, 4) {
+            Some(_) if met.is_none() && (upper - lower).abs() <= ROOM && end.abs() <= ROOM => {
+                "0".into()
+            }
+            Some(rounded) => rounded.to_string(),
+            None => end.to_string(),
+        });
+        let value = match (lower.is_finite(), upper.is_finite()) {
+            (false, false) if lower == upper => "over an empty set".into(),
+            (false, false) => "not known".into(),
+            (false, true) => format!("at most {high}"),
+            (true, false) => format!("at least {low}"),
+            (true, true) if low == high => low,
+            (true, true) => format!("from {low} to {high}"),
+        };
+        let wanted = if *condition == 24 { "> 0" } else { "≤ 0" };
+        let outcome = match met {
+            Some(true) => "met",
+            Some(false) => "not met",
+            None => "floating point cannot tell",
+        };
+        write!(formatter, "({condition}) {name} is {value}; wanted {wanted}: {outcome}")
+    }
+}
