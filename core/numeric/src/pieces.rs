@@ -16,7 +16,7 @@ impl Constraint {
     }
 
     /// The ways in which a comparison holds, or fails.
-    pub(crate) fn options(value: Expr, relation: Relation, holds: bool) -> Vec<Self> {
+    pub fn options(value: Expr, relation: Relation, holds: bool) -> Vec<Self> {
         let constraint = |negated, relation| Self { value, negated, relation };
         match (holds, relation) {
             (true, _) => vec![constraint(false, relation)],

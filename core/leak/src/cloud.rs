@@ -1,0 +1,163 @@
+//! A beam search for decoys, for the choices that no slope leads to: modes, levels and relays.
+
+use rustc_hash::FxHashSet;
+
+use crate::context::Context;
+use crate::run::Trace;
+use crate::secret::Secret;
+use crate::system::Role;
+
+/// The decoys that are kept at each step, and the same where there are finitely many states.
+const BEAM: usize = 32;
+const FINITE_BEAM: usize = 512;
+/// Up to this many combinations of levels are all tried.
+const MOST_LISTED: usize = 32;
+const DRAWN_INPUTS: usize = 5;
+/// Two decoys are alike if they share a cell of a grid with this many along each range.
+const CELLS: f64 = 4096.0;
+
+struct Particle {
+    state: Vec<f64>,
+    /// The place of its last particle in the step before, and the input that led from there.
+    parent: usize,
+    input: Vec<f64>,
+    breach: f64,
+    /// The distance from the secret run now, and the greatest so far.
+    distance: f64,
+    worst: f64,
+}
+
+/// The start and the inputs of the best decoy found. Those within `allowance` are all kept alike,
+/// since the nearest now need not be the one that lasts.
+pub fn best_of_cloud(cx: &mut Context, secret: &Secret, allowance: f64) -> Trace {
+    let (system, role) = (cx.system, &cx.system.decoy);
+    let beam = if system.is_finite() { FINITE_BEAM } else { BEAM };
+    let observe = |step: usize, mut particle: Particle| {
+        let output = system.output(&particle.state, None).0;
+        particle.distance = system.distance(&output, &secret.run.outputs[step]);
+        particle.worst = particle.worst.max(particle.distance);
+        if step == secret.moment {
+            particle.breach += system.nearest_piece(&role.marks, &particle.state).1;
+        }
+        particle
+    };
+    let starts = starts(cx, role, &secret.run.states[0], 4 * beam).into_iter().map(|state| {
+        let breach = system.nearest_piece(&role.starts, &state).1
+            + role.stays.breach(&state, &system.domains);
+        observe(
+            0,
+            Particle { state, parent: 0, input: Vec::new(), breach, distance: 0.0, worst: 0.0 },
+        )
+    });
+    let mut layers = vec![select(cx, starts.collect(), beam, allowance)];
+    for (step, copied) in secret.run.inputs.iter().enumerate() {
+        let mut children = Vec::new();
+        let width = if cx.is_stopped() { 1 } else { beam };
+        for (parent, from) in layers[step].iter().enumerate().take(width) {
+            for input in input_options(cx, copied, &from.input, &system.observed) {
+                let (state, breach) = system.advance(role, (&from.state, &input), None);
+                let breach = from.breach + breach;
+                children
+                    .push(observe(step + 1, Particle { state, parent, input, breach, ..*from }));
+            }
+        }
+        layers.push(select(cx, children, beam, allowance));
+    }
+    let (mut plan, mut place) = (Trace::default(), 0);
+    for layer in layers.iter().rev() {
+        plan.states.push(layer[place].state.clone());
+        plan.inputs.push(layer[place].input.clone());
+        place = layer[place].parent;
+    }
+    plan.inputs.pop();
+    plan.states.reverse();
+    plan.inputs.reverse();
+    plan
+}
+
+/// The best few, the very best first, and then a random choice of those that are good enough.
+fn select(cx: &mut Context, mut all: Vec<Particle>, beam: usize, allowance: f64) -> Vec<Particle> {
+    cx.system.charge(300 * all.len() as u64);
+    let key = |particle: &Particle| [particle.breach, particle.worst, particle.distance];
+    all.sort_by(|a, b| key(a).partial_cmp(&key(b)).unwrap_or(std::cmp::Ordering::Equal));
+    let mut cells = FxHashSet::default();
+    all.retain(|particle| cells.insert(cx.system.cell(&particle.state, CELLS)));
+    let good = all.partition_point(|it| it.breach == 0.0 && it.worst <= allowance);
+    if good > beam {
+        cx.rng.shuffle(&mut all[beam / 4..good]);
+    }
+    all.truncate(beam);
+    all
+}
+
+/// All the combinations of values, if there are at most `most`.
+fn combinations(choices: &[&[f64]], most: usize) -> Option<Vec<Vec<f64>>> {
+    let count = choices.iter().try_fold(1_usize, |count, values| count.checked_mul(values.len()));
+    count.filter(|count| (1..=most).contains(count))?;
+    Some(choices.iter().fold(vec![Vec::new()], |sofar, values| {
+        let longer = |begun: &Vec<f64>| {
+            values.iter().map(|value| [&begun[..], &[*value]].concat()).collect::<Vec<_>>()
+        };
+        sofar.iter().flat_map(longer).collect()
+    }))
+}
+
+/// About `count` states within the bounds of the role's starts, many of them partly like `near`.
+pub fn starts(cx: &mut Context, role: &Role, near: &[f64], count: usize) -> Vec<Vec<f64>> {
+    let domains = &cx.system.domains[..cx.system.states];
+    let mut all = Vec::new();
+    for piece in &role.starts {
+        let sides = || domains.iter().zip(piece.bounds.iter().copied());
+        let levels: Vec<_> = sides().map(|(domain, bounds)| domain.levels_within(bounds)).collect();
+        all.extend(combinations(&levels, count).unwrap_or_else(|| {
+            let draw = |index: usize| {
+                let likeness = if index == 0 { 1.0 } else { cx.rng.f64() };
+                let values = sides().zip(near).map(|((domain, bounds), value)| {
+                    if cx.rng.f64() < likeness {
+                        domain.nearest(*value, bounds)
+                    } else {
+                        domain.draw(cx.rng, bounds, 0.3)
+                    }
+                });
+                values.collect()
+            };
+            (0..count.div_ceil(role.starts.len())).map(draw).collect()
+        }));
+    }
+    all
+}
+
+/// Inputs worth trying beside `wanted`, which is the first. Those that are `fixed` stay as wanted.
+pub fn input_options(
+    cx: &mut Context,
+    wanted: &[f64],
+    last: &[f64],
+    fixed: &[bool],
+) -> Vec<Vec<f64>> {
+    let sides = || cx.system.input_domains().enumerate();
+    let levels =
+        sides().map(
+            |(at, (domain, bounds))| {
+                if fixed[at] { &wanted[at..=at] } else { domain.levels_within(bounds) }
+            },
+        );
+    let others = combinations(&levels.collect::<Vec<_>>(), MOST_LISTED).unwrap_or_else(|| {
+        let draw = |index: usize| {
+            let values = sides().map(|(at, (domain, bounds))| match (index, last.get(at)) {
+                _ if fixed[at] => wanted[at],
+                (0, Some(value)) => *value,
+                (1, _) => {
+                    let jitter = 0.2 * (cx.rng.f64() - 0.5) * domain.width();
+                    domain.nearest(wanted[at] + jitter, bounds)
+                }
+                _ => domain.draw(cx.rng, bounds, 0.6),
+            });
+            values.collect()
+        };
+        (0..DRAWN_INPUTS).map(draw).collect()
+    });
+    [wanted.to_vec()]
+        .into_iter()
+        .chain(others.into_iter().filter(|other| other != wanted))
+        .collect()
+}

@@ -1,0 +1,215 @@
+//! The best decoy for a secret run. Unless the decoys form convex sets, a better one may exist.
+
+use crate::cloud::{best_of_cloud, starts};
+use crate::context::Context;
+use crate::run::{Pattern, Trace};
+use crate::secret::Secret;
+use crate::steer::{Aim, Follow, Steered, Task, steer};
+use crate::tolerance::{GAIN, STRAY_PRICE, TIE};
+
+/// The pieces of the decoy's sets that a quick look tries, and that a thorough one does.
+const QUICK_PIECES: usize = 2;
+const MOST_PIECES: usize = 24;
+const RANDOM_STARTS: usize = 3;
+
+/// A secret run with the best decoy that is known for it.
+#[derive(Clone)]
+pub struct Duel {
+    pub secret: Secret,
+    pub decoy: Steered,
+}
+
+impl Duel {
+    /// Greater for a run that is harder to imitate. For an allowed decoy, its distance.
+    pub fn hardness(&self) -> f64 {
+        self.decoy.score.rank()
+    }
+
+    /// The decoy's distance, or infinity if it is not allowed.
+    pub fn nearest(&self) -> f64 {
+        if self.decoy.score.is_allowed() { self.decoy.score.distance } else { f64::INFINITY }
+    }
+
+    /// Whether the run may leak at `delta`. At 0 a tie is a perfect decoy, which is the usual case.
+    pub fn is_suspect(&self, delta: f64) -> bool {
+        self.nearest() > (delta - TIE).max(0.5 * delta).max(GAIN)
+    }
+
+    /// The hardness of nearby secret runs, to first order.
+    pub fn forecast(&self, cx: &Context) -> Aim {
+        let slope = &self.decoy.slope;
+        let constant = self.decoy.score.cost - slope.value(cx.system, &self.secret.run);
+        Aim { constant, terms: slope.terms.clone() }
+    }
+
+    /// A quick look, from the secret run itself and from a decoy of a similar one.
+    pub fn quick(cx: &mut Context, secret: Secret, hint: Option<&Trace>) -> Self {
+        let mut hunt = Hunt { secret: &secret, enough: GAIN, best: None };
+        if cx.system.is_finite() {
+            hunt.try_cloud(cx);
+        } else {
+            hunt.try_pieces(cx, 0..QUICK_PIECES);
+            if !cx.system.has_convex_decoys() {
+                hint.into_iter().for_each(|hint| hunt.try_from(cx, hint));
+            }
+        }
+        let decoy = hunt.best.expect("the first try is always made");
+        Self { secret, decoy }
+    }
+
+    /// Goes on from a quick look by all other means, until a decoy is nearer than `enough`.
+    pub fn thorough(self, cx: &mut Context, known: &[Trace], enough: f64) -> Self {
+        let Self { secret, decoy } = self;
+        let mut hunt = Hunt { secret: &secret, enough: enough.max(GAIN), best: Some(decoy) };
+        if !cx.system.is_finite() {
+            hunt.try_pieces(cx, QUICK_PIECES..MOST_PIECES);
+        }
+        if !cx.system.has_convex_decoys() && !cx.system.is_finite() {
+            hunt.try_same_branches(cx);
+            hunt.try_between_levels(cx);
+            hunt.try_cloud(cx);
+            known.iter().rev().take(RANDOM_STARTS).for_each(|decoy| hunt.try_from(cx, decoy));
+            hunt.try_random_starts(cx);
+        }
+        let decoy = hunt.best.expect("it began with one");
+        Self { secret, decoy }
+    }
+
+    /// Takes another decoy into account.
+    pub fn with_decoy(self, cx: &mut Context, other: &Trace) -> Self {
+        let Self { secret, decoy } = self;
+        let mut hunt = Hunt { secret: &secret, enough: GAIN, best: Some(decoy) };
+        hunt.try_from(cx, other);
+        let decoy = hunt.best.expect("it began with one");
+        Self { secret, decoy }
+    }
+
+    /// How the secret run can keep a decoy that stays within `delta`, for the first `watched`
+    /// outputs, from going far in the direction of `aim`.
+    pub fn hindrance(&self, cx: &Context, aim: &Aim, watched: usize, delta: f64) -> Aim {
+        let (system, secret) = (cx.system, &self.secret);
+        let follow = Follow { secret: &secret.run, watched, allowance: delta, price: STRAY_PRICE };
+        let task = Task {
+            follow: Some(follow),
+            aims: std::slice::from_ref(aim),
+            is_relaxed: true,
+            ..Task::around(system, &system.decoy, &self.decoy.run, secret.moment)
+        };
+        steer(cx, &task, &self.decoy.run, f64::NEG_INFINITY).slope
+    }
+}
+
+struct Hunt<'a> {
+    secret: &'a Secret,
+    enough: f64,
+    best: Option<Steered>,
+}
+
+impl<'a> Hunt<'a> {
+    fn is_over(&self, cx: &Context) -> bool {
+        self.best.as_ref().is_some_and(|best| best.score.rank() < self.enough || cx.is_stopped())
+    }
+
+    fn following(&self, task: Task<'a>) -> Task<'a> {
+        let run = &self.secret.run;
+        let follow = Follow { secret: run, watched: run.steps() + 1, allowance: 0.0, price: 1.0 };
+        Task { follow: Some(follow), ..task }
+    }
+
+    fn keep(&mut self, found: Steered) {
+        self.best = Some(match self.best.take() {
+            Some(best) => best.better(found),
+            None => found,
+        });
+    }
+
+    /// The pairs of a piece of the starts and one of the marks, those near the secret run first.
+    fn pieces(&self, cx: &Context) -> Vec<(usize, usize)> {
+        let (role, domains, states) =
+            (&cx.system.decoy, &cx.system.domains, &self.secret.run.states);
+        let mut pairs = Vec::new();
+        for (i, start) in role.starts.iter().enumerate() {
+            let breach = start.breach(&states[0], domains);
+            for (j, mark) in role.marks.iter().enumerate() {
+                pairs.push((breach + mark.breach(&states[self.secret.moment], domains), (i, j)));
+            }
+        }
+        pairs.sort_by(|a, b| a.0.total_cmp(&b.0));
+        pairs.into_iter().map(|(_, pair)| pair).collect()
+    }
+
+    /// Runs `attempt` on some of the pieces, by their place in the order of nearness.
+    fn over_pieces(
+        &mut self,
+        cx: &Context,
+        places: std::ops::Range<usize>,
+        attempt: impl Fn(Task, f64) -> Steered,
+    ) {
+        for pieces in self.pieces(cx).into_iter().take(places.end).skip(places.start) {
+            if !self.is_over(cx) {
+                let task = Task::new(cx.system, &cx.system.decoy, pieces, self.secret.moment);
+                self.keep(attempt(self.following(task), self.enough));
+            }
+        }
+    }
+
+    fn try_pieces(&mut self, cx: &Context, places: std::ops::Range<usize>) {
+        let run = &self.secret.run;
+        self.over_pieces(cx, places, |task, enough| steer(cx, &task, run, enough));
+    }
+
+    fn try_same_branches(&mut self, cx: &Context) {
+        if cx.system.has_switches() {
+            let run = &self.secret.run;
+            let pattern = Pattern::of(cx.system, run);
+            self.over_pieces(cx, 0..2 * QUICK_PIECES, |task, enough| {
+                let held = steer(cx, &Task { held: Some(&pattern), ..task }, run, enough);
+                if held.score.rank() < enough {
+                    return held;
+                }
+                steer(cx, &task, &held.run, enough).better(held)
+            });
+        }
+    }
+
+    fn try_between_levels(&mut self, cx: &Context) {
+        if cx.system.domains.iter().any(|domain| domain.can_relax) {
+            let run = &self.secret.run;
+            self.over_pieces(cx, 0..QUICK_PIECES, |task, enough| {
+                let mut relaxed = steer(cx, &Task { is_relaxed: true, ..task }, run, GAIN).run;
+                cx.system.round_to_levels(&mut relaxed.inputs);
+                steer(cx, &task, &relaxed, enough)
+            });
+        }
+    }
+
+    fn try_cloud(&mut self, cx: &mut Context) {
+        if !self.is_over(cx) {
+            let plan = best_of_cloud(cx, self.secret, self.enough);
+            self.try_from(cx, &plan);
+        }
+    }
+
+    fn try_random_starts(&mut self, cx: &mut Context) {
+        let (run, system) = (&self.secret.run, cx.system);
+        let mut starts = starts(cx, &system.decoy, &run.states[0], 4 * RANDOM_STARTS);
+        cx.rng.shuffle(&mut starts);
+        for start in starts.into_iter().take(RANDOM_STARTS) {
+            self.try_from(cx, &Trace { states: vec![start], ..Trace::default() });
+        }
+    }
+
+    /// From the start and the inputs of `plan`. Past its end, the secret run's inputs are copied.
+    fn try_from(&mut self, cx: &Context, plan: &Trace) {
+        if self.is_over(cx) {
+            return;
+        }
+        let (system, Secret { run, moment }) = (cx.system, self.secret);
+        let input =
+            |step: usize, _: &[f64]| plan.inputs.get(step).unwrap_or(&run.inputs[step]).clone();
+        let from =
+            system.simulate(&system.decoy, (plan.states[0].clone(), run.steps()), None, input).0;
+        let task = self.following(Task::around(system, &system.decoy, &from, *moment));
+        self.keep(steer(cx, &task, &from, self.enough));
+    }
+}

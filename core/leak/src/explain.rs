@@ -1,0 +1,69 @@
+//! What a witness shows, as figures for people. All are floats, and no verdict rests on them.
+
+use fastrand::Rng;
+use opacert_model::{Problem, Witness};
+use opacert_prover::Budget;
+
+use crate::context::Context;
+use crate::decoy::Duel;
+use crate::run::Trace;
+use crate::secret::Secret;
+use crate::simplify::shortened;
+use crate::system::System;
+use crate::tolerance::{GAIN, ROUNDING};
+
+/// The secret run is exact up to rounding. The rest are estimates: a better decoy may exist unless
+/// the system is linear, so the true `nearest` may be smaller and the true `lost_at` later.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Explanation {
+    pub secret: Trace,
+    /// The step at which the run is secret and a decoy must not be.
+    pub secret_step: usize,
+    /// The decoy whose greatest distance is least. If every decoy leaves the state set, it is the
+    /// best of those that last longest, and is shorter than the secret run.
+    pub decoy: Option<Trace>,
+    /// The decoy's distance at each of its steps, comparable with the problem's δ.
+    pub distances: Vec<f64>,
+    /// The greatest of them, or `None` if there is no decoy of the full length at any distance.
+    pub nearest: Option<f64>,
+    /// The first step up to which no decoy stays within δ, or `None` if one does to the end.
+    pub lost_at: Option<usize>,
+}
+
+/// # Panics
+/// If the witness does not have one entry per state and input of the problem.
+pub fn explain(problem: &Problem, witness: &Witness) -> Explanation {
+    let system = System::new(problem);
+    let budget = Budget::unlimited();
+    let cx = &mut Context { system: &system, rng: &mut Rng::with_seed(0), budget: &budget };
+    let run = system.replay_witness(witness);
+    let moment = witness.secret_moment(problem).min(run.steps());
+    let best_for = |cx: &mut Context, steps| {
+        Duel::quick(cx, Secret { run: run.prefix(steps), moment }, None).thorough(cx, &[], 0.0)
+    };
+    let whole = best_for(cx, run.steps());
+
+    let too_far = problem.delta.to_f64() / system.reach + GAIN;
+    let is_lost = whole.nearest() >= too_far;
+    let lost_at = is_lost.then(|| shortened(cx, &whole, &[], too_far).secret.run.steps());
+    let nearest = Some(whole.nearest() * system.reach).filter(|nearest| nearest.is_finite());
+    let lasting = if nearest.is_some() {
+        Some(whole)
+    } else {
+        let walled_at = shortened(cx, &whole, &[], f64::INFINITY).secret.run.steps();
+        (walled_at > moment).then(|| best_for(cx, walled_at - 1))
+    };
+    let decoy = lasting.filter(|duel| duel.nearest().is_finite()).map(|duel| duel.decoy.run);
+    let outputs = decoy.iter().flat_map(|decoy| decoy.outputs.iter().zip(&run.outputs));
+    let distances = outputs.map(|(a, b)| system.distance(a, b));
+    let distances =
+        distances.map(|share| if share < ROUNDING { 0.0 } else { share * system.reach });
+    Explanation {
+        distances: distances.collect(),
+        secret: run,
+        secret_step: moment,
+        decoy,
+        nearest,
+        lost_at,
+    }
+}

@@ -1,0 +1,29 @@
+//! Searches for a witness: a secret run that no decoy can imitate.
+//!
+//! The search plays a game in floats. The decoy answers a secret run as closely as it can, and the
+//! prices of that answer tell the secret run how to become harder to follow. A run that seems to
+//! win is shortened, rounded and handed to the prover, so no verdict rests on anything here.
+
+#![forbid(unsafe_code)]
+
+mod atlas;
+mod cloud;
+mod context;
+mod decoy;
+mod episode;
+mod exact;
+mod explain;
+mod run;
+mod search;
+mod secret;
+mod simplify;
+mod stagewise;
+mod steer;
+mod system;
+mod tolerance;
+mod trial;
+
+pub use explain::{Explanation, explain};
+pub use run::Trace;
+pub use search::{Progress, Search};
+pub use trial::Leak;

@@ -1,0 +1,233 @@
+//! The search as a whole: which length of run to work on, and when to trouble the prover.
+
+use fastrand::Rng;
+use opacert_model::{Problem, Rational};
+use opacert_prover::Budget;
+
+use crate::atlas::Atlas;
+use crate::context::Context;
+use crate::decoy::Duel;
+use crate::episode::{Episode, Standing};
+use crate::system::System;
+use crate::tolerance::TIE;
+use crate::trial::{Leak, Record, Ruling, try_leak};
+
+/// The work of one call: about 20 ms.
+const SLICE: u64 = 20_000_000;
+/// The longest run that is tried. Past `USUAL_STEPS`, each doubling gets half the work.
+const MOST_STEPS: usize = 1024;
+const USUAL_STEPS: usize = 128;
+/// A length is first tried once the shorter ones have had the work of this many of its episodes.
+const HEAD_START: u64 = 3;
+/// The prover's nodes for a first trial. Each that ends undecided doubles them for its length.
+const FIRST_NODES: u64 = 400;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Progress {
+    /// The secret runs that were tried from scratch.
+    pub runs: u64,
+    /// The steps of the longest.
+    pub steps: usize,
+    /// An estimate of the greatest distance at which a run kept all decoys, comparable with δ.
+    /// Infinite if a run seems to have no decoy at any distance.
+    pub hardest: Option<f64>,
+    /// The likely leaks that the prover could not settle.
+    pub undecided: usize,
+}
+
+/// The runs of up to `steps` steps that are too long for the level below.
+#[derive(Default)]
+struct Level {
+    steps: usize,
+    work: u64,
+    hardest: Option<Duel>,
+    /// The hardest run that may leak and awaits a trial.
+    suspect: Option<Duel>,
+    trial_work: u64,
+    undecided: u32,
+}
+
+/// A search for a witness, which is the same for the same seed however it is paced.
+pub struct Search {
+    problem: Problem,
+    system: System,
+    rng: Rng,
+    levels: Vec<Level>,
+    /// The episode under way, and its level.
+    episode: Option<(usize, Episode)>,
+    record: Record,
+    atlas: Atlas,
+    /// The work at which the next trial is due: of a clear leak, and of a tie.
+    due: [u64; 2],
+    failed_ties: u32,
+    /// The steps of all episodes together.
+    steps_tried: u64,
+    progress: Progress,
+}
+
+impl Search {
+    pub fn new(problem: &Problem, seed: u64) -> Self {
+        let longest = problem.horizon.unwrap_or(MOST_STEPS).min(MOST_STEPS);
+        let doublings = std::iter::successors(Some(0), |steps: &usize| {
+            (*steps < longest).then(|| (2 * steps).clamp(1, longest))
+        });
+        Self {
+            problem: problem.clone(),
+            system: System::new(problem),
+            rng: Rng::with_seed(seed),
+            levels: doublings.map(|steps| Level { steps, ..Level::default() }).collect(),
+            episode: None,
+            record: Record::default(),
+            atlas: Atlas::default(),
+            due: [0; 2],
+            failed_ties: 0,
+            steps_tried: 0,
+            progress: Progress::default(),
+        }
+    }
+
+    /// Does one slice of work. Only the budget's deadline and its flag are heeded.
+    pub fn advance(&mut self, budget: &Budget) -> Option<Leak> {
+        let end = self.system.work() + SLICE;
+        while self.system.work() < end && self.play(budget) {
+            if let Some(leak) = self.hold_trial(budget) {
+                return Some(leak);
+            }
+        }
+        None
+    }
+
+    /// Does one slice of work on making runs harder, and proves nothing.
+    pub fn explore(&mut self, budget: &Budget) {
+        let end = self.system.work() + SLICE;
+        while self.system.work() < end && self.play(budget) {}
+    }
+
+    /// Goes on at another δ, with all that has been learned.
+    pub fn set_delta(&mut self, delta: Rational) {
+        self.problem.delta = delta;
+        self.record.failures.clear();
+        let delta = self.delta();
+        for level in &mut self.levels {
+            level.suspect = level.hardest.clone().filter(|duel| duel.is_suspect(delta));
+        }
+    }
+
+    /// Tries to prove a leak at once, from the runs found so far.
+    pub fn prove(&mut self, budget: &Budget) -> Option<Leak> {
+        self.due = [0; 2];
+        self.hold_trial(budget)
+    }
+
+    pub fn progress(&self) -> Progress {
+        let duels = self.levels.iter().filter_map(|level| level.hardest.as_ref());
+        let hardest = duels.map(|duel| duel.nearest() * self.system.reach).reduce(f64::max);
+        Progress { hardest, ..self.progress }
+    }
+
+    /// The work done so far in seconds, as it is counted and not clocked.
+    pub fn effort(&self) -> f64 {
+        self.system.work() as f64 * 1e-9
+    }
+
+    fn delta(&self) -> f64 {
+        self.problem.delta.to_f64() / self.system.reach
+    }
+
+    /// The level that is furthest behind its share of the work.
+    fn next_level(&self) -> usize {
+        let per_step =
+            self.levels.iter().map(|level| level.work).sum::<u64>() / self.steps_tried.max(1);
+        let backlog = |level: &Level| {
+            let episode = per_step.max(1) * level.steps as u64;
+            (level.work + HEAD_START * episode) * level.steps.div_ceil(USUAL_STEPS).max(1) as u64
+        };
+        (0..self.levels.len()).min_by_key(|at| backlog(&self.levels[*at])).unwrap_or(0)
+    }
+
+    /// Opens an episode or takes one step of it. Returns false if the search must stop.
+    fn play(&mut self, budget: &Budget) -> bool {
+        let at = self.episode.as_ref().map_or_else(|| self.next_level(), |(at, _)| *at);
+        let (delta, before, level) = (self.delta(), self.system.work(), &self.levels[at]);
+        let record = level.hardest.as_ref().map_or(0.0, Duel::hardness);
+        let standing = Standing { delta, record, known: &self.record.decoys, atlas: &self.atlas };
+        let mut cx = Context { system: &self.system, rng: &mut self.rng, budget };
+        self.system.charge(2000);
+        let mut finished = None;
+        if let Some((_, episode)) = &mut self.episode {
+            if !episode.climb(&mut cx, &standing) {
+                finished = self.episode.take().map(|(_, episode)| episode.best);
+            }
+        } else {
+            let fewest = at.checked_sub(1).map_or(0, |below| self.levels[below].steps + 1);
+            let steps =
+                if cx.rng.bool() { level.steps } else { cx.rng.usize(fewest..=level.steps) };
+            let model = self.levels[at.saturating_sub(cx.rng.usize(..2))].hardest.as_ref();
+            self.episode = Episode::open(&mut cx, steps, model, &standing).map(|it| (at, it));
+            self.steps_tried += steps as u64 + 1;
+            self.progress.runs += 1;
+        }
+        if cx.is_stopped() {
+            // A decoy that was cut short makes a run look harder than it is.
+            self.episode = None;
+            return false;
+        }
+        // A length that no secret run has reached gets less work.
+        let is_unreached =
+            self.levels[at].hardest.is_none() && self.episode.is_none() && finished.is_none();
+        self.levels[at].work += (self.system.work() - before) * if is_unreached { 4 } else { 1 };
+        finished.into_iter().for_each(|duel| self.file(duel));
+        true
+    }
+
+    fn file(&mut self, duel: Duel) {
+        let (steps, is_suspect) = (duel.secret.run.steps(), duel.is_suspect(self.delta()));
+        self.atlas.record(&self.system, &duel.secret.run);
+        self.progress.steps = self.progress.steps.max(steps);
+        let at = self.levels.partition_point(|level| level.steps < steps);
+        let Level { hardest, suspect, .. } = &mut self.levels[at];
+        for place in [hardest].into_iter().chain(is_suspect.then_some(suspect)) {
+            if place.as_ref().is_none_or(|held| held.hardness() <= duel.hardness()) {
+                *place = Some(duel.clone());
+            }
+        }
+    }
+
+    /// Tries the next suspect, if one is due. A failure puts off the next trial by as much work as
+    /// it took. Ties are put off ever longer, since a system that is just opaque is full of them.
+    fn hold_trial(&mut self, budget: &Budget) -> Option<Leak> {
+        let (delta, before) = (self.delta(), self.system.work());
+        let waiting = self.levels.iter().enumerate().filter_map(|(at, level)| {
+            let is_tie = level.suspect.as_ref()?.nearest() <= delta + TIE;
+            (self.due[usize::from(is_tie)] <= before).then_some((is_tie, level.trial_work, at))
+        });
+        let (is_tie, _, at) = waiting.min()?;
+        let level = &mut self.levels[at];
+        let duel = level.suspect.take()?;
+        let mut cx = Context { system: &self.system, rng: &mut self.rng, budget };
+        let nodes = FIRST_NODES << level.undecided.min(20);
+        match try_leak(&mut cx, &self.problem, &duel, nodes, &mut self.record) {
+            Ruling::Proved(leak) => return Some(leak),
+            Ruling::Imitated(decoy) => {
+                let hardest = self.levels.iter_mut().map(|level| &mut level.hardest);
+                for place in
+                    hardest.filter(|place| place.as_ref().is_some_and(|it| it.is_suspect(delta)))
+                {
+                    *place = place.take().map(|duel| duel.with_decoy(&mut cx, &decoy));
+                }
+            }
+            Ruling::Undecided => {
+                level.undecided += 1;
+                level.suspect = Some(duel);
+                self.progress.undecided += usize::from(!is_tie);
+            }
+            Ruling::Dismissed => {}
+        }
+        let work = self.system.work() - before;
+        self.levels[at].trial_work += work;
+        self.failed_ties += u32::from(is_tie);
+        let pause = if is_tie { work.saturating_mul(1 << self.failed_ties.min(20)) } else { work };
+        self.due[usize::from(is_tie)] = self.system.work().saturating_add(pause);
+        None
+    }
+}

@@ -1,0 +1,180 @@
+//! Formulas whose branches can be held, so that a relay's decoy is found by a linear program: it
+//! switches when the secret run does, and the conditions for that are its constraints.
+
+use std::cell::RefCell;
+
+use opacert_model::{Cond, Expr, Graph, Id, Node, Rational, Relation};
+use opacert_numeric::Tape;
+use rustc_hash::FxHashMap;
+
+use super::{Domain, Formulas, Region};
+
+/// Kinks are held only if there are this few: a network's would pin a run to one small region.
+const MOST_KINKS: usize = 12;
+/// The size of a switch's variable, which makes the alternative that it rules out the worst.
+const SWITCH: f64 = 1e30;
+
+pub struct Branching {
+    pub free: Formulas,
+    /// The same formulas, over the variables and then one switch per branch.
+    pub held: Formulas,
+    /// Where the switches that matter are as their conditions would set them.
+    pub guards: Region,
+    conditions: RefCell<Tape>,
+    pub switches: usize,
+}
+
+impl Branching {
+    pub fn new(source: &Graph, roots: &[Expr], domains: &[Domain]) -> Self {
+        let mut graph = source.clone();
+        let order = source.reachable(roots.iter().map(|root| root.0));
+        let branches = branches(&mut graph, &order, domains);
+        let mut held = Held { graph, copies: FxHashMap::default(), switches: Vec::new() };
+        for id in &order {
+            held.copy(*id, branches.iter().find(|branch| branch.id == *id), domains.len());
+        }
+        let held_roots: Vec<Expr> = roots.iter().map(|root| Expr(held.copies[&root.0])).collect();
+        let guards = held.guards(&held_roots);
+        let graph = held.graph;
+        Self {
+            free: Formulas::new(source, roots, domains),
+            held: Formulas::new(&graph, &held_roots, domains),
+            guards: Region::whole(&graph, &guards, domains),
+            conditions: Tape::new(&graph, branches.iter().map(|branch| branch.condition.0)).into(),
+            switches: branches.len(),
+        }
+    }
+
+    /// The switches as the conditions set them at a point.
+    pub fn switches_at(&self, point: &[f64]) -> Vec<f64> {
+        let mut tape = self.conditions.borrow_mut();
+        tape.run(point);
+        (0..self.switches).map(|at| if tape.holds(at) { SWITCH } else { -SWITCH }).collect()
+    }
+}
+
+struct Branch {
+    id: Id,
+    condition: Cond,
+}
+
+/// The `if`s and kinks that a continuous variable decides.
+fn branches(graph: &mut Graph, order: &[Id], domains: &[Domain]) -> Vec<Branch> {
+    let is_kink = |node: &Node| matches!(node, Node::Max(parts) if parts.len() == 2);
+    let holds_kinks = order.iter().filter(|id| is_kink(graph.node(**id))).count() <= MOST_KINKS;
+    let branches = order.iter().filter_map(|&id| {
+        let condition = match graph.node(id).clone() {
+            Node::If(condition, ..) => condition,
+            Node::Max(parts) if holds_kinks && parts.len() == 2 => {
+                graph.relate(parts[0], Relation::AtLeast, parts[1])
+            }
+            _ => return None,
+        };
+        let variables = graph.variables_in([condition.0]);
+        variables.iter().any(|at| !domains[*at].is_finite()).then_some(Branch { id, condition })
+    });
+    branches.collect()
+}
+
+struct Switch {
+    /// The `if` that it works, which may have been folded away.
+    node: Expr,
+    is_on: Cond,
+    condition: Cond,
+}
+
+struct Held {
+    graph: Graph,
+    copies: FxHashMap<Id, Id>,
+    switches: Vec<Switch>,
+}
+
+impl Held {
+    fn copy(&mut self, id: Id, branch: Option<&Branch>, variables: usize) {
+        let (graph, copies) = (&mut self.graph, &self.copies);
+        let expr = |old: &Expr| Expr(copies[&old.0]);
+        let conds = |old: &[Cond]| old.iter().map(|part| Cond(copies[&part.0])).collect();
+        let mut switched = |graph: &mut Graph, condition, a, b| {
+            let variable = graph.variable(variables + self.switches.len());
+            let is_on = graph.compare(variable, Relation::AtLeast);
+            let node = graph.choose(is_on, a, b);
+            self.switches.push(Switch { node, is_on, condition });
+            node.0
+        };
+        let copy = match &graph.node(id).clone() {
+            Node::If(condition, a, b) if branch.is_some() => {
+                switched(graph, Cond(copies[&condition.0]), expr(a), expr(b))
+            }
+            Node::Max(parts) if branch.is_some() => {
+                let (a, b) = (expr(&parts[0]), expr(&parts[1]));
+                let condition = graph.relate(a, Relation::AtLeast, b);
+                switched(graph, condition, a, b)
+            }
+            Node::Constant(_) | Node::Variable(_) => id,
+            Node::Sum(terms, constant) => {
+                let terms = terms.iter().map(|(weight, term)| (weight.clone(), expr(term)));
+                graph.sum(terms.collect(), constant.clone()).0
+            }
+            Node::Product(a, b) => graph.product(expr(a), expr(b)).0,
+            Node::Apply(function, argument) => graph.apply(function.clone(), expr(argument)).0,
+            Node::Max(parts) => graph.max(parts.iter().map(expr).collect()).0,
+            Node::If(condition, a, b) => {
+                graph.choose(Cond(copies[&condition.0]), expr(a), expr(b)).0
+            }
+            Node::Hold(value) => expr(value).0,
+            Node::Compare(value, relation) => graph.compare(expr(value), *relation).0,
+            Node::All(parts) => graph.all(conds(parts)).0,
+            Node::Any(parts) => graph.any(conds(parts)).0,
+            Node::Not(inner) => graph.not(Cond(copies[&inner.0])).0,
+        };
+        self.copies.insert(id, copy);
+    }
+
+    /// For each switch: it lies in a branch that is not taken, or it agrees with its condition.
+    fn guards(&mut self, roots: &[Expr]) -> Vec<Cond> {
+        let graph = &mut self.graph;
+        let (yes, no) = (graph.constant(Rational::ONE), graph.constant(Rational::ZERO));
+        let mut uses: FxHashMap<Id, Vec<Expr>> =
+            roots.iter().map(|root| (root.0, vec![yes])).collect();
+        let conditions = self.switches.iter().map(|switch| switch.condition.0);
+        let mut guards = Vec::new();
+        // A condition is built before its `if`, so one pass downward meets all uses first.
+        for id in graph
+            .reachable(
+                self.switches
+                    .iter()
+                    .map(|switch| switch.node.0)
+                    .chain(conditions)
+                    .chain(roots.iter().map(|root| root.0)),
+            )
+            .into_iter()
+            .rev()
+        {
+            let Some(used) = uses.remove(&id) else { continue };
+            let is_used = if used.contains(&yes) { yes } else { graph.max(used) };
+            let mut pass = |to: Id, used| uses.entry(to).or_default().push(used);
+            match graph.node(id).clone() {
+                Node::If(condition, a, b) => {
+                    pass(condition.0, is_used);
+                    pass(a.0, graph.choose(condition, is_used, no));
+                    pass(b.0, graph.choose(condition, no, is_used));
+                }
+                node => node.children().into_iter().for_each(|child| pass(child, is_used)),
+            }
+            if let Some(switch) = self.switches.iter().find(|switch| switch.node.0 == id) {
+                pass(switch.condition.0, is_used);
+                let opposite = vec![graph.not(switch.is_on), graph.not(switch.condition)];
+                let far = Rational::from(1_000_000);
+                let idle = graph.sum(vec![(-(&far + &far), is_used)], far);
+                let idle = graph.compare(idle, Relation::AtLeast);
+                let options = vec![
+                    idle,
+                    graph.all(vec![switch.is_on, switch.condition]),
+                    graph.all(opposite),
+                ];
+                guards.push(graph.any(options));
+            }
+        }
+        guards
+    }
+}

@@ -1,0 +1,120 @@
+//! The values that one variable may take.
+
+use fastrand::Rng;
+use opacert_model::{Cond, Expr, Graph, Node, Problem, Rational, Relation};
+use opacert_numeric::{Affine, conjuncts, pieces};
+
+const MOST_LEVELS: usize = 4096;
+
+pub type Bounds = (f64, f64);
+
+#[derive(Clone, Debug)]
+pub struct Domain {
+    pub range: Bounds,
+    /// The only values, ascending, if there are finitely many. Otherwise empty.
+    pub levels: Vec<f64>,
+    /// The exact numbers that the problem compares the variable with.
+    pub landmarks: Vec<Rational>,
+    /// Whether it is an input with levels, between which the dynamics still make sense.
+    pub can_relax: bool,
+}
+
+impl Domain {
+    /// Those of the states, and then those of the inputs.
+    pub fn all(problem: &Problem) -> Vec<Self> {
+        let (graph, sets) = (&problem.graph, &problem.sets);
+        let variables = || problem.states.iter().chain(&problem.inputs);
+        let mut levels: Vec<_> = variables().map(|variable| variable.values.clone()).collect();
+        for part in [sets.state, sets.input].into_iter().flat_map(|set| conjuncts(graph, set)) {
+            if let Some((variable, mut listed)) = listed_values(graph, part) {
+                let known = &mut levels[variable];
+                listed.retain(|value| known.as_ref().is_none_or(|known| known.contains(value)));
+                *known = Some(listed);
+            }
+        }
+        let nodes = |roots: Vec<_>| graph.reachable(roots).into_iter().map(|id| graph.node(id));
+        let steps = || problem.dynamics.iter().map(|next| next.0);
+        let tested = graph.variables_in(nodes(steps().collect()).filter_map(|node| match node {
+            Node::If(condition, ..) => Some(condition.0),
+            _ => None,
+        }));
+        let conditions = [sets.state, sets.input, sets.initial, sets.secret];
+        let conditions = conditions.into_iter().chain(sets.window).map(|set| set.0);
+        let marks: Vec<_> = nodes(conditions.chain(steps()).collect())
+            .filter_map(|node| match node {
+                Node::Compare(value, _) => threshold(graph, *value),
+                _ => None,
+            })
+            .collect();
+
+        let domains = variables().zip(levels).enumerate().map(|(index, (variable, levels))| {
+            let range = &variable.range;
+            let mut levels =
+                levels.unwrap_or_else(|| range.as_point().cloned().into_iter().collect());
+            levels.retain(|level| range.contains(level));
+            levels.sort();
+            let own = marks.iter().filter(|mark| mark.0 == index).map(|mark| mark.1.clone());
+            let ends = [range.lower.clone(), range.upper.clone()];
+            Self {
+                range: (range.lower.to_f64(), range.upper.to_f64()),
+                can_relax: index >= problem.states.len()
+                    && levels.len() > 1
+                    && !tested.contains(&index),
+                landmarks: levels.iter().cloned().chain(ends).chain(own).collect(),
+                levels: levels.iter().map(Rational::to_f64).collect(),
+            }
+        });
+        domains.collect()
+    }
+
+    pub fn width(&self) -> f64 {
+        if self.range.1 > self.range.0 { self.range.1 - self.range.0 } else { 1.0 }
+    }
+
+    pub fn is_finite(&self) -> bool {
+        !self.levels.is_empty()
+    }
+
+    pub fn levels_within(&self, (lower, upper): Bounds) -> &[f64] {
+        let first = self.levels.partition_point(|level| *level < lower);
+        &self.levels[first..self.levels.partition_point(|level| *level <= upper).max(first)]
+    }
+
+    /// The nearest value within the bounds.
+    pub fn nearest(&self, value: f64, bounds: Bounds) -> f64 {
+        let levels = self.levels_within(bounds).iter().copied();
+        let level = levels.min_by(|a, b| (a - value).abs().total_cmp(&(b - value).abs()));
+        level.unwrap_or(value.max(bounds.0).min(bounds.1))
+    }
+
+    /// A random value within the bounds, which is one of their ends with probability `on_end`.
+    pub fn draw(&self, rng: &mut Rng, bounds: Bounds, on_end: f64) -> f64 {
+        if rng.f64() < on_end {
+            return self.nearest(if rng.bool() { bounds.0 } else { bounds.1 }, bounds);
+        }
+        let level = rng.choice(self.levels_within(bounds)).copied();
+        level.unwrap_or_else(|| bounds.0 + rng.f64() * (bounds.1 - bounds.0))
+    }
+}
+
+/// For a formula `weight · (variable − root)`: the variable, the root, and whether it rises.
+pub fn threshold(graph: &Graph, value: Expr) -> Option<(usize, Rational, bool)> {
+    let affine = Affine::of(graph, value).filter(|affine| affine.weights.len() == 1)?;
+    let (variable, weight) = affine.weights.first_key_value()?;
+    Some((*variable, -&affine.constant / weight, weight.is_positive()))
+}
+
+/// The variable and its values, for a condition such as `u == 0 or u == 1`.
+pub fn listed_values(graph: &Graph, condition: Cond) -> Option<(usize, Vec<Rational>)> {
+    let mut listed: Option<(usize, Vec<Rational>)> = None;
+    for piece in pieces(graph, condition, MOST_LEVELS)? {
+        let [only] = piece[..] else { return None };
+        let (variable, value, _) = threshold(graph, only.value)?;
+        let (first, values) = listed.get_or_insert((variable, Vec::new()));
+        if only.relation != Relation::Equal || *first != variable {
+            return None;
+        }
+        values.push(value);
+    }
+    listed
+}

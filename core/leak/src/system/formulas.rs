@@ -1,0 +1,103 @@
+//! Formulas over the states and inputs, with their tangents.
+
+use std::cell::RefCell;
+
+use fastrand::Rng;
+use opacert_model::{Expr, Graph};
+use opacert_numeric::{Affine, Tape};
+
+use super::Domain;
+use crate::stagewise::{Sparse, Tangent};
+
+const SCALE_SAMPLES: usize = 9;
+/// Slopes are cut off here, so that a root near zero does not swamp a linear program.
+const STEEPEST: f64 = 1e4;
+
+/// Slopes are per range of a variable. Variables beyond the domains have none.
+pub struct Formulas {
+    tape: RefCell<Tape>,
+    widths: Vec<f64>,
+    fixed_slopes: Vec<Option<Sparse>>,
+    /// About how much each formula varies over the variables' ranges.
+    pub scales: Vec<f64>,
+    /// The number of nodes.
+    pub size: usize,
+}
+
+impl Formulas {
+    pub fn new(graph: &Graph, roots: &[Expr], domains: &[Domain]) -> Self {
+        let ids = || roots.iter().map(|root| root.0);
+        let widths: Vec<f64> = domains.iter().map(Domain::width).collect();
+        let slopes = |root: &Expr| {
+            let weights = Affine::of(graph, *root)?.weights.into_iter();
+            let slope = |(at, weight): (usize, opacert_model::Rational)| {
+                Some((at, weight.to_f64() * widths.get(at)?))
+            };
+            Some(weights.filter_map(slope).collect())
+        };
+        let nodes = graph.reachable(ids());
+        let mut this = Self {
+            tape: RefCell::new(Tape::new(graph, ids())),
+            fixed_slopes: roots.iter().map(slopes).collect(),
+            widths,
+            scales: vec![f64::INFINITY; roots.len()],
+            size: nodes.iter().map(|id| 1 + graph.node(*id).children().len() / 2).sum(),
+        };
+        let variables = graph.variables_in(ids()).last().map_or(0, |last| last + 1);
+        this.scales = this.typical_scales(domains, variables);
+        this
+    }
+
+    /// The median size of the slopes, or the spread of the values for a formula of steps.
+    fn typical_scales(&self, domains: &[Domain], variables: usize) -> Vec<f64> {
+        let mut rng = Rng::with_seed(0);
+        let mut sample = || {
+            let mut point: Vec<f64> =
+                domains.iter().map(|domain| domain.draw(&mut rng, domain.range, 0.0)).collect();
+            point.resize_with(variables.max(domains.len()), || rng.f64() - 0.5);
+            self.tangents(&point)
+        };
+        let samples: Vec<Vec<Tangent>> = (0..SCALE_SAMPLES).map(|_| sample()).collect();
+        let sorted = |root: usize, measure: fn(&Tangent) -> f64| {
+            let measures = samples.iter().map(|sample| measure(&sample[root]));
+            let mut measures: Vec<f64> = measures.filter(|value| value.is_finite()).collect();
+            measures.sort_by(f64::total_cmp);
+            measures
+        };
+        let scale = |root| {
+            let slopes = sorted(root, |at| at.slopes.iter().map(|(_, slope)| slope.abs()).sum());
+            let values = sorted(root, |at| at.value);
+            let spread = values.last().zip(values.first()).map(|(high, low)| high - low);
+            let median = slopes.get(slopes.len() / 2).copied();
+            let scale = median.unwrap_or(0.0).max(spread.unwrap_or(0.0));
+            if scale > 0.0 { scale } else { 1.0 }
+        };
+        (0..self.scales.len()).map(scale).collect()
+    }
+
+    pub fn are_affine(&self) -> bool {
+        self.fixed_slopes.iter().all(Option::is_some)
+    }
+
+    pub fn values(&self, point: &[f64]) -> Vec<f64> {
+        self.tape.borrow_mut().run(point).values().collect()
+    }
+
+    pub fn tangents(&self, point: &[f64]) -> Vec<Tangent> {
+        let values = self.values(point).into_iter().enumerate();
+        values.map(|(root, value)| Tangent { value, slopes: self.slopes(root, point) }).collect()
+    }
+
+    /// The slopes of one formula. `point` must be that of the last evaluation.
+    pub fn slopes(&self, root: usize, point: &[f64]) -> Sparse {
+        if let Some(slopes) = &self.fixed_slopes[root] {
+            return slopes.clone();
+        }
+        let mut gradient = vec![0.0; point.len()];
+        self.tape.borrow_mut().backward([(root, 1.0)], &mut gradient);
+        let limit = STEEPEST * self.scales[root];
+        let slopes = gradient.iter().zip(&self.widths).map(|(slope, width)| slope * width);
+        let kept = slopes.enumerate().filter(|(_, slope)| *slope != 0.0 && slope.is_finite());
+        kept.map(|(at, slope)| (at, slope.clamp(-limit, limit))).collect()
+    }
+}

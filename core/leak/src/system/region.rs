@@ -1,0 +1,213 @@
+//! A set as the search sees it: bounds on single variables, and other comparisons.
+
+use opacert_model::{Cond, Expr, Graph, Node, Relation};
+use opacert_numeric::{Constraint, conjuncts, pieces};
+
+use super::domain::{listed_values, threshold};
+use super::{Bounds, Domain, Formulas};
+use crate::stagewise::Tangent;
+use crate::tolerance::{INSET, ROUNDING};
+
+const MOST_PIECES: usize = 64;
+
+/// One of the region's formulas, or its negative, compared with zero.
+#[derive(Clone, Copy)]
+struct Atom {
+    formula: usize,
+    sign: f64,
+    relation: Relation,
+}
+
+enum Shape {
+    Atom(Atom),
+    All(Vec<Shape>),
+    Any(Vec<Shape>),
+}
+
+pub struct Region {
+    /// One pair per state and input. Strict ones are moved inward.
+    pub bounds: Vec<Bounds>,
+    shape: Shape,
+    formulas: Formulas,
+    is_polyhedron: bool,
+}
+
+impl Region {
+    /// The intersection of sets. A list of a variable's levels is left to its domain.
+    pub fn whole(graph: &Graph, sets: &[Cond], domains: &[Domain]) -> Self {
+        let (mut simple, mut others) = (Vec::new(), Vec::new());
+        for part in sets.iter().flat_map(|set| conjuncts(graph, *set)) {
+            let lists_levels = listed_values(graph, part).is_some_and(|(variable, values)| {
+                let is_listed = |level: &f64| values.iter().any(|value| value.to_f64() == *level);
+                let domain = domains.get(variable).filter(|domain| domain.is_finite());
+                domain.is_some_and(|domain| domain.levels.iter().all(is_listed))
+            });
+            match pieces(graph, part, 1).as_deref() {
+                _ if lists_levels => {}
+                Some([piece]) => simple.extend(piece),
+                _ => others.push(part),
+            }
+        }
+        Self::new(graph, &simple, &others, domains)
+    }
+
+    /// The set as a union of regions without alternatives, if that takes few. Never empty.
+    pub fn pieces(graph: &Graph, set: Cond, domains: &[Domain]) -> Vec<Self> {
+        let pieces = pieces(graph, set, MOST_PIECES).unwrap_or_default();
+        let regions = pieces.iter().map(|piece| Self::new(graph, piece, &[], domains));
+        let regions: Vec<Self> = regions.filter(|region| region.has_room(domains)).collect();
+        if regions.is_empty() { vec![Self::whole(graph, &[set], domains)] } else { regions }
+    }
+
+    fn new(graph: &Graph, simple: &[Constraint], others: &[Cond], domains: &[Domain]) -> Self {
+        let mut bounds: Vec<Bounds> = domains.iter().map(|domain| domain.range).collect();
+        let (mut roots, mut parts) = (Vec::new(), Vec::new());
+        for constraint in simple {
+            let bound = threshold(graph, constraint.value).filter(|(at, ..)| *at < domains.len());
+            let Some((variable, root, rises)) = bound else {
+                parts.push(atom(constraint, &mut roots));
+                continue;
+            };
+            let is_strict = constraint.relation == Relation::Above;
+            let inset = if is_strict { INSET * domains[variable].width() } else { 0.0 };
+            let (lower, upper) = &mut bounds[variable];
+            if rises != constraint.negated || constraint.relation == Relation::Equal {
+                *lower = lower.max(root.to_f64() + inset);
+            }
+            if rises == constraint.negated || constraint.relation == Relation::Equal {
+                *upper = upper.min(root.to_f64() - inset);
+            }
+        }
+        parts.extend(others.iter().map(|part| shape_of(graph, *part, true, &mut roots)));
+        let formulas = Formulas::new(graph, &roots, domains);
+        let is_polyhedron = others.is_empty() && formulas.are_affine();
+        Self { bounds, shape: Shape::All(parts), formulas, is_polyhedron }
+    }
+
+    fn has_room(&self, domains: &[Domain]) -> bool {
+        domains.iter().zip(&self.bounds).all(|(domain, bounds)| {
+            if domain.is_finite() {
+                !domain.levels_within(*bounds).is_empty()
+            } else {
+                bounds.0 <= bounds.1
+            }
+        })
+    }
+
+    pub fn is_polyhedron(&self) -> bool {
+        self.is_polyhedron
+    }
+
+    pub fn size(&self) -> usize {
+        self.formulas.size
+    }
+
+    /// By how much the point is outside, in shares of ranges. Zero if only by rounding.
+    pub fn breach(&self, point: &[f64], domains: &[Domain]) -> f64 {
+        let outside =
+            point.iter().zip(&self.bounds).zip(domains).map(|((value, bounds), domain)| {
+                counted((bounds.0 - value).max(value - bounds.1) / domain.width())
+            });
+        let outside = outside.sum::<f64>();
+        if self.formulas.scales.is_empty() && self.is_polyhedron {
+            return outside;
+        }
+        outside + self.shortfall(&self.shape, &self.formulas.values(point))
+    }
+
+    fn margin(&self, atom: Atom, values: &[f64]) -> f64 {
+        let value = atom.sign * values[atom.formula] / self.formulas.scales[atom.formula];
+        match atom.relation {
+            Relation::AtLeast => value,
+            Relation::Above => value - INSET,
+            Relation::Equal => -value.abs(),
+        }
+    }
+
+    fn shortfall(&self, shape: &Shape, values: &[f64]) -> f64 {
+        let of = |part| self.shortfall(part, values);
+        match shape {
+            Shape::Atom(atom) => counted(-self.margin(*atom, values)),
+            Shape::All(parts) => parts.iter().map(of).sum(),
+            Shape::Any(parts) => parts.iter().map(of).reduce(f64::min).unwrap_or(1.0),
+        }
+    }
+
+    /// The other comparisons as tangents that should be at least zero, with `inset` to spare. Of
+    /// alternatives, that is taken which the point is deepest in.
+    pub fn tangents(&self, point: &[f64], inset: f64) -> Vec<Tangent> {
+        let (values, mut atoms) = (self.formulas.values(point), Vec::new());
+        self.deepest(&self.shape, &values, &mut atoms);
+        let mut tangents = Vec::new();
+        for Atom { formula, sign, relation } in atoms {
+            let slopes = self.formulas.slopes(formula, point);
+            let mut tangent = Tangent { value: values[formula], slopes }
+                .scaled(sign / self.formulas.scales[formula]);
+            match relation {
+                Relation::AtLeast => tangent.value -= inset,
+                Relation::Above => tangent.value -= inset.max(INSET),
+                Relation::Equal => tangents.push(tangent.clone().scaled(-1.0)),
+            }
+            tangents.push(tangent);
+        }
+        tangents.retain(|tangent| tangent.value.is_finite() && !tangent.slopes.is_empty());
+        tangents
+    }
+
+    /// Adds the chosen comparisons, and returns their least margin.
+    fn deepest(&self, shape: &Shape, values: &[f64], atoms: &mut Vec<Atom>) -> f64 {
+        match shape {
+            Shape::Atom(atom) => {
+                atoms.push(*atom);
+                self.margin(*atom, values)
+            }
+            Shape::All(parts) => {
+                let margins = parts.iter().map(|part| self.deepest(part, values, atoms));
+                margins.fold(f64::INFINITY, f64::min)
+            }
+            Shape::Any(parts) => {
+                let (first, mut best) = (atoms.len(), f64::NEG_INFINITY);
+                for part in parts {
+                    let before = atoms.len();
+                    let margin = self.deepest(part, values, atoms);
+                    atoms.drain(if margin > best { first..before } else { before..atoms.len() });
+                    best = best.max(margin);
+                }
+                best
+            }
+        }
+    }
+}
+
+/// A breach as it is charged: nothing for rounding, and a whole range if it is undefined.
+pub fn counted(breach: f64) -> f64 {
+    match breach {
+        _ if breach <= ROUNDING => 0.0,
+        _ if breach.is_finite() => breach,
+        _ => 1.0,
+    }
+}
+
+fn atom(constraint: &Constraint, roots: &mut Vec<Expr>) -> Shape {
+    let formula = roots.iter().position(|root| *root == constraint.value).unwrap_or_else(|| {
+        roots.push(constraint.value);
+        roots.len() - 1
+    });
+    Shape::Atom(Atom { formula, sign: constraint.sign(), relation: constraint.relation })
+}
+
+fn shape_of(graph: &Graph, set: Cond, holds: bool, roots: &mut Vec<Expr>) -> Shape {
+    let mut shapes =
+        |parts: &[Cond]| parts.iter().map(|part| shape_of(graph, *part, holds, roots)).collect();
+    match graph.node(set.0) {
+        Node::All(parts) if holds => Shape::All(shapes(parts)),
+        Node::Any(parts) if !holds => Shape::All(shapes(parts)),
+        Node::All(parts) | Node::Any(parts) => Shape::Any(shapes(parts)),
+        Node::Not(inner) => shape_of(graph, *inner, !holds, roots),
+        Node::Compare(value, relation) => {
+            let options = Constraint::options(*value, *relation, holds);
+            Shape::Any(options.iter().map(|option| atom(option, roots)).collect())
+        }
+        _ => Shape::Any(Vec::new()),
+    }
+}

@@ -1,0 +1,102 @@
+//! Puts a run that seems to leak to the prover.
+
+use opacert_kernel::Derivation;
+use opacert_model::{Counterexample, Problem, Witness};
+use opacert_prover::{Budget, Outcome, decide};
+
+use crate::context::Context;
+use crate::decoy::Duel;
+use crate::run::Trace;
+use crate::simplify::{rounded, shortened};
+use crate::tolerance::TIE;
+
+/// The lead over δ, as a share of it, that a witness keeps where the proof needs room.
+const ROOM: f64 = 0.05;
+/// The work of one of the prover's nodes, per node of the run's formulas.
+const NODE_WORK: u64 = 2000;
+/// The nodes that a trial is charged with if it ends before the limit.
+const USUAL_NODES: u64 = 16;
+
+/// A witness whose obligations the prover has proved.
+#[derive(Clone, Debug)]
+pub struct Leak {
+    pub witness: Witness,
+    /// One for each of the witness's obligations, under the name of its query.
+    pub derivations: Vec<(String, Derivation)>,
+}
+
+pub enum Ruling {
+    Proved(Leak),
+    /// The prover found this decoy.
+    Imitated(Trace),
+    Undecided,
+    /// No exact run near this one seems to leak, or the same one has failed before.
+    Dismissed,
+}
+
+/// What earlier trials have shown.
+#[derive(Default)]
+pub struct Record {
+    /// Decoys that the search had missed.
+    pub decoys: Vec<Trace>,
+    /// Witnesses that failed at the present δ, each with the nodes that it cannot be proved in.
+    pub failures: Vec<(Witness, u64)>,
+}
+
+pub fn try_leak(
+    cx: &mut Context,
+    problem: &Problem,
+    duel: &Duel,
+    nodes: u64,
+    record: &mut Record,
+) -> Ruling {
+    let system = cx.system;
+    let delta = problem.delta.to_f64() / system.reach;
+    let lead = duel.nearest() - delta;
+    let room = if system.is_affine() { TIE } else { TIE + ROOM * delta };
+    let target = if lead > TIE {
+        delta + room.min(0.5 * lead)
+    } else {
+        duel.nearest() - TIE.min(0.1 * duel.nearest())
+    };
+    let short = shortened(cx, duel, &record.decoys, target);
+    let Some(witness) = rounded(cx, problem, &short, target) else { return Ruling::Dismissed };
+    if record.failures.iter().any(|(failed, within)| *failed == witness && *within >= nodes) {
+        return Ruling::Dismissed;
+    }
+
+    let node_work = NODE_WORK * system.size() * (witness.inputs.len() as u64 + 1);
+    let budget = Budget { nodes: Some(nodes), threads: 1, ..*cx.budget };
+    let mut derivations = Vec::new();
+    system.charge(USUAL_NODES * node_work);
+    for query in witness.obligations(problem) {
+        match decide(&query, &budget) {
+            Outcome::Proved(derivation) => derivations.push((query.name, derivation)),
+            Outcome::Refuted(point) => {
+                let decoy = decoy_at(problem, &witness, &point);
+                record.failures.push((witness, u64::MAX));
+                record.decoys.extend(decoy.clone());
+                return decoy.map_or(Ruling::Dismissed, Ruling::Imitated);
+            }
+            Outcome::Undecided(_) => {
+                system.charge(nodes.saturating_mul(node_work));
+                record.failures.extend((!cx.is_stopped()).then_some((witness, nodes)));
+                return Ruling::Undecided;
+            }
+        }
+    }
+    Ruling::Proved(Leak { witness, derivations })
+}
+
+/// The start and the inputs of the decoy in a counterexample to `no-decoy`.
+fn decoy_at(problem: &Problem, witness: &Witness, point: &Counterexample) -> Option<Trace> {
+    let mut values = point.point.iter().map(|coordinate| coordinate.value.to_f64());
+    let start = problem.states.iter().map(|_| values.next()).collect::<Option<_>>()?;
+    let inputs = witness.inputs.iter().map(|input| {
+        let pairs = input.iter().zip(&problem.observed);
+        pairs
+            .map(|(own, is_seen)| if *is_seen { Some(own.to_f64()) } else { values.next() })
+            .collect()
+    });
+    Some(Trace { states: vec![start], inputs: inputs.collect::<Option<_>>()?, outputs: Vec::new() })
+}

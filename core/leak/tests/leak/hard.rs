@@ -1,0 +1,61 @@
+//! Each problem in `problems/` leaks, for a reason that its first line gives.
+
+use opacert_files::parse_problem;
+use opacert_model::Witness;
+
+use crate::{find, read};
+
+fn witness(name: &str) -> Witness {
+    let problem = parse_problem(&read(&format!("tests/leak/problems/{name}.toml"))).unwrap();
+    find(&problem, 0, 10.0).unwrap_or_else(|| panic!("no leak was found in {name}"))
+}
+
+#[test]
+fn a_slow_leak_takes_over_a_hundred_steps() {
+    // 0.5·(1 − 0.99^n) first exceeds 0.35 at n = 120.
+    assert_eq!(witness("slow").inputs.len(), 120);
+}
+
+#[test]
+fn a_resonance_is_pumped() {
+    let inputs = witness("resonance").inputs;
+    assert!(inputs.iter().any(|u| u[0].is_positive()) && inputs.iter().any(|u| u[0].is_negative()));
+}
+
+#[test]
+fn a_combination_is_opened() {
+    let keys: Vec<_> = witness("lock").inputs.iter().map(|key| key[0].to_string()).collect();
+    assert_eq!(keys[..8].concat(), "31420213");
+}
+
+#[test]
+fn thin_sets_are_met_exactly() {
+    let start = witness("thin").start;
+    assert_eq!(
+        &start[0] * opacert_model::Rational::from(3) + &start[1] * opacert_model::Rational::from(7),
+        1.into()
+    );
+}
+
+#[test]
+fn hindsight_gives_an_earlier_step_away() {
+    let witness = witness("hindsight");
+    assert!(witness.secret_step.unwrap() < witness.inputs.len());
+}
+
+#[test]
+fn the_other_kinds_of_leak_are_found() {
+    for name in [
+        "box",
+        "disc",
+        "unstable",
+        "narrow-window",
+        "current",
+        "engine",
+        "quantiser",
+        "units",
+        "unicycle",
+    ] {
+        witness(name);
+    }
+}
