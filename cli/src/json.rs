@@ -1,7 +1,11 @@
 //! Results as JSON. An exact number keeps all its digits.
 
-use opacert_model::Rational;
-use serde_json::Value;
+use opacert_engine::{Finding, Judgement, Question, Standing, Violation, Wall, Walls};
+use opacert_leak::Explanation;
+use opacert_model::{Interval, Named, Norm, Problem, Rational};
+use serde_json::{Map, Value, json};
+
+use crate::text;
 
 pub fn pretty(value: &Value) -> String {
     format!("{value:#}\n")
@@ -23,4 +27,96 @@ pub fn exact(number: &Rational) -> Value {
 /// A float to six digits, or `null` if it is not finite.
 pub fn estimate(number: f64) -> Value {
     Rational::from_f64_rounded(number, 6).map_or(Value::Null, |rounded| rounded.to_f64().into())
+}
+
+fn by_name<T>(entries: &[Named<T>], convert: impl Fn(&T) -> Value) -> Value {
+    entries.iter().map(|entry| (entry.name.clone(), convert(&entry.value))).collect()
+}
+
+pub fn question(question: &Question) -> Value {
+    let problem = question.problem();
+    let mut json = json!({
+        "delta": exact(question.delta()),
+        "notion": text::notion(problem.notion),
+        "horizon": problem.horizon,
+    });
+    if let Norm::PerOutput(_) = problem.norm {
+        let outputs = problem.outputs.iter().enumerate();
+        let each =
+            outputs.map(|(index, it)| (it.name.clone(), exact(&problem.precision_of(index))));
+        json["delta_per_output"] = each.collect();
+    }
+    json
+}
+
+pub fn judgement(judgement: &Judgement) -> Value {
+    let violations = judgement.violations().into_iter();
+    let counterexamples: Map<String, Value> = violations
+        .map(|one| (one.counterexample.obligation.name().into(), violation(one)))
+        .collect();
+    let disagreements = judgement.cross_check.disagreements.iter().map(|wrong| {
+        json!({ "solver": wrong.solver, "obligation": wrong.query, "reason": wrong.reason })
+    });
+    json!({
+        "assurance": judgement.assurance().map(|assurance| assurance.name()),
+        "evidence": text::kind(&judgement.evidence),
+        "solvers": judgement.cross_check.solvers(),
+        "failed": counterexamples.keys().collect::<Vec<_>>(),
+        "counterexamples": counterexamples,
+        "obligations": judgement.findings.iter().map(|one| finding(one, judgement)).collect::<Value>(),
+        "disagreements": disagreements.collect::<Value>(),
+        "replay_seconds": estimate(judgement.replay_time.as_secs_f64()),
+    })
+}
+
+fn violation(Violation { counterexample, amount }: &Violation) -> Value {
+    let value = |value: &Interval| match value.as_point() {
+        Some(number) => exact(number),
+        None => json!({ "about": value.middle().to_f64() }),
+    };
+    json!({
+        "point": by_name(&counterexample.point, exact),
+        "values": by_name(&counterexample.values, value),
+        "violation": estimate(*amount),
+    })
+}
+
+fn finding(finding: &Finding, judgement: &Judgement) -> Value {
+    let rows = judgement.cross_check.rows.iter().filter(|row| row.name == finding.name);
+    let cells = rows.flat_map(|row| &row.cells).map(|cell| {
+        let (bound, seconds) = (estimate(cell.bound), estimate(cell.time.as_secs_f64()));
+        let answer = json!({ "status": cell.status.name(), "bound": bound, "seconds": seconds });
+        (cell.solver.clone(), answer)
+    });
+    let mut json = json!({
+        "name": finding.name,
+        "status": finding.standing.name(),
+        "seconds": estimate(finding.time.as_secs_f64()),
+        "solvers": cells.collect::<Value>(),
+    });
+    if let Standing::Undecided(reason) = &finding.standing {
+        json["reason"] = reason.as_str().into();
+    }
+    json
+}
+
+pub fn walls(problem: &Problem, walls: &Walls) -> Value {
+    let named = |walls: &std::collections::BTreeSet<Wall>| -> Value {
+        walls.iter().map(|wall| wall.describe(problem)).collect()
+    };
+    json!({
+        "end_secret_runs": named(&walls.end_secret_runs),
+        "restrict_secret_runs": named(&walls.restrict_secret_runs),
+        "stop_decoys": named(&walls.stop_decoys),
+        "longest_secret_run": walls.longest_secret_run,
+    })
+}
+
+pub fn leak(explanation: &Explanation) -> Value {
+    json!({
+        "steps": explanation.secret.inputs.len(),
+        "secret_step": explanation.secret_step,
+        "last_decoy_lost_at": explanation.lost_at,
+        "nearest_decoy": explanation.nearest.map(estimate),
+    })
 }

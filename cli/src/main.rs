@@ -1,5 +1,6 @@
 //! The `opacert` program: arguments, progress and printing. The mathematics is in the engine.
 
+mod account;
 mod commands;
 mod config;
 mod console;
@@ -20,6 +21,7 @@ use opacert_dynamics_linear as _;
 use opacert_dynamics_ode as _;
 use opacert_dynamics_platoon as _;
 use opacert_dynamics_rooms as _;
+use opacert_learner_neural as _;
 use opacert_pwl_adaptive as _;
 use opacert_pwl_uniform as _;
 use opacert_solver_highs as _;

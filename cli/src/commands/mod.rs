@@ -1,7 +1,9 @@
 //! One module for each subcommand.
 
+mod check;
 mod completions;
 mod init;
+mod verify;
 
 use clap::Subcommand;
 
@@ -9,6 +11,10 @@ use crate::exit::{Failure, Status};
 
 #[derive(Subcommand)]
 pub enum Command {
+    /// Search for a proof that the system is opaque, or that it leaks
+    Verify(verify::Arguments),
+    /// Judge a certificate or a witness
+    Check(check::Arguments),
     /// Write a commented problem to start from
     Init(init::Arguments),
     /// Print a completion script for a shell
@@ -18,6 +24,8 @@ pub enum Command {
 impl Command {
     pub fn run(&self) -> Result<Status, Failure> {
         match self {
+            Self::Verify(arguments) => verify::run(arguments),
+            Self::Check(arguments) => check::run(arguments),
             Self::Init(arguments) => init::run(arguments),
             Self::Completions(arguments) => completions::run(arguments),
         }

@@ -1,7 +1,13 @@
 //! Results in words and tables.
 
 mod claim;
+mod evidence;
+mod findings;
+mod impasse;
 mod layout;
 
 pub use claim::{claim, delta, notion, open_question, walls};
+pub use evidence::{certificate, kind, leak, marked_unproved};
+pub use findings::{faults, obligations};
+pub use impasse::{advice, course};
 pub use layout::{bulleted, counted, duration, listed, rounded, table, wrapped};

@@ -4,9 +4,9 @@
 use opacert_model::Query;
 
 /// Points tried by the cheap attack on one obligation.
-pub const SAMPLES: usize = 200;
+pub const SAMPLES: usize = 24;
 /// Points tried where nearly any will do.
-pub const FEW_SAMPLES: usize = 20;
+pub const FEW_SAMPLES: usize = 8;
 /// Branches for one requirement of a problem. Real ones take a handful.
 pub const WELL_FORMED_NODES: u64 = 50_000;
 
@@ -23,8 +23,6 @@ pub const SOLVERS_SLOWER: f64 = 40.0;
 
 /// What one call to a learner counts as.
 pub const PROPOSAL: f64 = 0.05;
-/// What one slice of the search for a leak counts as.
-pub const LEAK_SLICE: f64 = 0.05;
 /// Each learner waits this much longer than the one named before it.
 pub const HEAD_START: f64 = 0.25;
 

@@ -7,7 +7,7 @@ use std::{
 
 use opacert_host::{Host, parameters};
 
-use crate::{Error, Event, Settings, Stop};
+use crate::{Assurance, Error, Event, Settings, Stop};
 
 pub struct Engine {
     pub(crate) host: Host,
@@ -52,7 +52,7 @@ impl Engine {
     }
 
     /// Refuses a misspelt plugin or setting, also where this run has no use for it.
-    pub(crate) fn vet_settings(&self, stop: Stop) -> Result<(), Error> {
+    pub fn vet_settings(&self, stop: Stop) -> Result<(), Error> {
         for (name, given) in &self.settings.plugins {
             match self.host.find(name, stop.limit()) {
                 Err(opacert_host::Error::Unavailable { .. }) => {}
@@ -61,6 +61,10 @@ impl Engine {
         }
         for name in &self.settings.learners {
             self.host.learner(name, &self.settings.of_plugin(name), stop.limit())?;
+        }
+        let Settings { solvers, pwl, assurance, .. } = &self.settings;
+        if !solvers.is_empty() || pwl.is_some() || *assurance == Assurance::Solvers {
+            self.panel(stop)?;
         }
         Ok(())
     }

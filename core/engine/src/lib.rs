@@ -1,25 +1,81 @@
-//! Proves or refutes approximate opacity.
+//! Proves or refutes approximate opacity: can an observer of precision δ learn that a system
+//! started in a secret state?
+//!
+//! | call | does |
+//! |---|---|
+//! | [`Engine::load`] | reads a problem, and refuses it unless it is well formed |
+//! | [`Engine::verify`] | searches for a certificate of opacity and a witness of a leak at once |
+//! | [`Engine::check`] | judges a given certificate or witness |
+//! | [`Engine::replay`] | replays a stored proof, and does nothing else |
+//!
+//! Plugins propose and the kernel decides, so no learner or solver can make a verdict wrong.
+//! Plugins run in worker processes, which are your own program started again: call
+//! [`serve_if_worker`] first in `main`, and name each plugin crate that you link in.
+//!
+//! ```
+//! use std::time::Duration;
+//!
+//! use opacert_engine::{
+//!     Assurance, Engine, Folders, Host, Launcher, Search, Settings, Source, Stop, Verdict,
+//! };
+//! use {opacert_learner_polyhedral as _, opacert_pwl_adaptive as _, opacert_solver_highs as _};
+//!
+//! const TANK: &str = r#"
+//!     delta = 1.5
+//!     state.level = [0, 10]
+//!     input.inflow = [0, 1]
+//!     dynamics.level = "0.9*level + inflow"
+//!     output.gauge = "level"
+//!     sets.secret = "level < 1"
+//! "#;
+//!
+//! fn main() -> Result<(), opacert_engine::Error> {
+//!     opacert_engine::serve_if_worker();
+//!     let host = Host::new(Launcher::this_program(), &Folders::default())?;
+//!     let settings = Settings { learners: vec!["polyhedral".into()], ..Settings::default() };
+//!     let engine = Engine::new(host, settings);
+//!     let stop = Stop::after(Duration::from_secs(300));
+//!
+//!     let question = engine.load(&Source::new("tank.toml", TANK), None, stop)?;
+//!     match engine.verify(&question, &Search::default(), stop)?.verdict {
+//!         Verdict::Opaque(judgement) => {
+//!             assert_eq!(judgement.assurance(), Some(Assurance::Exact));
+//!             println!("{}", judgement.evidence_text);
+//!         }
+//!         other => panic!("the tank is opaque, not {}", other.name()),
+//!     }
+//!     Ok(())
+//! }
+//! ```
 
+mod check;
 mod delta;
 mod effort;
 mod engine;
 mod error;
 mod event;
+mod judgement;
 mod load;
 mod pole;
 mod question;
+mod search;
 mod settings;
+mod solvers;
 mod source;
 mod stop;
+mod trial;
 mod walls;
+mod well_formed;
 
 pub use delta::Delta;
 pub use engine::Engine;
 pub use error::Error;
 pub use event::{Event, Round};
+pub use judgement::{Finding, Judgement, Standing, Validity, Violation};
 pub use opacert_host::{Folders, Host, Launcher, serve_if_worker};
 pub use opacert_model as model;
 pub use question::Question;
+pub use search::{Impasse, Search, Verdict, Verification};
 pub use settings::{Assurance, Settings};
 pub use source::Source;
 pub use stop::Stop;

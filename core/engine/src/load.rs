@@ -34,6 +34,7 @@ impl Engine {
         for warning in &file.warnings {
             self.warn(&warning.render_warning(&source.name(), &source.text));
         }
+        self.require_well_formed(&file, source, stop)?;
 
         let note = file.note.clone();
         if let Some(Delta::PerOutput(precisions)) = delta {

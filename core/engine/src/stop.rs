@@ -6,6 +6,7 @@ use std::{
 };
 
 use opacert_host::Limit;
+use opacert_prover::Budget;
 
 static NEVER_SET: AtomicBool = AtomicBool::new(false);
 
@@ -48,6 +49,10 @@ impl<'a> Stop<'a> {
     /// The same limit, for a call to a plugin.
     pub fn limit(self) -> Limit<'a> {
         Limit::new(self.deadline, self.cancel)
+    }
+
+    pub(crate) fn budget(self, nodes: Option<u64>, threads: usize) -> Budget<'a> {
+        Budget { deadline: self.deadline, cancel: self.cancel, nodes, threads }
     }
 
     /// The same, but with only that share of the time that is left.

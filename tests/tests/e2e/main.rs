@@ -1,3 +1,36 @@
 //! The real program, run as a user would run it. One module for each topic.
 
+mod checking;
+mod config;
+mod invariance;
+mod known_answers;
+mod manual;
+mod saving;
 mod usage;
+mod verifying;
+mod well_formed;
+
+/// Opaque from δ = 1 on.
+const TANK: &str = r#"delta = 1.5
+state.level = [0, 10]
+input.inflow = [0, 0.8]
+dynamics.level = "0.9*level + inflow"
+
+[output]
+gauge = "level"
+
+[sets]
+secret = "level < 1"
+"#;
+
+const TANK_CERTIFICATE: &str = r#"{
+  "format": "opacert-certificate/1",
+  "barrier": "max(level - level_hat, level_hat - level - 1)",
+  "decoy_start": { "level": "level + 1" },
+  "decoy_input": { "inflow": "inflow" }
+}"#;
+
+/// A folder with `tank.toml` and its certificate, `tank.json`.
+fn tank() -> opacert_tests::Scratch {
+    opacert_tests::Scratch::with(&[("tank.toml", TANK), ("tank.json", TANK_CERTIFICATE)])
+}

@@ -23,3 +23,11 @@ fn init_overwrites_nothing() {
     scratch.opacert(&["init", "plants/"]).exits(0).prints("opacert verify plants/problem.toml");
     assert_eq!(scratch.list("plants"), ["problem.toml"]);
 }
+
+#[test]
+fn the_starter_problem_is_opaque_and_gives_no_warning() {
+    let scratch = Scratch::default();
+    scratch.opacert(&["init"]).exits(0);
+    let run = scratch.opacert(&["verify", "problem.toml"]);
+    assert!(!run.exits(0).stderr.contains("warning"), "{run}");
+}

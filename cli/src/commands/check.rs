@@ -1,0 +1,120 @@
+//! `opacert check`: judges a certificate or a witness.
+
+use std::path::PathBuf;
+
+use clap::Args;
+use opacert_engine::{Judgement, Question, Source, Validity};
+use opacert_model::Evidence;
+use serde_json::{Value, json};
+
+use crate::{
+    account::Account,
+    exit::{Failure, Status},
+    folder,
+    options::{Common, Solving, Subject},
+    outlet::Answer,
+    session::Session,
+    text,
+};
+
+#[derive(Args)]
+pub struct Arguments {
+    #[command(flatten)]
+    subject: Subject,
+    /// A certificate or a witness (JSON)
+    evidence: PathBuf,
+    /// Only replay this proof, with no prover or solver
+    #[arg(long, value_name = "FILE")]
+    proof: Option<PathBuf>,
+    /// Also print the paper's three optima for a certificate, as information
+    #[arg(long, conflicts_with = "proof")]
+    paper_conditions: bool,
+    #[command(flatten)]
+    solving: Solving,
+    #[command(flatten)]
+    common: Common,
+}
+
+pub fn run(arguments: &Arguments) -> Result<Status, Failure> {
+    let session = Session::open(&arguments.common, &arguments.solving)?;
+    session.if_stopped(|reason| Answer {
+        status: Status::Unknown,
+        text: format!("undecided: {reason}"),
+        json: json!({
+            "result": "undecided", "assurance": null, "solvers": [], "failed": [],
+            "counterexamples": {}, "reason": reason,
+        }),
+        files: Vec::new(),
+    });
+    session.finish(check(&session, arguments))
+}
+
+fn check(session: &Session, arguments: &Arguments) -> Result<Answer, Failure> {
+    let (engine, stop) = (&session.engine, session.stop);
+    let evidence = session.read(&arguments.evidence)?;
+    arguments.proof.iter().for_each(|path| session.protect(path));
+    let question = session.load(&arguments.subject)?;
+    let judgement = if let Some(path) = &arguments.proof {
+        engine.replay(&question, &evidence, Source::read_proof(path)?)?
+    } else {
+        if let Evidence::Witness(_) = question.read_evidence(&evidence)?
+            && arguments.paper_conditions
+        {
+            return Err(Failure::input("--paper-conditions needs a certificate, not a witness"));
+        }
+        engine.vet_settings(stop)?;
+        session.claim_folder(false)?;
+        engine.check(&question, &evidence, stop)?
+    };
+    session.claim_folder(false)?;
+    let mut account = account(session, &question, &judgement);
+    if let Evidence::Certificate(certificate) = &judgement.evidence
+        && arguments.paper_conditions
+    {
+        let optima = engine.paper_conditions(&question, certificate, stop).unwrap_or_default();
+        let lines: Vec<String> = optima.iter().map(|optimum| format!("  {optimum}")).collect();
+        account
+            .details
+            .push(format!("The paper's conditions, as information:\n{}", lines.join("\n")));
+        let entries = optima.iter().map(|it| {
+            json!({ "condition": it.condition, "lower": it.lower, "upper": it.upper, "met": it.met })
+        });
+        account.json["paper_conditions"] = entries.collect::<Value>();
+    }
+    Ok(account.answer())
+}
+
+fn account<'a>(
+    session: &'a Session,
+    question: &'a Question,
+    judgement: &'a Judgement,
+) -> Account<'a> {
+    let kind = text::kind(&judgement.evidence);
+    let (result, status) = match judgement.validity {
+        Validity::Valid(_) => ("valid", Status::Yes),
+        Validity::Invalid => ("invalid", Status::No),
+        Validity::Undecided => ("undecided", Status::Unknown),
+    };
+    let mut account = Account::new(session, question, ("result", result), status);
+    let delta = text::delta(question);
+    account.headline = match judgement.validity {
+        Validity::Valid(_) => {
+            let verdict = if kind == "witness" { "not opaque" } else { "opaque" };
+            format!("valid: the {kind} shows that the system is {verdict} at {delta}")
+        }
+        Validity::Invalid => {
+            let violations = judgement.violations();
+            let failed = violations.iter().map(|one| one.counterexample.obligation.name().into());
+            account.claim.push("Invalid evidence says nothing about the system itself.".into());
+            format!("invalid: at {delta}, the {kind} fails {}", text::listed(failed.collect()))
+        }
+        Validity::Undecided => {
+            format!("undecided: at {delta}, the {kind} is neither proved nor refuted")
+        }
+    };
+    account.add_judgement(judgement);
+    if judgement.assurance().is_none() {
+        account.files.push((folder::UNPROVED.into(), text::marked_unproved(judgement)));
+    }
+    account
+}

@@ -1,0 +1,89 @@
+//! Judges evidence that someone brings.
+
+use opacert_kernel::Rejection;
+
+use crate::{
+    Assurance, Engine, Error, Event, Judgement, Question, Source, Stop, effort, solvers::Hearing,
+    trial::Trial,
+};
+
+impl Engine {
+    /// Decides every obligation of a certificate or a witness, and has the solvers cross-check.
+    pub fn check(
+        &self,
+        question: &Question,
+        evidence: &Source,
+        stop: Stop,
+    ) -> Result<Judgement, Error> {
+        let mut trial = Trial::open(question, evidence)?;
+        self.vet_settings(stop)?;
+        let panel = self.panel(stop)?;
+        self.report(Event::Stage("checking the evidence"));
+        trial.attack(self.settings.seed, stop);
+        let threads = self.settings.threads.get();
+        if self.settings.assurance == Assurance::Solvers {
+            self.assure(&panel, &mut trial, stop)?;
+            trial.conclude(question, threads).map_err(own_proof_rejected)?;
+            return Ok(trial.judgement);
+        }
+        let begin = |trial: &Trial| Hearing::begin(panel.clone(), trial.queries.clone());
+        let beside = (threads > 1).then(|| begin(&trial));
+        decide_all(&mut trial, threads, stop);
+        trial.conclude(question, threads).map_err(own_proof_rejected)?;
+        let report = self.hear_out(beside.unwrap_or_else(|| begin(&trial)), stop);
+        if trial.judgement.assurance().is_none() {
+            trial.take_refutations(&report);
+            trial.conclude(question, threads).map_err(own_proof_rejected)?;
+        }
+        self.confront(&mut trial.judgement, report)?;
+        Ok(trial.judgement)
+    }
+
+    /// Replays a stored proof, with no prover, solver or plugin. A proof that the kernel rejects
+    /// is bad input.
+    pub fn replay(
+        &self,
+        question: &Question,
+        evidence: &Source,
+        proof: Source,
+    ) -> Result<Judgement, Error> {
+        let mut trial = Trial::open(question, evidence)?;
+        self.report(Event::Stage("replaying the proof"));
+        let name = proof.name();
+        trial
+            .replay(question, proof.text, self.settings.threads.get())
+            .map_err(|why| Error::Input(format!("{name} is refused: {why}")))?;
+        Ok(trial.judgement)
+    }
+
+    /// A quick, exact judgement, with no cross-check. It ends at the first refutation, and gives
+    /// each obligation about `seconds` of work, counted and not clocked.
+    pub fn judge(
+        &self,
+        question: &Question,
+        evidence: &Source,
+        seconds: Option<f64>,
+        stop: Stop,
+    ) -> Result<Judgement, Error> {
+        let threads = self.settings.threads.get();
+        let mut trial = Trial::open(question, evidence)?;
+        trial.attack(self.settings.seed, stop);
+        trial.look(seconds, threads, stop);
+        trial.conclude(question, threads).map_err(own_proof_rejected)?;
+        Ok(trial.judgement)
+    }
+}
+
+/// No query may use up the time of those after it, one of which may be easy to refute.
+fn decide_all(trial: &mut Trial, threads: usize, stop: Stop) {
+    let open = trial.open_queries();
+    for &index in &open {
+        let stop = if open.last() == Some(&index) { stop } else { stop.share(0.7) };
+        let brief = effort::nodes(&trial.queries[index], effort::AFTER_REFUTATION);
+        trial.decide(index, &stop.budget(trial.is_refuted().then_some(brief), threads));
+    }
+}
+
+fn own_proof_rejected(why: Rejection) -> Error {
+    Error::Internal(format!("the kernel rejected the prover's proof: {why}"))
+}

@@ -1,0 +1,65 @@
+//! Candidates that were neither proved nor refuted, waiting for a longer look.
+//!
+//! Looks grow geometrically, and each length gets an equal share of the work. So many doubtful
+//! candidates cannot starve one that needs a long proof, nor that one the others.
+
+use super::turn::{Bench, Candidate, Turn};
+use crate::{Error, effort};
+
+/// Past this many that wait for the same length of look, the second oldest is dropped.
+const MOST_WAITING: usize = 8;
+
+#[derive(Default)]
+pub struct Backlog {
+    /// By the number of looks that its candidates have had.
+    levels: Vec<Level>,
+}
+
+#[derive(Default)]
+struct Level {
+    waiting: Vec<Candidate>,
+    spent: f64,
+}
+
+impl Backlog {
+    pub fn is_empty(&self) -> bool {
+        self.levels.iter().all(|level| level.waiting.is_empty())
+    }
+
+    pub fn push(&mut self, candidate: Candidate) {
+        self.levels.resize_with(self.levels.len().max(candidate.looks + 1), Level::default);
+        let waiting = &mut self.levels[candidate.looks].waiting;
+        waiting.push(candidate);
+        if waiting.len() > MOST_WAITING {
+            waiting.remove(1);
+        }
+    }
+
+    /// Of the candidates with the fewest open obligations at the level that is due, the newest.
+    pub fn pop(&mut self) -> Option<Candidate> {
+        let due_at = |(looks, level): &(usize, &mut Level)| level.spent + length(*looks);
+        let levels = self.levels.iter_mut().enumerate();
+        let (looks, level) = levels
+            .filter(|(_, level)| !level.waiting.is_empty())
+            .min_by(|a, b| due_at(a).total_cmp(&due_at(b)))?;
+        level.spent += length(looks);
+        let open = |index: &usize| level.waiting[*index].trial.open_queries().len();
+        let index = (0..level.waiting.len()).rev().min_by_key(open)?;
+        Some(level.waiting.remove(index))
+    }
+}
+
+fn length(looks: usize) -> f64 {
+    effort::FIRST_LOOK * effort::GROWTH.powi(looks as i32)
+}
+
+pub fn take_turn(mut candidate: Candidate, bench: &Bench) -> Result<Turn, Error> {
+    let (looks, seed) = (candidate.looks, bench.engine.settings.seed);
+    let cost = bench.examine(&mut candidate, seed.wrapping_sub(looks as u64), length(looks))?;
+    let note = match &candidate.learner {
+        Some(learner) => format!("a longer look at a candidate from {learner}"),
+        None if looks == 0 => "a look at the given evidence".into(),
+        None => "a longer look at the evidence".into(),
+    };
+    Ok(Turn { cost, note, candidate: Some(candidate), ..Turn::default() })
+}

@@ -1,0 +1,108 @@
+//! The loop with one learner: it proposes, and hears what became of its candidate.
+
+use opacert_abi::{Feedback, Proposal};
+use opacert_host::LearnerHandle;
+
+use super::turn::{Bench, Candidate, Turn};
+use crate::{Error, Standing, Validity, Violation, effort};
+
+/// A learner that has failed this often is not started again.
+const MOST_FAULTS: u64 = 3;
+
+pub struct Learning {
+    learner: LearnerHandle,
+    start_from: Option<String>,
+    /// `None` until a session has begun.
+    feedback: Option<Feedback>,
+    faults: u64,
+    candidates: u64,
+}
+
+impl Learning {
+    pub fn new(learner: LearnerHandle, start_from: Option<String>) -> Self {
+        Self { learner, start_from, feedback: None, faults: 0, candidates: 0 }
+    }
+
+    pub fn take_turn(&mut self, bench: &Bench) -> Result<Turn, Error> {
+        let name = self.learner.name().to_owned();
+        let turn = Turn { cost: effort::PROPOSAL, ..Turn::default() };
+        let starting = self.feedback.is_none();
+        let (text, loss, note) = match self.propose(bench) {
+            Ok(Proposal::Candidate { certificate, loss, note }) => (certificate, loss, note),
+            Ok(Proposal::Working { loss, note }) => {
+                return Ok(Turn { loss: Some(loss), note, ..turn });
+            }
+            Ok(Proposal::GaveUp { reason }) => {
+                let retired = Some(format!("learner `{name}` gave up: {reason}"));
+                return Ok(Turn { note: format!("gave up: {reason}"), retired, ..turn });
+            }
+            Err(opacert_host::Error::Cancelled) => return Ok(turn),
+            Err(why @ opacert_host::Error::Deadline { .. }) => {
+                return Ok(Turn { retired: starting.then(|| why.to_string()), ..turn });
+            }
+            Err(why) if why.is_bad_input() && self.has_refused_its_settings(bench, starting) => {
+                return Err(why.into());
+            }
+            Err(why) => return Ok(self.fail(bench, why.to_string())),
+        };
+        let mut candidate = match bench.admit(&text, Some(&name)) {
+            Ok(candidate) if candidate.trial.is_certificate() => candidate,
+            other => {
+                let why = other.err().map_or("it is a witness".into(), |why| why.to_string());
+                let why = why.lines().next().unwrap_or_default().trim_start_matches("error: ");
+                return Ok(self.fail(bench, format!("plugin `{name}` gave no certificate: {why}")));
+            }
+        };
+        self.candidates += 1;
+        let seed = bench.engine.settings.seed.wrapping_add(self.candidates);
+        let cost = turn.cost + bench.examine(&mut candidate, seed, effort::FIRST_LOOK)?;
+        self.feedback = Some(feedback_on(&candidate));
+        Ok(Turn { cost, loss: Some(loss), note, candidate: Some(candidate), retired: None })
+    }
+
+    /// After an error there is no session, and the next call begins another with a new seed.
+    fn propose(&mut self, bench: &Bench) -> Result<Proposal, opacert_host::Error> {
+        let limit = bench.stop.limit();
+        let feedback = self.feedback.take();
+        if feedback.is_none() {
+            let seed = bench.engine.settings.seed.wrapping_add(self.faults << 32);
+            self.learner.start(bench.question.text(), seed, self.start_from.as_deref(), limit)?;
+        }
+        let proposal = self.learner.propose(&feedback.unwrap_or(Feedback::None), limit)?;
+        self.feedback = Some(Feedback::None);
+        Ok(proposal)
+    }
+
+    fn has_refused_its_settings(&self, bench: &Bench, starting: bool) -> bool {
+        starting && bench.engine.settings.plugins.contains_key(self.learner.name())
+    }
+
+    fn fail(&mut self, bench: &Bench, why: String) -> Turn {
+        bench.engine.warn(&why);
+        self.faults += 1;
+        let retired = (self.faults >= MOST_FAULTS).then_some(why);
+        Turn { cost: effort::PROPOSAL, note: "failed".into(), retired, ..Turn::default() }
+    }
+}
+
+fn feedback_on(candidate: &Candidate) -> Feedback {
+    let findings = candidate.trial.judgement.findings.iter();
+    match candidate.validity() {
+        Validity::Valid(_) => Feedback::Accepted,
+        Validity::Invalid => {
+            Feedback::Refuted(findings.filter_map(|one| one.violation().map(in_floats)).collect())
+        }
+        Validity::Undecided => {
+            let open = findings.filter(|one| matches!(one.standing, Standing::Undecided(_)));
+            Feedback::Undecided(open.map(|one| one.obligation.name().into()).collect())
+        }
+    }
+}
+
+fn in_floats(Violation { counterexample, amount }: &Violation) -> opacert_abi::Counterexample {
+    opacert_abi::Counterexample {
+        obligation: counterexample.obligation.name().into(),
+        point: counterexample.point.iter().map(|at| (at.name.clone(), at.value.to_f64())).collect(),
+        violation: *amount,
+    }
+}

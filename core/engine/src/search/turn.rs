@@ -1,0 +1,93 @@
+//! One bounded piece of a search, and the examination that every candidate meets.
+
+use std::time::Duration;
+
+use crate::{Assurance, Engine, Error, Question, Source, Stop, Validity, effort, trial::Trial};
+
+/// What a searcher works with during one turn.
+#[derive(Clone, Copy)]
+pub struct Bench<'a> {
+    pub engine: &'a Engine,
+    pub question: &'a Question,
+    /// For the prover.
+    pub threads: usize,
+    pub stop: Stop<'a>,
+}
+
+/// What came of a turn.
+#[derive(Default)]
+pub struct Turn {
+    /// In nominal seconds.
+    pub cost: f64,
+    pub loss: Option<f64>,
+    pub note: String,
+    pub candidate: Option<Candidate>,
+    /// Why the searcher takes no further turn, if so.
+    pub retired: Option<String>,
+}
+
+pub struct Candidate {
+    pub trial: Trial,
+    /// Its learner, if it has one.
+    pub learner: Option<String>,
+    /// How many times it has been examined.
+    pub looks: usize,
+}
+
+impl Bench<'_> {
+    /// Reads new evidence, once it has been marked with where it came from.
+    pub fn admit(&self, text: &str, learner: Option<&str>) -> Result<Candidate, Error> {
+        let mut provenance = opacert_files::Provenance::new();
+        provenance.insert("version".into(), env!("CARGO_PKG_VERSION").into());
+        provenance.extend(learner.map(|name| ("learner".into(), name.into())));
+        provenance.insert("seed".into(), self.engine.settings.seed.into());
+        let marked = opacert_files::with_provenance(text, &provenance)
+            .map_err(|why| Error::Input(why.to_string()))?;
+        let trial = Trial::open(self.question, &Source::new("the candidate", marked))?;
+        Ok(Candidate { trial, learner: learner.map(Into::into), looks: 0 })
+    }
+
+    /// Cheap attacks first, then the prover or the solvers for about `seconds` per obligation.
+    /// Returns the nominal seconds spent in vain.
+    pub fn examine(
+        &self,
+        candidate: &mut Candidate,
+        seed: u64,
+        seconds: f64,
+    ) -> Result<f64, Error> {
+        let (engine, trial) = (self.engine, &mut candidate.trial);
+        candidate.looks += 1;
+        trial.attack(seed, self.stop);
+        let in_vain = match engine.settings.assurance {
+            _ if trial.is_refuted() => 0.0,
+            Assurance::Exact => trial.look(Some(seconds), self.threads, self.stop),
+            Assurance::Solvers => {
+                self.consult_solvers(trial, seconds)?;
+                if trial.is_refuted() { 0.0 } else { seconds }
+            }
+        };
+        if let Err(why) = trial.conclude(self.question, self.threads) {
+            // Another candidate may still be proved, and the kernel has done its job.
+            engine.warn(&format!("the kernel rejected a proof, which is a prover's bug: {why}"));
+            trial.is_stuck = true;
+        }
+        Ok(in_vain)
+    }
+
+    /// The first solver looks for counterexamples; all of them hear a candidate that it passes.
+    fn consult_solvers(&self, trial: &mut Trial, seconds: f64) -> Result<(), Error> {
+        let panel = match self.engine.panel(self.stop) {
+            Err(_) if self.stop.is_due() => return Ok(()),
+            panel => panel?,
+        };
+        let stop = self.stop.within(Duration::from_secs_f64(seconds * effort::SOLVERS_SLOWER));
+        trial.take_refutations(&panel.search(&trial.queries, &stop.budget(None, 1)));
+        if trial.is_refuted() { Ok(()) } else { self.engine.assure(&panel, trial, stop) }
+    }
+}
+
+impl Candidate {
+    pub fn validity(&self) -> Validity {
+        self.trial.judgement.validity
+    }
+}

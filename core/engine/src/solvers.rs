@@ -1,0 +1,195 @@
+//! The MILP solvers: a second opinion beside an exact proof, or the judges under `Assurance::Solvers`.
+
+use std::{
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering},
+        mpsc::{self, Receiver, RecvTimeoutError},
+    },
+    thread,
+    time::Duration,
+};
+
+use opacert_host::{PwlHandle, SolverHandle};
+use opacert_milp::{Finding, Optimum, Panel, Report, Status};
+use opacert_model::{Certificate, Query};
+
+use crate::{
+    Assurance, Engine, Error, Event, Judgement, Question, Standing, Stop, Validity, effort,
+    trial::Trial,
+};
+
+/// By default, the first two of these that are installed.
+const DEFAULT_SOLVERS: [&str; 3] = ["highs", "cbc", "scip"];
+const DEFAULT_PWL: &str = "adaptive";
+/// How long a finished verdict waits for the default solvers, and for ones that the user named.
+const PATIENCE: Duration = Duration::from_secs(1);
+const PATIENCE_IF_NAMED: Duration = Duration::from_secs(8);
+/// How long solvers that have been told to stop get to hand in what they have.
+const LAST_CALL: Duration = Duration::from_millis(400);
+const TICK: Duration = Duration::from_millis(10);
+
+/// A cross-check under way. Dropping it stops the solvers.
+pub(crate) struct Hearing {
+    report: Receiver<Report>,
+    cancel: Arc<AtomicBool>,
+}
+
+impl Hearing {
+    pub fn begin(panel: Panel, queries: Vec<Query>) -> Self {
+        let ((sender, report), cancel) = (mpsc::channel(), Arc::new(AtomicBool::new(false)));
+        let flag = cancel.clone();
+        thread::spawn(move || {
+            sender.send(panel.cross_check(&queries, &Stop::new(None, &flag).budget(None, 1)))
+        });
+        Self { report, cancel }
+    }
+
+    fn end(self, stop: Stop) -> Report {
+        while !stop.is_due() {
+            match self.report.recv_timeout(TICK) {
+                Err(RecvTimeoutError::Timeout) => {}
+                heard => return heard.unwrap_or_default(),
+            }
+        }
+        self.cancel.store(true, Ordering::Relaxed);
+        self.report.recv_timeout(LAST_CALL).unwrap_or_default()
+    }
+}
+
+impl Drop for Hearing {
+    fn drop(&mut self) {
+        self.cancel.store(true, Ordering::Relaxed);
+    }
+}
+
+impl Engine {
+    /// Adds the solvers' opinion to a judgement that has none yet.
+    pub fn cross_check(
+        &self,
+        question: &Question,
+        judgement: &mut Judgement,
+        stop: Stop,
+    ) -> Result<(), Error> {
+        if !judgement.cross_check.rows.is_empty() || stop.is_due() {
+            return Ok(());
+        }
+        let panel = match self.panel(stop) {
+            // The verdict stands without them.
+            Err(Error::Undecided(_)) => return Ok(()),
+            panel => panel?,
+        };
+        let hearing = Hearing::begin(panel, judgement.evidence.claim(question.problem()));
+        let report = self.hear_out(hearing, stop);
+        self.confront(judgement, report)
+    }
+
+    /// The three optima by which the paper judges a certificate, as information.
+    pub fn paper_conditions(
+        &self,
+        question: &Question,
+        certificate: &Certificate,
+        stop: Stop,
+    ) -> Result<Vec<Optimum>, Error> {
+        self.report(Event::Stage("solving for the paper's three optima"));
+        let budget = stop.within(3 * PATIENCE_IF_NAMED).budget(None, 1);
+        Ok(self.panel(stop)?.paper_optima(question.problem(), certificate, &budget))
+    }
+
+    /// The strategy that places breakpoints for the solvers.
+    pub fn pwl(&self, stop: Stop) -> Result<PwlHandle, Error> {
+        let name = self.settings.pwl.as_deref().unwrap_or(DEFAULT_PWL);
+        Ok(self.host.pwl(name, &self.settings.of_plugin(name), stop.limit())?)
+    }
+
+    pub(crate) fn panel(&self, stop: Stop) -> Result<Panel, Error> {
+        let settings = &self.settings;
+        let pwl = self.pwl(stop)?;
+        let open = |name: &str| self.host.solver(name, &settings.of_plugin(name), stop.limit());
+        let mut solvers: Vec<SolverHandle> = Vec::new();
+        if settings.solvers.is_empty() {
+            solvers.extend(DEFAULT_SOLVERS.iter().filter_map(|name| open(name).ok()).take(2));
+        }
+        for name in &settings.solvers {
+            let solver = match open(name) {
+                Err(why @ opacert_host::Error::Unavailable { .. }) => {
+                    self.warn(&why.to_string());
+                    continue;
+                }
+                solver => solver?,
+            };
+            match solvers.iter().find(|first| first.underlying() == solver.underlying()) {
+                None => solvers.push(solver),
+                Some(first) => {
+                    let first = first.name();
+                    self.warn(&format!(
+                        "`{name}` is the same solver as `{first}`, and counts once"
+                    ));
+                }
+            }
+        }
+        if settings.assurance == Assurance::Solvers && solvers.len() < 2 {
+            return Err(Error::Input(format!(
+                "assurance `solvers` needs two different solvers, and has {}; \
+                 the default, an exact proof, needs none",
+                solvers.first().map_or("none".into(), |only| format!("only `{}`", only.name()))
+            )));
+        }
+        Ok(Panel::new(solvers, pwl))
+    }
+
+    /// Waits a little for the solvers.
+    pub(crate) fn hear_out(&self, hearing: Hearing, stop: Stop) -> Report {
+        self.report(Event::Stage("cross-checking with the solvers"));
+        let named = !self.settings.solvers.is_empty();
+        hearing.end(stop.within(if named { PATIENCE_IF_NAMED } else { PATIENCE }))
+    }
+
+    /// Sets what the solvers said against what is known exactly, and names those that are wrong.
+    pub(crate) fn confront(&self, known: &mut Judgement, mut report: Report) -> Result<(), Error> {
+        let is_exact = known.validity == Validity::Valid(Assurance::Exact);
+        if let Some(found) = report.counterexamples().next().filter(|_| is_exact) {
+            let point = found.point.iter().map(|at| format!("{} = {}", at.name, at.value));
+            return Err(Error::Internal(format!(
+                "the kernel accepted a proof, yet {} is violated at {}",
+                found.obligation,
+                point.collect::<Vec<_>>().join(", ")
+            )));
+        }
+        for finding in &known.findings {
+            match finding.violation() {
+                Some(it) => report.confront_with_counterexample(&finding.name, &it.counterexample),
+                None if is_exact => report.confront_with_proof(&finding.name),
+                None => {}
+            }
+        }
+        report.warnings.iter().for_each(|warning| self.warn(warning));
+        report.disagreements.iter().for_each(|wrong| self.warn(&wrong.to_string()));
+        self.flush_warnings();
+        known.cross_check = report;
+        Ok(())
+    }
+
+    /// Has the solvers decide. Where they agree that there is no room to spare, the query is
+    /// settled exactly; where they fail or disagree, it stays open.
+    pub(crate) fn assure(&self, panel: &Panel, trial: &mut Trial, stop: Stop) -> Result<(), Error> {
+        let report = panel.assure(&trial.queries, &stop.budget(None, 1));
+        trial.take_refutations(&report);
+        for index in trial.open_queries() {
+            let row = &report.rows[index];
+            let answered = row.cells.iter().filter(|cell| cell.status <= Status::Loose).count();
+            let disputed = report.disagreements.iter().any(|wrong| wrong.query == row.name);
+            let standing = &mut trial.judgement.findings[index].standing;
+            match &row.finding {
+                _ if disputed => *standing = Standing::Undecided("the solvers disagree".into()),
+                Finding::Holds => *standing = Standing::Bounded,
+                Finding::Open(why) if answered < 2 => *standing = Standing::Undecided(why.clone()),
+                Finding::Open(_) | Finding::Refuted(_) => {
+                    let nodes = effort::nodes(&trial.queries[index], effort::WITHOUT_ROOM);
+                    trial.decide(index, &stop.budget(Some(nodes), 1));
+                }
+            }
+        }
+        self.confront(&mut trial.judgement, report)
+    }
+}

@@ -1,0 +1,186 @@
+//! Evidence on its way to a judgement. It can be put aside and taken up again.
+
+use std::time::{Duration, Instant};
+
+use opacert_kernel::{Derivation, Proof, Rejection, replay_on};
+use opacert_model::{Counterexample, Evidence, Obligation, Query};
+use opacert_numeric::Tape;
+use opacert_prover::{Budget, Outcome, Reason, attack, decide};
+
+use crate::{
+    Assurance, Error, Finding, Judgement, Question, Source, Standing, Stop, Validity, Violation,
+    effort,
+};
+
+pub(crate) struct Trial {
+    pub queries: Vec<Query>,
+    /// Its findings go with the queries, by position.
+    pub judgement: Judgement,
+    derivations: Vec<(String, Derivation)>,
+    /// Whether the prover has said that more time would not help.
+    pub is_stuck: bool,
+}
+
+impl Trial {
+    pub fn open(question: &Question, source: &Source) -> Result<Self, Error> {
+        let evidence = question.read_evidence(source)?;
+        let queries = evidence.claim(question.problem());
+        let unexamined = |query: &Query| Finding {
+            name: query.name.clone(),
+            obligation: query.obligation,
+            standing: Standing::Skipped,
+            time: Duration::ZERO,
+        };
+        let judgement = Judgement {
+            validity: Validity::Undecided,
+            evidence_text: source.text.clone(),
+            evidence,
+            findings: queries.iter().map(unexamined).collect(),
+            proof: None,
+            replay_time: Duration::ZERO,
+            cross_check: opacert_milp::Report::default(),
+        };
+        Ok(Self { queries, judgement, derivations: Vec::new(), is_stuck: false })
+    }
+
+    pub fn is_refuted(&self) -> bool {
+        self.judgement.validity == Validity::Invalid
+    }
+
+    pub fn is_certificate(&self) -> bool {
+        matches!(self.judgement.evidence, Evidence::Certificate(_))
+    }
+
+    /// The positions of the queries that are neither shown nor refuted.
+    pub fn open_queries(&self) -> Vec<usize> {
+        (0..self.queries.len()).filter(|index| self.judgement.findings[*index].is_open()).collect()
+    }
+
+    /// Tries to refute each open query cheaply.
+    pub fn attack(&mut self, seed: u64, stop: Stop) {
+        for index in self.open_queries().into_iter().take_while(|_| !stop.is_due()) {
+            if let Some(found) = attack(&self.queries[index], seed, effort::SAMPLES) {
+                self.refute(index, found);
+            }
+        }
+    }
+
+    /// Gives the prover about that long for each open query, until one is refuted. Once one has
+    /// held out, the rest get no more than a first look. Returns the nominal seconds spent in vain.
+    pub fn look(&mut self, seconds: Option<f64>, threads: usize, stop: Stop) -> f64 {
+        let mut in_vain = 0.0;
+        for index in self.open_queries() {
+            if self.is_refuted() {
+                break;
+            }
+            let seconds = if in_vain > 0.0 { Some(effort::FIRST_LOOK) } else { seconds };
+            let nodes = seconds.map(|seconds| effort::nodes(&self.queries[index], seconds));
+            self.decide(index, &stop.budget(nodes, threads));
+            if self.judgement.findings[index].is_open() {
+                in_vain += seconds.unwrap_or_default();
+            }
+        }
+        in_vain
+    }
+
+    pub fn decide(&mut self, index: usize, budget: &Budget) {
+        let (query, started) = (&self.queries[index], Instant::now());
+        let outcome = decide(query, budget);
+        self.judgement.findings[index].time += started.elapsed();
+        match outcome {
+            Outcome::Proved(derivation) => self.adopt(query.name.clone(), derivation),
+            Outcome::Refuted(found) => self.refute(index, found),
+            Outcome::Undecided(reason) => {
+                self.is_stuck |= matches!(reason, Reason::Stuck(_));
+                self.judgement.findings[index].standing = Standing::Undecided(say(query, &reason));
+            }
+        }
+    }
+
+    /// Takes a derivation for the query of that name. Nothing rests on it until it is replayed.
+    pub fn adopt(&mut self, name: String, derivation: Derivation) {
+        if let Some(finding) = self.judgement.findings.iter_mut().find(|one| one.name == name) {
+            finding.standing = Standing::Proved;
+            self.derivations.push((name, derivation));
+        }
+    }
+
+    /// Takes the solvers' counterexamples, which have been replayed exactly.
+    pub fn take_refutations(&mut self, report: &opacert_milp::Report) {
+        for (index, row) in report.rows.iter().enumerate() {
+            if let opacert_milp::Finding::Refuted(found) = &row.finding
+                && self.judgement.findings[index].violation().is_none()
+            {
+                self.refute(index, found.clone());
+            }
+        }
+    }
+
+    fn refute(&mut self, index: usize, counterexample: Counterexample) {
+        let query = &self.queries[index];
+        let point: Vec<f64> = counterexample.point.iter().map(|at| at.value.to_f64()).collect();
+        let margin = Tape::new(&query.graph, [query.conclusion.0]).run(&point).value(0);
+        let amount = if margin.is_finite() && margin < 0.0 { -margin } else { 0.0 };
+        let violation = Violation { counterexample, amount };
+        self.judgement.findings[index].standing = Standing::Refuted(violation);
+        self.judgement.validity = Validity::Invalid;
+    }
+
+    /// If nothing is open or refuted, has the kernel replay what the prover found.
+    pub fn conclude(&mut self, question: &Question, threads: usize) -> Result<(), Rejection> {
+        if self.is_refuted() {
+            self.withdraw_where_undefined();
+        } else if self.derivations.len() == self.queries.len() {
+            let derivations = std::mem::take(&mut self.derivations);
+            let proof = Proof::new(question.problem(), &self.judgement.evidence, derivations);
+            self.replay(question, proof.to_string(), threads)?;
+        } else if self.open_queries().is_empty() && self.solvers_agree() {
+            for (name, derivation) in &self.derivations {
+                let mut named = self.queries.iter().filter(|query| query.name == *name);
+                named.try_for_each(|query| opacert_kernel::replay_query(query, derivation))?;
+            }
+            self.judgement.validity = Validity::Valid(Assurance::Solvers);
+        }
+        Ok(())
+    }
+
+    /// The only way to `exact`.
+    pub fn replay(
+        &mut self,
+        question: &Question,
+        proof: String,
+        threads: usize,
+    ) -> Result<(), Rejection> {
+        let (judgement, started) = (&mut self.judgement, Instant::now());
+        replay_on(threads, question.problem(), &judgement.evidence, &proof.parse()?)?;
+        judgement.replay_time = started.elapsed();
+        judgement.findings.iter_mut().for_each(|finding| finding.standing = Standing::Proved);
+        judgement.proof = Some(proof);
+        judgement.validity = Validity::Valid(Assurance::Exact);
+        Ok(())
+    }
+
+    fn solvers_agree(&self) -> bool {
+        self.judgement.cross_check.disagreements.is_empty()
+    }
+
+    /// A proof about formulas that are undefined somewhere means nothing. A violation still does.
+    fn withdraw_where_undefined(&mut self) {
+        let findings = &mut self.judgement.findings;
+        let undefined =
+            |one: &Finding| one.obligation == Obligation::Defined && one.violation().is_some();
+        if findings.iter().any(undefined) {
+            let later = findings.iter_mut().filter(|one| one.obligation > Obligation::Defined);
+            for finding in later.filter(|finding| finding.violation().is_none()) {
+                finding.standing = Standing::Skipped;
+            }
+        }
+    }
+}
+
+fn say(query: &Query, reason: &Reason) -> String {
+    let Reason::Stuck(point) = reason else { return reason.to_string() };
+    let coordinates = query.variables.iter().zip(point);
+    let near: Vec<_> = coordinates.map(|(at, value)| format!("{} = {value:.6}", at.name)).collect();
+    format!("{reason}, near {}", near.join(", "))
+}

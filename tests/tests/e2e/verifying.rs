@@ -1,0 +1,166 @@
+//! What `verify` says, and that it says it again.
+
+use opacert_tests::{Run, Scratch, case, folder_with, opacert, test_library};
+use serde_json::json;
+
+use crate::{TANK, TANK_CERTIFICATE, tank};
+
+fn verify(name: &str, more: &[&str]) -> Run {
+    opacert(
+        &[&["verify", &case(&format!("{name}/problem.toml")), "--timeout", "900"], more].concat(),
+    )
+}
+
+#[test]
+fn a_verdict_states_its_claim() {
+    let edited =
+        format!("observed_inputs = [\"inflow\"]\nhorizon = 30\n{TANK}window = \"level <= 8\"\n");
+    Scratch::with(&[("tank.toml", &edited)])
+        .opacert(&["verify", "tank.toml"])
+        .exits(0)
+        .prints("opaque at δ = 1.5")
+        .prints("Every run of up to 30 steps that starts in the secret set and stays in the window (level <= 8)")
+        .prints("has the same observed input (inflow) and keeps the output gauge within 1.5");
+}
+
+#[test]
+fn a_verdict_names_the_walls() {
+    verify("paper-three-dim", &[])
+        .exits(0)
+        .prints("Secret runs were seen to end at x2 <= 0.1")
+        .prints("The longest secret run found has only 6 steps");
+    let walls = &verify("escape", &["--json"]).exits(1).json()["walls"];
+    assert_eq!(walls["stop_decoys"], json!(["x <= 10"]));
+    let walls = &tank().opacert(&["verify", "tank.toml", "--json"]).json()["walls"];
+    assert_eq!(
+        (&walls["end_secret_runs"], &walls["longest_secret_run"]),
+        (&json!([]), &json!(null))
+    );
+}
+
+#[test]
+fn a_leak_is_told_step_by_step() {
+    verify("hidden-load", &["--delta", "0.45"])
+        .exits(1)
+        .prints("not-opaque at δ = 0.45")
+        .prints("The last decoy is lost at step")
+        .prints("distance");
+}
+
+#[test]
+fn one_thread_repeats_itself() {
+    let (scratch, problem) = (Scratch::default(), case("paper-non-polynomial/problem.toml"));
+    for (options, file) in [
+        (["--learner", "neural"], "certificate.json"),
+        (["--delta", "0.11"], "certificate.json"),
+        (["--delta", "0.05"], "witness.json"),
+    ] {
+        let [first, second] = [(); 2].map(|()| {
+            let fixed = [
+                "verify",
+                &problem,
+                "--threads",
+                "1",
+                "--seed",
+                "7",
+                "--out",
+                "out",
+                "--timeout",
+                "900",
+            ];
+            scratch.opacert(&[&fixed[..], &options].concat()).prints("exact");
+            [scratch.read(&format!("out/{file}")), scratch.read("out/proof")]
+        });
+        assert_eq!(first, second);
+    }
+}
+
+#[test]
+fn each_solver_can_drive_the_search() {
+    for (solvers, pwl) in
+        [("highs,cbc", "adaptive"), ("scip,highs", "uniform"), ("cbc,scip", "adaptive")]
+    {
+        let options = [
+            "--assurance",
+            "solvers",
+            "--solver",
+            solvers,
+            "--pwl",
+            pwl,
+            "--learner",
+            "neural",
+            "--json",
+        ];
+        let result = verify("paper-non-polynomial", &options).exits(0).json();
+        assert_eq!(
+            (&result["assurance"], &result["learner"]),
+            (&json!("solvers"), &json!("neural"))
+        );
+        assert_eq!(result["solvers"], json!(solvers.split(',').collect::<Vec<_>>()));
+    }
+}
+
+#[test]
+fn given_evidence_is_judged_first() {
+    let scratch = tank();
+    let from = |file| {
+        scratch.opacert(&[
+            "verify",
+            "tank.toml",
+            "--start-from",
+            file,
+            "--threads",
+            "1",
+            "--out",
+            "out",
+        ])
+    };
+    from("tank.json").exits(0);
+    assert_eq!(scratch.read("out/certificate.json"), TANK_CERTIFICATE);
+    scratch.write("wrong.json", TANK_CERTIFICATE.replace("level + 1", "level"));
+    from("wrong.json").exits(0).prints("learner polyhedral");
+    scratch.write("broken.json", "{");
+    from("broken.json").is_refused("broken.json");
+}
+
+#[test]
+fn unknown_says_what_held_out_and_keeps_the_candidate() {
+    let (scratch, folder) = (tank(), folder_with(&[test_library("misbehaving")]));
+    scratch.write("wrong.json", TANK_CERTIFICATE.replace("\"inflow\" }", "\"inflow/2\" }"));
+    let plugins = ["--plugin-dir", folder.path().to_str().unwrap(), "--learner", "learner-hangs"];
+    let rest =
+        ["verify", "tank.toml", "--start-from", "wrong.json", "--timeout", "4", "--out", "out"];
+    scratch
+        .opacert(&[&rest[..], &plugins].concat())
+        .exits(3)
+        .prints("unknown at δ = 1.5: time ran out")
+        .prints("step-related fails by")
+        .prints("learner-hangs")
+        .prints("What to try:");
+    assert!(scratch.read("out/unproved-candidate.json").contains("UNPROVED"));
+    assert!(!scratch.path("out/certificate.json").exists() && !scratch.path("out/proof").exists());
+    scratch
+        .opacert(&["verify", "tank.toml", "--start-from", "out/unproved-candidate.json"])
+        .exits(0);
+}
+
+#[test]
+fn each_output_can_have_its_own_delta() {
+    let two = TANK.replace("gauge = \"level\"", "gauge = \"level\"\nlitres = \"100*level\"");
+    let table = two.replace("delta = 1.5", "delta = { gauge = 1.5, litres = 120 }");
+    let scratch = Scratch::with(&[("two.toml", &two), ("table.toml", &table)]);
+    let at = |file, delta| scratch.opacert(&["verify", file, "--delta", delta]);
+    at("two.toml", "gauge=1.5,litres=120").exits(0).prints("δ = (gauge 1.5, litres 120)");
+    at("two.toml", "gauge=1.5,litres=90").exits(1);
+    at("two.toml", "gauge=1.5,liters=90").is_refused("did you mean `litres`?");
+    at("table.toml", "0.5").exits(1).prints("δ = (gauge 0.75, litres 60)");
+}
+
+#[test]
+fn a_model_plugins_note_is_repeated_and_its_expansion_saved() {
+    let model = "delta = 1.5\nstate.x = [0, 10]\noutput.y = \"x\"\nsets.secret = \"x < 1\"\n\
+                 [model]\nplugin = \"ode\"\ndt = 0.5\nmethod = \"euler\"\nderivatives.x = \"-x\"\n";
+    let scratch = Scratch::with(&[("decay.toml", model)]);
+    scratch.opacert(&["verify", "decay.toml", "--out", "out"]).exits(0).prints("About the model:");
+    assert!(!scratch.read("out/problem.toml").contains("[model]"));
+}
