@@ -20,8 +20,7 @@ python scripts/crates.py check
 
 # In the release profile clippy reuses the set-up's build of HiGHS.
 cargo clippy --release --locked --workspace --all-targets -- -D warnings
-for manifest in examples/plugin/Cargo.toml tests/first-interface/Cargo.toml; do
-    [ -e "$manifest" ] || continue
-    cargo fmt --check --manifest-path "$manifest"
-    cargo clippy --locked --manifest-path "$manifest" --target-dir "$target/outside" -- -D warnings
+for crate in examples/plugin tests/first-interface; do
+    cp Cargo.lock "$crate/"
+    (cd "$crate" && cargo fmt --check && cargo clippy --offline --target-dir "$target/outside" -- -D warnings)
 done

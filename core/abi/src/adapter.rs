@@ -65,6 +65,9 @@ impl Adapter {
                 any.plugin().extend(method, request).transpose()?.map_or_else(unsupported, done)
             }
             (wire::EXPAND, Self::Dynamics(plugin)) => done(plugin.expand(&decode(request)?)?),
+            (wire::EXAMPLE, Self::Dynamics(plugin)) => {
+                plugin.example().map_or_else(unsupported, done)
+            }
             (wire::START, Self::Learner(plugin, session)) => {
                 *session = None;
                 *session = Some(plugin.start(&decode(request)?)?);

@@ -7,6 +7,12 @@ use crate::{Parameters, Plugin, Result};
 pub trait Dynamics: Plugin {
     /// The system for these parameters. The same parameters must give the same text.
     fn expand(&self, parameters: &Parameters) -> Result<Expansion>;
+
+    /// A whole problem file that uses the plugin. `opacert plugins NAME` shows it, and
+    /// `opacert plugins test NAME` tries it.
+    fn example(&self) -> Option<String> {
+        None
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

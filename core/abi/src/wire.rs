@@ -11,6 +11,8 @@ use crate::{Info, Kind};
 pub const DESCRIBE: &str = "describe";
 /// `Parameters` to `Expansion`.
 pub const EXPAND: &str = "expand";
+/// `()` to `String`. The first interface did not have it.
+pub const EXAMPLE: &str = "example";
 /// `Task` to `()`. It replaces the plugin's session.
 pub const START: &str = "start";
 /// `Feedback` to `Proposal`.

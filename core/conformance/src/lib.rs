@@ -2,6 +2,8 @@
 //!
 //! Passing shows that a plugin keeps to its interface on small cases. No verdict relies on it.
 
+mod dynamics;
+mod learner;
 mod programs;
 mod pwl;
 mod solver;
@@ -13,6 +15,8 @@ use opacert_host::{Error, Host, Limit};
 
 /// Every case is tiny, so a call that takes this long is not going to return.
 const PATIENCE: Duration = Duration::from_secs(60);
+/// From how many points the search for a counterexample starts.
+const EFFORT: usize = 48;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Check {
@@ -56,7 +60,11 @@ pub fn run(
     limit: Limit,
 ) -> Result<Vec<Check>, Error> {
     let mut checks = match host.find(name, limit)?.kind {
-        Kind::Dynamics | Kind::Learner => Vec::new(),
+        Kind::Dynamics => {
+            let subject = dynamics::Subject::new(host.dynamics(name, limit)?, settings, limit)?;
+            run_suite(dynamics::SUITE, subject, limit)?
+        }
+        Kind::Learner => run_suite(learner::SUITE, host.learner(name, settings, limit)?, limit)?,
         Kind::Pwl => run_suite(pwl::SUITE, host.pwl(name, settings, limit)?, limit)?,
         Kind::Solver => run_suite(solver::SUITE, host.solver(name, settings, limit)?, limit)?,
     };

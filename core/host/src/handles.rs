@@ -77,11 +77,22 @@ impl DynamicsHandle {
         vet::expansion(&expansion).map_err(|why| self.link.malformed(why))?;
         Ok(Expansion { note: expansion.note.as_deref().map(one_line), ..expansion })
     }
+
+    /// A problem file that uses the plugin, if it has one.
+    pub fn example(&mut self, limit: Limit) -> Result<Option<String>, Error> {
+        self.link.try_call(wire::EXAMPLE, &(), limit.overrun_after(QUICK_CALL_TIME))
+    }
 }
 
 impl LearnerHandle {
     pub(crate) fn new(link: Link, settings: Parameters) -> Self {
         Self { link, settings, started: false }
+    }
+
+    /// The same learner in a worker of its own, with no session yet.
+    #[must_use]
+    pub fn another(&self) -> Self {
+        Self::new(self.link.clone(), self.settings.clone())
     }
 
     /// Begins a session, in place of any other. `problem` and `start_from` are the texts of files.

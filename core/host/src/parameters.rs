@@ -50,24 +50,29 @@ fn convert(plugin: &str, key: &str, value: &DeValue) -> Result<Value, Error> {
     })
 }
 
-/// Refuses unknown names, wrong types and missing values, and fills in the defaults.
-pub fn complete(info: &Info, given: &Parameters) -> Result<Parameters, Error> {
-    let names: Vec<_> = info.parameters.iter().map(|parameter| parameter.name.as_str()).collect();
-    if let Some((unknown, _)) = given.0.iter().find(|(name, _)| !names.contains(&name.as_str())) {
-        let reason = format!("unknown parameter `{unknown}`; {}", suggest(unknown, &names));
-        return Err(refuse(&info.name, unknown, reason));
-    }
-    let mut all = Parameters::default();
-    for Parameter { name, of_type, help, required, default } in &info.parameters {
-        match given.value(name).or(default.as_ref()) {
-            Some(value) if fits(value, of_type) => all.0.push((name.clone(), value.clone())),
-            Some(value) => {
-                return Err(refuse(
-                    &info.name,
-                    name,
-                    format!("`{name}` must be {of_type}, not {value}"),
-                ));
+/// Refuses unknown names and wrong types.
+pub fn check(info: &Info, given: &Parameters) -> Result<(), Error> {
+    given.0.iter().try_for_each(|(name, value)| {
+        let reason = match info.parameters.iter().find(|known| known.name == *name) {
+            Some(known) if fits(value, &known.of_type) => return Ok(()),
+            Some(known) => format!("`{name}` must be {}, not {value}", known.of_type),
+            None => {
+                let names: Vec<_> =
+                    info.parameters.iter().map(|known| known.name.as_str()).collect();
+                format!("unknown parameter `{name}`; {}", suggest(name, &names))
             }
+        };
+        Err(refuse(&info.name, name, reason))
+    })
+}
+
+/// Also refuses missing values, and fills in the defaults.
+pub fn complete(info: &Info, given: &Parameters) -> Result<Parameters, Error> {
+    check(info, given)?;
+    let mut all = Parameters::default();
+    for Parameter { name, help, required, default, .. } in &info.parameters {
+        match given.value(name).or(default.as_ref()) {
+            Some(value) => all.0.push((name.clone(), value.clone())),
             None if *required => {
                 return Err(refuse(&info.name, name, format!("`{name}` is missing ({help})")));
             }

@@ -85,6 +85,10 @@ impl Dynamics for Linear {
         }
         Ok(Expansion { toml: tables.to_string(), note })
     }
+
+    fn example(&self) -> Option<String> {
+        Some(include_str!("../../../examples/models/linear.toml").into())
+    }
 }
 
 /// Takes and returns [A B], with the note that the verdict must carry.

@@ -87,6 +87,17 @@ fn cells_of_text(text: &str) -> Result<Vec<Vec<String>>> {
             return Err("blocks within a matrix are not read; write it out in full".into());
         }
     };
+    // `0,5 1,5` would silently become four entries.
+    let mixed = |row: &&&str| {
+        row.contains(',') && row.split(',').any(|cell| cell.split_whitespace().count() > 1)
+    };
+    if let Some(row) = rows.iter().find(mixed) {
+        return Err(format!(
+            "`{}` parts some entries by commas and some by spaces; if that is a decimal comma, write a point",
+            row.trim()
+        )
+        .into());
+    }
     let entries = |row: &str| row.replace(',', " ").split_whitespace().map(String::from).collect();
     Ok(rows.into_iter().map(entries).collect())
 }

@@ -73,6 +73,10 @@ impl Dynamics for Ode {
         let tables = Table::from_iter([table("definitions", definitions), table("dynamics", next)]);
         Ok(Expansion::new(tables.to_string()).with_note(note(&method, &dt, substeps)))
     }
+
+    fn example(&self) -> Option<String> {
+        Some(include_str!("../../../examples/models/ode.toml").into())
+    }
 }
 
 fn formulas(parameters: &Parameters, table: &str) -> Result<Formulas> {

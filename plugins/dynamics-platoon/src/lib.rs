@@ -75,6 +75,10 @@ impl Dynamics for Platoon {
              [dynamics]\n{dynamics}\n[output]\n{output}"
         )))
     }
+
+    fn example(&self) -> Option<String> {
+        Some(include_str!("../../../examples/models/platoon.toml").into())
+    }
 }
 
 fn positive(parameters: &Parameters, name: &str) -> Result<String> {

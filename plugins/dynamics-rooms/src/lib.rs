@@ -48,4 +48,8 @@ impl Dynamics for Rooms {
             "[state]\n{state}\n[input]\n{input}\n[dynamics]\n{dynamics}\n[output]\ny = \"t3\"\n"
         )))
     }
+
+    fn example(&self) -> Option<String> {
+        Some(include_str!("../../../examples/models/rooms.toml").into())
+    }
 }

@@ -4,8 +4,8 @@
 use std::{process, thread, time::Duration};
 
 use opacert_abi::{
-    Answer, Curve, Dynamics, Expansion, Feedback, Info, Learner, Milp, Parameters, Plugin,
-    Proposal, Pwl, Result, Session, Solver, Status, Stops, Task,
+    Answer, Curve, Dynamics, Expansion, Feedback, Info, Learner, Milp, Parameter, Parameters,
+    Plugin, Proposal, Pwl, Result, Session, Solver, Status, Stops, Task, Type,
 };
 use opacert_solver_highs::Highs;
 
@@ -24,8 +24,8 @@ macro_rules! export_all {
 }
 
 export_all! {
-    dynamics: "panics" "aborts" "hangs" "prints" "nan" "wavers" "oversteps";
-    learner: "panics" "aborts" "hangs" "prints" "nan" "wavers" "babbles";
+    dynamics: "panics" "aborts" "hangs" "prints" "nan" "wavers" "oversteps" "divides" "trusts";
+    learner: "panics" "aborts" "hangs" "prints" "nan" "wavers" "babbles" "forks";
     pwl: "panics" "aborts" "hangs" "prints" "nan" "wavers" "reverses";
     solver: "panics" "aborts" "hangs" "prints" "nan" "exits" "forks" "again" "false-infeasible" "false-bound"
         "false-point" "false-alarm" "shaves" "leaves-a-gap";
@@ -58,15 +58,18 @@ impl Bad {
 impl Plugin for Bad {
     fn info(&self) -> Info {
         Info::new(self.0, "0.0.0", "Misbehaves")
+            .parameter(Parameter::new("n", Type::Integer, "A divisor").default(2))
     }
 }
 
 impl Dynamics for Bad {
-    fn expand(&self, _: &Parameters) -> Result<Expansion> {
+    fn expand(&self, parameters: &Parameters) -> Result<Expansion> {
         self.act_up();
         Ok(Expansion::new(match self.fault() {
             "nan" => VEHICLE.replace("0.5", "NaN"),
             "wavers" => VEHICLE.replace("0.5", &Self::noise().to_string()),
+            "divides" => VEHICLE.replace("0.5*u", "u/x1"),
+            "trusts" => VEHICLE.replace("10", &(20 / parameters.get::<i64>("n")?).to_string()),
             "oversteps" => format!("delta = 100\n{VEHICLE}"),
             _ => VEHICLE.into(),
         }))

@@ -44,17 +44,18 @@ pub fn folder_with(libraries: &[PathBuf]) -> TempDir {
     folder
 }
 
+pub fn repository() -> &'static Path {
+    Path::new(env!("CARGO_MANIFEST_DIR")).ancestors().nth(2).expect("this lies in tests/plugins")
+}
+
 /// Builds a crate that is no member of the workspace, as its author would, and returns its library.
 pub fn build_outside(crate_folder: &str, library: &str) -> PathBuf {
-    let manifest =
-        Path::new(env!("CARGO_MANIFEST_DIR")).join("../..").join(crate_folder).join("Cargo.toml");
-    let target = build_folder().with_file_name("outside");
+    let (folder, target) =
+        (repository().join(crate_folder), build_folder().with_file_name("outside"));
+    // Starting from our lock file gives it versions that have already been downloaded.
+    fs::copy(repository().join("Cargo.lock"), folder.join("Cargo.lock")).expect("a copy");
     let mut cargo = Command::new(env!("CARGO"));
-    cargo
-        .args(["build", "--locked", "--manifest-path"])
-        .arg(manifest)
-        .arg("--target-dir")
-        .arg(&target);
+    cargo.args(["build", "--offline", "--target-dir"]).arg(&target).current_dir(folder);
     let output = cargo.env("CARGO_PROFILE_DEV_DEBUG", "false").output().expect("cargo runs");
     assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
     target.join(format!("debug/lib{library}.so"))

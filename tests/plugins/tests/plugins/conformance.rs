@@ -21,12 +21,22 @@ macro_rules! pass {
     )+};
 }
 
-pass!(highs scip cbc uniform adaptive);
+pass!(highs scip cbc uniform adaptive rooms platoon ode linear);
 
 #[test]
 fn wrong_plugins_fail() {
     let (host, _folder) = misbehaving();
     for (name, reason) in [
+        ("dynamics-nan", "NaN"),
+        ("dynamics-wavers", "two calls differ"),
+        ("dynamics-oversteps", "it sets `delta`"),
+        ("dynamics-divides", "a formula is undefined at"),
+        ("dynamics-trusts", "with n = 0, plugin `dynamics-trusts` panicked"),
+        ("learner-aborts", "crashed"),
+        ("learner-nan", "its loss is NaN"),
+        ("learner-wavers", "two sessions differ"),
+        ("learner-babbles", "its candidate cannot be read"),
+        ("learner-prints", "none of its 2 proposals was valid"),
         ("pwl-panics", "panicked: on purpose"),
         ("pwl-prints", "it printed"),
         ("pwl-nan", "a breakpoint is NaN"),

@@ -2,7 +2,9 @@
 
 mod conformance;
 mod discovery;
+mod dynamics;
 mod faults;
+mod pwl;
 
 use std::path::Path;
 
