@@ -4,6 +4,7 @@ mod check;
 mod completions;
 mod init;
 mod verify;
+mod plugins;
 
 use clap::Subcommand;
 
@@ -15,6 +16,8 @@ pub enum Command {
     Verify(verify::Arguments),
     /// Judge a certificate or a witness
     Check(check::Arguments),
+    /// List the plugins, show one's parameters, or test one
+    Plugins(plugins::Arguments),
     /// Write a commented problem to start from
     Init(init::Arguments),
     /// Print a completion script for a shell
@@ -26,6 +29,7 @@ impl Command {
         match self {
             Self::Verify(arguments) => verify::run(arguments),
             Self::Check(arguments) => check::run(arguments),
+            Self::Plugins(arguments) => plugins::run(arguments),
             Self::Init(arguments) => init::run(arguments),
             Self::Completions(arguments) => completions::run(arguments),
         }
