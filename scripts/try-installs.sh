@@ -1,0 +1,61 @@
+#!/bin/bash
+# Installs opacert in both ways, and uses each copy from another folder with an empty environment.
+#   archive [FILE]  that archive, or a new one from scripts/package.sh
+#   cargo           `cargo install` of the last commit, which compiles everything again
+source "$(dirname "$0")/common.sh"
+
+repository=$PWD
+scratch=$(mktemp -d)
+trap 'rm -r "$scratch"' EXIT
+cp -R examples "$scratch/"
+
+# Runs the installed program, which must end with this exit code and print this text.
+expect() {
+    local code=$1 words=$2 output status=0
+    shift 2
+    output=$(cd "$scratch" && env -i "$program" "$@" 2>&1) || status=$?
+    [[ $status = "$code" && $output = *"$words"* ]] || fail "opacert $* ended with $status: $output"
+}
+
+try_built_ins() {
+    local vehicle=examples/cases/paper-vehicle/problem.toml
+    expect 0 '"assurance": "exact"' verify $vehicle --delta 1.3 --json --out found
+    expect 0 '"result": "valid"' check found/problem.toml found/certificate.json --proof found/proof --json
+    expect 1 '"verdict": "not-opaque"' verify $vehicle --delta 0.9 --json
+    expect 0 '"verdict": "opaque"' verify examples/models/ode.toml --json
+    expect 0 '"learner": "neural"' verify examples/cases/paper-non-polynomial/problem.toml --learner neural --json
+}
+
+try_archive() {
+    local archive=${1:-$(scripts/package.sh | tail -n 1)} root="$scratch/moved here" solver
+    mkdir "$root"
+    tar --extract --file "$archive" --directory "$root" --strip-components 1
+    program=$root/bin/opacert
+    try_built_ins
+    for solver in highs scip cbc; do
+        expect 0 "$solver" plugins test $solver
+    done
+    expect 0 '"assurance": "solvers"' check examples/cases/paper-three-dim/{problem.toml,valid-learned.json} \
+        --solver scip,cbc --assurance solvers --json
+    # The solvers must come from the archive, though this machine has its own.
+    if ldd "$root"/plugins/* | grep -E 'lib(scip|Cbc|Coin|blas|gfortran)' | grep '=>' | grep -vF "$root"; then
+        fail "those libraries are not the archive's"
+    fi
+    say "the archive works"
+}
+
+try_cargo() {
+    scripts/setup.sh --no-build
+    # From here cargo reads no .cargo/config.toml of ours, just as it would not for a user.
+    (cd "$scratch" && env -u CARGO_TARGET_DIR cargo install --locked --git "file://$repository" --root installed opacert)
+    program=$scratch/installed/bin/opacert
+    try_built_ins
+    say "cargo install works"
+}
+
+case "${1:-}" in
+    archive) try_archive "${2:-}" ;;
+    cargo) try_cargo ;;
+    "") try_archive ""; try_cargo ;;
+    *) fail "usage: scripts/try-installs.sh [archive [FILE] | cargo]" ;;
+esac
