@@ -2,9 +2,10 @@
 
 mod check;
 mod completions;
+mod import;
 mod init;
-mod verify;
 mod plugins;
+mod verify;
 
 use clap::Subcommand;
 
@@ -18,6 +19,8 @@ pub enum Command {
     Check(check::Arguments),
     /// List the plugins, show one's parameters, or test one
     Plugins(plugins::Arguments),
+    /// Make a certificate of networks in ONNX files, such as PyTorch exports
+    Import(import::Arguments),
     /// Write a commented problem to start from
     Init(init::Arguments),
     /// Print a completion script for a shell
@@ -30,6 +33,7 @@ impl Command {
             Self::Verify(arguments) => verify::run(arguments),
             Self::Check(arguments) => check::run(arguments),
             Self::Plugins(arguments) => plugins::run(arguments),
+            Self::Import(arguments) => import::run(arguments),
             Self::Init(arguments) => init::run(arguments),
             Self::Completions(arguments) => completions::run(arguments),
         }

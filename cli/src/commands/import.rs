@@ -1,0 +1,100 @@
+//! `opacert import`: a certificate from networks that were trained elsewhere.
+
+use std::path::{Path, PathBuf};
+
+use clap::Args;
+use opacert_engine::Delta;
+use opacert_exchange::{Imported, Role, assemble, read_network_at};
+use opacert_files::read_evidence;
+use opacert_model::{Problem, Rational};
+use serde_json::json;
+
+use crate::{
+    console,
+    exit::{Failure, Status},
+    options::{Common, Names, Solving, names},
+    session::Session,
+};
+
+#[derive(Args)]
+pub struct Arguments {
+    /// The problem file (TOML)
+    problem: PathBuf,
+    /// The barrier B (ONNX), which is at most 0 on related pairs
+    #[arg(long, value_name = "FILE")]
+    barrier: PathBuf,
+    /// The decoy's start p (ONNX), with one output per state
+    #[arg(long, value_name = "FILE")]
+    start: PathBuf,
+    /// The decoy's input q (ONNX), with one output per input [default: copy the secret run's]
+    #[arg(long, value_name = "FILE")]
+    input: Option<PathBuf>,
+    /// What B takes [default: the states, then the decoy's]
+    #[arg(long, value_name = "A,B", value_parser = names, allow_hyphen_values = true)]
+    barrier_args: Option<Names>,
+    /// What p takes [default: the states]
+    #[arg(long, value_name = "A,B", value_parser = names, allow_hyphen_values = true)]
+    start_args: Option<Names>,
+    /// What q takes [default: the states, the decoy's states, then the inputs]
+    #[arg(long, value_name = "A,B", value_parser = names, allow_hyphen_values = true, requires = "input")]
+    input_args: Option<Names>,
+    /// Write the certificate to this file, and not to standard output
+    #[arg(long, value_name = "FILE")]
+    out: Option<PathBuf>,
+    #[command(flatten)]
+    common: Common,
+}
+
+pub fn run(arguments: &Arguments) -> Result<Status, Failure> {
+    let session = Session::open(&arguments.common, &Solving::default())?;
+    // A certificate's form does not depend on δ.
+    let question = session.load_at(&arguments.problem, Some(&Delta::IfAbsent(Rational::ONE)))?;
+    let text = certificate(&session, question.problem(), arguments)?;
+    let Some(out) = &arguments.out else {
+        console::print(text.trim_end())?;
+        return Ok(Status::Yes);
+    };
+    session.write(out, text.as_bytes())?;
+    let (problem, out) = (arguments.problem.display(), out.display());
+    console::print(&if arguments.common.json || session.config.common.json {
+        json!({ "certificate": out.to_string() }).to_string()
+    } else {
+        format!("Wrote {out}. It has not been judged yet:\n\n  opacert check {problem} {out}")
+    })?;
+    Ok(Status::Yes)
+}
+
+/// The text of a certificate that fits the problem.
+fn certificate(
+    session: &Session,
+    problem: &Problem,
+    arguments: &Arguments,
+) -> Result<String, Failure> {
+    let import = |path: &Path, role: Role, given: &Option<Names>| {
+        session.protect(path);
+        session.protect(&path.with_added_extension("data"));
+        let network = read_network_at(path)
+            .map_err(|why| Failure::input(format!("cannot read {}: {why}", path.display())))?;
+        let arguments = given.clone().unwrap_or_else(|| role.usual_arguments(problem));
+        Ok::<_, Failure>(Imported { network, arguments })
+    };
+    let barrier = import(&arguments.barrier, Role::Barrier, &arguments.barrier_args)?;
+    let start = import(&arguments.start, Role::DecoyStart, &arguments.start_args)?;
+    let input =
+        arguments.input.as_ref().map(|path| import(path, Role::DecoyInput, &arguments.input_args));
+    let mut file = assemble(problem, barrier, start, input.transpose()?).map_err(|why| {
+        Failure::input(format!(
+            "{why}\nTo say what a network takes, use --barrier-args, --start-args or --input-args."
+        ))
+    })?;
+
+    let paths = [Some(&arguments.barrier), Some(&arguments.start), arguments.input.as_ref()];
+    let sources = paths.into_iter().flatten().filter_map(|path| path.file_name());
+    file.provenance.insert("version".into(), env!("CARGO_PKG_VERSION").into());
+    file.provenance.insert("imported".into(), sources.map(|name| name.to_string_lossy()).collect());
+    let text = file.to_json();
+    read_evidence(&text, problem).map_err(|why| {
+        Failure::input(format!("the certificate does not fit the problem: {why}"))
+    })?;
+    Ok(text)
+}
