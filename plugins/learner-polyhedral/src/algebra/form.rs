@@ -1,0 +1,159 @@
+//! Formulas as flat weighted sums of atoms, so that equal terms cancel.
+
+use std::collections::BTreeMap;
+
+use opacert_model::{Cond, Evaluation, Expr, Graph, Id, Interval, Node, PRECISION, Rational};
+use opacert_numeric::Affine;
+use rustc_hash::FxHashMap;
+
+/// A weighted sum of atoms, plus a constant. An atom is a variable or a term that is not a sum.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Form {
+    pub terms: BTreeMap<Expr, Rational>,
+    pub constant: Rational,
+}
+
+impl Form {
+    /// For formulas that [`rewrite`] has flattened, and shallow sums of them.
+    pub fn of(graph: &Graph, value: Expr) -> Self {
+        let mut form = Self::default();
+        match graph.node(value.0) {
+            Node::Constant(constant) => form.constant = constant.clone(),
+            Node::Sum(terms, constant) => {
+                form.constant = constant.clone();
+                terms.iter().for_each(|(weight, term)| form.add(weight, &Self::of(graph, *term)));
+            }
+            _ => form.terms = [(value, Rational::ONE)].into(),
+        }
+        form
+    }
+
+    /// Adds `factor` times `other`.
+    pub fn add(&mut self, factor: &Rational, other: &Self) {
+        self.constant += factor * &other.constant;
+        for (atom, weight) in &other.terms {
+            let sum = self.terms.remove(atom).unwrap_or_default() + factor * weight;
+            if !sum.is_zero() {
+                self.terms.insert(*atom, sum);
+            }
+        }
+    }
+
+    pub fn build(&self, graph: &mut Graph) -> Expr {
+        let terms = self.terms.iter().map(|(atom, weight)| (weight.clone(), *atom));
+        graph.sum(terms.collect(), self.constant.clone())
+    }
+}
+
+pub fn from_affine(graph: &mut Graph, affine: &Affine) -> Expr {
+    let terms = affine.weights.iter();
+    let terms = terms.map(|(index, weight)| (weight.clone(), graph.variable(*index))).collect();
+    graph.sum(terms, affine.constant.clone())
+}
+
+/// An enclosure of each formula while the variables stay in their ranges, where one is known.
+pub fn range_of(graph: &Graph, values: &[Expr], ranges: &[Interval]) -> Vec<Option<Interval>> {
+    let roots: Vec<Id> = values.iter().map(|value| value.0).collect();
+    let over_the_box = Evaluation::new(graph, &roots, ranges, PRECISION);
+    values.iter().map(|value| over_the_box.value(*value).cloned()).collect()
+}
+
+/// The formula with some variables replaced, all at once, and every sum flattened.
+pub fn rewrite(graph: &mut Graph, value: Expr, bindings: &[(usize, Expr)]) -> Expr {
+    rewrite_all(graph, &[value], bindings)[0]
+}
+
+pub fn rewrite_all(graph: &mut Graph, values: &[Expr], bindings: &[(usize, Expr)]) -> Vec<Expr> {
+    let roots: Vec<Id> = values.iter().map(|value| value.0).collect();
+    rewrite_nodes(graph, &roots, bindings, &[]).into_iter().map(Expr).collect()
+}
+
+pub fn rewrite_condition(graph: &mut Graph, condition: Cond, bindings: &[(usize, Expr)]) -> Cond {
+    Cond(rewrite_nodes(graph, &[condition.0], bindings, &[])[0])
+}
+
+/// The formulas with the first of each pair replaced by the second, which is one of its subterms.
+pub fn shorten(graph: &mut Graph, values: &[Expr], shortcuts: &[(Expr, Expr)]) -> Vec<Expr> {
+    let roots: Vec<Id> = values.iter().map(|value| value.0).collect();
+    rewrite_nodes(graph, &roots, &[], shortcuts).into_iter().map(Expr).collect()
+}
+
+fn rewrite_nodes(
+    graph: &mut Graph,
+    roots: &[Id],
+    bindings: &[(usize, Expr)],
+    shortcuts: &[(Expr, Expr)],
+) -> Vec<Id> {
+    let mut copies: FxHashMap<Id, Id> = FxHashMap::default();
+    for id in graph.reachable(roots.iter().copied()) {
+        let expr = |old: &Expr| Expr(copies[&old.0]);
+        let cond = |old: &Cond| Cond(copies[&old.0]);
+        if let Some((_, subterm)) = shortcuts.iter().find(|(whole, _)| whole.0 == id) {
+            copies.insert(id, expr(subterm).0);
+            continue;
+        }
+        let copy = match graph.node(id).clone() {
+            Node::Constant(_) => id,
+            Node::Variable(index) => {
+                let bound = bindings.iter().find(|(variable, _)| *variable == index);
+                bound.map_or(id, |(_, value)| Form::of(graph, *value).build(graph).0)
+            }
+            Node::Sum(terms, constant) => {
+                let mut form = Form { constant, ..Form::default() };
+                terms
+                    .iter()
+                    .for_each(|(weight, term)| form.add(weight, &Form::of(graph, expr(term))));
+                form.build(graph).0
+            }
+            Node::Product(a, b) => product(graph, expr(&a), expr(&b)).0,
+            Node::Apply(function, argument) => graph.apply(function, expr(&argument)).0,
+            Node::Max(parts) => largest(graph, parts.iter().map(expr).collect()).0,
+            Node::If(_, a, b) if expr(&a) == expr(&b) => expr(&a).0,
+            Node::If(condition, a, b) => graph.choose(cond(&condition), expr(&a), expr(&b)).0,
+            Node::Hold(value) => expr(&value).0,
+            Node::Compare(value, relation) => graph.compare(expr(&value), relation).0,
+            Node::All(parts) => join(graph, parts.iter().map(cond).collect(), false, Graph::all).0,
+            Node::Any(parts) => join(graph, parts.iter().map(cond).collect(), true, Graph::any).0,
+            Node::Not(condition) => graph.not(cond(&condition)).0,
+        };
+        copies.insert(id, copy);
+    }
+    roots.iter().map(|root| copies[root]).collect()
+}
+
+/// A product with its factors' lone weights pulled out in front.
+fn product(graph: &mut Graph, a: Expr, b: Expr) -> Expr {
+    let [(left, a), (right, b)] = [a, b].map(|factor| match graph.node(factor.0) {
+        Node::Sum(terms, constant) if terms.len() == 1 && constant.is_zero() => terms[0].clone(),
+        _ => (Rational::ONE, factor),
+    });
+    let (bare, mut form) = (graph.product(a, b), Form::default());
+    form.add(&(left * right), &Form::of(graph, bare));
+    form.build(graph)
+}
+
+/// The largest of the parts, without those that another exceeds by a constant.
+fn largest(graph: &mut Graph, parts: Vec<Expr>) -> Expr {
+    let mut kept: Vec<Form> = Vec::new();
+    for form in parts.into_iter().map(|part| Form::of(graph, part)) {
+        match kept.iter_mut().find(|other| other.terms == form.terms) {
+            Some(other) => other.constant = other.constant.clone().max(form.constant),
+            None => kept.push(form),
+        }
+    }
+    let parts = kept.iter().map(|form| form.build(graph)).collect();
+    graph.max(parts)
+}
+
+fn join(
+    graph: &mut Graph,
+    parts: Vec<Cond>,
+    decisive: bool,
+    joined: fn(&mut Graph, Vec<Cond>) -> Cond,
+) -> Cond {
+    if parts.iter().any(|part| graph.as_truth(*part) == Some(decisive)) {
+        graph.truth(decisive)
+    } else {
+        joined(graph, parts)
+    }
+}

@@ -1,0 +1,9 @@
+//! Exact manipulation of formulas and of linear equations.
+
+mod form;
+mod kernel;
+mod solve;
+
+pub use form::{Form, from_affine, range_of, rewrite, rewrite_all, rewrite_condition, shorten};
+pub use kernel::{Equations, Vector};
+pub use solve::slope_in;

@@ -1,0 +1,134 @@
+//! Tries the ideas in one setting, and remembers what became of each.
+
+use crate::decoy::{Decoy, Idea};
+use crate::invariant::{Failure, Request, complete};
+use crate::setting::Setting;
+use crate::solution::Solution;
+
+/// How often a family is tuned again after a run has defeated its decoy.
+const MOST_LESSONS: usize = 6;
+/// How often the engine may refute the certificates of one idea.
+const MOST_REFUTATIONS: usize = 8;
+
+/// How hard an idea is tried.
+#[derive(Clone, Copy)]
+pub struct Effort {
+    /// The work for one decoy's barrier, in the meter's slices.
+    pub slices: f64,
+    pub most_cuts: usize,
+}
+
+enum Source {
+    Idea(Idea),
+    /// A decoy from an earlier certificate.
+    Given(Decoy),
+}
+
+struct Attempt {
+    source: Source,
+    tier: usize,
+    /// The slices with which it was last left unfinished. Infinite once it is given up.
+    tried_with: f64,
+    decoy: Option<Decoy>,
+    lessons: usize,
+    refutations: usize,
+    is_pruned: bool,
+}
+
+pub struct Campaign<'a> {
+    pub setting: Setting<'a>,
+    attempts: Vec<Attempt>,
+    /// The attempt whose solution was last handed out.
+    current: usize,
+}
+
+impl<'a> Campaign<'a> {
+    pub fn new(setting: Setting<'a>, given: Option<Decoy>) -> Self {
+        let ideas = Idea::tiers().into_iter().enumerate().flat_map(|(tier, ideas)| {
+            ideas.into_iter().map(move |idea| (Source::Idea(idea), tier))
+        });
+        let sources = given.map(|decoy| (Source::Given(decoy), 0)).into_iter().chain(ideas);
+        let attempt = |(source, tier)| Attempt {
+            source,
+            tier,
+            tried_with: 0.0,
+            decoy: None,
+            lessons: 0,
+            refutations: 0,
+            is_pruned: true,
+        };
+        Self { setting, attempts: sources.map(attempt).collect(), current: 0 }
+    }
+
+    /// A solution from the ideas up to a tier, and what kind it is.
+    pub fn solve(&mut self, tier: usize, effort: Effort) -> Option<(Solution, String)> {
+        let meter = self.setting.meter;
+        for index in 0..self.attempts.len() {
+            while self.attempts[index].tier <= tier
+                && self.attempts[index].tried_with < effort.slices
+                && !meter.is_up()
+            {
+                if let Some(solution) = self.attempt(index, effort) {
+                    self.current = index;
+                    return Some(match &self.attempts[index].source {
+                        Source::Idea(idea) => (solution, idea.to_string()),
+                        Source::Given(_) => (solution, "the given decoy".into()),
+                    });
+                }
+            }
+        }
+        None
+    }
+
+    fn attempt(&mut self, index: usize, effort: Effort) -> Option<Solution> {
+        let (setting, attempt) = (&mut self.setting, &self.attempts[index]);
+        let everywhere = matches!(attempt.source, Source::Idea(idea) if idea.holds_everywhere());
+        let decoy = attempt.decoy.clone().or_else(|| match &attempt.source {
+            Source::Idea(idea) => idea.decoy(setting),
+            Source::Given(decoy) => (attempt.lessons == 0).then(|| decoy.clone()),
+        });
+        let is_known = self.attempts[..index]
+            .iter()
+            .any(|earlier| earlier.decoy == decoy && earlier.tried_with > 0.0);
+        let attempt = &mut self.attempts[index];
+        let Some(decoy) = decoy.filter(|_| !is_known) else {
+            attempt.tried_with = f64::INFINITY;
+            return None;
+        };
+        let request =
+            Request { everywhere, is_pruned: attempt.is_pruned, most_cuts: effort.most_cuts };
+        let outcome = setting.meter.within(effort.slices, || complete(setting, &decoy, request));
+        attempt.decoy = Some(decoy);
+        match outcome {
+            Ok(solution) => return Some(solution),
+            Err(Failure::Unfinished) => attempt.tried_with = effort.slices,
+            Err(Failure::Stuck) => attempt.tried_with = f64::INFINITY,
+            Err(Failure::Defeated(run)) => {
+                setting.runs.push(run);
+                (attempt.decoy, attempt.lessons) = (None, attempt.lessons + 1);
+                if attempt.lessons > MOST_LESSONS {
+                    attempt.tried_with = f64::INFINITY;
+                }
+            }
+        }
+        None
+    }
+
+    /// The last solution fails at these points.
+    pub fn refuted(&mut self, points: Vec<Vec<f64>>) {
+        self.setting.hints.extend(points);
+        let attempt = &mut self.attempts[self.current];
+        attempt.refutations += 1;
+        if attempt.refutations > MOST_REFUTATIONS {
+            attempt.tried_with = f64::INFINITY;
+        }
+    }
+
+    /// The last solution was not proved. The rows that it did without may help the prover.
+    pub fn undecided(&mut self) {
+        let attempt = &mut self.attempts[self.current];
+        if !std::mem::take(&mut attempt.is_pruned) {
+            attempt.tried_with = f64::INFINITY;
+        }
+    }
+}

@@ -1,0 +1,172 @@
+//! What a decoy must achieve, as formulas that have to stay at or below zero.
+
+use fastrand::Rng;
+use opacert_model::{Cond, Expr, Function, Graph, Node, Norm, Rational, Relation};
+use opacert_numeric::{Tape, conjuncts};
+
+use crate::algebra::{Form, rewrite, shorten};
+use crate::plant::Plant;
+
+const SCALE_SAMPLES: usize = 16;
+
+#[derive(Clone, Copy)]
+pub struct Check {
+    pub excess: Expr,
+    /// The excess has to stay below zero.
+    pub strict: bool,
+    /// It applies only where this holds.
+    pub given: Option<Cond>,
+    /// It compares outputs with δ.
+    pub is_distance: bool,
+    /// A typical size of the excess.
+    pub scale: f64,
+}
+
+impl Check {
+    pub fn new(excess: Expr, scale: f64) -> Self {
+        Self { excess, strict: false, given: None, is_distance: false, scale }
+    }
+}
+
+/// Over the plant's variables, with the decoy's inputs in the place of the inputs.
+#[derive(Clone)]
+pub struct Checks {
+    pub start: Vec<Check>,
+    pub distance: Vec<Check>,
+    /// Being in the cover, where the secret run is in the secret set.
+    pub cover: Vec<Check>,
+    pub state: Vec<Check>,
+    pub input: Vec<Check>,
+}
+
+impl Checks {
+    /// The decoy is to keep to `cover`, a part of the non-secret set, whenever it has to be in that.
+    pub fn new(plant: &Plant, graph: &mut Graph, cover: Cond) -> Self {
+        let mut starts = conjuncts(graph, plant.decoy.may_start);
+        if !plant.masks() {
+            let whole = conjuncts(graph, plant.decoy.on_its_side);
+            starts.retain(|part| !whole.contains(part));
+            starts.insert(0, cover);
+        }
+        let starts = graph.all(starts);
+        let mut checks = Self {
+            start: of_set(graph, starts, None),
+            distance: distances(plant, graph),
+            cover: of_set(graph, cover, Some(plant.secret.on_its_side)),
+            state: of_set(graph, plant.decoy.is_state, None),
+            input: of_set(graph, plant.decoy.is_input, None),
+        };
+        let Self { start, distance, cover, state, input } = &mut checks;
+        for list in [start, distance, cover, state, input] {
+            measure(plant, graph, list);
+        }
+        checks
+    }
+
+    /// What is asked of every related pair of states, apart from the decoy's being in X.
+    pub fn of_a_pair(&self, plant: &Plant) -> Vec<Check> {
+        [&self.distance[..], if plant.masks() { &self.cover } else { &[] }].concat()
+    }
+}
+
+fn check(graph: &mut Graph, excess: Expr) -> Check {
+    Check::new(rewrite(graph, excess, &[]), 1.0)
+}
+
+fn of_set(graph: &mut Graph, set: Cond, given: Option<Cond>) -> Vec<Check> {
+    let mut checks = Vec::new();
+    for part in conjuncts(graph, set) {
+        let (excesses, strict) = match *graph.node(part.0) {
+            Node::Compare(value, Relation::Equal) => (vec![value, graph.negated(value)], false),
+            _ => {
+                let (excess, strict) = excess_of(graph, part, true);
+                (terms_of_max(graph, excess), strict)
+            }
+        };
+        checks.extend(excesses.into_iter().map(|excess| Check {
+            strict,
+            given,
+            ..check(graph, excess)
+        }));
+    }
+    checks
+}
+
+/// Formulas whose largest is the given one, so that `abs(v) <= 1` makes two checks.
+fn terms_of_max(graph: &mut Graph, excess: Expr) -> Vec<Expr> {
+    let excess = rewrite(graph, excess, &[]);
+    let form = Form::of(graph, excess);
+    let mut kinks =
+        form.terms.iter().filter(|(atom, _)| matches!(graph.node(atom.0), Node::Max(_)));
+    let (Some((kink, weight)), None) = (kinks.next(), kinks.next()) else { return vec![excess] };
+    if weight.is_negative() {
+        return vec![excess];
+    }
+    let parts = graph.node(kink.0).children().into_iter();
+    let each =
+        parts.map(|part| shorten(graph, &[excess], &[(*kink, Expr(part))])[0]).collect::<Vec<_>>();
+    each.into_iter().flat_map(|excess| terms_of_max(graph, excess)).collect()
+}
+
+/// How far a condition is from having this truth value, and whether zero is too far.
+fn excess_of(graph: &mut Graph, condition: Cond, truth: bool) -> (Expr, bool) {
+    match graph.node(condition.0).clone() {
+        Node::Not(inner) => excess_of(graph, inner, !truth),
+        Node::Compare(value, relation) => {
+            let when_true =
+                if relation == Relation::Equal { graph.abs(value) } else { graph.negated(value) };
+            let excess = if truth { when_true } else { graph.negated(when_true) };
+            (excess, (relation == Relation::Above) == truth)
+        }
+        Node::All(parts) | Node::Any(parts) if !parts.is_empty() => {
+            let needs_all = matches!(graph.node(condition.0), Node::All(_)) == truth;
+            let (excesses, strict): (Vec<Expr>, Vec<bool>) =
+                parts.iter().map(|part| excess_of(graph, *part, truth)).unzip();
+            let excess = if needs_all { graph.max(excesses) } else { graph.min(excesses) };
+            (excess, !strict.contains(&false))
+        }
+        _ => {
+            let holds = graph.as_truth(condition) == Some(truth);
+            (graph.constant(if holds { -Rational::ONE } else { Rational::ONE }), false)
+        }
+    }
+}
+
+fn distances(plant: &Plant, graph: &mut Graph) -> Vec<Check> {
+    let problem = &plant.problem;
+    let pairs = plant.decoy.outputs.iter().zip(&plant.secret.outputs);
+    let gaps: Vec<Expr> = pairs.map(|(y_hat, y)| graph.difference(*y_hat, *y)).collect();
+    let mut excesses = Vec::new();
+    for (index, gap) in gaps.iter().enumerate() {
+        for sign in [Rational::ONE, -Rational::ONE] {
+            excesses.push(graph.sum(vec![(sign, *gap)], -problem.precision_of(index)));
+        }
+    }
+    if problem.norm == Norm::Euclidean && gaps.len() > 1 && !problem.delta.is_zero() {
+        let square = |gap: &Expr| (Rational::ONE, graph.apply(Function::Power(2.into()), *gap));
+        let squares = gaps.iter().map(square).collect();
+        let squared = graph.sum(squares, Rational::ZERO);
+        let length = graph.apply(Function::Power(Rational::new(1, 2)), squared);
+        excesses.push(graph.sum(vec![(Rational::ONE, length)], -&problem.delta));
+    }
+    excesses.into_iter().map(|excess| Check { is_distance: true, ..check(graph, excess) }).collect()
+}
+
+/// Sets each scale to the spread of the excess over random corners of the variables' ranges.
+fn measure(plant: &Plant, graph: &Graph, checks: &mut [Check]) {
+    let mut tape = Tape::new(graph, checks.iter().map(|check| check.excess.0));
+    let mut spreads = vec![(f64::INFINITY, f64::NEG_INFINITY); checks.len()];
+    let mut rng = Rng::with_seed(0);
+    for round in 0..SCALE_SAMPLES {
+        let mut share = || if round % 4 == 0 { rng.f64() } else { f64::from(rng.bool()) };
+        let point: Vec<f64> =
+            plant.ranges.iter().map(|(low, high)| low + share() * (high - low)).collect();
+        for ((least, most), value) in spreads.iter_mut().zip(tape.run(&point).values()) {
+            (*least, *most) = (least.min(value), most.max(value));
+        }
+    }
+    for (check, (least, most)) in checks.iter_mut().zip(spreads) {
+        check.scale =
+            Some(most - least).filter(|spread| spread.is_finite() && *spread > 0.0).unwrap_or(1.0);
+    }
+}

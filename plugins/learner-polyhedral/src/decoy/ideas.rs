@@ -1,0 +1,216 @@
+//! The families of decoys, in the order in which they are tried.
+
+use std::fmt;
+
+use opacert_model::{Expr, Rational};
+
+use super::feedback::with_feedback;
+use super::laws::{best_option, clear_of_walls, within_limits};
+use super::likeness::Likeness;
+use super::starts::{Mover, adjusted};
+use super::steer::{Priority, steer};
+use super::straighten::straighten;
+use super::tune::tune;
+use super::{Decoy, Parameters, total};
+use crate::setting::Setting;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Idea {
+    /// An affine image of the secret run, which is sound `everywhere` in the window or else only
+    /// where the runs go.
+    Image { likeness: Likeness, everywhere: bool },
+    /// A decoy that starts near its anchor, and goes on by a law. If it is `adjusted`, its start
+    /// has parameters of its own.
+    Follower { anchor: Anchor, law: Law, adjusted: bool },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Anchor {
+    /// The secret run's own state.
+    Itself,
+    /// The nearest non-secret state.
+    Cover,
+    /// The secret run's state, mixed with a fixed one. That leaves the decoy some input to spare.
+    Mixture,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Law {
+    Copy,
+    /// Copies the input unless that leads out of the state set.
+    AvoidWalls,
+    Steer(Priority),
+    /// Linear feedback, with this cost of the inputs.
+    Feedback(f64),
+    /// The best of the discrete inputs.
+    Switch(Priority),
+}
+
+impl Idea {
+    /// The cheap and likely ideas, and the others.
+    pub fn tiers() -> [Vec<Self>; 2] {
+        use {Anchor::*, Law::*, Priority::*};
+        let images = |coupled, cancels| {
+            [true, false].map(|everywhere| Self::Image {
+                likeness: Likeness { coupled, cancels },
+                everywhere,
+            })
+        };
+        let followers = |anchor, adjusted, laws: &[Law]| -> Vec<Self> {
+            laws.iter().map(|&law| Self::Follower { anchor, law, adjusted }).collect()
+        };
+        let first = [
+            &images(false, false)[..],
+            &followers(Itself, false, &[Copy]),
+            &images(false, true),
+            &followers(Itself, false, &[Steer(States), Steer(Outputs), AvoidWalls, Switch(States)]),
+            &followers(Cover, false, &[Steer(Outputs), Steer(States)]),
+        ];
+        let second = [
+            &images(true, false)[..],
+            &images(true, true),
+            &followers(Itself, true, &[Copy, Steer(States), Steer(Outputs), AvoidWalls]),
+            &followers(Mixture, true, &[Copy, Feedback(1.0), Steer(States), Steer(Outputs)]),
+            &followers(Itself, false, &[Feedback(1.0), Feedback(0.01), Switch(Outputs)]),
+            &followers(Mixture, true, &[Feedback(0.01), Feedback(100.0)]),
+            &followers(Cover, false, &[AvoidWalls, Switch(States), Feedback(0.01)]),
+        ];
+        [first.concat(), second.concat()]
+    }
+
+    /// Whether its decoys are meant to be sound with no bound on where the runs go.
+    pub fn holds_everywhere(self) -> bool {
+        matches!(self, Self::Image { everywhere: true, .. })
+    }
+
+    /// A decoy of this family that follows all of the setting's runs.
+    pub fn decoy(self, setting: &mut Setting) -> Option<Decoy> {
+        let mut parameters = Parameters::new(setting.plant);
+        let family = match self {
+            Self::Image { likeness, .. } => {
+                let image = likeness.family(setting.plant, &mut setting.graph, &mut parameters)?;
+                let input = match likeness.cancels {
+                    true => steer(setting, &image.anchor, Priority::States, None, &image.input)?,
+                    false => image.input,
+                };
+                Decoy { input, ..image }
+            }
+            Self::Follower { anchor, law, adjusted } => {
+                follower(setting, &mut parameters, anchor, law, adjusted)?
+            }
+        };
+        let decoy = tune(setting, family, &parameters, self.holds_everywhere())?;
+        Some(if decoy.is_anchored { decoy } else { straighten(setting, decoy) })
+    }
+}
+
+fn follower(
+    setting: &mut Setting,
+    parameters: &mut Parameters,
+    aim: Anchor,
+    law: Law,
+    adjust: bool,
+) -> Option<Decoy> {
+    let plant = setting.plant;
+    let (mut anchor, mut copied) = (plant.secret.state.clone(), plant.input.clone());
+    if aim == Anchor::Mixture {
+        mix(setting, parameters, &mut anchor, &mut copied, matches!(law, Law::Steer(_)))?;
+    }
+    let mut mover = Mover::new(parameters, aim == Anchor::Cover);
+    if aim == Anchor::Cover {
+        anchor = mover.nearest_cover(setting);
+    }
+    let mut start = mover.nearest_start(setting, &anchor);
+    if adjust {
+        start = adjusted(setting, parameters, start);
+    }
+    let wanted = match law {
+        Law::Copy => copied,
+        Law::AvoidWalls => {
+            let cover = if aim == Anchor::Cover { &setting.checks.cover[..] } else { &[] };
+            let walls = [cover, &setting.checks.state].concat();
+            Some(clear_of_walls(setting, copied.clone(), &walls))
+                .filter(|input| *input != copied)?
+        }
+        Law::Steer(priority) => {
+            let keep = adjust.then(|| parameters.add(&mut setting.graph, 0.0, 1.0));
+            steer(setting, &anchor, priority, keep, &copied)?
+        }
+        Law::Feedback(thrift) => with_feedback(setting, parameters, &anchor, copied, thrift)?,
+        Law::Switch(priority) => {
+            let aspects = aspects(setting, priority);
+            best_option(setting, &anchor, &aspects)?
+        }
+    };
+    Some(Decoy { start, input: within_limits(setting, wanted), anchor, is_anchored: false })
+}
+
+/// Shrinks the continuous states and the steerable inputs by one factor, and shifts the inputs or
+/// the states: a law that steers has no use for the former, and feedback cannot tell the two apart.
+fn mix(
+    setting: &mut Setting,
+    parameters: &mut Parameters,
+    states: &mut [Expr],
+    inputs: &mut [Expr],
+    shifts_states: bool,
+) -> Option<()> {
+    let (plant, graph) = (setting.plant, &mut setting.graph);
+    let shrink = parameters.add(graph, -1.0, 0.0);
+    let steerable = Some(plant.steerable()).filter(|inputs| !inputs.is_empty())?;
+    for variable in plant.states().filter(|state| !plant.is_discrete(*state)).chain(steerable) {
+        let (value, is_shifted) = match variable.checked_sub(plant.inputs().start) {
+            Some(input) => (&mut inputs[input], !shifts_states),
+            None => (&mut states[variable], shifts_states),
+        };
+        let offset =
+            graph.sum(vec![(Rational::ONE, *value)], -plant.variables[variable].range.middle());
+        let shift = is_shifted
+            .then(|| parameters.add(graph, -plant.width(variable), plant.width(variable)));
+        let shrunk = graph.product(shrink, offset);
+        *value = total(graph, [*value, shrunk].into_iter().chain(shift));
+    }
+    Some(())
+}
+
+/// The formulas of the decoy's state that a switching decoy matches, each with its size.
+fn aspects(setting: &Setting, priority: Priority) -> Vec<(Expr, f64)> {
+    let plant = setting.plant;
+    match priority {
+        Priority::Outputs => {
+            let sizes = setting.checks.distance.iter().step_by(2).map(|check| check.scale);
+            plant.decoy.outputs.iter().copied().zip(sizes).collect()
+        }
+        Priority::States => {
+            let is_driven = |state: &usize| {
+                let used = plant.graph.variables_in([plant.secret.next[*state].0]);
+                used.iter().any(|variable| plant.inputs().contains(variable))
+            };
+            let driven: Vec<usize> = plant.states().filter(is_driven).collect();
+            let states = if driven.is_empty() { plant.states().collect() } else { driven };
+            states.into_iter().map(|state| (plant.decoy.state[state], plant.width(state))).collect()
+        }
+    }
+}
+
+impl fmt::Display for Idea {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self::Follower { anchor, law, .. } = self else {
+            return formatter.write_str("an affine image of the secret run");
+        };
+        let law = match law {
+            Law::Copy => return formatter.write_str("a decoy that copies the input"),
+            Law::AvoidWalls => {
+                return formatter.write_str("a decoy that copies the input and avoids walls");
+            }
+            Law::Steer(_) => "steers",
+            Law::Feedback(_) => "is pulled",
+            Law::Switch(_) => "switches",
+        };
+        let anchor = match anchor {
+            Anchor::Itself => "the secret run",
+            Anchor::Cover => "the nearest non-secret state",
+            Anchor::Mixture => "a shrunken copy of the secret run",
+        };
+        write!(formatter, "a decoy that {law} towards {anchor}")
+    }
+}

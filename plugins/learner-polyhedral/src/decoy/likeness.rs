@@ -1,0 +1,321 @@
+//! Affine maps that carry every run of the system to another run.
+//!
+//! Shifts, mirror images and mixtures with an equilibrium are such maps. With the decoy at
+//! `x + M·x + c` and its input at `u + N·(terms of the step) + w`, comparing the coefficients of the
+//! two steps gives linear equations in `M`, `c`, `N` and `w`. Their solutions are the family.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use opacert_model::{Cond, Expr, Graph, Node, Rational};
+use opacert_numeric::Affine;
+
+use super::{Decoy, Parameters, total};
+use crate::algebra::{Equations, Form, Vector, range_of, slope_in};
+use crate::plant::Plant;
+
+/// Past this many states, the decoy's states are each a function of their own original only.
+const MOST_COUPLED_STATES: usize = 7;
+const MOST_ATOMS: usize = 400;
+
+/// By how much a formula differs between the decoy and the secret run: for each atom, and for the
+/// constant, a combination of the unknowns.
+#[derive(Clone, Default)]
+struct Change(BTreeMap<Option<Expr>, Affine>);
+
+impl Change {
+    fn add(&mut self, factor: &Rational, other: &Self) {
+        other
+            .0
+            .iter()
+            .for_each(|(atom, unknowns)| self.0.entry(*atom).or_default().add(factor, unknowns));
+    }
+
+    /// Adds `factor` times an unknown times a form.
+    fn add_multiple(&mut self, factor: &Rational, unknown: usize, form: &Form) {
+        let unknown = Affine { weights: [(unknown, factor.clone())].into(), ..Affine::default() };
+        let terms = form.terms.iter().map(|(atom, weight)| (Some(*atom), weight));
+        for (atom, weight) in terms.chain([(None, &form.constant)]) {
+            self.0.entry(atom).or_default().add(weight, &unknown);
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Likeness {
+    /// Each of the decoy's states may depend on all the states.
+    pub coupled: bool,
+    /// Nonlinear terms that the inputs can cancel are left out, for a steering law to see to.
+    pub cancels: bool,
+}
+
+struct Builder<'a> {
+    plant: &'a Plant,
+    graph: &'a mut Graph,
+    equations: Equations,
+    /// How large each unknown may be.
+    sizes: Vec<f64>,
+    changes: BTreeMap<Expr, Change>,
+}
+
+impl Likeness {
+    /// `None` if the variant adds nothing for this plant.
+    pub fn family(
+        self,
+        plant: &Plant,
+        graph: &mut Graph,
+        parameters: &mut Parameters,
+    ) -> Option<Decoy> {
+        let rows: Vec<Form> = plant.secret.next.iter().map(|next| Form::of(graph, *next)).collect();
+        let atoms: BTreeSet<Expr> = rows.iter().flat_map(|row| row.terms.keys().copied()).collect();
+        if atoms.len() > MOST_ATOMS
+            || self.coupled && !(2..=MOST_COUPLED_STATES).contains(&rows.len())
+        {
+            return None;
+        }
+        let (free_rows, cancelled) = if self.cancels {
+            cancellable(plant, graph, &rows, &atoms)?
+        } else {
+            Default::default()
+        };
+        let mut builder = Builder {
+            plant,
+            graph,
+            equations: Equations::default(),
+            sizes: Vec::new(),
+            changes: BTreeMap::new(),
+        };
+        let map = builder.declare(&rows, &atoms, self.coupled);
+        builder.changes.extend(cancelled.into_iter().map(|atom| (atom, Change::default())));
+        for state in plant.states().filter(|state| !free_rows.contains(state)) {
+            let mut mismatch = builder.change(plant.secret.next[state]);
+            for (source, unknown) in &map[state] {
+                let one = Form { constant: Rational::ONE, ..Form::default() };
+                mismatch.add_multiple(
+                    &-Rational::ONE,
+                    *unknown,
+                    source.map_or(&one, |source| &rows[source]),
+                );
+            }
+            builder.vanish(&mismatch);
+        }
+        let mut free = BTreeMap::new();
+        let mut image = |variables: &[Expr]| -> Vec<Expr> {
+            variables
+                .iter()
+                .map(|variable| builder.image(*variable, &mut free, parameters))
+                .collect()
+        };
+        let (anchor, input) = (image(&plant.secret.state), image(&plant.input));
+        (anchor != plant.secret.state).then(|| Decoy {
+            start: anchor.clone(),
+            anchor,
+            input,
+            is_anchored: true,
+        })
+    }
+}
+
+/// The steps that have an input to themselves, and the nonlinear atoms that the inputs can cancel.
+fn cancellable(
+    plant: &Plant,
+    graph: &mut Graph,
+    rows: &[Form],
+    atoms: &BTreeSet<Expr>,
+) -> Option<(Vec<usize>, Vec<Expr>)> {
+    let column = |atom: &Expr| -> Vector {
+        rows.iter()
+            .enumerate()
+            .filter_map(|(state, row)| Some((state, row.terms.get(atom)?.clone())))
+            .collect()
+    };
+    let (mut free_rows, mut reach) = (Vec::new(), Equations::default());
+    for input in plant.steerable() {
+        let uses =
+            |state: &usize| graph.variables_in([plant.secret.next[*state].0]).contains(&input);
+        match plant.states().filter(uses).collect::<Vec<_>>()[..] {
+            [only] if slope_in(graph, plant.secret.next[only], input, true).is_some() => {
+                free_rows.push(only)
+            }
+            _ => reach.add(&column(&graph.variable(input))),
+        }
+    }
+    free_rows.iter().for_each(|state| reach.add(&[(*state, Rational::ONE)].into()));
+    let is_cancelled = |atom: &&Expr| {
+        !matches!(graph.node(atom.0), Node::Variable(_)) && reach.spans(&column(atom))
+    };
+    let cancelled: Vec<Expr> = atoms.iter().filter(is_cancelled).copied().collect();
+    let in_free_row = |atom: &Expr| {
+        !matches!(graph.node(atom.0), Node::Variable(_))
+            && free_rows.iter().any(|state| rows[*state].terms.contains_key(atom))
+    };
+    (!cancelled.is_empty() || atoms.iter().any(in_free_row)).then_some((free_rows, cancelled))
+}
+
+impl Builder<'_> {
+    fn unknown(&mut self, size: f64) -> usize {
+        self.sizes.push(size);
+        self.sizes.len() - 1
+    }
+
+    /// Gives each state and input its change. Returns each state's unknowns, beside the states
+    /// that they multiply.
+    fn declare(
+        &mut self,
+        rows: &[Form],
+        atoms: &BTreeSet<Expr>,
+        coupled: bool,
+    ) -> Vec<Vec<(Option<usize>, usize)>> {
+        let plant = self.plant;
+        let mut map = Vec::new();
+        for state in plant.states() {
+            let others = plant.states().filter(|other| coupled && *other != state);
+            let sources: Vec<usize> = [state].into_iter().chain(others).collect();
+            let terms: Vec<Expr> =
+                sources.iter().map(|source| plant.secret.state[*source]).collect();
+            let unknowns = self.vary(state, &terms);
+            map.push(sources.into_iter().map(Some).chain([None]).zip(unknowns).collect());
+        }
+        for input in plant.steerable() {
+            let uses = |state: &usize| {
+                self.graph.variables_in([plant.secret.next[*state].0]).contains(&input)
+            };
+            let mut near: BTreeSet<Expr> = if coupled { atoms.clone() } else { BTreeSet::new() };
+            for state in plant.states().filter(uses) {
+                near.extend(rows[state].terms.keys().chain([&plant.secret.state[state]]));
+            }
+            let own = self.graph.variable(input);
+            let terms: Vec<Expr> =
+                [own].into_iter().chain(near.into_iter().filter(|atom| *atom != own)).collect();
+            self.vary(input, &terms);
+        }
+        map
+    }
+
+    /// Lets a variable change by any combination of the terms and a constant; returns the unknowns.
+    fn vary(&mut self, variable: usize, terms: &[Expr]) -> Vec<usize> {
+        let (lower, upper) = self.plant.ranges[variable];
+        let (mut change, mut unknowns) = (Change::default(), Vec::new());
+        let mut constant_size = 2.0 * lower.abs().max(upper.abs()).max(self.plant.width(variable));
+        for term in terms {
+            let (lower, upper) = match self.graph.node(term.0) {
+                Node::Variable(index) => self.plant.ranges[*index],
+                _ => range_of(self.graph, &[*term], &self.plant.intervals())[0]
+                    .as_ref()
+                    .map_or((0.0, 1.0), |range| (range.lower.to_f64(), range.upper.to_f64())),
+            };
+            let size =
+                2.0 * self.plant.width(variable) / if upper > lower { upper - lower } else { 1.0 };
+            let size = if *term == self.graph.variable(variable) { size } else { 8.0 * size };
+            constant_size += size * lower.abs().max(upper.abs());
+            unknowns.push(self.unknown(size));
+            change.add_multiple(&Rational::ONE, self.sizes.len() - 1, &Form::of(self.graph, *term));
+        }
+        unknowns.push(self.unknown(constant_size));
+        change.add_multiple(
+            &Rational::ONE,
+            self.sizes.len() - 1,
+            &Form { constant: Rational::ONE, ..Form::default() },
+        );
+        self.changes.insert(self.graph.variable(variable), change);
+        unknowns
+    }
+
+    fn vanish(&mut self, change: &Change) {
+        change.0.values().for_each(|unknowns| self.equations.add(&unknowns.weights));
+    }
+
+    /// Demands that a formula changes by an unknown multiple of itself, with the same unknown for
+    /// each of those given, and returns that unknown.
+    fn stretch(&mut self, values: &[Expr]) -> usize {
+        let factor = self.unknown(2.0);
+        for value in values {
+            let mut mismatch = self.change(*value);
+            mismatch.add_multiple(&-Rational::ONE, factor, &Form::of(self.graph, *value));
+            self.vanish(&mismatch);
+        }
+        factor
+    }
+
+    /// The change of a formula, under equations that make it linear in the unknowns.
+    fn change(&mut self, value: Expr) -> Change {
+        if let Some(known) = self.changes.get(&value) {
+            return known.clone();
+        }
+        let mut change = Change::default();
+        match self.graph.node(value.0).clone() {
+            Node::Sum(terms, _) => {
+                terms.iter().for_each(|(weight, term)| change.add(weight, &self.change(*term)))
+            }
+            Node::Apply(_, argument) => self.keep(argument),
+            Node::Product(a, b) => {
+                let rank = |factor: Expr| {
+                    Affine::of(self.graph, factor).map(|affine| {
+                        affine.weights.keys().all(|index| self.plant.states().contains(index))
+                    })
+                };
+                let (moved, kept) = if rank(a) >= rank(b) { (a, b) } else { (b, a) };
+                self.keep(kept);
+                let factor = self.stretch(&[moved]);
+                change.add_multiple(&Rational::ONE, factor, &Form::of(self.graph, value));
+            }
+            Node::Max(parts) => change = self.selection(value, &parts),
+            Node::If(condition, a, b) => {
+                self.keep_truth(condition);
+                change = self.selection(value, &[b, a]);
+            }
+            _ => {}
+        }
+        self.changes.insert(value, change.clone());
+        change
+    }
+
+    fn keep(&mut self, value: Expr) {
+        let change = self.change(value);
+        self.vanish(&change);
+    }
+
+    fn keep_truth(&mut self, condition: Cond) {
+        match self.graph.node(condition.0) {
+            Node::Compare(value, _) => drop(self.stretch(&[*value])),
+            node => node.children().into_iter().for_each(|part| self.keep_truth(Cond(part))),
+        }
+    }
+
+    /// The change of a formula that is one of its options, if their differences stretch alike.
+    fn selection(&mut self, whole: Expr, options: &[Expr]) -> Change {
+        let leads: Vec<Expr> =
+            options[1..].iter().map(|option| self.graph.difference(*option, options[0])).collect();
+        let factor = self.stretch(&leads);
+        let (mut change, lead) =
+            (self.change(options[0]), self.graph.difference(whole, options[0]));
+        change.add_multiple(&Rational::ONE, factor, &Form::of(self.graph, lead));
+        change
+    }
+
+    /// A variable plus its change, with a parameter for each unknown that the equations leave free.
+    fn image(
+        &mut self,
+        variable: Expr,
+        free: &mut BTreeMap<usize, Expr>,
+        parameters: &mut Parameters,
+    ) -> Expr {
+        let mut terms = vec![variable];
+        for (atom, unknowns) in self.change(variable).0 {
+            let mut solution = Vec::new();
+            for (unknown, weight) in unknowns.weights {
+                for (unknown, share) in self.equations.solution(unknown) {
+                    let size = self.sizes[unknown];
+                    let parameter = free
+                        .entry(unknown)
+                        .or_insert_with(|| parameters.add(self.graph, -size, size));
+                    solution.push((&weight * share, *parameter));
+                }
+            }
+            if !solution.is_empty() {
+                let coefficient = self.graph.sum(solution, Rational::ZERO);
+                terms.push(atom.map_or(coefficient, |atom| self.graph.product(coefficient, atom)));
+            }
+        }
+        total(self.graph, terms)
+    }
+}

@@ -1,0 +1,61 @@
+//! Decoys: where one starts, and which inputs it gives.
+
+mod feedback;
+mod ideas;
+mod laws;
+mod likeness;
+mod starts;
+mod steer;
+mod straighten;
+mod trial;
+mod tune;
+
+use opacert_model::{Expr, Graph};
+
+pub use self::ideas::Idea;
+pub use self::trial::Trial;
+use crate::plant::Plant;
+
+/// Formulas in the graph of a setting, over the plant's variables.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Decoy {
+    pub start: Vec<Expr>,
+    pub input: Vec<Expr>,
+    /// The state that the decoy aims for, given the secret run's.
+    pub anchor: Vec<Expr>,
+    /// Whether it is built to be exactly at its anchor at every step.
+    pub is_anchored: bool,
+}
+
+/// The open numbers of a family of decoys. Each is a variable after the plant's, and is best zero.
+pub struct Parameters {
+    first: usize,
+    ranges: Vec<(f64, f64)>,
+}
+
+impl Parameters {
+    fn new(plant: &Plant) -> Self {
+        Self { first: plant.variables.len(), ranges: Vec::new() }
+    }
+
+    fn add(&mut self, graph: &mut Graph, lower: f64, upper: f64) -> Expr {
+        self.ranges.push((lower, upper));
+        graph.variable(self.end() - 1)
+    }
+
+    /// A new parameter of at most this size, times a formula.
+    fn times(&mut self, graph: &mut Graph, size: f64, value: Expr) -> Expr {
+        let parameter = self.add(graph, -size, size);
+        graph.product(parameter, value)
+    }
+
+    /// The number of variables, the parameters included.
+    fn end(&self) -> usize {
+        self.first + self.ranges.len()
+    }
+}
+
+fn total(graph: &mut Graph, terms: impl IntoIterator<Item = Expr>) -> Expr {
+    let terms = terms.into_iter().map(|term| (opacert_model::Rational::ONE, term));
+    graph.sum(terms.collect(), opacert_model::Rational::ZERO)
+}

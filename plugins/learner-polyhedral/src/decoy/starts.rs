@@ -1,0 +1,228 @@
+//! Maps from a secret run's state to a state for its decoy.
+
+use std::collections::BTreeMap;
+
+use opacert_model::{Expr, Graph, Node, Rational};
+use opacert_numeric::Tape;
+
+use super::{Parameters, total};
+use crate::algebra::{rewrite, slope_in};
+use crate::checks::Check;
+use crate::numbers::simplest;
+use crate::plant::Plant;
+use crate::setting::Setting;
+use crate::tolerance::{NOISE, OVERSTEP, STRICT};
+
+const PASSES: usize = 3;
+/// The most by which a strict edge is passed, as a share of the longest way to it.
+const SLIGHT: f64 = 0.04;
+/// The most states of a start that are given parameters.
+const MOST_ADJUSTED: usize = 12;
+/// The most states that an adjustment depends on, beside its own.
+const MOST_TELLING: usize = 3;
+
+/// Moves states one at a time, each by as little as a check needs.
+pub struct Mover<'a> {
+    pub parameters: &'a mut Parameters,
+    /// By how much a state is moved past the edge of each check.
+    overshoots: BTreeMap<Expr, Expr>,
+    overshoots_always: bool,
+}
+
+impl<'a> Mover<'a> {
+    /// The edges of strict checks are overshot by a parameter, and so are all edges on request.
+    pub fn new(parameters: &'a mut Parameters, overshoots_always: bool) -> Self {
+        Self { parameters, overshoots: BTreeMap::new(), overshoots_always }
+    }
+
+    /// The nearest state in the cover, for a secret run at any step.
+    pub fn nearest_cover(&mut self, setting: &mut Setting) -> Vec<Expr> {
+        let checks = [&setting.checks.cover[..], &setting.checks.state].concat();
+        let steps = setting.whole_runs().flat_map(|run| &run.steps).cloned().collect();
+        self.mend(setting, setting.plant.secret.state.clone(), &checks, steps)
+    }
+
+    /// The nearest state to `wanted` at which a decoy may start.
+    pub fn nearest_start(&mut self, setting: &mut Setting, wanted: &[Expr]) -> Vec<Expr> {
+        let (checks, starts) =
+            (setting.checks.start.clone(), setting.first_steps().cloned().collect());
+        self.mend(setting, wanted.to_vec(), &checks, starts)
+    }
+
+    /// Mends the checks that fail at some of the points.
+    fn mend(
+        &mut self,
+        setting: &mut Setting,
+        mut state: Vec<Expr>,
+        checks: &[Check],
+        mut points: Vec<Vec<f64>>,
+    ) -> Vec<Expr> {
+        let (plant, graph) = (setting.plant, &mut setting.graph);
+        let mut mended: Vec<(Expr, usize)> = Vec::new();
+        for _ in 0..PASSES {
+            let before = mended.len();
+            for check in checks {
+                if mended.iter().any(|(excess, _)| *excess == check.excess) {
+                    continue;
+                }
+                let excess = rewrite(graph, check.excess, &plant.as_decoy_states(&state));
+                points.iter_mut().for_each(|point| point.resize(self.parameters.end(), 0.0));
+                let mut tape = Tape::new(graph, [excess.0]);
+                let shares: Vec<f64> =
+                    points.iter().map(|point| tape.run(point).value(0) / check.scale).collect();
+                if shares.iter().all(|share| *share <= if check.strict { -OVERSTEP } else { NOISE })
+                {
+                    continue;
+                }
+                let mut movable = movable(plant, graph, check.excess);
+                movable.sort_by_key(|(index, ..)| mended.iter().any(|(_, moved)| moved == index));
+                let Some((index, gain, rest)) = movable.into_iter().next() else { continue };
+                let rest = rewrite(graph, rest, &plant.as_decoy_states(&state));
+                let depth = check.scale * shares.iter().copied().fold(0.0, f64::max);
+                let overshoot = self.overshoot(graph, check, depth);
+                let Some(edge) = edge(plant, graph, check, index, &gain, [rest, overshoot]) else {
+                    continue;
+                };
+                state[index] = match shares.iter().all(|share| *share >= -NOISE) {
+                    true => edge,
+                    false if gain.is_positive() => graph.min(vec![state[index], edge]),
+                    false => graph.max(vec![state[index], edge]),
+                };
+                mended.push((check.excess, index));
+            }
+            if mended.len() == before {
+                break;
+            }
+        }
+        state
+    }
+
+    /// By how much the edge of a check is passed, which some points miss by `depth`.
+    fn overshoot(&mut self, graph: &mut Graph, check: &Check, depth: f64) -> Expr {
+        if !check.strict && !self.overshoots_always {
+            return graph.constant(Rational::ZERO);
+        }
+        let most = if self.overshoots_always {
+            check.scale
+        } else {
+            (SLIGHT * depth).max(100.0 * STRICT * check.scale)
+        };
+        *self
+            .overshoots
+            .entry(check.excess)
+            .or_insert_with(|| self.parameters.add(graph, 0.0, most))
+    }
+}
+
+/// The value of a state at which `gain · state + rest` passes the check by the overshoot, or the
+/// nearest of its values that passes if it is a mode.
+fn edge(
+    plant: &Plant,
+    graph: &mut Graph,
+    check: &Check,
+    state: usize,
+    gain: &Rational,
+    [rest, overshoot]: [Expr; 2],
+) -> Option<Expr> {
+    if let Some(levels) = &plant.variables[state].values {
+        let rest = graph.as_constant(rest)?;
+        let excess = |level: &&Rational| gain * *level + rest;
+        let passes = |level: &&Rational| {
+            excess(level).is_negative() || !check.strict && excess(level).is_zero()
+        };
+        return levels
+            .iter()
+            .filter(passes)
+            .max_by_key(excess)
+            .cloned()
+            .map(|level| graph.constant(level));
+    }
+    let rest = total(graph, [rest, overshoot]);
+    Some(graph.scaled(-Rational::ONE / gain, rest))
+}
+
+/// The states in which an excess is affine, each with its gain and the rest. Those that the
+/// observer does not see come first, and then those that have the most effect.
+fn movable(plant: &Plant, graph: &mut Graph, excess: Expr) -> Vec<(usize, Rational, Expr)> {
+    let seen = graph.variables_in(plant.secret.outputs.iter().map(|output| output.0));
+    let mut found = Vec::new();
+    for variable in graph.variables_in([excess.0]) {
+        let Some(slope) = slope_in(graph, excess, variable, false) else { continue };
+        if let Node::Constant(gain) = graph.node(slope.gain.0) {
+            found.push((variable - plant.twin(0), gain.clone(), slope.rest));
+        }
+    }
+    let effect =
+        |(state, gain, _): &(usize, Rational, Expr)| gain.to_f64().abs() * plant.width(*state);
+    found.sort_by(|a, b| {
+        seen.contains(&a.0).cmp(&seen.contains(&b.0)).then(effect(b).total_cmp(&effect(a)))
+    });
+    found
+}
+
+/// The start plus an affine function of the telling states, and of each state itself.
+pub fn adjusted(
+    setting: &mut Setting,
+    parameters: &mut Parameters,
+    mut start: Vec<Expr>,
+) -> Vec<Expr> {
+    let plant = setting.plant;
+    let spread = |state: usize| {
+        let values = setting.first_steps().map(|step| step[state]);
+        (values.clone().fold(f64::INFINITY, f64::min), values.fold(f64::NEG_INFINITY, f64::max))
+    };
+    let spreads: Vec<(f64, f64)> = plant.states().map(spread).collect();
+    let (graph, telling) = (&mut setting.graph, plant.telling_states());
+    let pinned = pinned(plant, graph, &setting.checks.start);
+    let open = neighbours(plant, &telling)
+        .into_iter()
+        .filter(|state| !plant.is_discrete(*state) && !pinned.contains(state));
+    for state in open.take(MOST_ADJUSTED) {
+        let width = plant.width(state);
+        let mut terms = vec![start[state], parameters.add(graph, -width, width)];
+        let others = telling.iter().copied().filter(|other| *other != state).take(MOST_TELLING);
+        for source in [state].into_iter().chain(others) {
+            let (lower, upper) = spreads[source];
+            if upper - lower > NOISE * plant.width(source) {
+                let centre = simplest(0.75 * lower + 0.25 * upper, 0.25 * lower + 0.75 * upper);
+                let offset = graph.sum(vec![(Rational::ONE, plant.secret.state[source])], -centre);
+                terms.push(parameters.times(graph, width / (upper - lower), offset));
+            }
+        }
+        start[state] = total(graph, terms);
+    }
+    start
+}
+
+/// The states that two opposite checks hold at one value.
+fn pinned(plant: &Plant, graph: &mut Graph, checks: &[Check]) -> Vec<usize> {
+    let pin = |check: &Check| {
+        let opposite = graph.negated(check.excess);
+        let opposite = rewrite(graph, opposite, &[]);
+        let [variable] = graph.variables_in([opposite.0])[..] else { return None };
+        checks.iter().any(|other| other.excess == opposite).then(|| variable - plant.twin(0))
+    };
+    checks.iter().filter_map(pin).collect()
+}
+
+/// All the states, those first that share a step with the given ones, then their neighbours, and so on.
+fn neighbours(plant: &Plant, first: &[usize]) -> Vec<usize> {
+    let uses: Vec<Vec<usize>> =
+        plant.secret.next.iter().map(|next| plant.graph.variables_in([next.0])).collect();
+    let mut order = first.to_vec();
+    for visited in plant.states() {
+        if visited == order.len() {
+            order.extend(plant.states().find(|state| !order.contains(state)));
+        }
+        let from = order[visited];
+        let linked = |state: &usize| uses[from].contains(state) || uses[*state].contains(&from);
+        order.extend(
+            plant
+                .states()
+                .filter(linked)
+                .filter(|state| !order.contains(state))
+                .collect::<Vec<_>>(),
+        );
+    }
+    order
+}

@@ -1,0 +1,162 @@
+//! Inputs that put the decoy's next state where it is wanted, found by solving the step for them.
+
+use opacert_model::{Expr, Graph, Node, Rational};
+use opacert_numeric::Tape;
+
+use crate::algebra::{Form, range_of, rewrite, rewrite_all, slope_in};
+use crate::numbers::simplest;
+use crate::setting::Setting;
+
+/// The decoy's inputs are the variables from this one on, while they are unknown.
+const UNKNOWN: usize = 1 << 20;
+/// A gain that can vanish is kept from zero by about this share of its largest size.
+const LEAST_GAIN: f64 = 0.01;
+
+/// What the inputs are spent on first, when they cannot match everything.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Priority {
+    Outputs,
+    /// The states on which the inputs have the most effect.
+    States,
+}
+
+/// Inputs after which the decoy is as far from its anchor as `keep` times its distance now, in as
+/// many respects as there are inputs. Inputs that are not needed stay as in `otherwise`.
+pub fn steer(
+    setting: &mut Setting,
+    anchor: &[Expr],
+    priority: Priority,
+    keep: Option<Expr>,
+    otherwise: &[Expr],
+) -> Option<Vec<Expr>> {
+    let (plant, states) = (setting.plant, states_by_effect(setting));
+    let graph = &mut setting.graph;
+    let mut open = plant.steerable();
+    let unknown_or_given = |(input, given): (usize, &Expr)| {
+        if open.contains(&input) { graph.variable(UNKNOWN + input) } else { *given }
+    };
+    let mut inputs: Vec<Expr> = plant.inputs().zip(otherwise).map(unknown_or_given).collect();
+
+    let outputs = plant.decoy.outputs.iter().filter(|_| priority == Priority::Outputs);
+    let aspects: Vec<Expr> =
+        outputs.copied().chain(states.iter().map(|state| plant.decoy.state[*state])).collect();
+    let wanted = rewrite_all(graph, &aspects, &plant.as_decoy_states(anchor));
+    let errors: Vec<Expr> = aspects
+        .iter()
+        .zip(wanted)
+        .map(|(aspect, wanted)| graph.difference(*aspect, wanted))
+        .collect();
+    let next = rewrite_all(graph, &plant.decoy.next, &plant.as_inputs(&inputs));
+    let mut misses = rewrite_all(
+        graph,
+        &errors,
+        &[plant.as_states(&plant.secret.next), plant.as_decoy_states(&next)].concat(),
+    );
+    if let Some(keep) = keep {
+        for (miss, error) in misses.iter_mut().zip(errors) {
+            let kept = graph.product(keep, error);
+            *miss = graph.difference(*miss, kept);
+        }
+    }
+
+    let wanted = open.len();
+    while !misses.is_empty() && !open.is_empty() {
+        let miss = misses.remove(0);
+        let solved = solve(setting, miss, &open, false).or_else(|| {
+            let is_spent = eliminate(&mut setting.graph, miss, &mut misses);
+            if is_spent { None } else { solve(setting, miss, &open, true) }
+        });
+        if let Some((input, value)) = solved {
+            open.retain(|other| *other != input);
+            misses = rewrite_all(&mut setting.graph, &misses, &[(UNKNOWN + input, value)]);
+            inputs = rewrite_all(&mut setting.graph, &inputs, &[(UNKNOWN + input, value)]);
+        }
+    }
+    let unused: Vec<_> = open
+        .iter()
+        .map(|input| (UNKNOWN + input, otherwise[input - plant.inputs().start]))
+        .collect();
+    (open.len() < wanted).then(|| rewrite_all(&mut setting.graph, &inputs, &unused))
+}
+
+/// The states, those first that the steerable inputs move the most for their range.
+fn states_by_effect(setting: &Setting) -> Vec<usize> {
+    let plant = setting.plant;
+    let mut tape = Tape::new(&plant.graph, plant.secret.next.iter().map(|next| next.0));
+    let (mut effects, mean) = (vec![0.0f64; plant.states().len()], setting.mean_step());
+    for input in plant.steerable() {
+        let [low, high] = [plant.ranges[input].0, plant.ranges[input].1].map(|end| {
+            let mut point = mean.clone();
+            point[input] = end;
+            tape.run(&point).values().collect::<Vec<_>>()
+        });
+        plant.states().for_each(|state| {
+            effects[state] =
+                effects[state].max((high[state] - low[state]).abs() / plant.width(state))
+        });
+    }
+    let mut states: Vec<usize> = plant.states().collect();
+    states.sort_by(|a, b| effects[*b].total_cmp(&effects[*a]));
+    states
+}
+
+/// Uses a miss to take a nonlinear term in the inputs out of the later misses, if one has it.
+fn eliminate(graph: &mut Graph, miss: Expr, later: &mut [Expr]) -> bool {
+    let pivot = Form::of(graph, miss);
+    let mut forms: Vec<Form> = later.iter().map(|other| Form::of(graph, *other)).collect();
+    let is_shared = |atom: &Expr| {
+        !matches!(graph.node(atom.0), Node::Variable(_))
+            && graph.variables_in([atom.0]).last() >= Some(&UNKNOWN)
+            && forms.iter().any(|form| form.terms.contains_key(atom) && *form != pivot)
+    };
+    let Some((atom, weight)) = pivot.terms.iter().find(|(atom, _)| is_shared(atom)) else {
+        return false;
+    };
+    for (form, other) in forms.iter_mut().zip(later) {
+        if let Some(factor) = form.terms.get(atom).map(|own| -own / weight) {
+            form.add(&factor, &pivot);
+            *other = form.build(graph);
+        }
+    }
+    true
+}
+
+/// The open input that has the most effect on a miss, and its value that makes the miss zero.
+fn solve(
+    setting: &mut Setting,
+    miss: Expr,
+    open: &[usize],
+    unsaturated: bool,
+) -> Option<(usize, Expr)> {
+    let (plant, graph) = (setting.plant, &mut setting.graph);
+    let mentioned = graph.variables_in([miss.0]);
+    let mut options = Vec::new();
+    for input in open.iter().copied().filter(|input| mentioned.contains(&(UNKNOWN + input))) {
+        let Some(slope) = slope_in(graph, miss, UNKNOWN + input, unsaturated) else { continue };
+        let Some(range) = range_of(graph, &[slope.gain], &plant.intervals()).remove(0) else {
+            continue;
+        };
+        options.push((input, slope, range.lower.to_f64(), range.upper.to_f64()));
+    }
+    let effect = |(input, _, lower, upper): &(usize, _, f64, f64)| {
+        (lower + upper).abs() * plant.width(*input)
+    };
+    let (input, slope, lower, upper) = options
+        .into_iter()
+        .filter(|option| effect(option) > 0.0)
+        .max_by(|a, b| effect(a).total_cmp(&effect(b)))?;
+    let gain = if lower > 0.0 || upper < 0.0 {
+        slope.gain
+    } else {
+        let least = LEAST_GAIN * if upper > -lower { upper } else { lower };
+        let least = graph.constant(simplest(least - 0.5 * least.abs(), least + 0.5 * least.abs()));
+        if upper > -lower {
+            graph.max(vec![slope.gain, least])
+        } else {
+            graph.min(vec![slope.gain, least])
+        }
+    };
+    let wanted = graph.scaled(-Rational::ONE, slope.rest);
+    let value = graph.quotient(wanted, gain);
+    Some((input, rewrite(graph, value, &[])))
+}

@@ -1,0 +1,44 @@
+//! Takes out the clamps that a decoy never needs.
+
+use opacert_model::{Expr, Node};
+use opacert_numeric::Tape;
+
+use super::{Decoy, Trial};
+use crate::algebra::shorten;
+use crate::setting::Setting;
+use crate::tolerance::OVERSTEP;
+
+/// The decoy with each `max` in its inputs replaced by the part that is the largest in every run,
+/// where there is one. A later run that needs the clamp brings it back.
+pub fn straighten(setting: &mut Setting, decoy: Decoy) -> Decoy {
+    let graph = &setting.graph;
+    let ids = |values: &[Expr]| graph.reachable(values.iter().map(|value| value.0));
+    let of_the_plant = ids(&[&setting.plant.secret.next[..], &setting.plant.decoy.next].concat());
+    let mut kinks = ids(&decoy.input);
+    kinks.retain(|id| matches!(graph.node(*id), Node::Max(_)) && !of_the_plant.contains(id));
+    if kinks.is_empty() {
+        return decoy;
+    }
+    let parts = kinks.iter().flat_map(|kink| {
+        graph.node(*kink).children().into_iter().map(|part| (Expr(*kink), Expr(part)))
+    });
+    let parts: Vec<(Expr, Expr)> = parts.collect();
+    let mut tape = Tape::new(graph, parts.iter().flat_map(|(kink, part)| [kink.0, part.0]));
+    let (mut leads, mut trial) = (vec![true; parts.len()], Trial::new(setting, &decoy));
+    for run in setting.whole_runs() {
+        trial.follow(run, &[], |step, point, _| {
+            tape.run(point);
+            for (index, leads) in
+                leads.iter_mut().enumerate().filter(|_| step + 1 < run.steps.len())
+            {
+                let (largest, part) = (tape.value(2 * index), tape.value(2 * index + 1));
+                *leads &= largest - part <= OVERSTEP * largest.abs();
+            }
+            true
+        });
+    }
+    let mut shortcuts: Vec<_> =
+        parts.into_iter().zip(leads).filter_map(|(pair, leads)| leads.then_some(pair)).collect();
+    shortcuts.dedup_by_key(|(kink, _)| *kink);
+    Decoy { input: shorten(&mut setting.graph, &decoy.input, &shortcuts), ..decoy }
+}

@@ -1,0 +1,140 @@
+//! Lets a decoy follow a secret run, in floats.
+
+use opacert_model::{Expr, Graph};
+use opacert_numeric::Tape;
+
+use super::Decoy;
+use crate::checks::Check;
+use crate::meter::Meter;
+use crate::plant::Plant;
+use crate::runs::Run;
+use crate::setting::Setting;
+use crate::tolerance::{NOISE, OVERSTEP};
+
+/// The excess of a check that is undefined. A decoy that is this far off is followed no further.
+pub const LOST: f64 = 1e3;
+
+pub struct Trial<'a> {
+    plant: &'a Plant,
+    meter: &'a Meter<'a>,
+    /// Those of the start, those of a pair of states, and those of an input.
+    pub checks: Vec<Check>,
+    first_of_pair: usize,
+    first_of_input: usize,
+    start: Tape,
+    anchor: Option<Tape>,
+    at_start: Tape,
+    /// Whether the secret run is in the secret set, and then the checks of a pair.
+    at_pair: Tape,
+    input: Tape,
+    /// The checks of an input, and then the decoy's next states.
+    step: Tape,
+    work_per_step: usize,
+}
+
+fn tape(graph: &Graph, values: &[Expr]) -> Tape {
+    Tape::new(graph, values.iter().map(|value| value.0))
+}
+
+impl<'a> Trial<'a> {
+    pub fn new(setting: &Setting<'a>, decoy: &Decoy) -> Self {
+        let Setting { plant, graph, checks, .. } = setting;
+        let of_pair = [checks.of_a_pair(plant), checks.state.clone()].concat();
+        let ids = |checks: &[Check]| checks.iter().map(|check| check.excess.0).collect::<Vec<_>>();
+        let next = if decoy.is_anchored { &[][..] } else { &plant.decoy.next };
+        let at_pair = [vec![plant.secret.on_its_side.0], ids(&of_pair)].concat();
+        let step = [ids(&checks.input), next.iter().map(|value| value.0).collect()].concat();
+        let each_step =
+            at_pair.iter().chain(&step).copied().chain(decoy.input.iter().map(|input| input.0));
+        Self {
+            plant,
+            meter: setting.meter,
+            work_per_step: 1 + graph.reachable(each_step).len() / 12,
+            first_of_pair: checks.start.len(),
+            first_of_input: checks.start.len() + of_pair.len(),
+            start: tape(graph, &decoy.start),
+            anchor: decoy.is_anchored.then(|| tape(graph, &decoy.anchor)),
+            at_start: Tape::new(graph, ids(&checks.start)),
+            at_pair: Tape::new(graph, at_pair),
+            input: tape(graph, &decoy.input),
+            step: Tape::new(graph, step),
+            checks: [&checks.start[..], &of_pair, &checks.input].concat(),
+        }
+    }
+
+    /// Shows each step's number, its variables, and each check's excess as a share of its scale,
+    /// for as long as `visit` wants more. A check that does not apply has minus infinity.
+    pub fn follow(
+        &mut self,
+        run: &Run,
+        parameters: &[f64],
+        mut visit: impl FnMut(usize, &[f64], &[f64]) -> bool,
+    ) {
+        let plant = self.plant;
+        let mut point = [&vec![0.0; plant.variables.len()], parameters].concat();
+        let mut own = point.clone();
+        let mut excesses = vec![f64::NEG_INFINITY; self.checks.len()];
+        let write = |into: &mut [f64], values: &mut dyn Iterator<Item = f64>| {
+            into.iter_mut().zip(values).for_each(|(slot, value)| *slot = value);
+        };
+        for (step, secret) in run.steps.iter().enumerate() {
+            self.meter.spend(self.work_per_step);
+            point[..secret.len()].copy_from_slice(secret);
+            point[plant.step()] = step as f64;
+            excesses.fill(f64::NEG_INFINITY);
+            match &mut self.anchor {
+                Some(anchor) => {
+                    anchor.run(&point);
+                    write(&mut point[plant.decoy_states()], &mut anchor.values());
+                }
+                None if step == 0 => {
+                    self.start.run(&point);
+                    write(&mut point[plant.decoy_states()], &mut self.start.values());
+                }
+                None => write(
+                    &mut point[plant.decoy_states()],
+                    &mut self.step.values().skip(self.checks.len() - self.first_of_input),
+                ),
+            }
+            if step == 0 && !run.is_fragment {
+                write(&mut excesses, &mut self.at_start.run(&point).values());
+            }
+            write(
+                &mut excesses[self.first_of_pair..],
+                &mut self.at_pair.run(&point).values().skip(1),
+            );
+            if step + 1 < run.steps.len() {
+                own.copy_from_slice(&point);
+                write(&mut own[plant.inputs()], &mut self.input.run(&point).values());
+                write(&mut excesses[self.first_of_input..], &mut self.step.run(&own).values());
+            }
+            let mut is_lost = false;
+            for (excess, check) in excesses.iter_mut().zip(&self.checks) {
+                *excess = match check.given {
+                    Some(_) if !self.at_pair.holds(0) => f64::NEG_INFINITY,
+                    _ => (*excess / check.scale).min(LOST),
+                };
+                is_lost |= *excess == LOST;
+            }
+            if !visit(step, &point, &excesses) || is_lost {
+                break;
+            }
+        }
+    }
+
+    /// The variables at each step, or the run up to the step at which the decoy fails.
+    pub fn points(&mut self, run: &Run) -> Result<Vec<Vec<f64>>, Run> {
+        let limits: Vec<f64> =
+            self.checks.iter().map(|check| if check.strict { -OVERSTEP } else { NOISE }).collect();
+        let (mut points, mut passes) = (Vec::new(), true);
+        self.follow(run, &[], |_, point, excesses| {
+            points.push(point.to_vec());
+            passes = excesses.iter().zip(&limits).all(|(excess, limit)| excess <= limit);
+            passes
+        });
+        if passes {
+            return Ok(points);
+        }
+        Err(Run { steps: run.steps.iter().take(points.len() + 1).cloned().collect(), ..*run })
+    }
+}

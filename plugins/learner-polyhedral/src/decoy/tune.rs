@@ -1,0 +1,249 @@
+//! Chooses a decoy's parameters so that it follows the simulated runs closely, by linear programs.
+//!
+//! Each program holds the checks that have been the worst so far, to first order. Most families are
+//! affine in their parameters, and then this is the method of cutting planes.
+
+use std::collections::BTreeMap;
+
+use opacert_lp::{Lp, Row, Status};
+use opacert_model::Rational;
+
+use super::trial::LOST;
+use super::{Decoy, Parameters, Trial};
+use crate::algebra::rewrite_all;
+use crate::numbers::fix_at_short_numbers;
+use crate::runs::Run;
+use crate::setting::Setting;
+use crate::tolerance::{NOISE, OVERSTEP, STRICT};
+
+const MOST_PARAMETERS: usize = 64;
+const ROUNDS: usize = 30;
+/// How much more a broken wall weighs than a distance beyond δ.
+const PENALTY: f64 = 30.0;
+/// The share of the room below δ that is given up for the sake of short numbers.
+const ROOM_FOR_ROUNDING: f64 = 0.25;
+const DIFFERENCE: f64 = 1e-5;
+const SMALLEST_REACH: f64 = 1e-5;
+
+/// For each run, the steps and the checks that the programs hold.
+type Watched = BTreeMap<usize, Vec<(usize, usize)>>;
+
+#[derive(Clone, Copy)]
+struct Score {
+    /// The most by which the distance exceeds δ, or falls short of it if negative.
+    distance: f64,
+    /// The most by which any other check fails.
+    breach: f64,
+}
+
+impl Score {
+    fn cost(self) -> f64 {
+        self.distance + PENALTY * self.breach
+    }
+
+    fn passes(self) -> bool {
+        self.distance.max(self.breach) <= 0.5 * NOISE
+    }
+}
+
+struct Tuner<'a, 'b> {
+    trial: Trial<'a>,
+    runs: Vec<&'b Run>,
+    ranges: &'b [(f64, f64)],
+    /// The parameters that the decoy mentions.
+    used: Vec<usize>,
+    watched: Watched,
+}
+
+/// The decoy with short exact numbers for its parameters, if some were found with which it passes.
+pub fn tune(
+    setting: &mut Setting,
+    decoy: Decoy,
+    parameters: &Parameters,
+    with_fragments: bool,
+) -> Option<Decoy> {
+    let formulas = decoy.start.iter().chain(&decoy.input).chain(&decoy.anchor);
+    let mentioned = setting.graph.variables_in(formulas.map(|formula| formula.0));
+    let used: Vec<usize> =
+        mentioned.iter().filter_map(|index| index.checked_sub(parameters.first)).collect();
+    if used.len() > MOST_PARAMETERS {
+        return None;
+    }
+    let runs = setting.runs.iter().filter(|run| with_fragments || !run.is_fragment).collect();
+    let trial = Trial::new(setting, &decoy);
+    let mut tuner =
+        Tuner { trial, runs, ranges: &parameters.ranges, used, watched: Watched::new() };
+    let values = tuner.search(|| setting.meter.is_up())?;
+
+    let used = tuner.used.iter().map(|index| parameters.first + index).collect::<Vec<_>>();
+    let graph = &mut setting.graph;
+    let bindings: Vec<_> =
+        used.into_iter().zip(values.into_iter().map(|value| graph.constant(value))).collect();
+    let [start, input, anchor] = [&decoy.start, &decoy.input, &decoy.anchor]
+        .map(|formulas| rewrite_all(graph, formulas, &bindings));
+    Some(Decoy { start, input, anchor, ..decoy })
+}
+
+impl Tuner<'_, '_> {
+    fn search(&mut self, is_up: impl Fn() -> bool) -> Option<Vec<Rational>> {
+        let mut at = vec![0.0; self.ranges.len()];
+        let mut score = self.score(&at);
+        if score.passes() || self.used.is_empty() {
+            return score.passes().then(|| vec![Rational::ZERO; self.used.len()]);
+        }
+        let (mut reach, mut passing) = (1.0, None);
+        for _ in (0..ROUNDS).take_while(|_| !is_up()) {
+            let (watched, rows) = (self.watched.clone(), self.linearise(&at));
+            let Some((values, best, allowed)) = self.plan(&rows, &at, reach, score) else { break };
+            let floats: Vec<f64> = values.iter().map(Rational::to_f64).collect();
+            let mut next = at.clone();
+            self.used.iter().zip(&floats).for_each(|(index, value)| next[*index] = *value);
+            let actual = self.values(&watched, &next).into_iter().zip(&rows);
+            let error = actual
+                .map(|(actual, (_, row))| (actual - row.value_at(&floats)).abs())
+                .fold(0.0, f64::max);
+            let (found, gain) = (self.score(&next), score.cost() - best.cost());
+            if found.passes() && found.distance <= 0.9 * allowed.distance + NOISE {
+                return Some(values);
+            } else if found.passes() {
+                passing = Some(values);
+            }
+            let is_hopeless = reach == 1.0 && error <= NOISE && score.breach < LOST;
+            if !best.passes()
+                && (is_hopeless
+                    || gain <= 0.01 * best.distance.max(0.0) + 0.01 * best.breach + NOISE)
+            {
+                break;
+            }
+            if found.cost() < score.cost() {
+                (at, score) = (next, found);
+            } else if error > NOISE {
+                let share = |index: &usize| {
+                    (next[*index] - at[*index]).abs()
+                        / (self.ranges[*index].1 - self.ranges[*index].0)
+                };
+                reach = 0.4 * self.used.iter().map(share).fold(0.0, f64::max);
+            }
+            if reach < SMALLEST_REACH {
+                break;
+            }
+        }
+        passing
+    }
+
+    /// Follows every run, and watches the worst place of each check from now on.
+    fn score(&mut self, parameters: &[f64]) -> Score {
+        let mut worst = vec![(f64::NEG_INFINITY, 0, 0); self.trial.checks.len()];
+        for (index, run) in self.runs.iter().enumerate() {
+            self.trial.follow(run, parameters, |step, _, excesses| {
+                for (worst, excess) in
+                    worst.iter_mut().zip(excesses).filter(|(worst, excess)| **excess > worst.0)
+                {
+                    *worst = (*excess, index, step);
+                }
+                true
+            });
+        }
+        let mut score = Score { distance: -LOST, breach: 0.0 };
+        for (slot, ((excess, run, step), check)) in
+            worst.into_iter().zip(&self.trial.checks).enumerate()
+        {
+            if check.is_distance {
+                score.distance = score.distance.max(excess);
+            } else {
+                let touches = check.strict && excess > -OVERSTEP;
+                score.breach = score.breach.max(excess + if touches { STRICT } else { 0.0 });
+            }
+            let places = self.watched.entry(run).or_default();
+            if excess.is_finite() && !places.contains(&(step, slot)) {
+                places.push((step, slot));
+                places.sort_unstable();
+            }
+        }
+        score
+    }
+
+    fn values(&mut self, watched: &Watched, parameters: &[f64]) -> Vec<f64> {
+        let mut values = Vec::new();
+        for (run, places) in watched {
+            let mut open = places.iter().peekable();
+            self.trial.follow(self.runs[*run], parameters, |step, _, excesses| {
+                while let Some((_, slot)) = open.next_if(|(at, _)| *at == step) {
+                    values.push(excesses[*slot]);
+                }
+                open.peek().is_some()
+            });
+            values.extend(open.map(|_| LOST));
+        }
+        values
+    }
+
+    /// Each watched check, and its excess to first order in the parameters that are in use.
+    fn linearise(&mut self, at: &[f64]) -> Vec<(usize, Row<f64>)> {
+        let watched = self.watched.clone();
+        let here = self.values(&watched, at);
+        let slots = watched.values().flatten().map(|(_, slot)| *slot);
+        let mut rows: Vec<_> = slots
+            .zip(&here)
+            .map(|(slot, value)| (slot, Row::at_least_zero(Vec::new(), *value)))
+            .collect();
+        for (column, index) in self.used.clone().into_iter().enumerate() {
+            let step = DIFFERENCE * (self.ranges[index].1 - self.ranges[index].0);
+            let mut moved = at.to_vec();
+            moved[index] += step;
+            for (((_, row), there), here) in
+                rows.iter_mut().zip(self.values(&watched, &moved)).zip(&here)
+            {
+                if (there - here).abs() > 4.0 * f64::EPSILON {
+                    let slope = (there - here) / step;
+                    row.weights.push((column, slope));
+                    row.constant -= slope * at[index];
+                }
+            }
+        }
+        rows
+    }
+
+    /// Short numbers that nearly minimise the cost to first order, the least score that is
+    /// possible, and the score that was allowed for those numbers.
+    fn plan(
+        &self,
+        rows: &[(usize, Row<f64>)],
+        at: &[f64],
+        reach: f64,
+        now: Score,
+    ) -> Option<(Vec<Rational>, Score, Score)> {
+        let (distance, breach) = (self.used.len(), self.used.len() + 1);
+        let mut bounds: Vec<_> = self.used.iter().map(|index| self.ranges[*index]).collect();
+        bounds.extend([(-1.0, 1.0), (0.0, 1.0)]);
+        let mut lp = Lp::new(&bounds);
+        lp.set_bounds(distance, -LOST, LOST);
+        lp.set_bounds(breach, 0.0, LOST);
+        for (column, (index, (lower, upper))) in self.used.iter().zip(&bounds).enumerate() {
+            let radius = reach * (upper - lower);
+            lp.set_bounds(column, lower.max(at[*index] - radius), upper.min(at[*index] + radius));
+        }
+        for (slot, row) in
+            rows.iter().filter(|(_, row)| row.constant.is_finite() && row.constant != LOST)
+        {
+            let check = &self.trial.checks[*slot];
+            let inset = if check.strict && !row.weights.is_empty() { STRICT } else { 0.0 };
+            let weights = row.weights.iter().map(|(column, weight)| (*column, -weight));
+            let weights = weights.chain([(if check.is_distance { distance } else { breach }, 1.0)]);
+            lp.add_row(&Row::at_least_zero(weights.collect(), -row.constant - inset));
+        }
+        // Walls come first: the distance is weighed against them only while they cannot be kept.
+        (lp.maximize(&[(breach, -1.0)]) == Status::Optimal).then_some(())?;
+        let least = lp.value(breach).max(0.0);
+        if least <= 0.5 * NOISE {
+            lp.set_bounds(breach, 0.0, least);
+        }
+        (lp.maximize(&[(distance, -1.0), (breach, -PENALTY)]) == Status::Optimal).then_some(())?;
+        let best = Score { distance: lp.value(distance), breach: lp.value(breach).max(0.0) };
+        let room = if best.passes() { -best.distance } else { 0.2 * (now.cost() - best.cost()) };
+        let allowed = Score { distance: best.distance + ROOM_FOR_ROUNDING * room.max(0.0), ..best };
+        lp.set_bounds(distance, -LOST, allowed.distance);
+        lp.set_bounds(breach, 0.0, allowed.breach);
+        Some((fix_at_short_numbers(&mut lp, self.used.len())?, best, allowed))
+    }
+}

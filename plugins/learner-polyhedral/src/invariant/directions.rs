@@ -1,0 +1,183 @@
+//! The directions of templates, from few to many.
+
+use std::f64::consts::PI;
+
+use nalgebra::{DMatrix, DVector, Schur};
+use opacert_model::{Expr, Rational};
+use opacert_numeric::Affine;
+
+use super::pair::{Pair, Stage};
+use crate::numbers::{simplest, snap};
+use crate::tolerance::NOISE;
+
+/// The most coordinates that are combined in pairs, and the most whose modes are computed.
+const MOST_PAIRED: usize = 5;
+const MOST_MODES: usize = 16;
+const MOST_SIDES: usize = 32;
+/// The relative error of a mode's direction, once its numbers are short.
+const ROUNDING: f64 = 1e-4;
+
+fn unit(variable: usize) -> Affine {
+    Affine { weights: [(variable, Rational::ONE)].into(), ..Affine::default() }
+}
+
+/// Each form and its negative, without constants, zeros and multiples of earlier ones.
+fn both_ways(forms: impl IntoIterator<Item = Affine>) -> Vec<Affine> {
+    let mut distinct: Vec<Affine> = Vec::new();
+    for form in forms {
+        let Some((_, last)) = form.weights.last_key_value() else { continue };
+        for sign in [Rational::ONE, -Rational::ONE] {
+            let mut scaled = Affine::default();
+            scaled.add(&(sign / last), &form);
+            scaled.constant = Rational::ZERO;
+            if !distinct.contains(&scaled) {
+                distinct.push(scaled);
+            }
+        }
+    }
+    distinct
+}
+
+fn offsets(pair: &Pair) -> Vec<usize> {
+    pair.free
+        .iter()
+        .copied()
+        .filter(|variable| pair.plant.decoy_states().contains(variable))
+        .collect()
+}
+
+fn affine_among(pair: &Pair, values: impl IntoIterator<Item = Expr>) -> Vec<Affine> {
+    values.into_iter().filter_map(|value| Affine::of(pair.oracle.graph(), value)).collect()
+}
+
+/// The decoy's offsets, and the differences of the outputs.
+pub fn of_the_offsets(pair: &Pair) -> Vec<Affine> {
+    let goals = pair.goals.iter().filter(|goal| goal.stage == Stage::Now);
+    let outputs = affine_among(pair, goals.map(|goal| goal.objective.parts[0].terms[0].1));
+    both_ways(offsets(pair).into_iter().map(unit).chain(outputs))
+}
+
+/// Also the states of the secret run and of the decoy.
+pub fn of_the_states(pair: &Pair) -> Vec<Affine> {
+    let own = pair
+        .free
+        .iter()
+        .filter(|variable| pair.plant.states().contains(variable))
+        .copied()
+        .map(unit);
+    let decoy = affine_among(pair, pair.decoy_state.iter().copied());
+    both_ways(of_the_offsets(pair).into_iter().chain(own).chain(decoy))
+}
+
+/// Also the modes of the step, and sums and differences of two offsets or of two states.
+pub fn of_the_modes(pair: &Pair) -> Vec<Affine> {
+    let own: Vec<usize> = pair
+        .free
+        .iter()
+        .copied()
+        .filter(|variable| pair.plant.states().contains(variable))
+        .collect();
+    let (offsets, mut forms) = (offsets(pair), of_the_states(pair));
+    let moving = if offsets.is_empty() { own } else { offsets };
+    if (2..=MOST_MODES).contains(&moving.len()) {
+        forms.extend(modes(pair, &moving).unwrap_or_default());
+    }
+    for (index, first) in moving.iter().enumerate().filter(|_| moving.len() <= MOST_PAIRED) {
+        for second in &moving[..index] {
+            let ratio = pair.samples.spread(*first) / pair.samples.spread(*second);
+            let ratio = simplest(0.8 * ratio, 1.25 * ratio);
+            forms.extend([-&ratio, ratio].map(|ratio| Affine {
+                weights: [(*first, Rational::ONE), (*second, ratio)].into(),
+                ..Affine::default()
+            }));
+        }
+    }
+    both_ways(forms)
+}
+
+/// Directions that a step only shrinks, to first order at the middle of the samples: a left
+/// eigenvector for each real eigenvalue, and the sides of a polygon for each complex pair.
+fn modes(pair: &Pair, variables: &[usize]) -> Option<Vec<Affine>> {
+    let points = &pair.samples.points;
+    let mean = |variable: usize| {
+        points.iter().map(|point| point[variable]).sum::<f64>() / points.len() as f64
+    };
+    let middle: Vec<f64> = (0..points[0].len()).map(mean).collect();
+    let (mut next, size) = (pair.next.borrow_mut(), variables.len());
+    let widths: Vec<f64> = variables.iter().map(|variable| pair.plant.width(*variable)).collect();
+    next.run(&middle);
+    let mut transposed = DMatrix::zeros(size, size);
+    for (row, variable) in variables.iter().enumerate() {
+        let mut gradient = vec![0.0; middle.len()];
+        next.backward([(*variable, 1.0)], &mut gradient);
+        (0..size).for_each(|column| {
+            transposed[(column, row)] = gradient[variables[column]] * widths[column] / widths[row]
+        });
+    }
+    if !transposed.iter().all(|entry: &f64| entry.is_finite()) {
+        return None;
+    }
+    let eigenvalues = Schur::try_new(transposed.clone(), 1e-14, 1000)?.complex_eigenvalues();
+    let mut directions = Vec::new();
+    for (real, imaginary) in eigenvalues
+        .iter()
+        .map(|value| (value.re, value.im))
+        .filter(|(_, imaginary)| *imaginary >= 0.0)
+    {
+        let identity = DMatrix::<f64>::identity(size, size);
+        let shifted = &transposed - &identity * real;
+        if imaginary < 1e-6 {
+            directions.extend(null_vector(shifted));
+        } else if let Some(first) = null_vector(&shifted * &shifted + identity * imaginary.powi(2))
+        {
+            let (second, sides) = (
+                &shifted * &first / imaginary,
+                sides(real.hypot(imaginary), imaginary.atan2(real)),
+            );
+            let angles = (0..sides / 2).map(|side| 2.0 * PI * side as f64 / sides as f64);
+            directions.extend(angles.map(|angle| &first * angle.cos() + &second * angle.sin()));
+        }
+    }
+    Some(directions.iter().map(|direction| shortened(direction, variables, &widths)).collect())
+}
+
+/// By inverse iteration.
+fn null_vector(matrix: DMatrix<f64>) -> Option<DVector<f64>> {
+    let size = matrix.nrows();
+    let factors = (matrix + DMatrix::identity(size, size) * 1e-11).lu();
+    let start = DVector::from_fn(size, |row, _| (1.0 + row as f64).sqrt());
+    let vector = (0..3).try_fold(start, |vector, _| Some(factors.solve(&vector)?.normalize()))?;
+    vector.iter().all(|entry| entry.is_finite()).then_some(vector)
+}
+
+/// The fewest sides of a regular polygon that a shrinking turn maps well into itself; 0 if too many.
+fn sides(shrink: f64, turn: f64) -> usize {
+    let fits = |sides: &usize| {
+        let half = PI / *sides as f64;
+        shrink * (turn % (2.0 * half) - half).cos() / half.cos() <= 0.5 * (1.0 + shrink)
+    };
+    (4..=MOST_SIDES).step_by(2).find(fits).unwrap_or(0)
+}
+
+fn shortened(direction: &DVector<f64>, variables: &[usize], widths: &[f64]) -> Affine {
+    let last = (0..variables.len())
+        .rfind(|index| direction[*index].abs() > ROUNDING * direction.amax())
+        .unwrap_or(0);
+    let weight = |index: usize| {
+        let unit = widths[last] / widths[index] / direction[last];
+        let (value, size) = (direction[index] * unit, (direction.amax() * unit).abs());
+        let exact = snap(value, 0.1 * NOISE * size);
+        (
+            variables[index],
+            if exact.bits() <= 40 {
+                exact
+            } else {
+                simplest(value - ROUNDING * size, value + ROUNDING * size)
+            },
+        )
+    };
+    Affine {
+        weights: (0..=last).map(weight).filter(|(_, weight)| !weight.is_zero()).collect(),
+        ..Affine::default()
+    }
+}

@@ -1,0 +1,82 @@
+//! One row that cuts off a pair and needs no further rows, since no step crosses it.
+//!
+//! The row's numbers are the unknowns of a linear program. Each step that crosses the last guess
+//! adds the demand that the row's value does not grow along that step.
+
+use opacert_lp::{Lp, Row, Status};
+use opacert_numeric::Affine;
+
+use super::pair::{Clause, Pair, Stage, as_fact};
+use crate::numbers::{fix_at_short_numbers, simplest, snap};
+use crate::oracle::{Fact, float_row};
+use crate::tolerance::NOISE;
+
+const MOST_COORDINATES: usize = 12;
+const GUESSES: usize = 14;
+const MOST_ROWS: usize = 80;
+/// The least depth of the cut, in spreads of the coordinates.
+const LEAST_DEPTH: f64 = 1e-3;
+/// The share of the deepest cut that is kept when the numbers are made short.
+const KEPT_DEPTH: f64 = 0.7;
+/// How far inside the row a curved step has to end, as a share of the depth.
+const CURVED_ROOM: f64 = 0.003;
+
+/// A row that holds at the samples, fails at `point`, and is kept by steps on which the facts hold.
+pub fn lemma(pair: &Pair, point: &[f64], facts: &[Fact]) -> Option<Clause> {
+    let (free, samples) = (&pair.free, &pair.samples);
+    if free.len() > MOST_COORDINATES {
+        return None;
+    }
+    // The row is `weights · (z − point) + depth ≤ 0`.
+    let depth = free.len();
+    let reach = |variable: &usize| {
+        let (least, most) = samples.extent[*variable];
+        (most.max(point[*variable]) - least.min(point[*variable])).max(samples.spread(*variable))
+    };
+    let bounds = free.iter().map(|variable| (-1.0 / reach(variable), 1.0 / reach(variable)));
+    let mut lp = Lp::new(&bounds.chain([(0.0, depth as f64)]).collect::<Vec<_>>());
+    let descent = |from: &[f64], to: &[f64], by: f64| {
+        let weights = free.iter().map(|variable| from[*variable] - to[*variable]).enumerate();
+        Row::at_least_zero(weights.chain([(depth, -by)]).collect(), 0.0)
+    };
+    let mut guesses = 0;
+    for _ in (0..MOST_ROWS).take_while(|_| !pair.meter.is_up()) {
+        pair.meter.spend(samples.points.len() / 8 + 20 * free.len());
+        if lp.maximize(&[(depth, 1.0)]) != Status::Optimal || lp.value(depth) < LEAST_DEPTH {
+            return None;
+        }
+        let (mut rounding, kept) = (lp.clone(), KEPT_DEPTH * lp.value(depth));
+        rounding.set_bounds(depth, kept, kept);
+        let weights = free.iter().copied().zip(fix_at_short_numbers(&mut rounding, free.len())?);
+        let form = Affine {
+            weights: weights.filter(|(_, weight)| !weight.is_zero()).collect(),
+            ..Affine::default()
+        };
+        let row = float_row(&form, 1.0);
+        let (nearest, top) = samples.highest(&row);
+        if row.value_at(point) - top < 0.9 * kept {
+            lp.add_row(&descent(point, &samples.points[nearest], 1.0));
+            continue;
+        }
+        let clause = vec![with_offset(pair, form, top, kept)];
+        let facts = [facts, &[as_fact(&clause)]].concat();
+        let Some(peak) = pair.violation(&pair.goal_for(Stage::Step, &clause), &facts) else {
+            return Some(clause);
+        };
+        let after: Vec<f64> = pair.next.borrow_mut().run(&peak.point).values().collect();
+        lp.add_row(&descent(&peak.point, &after, if peak.curved { CURVED_ROOM } else { 0.0 }));
+        guesses += 1;
+        if guesses == GUESSES {
+            break;
+        }
+    }
+    None
+}
+
+/// The form with a short constant that puts its edge at `top`, or a little way into the cut.
+fn with_offset(pair: &Pair, form: Affine, top: f64, depth: f64) -> Affine {
+    let noise = NOISE * pair.span(&float_row(&form, 1.0));
+    let exact = snap(top, noise);
+    let edge = if exact.bits() <= 12 { exact } else { simplest(top - noise, top + 0.1 * depth) };
+    Affine { constant: -edge, ..form }
+}

@@ -1,0 +1,199 @@
+//! Finds the barrier for a given decoy: a set of pairs that no step leaves, and that meets the goals.
+
+mod backward;
+mod cut;
+mod directions;
+mod lemma;
+mod pair;
+mod samples;
+mod template;
+mod ties;
+
+use opacert_model::{Expr, Graph, Rational};
+use opacert_numeric::Affine;
+
+use self::backward::Backward;
+use self::pair::{Clause, Goal, Pair, Stage, as_fact};
+use self::samples::Samples;
+use self::template::Template;
+use crate::algebra::{from_affine, rewrite, rewrite_all};
+use crate::decoy::Decoy;
+use crate::oracle::{Fact, Peak};
+use crate::runs::Run;
+use crate::setting::Setting;
+use crate::solution::Solution;
+
+/// The roundings of a template's offsets that are tried, as shares of their spreads.
+const FINENESS: [f64; 3] = [0.1, 3e-3, 1e-5];
+/// A finer rounding is tried only if a goal is missed by at most this many times the last.
+const NEAR_MISS: f64 = 30.0;
+/// The cuts that are tried before a template of many rows is.
+const FEW_CUTS: usize = 12;
+
+pub enum Failure {
+    /// A run that the decoy cannot follow, or that breaks what seemed to be a tie.
+    Defeated(Run),
+    /// More work might do it.
+    Unfinished,
+    Stuck,
+}
+
+#[derive(Clone, Copy)]
+pub struct Request {
+    /// The decoy is to need no barrier but its anchor.
+    pub everywhere: bool,
+    /// Rows that the goals do not need are left out.
+    pub is_pruned: bool,
+    pub most_cuts: usize,
+}
+
+pub fn complete(
+    setting: &mut Setting,
+    decoy: &Decoy,
+    request: Request,
+) -> Result<Solution, Failure> {
+    let samples = Samples::new(setting, decoy).map_err(Failure::Defeated)?;
+    let mut pair = Pair::new(setting, decoy, samples, request.everywhere);
+    let clauses = match first_missed(&pair, &[]) {
+        None => Vec::new(),
+        Some((stage, peak)) if stage == Stage::Start || request.everywhere => {
+            let mut run = setting
+                .runner
+                .continuations(&[peak.point[..pair.plant.inputs().end].to_vec()])
+                .remove(0);
+            run.steps.truncate(2);
+            return Err(Failure::Defeated(Run { is_fragment: stage != Stage::Start, ..run }));
+        }
+        Some(_) => invariant(&mut pair, setting, request.most_cuts)?,
+    };
+    let clauses =
+        if request.is_pruned { needed(&pair, &clauses).unwrap_or(clauses) } else { clauses };
+    Ok(solution(&pair, decoy, &clauses))
+}
+
+/// A goal that is missed, those of the start first, and where.
+fn first_missed(pair: &Pair, clauses: &[Clause]) -> Option<(Stage, Peak)> {
+    let facts: Vec<Fact> = clauses.iter().map(as_fact).collect();
+    let of_the_start =
+        pair.goals.iter().filter(|goal| goal.stage == Stage::Start && clauses.is_empty());
+    let others = pair.goals.iter().filter(|goal| goal.stage != Stage::Start);
+    of_the_start.chain(others).find_map(|goal| Some((goal.stage, pair.violation(goal, &facts)?)))
+}
+
+fn invariant<'a>(
+    pair: &mut Pair<'a>,
+    setting: &mut Setting<'a>,
+    most_cuts: usize,
+) -> Result<Vec<Clause>, Failure> {
+    type Directions = fn(&Pair) -> Vec<Affine>;
+    let plan: [(Directions, usize); 3] = [
+        (directions::of_the_offsets, 0),
+        (directions::of_the_states, FEW_CUTS),
+        (directions::of_the_modes, most_cuts),
+    ];
+    let (mut weak, mut size) = (Vec::new(), 0);
+    let mut failure = Failure::Unfinished;
+    for (directions, cuts) in plan {
+        let forms = directions(pair);
+        if forms.len() > size {
+            size = forms.len();
+            match by_template(pair, forms) {
+                Ok(clauses) => return Ok(clauses),
+                Err(clauses) => weak = clauses,
+            }
+        }
+        if cuts > 0 {
+            match Backward::new(pair, &mut setting.runner, weak.clone()).run(cuts) {
+                Err(other @ (Failure::Unfinished | Failure::Stuck)) => failure = other,
+                settled => return settled,
+            }
+        }
+    }
+    Err(failure)
+}
+
+/// An invariant in these directions that meets the goals, or else one that does not.
+fn by_template(pair: &Pair, forms: Vec<Affine>) -> Result<Vec<Clause>, Vec<Clause>> {
+    let (mut template, mut clauses) = (Template::new(pair, forms), Vec::new());
+    for (round, fineness) in FINENESS.into_iter().enumerate() {
+        clauses = template.invariant(fineness);
+        let Some((_, peak)) = first_missed(pair, &clauses) else { return Ok(clauses) };
+        let is_far = |variable: &usize| {
+            let ((least, most), room) = (
+                pair.samples.extent[*variable],
+                NEAR_MISS * fineness * pair.samples.spread(*variable),
+            );
+            pair.plant.decoy_states().contains(variable)
+                && !(least - room..=most + room).contains(&peak.point[*variable])
+        };
+        if round > 0 && pair.free.iter().any(is_far) || pair.meter.is_up() {
+            break;
+        }
+    }
+    Err(clauses)
+}
+
+/// The clauses that the goals need, and that those need in turn, if they are enough.
+fn needed(pair: &Pair, clauses: &[Clause]) -> Option<Vec<Clause>> {
+    let all: Vec<Fact> = clauses.iter().map(as_fact).collect();
+    let mut open: Vec<Goal> = pair
+        .goals
+        .iter()
+        .filter(|goal| goal.stage != Stage::Start && !clauses.is_empty())
+        .cloned()
+        .collect();
+    let (mut kept, mut facts) = (Vec::new(), Vec::new());
+    while let Some(goal) = open.last() {
+        let Some(peak) = pair.violation(goal, &facts) else {
+            open.pop();
+            continue;
+        };
+        let mentioned = pair.question(goal, &[]).variables(pair.oracle.graph());
+        let depth = |index: &usize| {
+            let depth = |row: &opacert_lp::Row<f64>| {
+                let is_searched =
+                    row.weights.iter().all(|(variable, _)| mentioned.contains(variable));
+                if is_searched { -row.value_at(&peak.point) / pair.span(row) } else { 0.0 }
+            };
+            all[*index].iter().map(depth).fold(f64::INFINITY, f64::min)
+        };
+        // The rows that hold the goal back when all are there are the ones that it rests on.
+        let support = pair
+            .maximise(goal, &all, f64::NEG_INFINITY, None)
+            .map_or(Vec::new(), |peak| peak.duals);
+        let cutting = (0..all.len()).filter(|index| !kept.contains(index) && depth(index) > 0.0);
+        let is_support = |index: &usize| support.iter().any(|(fact, _)| fact == index);
+        let best = cutting
+            .max_by(|a, b| is_support(a).cmp(&is_support(b)).then(depth(a).total_cmp(&depth(b))))?;
+        kept.push(best);
+        facts.push(all[best].clone());
+        open.push(pair.goal_for(Stage::Step, &clauses[best]));
+    }
+    kept.sort_unstable();
+    Some(kept.into_iter().map(|index| clauses[index].clone()).collect())
+}
+
+/// Goes back from offsets to the decoy's own states.
+fn solution(pair: &Pair, decoy: &Decoy, clauses: &[Clause]) -> Solution {
+    let (plant, mut graph) = (pair.plant, pair.oracle.graph().clone());
+    let offsets = plant.decoy.state.iter().zip(&pair.samples.anchor);
+    let offsets: Vec<Expr> =
+        offsets.map(|(state, anchor)| graph.difference(*state, *anchor)).collect();
+    let back = plant.as_decoy_states(&offsets);
+    let value = |graph: &mut Graph, form: &Affine| {
+        let value = from_affine(graph, form);
+        rewrite(graph, value, &back)
+    };
+    let mut parts = Vec::new();
+    for tie in &pair.ties {
+        let gap = value(&mut graph, &tie.gap());
+        parts.push(graph.abs(gap));
+    }
+    for clause in clauses {
+        let options: Vec<Expr> = clause.iter().map(|form| value(&mut graph, form)).collect();
+        parts.push(graph.min(options));
+    }
+    let barrier = if parts.is_empty() { graph.constant(Rational::ZERO) } else { graph.max(parts) };
+    let input = rewrite_all(&mut graph, &pair.decoy_input, &back);
+    Solution { graph, barrier, start: decoy.start.clone(), input }
+}

@@ -1,0 +1,330 @@
+//! The secret run and a given decoy as one system, and what has to be shown of it.
+//!
+//! Its coordinates are the secret run's states, the decoy's offsets from its anchor (in the
+//! variables of the decoy's states) and the step. Tied coordinates are substituted away.
+
+use std::cell::RefCell;
+
+use fastrand::Rng;
+use opacert_lp::Row;
+use opacert_model::{Cond, Expr, Graph, Interval, Rational};
+use opacert_numeric::{Affine, Tape};
+
+use super::samples::Samples;
+use super::ties::{self, Tie};
+use crate::algebra::{from_affine, range_of, rewrite, rewrite_all, rewrite_condition};
+use crate::checks::Check;
+use crate::decoy::Decoy;
+use crate::meter::Meter;
+use crate::oracle::{Combination, Domain, Fact, Objective, Oracle, Peak, Question, float_row};
+use crate::plant::Plant;
+use crate::setting::Setting;
+use crate::tolerance::NOISE;
+
+/// The random points from which a search starts, beside the hints.
+const SEEDS: usize = 6;
+
+/// Forms of which at least one is at or below zero.
+pub type Clause = Vec<Affine>;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Stage {
+    /// Over the secret starts.
+    Start,
+    /// Over the related pairs.
+    Now,
+    /// Over the related pairs and the inputs that are available there.
+    Step,
+}
+
+/// Something that has to stay at or below zero.
+#[derive(Clone, Debug)]
+pub struct Goal {
+    pub stage: Stage,
+    pub objective: Objective,
+    pub strict: bool,
+}
+
+pub struct Pair<'a> {
+    pub plant: &'a Plant,
+    pub meter: &'a Meter<'a>,
+    pub oracle: Oracle<'a>,
+    pub samples: Samples<'a>,
+    pub ties: Vec<Tie>,
+    /// The coordinates that are not tied.
+    pub free: Vec<usize>,
+    /// By stage, each variable's value: at the start, now, and after the step.
+    values: [Vec<Expr>; 3],
+    domains: [Domain; 3],
+    pub decoy_state: Vec<Expr>,
+    pub decoy_input: Vec<Expr>,
+    /// Each variable's next value.
+    pub next: RefCell<Tape>,
+    pub goals: Vec<Goal>,
+    hints: Vec<Vec<f64>>,
+    rng: RefCell<Rng>,
+}
+
+fn tape(graph: &Graph, values: &[Expr]) -> Tape {
+    Tape::new(graph, values.iter().map(|value| value.0))
+}
+
+/// The variables at a step at which the two states are as given.
+fn coordinates(
+    plant: &Plant,
+    graph: &mut Graph,
+    anchor: &[Expr],
+    [secret, decoy]: [&[Expr]; 2],
+    step: Expr,
+) -> Vec<Expr> {
+    let anchor = rewrite_all(graph, anchor, &plant.as_states(secret));
+    let offsets: Vec<Expr> =
+        decoy.iter().zip(anchor).map(|(state, anchor)| graph.difference(*state, anchor)).collect();
+    rewrite_all(graph, &[secret, &plant.input, &offsets, &[step]].concat(), &[])
+}
+
+impl<'a> Pair<'a> {
+    /// With `everywhere`, nothing that was seen of the secret runs is taken for granted.
+    pub fn new(
+        setting: &Setting<'a>,
+        decoy: &Decoy,
+        mut samples: Samples<'a>,
+        everywhere: bool,
+    ) -> Self {
+        let (plant, mut graph) = (setting.plant, setting.graph.clone());
+        let now: Vec<Expr> =
+            (0..plant.variables.len()).map(|index| graph.variable(index)).collect();
+        let at_anchor = samples.anchor.iter().zip(&plant.decoy.state);
+        let decoy_state: Vec<Expr> = at_anchor
+            .map(|(anchor, offset)| {
+                graph.sum(vec![(Rational::ONE, *anchor), (Rational::ONE, *offset)], Rational::ZERO)
+            })
+            .collect();
+        let placed = plant.as_decoy_states(&decoy_state);
+        let decoy_input = rewrite_all(&mut graph, &decoy.input, &placed);
+        let moved = [placed.clone(), plant.as_inputs(&decoy_input)].concat();
+        let decoy_next = rewrite_all(&mut graph, &plant.decoy.next, &moved);
+        let steps = [
+            graph.constant(Rational::ZERO),
+            graph.sum(vec![(Rational::ONE, now[plant.step()])], Rational::ONE),
+        ];
+        let start = coordinates(
+            plant,
+            &mut graph,
+            &samples.anchor,
+            [&plant.secret.state, &decoy.start],
+            steps[0],
+        );
+        let next = coordinates(
+            plant,
+            &mut graph,
+            &samples.anchor,
+            [&plant.secret.next, &decoy_next],
+            steps[1],
+        );
+
+        let clock = plant.problem.horizon.map(|_| plant.step());
+        let mut free: Vec<usize> =
+            clock.into_iter().chain(plant.states()).chain(plant.decoy_states()).collect();
+        let mut ties =
+            if everywhere { Vec::new() } else { ties::observed(plant, &free, &samples.points) };
+        if decoy.is_anchored {
+            ties.retain(|tie| !plant.decoy_states().contains(&tie.variable));
+            ties.extend(
+                plant.decoy_states().map(|variable| Tie { variable, value: Affine::default() }),
+            );
+        }
+        if !everywhere {
+            ties::keep_lasting(
+                plant,
+                &mut ties,
+                &free,
+                &samples.with_successors(),
+                &mut tape(&graph, &next),
+            );
+        }
+        free.retain(|variable| ties.iter().all(|tie| tie.variable != *variable));
+        let tied: Vec<_> =
+            ties.iter().map(|tie| (tie.variable, from_affine(&mut graph, &tie.value))).collect();
+        let [now, next, decoy_state, decoy_input, decoy_next] =
+            [now, next, decoy_state, decoy_input, decoy_next]
+                .map(|values| rewrite_all(&mut graph, &values, &tied));
+
+        let at_pair = [plant.as_states(&now), plant.as_decoy_states(&decoy_state)].concat();
+        let checks = &setting.checks;
+        let mut goals =
+            goals_of(&mut graph, Stage::Start, &checks.start, &plant.as_decoy_states(&decoy.start));
+        goals.extend(goals_of(&mut graph, Stage::Now, &checks.of_a_pair(plant), &at_pair));
+        goals.extend(goals_of(
+            &mut graph,
+            Stage::Step,
+            &checks.input,
+            &[&at_pair[..], &plant.as_inputs(&decoy_input)].concat(),
+        ));
+        goals.extend(goals_of(
+            &mut graph,
+            Stage::Step,
+            &checks.state,
+            &plant.as_decoy_states(&decoy_next),
+        ));
+        for (stage, values) in [(Stage::Start, &start), (Stage::Step, &next)] {
+            let values: Vec<_> = values.iter().copied().enumerate().collect();
+            let checks = ties.iter().flat_map(|tie| {
+                let gap = from_affine(&mut graph, &tie.gap());
+                [gap, graph.negated(gap)]
+                    .map(|excess| Check::new(excess, plant.width(tie.variable)))
+            });
+            let checks: Vec<Check> = checks.collect();
+            goals.extend(goals_of(&mut graph, stage, &checks, &values));
+        }
+        goals.retain(|goal| goal.stage != Stage::Step || plant.problem.horizon != Some(0));
+
+        let domains = domains(plant, &mut graph, setting.starts, &samples.anchor, &free, &at_pair);
+        setting.meter.spend(2 * graph.size() + samples.points.len() * plant.variables.len() / 8);
+        Self {
+            plant,
+            meter: setting.meter,
+            hints: setting.hints.iter().map(|hint| samples.in_offsets(hint.clone())).collect(),
+            next: RefCell::new(tape(&graph, &next)),
+            oracle: Oracle::new(graph, setting.meter),
+            rng: RefCell::new(setting.runner.rng.clone()),
+            values: [start, now, next],
+            samples,
+            ties,
+            free,
+            domains,
+            decoy_state,
+            decoy_input,
+            goals,
+        }
+    }
+
+    pub fn domain(&self, stage: Stage) -> &Domain {
+        &self.domains[stage as usize]
+    }
+
+    /// How much a row changes over the ranges of the states.
+    pub fn span(&self, row: &Row<f64>) -> f64 {
+        let changes =
+            row.weights.iter().map(|(variable, weight)| weight.abs() * self.plant.width(*variable));
+        Some(changes.sum()).filter(|span| *span > 0.0).unwrap_or(1.0)
+    }
+
+    /// That a clause holds at the start, or after a step.
+    pub fn goal_for(&self, stage: Stage, clause: &[Affine]) -> Goal {
+        let rows: Vec<Row<f64>> = clause.iter().map(|form| float_row(form, 1.0)).collect();
+        let scale = rows.first().map_or(1.0, |row| self.span(row));
+        let part = |row: &Row<f64>| {
+            let factor = scale / self.span(row);
+            let terms = row.weights.iter().map(|(variable, weight)| {
+                (factor * weight, self.values[stage as usize][*variable])
+            });
+            Combination { terms: terms.collect(), constant: factor * row.constant }
+        };
+        Goal {
+            stage,
+            objective: Objective { parts: rows.iter().map(part).collect(), given: None, scale },
+            strict: false,
+        }
+    }
+
+    pub fn question<'q>(&'q self, goal: &'q Goal, facts: &'q [Fact]) -> Question<'q> {
+        let facts = if goal.stage == Stage::Start { &[] } else { facts };
+        Question { objective: &goal.objective, domain: self.domain(goal.stage), facts }
+    }
+
+    /// The highest point above `floor` that is found where the facts hold.
+    pub fn maximise(
+        &self,
+        goal: &Goal,
+        facts: &[Fact],
+        floor: f64,
+        earlier: Option<&Peak>,
+    ) -> Option<Peak> {
+        let known =
+            earlier.map(|peak| &peak.point).into_iter().chain(self.hints.iter().rev()).cloned();
+        let random = (0..SEEDS + 2 * self.hints.len()).map(|index| self.seed(index));
+        self.oracle.maximise(self.question(goal, facts), floor, known.chain(random))
+    }
+
+    /// The worst point at which the goal is missed although the facts hold, if one is found.
+    pub fn violation(&self, goal: &Goal, facts: &[Fact]) -> Option<Peak> {
+        let noise = NOISE * goal.objective.scale;
+        let peak = self.maximise(goal, facts, if goal.strict { -noise } else { noise }, None)?;
+        (peak.value > noise || peak.is_attained).then_some(peak)
+    }
+
+    /// A sample, or a corner of the samples' extent or of the ranges, with extreme inputs.
+    fn seed(&self, index: usize) -> Vec<f64> {
+        let mut rng = self.rng.borrow_mut();
+        let mut point = self.samples.points[rng.usize(..self.samples.points.len())].clone();
+        for (variable, value) in point.iter_mut().enumerate() {
+            let (low, high) = match index % 3 {
+                _ if self.plant.inputs().contains(&variable) => self.plant.ranges[variable],
+                0 => continue,
+                1 if self.plant.states().contains(&variable) => self.plant.ranges[variable],
+                _ => self.samples.extent[variable],
+            };
+            *value = if rng.bool() { low } else { high };
+        }
+        point
+    }
+}
+
+pub fn as_fact(clause: &Clause) -> Fact {
+    clause.iter().map(|form| float_row(form, -1.0)).collect()
+}
+
+fn goals_of(
+    graph: &mut Graph,
+    stage: Stage,
+    checks: &[Check],
+    bindings: &[(usize, Expr)],
+) -> Vec<Goal> {
+    let goal = |check: &Check| {
+        let excess = rewrite(graph, check.excess, bindings);
+        let given = check.given.map(|given| rewrite_condition(graph, given, bindings));
+        let is_met = graph
+            .as_constant(excess)
+            .is_some_and(|value| value.is_negative() || value.is_zero() && !check.strict);
+        let parts = vec![Combination { terms: vec![(1.0, excess)], constant: 0.0 }];
+        (!is_met).then_some(Goal {
+            stage,
+            objective: Objective { parts, given, scale: check.scale },
+            strict: check.strict,
+        })
+    };
+    checks.iter().filter_map(goal).collect()
+}
+
+fn domains(
+    plant: &Plant,
+    graph: &mut Graph,
+    starts: Cond,
+    anchor: &[Expr],
+    free: &[usize],
+    at_pair: &[(usize, Expr)],
+) -> [Domain; 3] {
+    let mut ranges = plant.ranges.clone();
+    for (state, anchor) in range_of(graph, anchor, &plant.intervals()).into_iter().enumerate() {
+        let range: &Interval = &plant.variables[state].range;
+        let offsets = range.plus(&anchor.as_ref().unwrap_or(range).negated());
+        ranges[plant.twin(state)] = (offsets.lower.to_f64(), offsets.upper.to_f64());
+    }
+    let mut partners: Vec<usize> = (0..ranges.len()).collect();
+    plant.states().for_each(|state| partners.swap(state, plant.twin(state)));
+    let now = vec![plant.window[0], plant.decoy.is_state];
+    let step = [&now[..], &[plant.secret.is_input, plant.window[1]]].concat();
+    let [now, step] = [now, step].map(|premises| {
+        let premises = graph.all(premises);
+        rewrite_condition(graph, premises, at_pair)
+    });
+    let mut before_the_end = ranges.clone();
+    before_the_end[plant.step()].1 = (ranges[plant.step()].1 - 1.0).max(0.0);
+    let with_inputs = free.iter().copied().chain(plant.inputs()).collect();
+    [
+        Domain::new(graph, starts, ranges.clone(), plant.states().collect(), partners.clone()),
+        Domain::new(graph, now, ranges, free.to_vec(), partners.clone()),
+        Domain::new(graph, step, before_the_end, with_inputs, partners),
+    ]
+}

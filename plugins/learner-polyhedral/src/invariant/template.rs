@@ -1,0 +1,279 @@
+//! The least offsets at which rows of given directions are an invariant.
+//!
+//! After a step, a row's maximum is a function of the offsets. Each linear program gives a tangent
+//! of it, and the least fixed point of all the tangents is the next guess, as in Newton's method.
+
+use opacert_lp::Row;
+use opacert_numeric::Affine;
+
+use super::pair::{Clause, Goal, Pair, Stage};
+use crate::numbers::{power_of_ten_below, recognise, snap};
+use crate::oracle::{Fact, Peak, float_row};
+use crate::tolerance::NOISE;
+
+const ROUNDS: usize = 14;
+/// The tangents' terms that are evaluated in the search for their fixed point.
+const SWEEP_WORK: usize = 2_000_000;
+/// How many times further than the last step went an offset may move in one round.
+const TRUST: f64 = 6.0;
+
+struct Tangent {
+    constant: f64,
+    slopes: Vec<(usize, f64)>,
+    curved: bool,
+}
+
+impl Tangent {
+    fn at(&self, offsets: &[f64]) -> f64 {
+        self.slopes.iter().fold(self.constant, |sum, (row, slope)| sum + slope * offsets[*row])
+    }
+}
+
+struct Direction {
+    form: Affine,
+    row: Row<f64>,
+    after_a_step: Goal,
+    /// Its maximum at the start, over the samples, and over all states.
+    first: f64,
+    seen: f64,
+    cap: f64,
+    /// How far it has been seen to move.
+    spread: f64,
+    noise: f64,
+    tangents: Vec<Tangent>,
+    last_peak: Option<Peak>,
+}
+
+pub struct Template<'a, 'b> {
+    pair: &'b Pair<'a>,
+    directions: Vec<Direction>,
+}
+
+impl Direction {
+    fn new(pair: &Pair, form: Affine) -> Option<Self> {
+        let row = float_row(&form, 1.0);
+        let noise = NOISE * pair.span(&row);
+        let ranges = &pair.domain(Stage::Now).ranges;
+        let cap: f64 = row
+            .weights
+            .iter()
+            .map(|(variable, weight)| {
+                (weight * ranges[*variable].0).max(weight * ranges[*variable].1)
+            })
+            .sum();
+        let (seen, least) =
+            (pair.samples.highest(&row).1, -pair.samples.highest(&float_row(&form, -1.0)).1);
+        pair.meter.spend(pair.samples.points.len() / 8);
+        if seen >= cap - noise {
+            return None;
+        }
+        let clause = [form.clone()];
+        let first = pair
+            .maximise(&pair.goal_for(Stage::Start, &clause), &[], f64::NEG_INFINITY, None)?
+            .value;
+        Some(Self {
+            after_a_step: pair.goal_for(Stage::Step, &clause),
+            spread: (seen - least).max(1e-5 * pair.span(&row)),
+            seen: seen.max(first),
+            form,
+            row,
+            first,
+            cap,
+            noise,
+            tangents: Vec::new(),
+            last_peak: None,
+        })
+    }
+
+    /// The value itself if it is a short number, and otherwise the next one up on a grid.
+    fn rounded(&self, value: f64, fineness: f64) -> f64 {
+        let grid = power_of_ten_below(fineness * self.spread);
+        let is_short = || recognise(value, 0.1 * self.noise).is_some();
+        if value >= self.cap {
+            self.cap
+        } else if is_short() {
+            value
+        } else {
+            (value / grid).ceil() * grid
+        }
+    }
+
+    /// The offset that its tangents ask for, given the others. A curved step is left some room.
+    fn need(&self, index: usize, offsets: &[f64], fineness: f64) -> f64 {
+        let own = offsets[index];
+        let need = |tangent: &Tangent| {
+            let (after, keeps) = (
+                tangent.at(offsets),
+                tangent.slopes.iter().find(|(row, _)| *row == index).map_or(0.0, |slope| slope.1),
+            );
+            let with_room = |room: f64| match after + room - own {
+                lack if lack <= 0.1 * self.noise => own,
+                lack if keeps < 1.0 - NOISE => own + lack / (1.0 - keeps),
+                _ => f64::INFINITY,
+            };
+            let bare = with_room(0.0);
+            if !tangent.curved || bare <= self.first + self.noise {
+                return bare;
+            }
+            // Zero is kept where it will do: that is how a monotone system keeps its order.
+            let roomy = with_room(0.1 * fineness * self.spread * (1.0 - keeps).max(0.0));
+            if bare <= 0.1 * self.noise { roomy.min(0.0) } else { roomy }
+        };
+        self.tangents.iter().map(need).fold(f64::INFINITY, f64::min)
+    }
+}
+
+impl<'a, 'b> Template<'a, 'b> {
+    /// The forms' constants are ignored.
+    pub fn new(pair: &'b Pair<'a>, forms: Vec<Affine>) -> Self {
+        let forms =
+            forms.into_iter().map(|form| Affine { weights: form.weights, ..Affine::default() });
+        Self {
+            pair,
+            directions: forms
+                .take_while(|_| !pair.meter.is_up())
+                .filter_map(|form| Direction::new(pair, form))
+                .collect(),
+        }
+    }
+
+    /// An invariant whose offsets are rounded by about this share of their rows' spreads.
+    pub fn invariant(&mut self, fineness: f64) -> Vec<Clause> {
+        let mut offsets: Vec<f64> = self
+            .directions
+            .iter()
+            .map(|direction| direction.rounded(direction.seen, fineness))
+            .collect();
+        let mut invariant = None;
+        for round in (0..ROUNDS).take_while(|_| !self.pair.meter.is_up()) {
+            let after = self.step(&offsets, true);
+            let next = self.fixed_point(&offsets, &after, fineness);
+            let rows = || self.directions.iter().enumerate();
+            if rows().all(|(row, direction)| {
+                after[row] <= offsets[row] + direction.noise || offsets[row] >= direction.cap
+            }) {
+                let is_settled = rows().all(|(row, direction)| {
+                    (next[row] - offsets[row]).abs() <= 2.0 * fineness * direction.spread
+                });
+                invariant = Some(offsets);
+                if is_settled || round > ROUNDS / 2 {
+                    break;
+                }
+            }
+            offsets = next;
+        }
+        let offsets = invariant.unwrap_or_else(|| self.those_that_last(fineness));
+        let bounded = self
+            .directions
+            .iter()
+            .zip(offsets)
+            .filter(|(direction, offset)| *offset < direction.cap - direction.noise);
+        bounded
+            .map(|(direction, offset)| {
+                vec![Affine {
+                    constant: -snap(offset, 0.2 * direction.noise),
+                    ..direction.form.clone()
+                }]
+            })
+            .collect()
+    }
+
+    /// The samples' offsets, without the rows that a step breaks.
+    fn those_that_last(&mut self, fineness: f64) -> Vec<f64> {
+        let mut offsets: Vec<f64> = self
+            .directions
+            .iter()
+            .map(|direction| direction.rounded(direction.seen, fineness))
+            .collect();
+        while !self.pair.meter.is_up() {
+            let (after, before) = (self.step(&offsets, false), offsets.clone());
+            for ((offset, after), direction) in offsets.iter_mut().zip(after).zip(&self.directions)
+            {
+                if after > *offset + direction.noise {
+                    *offset = direction.cap;
+                }
+            }
+            if offsets == before {
+                return offsets;
+            }
+        }
+        self.directions.iter().map(|direction| direction.cap).collect()
+    }
+
+    /// Each row's maximum after a step from within the offsets. Notes the tangents.
+    fn step(&mut self, offsets: &[f64], also_unbounded: bool) -> Vec<f64> {
+        let fact = |(direction, offset): (&Direction, &f64)| {
+            let weights =
+                direction.row.weights.iter().map(|(variable, weight)| (*variable, -weight));
+            (*offset < direction.cap)
+                .then(|| Row::at_least_zero(weights.collect(), *offset))
+                .into_iter()
+                .collect()
+        };
+        let (pair, facts) =
+            (self.pair, self.directions.iter().zip(offsets).map(fact).collect::<Vec<Fact>>());
+        let maximum = |(direction, offset): (&mut Direction, &f64)| {
+            if *offset >= direction.cap && !also_unbounded || pair.meter.is_up() {
+                return direction.cap;
+            }
+            let peak = pair.maximise(
+                &direction.after_a_step,
+                &facts,
+                f64::NEG_INFINITY,
+                direction.last_peak.as_ref(),
+            );
+            let (value, slopes, curved) =
+                peak.as_ref().map_or((direction.first, Vec::new(), false), |peak| {
+                    (peak.value, peak.duals.clone(), peak.curved)
+                });
+            let change: f64 = slopes.iter().map(|(row, slope)| slope * offsets[*row]).sum();
+            // Where the maximum is not concave in the offsets, an earlier tangent can lie below it.
+            direction
+                .tangents
+                .retain(|tangent| tangent.at(offsets) >= value - 0.1 * direction.noise);
+            direction.tangents.push(Tangent { constant: value - change, slopes, curved });
+            direction.last_peak = peak;
+            value
+        };
+        self.directions.iter_mut().zip(offsets).map(maximum).collect()
+    }
+
+    /// The least rounded offsets that the tangents allow, within a trusted distance of the last.
+    fn fixed_point(&self, last: &[f64], after: &[f64], fineness: f64) -> Vec<f64> {
+        let limit = |(row, direction): (usize, &Direction)| {
+            let reached = last[row].max(after[row]);
+            direction.rounded(
+                reached + TRUST * (reached - direction.seen).max(0.0) + 0.5 * direction.spread,
+                fineness,
+            )
+        };
+        let limits: Vec<f64> = self.directions.iter().enumerate().map(limit).collect();
+        let mut offsets: Vec<f64> = self
+            .directions
+            .iter()
+            .map(|direction| direction.rounded(direction.first, fineness))
+            .collect();
+        let tangents = self.directions.iter().flat_map(|direction| &direction.tangents);
+        let work = tangents.map(|tangent| 4 + tangent.slopes.len()).sum::<usize>().max(1);
+        for sweep in 0.. {
+            self.pair.meter.spend(1 + work / 16);
+            let mut has_moved = false;
+            for (row, direction) in self.directions.iter().enumerate() {
+                let need = direction.need(row, &offsets, fineness);
+                if need > offsets[row] && offsets[row] < limits[row] {
+                    let is_endless = sweep * work > SWEEP_WORK;
+                    offsets[row] = if is_endless {
+                        limits[row]
+                    } else {
+                        direction.rounded(need, fineness).min(limits[row])
+                    };
+                    has_moved = true;
+                }
+            }
+            if !has_moved {
+                break;
+            }
+        }
+        offsets
+    }
+}

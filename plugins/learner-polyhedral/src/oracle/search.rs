@@ -1,0 +1,282 @@
+//! Branch and bound over the pieces. A premise that is not affine joins in only once it is broken.
+
+use opacert_lp::Row;
+use opacert_model::Cond;
+use rustc_hash::FxHashMap;
+
+use super::linearise::{Choice, Fork, Lineariser, Side, Tangent};
+use super::{Oracle, Peak, Question};
+use crate::tolerance::{NOISE, OVERSTEP};
+
+/// The pieces that are searched from the first seed, and from each later one.
+const PIECES: [usize; 2] = [160, 24];
+
+#[derive(Clone)]
+pub enum Lazy {
+    Condition(Cond),
+    /// A fact of several rows, over the columns.
+    Fact(usize, Vec<Row<f64>>),
+}
+
+/// A question over the columns that it needs.
+pub struct Search<'a> {
+    pub oracle: &'a Oracle<'a>,
+    pub question: Question<'a>,
+    /// The variable of each column.
+    variables: Vec<usize>,
+    columns: Vec<Option<usize>>,
+    pub bounds: Vec<(f64, f64)>,
+    /// The affine premises and the facts of one row, the latter with their indices.
+    pub sides: Vec<(Side, Option<usize>)>,
+    lazy: Vec<Lazy>,
+}
+
+#[derive(Clone)]
+pub struct Piece {
+    pub choices: Vec<Choice>,
+    /// The lazy premises that have joined in.
+    pub joined: Vec<usize>,
+    pub at: Vec<f64>,
+    ceiling: f64,
+    /// Higher ranks are searched first, and higher values within a rank.
+    promise: (u8, f64),
+}
+
+/// A piece to first order at a point.
+pub struct Model {
+    pub at: Vec<f64>,
+    pub parts: Vec<Tangent>,
+    pub sides: Vec<Side>,
+    pub curved: bool,
+}
+
+impl<'a> Search<'a> {
+    pub fn new(oracle: &'a Oracle<'a>, question: Question<'a>, variables: Vec<usize>) -> Self {
+        let mut columns = vec![None; question.domain.ranges.len()];
+        variables
+            .iter()
+            .enumerate()
+            .for_each(|(column, variable)| columns[*variable] = Some(column));
+        let local = |row: &Row<f64>| {
+            let weights =
+                row.weights.iter().map(|(variable, weight)| Some((columns[*variable]?, *weight)));
+            Some(Row { weights: weights.collect::<Option<_>>()?, ..*row })
+        };
+        let (mut sides, mut lazy) = (Vec::new(), Vec::new());
+        for premise in &question.domain.premises {
+            match &premise.side {
+                _ if premise.variables.iter().any(|variable| columns[*variable].is_none()) => {}
+                Some(side) => {
+                    sides.extend(local(&side.row).map(|row| (Side { row, ..*side }, None)))
+                }
+                None => lazy.push(Lazy::Condition(premise.condition)),
+            }
+        }
+        for (index, fact) in question.facts.iter().enumerate() {
+            match fact.iter().map(local).collect::<Option<Vec<_>>>() {
+                Some(mut rows) if rows.len() == 1 => {
+                    sides.push((
+                        Side { row: rows.remove(0), strict: false, fork: None },
+                        Some(index),
+                    ));
+                }
+                Some(rows) if !rows.is_empty() => lazy.push(Lazy::Fact(index, rows)),
+                _ => {}
+            }
+        }
+        oracle.meter.spend(20 + question.domain.premises.len() / 8 + question.facts.len() / 2);
+        let bounds = variables.iter().map(|variable| question.domain.ranges[*variable]).collect();
+        Self { oracle, question, variables, columns, bounds, sides, lazy }
+    }
+
+    fn piece_at(&self, point: &[f64], choices: Vec<Choice>) -> Piece {
+        let at = self
+            .variables
+            .iter()
+            .zip(&self.bounds)
+            .map(|(variable, (low, high))| point[*variable].max(*low).min(*high));
+        Piece {
+            choices,
+            joined: Vec::new(),
+            at: at.collect(),
+            ceiling: f64::INFINITY,
+            promise: (0, 0.0),
+        }
+    }
+
+    pub fn maximise(&self, floor: f64, seeds: impl IntoIterator<Item = Vec<f64>>) -> Option<Peak> {
+        let mut best: Option<Peak> = None;
+        for (attempt, seed) in seeds.into_iter().enumerate() {
+            let floor = best
+                .as_ref()
+                .map_or(floor, |best| best.value + 0.1 * NOISE * self.question.objective.scale);
+            let (found, is_complete) = self.search_from(&seed, floor, PIECES[attempt.min(1)]);
+            best = found.or(best);
+            if is_complete {
+                break;
+            }
+        }
+        best
+    }
+
+    /// The best peak above `floor`, and whether there can be no better one.
+    fn search_from(&self, seed: &[f64], mut floor: f64, most: usize) -> (Option<Peak>, bool) {
+        let (mut open, mut best, mut curved) = (vec![self.piece_at(seed, Vec::new())], None, false);
+        for _ in 0..most {
+            open.retain(|piece| piece.ceiling > floor);
+            let order = |a: &usize, b: &usize| {
+                let (a, b) = (open[*a].promise, open[*b].promise);
+                a.0.cmp(&b.0).then(a.1.total_cmp(&b.1))
+            };
+            let Some(next) = (0..open.len()).max_by(order) else { return (best, !curved) };
+            let mut piece = open.swap_remove(next);
+            let settled = piece.choices.len();
+            let climb = self.climb(&mut piece);
+            curved |= climb.curved;
+
+            piece.choices[settled..].sort_by_key(|choice| !climb.binding.contains(&choice.fork));
+            for (index, choice) in piece.choices.iter().enumerate().skip(settled) {
+                let promise = (u8::from(climb.binding.contains(&choice.fork)), climb.value);
+                for taken in (0..choice.options).filter(|taken| *taken != choice.taken) {
+                    let choices =
+                        [&piece.choices[..index], &[Choice { taken, ..*choice }]].concat();
+                    open.push(Piece {
+                        choices,
+                        promise,
+                        joined: piece.joined.clone(),
+                        at: piece.at.clone(),
+                        ..piece
+                    });
+                }
+            }
+            if climb.value <= floor {
+                continue;
+            }
+            if let Some(broken) = self.first_broken(&piece) {
+                piece.joined.push(broken);
+                open.push(Piece { ceiling: climb.value, promise: (2, climb.value), ..piece });
+                continue;
+            }
+            let mut point = seed.to_vec();
+            self.variables
+                .iter()
+                .zip(&piece.at)
+                .for_each(|(variable, value)| point[*variable] = *value);
+            floor = climb.value + 0.1 * NOISE * self.question.objective.scale;
+            best = Some(Peak {
+                value: climb.value,
+                point,
+                duals: climb.duals,
+                curved: climb.curved,
+                is_attained: climb.is_attained,
+                choices: piece.choices,
+            });
+        }
+        (best, false)
+    }
+
+    fn with_lineariser<T>(
+        &self,
+        at: &[f64],
+        choices: &mut Vec<Choice>,
+        job: impl FnOnce(&mut Lineariser) -> T,
+    ) -> T {
+        let mut floats = self.oracle.floats.borrow_mut();
+        let mut lineariser = Lineariser {
+            graph: &self.oracle.graph,
+            floats: &mut floats,
+            columns: &self.columns,
+            at,
+            choices,
+            sides: Vec::new(),
+            curved: false,
+            known: FxHashMap::default(),
+        };
+        let result = job(&mut lineariser);
+        let work = lineariser.known.len() * (1 + at.len() / 32);
+        drop(floats);
+        self.oracle.meter.spend(work);
+        result
+    }
+
+    fn first_broken(&self, piece: &Piece) -> Option<usize> {
+        self.with_lineariser(&piece.at, &mut Vec::new(), |lineariser| {
+            let is_broken = |index: &usize| match &self.lazy[*index] {
+                _ if piece.joined.contains(index) => false,
+                Lazy::Condition(condition) => {
+                    let margin = lineariser.margin(*condition, true);
+                    margin < -OVERSTEP || margin == -f64::MIN_POSITIVE
+                }
+                Lazy::Fact(_, rows) => {
+                    rows.iter().all(|row| self.share(row, &piece.at) < -0.1 * NOISE)
+                }
+            };
+            (0..self.lazy.len()).find(is_broken)
+        })
+    }
+
+    /// How much a row changes over the bounds.
+    pub fn span(&self, row: &Row<f64>) -> f64 {
+        let change = |(column, weight): &(usize, f64)| {
+            weight.abs() * (self.bounds[*column].1 - self.bounds[*column].0)
+        };
+        Some(row.weights.iter().map(change).sum()).filter(|span| *span > 0.0).unwrap_or(1.0)
+    }
+
+    /// A row's value as a share of its span.
+    pub fn share(&self, row: &Row<f64>, at: &[f64]) -> f64 {
+        row.value_at(at) / self.span(row)
+    }
+
+    pub fn model(&self, piece: &mut Piece, at: Vec<f64>) -> Model {
+        let objective = self.question.objective;
+        let (parts, sides, curved) = self.with_lineariser(&at, &mut piece.choices, |lineariser| {
+            let mut parts = Vec::new();
+            for part in &objective.parts {
+                let mut sum = lineariser.constant(part.constant);
+                part.terms
+                    .iter()
+                    .for_each(|(weight, term)| sum.add(*weight, &lineariser.tangent(*term)));
+                parts.push(sum);
+            }
+            objective.given.into_iter().for_each(|given| lineariser.require(given, true, None));
+            for lazy in piece.joined.iter().map(|index| &self.lazy[*index]) {
+                match lazy {
+                    Lazy::Condition(condition) => lineariser.require(*condition, true, None),
+                    Lazy::Fact(index, rows) => {
+                        let shares: Vec<f64> =
+                            rows.iter().map(|row| self.share(row, &at)).collect();
+                        let row = rows[lineariser.choose(Fork::Fact(*index), &shares)].clone();
+                        lineariser.sides.push(Side {
+                            row,
+                            strict: false,
+                            fork: Some(Fork::Fact(*index)),
+                        });
+                    }
+                }
+            }
+            (parts, std::mem::take(&mut lineariser.sides), lineariser.curved)
+        });
+        Model { at, parts, sides, curved }
+    }
+
+    pub fn describe(&self, peak: &Peak) -> (Vec<Row<f64>>, Vec<Side>) {
+        let mut piece = self.piece_at(&peak.point, peak.choices.clone());
+        piece.joined = (0..self.lazy.len()).collect();
+        let at = piece.at.clone();
+        let model = self.model(&mut piece, at);
+        let global = |row: &Row<f64>| Row {
+            weights: row
+                .weights
+                .iter()
+                .map(|(column, weight)| (self.variables[*column], *weight))
+                .collect(),
+            ..*row
+        };
+        let sides = model.sides.iter().chain(self.sides.iter().map(|(side, _)| side));
+        (
+            model.parts.iter().map(|part| global(&part.row(&model.at))).collect(),
+            sides.map(|side| Side { row: global(&side.row), ..*side }).collect(),
+        )
+    }
+}

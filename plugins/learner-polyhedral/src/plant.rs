@@ -1,0 +1,181 @@
+//! The problem laid out for a secret run and its decoy, over the variables of a certificate.
+
+use std::ops::Range;
+
+use opacert_model::{
+    Cond, Expr, Graph, Instance, Interval, Node, Notion, Problem, Rational, Relation, Variable,
+};
+use opacert_numeric::{Affine, conjuncts};
+
+use crate::algebra::{rewrite_all, rewrite_condition};
+
+/// The variables are the states, the inputs, the decoy's states and `step`. Whatever describes
+/// the decoy takes the variables of the inputs for the decoy's own.
+pub struct Plant {
+    pub problem: Problem,
+    pub graph: Graph,
+    pub variables: Vec<Variable>,
+    /// Each variable's range in floats.
+    pub ranges: Vec<(f64, f64)>,
+    pub input: Vec<Expr>,
+    pub secret: Side,
+    pub decoy: Side,
+    /// The secret run's state is in the window, and its next state is.
+    pub window: [Cond; 2],
+}
+
+/// One of the two copies of the system.
+pub struct Side {
+    pub state: Vec<Expr>,
+    pub next: Vec<Expr>,
+    pub outputs: Vec<Expr>,
+    pub may_start: Cond,
+    pub is_state: Cond,
+    pub is_input: Cond,
+    /// In the secret set for the secret run, and in the non-secret set for the decoy.
+    pub on_its_side: Cond,
+}
+
+impl Side {
+    fn new(it: &mut Instance, state: &[Expr], input: &[Expr], start: Cond, side: Cond) -> Self {
+        let values = [it.next(state, input), it.outputs(state)];
+        let sets = [start, it.is_state(state), it.is_input(state, input), it.set(side, state)];
+        let [next, outputs] = values.map(|values| rewrite_all(&mut it.graph, &values, &[]));
+        let [may_start, is_state, is_input, on_its_side] =
+            sets.map(|set| rewrite_condition(&mut it.graph, set, &[]));
+        Self { state: state.to_vec(), next, outputs, may_start, is_state, is_input, on_its_side }
+    }
+}
+
+impl Plant {
+    pub fn new(problem: Problem) -> Self {
+        let mut it = Instance::new(&problem);
+        let x = it.declare(&problem.states, "");
+        let u = it.declare(&problem.inputs, "");
+        let x_hat = it.declare(&problem.states, "_hat");
+        let last = Rational::from(problem.horizon.unwrap_or(0) as i64);
+        let range = Interval::between(Rational::ZERO, last);
+        it.declare(&[Variable { name: "step".into(), range, values: None }], "");
+
+        let starts = [it.is_secret_start(&x), it.is_decoy_start(&x_hat)];
+        let secret = Side::new(&mut it, &x, &u, starts[0], problem.sets.secret);
+        let decoy = Side::new(&mut it, &x_hat, &u, starts[1], problem.sets.non_secret);
+        let window = [&x, &secret.next].map(|state| {
+            let inside = it.in_window(state);
+            rewrite_condition(&mut it.graph, inside, &[])
+        });
+        let Instance { graph, mut variables, .. } = it;
+        for set in [secret.is_state, secret.is_input, decoy.is_state] {
+            for (index, values) in
+                conjuncts(&graph, set).into_iter().filter_map(|part| levels(&graph, part))
+            {
+                variables[index].values = Some(values);
+            }
+        }
+        let floats =
+            |variable: &Variable| (variable.range.lower.to_f64(), variable.range.upper.to_f64());
+        Self {
+            ranges: variables.iter().map(floats).collect(),
+            problem,
+            graph,
+            variables,
+            input: u,
+            secret,
+            decoy,
+            window,
+        }
+    }
+
+    pub fn states(&self) -> Range<usize> {
+        0..self.problem.states.len()
+    }
+
+    pub fn inputs(&self) -> Range<usize> {
+        self.problem.input_variable(0)..self.problem.decoy_variable(0)
+    }
+
+    pub fn decoy_states(&self) -> Range<usize> {
+        self.problem.decoy_variable(0)..self.step()
+    }
+
+    /// The variable of the decoy's copy of a state.
+    pub fn twin(&self, state: usize) -> usize {
+        self.problem.decoy_variable(state)
+    }
+
+    pub fn step(&self) -> usize {
+        self.problem.step_variable()
+    }
+
+    /// The width of a variable's range, or 1 if it has none.
+    pub fn width(&self, variable: usize) -> f64 {
+        let (lower, upper) = self.ranges[variable];
+        if upper > lower { upper - lower } else { 1.0 }
+    }
+
+    pub fn intervals(&self) -> Vec<Interval> {
+        self.variables.iter().map(|variable| variable.range.clone()).collect()
+    }
+
+    /// Whether the decoy must be non-secret whenever the secret run is secret, and not only at first.
+    pub fn masks(&self) -> bool {
+        self.problem.notion != Notion::InitialState
+    }
+
+    /// Bindings that put these values in the place of the secret run's states.
+    pub fn as_states(&self, values: &[Expr]) -> Vec<(usize, Expr)> {
+        self.states().zip(values.iter().copied()).collect()
+    }
+
+    /// Bindings that put these values in the place of the inputs.
+    pub fn as_inputs(&self, values: &[Expr]) -> Vec<(usize, Expr)> {
+        self.inputs().zip(values.iter().copied()).collect()
+    }
+
+    /// Bindings that put these values in the place of the decoy's states.
+    pub fn as_decoy_states(&self, values: &[Expr]) -> Vec<(usize, Expr)> {
+        self.decoy_states().zip(values.iter().copied()).collect()
+    }
+
+    pub fn is_discrete(&self, variable: usize) -> bool {
+        self.variables[variable].values.is_some()
+    }
+
+    /// Whether the decoy may choose this input, which is given as a variable.
+    pub fn is_hidden(&self, input: usize) -> bool {
+        !self.problem.observed[input - self.inputs().start]
+    }
+
+    /// The inputs that the decoy may set to any value of a range.
+    pub fn steerable(&self) -> Vec<usize> {
+        self.inputs().filter(|input| self.is_hidden(*input) && !self.is_discrete(*input)).collect()
+    }
+
+    /// The states on which it depends whether a state is secret.
+    pub fn telling_states(&self) -> Vec<usize> {
+        let sets = &self.problem.sets;
+        self.problem.graph.variables_in([sets.secret.0, sets.non_secret.0])
+    }
+}
+
+/// Reads `v == a or v == b or ...` as a variable and its values, ascending.
+fn levels(graph: &Graph, condition: Cond) -> Option<(usize, Vec<Rational>)> {
+    let (mut pending, mut found) = (vec![condition], Vec::new());
+    while let Some(option) = pending.pop() {
+        match graph.node(option.0) {
+            Node::Any(options) => pending.extend(options),
+            Node::Compare(value, Relation::Equal) => {
+                let affine =
+                    Affine::of(graph, *value).filter(|affine| affine.weights.len() == 1)?;
+                let (variable, weight) = affine.weights.first_key_value()?;
+                found.push((*variable, -&affine.constant / weight));
+            }
+            _ => return None,
+        }
+    }
+    found.sort();
+    found.dedup();
+    let variable = found.first()?.0;
+    let alone = found.iter().all(|(other, _)| *other == variable);
+    alone.then(|| (variable, found.into_iter().map(|(_, value)| value).collect()))
+}

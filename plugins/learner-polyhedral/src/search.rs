@@ -1,0 +1,85 @@
+//! The search from beginning to end: cheap ideas first, and more effort for what stays promising.
+
+use opacert_abi::{Counterexample, Feedback};
+use opacert_model::{Certificate, Expr, Graph, Obligation, Problem, Rational};
+
+use crate::algebra::rewrite_all;
+use crate::campaign::Effort;
+use crate::decoy::Decoy;
+use crate::meter::Meter;
+use crate::plant::Plant;
+use crate::region::{Refutation, Region};
+
+/// For each round: the last tier of ideas, the slices of work for one barrier, and the most cuts
+/// of the secret starts in a row.
+const ROUNDS: [(usize, f64, usize); 7] =
+    [(0, 3.0, 0), (0, 3.0, 1), (1, 3.0, 0), (1, 3.0, 2), (1, 25.0, 0), (1, 25.0, 3), (1, 200.0, 1)];
+/// The work for a barrier grows with the number of states, from this many on.
+const SMALL: f64 = 6.0;
+/// A given decoy with more nodes than this is a network, and no use to this learner.
+const LARGEST_GIVEN: usize = 2000;
+
+pub struct Job {
+    pub problem: Problem,
+    pub given: Option<Certificate>,
+    pub seed: u64,
+    pub effort: f64,
+    pub most_rows: usize,
+    pub most_splits: usize,
+}
+
+/// Hands each candidate and its kind to `judge`, which answers `None` to end the search.
+pub fn search(job: Job, meter: &Meter, judge: &dyn Fn(String, String) -> Option<Feedback>) {
+    let plant = Plant::new(job.problem);
+    let mut graph = plant.graph.clone();
+    let given = job.given.and_then(|given| given_decoy(&plant, &mut graph, &given));
+    let mut region = Region::new(&plant, meter, graph, plant.secret.may_start, given, job.seed);
+    let size = (plant.states().len() as f64 / SMALL).max(1.0);
+    let mut proposed = Vec::new();
+    for (tier, slices, splits) in ROUNDS {
+        let effort = Effort { slices: slices * size * job.effort, most_cuts: job.most_rows };
+        while let Some((solution, kind)) = region.solve(tier, effort, splits.min(job.most_splits)) {
+            let certificate = solution.write(&plant.problem);
+            if proposed.contains(&certificate) {
+                region.withdraw();
+                continue;
+            }
+            proposed.push(certificate.clone());
+            let is_withdrawn = match judge(certificate, kind) {
+                None | Some(Feedback::Accepted) => return,
+                Some(Feedback::Refuted(points)) => region.refute(
+                    &points.iter().map(|point| refutation(&plant, point)).collect::<Vec<_>>(),
+                ),
+                Some(Feedback::Undecided(_) | Feedback::None) => false,
+            };
+            if !is_withdrawn {
+                region.withdraw();
+            }
+        }
+    }
+}
+
+fn given_decoy(plant: &Plant, graph: &mut Graph, given: &Certificate) -> Option<Decoy> {
+    let formulas = || given.decoy_start.iter().chain(&given.decoy_input).map(|formula| formula.0);
+    if given.graph.reachable(formulas()).len() > LARGEST_GIVEN {
+        return None;
+    }
+    let mut variables: Vec<Expr> =
+        (0..plant.variables.len()).map(|index| graph.variable(index)).collect();
+    let input = graph.import_values(&given.graph, &given.decoy_input, &variables);
+    variables[plant.step()] = graph.constant(Rational::ZERO);
+    let start = graph.import_values(&given.graph, &given.decoy_start, &variables);
+    let [start, input] = [start, input].map(|formulas| rewrite_all(graph, &formulas, &[]));
+    Some(Decoy { start, input, anchor: plant.secret.state.clone(), is_anchored: false })
+}
+
+fn refutation(plant: &Plant, counterexample: &Counterexample) -> Refutation {
+    let values = plant.variables.iter().zip(&plant.ranges);
+    let point =
+        values.map(|(variable, (lower, _))| counterexample.value(&variable.name).unwrap_or(*lower));
+    let starts = [Obligation::StartAllowed, Obligation::StartRelated].map(Obligation::name);
+    Refutation {
+        point: point.collect(),
+        is_at_the_start: starts.contains(&counterexample.obligation.as_str()),
+    }
+}

@@ -1,0 +1,191 @@
+//! Certificates for some of the secret starts, how two make one, and how one is written.
+
+use opacert_files::{CertificateFile, formula, variable_names};
+use opacert_model::{Cond, Expr, Graph, Named, Node, Problem, Rational, Relation};
+use opacert_numeric::Tape;
+use rustc_hash::FxHashMap;
+
+use crate::algebra::{Form, rewrite};
+use crate::plant::Plant;
+use crate::tolerance::STRICT;
+
+/// Formulas over the plant's variables.
+#[derive(Clone)]
+pub struct Solution {
+    pub graph: Graph,
+    pub barrier: Expr,
+    pub start: Vec<Expr>,
+    pub input: Vec<Expr>,
+}
+
+impl Solution {
+    /// Whether a pair of states is related, or nearly.
+    pub fn relates(&self, point: &[f64]) -> bool {
+        let size = point.iter().fold(1.0, |size, value| value.abs().max(size));
+        Tape::new(&self.graph, [self.barrier.0]).run(point).value(0) <= STRICT * size
+    }
+
+    /// This one for the starts at which a state is below a value, and the other for the rest.
+    /// A pair that both relate may follow either, so the barriers alone select the input.
+    pub fn or_else(
+        mut self,
+        plant: &Plant,
+        (state, value): &(usize, Rational),
+        other: &Self,
+    ) -> Self {
+        let graph = &mut self.graph;
+        let variables: Vec<Expr> =
+            (0..plant.variables.len()).map(|index| graph.variable(index)).collect();
+        let [barrier, start, input] = [&[other.barrier][..], &other.start, &other.input]
+            .map(|values| graph.import_values(&other.graph, values, &variables));
+        let below = is_below(graph, *state, value);
+        let slack = graph.negated(self.barrier);
+        let related = graph.compare(slack, Relation::AtLeast);
+        for (own, others, condition) in
+            [(&mut self.start, start, below), (&mut self.input, input, related)]
+        {
+            for (own, other) in own.iter_mut().zip(others).filter(|(own, other)| **own != *other) {
+                *own = graph.choose(condition, *own, other);
+            }
+        }
+        if barrier[0] != self.barrier {
+            self.barrier = graph.min(vec![self.barrier, barrier[0]]);
+        }
+        self
+    }
+
+    /// The text of a certificate file.
+    pub fn write(&self, problem: &Problem) -> String {
+        let mut tidier = Tidier { graph: self.graph.clone(), known: FxHashMap::default() };
+        let names = variable_names(problem);
+        let mut text = |value: Expr| {
+            let flat = rewrite(&mut tidier.graph, value, &[]);
+            let tidy = tidier.value(flat);
+            formula(&tidier.graph, tidy, &names)
+        };
+        let barrier = text(self.barrier);
+        let [decoy_start, decoy_input] =
+            [(&problem.states, &self.start), (&problem.inputs, &self.input)].map(
+                |(variables, values)| {
+                    variables
+                        .iter()
+                        .zip(values)
+                        .map(|(variable, value)| Named {
+                            name: variable.name.clone(),
+                            value: text(*value),
+                        })
+                        .collect()
+                },
+            );
+        CertificateFile { barrier, decoy_start, decoy_input, ..CertificateFile::default() }
+            .to_json()
+    }
+}
+
+pub fn is_below(graph: &mut Graph, state: usize, value: &Rational) -> Cond {
+    let state = graph.variable(state);
+    let room = graph.sum(vec![(-Rational::ONE, state)], value.clone());
+    graph.compare(room, Relation::Above)
+}
+
+/// Rewrites flat formulas as a person would: with `min` and `abs`, and with positive terms first.
+struct Tidier {
+    graph: Graph,
+    known: FxHashMap<Expr, Expr>,
+}
+
+impl Tidier {
+    fn opposite(&mut self, value: Expr) -> Expr {
+        let mut form = Form::default();
+        form.add(&-Rational::ONE, &Form::of(&self.graph, value));
+        form.build(&mut self.graph)
+    }
+
+    fn value(&mut self, value: Expr) -> Expr {
+        if let Some(known) = self.known.get(&value) {
+            return *known;
+        }
+        let tidy = match self.graph.node(value.0).clone() {
+            Node::Sum(terms, constant) => {
+                let mut terms: Vec<_> =
+                    terms.into_iter().map(|(weight, term)| self.term(weight, term)).collect();
+                terms.sort_by_key(|(weight, _)| weight.is_negative());
+                self.graph.sum(terms, constant)
+            }
+            Node::Product(a, b) => {
+                let [a, b] = [a, b].map(|factor| self.value(factor));
+                self.graph.product(a, b)
+            }
+            Node::Apply(function, argument) => {
+                let argument = self.value(argument);
+                self.graph.apply(function, argument)
+            }
+            Node::Max(parts) => self.largest(parts),
+            Node::If(condition, a, b) => {
+                let (condition, [a, b]) =
+                    (self.condition(condition), [a, b].map(|branch| self.value(branch)));
+                self.graph.choose(condition, a, b)
+            }
+            _ => value,
+        };
+        self.known.insert(value, tidy);
+        tidy
+    }
+
+    fn term(&mut self, weight: Rational, term: Expr) -> (Rational, Expr) {
+        match self.graph.node(term.0).clone() {
+            Node::Max(parts) if weight.is_negative() && parts[1] != self.opposite(parts[0]) => {
+                let opposites: Vec<Expr> =
+                    parts.into_iter().map(|part| self.opposite(part)).collect();
+                let opposites = opposites.into_iter().map(|part| self.value(part)).collect();
+                (-weight, self.graph.min(opposites))
+            }
+            _ => (weight, self.value(term)),
+        }
+    }
+
+    /// `v − a` and `−v − a` become `abs(v) − a`.
+    fn largest(&mut self, mut parts: Vec<Expr>) -> Expr {
+        let mut tidy = Vec::new();
+        while !parts.is_empty() {
+            let part = parts.remove(0);
+            let (form, opposite) = (Form::of(&self.graph, part), self.opposite(part));
+            let mirrored =
+                Form { constant: form.constant.clone(), ..Form::of(&self.graph, opposite) }
+                    .build(&mut self.graph);
+            let (partner, inner, constant) = match parts.contains(&opposite) {
+                true => (opposite, part, Rational::ZERO),
+                false => (
+                    mirrored,
+                    Form { constant: Rational::ZERO, ..form.clone() }.build(&mut self.graph),
+                    form.constant,
+                ),
+            };
+            tidy.push(match parts.iter().position(|other| *other == partner) {
+                Some(index) => {
+                    parts.remove(index);
+                    let inner = self.value(inner);
+                    let size = self.graph.abs(inner);
+                    self.graph.sum(vec![(Rational::ONE, size)], constant)
+                }
+                None => self.value(part),
+            });
+        }
+        self.graph.max(tidy)
+    }
+
+    fn condition(&mut self, condition: Cond) -> Cond {
+        let node = self.graph.node(condition.0).clone();
+        if let Node::Compare(value, relation) = node {
+            let value = self.value(value);
+            return self.graph.compare(value, relation);
+        }
+        let parts: Vec<Cond> =
+            node.children().into_iter().map(|part| self.condition(Cond(part))).collect();
+        match node {
+            Node::Not(_) => self.graph.not(parts[0]),
+            Node::All(_) => self.graph.all(parts),
+            _ => self.graph.any(parts),
+        }
+    }
+}

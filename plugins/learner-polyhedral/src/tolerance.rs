@@ -1,0 +1,10 @@
+//! The learner's tolerances, each a share of the range of the quantity that it applies to.
+//!
+//! They only steer the search: the prover judges every candidate with none.
+
+/// A difference up to this is rounding noise.
+pub const NOISE: f64 = 1e-8;
+/// How far a strict comparison is kept from equality in a linear program.
+pub const STRICT: f64 = 1e-6;
+/// A simulated secret run may overstep a bound by this much, in the bound's own units.
+pub const OVERSTEP: f64 = 1e-12;
