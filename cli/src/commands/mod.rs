@@ -2,6 +2,7 @@
 
 mod check;
 mod completions;
+mod export;
 mod import;
 mod init;
 mod plugins;
@@ -17,6 +18,8 @@ pub enum Command {
     Verify(verify::Arguments),
     /// Judge a certificate or a witness
     Check(check::Arguments),
+    /// Write the obligations as SMT-LIB, MPS and LP, and the networks as ONNX
+    Export(export::Arguments),
     /// List the plugins, show one's parameters, or test one
     Plugins(plugins::Arguments),
     /// Make a certificate of networks in ONNX files, such as PyTorch exports
@@ -32,6 +35,7 @@ impl Command {
         match self {
             Self::Verify(arguments) => verify::run(arguments),
             Self::Check(arguments) => check::run(arguments),
+            Self::Export(arguments) => export::run(arguments),
             Self::Plugins(arguments) => plugins::run(arguments),
             Self::Import(arguments) => import::run(arguments),
             Self::Init(arguments) => init::run(arguments),

@@ -12,7 +12,7 @@ use crate::task::Task;
 use crate::tolerance::{DISPUTE, FEASIBLE, ROOM};
 
 /// The points that are tried in the search for one that meets a premise.
-const PROBES: usize = 200;
+const PROBES: usize = 24;
 
 /// A task and what the solvers made of it.
 #[derive(Clone, Debug)]

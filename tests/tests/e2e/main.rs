@@ -2,10 +2,12 @@
 
 mod checking;
 mod config;
+mod export;
 mod invariance;
 mod known_answers;
 mod manual;
 mod saving;
+mod solvers;
 mod usage;
 mod verifying;
 mod well_formed;

@@ -36,7 +36,6 @@ fn true_and_encoded(seeds: u64, is_curved: bool, check: impl Fn(u64, f64, f64, &
         let (value, always) =
             (formulas.value(if is_curved { 2 } else { 3 }), formulas.graph.truth(true));
         let query = formulas.query(always, always);
-        // Off the grid, so that the point is on no edge of an `if`.
         let point: Vec<_> =
             (0..3).map(|_| Rational::new(formulas.rng.i64(-1999..2000), 1009)).collect();
         let at_point = Evaluation::at_point(&query.graph, &[value.0], &point, PRECISION);
@@ -63,14 +62,14 @@ fn true_and_encoded(seeds: u64, is_curved: bool, check: impl Fn(u64, f64, f64, &
 
 #[test]
 fn piecewise_linear_values_are_encoded_exactly() {
+    let above = std::cell::Cell::new(0);
     true_and_encoded(300, false, |seed, truth, encoded, encoding| {
-        let has_ties = !encoding.is_exact;
         let excess = (encoded - truth) / encoding.unit;
-        assert!(
-            excess > -1e-6 && (excess < 1e-5 || has_ties),
-            "seed {seed}: {encoded} for {truth}"
-        );
+        assert!(excess > -1e-6 && (excess < 1e-5 || !encoding.is_exact), "seed {seed}");
+        above.set(above.get() + usize::from(excess >= 1e-5));
     });
+    // An `if` may take either branch where its test is a tie, as `relu(x) > 0` is for x < 0.
+    assert!(above.get() <= 6, "{}", above.get());
 }
 
 #[test]

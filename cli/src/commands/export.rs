@@ -1,0 +1,202 @@
+//! `opacert export`: writes the obligations and the networks in other tools' formats.
+
+use std::{fs, path::PathBuf};
+
+use clap::{Args, ValueEnum};
+use opacert_engine::{Question, Source};
+use opacert_exchange::{Float, write_network};
+use opacert_files::CertificateFile;
+use opacert_milp::export::{Model, plain, smt_lib};
+use opacert_model::{Evidence, Named, Query};
+use serde_json::{Value, json};
+
+use crate::{
+    exit::{Failure, Status},
+    options::{Common, Solving, Subject},
+    outlet::Answer,
+    session::Session,
+    text,
+};
+
+#[derive(Args)]
+pub struct Arguments {
+    #[command(flatten)]
+    subject: Subject,
+    /// A certificate or a witness (JSON)
+    evidence: PathBuf,
+    /// The folder to write to
+    #[arg(long, value_name = "DIR")]
+    out: PathBuf,
+    /// What to write [default: all]
+    #[arg(long, value_name = "A,B", value_delimiter = ',')]
+    format: Vec<Format>,
+    /// How the envelopes in MPS and LP files are cut [default: adaptive]
+    #[arg(long, value_name = "NAME")]
+    pwl: Option<String>,
+    /// Give ONNX files 64-bit weights, not the 32-bit ones that most tools expect
+    #[arg(long)]
+    double: bool,
+    /// Replace files that are already in the folder
+    #[arg(long)]
+    force: bool,
+    #[command(flatten)]
+    common: Common,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+enum Format {
+    /// Each obligation exactly, for z3, cvc5 or dReal
+    #[value(alias = "smt", alias = "smtlib")]
+    Smt2,
+    /// Each obligation as a program, for Gurobi, CPLEX or any MILP solver
+    Mps,
+    /// The same programs in CPLEX's LP format
+    Lp,
+    /// The networks of the certificate and of the plant
+    Onnx,
+}
+
+struct File {
+    name: String,
+    bytes: Vec<u8>,
+    /// How it differs from what it stands for.
+    fidelity: String,
+    /// More for its entry in the JSON answer.
+    facts: Value,
+}
+
+const HOW_TO_READ: &str = "An obligation holds if its SMT-LIB file is unsat. It also holds, as far \
+    as floating point can tell, if its program is infeasible or has a minimum above zero. A minimum \
+    of zero, which is common, decides nothing.";
+
+pub fn run(arguments: &Arguments) -> Result<Status, Failure> {
+    let solving = Solving { pwl: arguments.pwl.clone(), ..Solving::default() };
+    let session = Session::open(&arguments.common, &solving)?;
+    session.finish(export(&session, arguments))
+}
+
+fn export(session: &Session, arguments: &Arguments) -> Result<Answer, Failure> {
+    let source = session.read(&arguments.evidence)?;
+    let question = session.load(&arguments.subject)?;
+    let evidence = question.read_evidence(&source)?;
+    let is_trivial = |query: &Query| query.graph.as_truth(query.conclusion) == Some(true);
+    let (trivial, queries): (Vec<_>, Vec<_>) =
+        evidence.obligations(question.problem()).into_iter().partition(is_trivial);
+
+    let mut files = Vec::new();
+    for query in &queries {
+        files.extend(obligation_files(session, arguments, query)?);
+    }
+    let has_obligations = !files.is_empty();
+    if arguments.wants(Format::Onnx) {
+        files.extend(network_files(arguments, &question, &evidence, &source)?);
+    }
+    if arguments.format == [Format::Onnx] && files.is_empty() {
+        return Err(Failure::input("neither the evidence nor the problem has a network"));
+    }
+    save(session, arguments, &files)?;
+
+    let (folder, delta) = (arguments.out.display(), text::delta(&question));
+    let mut paragraphs =
+        vec![format!("wrote {} to {folder}, at {delta}", text::counted(files.len(), "file"))];
+    let rows = files.iter().map(|file| vec![file.name.clone(), file.fidelity.clone()]);
+    let header = vec!["file".into(), "numbers".into()];
+    paragraphs.push(text::table(&[header].into_iter().chain(rows).collect::<Vec<_>>()));
+    let trivial: Vec<String> = trivial.into_iter().map(|query| query.name).collect();
+    if has_obligations {
+        paragraphs.push(text::wrapped(HOW_TO_READ, ""));
+    }
+    if !trivial.is_empty() && arguments.format != [Format::Onnx] {
+        let names = text::listed(trivial.clone());
+        paragraphs.push(text::wrapped(&format!("True as written, and so left out: {names}."), ""));
+    }
+    let entries: Vec<Value> = files.iter().map(File::entry).collect();
+    let json = json!({ "files": entries, "trivial": trivial });
+    Ok(Answer { status: Status::Yes, text: paragraphs.join("\n\n"), json, files: Vec::new() })
+}
+
+impl Arguments {
+    fn wants(&self, format: Format) -> bool {
+        self.format.is_empty() || self.format.contains(&format)
+    }
+}
+
+impl File {
+    fn entry(&self) -> Value {
+        let mut entry = json!({ "name": self.name, "numbers": self.fidelity });
+        crate::json::merge(&mut entry, self.facts.clone());
+        entry
+    }
+}
+
+fn obligation_files(
+    session: &Session,
+    arguments: &Arguments,
+    query: &Query,
+) -> Result<Vec<File>, Failure> {
+    let file = |extension, text: String, fidelity: &str, facts| File {
+        name: format!("{}.{extension}", query.name.replace('/', "-")),
+        bytes: text.into_bytes(),
+        fidelity: fidelity.into(),
+        facts,
+    };
+    let mut files = Vec::new();
+    if arguments.wants(Format::Smt2) {
+        files.push(file("smt2", smt_lib(query), "exact", json!({ "obligation": query.name })));
+    }
+    if arguments.wants(Format::Mps) || arguments.wants(Format::Lp) {
+        let model = Model::new(query, &session.engine.pwl(session.stop)?, session.stop.limit())?;
+        let fidelity = if model.has_envelopes {
+            "rounded outward; nonlinear terms relaxed to envelopes"
+        } else {
+            "rounded outward"
+        };
+        let facts = json!({ "obligation": query.name, "settled": model.is_settled, "envelopes": model.has_envelopes });
+        files.extend(
+            arguments.wants(Format::Mps).then(|| file("mps", model.mps(), fidelity, facts.clone())),
+        );
+        files.extend(arguments.wants(Format::Lp).then(|| file("lp", model.lp(), fidelity, facts)));
+    }
+    Ok(files)
+}
+
+fn network_files(
+    arguments: &Arguments,
+    question: &Question,
+    evidence: &Evidence,
+    source: &Source,
+) -> Result<Vec<File>, Failure> {
+    let own = match evidence {
+        Evidence::Certificate(_) => {
+            CertificateFile::from_json(&source.text).map_err(Failure::input)?.networks
+        }
+        Evidence::Witness(_) => Vec::new(),
+    };
+    let float = if arguments.double { Float::Double } else { Float::Single };
+    let networks = own.iter().chain(&question.problem().networks).enumerate();
+    let file = |(index, Named { name, value }): (usize, &Named<_>)| {
+        let refuse = |why| Failure::input(format!("cannot export the network `{name}`: {why}"));
+        let exported = write_network(name, value, float).map_err(refuse)?;
+        let stem =
+            if plain(name) == *name { name.clone() } else { format!("{}-{index}", plain(name)) };
+        Ok(File {
+            name: format!("{stem}.onnx"),
+            bytes: exported.bytes,
+            fidelity: exported.rounding.unwrap_or_else(|| "exact".into()),
+            facts: json!({ "network": name }),
+        })
+    };
+    networks.map(file).collect()
+}
+
+/// Writes all the files, or none if one would replace something else.
+fn save(session: &Session, arguments: &Arguments, files: &[File]) -> Result<(), Failure> {
+    let path = |file: &File| arguments.out.join(&file.name);
+    let differs = |file: &&File| fs::read(path(file)).is_ok_and(|old| old != file.bytes);
+    if let Some(file) = files.iter().find(differs).filter(|_| !arguments.force) {
+        let path = path(file);
+        let advice = "choose another folder, or give --force to replace it";
+        return Err(Failure::input(format!("{} already exists; {advice}", path.display())));
+    }
+    files.iter().try_for_each(|file| session.write(&path(file), &file.bytes))
+}

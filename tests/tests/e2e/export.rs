@@ -1,0 +1,177 @@
+//! `opacert export`, with outside programs as the judges of what it writes.
+
+use std::process::Command;
+
+use opacert_tests::{Run, Scratch, build_folder, case, cases};
+
+/// |x − x̂| ≤ 1.5 is related and δ is 2, so `outputs-close` has a room of exactly 0.5.
+const PROBLEM: &str = "delta = 2\nstate = { end = [-3, 5], e1 = [0, 1] }\n\
+    dynamics = { end = 'end', e1 = 'e1' }\noutput.\"y\\n(assert false)\" = 'end + 0*e1'\nsets.secret = 'end < -2'";
+const CERTIFICATE: &str = r#"{ "format": "opacert-certificate/1",
+    "barrier": "min(abs(end - end_hat) + e1, 3 - relu(e1 - 0.3) + abs(end)) - 1.5",
+    "decoy_start": { "end": "-2", "e1": "e1" }, "decoy_input": {} }"#;
+
+fn exported(problem: &str, evidence: &str, more: &[&str]) -> (Scratch, Run) {
+    let scratch = Scratch::default();
+    let run = scratch.opacert(&[&["export", problem, evidence, "--out", "out"], more].concat());
+    run.exits(0);
+    (scratch, run)
+}
+
+fn tool(scratch: &Scratch, program: &str, arguments: &[&str]) -> String {
+    let in_venv = build_folder().with_file_name("venv/bin").join(program);
+    let mut command = Command::new(if in_venv.exists() { in_venv } else { program.into() });
+    Run::of(command.args(arguments).current_dir(scratch.path(""))).exits(0).stdout.clone()
+}
+
+/// The files that z3 finds satisfiable. It must decide them all.
+fn violated(scratch: &Scratch) -> Vec<String> {
+    let is_sat = |file: &String| match tool(scratch, "z3", &[&format!("out/{file}")]).trim() {
+        "sat" => true,
+        "unsat" => false,
+        other => panic!("{file}: {other}"),
+    };
+    scratch.list("out").into_iter().filter(is_sat).collect()
+}
+
+fn number_after(text: &str, label: &str) -> f64 {
+    let rest = text.split_once(label).unwrap_or_else(|| panic!("no `{label}` in {text}")).1;
+    rest.split_whitespace().next().unwrap().parse().unwrap()
+}
+
+/// The optimum of an obligation's MPS and LP files, each by two programs.
+fn optima(scratch: &Scratch, obligation: &str) -> Vec<f64> {
+    let by_both = |(extension, flag)| {
+        let file = format!("out/{obligation}.{extension}");
+        tool(scratch, "glpsol", &[flag, &file, "-o", "glpk.txt"]);
+        tool(scratch, "cbc", &[&file, "solve", "solution", "cbc.txt"]);
+        [
+            number_after(&scratch.read("glpk.txt"), "room = "),
+            number_after(&scratch.read("cbc.txt"), "Optimal - objective value"),
+        ]
+    };
+    [("mps", "--freemps"), ("lp", "--lp")].into_iter().flat_map(by_both).collect()
+}
+
+#[test]
+fn z3_finds_nothing_against_valid_evidence() {
+    for (folder, evidence) in [
+        ("paper-vehicle", "valid-line"),
+        ("paper-vehicle", "valid-network"),
+        ("middle", "valid-nearer-side"),
+        ("battery-size", "valid-steer"),
+        ("building-7", "valid-box"),
+        ("escape", "witness-rest"),
+        ("thermostat", "witness-short-cycle"),
+    ] {
+        let [problem, evidence] =
+            ["problem.toml", &format!("{evidence}.json")].map(|it| case(&format!("{folder}/{it}")));
+        let (scratch, _) = exported(&problem, &evidence, &["--format", "smt2"]);
+        assert_eq!(violated(&scratch), [""; 0], "{evidence}");
+    }
+}
+
+#[test]
+fn z3_refutes_the_obligation_that_invalid_evidence_fails() {
+    let linear =
+        ["paper-vehicle", "paper-vehicle-closed", "escape", "middle", "insulation", "battery-size"];
+    for case in cases().iter().filter(|case| linear.contains(&case.name.as_str())) {
+        for (file, obligation) in &case.rejected {
+            let (scratch, _) = exported(&case.problem(), &case.file(file), &["--format", "smt2"]);
+            let mut files =
+                scratch.list("out").into_iter().filter(|name| name.starts_with(obligation));
+            assert!(
+                files.any(|name| tool(&scratch, "z3", &[&format!("out/{name}")]) == "sat\n"),
+                "{file}"
+            );
+        }
+    }
+}
+
+#[test]
+fn roots_quotients_and_powers_are_exported_exactly() {
+    let problem =
+        "delta = 9\nstate.x = [1, 4]\ndynamics.x = 'x'\noutput.y = 'x'\nsets.secret = 'x < 4'";
+    // Each is greatest at an end of the range, where it is 0.
+    for barrier in ["x^1.5 - 8", "x^-2 - 1", "x^(-1/2) - 1", "x^5/x_hat - 256"] {
+        for (shift, is_violated) in [("", false), (" + 1e-3", true)] {
+            let certificate = format!(
+                r#"{{ "format": "opacert-certificate/1", "barrier": "{barrier}{shift}",
+                "decoy_start": {{ "x": "4" }}, "decoy_input": {{}} }}"#
+            );
+            let scratch = Scratch::with(&[("p.toml", problem), ("c.json", &certificate)]);
+            scratch
+                .opacert(&["export", "p.toml", "c.json", "--out", "out", "--format", "smt2"])
+                .exits(0);
+            assert_eq!(
+                violated(&scratch).contains(&"start-related.smt2".into()),
+                is_violated,
+                "{barrier}{shift}"
+            );
+        }
+    }
+}
+
+#[test]
+fn outside_programs_get_the_optimum_whatever_the_names() {
+    let scratch = Scratch::with(&[("p.toml", PROBLEM), ("c.json", CERTIFICATE)]);
+    scratch
+        .opacert(&["export", "p.toml", "c.json", "--out", "out"])
+        .exits(0)
+        .prints("rounded outward");
+    for optimum in optima(&scratch, "outputs-close") {
+        assert!((optimum - 0.5).abs() < 1e-6, "{optimum}");
+    }
+    // The barrier at the start is greatest, 0.5, at end = −3 and e1 = 1.
+    for optimum in optima(&scratch, "start-related") {
+        assert!((optimum + 0.5).abs() < 1e-6, "{optimum}");
+    }
+    let ours =
+        scratch.opacert(&["check", "p.toml", "c.json", "--paper-conditions", "--json"]).json();
+    assert!((ours["paper_conditions"][0]["upper"].as_f64().unwrap() - 0.5).abs() < 1e-6);
+    assert_eq!(tool(&scratch, "z3", &["out/start-related.smt2"]), "sat\n");
+}
+
+#[test]
+fn outside_programs_find_room_in_a_learned_certificate() {
+    let [problem, certificate] = ["problem.toml", "valid-learned.json"]
+        .map(|it| case(&format!("paper-non-polynomial/{it}")));
+    let (scratch, run) = exported(&problem, &certificate, &[]);
+    run.prints("relaxed to envelopes").prints("B.onnx");
+    for obligation in ["start-related", "step-related"] {
+        let optima = optima(&scratch, obligation);
+        assert!(optima.iter().all(|it| *it > 0.01 && (it - optima[0]).abs() < 1e-5), "{optima:?}");
+    }
+}
+
+#[test]
+fn onnxruntime_gives_the_networks_values() {
+    let (scratch, run) = exported(
+        &case("paper-vehicle/problem.toml"),
+        &case("paper-vehicle/valid-network.json"),
+        &["--format", "onnx"],
+    );
+    run.prints("rounded");
+    let script = "import onnxruntime, numpy\n\
+        point = {'input': numpy.array([[2, 0.1, 3, 0.04]], dtype='float32')}\n\
+        print('B is', onnxruntime.InferenceSession('out/B.onnx').run(None, point)[0][0][0])";
+    // |3 − 0.9·2 − 1| + |0.04 − 0.9·0.1|
+    assert!((number_after(&tool(&scratch, "python", &["-c", script]), "B is") - 0.25).abs() < 1e-5);
+}
+
+#[test]
+fn a_file_in_the_way_is_kept_unless_forced() {
+    let scratch = Scratch::with(&[
+        ("p.toml", PROBLEM),
+        ("c.json", CERTIFICATE),
+        ("out/step-related.lp", "mine"),
+    ]);
+    let export = |more: &[&str]| {
+        scratch.opacert(&[&["export", "p.toml", "c.json", "--out", "out"], more].concat())
+    };
+    export(&[]).is_refused("step-related.lp already exists");
+    assert_eq!(scratch.list("out"), ["step-related.lp"]);
+    export(&["--force"]).exits(0);
+    export(&[]).exits(0);
+    export(&["--format", "onnx"]).is_refused("has a network");
+}
