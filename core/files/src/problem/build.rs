@@ -3,12 +3,12 @@
 use std::collections::HashMap;
 
 use opacert_model::{
-    Cond, Evaluation, Expr, Named, Node, PRECISION, Part, Problem, Sets, Variable,
+    Cond, Evaluation, Expr, Named, Network, Node, PRECISION, Part, Problem, Sets, Variable,
 };
 
 use super::resolve::Resolved;
 use super::variables::{no_value, variable};
-use super::{ProblemFile, settings, unused};
+use super::{ProblemFile, SETS, misplaced, settings, unused};
 use crate::error::{Place, Result, quoted};
 use crate::formula::{Context, Kinds, Scope, check_name};
 use crate::limits::{DIMENSION, SET_PIECES, STEPS, at_most};
@@ -46,6 +46,7 @@ pub(super) fn build(
     let mut builder = Builder { root, scope: Scope::new(source), places: HashMap::new() };
     let problem = builder.problem()?;
     let Builder { scope: Scope { mut warnings, .. }, places, .. } = builder;
+    warnings.extend(misplaced::warnings(root)?);
     warnings.extend(unused::warnings(&problem, root)?);
     Ok(ProblemFile { problem, warnings, plugin, note, places, entries })
 }
@@ -114,11 +115,7 @@ impl<'a> Builder<'a> {
     }
 
     /// Adds the variables and the networks to the scope.
-    fn declare(
-        &mut self,
-        states: Table,
-        inputs: Table,
-    ) -> Result<Vec<Named<opacert_model::Network>>> {
+    fn declare(&mut self, states: Table, inputs: Table) -> Result<Vec<Named<Network>>> {
         let scope = &mut self.scope;
         for label in keys(self.root.section("output")?) {
             let help =
@@ -201,7 +198,7 @@ impl<'a> Builder<'a> {
 
     fn sets(&mut self, mut state: Vec<Cond>, mut input: Vec<Cond>) -> Result<Sets> {
         let table = self.root.section("sets")?;
-        table.by_keys("set", &["secret", "non_secret", "initial", "state", "input", "window"])?;
+        table.by_keys("set", &SETS)?;
         let mut set = |key, part| table.get(key).map(|item| self.set(item, part)).transpose();
         state.extend(set("state", Part::StateSet)?);
         input.extend(set("input", Part::InputSet)?);

@@ -1,6 +1,7 @@
 //! Problem files.
 
 mod build;
+mod misplaced;
 mod resolve;
 mod settings;
 mod solved;
@@ -14,12 +15,13 @@ use opacert_model::{Network, Part, Problem, Requirement};
 pub use resolve::{Expansion, ModelError, Resolver};
 
 use crate::error::{Error, Place, Result};
-use crate::tree::{self, Entry};
+use crate::tree::{self, Entry, Table};
 
 /// The keys that come before any table, and the tables, in the order in which they are written.
 const SETTINGS: [&str; 5] = ["delta", "norm", "observed_inputs", "notion", "horizon"];
 const TABLES: [&str; 8] =
     ["constants", "state", "input", "definitions", "dynamics", "output", "sets", "networks"];
+const SETS: [&str; 6] = ["secret", "non_secret", "initial", "state", "input", "window"];
 
 /// A problem that is well written. Whether it has a meaning is for [`Problem::requirements`].
 #[derive(Clone, Debug)]
@@ -55,12 +57,15 @@ impl ProblemFile {
     }
 }
 
+/// Reads a problem file. The resolver supplies what its `[model]` and `[networks]` name.
 pub fn read_problem(text: &str, resolver: &mut dyn Resolver) -> Result<ProblemFile> {
     let root = tree::toml::parse(text)?;
-    let table = root.table()?;
-    settings::check_placement(table)?;
-    table.only(&[&SETTINGS[..], &TABLES, &["model"]].concat())?;
-    build::build(text, resolve::resolve(table, resolver)?)
+    let root = root.table()?;
+    let mut read = |root: Table| {
+        root.only(&[&SETTINGS[..], &TABLES, &["model"]].concat())?;
+        build::build(text, resolve::resolve(root, resolver)?)
+    };
+    read(root).map_err(|error| misplaced::cause(root, |moved| read(moved).is_ok()).unwrap_or(error))
 }
 
 /// Reads a problem that needs no plugin and no other file, as [`ProblemFile::as_solved`] writes.

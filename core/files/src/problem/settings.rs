@@ -2,26 +2,10 @@
 
 use opacert_model::{Norm, Notion, Rational};
 
-use super::SETTINGS;
 use super::variables::rational;
 use crate::error::{Error, Result};
 use crate::formula::Scope;
 use crate::tree::{Item, Table, Value};
-
-/// TOML gives a key to the last table above it, so a setting added at the end of a file is lost.
-pub(super) fn check_placement(root: Table) -> Result<()> {
-    // Elsewhere such a key may be the name of a variable or a constant, or a plugin's parameter.
-    let strays =
-        root.section("sets")?.entries.iter().filter(|entry| SETTINGS.contains(&entry.key.as_str()));
-    match strays.into_iter().next() {
-        Some(entry) => {
-            Err(entry.place.error(format!("`{}` is not a set", entry.key)).with_help(MOVE_UP))
-        }
-        None => Ok(()),
-    }
-}
-
-pub(super) const MOVE_UP: &str = "a setting goes at the top of the file, before the first table";
 
 /// δ and the norm. A table with a δ for each output is δ = 1 in those units.
 pub(super) fn precision(

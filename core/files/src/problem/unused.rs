@@ -1,14 +1,11 @@
 //! Warnings about what a file declares and never uses.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 
 use opacert_model::{Id, Node, Problem};
 
-use super::SETTINGS;
-use super::settings::MOVE_UP;
 use crate::error::{Error, Result};
-use crate::formula::names_in;
-use crate::tree::{Table, Value};
+use crate::tree::Table;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum User {
@@ -19,7 +16,7 @@ enum User {
 
 pub(super) fn warnings(problem: &Problem, root: Table) -> Result<Vec<Error>> {
     let users = users(problem);
-    let mut warnings = misplaced_settings(root)?;
+    let mut warnings = Vec::new();
     let limiting = problem.graph.variables_in([problem.sets.input.0]);
     for (index, state) in root.section("state")?.entries.iter().enumerate() {
         if users.get(&index).is_none_or(|user| *user == User::State(index))
@@ -68,25 +65,4 @@ fn users(problem: &Problem) -> HashMap<usize, User> {
         node.children().into_iter().for_each(|child| note(&mut of_node, child, user));
     }
     of_variable
-}
-
-/// `horizon = 10` below `[constants]` is a constant, and below `[output]` an output.
-fn misplaced_settings(root: Table) -> Result<Vec<Error>> {
-    let tables = root.entries.iter().filter_map(|entry| entry.item.table().ok());
-    let items = root.entries.iter().chain(tables.flat_map(|table| table.entries));
-    let formulas = items.filter_map(|entry| entry.item.text("").ok());
-    let used: HashSet<&str> = formulas.flat_map(names_in).collect();
-    let mut warnings = Vec::new();
-    for table in ["constants", "definitions", "output"] {
-        for entry in root.section(table)?.entries {
-            let key = entry.key.as_str();
-            let is_output = table == "output" && matches!(entry.item.value, Value::Text(_));
-            if SETTINGS.contains(&key) && !used.contains(key) && !is_output {
-                let message =
-                    format!("`{key}` is an entry of `[{table}]` here, and not the setting");
-                warnings.push(entry.place.error(message).with_help(MOVE_UP));
-            }
-        }
-    }
-    Ok(warnings)
 }

@@ -44,6 +44,25 @@ fn unknown_keys_get_the_nearest() {
 }
 
 #[test]
+fn keys_in_the_wrong_table() {
+    assert_all_refused(
+        PLANT,
+        &[
+            (
+                "[input]",
+                "[input]\nobserved_inputs = ['u']",
+                "observed_inputs",
+                "at the top of the file",
+            ),
+            ("[output]", "[output]\nnorm = 'max'", "norm", "an entry of `[output]` here"),
+            ("delta = 0.5\n\n[constants]", "[constants]\ndelta = 0.5", "delta", "at the top"),
+            ("[constants]", "initial = 'x < 2'\n[constants]", "initial", "under `[sets]`"),
+            ("[input]", "[input]\nhorizon = [1, 0]", "[1, 0]", "reversed"),
+        ],
+    );
+}
+
+#[test]
 fn reserved_and_repeated_names() {
     for name in ["pi", "step", "x_hat", "sin", "if", "and", "not"] {
         assert_refused(
