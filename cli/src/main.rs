@@ -22,6 +22,7 @@ use opacert_dynamics_ode as _;
 use opacert_dynamics_platoon as _;
 use opacert_dynamics_rooms as _;
 use opacert_learner_neural as _;
+use opacert_learner_polyhedral as _;
 use opacert_pwl_adaptive as _;
 use opacert_pwl_uniform as _;
 use opacert_solver_highs as _;

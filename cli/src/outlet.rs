@@ -101,7 +101,7 @@ impl State {
     /// Delivers the command's fallback.
     pub fn give_up(&mut self, reason: &str) -> Result<Status, Failure> {
         match self.fallback.take() {
-            Some(fallback) => self.deliver(fallback(reason)),
+            Some(fallback) => self.deliver(fallback(reason.trim_start_matches("error: "))),
             None => Err(Failure::Undecided(reason.into())),
         }
     }

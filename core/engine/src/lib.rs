@@ -12,7 +12,7 @@
 //! Plugins run in worker processes, which are your own program started again: call
 //! [`serve_if_worker`] first in `main`, and name each plugin crate that you link in.
 //!
-//! ```
+//! ```standalone_crate
 //! use std::time::Duration;
 //!
 //! use opacert_engine::{

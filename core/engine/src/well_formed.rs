@@ -2,7 +2,7 @@
 
 use opacert_files::ProblemFile;
 use opacert_model::{
-    Counterexample, Instance, Interval, Notion, Obligation, Part, Problem, Query, Requirement,
+    Counterexample, Instance, Interval, Node, Notion, Obligation, Part, Problem, Query, Requirement,
 };
 use opacert_prover::{Outcome, attack, decide};
 
@@ -16,7 +16,12 @@ impl Engine {
         stop: Stop,
     ) -> Result<(), Error> {
         let problem = &file.problem;
+        let sets = &problem.sets;
+        let are_complements = *problem.graph.node(sets.non_secret.0) == Node::Not(sets.secret);
         for (requirement, query) in problem.requirements() {
+            if requirement == Requirement::Disjoint && are_complements {
+                continue;
+            }
             let at_line = |message: String| file.place_of(requirement).error(message);
             let refuse = |detail: String| {
                 let error = at_line(fault(problem, requirement) + &detail);

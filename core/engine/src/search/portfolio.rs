@@ -29,7 +29,9 @@ const DEFAULT_LEARNERS: [&str; 2] = ["polyhedral", "neural"];
 /// How soon a turn hears that the caller has cancelled.
 const TICK: Duration = Duration::from_millis(10);
 /// Proofs are searched for and replayed recursively.
-const STACK_BYTES: usize = 256 << 20;
+const STACK_BYTES: usize = 64 << 20;
+/// Past this many, every other round on record is dropped.
+const MOST_ROUNDS: usize = 1 << 13;
 /// The backlog's lane comes first, so that given evidence is judged first.
 const BACKLOG: usize = 0;
 
@@ -199,6 +201,10 @@ impl<'a> Portfolio<'a> {
             note: turn.note,
         };
         self.engine.report(Event::Round(&round));
+        if self.rounds.len() == MOST_ROUNDS {
+            let mut keep = [true, false].into_iter().cycle();
+            self.rounds.retain(|_| keep.next() == Some(true));
+        }
         self.rounds.push(round);
 
         let candidate = turn.candidate?;
