@@ -133,11 +133,11 @@ impl Schedule {
 impl Attempt {
     /// The rounds that the barrier may take.
     pub fn rounds(&self) -> usize {
-        40 * (1 + self.generation)
+        120 + 50 * self.generation
     }
 
     pub fn may_be_blind(&self, settings: &Settings) -> bool {
-        settings.barrier_layers.is_none() && self.generation % 2 == 0
+        settings.barrier_layers.is_none() && self.generation % 3 != 1
     }
 
     /// The hidden layers of p and of q. They have none at first, which is easier to prove.
@@ -156,10 +156,15 @@ impl Attempt {
         let convex = self.generation % 3 != 2;
         match &settings.barrier_layers {
             Some(hidden) if !hidden.is_empty() => {
-                Shape { hidden: hidden.clone(), outputs: 1, convex }
+                Shape { hidden: hidden.clone(), outputs: 1, convex, widest: 0 }
             }
-            None => Shape { hidden: vec![width.max(2)], outputs: 1, convex },
-            _ => Shape { hidden: Vec::new(), outputs: width.max(2), convex },
+            None => Shape {
+                hidden: vec![width.max(2)],
+                outputs: 1,
+                convex,
+                widest: width + 10 + 4 * self.generation,
+            },
+            _ => Shape { hidden: Vec::new(), outputs: width.max(2), convex, widest: 0 },
         }
     }
 }

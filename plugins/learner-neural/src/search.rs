@@ -13,8 +13,10 @@ use crate::schedule::{Attempt, Job, Schedule, Source};
 use crate::settings::Settings;
 use crate::system::{Explorer, System};
 
-/// A step takes a few milliseconds on a small system.
-const STEPS_PER_CALL: usize = 8;
+/// A step takes a few milliseconds on a small system. A call takes fewer on a large one, by the
+/// number of nodes in its graph.
+const MOST_STEPS: usize = 8;
+const WORK_PER_CALL: usize = 2500;
 /// Coaching ends after so many rounds without a better decoy.
 const PATIENCE: usize = 6;
 const MOST_REFUTATIONS: usize = 25;
@@ -75,7 +77,7 @@ impl Session for Search {
             Feedback::Undecided(_) => self.stage = Stage::Between,
             Feedback::Accepted => self.stage = Stage::Over("its certificate was accepted"),
         }
-        for _ in 0..STEPS_PER_CALL {
+        for _ in 0..(WORK_PER_CALL / self.context.system.graph.size()).clamp(1, MOST_STEPS) {
             if let Some(certificate) = self.step() {
                 self.has_offered = true;
                 let (loss, note) = self.progress();
@@ -112,8 +114,8 @@ impl Search {
             },
             Stage::Coaching(attempt, coach) => {
                 let Context { system, explorer, settings, rng } = context;
-                coach.round(system, explorer, settings.rate, rng);
-                if coach.rounds >= (coach.best_round + PATIENCE).min(attempt.rounds() / 3) {
+                coach.round(system, explorer, settings.rate / 2.0, rng);
+                if coach.rounds >= (coach.best_round + PATIENCE).min(attempt.rounds() / 8) {
                     let (attempt, (decoy, score)) = (*attempt, coach.best.clone());
                     self.stage = Stage::Between;
                     if score.is_kept() || !self.has_offered {
@@ -125,12 +127,14 @@ impl Search {
                 Progress::Ready => return Some(certificate::write(&context.system, fit)),
                 Progress::Training if fit.rounds < *rounds => {}
                 // What is wrong with a first failure tells the user where the trouble lies.
-                Progress::Training if !self.has_offered => {
+                Progress::Training | Progress::Stalled if !self.has_offered => {
                     *refutations = MOST_REFUTATIONS;
-                    fit.round_weights();
+                    fit.round_weights(&context.settings);
                     return Some(certificate::write(&context.system, fit));
                 }
-                Progress::Training | Progress::Hopeless => self.stage = Stage::Between,
+                Progress::Training | Progress::Stalled | Progress::Hopeless => {
+                    self.stage = Stage::Between
+                }
             },
         }
         None
@@ -197,7 +201,7 @@ impl Search {
             Stage::Between => (0.0, "trying simple decoys".into()),
             Stage::Coaching(_, coach) => (coach.best.1.loss(), "training the decoy".into()),
             Stage::Fitting { fit, .. } => {
-                (fit.loss, format!("barrier {}, round {}", fit.barrier.net.shape(), fit.rounds))
+                (fit.loss(), format!("barrier {}, round {}", fit.barrier.net.shape(), fit.rounds))
             }
             Stage::Over(reason) => (0.0, (*reason).into()),
         };

@@ -51,7 +51,7 @@ impl Settings {
             layers("barrier_layers", "B"),
             layers("start_layers", "p"),
             layers("input_layers", "q"),
-            Parameter::new("learning_rate", Type::Number, "Adam's first rate").default(0.02),
+            Parameter::new("learning_rate", Type::Number, "Adam's first rate").default(0.04),
             Parameter::new("loss_weights", Type::List, "The weights of the five losses")
                 .default([1.0, 1.0, 0.3, 0.01, 0.1]),
             Parameter::new(

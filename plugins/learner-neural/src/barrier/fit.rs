@@ -1,33 +1,38 @@
-//! One attempt at a barrier: rounds of attack and training, until the attacks find nothing.
+//! One attempt at a barrier: rounds of training and attack, until the attacks find nothing.
 
 use opacert_model::Obligation;
 
 use super::attack::{Attack, Goal};
 use super::coordinates::Coordinates;
 use super::data::{Kind, Sample, mesh};
-use super::loss::{Term, arguments, teach_barrier, teach_decoy, terms};
+use super::descent::Descent;
+use super::loss::Term;
 use super::{Barrier, Shape};
 use crate::context::Context;
-use crate::decoy::{DECIMALS, Decoy, Trainers, reached};
-use crate::network::Trainer;
+use crate::decoy::{DECIMALS, Decoy, reached};
 use crate::numbers::{HAZARD_TOLERANCE, pick};
+use crate::settings::Settings;
 
 const MESH_NODES: usize = 400;
 const MOST_REACHED: usize = 1500;
-const MOST_SAMPLES: usize = 4000;
-/// A round's steps are taken on so many samples: those with a loss, or nearest to one.
-const WORKING_SAMPLES: usize = 256;
 const CLIMBS: usize = 48;
+const TRIALS: usize = 10;
 /// The attack before a candidate is proposed is so many times larger.
 const THOROUGH: usize = 10;
 const NEIGHBOURS: usize = 24;
 /// The share of the margins that a candidate must keep under attack.
-const KEPT_ROOM: f64 = 0.3;
+const KEPT_ROOM: f64 = 0.15;
+/// Training has stalled after so many rounds in which the loss stayed up.
+const PATIENCE: usize = 4;
+/// A loss of so many step margins is no reason to grow.
+const SLIGHT_LOSS: f64 = 10.0;
 
 pub enum Progress {
     Training,
     /// The weights are rounded, and a thorough attack found nothing.
     Ready,
+    /// The loss stays up, and the network may grow no more.
+    Stalled,
     /// No barrier can mend this decoy.
     Hopeless,
 }
@@ -35,14 +40,14 @@ pub enum Progress {
 pub struct Fit {
     pub decoy: Decoy,
     pub barrier: Barrier,
-    trainer: Trainer,
-    /// Present while the decoy's networks are trained with the barrier.
-    decoy_trainers: Option<Trainers>,
+    descent: Descent,
     reached: Vec<Vec<f64>>,
-    /// The worst come first, as of the last round.
-    samples: Vec<Sample>,
     pub rounds: usize,
-    pub loss: f64,
+    /// The loss to beat, and for how many rounds it has stood.
+    plateau: (f64, usize),
+    /// The neurons that may still be added, and the stalls that are borne after that.
+    spare: usize,
+    stalls: usize,
     /// The decimal places to which the barrier is rounded.
     pub decimals: i32,
 }
@@ -69,15 +74,16 @@ impl Fit {
         reached.truncate(MOST_REACHED);
         let shape = shape(coordinates.errors, coordinates.frame.size());
         let barrier = Barrier::new(coordinates, &shape, &reached, rng);
+        let spare = shape.widest.saturating_sub(barrier.net.width());
         let mut fit = Self {
-            trainer: Trainer::new(&barrier.net, settings.backend),
-            decoy_trainers: together.then(|| Trainers::new(&decoy, settings)),
+            descent: Descent::new(&barrier, together.then_some(&decoy), settings),
             decoy,
             barrier,
             reached,
-            samples: Vec::new(),
             rounds: 0,
-            loss: 0.0,
+            plateau: (f64::INFINITY, 0),
+            spare,
+            stalls: if spare == 0 || together { 12 } else { 2 },
             decimals: 2,
         };
         fit.add_first_samples(context);
@@ -88,7 +94,7 @@ impl Fit {
         for start in &context.explorer.starts {
             self.add(Kind::Start, start.clone());
         }
-        if self.decoy_trainers.is_none() {
+        if !self.descent.trains_decoy() {
             self.reached.clone().into_iter().for_each(|pair| self.add(Kind::Reached, pair));
         }
         for node in mesh(&context.system, MESH_NODES, &mut context.rng) {
@@ -96,48 +102,85 @@ impl Fit {
         }
     }
 
+    pub fn loss(&self) -> f64 {
+        self.descent.loss
+    }
+
     pub fn round(&mut self, context: &mut Context) -> Progress {
         self.rounds += 1;
-        self.train(context);
-        let Some(found) = self.attack(context, 1) else { return Progress::Hopeless };
-        if found == 0 {
-            self.round_weights();
-            match self.attack(context, THOROUGH) {
-                None => return Progress::Hopeless,
-                Some(0) => return Progress::Ready,
-                Some(_) => self.decimals = (self.decimals + 1).min(4),
-            }
+        self.descent.round(&mut self.barrier, &mut self.decoy, &context.settings);
+        let mut found = self.attack(context, 1);
+        if found == Some(0) {
+            self.round_weights(&context.settings);
+            found = self.attack(context, THOROUGH);
         }
+        match found {
+            None => Progress::Hopeless,
+            Some(0) => Progress::Ready,
+            Some(_) => self.watch_loss(context),
+        }
+    }
+
+    /// Grows the network if the loss has stayed up.
+    fn watch_loss(&mut self, context: &mut Context) -> Progress {
+        let (loss, slight) = (self.loss(), SLIGHT_LOSS * context.settings.margins[2]);
+        self.plateau = match self.plateau {
+            _ if loss <= slight => (f64::INFINITY, 0),
+            (least, _) if loss < 0.7 * least => (loss, 0),
+            (least, rounds) => (least, rounds + 1),
+        };
+        if self.plateau.1 < PATIENCE {
+            return Progress::Training;
+        }
+        self.plateau = (f64::INFINITY, 0);
+        if self.spare == 0 {
+            self.stalls = self.stalls.saturating_sub(1);
+            return if self.stalls == 0 { Progress::Stalled } else { Progress::Training };
+        }
+        let added = self.spare.min(2);
+        self.spare -= added;
+        self.barrier.prune();
+        let terms = self.descent.terms(&self.barrier, &context.settings);
+        (0..added).for_each(|_| self.barrier.grow(&self.descent.samples, &terms, &mut context.rng));
+        self.descent.reset(&self.barrier, &context.settings);
         Progress::Training
     }
 
-    pub fn round_weights(&mut self) {
-        self.barrier.net.round(self.decimals);
+    /// Rounds to the fewest places that hardly raise the loss.
+    pub fn round_weights(&mut self, settings: &Settings) {
         self.decoy.corrections().for_each(|correction| correction.net.round(DECIMALS));
+        let trained = self.barrier.net.clone();
+        let worst = |terms: Vec<Term>| terms.iter().map(|term| term.excess).fold(0.0, f64::max);
+        let allowed =
+            worst(self.descent.terms(&self.barrier, settings)) + 0.2 * settings.margins[2];
+        for decimals in 2..=5 {
+            (self.barrier.net, self.decimals) = (trained.clone(), decimals);
+            self.barrier.net.round(decimals);
+            if worst(self.descent.terms(&self.barrier, settings)) <= allowed {
+                break;
+            }
+        }
     }
 
     /// Takes in a counterexample, its neighbours, and the worst points near them.
     pub fn refuted(&mut self, context: &mut Context, obligation: &str, point: Vec<f64>) {
-        let states = context.system.layout.states;
         if obligation == Obligation::StartRelated.name() {
-            context.explorer.starts.push(point[..states].to_vec());
-            self.add(Kind::Start, point[..states].to_vec());
+            let start = &point[..context.system.layout.states];
+            context.explorer.starts.push(start.to_vec());
+            self.add(Kind::Start, start.to_vec());
             for _ in 0..NEIGHBOURS {
-                self.add(
-                    Kind::Start,
-                    context.explorer.start_near(&point[..states], &mut context.rng),
-                );
+                self.add(Kind::Start, context.explorer.start_near(start, &mut context.rng));
             }
-        } else {
-            self.add_pair(context, point.clone());
-            for index in 0..NEIGHBOURS {
-                let mut attack = self.attacker(context);
-                let mut near =
-                    attack.neighbour(&point, 0.1 * (index as f64 / NEIGHBOURS as f64).powi(3));
-                let goal = attack.goal_for(&mut near);
-                let climbed = attack.climb(near.clone(), goal, 16).map(|(point, _)| point);
-                climbed.into_iter().chain([near]).for_each(|point| self.add_pair(context, point));
-            }
+            return;
+        }
+        self.add_pair(context, point.clone());
+        for index in 0..NEIGHBOURS {
+            let mut attack = self.attacker(context);
+            let mut near =
+                attack.neighbour(&point, 0.1 * (index as f64 / NEIGHBOURS as f64).powi(3));
+            let goal = attack.goal_for(&mut near);
+            let climbed = attack.climb(near.clone(), goal, 16).map(|(point, _)| point);
+            climbed.into_iter().chain([near]).for_each(|point| self.add_pair(context, point));
         }
     }
 
@@ -157,7 +200,7 @@ impl Fit {
             let start = pick(&mut context.rng, &context.explorer.starts).clone();
             let start = context.explorer.fresh_start(&mut context.rng).unwrap_or(start);
             let (pair, value) = self.attacker(context).climb_start(start, 16);
-            if value == f64::INFINITY && self.decoy_trainers.is_none() {
+            if value == f64::INFINITY && !self.descent.trains_decoy() {
                 return None;
             }
             if value + start_room > 0.0 {
@@ -167,12 +210,15 @@ impl Fit {
         }
         let reached = std::mem::take(&mut self.reached);
         for climb in 0..CLIMBS * effort {
-            let worst = &self.samples[..self.samples.len().min(WORKING_SAMPLES)];
-            let old = (climb % 4 == 0).then(|| pick(&mut context.rng, worst).point.clone());
+            let Descent { samples, worst, .. } = &self.descent;
+            let old = (climb % 4 == 0).then(|| context.rng.choice(worst)).flatten();
+            let old = old.map(|index| samples[*index].point.clone());
             let mut attack = self.attacker(context);
             let Some(mut point) = old.or_else(|| attack.scatter(&reached)) else { continue };
             let goal = attack.goal_for(&mut point);
-            let Some((point, value)) = attack.climb(point, goal, 10) else { continue };
+            let Some((point, value)) = attack.climb(point, goal, TRIALS) else {
+                continue;
+            };
             let lacks_room = value > HAZARD_TOLERANCE;
             if lacks_room || (goal == Goal::Escape && effort == 1) {
                 self.add_pair(context, point);
@@ -191,7 +237,7 @@ impl Fit {
         if !self.decoy.admits(&point, false) {
             return;
         }
-        let (is_frozen, hazards) = (self.decoy_trainers.is_none(), self.decoy.pair_hazards);
+        let (is_frozen, hazards) = (!self.descent.trains_decoy(), self.decoy.pair_hazards);
         let is_unsafe = self.decoy.step.run(&mut point).worst(0..hazards) > HAZARD_TOLERANCE;
         let mut attack = self.attacker(context);
         if is_unsafe || (is_frozen && attack.is_doomed(&point)) {
@@ -203,56 +249,6 @@ impl Fit {
 
     fn add(&mut self, kind: Kind, point: Vec<f64>) {
         let sample = Sample::new(kind, point, &mut self.decoy, &self.barrier.coordinates.frame);
-        self.samples.extend(sample.is_finite().then_some(sample));
-    }
-
-    fn train(&mut self, context: &mut Context) {
-        let settings = &context.settings;
-        let rate = settings.rate / (1.0 + self.rounds as f64 / 50.0);
-        let steps = if self.decoy_trainers.is_some() { 8 } else { 30 };
-        for pass in 0..2 {
-            self.sort_samples(context, pass == 0);
-            let working = self.samples.len().min(WORKING_SAMPLES);
-            let working = &mut self.samples[..working];
-            let mut batch = arguments(working, &self.barrier);
-            for _ in 0..steps {
-                let terms = terms(working, &batch, &self.barrier, settings);
-                if terms.iter().all(|term| term.excess <= 0.0) {
-                    break;
-                }
-                teach_barrier(working, &terms, self.barrier.net.outputs(), &mut self.trainer);
-                if let Some(trainers) = &mut self.decoy_trainers {
-                    for each in working.iter().zip(&terms) {
-                        teach_decoy(each, &mut self.barrier, &mut self.decoy, trainers, settings);
-                    }
-                    trainers.step(&mut self.decoy, 0.2 * rate);
-                    let frame = &self.barrier.coordinates.frame;
-                    working.iter_mut().for_each(|sample| sample.refresh(&mut self.decoy, frame));
-                    batch = arguments(working, &self.barrier);
-                }
-                self.trainer.step(&mut self.barrier.net, rate);
-                self.barrier.project();
-            }
-        }
-    }
-
-    /// Puts the worst samples first, and forgets the easiest if there are too many.
-    fn sort_samples(&mut self, context: &Context, refresh: bool) {
-        if refresh && self.decoy_trainers.is_some() {
-            let frame = &self.barrier.coordinates.frame;
-            self.samples.iter_mut().for_each(|sample| sample.refresh(&mut self.decoy, frame));
-        }
-        let batch = arguments(&self.samples, &self.barrier);
-        let terms = terms(&self.samples, &batch, &self.barrier, &context.settings);
-        self.loss = terms.iter().map(Term::loss).sum();
-        let mut ranked: Vec<(Term, Sample)> =
-            terms.into_iter().zip(self.samples.drain(..)).collect();
-        ranked.sort_by(|a, b| b.0.excess.total_cmp(&a.0.excess));
-        let mut kept = 0;
-        let is_kept = |sample: &Sample| {
-            kept += 1;
-            kept <= MOST_SAMPLES || matches!(sample.kind, Kind::Start | Kind::Reached)
-        };
-        self.samples = ranked.into_iter().map(|(_, sample)| sample).filter(is_kept).collect();
+        self.descent.samples.extend(sample.is_finite().then_some(sample));
     }
 }

@@ -1,4 +1,4 @@
-//! The losses, and Adam steps on the samples that are nearest to having one.
+//! The losses, and their slopes over the networks' outputs.
 
 use super::Barrier;
 use super::data::{Kind, SLOWEST, Sample};
@@ -8,7 +8,10 @@ use crate::numbers::{HAZARD_TOLERANCE, greatest};
 use crate::settings::{Decrease, Settings};
 
 /// A move is not trained on if the barrier at its pair is above so many times the unsafe margin.
-const EDGE: f64 = 2.0;
+const EDGE: f64 = 6.0;
+/// Short of that, the barrier may rise by this share of its value. Were it more, training would
+/// silence a bad move by nudging its pair just outside, and leave its neighbours as they were.
+const OUTER_SLACK: f64 = 0.1;
 
 /// One sample's part in the loss, which is `weight` times `excess` where that is positive.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -16,8 +19,8 @@ pub struct Term {
     pub excess: f64,
     weight: f64,
     /// The slopes of the loss over the barrier at the pair and at the next.
-    now: f64,
-    next: f64,
+    pub now: f64,
+    pub next: f64,
     /// The outputs that were the largest there.
     outputs: (usize, usize),
 }
@@ -33,7 +36,7 @@ impl Term {
                 let rise = (next - now) / pace + c3 * sample.pace / pace;
                 let excess = match settings.decrease {
                     Decrease::Everywhere => rise,
-                    Decrease::Edge => (rise - now.abs()).min(EDGE * c2 - now),
+                    Decrease::Edge => (rise - (-now).max(OUTER_SLACK * now)).min(EDGE * c2 - now),
                 };
                 let slope = pace.recip();
                 (excess, step, (-slope, slope))
@@ -78,11 +81,14 @@ pub fn terms(
 
 /// Hands the barrier's trainer the slopes of the loss.
 pub fn teach_barrier(samples: &[Sample], terms: &[Term], outputs: usize, trainer: &mut Trainer) {
+    // Adam copes badly with gradients whose size leaps with the number of faults.
+    let share = 1.0 / terms.iter().filter(|term| term.excess > 0.0).count() as f64;
     for (sample, term) in samples.iter().zip(terms).filter(|(_, term)| term.excess > 0.0) {
         let ends =
             [(&sample.now, term.outputs.0, term.now), (&sample.next, term.outputs.1, term.next)];
         for (arguments, largest, slope) in ends.into_iter().filter(|end| end.2 != 0.0) {
-            let seeds = (0..outputs).map(|output| if output == largest { slope } else { 0.0 });
+            let seeds =
+                (0..outputs).map(|output| if output == largest { share * slope } else { 0.0 });
             trainer.add(arguments.iter().copied(), seeds);
         }
     }

@@ -3,7 +3,9 @@
 mod attack;
 mod coordinates;
 mod data;
+mod descent;
 mod fit;
+mod growth;
 mod loss;
 mod shape;
 

@@ -13,6 +13,8 @@ pub struct Shape {
     pub outputs: usize,
     /// Whether the weights past the first layer stay positive, which keeps the barrier convex.
     pub convex: bool,
+    /// The width up to which a single hidden layer grows when training stalls.
+    pub widest: usize,
 }
 
 #[derive(Clone)]

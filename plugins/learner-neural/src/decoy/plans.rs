@@ -15,7 +15,7 @@ use crate::system::{Explorer, Region, System};
 /// The shares of δ that a reference may use up.
 const SPENT: [f64; 4] = [0.3, 0.55, 0.75, 0.92];
 /// The prices of steering, against that of an error.
-const PRICES: [f64; 2] = [0.1, 10.0];
+const PRICES: [f64; 2] = [0.03, 3.0];
 
 /// The decoy's state and input aim at `share` of the secret run's, and the rest of the anchor.
 #[derive(Clone, Debug, PartialEq)]

@@ -61,6 +61,28 @@ impl Net {
         Self { layers, parameters, slopes: values.clone(), values }
     }
 
+    /// One hidden layer and one output. A neuron is its weights and bias, and its weight in the output.
+    pub fn shallow(neurons: &[(Vec<f64>, f64)], bias: f64) -> Self {
+        let mut net =
+            Self::new(neurons[0].0.len() - 1, &[neurons.len()], 1, &mut Rng::with_seed(0));
+        let hidden = neurons.iter().flat_map(|neuron| neuron.0.iter().copied());
+        net.parameters =
+            hidden.chain(neurons.iter().map(|neuron| neuron.1)).chain([bias]).collect();
+        net
+    }
+
+    /// The arguments with which [`Self::shallow`] makes this network.
+    pub fn hidden_neurons(&self) -> (Vec<(Vec<f64>, f64)>, f64) {
+        let (hidden, output) = self.parameters.split_at(self.layers[1].parameter);
+        let neurons = hidden.chunks_exact(self.inputs() + 1).map(<[f64]>::to_vec);
+        (neurons.zip(output.iter().copied()).collect(), output[output.len() - 1])
+    }
+
+    /// The number of neurons in the first layer.
+    pub fn width(&self) -> usize {
+        self.layers[0].outputs
+    }
+
     pub fn inputs(&self) -> usize {
         self.layers[0].inputs
     }
