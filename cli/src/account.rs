@@ -10,8 +10,6 @@ use crate::{exit::Status, folder, json, outlet::Answer, session::Session, text};
 pub struct Account<'a> {
     pub session: &'a Session,
     pub question: &'a Question,
-    /// Such as `opaque` or `invalid`.
-    pub word: &'static str,
     pub headline: String,
     /// Paragraphs that say what is claimed, and what shapes the claim.
     pub claim: Vec<String>,
@@ -40,7 +38,6 @@ impl<'a> Account<'a> {
         Self {
             session,
             question,
-            word,
             headline: word.into(),
             claim: Vec::new(),
             details: Vec::new(),
@@ -99,6 +96,11 @@ impl<'a> Account<'a> {
         self.facts.push(("time", text::duration(seconds)));
         self.json["claim"] = self.claim.join("\n").into();
         self.json["seconds"] = json::estimate(seconds);
+        if self.session.saves() {
+            self.json["problem"] =
+                json!(self.question.paths().first().map(|it| it.to_string_lossy()));
+            self.json["search"] = json::rounds(self.rounds);
+        }
         self.json["version"] = env!("CARGO_PKG_VERSION").into();
 
         let mut blocks = vec![self.headline.clone()];

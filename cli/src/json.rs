@@ -1,6 +1,6 @@
 //! Results as JSON. An exact number keeps all its digits.
 
-use opacert_engine::{Finding, Judgement, Question, Standing, Violation, Wall, Walls};
+use opacert_engine::{Finding, Judgement, Question, Round, Standing, Violation, Wall, Walls};
 use opacert_leak::Explanation;
 use opacert_model::{Interval, Named, Norm, Problem, Rational};
 use serde_json::{Map, Value, json};
@@ -98,6 +98,22 @@ fn finding(finding: &Finding, judgement: &Judgement) -> Value {
         json["reason"] = reason.as_str().into();
     }
     json
+}
+
+/// The course of a search, thinned evenly if it is long. The last round is always there.
+pub fn rounds(rounds: &[Round]) -> Value {
+    const MOST_ROUNDS: usize = 500;
+    let kept = rounds.iter().rev().step_by(rounds.len().div_ceil(MOST_ROUNDS).max(1)).rev();
+    let entry = |round: &Round| {
+        json!({
+            "searcher": round.searcher,
+            "seconds": estimate(round.seconds),
+            "loss": round.loss.map(estimate),
+            "violation": round.worst.map(|(_, amount)| estimate(amount)),
+            "note": round.note,
+        })
+    };
+    kept.map(entry).collect()
 }
 
 pub fn walls(problem: &Problem, walls: &Walls) -> Value {

@@ -10,6 +10,7 @@ mod json;
 mod options;
 mod outlet;
 mod progress;
+mod report;
 mod session;
 mod text;
 

@@ -18,7 +18,7 @@ use crate::{
     console,
     exit::{self, Failure, Status},
     folder::{self, Folder},
-    json,
+    json, report,
 };
 
 /// Set by Ctrl-C and SIGTERM.
@@ -26,6 +26,8 @@ pub static INTERRUPTED: AtomicBool = AtomicBool::new(false);
 
 /// How long a command has, past its deadline or a signal, to give its own answer.
 const GRACE: Duration = Duration::from_millis(1200);
+/// Figures usually take a fraction of a second, and a verdict should not wait long for them.
+const MOST_FOR_FIGURES: Duration = Duration::from_secs(30);
 
 /// What a command has to say.
 #[derive(Clone, Debug)]
@@ -52,6 +54,7 @@ pub struct State {
     pub inputs: Vec<PathBuf>,
     pub fallback: Option<Fallback>,
     answered: bool,
+    deadline: Option<Instant>,
 }
 
 impl Outlet {
@@ -62,6 +65,7 @@ impl Outlet {
     /// Ends the program soon after the deadline or a signal, whatever it is doing.
     /// Workers end by themselves when it does.
     pub fn guard(&self, deadline: Option<Instant>) -> Result<(), Failure> {
+        self.lock().deadline = deadline;
         let (signal, signals) = mpsc::channel();
         let on_signal = move || {
             INTERRUPTED.store(true, Ordering::Relaxed);
@@ -92,10 +96,23 @@ impl State {
     /// Saves the answer's files and prints it.
     pub fn deliver(&mut self, mut answer: Answer) -> Result<Status, Failure> {
         self.answered = true;
+        if self.folder.is_some() {
+            answer.files.extend(report::pages(&answer, self.time_for_figures()));
+        }
         let saved = self.folder.as_ref().map_or(Ok(()), |folder| save(folder, &mut answer));
         // An answer that took long to find is printed even if the disk is full.
         console::print(&if self.as_json { json::pretty(&answer.json) } else { answer.text })?;
         saved.map(|()| answer.status)
+    }
+
+    /// A report's figures may use what is left of the grace, and no more.
+    fn time_for_figures(&self) -> Duration {
+        let now = Instant::now();
+        let end = if INTERRUPTED.load(Ordering::Relaxed) { Some(now) } else { self.deadline };
+        let left = end.and_then(|end| end.checked_add(GRACE));
+        left.map_or(MOST_FOR_FIGURES, |end| {
+            end.saturating_duration_since(now).min(MOST_FOR_FIGURES)
+        })
     }
 
     /// Delivers the command's fallback.

@@ -5,7 +5,10 @@ mod completions;
 mod export;
 mod import;
 mod init;
+mod plot;
 mod plugins;
+mod runs;
+mod simulate;
 mod verify;
 
 use clap::Subcommand;
@@ -20,6 +23,10 @@ pub enum Command {
     Check(check::Arguments),
     /// Write the obligations as SMT-LIB, MPS and LP, and the networks as ONNX
     Export(export::Arguments),
+    /// Draw a barrier, runs and their decoys as SVG files
+    Plot(plot::Arguments),
+    /// Write secret runs and their decoys as CSV
+    Simulate(simulate::Arguments),
     /// List the plugins, show one's parameters, or test one
     Plugins(plugins::Arguments),
     /// Make a certificate of networks in ONNX files, such as PyTorch exports
@@ -36,6 +43,8 @@ impl Command {
             Self::Verify(arguments) => verify::run(arguments),
             Self::Check(arguments) => check::run(arguments),
             Self::Export(arguments) => export::run(arguments),
+            Self::Plot(arguments) => plot::run(arguments),
+            Self::Simulate(arguments) => simulate::run(arguments),
             Self::Plugins(arguments) => plugins::run(arguments),
             Self::Import(arguments) => import::run(arguments),
             Self::Init(arguments) => init::run(arguments),

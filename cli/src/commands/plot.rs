@@ -1,0 +1,129 @@
+//! `opacert plot`: each figure as an SVG file.
+
+use std::path::{Path, PathBuf};
+
+use clap::Args;
+use opacert_model::{Evidence, Problem, Rational};
+use opacert_report::{Figure, Plan, View, figures, search_figure};
+use serde_json::{Value, json};
+
+use super::runs::{Runs, assignment, named, number};
+use crate::{
+    exit::{Failure, Status},
+    folder,
+    options::{self, Common, Solving, Subject},
+    outlet::Answer,
+    report::Saved,
+    session::Session,
+    text::table,
+};
+
+#[derive(Args)]
+#[command(mut_arg("problem", |problem| problem.index(1).help("The problem file, or a folder that --out wrote")))]
+pub struct Arguments {
+    #[command(flatten)]
+    subject: Subject,
+    /// With a problem file, a certificate or a witness. It is drawn, not judged
+    #[arg(index = 2)]
+    evidence: Option<PathBuf>,
+    /// The folder for the SVG files
+    #[arg(long, value_name = "DIR", default_value = "figures")]
+    out: PathBuf,
+    /// The barrier's two axes: states, or NAME_hat for the decoy's
+    #[arg(long, value_name = "A,B", value_parser = axes)]
+    axes: Option<[String; 2]>,
+    /// Values for what is on no axis, as `x2=0.05,x2_hat=0.045` [default: a secret start and its decoy]
+    #[arg(long, value_name = "NAME=VALUE", value_delimiter = ',', value_parser = assignment)]
+    slice: Vec<(String, Rational)>,
+    /// What an axis spans, as `x1=0:3`
+    #[arg(long, value_name = "NAME=LOW:HIGH", value_delimiter = ',', value_parser = range)]
+    range: Vec<(String, [Rational; 2])>,
+    #[command(flatten)]
+    runs: Runs,
+    #[command(flatten)]
+    common: Common,
+}
+
+fn axes(text: &str) -> Result<[String; 2], &'static str> {
+    options::names(text)?.try_into().map_err(|_| "give two names, as in `x1,x1_hat`")
+}
+
+fn range(text: &str) -> Result<(String, [Rational; 2]), String> {
+    let (name, ends) = named(text)?;
+    let (low, high) = ends.split_once(':').ok_or("write the range as LOW:HIGH")?;
+    Ok((name, [number(low)?, number(high)?]))
+}
+
+pub fn run(arguments: &Arguments) -> Result<Status, Failure> {
+    let session = Session::open(&arguments.common, &Solving::default())?;
+    session.finish(plot(&session, arguments))
+}
+
+fn plot(session: &Session, arguments: &Arguments) -> Result<Answer, Failure> {
+    let Arguments { subject, evidence, out, .. } = arguments;
+    let (drawn, has_barrier) = match evidence {
+        Some(path) => {
+            let question = session.load(subject)?;
+            let evidence = question.read_evidence(&session.read(path)?)?;
+            let drawn = draw(session, arguments, question.problem(), &evidence)?;
+            (drawn, matches!(evidence, Evidence::Certificate(_)))
+        }
+        None if subject.problem.is_dir() && subject.delta.is_none() => {
+            of_folder(session, arguments)?
+        }
+        None => {
+            let forms =
+                "give a problem and its evidence, or with no --delta a folder that --out wrote";
+            return Err(Failure::input(forms));
+        }
+    };
+    if !(has_barrier
+        || arguments.axes.is_none() && arguments.slice.is_empty() && arguments.range.is_empty())
+    {
+        return Err(Failure::input("--axes, --slice and --range need a certificate"));
+    }
+    let (mut rows, mut entries) = (Vec::new(), Vec::new());
+    for Figure { name, title, caption, svg } in drawn {
+        let path = out.join(name + ".svg");
+        session.write(&path, svg.as_bytes())?;
+        entries.push(json!({ "file": path.to_string_lossy(), "title": title, "caption": caption }));
+        rows.push(vec![path.display().to_string(), format!("{title}. {caption}")]);
+    }
+    let json = json!({ "figures": Value::Array(entries) });
+    Ok(Answer { status: Status::Yes, text: table(&rows), json, files: Vec::new() })
+}
+
+/// The figures of a folder and of the two that `bound` makes inside, and whether any has a barrier.
+fn of_folder(session: &Session, arguments: &Arguments) -> Result<(Vec<Figure>, bool), Failure> {
+    let top: &Path = &arguments.subject.problem;
+    let (mut all, mut has_barrier) = (Vec::new(), false);
+    for inner in [""].into_iter().chain(folder::SUBFOLDERS) {
+        let saved = Saved::read(|name| Some(session.read(&top.join(inner).join(name)).ok()?.text));
+        let mut drawn: Vec<_> = saved.bracket().iter().map(|bracket| bracket.figure()).collect();
+        if let (Some((problem, _)), Some((evidence, _))) = (&saved.problem, &saved.evidence) {
+            has_barrier |= matches!(evidence, Evidence::Certificate(_));
+            drawn.extend(draw(session, arguments, problem, evidence)?);
+        }
+        drawn.extend(search_figure(&saved.rounds()));
+        let prefix = if inner.is_empty() { String::new() } else { format!("{inner}-") };
+        all.extend(
+            drawn.into_iter().map(|it| Figure { name: format!("{prefix}{}", it.name), ..it }),
+        );
+    }
+    if all.is_empty() {
+        return Err(Failure::input(format!("{} holds no evidence to draw", top.display())));
+    }
+    Ok((all, has_barrier))
+}
+
+fn draw(
+    session: &Session,
+    arguments: &Arguments,
+    problem: &Problem,
+    evidence: &Evidence,
+) -> Result<Vec<Figure>, Failure> {
+    let Arguments { axes, slice, range, runs, .. } = arguments;
+    let view = View { axes: axes.clone(), slice: slice.clone(), ranges: range.clone() };
+    let plan = runs.plan(session, problem, Some(evidence), Plan::for_figures())?;
+    figures(problem, evidence, &view, &plan).map_err(Failure::input)
+}

@@ -1,0 +1,49 @@
+//! The figures, each a whole SVG document with a caption.
+
+mod barrier;
+mod course;
+mod outputs;
+mod plane;
+mod slice;
+
+pub use course::{Bracket, Round, search_figure};
+use opacert_model::{Evidence, Problem};
+pub use slice::View;
+
+use crate::{Error, Plan, simulate};
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Figure {
+    /// Safe as a file's name, and unique among one problem's figures.
+    pub name: String,
+    pub title: String,
+    pub caption: String,
+    pub svg: String,
+}
+
+impl Figure {
+    fn new(name: String, title: String, caption: String, chart: &crate::draw::Chart) -> Self {
+        Self { svg: chart.svg(&title), name, title, caption }
+    }
+}
+
+/// A certificate's barrier, over the slice that is asked for or a few telling ones. Then the
+/// distance between the plan's runs and their decoys, and each output along one of those runs.
+pub fn figures(
+    problem: &Problem,
+    evidence: &Evidence,
+    view: &View,
+    plan: &Plan,
+) -> Result<Vec<Figure>, Error> {
+    let mut all = Vec::new();
+    if let Evidence::Certificate(certificate) = evidence {
+        let slices = slice::slices(problem, certificate, view)?;
+        all.extend(slices.iter().map(|slice| barrier::figure(problem, certificate, slice)));
+    }
+    match simulate(problem, Some(evidence), plan) {
+        // Starts such as x² = 2 have no rational point, but the barrier can still be seen.
+        Err(Error::NoStart) if !all.is_empty() && plan.inputs.is_none() => {}
+        episodes => all.extend(outputs::figures(problem, evidence, &episodes?)),
+    }
+    Ok(all)
+}

@@ -1,0 +1,117 @@
+//! The user's own inputs, from CSV as spreadsheets and scripts write it.
+
+use csv_core::{ReadFieldResult, ReaderBuilder};
+use opacert_model::{Problem, Rational};
+
+use super::names;
+use crate::Error;
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Script {
+    /// The first row's values in those columns that are named after states.
+    pub start: Vec<(String, Rational)>,
+    pub inputs: Vec<Vec<Rational>>,
+}
+
+/// Reads one row per step. Columns are found by name and others passed over, so what
+/// [`to_csv`](crate::to_csv) wrote for one run can be read back. With no header, the columns are
+/// the inputs in their order.
+pub fn read_inputs(problem: &Problem, text: &str) -> Result<Script, Error> {
+    let wanted = names(&problem.inputs, "");
+    if wanted.is_empty() {
+        return Err(Error::BadChoice("the system has no input".into()));
+    }
+    let mut rows = rows(text)?;
+    let first = rows.first().ok_or(Error::BadChoice("the file is empty".into()))?.clone();
+    let header = if first.cells.iter().all(|cell| first.number(cell).is_ok()) {
+        wanted.clone()
+    } else {
+        // NumPy writes a header as a comment.
+        rows.remove(0).cells.iter().map(|name| name.trim_start_matches(['#', ' ']).into()).collect()
+    };
+    if let Some(odd) = rows.iter().find(|row| row.cells.len() != header.len()) {
+        return Err(odd.refuse(format!(
+            "it has {} values, not {}; between commas, write decimals with a point",
+            odd.cells.len(),
+            header.len()
+        )));
+    }
+    let column = |name: &String| {
+        let mut places = (0..header.len()).filter(|&place| header[place] == *name);
+        match (places.next(), places.next()) {
+            (place, None) => Ok(place),
+            _ => Err(first.refuse(format!("two columns are named `{name}`"))),
+        }
+    };
+    let missing = |name| first.refuse(format!("no column is named `{name}`, which is an input"));
+    let columns = wanted.iter().map(|name| column(name)?.ok_or_else(|| missing(name)));
+    let columns: Vec<usize> = columns.collect::<Result<_, _>>()?;
+
+    let mut script = Script::default();
+    for name in names(&problem.states, "") {
+        if let Some((place, row)) = column(&name)?.zip(rows.first()) {
+            script.start.push((name, row.number(&row.cells[place])?));
+        }
+    }
+    // A run's last state has no input.
+    rows.pop_if(|row| columns.iter().all(|&place| row.cells[place].is_empty()));
+    for row in &rows {
+        let input = columns.iter().map(|&place| row.number(&row.cells[place]));
+        script.inputs.push(input.collect::<Result<_, _>>()?);
+    }
+    Ok(script)
+}
+
+#[derive(Clone)]
+struct Row {
+    line: usize,
+    cells: Vec<String>,
+    /// Where `;` ends a cell, a comma is the decimal sign.
+    decimal_comma: bool,
+}
+
+impl Row {
+    fn number(&self, cell: &str) -> Result<Rational, Error> {
+        let written = if self.decimal_comma { cell.replace(',', ".") } else { cell.into() };
+        written.replace('−', "-").parse().map_err(|why| {
+            self.refuse(match cell {
+                "" => "a value is missing; the file must hold one run".into(),
+                _ if written.contains(',') => format!("`{cell}` has a comma; use a decimal point"),
+                _ => format!("cannot read `{cell}` ({why})"),
+            })
+        })
+    }
+
+    fn refuse(&self, reason: String) -> Error {
+        Error::BadInputs { line: self.line, reason }
+    }
+}
+
+/// The rows that are not blank.
+fn rows(text: &str) -> Result<Vec<Row>, Error> {
+    let first_line = text.lines().find(|line| !line.trim().is_empty()).unwrap_or_default();
+    let delimiter = b"\t;".iter().find(|mark| first_line.as_bytes().contains(mark));
+    let delimiter = *delimiter.unwrap_or(&b',');
+    let mut reader = ReaderBuilder::new().delimiter(delimiter).build();
+    // With the last line ended too, each field comes out of one call.
+    let text = format!("{text}\n");
+    let (mut rest, mut field) = (text.as_bytes(), vec![0; text.len()]);
+    let (mut rows, mut cells) = (Vec::new(), Vec::<String>::new());
+    while let (ReadFieldResult::Field { record_end }, read, length) =
+        reader.read_field(rest, &mut field)
+    {
+        cells.push(String::from_utf8_lossy(&field[..length]).trim().into());
+        let line = reader.line() as usize - usize::from(rest[..read].ends_with(b"\n"));
+        rest = &rest[read..];
+        if record_end {
+            let cells = std::mem::take(&mut cells);
+            rows.push(Row { line, cells, decimal_comma: delimiter == b';' });
+        }
+    }
+    if !(rest.trim_ascii().is_empty() && cells.is_empty()) {
+        let line = rows.last().map_or(1, |row| row.line + 1);
+        return Err(Error::BadInputs { line, reason: "a quotation mark is not closed".into() });
+    }
+    rows.retain(|row| row.cells.iter().any(|cell| !cell.is_empty()));
+    Ok(rows)
+}
