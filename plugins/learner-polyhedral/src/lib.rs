@@ -10,6 +10,7 @@ mod algebra;
 mod campaign;
 mod checks;
 mod decoy;
+mod finite;
 mod invariant;
 mod meter;
 mod numbers;

@@ -6,6 +6,7 @@ use opacert_model::{Certificate, Expr, Graph, Obligation, Problem, Rational};
 use crate::algebra::rewrite_all;
 use crate::campaign::Effort;
 use crate::decoy::Decoy;
+use crate::finite;
 use crate::meter::Meter;
 use crate::plant::Plant;
 use crate::region::{Refutation, Region};
@@ -36,7 +37,15 @@ pub fn search(job: Job, meter: &Meter, judge: &dyn Fn(String, String) -> Option<
     let mut region = Region::new(&plant, meter, graph, plant.secret.may_start, given, job.seed);
     let size = (plant.states().len() as f64 / SMALL).max(1.0);
     let mut proposed = Vec::new();
-    for (tier, slices, splits) in ROUNDS {
+    for (round, (tier, slices, splits)) in ROUNDS.into_iter().enumerate() {
+        // A table is sure to be found, but a formula from the first round is easier to read.
+        if round == 1
+            && let Some(table) = finite::solve(&plant, meter)
+            && let None | Some(Feedback::Accepted) =
+                judge(table.write(&plant.problem), "a table".into())
+        {
+            return;
+        }
         let effort = Effort { slices: slices * size * job.effort, most_cuts: job.most_rows };
         while let Some((solution, kind)) = region.solve(tier, effort, splits.min(job.most_splits)) {
             let certificate = solution.write(&plant.problem);

@@ -276,7 +276,7 @@ impl Builder<'_> {
 
     fn keep_truth(&mut self, condition: Cond) {
         match self.graph.node(condition.0) {
-            Node::Compare(value, _) => drop(self.stretch(&[*value])),
+            Node::Compare(value, _) => _ = self.stretch(&[*value]),
             node => node.children().into_iter().for_each(|part| self.keep_truth(Cond(part))),
         }
     }

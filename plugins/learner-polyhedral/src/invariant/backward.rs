@@ -88,7 +88,11 @@ impl<'a, 'b> Backward<'a, 'b> {
         }
         let advance = 1.0 / (1.0 / FIRST_ADVANCE + depth as f64);
         let cutter = Cutter::new(self.pair, &goal, &peak, advance);
-        let clause = match cutter.row().map_or_else(|| cutter.clause(), |row| Ok(Some(row))) {
+        let clause = match cutter
+            .row()
+            .or_else(|| cutter.two_rows())
+            .map_or_else(|| cutter.clause(), |row| Ok(Some(row)))
+        {
             Ok(Some(clause)) => Some(clause),
             doubt => {
                 let otherwise = cutter.row_at_the_point().or_else(|| cutter.clause_at_the_point());
@@ -110,7 +114,7 @@ impl<'a, 'b> Backward<'a, 'b> {
     fn propose(&mut self, clause: Clause, depth: usize, is_met: bool) -> Result<bool, Failure> {
         match self.pair.violation(&self.pair.goal_for(Stage::Start, &clause), &[]) {
             Some(peak) => {
-                drop(self.explore(&[peak.point[..self.pair.plant.inputs().end].to_vec()])?)
+                _ = self.explore(&[peak.point[..self.pair.plant.inputs().end].to_vec()])?
             }
             None => self.adopt(clause, depth, is_met),
         }

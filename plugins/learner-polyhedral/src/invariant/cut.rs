@@ -17,6 +17,7 @@ const LARGEST_MULTIPLIER: f64 = 50.0;
 const PRICE: f64 = 1e-3;
 const MOST_ROWS: usize = 80;
 const MOST_LITERALS: usize = 6;
+const MOST_SPLITS: usize = 6;
 
 /// A side of the polyhedron, on which the row is at or above zero. Its span is 1.
 #[derive(Clone)]
@@ -25,6 +26,12 @@ struct Side {
     strict: bool,
     /// It says that the goal is missed, and not merely where.
     is_miss: bool,
+}
+
+impl Side {
+    fn excludes(&self, point: &[f64]) -> bool {
+        self.row.value_at(point) <= if self.strict { NOISE } else { -STRICT }
+    }
 }
 
 pub struct Cutter<'a, 'b> {
@@ -100,12 +107,40 @@ impl<'a, 'b> Cutter<'a, 'b> {
 
     /// One row that follows from missing the goal, whatever the inputs.
     pub fn row(&self) -> Option<Clause> {
-        self.separating(&self.sides, self.advance)
+        Some(vec![self.separating(&self.sides, &self.everything(), self.advance)?])
     }
 
     /// One row between the pair itself and the samples.
     pub fn row_at_the_point(&self) -> Option<Clause> {
-        self.separating(&self.sides_of_the_point(), 0.5)
+        Some(vec![self.separating(&self.sides_of_the_point(), &self.everything(), 0.5)?])
+    }
+
+    /// Two rows: that a side fails, and a row for the samples at which it does not.
+    pub fn two_rows(&self) -> Option<Clause> {
+        let (sides, all) = (self.without_inputs().0, self.everything());
+        let mut splits: Vec<(&Side, (Vec<_>, Vec<_>))> = sides
+            .iter()
+            .map(|side| (side, all.iter().partition(|point| side.excludes(point))))
+            .collect();
+        splits.retain(|(_, (outside, inside))| !outside.is_empty() && !inside.is_empty());
+        splits.sort_by_key(|(side, (_, inside))| (!side.is_miss, inside.len()));
+        splits.into_iter().take(MOST_SPLITS).find_map(|(side, (outside, inside))| {
+            let row = self.separating(&self.sides, &inside, self.advance)?;
+            let bound = float_row(&row, 1.0);
+            let needy: Vec<_> =
+                outside.into_iter().filter(|point| bound.value_at(point) > 0.0).collect();
+            if needy.is_empty() {
+                return Some(vec![row]);
+            }
+            Some(vec![
+                row,
+                self.literal(&side.row, &needy, if side.is_miss { self.advance } else { 0.5 })?,
+            ])
+        })
+    }
+
+    fn everything(&self) -> Vec<&Vec<f64>> {
+        self.pair.samples.points.iter().collect()
     }
 
     fn sides_of_the_point(&self) -> Vec<Side> {
@@ -129,8 +164,8 @@ impl<'a, 'b> Cutter<'a, 'b> {
     }
 
     /// The combination of sides, free of inputs, that leaves the samples the widest margin.
-    fn separating(&self, sides: &[Side], advance: f64) -> Option<Clause> {
-        let (samples, inputs, margin) = (&self.pair.samples, self.pair.plant.inputs(), sides.len());
+    fn separating(&self, sides: &[Side], keeps: &[&Vec<f64>], advance: f64) -> Option<Affine> {
+        let (inputs, margin) = (self.pair.plant.inputs(), sides.len());
         let mut bounds: Vec<_> = sides
             .iter()
             .map(|side| (0.0, if side.is_miss { 1.0 } else { LARGEST_MULTIPLIER }))
@@ -152,7 +187,7 @@ impl<'a, 'b> Cutter<'a, 'b> {
         ]
         .concat();
         for _ in 0..MOST_ROWS {
-            self.pair.meter.spend(samples.points.len() / 8 + sides.len() * sides.len() / 4);
+            self.pair.meter.spend(keeps.len() / 8 + sides.len() * sides.len() / 4);
             if lp.maximize(&objective) != Status::Optimal {
                 return None;
             }
@@ -160,14 +195,12 @@ impl<'a, 'b> Cutter<'a, 'b> {
                 sides.iter().enumerate().map(|(index, side)| (lp.value(index), side.row.clone())),
             );
             row.weights.retain(|(variable, _)| !inputs.contains(variable));
-            let (nearest, top) = samples.highest(&row);
+            let values = keeps.iter().map(|point| (point, row.value_at(point)));
+            let (nearest, top) = values.max_by(|a, b| a.1.total_cmp(&b.1))?;
             if top + lp.value(margin) <= 0.1 * NOISE {
-                let literal = (top <= NOISE).then(|| {
-                    self.literal(&row, &samples.points.iter().collect::<Vec<_>>(), advance)
-                });
-                return literal.flatten().map(|literal| vec![literal]);
+                return (top <= NOISE).then(|| self.literal(&row, keeps, advance))?;
             }
-            let weights = over_sides(&|side| -side.row.value_at(&samples.points[nearest]));
+            let weights = over_sides(&|side| -side.row.value_at(nearest));
             lp.add_row(&Row::at_least_zero([weights, vec![(margin, -1.0)]].concat(), 0.0));
         }
         None
@@ -205,6 +238,10 @@ impl<'a, 'b> Cutter<'a, 'b> {
             replaced.push((input, gap));
         }
         sides.retain(|side| !side.row.weights.is_empty());
+        // Only the peak has to be cut off, so a side that it is well inside may be left open.
+        sides.iter_mut().for_each(|side| {
+            side.strict |= !side.is_miss && side.row.value_at(&self.peak.point) > STRICT
+        });
         (sides, replaced)
     }
 
@@ -231,9 +268,7 @@ impl<'a, 'b> Cutter<'a, 'b> {
     fn covering(&self, sides: &[Side]) -> Result<Option<Clause>, usize> {
         let points = &self.pair.samples.points;
         self.pair.meter.spend(points.len() * sides.len() / 4);
-        let excludes = |side: &Side, sample: usize| {
-            side.row.value_at(&points[sample]) <= if side.strict { NOISE } else { -STRICT }
-        };
+        let excludes = |side: &Side, sample: usize| side.excludes(&points[sample]);
         let inside =
             (0..points.len()).filter(|sample| !sides.iter().any(|side| excludes(side, *sample)));
         let miss = |sample: &usize| {

@@ -16,6 +16,8 @@ const GUESSES: usize = 14;
 const MOST_ROWS: usize = 80;
 /// The least depth of the cut, in spreads of the coordinates.
 const LEAST_DEPTH: f64 = 1e-3;
+/// A lemma has to cut this deep, beside a row that only has to keep the samples.
+const WORTHWHILE: f64 = 0.3;
 /// The share of the deepest cut that is kept when the numbers are made short.
 const KEPT_DEPTH: f64 = 0.7;
 /// How far inside the row a curved step has to end, as a share of the depth.
@@ -39,10 +41,10 @@ pub fn lemma(pair: &Pair, point: &[f64], facts: &[Fact]) -> Option<Clause> {
         let weights = free.iter().map(|variable| from[*variable] - to[*variable]).enumerate();
         Row::at_least_zero(weights.chain([(depth, -by)]).collect(), 0.0)
     };
-    let mut guesses = 0;
+    let (mut guesses, mut least) = (0, LEAST_DEPTH);
     for _ in (0..MOST_ROWS).take_while(|_| !pair.meter.is_up()) {
         pair.meter.spend(samples.points.len() / 8 + 20 * free.len());
-        if lp.maximize(&[(depth, 1.0)]) != Status::Optimal || lp.value(depth) < LEAST_DEPTH {
+        if lp.maximize(&[(depth, 1.0)]) != Status::Optimal || lp.value(depth) < least {
             return None;
         }
         let (mut rounding, kept) = (lp.clone(), KEPT_DEPTH * lp.value(depth));
@@ -57,6 +59,9 @@ pub fn lemma(pair: &Pair, point: &[f64], facts: &[Fact]) -> Option<Clause> {
         if row.value_at(point) - top < 0.9 * kept {
             lp.add_row(&descent(point, &samples.points[nearest], 1.0));
             continue;
+        }
+        if guesses == 0 {
+            least = least.max(WORTHWHILE * kept);
         }
         let clause = vec![with_offset(pair, form, top, kept)];
         let facts = [facts, &[as_fact(&clause)]].concat();

@@ -1,0 +1,150 @@
+//! The reachable states and their steps, listed exactly.
+
+use std::collections::BTreeSet;
+
+use opacert_model::{Cond, Evaluation, Expr, Id, PRECISION, Rational};
+use opacert_numeric::Sampler;
+use rustc_hash::FxHashMap;
+
+use crate::meter::Meter;
+use crate::numbers::recognise;
+use crate::plant::Plant;
+use crate::tolerance::NOISE;
+
+const MOST_STATES: usize = 1024;
+const MOST_INPUTS: usize = 32;
+/// Starts whose values are not listed count as finitely many if so many draws find so few.
+const DRAWS: usize = 400;
+const MOST_DRAWN: usize = 24;
+
+type Values = Vec<Rational>;
+
+pub struct State {
+    pub values: Values,
+    pub outputs: Vec<f64>,
+    pub starts_secret_run: bool,
+    pub starts_decoy: bool,
+    pub is_in_window: bool,
+    pub is_secret: bool,
+    pub is_non_secret: bool,
+    /// For each input, the next state, if the input is available.
+    pub next: Vec<Option<usize>>,
+}
+
+pub struct System {
+    pub inputs: Vec<Values>,
+    pub states: Vec<State>,
+}
+
+/// Every combination of the variables' values, if they all have a list and there are few.
+fn combinations(
+    plant: &Plant,
+    variables: std::ops::Range<usize>,
+    most: usize,
+) -> Option<Vec<Values>> {
+    plant.variables[variables].iter().try_fold(vec![Vec::new()], |all, variable| {
+        let values = variable.values.as_ref().filter(|values| values.len() * all.len() <= most)?;
+        Some(
+            all.iter()
+                .flat_map(|first| {
+                    values.iter().map(move |value| [first, &[value.clone()][..]].concat())
+                })
+                .collect(),
+        )
+    })
+}
+
+/// The points of a set that seems to have only a few, in the given variables.
+fn drawn(plant: &Plant, set: Cond, variables: std::ops::Range<usize>) -> Option<BTreeSet<Values>> {
+    let (mut sampler, mut rng) =
+        (Sampler::new(&plant.graph, &plant.variables, set), fastrand::Rng::with_seed(0));
+    (0..DRAWS).try_fold(BTreeSet::new(), |mut points, _| {
+        let point = sampler.sample(&mut rng, 0.0)?;
+        let exact = variables
+            .clone()
+            .map(|variable| recognise(point[variable], 0.01 * NOISE * plant.width(variable)));
+        points.insert(exact.collect::<Option<_>>()?);
+        (points.len() <= MOST_DRAWN).then_some(points)
+    })
+}
+
+impl System {
+    pub fn explore(plant: &Plant, meter: &Meter) -> Option<Self> {
+        let inputs = combinations(plant, plant.inputs(), MOST_INPUTS)?;
+        let mut found = combinations(plant, plant.states(), 8 * MOST_STATES).or_else(|| {
+            let mut starts = drawn(plant, plant.secret.may_start, plant.states())?;
+            starts.extend(drawn(plant, plant.decoy.may_start, plant.decoy_states())?);
+            Some(starts.into_iter().collect())
+        })?;
+        // Both copies of the system are put at the same state.
+        let at = |roots: &[Id], state: &Values, input: &Values| {
+            meter.spend(plant.graph.size());
+            Evaluation::at_point(
+                &plant.graph,
+                roots,
+                &[&state[..], input, state].concat(),
+                PRECISION,
+            )
+        };
+        let (secret, decoy) = (&plant.secret, &plant.decoy);
+        let sets = [
+            secret.may_start,
+            decoy.may_start,
+            plant.window[0],
+            secret.on_its_side,
+            decoy.on_its_side,
+        ];
+        let ids = |sets: &[Cond], values: &[Expr]| -> Vec<Id> {
+            sets.iter().map(|set| set.0).chain(values.iter().map(|value| value.0)).collect()
+        };
+        found.retain(|state| {
+            let here = at(&ids(&sets[..2], &[]), state, &inputs[0]);
+            sets[..2].iter().any(|set| here.truth(*set) == Some(true))
+        });
+        let mut indices: FxHashMap<Values, usize> = found.iter().cloned().zip(0..).collect();
+        let mut states = Vec::new();
+        while let Some(values) = found.get(states.len()).cloned() {
+            if found.len() > MOST_STATES || meter.is_up() {
+                return None;
+            }
+            let mut next = Vec::new();
+            for input in &inputs {
+                let step = at(&ids(&[secret.is_input], &secret.next), &values, input);
+                let mut after = None;
+                if step.truth(secret.is_input)? {
+                    let exact =
+                        secret.next.iter().map(|next| step.value(*next)?.as_point().cloned());
+                    let state: Values = exact.collect::<Option<_>>()?;
+                    after = at(&[secret.is_state.0], &state, input)
+                        .truth(secret.is_state)?
+                        .then_some(state);
+                }
+                next.push(after.map(|state| {
+                    *indices.entry(state).or_insert_with_key(|state| {
+                        found.push(state.clone());
+                        found.len() - 1
+                    })
+                }));
+            }
+            let here = at(&ids(&sets, &secret.outputs), &values, &inputs[0]);
+            let outputs = secret
+                .outputs
+                .iter()
+                .map(|output| Some(here.value(*output)?.middle().to_f64()))
+                .collect::<Option<_>>()?;
+            let [starts_secret_run, starts_decoy, is_in_window, is_secret, is_non_secret] =
+                sets.map(|set| here.truth(set) == Some(true));
+            states.push(State {
+                values,
+                outputs,
+                starts_secret_run,
+                starts_decoy,
+                is_in_window,
+                is_secret,
+                is_non_secret,
+                next,
+            });
+        }
+        Some(Self { inputs, states })
+    }
+}
