@@ -90,7 +90,7 @@ impl Search {
     pub fn advance(&mut self, budget: &Budget) -> Option<Leak> {
         let end = self.system.work() + SLICE;
         while self.system.work() < end && self.play(budget) {
-            if let Some(leak) = self.hold_trial(budget) {
+            if let Some(leak) = self.hold_trial(None, budget) {
                 return Some(leak);
             }
         }
@@ -113,10 +113,11 @@ impl Search {
         }
     }
 
-    /// Tries to prove a leak at once, from the runs found so far.
-    pub fn prove(&mut self, budget: &Budget) -> Option<Leak> {
+    /// Tries to prove a leak at once, from the runs found so far, with so many of the prover's
+    /// branches.
+    pub fn prove(&mut self, nodes: u64, budget: &Budget) -> Option<Leak> {
         self.due = [0; 2];
-        self.hold_trial(budget)
+        self.hold_trial(Some(nodes), budget)
     }
 
     pub fn progress(&self) -> Progress {
@@ -195,7 +196,7 @@ impl Search {
 
     /// Tries the next suspect, if one is due. A failure puts off the next trial by as much work as
     /// it took. Ties are put off ever longer, since a system that is just opaque is full of them.
-    fn hold_trial(&mut self, budget: &Budget) -> Option<Leak> {
+    fn hold_trial(&mut self, nodes: Option<u64>, budget: &Budget) -> Option<Leak> {
         let (delta, before) = (self.delta(), self.system.work());
         let waiting = self.levels.iter().enumerate().filter_map(|(at, level)| {
             let is_tie = level.suspect.as_ref()?.nearest() <= delta + TIE;
@@ -205,7 +206,7 @@ impl Search {
         let level = &mut self.levels[at];
         let duel = level.suspect.take()?;
         let mut cx = Context { system: &self.system, rng: &mut self.rng, budget };
-        let nodes = FIRST_NODES << level.undecided.min(20);
+        let nodes = nodes.unwrap_or(FIRST_NODES << level.undecided.min(20));
         match try_leak(&mut cx, &self.problem, &duel, nodes, &mut self.record) {
             Ruling::Proved(leak) => return Some(leak),
             Ruling::Imitated(decoy) => {
