@@ -75,7 +75,7 @@ impl Config {
         let solving = &mut self.solving;
         match key {
             "delta" => self.delta = parsed(value, str::parse)?,
-            "precision" => self.precision = parsed(value, Rational::from_str)?,
+            "precision" => self.precision = parsed(value, options::width)?,
             "json" => self.common.json = parsed(value, str::parse)? == Some(true),
             "timeout" => self.common.timeout = parsed(value, options::seconds)?,
             "out" => solving.out = parsed(value, PathBuf::from_str)?,

@@ -5,6 +5,7 @@ use std::{num::NonZeroUsize, path::PathBuf, time::Duration};
 
 use clap::Args;
 use opacert_engine::{Assurance, Delta};
+use opacert_model::Rational;
 
 /// Far above any machine's cores; a slip of the finger should not start a million threads.
 const MOST_THREADS: usize = 1024;
@@ -76,6 +77,10 @@ pub fn seconds(text: &str) -> Result<Duration, &'static str> {
     let seconds = text.parse::<f64>().ok().filter(|seconds| *seconds > 0.0);
     let seconds = seconds.ok_or("it must be a positive number of seconds, or `inf`")?;
     Ok(Duration::try_from_secs_f64(seconds).unwrap_or(Duration::MAX))
+}
+
+pub fn width(text: &str) -> Result<Rational, &'static str> {
+    text.parse().ok().filter(Rational::is_positive).ok_or("it must be a positive number")
 }
 
 pub fn threads(text: &str) -> Result<NonZeroUsize, String> {

@@ -1,5 +1,6 @@
 //! One module for each subcommand.
 
+mod bound;
 mod check;
 mod completions;
 mod export;
@@ -21,6 +22,8 @@ pub enum Command {
     Verify(verify::Arguments),
     /// Judge a certificate or a witness
     Check(check::Arguments),
+    /// Bracket the δ at which the verdict turns
+    Bound(bound::Arguments),
     /// Write the obligations as SMT-LIB, MPS and LP, and the networks as ONNX
     Export(export::Arguments),
     /// Draw a barrier, runs and their decoys as SVG files
@@ -42,6 +45,7 @@ impl Command {
         match self {
             Self::Verify(arguments) => verify::run(arguments),
             Self::Check(arguments) => check::run(arguments),
+            Self::Bound(arguments) => bound::run(arguments),
             Self::Export(arguments) => export::run(arguments),
             Self::Plot(arguments) => plot::run(arguments),
             Self::Simulate(arguments) => simulate::run(arguments),

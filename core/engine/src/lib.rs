@@ -6,6 +6,7 @@
 //! | [`Engine::load`] | reads a problem, and refuses it unless it is well formed |
 //! | [`Engine::verify`] | searches for a certificate of opacity and a witness of a leak at once |
 //! | [`Engine::check`] | judges a given certificate or witness |
+//! | [`Engine::bound`] | brackets the δ at which the verdict turns |
 //! | [`Engine::replay`] | replays a stored proof, and does nothing else |
 //!
 //! Plugins propose and the kernel decides, so no learner or solver can make a verdict wrong.
@@ -48,6 +49,7 @@
 //! }
 //! ```
 
+mod bound;
 mod check;
 mod delta;
 mod effort;
@@ -67,6 +69,7 @@ mod trial;
 mod walls;
 mod well_formed;
 
+pub use bound::{Attempt, Bracket, End};
 pub use delta::Delta;
 pub use engine::Engine;
 pub use error::Error;

@@ -1,13 +1,17 @@
 //! The real program, run as a user would run it. One module for each topic.
 
+mod bounding;
 mod checking;
 mod config;
 mod export;
+mod features;
+mod finite;
 mod invariance;
 mod known_answers;
 mod manual;
 mod saving;
 mod solvers;
+mod studies;
 mod usage;
 mod verifying;
 mod well_formed;

@@ -1,0 +1,127 @@
+//! The upper end: certificates at ever smaller δ.
+
+use opacert_model::{Evidence, Obligation, Rational};
+use opacert_prover::{Outcome, decide};
+
+use super::{
+    Narrowing,
+    scale::{part_way, shortest_within},
+};
+use crate::{Error, Event, Judgement, Search, Source, Verdict, effort};
+
+/// A pass ends after the learners have failed at this many values.
+const MOST_FAILURES: usize = 5;
+/// The most values tried in lowering one certificate.
+const MOST_CUTS: usize = 16;
+/// With no certificate yet, each δ is this many times the last that failed.
+const LEAP: i64 = 4;
+
+impl Narrowing<'_> {
+    /// The next δ to ask the learners at, given those that they failed at in this pass.
+    pub(super) fn next_probe(&self, failures: &[Rational]) -> Option<Rational> {
+        let (bracket, floor) = (&self.bracket, self.floor());
+        let Some(highest) = failures.iter().filter(|failed| bracket.surrounds(failed)).max() else {
+            let closing = self.closing(&floor);
+            return (bracket.surrounds(&closing) && failures.len() < MOST_FAILURES)
+                .then_some(closing);
+        };
+        let guess = self.question.delta();
+        let probe = match bracket.opaque_at() {
+            _ if failures.len() >= MOST_FAILURES => return None,
+            Some(upper) if upper - highest <= bracket.goal(upper) => return None,
+            // A wide bracket is cut nearer its lower end, which is usually nearer the truth.
+            Some(upper) if *upper > highest * Rational::from(LEAP) => {
+                part_way(highest, upper, (20, 35))
+            }
+            Some(upper) => part_way(highest, upper, (35, 60)),
+            None if guess > highest && guess.to_decimal().is_some() => guess.clone(),
+            None => {
+                let leap = part_way(highest, &(highest * Rational::from(LEAP)), (70, 100));
+                let is_last = failures.len() + 1 == MOST_FAILURES || leap.is_zero();
+                match self.ceiling.clone() {
+                    Some(ceiling) if is_last || ceiling < leap => ceiling,
+                    _ if leap.is_zero() => Rational::ONE,
+                    _ => leap,
+                }
+            }
+        };
+        (probe > *highest && bracket.surrounds(&probe)).then_some(probe)
+    }
+
+    /// About the greatest δ that would close the bracket, if its lower end were at `floor`.
+    fn closing(&self, floor: &Rational) -> Rational {
+        let (lower, goal) = (self.bracket.lower(), self.bracket.goal(floor));
+        let from = if floor - &lower < &goal * Rational::new(2, 5) { &lower } else { floor };
+        part_way(from, &(from + goal), (60, 100))
+    }
+
+    /// Returns whether a certificate was proved at this δ or below.
+    pub(super) fn lower_upper_end(&mut self, delta: &Rational) -> Result<bool, Error> {
+        self.engine.report(Event::Stage(&format!("looking for a certificate at {delta}")));
+        let question = self.question.at(delta.clone())?;
+        let last = self.bracket.opaque.as_ref().and_then(|end| end.verification.verdict.proved());
+        let last = last.map(source_of);
+        let (start_from, effort) = (last.as_ref(), Some(self.effort));
+        let search = Search { start_from, effort, witnesses: false, ..Search::default() };
+        let found = self.engine.search(&question, &search, self.stop)?;
+        let Verdict::Opaque(judgement) = found.verdict else {
+            self.note(delta, found.verdict.name());
+            return Ok(false);
+        };
+        let (source, evidence) = (source_of(&judgement), judgement.evidence.clone());
+        let origin = (found.learner, found.rounds);
+        self.settle(question, Verdict::Opaque(judgement), origin.clone());
+
+        let least = self.least_supported(&evidence, delta.clone())?;
+        if least < *delta {
+            let question = self.question.at(least)?;
+            let seconds = Some(2.0 * self.effort);
+            let judgement = self.engine.judge(&question, &source, seconds, self.stop)?;
+            if judgement.assurance().is_some() {
+                self.settle(question, Verdict::Opaque(judgement), origin);
+            }
+        }
+        Ok(true)
+    }
+
+    /// About the least δ at which a certificate that holds at `holds` still does. Only one of its
+    /// obligations depends on δ.
+    fn least_supported(&self, evidence: &Evidence, mut holds: Rational) -> Result<Rational, Error> {
+        let mut fails = self.bracket.lower();
+        if self.bracket.leaks.is_none() && self.keeps_close(evidence, &fails)? {
+            return Ok(fails);
+        }
+        for cut in 0..MOST_CUTS {
+            let is_fine = (&holds - &fails) * Rational::from(8) <= self.bracket.goal(&holds);
+            // The last cut looks for a round number, which is where a tight certificate often ends.
+            let margin =
+                (&holds - &fails) / Rational::from(if is_fine || cut == 0 { 1000 } else { 5 });
+            let delta = shortest_within(&(&fails + &margin), &(&holds - &margin));
+            if self.stop.is_due() || !self.bracket.surrounds(&delta) {
+                break;
+            }
+            if self.keeps_close(evidence, &delta)? {
+                holds = delta;
+            } else {
+                fails = delta;
+            }
+            if is_fine {
+                break;
+            }
+        }
+        Ok(holds)
+    }
+
+    fn keeps_close(&self, evidence: &Evidence, delta: &Rational) -> Result<bool, Error> {
+        let queries = evidence.obligations(self.question.at(delta.clone())?.problem());
+        let mut close = queries.iter().filter(|query| query.obligation == Obligation::OutputsClose);
+        Ok(close.all(|query| {
+            let nodes = effort::nodes(query, effort::FIRST_LOOK * self.effort);
+            matches!(decide(query, &self.stop.budget(Some(nodes), 1)), Outcome::Proved(_))
+        }))
+    }
+}
+
+fn source_of(judgement: &Judgement) -> Source {
+    Source::new("the certificate", judgement.evidence_text.clone())
+}
