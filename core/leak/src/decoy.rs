@@ -75,6 +75,16 @@ impl Duel {
         Self { secret, decoy }
     }
 
+    /// The duel for another start and inputs, if they make a secret run of the same length that
+    /// keeps its decoys `target` away.
+    pub fn changed_to(&self, cx: &mut Context, plan: &Trace, target: f64) -> Option<Self> {
+        let moment = self.secret.moment;
+        let secret = Secret::within(cx.system, plan, moment)
+            .filter(|secret| (secret.run.steps(), secret.moment) == (plan.steps(), moment))?;
+        let duel = Self::quick(cx, secret, Some(&self.decoy.run)).thorough(cx, &[], target);
+        Some(duel).filter(|duel| duel.nearest() >= target)
+    }
+
     /// Takes another decoy into account.
     pub fn with_decoy(self, cx: &mut Context, other: &Trace) -> Self {
         let Self { secret, decoy } = self;

@@ -13,6 +13,7 @@ mod decoy;
 mod episode;
 mod exact;
 mod explain;
+mod rounding;
 mod run;
 mod search;
 mod secret;

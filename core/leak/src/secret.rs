@@ -67,11 +67,12 @@ impl Secret {
     pub fn varied(&self, cx: &mut Context, steps: usize) -> Self {
         let (mut start, mut inputs) = (self.run.states[0].clone(), self.run.inputs.clone());
         let fresh = draw_input(cx, 0.8);
-        // A run is made longer by dwelling on one of its inputs, or at its end.
+        // A run is made longer by dwelling on one of its inputs, and shorter by a cut.
         let place = if cx.rng.bool() { inputs.len() } else { cx.rng.usize(..=inputs.len()) };
         let dwelt = place.checked_sub(1).map_or(&fresh, |last| &inputs[last]).clone();
         inputs.splice(place..place, vec![dwelt; steps.saturating_sub(inputs.len())]);
-        inputs.truncate(steps);
+        let cut = place.min(steps);
+        inputs.drain(cut..cut + inputs.len() - steps);
         if cx.rng.u8(..3) == 0 || steps == 0 || fresh.is_empty() {
             let (at, other) = (cx.rng.usize(..start.len()), draw_start(cx, 0.5));
             let share = if cx.rng.bool() { 1.0 } else { cx.rng.f64().powi(3) };

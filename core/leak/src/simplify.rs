@@ -1,33 +1,15 @@
-//! From a run that seems to leak to a short witness in round numbers that still does.
-
-use opacert_model::{Notion, Problem, Rational, Witness};
+//! Makes a run that seems to leak shorter and plainer, which helps the prover and the reader.
 
 use crate::context::Context;
 use crate::decoy::Duel;
-use crate::exact::made_exact;
-use crate::run::{Pattern, Trace};
+use crate::episode::{Episode, Standing};
+use crate::run::Trace;
 use crate::secret::Secret;
-use crate::steer::{Task, nudge};
-use crate::system::{Bounds, Domain};
-use crate::tolerance::ROUNDING;
 
-/// Ways to round, the roundest first: the room that the run first keeps from the walls, and how
-/// far each number may then move, both as shares of its range.
-const ROUNDINGS: [(f64, f64); 11] = [
-    (0.0, 0.2),
-    (0.0, 3e-2),
-    (0.0, 3e-3),
-    (0.0, 2e-4),
-    (2e-3, 2e-4),
-    (2e-4, 5e-6),
-    (0.0, 5e-6),
-    (1e-5, 1e-8),
-    (0.0, 1e-9),
-    (1e-5, 1e-13),
-    (0.0, 1e-13),
-];
-/// A number of the problem's that is no longer than this is as good as a round one.
-const SHORT_BITS: usize = 48;
+/// The work that goes into finding a shorter run, counted anew after each success, and the most
+/// episodes in that time.
+const PATIENCE: u64 = 30_000_000;
+const MOST_EPISODES: usize = 40;
 
 /// The shortest beginning of the run that keeps its decoys at least `target` away.
 pub fn shortened(cx: &mut Context, duel: &Duel, known: &[Trace], target: f64) -> Duel {
@@ -46,75 +28,41 @@ pub fn shortened(cx: &mut Context, duel: &Duel, known: &[Trace], target: f64) ->
     shortest
 }
 
-/// The roundest exact secret run near this one that keeps its decoys at least `target` away.
-pub fn rounded(cx: &mut Context, problem: &Problem, duel: &Duel, target: f64) -> Option<Witness> {
-    let (system, Secret { run, moment }) = (cx.system, &duel.secret);
-    let (aims, pattern) = ([duel.forecast(cx)], Pattern::of(system, run));
-    let task = Task::around(system, &system.secret, run, *moment);
-    let mut last = None;
-    for (inset, tolerance) in ROUNDINGS {
-        let away = Task { inset, aims: &aims, held: Some(&pattern), ..task };
-        let base = if inset > 0.0 { nudge(&away, run, 30.0 * inset) } else { Some(run.clone()) };
-        let Some(base) = base.filter(|_| !cx.is_stopped()) else { continue };
-        let start = base.states[0].iter().zip(&system.domains).enumerate();
-        let input = |input: &Vec<f64>| {
-            let values = input.iter().zip(system.input_domains());
-            values
-                .map(|(value, (domain, bounds))| round(*value, domain, bounds, tolerance))
-                .collect()
-        };
-        let witness = Witness {
-            start: start
-                .map(|(at, (value, domain))| {
-                    round(*value, domain, task.start_bounds(at), tolerance)
-                })
-                .collect(),
-            inputs: base.inputs.iter().map(input).collect(),
-            secret_step: (system.notion == Notion::InfiniteStep).then_some(*moment),
-        };
-        if last.replace(witness.clone()).is_some_and(|last| last == witness) {
-            continue;
-        }
-        let secret = Secret::within(system, &system.replay_witness(&witness), *moment);
-        let Some(secret) =
-            secret.filter(|it| (it.run.steps(), it.moment) == (run.steps(), *moment))
-        else {
+/// The shortest run that a brief search finds to keep its decoys at least `standing.delta` away.
+pub fn compressed(cx: &mut Context, duel: &Duel, standing: &Standing) -> Duel {
+    let (system, target) = (cx.system, standing.delta);
+    let mut shortest = shortened(cx, duel, standing.known, target);
+    let (mut since, mut episodes) = (system.work(), 0);
+    while system.work() - since < PATIENCE && episodes < MOST_EPISODES && !cx.is_stopped() {
+        let Some(most) = shortest.secret.run.steps().checked_sub(1) else { break };
+        let steps = if cx.rng.bool() { most } else { cx.rng.usize(most / 2..=most) };
+        episodes += 1;
+        let Some(mut episode) = Episode::open(cx, steps, Some(&shortest), standing) else {
             continue;
         };
-        let trial = Duel::quick(cx, secret, Some(&duel.decoy.run)).thorough(cx, &[], target);
-        let trial =
-            if trial.nearest() >= target { trial.with_decoy(cx, &duel.decoy.run) } else { trial };
-        if trial.nearest() >= target
-            && let Some(witness) = made_exact(cx, problem, witness)
-        {
-            return Some(witness);
+        while episode.climb(cx, standing) {}
+        if episode.best.nearest() >= target {
+            shortest = shortened(cx, &episode.best, standing.known, target);
+            (since, episodes) = (system.work(), 0);
         }
     }
-    None
+    shortest
 }
 
-/// A short number within the bounds, and within `tolerance` times the range of `value`.
-fn round(value: f64, domain: &Domain, (lower, upper): Bounds, tolerance: f64) -> Rational {
-    let reach = if domain.is_finite() { 0.0 } else { tolerance * domain.width() };
-    let allowed = (value - reach).max(lower)..=(value + reach).min(upper);
-    let landmark = domain.landmarks.iter().find(|landmark| {
-        let at = landmark.to_f64();
-        (lower..=upper).contains(&at) && (at - value).abs() <= ROUNDING * domain.width()
-    });
-    let coarsest = (value.abs() + domain.width()).log10().ceil() as isize;
-    let decimals = (coarsest - 15..=coarsest).rev().map(|exponent| {
-        let count = (value / 10_f64.powi(exponent as i32)).round() as i64;
-        Rational::from(count) * Rational::from(10).pow(exponent)
-    });
-    let decimal = || decimals.clone().find(|decimal| allowed.contains(&decimal.to_f64()));
-    match landmark {
-        Some(landmark)
-            if landmark.bits() <= SHORT_BITS
-                || reach < ROUNDING * domain.width()
-                || lower == upper =>
-        {
-            landmark.clone()
+/// The run with as many of its inputs held constant as keeps its decoys `target` away.
+pub fn steadied(cx: &mut Context, mut duel: Duel, target: f64) -> Duel {
+    for (index, (domain, bounds)) in cx.system.input_domains().enumerate() {
+        let values: Vec<f64> = duel.secret.run.inputs.iter().map(|input| input[index]).collect();
+        if values.iter().all(|value| *value == values[0]) {
+            continue;
         }
-        _ => decimal().or(landmark.cloned()).or(Rational::from_f64(value)).unwrap_or_default(),
+        let mean = values.iter().sum::<f64>() / values.len() as f64;
+        let steady = [0.0, values[0], mean].into_iter().find_map(|value| {
+            let mut plan = duel.secret.run.clone();
+            plan.inputs.iter_mut().for_each(|input| input[index] = domain.nearest(value, bounds));
+            duel.changed_to(cx, &plan, target)
+        });
+        duel = steady.unwrap_or(duel);
     }
+    duel
 }

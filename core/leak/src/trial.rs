@@ -4,10 +4,13 @@ use opacert_kernel::Derivation;
 use opacert_model::{Counterexample, Problem, Witness};
 use opacert_prover::{Budget, Outcome, decide};
 
+use crate::atlas::Atlas;
 use crate::context::Context;
 use crate::decoy::Duel;
+use crate::episode::Standing;
+use crate::rounding::rounded;
 use crate::run::Trace;
-use crate::simplify::{rounded, shortened};
+use crate::simplify::{compressed, shortened, steadied};
 use crate::tolerance::TIE;
 
 /// The lead over δ, as a share of it, that a witness keeps where the proof needs room.
@@ -59,7 +62,14 @@ pub fn try_leak(
     } else {
         duel.nearest() - TIE.min(0.1 * duel.nearest())
     };
-    let short = shortened(cx, duel, &record.decoys, target);
+    let known = &record.decoys;
+    let short = if lead > TIE {
+        let standing = Standing { delta: target, record: target, known, atlas: &Atlas::default() };
+        compressed(cx, duel, &standing)
+    } else {
+        shortened(cx, duel, known, target)
+    };
+    let short = steadied(cx, short, target);
     let Some(witness) = rounded(cx, problem, &short, target) else { return Ruling::Dismissed };
     if record.failures.iter().any(|(failed, within)| *failed == witness && *within >= nodes) {
         return Ruling::Dismissed;
