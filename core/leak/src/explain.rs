@@ -9,7 +9,7 @@ use crate::decoy::Duel;
 use crate::run::Trace;
 use crate::secret::Secret;
 use crate::simplify::shortened;
-use crate::system::System;
+use crate::survey::surveyed;
 use crate::tolerance::{GAIN, ROUNDING};
 
 /// The secret run is exact up to rounding. The rest are estimates: a better decoy may exist unless
@@ -33,7 +33,7 @@ pub struct Explanation {
 /// # Panics
 /// If the witness does not have one entry per state and input of the problem.
 pub fn explain(problem: &Problem, witness: &Witness) -> Explanation {
-    let system = System::new(problem);
+    let system = surveyed(problem);
     let budget = Budget::unlimited();
     let cx = &mut Context { system: &system, rng: &mut Rng::with_seed(0), budget: &budget };
     let run = system.replay_witness(witness);

@@ -20,6 +20,7 @@ mod secret;
 mod simplify;
 mod stagewise;
 mod steer;
+mod survey;
 mod system;
 mod tolerance;
 mod trial;

@@ -37,7 +37,8 @@ pub fn rounded(cx: &mut Context, problem: &Problem, duel: &Duel, target: f64) ->
     let mut last = None;
     for (inset, tolerance) in ROUNDINGS {
         let away = Task { inset, aims: &aims, held: Some(&pattern), ..task };
-        let base = if inset > 0.0 { nudge(&away, run, 30.0 * inset) } else { Some(run.clone()) };
+        let base =
+            if inset > 0.0 { nudge(cx, &away, run, 30.0 * inset) } else { Some(run.clone()) };
         let Some(base) = base.filter(|_| !cx.is_stopped()) else { continue };
         let start = base.states[0].iter().zip(&system.domains).enumerate();
         let input = |input: &Vec<f64>| {
@@ -75,7 +76,7 @@ fn round(value: f64, domain: &Domain, (lower, upper): Bounds, tolerance: f64) ->
         let at = landmark.to_f64();
         (lower..=upper).contains(&at) && (at - value).abs() <= ROUNDING * domain.width()
     });
-    let coarsest = (value.abs() + domain.width()).log10().ceil() as isize;
+    let coarsest = (value.abs() + domain.width()).min(f64::MAX).log10().ceil() as isize;
     let decimals = (coarsest - 15..=coarsest).rev().map(|exponent| {
         let count = (value / 10_f64.powi(exponent as i32)).round() as i64;
         Rational::from(count) * Rational::from(10).pow(exponent)

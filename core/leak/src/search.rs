@@ -8,6 +8,7 @@ use crate::atlas::Atlas;
 use crate::context::Context;
 use crate::decoy::Duel;
 use crate::episode::{Episode, Standing};
+use crate::survey::surveyed;
 use crate::system::System;
 use crate::tolerance::TIE;
 use crate::trial::{Leak, Record, Ruling, try_leak};
@@ -73,7 +74,7 @@ impl Search {
         });
         Self {
             problem: problem.clone(),
-            system: System::new(problem),
+            system: surveyed(problem),
             rng: Rng::with_seed(seed),
             levels: doublings.map(|steps| Level { steps, ..Level::default() }).collect(),
             episode: None,

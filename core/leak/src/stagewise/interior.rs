@@ -55,11 +55,14 @@ struct Iterate<'a> {
     unmet: (f64, f64),
 }
 
-/// `None` if the numbers overflow.
-pub fn solve(stages: &[Stage]) -> Option<Solution> {
+/// `None` if the numbers overflow, or if it is stopped.
+pub fn solve(stages: &[Stage], is_stopped: impl Fn() -> bool) -> Option<Solution> {
     let mut it = Iterate::new(stages);
     let (mut feedback, mut iterations) = (Vec::new(), 0);
     while iterations < MOST_ITERATIONS {
+        if is_stopped() {
+            return None;
+        }
         iterations += 1;
         let gap = it.mean_product((0.0, 0.0));
         it.factor();

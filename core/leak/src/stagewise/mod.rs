@@ -132,7 +132,7 @@ mod tests {
                 lp.add_row(&Row::at_least_zero(below.slopes, below.value + ceiling));
             }
             assert_eq!(lp.maximize(&state.slopes), Status::Optimal);
-            let highest = 0.01 - solve(&stages).expect("a solution").cost;
+            let highest = 0.01 - solve(&stages, || false).expect("a solution").cost;
             assert!((highest - state.at(&lp.point())).abs() < 1e-7, "{steps} steps, a = {a}");
         }
     }

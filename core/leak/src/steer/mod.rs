@@ -50,9 +50,9 @@ pub fn steer(cx: &Context, task: &Task, from: &Trace, enough: f64) -> Steered {
 }
 
 /// One step of at most `radius` that is taken whatever it costs, such as away from the walls.
-pub fn nudge(task: &Task, from: &Trace, radius: f64) -> Option<Trace> {
+pub fn nudge(cx: &Context, task: &Task, from: &Trace, radius: f64) -> Option<Trace> {
     let program = Program::new(task, from, radius, &[]);
-    let solution = stagewise::solve(&program.stages)?;
+    let solution = stagewise::solve(&program.stages, || cx.is_stopped())?;
     task.system.charge(solution.work);
     Some(moved(task, from, &program, &solution).0)
 }
@@ -65,7 +65,8 @@ fn descend(cx: &Context, task: &Task, from: &Trace, enough: f64) -> Steered {
     if !can_move && (task.follow.is_none() || system.is_finite()) {
         return best;
     }
-    let (mut facets, mut radius) = (first_facets(task), 1.0_f64);
+    let mut facets = first_facets(task);
+    let mut radius = if system.is_affine() { f64::INFINITY } else { 1.0 };
     add_facets(task, &best.run, 0.0, &mut facets);
     // A step that fails only by the curvature of a wall is mended by the next, so it gets one more.
     let mut detour: Option<Trace> = None;
@@ -76,7 +77,7 @@ fn descend(cx: &Context, task: &Task, from: &Trace, enough: f64) -> Steered {
         let was_detour = detour.is_some();
         let base = detour.take().unwrap_or_else(|| best.run.clone());
         let program = Program::new(task, &base, radius, &facets);
-        let Some(solution) = stagewise::solve(&program.stages) else { break };
+        let Some(solution) = stagewise::solve(&program.stages, || cx.is_stopped()) else { break };
         system.charge(solution.work);
         let slope = program.slope(&solution, &facets);
         let promised =
@@ -87,7 +88,7 @@ fn descend(cx: &Context, task: &Task, from: &Trace, enough: f64) -> Steered {
 
         let least_gain = GAIN + RELATIVE_GAIN * best.score.cost.abs();
         let is_settled = !was_detour && promised > best.score.cost - least_gain;
-        let is_exact = system.is_affine() && radius >= 1.0 && score.cost < promised + GAIN;
+        let is_exact = radius.is_infinite() && score.cost < promised + GAIN;
         let is_better = score.rank() < best.score.rank();
         if is_better {
             best = Steered { run, score, slope };

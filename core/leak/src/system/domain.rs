@@ -5,12 +5,16 @@ use opacert_model::{Cond, Expr, Graph, Node, Problem, Rational, Relation};
 use opacert_numeric::{Affine, conjuncts, pieces};
 
 const MOST_LEVELS: usize = 4096;
+/// Wider ranges are cut off here, so that their squares are still floats.
+const LARGEST: f64 = 1e100;
 
 pub type Bounds = (f64, f64);
 
 #[derive(Clone, Debug)]
 pub struct Domain {
     pub range: Bounds,
+    /// The part of the range that sets the variable's scale.
+    pub usual: Bounds,
     /// The only values, ascending, if there are finitely many. Otherwise empty.
     pub levels: Vec<f64>,
     /// The exact numbers that the problem compares the variable with.
@@ -55,8 +59,10 @@ impl Domain {
             levels.sort();
             let own = marks.iter().filter(|mark| mark.0 == index).map(|mark| mark.1.clone());
             let ends = [range.lower.clone(), range.upper.clone()];
+            let [lower, upper] = ends.each_ref().map(|end| end.to_f64().clamp(-LARGEST, LARGEST));
             Self {
-                range: (range.lower.to_f64(), range.upper.to_f64()),
+                range: (lower, upper),
+                usual: (lower, upper),
                 can_relax: index >= problem.states.len()
                     && levels.len() > 1
                     && !tested.contains(&index),
@@ -68,7 +74,7 @@ impl Domain {
     }
 
     pub fn width(&self) -> f64 {
-        if self.range.1 > self.range.0 { self.range.1 - self.range.0 } else { 1.0 }
+        if self.usual.1 > self.usual.0 { self.usual.1 - self.usual.0 } else { 1.0 }
     }
 
     pub fn is_finite(&self) -> bool {

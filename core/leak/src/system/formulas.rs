@@ -53,7 +53,7 @@ impl Formulas {
         let mut rng = Rng::with_seed(0);
         let mut sample = || {
             let mut point: Vec<f64> =
-                domains.iter().map(|domain| domain.draw(&mut rng, domain.range, 0.0)).collect();
+                domains.iter().map(|domain| domain.draw(&mut rng, domain.usual, 0.0)).collect();
             point.resize_with(variables.max(domains.len()), || rng.f64() - 0.5);
             self.tangents(&point)
         };

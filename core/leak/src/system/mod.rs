@@ -49,9 +49,8 @@ pub struct System {
 }
 
 impl System {
-    pub fn new(problem: &Problem) -> Self {
-        let (mut graph, sets, domains) =
-            (problem.graph.clone(), &problem.sets, Domain::all(problem));
+    pub fn new(problem: &Problem, domains: Vec<Domain>) -> Self {
+        let (mut graph, sets) = (problem.graph.clone(), &problem.sets);
         let output_roots: Vec<Expr> = problem.outputs.iter().map(|output| output.value).collect();
         let outputs = Branching::new(&graph, &output_roots, &domains);
         let (output_weights, reach) = output_weights(&problem.norm, &outputs.free.scales);
@@ -131,7 +130,7 @@ impl System {
             if domain.is_finite() {
                 domain.levels.partition_point(|level| level < value) as i64
             } else {
-                ((value - domain.range.0) / domain.width() * count) as i64
+                ((value - domain.usual.0) / domain.width() * count) as i64
             }
         });
         places.collect()

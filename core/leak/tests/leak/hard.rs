@@ -47,6 +47,7 @@ fn hindsight_gives_an_earlier_step_away() {
 fn the_other_kinds_of_leak_are_found() {
     for name in [
         "box",
+        "loose",
         "disc",
         "unstable",
         "narrow-window",
