@@ -1,12 +1,15 @@
 //! Random points of a set, however thin, with a good share on its faces and corners.
 
 use fastrand::Rng;
+use opacert_lp::{Lp, Row, Status};
 use opacert_model::{Cond, Expr, Graph, Node, Relation, Variable};
 use rustc_hash::FxHashMap;
 
 use crate::{Affine, Constraint, Tape};
 
 const ATTEMPTS: usize = 24;
+/// So many of the last attempts begin with a linear program.
+const PROGRAMS: usize = 2;
 const PROJECTIONS: usize = 30;
 /// How far inside a strict bound a point is put, as a share of the variable's range.
 const INSET: f64 = 1e-9;
@@ -36,6 +39,8 @@ pub struct Sampler {
     ranges: Vec<(f64, f64)>,
     shape: Shape,
     tape: Tape,
+    /// Whether a linear program has found a point where projections found none.
+    needs_program: bool,
 }
 
 /// One intersection of comparisons out of the set.
@@ -56,6 +61,7 @@ impl Sampler {
         Self {
             ranges: variables.iter().map(range).collect(),
             shape,
+            needs_program: false,
             tape: Tape::new(graph, roots.into_iter().map(|(root, _)| root.0)),
         }
     }
@@ -68,7 +74,7 @@ impl Sampler {
 
     /// The same with the first variables given: an input at a given state, for one.
     pub fn sample_with(&mut self, rng: &mut Rng, on_face: f64, given: &[f64]) -> Option<Vec<f64>> {
-        (0..ATTEMPTS).find_map(|_| {
+        (0..ATTEMPTS).find_map(|attempt| {
             let mut piece = Piece { ranges: self.ranges.clone(), general: Vec::new() };
             piece.ranges.iter_mut().zip(given).for_each(|(range, value)| *range = (*value, *value));
             self.narrow(&self.shape, &mut piece, rng)?;
@@ -77,9 +83,56 @@ impl Sampler {
                 true => upper,
                 false => lower + rng.f64() * (upper - lower),
             };
-            let point = piece.ranges.iter().map(draw).collect();
+            let point: Vec<f64> = piece.ranges.iter().map(draw).collect();
+            if piece.general.len() > 1 && (self.needs_program || attempt + PROGRAMS >= ATTEMPTS) {
+                let inside = self.by_program(&piece, &point, rng, on_face);
+                if let Some(found) = inside.and_then(|inside| self.project(&piece, inside)) {
+                    self.needs_program = true;
+                    return Some(found);
+                }
+            }
             self.project(&piece, point)
         })
+    }
+
+    /// A vertex of the piece as it is to first order at a point, or a mixture of two. Projections
+    /// take too long to meet many constraints that lean on each other, such as a chain of equalities.
+    fn by_program(
+        &mut self,
+        piece: &Piece,
+        at: &[f64],
+        rng: &mut Rng,
+        on_face: f64,
+    ) -> Option<Vec<f64>> {
+        let mut lp = Lp::new(&piece.ranges);
+        self.tape.run(at);
+        for &(root, sign, relation) in &piece.general {
+            let mut gradient = vec![0.0; at.len()];
+            self.tape.backward([(root, sign)], &mut gradient);
+            let weights: Vec<_> =
+                gradient.into_iter().enumerate().filter(|(_, slope)| *slope != 0.0).collect();
+            let change: f64 = weights.iter().map(|(index, slope)| slope * at[*index]).sum();
+            let span: f64 =
+                weights.iter().map(|(index, slope)| slope.abs() * lp.radius(*index)).sum();
+            let inset = if relation == Relation::Above { INSET * span } else { 0.0 };
+            let constant = Some(sign * self.tape.value(root) - change - inset)
+                .filter(|constant| constant.is_finite())?;
+            lp.add_row(&Row { weights, constant, is_equality: relation == Relation::Equal });
+        }
+        let mut vertex = || {
+            let slope = |index| (index, (rng.f64() - 0.5) / lp.radius(index));
+            let objective: Vec<_> = (0..at.len()).map(slope).collect();
+            (lp.maximize(&objective) == Status::Optimal).then(|| lp.point())
+        };
+        let (first, second) = (vertex()?, vertex()?);
+        let share = if rng.f64() < on_face { 0.0 } else { rng.f64() };
+        let mixed = first.iter().zip(second).map(|(a, b)| a + share * (b - a));
+        Some(
+            mixed
+                .zip(&piece.ranges)
+                .map(|(value, (lower, upper))| value.max(*lower).min(*upper))
+                .collect(),
+        )
     }
 
     /// Takes a random way through the shape. `None` if it leads to an empty range.

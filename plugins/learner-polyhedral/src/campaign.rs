@@ -16,6 +16,9 @@ pub struct Effort {
     /// The work for one decoy's barrier, in the meter's slices.
     pub slices: f64,
     pub most_cuts: usize,
+    /// How many decoys of one setting get that work.
+    pub most_decoys: usize,
+    pub is_last_resort: bool,
 }
 
 enum Source {
@@ -64,7 +67,12 @@ impl<'a> Campaign<'a> {
     pub fn solve(&mut self, tier: usize, effort: Effort) -> Option<(Solution, String)> {
         let meter = self.setting.meter;
         for index in 0..self.attempts.len() {
-            while self.attempts[index].tier <= tier
+            let worked_on = self.attempts[..index]
+                .iter()
+                .filter(|attempt| attempt.tried_with == effort.slices)
+                .count();
+            while worked_on < effort.most_decoys
+                && self.attempts[index].tier <= tier
                 && self.attempts[index].tried_with < effort.slices
                 && !meter.is_up()
             {
@@ -112,6 +120,13 @@ impl<'a> Campaign<'a> {
             }
         }
         None
+    }
+
+    /// Whether some decoy follows all the runs, and more work might find its barrier.
+    pub fn has_promise(&self) -> bool {
+        self.attempts
+            .iter()
+            .any(|attempt| attempt.decoy.is_some() && attempt.tried_with.is_finite())
     }
 
     /// The last solution fails at these points.

@@ -4,10 +4,11 @@ use fastrand::Rng;
 use opacert_model::{Cond, Expr, Function, Graph, Node, Norm, Rational, Relation};
 use opacert_numeric::{Tape, conjuncts};
 
-use crate::algebra::{Form, rewrite, shorten};
+use crate::algebra::{Form, convex_pieces, rewrite, shorten};
 use crate::plant::Plant;
 
 const SCALE_SAMPLES: usize = 16;
+const MOST_PIECES: usize = 6;
 
 #[derive(Clone, Copy)]
 pub struct Check {
@@ -35,6 +36,8 @@ pub struct Checks {
     pub distance: Vec<Check>,
     /// Being in the cover, where the secret run is in the secret set.
     pub cover: Vec<Check>,
+    /// Being in each piece of the cover.
+    pub pieces: Vec<Vec<Check>>,
     pub state: Vec<Check>,
     pub input: Vec<Check>,
 }
@@ -53,11 +56,15 @@ impl Checks {
             start: of_set(graph, starts, None),
             distance: distances(plant, graph),
             cover: of_set(graph, cover, Some(plant.secret.on_its_side)),
+            pieces: convex_pieces(graph, cover, MOST_PIECES)
+                .into_iter()
+                .map(|piece| of_set(graph, piece, None))
+                .collect(),
             state: of_set(graph, plant.decoy.is_state, None),
             input: of_set(graph, plant.decoy.is_input, None),
         };
-        let Self { start, distance, cover, state, input } = &mut checks;
-        for list in [start, distance, cover, state, input] {
+        let Self { start, distance, cover, pieces, state, input } = &mut checks;
+        for list in [start, distance, cover, state, input].into_iter().chain(pieces) {
             measure(plant, graph, list);
         }
         checks

@@ -1,8 +1,9 @@
 //! A part of the secret starts. One that no single decoy serves is cut in two.
 
 use opacert_model::{Cond, Graph, Rational};
-use opacert_numeric::{Sampler, Tape, pieces};
+use opacert_numeric::{Sampler, Tape};
 
+use crate::algebra::convex_pieces;
 use crate::campaign::{Campaign, Effort};
 use crate::decoy::Decoy;
 use crate::meter::Meter;
@@ -76,6 +77,10 @@ impl<'a> Region<'a> {
         }
         if let Some((_, solution, kind)) = &self.solved {
             return Some((solution.clone(), kind.clone()));
+        }
+        // Cutting seldom helps with a barrier, so it waits while some decoy lacks only that.
+        if !effort.is_last_resort && self.campaigns.iter().any(Campaign::has_promise) {
+            return None;
         }
         let (cuts, setting) = (cuts.checked_sub(1)?, &self.campaigns.first()?.setting);
         if self.halves.is_none() && !setting.meter.is_up() {
@@ -183,9 +188,10 @@ fn cut_across(setting: &Setting, state: usize) -> Option<(usize, Rational)> {
 /// The pieces of the non-secret set in which a decoy can be, the nearest to the starts first.
 fn covers(plant: &Plant, graph: &mut Graph, starts: Cond, seed: u64) -> Vec<Cond> {
     let whole = plant.decoy.on_its_side;
-    let Some(pieces) = pieces(graph, whole, MOST_PIECES).filter(|pieces| pieces.len() > 1) else {
-        return vec![whole];
-    };
+    let pieces = convex_pieces(graph, whole, MOST_PIECES);
+    if pieces.len() == 1 {
+        return pieces;
+    }
     let mut rng = fastrand::Rng::with_seed(seed);
     let mut sample = |graph: &Graph, set: Cond| {
         let mut sampler = Sampler::new(graph, &plant.variables, set);
@@ -194,14 +200,7 @@ fn covers(plant: &Plant, graph: &mut Graph, starts: Cond, seed: u64) -> Vec<Cond
     let secret = sample(graph, starts);
     let telling = plant.telling_states();
     let mut ranked = Vec::new();
-    for piece in pieces {
-        let side = |constraint: &opacert_numeric::Constraint| {
-            let value =
-                if constraint.negated { graph.negated(constraint.value) } else { constraint.value };
-            graph.compare(value, constraint.relation)
-        };
-        let sides = piece.iter().map(side).collect();
-        let cover = graph.all(sides);
+    for cover in pieces {
         let usable = graph.all(vec![
             if plant.masks() { plant.decoy.is_state } else { plant.decoy.may_start },
             cover,

@@ -14,6 +14,8 @@ const LONG_RUN: usize = 240;
 /// The chance per step of a change of input, for one run after another.
 const RESTLESSNESS: [f64; 4] = [0.0, 0.04, 0.0, 0.25];
 const INPUT_ATTEMPTS: usize = 8;
+/// How often a long run that is stopped by a wall goes back and tries other inputs.
+const RETREATS: usize = 24;
 const BISECTIONS: usize = 12;
 
 /// A secret run: at each step its states and then its inputs. The last inputs are not applied.
@@ -90,9 +92,26 @@ impl<'a> Runner<'a> {
         restless: f64,
     ) -> Run {
         let longest = self.plant.problem.horizon.unwrap_or(usize::MAX).min(steps.len() - 1 + more);
+        let (given, mut retreats) = (
+            steps.len(),
+            if more == LONG_RUN && !keep && !self.plant.inputs().is_empty() { RETREATS } else { 0 },
+        );
+        let mut furthest = Vec::new();
         while steps.len() <= longest {
             let last = steps.len() - 1;
-            let Some((here, next)) = self.step_from(&steps[last], keep) else { break };
+            let Some((here, next)) = self.step_from(&steps[last], keep) else {
+                if retreats == 0 {
+                    break;
+                }
+                // A run that brakes in time sees more of the state set than one that hits a wall.
+                let back = self.rng.usize(1..=4 << (retreats % 4));
+                if steps.len() > furthest.len() {
+                    furthest = steps.clone();
+                }
+                steps.truncate(steps.len().saturating_sub(back).max(given));
+                (retreats, keep) = (retreats - 1, false);
+                continue;
+            };
             steps[last] = here;
             if next == steps[last] && restless == 0.0 && last > 0 {
                 break;
@@ -100,7 +119,10 @@ impl<'a> Runner<'a> {
             steps.push(next);
             keep = self.rng.f64() >= restless;
         }
-        Run { steps, is_fragment: false }
+        Run {
+            steps: if furthest.len() > steps.len() { furthest } else { steps },
+            is_fragment: false,
+        }
     }
 
     /// The point with an available input, its own if that is to be kept, and the next point.

@@ -11,10 +11,26 @@ use crate::meter::Meter;
 use crate::plant::Plant;
 use crate::region::{Refutation, Region};
 
-/// For each round: the last tier of ideas, the slices of work for one barrier, and the most cuts
-/// of the secret starts in a row.
-const ROUNDS: [(usize, f64, usize); 7] =
-    [(0, 3.0, 0), (0, 3.0, 1), (1, 3.0, 0), (1, 3.0, 2), (1, 25.0, 0), (1, 25.0, 3), (1, 200.0, 1)];
+struct Round {
+    /// The last tier of ideas.
+    tier: usize,
+    /// The slices of work for one barrier, and how many decoys get that.
+    slices: f64,
+    decoys: usize,
+    /// The most cuts of the secret starts in a row.
+    splits: usize,
+}
+
+const ROUNDS: [Round; 8] = [
+    Round { tier: 0, slices: 5.0, decoys: 3, splits: 0 },
+    Round { tier: 0, slices: 5.0, decoys: 3, splits: 1 },
+    Round { tier: 1, slices: 5.0, decoys: usize::MAX, splits: 0 },
+    Round { tier: 1, slices: 5.0, decoys: usize::MAX, splits: 3 },
+    Round { tier: 1, slices: 40.0, decoys: 4, splits: 3 },
+    Round { tier: 1, slices: 200.0, decoys: 2, splits: 3 },
+    Round { tier: 1, slices: 40.0, decoys: usize::MAX, splits: 0 },
+    Round { tier: 1, slices: 40.0, decoys: 3, splits: 2 },
+];
 /// The work for a barrier grows with the number of states, from this many on.
 const SMALL: f64 = 6.0;
 /// A given decoy with more nodes than this is a network, and no use to this learner.
@@ -37,7 +53,7 @@ pub fn search(job: Job, meter: &Meter, judge: &dyn Fn(String, String) -> Option<
     let mut region = Region::new(&plant, meter, graph, plant.secret.may_start, given, job.seed);
     let size = (plant.states().len() as f64 / SMALL).max(1.0);
     let mut proposed = Vec::new();
-    for (round, (tier, slices, splits)) in ROUNDS.into_iter().enumerate() {
+    for (round, Round { tier, slices, decoys, splits }) in ROUNDS.into_iter().enumerate() {
         // A table is sure to be found, but a formula from the first round is easier to read.
         if round == 1
             && let Some(table) = finite::solve(&plant, meter)
@@ -46,7 +62,12 @@ pub fn search(job: Job, meter: &Meter, judge: &dyn Fn(String, String) -> Option<
         {
             return;
         }
-        let effort = Effort { slices: slices * size * job.effort, most_cuts: job.most_rows };
+        let effort = Effort {
+            slices: slices * size * job.effort,
+            most_cuts: job.most_rows,
+            most_decoys: decoys,
+            is_last_resort: round + 1 == ROUNDS.len(),
+        };
         while let Some((solution, kind)) = region.solve(tier, effort, splits.min(job.most_splits)) {
             let certificate = solution.write(&plant.problem);
             if proposed.contains(&certificate) {

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use opacert_model::{Cond, Evaluation, Expr, Graph, Id, Interval, Node, PRECISION, Rational};
-use opacert_numeric::Affine;
+use opacert_numeric::{Affine, Constraint, pieces};
 use rustc_hash::FxHashMap;
 
 /// A weighted sum of atoms, plus a constant. An atom is a variable or a term that is not a sum.
@@ -49,6 +49,22 @@ pub fn from_affine(graph: &mut Graph, affine: &Affine) -> Expr {
     let terms = affine.weights.iter();
     let terms = terms.map(|(index, weight)| (weight.clone(), graph.variable(*index))).collect();
     graph.sum(terms, affine.constant.clone())
+}
+
+/// A set as a union of at most so many intersections, or else as itself alone.
+pub fn convex_pieces(graph: &mut Graph, set: Cond, most: usize) -> Vec<Cond> {
+    let Some(pieces) = pieces(graph, set, most).filter(|pieces| pieces.len() > 1) else {
+        return vec![set];
+    };
+    let intersection = |piece: Vec<Constraint>| {
+        let side = |side: &Constraint| {
+            let value = if side.negated { graph.negated(side.value) } else { side.value };
+            graph.compare(value, side.relation)
+        };
+        let sides = piece.iter().map(side).collect();
+        graph.all(sides)
+    };
+    pieces.into_iter().map(intersection).collect()
 }
 
 /// An enclosure of each formula while the variables stay in their ranges, where one is known.

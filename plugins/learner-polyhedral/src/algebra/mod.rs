@@ -3,7 +3,11 @@
 mod form;
 mod kernel;
 mod solve;
+mod table;
 
-pub use form::{Form, from_affine, range_of, rewrite, rewrite_all, rewrite_condition, shorten};
+pub use form::{
+    Form, convex_pieces, from_affine, range_of, rewrite, rewrite_all, rewrite_condition, shorten,
+};
 pub use kernel::{Equations, Vector};
 pub use solve::slope_in;
+pub use table::lookup;

@@ -5,8 +5,9 @@ use std::fmt;
 use opacert_model::{Expr, Rational};
 
 use super::feedback::with_feedback;
-use super::laws::{best_option, clear_of_walls, within_limits};
+use super::laws::{clear_of_walls, within_limits};
 use super::likeness::Likeness;
+use super::options::{best_option, dodges, switches};
 use super::starts::{Mover, adjusted};
 use super::steer::{Priority, steer};
 use super::straighten::straighten;
@@ -32,6 +33,8 @@ pub enum Anchor {
     Cover,
     /// The secret run's state, mixed with a fixed one. That leaves the decoy some input to spare.
     Mixture,
+    /// The same with a factor of its own for each state.
+    Blend,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -44,6 +47,8 @@ pub enum Law {
     Feedback(f64),
     /// The best of the discrete inputs.
     Switch(Priority),
+    /// Steers, but into the nearest piece of the cover while the secret run is secret.
+    Dodge,
 }
 
 impl Idea {
@@ -63,7 +68,11 @@ impl Idea {
             &images(false, false)[..],
             &followers(Itself, false, &[Copy]),
             &images(false, true),
-            &followers(Itself, false, &[Steer(States), Steer(Outputs), AvoidWalls, Switch(States)]),
+            &followers(
+                Itself,
+                false,
+                &[Steer(States), Steer(Outputs), AvoidWalls, Switch(States), Dodge],
+            ),
             &followers(Cover, false, &[Steer(Outputs), Steer(States)]),
         ];
         let second = [
@@ -71,6 +80,7 @@ impl Idea {
             &images(true, true),
             &followers(Itself, true, &[Copy, Steer(States), Steer(Outputs), AvoidWalls]),
             &followers(Mixture, true, &[Copy, Feedback(1.0), Steer(States), Steer(Outputs)]),
+            &followers(Blend, false, &[Steer(Outputs), Steer(States)]),
             &followers(Itself, false, &[Feedback(1.0), Feedback(0.01), Switch(Outputs)]),
             &followers(Mixture, true, &[Feedback(0.01), Feedback(100.0)]),
             &followers(Cover, false, &[AvoidWalls, Switch(States), Feedback(0.01)]),
@@ -113,14 +123,17 @@ fn follower(
 ) -> Option<Decoy> {
     let plant = setting.plant;
     let (mut anchor, mut copied) = (plant.secret.state.clone(), plant.input.clone());
-    if aim == Anchor::Mixture {
-        mix(setting, parameters, &mut anchor, &mut copied, matches!(law, Law::Steer(_)))?;
+    if matches!(aim, Anchor::Mixture | Anchor::Blend) {
+        mix(setting, parameters, &mut anchor, &mut copied, aim, matches!(law, Law::Steer(_)))?;
     }
     let mut mover = Mover::new(parameters, aim == Anchor::Cover);
     if aim == Anchor::Cover {
         anchor = mover.nearest_cover(setting);
     }
-    let mut start = mover.nearest_start(setting, &anchor);
+    let mut start = match aim {
+        Anchor::Blend => anchor.clone(),
+        _ => mover.nearest_start(setting, &anchor),
+    };
     if adjust {
         start = adjusted(setting, parameters, start);
     }
@@ -138,24 +151,32 @@ fn follower(
         }
         Law::Feedback(thrift) => with_feedback(setting, parameters, &anchor, copied, thrift)?,
         Law::Switch(priority) => {
-            let aspects = aspects(setting, priority);
-            best_option(setting, &anchor, &aspects)?
+            let options = switches(setting)?;
+            best_option(setting, &anchor, priority, options)?
+        }
+        Law::Dodge => {
+            let direct = steer(setting, &anchor, Priority::States, None, &copied)
+                .filter(|_| plant.masks())?;
+            let options =
+                [vec![within_limits(setting, direct.clone())], dodges(setting, &direct)].concat();
+            best_option(setting, &anchor, Priority::Outputs, options)?
         }
     };
     Some(Decoy { start, input: within_limits(setting, wanted), anchor, is_anchored: false })
 }
 
-/// Shrinks the continuous states and the steerable inputs by one factor, and shifts the inputs or
+/// Shrinks the continuous states and the steerable inputs as the anchor says, and shifts the inputs or
 /// the states: a law that steers has no use for the former, and feedback cannot tell the two apart.
 fn mix(
     setting: &mut Setting,
     parameters: &mut Parameters,
     states: &mut [Expr],
     inputs: &mut [Expr],
+    aim: Anchor,
     shifts_states: bool,
 ) -> Option<()> {
     let (plant, graph) = (setting.plant, &mut setting.graph);
-    let shrink = parameters.add(graph, -1.0, 0.0);
+    let common = (aim == Anchor::Mixture).then(|| parameters.add(graph, -1.0, 0.0));
     let steerable = Some(plant.steerable()).filter(|inputs| !inputs.is_empty())?;
     for variable in plant.states().filter(|state| !plant.is_discrete(*state)).chain(steerable) {
         let (value, is_shifted) = match variable.checked_sub(plant.inputs().start) {
@@ -166,30 +187,11 @@ fn mix(
             graph.sum(vec![(Rational::ONE, *value)], -plant.variables[variable].range.middle());
         let shift = is_shifted
             .then(|| parameters.add(graph, -plant.width(variable), plant.width(variable)));
+        let shrink = common.unwrap_or_else(|| parameters.add(graph, -1.0, 0.0));
         let shrunk = graph.product(shrink, offset);
         *value = total(graph, [*value, shrunk].into_iter().chain(shift));
     }
     Some(())
-}
-
-/// The formulas of the decoy's state that a switching decoy matches, each with its size.
-fn aspects(setting: &Setting, priority: Priority) -> Vec<(Expr, f64)> {
-    let plant = setting.plant;
-    match priority {
-        Priority::Outputs => {
-            let sizes = setting.checks.distance.iter().step_by(2).map(|check| check.scale);
-            plant.decoy.outputs.iter().copied().zip(sizes).collect()
-        }
-        Priority::States => {
-            let is_driven = |state: &usize| {
-                let used = plant.graph.variables_in([plant.secret.next[*state].0]);
-                used.iter().any(|variable| plant.inputs().contains(variable))
-            };
-            let driven: Vec<usize> = plant.states().filter(is_driven).collect();
-            let states = if driven.is_empty() { plant.states().collect() } else { driven };
-            states.into_iter().map(|state| (plant.decoy.state[state], plant.width(state))).collect()
-        }
-    }
 }
 
 impl fmt::Display for Idea {
@@ -205,11 +207,12 @@ impl fmt::Display for Idea {
             Law::Steer(_) => "steers",
             Law::Feedback(_) => "is pulled",
             Law::Switch(_) => "switches",
+            Law::Dodge => return formatter.write_str("a decoy that dodges the secret set"),
         };
         let anchor = match anchor {
             Anchor::Itself => "the secret run",
             Anchor::Cover => "the nearest non-secret state",
-            Anchor::Mixture => "a shrunken copy of the secret run",
+            Anchor::Mixture | Anchor::Blend => "a shrunken copy of the secret run",
         };
         write!(formatter, "a decoy that {law} towards {anchor}")
     }

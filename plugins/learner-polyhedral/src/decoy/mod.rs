@@ -4,6 +4,7 @@ mod feedback;
 mod ideas;
 mod laws;
 mod likeness;
+mod options;
 mod starts;
 mod steer;
 mod straighten;

@@ -5,8 +5,10 @@ use std::collections::BTreeMap;
 use opacert_model::{Expr, Graph, Node, Rational};
 use opacert_numeric::Tape;
 
+use super::options::{Choice, best, distance};
+use super::steer::Priority;
 use super::{Parameters, total};
-use crate::algebra::{rewrite, slope_in};
+use crate::algebra::{rewrite, rewrite_condition, slope_in};
 use crate::checks::Check;
 use crate::numbers::simplest;
 use crate::plant::Plant;
@@ -44,9 +46,38 @@ impl<'a> Mover<'a> {
 
     /// The nearest state to `wanted` at which a decoy may start.
     pub fn nearest_start(&mut self, setting: &mut Setting, wanted: &[Expr]) -> Vec<Expr> {
-        let (checks, starts) =
+        let (checks, starts): (_, Vec<_>) =
             (setting.checks.start.clone(), setting.first_steps().cloned().collect());
-        self.mend(setting, wanted.to_vec(), &checks, starts)
+        if !setting.plant.masks() {
+            return self.mend(setting, wanted.to_vec(), &checks, starts);
+        }
+        // It has to be in some piece of the cover too, if the secret run starts in the secret set.
+        let (plant, mut choices) = (setting.plant, Vec::new());
+        let mut is_secret = Tape::new(&setting.graph, [plant.secret.on_its_side.0]);
+        let pieces = if starts.iter().any(|start| is_secret.run(start).holds(0)) {
+            setting.checks.pieces.clone()
+        } else {
+            vec![Vec::new()]
+        };
+        for piece in pieces {
+            let values = self.mend(
+                setting,
+                wanted.to_vec(),
+                &[piece, checks.clone()].concat(),
+                starts.clone(),
+            );
+            let is_open = rewrite_condition(
+                &mut setting.graph,
+                plant.decoy.may_start,
+                &plant.as_decoy_states(&values),
+            );
+            choices.push(Choice {
+                distance: distance(setting, Priority::Outputs, [&values, wanted]),
+                is_open,
+                values,
+            });
+        }
+        best(&mut setting.graph, &choices).unwrap_or_else(|| wanted.to_vec())
     }
 
     /// Mends the checks that fail at some of the points.

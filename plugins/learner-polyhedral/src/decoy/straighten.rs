@@ -13,9 +13,13 @@ use crate::tolerance::OVERSTEP;
 pub fn straighten(setting: &mut Setting, decoy: Decoy) -> Decoy {
     let graph = &setting.graph;
     let ids = |values: &[Expr]| graph.reachable(values.iter().map(|value| value.0));
-    let of_the_plant = ids(&[&setting.plant.secret.next[..], &setting.plant.decoy.next].concat());
     let mut kinks = ids(&decoy.input);
-    kinks.retain(|id| matches!(graph.node(*id), Node::Max(_)) && !of_the_plant.contains(id));
+    // A clamp inside a function may be what keeps that defined.
+    let functions =
+        kinks.iter().filter(|id| matches!(graph.node(**id), Node::Apply(..))).map(|id| Expr(*id));
+    let plant = setting.plant.secret.next.iter().chain(&setting.plant.decoy.next).copied();
+    let untouched = ids(&functions.chain(plant).collect::<Vec<_>>());
+    kinks.retain(|id| matches!(graph.node(*id), Node::Max(_)) && !untouched.contains(id));
     if kinks.is_empty() {
         return decoy;
     }

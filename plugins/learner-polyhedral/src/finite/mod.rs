@@ -4,13 +4,12 @@
 
 mod game;
 mod system;
-mod table;
 
 use opacert_model::{Expr, Graph, Rational};
 
 use self::game::Strategy;
 use self::system::System;
-use self::table::lookup;
+use crate::algebra::lookup;
 use crate::meter::Meter;
 use crate::plant::Plant;
 use crate::solution::Solution;

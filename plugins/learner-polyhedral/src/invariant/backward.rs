@@ -14,12 +14,19 @@ const FIRST_ADVANCE: f64 = 0.2;
 const LEMMA_CREDIT: usize = 4;
 const MOST_LEMMAS: usize = 12;
 
+#[derive(Clone, Copy, Default)]
+struct Origin {
+    /// How many cuts lie between a duty and a goal of the problem.
+    depth: usize,
+    /// That goal is not about the outputs. It waits, since bounded offsets often settle it.
+    is_about_walls: bool,
+}
+
 /// A goal of the problem, or that a clause is kept by a step.
 struct Duty {
     goal: Goal,
     clause: Option<Clause>,
-    /// How many cuts lie between it and a goal of the problem.
-    depth: usize,
+    origin: Origin,
     is_met: bool,
 }
 
@@ -37,20 +44,25 @@ impl<'a, 'b> Backward<'a, 'b> {
     pub fn new(pair: &'b mut Pair<'a>, runner: &'b mut Runner<'a>, invariant: Vec<Clause>) -> Self {
         let goals = pair.goals.iter().filter(|goal| goal.stage != Stage::Start);
         let duties = goals
-            .map(|goal| Duty { goal: goal.clone(), clause: None, depth: 0, is_met: false })
+            .map(|goal| Duty {
+                goal: goal.clone(),
+                clause: None,
+                origin: Origin { depth: 0, is_about_walls: goal.stage == Stage::Step },
+                is_met: false,
+            })
             .collect();
         let mut backward =
             Self { pair, runner, duties, facts: Vec::new(), lemma_credit: LEMMA_CREDIT, lemmas: 0 };
-        invariant.into_iter().for_each(|clause| backward.adopt(clause, 0, true));
+        invariant.into_iter().for_each(|clause| backward.adopt(clause, Origin::default(), true));
         backward
     }
 
-    fn adopt(&mut self, clause: Clause, depth: usize, is_met: bool) {
+    fn adopt(&mut self, clause: Clause, origin: Origin, is_met: bool) {
         self.facts.push(as_fact(&clause));
         self.duties.push(Duty {
             goal: self.pair.goal_for(Stage::Step, &clause),
             clause: Some(clause),
-            depth,
+            origin,
             is_met,
         });
     }
@@ -60,9 +72,10 @@ impl<'a, 'b> Backward<'a, 'b> {
         let (mut cuts, mut index) = (0, 0);
         while cuts <= most_cuts && !self.pair.meter.is_up() {
             let count = self.duties.len();
-            let Some(open) = (index..index + count)
+            let open = (index..index + count)
                 .map(|index| index % count)
-                .find(|index| !self.duties[*index].is_met)
+                .filter(|index| !self.duties[*index].is_met);
+            let Some(open) = open.min_by_key(|index| self.duties[*index].origin.is_about_walls)
             else {
                 return Ok(self.duties.into_iter().filter_map(|duty| duty.clause).collect());
             };
@@ -74,7 +87,9 @@ impl<'a, 'b> Backward<'a, 'b> {
 
     /// Returns whether the duty was not yet met.
     fn attend_to(&mut self, index: usize) -> Result<bool, Failure> {
-        let (goal, depth) = (self.duties[index].goal.clone(), self.duties[index].depth);
+        let Duty { goal, origin: Origin { depth, is_about_walls }, .. } = &self.duties[index];
+        let (goal, depth, origin) =
+            (goal.clone(), *depth, Origin { depth: depth + 1, is_about_walls: *is_about_walls });
         let Some(peak) = self.pair.violation(&goal, &self.facts) else {
             self.duties[index].is_met = true;
             return Ok(false);
@@ -82,7 +97,7 @@ impl<'a, 'b> Backward<'a, 'b> {
         if self.lemma_credit > 0 && self.lemmas < MOST_LEMMAS {
             if let Some(clause) = lemma(self.pair, &peak.point, &self.facts) {
                 (self.lemma_credit, self.lemmas) = (self.lemma_credit + 1, self.lemmas + 1);
-                return self.propose(clause, depth + 1, true);
+                return self.propose(clause, origin, true);
             }
             self.lemma_credit -= 1;
         }
@@ -107,16 +122,16 @@ impl<'a, 'b> Backward<'a, 'b> {
                 otherwise
             }
         };
-        self.propose(clause.ok_or(Failure::Stuck)?, depth + 1, false)
+        self.propose(clause.ok_or(Failure::Stuck)?, origin, false)
     }
 
     /// Adopts a clause, unless a start lies outside it. Then that start is explored.
-    fn propose(&mut self, clause: Clause, depth: usize, is_met: bool) -> Result<bool, Failure> {
+    fn propose(&mut self, clause: Clause, origin: Origin, is_met: bool) -> Result<bool, Failure> {
         match self.pair.violation(&self.pair.goal_for(Stage::Start, &clause), &[]) {
             Some(peak) => {
                 _ = self.explore(&[peak.point[..self.pair.plant.inputs().end].to_vec()])?
             }
-            None => self.adopt(clause, depth, is_met),
+            None => self.adopt(clause, origin, is_met),
         }
         Ok(true)
     }

@@ -17,6 +17,8 @@ const LARGEST_MULTIPLIER: f64 = 50.0;
 const PRICE: f64 = 1e-3;
 const MOST_ROWS: usize = 80;
 const MOST_LITERALS: usize = 6;
+/// How far from the samples a new row may lie, in their spreads along it.
+const FURTHEST: f64 = 0.5;
 const MOST_SPLITS: usize = 6;
 
 /// A side of the polyhedron, on which the row is at or above zero. Its span is 1.
@@ -123,7 +125,7 @@ impl<'a, 'b> Cutter<'a, 'b> {
             .map(|side| (side, all.iter().partition(|point| side.excludes(point))))
             .collect();
         splits.retain(|(_, (outside, inside))| !outside.is_empty() && !inside.is_empty());
-        splits.sort_by_key(|(side, (_, inside))| (!side.is_miss, inside.len()));
+        splits.sort_by_key(|(side, (_, inside))| (side.row.weights.len(), inside.len()));
         splits.into_iter().take(MOST_SPLITS).find_map(|(side, (outside, inside))| {
             let row = self.separating(&self.sides, &inside, self.advance)?;
             let bound = float_row(&row, 1.0);
@@ -338,6 +340,10 @@ impl<'a, 'b> Cutter<'a, 'b> {
             let constant = snap(row.constant, NOISE * span);
             return Some(Affine { constant, ..exact }).filter(cuts);
         }
+        // Far from the samples the step may be quite different, so the row stays near them.
+        let least = keeps.iter().map(|point| row.value_at(point)).fold(f64::INFINITY, f64::min);
+        let spread = -slack - least;
+        let slack = if spread > STRICT * span { slack.min(FURTHEST * spread) } else { slack };
         let step = advance * slack;
         let rounded = |care: f64| {
             let near = form(&|variable, weight| {

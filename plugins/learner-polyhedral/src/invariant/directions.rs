@@ -13,7 +13,7 @@ use crate::tolerance::NOISE;
 /// The most coordinates that are combined in pairs, and the most whose modes are computed.
 const MOST_PAIRED: usize = 5;
 const MOST_MODES: usize = 16;
-const MOST_SIDES: usize = 32;
+const MOST_SIDES: usize = 64;
 /// The relative error of a mode's direction, once its numbers are short.
 const ROUNDING: f64 = 1e-4;
 
@@ -78,10 +78,12 @@ pub fn of_the_modes(pair: &Pair) -> Vec<Affine> {
         .filter(|variable| pair.plant.states().contains(variable))
         .collect();
     let (offsets, mut forms) = (offsets(pair), of_the_states(pair));
-    let moving = if offsets.is_empty() { own } else { offsets };
-    if (2..=MOST_MODES).contains(&moving.len()) {
-        forms.extend(modes(pair, &moving).unwrap_or_default());
+    for variables in
+        [&offsets, &own].into_iter().filter(|variables| (2..=MOST_MODES).contains(&variables.len()))
+    {
+        forms.extend(modes(pair, variables).unwrap_or_default());
     }
+    let moving = if offsets.is_empty() { own } else { offsets };
     for (index, first) in moving.iter().enumerate().filter(|_| moving.len() <= MOST_PAIRED) {
         for second in &moving[..index] {
             let ratio = pair.samples.spread(*first) / pair.samples.spread(*second);

@@ -8,6 +8,7 @@ mod pair;
 mod samples;
 mod template;
 mod ties;
+mod timed;
 
 use opacert_model::{Expr, Graph, Rational};
 use opacert_numeric::Affine;
@@ -16,7 +17,8 @@ use self::backward::Backward;
 use self::pair::{Clause, Goal, Pair, Stage, as_fact};
 use self::samples::Samples;
 use self::template::Template;
-use crate::algebra::{from_affine, rewrite, rewrite_all};
+use self::timed::{Schedule, schedules};
+use crate::algebra::{from_affine, lookup, rewrite, rewrite_all};
 use crate::decoy::Decoy;
 use crate::oracle::{Fact, Peak};
 use crate::runs::Run;
@@ -47,6 +49,11 @@ pub struct Request {
     pub most_cuts: usize,
 }
 
+enum Barrier {
+    Clauses(Vec<Clause>),
+    Timed(Vec<Schedule>),
+}
+
 pub fn complete(
     setting: &mut Setting,
     decoy: &Decoy,
@@ -64,11 +71,14 @@ pub fn complete(
             run.steps.truncate(2);
             return Err(Failure::Defeated(Run { is_fragment: stage != Stage::Start, ..run }));
         }
-        Some(_) => invariant(&mut pair, setting, request.most_cuts)?,
+        Some(_) => match invariant(&mut pair, setting, request)? {
+            Barrier::Clauses(clauses) => clauses,
+            Barrier::Timed(schedules) => return Ok(solution(&pair, decoy, &[], &schedules)),
+        },
     };
     let clauses =
         if request.is_pruned { needed(&pair, &clauses).unwrap_or(clauses) } else { clauses };
-    Ok(solution(&pair, decoy, &clauses))
+    Ok(solution(&pair, decoy, &clauses, &[]))
 }
 
 /// A goal that is missed, those of the start first, and where.
@@ -83,13 +93,13 @@ fn first_missed(pair: &Pair, clauses: &[Clause]) -> Option<(Stage, Peak)> {
 fn invariant<'a>(
     pair: &mut Pair<'a>,
     setting: &mut Setting<'a>,
-    most_cuts: usize,
-) -> Result<Vec<Clause>, Failure> {
+    request: Request,
+) -> Result<Barrier, Failure> {
     type Directions = fn(&Pair) -> Vec<Affine>;
     let plan: [(Directions, usize); 3] = [
         (directions::of_the_offsets, 0),
         (directions::of_the_states, FEW_CUTS),
-        (directions::of_the_modes, most_cuts),
+        (directions::of_the_modes, request.most_cuts),
     ];
     let (mut weak, mut size) = (Vec::new(), 0);
     let mut failure = Failure::Unfinished;
@@ -97,15 +107,18 @@ fn invariant<'a>(
         let forms = directions(pair);
         if forms.len() > size {
             size = forms.len();
-            match by_template(pair, forms) {
-                Ok(clauses) => return Ok(clauses),
+            match by_template(pair, forms.clone()) {
+                Ok(clauses) => return Ok(Barrier::Clauses(clauses)),
                 Err(clauses) => weak = clauses,
+            }
+            if let Some(schedules) = schedules(pair, forms, request.is_pruned) {
+                return Ok(Barrier::Timed(schedules));
             }
         }
         if cuts > 0 {
             match Backward::new(pair, &mut setting.runner, weak.clone()).run(cuts) {
                 Err(other @ (Failure::Unfinished | Failure::Stuck)) => failure = other,
-                settled => return settled,
+                settled => return settled.map(Barrier::Clauses),
             }
         }
     }
@@ -174,7 +187,7 @@ fn needed(pair: &Pair, clauses: &[Clause]) -> Option<Vec<Clause>> {
 }
 
 /// Goes back from offsets to the decoy's own states.
-fn solution(pair: &Pair, decoy: &Decoy, clauses: &[Clause]) -> Solution {
+fn solution(pair: &Pair, decoy: &Decoy, clauses: &[Clause], schedules: &[Schedule]) -> Solution {
     let (plant, mut graph) = (pair.plant, pair.oracle.graph().clone());
     let offsets = plant.decoy.state.iter().zip(&pair.samples.anchor);
     let offsets: Vec<Expr> =
@@ -192,6 +205,18 @@ fn solution(pair: &Pair, decoy: &Decoy, clauses: &[Clause]) -> Solution {
     for clause in clauses {
         let options: Vec<Expr> = clause.iter().map(|form| value(&mut graph, form)).collect();
         parts.push(graph.min(options));
+    }
+    for (form, offsets) in schedules {
+        let steps: Vec<[Rational; 1]> =
+            (0..offsets.len() as i64).map(|step| [step.into()]).collect();
+        let rows: Vec<_> = steps
+            .iter()
+            .zip(offsets)
+            .map(|(step, offset)| (&step[..], graph.constant(offset.clone())))
+            .collect();
+        let (step, value) = (graph.variable(plant.step()), value(&mut graph, form));
+        let offset = lookup(&mut graph, &[step], &rows);
+        parts.push(graph.difference(value, offset));
     }
     let barrier = if parts.is_empty() { graph.constant(Rational::ZERO) } else { graph.max(parts) };
     let input = rewrite_all(&mut graph, &pair.decoy_input, &back);

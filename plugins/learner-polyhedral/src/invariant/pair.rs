@@ -230,7 +230,12 @@ impl<'a> Pair<'a> {
 
     pub fn question<'q>(&'q self, goal: &'q Goal, facts: &'q [Fact]) -> Question<'q> {
         let facts = if goal.stage == Stage::Start { &[] } else { facts };
-        Question { objective: &goal.objective, domain: self.domain(goal.stage), facts }
+        Question {
+            objective: &goal.objective,
+            domain: self.domain(goal.stage),
+            facts,
+            is_hasty: false,
+        }
     }
 
     /// The highest point above `floor` that is found where the facts hold.
@@ -247,6 +252,12 @@ impl<'a> Pair<'a> {
         self.oracle.maximise(self.question(goal, facts), floor, known.chain(random))
     }
 
+    /// A quick search from an earlier peak, which may well miss the highest point.
+    pub fn climb_from(&self, earlier: &Peak, goal: &Goal, facts: &[Fact]) -> Option<Peak> {
+        let question = Question { is_hasty: true, ..self.question(goal, facts) };
+        self.oracle.maximise(question, f64::NEG_INFINITY, [earlier.point.clone()])
+    }
+
     /// The worst point at which the goal is missed although the facts hold, if one is found.
     pub fn violation(&self, goal: &Goal, facts: &[Fact]) -> Option<Peak> {
         let noise = NOISE * goal.objective.scale;
@@ -260,6 +271,7 @@ impl<'a> Pair<'a> {
         let mut point = self.samples.points[rng.usize(..self.samples.points.len())].clone();
         for (variable, value) in point.iter_mut().enumerate() {
             let (low, high) = match index % 3 {
+                _ if variable == self.plant.step() => continue,
                 _ if self.plant.inputs().contains(&variable) => self.plant.ranges[variable],
                 0 => continue,
                 1 if self.plant.states().contains(&variable) => self.plant.ranges[variable],

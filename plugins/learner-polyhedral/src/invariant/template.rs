@@ -11,11 +11,19 @@ use crate::numbers::{power_of_ten_below, recognise, snap};
 use crate::oracle::{Fact, Peak, float_row};
 use crate::tolerance::NOISE;
 
-const ROUNDS: usize = 14;
+const ROUNDS: usize = 20;
 /// The tangents' terms that are evaluated in the search for their fixed point.
 const SWEEP_WORK: usize = 2_000_000;
 /// How many times further than the last step went an offset may move in one round.
 const TRUST: f64 = 6.0;
+
+#[derive(Clone, Copy, PartialEq)]
+enum Care {
+    /// Every row, from its last peak.
+    Hasty,
+    /// The rows that bound anything, from many seeds.
+    Thorough,
+}
 
 struct Tangent {
     constant: f64,
@@ -146,13 +154,14 @@ impl<'a, 'b> Template<'a, 'b> {
             .collect();
         let mut invariant = None;
         for round in (0..ROUNDS).take_while(|_| !self.pair.meter.is_up()) {
-            let after = self.step(&offsets, true);
+            let mut after = self.step(&offsets, Care::Hasty);
+            if self.is_invariant(&offsets, &after) && round > 0 {
+                after = self.step(&offsets, Care::Thorough);
+            }
             let next = self.fixed_point(&offsets, &after, fineness);
-            let rows = || self.directions.iter().enumerate();
-            if rows().all(|(row, direction)| {
-                after[row] <= offsets[row] + direction.noise || offsets[row] >= direction.cap
-            }) {
-                let is_settled = rows().all(|(row, direction)| {
+            if self.is_invariant(&offsets, &after) && round > 0 {
+                let mut rows = self.directions.iter().enumerate();
+                let is_settled = rows.all(|(row, direction)| {
                     (next[row] - offsets[row]).abs() <= 2.0 * fineness * direction.spread
                 });
                 invariant = Some(offsets);
@@ -178,6 +187,13 @@ impl<'a, 'b> Template<'a, 'b> {
             .collect()
     }
 
+    fn is_invariant(&self, offsets: &[f64], after: &[f64]) -> bool {
+        let mut rows = self.directions.iter().zip(offsets.iter().zip(after));
+        rows.all(|(direction, (offset, after))| {
+            *after <= offset + direction.noise || *offset >= direction.cap
+        })
+    }
+
     /// The samples' offsets, without the rows that a step breaks.
     fn those_that_last(&mut self, fineness: f64) -> Vec<f64> {
         let mut offsets: Vec<f64> = self
@@ -186,7 +202,7 @@ impl<'a, 'b> Template<'a, 'b> {
             .map(|direction| direction.rounded(direction.seen, fineness))
             .collect();
         while !self.pair.meter.is_up() {
-            let (after, before) = (self.step(&offsets, false), offsets.clone());
+            let (after, before) = (self.step(&offsets, Care::Thorough), offsets.clone());
             for ((offset, after), direction) in offsets.iter_mut().zip(after).zip(&self.directions)
             {
                 if after > *offset + direction.noise {
@@ -201,7 +217,7 @@ impl<'a, 'b> Template<'a, 'b> {
     }
 
     /// Each row's maximum after a step from within the offsets. Notes the tangents.
-    fn step(&mut self, offsets: &[f64], also_unbounded: bool) -> Vec<f64> {
+    fn step(&mut self, offsets: &[f64], care: Care) -> Vec<f64> {
         let fact = |(direction, offset): (&Direction, &f64)| {
             let weights =
                 direction.row.weights.iter().map(|(variable, weight)| (*variable, -weight));
@@ -213,15 +229,14 @@ impl<'a, 'b> Template<'a, 'b> {
         let (pair, facts) =
             (self.pair, self.directions.iter().zip(offsets).map(fact).collect::<Vec<Fact>>());
         let maximum = |(direction, offset): (&mut Direction, &f64)| {
-            if *offset >= direction.cap && !also_unbounded || pair.meter.is_up() {
+            if *offset >= direction.cap && care == Care::Thorough || pair.meter.is_up() {
                 return direction.cap;
             }
-            let peak = pair.maximise(
-                &direction.after_a_step,
-                &facts,
-                f64::NEG_INFINITY,
-                direction.last_peak.as_ref(),
-            );
+            let (goal, earlier) = (&direction.after_a_step, direction.last_peak.as_ref());
+            let hasty = earlier
+                .filter(|_| care == Care::Hasty)
+                .and_then(|earlier| pair.climb_from(earlier, goal, &facts));
+            let peak = hasty.or_else(|| pair.maximise(goal, &facts, f64::NEG_INFINITY, earlier));
             let (value, slopes, curved) =
                 peak.as_ref().map_or((direction.first, Vec::new(), false), |peak| {
                     (peak.value, peak.duals.clone(), peak.curved)

@@ -2,7 +2,7 @@
 
 use opacert_lp::{Constraint, Lp, Row, Status};
 
-use super::linearise::Fork;
+use super::linearise::Choices;
 use super::search::{Model, Piece, Search};
 use crate::tolerance::{NOISE, STRICT};
 
@@ -18,7 +18,9 @@ pub struct Climb {
     pub value: f64,
     pub duals: Vec<(usize, f64)>,
     /// The choices that hold the value back, or that make the piece empty.
-    pub binding: Vec<Fork>,
+    pub binding: Choices,
+    /// No piece that shares these choices goes higher.
+    pub rests_on: Choices,
     pub curved: bool,
     pub is_attained: bool,
 }
@@ -83,7 +85,8 @@ impl Search<'_> {
         let mut climb = Climb {
             value: f64::NEG_INFINITY,
             duals: Vec::new(),
-            binding: Vec::new(),
+            binding: 0,
+            rests_on: 0,
             curved: model.curved,
             is_attained: true,
         };
@@ -93,7 +96,7 @@ impl Search<'_> {
             .chain(model.sides.iter().map(|side| &side.row))
             .all(|row| row.constant.is_finite())
         {
-            return (climb, model.at.clone());
+            return (Climb { rests_on: Choices::MAX, ..climb }, model.at.clone());
         }
         let (least, mut bounds) = (self.bounds.len(), self.bounds.clone());
         if parts.len() > 1 {
@@ -149,6 +152,7 @@ impl Search<'_> {
             .map(|(column, (low, high))| lp.value(column).max(*low).min(*high))
             .collect();
         if status == Status::Optimal {
+            climb.rests_on = model.parts.iter().fold(0, |all, part| all | part.rests_on);
             climb.value =
                 parts.iter().map(|part| part.value_at(&point)).fold(f64::INFINITY, f64::min);
         }
@@ -158,7 +162,8 @@ impl Search<'_> {
             // The supremum of an open set lies on its boundary, not at the inset.
             climb.value += multiplier * inset(index);
             climb.is_attained &= !side.strict;
-            climb.binding.extend(side.fork);
+            climb.binding |= side.cause;
+            climb.rests_on |= side.rests_on;
             climb.duals.extend(fact.map(|fact| (fact, multiplier)));
         }
         (climb, if status == Status::Optimal { point } else { model.at.clone() })

@@ -28,16 +28,25 @@ pub struct Choice {
     pub options: usize,
 }
 
+/// A set of choices, with one bit for each position in their list. The last bit stands for the rest.
+pub type Choices = u128;
+
+pub fn only(position: usize) -> Choices {
+    1 << position.min(Choices::BITS as usize - 1)
+}
+
 /// A value and its gradient over the columns.
 #[derive(Clone, Debug)]
 pub struct Tangent {
     pub value: f64,
     pub slopes: Vec<f64>,
+    pub rests_on: Choices,
 }
 
 impl Tangent {
     pub fn add(&mut self, factor: f64, other: &Self) {
         self.value += factor * other.value;
+        self.rests_on |= other.rests_on;
         self.slopes
             .iter_mut()
             .zip(&other.slopes)
@@ -62,8 +71,15 @@ impl Tangent {
 pub struct Side {
     pub row: Row<f64>,
     pub strict: bool,
-    /// The choice that it follows from.
-    pub fork: Option<Fork>,
+    /// The choices that demand it, and all that it depends on.
+    pub cause: Choices,
+    pub rests_on: Choices,
+}
+
+impl Side {
+    pub fn new(row: Row<f64>, strict: bool, cause: Choices) -> Self {
+        Self { row, strict, cause, rests_on: cause }
+    }
 }
 
 /// The numbers of a graph's nodes in floats: a sum's weights and then its constant.
@@ -85,17 +101,19 @@ pub struct Lineariser<'a> {
 
 impl Lineariser<'_> {
     pub fn constant(&self, value: f64) -> Tangent {
-        Tangent { value, slopes: vec![0.0; self.at.len()] }
+        Tangent { value, slopes: vec![0.0; self.at.len()], rests_on: 0 }
     }
 
     /// The option that is taken at a fork: the one with the highest score, unless it is settled.
-    pub fn choose(&mut self, fork: Fork, scores: &[f64]) -> usize {
-        if let Some(choice) = self.choices.iter().find(|choice| choice.fork == fork) {
-            return choice.taken;
-        }
-        let taken = (0..scores.len()).max_by(|a, b| scores[*a].total_cmp(&scores[*b])).unwrap_or(0);
-        self.choices.push(Choice { fork, taken, options: scores.len() });
-        taken
+    pub fn choose(&mut self, fork: Fork, scores: &[f64]) -> (usize, Choices) {
+        let position =
+            self.choices.iter().position(|choice| choice.fork == fork).unwrap_or_else(|| {
+                let taken =
+                    (0..scores.len()).max_by(|a, b| scores[*a].total_cmp(&scores[*b])).unwrap_or(0);
+                self.choices.push(Choice { fork, taken, options: scores.len() });
+                self.choices.len() - 1
+            });
+        (self.choices[position].taken, only(position))
     }
 
     pub fn tangent(&mut self, value: Expr) -> Rc<Tangent> {
@@ -155,7 +173,8 @@ impl Lineariser<'_> {
             Node::Max(parts) => {
                 let parts: Vec<_> = parts.iter().map(|part| self.tangent(*part)).collect();
                 let values: Vec<f64> = parts.iter().map(|part| part.value).collect();
-                let taken = self.choose(Fork::Part(id), &values);
+                let (taken, cause) = self.choose(Fork::Part(id), &values);
+                result.rests_on = cause;
                 result.add(1.0, &parts[taken]);
                 for other in (0..parts.len()).filter(|other| *other != taken) {
                     let mut lead = result.clone();
@@ -163,16 +182,17 @@ impl Lineariser<'_> {
                     self.sides.push(Side {
                         row: lead.row(self.at),
                         strict: false,
-                        fork: Some(Fork::Part(id)),
+                        cause,
+                        rests_on: lead.rests_on,
                     });
                 }
             }
             Node::If(condition, then, otherwise) => {
-                let fork = Fork::Truth(condition.0);
                 let scores = [false, true].map(|truth| self.margin(*condition, truth));
-                let truth = self.choose(fork, &scores) == 1;
-                self.require(*condition, truth, Some(fork));
-                result.add(1.0, &self.tangent(*if truth { then } else { otherwise }));
+                let (truth, cause) = self.choose(Fork::Truth(condition.0), &scores);
+                self.require(*condition, truth == 1, cause);
+                result.rests_on = cause;
+                result.add(1.0, &self.tangent(*if truth == 1 { then } else { otherwise }));
             }
             Node::Hold(value) => result.add(1.0, &self.tangent(*value)),
             _ => result.value = f64::NAN,
@@ -205,39 +225,38 @@ impl Lineariser<'_> {
     }
 
     /// Adds the sides that give a condition this truth value.
-    pub fn require(&mut self, condition: Cond, truth: bool, fork: Option<Fork>) {
+    pub fn require(&mut self, condition: Cond, truth: bool, cause: Choices) {
         let (graph, own) = (self.graph, Fork::Part(condition.0));
         match graph.node(condition.0) {
-            Node::Not(inner) => self.require(*inner, !truth, fork),
+            Node::Not(inner) => self.require(*inner, !truth, cause),
             Node::Compare(value, relation) => {
                 let (value, is_equality) = (self.tangent(*value), *relation == Relation::Equal);
-                let above =
-                    truth || (is_equality && self.choose(own, &[-value.value, value.value]) == 1);
+                let (above, side) = if is_equality && !truth {
+                    self.choose(own, &[-value.value, value.value])
+                } else {
+                    (usize::from(truth), 0)
+                };
                 let mut signed = self.constant(0.0);
-                signed.add(if above { 1.0 } else { -1.0 }, &value);
-                let row = Row { is_equality: is_equality && truth, ..signed.row(self.at) };
+                signed.add(if above == 1 { 1.0 } else { -1.0 }, &value);
                 self.sides.push(Side {
-                    row,
+                    row: Row { is_equality: is_equality && truth, ..signed.row(self.at) },
                     strict: (*relation == Relation::Above) == truth,
-                    fork,
+                    cause: cause | side,
+                    rests_on: cause | side | value.rests_on,
                 });
             }
             node @ (Node::All(parts) | Node::Any(parts))
                 if matches!(node, Node::All(_)) == truth =>
             {
-                parts.iter().for_each(|part| self.require(*part, truth, fork));
+                parts.iter().for_each(|part| self.require(*part, truth, cause));
             }
             Node::All(parts) | Node::Any(parts) if !parts.is_empty() => {
                 let margins: Vec<f64> =
                     parts.iter().map(|part| self.margin(*part, truth)).collect();
-                let taken = self.choose(own, &margins);
-                self.require(parts[taken], truth, fork.or(Some(own)));
+                let (taken, way) = self.choose(own, &margins);
+                self.require(parts[taken], truth, cause | way);
             }
-            _ => self.sides.push(Side {
-                row: Row::at_least_zero(Vec::new(), -1.0),
-                strict: false,
-                fork,
-            }),
+            _ => self.sides.push(Side::new(Row::at_least_zero(Vec::new(), -1.0), false, cause)),
         }
     }
 }

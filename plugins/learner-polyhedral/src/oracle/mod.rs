@@ -106,7 +106,7 @@ impl Premise {
                 Affine::of(graph, value).map(|affine| {
                     let row = float_row(&affine, if truth { 1.0 } else { -1.0 });
                     let row = Row { is_equality: relation == Relation::Equal, ..row };
-                    Side { row, strict: (relation == Relation::Above) == truth, fork: None }
+                    Side::new(row, (relation == Relation::Above) == truth, 0)
                 })
             }
             _ => None,
@@ -128,6 +128,8 @@ pub struct Question<'a> {
     pub objective: &'a Objective,
     pub domain: &'a Domain,
     pub facts: &'a [Fact],
+    /// A rough answer will do.
+    pub is_hasty: bool,
 }
 
 impl Question<'_> {

@@ -4,12 +4,13 @@ use opacert_lp::Row;
 use opacert_model::Cond;
 use rustc_hash::FxHashMap;
 
-use super::linearise::{Choice, Fork, Lineariser, Side, Tangent};
+use super::climb::Climb;
+use super::linearise::{Choice, Fork, Lineariser, Side, Tangent, only};
 use super::{Oracle, Peak, Question};
 use crate::tolerance::{NOISE, OVERSTEP};
 
 /// The pieces that are searched from the first seed, and from each later one.
-const PIECES: [usize; 2] = [160, 24];
+const PIECES: [usize; 2] = [300, 20];
 
 #[derive(Clone)]
 pub enum Lazy {
@@ -50,6 +51,38 @@ pub struct Model {
     pub curved: bool,
 }
 
+impl Piece {
+    /// The pieces that share this one's first choices and differ in a later one, without overlap.
+    /// The choices that its climb rests on are varied first, so the others cannot do better than it.
+    fn siblings(&self, settled: usize, climb: &Climb, floor: f64) -> Vec<Self> {
+        let rank = |position: &usize| {
+            [climb.binding, climb.rests_on].iter().filter(|set| *set & only(*position) != 0).count()
+        };
+        let mut order: Vec<usize> = (settled..self.choices.len()).collect();
+        order.sort_by_key(|position| std::cmp::Reverse(rank(position)));
+        let (mut shared, mut siblings) = (self.choices[..settled].to_vec(), Vec::new());
+        for position in order {
+            let choice = self.choices[position];
+            let ceiling = if rank(&position) == 0 { climb.value } else { self.ceiling };
+            for taken in
+                (0..choice.options).filter(|taken| *taken != choice.taken && ceiling > floor)
+            {
+                let choices = [&shared[..], &[Choice { taken, ..choice }]].concat();
+                let promise = (u8::from(rank(&position) == 2), climb.value);
+                siblings.push(Self {
+                    choices,
+                    joined: self.joined.clone(),
+                    at: self.at.clone(),
+                    ceiling,
+                    promise,
+                });
+            }
+            shared.push(choice);
+        }
+        siblings
+    }
+}
+
 impl<'a> Search<'a> {
     pub fn new(oracle: &'a Oracle<'a>, question: Question<'a>, variables: Vec<usize>) -> Self {
         let mut columns = vec![None; question.domain.ranges.len()];
@@ -75,10 +108,7 @@ impl<'a> Search<'a> {
         for (index, fact) in question.facts.iter().enumerate() {
             match fact.iter().map(local).collect::<Option<Vec<_>>>() {
                 Some(mut rows) if rows.len() == 1 => {
-                    sides.push((
-                        Side { row: rows.remove(0), strict: false, fork: None },
-                        Some(index),
-                    ));
+                    sides.push((Side::new(rows.remove(0), false, 0), Some(index)));
                 }
                 Some(rows) if !rows.is_empty() => lazy.push(Lazy::Fact(index, rows)),
                 _ => {}
@@ -110,7 +140,11 @@ impl<'a> Search<'a> {
             let floor = best
                 .as_ref()
                 .map_or(floor, |best| best.value + 0.1 * NOISE * self.question.objective.scale);
-            let (found, is_complete) = self.search_from(&seed, floor, PIECES[attempt.min(1)]);
+            let (found, is_complete) = self.search_from(
+                &seed,
+                floor,
+                PIECES[usize::from(attempt > 0 || self.question.is_hasty)],
+            );
             best = found.or(best);
             if is_complete {
                 break;
@@ -134,21 +168,7 @@ impl<'a> Search<'a> {
             let climb = self.climb(&mut piece);
             curved |= climb.curved;
 
-            piece.choices[settled..].sort_by_key(|choice| !climb.binding.contains(&choice.fork));
-            for (index, choice) in piece.choices.iter().enumerate().skip(settled) {
-                let promise = (u8::from(climb.binding.contains(&choice.fork)), climb.value);
-                for taken in (0..choice.options).filter(|taken| *taken != choice.taken) {
-                    let choices =
-                        [&piece.choices[..index], &[Choice { taken, ..*choice }]].concat();
-                    open.push(Piece {
-                        choices,
-                        promise,
-                        joined: piece.joined.clone(),
-                        at: piece.at.clone(),
-                        ..piece
-                    });
-                }
-            }
+            open.extend(piece.siblings(settled, &climb, floor));
             if climb.value <= floor {
                 continue;
             }
@@ -239,19 +259,15 @@ impl<'a> Search<'a> {
                     .for_each(|(weight, term)| sum.add(*weight, &lineariser.tangent(*term)));
                 parts.push(sum);
             }
-            objective.given.into_iter().for_each(|given| lineariser.require(given, true, None));
+            objective.given.into_iter().for_each(|given| lineariser.require(given, true, 0));
             for lazy in piece.joined.iter().map(|index| &self.lazy[*index]) {
                 match lazy {
-                    Lazy::Condition(condition) => lineariser.require(*condition, true, None),
+                    Lazy::Condition(condition) => lineariser.require(*condition, true, 0),
                     Lazy::Fact(index, rows) => {
                         let shares: Vec<f64> =
                             rows.iter().map(|row| self.share(row, &at)).collect();
-                        let row = rows[lineariser.choose(Fork::Fact(*index), &shares)].clone();
-                        lineariser.sides.push(Side {
-                            row,
-                            strict: false,
-                            fork: Some(Fork::Fact(*index)),
-                        });
+                        let (taken, cause) = lineariser.choose(Fork::Fact(*index), &shares);
+                        lineariser.sides.push(Side::new(rows[taken].clone(), false, cause));
                     }
                 }
             }

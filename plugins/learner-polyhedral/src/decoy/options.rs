@@ -1,0 +1,136 @@
+//! Decoys that compare a few inputs at each step, and give the best.
+
+use opacert_model::{Cond, Expr, Graph, Rational, Relation};
+
+use super::laws::{clear_of_walls, within_limits};
+use super::steer::Priority;
+use crate::algebra::{rewrite, rewrite_all, rewrite_condition};
+use crate::numbers::simplest;
+use crate::setting::Setting;
+
+const MOST_OPTIONS: usize = 9;
+
+/// Formulas to choose from: how far off they are, and whether they may be chosen.
+pub struct Choice {
+    pub values: Vec<Expr>,
+    pub distance: Expr,
+    pub is_open: Cond,
+}
+
+/// The open choice of the least distance; of equal ones the first, and the last if none is open.
+pub fn best(graph: &mut Graph, choices: &[Choice]) -> Option<Vec<Expr>> {
+    let mut chosen = choices.last()?.values.clone();
+    for (index, choice) in choices.iter().enumerate().rev().skip(1) {
+        let mut wins = vec![choice.is_open];
+        for other in &choices[index + 1..] {
+            let ways = vec![
+                graph.relate(other.distance, Relation::AtLeast, choice.distance),
+                graph.not(other.is_open),
+            ];
+            wins.push(graph.any(ways));
+        }
+        let wins = graph.all(wins);
+        chosen = choice
+            .values
+            .iter()
+            .zip(chosen)
+            .map(|(value, other)| graph.choose(wins, *value, other))
+            .collect();
+    }
+    Some(rewrite_all(graph, &chosen, &[]))
+}
+
+/// The largest difference between two states in the outputs, or in the states that inputs drive.
+pub fn distance(setting: &mut Setting, priority: Priority, states: [&[Expr]; 2]) -> Expr {
+    let (plant, graph) = (setting.plant, &mut setting.graph);
+    let is_driven = |state: &usize| {
+        graph
+            .variables_in([plant.secret.next[*state].0])
+            .iter()
+            .any(|variable| plant.inputs().contains(variable))
+    };
+    let mut aspects: Vec<(Expr, f64)> = plant
+        .states()
+        .filter(is_driven)
+        .map(|state| (plant.decoy.state[state], plant.width(state)))
+        .collect();
+    if priority == Priority::Outputs || aspects.is_empty() {
+        let sizes = setting.checks.distance.iter().step_by(2).map(|check| check.scale);
+        aspects = plant.decoy.outputs.iter().copied().zip(sizes).collect();
+    }
+    let difference = |(aspect, size): &(Expr, f64)| {
+        let weight = simplest(0.7 * aspects[0].1 / size, 1.4 * aspects[0].1 / size);
+        let [a, b] = states.map(|state| rewrite(graph, *aspect, &plant.as_decoy_states(state)));
+        let difference = graph.sum(vec![(weight.clone(), a), (-weight, b)], Rational::ZERO);
+        graph.abs(difference)
+    };
+    let differences = aspects.iter().map(difference).collect();
+    graph.max(differences)
+}
+
+/// Each combination of the values of the hidden discrete inputs, with the other inputs copied.
+pub fn switches(setting: &mut Setting) -> Option<Vec<Vec<Expr>>> {
+    let (plant, graph) = (setting.plant, &mut setting.graph);
+    let mut options = vec![plant.input.clone()];
+    for (index, input) in plant.inputs().enumerate().filter(|(_, input)| plant.is_hidden(*input)) {
+        let Some(levels) = &plant.variables[input].values else { continue };
+        let levels: Vec<Expr> = levels.iter().map(|level| graph.constant(level.clone())).collect();
+        let with = |option: &Vec<Expr>, level: &Expr| {
+            [&option[..index], &[*level], &option[index + 1..]].concat()
+        };
+        options = options
+            .iter()
+            .flat_map(|option| levels.iter().map(move |level| with(option, level)))
+            .collect();
+        if options.len() > MOST_OPTIONS {
+            return None;
+        }
+    }
+    Some(options)
+}
+
+/// For each piece of the cover, the wanted inputs bent so that they lead into it.
+pub fn dodges(setting: &mut Setting, wanted: &[Expr]) -> Vec<Vec<Expr>> {
+    let pieces = setting.checks.pieces.clone();
+    let dodge = |piece: Vec<_>| {
+        let bent = clear_of_walls(setting, wanted.to_vec(), &piece);
+        within_limits(setting, bent)
+    };
+    pieces.into_iter().map(dodge).collect()
+}
+
+/// The option that brings the decoy nearest to its anchor, of those that it may give and that
+/// keep it in the state set, and non-secret if it has to be.
+pub fn best_option(
+    setting: &mut Setting,
+    anchor: &[Expr],
+    priority: Priority,
+    options: Vec<Vec<Expr>>,
+) -> Option<Vec<Expr>> {
+    if !(2..=MOST_OPTIONS).contains(&options.len()) {
+        return None;
+    }
+    let plant = setting.plant;
+    let after = plant.as_states(&plant.secret.next);
+    let wanted = rewrite_all(&mut setting.graph, anchor, &after);
+    let choice = |values: Vec<Expr>| {
+        let graph = &mut setting.graph;
+        let next = rewrite_all(graph, &plant.decoy.next, &plant.as_inputs(&values));
+        let mut needs = vec![plant.decoy.is_state];
+        if plant.masks() {
+            let ways = vec![graph.not(plant.secret.on_its_side), plant.decoy.on_its_side];
+            needs.push(graph.any(ways));
+        }
+        let needs = graph.all(needs);
+        let needs = rewrite_condition(
+            graph,
+            needs,
+            &[after.clone(), plant.as_decoy_states(&next)].concat(),
+        );
+        let is_input = rewrite_condition(graph, plant.decoy.is_input, &plant.as_inputs(&values));
+        let is_open = graph.all(vec![is_input, needs]);
+        Choice { distance: distance(setting, priority, [&next, &wanted]), is_open, values }
+    };
+    let choices: Vec<Choice> = options.into_iter().map(choice).collect();
+    best(&mut setting.graph, &choices)
+}
