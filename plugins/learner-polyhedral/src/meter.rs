@@ -3,7 +3,7 @@
 use std::cell::Cell;
 
 /// The work between two pauses. A unit is about one evaluation of a small formula.
-const SLICE: u64 = 200_000;
+const SLICE: u64 = 400_000;
 
 pub struct Meter<'a> {
     spent: Cell<u64>,

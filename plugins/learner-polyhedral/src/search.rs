@@ -22,14 +22,14 @@ struct Round {
 }
 
 const ROUNDS: [Round; 8] = [
-    Round { tier: 0, slices: 5.0, decoys: 3, splits: 0 },
-    Round { tier: 0, slices: 5.0, decoys: 3, splits: 1 },
-    Round { tier: 1, slices: 5.0, decoys: usize::MAX, splits: 0 },
-    Round { tier: 1, slices: 5.0, decoys: usize::MAX, splits: 3 },
-    Round { tier: 1, slices: 40.0, decoys: 4, splits: 3 },
-    Round { tier: 1, slices: 200.0, decoys: 2, splits: 3 },
-    Round { tier: 1, slices: 40.0, decoys: usize::MAX, splits: 0 },
-    Round { tier: 1, slices: 40.0, decoys: 3, splits: 2 },
+    Round { tier: 0, slices: 4.0, decoys: 3, splits: 0 },
+    Round { tier: 0, slices: 4.0, decoys: 3, splits: 1 },
+    Round { tier: 1, slices: 4.0, decoys: usize::MAX, splits: 0 },
+    Round { tier: 1, slices: 4.0, decoys: usize::MAX, splits: 3 },
+    Round { tier: 1, slices: 24.0, decoys: 4, splits: 3 },
+    Round { tier: 1, slices: 120.0, decoys: 2, splits: 3 },
+    Round { tier: 1, slices: 24.0, decoys: usize::MAX, splits: 0 },
+    Round { tier: 1, slices: 24.0, decoys: 3, splits: 2 },
 ];
 /// The work for a barrier grows with the number of states, from this many on.
 const SMALL: f64 = 6.0;

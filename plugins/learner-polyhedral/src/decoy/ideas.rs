@@ -2,17 +2,17 @@
 
 use std::fmt;
 
-use opacert_model::{Expr, Rational};
-
 use super::feedback::with_feedback;
 use super::laws::{clear_of_walls, within_limits};
 use super::likeness::Likeness;
+use super::mixture::mixture;
 use super::options::{best_option, dodges, switches};
 use super::starts::{Mover, adjusted};
 use super::steer::{Priority, steer};
 use super::straighten::straighten;
+use super::symmetry::symmetry;
 use super::tune::tune;
-use super::{Decoy, Parameters, total};
+use super::{Decoy, Parameters};
 use crate::setting::Setting;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -20,6 +20,8 @@ pub enum Idea {
     /// An affine image of the secret run, which is sound `everywhere` in the window or else only
     /// where the runs go.
     Image { likeness: Likeness, everywhere: bool },
+    /// The secret run with some variables exchanged or mirrored.
+    Symmetry,
     /// A decoy that starts near its anchor, and goes on by a law. If it is `adjusted`, its start
     /// has parameters of its own.
     Follower { anchor: Anchor, law: Law, adjusted: bool },
@@ -35,6 +37,8 @@ pub enum Anchor {
     Mixture,
     /// The same with a factor of its own for each state.
     Blend,
+    /// A mixture that uses up much of δ, whether or not the simulated runs call for that.
+    Reserve,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -78,11 +82,19 @@ impl Idea {
         let second = [
             &images(true, false)[..],
             &images(true, true),
-            &followers(Itself, true, &[Copy, Steer(States), Steer(Outputs), AvoidWalls]),
-            &followers(Mixture, true, &[Copy, Feedback(1.0), Steer(States), Steer(Outputs)]),
+            &[Self::Symmetry],
+            &followers(Itself, true, &[Copy]),
+            &followers(Mixture, true, &[Copy]),
+            &followers(
+                Reserve,
+                true,
+                &[Feedback(1.0), Steer(Outputs), Steer(States), Feedback(100.0)],
+            ),
             &followers(Blend, false, &[Steer(Outputs), Steer(States)]),
+            &followers(Itself, true, &[Steer(States), Steer(Outputs), AvoidWalls]),
             &followers(Itself, false, &[Feedback(1.0), Feedback(0.01), Switch(Outputs)]),
-            &followers(Mixture, true, &[Feedback(0.01), Feedback(100.0)]),
+            &followers(Reserve, true, &[Copy, Feedback(0.01)]),
+            &followers(Mixture, true, &[Feedback(1.0), Steer(States), Steer(Outputs)]),
             &followers(Cover, false, &[AvoidWalls, Switch(States), Feedback(0.01)]),
         ];
         [first.concat(), second.concat()]
@@ -97,6 +109,7 @@ impl Idea {
     pub fn decoy(self, setting: &mut Setting) -> Option<Decoy> {
         let mut parameters = Parameters::new(setting.plant);
         let family = match self {
+            Self::Symmetry => return symmetry(setting),
             Self::Image { likeness, .. } => {
                 let image = likeness.family(setting.plant, &mut setting.graph, &mut parameters)?;
                 let input = match likeness.cancels {
@@ -122,10 +135,10 @@ fn follower(
     adjust: bool,
 ) -> Option<Decoy> {
     let plant = setting.plant;
-    let (mut anchor, mut copied) = (plant.secret.state.clone(), plant.input.clone());
-    if matches!(aim, Anchor::Mixture | Anchor::Blend) {
-        mix(setting, parameters, &mut anchor, &mut copied, aim, matches!(law, Law::Steer(_)))?;
-    }
+    let [mut anchor, copied] = match aim {
+        Anchor::Itself | Anchor::Cover => [plant.secret.state.clone(), plant.input.clone()],
+        _ => mixture(setting, parameters, aim, matches!(law, Law::Steer(_)))?,
+    };
     let mut mover = Mover::new(parameters, aim == Anchor::Cover);
     if aim == Anchor::Cover {
         anchor = mover.nearest_cover(setting);
@@ -165,35 +178,6 @@ fn follower(
     Some(Decoy { start, input: within_limits(setting, wanted), anchor, is_anchored: false })
 }
 
-/// Shrinks the continuous states and the steerable inputs as the anchor says, and shifts the inputs or
-/// the states: a law that steers has no use for the former, and feedback cannot tell the two apart.
-fn mix(
-    setting: &mut Setting,
-    parameters: &mut Parameters,
-    states: &mut [Expr],
-    inputs: &mut [Expr],
-    aim: Anchor,
-    shifts_states: bool,
-) -> Option<()> {
-    let (plant, graph) = (setting.plant, &mut setting.graph);
-    let common = (aim == Anchor::Mixture).then(|| parameters.add(graph, -1.0, 0.0));
-    let steerable = Some(plant.steerable()).filter(|inputs| !inputs.is_empty())?;
-    for variable in plant.states().filter(|state| !plant.is_discrete(*state)).chain(steerable) {
-        let (value, is_shifted) = match variable.checked_sub(plant.inputs().start) {
-            Some(input) => (&mut inputs[input], !shifts_states),
-            None => (&mut states[variable], shifts_states),
-        };
-        let offset =
-            graph.sum(vec![(Rational::ONE, *value)], -plant.variables[variable].range.middle());
-        let shift = is_shifted
-            .then(|| parameters.add(graph, -plant.width(variable), plant.width(variable)));
-        let shrink = common.unwrap_or_else(|| parameters.add(graph, -1.0, 0.0));
-        let shrunk = graph.product(shrink, offset);
-        *value = total(graph, [*value, shrunk].into_iter().chain(shift));
-    }
-    Some(())
-}
-
 impl fmt::Display for Idea {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Self::Follower { anchor, law, .. } = self else {
@@ -212,7 +196,9 @@ impl fmt::Display for Idea {
         let anchor = match anchor {
             Anchor::Itself => "the secret run",
             Anchor::Cover => "the nearest non-secret state",
-            Anchor::Mixture | Anchor::Blend => "a shrunken copy of the secret run",
+            Anchor::Mixture | Anchor::Blend | Anchor::Reserve => {
+                "a shrunken copy of the secret run"
+            }
         };
         write!(formatter, "a decoy that {law} towards {anchor}")
     }

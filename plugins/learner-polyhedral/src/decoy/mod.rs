@@ -4,10 +4,12 @@ mod feedback;
 mod ideas;
 mod laws;
 mod likeness;
+mod mixture;
 mod options;
 mod starts;
 mod steer;
 mod straighten;
+mod symmetry;
 mod trial;
 mod tune;
 

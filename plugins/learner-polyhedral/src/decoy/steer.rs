@@ -9,6 +9,7 @@ use crate::setting::Setting;
 
 /// The decoy's inputs are the variables from this one on, while they are unknown.
 const UNKNOWN: usize = 1 << 20;
+const LONGEST_DELAY: usize = 5;
 /// A gain that can vanish is kept from zero by about this share of its largest size.
 const LEAST_GAIN: f64 = 0.01;
 
@@ -41,17 +42,27 @@ pub fn steer(
     let aspects: Vec<Expr> =
         outputs.copied().chain(states.iter().map(|state| plant.decoy.state[*state])).collect();
     let wanted = rewrite_all(graph, &aspects, &plant.as_decoy_states(anchor));
-    let errors: Vec<Expr> = aspects
+    let mut errors: Vec<Expr> = aspects
         .iter()
         .zip(wanted)
         .map(|(aspect, wanted)| graph.difference(*aspect, wanted))
         .collect();
     let next = rewrite_all(graph, &plant.decoy.next, &plant.as_inputs(&inputs));
-    let mut misses = rewrite_all(
-        graph,
-        &errors,
-        &[plant.as_states(&plant.secret.next), plant.as_decoy_states(&next)].concat(),
-    );
+    let after = [plant.as_states(&plant.secret.next), plant.as_decoy_states(&next)].concat();
+    let mut misses = rewrite_all(graph, &errors, &after);
+    // An output that the inputs reach only after some steps is steered by its value that far ahead.
+    for (error, miss) in errors.iter_mut().zip(&mut misses).take(aspects.len() - states.len()) {
+        for _ in 1..states.len().min(LONGEST_DELAY) {
+            if graph
+                .variables_in([miss.0])
+                .iter()
+                .any(|variable| *variable >= UNKNOWN || plant.inputs().contains(variable))
+            {
+                break;
+            }
+            (*error, *miss) = (*miss, rewrite(graph, *miss, &after));
+        }
+    }
     if let Some(keep) = keep {
         for (miss, error) in misses.iter_mut().zip(errors) {
             let kept = graph.product(keep, error);

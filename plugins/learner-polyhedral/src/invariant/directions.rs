@@ -17,7 +17,7 @@ const MOST_SIDES: usize = 64;
 /// The relative error of a mode's direction, once its numbers are short.
 const ROUNDING: f64 = 1e-4;
 
-fn unit(variable: usize) -> Affine {
+pub fn unit(variable: usize) -> Affine {
     Affine { weights: [(variable, Rational::ONE)].into(), ..Affine::default() }
 }
 
@@ -38,7 +38,7 @@ fn both_ways(forms: impl IntoIterator<Item = Affine>) -> Vec<Affine> {
     distinct
 }
 
-fn offsets(pair: &Pair) -> Vec<usize> {
+pub fn offsets(pair: &Pair) -> Vec<usize> {
     pair.free
         .iter()
         .copied()

@@ -1,6 +1,7 @@
 //! Finds the barrier for a given decoy: a set of pairs that no step leaves, and that meets the goals.
 
 mod backward;
+mod cells;
 mod cut;
 mod directions;
 mod lemma;
@@ -14,6 +15,7 @@ use opacert_model::{Expr, Graph, Rational};
 use opacert_numeric::Affine;
 
 use self::backward::Backward;
+use self::cells::{Cell, cells};
 use self::pair::{Clause, Goal, Pair, Stage, as_fact};
 use self::samples::Samples;
 use self::template::Template;
@@ -25,10 +27,13 @@ use crate::runs::Run;
 use crate::setting::Setting;
 use crate::solution::Solution;
 
-/// The roundings of a template's offsets that are tried, as shares of their spreads.
-const FINENESS: [f64; 3] = [0.1, 3e-3, 1e-5];
-/// A finer rounding is tried only if a goal is missed by at most this many times the last.
-const NEAR_MISS: f64 = 30.0;
+/// The roundings of a template's offsets, as shares of their spreads: the one that is tried first,
+/// one for shorter numbers, and one for a narrow miss.
+const USUAL: f64 = 3e-3;
+const COARSE: f64 = 0.1;
+const FINE: f64 = 1e-5;
+/// A miss is narrow if the offsets exceed those of the samples by at most this share of their spreads.
+const NARROW: f64 = 0.3;
 /// The cuts that are tried before a template of many rows is.
 const FEW_CUTS: usize = 12;
 
@@ -95,23 +100,29 @@ fn invariant<'a>(
     setting: &mut Setting<'a>,
     request: Request,
 ) -> Result<Barrier, Failure> {
-    type Directions = fn(&Pair) -> Vec<Affine>;
-    let plan: [(Directions, usize); 3] = [
-        (directions::of_the_offsets, 0),
-        (directions::of_the_states, FEW_CUTS),
-        (directions::of_the_modes, request.most_cuts),
-    ];
-    let (mut weak, mut size) = (Vec::new(), 0);
-    let mut failure = Failure::Unfinished;
-    for (directions, cuts) in plan {
-        let forms = directions(pair);
-        if forms.len() > size {
-            size = forms.len();
-            match by_template(pair, forms.clone()) {
-                Ok(clauses) => return Ok(Barrier::Clauses(clauses)),
-                Err(clauses) => weak = clauses,
+    let (mut weak, mut failure) = (Vec::new(), Failure::Unfinished);
+    let (offsets, states) = (directions::of_the_offsets(pair), directions::of_the_states(pair));
+    let mut tried = 0;
+    for stage in 0..3 {
+        let (forms, cells, cuts) = match stage {
+            0 => (offsets.clone(), Vec::new(), 0),
+            1 => (states.clone(), Vec::new(), FEW_CUTS),
+            _ => (directions::of_the_modes(pair), cells(pair), request.most_cuts),
+        };
+        let templates = [(&forms, &[][..]), (&states, &cells)];
+        for (forms, cells) in templates {
+            if cells.is_empty() && forms.len() <= tried {
+                continue;
             }
-            if let Some(schedules) = schedules(pair, forms, request.is_pruned) {
+            tried = tried.max(forms.len());
+            match by_template(pair, forms, cells) {
+                Ok(clauses) => return Ok(Barrier::Clauses(clauses)),
+                Err(clauses) if cells.is_empty() => weak = clauses,
+                Err(clauses) => weak.extend(clauses),
+            }
+            if let Some(schedules) =
+                cells.is_empty().then(|| schedules(pair, forms, request.is_pruned)).flatten()
+            {
                 return Ok(Barrier::Timed(schedules));
             }
         }
@@ -126,24 +137,30 @@ fn invariant<'a>(
 }
 
 /// An invariant in these directions that meets the goals, or else one that does not.
-fn by_template(pair: &Pair, forms: Vec<Affine>) -> Result<Vec<Clause>, Vec<Clause>> {
-    let (mut template, mut clauses) = (Template::new(pair, forms), Vec::new());
-    for (round, fineness) in FINENESS.into_iter().enumerate() {
-        clauses = template.invariant(fineness);
-        let Some((_, peak)) = first_missed(pair, &clauses) else { return Ok(clauses) };
-        let is_far = |variable: &usize| {
-            let ((least, most), room) = (
-                pair.samples.extent[*variable],
-                NEAR_MISS * fineness * pair.samples.spread(*variable),
-            );
-            pair.plant.decoy_states().contains(variable)
-                && !(least - room..=most + room).contains(&peak.point[*variable])
-        };
-        if round > 0 && pair.free.iter().any(is_far) || pair.meter.is_up() {
-            break;
+fn by_template(pair: &Pair, forms: &[Affine], cells: &[Cell]) -> Result<Vec<Clause>, Vec<Clause>> {
+    let mut template = Template::new(pair, forms, cells);
+    let mut attempt = |fineness| {
+        let clauses = template.invariant(fineness);
+        match first_missed(pair, &clauses) {
+            None => Ok(clauses),
+            Some((_, peak)) => Err((clauses, peak)),
         }
+    };
+    let (weak, peak) = match attempt(USUAL) {
+        Ok(clauses) => return Ok(attempt(COARSE).unwrap_or(clauses)),
+        Err(missed) => missed,
+    };
+    let is_near = |variable: &usize| {
+        let ((least, most), room) =
+            (pair.samples.extent[*variable], NARROW * pair.samples.spread(*variable));
+        (least - room..=most + room).contains(&peak.point[*variable])
+    };
+    let offsets = directions::offsets(pair);
+    if !offsets.is_empty() && offsets.iter().all(is_near) {
+        attempt(FINE).map_err(|_| weak)
+    } else {
+        Err(weak)
     }
-    Err(clauses)
 }
 
 /// The clauses that the goals need, and that those need in turn, if they are enough.

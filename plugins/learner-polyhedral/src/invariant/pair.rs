@@ -223,9 +223,21 @@ impl<'a> Pair<'a> {
         };
         Goal {
             stage,
-            objective: Objective { parts: rows.iter().map(part).collect(), given: None, scale },
+            objective: Objective {
+                parts: rows.iter().map(part).collect(),
+                given: None,
+                positive: Vec::new(),
+                scale,
+            },
             strict: false,
         }
+    }
+
+    /// The same for one form, where the others are above zero.
+    pub fn goal_within(&self, stage: Stage, form: &Affine, cell: &[Affine]) -> Goal {
+        let mut goal = self.goal_for(stage, &[std::slice::from_ref(form), cell].concat());
+        goal.objective.positive = goal.objective.parts.split_off(1);
+        goal
     }
 
     pub fn question<'q>(&'q self, goal: &'q Goal, facts: &'q [Fact]) -> Question<'q> {
@@ -302,7 +314,7 @@ fn goals_of(
         let parts = vec![Combination { terms: vec![(1.0, excess)], constant: 0.0 }];
         (!is_met).then_some(Goal {
             stage,
-            objective: Objective { parts, given, scale: check.scale },
+            objective: Objective { parts, given, positive: Vec::new(), scale: check.scale },
             strict: check.strict,
         })
     };

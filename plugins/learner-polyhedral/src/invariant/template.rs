@@ -6,7 +6,8 @@
 use opacert_lp::Row;
 use opacert_numeric::Affine;
 
-use super::pair::{Clause, Goal, Pair, Stage};
+use super::cells::Cell;
+use super::pair::{Clause, Goal, Pair, Stage, as_fact};
 use crate::numbers::{power_of_ten_below, recognise, snap};
 use crate::oracle::{Fact, Peak, float_row};
 use crate::tolerance::NOISE;
@@ -14,6 +15,8 @@ use crate::tolerance::NOISE;
 const ROUNDS: usize = 20;
 /// The tangents' terms that are evaluated in the search for their fixed point.
 const SWEEP_WORK: usize = 2_000_000;
+/// An invariant is final if no offset could shed this share of its distance from the samples.
+const SETTLED: f64 = 0.1;
 /// How many times further than the last step went an offset may move in one round.
 const TRUST: f64 = 6.0;
 
@@ -40,6 +43,9 @@ impl Tangent {
 struct Direction {
     form: Affine,
     row: Row<f64>,
+    /// It is bounded only here, and the rows that say that a point is elsewhere.
+    cell: Cell,
+    elsewhere: Fact,
     after_a_step: Goal,
     /// Its maximum at the start, over the samples, and over all states.
     first: f64,
@@ -58,29 +64,41 @@ pub struct Template<'a, 'b> {
 }
 
 impl Direction {
-    fn new(pair: &Pair, form: Affine) -> Option<Self> {
-        let row = float_row(&form, 1.0);
+    fn new(pair: &Pair, form: Affine, cell: &Cell) -> Option<Self> {
+        let (row, elsewhere) = (float_row(&form, 1.0), as_fact(cell));
         let noise = NOISE * pair.span(&row);
         let ranges = &pair.domain(Stage::Now).ranges;
-        let cap: f64 = row
-            .weights
-            .iter()
-            .map(|(variable, weight)| {
-                (weight * ranges[*variable].0).max(weight * ranges[*variable].1)
-            })
-            .sum();
-        let (seen, least) =
-            (pair.samples.highest(&row).1, -pair.samples.highest(&float_row(&form, -1.0)).1);
+        let end = |pick: fn(f64, f64) -> f64| -> f64 {
+            row.weights
+                .iter()
+                .map(|(variable, weight)| {
+                    pick(weight * ranges[*variable].0, weight * ranges[*variable].1)
+                })
+                .sum()
+        };
+        let (floor, cap) = (end(f64::min), end(f64::max));
+        let edges: Vec<f64> = elsewhere.iter().map(|row| -NOISE * pair.span(row)).collect();
+        let inside = pair.samples.points.iter().filter(|point| {
+            elsewhere.iter().zip(&edges).all(|(row, edge)| row.value_at(point) < *edge)
+        });
+        let values = inside.map(|point| row.value_at(point));
+        let (least, seen) =
+            values.fold((cap, floor), |(least, most), value| (least.min(value), most.max(value)));
         pair.meter.spend(pair.samples.points.len() / 8);
-        if seen >= cap - noise {
+        if seen >= cap - noise
+            || cell.iter().any(|side| {
+                side.weights.keys().eq(form.weights.keys()) && side.weights != form.weights
+            })
+        {
             return None;
         }
-        let clause = [form.clone()];
         let first = pair
-            .maximise(&pair.goal_for(Stage::Start, &clause), &[], f64::NEG_INFINITY, None)?
-            .value;
+            .maximise(&pair.goal_within(Stage::Start, &form, cell), &[], f64::NEG_INFINITY, None)
+            .map_or(floor, |peak| peak.value);
         Some(Self {
-            after_a_step: pair.goal_for(Stage::Step, &clause),
+            after_a_step: pair.goal_within(Stage::Step, &form, cell),
+            cell: cell.clone(),
+            elsewhere,
             spread: (seen - least).max(1e-5 * pair.span(&row)),
             seen: seen.max(first),
             form,
@@ -96,7 +114,11 @@ impl Direction {
     /// The value itself if it is a short number, and otherwise the next one up on a grid.
     fn rounded(&self, value: f64, fineness: f64) -> f64 {
         let grid = power_of_ten_below(fineness * self.spread);
-        let is_short = || recognise(value, 0.1 * self.noise).is_some();
+        let leeway = if value == self.first { 0.0 } else { 1e-3 * grid };
+        let is_short = || {
+            recognise(value, leeway.max(0.1 * self.noise))
+                .is_some_and(|short| (short.to_f64() - value).abs() <= 0.1 * self.noise)
+        };
         if value >= self.cap {
             self.cap
         } else if is_short() {
@@ -132,15 +154,17 @@ impl Direction {
 }
 
 impl<'a, 'b> Template<'a, 'b> {
-    /// The forms' constants are ignored.
-    pub fn new(pair: &'b Pair<'a>, forms: Vec<Affine>) -> Self {
-        let forms =
-            forms.into_iter().map(|form| Affine { weights: form.weights, ..Affine::default() });
+    /// Bounds each form everywhere, and within each cell.
+    pub fn new(pair: &'b Pair<'a>, forms: &[Affine], cells: &[Cell]) -> Self {
+        let cells = [&[Cell::new()], cells].concat();
+        let rows = cells
+            .iter()
+            .flat_map(|cell| forms.iter().map(move |form| (form, cell)))
+            .take_while(|_| !pair.meter.is_up());
         Self {
             pair,
-            directions: forms
-                .take_while(|_| !pair.meter.is_up())
-                .filter_map(|form| Direction::new(pair, form))
+            directions: rows
+                .filter_map(|(form, cell)| Direction::new(pair, form.clone(), cell))
                 .collect(),
         }
     }
@@ -162,7 +186,9 @@ impl<'a, 'b> Template<'a, 'b> {
             if self.is_invariant(&offsets, &after) && round > 0 {
                 let mut rows = self.directions.iter().enumerate();
                 let is_settled = rows.all(|(row, direction)| {
-                    (next[row] - offsets[row]).abs() <= 2.0 * fineness * direction.spread
+                    offsets[row] - next[row]
+                        <= 2.0 * fineness * direction.spread
+                            + SETTLED * (offsets[row] - direction.seen)
                 });
                 invariant = Some(offsets);
                 if is_settled || round > ROUNDS / 2 {
@@ -177,14 +203,12 @@ impl<'a, 'b> Template<'a, 'b> {
             .iter()
             .zip(offsets)
             .filter(|(direction, offset)| *offset < direction.cap - direction.noise);
-        bounded
-            .map(|(direction, offset)| {
-                vec![Affine {
-                    constant: -snap(offset, 0.2 * direction.noise),
-                    ..direction.form.clone()
-                }]
-            })
-            .collect()
+        let clause = |(direction, offset): (&Direction, f64)| {
+            let row =
+                Affine { constant: -snap(offset, 0.2 * direction.noise), ..direction.form.clone() };
+            [&[row], &direction.cell[..]].concat()
+        };
+        bounded.map(clause).collect()
     }
 
     fn is_invariant(&self, offsets: &[f64], after: &[f64]) -> bool {
@@ -221,10 +245,12 @@ impl<'a, 'b> Template<'a, 'b> {
         let fact = |(direction, offset): (&Direction, &f64)| {
             let weights =
                 direction.row.weights.iter().map(|(variable, weight)| (*variable, -weight));
-            (*offset < direction.cap)
-                .then(|| Row::at_least_zero(weights.collect(), *offset))
-                .into_iter()
-                .collect()
+            let row = Row::at_least_zero(weights.collect(), *offset);
+            if *offset < direction.cap {
+                [&[row], &direction.elsewhere[..]].concat()
+            } else {
+                Fact::new()
+            }
         };
         let (pair, facts) =
             (self.pair, self.directions.iter().zip(offsets).map(fact).collect::<Vec<Fact>>());

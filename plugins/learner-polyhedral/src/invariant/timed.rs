@@ -27,7 +27,7 @@ struct Direction {
 }
 
 /// Bounds on some of the forms that meet the goals.
-pub fn schedules(pair: &Pair, forms: Vec<Affine>, is_pruned: bool) -> Option<Vec<Schedule>> {
+pub fn schedules(pair: &Pair, forms: &[Affine], is_pruned: bool) -> Option<Vec<Schedule>> {
     let horizon = pair.plant.problem.horizon.filter(|horizon| *horizon <= LONGEST)?;
     let direction = |form: Affine| {
         let row = float_row(&form, 1.0);
@@ -38,7 +38,7 @@ pub fn schedules(pair: &Pair, forms: Vec<Affine>, is_pruned: bool) -> Option<Vec
             .map(|stage| pair.goal_for(stage, std::slice::from_ref(&form)));
         Direction { form, row, spread, goals }
     };
-    let all: Vec<Direction> = forms.into_iter().map(direction).collect();
+    let all: Vec<Direction> = forms.iter().cloned().map(direction).collect();
     let mut kept: Vec<&Direction> = all.iter().collect();
     let (room, mut offsets) =
         ROOMS.into_iter().find_map(|room| Some((room, propagate(pair, &kept, horizon, room)?)))?;

@@ -72,12 +72,7 @@ impl Search<'_> {
             let share = self.share(row, &model.at);
             if row.is_equality { share.abs() } else { -share }
         };
-        model
-            .sides
-            .iter()
-            .chain(self.sides.iter().map(|(side, _)| side))
-            .map(|side| broken(&side.row))
-            .fold(0.0, f64::max)
+        model.sides.iter().chain(&self.sides).map(|side| broken(&side.row)).fold(0.0, f64::max)
     }
 
     /// The maximum of the model within reach of its point, and where it lies.
@@ -114,16 +109,11 @@ impl Search<'_> {
                 lp.set_bounds(column, low.max(at - reach), high.min(at + reach));
             }
         }
-        let sides: Vec<_> = self
-            .sides
-            .iter()
-            .map(|(side, fact)| (side, *fact))
-            .chain(model.sides.iter().map(|side| (side, None)))
-            .collect();
+        let sides: Vec<_> = self.sides.iter().chain(&model.sides).collect();
         let inset = |index: usize| {
-            if sides[index].0.strict { 0.1 * STRICT * self.span(&sides[index].0.row) } else { 0.0 }
+            if sides[index].strict { 0.1 * STRICT * self.span(&sides[index].row) } else { 0.0 }
         };
-        for (index, (side, _)) in sides.iter().enumerate() {
+        for (index, side) in sides.iter().enumerate() {
             if side.strict {
                 lp.add_row(&Row { constant: side.row.constant - inset(index), ..side.row.clone() });
             } else {
@@ -158,13 +148,13 @@ impl Search<'_> {
         }
         for (constraint, multiplier) in lp.multipliers(1e-11) {
             let Constraint::Row(index) = constraint else { continue };
-            let Some((side, fact)) = sides.get(index) else { continue };
+            let Some(side) = sides.get(index) else { continue };
             // The supremum of an open set lies on its boundary, not at the inset.
             climb.value += multiplier * inset(index);
             climb.is_attained &= !side.strict;
             climb.binding |= side.cause;
             climb.rests_on |= side.rests_on;
-            climb.duals.extend(fact.map(|fact| (fact, multiplier)));
+            climb.duals.extend(side.fact.map(|fact| (fact, multiplier)));
         }
         (climb, if status == Status::Optimal { point } else { model.at.clone() })
     }

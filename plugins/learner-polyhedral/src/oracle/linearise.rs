@@ -7,6 +7,8 @@ use opacert_model::{Cond, Expr, Graph, Id, Node, Relation};
 use opacert_numeric::Smooth;
 use rustc_hash::FxHashMap;
 
+use super::Combination;
+
 /// Slopes of roots and logarithms are taken no nearer to zero than this.
 const NEAR_ZERO: f64 = 1e-10;
 
@@ -57,6 +59,10 @@ impl Tangent {
         self.slopes.iter().all(|slope| *slope == 0.0)
     }
 
+    pub fn as_side(&self, at: &[f64], strict: bool, cause: Choices) -> Side {
+        Side { rests_on: cause | self.rests_on, ..Side::new(self.row(at), strict, cause) }
+    }
+
     /// The tangent plane at `at`, as a row over the columns.
     pub fn row(&self, at: &[f64]) -> Row<f64> {
         let weights: Vec<_> =
@@ -74,11 +80,13 @@ pub struct Side {
     /// The choices that demand it, and all that it depends on.
     pub cause: Choices,
     pub rests_on: Choices,
+    /// The fact whose first row it is.
+    pub fact: Option<usize>,
 }
 
 impl Side {
     pub fn new(row: Row<f64>, strict: bool, cause: Choices) -> Self {
-        Self { row, strict, cause, rests_on: cause }
+        Self { row, strict, cause, rests_on: cause, fact: None }
     }
 }
 
@@ -114,6 +122,12 @@ impl Lineariser<'_> {
                 self.choices.len() - 1
             });
         (self.choices[position].taken, only(position))
+    }
+
+    pub fn combination(&mut self, combination: &Combination) -> Tangent {
+        let mut sum = self.constant(combination.constant);
+        combination.terms.iter().for_each(|(weight, term)| sum.add(*weight, &self.tangent(*term)));
+        sum
     }
 
     pub fn tangent(&mut self, value: Expr) -> Rc<Tangent> {
@@ -179,12 +193,7 @@ impl Lineariser<'_> {
                 for other in (0..parts.len()).filter(|other| *other != taken) {
                     let mut lead = result.clone();
                     lead.add(-1.0, &parts[other]);
-                    self.sides.push(Side {
-                        row: lead.row(self.at),
-                        strict: false,
-                        cause,
-                        rests_on: lead.rests_on,
-                    });
+                    self.sides.push(lead.as_side(self.at, false, cause));
                 }
             }
             Node::If(condition, then, otherwise) => {
@@ -238,12 +247,10 @@ impl Lineariser<'_> {
                 };
                 let mut signed = self.constant(0.0);
                 signed.add(if above == 1 { 1.0 } else { -1.0 }, &value);
-                self.sides.push(Side {
-                    row: Row { is_equality: is_equality && truth, ..signed.row(self.at) },
-                    strict: (*relation == Relation::Above) == truth,
-                    cause: cause | side,
-                    rests_on: cause | side | value.rests_on,
-                });
+                let mut side =
+                    signed.as_side(self.at, (*relation == Relation::Above) == truth, cause | side);
+                side.row.is_equality = is_equality && truth;
+                self.sides.push(side);
             }
             node @ (Node::All(parts) | Node::Any(parts))
                 if matches!(node, Node::All(_)) == truth =>

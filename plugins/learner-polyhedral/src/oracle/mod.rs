@@ -34,8 +34,9 @@ pub struct Combination {
 #[derive(Clone, Debug)]
 pub struct Objective {
     pub parts: Vec<Combination>,
-    /// A further premise.
+    /// Further premises: a condition, and values that are above zero.
     pub given: Option<Cond>,
+    pub positive: Vec<Combination>,
     /// A typical size of its changes.
     pub scale: f64,
 }
@@ -45,7 +46,7 @@ pub struct Peak {
     pub value: f64,
     /// The value of every variable.
     pub point: Vec<f64>,
-    /// How fast the value grows with the constant of each fact of one row that holds it back.
+    /// How fast the value grows with the constant of each fact's first row that holds it back.
     pub duals: Vec<(usize, f64)>,
     /// Whether the piece is not affine.
     pub curved: bool,
@@ -139,7 +140,12 @@ impl Question<'_> {
         if domain.variables.len() <= MOST_COLUMNS {
             return domain.variables.clone();
         }
-        let terms = objective.parts.iter().flat_map(|part| &part.terms).map(|(_, term)| term.0);
+        let terms = objective
+            .parts
+            .iter()
+            .chain(&objective.positive)
+            .flat_map(|part| &part.terms)
+            .map(|(_, term)| term.0);
         let near = graph.variables_in(terms.chain(objective.given.map(|given| given.0)));
         let is_near = |variable: &usize| {
             near.contains(variable) || near.contains(&domain.partners[*variable])

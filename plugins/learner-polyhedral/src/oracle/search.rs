@@ -27,8 +27,8 @@ pub struct Search<'a> {
     variables: Vec<usize>,
     columns: Vec<Option<usize>>,
     pub bounds: Vec<(f64, f64)>,
-    /// The affine premises and the facts of one row, the latter with their indices.
-    pub sides: Vec<(Side, Option<usize>)>,
+    /// The affine premises and the facts of one row.
+    pub sides: Vec<Side>,
     lazy: Vec<Lazy>,
 }
 
@@ -99,16 +99,14 @@ impl<'a> Search<'a> {
         for premise in &question.domain.premises {
             match &premise.side {
                 _ if premise.variables.iter().any(|variable| columns[*variable].is_none()) => {}
-                Some(side) => {
-                    sides.extend(local(&side.row).map(|row| (Side { row, ..*side }, None)))
-                }
+                Some(side) => sides.extend(local(&side.row).map(|row| Side { row, ..*side })),
                 None => lazy.push(Lazy::Condition(premise.condition)),
             }
         }
         for (index, fact) in question.facts.iter().enumerate() {
             match fact.iter().map(local).collect::<Option<Vec<_>>>() {
                 Some(mut rows) if rows.len() == 1 => {
-                    sides.push((Side::new(rows.remove(0), false, 0), Some(index)));
+                    sides.push(Side { fact: Some(index), ..Side::new(rows.remove(0), false, 0) });
                 }
                 Some(rows) if !rows.is_empty() => lazy.push(Lazy::Fact(index, rows)),
                 _ => {}
@@ -251,13 +249,10 @@ impl<'a> Search<'a> {
     pub fn model(&self, piece: &mut Piece, at: Vec<f64>) -> Model {
         let objective = self.question.objective;
         let (parts, sides, curved) = self.with_lineariser(&at, &mut piece.choices, |lineariser| {
-            let mut parts = Vec::new();
-            for part in &objective.parts {
-                let mut sum = lineariser.constant(part.constant);
-                part.terms
-                    .iter()
-                    .for_each(|(weight, term)| sum.add(*weight, &lineariser.tangent(*term)));
-                parts.push(sum);
+            let parts = objective.parts.iter().map(|part| lineariser.combination(part)).collect();
+            for value in &objective.positive {
+                let side = lineariser.combination(value).as_side(&at, true, 0);
+                lineariser.sides.push(side);
             }
             objective.given.into_iter().for_each(|given| lineariser.require(given, true, 0));
             for lazy in piece.joined.iter().map(|index| &self.lazy[*index]) {
@@ -267,7 +262,10 @@ impl<'a> Search<'a> {
                         let shares: Vec<f64> =
                             rows.iter().map(|row| self.share(row, &at)).collect();
                         let (taken, cause) = lineariser.choose(Fork::Fact(*index), &shares);
-                        lineariser.sides.push(Side::new(rows[taken].clone(), false, cause));
+                        lineariser.sides.push(Side {
+                            fact: (taken == 0).then_some(*index),
+                            ..Side::new(rows[taken].clone(), false, cause)
+                        });
                     }
                 }
             }
@@ -289,7 +287,7 @@ impl<'a> Search<'a> {
                 .collect(),
             ..*row
         };
-        let sides = model.sides.iter().chain(self.sides.iter().map(|(side, _)| side));
+        let sides = model.sides.iter().chain(&self.sides);
         (
             model.parts.iter().map(|part| global(&part.row(&model.at))).collect(),
             sides.map(|side| Side { row: global(&side.row), ..*side }).collect(),

@@ -1,0 +1,69 @@
+//! A shrunken copy of the secret run. A decoy near it has room to the walls and input to spare.
+
+use opacert_model::{Expr, Rational};
+use opacert_numeric::Tape;
+
+use super::ideas::Anchor;
+use super::{Parameters, total};
+use crate::numbers::simplest;
+use crate::setting::Setting;
+
+/// The share of δ that a reserve takes up, before it is tuned.
+const RESERVE: f64 = 0.6;
+
+/// Shrinks the continuous states and the steerable inputs towards the middles of their ranges, and
+/// shifts the inputs or the states: a law that steers has no use for the former, and feedback
+/// cannot tell the two apart. Returns the states and the inputs.
+pub fn mixture(
+    setting: &mut Setting,
+    parameters: &mut Parameters,
+    aim: Anchor,
+    shifts_states: bool,
+) -> Option<[Vec<Expr>; 2]> {
+    let plant = setting.plant;
+    let steerable = Some(plant.steerable()).filter(|inputs| !inputs.is_empty())?;
+    let common = match aim {
+        Anchor::Mixture => Some(parameters.add(&mut setting.graph, -1.0, 0.0)),
+        Anchor::Reserve => {
+            let (share, graph) = (affordable(setting)?, &mut setting.graph);
+            let shrink = graph.constant(-simplest(0.9 * share, 1.1 * share));
+            let change = parameters.add(graph, -0.6 * share, 0.6 * share);
+            Some(total(graph, [shrink, change]))
+        }
+        _ => None,
+    };
+    let (graph, mut values) =
+        (&mut setting.graph, [&plant.secret.state[..], &plant.input].concat());
+    for variable in plant.states().filter(|state| !plant.is_discrete(*state)).chain(steerable) {
+        let offset = graph.sum(
+            vec![(Rational::ONE, values[variable])],
+            -plant.variables[variable].range.middle(),
+        );
+        let shrink = common.unwrap_or_else(|| parameters.add(graph, -1.0, 0.0));
+        let shrunk = graph.product(shrink, offset);
+        let is_shifted = plant.states().contains(&variable) == shifts_states;
+        let shift = is_shifted
+            .then(|| parameters.add(graph, -plant.width(variable), plant.width(variable)));
+        values[variable] = total(graph, [values[variable], shrunk].into_iter().chain(shift));
+    }
+    let inputs = values.split_off(plant.states().end);
+    Some([values, inputs])
+}
+
+/// The share by which the runs can be shrunk for the reserve's part of δ.
+fn affordable(setting: &Setting) -> Option<f64> {
+    let plant = setting.plant;
+    let mut outputs = Tape::new(&plant.graph, plant.secret.outputs.iter().map(|output| output.0));
+    let middle: Vec<f64> =
+        plant.ranges.iter().map(|(lower, upper)| 0.5 * (lower + upper)).collect();
+    let central: Vec<f64> = outputs.run(&middle).values().collect();
+    let precisions: Vec<f64> =
+        (0..central.len()).map(|index| plant.problem.precision_of(index).to_f64()).collect();
+    let mut share = 1.0f64;
+    for step in setting.whole_runs().flat_map(|run| &run.steps) {
+        for (index, output) in outputs.run(step).values().enumerate() {
+            share = share.min(precisions[index] / (output - central[index]).abs());
+        }
+    }
+    (share > 0.0).then_some(RESERVE * share)
+}

@@ -1,0 +1,119 @@
+//! Decoys that are the secret run with some variables exchanged or mirrored.
+
+use opacert_model::{Expr, Rational};
+use opacert_numeric::Tape;
+
+use super::{Decoy, Trial};
+use crate::plant::Plant;
+use crate::setting::Setting;
+use crate::tolerance::NOISE;
+
+/// The most arrangements of the states, and of the inputs, that are tried.
+const MOST_ARRANGEMENTS: [usize; 2] = [4000, 64];
+const TEST_POINTS: usize = 6;
+
+/// For each variable in turn, the one whose value it takes, and whether mirrored in its range.
+type Arrangement = Vec<(usize, bool)>;
+
+/// Arrangements that exchange only variables of equal ranges and move none that is `fixed`, by
+/// the number of exchanges and mirrorings that make them.
+fn arrangements(
+    plant: &Plant,
+    variables: std::ops::Range<usize>,
+    fixed: impl Fn(usize) -> bool,
+    most: usize,
+) -> Vec<Arrangement> {
+    let identity: Arrangement = variables.clone().map(|variable| (variable, false)).collect();
+    let (mut all, count) = (vec![identity.clone()], identity.len());
+    // Turning or reversing a ring takes many exchanges, so those come first.
+    if identity.iter().all(|(variable, _)| {
+        !fixed(*variable) && plant.ranges[*variable] == plant.ranges[variables.start]
+    }) {
+        for turn in 0..count {
+            all.push((0..count).map(|index| identity[(turn + index) % count]).collect());
+            all.push((0..count).map(|index| identity[(turn + count - index) % count]).collect());
+        }
+    }
+    let mut seen: rustc_hash::FxHashSet<Arrangement> = all.iter().cloned().collect();
+    let movable: Vec<usize> = (0..count).filter(|index| !fixed(variables.start + index)).collect();
+    let mut done = 0;
+    while done < all.len() && all.len() < most {
+        for (first, second) in
+            movable.iter().flat_map(|first| movable.iter().map(move |second| (*first, *second)))
+        {
+            let mut next = all[done].clone();
+            next.swap(first, second);
+            next[first].1 ^= first == second;
+            if plant.ranges[next[first].0] == plant.ranges[next[second].0]
+                && seen.insert(next.clone())
+            {
+                all.push(next);
+            }
+        }
+        done += 1;
+    }
+    all
+}
+
+fn applied(plant: &Plant, arrangement: &[(usize, bool)], point: &[f64]) -> Vec<f64> {
+    let value = |&(source, mirrored): &(usize, bool)| {
+        if mirrored {
+            plant.ranges[source].0 + plant.ranges[source].1 - point[source]
+        } else {
+            point[source]
+        }
+    };
+    arrangement.iter().map(value).collect()
+}
+
+/// An arrangement that commutes with the step, and follows all the runs.
+pub fn symmetry(setting: &mut Setting) -> Option<Decoy> {
+    let plant = setting.plant;
+    let mut step = Tape::new(&plant.graph, plant.secret.next.iter().map(|next| next.0));
+    let fragments = setting.runs.iter().filter(|run| run.is_fragment).skip(1).step_by(2);
+    let tests: Vec<(Vec<f64>, Vec<f64>)> = fragments
+        .take(TEST_POINTS)
+        .map(|run| (run.steps[0].clone(), step.run(&run.steps[0]).values().collect()))
+        .collect();
+    let of_inputs =
+        arrangements(plant, plant.inputs(), |input| !plant.is_hidden(input), MOST_ARRANGEMENTS[1]);
+    let telling = plant.telling_states();
+    for states in arrangements(plant, plant.states(), |_| false, MOST_ARRANGEMENTS[0]) {
+        if telling.iter().all(|state| states[*state] == (*state, false)) || setting.meter.is_up() {
+            continue;
+        }
+        setting.meter.spend(of_inputs.len() * states.len() / 2);
+        let commutes = |inputs: &&Arrangement| {
+            tests.iter().all(|(point, next)| {
+                step.run(&[applied(plant, &states, point), applied(plant, inputs, point)].concat());
+                let mut pairs = step.values().zip(applied(plant, &states, next)).enumerate();
+                pairs.all(|(state, (reached, wanted))| {
+                    (reached - wanted).abs() <= NOISE * plant.width(state)
+                })
+            })
+        };
+        let Some(inputs) = of_inputs.iter().take(MOST_ARRANGEMENTS[1]).find(commutes) else {
+            continue;
+        };
+        let [anchor, input] = [&states, inputs].map(|arrangement| formulas(setting, arrangement));
+        let decoy = Decoy { start: anchor.clone(), anchor, input, is_anchored: true };
+        let mut trial = Trial::new(setting, &decoy);
+        if setting.whole_runs().all(|run| trial.points(run).is_ok()) {
+            return Some(decoy);
+        }
+    }
+    None
+}
+
+fn formulas(setting: &mut Setting, arrangement: &[(usize, bool)]) -> Vec<Expr> {
+    let formula = |&(source, mirrored): &(usize, bool)| {
+        let (value, range) =
+            (setting.graph.variable(source), &setting.plant.variables[source].range);
+        if mirrored {
+            setting.graph.sum(vec![(-Rational::ONE, value)], &range.lower + &range.upper)
+        } else {
+            value
+        }
+    };
+    arrangement.iter().map(formula).collect()
+}
