@@ -1,22 +1,24 @@
 //! Searches in floats for a derivation that the kernel accepts, or for an exact counterexample.
+//!
+//! The search is a tree. Each `node` holds what is `givens` there, and a linear `relaxation`
+//! with one column per term, which `atoms` tie to their arguments. A node is closed by the
+//! relaxation's multipliers, or else refined and split. Nothing here is trusted.
 
+mod algebra;
+mod atoms;
+mod attack;
+mod choice;
+mod fact;
+mod givens;
+mod node;
+mod number;
 mod outcome;
+mod relaxation;
+mod search;
+mod substitute;
+mod tuning;
+mod write;
 
-use opacert_model::{Counterexample, Query, Rational};
+pub use attack::{attack, refute_near};
 pub use outcome::{Budget, Outcome, Reason};
-
-pub fn decide(query: &Query, _budget: &Budget) -> Outcome {
-    attack(query, 0, 100).map_or(Outcome::Undecided(Reason::Nodes), Outcome::Refuted)
-}
-
-/// Looks at about `effort` random points.
-pub fn attack(query: &Query, seed: u64, effort: usize) -> Option<Counterexample> {
-    let mut sampler = opacert_numeric::Sampler::new(&query.graph, &query.variables, query.premise);
-    let mut rng = fastrand::Rng::with_seed(seed);
-    (0..effort).find_map(|_| refute_near(query, &sampler.sample(&mut rng, 0.3)?))
-}
-
-pub fn refute_near(query: &Query, point: &[f64]) -> Option<Counterexample> {
-    let exact: Option<Vec<_>> = point.iter().map(|x| Rational::from_f64_rounded(*x, 10)).collect();
-    query.refute(&exact?)
-}
+pub use search::decide;

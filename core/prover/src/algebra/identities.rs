@@ -1,0 +1,93 @@
+//! Equalities multiplied by monomials, which relate products that are written differently.
+
+use std::sync::Arc;
+
+use opacert_kernel::{Linear, Shape, Term, rules};
+use opacert_model::Function;
+
+use super::Algebra;
+use crate::atoms::Atoms;
+use crate::fact::{Fact, Rule};
+use crate::givens::{Given, Role};
+use crate::relaxation::Origin;
+
+/// Linking stops once it has added this many columns.
+const MAX_NEW_COLUMNS: usize = 250;
+
+impl Algebra {
+    /// The definitions of powers that take part in products, each only once.
+    pub fn power_definitions(&mut self, atoms: &Atoms) -> Vec<Given> {
+        let table = atoms.table;
+        let terms = (0..atoms.list.len()).map(|column| atoms.relaxation.term(column));
+        let products =
+            terms.clone().filter(|term| matches!(*table.shape(*term), Shape::Product(_)));
+        let factors: Vec<Term> = products.flat_map(|term| table.factors(term)).collect();
+        let is_wanted = |term: &Term| match &*table.shape(*term) {
+            Shape::Apply(Function::Power(exponent), _) => {
+                factors.contains(term)
+                    || (exponent.is_integer() && exponent.is_positive() && !factors.is_empty())
+            }
+            _ => false,
+        };
+        let new: Vec<Term> =
+            terms.filter(|term| is_wanted(term) && !self.defined.contains(term)).collect();
+        self.defined.extend(&new);
+        new.into_iter()
+            .filter_map(|term| Some(Given::new(Fact::define(table, term)?, Role::Definition)))
+            .collect()
+    }
+
+    /// For each monomial that the leading term of an equality divides, multiplies the equality by
+    /// the rest. The monomials that this brings in are treated in their turn.
+    pub(super) fn multiply_identities(&mut self, atoms: &mut Atoms) {
+        let table = atoms.table;
+        let mut identities: Vec<(Term, [Fact; 2])> = self.basis.dependents().cloned().collect();
+        for entry in
+            atoms.relaxation.entries().filter(|entry| matches!(entry.origin, Origin::Given(_)))
+        {
+            let Some(opposite) = &entry.opposite else { continue };
+            let terms = entry.fact.inequality().value.terms().iter().map(|(term, _)| *term);
+            let is_group = |term| matches!(*table.shape(term), Shape::Group(_));
+            let defines_group = terms.clone().next_back().is_some_and(is_group);
+            let leading = terms.max_by_key(|term| table.factors(*term).len());
+            if let Some(leading) =
+                leading.filter(|term| !defines_group && table.factors(*term).len() > 1)
+            {
+                identities.push((leading, [entry.fact.clone(), opposite.clone()]));
+            }
+        }
+        let most = atoms.list.len() + MAX_NEW_COLUMNS;
+        let mut column = 0;
+        while column < atoms.list.len() && atoms.list.len() < most {
+            let monomial = atoms.relaxation.term(column);
+            let factors = table.factors(monomial);
+            let divisor =
+                identities.iter().filter(|_| factors.len() > 1).find_map(|(leading, halves)| {
+                    let rest = without(factors.clone(), &table.factors(*leading))?;
+                    Some((*leading, halves, rest.into_iter().reduce(|a, b| table.monomial(a, b))?))
+                });
+            if let Some((leading, halves, rest)) = divisor
+                && Arc::make_mut(&mut self.multiplied).insert((leading, monomial))
+                && let [Some(a), Some(b)] = [rest.into(), Linear::from(rest).negated()]
+                    .map(|by| multiple(atoms, halves, by))
+                && atoms.activate_all(&a.inequality().value)
+            {
+                atoms.relaxation.add(a, Some(b), Origin::Identity);
+            }
+            column += 1;
+        }
+    }
+}
+
+fn multiple(atoms: &Atoms, halves: &[Fact; 2], factor: Linear) -> Option<Fact> {
+    let product =
+        rules::multiple(atoms.table, halves.each_ref().map(Fact::inequality), &factor).ok()?;
+    Some(Fact::of(Rule::Multiple(factor), halves.to_vec(), product))
+}
+
+fn without(mut factors: Vec<Term>, divisor: &[Term]) -> Option<Vec<Term>> {
+    for term in divisor {
+        factors.remove(factors.iter().position(|factor| factor == term)?);
+    }
+    Some(factors)
+}

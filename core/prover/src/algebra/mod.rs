@@ -1,0 +1,122 @@
+//! Polynomial reasoning: identities between products, and products of inequalities.
+//!
+//! Envelopes alone never close a bound that is tight on a whole face, and they lose the relation
+//! between `x·u` and `x̂·u`.
+
+mod basis;
+mod cuts;
+mod identities;
+
+use std::sync::Arc;
+
+use opacert_kernel::Term;
+use opacert_model::Variable;
+use rustc_hash::FxHashSet;
+
+use self::basis::Basis;
+pub use self::cuts::Pool;
+use crate::atoms::{Atoms, Kind};
+
+/// All monomials in a few factors get columns, if they are no more than this many.
+const MAX_COMPLETION: usize = 45;
+
+#[derive(Clone, Default)]
+pub struct Algebra {
+    basis: Arc<Basis>,
+    /// The number of columns when the basis was chosen.
+    columns: usize,
+    /// The equalities and monomials that have been multiplied, as the equality's leading term and
+    /// the monomial that it divides.
+    multiplied: Arc<FxHashSet<(Term, Term)>>,
+    defined: Vec<Term>,
+}
+
+impl Algebra {
+    /// Relates the products to each other. Returns whether anything was added.
+    pub fn link(&mut self, atoms: &mut Atoms) -> bool {
+        if self.columns == atoms.list.len() {
+            return false;
+        }
+        let rows = atoms.relaxation.entries().count();
+        self.basis = Arc::new(Basis::of(atoms));
+        self.multiply_identities(atoms);
+        self.columns = atoms.list.len();
+        atoms.relaxation.entries().count() > rows
+    }
+
+    /// Adds the monomials and differences that products of inequalities about these columns need.
+    /// Returns the factors, in the basis, that they are made of.
+    pub fn prepare(
+        &mut self,
+        atoms: &mut Atoms,
+        variables: &[Variable],
+        products: &[usize],
+    ) -> Vec<Term> {
+        let table = atoms.table;
+        let monomials = products.iter().map(|column| table.factors(atoms.relaxation.term(*column)));
+        let monomials: Vec<Vec<Term>> = monomials.collect();
+        let mut factors: Vec<Term> =
+            monomials.iter().flatten().flat_map(|factor| self.basis.spanning(*factor)).collect();
+        factors.sort_unstable();
+        factors.dedup();
+
+        pair_factors(atoms, variables, products);
+        let degree = monomials.iter().map(Vec::len).max().unwrap_or(0);
+        let mut level = factors.clone();
+        let mut count = 0;
+        for _ in 1..degree {
+            if count + level.len() * factors.len() / 2 > MAX_COMPLETION {
+                break;
+            }
+            level = level
+                .iter()
+                .flat_map(|low| factors.iter().map(|factor| table.monomial(*low, *factor)))
+                .collect();
+            level.sort_unstable();
+            level.dedup();
+            count += level.len();
+            level.iter().for_each(|monomial| _ = atoms.activate(*monomial));
+        }
+        self.columns = atoms.list.len();
+        factors
+    }
+}
+
+/// For a·b and c·d with a like c, bounds a − c and b − d, and gives a·d and c·b columns.
+fn pair_factors(atoms: &mut Atoms, variables: &[Variable], products: &[usize]) {
+    let signatures = atoms.signatures(variables);
+    let factors_of = |column: usize| match &*atoms.list[column].kind {
+        Kind::Product(spans) => Some(
+            spans.map(|span| atoms.relaxation.spans[span].column.expect("a factor is a column")),
+        ),
+        _ => None,
+    };
+    let mut pairs = Vec::new();
+    for (first, [a, b]) in
+        products.iter().filter_map(|column| Some((*column, factors_of(*column)?)))
+    {
+        for (second, [c, d]) in
+            (0..signatures.len()).filter_map(|column| Some((column, factors_of(column)?)))
+        {
+            let likeness = |c: usize, d: usize| {
+                usize::from(signatures[a] == signatures[c])
+                    + usize::from(signatures[b] == signatures[d])
+            };
+            let [c, d] = if likeness(c, d) >= likeness(d, c) { [c, d] } else { [d, c] };
+            let needed = if products.contains(&second) { 1 } else { 2 };
+            if first != second && likeness(c, d) >= needed {
+                pairs.push((2 - likeness(c, d), [a, b, c, d]));
+            }
+        }
+    }
+    pairs.sort_unstable();
+    for (_, [a, b, c, d]) in pairs.into_iter().take(2 * products.len()) {
+        atoms.pair([a, c], None);
+        atoms.pair([b, d], None);
+        for (left, right) in [(a, d), (c, b)] {
+            atoms.activate(
+                atoms.table.monomial(atoms.relaxation.term(left), atoms.relaxation.term(right)),
+            );
+        }
+    }
+}

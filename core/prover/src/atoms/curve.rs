@@ -1,0 +1,163 @@
+//! Smooth functions, between secants and tangents.
+
+use opacert_kernel::rules::{Curve, Line, Side};
+use opacert_kernel::{Linear, Term};
+use opacert_model::{Function, Interval, PRECISION, Rational};
+use opacert_numeric::Smooth;
+
+use super::{Atoms, Draft, Kind};
+use crate::fact::{Argument, Fact, Rule, SIDES, sign_of};
+use crate::number::{decimal, rounded, shortened_down, simplest_near};
+use crate::relaxation::Origin;
+
+/// The digits of a slope that is not exact.
+const SLOPE_DIGITS: i32 = 12;
+
+impl Atoms<'_> {
+    pub(super) fn draft_curve(
+        &mut self,
+        term: Term,
+        function: &Function,
+        argument: &Linear,
+    ) -> Option<Draft> {
+        let argument = match self.dormant.iter().find(|(dormant, _)| *dormant == term) {
+            Some((_, span)) => *span,
+            None => {
+                let span = self.span(argument.clone())?;
+                self.dormant.push((term, span));
+                span
+            }
+        };
+        let kind = Kind::Curve { function: function.clone(), smooth: function.into(), argument };
+        Some(Draft { kind, bounding: self.flat_lines(term, function, argument) })
+    }
+
+    fn flat_lines(&self, term: Term, function: &Function, argument: usize) -> Vec<Fact> {
+        let line =
+            |side| self.line(term, function, argument, side, Rational::ZERO, Argument::Range);
+        SIDES.into_iter().filter_map(line).collect()
+    }
+
+    /// The highest line of this slope that the argument can justify.
+    fn line(
+        &self,
+        term: Term,
+        function: &Function,
+        span: usize,
+        side: Side,
+        slope: Rational,
+        argument: Argument,
+    ) -> Option<Fact> {
+        let span = &self.relaxation.spans[span];
+        let curve = Curve { function, side, range: span.exact_range() };
+        let offset = match &argument {
+            Argument::Range => curve.by_range(&slope),
+            Argument::Secant => curve.by_secant(&slope),
+            Argument::Tangent(point) => curve.by_tangent(&slope, point),
+        };
+        let line = Line { term, side, slope, offset: shortened_down(offset.ok()?) };
+        let claim = line.claim(&span.form.exact);
+        Some(Fact::of(Rule::Line(Box::new((line, argument))), span.facts().into(), claim))
+    }
+
+    pub(super) fn renew_curve(
+        &mut self,
+        column: usize,
+        function: &Function,
+        smooth: Smooth,
+        argument: usize,
+    ) {
+        let term = self.relaxation.term(column);
+        self.flat_lines(term, function, argument).iter().for_each(|line| self.narrow(column, line));
+        let (lower, upper) = self.relaxation.spans[argument].range();
+        if upper - lower <= 1e-13 * upper.abs() {
+            return;
+        }
+        let middle = 0.5 * (lower + upper);
+        let sag = smooth.value(middle) - 0.5 * (smooth.value(lower) + smooth.value(upper));
+        for side in SIDES {
+            let line = match sign_of(side) * sag >= 0.0 {
+                true => self.secant(term, function, smooth, argument, side),
+                false => self.tangent(term, function, smooth, argument, side, middle),
+            };
+            line.and_then(|line| self.relaxation.add(line, None, Origin::Envelope(column)));
+        }
+    }
+
+    fn secant(
+        &self,
+        term: Term,
+        function: &Function,
+        smooth: Smooth,
+        argument: usize,
+        side: Side,
+    ) -> Option<Fact> {
+        let span = &self.relaxation.spans[argument];
+        let (range, (lower, upper)) = (span.exact_range(), span.range());
+        let exactly = |x: &Rational| {
+            function.enclose(&Interval::point(x.clone()), PRECISION)?.as_point().cloned()
+        };
+        let rise = matches!(function, Function::Power(_))
+            .then(|| Some(exactly(&range.upper)? - exactly(&range.lower)?));
+        let slope =
+            (rise.flatten().map(|rise| shortened_down(rise / range.width()))).or_else(|| {
+                short_slope((smooth.value(upper) - smooth.value(lower)) / (upper - lower))
+            })?;
+        self.line(term, function, argument, side, side.sign() * slope, Argument::Secant)
+    }
+
+    /// Near `at`, and at an end of the range or a round number if one is: claims are tight there.
+    fn tangent(
+        &self,
+        term: Term,
+        function: &Function,
+        smooth: Smooth,
+        argument: usize,
+        side: Side,
+        at: f64,
+    ) -> Option<Fact> {
+        let span = &self.relaxation.spans[argument];
+        let (range, (lower, upper), reach) =
+            (span.exact_range(), span.range(), 1e-3 * span.width());
+        let is_usable = |end: f64| (at - end).abs() <= reach && smooth.slope(end).is_finite();
+        let point = match (is_usable(lower), is_usable(upper)) {
+            (true, _) => range.lower,
+            (_, true) => range.upper,
+            _ => {
+                decimal(simplest_near(at.max(lower + 2.0 * reach).min(upper - 2.0 * reach), reach))
+            }
+        };
+        let slopes = matches!(function, Function::Power(_))
+            .then(|| function.slopes(&Interval::point(point.clone()), PRECISION));
+        let slope = (slopes
+            .flatten()
+            .and_then(|slopes| slopes.lower.filter(|lower| Some(lower) == slopes.upper.as_ref())))
+        .map(shortened_down)
+        .or_else(|| short_slope(smooth.slope(point.to_f64())))?;
+        self.line(term, function, argument, side, side.sign() * slope, Argument::Tangent(point))
+    }
+
+    pub(super) fn curve_cut(
+        &self,
+        column: usize,
+        function: &Function,
+        smooth: Smooth,
+        argument: usize,
+        point: &[f64],
+    ) -> Option<Fact> {
+        let side =
+            if point[column] < self.true_value(column, point) { Side::Above } else { Side::Below };
+        let span = &self.relaxation.spans[argument];
+        let (at, (lower, upper)) = (span.form.row.value_at(point), span.range());
+        // A tangent helps only where the curve bends away from it.
+        let step = 0.01 * span.width();
+        let bend = smooth.slope((at + step).min(upper)) - smooth.slope((at - step).max(lower));
+        (sign_of(side) * bend > 0.0).then(|| {
+            self.tangent(self.relaxation.term(column), function, smooth, argument, side, at)
+        })?
+    }
+}
+
+fn short_slope(slope: f64) -> Option<Rational> {
+    slope.is_finite().then(|| decimal(rounded(slope, SLOPE_DIGITS)))
+}

@@ -1,0 +1,315 @@
+//! Gives each term a column, and rows that tie it to its arguments.
+
+mod cases;
+mod curve;
+mod hinge;
+mod product;
+mod twins;
+
+use std::sync::Arc;
+
+use opacert_kernel::rules::Side;
+use opacert_kernel::{Linear, Shape, Table, Term};
+use opacert_model::Function;
+use opacert_numeric::Smooth;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+pub use self::twins::Twin;
+use crate::choice::Test;
+use crate::fact::{Fact, Form, SIDES};
+use crate::givens::{Given, Role};
+use crate::relaxation::{Bound, Origin, Relaxation};
+
+/// What a column stands for. The numbers are spans.
+pub enum Kind {
+    Variable(usize),
+    /// With the two halves of its definition.
+    Group(usize, [Fact; 2]),
+    /// `base` plus the positive part of `gap`, with the facts that it is at least either.
+    Hinge {
+        base: Arc<Form>,
+        gap: usize,
+        floors: Vec<Fact>,
+    },
+    /// The largest of three or more.
+    Largest(Vec<Arc<Form>>),
+    If(Test, [Arc<Form>; 2]),
+    Product([usize; 2]),
+    Curve {
+        function: Function,
+        smooth: Smooth,
+        argument: usize,
+    },
+}
+
+impl Kind {
+    /// The spans whose bounds its envelope is made from.
+    pub fn inputs(&self) -> &[usize] {
+        match self {
+            Self::Group(span, _)
+            | Self::Hinge { gap: span, .. }
+            | Self::Curve { argument: span, .. } => std::slice::from_ref(span),
+            Self::Product(factors) => factors,
+            Self::Variable(_) | Self::Largest(_) | Self::If(..) => &[],
+        }
+    }
+
+    pub fn is_nonlinear(&self) -> bool {
+        matches!(self, Self::Product(_) | Self::Curve { .. })
+    }
+}
+
+#[derive(Clone)]
+pub struct Atom {
+    pub kind: Arc<Kind>,
+    /// The ranges of its inputs when its envelope was made.
+    enveloped: [(f64, f64); 2],
+}
+
+/// What is known of a term that is about to get a column.
+struct Draft {
+    kind: Kind,
+    /// Each bounds the term on one side, given the ranges of the others.
+    bounding: Vec<Fact>,
+}
+
+#[derive(Clone)]
+pub struct Atoms<'a> {
+    pub table: &'a Table,
+    pub relaxation: Relaxation,
+    /// By column.
+    pub list: Vec<Atom>,
+    pub twins: Vec<Twin>,
+    /// The disjunctions in the definitions of new columns, for the node to take.
+    pub disjunctions: Vec<Given>,
+    /// Functions that cannot be bounded on their argument's span yet.
+    pub dormant: Vec<(Term, usize)>,
+    /// Inequalities about single terms that have no column yet.
+    hints: FxHashMap<Term, Vec<Fact>>,
+    failed: FxHashSet<Term>,
+    /// Terms whose disjunction has been handed out.
+    defined: FxHashSet<Term>,
+    /// The first depth at which an assumption may be made in passing.
+    pub free_depth: usize,
+}
+
+impl<'a> Atoms<'a> {
+    pub fn new(table: &'a Table, free_depth: usize) -> Self {
+        Self {
+            table,
+            relaxation: Relaxation::default(),
+            list: Vec::new(),
+            twins: Vec::new(),
+            disjunctions: Vec::new(),
+            dormant: Vec::new(),
+            hints: FxHashMap::default(),
+            failed: FxHashSet::default(),
+            defined: FxHashSet::default(),
+            free_depth,
+        }
+    }
+
+    /// Keeps a bound on a term for when it gets a column.
+    pub fn hint(&mut self, fact: &Fact) {
+        if let [(term, _)] = fact.inequality().value.terms()
+            && self.relaxation.column_of(*term).is_none()
+        {
+            self.hints.entry(*term).or_default().push(fact.clone());
+        }
+    }
+
+    /// Lets the terms that had no bounds be tried again.
+    pub fn forget_failures(&mut self) {
+        self.failed.clear();
+    }
+
+    /// Gives columns to as many terms as possible, and says whether all have one.
+    pub fn activate_all(&mut self, value: &Linear) -> bool {
+        value.terms().iter().filter(|(term, _)| self.activate(*term).is_none()).count() == 0
+    }
+
+    /// The term's column. `None` if it cannot be bounded.
+    pub fn activate(&mut self, term: Term) -> Option<usize> {
+        if let Some(column) = self.relaxation.column_of(term) {
+            return Some(column);
+        }
+        if self.failed.contains(&term) {
+            return None;
+        }
+        let column = self.draft(term).and_then(|draft| self.install(term, draft));
+        if column.is_none() {
+            self.failed.insert(term);
+        }
+        column
+    }
+
+    fn draft(&mut self, term: Term) -> Option<Draft> {
+        match &*self.table.shape(term) {
+            Shape::Variable(index) => {
+                Some(Draft { kind: Kind::Variable(*index), bounding: Vec::new() })
+            }
+            Shape::Group(value) => {
+                let span = self.span(value.clone())?;
+                let halves: [Fact; 2] =
+                    Fact::define(self.table, term)?.parts(self.table).try_into().ok()?;
+                Some(Draft { bounding: halves.to_vec(), kind: Kind::Group(span, halves) })
+            }
+            Shape::Max(parts) if parts.len() == 2 => self.draft_hinge(term, [&parts[0], &parts[1]]),
+            Shape::Max(parts) => self.draft_largest(term, parts),
+            Shape::If(condition, a, b) => self.draft_if(term, *condition, [a, b]),
+            Shape::Product(factors) => self.draft_product(factors),
+            Shape::Apply(function, argument) => self.draft_curve(term, function, argument),
+            Shape::AtLeastZero(_) | Shape::All(_) => None,
+        }
+    }
+
+    fn install(&mut self, term: Term, draft: Draft) -> Option<usize> {
+        let mut best: [Option<Bound>; 2] = [None, None];
+        let facts = draft.bounding.iter().chain(self.hints.get(&term).into_iter().flatten());
+        for (side, bound) in facts.filter_map(|fact| self.relaxation.implied(fact, term)) {
+            if best[side as usize].as_ref().is_none_or(|best| bound.least >= best.least) {
+                best[side as usize] = Some(bound);
+            }
+        }
+        let [lower, upper] = best;
+        let column = self.relaxation.add_column(term, [lower?, upper?])?;
+        self.hints.remove(&term);
+        self.dormant.retain(|(dormant, _)| *dormant != term);
+        let definition = Origin::Given(Role::Definition);
+        let lasting = match &draft.kind {
+            Kind::Group(_, [a, b]) => vec![(a.clone(), Some(b.clone()))],
+            Kind::Hinge { floors, .. } => floors.iter().map(|fact| (fact.clone(), None)).collect(),
+            Kind::Largest(_) => draft.bounding.into_iter().map(|fact| (fact, None)).collect(),
+            _ => Vec::new(),
+        };
+        for (fact, opposite) in
+            lasting.into_iter().filter(|(fact, _)| fact.inequality().value.terms().len() > 1)
+        {
+            self.relaxation.add(fact, opposite, definition);
+        }
+        self.list.push(Atom { kind: Arc::new(draft.kind), enveloped: [(f64::NAN, f64::NAN); 2] });
+        self.renew(column);
+        Some(column)
+    }
+
+    fn span(&mut self, value: Linear) -> Option<usize> {
+        self.activate_all(&value).then(|| self.relaxation.add_span(value))?
+    }
+
+    fn form(&mut self, value: &Linear) -> Option<Arc<Form>> {
+        self.activate_all(value).then(|| self.relaxation.form_of(value.clone()))?
+    }
+
+    /// Carries narrower ranges forward through all the columns.
+    pub fn propagate(&mut self) {
+        for column in 0..self.list.len() {
+            let kind = self.list[column].kind.clone();
+            if !self.is_settled_hinge(column) {
+                kind.inputs().iter().for_each(|span| self.relaxation.propagate(*span));
+            }
+            self.renew(column);
+        }
+        (0..self.twins.len()).for_each(|twin| self.renew_twin(twin));
+    }
+
+    /// Makes the column's envelope afresh, if the ranges of its inputs have changed.
+    pub fn renew(&mut self, column: usize) {
+        let kind = self.list[column].kind.clone();
+        let mut ranges = [(0.0, 0.0); 2];
+        ranges
+            .iter_mut()
+            .zip(kind.inputs())
+            .for_each(|(range, span)| *range = self.relaxation.spans[*span].range());
+        if std::mem::replace(&mut self.list[column].enveloped, ranges) == ranges
+            || kind.inputs().is_empty()
+        {
+            return;
+        }
+        self.relaxation.retire(|entry| entry.origin == Origin::Envelope(column));
+        match &*kind {
+            Kind::Group(span, halves) => self.renew_group(column, *span, halves),
+            Kind::Hinge { base, gap, floors } => self.renew_hinge(column, base, *gap, floors),
+            Kind::Product(factors) => self.renew_product(column, *factors),
+            Kind::Curve { function, smooth, argument } => {
+                self.renew_curve(column, function, *smooth, *argument)
+            }
+            Kind::Variable(_) | Kind::Largest(_) | Kind::If(..) => {}
+        }
+    }
+
+    fn renew_group(&mut self, column: usize, value: usize, halves: &[Fact; 2]) {
+        let term = self.relaxation.term(column);
+        for (side, fact) in SIDES.into_iter().zip(self.relaxation.spans[value].facts()) {
+            let least = |span: usize| self.relaxation.spans[span].bounds[side as usize].least;
+            if least(value) > least(self.relaxation.span_of(column)) {
+                let is_on_side =
+                    |half: &&Fact| half.inequality().value.weight_of(term) == Some(&side.sign());
+                let premises = halves.iter().filter(is_on_side).cloned().chain([fact]);
+                self.narrow(
+                    column,
+                    &Fact::combination(premises.map(|fact| (1.into(), fact)).collect()),
+                );
+            }
+        }
+    }
+
+    /// Takes the bound that a fact puts on a column.
+    fn narrow(&mut self, column: usize, fact: &Fact) {
+        if let Some((side, bound)) = self.relaxation.implied(fact, self.relaxation.term(column)) {
+            self.narrow_to(column, side, bound);
+        }
+    }
+
+    fn narrow_to(&mut self, column: usize, side: Side, bound: Bound) {
+        if bound.least > self.relaxation.column(column).bounds[side as usize].least {
+            self.relaxation.improve(self.relaxation.span_of(column), side, bound);
+        }
+    }
+
+    pub fn is_settled_hinge(&self, column: usize) -> bool {
+        matches!(&*self.list[column].kind, Kind::Hinge { gap, .. } if !self.relaxation.spans[*gap].straddles_zero())
+    }
+
+    /// What the column should be, given the values of those before it.
+    pub fn true_value(&self, column: usize, point: &[f64]) -> f64 {
+        let at = |span: &usize| self.relaxation.spans[*span].form.row.value_at(point);
+        match &*self.list[column].kind {
+            Kind::Variable(_) => point[column],
+            Kind::Group(span, _) => at(span),
+            Kind::Hinge { base, gap, .. } => base.row.value_at(point) + at(gap).max(0.0),
+            Kind::Largest(parts) => {
+                parts.iter().map(|part| part.row.value_at(point)).fold(f64::NEG_INFINITY, f64::max)
+            }
+            Kind::If(test, branches) => {
+                branches[usize::from(test.margin(point) < 0.0)].row.value_at(point)
+            }
+            Kind::Product([a, b]) => at(a) * at(b),
+            Kind::Curve { smooth, argument, .. } => {
+                let (lower, upper) = self.relaxation.spans[*argument].range();
+                smooth.value(at(argument).max(lower).min(upper))
+            }
+        }
+    }
+
+    /// Adds a row that cuts the point off from a nonlinear column's envelope, if there is one.
+    pub fn cut(&mut self, column: usize, point: &[f64]) -> bool {
+        let cut = match &*self.list[column].kind {
+            Kind::Product([a, b]) if a == b => self.square_cut(*a, point),
+            Kind::Curve { function, smooth, argument } => {
+                self.curve_cut(column, function, *smooth, *argument, point)
+            }
+            _ => None,
+        };
+        cut.is_some_and(|fact| self.add_cut(column, fact, point))
+    }
+
+    /// Adds the fact as a row if the point clearly breaks it.
+    pub fn add_cut(&mut self, column: usize, fact: Fact, point: &[f64]) -> bool {
+        let row = self.relaxation.row_of(&fact.inequality().value);
+        let is_broken = row.is_some_and(|row| {
+            row.weights.iter().all(|(at, _)| *at < point.len())
+                && row.value_at(point) < -1e-10 * self.relaxation.scale_of(&row)
+        });
+        is_broken && self.relaxation.add(fact, None, Origin::Cut(column)).is_some()
+    }
+}

@@ -1,0 +1,72 @@
+//! Products, between the planes that the products of their factors' bounds give.
+
+use opacert_kernel::{Inequality, Linear, Statement, Term};
+use opacert_model::Rational;
+
+use super::{Atoms, Draft, Kind};
+use crate::fact::{Fact, SIDES, signed};
+use crate::number::{decimal, simplest_near};
+use crate::relaxation::Origin;
+
+impl Atoms<'_> {
+    pub(super) fn draft_product(&mut self, factors: &[Term]) -> Option<Draft> {
+        let [a, b] = halves(factors).map(|half| {
+            let term = half.into_iter().reduce(|a, b| self.table.monomial(a, b))?;
+            self.activate(term).map(|column| self.relaxation.span_of(column))
+        });
+        let spans = [a?, b?];
+        Some(Draft { kind: Kind::Product(spans), bounding: self.planes(spans) })
+    }
+
+    fn planes(&self, [a, b]: [usize; 2]) -> Vec<Fact> {
+        let (left, right) = (self.relaxation.spans[a].facts(), self.relaxation.spans[b].facts());
+        let pairs: &[_] =
+            if a == b { &[(0, 0), (0, 1), (1, 1)] } else { &[(0, 0), (0, 1), (1, 0), (1, 1)] };
+        let mut planes: Vec<Fact> =
+            pairs.iter().filter_map(|(i, j)| left[*i].product(self.table, &right[*j])).collect();
+        if a == b && self.relaxation.spans[a].straddles_zero() {
+            planes.extend(Fact::square(self.table, self.relaxation.spans[a].form.exact.clone()));
+        }
+        planes
+    }
+
+    pub(super) fn renew_product(&mut self, column: usize, factors: [usize; 2]) {
+        for plane in self.planes(factors) {
+            self.narrow(column, &plane);
+            self.relaxation.add(plane, None, Origin::Envelope(column));
+        }
+    }
+
+    /// The tangent to a square near the point.
+    pub(super) fn square_cut(&self, base: usize, point: &[f64]) -> Option<Fact> {
+        let span = &self.relaxation.spans[base];
+        let near = simplest_near(span.form.row.value_at(point), 1e-3 * span.width());
+        Fact::square(self.table, span.form.exact.clone().shifted(-decimal(near)))
+    }
+
+    /// That the base of a square is zero, given `ceiling`: that the square is at most zero.
+    pub fn roots_of_zero(&self, base: usize, ceiling: &Fact) -> Vec<Fact> {
+        let base: &Linear = &self.relaxation.spans[base].form.exact;
+        let half = |side| {
+            let positive = Inequality { value: signed(side, base), strict: true };
+            let doubt = Fact::assume(self.free_depth, Statement::Inequality(positive));
+            let premises = [doubt.product(self.table, &doubt)?, ceiling.clone()];
+            let sum = Fact::combination(premises.map(|fact| (Rational::ONE, fact)).into());
+            sum.statement().is_contradiction().then(|| doubt.close(sum))
+        };
+        SIDES.into_iter().filter_map(half).collect()
+    }
+}
+
+/// Two equal halves if there are such, so that a square is seen to be one; or else the last power apart.
+fn halves(factors: &[Term]) -> [Vec<Term>; 2] {
+    let [evens, odds] =
+        [0, 1].map(|first| factors.iter().copied().skip(first).step_by(2).collect::<Vec<_>>());
+    if evens == odds {
+        return [evens, odds];
+    }
+    let last_power = factors.iter().position(|factor| Some(factor) == factors.last());
+    let (left, right) =
+        factors.split_at(last_power.filter(|at| *at > 0).unwrap_or(factors.len() - 1));
+    [left.to_vec(), right.to_vec()]
+}

@@ -1,0 +1,266 @@
+//! One branch of the search: what is given there, and what has been worked out from it.
+
+mod counterexample;
+mod refine;
+mod split;
+
+use std::sync::Arc;
+
+use opacert_kernel::rules::Side;
+use opacert_kernel::{Inequality, Linear, Statement, Table, Term};
+use opacert_model::{Counterexample, Query, Rational};
+
+pub use self::split::Split;
+use crate::algebra::Algebra;
+use crate::atoms::{Atoms, Kind};
+use crate::choice::Choice;
+use crate::fact::{Fact, Rule};
+use crate::givens::{Given, Givens, Role};
+use crate::number::decimal;
+use crate::outcome::Reason;
+use crate::relaxation::Origin;
+use crate::substitute::{rewritten, solutions};
+
+/// Each round of substitution removes a term, but may bring in others.
+const MAX_SUBSTITUTIONS: usize = 300;
+
+/// How a branch ends.
+pub enum End {
+    /// With a contradiction.
+    Closed(Fact),
+    Refuted(Counterexample),
+    Undecided(Reason),
+}
+
+impl From<Fact> for End {
+    fn from(contradiction: Fact) -> Self {
+        Self::Closed(contradiction)
+    }
+}
+
+#[derive(Clone)]
+pub struct Node<'a> {
+    query: &'a Query,
+    table: &'a Table,
+    /// The number of open assumptions.
+    pub depth: usize,
+    /// Facts that have not been looked at yet.
+    incoming: Vec<Given>,
+    rows: Arc<Vec<Given>>,
+    /// Rows that have a term without a column.
+    waiting: Vec<Given>,
+    /// Disjunctions about the conclusion, which are split before anything else is done.
+    goals: Vec<Given>,
+    choices: Vec<Choice>,
+    /// The terms that have been substituted, in order, with their values.
+    solved: Arc<Vec<(Term, Linear)>>,
+    atoms: Atoms<'a>,
+    algebra: Algebra,
+    history: refine::History,
+}
+
+impl<'a> Node<'a> {
+    pub fn root(query: &'a Query, table: &'a Table) -> Self {
+        let [premise, goal] = opacert_kernel::lower(query, table);
+        let given = Fact::new(Rule::Given, Vec::new(), table.statement(table.all([premise, goal])));
+        let goals = match table.statement(goal) {
+            Statement::All(parts) => parts,
+            _ => vec![goal],
+        };
+        let with_role = |fact: Fact| {
+            let is_goal = goals.contains(&table.formula(fact.statement()));
+            Given::new(fact, if is_goal { Role::Goal } else { Role::Premise })
+        };
+        Self {
+            query,
+            table,
+            depth: 0,
+            incoming: given.parts(table).into_iter().map(with_role).collect(),
+            rows: Arc::default(),
+            waiting: Vec::new(),
+            goals: Vec::new(),
+            choices: Vec::new(),
+            solved: Arc::default(),
+            atoms: Atoms::new(table, 1),
+            algebra: Algebra::default(),
+            history: refine::History::default(),
+        }
+    }
+
+    /// Goes one level deeper.
+    pub fn assume(&mut self, statement: Statement, role: Role) -> Fact {
+        self.depth += 1;
+        self.atoms.free_depth = self.depth + 1;
+        let assumption = Fact::assume(self.depth, statement);
+        self.incoming.push(Given::new(assumption.clone(), role));
+        assumption
+    }
+
+    /// Looks only within a share of each variable's range around the point.
+    pub fn confine(&mut self, point: &[f64], share: f64) {
+        let mut bounds = Vec::new();
+        for (index, (variable, centre)) in self.query.variables.iter().zip(point).enumerate() {
+            let radius = decimal(share * variable.range.width().to_f64());
+            let offset = Linear::from(self.table.variable(index)).shifted(-decimal(*centre));
+            bounds.extend(
+                [offset.negated(), offset]
+                    .map(|side| self.table.at_least_zero(side.shifted(radius.clone()))),
+            );
+        }
+        self.assume(self.table.statement(self.table.all(bounds)), Role::Premise);
+    }
+
+    /// Takes in the new facts, and all that follows from them without a linear program.
+    fn settle(&mut self) -> Result<(), Fact> {
+        let mut substitutions = 0;
+        loop {
+            let new = Givens::from_facts(self.table, std::mem::take(&mut self.incoming))?;
+            let may_substitute = substitutions < MAX_SUBSTITUTIONS && self.gains_by_substitution();
+            if may_substitute && self.substitute(&new) {
+                substitutions += 1;
+                continue;
+            }
+            self.take_in(new, may_substitute);
+            self.atoms.propagate();
+            self.atoms.relaxation.crossed_bounds().map_or(Ok(()), Err)?;
+            self.prune_choices();
+            if self.incoming.is_empty() {
+                return Ok(());
+            }
+        }
+    }
+
+    /// A linear program copes with equalities, but it cannot see that equal arguments give equal values.
+    fn gains_by_substitution(&self) -> bool {
+        self.history.is_fresh()
+            || !self.waiting.is_empty()
+            || self.atoms.list.iter().any(|atom| atom.kind.is_nonlinear())
+    }
+
+    /// Starts afresh with the new equalities put in, if there are any.
+    fn substitute(&mut self, new: &Givens) -> bool {
+        if new.rows.iter().all(|row| row.opposite.is_none()) {
+            return false;
+        }
+        let rows: Vec<Given> = self
+            .rows
+            .iter()
+            .chain(&new.rows)
+            .filter(|row| row.role != Role::Definition)
+            .cloned()
+            .collect();
+        let solutions = solutions(self.table, &rows);
+        if solutions.is_empty() {
+            return false;
+        }
+        let choices = std::mem::take(&mut self.choices).into_iter().map(|choice| choice.given);
+        let disjunctions =
+            choices.chain(std::mem::take(&mut self.goals)).chain(new.disjunctions.iter().cloned());
+        let facts =
+            rows.into_iter().chain(disjunctions.filter(|given| given.role != Role::Definition));
+        self.incoming = rewritten(self.table, &solutions, facts.collect());
+        Arc::make_mut(&mut self.solved)
+            .extend(solutions.into_iter().map(|solution| (solution.term, solution.value)));
+        self.rows = Arc::default();
+        self.waiting.clear();
+        self.atoms = Atoms::new(self.table, self.depth + 1);
+        self.algebra = Algebra::default();
+        self.history = refine::History::default();
+        true
+    }
+
+    fn take_in(&mut self, new: Givens, may_substitute: bool) {
+        if !new.rows.is_empty() {
+            Arc::make_mut(&mut self.rows).extend(new.rows.iter().cloned());
+        }
+        let mut rows = std::mem::take(&mut self.waiting);
+        rows.extend(new.rows);
+        rows.iter().flat_map(Given::facts).for_each(|fact| self.atoms.hint(fact));
+        // Short rows first: they narrow the ranges that the others' envelopes are made from.
+        rows.sort_by_key(|row| row.fact.inequality().value.terms().last().map(|(term, _)| *term));
+        self.atoms.forget_failures();
+        let mut narrowed = Vec::new();
+        for row in rows {
+            self.add_row(row, &mut narrowed);
+        }
+        if may_substitute {
+            narrowed.sort_unstable();
+            narrowed.dedup();
+            narrowed.into_iter().for_each(|column| self.note_if_fixed(column));
+        }
+        let (goals, mut others): (Vec<_>, Vec<_>) =
+            new.disjunctions.into_iter().partition(|given| given.role == Role::Goal);
+        self.goals.extend(goals);
+        others
+            .iter()
+            .for_each(|given| self.atoms.activate_in(self.table.formula(given.fact.statement())));
+        others.append(&mut self.atoms.disjunctions);
+        let choices =
+            others.into_iter().map(|given| Choice::new(self.table, &self.atoms.relaxation, given));
+        self.choices.extend(choices);
+    }
+
+    fn add_row(&mut self, given: Given, narrowed: &mut Vec<usize>) {
+        let Inequality { value, strict } = given.fact.inequality();
+        let had_column =
+            value.terms().iter().all(|(term, _)| self.atoms.relaxation.column_of(*term).is_some());
+        let is_active = had_column || self.atoms.activate_all(value);
+        let relaxation = &mut self.atoms.relaxation;
+        let Some(row) = relaxation.row_of(value).filter(|_| is_active) else {
+            self.waiting.push(given);
+            return;
+        };
+        narrowed.extend(relaxation.narrow_by(&given.fact, &row));
+        if let Some(opposite) = &given.opposite
+            && let Some(row) = relaxation.row_of(&opposite.inequality().value)
+        {
+            narrowed.extend(relaxation.narrow_by(opposite, &row));
+        }
+        if let [(column, _)] = row.weights[..] {
+            narrowed.extend((!had_column && given.opposite.is_none()).then_some(column));
+            // A bound that a float cannot tell from the one in use stays, as a row.
+            let is_in_use = given.facts().all(|fact| {
+                relaxation.implied(fact, relaxation.term(column)).is_some_and(|(side, bound)| {
+                    let (span, least) = (relaxation.column(column), |fact: &Fact| {
+                        fact.least_of(&relaxation.term(column).into(), side)
+                    });
+                    least(&span.bounds[side as usize].fact) >= least(&bound.fact)
+                })
+            });
+            if is_in_use && (!strict || given.role == Role::Branch) {
+                return;
+            }
+        }
+        relaxation.add(given.fact, given.opposite, Origin::Given(given.role));
+    }
+
+    /// Queues the equality of a column whose range has shrunk to a point.
+    fn note_if_fixed(&mut self, column: usize) {
+        let span = self.atoms.relaxation.column(column);
+        if span.width() > 0.0 || span.exact_range().as_point().is_none() {
+            return;
+        }
+        let facts = match &*self.atoms.list[column].kind {
+            Kind::Product([a, b]) if a == b => {
+                self.atoms.roots_of_zero(*a, &span.bounds[Side::Below as usize].fact)
+            }
+            Kind::Product(_) | Kind::Curve { .. } => Vec::new(),
+            _ => span.facts().into(),
+        };
+        self.incoming.extend(
+            facts.into_iter().map(|fact| Given::new(fact.scaled(Rational::ONE), Role::Premise)),
+        );
+    }
+
+    /// Queues the alternatives that are the only ones left of their disjunctions.
+    fn prune_choices(&mut self) {
+        self.choices.retain_mut(|choice| {
+            choice.prune(self.table, &self.atoms.relaxation, self.depth + 1);
+            let is_open = choice.alternatives.len() > 1;
+            if !is_open {
+                self.incoming.push(Given::new(choice.given.fact.clone(), Role::Premise));
+            }
+            is_open
+        });
+    }
+}

@@ -1,0 +1,197 @@
+//! Chooses how to split a node, and makes its children.
+
+use opacert_kernel::rules::Side;
+use opacert_kernel::{Inequality, Statement};
+
+use super::refine::Flaw;
+use super::{End, Node};
+use crate::atoms::Kind;
+use crate::fact::{Fact, MAX_DEPTH, SIDES, signed};
+use crate::givens::{Given, Role};
+use crate::number::{decimal, simplest_near};
+use crate::outcome::Reason;
+use crate::relaxation::{Bound, Exact, Optimum};
+use crate::tuning::NARROWEST;
+
+/// With no more open cases than this, they are all settled before a range is split: on each the
+/// claim is smooth, and only then can a tight bound be proved.
+const FEW_CASES: usize = 8;
+/// Depths kept free for assumptions that are made in passing.
+const SPARE_DEPTH: usize = 100;
+
+pub enum Split {
+    /// Into the alternatives of a disjunction.
+    Cases(Given),
+    /// At a value of a span. The side `first` is searched first; `strict` is the one without the value.
+    Span { span: usize, at: f64, first: Side, strict: Side, role: Role },
+}
+
+impl Split {
+    pub fn branches(&self) -> usize {
+        match self {
+            Self::Cases(given) => match given.fact.statement() {
+                Statement::Any(alternatives) => alternatives.len(),
+                _ => 1,
+            },
+            Self::Span { .. } => 2,
+        }
+    }
+
+    /// The contradiction, given the opposite of each branch's assumption.
+    pub fn conclude(&self, mut denials: Vec<Fact>) -> Fact {
+        match self {
+            Self::Cases(given) => given.fact.exhausted(denials),
+            Self::Span { .. } => denials.remove(0).exhausted(denials),
+        }
+    }
+}
+
+impl Node<'_> {
+    /// Makes this node the child with that number, and returns its assumption.
+    pub fn enter(&mut self, split: &Split, branch: usize) -> Fact {
+        match *split {
+            Split::Cases(ref given) => {
+                let Statement::Any(alternatives) = given.fact.statement() else {
+                    panic!("cases are a disjunction")
+                };
+                let role = if given.role == Role::Goal { Role::Goal } else { Role::Premise };
+                self.assume(self.table.statement(alternatives[branch]), role)
+            }
+            Split::Span { span, at, first, strict, role } => {
+                let side = SIDES[first as usize ^ branch];
+                let form = self.atoms.relaxation.spans[span].form.clone();
+                let value = signed(side, &form.exact.clone().shifted(-decimal(at)));
+                let assumption = self.assume(
+                    Statement::Inequality(Inequality { value, strict: side == strict }),
+                    role,
+                );
+                self.atoms.relaxation.improve(
+                    span,
+                    side,
+                    Bound::of(assumption.clone(), &form.exact, side),
+                );
+                assumption
+            }
+        }
+    }
+
+    pub(super) fn choose_split(&mut self, optimum: &Optimum, flaws: &[Flaw]) -> Result<Split, End> {
+        let point = &optimum.point;
+        if self.depth + SPARE_DEPTH < MAX_DEPTH {
+            if let Some(broken) = self.choices.iter().position(|choice| choice.margin(point) < 0.0)
+            {
+                return Ok(Split::Cases(self.choices.remove(broken).given));
+            }
+            let mut used = flaws.iter().filter(|flaw| flaw.is_used);
+            if let Some(split) = self
+                .split_domain(point)
+                .or_else(|| used.find_map(|flaw| self.split_column(flaw.column, flaws, point)))
+            {
+                return Ok(split);
+            }
+            // The relaxation's optimum is true to within rounding, so the claim is tight or false.
+            self.try_hard_for_counterexample(optimum)?;
+            if let Some(split) =
+                self.split_dormant(point).or_else(|| self.split_any_case(flaws, point))
+            {
+                return Ok(split);
+            }
+        }
+        match self.atoms.relaxation.solve_exactly() {
+            Exact::Closed(contradiction) => return Err(End::Closed(contradiction)),
+            Exact::Point(point) => self.try_point(&point)?,
+            Exact::Unknown => {}
+        }
+        let split = flaws.iter().find_map(|flaw| self.split_column(flaw.column, flaws, point));
+        split
+            .filter(|_| self.depth + SPARE_DEPTH < MAX_DEPTH)
+            .ok_or_else(|| End::Undecided(Reason::Stuck(self.variables_at(point))))
+    }
+
+    fn split_any_case(&mut self, flaws: &[Flaw], point: &[f64]) -> Option<Split> {
+        let gap = flaws.iter().find_map(|flaw| self.gap_of(flaw.column));
+        gap.map(|gap| self.at(gap, 0.0, point))
+            .or_else(|| Some(Split::Cases(self.choices.pop()?.given)))
+    }
+
+    fn gap_of(&self, column: usize) -> Option<usize> {
+        match &*self.atoms.list[column].kind {
+            Kind::Hinge { gap, .. } if !self.atoms.is_settled_hinge(column) => Some(*gap),
+            _ => None,
+        }
+    }
+
+    fn split_column(&mut self, column: usize, flaws: &[Flaw], point: &[f64]) -> Option<Split> {
+        if let Some(gap) = self.gap_of(column) {
+            return Some(self.at(gap, 0.0, point));
+        }
+        let hinges = flaws.iter().filter(|flaw| self.gap_of(flaw.column).is_some()).count();
+        if hinges + self.choices.len() <= FEW_CASES
+            && let Some(split) = self.split_any_case(flaws, point)
+        {
+            return Some(split);
+        }
+        let spans = &self.atoms.relaxation.spans;
+        let twins = self
+            .atoms
+            .twins
+            .iter()
+            .filter(|twin| twin.columns.contains(&column) && spans[twin.gap].straddles_zero());
+        let mut close = twins.filter(|twin| {
+            twin.arguments.is_some_and(|[a, _]| spans[twin.gap].width() < 1.9 * spans[a].width())
+        });
+        if let Some(twin) = close.next() {
+            return Some(self.at(twin.gap, 0.0, point));
+        }
+        let share = |span: &&usize| spans[**span].width() / spans[**span].first_width;
+        let inputs =
+            self.atoms.list[column].kind.inputs().iter().filter(|span| self.is_splittable(**span));
+        let widest = *inputs.max_by(|a, b| share(a).total_cmp(&share(b)))?;
+        Some(self.near_middle(widest, point))
+    }
+
+    fn is_splittable(&self, span: usize) -> bool {
+        let span = &self.atoms.relaxation.spans[span];
+        let (lower, upper) = span.range();
+        span.width() > NARROWEST * lower.abs().max(upper.abs()).max(1e-9 * span.first_width)
+    }
+
+    /// Halfway between the point and the middle, or at zero, where functions turn and claims are tight.
+    fn near_middle(&self, index: usize, point: &[f64]) -> Split {
+        let span = &self.atoms.relaxation.spans[index];
+        let ((lower, upper), width) = (span.range(), span.width());
+        let at = 0.5 * span.form.row.value_at(point).max(lower).min(upper) + 0.25 * (lower + upper);
+        let is_zero_inside = lower < -0.1 * width && upper > 0.1 * width;
+        self.at(index, if is_zero_inside { 0.0 } else { simplest_near(at, 0.05 * width) }, point)
+    }
+
+    fn at(&self, span: usize, at: f64, point: &[f64]) -> Split {
+        let is_above = self.atoms.relaxation.spans[span].form.row.value_at(point) >= at;
+        Split::Span {
+            span,
+            at,
+            first: SIDES[usize::from(!is_above)],
+            strict: Side::Below,
+            role: Role::Branch,
+        }
+    }
+
+    /// Parts the domain of a root, a logarithm or a reciprocal from what is outside it.
+    fn split_domain(&self, point: &[f64]) -> Option<Split> {
+        let dormant = self.atoms.dormant.iter().filter(|_| !self.waiting.is_empty());
+        let (_, span) = dormant
+            .into_iter()
+            .find(|(_, span)| self.atoms.relaxation.spans[*span].straddles_zero())?;
+        let Split::Span { span, at, first, strict, .. } = self.at(*span, 0.0, point) else {
+            return None;
+        };
+        Some(Split::Span { span, at, first, strict, role: Role::Premise })
+    }
+
+    fn split_dormant(&self, point: &[f64]) -> Option<Split> {
+        let mut dormant = self.atoms.dormant.iter().filter(|_| !self.waiting.is_empty());
+        dormant
+            .find(|(_, span)| self.is_splittable(*span))
+            .map(|(_, span)| self.near_middle(*span, point))
+    }
+}

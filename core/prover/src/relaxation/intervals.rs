@@ -1,0 +1,127 @@
+//! Bounds that follow from the columns' ranges, without a linear program.
+
+use std::sync::Arc;
+
+use opacert_kernel::rules::Side;
+use opacert_kernel::{Inequality, Linear, Term};
+use opacert_lp::Row;
+use opacert_model::Rational;
+
+use super::{Bound, Relaxation};
+use crate::fact::{Fact, Form, SIDES, side_of, sign_of, signed};
+use crate::number::shortened_down;
+use crate::tuning::{SHORT_SUM, WORTHWHILE_GAIN};
+
+impl Relaxation {
+    /// The least of sign × row over the columns' ranges.
+    pub fn least_by_intervals(&self, row: &Row<f64>, side: Side) -> f64 {
+        let sign = sign_of(side);
+        row.weights.iter().fold(sign * row.constant, |sum, (column, weight)| {
+            sum + weight.abs() * self.column(*column).bounds[usize::from(sign * weight < 0.0)].least
+        })
+    }
+
+    pub(super) fn interval_bound(&self, form: &Arc<Form>, side: Side) -> Option<Bound> {
+        if form.exact.terms().len() > SHORT_SUM {
+            return self.bound_in_floats(form, side, &[], 0);
+        }
+        self.exact_bound(&form.exact, side, Vec::new())
+    }
+
+    /// Narrows a span to what its columns' ranges allow.
+    pub fn propagate(&mut self, span: usize) {
+        for side in SIDES {
+            let old = &self.spans[span];
+            let (least, now) =
+                (old.bounds[side as usize].least, self.least_by_intervals(&old.form.row, side));
+            if (now - least > WORTHWHILE_GAIN * old.width() || (least < 0.0 && now >= 0.0))
+                && let Some(bound) = self.interval_bound(&old.form, side)
+            {
+                self.improve(span, side, bound);
+            }
+        }
+    }
+
+    /// The bound that an inequality puts on one of its terms, which needs no column yet.
+    pub fn implied(&self, fact: &Fact, term: Term) -> Option<(Side, Bound)> {
+        let value = &fact.inequality().value;
+        let weight = value.weight_of(term)?;
+        let (side, factor) = (side_of(weight), weight.abs().pow(-1));
+        let bound = match value.terms() {
+            [_] => Bound::of(fact.scaled(factor), &term.into(), side),
+            _ => self.exact_bound(&term.into(), side, vec![(factor, fact.clone())])?,
+        };
+        Some((side, bound))
+    }
+
+    /// Narrows each column of an inequality to what the others' ranges leave it, and returns
+    /// those that changed.
+    pub fn narrow_by(&mut self, fact: &Fact, row: &Row<f64>) -> Vec<usize> {
+        let most = -self.least_by_intervals(row, Side::Below);
+        let mut changed = Vec::new();
+        for (column, weight) in &row.weights {
+            let reach = weight.abs() * self.column(*column).width();
+            if (row.weights.len() == 1 || most < (1.0 - WORTHWHILE_GAIN) * reach)
+                && let Some((side, bound)) = self.implied(fact, self.term(*column))
+                && bound.least > self.column(*column).bounds[side as usize].least
+            {
+                self.improve(self.span_of(*column), side, bound);
+                changed.push(*column);
+            }
+        }
+        changed
+    }
+
+    /// The bound on `value` that the weighted premises give.
+    pub fn exact_bound(
+        &self,
+        value: &Linear,
+        side: Side,
+        premises: Vec<(Rational, Fact)>,
+    ) -> Option<Bound> {
+        let target = signed(side, value);
+        let (least, bounds) = self.least_left_over(&target, &premises)?;
+        let least = shortened_down(least);
+        let stated = Inequality::at_least_zero(target.shifted(-&least));
+        Some(Bound { least: least.to_f64(), fact: Fact::sum(stated, premises, bounds) })
+    }
+
+    /// `stated`, if it follows from the weighted premises.
+    pub fn derive(&self, stated: Inequality, premises: Vec<(Rational, Fact)>) -> Option<Fact> {
+        let (least, bounds) = self.least_left_over(&stated.value, &premises)?;
+        let is_strict_enough =
+            !stated.strict || premises.iter().any(|(_, fact)| fact.inequality().strict);
+        (least.is_positive() || (least.is_zero() && is_strict_enough))
+            .then(|| Fact::sum(stated, premises, bounds))
+    }
+
+    /// The least of `target` less the weighted premises, and the bounds that show it.
+    fn least_left_over(
+        &self,
+        target: &Linear,
+        premises: &[(Rational, Fact)],
+    ) -> Option<(Rational, Vec<Fact>)> {
+        let weights: Vec<Rational> = premises.iter().map(|(weight, _)| -weight).collect();
+        let values = premises.iter().map(|(_, fact)| &fact.inequality().value);
+        let left = Linear::sum(
+            weights.iter().zip(values).chain([(&Rational::ONE, target)]),
+            Rational::ZERO,
+        );
+        let (mut least, mut bounds) = (left.constant.clone(), Vec::new());
+        for (term, weight) in left.terms() {
+            let (span, side) = (self.column(self.column_of(*term)?), side_of(weight));
+            let bound = &span.bounds[side as usize].fact;
+            least += weight.abs() * bound.least_of(&span.form.exact, side);
+            bounds.push(bound.clone());
+        }
+        Some((least, bounds))
+    }
+
+    /// The contradiction between the two bounds of a span that has none of its values left.
+    pub fn crossed_bounds(&self) -> Option<Fact> {
+        let crossed = self.spans.iter().filter(|span| span.range().0 > span.range().1);
+        let mut sums = crossed
+            .map(|span| Fact::combination(span.facts().map(|fact| (Rational::ONE, fact)).into()));
+        sums.find(|sum| sum.statement().is_contradiction())
+    }
+}

@@ -1,0 +1,242 @@
+//! A linear program over terms, in which every row and bound is a fact.
+
+mod exact;
+mod intervals;
+mod justify;
+mod program;
+
+use std::sync::Arc;
+
+use opacert_kernel::rules::Side;
+use opacert_kernel::{Linear, Term};
+use opacert_lp::Row;
+use opacert_model::Interval;
+use rustc_hash::FxHashMap;
+
+pub use self::exact::Exact;
+pub use self::program::{Optimum, Snap};
+use crate::fact::{Fact, Form, Rule};
+use crate::givens::Role;
+use program::Program;
+
+/// A fact that says sign × form ≥ a number, and nothing more.
+#[derive(Clone)]
+pub struct Bound {
+    pub least: f64,
+    pub fact: Fact,
+}
+
+impl Bound {
+    pub fn of(fact: Fact, value: &Linear, side: Side) -> Self {
+        Self { least: fact.least_of(value, side).to_f64(), fact }
+    }
+}
+
+/// A sum, with a bound on each side.
+#[derive(Clone)]
+pub struct Span {
+    pub form: Arc<Form>,
+    pub bounds: [Bound; 2],
+    /// The column that the sum is, if it is one.
+    pub column: Option<usize>,
+    pub first_width: f64,
+}
+
+impl Span {
+    pub fn range(&self) -> (f64, f64) {
+        (self.bounds[0].least, -self.bounds[1].least)
+    }
+
+    pub fn width(&self) -> f64 {
+        (-self.bounds[1].least - self.bounds[0].least).max(0.0)
+    }
+
+    pub fn straddles_zero(&self) -> bool {
+        self.bounds.iter().all(|bound| bound.least < 0.0)
+    }
+
+    pub fn exact_range(&self) -> Interval {
+        let least = |side| self.bounds[side as usize].fact.least_of(&self.form.exact, side);
+        Interval::between(least(Side::Above), -least(Side::Below))
+    }
+
+    pub fn facts(&self) -> [Fact; 2] {
+        self.bounds.each_ref().map(|bound| bound.fact.clone())
+    }
+}
+
+/// Why a row is there, and so how long it stays. The number is the column that it is about.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Origin {
+    Given(Role),
+    /// An equality between products.
+    Identity,
+    /// Replaced when the bounds that it was made from change.
+    Envelope(usize),
+    /// Dropped when it no longer binds.
+    Cut(usize),
+}
+
+pub struct Entry {
+    pub fact: Fact,
+    /// The other half, if the row is an equality.
+    pub opposite: Option<Fact>,
+    pub row: Row<f64>,
+    pub origin: Origin,
+    /// Whether the program asks for a margin in it.
+    pub is_strict: bool,
+}
+
+#[derive(Clone)]
+struct Column {
+    term: Term,
+    span: usize,
+    /// The range that `Relaxation::outer` gives.
+    outer: (f64, f64),
+}
+
+#[derive(Clone)]
+pub struct Relaxation {
+    places: Arc<FxHashMap<Term, usize>>,
+    columns: Vec<Column>,
+    pub spans: Vec<Span>,
+    /// With whether each is still enforced.
+    entries: Vec<(Arc<Entry>, bool)>,
+    /// Early bounds on every column, which absorb the rounding of multipliers at no further cost.
+    outer: Fact,
+    program: Option<Program>,
+}
+
+impl Default for Relaxation {
+    fn default() -> Self {
+        Self {
+            places: Arc::default(),
+            columns: Vec::new(),
+            spans: Vec::new(),
+            entries: Vec::new(),
+            outer: Fact::lazy(Rule::Bundle, Vec::new()),
+            program: None,
+        }
+    }
+}
+
+impl Relaxation {
+    pub fn width(&self) -> usize {
+        self.columns.len()
+    }
+
+    pub fn column_of(&self, term: Term) -> Option<usize> {
+        self.places.get(&term).copied()
+    }
+
+    pub fn term(&self, column: usize) -> Term {
+        self.columns[column].term
+    }
+
+    pub fn span_of(&self, column: usize) -> usize {
+        self.columns[column].span
+    }
+
+    pub fn column(&self, column: usize) -> &Span {
+        &self.spans[self.columns[column].span]
+    }
+
+    pub fn entries(&self) -> impl Iterator<Item = &Arc<Entry>> {
+        self.entries.iter().filter(|(_, is_live)| *is_live).map(|(entry, _)| entry)
+    }
+
+    /// `None` if a term has no column, or a number is beyond the floats.
+    pub fn row_of(&self, value: &Linear) -> Option<Row<f64>> {
+        let finite = |number: f64| number.is_finite().then_some(number);
+        let weights = (value.terms().iter())
+            .map(|(term, weight)| Some((self.column_of(*term)?, finite(weight.to_f64())?)));
+        Some(Row::at_least_zero(weights.collect::<Option<_>>()?, finite(value.constant.to_f64())?))
+    }
+
+    pub fn form_of(&self, exact: Linear) -> Option<Arc<Form>> {
+        Some(Arc::new(Form { row: self.row_of(&exact)?, exact }))
+    }
+
+    /// `None` if a bound is too large to compute with.
+    pub fn add_column(&mut self, term: Term, bounds: [Bound; 2]) -> Option<usize> {
+        let column = self.columns.len();
+        let form = Form { exact: term.into(), row: Row::at_least_zero(vec![(column, 1.0)], 0.0) };
+        let span = self.push_span(Arc::new(form), bounds, Some(column))?;
+        let [lower, upper] = self.spans[span].facts();
+        self.outer = Fact::lazy(Rule::Bundle, vec![self.outer.clone(), lower, upper]);
+        self.columns.push(Column { term, span, outer: self.spans[span].range() });
+        Arc::make_mut(&mut self.places).insert(term, column);
+        self.program = None;
+        Some(column)
+    }
+
+    /// Starts to keep bounds on a sum of columns.
+    pub fn add_span(&mut self, value: Linear) -> Option<usize> {
+        if let Some(term) = value.as_term() {
+            return self.column_of(term).map(|column| self.span_of(column));
+        }
+        let form = self.form_of(value)?;
+        let bounds =
+            [self.interval_bound(&form, Side::Above)?, self.interval_bound(&form, Side::Below)?];
+        self.push_span(form, bounds, None)
+    }
+
+    fn push_span(
+        &mut self,
+        form: Arc<Form>,
+        bounds: [Bound; 2],
+        column: Option<usize>,
+    ) -> Option<usize> {
+        bounds.iter().all(|bound| bound.least.abs() < 1e150).then_some(())?;
+        let first_width = -bounds[1].least - bounds[0].least;
+        self.spans.push(Span { form, bounds, column, first_width });
+        Some(self.spans.len() - 1)
+    }
+
+    /// Takes the bound if it is no worse than the one in use.
+    pub fn improve(&mut self, span: usize, side: Side, bound: Bound) {
+        let span = &mut self.spans[span];
+        if bound.least < span.bounds[side as usize].least || !bound.least.is_finite() {
+            return;
+        }
+        span.bounds[side as usize] = bound;
+        if let (Some(column), Some(program)) = (span.column, &mut self.program) {
+            let (lower, upper) = span.range();
+            program.lp.set_bounds(column, lower.min(upper), upper.max(lower));
+        }
+    }
+
+    /// Adds an inequality, or an equality by its halves. `None` as for [`Self::row_of`].
+    pub fn add(&mut self, fact: Fact, opposite: Option<Fact>, origin: Origin) -> Option<()> {
+        let row = Row { is_equality: opposite.is_some(), ..self.row_of(&fact.inequality().value)? };
+        let is_strict =
+            fact.inequality().strict && matches!(origin, Origin::Given(Role::Goal | Role::Premise));
+        self.add_entry(Entry { fact, opposite, row, origin, is_strict });
+        Some(())
+    }
+
+    pub fn add_entry(&mut self, entry: Entry) {
+        if let Some(program) = &mut self.program {
+            program.add(&entry);
+        }
+        self.entries.push((Arc::new(entry), true));
+    }
+
+    pub fn retire(&mut self, is_outdated: impl Fn(&Entry) -> bool) {
+        for (index, (entry, is_live)) in self.entries.iter_mut().enumerate() {
+            if *is_live && is_outdated(entry) {
+                *is_live = false;
+                self.program.iter_mut().for_each(|program| program.lp.retire(index));
+            }
+        }
+    }
+
+    /// How much a row varies over the columns' ranges, or else what its rounding error scales with.
+    pub fn scale_of(&self, row: &Row<f64>) -> f64 {
+        let parts = row.weights.iter().map(|(column, weight)| {
+            let span = self.column(*column);
+            weight.abs() * (span.width() + 1e-5 * span.range().1.abs())
+        });
+        parts.sum::<f64>().max(1e-100)
+    }
+}
