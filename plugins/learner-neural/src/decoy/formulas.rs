@@ -5,6 +5,7 @@ use opacert_numeric::Affine;
 
 use super::linear::gain;
 use super::plans::Plan;
+use super::targets::secret_states;
 use crate::frame::{formula, variable};
 use crate::numbers::significant;
 use crate::system::conditions::flattened;
@@ -89,13 +90,16 @@ impl Writer<'_> {
     fn start(&mut self, aims: &[Affine], corrected: &[usize]) -> Corrected {
         let (system, plan) = (self.system, self.plan);
         let wish: Vec<Expr> = aims.iter().map(|aim| formula(&mut self.graph, aim)).collect();
-        let range = |(state, aim): (usize, &Affine)| {
-            let share = aim.weights.get(&state).cloned().unwrap_or_default();
-            Some(system.start_hull[state].scaled(&share).shifted(&aim.constant))
-        };
-        let known: Vec<Option<Interval>> = aims.iter().enumerate().map(range).collect();
-        let untied: Vec<usize> = (0..aims.len()).filter(|state| !plan.tied[*state]).collect();
-        let everything: Vec<usize> = (0..aims.len()).collect();
+        let known = aims.iter().zip(&system.start_hull).map(|(aim, hull)| Some(image(aim, hull)));
+        let known: Vec<Option<Interval>> = known.collect();
+        // The secret's states are settled first, and the others then make way for them.
+        let (mut everything, secret) = ((0..aims.len()).collect::<Vec<_>>(), secret_states(system));
+        everything.sort_by_key(|state| !secret.contains(state));
+        let untied: Vec<usize> =
+            everything.iter().copied().filter(|state| !plan.tied[*state]).collect();
+        let corrected: Vec<usize> =
+            untied.iter().copied().filter(|state| corrected.contains(state)).collect();
+        let corrected = &corrected[..];
         let cases = plan.target.iter().map(|region| {
             let moved = self.clamped(region, &everything, &wish, &known);
             let distance = self.distance(&wish, &moved, &telling(&plan.target, &everything));
@@ -143,10 +147,14 @@ impl Writer<'_> {
     ) -> Vec<Option<Interval>> {
         let (system, plan, graph) = (self.system, self.plan, &mut self.graph);
         let untied: Vec<usize> = (0..aims.len()).filter(|state| !plan.tied[*state]).collect();
-        let anchor: Vec<f64> = plan.reference.anchor.iter().map(Rational::to_f64).collect();
-        let Some(gain) = plan.price.and_then(|p| gain(system, &anchor, &untied, steered, p)) else {
-            let is_kept = |index: usize| !corrected && system.axes[index].0.len() == 1;
-            return (0..wish.len()).map(|i| is_kept(i).then(|| system.axes[i].hull())).collect();
+        let anchor = &plan.reference.anchor;
+        let Some(gain) = plan.price.and_then(|p| gain(system, anchor, &untied, steered, p)) else {
+            let range = |index: usize| {
+                let is_kept = !corrected && system.axes[index].0.len() == 1;
+                is_kept
+                    .then(|| image(&plan.reference.aim(system, index), &system.axes[index].hull()))
+            };
+            return (0..wish.len()).map(range).collect();
         };
         let own: Vec<Expr> = (0..wish.len()).map(|index| graph.variable(index)).collect();
         let next = graph.import_values(&system.graph, &system.dynamics, &own);
@@ -200,6 +208,11 @@ impl Writer<'_> {
         let terms = terms.collect();
         self.graph.sum(terms, Rational::ZERO)
     }
+}
+
+/// The range of an aim, given that of its one variable.
+fn image(aim: &Affine, range: &Interval) -> Interval {
+    range.scaled(&aim.weights.values().cloned().sum()).shifted(&aim.constant)
 }
 
 /// Those of the variables in which the regions may differ.

@@ -57,19 +57,26 @@ pub fn equilibrium(system: &System, goal: &[f64]) -> Vec<Rational> {
         near(point[variable], leeway[variable]).clamp(range.lower.clone(), range.upper.clone())
     };
     let rounded: Vec<Rational> = (0..goal.len()).map(round).collect();
-    let rows = (0..states).filter_map(|state| drift_row(system, state)).collect();
-    let exact = solve_equations(rows, rounded.clone());
-    let fits = |v: usize| {
-        ranges[v].contains(&exact[v]) && (exact[v].to_f64() - point[v]).abs() < 0.2 * leeway[v]
-    };
-    if (0..goal.len()).all(fits) { exact } else { rounded }
+    let exact = exact_rest(system, rounded.clone(), &Rational::ONE);
+    if exact.iter().zip(&ranges).all(|(value, range)| range.contains(value)) {
+        exact
+    } else {
+        rounded
+    }
 }
 
-/// How far a state moves in a step, if that is affine.
-pub fn drift_row(system: &System, state: usize) -> Option<Row<Rational>> {
-    let mut drift = Affine::of(&system.graph, system.dynamics[state])?;
-    drift.add(&-Rational::ONE, &crate::frame::variable(state));
-    Some(Row::equal_to_zero(drift.weights.into_iter().collect(), drift.constant))
+/// Changes the guess a little, if that makes every affine step leave it exactly where it is. The
+/// steps' constants count with the given weight: 1 for a point, and 0 for a shift.
+pub fn exact_rest(system: &System, guess: Vec<Rational>, weight: &Rational) -> Vec<Rational> {
+    let rows = system.dynamics.iter().enumerate().filter_map(|(state, next)| {
+        let mut drift = Affine::of(&system.graph, *next)?;
+        drift.add(&-Rational::ONE, &crate::frame::variable(state));
+        Some(Row::equal_to_zero(drift.weights.into_iter().collect(), drift.constant * weight))
+    });
+    let exact = solve_equations(rows.collect(), guess.clone());
+    let is_near =
+        |index: usize| (&exact[index] - &guess[index]).to_f64().abs() < 0.2 * system.leeway[index];
+    if (0..guess.len()).all(is_near) { exact } else { guess }
 }
 
 /// The linear-quadratic regulator at a point: how much of each input (a row) to add for each unit

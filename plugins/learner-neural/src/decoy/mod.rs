@@ -6,6 +6,7 @@ mod given;
 mod hazards;
 mod linear;
 mod plans;
+mod reference;
 mod targets;
 mod ties;
 mod training;

@@ -125,7 +125,7 @@ pub struct Clamp<'a> {
     pub source: &'a Graph,
     pub region: &'a Region,
     pub insets: &'a [Rational],
-    /// Ascending.
+    /// In the order in which they are settled.
     pub movable: &'a [usize],
 }
 
@@ -136,7 +136,7 @@ impl Clamp<'_> {
         for &variable in self.movable {
             let (wish, mut value) = (values[variable], values[variable]);
             for coupling in &self.region.coupled {
-                let last = coupling.variables.iter().rfind(|index| self.movable.contains(index));
+                let last = self.movable.iter().rfind(|index| coupling.variables.contains(index));
                 let border = coupling.borders.iter().find(|border| border.0 == variable);
                 if let Some((_, slope, root)) = border.filter(|_| last == Some(&variable)) {
                     let root = graph.import_values(self.source, &[*root], values)[0];
