@@ -69,7 +69,7 @@ impl<'a> Campaign<'a> {
         for index in 0..self.attempts.len() {
             let worked_on = self.attempts[..index]
                 .iter()
-                .filter(|attempt| attempt.tried_with == effort.slices)
+                .filter(|attempt| (effort.slices..f64::INFINITY).contains(&attempt.tried_with))
                 .count();
             while worked_on < effort.most_decoys
                 && self.attempts[index].tier <= tier

@@ -5,7 +5,7 @@ use opacert_model::{Cond, Expr, Function, Graph, Node, Norm, Rational, Relation}
 use opacert_numeric::{Tape, conjuncts};
 
 use crate::algebra::{Form, convex_pieces, rewrite, shorten};
-use crate::plant::Plant;
+use crate::plant::{Plant, levels};
 
 const SCALE_SAMPLES: usize = 16;
 const MOST_PIECES: usize = 6;
@@ -19,13 +19,15 @@ pub struct Check {
     pub given: Option<Cond>,
     /// It compares outputs with δ.
     pub is_distance: bool,
+    /// It says that a variable has one of its listed values, so its slope means nothing.
+    pub is_mode: bool,
     /// A typical size of the excess.
     pub scale: f64,
 }
 
 impl Check {
     pub fn new(excess: Expr, scale: f64) -> Self {
-        Self { excess, strict: false, given: None, is_distance: false, scale }
+        Self { excess, strict: false, given: None, is_distance: false, is_mode: false, scale }
     }
 }
 
@@ -83,6 +85,7 @@ fn check(graph: &mut Graph, excess: Expr) -> Check {
 fn of_set(graph: &mut Graph, set: Cond, given: Option<Cond>) -> Vec<Check> {
     let mut checks = Vec::new();
     for part in conjuncts(graph, set) {
+        let is_mode = levels(graph, part).is_some_and(|(_, values)| values.len() > 1);
         let (excesses, strict) = match *graph.node(part.0) {
             Node::Compare(value, Relation::Equal) => (vec![value, graph.negated(value)], false),
             _ => {
@@ -93,6 +96,7 @@ fn of_set(graph: &mut Graph, set: Cond, given: Option<Cond>) -> Vec<Check> {
         checks.extend(excesses.into_iter().map(|excess| Check {
             strict,
             given,
+            is_mode,
             ..check(graph, excess)
         }));
     }

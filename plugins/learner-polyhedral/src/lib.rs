@@ -9,6 +9,7 @@
 mod algebra;
 mod campaign;
 mod checks;
+mod covers;
 mod decoy;
 mod finite;
 mod invariant;

@@ -159,7 +159,7 @@ impl Plant {
 }
 
 /// Reads `v == a or v == b or ...` as a variable and its values, ascending.
-fn levels(graph: &Graph, condition: Cond) -> Option<(usize, Vec<Rational>)> {
+pub fn levels(graph: &Graph, condition: Cond) -> Option<(usize, Vec<Rational>)> {
     let (mut pending, mut found) = (vec![condition], Vec::new());
     while let Some(option) = pending.pop() {
         match graph.node(option.0) {

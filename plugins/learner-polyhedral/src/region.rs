@@ -3,8 +3,8 @@
 use opacert_model::{Cond, Graph, Rational};
 use opacert_numeric::{Sampler, Tape};
 
-use crate::algebra::convex_pieces;
 use crate::campaign::{Campaign, Effort};
+use crate::covers::covers;
 use crate::decoy::Decoy;
 use crate::meter::Meter;
 use crate::numbers::simplest;
@@ -13,9 +13,6 @@ use crate::setting::Setting;
 use crate::solution::{Solution, is_below};
 use crate::tolerance::STRICT;
 
-const MOST_PIECES: usize = 64;
-/// The pieces of the non-secret set that are tried, the nearest first.
-const MOST_COVERS: usize = 4;
 /// A gap between the starts of at least this share of their spread is where they are cut.
 const WIDE_GAP: f64 = 0.3;
 
@@ -183,46 +180,4 @@ fn cut_across(setting: &Setting, state: usize) -> Option<(usize, Rational)> {
     let (middle, room) = (0.5 * (lower + upper), 1e-3 * (upper - lower));
     (most - least > STRICT * setting.plant.width(state))
         .then(|| (state, simplest(middle - room, middle + room)))
-}
-
-/// The pieces of the non-secret set in which a decoy can be, the nearest to the starts first.
-fn covers(plant: &Plant, graph: &mut Graph, starts: Cond, seed: u64) -> Vec<Cond> {
-    let whole = plant.decoy.on_its_side;
-    let pieces = convex_pieces(graph, whole, MOST_PIECES);
-    if pieces.len() == 1 {
-        return pieces;
-    }
-    let mut rng = fastrand::Rng::with_seed(seed);
-    let mut sample = |graph: &Graph, set: Cond| {
-        let mut sampler = Sampler::new(graph, &plant.variables, set);
-        (0..24).map_while(|_| sampler.sample(&mut rng, 0.5)).collect::<Vec<_>>()
-    };
-    let secret = sample(graph, starts);
-    let telling = plant.telling_states();
-    let mut ranked = Vec::new();
-    for cover in pieces {
-        let usable = graph.all(vec![
-            if plant.masks() { plant.decoy.is_state } else { plant.decoy.may_start },
-            cover,
-        ]);
-        let decoys = sample(graph, usable);
-        let distance = |x: &Vec<f64>, decoy: &Vec<f64>| {
-            telling
-                .iter()
-                .map(|state| (x[*state] - decoy[plant.twin(*state)]).abs() / plant.width(*state))
-                .sum::<f64>()
-        };
-        let nearest = |x: &Vec<f64>| {
-            decoys.iter().map(|decoy| distance(x, decoy)).fold(f64::INFINITY, f64::min)
-        };
-        if !decoys.is_empty() {
-            ranked.push((secret.iter().map(nearest).sum::<f64>(), cover));
-        }
-    }
-    ranked.sort_by(|a, b| a.0.total_cmp(&b.0));
-    let mut covers: Vec<Cond> = ranked.iter().take(MOST_COVERS).map(|(_, cover)| *cover).collect();
-    if covers.is_empty() || plant.masks() && covers.len() > 1 {
-        covers.push(whole);
-    }
-    covers
 }

@@ -8,7 +8,7 @@ use super::likeness::Likeness;
 use super::mixture::mixture;
 use super::options::{best_option, dodges, switches};
 use super::starts::{Mover, adjusted};
-use super::steer::{Priority, steer};
+use super::steer::{Priority, Steering, steer};
 use super::straighten::straighten;
 use super::symmetry::symmetry;
 use super::tune::tune;
@@ -85,12 +85,12 @@ impl Idea {
             &[Self::Symmetry],
             &followers(Itself, true, &[Copy]),
             &followers(Mixture, true, &[Copy]),
+            &followers(Blend, false, &[Steer(Outputs), Steer(States)]),
             &followers(
                 Reserve,
                 true,
                 &[Feedback(1.0), Steer(Outputs), Steer(States), Feedback(100.0)],
             ),
-            &followers(Blend, false, &[Steer(Outputs), Steer(States)]),
             &followers(Itself, true, &[Steer(States), Steer(Outputs), AvoidWalls]),
             &followers(Itself, false, &[Feedback(1.0), Feedback(0.01), Switch(Outputs)]),
             &followers(Reserve, true, &[Copy, Feedback(0.01)]),
@@ -113,7 +113,12 @@ impl Idea {
             Self::Image { likeness, .. } => {
                 let image = likeness.family(setting.plant, &mut setting.graph, &mut parameters)?;
                 let input = match likeness.cancels {
-                    true => steer(setting, &image.anchor, Priority::States, None, &image.input)?,
+                    true => steer(
+                        setting,
+                        &image.anchor,
+                        Steering { priority: Priority::States, keep: None, saturates: false },
+                        &image.input,
+                    )?,
                     false => image.input,
                 };
                 Decoy { input, ..image }
@@ -160,7 +165,7 @@ fn follower(
         }
         Law::Steer(priority) => {
             let keep = adjust.then(|| parameters.add(&mut setting.graph, 0.0, 1.0));
-            steer(setting, &anchor, priority, keep, &copied)?
+            steer(setting, &anchor, Steering { priority, keep, saturates: true }, &copied)?
         }
         Law::Feedback(thrift) => with_feedback(setting, parameters, &anchor, copied, thrift)?,
         Law::Switch(priority) => {
@@ -168,8 +173,13 @@ fn follower(
             best_option(setting, &anchor, priority, options)?
         }
         Law::Dodge => {
-            let direct = steer(setting, &anchor, Priority::States, None, &copied)
-                .filter(|_| plant.masks())?;
+            let direct = steer(
+                setting,
+                &anchor,
+                Steering { priority: Priority::States, keep: None, saturates: true },
+                &copied,
+            )
+            .filter(|_| plant.masks())?;
             let options =
                 [vec![within_limits(setting, direct.clone())], dodges(setting, &direct)].concat();
             best_option(setting, &anchor, Priority::Outputs, options)?

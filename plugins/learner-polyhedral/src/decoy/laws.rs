@@ -34,16 +34,26 @@ fn clamped(
         mentioned.retain(|variable| steerable.contains(variable));
         // Of several inputs under one limit, the last gives way.
         let Some(&input) = mentioned.last() else { continue };
-        let Some(slope) = slope_in(graph, *excess, input, false) else { continue };
-        let Node::Constant(gain) = graph.node(slope.gain.0).clone() else { continue };
-        let rest = rewrite(graph, slope.rest, &plant.as_inputs(&inputs));
-        let edge = graph.scaled(-Rational::ONE / &gain, rest);
-        let value = &mut inputs[input - plant.inputs().start];
-        *value = if gain.is_positive() {
-            graph.min(vec![*value, edge])
-        } else {
-            graph.max(vec![*value, edge])
-        };
+        let index = input - plant.inputs().start;
+        let others: Vec<_> =
+            plant.as_inputs(&inputs).into_iter().filter(|(other, _)| *other != input).collect();
+        inputs[index] = clamped_by(graph, inputs[index], *excess, input, &others);
     }
     rewrite_all(graph, &inputs, &[])
+}
+
+/// A value for a variable, clamped so that the excess is at most zero if it is affine in that.
+/// `bindings` give the excess's other variables.
+pub fn clamped_by(
+    graph: &mut Graph,
+    value: Expr,
+    excess: Expr,
+    variable: usize,
+    bindings: &[(usize, Expr)],
+) -> Expr {
+    let Some(slope) = slope_in(graph, excess, variable, false) else { return value };
+    let Node::Constant(gain) = graph.node(slope.gain.0).clone() else { return value };
+    let rest = rewrite(graph, slope.rest, bindings);
+    let edge = graph.scaled(-Rational::ONE / &gain, rest);
+    if gain.is_positive() { graph.min(vec![value, edge]) } else { graph.max(vec![value, edge]) }
 }

@@ -173,6 +173,9 @@ impl Builder<'_> {
             let terms: Vec<Expr> =
                 sources.iter().map(|source| plant.secret.state[*source]).collect();
             let unknowns = self.vary(state, &terms);
+            if plant.is_discrete(state) && !plant.telling_states().contains(&state) {
+                self.keep(plant.secret.state[state]);
+            }
             map.push(sources.into_iter().map(Some).chain([None]).zip(unknowns).collect());
         }
         for input in plant.steerable() {

@@ -3,6 +3,7 @@
 use opacert_model::{Expr, Graph, Node, Rational};
 use opacert_numeric::Tape;
 
+use super::laws::clamped_by;
 use crate::algebra::{Form, range_of, rewrite, rewrite_all, slope_in};
 use crate::numbers::simplest;
 use crate::setting::Setting;
@@ -21,15 +22,24 @@ pub enum Priority {
     States,
 }
 
-/// Inputs after which the decoy is as far from its anchor as `keep` times its distance now, in as
-/// many respects as there are inputs. Inputs that are not needed stay as in `otherwise`.
+#[derive(Clone, Copy)]
+pub struct Steering {
+    pub priority: Priority,
+    /// The share of its distance from the anchor that the decoy keeps over a step.
+    pub keep: Option<Expr>,
+    /// The inputs will be clamped into their ranges.
+    pub saturates: bool,
+}
+
+/// Inputs that bring the decoy to its anchor, in as many respects as there are inputs. Inputs that
+/// are not needed stay as in `otherwise`.
 pub fn steer(
     setting: &mut Setting,
     anchor: &[Expr],
-    priority: Priority,
-    keep: Option<Expr>,
+    steering: Steering,
     otherwise: &[Expr],
 ) -> Option<Vec<Expr>> {
+    let Steering { priority, keep, saturates } = steering;
     let (plant, states) = (setting.plant, states_by_effect(setting));
     let graph = &mut setting.graph;
     let mut open = plant.steerable();
@@ -80,14 +90,46 @@ pub fn steer(
         if let Some((input, value)) = solved {
             open.retain(|other| *other != input);
             misses = rewrite_all(&mut setting.graph, &misses, &[(UNKNOWN + input, value)]);
-            inputs = rewrite_all(&mut setting.graph, &inputs, &[(UNKNOWN + input, value)]);
+            inputs = settle(setting, inputs, input, value, saturates);
         }
     }
-    let unused: Vec<_> = open
+    let is_steered = open.len() < wanted;
+    for input in open {
+        inputs = settle(setting, inputs, input, otherwise[input - plant.inputs().start], saturates);
+    }
+    is_steered.then_some(inputs)
+}
+
+/// Gives an unknown input its value. Those that were solved for earlier matter more: it gives way to
+/// keep them within their limits, and they make up for what its own limits take from it.
+fn settle(
+    setting: &mut Setting,
+    mut inputs: Vec<Expr>,
+    input: usize,
+    mut value: Expr,
+    saturates: bool,
+) -> Vec<Expr> {
+    let (plant, graph, unknown) = (setting.plant, &mut setting.graph, UNKNOWN + input);
+    let own = input - plant.inputs().start;
+    let is_used = inputs
         .iter()
-        .map(|input| (UNKNOWN + input, otherwise[input - plant.inputs().start]))
-        .collect();
-    (open.len() < wanted).then(|| rewrite_all(&mut setting.graph, &inputs, &unused))
+        .enumerate()
+        .any(|(index, other)| index != own && graph.variables_in([other.0]).contains(&unknown));
+    if saturates && is_used {
+        let mut limits: Vec<Expr> = setting.checks.input.iter().map(|check| check.excess).collect();
+        limits.sort_by_key(|limit| graph.variables_in([limit.0]).contains(&input));
+        for limit in rewrite_all(graph, &limits, &plant.as_inputs(&inputs)) {
+            if graph
+                .variables_in([limit.0])
+                .iter()
+                .all(|variable| *variable < UNKNOWN || *variable == unknown)
+            {
+                value = clamped_by(graph, value, limit, unknown, &[]);
+            }
+        }
+    }
+    inputs[own] = value;
+    rewrite_all(graph, &inputs, &[(unknown, value)])
 }
 
 /// The states, those first that the steerable inputs move the most for their range.

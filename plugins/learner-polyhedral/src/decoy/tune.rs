@@ -155,7 +155,7 @@ impl Tuner<'_, '_> {
                 score.breach = score.breach.max(excess + if touches { STRICT } else { 0.0 });
             }
             let places = self.watched.entry(run).or_default();
-            if excess.is_finite() && !places.contains(&(step, slot)) {
+            if excess.is_finite() && !check.is_mode && !places.contains(&(step, slot)) {
                 places.push((step, slot));
                 places.sort_unstable();
             }

@@ -10,6 +10,8 @@ use crate::tolerance::NOISE;
 
 /// The first cuts give up this share of their margin, and later ones less and less.
 const FIRST_ADVANCE: f64 = 0.2;
+/// How far from the samples a cut may lie, in their spreads: for the outputs, and for the walls.
+const LEASHES: [f64; 2] = [3.0, 0.5];
 /// Lemmas are tried until there is no credit left. One that is found earns some.
 const LEMMA_CREDIT: usize = 4;
 const MOST_LEMMAS: usize = 12;
@@ -102,7 +104,13 @@ impl<'a, 'b> Backward<'a, 'b> {
             self.lemma_credit -= 1;
         }
         let advance = 1.0 / (1.0 / FIRST_ADVANCE + depth as f64);
-        let cutter = Cutter::new(self.pair, &goal, &peak, advance);
+        let cutter = Cutter::new(
+            self.pair,
+            &goal,
+            &peak,
+            advance,
+            LEASHES[usize::from(origin.is_about_walls)],
+        );
         let clause = match cutter
             .row()
             .or_else(|| cutter.two_rows())

@@ -17,8 +17,6 @@ const LARGEST_MULTIPLIER: f64 = 50.0;
 const PRICE: f64 = 1e-3;
 const MOST_ROWS: usize = 80;
 const MOST_LITERALS: usize = 6;
-/// How far from the samples a new row may lie, in their spreads along it.
-const FURTHEST: f64 = 0.5;
 const MOST_SPLITS: usize = 6;
 
 /// A side of the polyhedron, on which the row is at or above zero. Its span is 1.
@@ -42,6 +40,8 @@ pub struct Cutter<'a, 'b> {
     sides: Vec<Side>,
     /// The share of its distance from the samples by which a new row is moved towards them.
     advance: f64,
+    /// How far from the samples a new row may lie, in their spreads along it.
+    leash: f64,
 }
 
 /// A sample from which the goal seems to be missed, and the inputs with which.
@@ -66,9 +66,9 @@ fn weight_of(row: &Row<f64>, variable: usize) -> f64 {
 }
 
 impl<'a, 'b> Cutter<'a, 'b> {
-    pub fn new(pair: &'b Pair<'a>, goal: &Goal, peak: &'b Peak, advance: f64) -> Self {
+    pub fn new(pair: &'b Pair<'a>, goal: &Goal, peak: &'b Peak, advance: f64, leash: f64) -> Self {
         let (misses, places) = pair.oracle.describe(pair.question(goal, &[]), peak);
-        let mut cutter = Self { pair, peak, sides: Vec::new(), advance };
+        let mut cutter = Self { pair, peak, sides: Vec::new(), advance, leash };
         misses.into_iter().for_each(|row| cutter.add(1.0, row, !goal.strict, true));
         let domain = pair.domain(goal.stage);
         let is_bounded = |variable: &&usize| {
@@ -343,7 +343,7 @@ impl<'a, 'b> Cutter<'a, 'b> {
         // Far from the samples the step may be quite different, so the row stays near them.
         let least = keeps.iter().map(|point| row.value_at(point)).fold(f64::INFINITY, f64::min);
         let spread = -slack - least;
-        let slack = if spread > STRICT * span { slack.min(FURTHEST * spread) } else { slack };
+        let slack = if spread > STRICT * span { slack.min(self.leash * spread) } else { slack };
         let step = advance * slack;
         let rounded = |care: f64| {
             let near = form(&|variable, weight| {

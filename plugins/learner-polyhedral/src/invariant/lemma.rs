@@ -19,9 +19,9 @@ const LEAST_DEPTH: f64 = 1e-3;
 /// A lemma has to cut this deep, beside a row that only has to keep the samples.
 const WORTHWHILE: f64 = 0.3;
 /// The share of the deepest cut that is kept when the numbers are made short.
-const KEPT_DEPTH: f64 = 0.7;
-/// How far inside the row a curved step has to end, as a share of the depth.
-const CURVED_ROOM: f64 = 0.003;
+const KEPT_DEPTH: f64 = 0.8;
+/// Along a curved step the row has to fall by this share of what the last guess rose.
+const CURVED_ROOM: f64 = 0.05;
 
 /// A row that holds at the samples, fails at `point`, and is kept by steps on which the facts hold.
 pub fn lemma(pair: &Pair, point: &[f64], facts: &[Fact]) -> Option<Clause> {
@@ -69,7 +69,12 @@ pub fn lemma(pair: &Pair, point: &[f64], facts: &[Fact]) -> Option<Clause> {
             return Some(clause);
         };
         let after: Vec<f64> = pair.next.borrow_mut().run(&peak.point).values().collect();
-        lp.add_row(&descent(&peak.point, &after, if peak.curved { CURVED_ROOM } else { 0.0 }));
+        let room = if peak.curved {
+            CURVED_ROOM * (row.value_at(&after) - row.value_at(&peak.point))
+        } else {
+            0.0
+        };
+        lp.add_row(&Row { constant: -room, ..descent(&peak.point, &after, 0.0) });
         guesses += 1;
         if guesses == GUESSES {
             break;
@@ -82,6 +87,6 @@ pub fn lemma(pair: &Pair, point: &[f64], facts: &[Fact]) -> Option<Clause> {
 fn with_offset(pair: &Pair, form: Affine, top: f64, depth: f64) -> Affine {
     let noise = NOISE * pair.span(&float_row(&form, 1.0));
     let exact = snap(top, noise);
-    let edge = if exact.bits() <= 12 { exact } else { simplest(top - noise, top + 0.1 * depth) };
+    let edge = if exact.bits() <= 12 { exact } else { simplest(top - noise, top + 0.02 * depth) };
     Affine { constant: -edge, ..form }
 }

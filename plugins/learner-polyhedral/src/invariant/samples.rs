@@ -91,6 +91,15 @@ impl<'a> Samples<'a> {
         self.runs[run].steps[..=step].to_vec()
     }
 
+    /// The points at which the runs began.
+    pub fn starts(&self) -> impl Iterator<Item = &Vec<f64>> {
+        self.points
+            .iter()
+            .zip(&self.origins)
+            .filter(|(_, (_, step))| *step == 0)
+            .map(|(point, _)| point)
+    }
+
     /// The points from which a run went on.
     pub fn with_successors(&self) -> Vec<&Vec<f64>> {
         let goes_on = |(run, step): &(usize, usize)| step + 1 < self.runs[*run].steps.len();

@@ -13,10 +13,14 @@ use crate::oracle::{Fact, Peak, float_row};
 use crate::tolerance::NOISE;
 
 const ROUNDS: usize = 20;
+/// After so many rounds the offsets only rise.
+const FREE_ROUNDS: usize = 6;
 /// The tangents' terms that are evaluated in the search for their fixed point.
 const SWEEP_WORK: usize = 2_000_000;
 /// An invariant is final if no offset could shed this share of its distance from the samples.
 const SETTLED: f64 = 0.1;
+/// The room that a row leaves a curved set of starts, as a share of its spread.
+const CURVED_START: f64 = 2e-3;
 /// How many times further than the last step went an offset may move in one round.
 const TRUST: f64 = 6.0;
 
@@ -78,9 +82,10 @@ impl Direction {
         };
         let (floor, cap) = (end(f64::min), end(f64::max));
         let edges: Vec<f64> = elsewhere.iter().map(|row| -NOISE * pair.span(row)).collect();
-        let inside = pair.samples.points.iter().filter(|point| {
+        let is_inside = |point: &&Vec<f64>| {
             elsewhere.iter().zip(&edges).all(|(row, edge)| row.value_at(point) < *edge)
-        });
+        };
+        let inside = pair.samples.points.iter().filter(is_inside);
         let values = inside.map(|point| row.value_at(point));
         let (least, seen) =
             values.fold((cap, floor), |(least, most), value| (least.min(value), most.max(value)));
@@ -92,9 +97,23 @@ impl Direction {
         {
             return None;
         }
+        let at_the_start = pair.maximise(
+            &pair.goal_within(Stage::Start, &form, cell),
+            &[],
+            f64::NEG_INFINITY,
+            None,
+        );
+        let found = at_the_start.map_or(floor, |peak| match recognise(peak.value, 0.1 * noise) {
+            None if peak.curved => peak.value + CURVED_START * (seen - least),
+            _ => peak.value,
+        });
         let first = pair
-            .maximise(&pair.goal_within(Stage::Start, &form, cell), &[], f64::NEG_INFINITY, None)
-            .map_or(floor, |peak| peak.value);
+            .samples
+            .starts()
+            .filter(is_inside)
+            .map(|start| row.value_at(start))
+            .filter(|value| *value > found + noise)
+            .fold(found, f64::max);
         Some(Self {
             after_a_step: pair.goal_within(Stage::Step, &form, cell),
             cell: cell.clone(),
@@ -182,7 +201,11 @@ impl<'a, 'b> Template<'a, 'b> {
             if self.is_invariant(&offsets, &after) && round > 0 {
                 after = self.step(&offsets, Care::Thorough);
             }
-            let next = self.fixed_point(&offsets, &after, fineness);
+            let mut next = self.fixed_point(&offsets, &after, fineness);
+            // Tangents of a step that is not concave can send the offsets up and down for ever.
+            if round >= FREE_ROUNDS {
+                next.iter_mut().zip(&offsets).for_each(|(next, last)| *next = next.max(*last));
+            }
             if self.is_invariant(&offsets, &after) && round > 0 {
                 let mut rows = self.directions.iter().enumerate();
                 let is_settled = rows.all(|(row, direction)| {
@@ -191,7 +214,7 @@ impl<'a, 'b> Template<'a, 'b> {
                             + SETTLED * (offsets[row] - direction.seen)
                 });
                 invariant = Some(offsets);
-                if is_settled || round > ROUNDS / 2 {
+                if is_settled {
                     break;
                 }
             }

@@ -2,11 +2,12 @@
 
 use opacert_lp::{Constraint, Lp, Row, Status};
 
-use super::linearise::Choices;
+use super::Objective;
+use super::linearise::{Choices, Side};
 use super::search::{Model, Piece, Search};
 use crate::tolerance::{NOISE, STRICT};
 
-const ROUNDS: usize = 16;
+const ROUNDS: usize = 24;
 /// What it costs to break a side by its whole span, in multiples of the objective's scale.
 const PENALTY: f64 = 8.0;
 /// A curved side counts as met when it is broken by at most this share of its span.
@@ -31,26 +32,28 @@ impl Search<'_> {
         let scale = self.question.objective.scale;
         let mut model = self.model(piece, piece.at.clone());
         let mut reach: Vec<f64> = self.bounds.iter().map(|(low, high)| high - low).collect();
-        let (mut best, mut target) = self.solve(&model, &reach);
+        let (mut best, mut target) = self.solve(&model, &[], &reach);
         if !model.curved || best.value == f64::NEG_INFINITY {
             piece.at = target;
             return best;
         }
         let mut merit =
             if self.shortfall(&model) <= 0.1 * NOISE { height(&model) } else { f64::NEG_INFINITY };
+        let mut cuts: Vec<(usize, Side)> = Vec::new();
         for _ in 0..ROUNDS {
             let trial = self.model(piece, target);
+            let is_cut_off = self.update_cuts(&mut cuts, &model, &trial);
             let trial_merit = height(&trial) - PENALTY * scale * self.shortfall(&trial);
             if trial_merit > merit {
                 (merit, model) = (trial_merit, trial);
-            } else {
+            } else if !is_cut_off || (height(&trial) - best.value).abs() > NOISE * scale {
                 for (reach, (from, to)) in reach.iter_mut().zip(model.at.iter().zip(&trial.at)) {
                     if (from - to).abs() > 1e-3 * *reach {
                         *reach = SHRINK * (from - to).abs();
                     }
                 }
             }
-            let (climb, next) = self.solve(&model, &reach);
+            let (climb, next) = self.solve(&model, &cuts, &reach);
             if climb.value == f64::NEG_INFINITY {
                 break;
             }
@@ -67,6 +70,27 @@ impl Search<'_> {
         Climb { value, ..best }
     }
 
+    /// The tangents of a convex side hold everywhere, so those from points that broke it are kept,
+    /// for as long as they are seen to lie outside it. Returns whether one was added.
+    fn update_cuts(&self, cuts: &mut Vec<(usize, Side)>, model: &Model, trial: &Model) -> bool {
+        let is_outside = |(index, cut): &(usize, Side), other: &Model| {
+            other
+                .sides
+                .get(*index)
+                .is_some_and(|side| cut.row.value_at(&other.at) >= side.row.value_at(&other.at))
+        };
+        cuts.retain(|cut| is_outside(cut, trial));
+        let before = cuts.len();
+        let broken =
+            trial.sides.iter().enumerate().filter(|(_, side)| {
+                !side.row.is_equality && self.share(&side.row, &trial.at) < -NOISE
+            });
+        cuts.extend(
+            broken.map(|(index, side)| (index, side.clone())).filter(|cut| is_outside(cut, model)),
+        );
+        cuts.len() > before
+    }
+
     fn shortfall(&self, model: &Model) -> f64 {
         let broken = |row: &Row<f64>| {
             let share = self.share(row, &model.at);
@@ -75,8 +99,31 @@ impl Search<'_> {
         model.sides.iter().chain(&self.sides).map(|side| broken(&side.row)).fold(0.0, f64::max)
     }
 
+    fn inset(&self, side: &Side) -> f64 {
+        if side.strict { 0.1 * STRICT * self.span(&side.row) } else { 0.0 }
+    }
+
+    fn add_side(&self, lp: &mut Lp, side: &Side) {
+        if side.strict {
+            lp.add_row(&Row { constant: side.row.constant - self.inset(side), ..side.row.clone() });
+        } else {
+            lp.add_row(&side.row);
+        }
+    }
+
+    /// An objective of several parts gets one more column, for the least of them.
+    fn base_program(&self, objective: &[(usize, f64)]) -> Lp {
+        let Objective { parts, scale, .. } = self.question.objective;
+        let least = (parts.len() > 1).then_some((-scale, *scale));
+        let mut lp = Lp::new(&self.bounds.iter().copied().chain(least).collect::<Vec<_>>());
+        self.sides.iter().for_each(|side| self.add_side(&mut lp, side));
+        lp.maximize(objective);
+        self.oracle.meter.spend((2 + lp.pivots() / 16) * self.sides.len());
+        lp
+    }
+
     /// The maximum of the model within reach of its point, and where it lies.
-    fn solve(&self, model: &Model, reach: &[f64]) -> (Climb, Vec<f64>) {
+    fn solve(&self, model: &Model, cuts: &[(usize, Side)], reach: &[f64]) -> (Climb, Vec<f64>) {
         let mut climb = Climb {
             value: f64::NEG_INFINITY,
             duals: Vec::new(),
@@ -93,15 +140,10 @@ impl Search<'_> {
         {
             return (Climb { rests_on: Choices::MAX, ..climb }, model.at.clone());
         }
-        let (least, mut bounds) = (self.bounds.len(), self.bounds.clone());
-        if parts.len() > 1 {
-            let size = parts
-                .iter()
-                .map(|part| part.value_at(&model.at).abs() + self.span(part))
-                .fold(0.0, f64::max);
-            bounds.push((-size, size));
-        }
-        let mut lp = Lp::new(&bounds);
+        let least = self.bounds.len();
+        let objective = if let [only] = &parts[..] { &only.weights[..] } else { &[(least, 1.0)] };
+        let mut lp = self.base.get_or_init(|| self.base_program(objective)).clone();
+        let pivots = lp.pivots();
         for (column, ((low, high), (at, reach))) in
             self.bounds.iter().zip(model.at.iter().zip(reach)).enumerate()
         {
@@ -109,31 +151,26 @@ impl Search<'_> {
                 lp.set_bounds(column, low.max(at - reach), high.min(at + reach));
             }
         }
-        let sides: Vec<_> = self.sides.iter().chain(&model.sides).collect();
-        let inset = |index: usize| {
-            if sides[index].strict { 0.1 * STRICT * self.span(&sides[index].row) } else { 0.0 }
-        };
-        for (index, side) in sides.iter().enumerate() {
-            if side.strict {
-                lp.add_row(&Row { constant: side.row.constant - inset(index), ..side.row.clone() });
-            } else {
-                lp.add_row(&side.row);
-            }
-        }
-        let status = if let [only] = &parts[..] {
-            lp.maximize(&only.weights)
-        } else {
+        let own = || model.sides.iter().chain(cuts.iter().map(|(_, cut)| cut));
+        own().for_each(|side| self.add_side(&mut lp, side));
+        if parts.len() > 1 {
+            let size = parts
+                .iter()
+                .map(|part| part.value_at(&model.at).abs() + self.span(part))
+                .fold(0.0, f64::max);
+            lp.set_bounds(least, -size, size);
             for part in &parts {
                 lp.add_row(&Row::at_least_zero(
                     [&part.weights[..], &[(least, -1.0)]].concat(),
                     part.constant,
                 ));
             }
-            lp.maximize(&[(least, 1.0)])
-        };
-        self.oracle.meter.spend(
-            10 + 2 * sides.len() + lp.pivots() * (2 + (least * least + 4 * sides.len()) / 100),
-        );
+        }
+        let status = lp.maximize(objective);
+        let (rows, pivots) = (self.sides.len() + model.sides.len(), 1 + lp.pivots() - pivots);
+        self.oracle
+            .meter
+            .spend(12 + 3 * model.sides.len() + pivots * (2 + (least * least + 6 * rows) / 100));
 
         let point: Vec<f64> = self
             .bounds
@@ -148,9 +185,9 @@ impl Search<'_> {
         }
         for (constraint, multiplier) in lp.multipliers(1e-11) {
             let Constraint::Row(index) = constraint else { continue };
-            let Some(side) = sides.get(index) else { continue };
+            let Some(side) = self.sides.iter().chain(own()).nth(index) else { continue };
             // The supremum of an open set lies on its boundary, not at the inset.
-            climb.value += multiplier * inset(index);
+            climb.value += multiplier * self.inset(side);
             climb.is_attained &= !side.strict;
             climb.binding |= side.cause;
             climb.rests_on |= side.rests_on;

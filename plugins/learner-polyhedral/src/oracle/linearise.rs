@@ -11,6 +11,7 @@ use super::Combination;
 
 /// Slopes of roots and logarithms are taken no nearer to zero than this.
 const NEAR_ZERO: f64 = 1e-10;
+const CANCELLED: f64 = 1e-12;
 
 /// A place at which a formula or a premise falls into cases.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -47,12 +48,16 @@ pub struct Tangent {
 
 impl Tangent {
     pub fn add(&mut self, factor: f64, other: &Self) {
-        self.value += factor * other.value;
-        self.rests_on |= other.rests_on;
+        // What is left of terms that cancel is rounding, and a row would magnify it.
+        let add = |sum: &mut f64, term: f64| {
+            *sum = if (*sum + term).abs() < CANCELLED * term.abs() { 0.0 } else { *sum + term }
+        };
+        add(&mut self.value, factor * other.value);
         self.slopes
             .iter_mut()
             .zip(&other.slopes)
-            .for_each(|(slope, other)| *slope += factor * other);
+            .for_each(|(slope, other)| add(slope, factor * other));
+        self.rests_on |= other.rests_on;
     }
 
     fn is_flat(&self) -> bool {

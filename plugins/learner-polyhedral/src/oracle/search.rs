@@ -1,6 +1,8 @@
 //! Branch and bound over the pieces. A premise that is not affine joins in only once it is broken.
 
-use opacert_lp::Row;
+use std::cell::OnceCell;
+
+use opacert_lp::{Lp, Row};
 use opacert_model::Cond;
 use rustc_hash::FxHashMap;
 
@@ -30,6 +32,8 @@ pub struct Search<'a> {
     /// The affine premises and the facts of one row.
     pub sides: Vec<Side>,
     lazy: Vec<Lazy>,
+    /// The program of those sides alone, solved once as a warm start for all.
+    pub base: OnceCell<Lp>,
 }
 
 #[derive(Clone)]
@@ -114,7 +118,7 @@ impl<'a> Search<'a> {
         }
         oracle.meter.spend(20 + question.domain.premises.len() / 8 + question.facts.len() / 2);
         let bounds = variables.iter().map(|variable| question.domain.ranges[*variable]).collect();
-        Self { oracle, question, variables, columns, bounds, sides, lazy }
+        Self { oracle, question, variables, columns, bounds, sides, lazy, base: OnceCell::new() }
     }
 
     fn piece_at(&self, point: &[f64], choices: Vec<Choice>) -> Piece {
@@ -208,7 +212,7 @@ impl<'a> Search<'a> {
             choices,
             sides: Vec::new(),
             curved: false,
-            known: FxHashMap::default(),
+            known: FxHashMap::with_capacity_and_hasher(48, Default::default()),
         };
         let result = job(&mut lineariser);
         let work = lineariser.known.len() * (1 + at.len() / 32);

@@ -1,0 +1,115 @@
+//! The parts of the non-secret set that a decoy might use. Each is convex if possible.
+
+use fastrand::Rng;
+use opacert_model::{Cond, Expr, Graph, Node, Rational, Relation};
+use opacert_numeric::{Affine, Sampler};
+
+use crate::algebra::convex_pieces;
+use crate::numbers::simplest;
+use crate::plant::Plant;
+use crate::tolerance::NOISE;
+
+const MOST_PIECES: usize = 64;
+const MOST_COVERS: usize = 4;
+const SECRET_SAMPLES: usize = 100;
+const DECOY_SAMPLES: usize = 24;
+/// How far beyond the sampled secret states a half-space begins, as a share of their spread.
+const CLEARANCE: f64 = 0.01;
+
+/// The covers for these starts, the nearest first.
+pub fn covers(plant: &Plant, graph: &mut Graph, starts: Cond, seed: u64) -> Vec<Cond> {
+    let whole = plant.decoy.on_its_side;
+    let is_curved = |id| matches!(graph.node(id), Node::Compare(value, _) if Affine::of(graph, *value).is_none());
+    let is_curved = graph.reachable([whole.0]).into_iter().any(is_curved);
+    let mut pieces = convex_pieces(graph, whole, MOST_PIECES);
+    let telling = plant.telling_states();
+    if pieces.len() == 1 && !is_curved && !telling.iter().any(|state| plant.is_discrete(*state)) {
+        return pieces;
+    }
+    let mut rng = Rng::with_seed(seed);
+    let mut sample = |graph: &Graph, set: Cond, count: usize| -> Vec<Vec<f64>> {
+        let mut sampler = Sampler::new(graph, &plant.variables, set);
+        (0..count).map_while(|_| sampler.sample(&mut rng, 0.5)).collect()
+    };
+    let hidden = if plant.masks() {
+        graph.all(vec![plant.window[0], plant.secret.on_its_side])
+    } else {
+        starts
+    };
+    let secret = sample(graph, hidden, SECRET_SAMPLES);
+    if is_curved {
+        let sides = telling.iter().flat_map(|state| {
+            half_spaces(graph, plant.decoy.state[*state], secret.iter().map(|point| point[*state]))
+        });
+        pieces = sides
+            .collect::<Vec<_>>()
+            .into_iter()
+            .map(|side| graph.all(vec![side, whole]))
+            .collect();
+    }
+    let mut ranked = Vec::new();
+    for cover in pieces {
+        let usable = graph.all(vec![
+            if plant.masks() { plant.decoy.is_state } else { plant.decoy.may_start },
+            cover,
+        ]);
+        let decoys = sample(graph, usable, DECOY_SAMPLES);
+        let distance = |x: &Vec<f64>, decoy: &Vec<f64>| {
+            telling
+                .iter()
+                .map(|state| (x[*state] - decoy[plant.twin(*state)]).abs() / plant.width(*state))
+                .sum::<f64>()
+        };
+        let nearest = |x: &Vec<f64>| {
+            decoys.iter().map(|decoy| distance(x, decoy)).fold(f64::INFINITY, f64::min)
+        };
+        if !decoys.is_empty() {
+            ranked.push((
+                secret.iter().map(nearest).sum::<f64>(),
+                with_modes_pinned(plant, graph, cover, &decoys),
+            ));
+        }
+    }
+    ranked.sort_by(|a, b| a.0.total_cmp(&b.0));
+    let mut covers: Vec<Cond> = ranked.iter().take(MOST_COVERS).map(|(_, cover)| *cover).collect();
+    if covers.is_empty() || is_curved || plant.masks() && covers.len() > 1 {
+        covers.push(whole);
+    }
+    covers
+}
+
+/// The cover, with an equality for each mode that it mentions and that has one value at all the
+/// points. Unlike `m > 0`, that tells a linear program where to go.
+fn with_modes_pinned(plant: &Plant, graph: &mut Graph, cover: Cond, points: &[Vec<f64>]) -> Cond {
+    let mut parts = Vec::new();
+    for variable in graph.variables_in([cover.0]) {
+        let is_taken = |level: &&Rational| {
+            points.iter().all(|point| {
+                (point[variable] - level.to_f64()).abs() <= NOISE * plant.width(variable)
+            })
+        };
+        if let Some(level) = plant.variables[variable].values.iter().flatten().find(is_taken) {
+            let (mode, level) = (graph.variable(variable), graph.constant(level.clone()));
+            parts.push(graph.relate(mode, Relation::Equal, level));
+        }
+    }
+    parts.push(cover);
+    graph.all(parts)
+}
+
+/// That a variable is above all the values, and that it is below them.
+fn half_spaces(graph: &mut Graph, variable: Expr, values: impl Iterator<Item = f64>) -> Vec<Cond> {
+    let (least, most) = values.fold((f64::INFINITY, f64::NEG_INFINITY), |(least, most), value| {
+        (least.min(value), most.max(value))
+    });
+    if least >= most {
+        return Vec::new();
+    }
+    let room = CLEARANCE * (most - least);
+    let [top, bottom] =
+        [most + room, least - 2.0 * room].map(|from| graph.constant(simplest(from, from + room)));
+    vec![
+        graph.relate(variable, Relation::AtLeast, top),
+        graph.relate(bottom, Relation::AtLeast, variable),
+    ]
+}
