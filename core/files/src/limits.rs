@@ -9,6 +9,8 @@ pub const NESTING: usize = 200;
 pub const DIMENSION: usize = 1000;
 pub const MODE_VALUES: usize = 1000;
 pub const NUMBER_CHARACTERS: usize = 10_000;
+/// Of a computed number: room for a numerator and a denominator of [`NUMBER_CHARACTERS`] digits.
+pub const NUMBER_BITS: usize = 7 * NUMBER_CHARACTERS;
 /// The size of `e` in a number such as `1e-3`.
 pub const DECIMAL_EXPONENT: usize = 400;
 /// The size of `n` in `x^n`.

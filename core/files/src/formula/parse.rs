@@ -8,7 +8,7 @@ use super::scope::{Context, Kinds, Scope};
 use super::token::{Kind, Token, tokens};
 use super::{fault, mistakes};
 use crate::error::{Error, Result};
-use crate::limits::{NESTING, POWER};
+use crate::limits::{NESTING, NUMBER_BITS, NUMBER_CHARACTERS, POWER};
 use crate::tree::exact_number;
 
 const COMPARISONS: [&str; 6] = ["<", "<=", "==", "!=", ">=", ">"];
@@ -145,13 +145,28 @@ impl<'a, 's> Parser<'a, 's> {
         if !self.sees(&["+", "-"]) {
             return Ok(first);
         }
-        let mut terms = vec![self.weighted(first.value()?)];
-        while let Some(sign) = self.take(&["+", "-"]) {
-            let term = self.product()?.value()?;
+        let (mut terms, mut constant) = (Vec::new(), Rational::ZERO);
+        let mut next = Some(("+", first.value()?));
+        while let Some((sign, term)) = next {
             let (weight, term) = self.weighted(term);
-            terms.push((if sign == "-" { -weight } else { weight }, term));
+            let weight = if sign == "-" { -weight } else { weight };
+            match self.scope.graph.as_constant(term) {
+                Some(value) => constant += weight * value,
+                None => terms.push((weight, term)),
+            }
+            // Fractions with ever new denominators would take quadratic time.
+            if constant.bits() > NUMBER_BITS {
+                let message = format!(
+                    "the sum's exact value is too long: the limit is {NUMBER_CHARACTERS} digits"
+                );
+                return Err(fault(&self.tokens[self.at - 1].span, message));
+            }
+            next = self
+                .take(&["+", "-"])
+                .map(|sign| Ok((sign, self.product()?.value()?)))
+                .transpose()?;
         }
-        let sum = self.scope.graph.sum(terms, Rational::ZERO);
+        let sum = self.scope.graph.sum(terms, constant);
         Ok(self.since(first.span.start, Meaning::Value(sum)))
     }
 

@@ -173,7 +173,7 @@ impl<'s> Scope<'s> {
         Ok(Rc::clone(&self.calls[&key]))
     }
 
-    pub(super) fn spend(&mut self, terms: usize, span: &Range<usize>) -> Result<()> {
+    pub fn spend(&mut self, terms: usize, span: &Range<usize>) -> Result<()> {
         self.terms += terms;
         if self.terms > TERMS { Err(too_many_terms(span)) } else { Ok(()) }
     }

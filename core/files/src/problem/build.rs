@@ -9,11 +9,13 @@ use opacert_model::{
 use super::resolve::Resolved;
 use super::variables::{no_value, variable};
 use super::{ProblemFile, SETS, misplaced, settings, unused};
-use crate::error::{Place, Result, quoted};
+use crate::error::{Error, Place, Result, quoted};
 use crate::formula::{Context, Kinds, Scope, check_name};
 use crate::limits::{DIMENSION, SET_PIECES, STEPS, at_most};
 use crate::network;
 use crate::tree::{Entry, Item, Table};
+
+const MOST_WARNINGS: usize = 10;
 
 const CONSTANT: Context = Context {
     what: "a constant",
@@ -48,6 +50,10 @@ pub(super) fn build(
     let Builder { scope: Scope { mut warnings, .. }, places, .. } = builder;
     warnings.extend(misplaced::warnings(root)?);
     warnings.extend(unused::warnings(&problem, root)?);
+    if warnings.len() > MOST_WARNINGS + 1 {
+        let more = warnings.drain(MOST_WARNINGS..).len();
+        warnings.push(Error::new(format!("{more} more warnings are not shown")));
+    }
     Ok(ProblemFile { problem, warnings, plugin, note, places, entries })
 }
 

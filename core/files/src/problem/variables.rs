@@ -93,6 +93,7 @@ fn constant(scope: &mut Scope, item: &Item, context: Context) -> Result<(Expr, I
     // A graph of its own, because an evaluation takes room for every node of the graph.
     let mut graph = Graph::default();
     let copy = graph.import_values(&scope.graph, &[value], &[])[0];
+    scope.spend(graph.size(), &(0..0)).map_err(|why| item.place.error(why.message))?;
     let evaluation = Evaluation::at_point(&graph, &[copy.0], &[], PRECISION);
     Ok((value, evaluation.value(copy).ok_or_else(|| no_value(&item.place))?.clone()))
 }

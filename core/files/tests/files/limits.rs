@@ -1,9 +1,10 @@
 //! Large files are read, on a test thread's small stack, and those past a limit are refused.
 
 use opacert_files::limits::*;
-use opacert_files::{parse_problem, read_evidence, read_text};
+use opacert_files::{parse_problem, read_evidence, read_problem, read_text};
 use opacert_model::Rational;
 
+use crate::outside::Outside;
 use crate::{CERTIFICATE, PLANT, WITNESS, edited, exact, plant, with_secret, with_step};
 
 fn joined(count: usize, separator: &str, part: impl Fn(usize) -> String) -> String {
@@ -148,4 +149,15 @@ fn long_chains_of_definitions_and_definitions_that_double() {
     for first in ["x", "3"] {
         assert!(chain(1000, "d*d", first).graph.size() < 1100);
     }
+}
+
+#[test]
+fn short_files_that_would_take_long() {
+    let fractions = joined(1000, "+", |i| format!("1/(1e300 + {i})"));
+    let error = parse_problem(&with_step(&fractions)).unwrap_err();
+    assert!(error.message.contains("exact value is too long"), "{error}");
+
+    let idle = read_problem(&system(500, |i| format!("x{i}")), &mut Outside::default()).unwrap();
+    assert_eq!(idle.warnings.len(), 11);
+    assert_eq!(idle.warnings[10].message, "489 more warnings are not shown");
 }
