@@ -87,13 +87,13 @@ fn constant_last<'a>(a: &'a Form, b: &'a Form) -> (&'a Form, &'a Form) {
 }
 
 /// b + relu(a − b).
-fn maximum(a: &Form, b: &Form, circuit: &mut Circuit) -> Result<Form> {
+pub(super) fn maximum(a: &Form, b: &Form, circuit: &mut Circuit) -> Result<Form> {
     let (a, b) = constant_last(a, b);
     circuit.relu(a.minus(b)?)?.plus(&Rational::ONE, b)
 }
 
 /// b − relu(b − a).
-fn minimum(a: &Form, b: &Form, circuit: &mut Circuit) -> Result<Form> {
+pub(super) fn minimum(a: &Form, b: &Form, circuit: &mut Circuit) -> Result<Form> {
     let (a, b) = constant_last(a, b);
     b.minus(&circuit.relu(b.minus(a)?)?)
 }

@@ -4,6 +4,7 @@ mod arithmetic;
 mod call;
 mod circuit;
 mod folder;
+mod reduce;
 mod reshape;
 mod tensor;
 mod weights;
@@ -132,6 +133,7 @@ fn apply(call: &Call, circuit: &mut Circuit, folder: &Folder) -> Result<Option<T
             arithmetic::pairwise(call, circuit)?
         }
         "Neg" | "Relu" | "LeakyRelu" | "Abs" | "Clip" => arithmetic::entrywise(call, circuit)?,
+        "ReduceSum" | "ReduceMean" | "ReduceMax" | "ReduceMin" => reduce::reduce(call, circuit)?,
         "Flatten" => reshape::flatten(call)?,
         "Reshape" => reshape::reshape(call)?,
         "Squeeze" => reshape::squeeze(call)?,

@@ -12,7 +12,7 @@ fn clamped(index: i64, length: usize) -> usize {
     (if index < 0 { index + length } else { index }).clamp(0, length) as usize
 }
 
-fn positions(indices: &[i64], count: usize) -> Result<Vec<usize>> {
+pub(super) fn positions(indices: &[i64], count: usize) -> Result<Vec<usize>> {
     indices.iter().map(|index| position(*index, count)).collect()
 }
 

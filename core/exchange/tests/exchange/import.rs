@@ -16,7 +16,7 @@ type Samples = Vec<(Vec<f64>, Vec<f64>)>;
 fn both_exporters_give_the_values_that_pytorch_computes() {
     let text = fs::read_to_string(fixtures().join("values.json")).unwrap();
     let models: BTreeMap<String, Samples> = serde_json::from_str(&text).unwrap();
-    assert_eq!(models.len(), 7);
+    assert_eq!(models.len(), 8);
     for (model, samples) in models {
         for name in ["dynamo", "script"].map(|exporter| format!("{model}-{exporter}.onnx")) {
             let network =
@@ -94,9 +94,14 @@ fn damaged_files_are_read_or_refused_without_a_panic() {
     let mut random = fastrand::Rng::with_seed(1);
     let folder = tempfile::tempdir().unwrap();
     let (mut read, mut refused) = (0, 0);
-    for name in
-        ["controller-script", "pair-script", "pair-dynamo", "viewed-script", "viewed-dynamo"]
-    {
+    for name in [
+        "controller-script",
+        "pair-script",
+        "pair-dynamo",
+        "viewed-script",
+        "viewed-dynamo",
+        "pieces-script",
+    ] {
         let whole = fs::read(fixtures().join(format!("{name}.onnx"))).unwrap();
         for _ in 0..1500 {
             let mut bytes = whole.clone();

@@ -1,0 +1,49 @@
+//! Operators that combine the entries along some axes.
+
+use opacert_model::Rational;
+
+use super::arithmetic::{maximum, minimum};
+use super::call::Call;
+use super::circuit::{Circuit, Form};
+use super::reshape::{positions, transpose};
+use super::tensor::Tensor;
+use crate::{Result, refuse};
+
+/// With no axes named, it takes all.
+pub(super) fn reduce(call: &Call, circuit: &mut Circuit) -> Result<Tensor> {
+    let (input, operator) = (call.input(0)?, call.node.op_type.as_str());
+    let axes = positions(&call.integers("axes", Some(1))?.unwrap_or_default(), input.shape.len())?;
+    if axes.is_empty() && call.integer("noop_with_empty_axes").unwrap_or(0) != 0 {
+        return Ok(input.clone());
+    }
+    if input.entries.is_empty() || input.is_integer {
+        return refuse("it needs some floats to combine");
+    }
+    let goes = |axis: &usize| axes.is_empty() || axes.contains(axis);
+    let (gone, kept): (Vec<_>, Vec<_>) = (0..input.shape.len()).partition(goes);
+    let count: usize = gone.iter().map(|axis| input.shape[*axis]).product();
+    let order = kept.iter().chain(&gone).map(|axis| *axis as i64).collect();
+    let grouped = transpose(input, Some(order))?;
+    let entries = grouped.entries.chunks(count).map(|group| match operator {
+        "ReduceMean" => combined(group, operator, circuit)?.scaled(&Rational::new(1, count as u64)),
+        _ => combined(group, operator, circuit),
+    });
+    let keeps_axes = call.integer("keepdims") != Some(0);
+    let lengths = input.shape.iter().enumerate().filter(|(axis, _)| keeps_axes || !goes(axis));
+    let shape = lengths.map(|(axis, length)| if goes(&axis) { 1 } else { *length }).collect();
+    Ok(Tensor { shape, entries: entries.collect::<Result<_>>()?, is_integer: false })
+}
+
+/// By halves, so that the largest of n takes log n layers.
+fn combined(group: &[Form], operator: &str, circuit: &mut Circuit) -> Result<Form> {
+    if let [only] = group {
+        return Ok(only.clone());
+    }
+    let (left, right) = group.split_at(group.len() / 2);
+    let (a, b) = (combined(left, operator, circuit)?, combined(right, operator, circuit)?);
+    match operator {
+        "ReduceMax" => maximum(&a, &b, circuit),
+        "ReduceMin" => minimum(&a, &b, circuit),
+        _ => a.plus(&Rational::ONE, &b),
+    }
+}
