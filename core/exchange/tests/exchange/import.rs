@@ -114,6 +114,8 @@ fn damaged_files_are_read_or_refused_without_a_panic() {
                 Ok(_) => read += 1,
                 Err(_) => refused += 1,
             }
+            // Writing over a file makes some file systems wait for the disk.
+            fs::remove_file(folder.path().join("damaged.onnx")).unwrap();
         }
     }
     assert!(read > 100 && refused > 100, "{read} read, {refused} refused");
