@@ -29,12 +29,12 @@ install_packages() {
     as_root env DEBIAN_FRONTEND=noninteractive apt-get -qq install -y --no-install-recommends "${missing[@]}" >/dev/null
 }
 
-# Makes the Python environment that the tests and the linters use, unless it is up to date.
+# Makes the Python environment in $venv from a list of requirements, unless it is up to date.
 make_venv() {
-    cmp -s scripts/requirements.txt "$venv/requirements.txt" && return
+    cmp -s "$1" "$venv/requirements.txt" && return
     python3 -c 'import ensurepip' 2>/dev/null || install_packages python3-venv
     say "installing the Python tools in $venv"
     python3 -m venv "$venv"
-    "$venv/bin/python" -m pip install --quiet --requirement scripts/requirements.txt
-    cp scripts/requirements.txt "$venv/"
+    "$venv/bin/python" -m pip install --quiet --requirement "$1"
+    cp "$1" "$venv/requirements.txt"
 }

@@ -3,7 +3,7 @@
 source "$(dirname "$0")/common.sh"
 
 scripts/setup.sh --no-build
-make_venv
+make_venv scripts/requirements.txt
 PATH=$venv/bin:$PATH
 
 tracked() { git ls-files --cached --others --exclude-standard -- "$@"; }

@@ -3,7 +3,7 @@
 source "$(dirname "$0")/common.sh"
 
 scripts/setup.sh
-make_venv
+make_venv scripts/requirements.txt
 # Outside judges: two MILP programs read our exports, and a browser draws our reports.
 judges=()
 has cbc || judges+=(coinor-cbc)

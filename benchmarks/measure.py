@@ -1,0 +1,99 @@
+"""Runs a program, and measures it together with every process that it starts."""
+
+import contextlib
+import ctypes
+import os
+import resource
+import statistics
+import subprocess
+import tempfile
+import threading
+import time
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import psutil
+
+PR_SET_CHILD_SUBREAPER = 36
+MEMORY_INTERVAL = 0.1
+
+
+@dataclass(frozen=True)
+class Timing:
+    """In seconds and MiB. The times of work that is not finished are lower bounds."""
+
+    wall: float
+    cpu: float
+    finished: bool = True
+    memory: float = 0
+
+    def __add__(self, other: "Timing") -> "Timing":
+        finished, memory = self.finished and other.finished, max(self.memory, other.memory)
+        return Timing(self.wall + other.wall, self.cpu + other.cpu, finished, memory)
+
+
+def children_cpu() -> float:
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
+
+
+def family_memory(process: psutil.Process) -> float:
+    total = 0
+    with contextlib.suppress(psutil.Error):
+        for member in [process, *process.children(recursive=True)]:
+            total += member.memory_info().rss
+    return total / 2**20
+
+
+def run(command: Sequence[object], seconds: float) -> tuple[Timing, str]:
+    """The program's timing and its output. It is finished if it exits with 0 in time."""
+    # Workers that outlive the program become our children, so that their CPU time is counted.
+    ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+    ended, samples = threading.Event(), [0.0]
+
+    def watch(process: psutil.Process) -> None:
+        while not ended.wait(MEMORY_INTERVAL):
+            samples.append(family_memory(process))
+            if time.perf_counter() - start > seconds:
+                with contextlib.suppress(psutil.Error):
+                    process.kill()
+
+    with tempfile.TemporaryFile("w+") as output:
+        cpu, start = children_cpu(), time.perf_counter()
+        child = subprocess.Popen(list(map(str, command)), stdout=output, stderr=subprocess.DEVNULL)
+        threading.Thread(target=watch, args=[psutil.Process(child.pid)], daemon=True).start()
+        _, child.returncode, usage = os.wait4(child.pid, 0)
+        wall = time.perf_counter() - start
+        ended.set()
+        with contextlib.suppress(ChildProcessError):
+            while True:
+                os.wait()
+        output.seek(0)
+        memory = max(*samples, usage.ru_maxrss / 1024)
+        return Timing(wall, children_cpu() - cpu, child.returncode == 0, memory), output.read()
+
+
+def median(measure: Callable[[int], Timing], count: int) -> Timing:
+    """Over seeds from 0. Unfinished runs count as the slowest, and most of them settle it."""
+    timings: list[Timing] = []
+    while len(timings) < count and sum(not it.finished for it in timings) <= count // 2:
+        timings.append(measure(len(timings)))
+    in_order = sorted(timings, key=lambda it: (not it.finished, it.wall))
+    middle = in_order[min(count // 2, len(timings) - 1)]
+    cpu = sorted((not it.finished, it.cpu) for it in timings)[in_order.index(middle)][1]
+    return replace(middle, cpu=cpu, memory=max(it.memory for it in timings))
+
+
+def geometric_mean(timings: Iterable[Timing]) -> Timing:
+    every = list(timings)
+    wall, cpu = map(statistics.geometric_mean, zip(*((it.wall, it.cpu) for it in every)))
+    return Timing(wall, cpu, all(it.finished for it in every), max(it.memory for it in every))
+
+
+def hardware() -> str:
+    lines = Path("/proc/cpuinfo").read_text().splitlines()
+    models = (line.split(":")[1].strip() for line in lines if line.startswith("model name"))
+    memory = psutil.virtual_memory().total / 2**30
+    cores = len(os.sched_getaffinity(0))
+    return f"{next(models, os.uname().machine)}, {cores} cores, {memory:.0f} GiB"
