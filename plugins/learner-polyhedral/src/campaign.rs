@@ -1,7 +1,7 @@
 //! Tries the ideas in one setting, and remembers what became of each.
 
 use crate::decoy::{Decoy, Idea};
-use crate::invariant::{Failure, Request, complete};
+use crate::invariant::{Failure, Request, Style, complete};
 use crate::setting::Setting;
 use crate::solution::Solution;
 
@@ -35,7 +35,7 @@ struct Attempt {
     decoy: Option<Decoy>,
     lessons: usize,
     refutations: usize,
-    is_pruned: bool,
+    style: Style,
 }
 
 pub struct Campaign<'a> {
@@ -58,7 +58,7 @@ impl<'a> Campaign<'a> {
             decoy: None,
             lessons: 0,
             refutations: 0,
-            is_pruned: true,
+            style: Style::Short,
         };
         Self { setting, attempts: sources.map(attempt).collect(), current: 0 }
     }
@@ -103,8 +103,7 @@ impl<'a> Campaign<'a> {
             attempt.tried_with = f64::INFINITY;
             return None;
         };
-        let request =
-            Request { everywhere, is_pruned: attempt.is_pruned, most_cuts: effort.most_cuts };
+        let request = Request { everywhere, style: attempt.style, most_cuts: effort.most_cuts };
         let outcome = setting.meter.within(effort.slices, || complete(setting, &decoy, request));
         attempt.decoy = Some(decoy);
         match outcome {
@@ -139,11 +138,12 @@ impl<'a> Campaign<'a> {
         }
     }
 
-    /// The last solution was not proved. The rows that it did without may help the prover.
+    /// The last solution was not proved.
     pub fn undecided(&mut self) {
         let attempt = &mut self.attempts[self.current];
-        if !std::mem::take(&mut attempt.is_pruned) {
-            attempt.tried_with = f64::INFINITY;
+        match attempt.style.next() {
+            Some(style) => attempt.style = style,
+            None => attempt.tried_with = f64::INFINITY,
         }
     }
 }

@@ -1,10 +1,12 @@
 //! What a decoy must achieve, as formulas that have to stay at or below zero.
 
+use std::cmp::Ordering;
+
 use fastrand::Rng;
 use opacert_model::{Cond, Expr, Function, Graph, Node, Norm, Rational, Relation};
 use opacert_numeric::{Tape, conjuncts};
 
-use crate::algebra::{Form, convex_pieces, rewrite, shorten};
+use crate::algebra::{convex_pieces, extremes_of, rewrite};
 use crate::plant::{Plant, levels};
 
 const SCALE_SAMPLES: usize = 16;
@@ -90,7 +92,7 @@ fn of_set(graph: &mut Graph, set: Cond, given: Option<Cond>) -> Vec<Check> {
             Node::Compare(value, Relation::Equal) => (vec![value, graph.negated(value)], false),
             _ => {
                 let (excess, strict) = excess_of(graph, part, true);
-                (terms_of_max(graph, excess), strict)
+                (extremes_of(graph, excess, Ordering::Greater), strict)
             }
         };
         checks.extend(excesses.into_iter().map(|excess| Check {
@@ -101,22 +103,6 @@ fn of_set(graph: &mut Graph, set: Cond, given: Option<Cond>) -> Vec<Check> {
         }));
     }
     checks
-}
-
-/// Formulas whose largest is the given one, so that `abs(v) <= 1` makes two checks.
-fn terms_of_max(graph: &mut Graph, excess: Expr) -> Vec<Expr> {
-    let excess = rewrite(graph, excess, &[]);
-    let form = Form::of(graph, excess);
-    let mut kinks =
-        form.terms.iter().filter(|(atom, _)| matches!(graph.node(atom.0), Node::Max(_)));
-    let (Some((kink, weight)), None) = (kinks.next(), kinks.next()) else { return vec![excess] };
-    if weight.is_negative() {
-        return vec![excess];
-    }
-    let parts = graph.node(kink.0).children().into_iter();
-    let each =
-        parts.map(|part| shorten(graph, &[excess], &[(*kink, Expr(part))])[0]).collect::<Vec<_>>();
-    each.into_iter().flat_map(|excess| terms_of_max(graph, excess)).collect()
 }
 
 /// How far a condition is from having this truth value, and whether zero is too far.

@@ -1,5 +1,6 @@
 //! Formulas as flat weighted sums of atoms, so that equal terms cancel.
 
+use std::cmp::Ordering;
 use std::collections::BTreeMap;
 
 use opacert_model::{Cond, Evaluation, Expr, Graph, Id, Interval, Node, PRECISION, Rational};
@@ -65,6 +66,28 @@ pub fn convex_pieces(graph: &mut Graph, set: Cond, most: usize) -> Vec<Cond> {
         graph.all(sides)
     };
     pieces.into_iter().map(intersection).collect()
+}
+
+/// Formulas of which the given one is the greatest, or the least: `abs(v) - 1` gives two.
+pub fn extremes_of(graph: &mut Graph, value: Expr, extreme: Ordering) -> Vec<Expr> {
+    let value = rewrite(graph, value, &[]);
+    let form = Form::of(graph, value);
+    let mut kinks =
+        form.terms.iter().filter(|(atom, _)| matches!(graph.node(atom.0), Node::Max(_)));
+    match (kinks.next(), kinks.next()) {
+        (Some((kink, weight)), None) if weight.cmp(&Rational::ZERO) == extreme => {
+            let replaced = |part: Id| {
+                let mut rest = form.clone();
+                rest.terms.remove(kink);
+                rest.add(weight, &Form::of(graph, Expr(part)));
+                rest
+            };
+            let each: Vec<Form> = graph.node(kink.0).children().into_iter().map(replaced).collect();
+            let each: Vec<Expr> = each.iter().map(|form| form.build(graph)).collect();
+            each.into_iter().flat_map(|value| extremes_of(graph, value, extreme)).collect()
+        }
+        _ => vec![value],
+    }
 }
 
 /// An enclosure of each formula while the variables stay in their ranges, where one is known.

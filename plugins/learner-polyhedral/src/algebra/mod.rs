@@ -6,7 +6,8 @@ mod solve;
 mod table;
 
 pub use form::{
-    Form, convex_pieces, from_affine, range_of, rewrite, rewrite_all, rewrite_condition, shorten,
+    Form, convex_pieces, extremes_of, from_affine, range_of, rewrite, rewrite_all,
+    rewrite_condition, shorten,
 };
 pub use kernel::{Equations, Vector};
 pub use solve::slope_in;

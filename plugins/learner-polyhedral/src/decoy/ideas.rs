@@ -75,7 +75,7 @@ impl Idea {
             &followers(
                 Itself,
                 false,
-                &[Steer(States), Steer(Outputs), AvoidWalls, Switch(States), Dodge],
+                &[AvoidWalls, Steer(States), Steer(Outputs), Switch(States), Dodge],
             ),
             &followers(Cover, false, &[Steer(Outputs), Steer(States)]),
         ];

@@ -5,10 +5,13 @@ use opacert_model::{Cond, Expr, Graph, Rational, Relation};
 use super::laws::{clear_of_walls, within_limits};
 use super::steer::Priority;
 use crate::algebra::{rewrite, rewrite_all, rewrite_condition};
+use crate::checks::Check;
 use crate::numbers::simplest;
 use crate::setting::Setting;
 
 const MOST_OPTIONS: usize = 9;
+/// How far inside a piece of the cover a dodge aims, as a share of its range.
+const DEPTH: f64 = 2e-5;
 
 /// Formulas to choose from: how far off they are, and whether they may be chosen.
 pub struct Choice {
@@ -89,10 +92,14 @@ pub fn switches(setting: &mut Setting) -> Option<Vec<Vec<Expr>>> {
     Some(options)
 }
 
-/// For each piece of the cover, the wanted inputs bent so that they lead into it.
+/// For each piece of the cover, the wanted inputs bent so that they lead just inside it.
 pub fn dodges(setting: &mut Setting, wanted: &[Expr]) -> Vec<Vec<Expr>> {
     let pieces = setting.checks.pieces.clone();
-    let dodge = |piece: Vec<_>| {
+    let dodge = |mut piece: Vec<Check>| {
+        for check in &mut piece {
+            let depth = simplest(DEPTH * check.scale, 10.0 * DEPTH * check.scale);
+            check.excess = setting.graph.sum(vec![(Rational::ONE, check.excess)], depth);
+        }
         let bent = clear_of_walls(setting, wanted.to_vec(), &piece);
         within_limits(setting, bent)
     };
@@ -116,19 +123,30 @@ pub fn best_option(
     let choice = |values: Vec<Expr>| {
         let graph = &mut setting.graph;
         let next = rewrite_all(graph, &plant.decoy.next, &plant.as_inputs(&values));
-        let mut needs = vec![plant.decoy.is_state];
+        let is_switch = plant
+            .input
+            .iter()
+            .zip(&values)
+            .all(|(own, value)| own == value || graph.as_constant(*value).is_some());
+        let mut needs = Vec::new();
         if plant.masks() {
             let ways = vec![graph.not(plant.secret.on_its_side), plant.decoy.on_its_side];
             needs.push(graph.any(ways));
         }
+        // Inputs that are clamped into their limits need no test, which rounding would fail.
+        if is_switch {
+            needs.push(plant.decoy.is_state);
+        }
         let needs = graph.all(needs);
-        let needs = rewrite_condition(
+        let mut needs = vec![rewrite_condition(
             graph,
             needs,
             &[after.clone(), plant.as_decoy_states(&next)].concat(),
-        );
-        let is_input = rewrite_condition(graph, plant.decoy.is_input, &plant.as_inputs(&values));
-        let is_open = graph.all(vec![is_input, needs]);
+        )];
+        if is_switch {
+            needs.push(rewrite_condition(graph, plant.decoy.is_input, &plant.as_inputs(&values)));
+        }
+        let is_open = graph.all(needs);
         Choice { distance: distance(setting, priority, [&next, &wanted]), is_open, values }
     };
     let choices: Vec<Choice> = options.into_iter().map(choice).collect();

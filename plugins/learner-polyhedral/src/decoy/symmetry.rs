@@ -12,13 +12,12 @@ use crate::tolerance::NOISE;
 const MOST_ARRANGEMENTS: [usize; 2] = [4000, 64];
 const TEST_POINTS: usize = 6;
 
-/// For each variable in turn, the one whose value it takes, and whether mirrored in its range.
+/// For each variable in turn, the one whose place in its range it takes, and whether mirrored.
 type Arrangement = Vec<(usize, bool)>;
 
-/// Arrangements that exchange only variables of equal ranges and move none that is `fixed`, by
+/// Arrangements that move no variable that is `fixed`, by
 /// the number of exchanges and mirrorings that make them.
 fn arrangements(
-    plant: &Plant,
     variables: std::ops::Range<usize>,
     fixed: impl Fn(usize) -> bool,
     most: usize,
@@ -26,9 +25,7 @@ fn arrangements(
     let identity: Arrangement = variables.clone().map(|variable| (variable, false)).collect();
     let (mut all, count) = (vec![identity.clone()], identity.len());
     // Turning or reversing a ring takes many exchanges, so those come first.
-    if identity.iter().all(|(variable, _)| {
-        !fixed(*variable) && plant.ranges[*variable] == plant.ranges[variables.start]
-    }) {
+    if identity.iter().all(|(variable, _)| !fixed(*variable)) {
         for turn in 0..count {
             all.push((0..count).map(|index| identity[(turn + index) % count]).collect());
             all.push((0..count).map(|index| identity[(turn + count - index) % count]).collect());
@@ -44,9 +41,7 @@ fn arrangements(
             let mut next = all[done].clone();
             next.swap(first, second);
             next[first].1 ^= first == second;
-            if plant.ranges[next[first].0] == plant.ranges[next[second].0]
-                && seen.insert(next.clone())
-            {
+            if seen.insert(next.clone()) {
                 all.push(next);
             }
         }
@@ -55,15 +50,14 @@ fn arrangements(
     all
 }
 
-fn applied(plant: &Plant, arrangement: &[(usize, bool)], point: &[f64]) -> Vec<f64> {
-    let value = |&(source, mirrored): &(usize, bool)| {
-        if mirrored {
-            plant.ranges[source].0 + plant.ranges[source].1 - point[source]
-        } else {
-            point[source]
-        }
+/// The values of the variables from `first` on.
+fn applied(plant: &Plant, first: usize, arrangement: &[(usize, bool)], point: &[f64]) -> Vec<f64> {
+    let value = |(&(source, mirrored), target): (&(usize, bool), usize)| {
+        let (share, (lower, upper)) =
+            ((point[source] - plant.ranges[source].0) / plant.width(source), plant.ranges[target]);
+        lower + (upper - lower) * if mirrored { 1.0 - share } else { share }
     };
-    arrangement.iter().map(value).collect()
+    arrangement.iter().zip(first..).map(value).collect()
 }
 
 /// An arrangement that commutes with the step, and follows all the runs.
@@ -76,17 +70,23 @@ pub fn symmetry(setting: &mut Setting) -> Option<Decoy> {
         .map(|run| (run.steps[0].clone(), step.run(&run.steps[0]).values().collect()))
         .collect();
     let of_inputs =
-        arrangements(plant, plant.inputs(), |input| !plant.is_hidden(input), MOST_ARRANGEMENTS[1]);
+        arrangements(plant.inputs(), |input| !plant.is_hidden(input), MOST_ARRANGEMENTS[1]);
     let telling = plant.telling_states();
-    for states in arrangements(plant, plant.states(), |_| false, MOST_ARRANGEMENTS[0]) {
+    for states in arrangements(plant.states(), |_| false, MOST_ARRANGEMENTS[0]) {
         if telling.iter().all(|state| states[*state] == (*state, false)) || setting.meter.is_up() {
             continue;
         }
         setting.meter.spend(of_inputs.len() * states.len() / 2);
         let commutes = |inputs: &&Arrangement| {
             tests.iter().all(|(point, next)| {
-                step.run(&[applied(plant, &states, point), applied(plant, inputs, point)].concat());
-                let mut pairs = step.values().zip(applied(plant, &states, next)).enumerate();
+                step.run(
+                    &[
+                        applied(plant, 0, &states, point),
+                        applied(plant, states.len(), inputs, point),
+                    ]
+                    .concat(),
+                );
+                let mut pairs = step.values().zip(applied(plant, 0, &states, next)).enumerate();
                 pairs.all(|(state, (reached, wanted))| {
                     (reached - wanted).abs() <= NOISE * plant.width(state)
                 })
@@ -95,7 +95,8 @@ pub fn symmetry(setting: &mut Setting) -> Option<Decoy> {
         let Some(inputs) = of_inputs.iter().take(MOST_ARRANGEMENTS[1]).find(commutes) else {
             continue;
         };
-        let [anchor, input] = [&states, inputs].map(|arrangement| formulas(setting, arrangement));
+        let [anchor, input] = [(0, &states), (states.len(), inputs)]
+            .map(|(first, arrangement)| formulas(setting, first, arrangement));
         let decoy = Decoy { start: anchor.clone(), anchor, input, is_anchored: true };
         let mut trial = Trial::new(setting, &decoy);
         if setting.whole_runs().all(|run| trial.points(run).is_ok()) {
@@ -105,15 +106,15 @@ pub fn symmetry(setting: &mut Setting) -> Option<Decoy> {
     None
 }
 
-fn formulas(setting: &mut Setting, arrangement: &[(usize, bool)]) -> Vec<Expr> {
-    let formula = |&(source, mirrored): &(usize, bool)| {
-        let (value, range) =
-            (setting.graph.variable(source), &setting.plant.variables[source].range);
-        if mirrored {
-            setting.graph.sum(vec![(-Rational::ONE, value)], &range.lower + &range.upper)
-        } else {
-            value
-        }
+fn formulas(setting: &mut Setting, first: usize, arrangement: &[(usize, bool)]) -> Vec<Expr> {
+    let formula = |(&(source, mirrored), target): (&(usize, bool), usize)| {
+        let [from, to] = [source, target].map(|variable| &setting.plant.variables[variable].range);
+        let stretch =
+            if from.as_point().is_some() { Rational::ZERO } else { to.width() / from.width() };
+        let slope = if mirrored { -stretch } else { stretch };
+        let (value, constant) =
+            (setting.graph.variable(source), to.middle() - &slope * from.middle());
+        setting.graph.sum(vec![(slope, value)], constant)
     };
-    arrangement.iter().map(formula).collect()
+    arrangement.iter().zip(first..).map(formula).collect()
 }

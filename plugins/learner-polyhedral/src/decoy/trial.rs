@@ -108,10 +108,13 @@ impl<'a> Trial<'a> {
                 write(&mut own[plant.inputs()], &mut self.input.run(&point).values());
                 write(&mut excesses[self.first_of_input..], &mut self.step.run(&own).values());
             }
-            let mut is_lost = false;
+            let (margin, mut is_lost) = (self.at_pair.value(0), false);
+            let is_secret = |check: &Check| {
+                self.at_pair.holds(0) || (-OVERSTEP * check.scale.max(1.0)..0.0).contains(&margin)
+            };
             for (excess, check) in excesses.iter_mut().zip(&self.checks) {
                 *excess = match check.given {
-                    Some(_) if !self.at_pair.holds(0) => f64::NEG_INFINITY,
+                    Some(_) if !is_secret(check) => f64::NEG_INFINITY,
                     _ => (*excess / check.scale).min(LOST),
                 };
                 is_lost |= *excess == LOST;

@@ -136,6 +136,6 @@ impl Strategy {
                 });
             }
         }
-        (strategy.first_steps.len() <= MOST_PAIRS).then_some(strategy)
+        (1..=MOST_PAIRS).contains(&strategy.first_steps.len()).then_some(strategy)
     }
 }

@@ -54,15 +54,17 @@ pub fn solve(plant: &Plant, meter: &Meter) -> Option<Solution> {
     let input = input.collect();
 
     let pairs = strategy.first_steps.iter().map(|([secret, decoy], first)| {
-        let mut parts = gaps(&mut graph, &keys, &[state(*secret), state(*decoy)].concat());
+        let key = [state(*secret), state(*decoy)].concat();
+        let mut parts = gaps(&mut graph, &keys, &key);
         if plant.problem.horizon.is_some() && *first > 0 {
             let step = graph.variable(plant.step());
             parts.push(graph.sum(vec![(-Rational::ONE, step)], Rational::from(*first as i64)));
         }
-        graph.max(parts)
+        (key, graph.max(parts))
     });
-    let pairs: Vec<Expr> = pairs.collect();
-    let barrier = (!pairs.is_empty()).then(|| graph.min(pairs))?;
+    let pairs: Vec<_> = pairs.collect();
+    let rows: Vec<_> = pairs.iter().map(|(key, distance)| (&key[..], *distance)).collect();
+    let barrier = lookup(&mut graph, &keys[..2 * plant.states().len()], &rows);
     Some(Solution { graph, barrier, start, input })
 }
 

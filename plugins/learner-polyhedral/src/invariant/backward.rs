@@ -111,8 +111,9 @@ impl<'a, 'b> Backward<'a, 'b> {
             advance,
             LEASHES[usize::from(origin.is_about_walls)],
         );
-        let clause = match cutter
-            .row()
+        let is_mask = goal.objective.given.is_some();
+        let simple = is_mask.then(|| cutter.verbatim()).flatten().or_else(|| cutter.row());
+        let clause = match simple
             .or_else(|| cutter.two_rows())
             .map_or_else(|| cutter.clause(), |row| Ok(Some(row)))
         {

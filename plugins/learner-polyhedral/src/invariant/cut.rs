@@ -5,9 +5,10 @@
 //! several sides fails, and the barrier is no longer convex.
 
 use opacert_lp::{Lp, Row, Status};
+use opacert_model::Rational;
 use opacert_numeric::Affine;
 
-use super::pair::{Clause, Goal, Pair, Stage};
+use super::pair::{Clause, Goal, Pair, Stage, as_fact};
 use crate::numbers::{simplest, snap};
 use crate::oracle::{Peak, float_row};
 use crate::tolerance::{NOISE, STRICT};
@@ -61,6 +62,14 @@ fn combined(terms: impl IntoIterator<Item = (f64, Row<f64>)>) -> Row<f64> {
     Row::at_least_zero(weights.into_iter().filter(|(_, weight)| *weight != 0.0).collect(), constant)
 }
 
+fn with_weights(row: &Row<f64>, exact: impl Fn(usize, f64) -> Rational) -> Affine {
+    let weights = row.weights.iter().map(|(variable, value)| (*variable, exact(*variable, *value)));
+    Affine {
+        weights: weights.filter(|(_, weight)| !weight.is_zero()).collect(),
+        ..Affine::default()
+    }
+}
+
 fn weight_of(row: &Row<f64>, variable: usize) -> f64 {
     row.weights.iter().find(|(other, _)| *other == variable).map_or(0.0, |(_, weight)| *weight)
 }
@@ -110,6 +119,48 @@ impl<'a, 'b> Cutter<'a, 'b> {
     /// One row that follows from missing the goal, whatever the inputs.
     pub fn row(&self) -> Option<Clause> {
         Some(vec![self.separating(&self.sides, &self.everything(), self.advance)?])
+    }
+
+    /// That some side fails, with each side where it is. For a goal without inputs that is the goal
+    /// itself, which needs no strengthening if the decoy is built to meet it.
+    pub fn verbatim(&self) -> Option<Clause> {
+        let points = &self.pair.samples.points;
+        let sides: Vec<&Side> = self
+            .sides
+            .iter()
+            .filter(|side| side.is_miss || points.iter().any(|point| side.excludes(point)))
+            .collect();
+        let literal = |side: &&Side| {
+            let room = if side.strict { 0.0 } else { 2.0 * STRICT };
+            let row =
+                self.normalised(&Row { constant: side.row.constant + room, ..side.row.clone() })?;
+            Some(self.snapped(&row))
+        };
+        let clause: Clause = sides.iter().map(literal).collect::<Option<_>>()?;
+        let rows = as_fact(&clause);
+        let keeps = |point: &Vec<f64>| {
+            rows.iter().any(|row| row.value_at(point) >= -NOISE * self.pair.span(row))
+        };
+        (sides.len() <= MOST_LITERALS && points.iter().all(keeps) && !keeps(&self.peak.point))
+            .then_some(clause)
+    }
+
+    /// The row with its last weight that matters at a size of 1.
+    fn normalised(&self, row: &Row<f64>) -> Option<Row<f64>> {
+        let effect =
+            |(variable, weight): &(usize, f64)| weight.abs() * self.pair.plant.width(*variable);
+        let largest = row.weights.iter().map(effect).fold(0.0, f64::max);
+        let (_, leading) = row.weights.iter().rfind(|entry| effect(entry) > 0.05 * largest)?;
+        Some(combined([(1.0 / leading.abs(), row.clone())]))
+    }
+
+    /// The exact form that the row stands for.
+    fn snapped(&self, row: &Row<f64>) -> Affine {
+        let error = NOISE * self.pair.span(row);
+        let form = with_weights(row, |variable, weight| {
+            snap(weight, error / self.pair.plant.width(variable))
+        });
+        Affine { constant: snap(row.constant, error), ..form }
     }
 
     /// One row between the pair itself and the samples.
@@ -318,27 +369,12 @@ impl<'a, 'b> Cutter<'a, 'b> {
         let (pair, top) = (self.pair, |row: &Row<f64>| {
             keeps.iter().map(|point| row.value_at(point)).fold(f64::NEG_INFINITY, f64::max)
         });
-        let effect =
-            |(variable, weight): &&(usize, f64)| weight.abs() * pair.plant.width(*variable);
-        let largest = row.weights.iter().map(|entry| effect(&entry)).fold(0.0, f64::max);
-        let (_, leading) = row.weights.iter().rfind(|entry| effect(entry) > 0.05 * largest)?;
-        let row = combined([(1.0 / leading.abs(), row.clone())]);
+        let row = self.normalised(row)?;
         let (span, slack) = (pair.span(&row), -top(&row));
-        let form = |weight: &dyn Fn(usize, f64) -> opacert_model::Rational| {
-            let weights =
-                row.weights.iter().map(|(variable, value)| (*variable, weight(*variable, *value)));
-            Affine {
-                weights: weights.filter(|(_, weight)| !weight.is_zero()).collect(),
-                ..Affine::default()
-            }
-        };
         let cuts =
             |form: &Affine| float_row(form, 1.0).value_at(&self.peak.point) > 0.5 * NOISE * span;
         if slack <= 0.1 * STRICT * span {
-            let exact =
-                form(&|variable, weight| snap(weight, NOISE * span / pair.plant.width(variable)));
-            let constant = snap(row.constant, NOISE * span);
-            return Some(Affine { constant, ..exact }).filter(cuts);
+            return Some(self.snapped(&row)).filter(cuts);
         }
         // Far from the samples the step may be quite different, so the row stays near them.
         let least = keeps.iter().map(|point| row.value_at(point)).fold(f64::INFINITY, f64::min);
@@ -346,12 +382,12 @@ impl<'a, 'b> Cutter<'a, 'b> {
         let slack = if spread > STRICT * span { slack.min(self.leash * spread) } else { slack };
         let step = advance * slack;
         let rounded = |care: f64| {
-            let near = form(&|variable, weight| {
+            let near = with_weights(&row, |variable, weight| {
                 let error = care * step
                     / (row.weights.len() as f64
                         * pair.plant.width(variable).min(4.0 * pair.samples.spread(variable)));
                 if weight.abs() <= error {
-                    opacert_model::Rational::ZERO
+                    Rational::ZERO
                 } else {
                     simplest(
                         weight - error.min(0.1 * weight.abs()),

@@ -52,7 +52,8 @@ fn affine_among(pair: &Pair, values: impl IntoIterator<Item = Expr>) -> Vec<Affi
 
 /// The decoy's offsets, and the differences of the outputs.
 pub fn of_the_offsets(pair: &Pair) -> Vec<Affine> {
-    let goals = pair.goals.iter().filter(|goal| goal.stage == Stage::Now);
+    let goals =
+        pair.goals.iter().filter(|goal| goal.stage == Stage::Now && goal.objective.given.is_none());
     let outputs = affine_among(pair, goals.map(|goal| goal.objective.parts[0].terms[0].1));
     both_ways(offsets(pair).into_iter().map(unit).chain(outputs))
 }

@@ -6,14 +6,16 @@
 use opacert_lp::{Lp, Row, Status};
 use opacert_numeric::Affine;
 
+use super::directions::offsets;
 use super::pair::{Clause, Pair, Stage, as_fact};
 use crate::numbers::{fix_at_short_numbers, simplest, snap};
 use crate::oracle::{Fact, float_row};
 use crate::tolerance::NOISE;
 
 const MOST_COORDINATES: usize = 12;
-const GUESSES: usize = 14;
-const MOST_ROWS: usize = 80;
+/// The guesses per coordinate.
+const GUESSES: usize = 3;
+const MOST_ROWS: usize = 120;
 /// The least depth of the cut, in spreads of the coordinates.
 const LEAST_DEPTH: f64 = 1e-3;
 /// A lemma has to cut this deep, beside a row that only has to keep the samples.
@@ -25,10 +27,15 @@ const CURVED_ROOM: f64 = 0.05;
 
 /// A row that holds at the samples, fails at `point`, and is kept by steps on which the facts hold.
 pub fn lemma(pair: &Pair, point: &[f64], facts: &[Fact]) -> Option<Clause> {
-    let (free, samples) = (&pair.free, &pair.samples);
-    if free.len() > MOST_COORDINATES {
-        return None;
-    }
+    let offsets = offsets(pair);
+    let choices = [&offsets, &pair.free]
+        .into_iter()
+        .filter(|free| (1..=MOST_COORDINATES).contains(&free.len()));
+    choices.into_iter().find_map(|free| lemma_in(pair, free, point, facts))
+}
+
+fn lemma_in(pair: &Pair, free: &[usize], point: &[f64], facts: &[Fact]) -> Option<Clause> {
+    let samples = &pair.samples;
     // The row is `weights · (z − point) + depth ≤ 0`.
     let depth = free.len();
     let reach = |variable: &usize| {
@@ -76,7 +83,7 @@ pub fn lemma(pair: &Pair, point: &[f64], facts: &[Fact]) -> Option<Clause> {
         };
         lp.add_row(&Row { constant: -room, ..descent(&peak.point, &after, 0.0) });
         guesses += 1;
-        if guesses == GUESSES {
+        if guesses == GUESSES * (2 + free.len()) {
             break;
         }
     }

@@ -18,7 +18,7 @@ use self::backward::Backward;
 use self::cells::{Cell, cells};
 use self::pair::{Clause, Goal, Pair, Stage, as_fact};
 use self::samples::Samples;
-use self::template::Template;
+use self::template::{Rounding, Template};
 use self::timed::{Schedule, schedules};
 use crate::algebra::{from_affine, lookup, rewrite, rewrite_all};
 use crate::decoy::Decoy;
@@ -27,11 +27,19 @@ use crate::runs::Run;
 use crate::setting::Setting;
 use crate::solution::Solution;
 
-/// The roundings of a template's offsets, as shares of their spreads: the one that is tried first,
-/// one for shorter numbers, and one for a narrow miss.
-const USUAL: f64 = 3e-3;
-const COARSE: f64 = 0.1;
-const FINE: f64 = 1e-5;
+/// The rounding of a template that is tried first, one for a narrow miss, and those for a success.
+const USUAL: Rounding = Rounding { grid: 3e-3, room: 3e-4, keeps_zero: true };
+const FINE: Rounding = Rounding { grid: 1e-5, room: 1e-6, keeps_zero: true };
+const COARSE: [Rounding; 2] = [
+    Rounding { grid: 0.1, room: 0.02, keeps_zero: true },
+    Rounding { grid: 0.02, room: 3e-3, keeps_zero: true },
+];
+const ROOMY: [Rounding; 4] = [
+    Rounding { grid: 0.1, room: 0.3, keeps_zero: false },
+    Rounding { grid: 0.03, room: 0.1, keeps_zero: false },
+    Rounding { grid: 0.01, room: 0.02, keeps_zero: false },
+    Rounding { keeps_zero: false, ..USUAL },
+];
 /// A miss is narrow if the offsets exceed those of the samples by at most this share of their spreads.
 const NARROW: f64 = 0.3;
 /// The cuts that are tried before a template of many rows is.
@@ -45,12 +53,32 @@ pub enum Failure {
     Stuck,
 }
 
+/// What a barrier is made for. If the prover cannot settle one style, it may settle the next.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Style {
+    /// Only the rows that the goals need.
+    Short,
+    /// As much margin as the goals allow at each curved step.
+    Roomy,
+    /// Every row that was found.
+    Full,
+}
+
+impl Style {
+    pub fn next(self) -> Option<Self> {
+        match self {
+            Self::Short => Some(Self::Roomy),
+            Self::Roomy => Some(Self::Full),
+            Self::Full => None,
+        }
+    }
+}
+
 #[derive(Clone, Copy)]
 pub struct Request {
     /// The decoy is to need no barrier but its anchor.
     pub everywhere: bool,
-    /// Rows that the goals do not need are left out.
-    pub is_pruned: bool,
+    pub style: Style,
     pub most_cuts: usize,
 }
 
@@ -81,8 +109,11 @@ pub fn complete(
             Barrier::Timed(schedules) => return Ok(solution(&pair, decoy, &[], &schedules)),
         },
     };
-    let clauses =
-        if request.is_pruned { needed(&pair, &clauses).unwrap_or(clauses) } else { clauses };
+    let clauses = if request.style == Style::Full {
+        clauses
+    } else {
+        needed(&pair, &clauses).unwrap_or(clauses)
+    };
     Ok(solution(&pair, decoy, &clauses, &[]))
 }
 
@@ -115,13 +146,13 @@ fn invariant<'a>(
                 continue;
             }
             tried = tried.max(forms.len());
-            match by_template(pair, forms, cells) {
+            match by_template(pair, forms, cells, request.style) {
                 Ok(clauses) => return Ok(Barrier::Clauses(clauses)),
                 Err(clauses) if cells.is_empty() => weak = clauses,
                 Err(clauses) => weak.extend(clauses),
             }
             if let Some(schedules) =
-                cells.is_empty().then(|| schedules(pair, forms, request.is_pruned)).flatten()
+                cells.is_empty().then(|| schedules(pair, forms, request.style)).flatten()
             {
                 return Ok(Barrier::Timed(schedules));
             }
@@ -137,17 +168,28 @@ fn invariant<'a>(
 }
 
 /// An invariant in these directions that meets the goals, or else one that does not.
-fn by_template(pair: &Pair, forms: &[Affine], cells: &[Cell]) -> Result<Vec<Clause>, Vec<Clause>> {
+fn by_template(
+    pair: &Pair,
+    forms: &[Affine],
+    cells: &[Cell],
+    style: Style,
+) -> Result<Vec<Clause>, Vec<Clause>> {
     let mut template = Template::new(pair, forms, cells);
-    let mut attempt = |fineness| {
-        let clauses = template.invariant(fineness);
+    let mut attempt = |rounding| {
+        let clauses = template.invariant(rounding);
         match first_missed(pair, &clauses) {
             None => Ok(clauses),
             Some((_, peak)) => Err((clauses, peak)),
         }
     };
     let (weak, peak) = match attempt(USUAL) {
-        Ok(clauses) => return Ok(attempt(COARSE).unwrap_or(clauses)),
+        Ok(clauses) => {
+            let better = if style == Style::Roomy { &ROOMY[..] } else { &COARSE };
+            return Ok(better
+                .iter()
+                .find_map(|rounding| attempt(*rounding).ok())
+                .unwrap_or(clauses));
+        }
         Err(missed) => missed,
     };
     let is_near = |variable: &usize| {

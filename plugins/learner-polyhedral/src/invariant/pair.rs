@@ -4,6 +4,7 @@
 //! variables of the decoy's states) and the step. Tied coordinates are substituted away.
 
 use std::cell::RefCell;
+use std::cmp::Ordering;
 
 use fastrand::Rng;
 use opacert_lp::Row;
@@ -12,7 +13,7 @@ use opacert_numeric::{Affine, Tape};
 
 use super::samples::Samples;
 use super::ties::{self, Tie};
-use crate::algebra::{from_affine, range_of, rewrite, rewrite_all, rewrite_condition};
+use crate::algebra::{extremes_of, from_affine, range_of, rewrite, rewrite_all, rewrite_condition};
 use crate::checks::Check;
 use crate::decoy::Decoy;
 use crate::meter::Meter;
@@ -311,7 +312,15 @@ fn goals_of(
         let is_met = graph
             .as_constant(excess)
             .is_some_and(|value| value.is_negative() || value.is_zero() && !check.strict);
-        let parts = vec![Combination { terms: vec![(1.0, excess)], constant: 0.0 }];
+        let parts = if stage == Stage::Now {
+            extremes_of(graph, excess, Ordering::Less)
+        } else {
+            vec![excess]
+        };
+        let parts = parts
+            .into_iter()
+            .map(|part| Combination { terms: vec![(1.0, part)], constant: 0.0 })
+            .collect();
         (!is_met).then_some(Goal {
             stage,
             objective: Objective { parts, given, positive: Vec::new(), scale: check.scale },

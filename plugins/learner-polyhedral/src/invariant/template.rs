@@ -8,7 +8,7 @@ use opacert_numeric::Affine;
 
 use super::cells::Cell;
 use super::pair::{Clause, Goal, Pair, Stage, as_fact};
-use crate::numbers::{power_of_ten_below, recognise, snap};
+use crate::numbers::{power_of_ten_below, recognise, simplest, snap};
 use crate::oracle::{Fact, Peak, float_row};
 use crate::tolerance::NOISE;
 
@@ -21,8 +21,21 @@ const SWEEP_WORK: usize = 2_000_000;
 const SETTLED: f64 = 0.1;
 /// The room that a row leaves a curved set of starts, as a share of its spread.
 const CURVED_START: f64 = 2e-3;
+/// An offset is loose if it is this many spreads beyond the samples.
+const LOOSE: f64 = 0.5;
 /// How many times further than the last step went an offset may move in one round.
 const TRUST: f64 = 6.0;
+
+/// In shares of a row's spread.
+#[derive(Clone, Copy)]
+pub struct Rounding {
+    /// About the last digit of its offset.
+    pub grid: f64,
+    /// What is added to its offset if its step is curved.
+    pub room: f64,
+    /// An offset that is zero, or that of the start, gets no room if it can do without.
+    pub keeps_zero: bool,
+}
 
 #[derive(Clone, Copy, PartialEq)]
 enum Care {
@@ -131,8 +144,8 @@ impl Direction {
     }
 
     /// The value itself if it is a short number, and otherwise the next one up on a grid.
-    fn rounded(&self, value: f64, fineness: f64) -> f64 {
-        let grid = power_of_ten_below(fineness * self.spread);
+    fn rounded(&self, value: f64, rounding: Rounding) -> f64 {
+        let grid = power_of_ten_below(rounding.grid * self.spread);
         let leeway = if value == self.first { 0.0 } else { 1e-3 * grid };
         let is_short = || {
             recognise(value, leeway.max(0.1 * self.noise))
@@ -148,7 +161,7 @@ impl Direction {
     }
 
     /// The offset that its tangents ask for, given the others. A curved step is left some room.
-    fn need(&self, index: usize, offsets: &[f64], fineness: f64) -> f64 {
+    fn need(&self, index: usize, offsets: &[f64], rounding: Rounding) -> f64 {
         let own = offsets[index];
         let need = |tangent: &Tangent| {
             let (after, keeps) = (
@@ -161,12 +174,12 @@ impl Direction {
                 _ => f64::INFINITY,
             };
             let bare = with_room(0.0);
-            if !tangent.curved || bare <= self.first + self.noise {
+            if !tangent.curved || bare <= self.first + self.noise && rounding.keeps_zero {
                 return bare;
             }
             // Zero is kept where it will do: that is how a monotone system keeps its order.
-            let roomy = with_room(0.1 * fineness * self.spread * (1.0 - keeps).max(0.0));
-            if bare <= 0.1 * self.noise { roomy.min(0.0) } else { roomy }
+            let roomy = with_room(rounding.room * self.spread * (1.0 - keeps).max(0.0));
+            if bare <= 0.1 * self.noise && rounding.keeps_zero { roomy.min(0.0) } else { roomy }
         };
         self.tangents.iter().map(need).fold(f64::INFINITY, f64::min)
     }
@@ -188,12 +201,11 @@ impl<'a, 'b> Template<'a, 'b> {
         }
     }
 
-    /// An invariant whose offsets are rounded by about this share of their rows' spreads.
-    pub fn invariant(&mut self, fineness: f64) -> Vec<Clause> {
+    pub fn invariant(&mut self, rounding: Rounding) -> Vec<Clause> {
         let mut offsets: Vec<f64> = self
             .directions
             .iter()
-            .map(|direction| direction.rounded(direction.seen, fineness))
+            .map(|direction| direction.rounded(direction.seen, rounding))
             .collect();
         let mut invariant = None;
         for round in (0..ROUNDS).take_while(|_| !self.pair.meter.is_up()) {
@@ -201,7 +213,7 @@ impl<'a, 'b> Template<'a, 'b> {
             if self.is_invariant(&offsets, &after) && round > 0 {
                 after = self.step(&offsets, Care::Thorough);
             }
-            let mut next = self.fixed_point(&offsets, &after, fineness);
+            let mut next = self.fixed_point(&offsets, &after, rounding);
             // Tangents of a step that is not concave can send the offsets up and down for ever.
             if round >= FREE_ROUNDS {
                 next.iter_mut().zip(&offsets).for_each(|(next, last)| *next = next.max(*last));
@@ -210,7 +222,7 @@ impl<'a, 'b> Template<'a, 'b> {
                 let mut rows = self.directions.iter().enumerate();
                 let is_settled = rows.all(|(row, direction)| {
                     offsets[row] - next[row]
-                        <= 2.0 * fineness * direction.spread
+                        <= 2.0 * rounding.grid * direction.spread
                             + SETTLED * (offsets[row] - direction.seen)
                 });
                 invariant = Some(offsets);
@@ -220,7 +232,9 @@ impl<'a, 'b> Template<'a, 'b> {
             }
             offsets = next;
         }
-        let offsets = invariant.unwrap_or_else(|| self.those_that_last(fineness));
+        let offsets = invariant
+            .unwrap_or_else(|| self.directions.iter().map(|direction| direction.cap).collect());
+        let offsets = self.lowered(offsets);
         let bounded = self
             .directions
             .iter()
@@ -241,26 +255,31 @@ impl<'a, 'b> Template<'a, 'b> {
         })
     }
 
-    /// The samples' offsets, without the rows that a step breaks.
-    fn those_that_last(&mut self, fineness: f64) -> Vec<f64> {
-        let mut offsets: Vec<f64> = self
-            .directions
-            .iter()
-            .map(|direction| direction.rounded(direction.seen, fineness))
-            .collect();
-        while !self.pair.meter.is_up() {
-            let (after, before) = (self.step(&offsets, Care::Thorough), offsets.clone());
-            for ((offset, after), direction) in offsets.iter_mut().zip(after).zip(&self.directions)
-            {
-                if after > *offset + direction.noise {
-                    *offset = direction.cap;
+    /// An invariant with its loose offsets lowered to just above the samples, where no step breaks
+    /// that. A step that is not concave can have several fixed points, and Newton's may be too high.
+    fn lowered(&mut self, invariant: Vec<f64>) -> Vec<f64> {
+        let low = |(direction, offset): (&Direction, &f64)| {
+            let low =
+                simplest(direction.seen - direction.noise, direction.seen + 0.1 * direction.spread)
+                    .to_f64();
+            if *offset > direction.seen + LOOSE * direction.spread { low } else { *offset }
+        };
+        let mut offsets: Vec<f64> = self.directions.iter().zip(&invariant).map(low).collect();
+        while offsets != invariant && !self.pair.meter.is_up() {
+            let holds = [Care::Hasty, Care::Thorough].into_iter().all(|care| {
+                let (after, before) = (self.step(&offsets, care), offsets.clone());
+                for (row, direction) in self.directions.iter().enumerate() {
+                    if after[row] > offsets[row] + direction.noise {
+                        offsets[row] = invariant[row];
+                    }
                 }
-            }
-            if offsets == before {
+                offsets == before
+            });
+            if holds {
                 return offsets;
             }
         }
-        self.directions.iter().map(|direction| direction.cap).collect()
+        invariant
     }
 
     /// Each row's maximum after a step from within the offsets. Notes the tangents.
@@ -303,19 +322,19 @@ impl<'a, 'b> Template<'a, 'b> {
     }
 
     /// The least rounded offsets that the tangents allow, within a trusted distance of the last.
-    fn fixed_point(&self, last: &[f64], after: &[f64], fineness: f64) -> Vec<f64> {
+    fn fixed_point(&self, last: &[f64], after: &[f64], rounding: Rounding) -> Vec<f64> {
         let limit = |(row, direction): (usize, &Direction)| {
             let reached = last[row].max(after[row]);
             direction.rounded(
                 reached + TRUST * (reached - direction.seen).max(0.0) + 0.5 * direction.spread,
-                fineness,
+                rounding,
             )
         };
         let limits: Vec<f64> = self.directions.iter().enumerate().map(limit).collect();
         let mut offsets: Vec<f64> = self
             .directions
             .iter()
-            .map(|direction| direction.rounded(direction.first, fineness))
+            .map(|direction| direction.rounded(direction.first, rounding))
             .collect();
         let tangents = self.directions.iter().flat_map(|direction| &direction.tangents);
         let work = tangents.map(|tangent| 4 + tangent.slopes.len()).sum::<usize>().max(1);
@@ -323,13 +342,13 @@ impl<'a, 'b> Template<'a, 'b> {
             self.pair.meter.spend(1 + work / 16);
             let mut has_moved = false;
             for (row, direction) in self.directions.iter().enumerate() {
-                let need = direction.need(row, &offsets, fineness);
+                let need = direction.need(row, &offsets, rounding);
                 if need > offsets[row] && offsets[row] < limits[row] {
                     let is_endless = sweep * work > SWEEP_WORK;
                     offsets[row] = if is_endless {
                         limits[row]
                     } else {
-                        direction.rounded(need, fineness).min(limits[row])
+                        direction.rounded(need, rounding).min(limits[row])
                     };
                     has_moved = true;
                 }

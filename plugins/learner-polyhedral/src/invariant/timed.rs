@@ -4,14 +4,16 @@ use opacert_lp::Row;
 use opacert_model::Rational;
 use opacert_numeric::Affine;
 
+use super::Style;
 use super::pair::{Goal, Pair, Stage};
 use crate::numbers::{recognise, simplest};
 use crate::oracle::{Fact, Peak, float_row};
 use crate::tolerance::NOISE;
 
 const LONGEST: usize = 500;
-/// What is added to the offsets over the whole horizon, as shares of their rows' spreads.
-const ROOMS: [f64; 2] = [0.1, 0.002];
+/// What is added to the offsets over the whole horizon, as a share of their rows' spreads, and
+/// whether a curved step that ends at exactly zero is left there.
+const ROOMS: [(f64, bool); 4] = [(0.4, false), (0.05, false), (0.05, true), (0.002, true)];
 /// Up to this many rows, each is tested for being needed.
 const MOST_PRUNED: usize = 24;
 
@@ -27,7 +29,7 @@ struct Direction {
 }
 
 /// Bounds on some of the forms that meet the goals.
-pub fn schedules(pair: &Pair, forms: &[Affine], is_pruned: bool) -> Option<Vec<Schedule>> {
+pub fn schedules(pair: &Pair, forms: &[Affine], style: Style) -> Option<Vec<Schedule>> {
     let horizon = pair.plant.problem.horizon.filter(|horizon| *horizon <= LONGEST)?;
     let direction = |form: Affine| {
         let row = float_row(&form, 1.0);
@@ -42,7 +44,7 @@ pub fn schedules(pair: &Pair, forms: &[Affine], is_pruned: bool) -> Option<Vec<S
     let mut kept: Vec<&Direction> = all.iter().collect();
     let (room, mut offsets) =
         ROOMS.into_iter().find_map(|room| Some((room, propagate(pair, &kept, horizon, room)?)))?;
-    for index in (0..all.len()).rev().filter(|_| is_pruned && all.len() <= MOST_PRUNED) {
+    for index in (0..all.len()).rev().filter(|_| style != Style::Full && all.len() <= MOST_PRUNED) {
         let fewer = [&kept[..index], &kept[index + 1..]].concat();
         if let Some(enough) = propagate(pair, &fewer, horizon, room) {
             (kept, offsets) = (fewer, enough);
@@ -56,7 +58,7 @@ fn propagate(
     pair: &Pair,
     directions: &[&Direction],
     horizon: usize,
-    room: f64,
+    (room, keeps_zero): (f64, bool),
 ) -> Option<Vec<Vec<Rational>>> {
     let mut offsets = vec![Vec::new(); directions.len()];
     let mut peaks: Vec<Option<Peak>> = vec![None; directions.len()];
@@ -72,7 +74,7 @@ fn propagate(
             );
             let room = room * direction.spread / (horizon + 1) as f64;
             let offset = match peak {
-                Some(peak) => above(peak, room, NOISE * pair.span(&direction.row)),
+                Some(peak) => above(peak, room, keeps_zero, NOISE * pair.span(&direction.row)),
                 None => offsets.last().cloned()?,
             };
             now.push(vec![float_row(
@@ -95,7 +97,8 @@ fn propagate(
 }
 
 /// The peak's value if it is exact and short, and otherwise a short number a little above it.
-fn above(peak: &Peak, room: f64, noise: f64) -> Rational {
-    let exact = recognise(peak.value, 0.1 * noise).filter(|exact| !peak.curved || exact.is_zero());
+fn above(peak: &Peak, room: f64, keeps_zero: bool, noise: f64) -> Rational {
+    let exact = recognise(peak.value, 0.1 * noise)
+        .filter(|exact| !peak.curved || keeps_zero && exact.is_zero());
     exact.unwrap_or_else(|| simplest(peak.value + 0.3 * room, peak.value + room))
 }
