@@ -9,6 +9,8 @@ use super::{rounded, table, wrapped};
 
 /// A longer certificate is for a file, not for a screen.
 const MOST_CHARACTERS: usize = 700;
+/// A formula is broken at its commas, and elsewhere only in a longer part than this.
+const LONGEST_PART: usize = 70;
 /// Of a longer run, the first and the last half of this many steps are shown.
 const MOST_STEPS: usize = 26;
 /// With more states and inputs than this, a run is shown by its outputs.
@@ -52,7 +54,13 @@ pub fn certificate(text: &str) -> Option<String> {
     }
     let length: usize = parts.iter().map(|(_, formula)| formula.len()).sum();
     let line = |(label, formula): &(&str, String)| {
-        wrapped(&formula.replace(char::is_control, " "), &format!("  {label:15}"))
+        let formula = formula.replace(char::is_control, " ");
+        let whole = |part: &str| match part.len() {
+            ..=LONGEST_PART => part.replace(' ', "\u{a0}"),
+            _ => part.to_owned(),
+        };
+        let parts: Vec<String> = formula.split(", ").map(whole).collect();
+        wrapped(&parts.join(", "), &format!("  {label:15}"))
     };
     (length <= MOST_CHARACTERS).then(|| parts.iter().map(line).collect::<Vec<_>>().join("\n"))
 }
@@ -67,7 +75,7 @@ pub fn leak(question: &Question, explanation: &Explanation) -> [String; 2] {
     let unit = if let Norm::PerOutput(_) = question.problem().norm { " times δ" } else { "" };
     let nearest = explanation.nearest.map_or(
         "No decoy of that length stays in the state set, at any distance.".into(),
-        |distance| format!("The best decoy found strays by about {}{unit}.", rounded(distance, 6)),
+        |distance| format!("The best decoy found strays by about {}{unit}.", rounded(distance, 4)),
     );
     [wrapped(&(lost + &nearest), ""), table(&run(question, explanation))]
 }

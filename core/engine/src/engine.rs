@@ -2,29 +2,31 @@
 
 use std::{
     collections::HashSet,
-    sync::{Mutex, PoisonError},
+    sync::{Arc, Mutex, PoisonError},
 };
 
 use opacert_host::{Host, parameters};
 
 use crate::{Assurance, Error, Event, Settings, Stop};
 
+/// Clones share their plugins' workers and their watcher.
+#[derive(Clone)]
 pub struct Engine {
     pub(crate) host: Host,
     pub(crate) settings: Settings,
-    watcher: Box<dyn Fn(Event) + Send + Sync>,
-    warned: Mutex<HashSet<String>>,
+    watcher: Arc<dyn Fn(Event) + Send + Sync>,
+    warned: Arc<Mutex<HashSet<String>>>,
 }
 
 impl Engine {
     pub fn new(host: Host, settings: Settings) -> Self {
-        Self { host, settings, watcher: Box::new(|_| {}), warned: Mutex::default() }
+        Self { host, settings, watcher: Arc::new(|_| {}), warned: Arc::default() }
     }
 
     /// Sends warnings and progress to `watcher`, from any thread.
     #[must_use]
     pub fn watched_by(self, watcher: impl Fn(Event) + Send + Sync + 'static) -> Self {
-        Self { watcher: Box::new(watcher), ..self }
+        Self { watcher: Arc::new(watcher), ..self }
     }
 
     pub fn host(&self) -> &Host {

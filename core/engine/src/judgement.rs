@@ -95,7 +95,7 @@ impl Standing {
     pub fn name(&self) -> &'static str {
         match self {
             Self::Proved => "proved",
-            Self::Bounded => "bounded",
+            Self::Bounded => "holds",
             Self::Refuted(_) => "refuted",
             Self::Undecided(_) => "undecided",
             Self::Skipped => "skipped",

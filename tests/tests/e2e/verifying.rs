@@ -29,8 +29,10 @@ fn a_verdict_names_the_walls() {
         .exits(0)
         .prints("Secret runs were seen to end at x2 <= 0.1")
         .prints("The longest secret run found has only 6 steps");
-    let walls = &verify("escape", &["--json"]).exits(1).json()["walls"];
+    let walls = &verify("escape", &["--delta", "20", "--json"]).exits(1).json()["walls"];
     assert_eq!(walls["stop_decoys"], json!(["x <= 10"]));
+    let hovering = &verify("quadcopter", &["--json"]).exits(0).json()["walls"];
+    assert_eq!(hovering["longest_secret_run"], json!(null));
     let walls = &tank().opacert(&["verify", "tank.toml", "--json"]).json()["walls"];
     assert_eq!(
         (&walls["end_secret_runs"], &walls["longest_secret_run"]),

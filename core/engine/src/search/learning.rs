@@ -1,5 +1,7 @@
 //! The loop with one learner: it proposes, and hears what became of its candidate.
 
+use std::time::Instant;
+
 use opacert_abi::{Feedback, Proposal};
 use opacert_host::LearnerHandle;
 
@@ -8,6 +10,8 @@ use crate::{Error, Standing, Validity, Violation, effort};
 
 /// A learner that has failed this often is not started again.
 const MOST_FAULTS: u64 = 3;
+/// A learner that has been silent for this many seconds when the search ends is named.
+const SILENT: f64 = 5.0;
 
 pub struct Learning {
     learner: LearnerHandle,
@@ -26,7 +30,7 @@ impl Learning {
     pub fn take_turn(&mut self, bench: &Bench) -> Result<Turn, Error> {
         let name = self.learner.name().to_owned();
         let turn = Turn { cost: effort::PROPOSAL, ..Turn::default() };
-        let starting = self.feedback.is_none();
+        let (starting, asked) = (self.feedback.is_none(), Instant::now());
         let (text, loss, note) = match self.propose(bench) {
             Ok(Proposal::Candidate { certificate, loss, note }) => (certificate, loss, note),
             Ok(Proposal::Working { loss, note }) => {
@@ -36,9 +40,10 @@ impl Learning {
                 let retired = Some(format!("learner `{name}` gave up: {reason}"));
                 return Ok(Turn { note: format!("gave up: {reason}"), retired, ..turn });
             }
-            Err(opacert_host::Error::Cancelled) => return Ok(turn),
-            Err(why @ opacert_host::Error::Deadline { .. }) => {
-                return Ok(Turn { retired: starting.then(|| why.to_string()), ..turn });
+            Err(opacert_host::Error::Cancelled | opacert_host::Error::Deadline { .. }) => {
+                let waited = asked.elapsed().as_secs_f64();
+                let why = format!("learner `{name}` had not answered for {waited:.1} s");
+                return Ok(Turn { retired: (starting || waited > SILENT).then_some(why), ..turn });
             }
             Err(why) if why.is_bad_input() && self.has_refused_its_settings(bench, starting) => {
                 return Err(why.into());

@@ -1,12 +1,13 @@
 //! Looks for evidence either way.
 
 mod backlog;
+mod crew;
 mod hunting;
 mod learning;
 mod portfolio;
 mod turn;
 
-pub(crate) use portfolio::Portfolio;
+use portfolio::Portfolio;
 
 use crate::{Engine, Error, Judgement, Question, Round, Source, Stop};
 
@@ -98,6 +99,6 @@ impl Engine {
         search: &Search,
         stop: Stop,
     ) -> Result<Verification, Error> {
-        Portfolio::new(self, question.clone(), search, stop)?.run(search.effort, stop)
+        Portfolio::new(self, question, search, stop)?.run(search.effort, stop)
     }
 }

@@ -3,23 +3,16 @@
 //! The next turn goes to whoever has had the least. With one thread that is counted in nominal
 //! seconds, so the order of turns depends on the seed alone; with more, by the clock.
 
-use std::{
-    sync::{
-        atomic::{AtomicBool, Ordering},
-        mpsc,
-    },
-    thread,
-    time::{Duration, Instant},
-};
+use std::time::{Duration, Instant};
 
 use opacert_model::Evidence;
 
 use super::{
     Impasse, Search, Verdict, Verification,
-    backlog::{self, Backlog},
-    hunting,
+    backlog::Backlog,
+    crew::{Crew, Done, Job},
     learning::Learning,
-    turn::{Bench, Candidate, Turn},
+    turn::Candidate,
 };
 use crate::{
     Engine, Error, Event, Judgement, Question, Round, Stop, Validity, effort, trial::Trial,
@@ -28,17 +21,16 @@ use crate::{
 const DEFAULT_LEARNERS: [&str; 2] = ["polyhedral", "neural"];
 /// How soon a turn hears that the caller has cancelled.
 const TICK: Duration = Duration::from_millis(10);
-/// Proofs are searched for and replayed recursively.
-const STACK_BYTES: usize = 64 << 20;
+/// Once time is up, turns get this long to hand in what they have.
+const LAST_CALL: Duration = Duration::from_millis(250);
 /// Past this many, every other round on record is dropped.
 const MOST_ROUNDS: usize = 1 << 13;
 /// The backlog's lane comes first, so that given evidence is judged first.
 const BACKLOG: usize = 0;
 
-/// A search that can be run for a while, and then run on.
-pub(crate) struct Portfolio<'a> {
+pub struct Portfolio<'a> {
     engine: &'a Engine,
-    question: Question,
+    question: &'a Question,
     lanes: Vec<Lane>,
     backlog: Backlog,
     impasse: Impasse,
@@ -55,28 +47,10 @@ struct Lane {
     turns: usize,
 }
 
-enum Job {
-    Learn(Box<Learning>),
-    Hunt(Box<opacert_leak::Search>),
-    Revisit(Option<Box<Candidate>>),
-}
-
-impl Job {
-    fn take_turn(&mut self, bench: &Bench) -> Result<Turn, Error> {
-        match self {
-            Self::Learn(learning) => learning.take_turn(bench),
-            Self::Hunt(hunt) => hunting::take_turn(hunt, bench),
-            Self::Revisit(candidate) => {
-                backlog::take_turn(*candidate.take().expect("it was handed one"), bench)
-            }
-        }
-    }
-}
-
 impl<'a> Portfolio<'a> {
     pub fn new(
         engine: &'a Engine,
-        question: Question,
+        question: &'a Question,
         search: &Search,
         stop: Stop,
     ) -> Result<Self, Error> {
@@ -85,7 +59,7 @@ impl<'a> Portfolio<'a> {
         let mut lanes = vec![lane("prover", Job::Revisit(None), 0.0)];
         let (mut backlog, mut start_from) = (Backlog::default(), None);
         if let Some(source) = search.start_from {
-            let trial = Trial::open(&question, source)?;
+            let trial = Trial::open(question, source)?;
             start_from = trial.is_certificate().then(|| source.text.clone());
             backlog.push(Candidate { trial, learner: None, looks: 0 });
         }
@@ -114,51 +88,35 @@ impl<'a> Portfolio<'a> {
         Ok(Self { engine, question, lanes, backlog, impasse, best_learner: None, rounds, started })
     }
 
-    /// Runs until something is proved, `effort` more seconds of work are done, or nobody is left.
-    pub fn run(&mut self, effort: Option<f64>, stop: Stop) -> Result<Verification, Error> {
-        let (engine, question) = (self.engine, self.question.clone());
-        let threads = engine.settings.threads.get();
+    /// Runs until something is proved, `effort` seconds of work are done, or nobody is left.
+    pub fn run(mut self, effort: Option<f64>, stop: Stop) -> Result<Verification, Error> {
+        let threads = self.engine.settings.threads.get();
         let allowed = self.spent() + effort.unwrap_or(f64::INFINITY);
-        let (over, (sender, finished)) = (AtomicBool::new(false), mpsc::channel());
-        let mut winner = Ok(None);
-        thread::scope(|scope| {
-            let mut running = 0;
-            loop {
-                while running < threads
-                    && matches!(winner, Ok(None))
-                    && self.spent() < allowed
-                    && !stop.is_due()
-                    && let Some((lane, mut job)) = self.next_job()
-                {
-                    running += 1;
-                    // The prover may have the threads that no other lane can use.
-                    let threads =
-                        (threads + 1).saturating_sub(running + self.ready().count()).max(1);
-                    let stop = Stop::new(stop.deadline, &over);
-                    let (bench, sender) =
-                        (Bench { engine, question: &question, threads, stop }, sender.clone());
-                    let work = move || {
-                        let started = Instant::now();
-                        let turn = catching(|| job.take_turn(&bench));
-                        // The receiver outlives every turn.
-                        let _ = sender.send((lane, job, turn, started.elapsed()));
-                    };
-                    let builder = thread::Builder::new().stack_size(STACK_BYTES);
-                    builder.spawn_scoped(scope, work).expect("a thread can be started");
-                }
-                if running == 0 {
-                    break;
-                }
-                if let Ok((lane, job, turn, time)) = finished.recv_timeout(TICK) {
-                    running -= 1;
-                    let proved = turn.map(|turn| self.record(lane, job, turn, time));
-                    winner = first_of(std::mem::replace(&mut winner, Ok(None)), proved);
-                }
-                over.store(stop.is_cancelled() || !matches!(winner, Ok(None)), Ordering::Relaxed);
+        let mut crew = Crew::new(self.engine, self.question, stop);
+        let mut winner = None;
+        while winner.is_none() && !stop.is_due() {
+            while crew.busy() < threads
+                && self.spent() < allowed
+                && let Some((lane, job)) = self.next_job()
+            {
+                // The prover may have the threads that no other lane can use.
+                let spare = threads.saturating_sub(crew.busy() + self.ready().count());
+                crew.start(lane, job, spare.max(1))?;
             }
-        });
-        engine.flush_warnings();
-        Ok(self.verification(winner?))
+            if crew.busy() == 0 {
+                break;
+            }
+            winner = crew.wait(TICK).map(|done| self.record(done)).transpose()?.flatten();
+        }
+        crew.call_off();
+        while winner.is_none()
+            && crew.busy() > 0
+            && let Some(done) = crew.wait(LAST_CALL)
+        {
+            winner = self.record(done)?;
+        }
+        self.engine.flush_warnings();
+        Ok(self.verification(winner))
     }
 
     fn spent(&self) -> f64 {
@@ -182,8 +140,10 @@ impl<'a> Portfolio<'a> {
     }
 
     /// Books a finished turn, and returns its candidate if that is valid.
-    fn record(&mut self, index: usize, job: Job, turn: Turn, time: Duration) -> Option<Candidate> {
-        let lane = &mut self.lanes[index];
+    fn record(&mut self, done: Done) -> Result<Option<Candidate>, Error> {
+        let Done { lane, job, turn, time } = done;
+        let turn = turn?;
+        let lane = &mut self.lanes[lane];
         let counted = self.engine.settings.threads.get() == 1;
         lane.spent += if counted { turn.cost } else { time.as_secs_f64() };
         lane.turns += 1;
@@ -207,7 +167,11 @@ impl<'a> Portfolio<'a> {
         }
         self.rounds.push(round);
 
-        let candidate = turn.candidate?;
+        Ok(turn.candidate.and_then(|candidate| self.sort(candidate)))
+    }
+
+    /// Returns a valid candidate. Keeps another if it is the best, or deserves a longer look.
+    fn sort(&mut self, candidate: Candidate) -> Option<Candidate> {
         if let Validity::Valid(_) = candidate.validity() {
             return Some(candidate);
         }
@@ -226,35 +190,16 @@ impl<'a> Portfolio<'a> {
         None
     }
 
-    fn verification(&self, winner: Option<Candidate>) -> Verification {
+    fn verification(self, winner: Option<Candidate>) -> Verification {
         let (verdict, learner) = match winner {
-            None => (Verdict::Unknown(self.impasse.clone()), self.best_learner.clone()),
+            None => (Verdict::Unknown(self.impasse), self.best_learner),
             Some(Candidate { trial, learner, .. }) => match trial.judgement.evidence {
                 Evidence::Certificate(_) => (Verdict::Opaque(trial.judgement), learner),
                 Evidence::Witness(_) => (Verdict::NotOpaque(trial.judgement), learner),
             },
         };
-        Verification { verdict, learner, rounds: self.rounds.clone() }
+        Verification { verdict, learner, rounds: self.rounds }
     }
-}
-
-type Winner = Result<Option<Candidate>, Error>;
-
-/// The first proof wins. Two proofs of opposite verdicts are a bug.
-fn first_of(earlier: Winner, later: Winner) -> Winner {
-    match (earlier?, later) {
-        (Some(a), Ok(Some(b))) if a.trial.is_certificate() != b.trial.is_certificate() => {
-            Err(Error::Internal("a certificate and a witness were both accepted".into()))
-        }
-        (Some(first), _) => Ok(Some(first)),
-        (None, later) => later,
-    }
-}
-
-/// A turn that panics must still report, or the search would wait for it for ever.
-fn catching(turn: impl FnOnce() -> Result<Turn, Error>) -> Result<Turn, Error> {
-    std::panic::catch_unwind(std::panic::AssertUnwindSafe(turn))
-        .unwrap_or_else(|_| Err(Error::Internal("the search panicked".into())))
 }
 
 /// Orders candidates by how near they came: first by refuted obligations, then by the worst

@@ -4,6 +4,7 @@
 //! This is a hint for the reader, found in floating point; no verdict rests on it.
 
 mod decoys;
+mod longest;
 mod plant;
 mod secret;
 
@@ -48,6 +49,8 @@ impl Walls {
         let mut walls = Self::default();
         let mut plant = Plant::new(problem, Rng::with_seed(seed));
         let runs = secret::survey(&mut plant, &mut walls);
+        walls.longest_secret_run =
+            walls.longest_secret_run.and_then(|steps| longest::confirm(problem, steps));
         let runs = match proved {
             // Its decoy is never stopped.
             Some(Evidence::Certificate(_)) => Vec::new(),

@@ -1,6 +1,6 @@
 //! Secret runs, and the walls that they meet.
 
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
 
 use opacert_model::Instance;
 use opacert_numeric::Sampler;
@@ -66,7 +66,7 @@ fn extend(plant: &mut Plant, run: &mut Run, manner: Manner, walls: &mut Walls) -
     let has_choice = !plant.problem.inputs.is_empty();
     let wanted = if manner == Manner::Careful && has_choice { 4 } else { 1 };
     let mut options = Vec::new();
-    let mut fewest_crossed: Option<Vec<Wall>> = None;
+    let mut crossings = BTreeMap::<Wall, usize>::new();
     for _ in 0..if has_choice { TRIES } else { 1 } {
         let Some(input) = held.take().or_else(|| plant.random_input(state)) else { continue };
         let Some(mut next) = plant.step(state, &input) else { continue };
@@ -74,15 +74,16 @@ fn extend(plant: &mut Plant, run: &mut Run, manner: Manner, walls: &mut Walls) -
         walls.restrict_secret_runs.extend(&crossed);
         if crossed.is_empty() {
             options.push((plant.eccentricity(&next), input, next));
-        } else if fewest_crossed.as_ref().is_none_or(|fewest| crossed.len() < fewest.len()) {
-            fewest_crossed = Some(crossed);
         }
+        crossed.into_iter().for_each(|wall| *crossings.entry(wall).or_default() += 1);
         if options.len() == wanted {
             break;
         }
     }
     let Some((_, input, next)) = options.into_iter().min_by(|a, b| a.0.total_cmp(&b.0)) else {
-        walls.end_secret_runs.append(&mut BTreeSet::from_iter(fewest_crossed.unwrap_or_default()));
+        let most = crossings.values().max();
+        let in_the_way = crossings.iter().filter(|(_, count)| Some(*count) == most);
+        walls.end_secret_runs.extend(in_the_way.map(|(wall, _)| wall));
         return false;
     };
     run.inputs.push(input);

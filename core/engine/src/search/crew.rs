@@ -1,0 +1,117 @@
+//! Runs turns on threads of their own. A verdict never waits for a turn that is slow to stop.
+
+use std::{
+    panic::{self, AssertUnwindSafe},
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering},
+        mpsc::{self, Receiver, Sender},
+    },
+    thread,
+    time::{Duration, Instant},
+};
+
+use super::{
+    backlog, hunting,
+    learning::Learning,
+    turn::{Bench, Candidate, Turn},
+};
+use crate::{Engine, Error, Question, Stop};
+
+/// Proofs are replayed recursively.
+const STACK_BYTES: usize = 64 << 20;
+
+pub enum Job {
+    Learn(Box<Learning>),
+    Hunt(Box<opacert_leak::Search>),
+    Revisit(Option<Box<Candidate>>),
+}
+
+/// A job that is back from its turn.
+pub struct Done {
+    pub lane: usize,
+    pub job: Job,
+    pub turn: Result<Turn, Error>,
+    pub time: Duration,
+}
+
+/// Dropping it tells the turns that are under way to stop.
+pub struct Crew {
+    shared: Arc<Shared>,
+    finished: Receiver<Done>,
+    busy: usize,
+}
+
+struct Shared {
+    engine: Engine,
+    question: Question,
+    deadline: Option<Instant>,
+    called_off: AtomicBool,
+    finish: Sender<Done>,
+}
+
+impl Crew {
+    /// It heeds the deadline. The caller watches the flag, and calls it off.
+    pub fn new(engine: &Engine, question: &Question, stop: Stop) -> Self {
+        let (finish, finished) = mpsc::channel();
+        let shared = Shared {
+            engine: engine.clone(),
+            question: question.clone(),
+            deadline: stop.deadline,
+            called_off: AtomicBool::new(false),
+            finish,
+        };
+        Self { shared: Arc::new(shared), finished, busy: 0 }
+    }
+
+    /// The number of turns under way.
+    pub fn busy(&self) -> usize {
+        self.busy
+    }
+
+    /// Starts a turn, in which the prover may use that many threads.
+    pub fn start(&mut self, lane: usize, mut job: Job, threads: usize) -> Result<(), Error> {
+        let shared = self.shared.clone();
+        let work = move || {
+            let Shared { engine, question, deadline, called_off, finish } = &*shared;
+            let bench = Bench { engine, question, threads, stop: Stop::new(*deadline, called_off) };
+            let started = Instant::now();
+            // A turn that panics must still report, or the search would wait for it.
+            let turn = panic::catch_unwind(AssertUnwindSafe(|| job.take_turn(&bench)))
+                .unwrap_or_else(|_| Err(Error::Internal("the search panicked".into())));
+            // Nobody listens once the search is over.
+            let _ = finish.send(Done { lane, job, turn, time: started.elapsed() });
+        };
+        let spawned = thread::Builder::new().stack_size(STACK_BYTES).spawn(work);
+        spawned.map_err(|why| Error::Internal(format!("cannot start a thread: {why}")))?;
+        self.busy += 1;
+        Ok(())
+    }
+
+    /// The next turn to end within that time.
+    pub fn wait(&mut self, time: Duration) -> Option<Done> {
+        self.finished.recv_timeout(time).ok().inspect(|_| self.busy -= 1)
+    }
+
+    pub fn call_off(&self) {
+        self.shared.called_off.store(true, Ordering::Relaxed);
+    }
+}
+
+impl Drop for Crew {
+    fn drop(&mut self) {
+        self.call_off();
+    }
+}
+
+impl Job {
+    fn take_turn(&mut self, bench: &Bench) -> Result<Turn, Error> {
+        match self {
+            Self::Learn(learning) => learning.take_turn(bench),
+            Self::Hunt(hunt) => hunting::take_turn(hunt, bench),
+            Self::Revisit(candidate) => {
+                backlog::take_turn(*candidate.take().expect("it was handed one"), bench)
+            }
+        }
+    }
+}
