@@ -75,7 +75,8 @@ pub fn best_of_cloud(cx: &mut Context, secret: &Secret, allowance: f64) -> Trace
     plan
 }
 
-/// The best few, the very best first, and then a random choice of those that are good enough.
+/// The best few, the very best first, and then a random choice of those that are good enough,
+/// or else of those that are allowed: the nearest may all be heading for a wall.
 fn select(cx: &mut Context, mut all: Vec<Particle>, beam: usize, allowance: f64) -> Vec<Particle> {
     cx.system.charge(300 * all.len() as u64);
     let key = |particle: &Particle| [particle.breach, particle.worst, particle.distance];
@@ -83,8 +84,11 @@ fn select(cx: &mut Context, mut all: Vec<Particle>, beam: usize, allowance: f64)
     let mut cells = FxHashSet::default();
     all.retain(|particle| cells.insert(cx.system.cell(&particle.state, CELLS)));
     let good = all.partition_point(|it| it.breach == 0.0 && it.worst <= allowance);
+    let allowed = all.partition_point(|particle| particle.breach == 0.0);
     if good > beam {
         cx.rng.shuffle(&mut all[beam / 4..good]);
+    } else if allowed > beam {
+        cx.rng.shuffle(&mut all[good.max(beam / 2)..allowed]);
     }
     all.truncate(beam);
     all

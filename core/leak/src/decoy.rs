@@ -4,13 +4,16 @@ use crate::cloud::{best_of_cloud, starts};
 use crate::context::Context;
 use crate::run::{Pattern, Trace};
 use crate::secret::Secret;
-use crate::steer::{Aim, Follow, Steered, Task, steer};
+use crate::steer::{Aim, Follow, Steered, Task, nudge, steer};
+use crate::system::{Bounds, Domain};
 use crate::tolerance::{GAIN, STRAY_PRICE, TIE};
 
 /// The pieces of the decoy's sets that a quick look tries, and that a thorough one does.
 const QUICK_PIECES: usize = 2;
 const MOST_PIECES: usize = 24;
 const RANDOM_STARTS: usize = 3;
+/// The room from the walls that a decoy keeps for the rounding of its inputs to their levels.
+const ROUNDING_ROOM: [f64; 2] = [0.0, 0.03];
 
 /// A secret run with the best decoy that is known for it.
 #[derive(Clone)]
@@ -70,6 +73,7 @@ impl Duel {
             hunt.try_cloud(cx);
             known.iter().rev().take(RANDOM_STARTS).for_each(|decoy| hunt.try_from(cx, decoy));
             hunt.try_random_starts(cx);
+            hunt.try_resting(cx);
         }
         let decoy = hunt.best.expect("it began with one");
         Self { secret, decoy }
@@ -83,15 +87,6 @@ impl Duel {
             .filter(|secret| (secret.run.steps(), secret.moment) == (plan.steps(), moment))?;
         let duel = Self::quick(cx, secret, Some(&self.decoy.run)).thorough(cx, &[], target);
         Some(duel).filter(|duel| duel.nearest() >= target)
-    }
-
-    /// Takes another decoy into account.
-    pub fn with_decoy(self, cx: &mut Context, other: &Trace) -> Self {
-        let Self { secret, decoy } = self;
-        let mut hunt = Hunt { secret: &secret, enough: GAIN, best: Some(decoy) };
-        hunt.try_from(cx, other);
-        let decoy = hunt.best.expect("it began with one");
-        Self { secret, decoy }
     }
 
     /// How the secret run can keep a decoy that stays within `delta`, for the first `watched`
@@ -185,11 +180,17 @@ impl<'a> Hunt<'a> {
     fn try_between_levels(&mut self, cx: &Context) {
         if cx.system.domains.iter().any(|domain| domain.can_relax) {
             let run = &self.secret.run;
-            self.over_pieces(cx, 0..QUICK_PIECES, |task, enough| {
-                let mut relaxed = steer(cx, &Task { is_relaxed: true, ..task }, run, GAIN).run;
-                cx.system.round_to_levels(&mut relaxed.inputs);
-                steer(cx, &task, &relaxed, enough)
-            });
+            for inset in ROUNDING_ROOM {
+                self.over_pieces(cx, 0..QUICK_PIECES, |task, enough| {
+                    let mut relaxed = steer(cx, &Task { is_relaxed: true, ..task }, run, GAIN).run;
+                    if inset > 0.0 {
+                        let away = Task { is_relaxed: true, inset, ..task };
+                        relaxed = nudge(cx, &away, &relaxed, f64::INFINITY).unwrap_or(relaxed);
+                    }
+                    cx.system.round_to_levels(&mut relaxed.inputs);
+                    steer(cx, &task, &relaxed, enough)
+                });
+            }
         }
     }
 
@@ -207,6 +208,15 @@ impl<'a> Hunt<'a> {
         for start in starts.into_iter().take(RANDOM_STARTS) {
             self.try_from(cx, &Trace { states: vec![start], ..Trace::default() });
         }
+    }
+
+    /// If no decoy so far is even allowed, one that moves as little as it can.
+    fn try_resting(&mut self, cx: &Context) {
+        let Some(best) = self.best.as_ref().filter(|best| !best.score.is_allowed()) else { return };
+        let system = cx.system;
+        let rest = |(domain, bounds): (&Domain, Bounds)| domain.nearest(0.0, bounds);
+        let inputs = vec![system.input_domains().map(rest).collect(); self.secret.run.steps()];
+        self.try_from(cx, &Trace { inputs, ..best.run.clone() });
     }
 
     /// From the start and the inputs of `plan`. Past its end, the secret run's inputs are copied.

@@ -10,7 +10,7 @@ use crate::decoy::Duel;
 use crate::episode::{Episode, Standing};
 use crate::survey::surveyed;
 use crate::system::System;
-use crate::tolerance::TIE;
+use crate::tolerance::{GAIN, TIE};
 use crate::trial::{Leak, Record, Ruling, try_leak};
 
 /// The work of one call: about 20 ms.
@@ -91,7 +91,8 @@ impl Search {
     pub fn advance(&mut self, budget: &Budget) -> Option<Leak> {
         let end = self.system.work() + SLICE;
         while self.system.work() < end && self.play(budget) {
-            if let Some(leak) = self.hold_trial(None, budget) {
+            if let Some(leak) = self.next_suspect().and_then(|at| self.hold_trial(at, None, budget))
+            {
                 return Some(leak);
             }
         }
@@ -114,17 +115,26 @@ impl Search {
         }
     }
 
-    /// Tries to prove a leak at once, from the runs found so far, with so many of the prover's
-    /// branches.
+    /// Tries to prove a leak at once, from the shortest run so far that seems to show one, with so
+    /// many of the prover's branches.
     pub fn prove(&mut self, nodes: u64, budget: &Budget) -> Option<Leak> {
-        self.due = [0; 2];
-        self.hold_trial(Some(nodes), budget)
+        let delta = self.delta();
+        let waiting = self.levels.iter().enumerate();
+        let waiting =
+            waiting.filter_map(|(at, level)| Some((level.suspect.as_ref()?.nearest() < delta, at)));
+        self.hold_trial(waiting.min()?.1, Some(nodes), budget)
     }
 
     pub fn progress(&self) -> Progress {
+        Progress { hardest: self.estimates().into_iter().reduce(f64::max), ..self.progress }
+    }
+
+    /// [`Progress::hardest`] for each range of lengths, from the shortest runs up.
+    pub fn estimates(&self) -> Vec<f64> {
         let duels = self.levels.iter().filter_map(|level| level.hardest.as_ref());
-        let hardest = duels.map(|duel| duel.nearest() * self.system.reach).reduce(f64::max);
-        Progress { hardest, ..self.progress }
+        let estimate =
+            |share: f64| if share > 2.0 * GAIN { share * self.system.reach } else { 0.0 };
+        duels.map(|duel| estimate(duel.nearest())).collect()
     }
 
     /// The work done so far in seconds, as it is counted and not clocked.
@@ -195,35 +205,33 @@ impl Search {
         }
     }
 
-    /// Tries the next suspect, if one is due. A failure puts off the next trial by as much work as
-    /// it took. Ties are put off ever longer, since a system that is just opaque is full of them.
-    fn hold_trial(&mut self, nodes: Option<u64>, budget: &Budget) -> Option<Leak> {
-        let (delta, before) = (self.delta(), self.system.work());
+    /// The level whose suspect is due for a trial, if any is. Clear leaks go before ties.
+    fn next_suspect(&self) -> Option<usize> {
         let waiting = self.levels.iter().enumerate().filter_map(|(at, level)| {
-            let is_tie = level.suspect.as_ref()?.nearest() <= delta + TIE;
-            (self.due[usize::from(is_tie)] <= before).then_some((is_tie, level.trial_work, at))
+            let is_tie = level.suspect.as_ref()?.nearest() <= self.delta() + TIE;
+            let is_due = self.due[usize::from(is_tie)] <= self.system.work();
+            is_due.then_some((is_tie, level.trial_work, at))
         });
-        let (is_tie, _, at) = waiting.min()?;
-        let level = &mut self.levels[at];
+        Some(waiting.min()?.2)
+    }
+
+    /// Tries a level's suspect. A failure puts off the next trial by as much work as it took. Ties
+    /// are put off ever longer, since a system that is just opaque is full of them.
+    fn hold_trial(&mut self, at: usize, nodes: Option<u64>, budget: &Budget) -> Option<Leak> {
+        let (delta, before, level) = (self.delta(), self.system.work(), &mut self.levels[at]);
         let duel = level.suspect.take()?;
+        let is_tie = duel.nearest() <= delta + TIE;
         let mut cx = Context { system: &self.system, rng: &mut self.rng, budget };
         let nodes = nodes.unwrap_or(FIRST_NODES << level.undecided.min(20));
         match try_leak(&mut cx, &self.problem, &duel, nodes, &mut self.record) {
             Ruling::Proved(leak) => return Some(leak),
-            Ruling::Imitated(decoy) => {
-                let hardest = self.levels.iter_mut().map(|level| &mut level.hardest);
-                for place in
-                    hardest.filter(|place| place.as_ref().is_some_and(|it| it.is_suspect(delta)))
-                {
-                    *place = place.take().map(|duel| duel.with_decoy(&mut cx, &decoy));
-                }
-            }
+            // The run only seemed hard, and must not stand in the way of those that are.
+            Ruling::Failed => _ = level.hardest.take_if(|it| !is_tie && it.secret == duel.secret),
             Ruling::Undecided => {
                 level.undecided += 1;
                 level.suspect = Some(duel);
                 self.progress.undecided += usize::from(!is_tie);
             }
-            Ruling::Dismissed => {}
         }
         let work = self.system.work() - before;
         self.levels[at].trial_work += work;

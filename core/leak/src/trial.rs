@@ -11,7 +11,7 @@ use crate::episode::Standing;
 use crate::rounding::rounded;
 use crate::run::Trace;
 use crate::simplify::{compressed, shortened, steadied};
-use crate::tolerance::TIE;
+use crate::tolerance::{GAIN, TIE};
 
 /// The lead over δ, as a share of it, that a witness keeps where the proof needs room.
 const ROOM: f64 = 0.05;
@@ -30,11 +30,9 @@ pub struct Leak {
 
 pub enum Ruling {
     Proved(Leak),
-    /// The prover found this decoy.
-    Imitated(Trace),
     Undecided,
-    /// No exact run near this one seems to leak, or the same one has failed before.
-    Dismissed,
+    /// The prover found a decoy, now or before, or no exact run near this one seems to leak.
+    Failed,
 }
 
 /// What earlier trials have shown.
@@ -42,7 +40,8 @@ pub enum Ruling {
 pub struct Record {
     /// Decoys that the search had missed.
     pub decoys: Vec<Trace>,
-    /// Witnesses that failed at the present δ, each with the nodes that it cannot be proved in.
+    /// Witnesses that failed at the present δ, each with the nodes that it cannot be proved in:
+    /// `u64::MAX` if it has a decoy.
     pub failures: Vec<(Witness, u64)>,
 }
 
@@ -57,11 +56,8 @@ pub fn try_leak(
     let delta = problem.delta.to_f64() / system.reach;
     let lead = duel.nearest() - delta;
     let room = if system.is_affine() { TIE } else { TIE + ROOM * delta };
-    let target = if lead > TIE {
-        delta + room.min(0.5 * lead)
-    } else {
-        duel.nearest() - TIE.min(0.1 * duel.nearest())
-    };
+    let target =
+        if lead > 2.0 * GAIN { delta + room.min(0.5 * lead) } else { duel.nearest() - GAIN };
     let known = &record.decoys;
     let short = if lead > TIE {
         let standing = Standing { delta: target, record: target, known, atlas: &Atlas::default() };
@@ -70,9 +66,11 @@ pub fn try_leak(
         shortened(cx, duel, known, target)
     };
     let short = steadied(cx, short, target);
-    let Some(witness) = rounded(cx, problem, &short, target) else { return Ruling::Dismissed };
-    if record.failures.iter().any(|(failed, within)| *failed == witness && *within >= nodes) {
-        return Ruling::Dismissed;
+    let Some(witness) = rounded(cx, problem, &short, target) else { return Ruling::Failed };
+    match record.failures.iter().rfind(|(failed, _)| *failed == witness) {
+        Some((_, u64::MAX)) => return Ruling::Failed,
+        Some((_, within)) if *within >= nodes => return Ruling::Undecided,
+        _ => {}
     }
 
     let node_work = NODE_WORK * system.size() * (witness.inputs.len() as u64 + 1);
@@ -83,10 +81,9 @@ pub fn try_leak(
         match decide(&query, &budget) {
             Outcome::Proved(derivation) => derivations.push((query.name, derivation)),
             Outcome::Refuted(point) => {
-                let decoy = decoy_at(problem, &witness, &point);
+                record.decoys.extend(decoy_at(problem, &witness, &point));
                 record.failures.push((witness, u64::MAX));
-                record.decoys.extend(decoy.clone());
-                return decoy.map_or(Ruling::Dismissed, Ruling::Imitated);
+                return Ruling::Failed;
             }
             Outcome::Undecided(_) => {
                 system.charge(nodes.saturating_mul(node_work));

@@ -9,10 +9,12 @@ use super::{
 };
 use crate::{Error, Event, Source, Verdict};
 
-/// After a leak that could not be proved, this many easier ones are tried.
-const RETREATS: usize = 4;
+/// A pass tries no further leak once this many could not be proved.
+const MOST_UNPROVED: usize = 3;
 /// The prover's branches for a witness, per nominal second of the pass.
-const NODE_RATE: f64 = 400.0;
+const NODE_RATE: f64 = 200.0;
+/// The work for a δ at which a witness has almost no margin, as a share of the pass's.
+const RAISING_SHARE: f64 = 0.1;
 /// How far the estimate of a witness's nearest decoy may be off, as a share of it.
 const BLUR: f64 = 1e-4;
 /// With no ceiling known, a run that seems to have no decoy is tried at this many times the δ.
@@ -26,57 +28,88 @@ impl Narrowing<'_> {
         while self.hunt.effort() < end && !self.is_over() {
             self.hunt.explore(&self.stop.budget(None, 1));
         }
-        self.bracket.hardest = self.hunt.progress().hardest;
-        let Some(estimate) = self.bracket.hardest else { return Ok(()) };
-        if self.tried_estimate.is_some_and(|tried| estimate <= tried * (1.0 + BLUR)) {
-            return Ok(());
-        }
-        self.tried_estimate = Some(estimate);
-        let Some(mut delta) = self.target(estimate) else { return Ok(()) };
-        let mut too_high: Option<Rational> = None;
-        for _ in 0..=RETREATS {
-            if self.is_over() || !self.bracket.surrounds(&delta) {
-                break;
+        // Short witnesses come first: they are quick to prove, and long ones may not be provable.
+        for estimate in self.hunt.estimates() {
+            let delta = self.safely_under(estimate);
+            let is_gain = delta > self.bracket.lower() * Rational::new(11, 10);
+            if is_gain && self.is_worth_trying(&delta) {
+                self.leak_at(&delta)?;
             }
-            if !self.leak_at(&delta)? {
-                too_high = Some(delta);
-            }
-            let Some(too_high) = &too_high else { break };
-            delta = part_way(&self.bracket.lower(), too_high, (60, 80));
         }
+        self.close_in()?;
         self.bracket.hardest = self.hunt.progress().hardest;
         self.hunt.set_delta(self.floor());
         Ok(())
     }
 
-    /// The δ just under an estimate, unless the lower end is about there already.
-    fn target(&self, estimate: f64) -> Option<Rational> {
-        let lower = self.bracket.lower();
-        let top = Rational::from_f64_rounded(estimate, 9);
-        let Some(top) = top.into_iter().chain(self.bracket.opaque_at().cloned()).min() else {
-            let leap =
-                || part_way(&lower, &((&lower + Rational::ONE) * Rational::from(LEAP)), (50, 100));
-            return Some(self.ceiling.clone().unwrap_or_else(leap));
-        };
-        let goal = self.bracket.goal(&top).min(top.clone());
-        let is_gain = self.bracket.leaks.is_none() || &top - &lower > &goal * Rational::new(2, 5);
-        (is_gain && top.is_positive()).then(|| part_way(&top, &(&top - goal), (5, 30)))
+    /// Tries just under the best estimate, and falls back toward the lower end if that fails.
+    fn close_in(&mut self) -> Result<(), Error> {
+        let hardest = self.hunt.progress().hardest.unwrap_or(0.0);
+        if let Some(top) = Rational::from_f64_rounded(hardest, 9).filter(Rational::is_positive) {
+            let top = self.bracket.opaque_at().map_or(&top, |upper| upper.min(&top)).clone();
+            let goal = self.bracket.goal(&top).min(top.clone());
+            let delta = part_way(&top, &(&top - &goal), (5, 30));
+            let is_gain = |lower| &top - lower > &goal * Rational::new(2, 5);
+            if self.bracket.leaks_at().is_none_or(is_gain) && self.is_worth_trying(&delta) {
+                self.leak_at(&delta)?;
+            }
+        }
+        while let Some(too_high) =
+            self.unproved.iter().min().filter(|it| self.bracket.surrounds(it))
+        {
+            let delta = part_way(&self.bracket.lower(), too_high, (40, 70));
+            if too_high - self.bracket.lower() <= self.bracket.goal(too_high)
+                || !self.is_worth_trying(&delta)
+            {
+                break;
+            }
+            self.leak_at(&delta)?;
+        }
+        // A leak with no margin at all shows only at 0.
+        if hardest > 0.0
+            && !self.unproved.contains(&Rational::ZERO)
+            && !self.is_over()
+            && self.bracket.surrounds(&Rational::ZERO)
+        {
+            self.leak_at(&Rational::ZERO)?;
+        }
+        Ok(())
     }
 
-    /// Returns whether a leak was proved at this δ or above.
-    fn leak_at(&mut self, delta: &Rational) -> Result<bool, Error> {
+    fn is_worth_trying(&self, delta: &Rational) -> bool {
+        !self.is_over()
+            && self.bracket.surrounds(delta)
+            && self.unproved.len() < MOST_UNPROVED
+            && self.unproved.iter().all(|failed| delta < failed || !self.bracket.surrounds(failed))
+    }
+
+    /// A δ far enough under an estimate to leave a proof some room. For a run that seems to have no decoy, the ceiling.
+    fn safely_under(&self, estimate: f64) -> Rational {
+        let leap = || (self.bracket.lower() + Rational::ONE) * Rational::from(LEAP);
+        match Rational::from_f64_rounded(estimate, 9) {
+            Some(top) => part_way(&Rational::ZERO, &top, (90, 96)),
+            None => self.ceiling.clone().unwrap_or_else(leap),
+        }
+    }
+
+    /// Tries to prove a leak at this δ, and then to raise its witness.
+    fn leak_at(&mut self, delta: &Rational) -> Result<(), Error> {
         self.engine.report(Event::Stage(&format!("proving a leak at {delta}")));
         self.hunt.set_delta(delta.clone());
         let nodes = (NODE_RATE * self.effort) as u64;
         if let Some(leak) = self.hunt.prove(nodes, &self.stop.budget(None, 1)) {
-            for delta in self.supported_by(&leak.witness, delta)?.iter().chain([delta]) {
-                if self.adopt_witness(&leak.witness, delta)? {
-                    return Ok(true);
+            for higher in self.supported_by(&leak.witness, delta)? {
+                if self.adopt_witness(&leak.witness, &higher, Some(RAISING_SHARE * self.effort))? {
+                    return Ok(());
                 }
+            }
+            if self.adopt_witness(&leak.witness, delta, None)? {
+                return Ok(());
             }
         }
         self.note(delta, "unknown");
-        Ok(false)
+        self.unproved.push(delta.clone());
+        Ok(())
     }
 
     /// Values above `delta` at which the witness may still hold, the greatest first: its nearest
@@ -96,11 +129,15 @@ impl Narrowing<'_> {
         Ok(values)
     }
 
-    fn adopt_witness(&mut self, witness: &Witness, delta: &Rational) -> Result<bool, Error> {
+    fn adopt_witness(
+        &mut self,
+        witness: &Witness,
+        delta: &Rational,
+        seconds: Option<f64>,
+    ) -> Result<bool, Error> {
         let question = self.question.at(delta.clone())?;
         let source = Source::new("the witness", write_witness(question.problem(), witness));
-        let judgement =
-            self.engine.judge(&question, &source, Some(2.0 * self.effort), self.stop)?;
+        let judgement = self.engine.judge(&question, &source, seconds, self.stop)?;
         let is_valid = judgement.assurance().is_some();
         if is_valid {
             self.settle(question, Verdict::NotOpaque(judgement), (None, Vec::new()));

@@ -36,8 +36,8 @@ struct Narrowing<'a> {
     ceiling: Option<Rational>,
     /// The work for each attempt in this pass.
     effort: f64,
-    /// The estimate of the hardest run that was last put to the prover in this pass.
-    tried_estimate: Option<f64>,
+    /// The values at which a leak could not be proved in this pass.
+    unproved: Vec<Rational>,
 }
 
 impl Engine {
@@ -65,7 +65,7 @@ impl Engine {
             hunt: opacert_leak::Search::new(&first, self.settings.seed),
             ceiling: scale::ceiling(unit.problem()),
             effort: FIRST_EFFORT,
-            tried_estimate: None,
+            unproved: Vec::new(),
         };
         while !narrowing.is_over() {
             narrowing.pass()?;
@@ -95,7 +95,8 @@ impl Narrowing<'_> {
                 failures.push(delta);
             }
         }
-        (self.effort, self.tried_estimate) = (GROWTH * self.effort, None);
+        self.effort *= GROWTH;
+        self.unproved.clear();
         Ok(())
     }
 

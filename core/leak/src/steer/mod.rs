@@ -11,7 +11,7 @@ use crate::run::{Pattern, Trace};
 use crate::stagewise::{self, Solution};
 use crate::tolerance::GAIN;
 
-const MOST_ROUNDS: usize = 14;
+const MOST_ROUNDS: usize = 20;
 const SMALLEST_RADIUS: f64 = 1e-5;
 /// A gain below this share of the cost ends the rounds.
 const RELATIVE_GAIN: f64 = 1e-4;
@@ -51,7 +51,8 @@ pub fn steer(cx: &Context, task: &Task, from: &Trace, enough: f64) -> Steered {
 
 /// One step of at most `radius` that is taken whatever it costs, such as away from the walls.
 pub fn nudge(cx: &Context, task: &Task, from: &Trace, radius: f64) -> Option<Trace> {
-    let program = Program::new(task, from, radius, &[]);
+    let facets = first_facets(task);
+    let program = Program::new(task, from, radius, &facets);
     let solution = stagewise::solve(&program.stages, || cx.is_stopped())?;
     task.system.charge(solution.work);
     Some(moved(task, from, &program, &solution).0)
@@ -68,14 +69,15 @@ fn descend(cx: &Context, task: &Task, from: &Trace, enough: f64) -> Steered {
     let mut facets = first_facets(task);
     let mut radius = if system.is_affine() { f64::INFINITY } else { 1.0 };
     add_facets(task, &best.run, 0.0, &mut facets);
-    // A step that fails only by the curvature of a wall is mended by the next, so it gets one more.
-    let mut detour: Option<Trace> = None;
+    // A step that fails only by the curvature of a wall is mended by the next, so such steps are
+    // followed for as long as each halves the breach.
+    let mut detour: Option<(Trace, f64)> = None;
     for _ in 0..MOST_ROUNDS {
         if best.score.rank() < enough || radius < SMALLEST_RADIUS || cx.is_stopped() {
             break;
         }
         let was_detour = detour.is_some();
-        let base = detour.take().unwrap_or_else(|| best.run.clone());
+        let (base, breach) = detour.take().unwrap_or_else(|| (best.run.clone(), f64::INFINITY));
         let program = Program::new(task, &base, radius, &facets);
         let Some(solution) = stagewise::solve(&program.stages, || cx.is_stopped()) else { break };
         system.charge(solution.work);
@@ -92,14 +94,17 @@ fn descend(cx: &Context, task: &Task, from: &Trace, enough: f64) -> Steered {
         let is_better = score.rank() < best.score.rank();
         if is_better {
             best = Steered { run, score, slope };
-        } else if !was_detour {
-            best.slope = slope;
-            detour = Some(run).filter(|_| !score.is_allowed() && !system.is_affine());
+        } else {
+            if !was_detour {
+                best.slope = slope;
+            }
+            let is_mending = !score.is_allowed() && score.breach < 0.5 * breach;
+            detour = (is_mending && !system.is_affine()).then_some((run, score.breach));
         }
         if is_settled || is_exact {
             break;
         }
-        if !is_better && !was_coarse {
+        if !is_better && !was_coarse && (was_detour || detour.is_none()) {
             radius = 0.3 * radius.min(longest_move(&program, &solution));
         }
     }
