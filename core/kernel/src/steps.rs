@@ -75,6 +75,7 @@ impl<'a> Machine<'a> {
                 rules::resolve(table, alternatives, &denials)
             }
             "define" => rules::define(table, reader.term()?),
+            "reflect" => rules::reflect(table, reader.term()?),
             "unfold" => rules::unfold(table, scope.inequality(reader.word()?)?, reader.term()?),
             "rewrite" => {
                 let statement = scope.statement(reader.word()?)?;

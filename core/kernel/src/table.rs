@@ -46,7 +46,7 @@ impl Not for Formula {
     }
 }
 
-/// Outside its domain a function is read as some fixed real function; no rule says which.
+/// Outside its domain a function is read as zero, which keeps it odd or even. No rule tells.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Shape {
     Variable(usize),

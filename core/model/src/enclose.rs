@@ -3,14 +3,17 @@
 //! The argument is rounded to a binary float in the safe direction, the library rounds its result
 //! in the same direction, and the result is then widened by several units in its last place.
 
+use std::cell::RefCell;
+
 use dashu_base::{NthRoot, UnsignedAbs};
 use dashu_float::FBig;
 use dashu_float::round::Round;
 use dashu_float::round::mode::{Down, Up};
 use dashu_int::UBig;
 use dashu_ratio::RBig;
+use rustc_hash::FxHashMap;
 
-use crate::{Interval, Rational};
+use crate::{Function, Interval, Rational};
 
 /// No value beyond 2 to this power is enclosed, and smaller ones than its reciprocal are
 /// enclosed together with zero: their digits would fill the memory.
@@ -24,6 +27,7 @@ const MAX_EXACT_BITS: usize = 16384;
 /// Roots up to this degree are taken in integers, which is exact where the root is rational.
 const MAX_ROOT: usize = 16;
 const GUARD_BITS: usize = 8;
+const MAX_REMEMBERED: usize = 4096;
 
 /// `value` must be a binary fraction.
 fn float<R: Round>(value: Rational, precision: usize) -> Option<FBig<R>> {
@@ -46,6 +50,27 @@ fn around(x: &Rational, precision: usize) -> Option<Interval> {
     })
 }
 
+/// `compute` on binary fractions around `x`. The ends of a range are asked for again and again.
+fn remembered(
+    function: Function,
+    x: &Rational,
+    precision: usize,
+    compute: impl FnOnce(Interval) -> Option<Interval>,
+) -> Option<Interval> {
+    thread_local! {
+        static KNOWN: RefCell<FxHashMap<(Function, Rational, usize), Option<Interval>>> = RefCell::default();
+    }
+    KNOWN.with_borrow_mut(|known| {
+        if known.len() >= MAX_REMEMBERED {
+            known.clear();
+        }
+        known
+            .entry((function, x.clone(), precision))
+            .or_insert_with(|| compute(around(x, precision)?))
+            .clone()
+    })
+}
+
 pub(crate) fn exp(x: &Rational, precision: usize) -> Option<Interval> {
     if x.is_zero() {
         return Some(Interval::point(Rational::ONE));
@@ -56,16 +81,19 @@ pub(crate) fn exp(x: &Rational, precision: usize) -> Option<Interval> {
     if *x > MAX_EXP_ARGUMENT.into() {
         return None;
     }
-    let x = around(x, precision)?;
-    widened(float(x.lower, precision)?.exp(), float(x.upper, precision)?.exp(), precision)
+    remembered(Function::Exp, x, precision, |x| {
+        widened(float(x.lower, precision)?.exp(), float(x.upper, precision)?.exp(), precision)
+    })
 }
 
 pub(crate) fn ln(x: &Rational, precision: usize) -> Option<Interval> {
     if *x == Rational::ONE {
         return Some(Interval::point(Rational::ZERO));
     }
-    let x = around(x, precision).filter(|x| x.lower.is_positive())?;
-    widened(float(x.lower, precision)?.ln(), float(x.upper, precision)?.ln(), precision)
+    remembered(Function::Ln, x, precision, |x| {
+        x.lower.is_positive().then_some(())?;
+        widened(float(x.lower, precision)?.ln(), float(x.upper, precision)?.ln(), precision)
+    })
 }
 
 /// The sine and the cosine.
@@ -73,13 +101,18 @@ pub(crate) fn sin_cos(x: &Rational, precision: usize) -> Option<(Interval, Inter
     if x.is_zero() {
         return Some((Interval::point(Rational::ZERO), Interval::point(Rational::ONE)));
     }
-    let x = around(x, precision)?;
-    let (sin_down, cos_down) = float(x.lower.clone(), precision)?.sin_cos();
-    let (sin_up, cos_up) = float(x.lower.clone(), precision)?.sin_cos();
-    // Neither function moves faster than its argument.
-    let drift = Interval::between(-x.width(), x.width());
-    let enclosure = |down, up| Some(widened(down, up, precision)?.plus(&drift).clamped(-1, 1));
-    Some((enclosure(sin_down, sin_up)?, enclosure(cos_down, cos_up)?))
+    let wave = |function: Function| {
+        let is_sine = function == Function::Sin;
+        remembered(function, x, precision, |x| {
+            let down: FBig<Down> = float(x.lower.clone(), precision)?;
+            let up: FBig<Up> = float(x.lower.clone(), precision)?;
+            let (down, up) = if is_sine { (down.sin(), up.sin()) } else { (down.cos(), up.cos()) };
+            // Neither function moves faster than its argument.
+            let drift = Interval::between(-x.width(), x.width());
+            Some(widened(down, up, precision)?.plus(&drift).clamped(-1, 1))
+        })
+    };
+    wave(Function::Sin).zip(wave(Function::Cos))
 }
 
 pub(crate) fn tanh(x: &Rational, precision: usize) -> Option<Interval> {

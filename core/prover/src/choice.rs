@@ -83,7 +83,7 @@ impl Test {
                 let (part, denial) =
                     parts.iter().find_map(|part| Some((part.formula, deny(part)?)))?;
                 let assumption = assume();
-                Some(assumption.close(assumption.part(table, part).exhausted(vec![denial])))
+                Some(assumption.close(denial.exhausted(vec![assumption.part(table, part)])))
             }
             Kind::Any(parts) => {
                 let denials = parts.iter().map(deny).collect::<Option<_>>()?;

@@ -59,6 +59,7 @@ pub enum Rule {
     Part,
     Resolve,
     Define(Term),
+    Reflect(Term),
     Unfold(Term),
     Equate(Vec<Term>),
     Rewrite,

@@ -18,6 +18,13 @@ pub enum Role {
     Branch,
 }
 
+impl Role {
+    /// The role of one alternative of a disjunction.
+    pub fn once_chosen(self) -> Self {
+        if self == Self::Goal { Self::Goal } else { Self::Premise }
+    }
+}
+
 #[derive(Clone)]
 pub struct Given {
     pub fact: Fact,
@@ -40,6 +47,8 @@ impl Given {
 pub struct Givens {
     pub rows: Vec<Given>,
     pub disjunctions: Vec<Given>,
+    /// Rows whose maximum has been unfolded. They still say something of its column, if it gets one.
+    pub unfolded: Vec<Given>,
 }
 
 /// Rows that are multiples of each other have the same direction.
@@ -65,7 +74,8 @@ impl Givens {
             }
         }
         let mut is_unfolded = is_unfolded.into_iter();
-        givens.rows.retain(|row| is_unfolded.next() == Some(false) || row.opposite.is_some());
+        let is_kept = |row: &Given| is_unfolded.next() == Some(false) || row.opposite.is_some();
+        (givens.rows, givens.unfolded) = givens.rows.into_iter().partition(is_kept);
         Ok(givens)
     }
 

@@ -75,6 +75,7 @@ impl Writer<'_> {
             }
             Rule::Resolve => write!(out, "resolve"),
             Rule::Define(term) => write!(out, "define {}", self.term(*term)),
+            Rule::Reflect(term) => write!(out, "reflect {}", self.term(*term)),
             Rule::Unfold(term) => return write!(out, "unfold {} {}", cited[0], self.term(*term)),
             Rule::Equate(terms) => {
                 write!(out, "equate")?;

@@ -27,6 +27,21 @@ pub fn define(table: &Table, term: Term) -> Result<Statement, Fault> {
     Ok(table.statement(formula))
 }
 
+/// An odd or even function at the negated argument.
+pub fn reflect(table: &Table, term: Term) -> Result<Statement, Fault> {
+    let expected = Fault::Expected("an odd or even function");
+    let Shape::Apply(function, argument) = &*table.shape(term) else { return Err(expected) };
+    let is_odd = match function {
+        Function::Sin | Function::Tan | Function::Tanh => true,
+        Function::Cos => false,
+        Function::Power(exponent) => exponent.to_integer().ok_or(expected)? % 2 != 0,
+        Function::Exp | Function::Ln => return Err(expected),
+    };
+    let image = table.apply(function.clone(), argument.negated());
+    let value = if is_odd { image.negated() } else { image };
+    Ok(table.statement(table.is_zero(value.minus(&term.into()))))
+}
+
 /// With the exponent m/n in lowest terms, `this`ⁿ = `base`ᵐ wherever the power is defined.
 fn power(
     table: &Table,

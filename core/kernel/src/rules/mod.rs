@@ -13,7 +13,7 @@ mod sum;
 pub use algebra::{multiple, product, square};
 pub(crate) use algebra::{of_modest_size, times};
 pub use curve::{Curve, Line, Side, range, secant, slope, tangent};
-pub use define::define;
+pub use define::{define, reflect};
 pub use logic::{part, resolve};
 pub use maximum::{chord, unfold};
 pub use rewrite::{Substitution, equate};

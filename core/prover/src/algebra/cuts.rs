@@ -11,6 +11,7 @@ use crate::number::{decimal, rounded};
 use crate::relaxation::Origin;
 
 const MAX_POOL: usize = 120;
+const MAX_IN_TRIPLES: usize = 30;
 const MAX_TERMS: usize = 12;
 const CUTS_PER_ROUND: usize = 16;
 const POWER_ITERATIONS: usize = 200;
@@ -19,6 +20,8 @@ const POWER_ITERATIONS: usize = 200;
 pub struct Pool {
     /// Each with its row, scaled to vary by about 1.
     facts: Vec<(Fact, Row<f64>)>,
+    /// Products of two facts, by their places, for multiplying with a third.
+    pairs: Vec<([usize; 2], Row<f64>)>,
     factors: Vec<usize>,
     /// The column of the product of two columns.
     products: FxHashMap<(usize, usize), usize>,
@@ -78,7 +81,27 @@ impl Algebra {
             }
         }
         let factors = factors.iter().filter_map(|factor| relaxation.column_of(*factor)).collect();
-        Pool { facts, factors, products }
+        let mut pool = Pool { facts, pairs: Vec::new(), factors, products };
+        let is_linear = |row: &Row<f64>| {
+            row.weights
+                .iter()
+                .all(|(column, _)| atoms.table.factors(relaxation.term(*column)).len() == 1)
+        };
+        let linear: Vec<usize> = (0..pool.facts.len())
+            .filter(|place| is_linear(&pool.facts[*place].1))
+            .take(MAX_IN_TRIPLES)
+            .collect();
+        for (first, second) in
+            linear.iter().flat_map(|a| linear.iter().filter(move |b| a <= b).map(move |b| (*a, *b)))
+        {
+            let row = pool.product(&pool.facts[first].1, &pool.facts[second].1);
+            let is_factor = |column: usize| {
+                pool.factors.iter().any(|other| pool.products.contains_key(&(column, *other)))
+            };
+            let row = row.filter(|row| row.weights.iter().all(|(column, _)| is_factor(*column)));
+            pool.pairs.extend(row.map(|row| ([first, second], row)));
+        }
+        pool
     }
 }
 
@@ -106,24 +129,38 @@ impl Pool {
     /// Adds the rows that the point breaks most, as cuts of `column`. Returns whether there were any.
     pub fn cut(&self, atoms: &mut Atoms, column: usize, point: &[f64]) -> bool {
         let mut broken = Vec::new();
-        for (i, (_, a)) in self.facts.iter().enumerate() {
-            for (j, (_, b)) in self.facts.iter().enumerate().skip(i) {
-                broken.extend(
-                    self.product_at(a, b, point)
-                        .filter(|value| *value < -1e-10)
-                        .map(|value| (value, i, j)),
-                );
+        for (place, (_, a)) in self.facts.iter().enumerate() {
+            let singles =
+                self.facts.iter().zip(0..).skip(place).map(|((_, b), other)| (b, other, None));
+            let pairs = self.pairs.iter().filter(|([_, last], _)| *last <= place);
+            for (b, second, third) in singles.chain(pairs.map(|([i, j], b)| (b, *i, Some(*j)))) {
+                let value = self.product_at(a, b, point).filter(|value| *value < -1e-10);
+                broken.extend(value.map(|value| (value, [Some(place), Some(second), third])));
             }
         }
         broken.sort_by(|a, b| a.0.total_cmp(&b.0));
         let table = atoms.table;
-        let products = broken
-            .iter()
-            .take(CUTS_PER_ROUND)
-            .filter_map(|(_, i, j)| self.facts[*i].0.product(table, &self.facts[*j].0));
+        let products = broken.iter().take(CUTS_PER_ROUND).filter_map(|(_, places)| {
+            let mut facts = places.iter().flatten().map(|place| &self.facts[*place].0);
+            let first = facts.next()?.clone();
+            facts.try_fold(first, |product, fact| product.product(table, fact))
+        });
         let square =
             self.negative_square(atoms, point).and_then(|value| Fact::square(table, value));
         products.chain(square).filter(|fact| atoms.add_cut(column, fact.clone(), point)).count() > 0
+    }
+
+    /// A column may come twice in it. `None` if a monomial has no column.
+    fn product(&self, a: &Row<f64>, b: &Row<f64>) -> Option<Row<f64>> {
+        let mut weights: Vec<_> =
+            b.weights.iter().map(|(column, weight)| (*column, a.constant * weight)).collect();
+        for (left, weight) in &a.weights {
+            weights.push((*left, weight * b.constant));
+            for (right, factor) in &b.weights {
+                weights.push((*self.products.get(&(*left, *right))?, weight * factor));
+            }
+        }
+        Some(Row::at_least_zero(weights, a.constant * b.constant))
     }
 
     /// The product, with each monomial at its column's value. `None` if one has no column.

@@ -60,7 +60,12 @@ impl Algebra {
         factors.sort_unstable();
         factors.dedup();
 
-        pair_factors(atoms, variables, products);
+        let signatures = atoms.signatures(variables);
+        pair_factors(atoms, &signatures, products);
+        monomials
+            .iter()
+            .filter(|monomial| monomial.len() > 2)
+            .for_each(|monomial| add_mixtures(atoms, &signatures, monomial));
         let degree = monomials.iter().map(Vec::len).max().unwrap_or(0);
         let mut level = factors.clone();
         let mut count = 0;
@@ -83,8 +88,7 @@ impl Algebra {
 }
 
 /// For a·b and c·d with a like c, bounds a − c and b − d, and gives a·d and c·b columns.
-fn pair_factors(atoms: &mut Atoms, variables: &[Variable], products: &[usize]) {
-    let signatures = atoms.signatures(variables);
+fn pair_factors(atoms: &mut Atoms, signatures: &[u64], products: &[usize]) {
     let factors_of = |column: usize| match &*atoms.list[column].kind {
         Kind::Product(spans) => Some(
             spans.map(|span| atoms.relaxation.spans[span].column.expect("a factor is a column")),
@@ -119,4 +123,27 @@ fn pair_factors(atoms: &mut Atoms, variables: &[Variable], products: &[usize]) {
             );
         }
     }
+}
+
+/// Gives columns to the monomials in which each factor is kept, left out, or changed for its copy.
+fn add_mixtures(atoms: &mut Atoms, signatures: &[u64], monomial: &[Term]) {
+    let mut mixtures: Vec<Term> = Vec::new();
+    for factor in
+        monomial.iter().filter_map(|factor| atoms.relaxation.column_of(*factor)).collect::<Vec<_>>()
+    {
+        let copy = (0..signatures.len())
+            .find(|other| *other != factor && signatures.get(factor) == Some(&signatures[*other]));
+        copy.into_iter().for_each(|copy| atoms.pair([factor, copy], None));
+        let shorter = mixtures.clone();
+        for term in [factor].into_iter().chain(copy).map(|column| atoms.relaxation.term(column)) {
+            mixtures
+                .extend(shorter.iter().map(|rest| atoms.table.monomial(*rest, term)).chain([term]));
+        }
+        mixtures.sort_unstable();
+        mixtures.dedup();
+        if mixtures.len() > MAX_COMPLETION {
+            return;
+        }
+    }
+    mixtures.into_iter().for_each(|mixture| _ = atoms.activate(mixture));
 }

@@ -52,10 +52,10 @@ impl Atoms<'_> {
     }
 
     /// Pairs a function's value with those that look like its copies.
-    pub fn pair_curve(&mut self, column: usize, signatures: &[u64]) {
+    pub fn pair_curve(&mut self, column: usize, signatures: &[u64], point: &[f64]) {
         let kind = self.list[column].kind.clone();
         let Kind::Curve { function, argument, .. } = &*kind else { return };
-        let uses: Vec<(usize, usize)> = (self.list.iter().enumerate().take(signatures.len()))
+        let uses: Vec<(usize, usize)> = (self.list.iter().enumerate().take(point.len()))
             .filter_map(|(other, atom)| match &*atom.kind {
                 Kind::Curve { function: same, argument, .. }
                     if same == function && other != column =>
@@ -70,7 +70,28 @@ impl Atoms<'_> {
             .filter(|(other, _)| uses.len() < FEW_USES || signatures[*other] == signatures[column]);
         for (other, its_argument) in alike.take(MOST_TWINS) {
             self.pair([column, *other], Some([*argument, *its_argument]));
+            let [a, b] = [argument, its_argument]
+                .map(|span| self.relaxation.spans[*span].form.row.value_at(point));
+            if (a + b).abs() <= 0.2 * (a - b).abs()
+                && let Some(mirrored) = self.mirror_image(*other)
+            {
+                self.pair(
+                    [column, mirrored],
+                    Some([*argument, self.list[mirrored].kind.inputs()[0]]),
+                );
+            }
         }
+    }
+
+    /// For an odd or even function, the column of its value at the negated argument.
+    fn mirror_image(&mut self, column: usize) -> Option<usize> {
+        let term = self.relaxation.term(column);
+        let equality =
+            Fact::new(Rule::Reflect(term), Vec::new(), rules::reflect(self.table, term).ok()?);
+        let [half, opposite]: [Fact; 2] = equality.parts(self.table).try_into().ok()?;
+        let mut terms = half.inequality().value.terms().iter().map(|(term, _)| *term);
+        let mirrored = self.activate(terms.find(|other| *other != term)?)?;
+        self.relaxation.add(half.clone(), Some(opposite), Origin::Identity).map(|()| mirrored)
     }
 
     /// Starts to bound the difference, if that has not been done.

@@ -49,8 +49,8 @@ pub struct Node<'a> {
     rows: Arc<Vec<Given>>,
     /// Rows that have a term without a column.
     waiting: Vec<Given>,
-    /// Disjunctions about the conclusion, which are split before anything else is done.
-    goals: Vec<Given>,
+    /// The ways in which the conclusion can fail, which are split before anything else is done.
+    goal: Option<Given>,
     choices: Vec<Choice>,
     /// The terms that have been substituted, in order, with their values.
     solved: Arc<Vec<(Term, Linear)>>,
@@ -78,7 +78,7 @@ impl<'a> Node<'a> {
             incoming: given.parts(table).into_iter().map(with_role).collect(),
             rows: Arc::default(),
             waiting: Vec::new(),
-            goals: Vec::new(),
+            goal: None,
             choices: Vec::new(),
             solved: Arc::default(),
             atoms: Atoms::new(table, 1),
@@ -154,8 +154,7 @@ impl<'a> Node<'a> {
             return false;
         }
         let choices = std::mem::take(&mut self.choices).into_iter().map(|choice| choice.given);
-        let disjunctions =
-            choices.chain(std::mem::take(&mut self.goals)).chain(new.disjunctions.iter().cloned());
+        let disjunctions = choices.chain(self.goal.take()).chain(new.disjunctions.iter().cloned());
         let facts =
             rows.into_iter().chain(disjunctions.filter(|given| given.role != Role::Definition));
         self.incoming = rewritten(self.table, &solutions, facts.collect());
@@ -183,14 +182,23 @@ impl<'a> Node<'a> {
         for row in rows {
             self.add_row(row, &mut narrowed);
         }
+        for row in new.unfolded {
+            if self.atoms.relaxation.row_of(&row.fact.inequality().value).is_some() {
+                self.add_row(row, &mut narrowed);
+            }
+        }
         if may_substitute {
             narrowed.sort_unstable();
             narrowed.dedup();
             narrowed.into_iter().for_each(|column| self.note_if_fixed(column));
         }
-        let (goals, mut others): (Vec<_>, Vec<_>) =
+        let (mut goals, mut others): (Vec<_>, Vec<_>) =
             new.disjunctions.into_iter().partition(|given| given.role == Role::Goal);
-        self.goals.extend(goals);
+        // Splitting several at once would multiply their cases.
+        if goals.len() == 1 && self.goal.is_none() {
+            self.goal = goals.pop();
+        }
+        others.append(&mut goals);
         others
             .iter()
             .for_each(|given| self.atoms.activate_in(self.table.formula(given.fact.statement())));
@@ -227,7 +235,7 @@ impl<'a> Node<'a> {
                     least(&span.bounds[side as usize].fact) >= least(&bound.fact)
                 })
             });
-            if is_in_use && (!strict || given.role == Role::Branch) {
+            if is_in_use && given.opposite.is_none() && (!strict || given.role == Role::Branch) {
                 return;
             }
         }
@@ -258,7 +266,8 @@ impl<'a> Node<'a> {
             choice.prune(self.table, &self.atoms.relaxation, self.depth + 1);
             let is_open = choice.alternatives.len() > 1;
             if !is_open {
-                self.incoming.push(Given::new(choice.given.fact.clone(), Role::Premise));
+                self.incoming
+                    .push(Given::new(choice.given.fact.clone(), choice.given.role.once_chosen()));
             }
             is_open
         });

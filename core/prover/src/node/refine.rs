@@ -4,6 +4,7 @@ use super::{End, Node, Split};
 use crate::algebra::Pool;
 use crate::atoms::Kind;
 use crate::fact::{Fact, SIDES, sign_of};
+use crate::givens::Role;
 use crate::outcome::Reason;
 use crate::relaxation::{Optimum, Origin, Snap};
 use crate::tuning::WORTHWHILE_GAIN;
@@ -52,7 +53,7 @@ impl Node<'_> {
         loop {
             stop().map_or(Ok(()), |reason| Err(End::Undecided(reason)))?;
             self.settle()?;
-            if let Some(goal) = self.goals.pop() {
+            if let Some(goal) = self.goal.take() {
                 return Ok(Split::Cases(goal));
             }
             let mut optimum = self.solve_with_cuts()?;
@@ -85,7 +86,10 @@ impl Node<'_> {
 
     /// No envelope can make up for a disjunction that the relaxation ignores.
     fn is_blocked_by_a_choice(&self, optimum: &Optimum, rounds: usize) -> bool {
-        rounds > 0 && self.choices.iter().any(|choice| choice.margin(&optimum.point) < 0.0)
+        let is_ripe = |place: usize| {
+            rounds > 0 || !self.history.is_fresh() || self.choices[place].given.role == Role::Goal
+        };
+        self.urgent_choice(optimum).is_some_and(is_ripe)
     }
 
     /// Solves, and adds tangents for as long as they help.
@@ -120,14 +124,20 @@ impl Node<'_> {
             let span = self.atoms.relaxation.column(column);
             let is_loose = match &*atom.kind {
                 Kind::Hinge { .. } => !self.atoms.is_settled_hinge(column),
-                kind => kind.is_nonlinear() && span.width() > 0.0,
+                kind => {
+                    kind.is_nonlinear()
+                        && kind
+                            .inputs()
+                            .iter()
+                            .any(|input| self.atoms.relaxation.spans[*input].width() > 0.0)
+                }
             };
             if is_loose {
                 let error =
                     (optimum.point[column] - self.atoms.true_value(column, &optimum.point)).abs();
-                let is_used = error > 1e-9 * span.width();
+                let is_used = error > 1e-9 * span.width() + 1e-14 * optimum.point[column].abs();
                 let cost = optimum.leverage[column] * (error + 1e-6 * span.width());
-                let share = error / span.first_width.max(1e-300);
+                let share = error / (span.first_width + error + 1e-300);
                 flaws.push((
                     if is_used { cost + 1e-12 * share } else { 1e-12 * cost },
                     Flaw { column, is_used },
@@ -157,9 +167,11 @@ impl Node<'_> {
             columns.truncate(TIGHTENED_PER_ROUND);
             columns.sort_unstable();
         }
-        self.pair_curves(&columns);
+        self.pair_curves(&columns, &optimum.point);
 
-        let mut seen = vec![optimum.point.clone()];
+        let mut seen = Vec::from_iter(
+            (optimum.point.len() == self.atoms.list.len()).then(|| optimum.point.clone()),
+        );
         let (mut spans, mut shrinkage) = (Vec::new(), 0.0);
         for column in columns.into_iter().take_while(|_| stop().is_none()) {
             let kind = self.atoms.list[column].kind.clone();
@@ -237,7 +249,7 @@ impl Node<'_> {
         (0..is_wanted.len()).filter(|column| is_wanted[*column]).collect()
     }
 
-    fn pair_curves(&mut self, columns: &[usize]) {
+    fn pair_curves(&mut self, columns: &[usize], point: &[f64]) {
         let is_single = |column: &&usize| {
             matches!(*self.atoms.list[**column].kind, Kind::Curve { .. })
                 && !self
@@ -250,7 +262,9 @@ impl Node<'_> {
         // A witness has one copy of the system only.
         if !singles.is_empty() && self.query.obligation != opacert_model::Obligation::NoDecoy {
             let signatures = self.atoms.signatures(&self.query.variables);
-            singles.into_iter().for_each(|column| self.atoms.pair_curve(column, &signatures));
+            singles
+                .into_iter()
+                .for_each(|column| self.atoms.pair_curve(column, &signatures, point));
         }
     }
 

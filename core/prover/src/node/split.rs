@@ -6,6 +6,7 @@ use opacert_kernel::{Inequality, Statement};
 use super::refine::Flaw;
 use super::{End, Node};
 use crate::atoms::Kind;
+use crate::choice::Choice;
 use crate::fact::{Fact, MAX_DEPTH, SIDES, signed};
 use crate::givens::{Given, Role};
 use crate::number::{decimal, simplest_near};
@@ -54,8 +55,7 @@ impl Node<'_> {
                 let Statement::Any(alternatives) = given.fact.statement() else {
                     panic!("cases are a disjunction")
                 };
-                let role = if given.role == Role::Goal { Role::Goal } else { Role::Premise };
-                self.assume(self.table.statement(alternatives[branch]), role)
+                self.assume(self.table.statement(alternatives[branch]), given.role.once_chosen())
             }
             Split::Span { span, at, first, strict, role } => {
                 let side = SIDES[first as usize ^ branch];
@@ -78,8 +78,7 @@ impl Node<'_> {
     pub(super) fn choose_split(&mut self, optimum: &Optimum, flaws: &[Flaw]) -> Result<Split, End> {
         let point = &optimum.point;
         if self.depth + SPARE_DEPTH < MAX_DEPTH {
-            if let Some(broken) = self.choices.iter().position(|choice| choice.margin(point) < 0.0)
-            {
+            if let Some(broken) = self.urgent_choice(optimum) {
                 return Ok(Split::Cases(self.choices.remove(broken).given));
             }
             let mut used = flaws.iter().filter(|flaw| flaw.is_used);
@@ -106,6 +105,15 @@ impl Node<'_> {
         split
             .filter(|_| self.depth + SPARE_DEPTH < MAX_DEPTH)
             .ok_or_else(|| End::Undecided(Reason::Stuck(self.variables_at(point))))
+    }
+
+    /// A disjunction that the optimum breaks, premises first; or one that would give it a goal.
+    pub(super) fn urgent_choice(&self, optimum: &Optimum) -> Option<usize> {
+        let is_goal = |choice: &Choice| choice.given.role == Role::Goal;
+        let broken =
+            self.choices.iter().zip(0..).filter(|(choice, _)| choice.margin(&optimum.point) < 0.0);
+        let aimless = || self.choices.iter().position(is_goal).filter(|_| optimum.violation == 0.0);
+        broken.min_by_key(|(choice, _)| is_goal(choice)).map(|(_, place)| place).or_else(aimless)
     }
 
     fn split_any_case(&mut self, flaws: &[Flaw], point: &[f64]) -> Option<Split> {

@@ -69,7 +69,7 @@ impl Span {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Origin {
     Given(Role),
-    /// An equality between products.
+    /// An equality between nonlinear terms.
     Identity,
     /// Replaced when the bounds that it was made from change.
     Envelope(usize),
