@@ -9,7 +9,7 @@ use opacert_report::{Exhibit, Figure, Plan, Report, Tone, View, figures};
 pub use saved::Saved;
 use serde_json::Value;
 
-use crate::{folder, outlet::Answer};
+use crate::{folder, outlet::Answer, text};
 
 type Drawn = Result<Vec<Figure>, String>;
 
@@ -65,15 +65,16 @@ fn draw(all: &[&Saved], patience: Duration) -> Vec<Drawn> {
 
 fn report<'a>(saved: &'a Saved, figures: &Drawn) -> Report<'a> {
     let result = &saved.result;
-    let text = |key: &str| result[key].as_str().unwrap_or_default();
+    let word = |key: &str| result[key].as_str().unwrap_or_default();
     let model = saved.problem.as_ref().map(|(problem, text)| (problem, text.as_str()));
     let exhibit = model.zip(saved.evidence.as_ref()).map(|((problem, _), (evidence, file))| {
         let standing = if result["assurance"] == Value::Null { "unproved " } else { "" };
         Exhibit {
-            heading: format!("The {standing}{} at δ = {}", text("evidence"), result["delta"]),
+            heading: format!("The {standing}{} at δ = {}", word("evidence"), result["delta"]),
             problem,
             evidence,
             text: file,
+            formulas: text::certificate(file),
             figures: figures.clone(),
             obligations: tables::obligations(result),
         }
@@ -81,12 +82,12 @@ fn report<'a>(saved: &'a Saved, figures: &Drawn) -> Report<'a> {
     Report {
         title: result["problem"].as_str().unwrap_or("opacert").into(),
         verdict: format!("{} at δ = {}", saved.word(), result["delta"]),
-        tone: match (saved.word(), text("evidence")) {
+        tone: match (saved.word(), word("evidence")) {
             ("opaque", _) | ("valid", "certificate") => Tone::Good,
             ("not-opaque", _) | ("valid", _) => Tone::Bad,
             _ => Tone::Neutral,
         },
-        claim: text("claim").lines().map(String::from).collect(),
+        claim: word("claim").lines().map(String::from).collect(),
         facts: tables::facts(result),
         printed: None,
         bracket: saved.bracket(),

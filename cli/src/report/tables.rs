@@ -47,9 +47,8 @@ pub fn obligations(result: &Value) -> Table {
         }
     }
     let cell = |entry: &Value| {
-        let bound =
-            entry["bound"].as_f64().map(|bound| format!("violation ≤ {}", rounded(bound, 3)));
-        let parts = [Some(plain(&entry["status"])), bound, time(entry)];
+        let bound = entry["bound"].as_f64().map(|bound| format!("≤ {}", rounded(bound, 3)));
+        let parts = [Some(entry["status"].as_str().unwrap_or("–").into()), bound, time(entry)];
         parts.into_iter().flatten().collect::<Vec<_>>().join(", ")
     };
     let row = |finding: &Value| {

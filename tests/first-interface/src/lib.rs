@@ -31,12 +31,14 @@ impl Endpoint for Kind {
     }
 }
 
+type Endpoints = RVec<Endpoint_TO<'static, RBox<()>>>;
+
 #[repr(C)]
 #[derive(StableAbi)]
 #[sabi(kind(Prefix(prefix_ref = LibraryRef)))]
 pub struct Library {
     #[sabi(last_prefix_field)]
-    pub endpoints: extern "C" fn() -> RVec<Endpoint_TO<'static, RBox<()>>>,
+    pub endpoints: extern "C" fn() -> Endpoints,
 }
 
 impl RootModule for LibraryRef {
@@ -46,7 +48,7 @@ impl RootModule for LibraryRef {
     const VERSION_STRINGS: VersionStrings = VersionStrings::new("1.0.0");
 }
 
-extern "C" fn endpoints() -> RVec<Endpoint_TO<'static, RBox<()>>> {
+extern "C" fn endpoints() -> Endpoints {
     let kinds = [Kind::Dynamics, Kind::Learner, Kind::Pwl, Kind::Solver];
     kinds.into_iter().map(|kind| Endpoint_TO::from_value(kind, TD_Opaque)).collect()
 }

@@ -1,5 +1,6 @@
 //! The real program, run as a user would run it. One module for each topic.
 
+mod bad_plugins;
 mod bounding;
 mod checking;
 mod config;
@@ -11,7 +12,11 @@ mod importing;
 mod invariance;
 mod known_answers;
 mod manual;
+mod plot;
+mod plugins;
+mod report;
 mod saving;
+mod simulate;
 mod solvers;
 mod studies;
 mod typing;

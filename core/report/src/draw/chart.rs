@@ -12,13 +12,16 @@ const SWATCH: f64 = 22.0;
 /// A generous width for a character of the font, since SVG cannot measure text.
 const CHARACTER: f64 = 7.0;
 const LONGEST_LABEL: usize = 48;
+const LONGEST_AXIS_LABEL: usize = 30;
 /// A path may stray this many pixels from a point that is left out.
 const STRAY: f64 = 0.12;
 
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Shape {
-    Square,
-    Wide,
+    /// Framed, for regions.
+    Plane,
+    /// Ruled, for values over time.
+    Curves,
     /// For values along the horizontal axis alone.
     Strip,
 }
@@ -82,8 +85,7 @@ impl Chart {
 
     fn bottom(&self) -> f64 {
         TOP + match self.shape {
-            Shape::Square => self.width() - self.left - RIGHT,
-            Shape::Wide => 250.0,
+            Shape::Plane | Shape::Curves => 330.0,
             Shape::Strip => 56.0,
         }
     }
@@ -99,7 +101,7 @@ impl Chart {
         let (left, right, bottom) = (self.left, self.width() - RIGHT, self.bottom());
         let mut grid = Vec::new();
         let mut marks = vec![vec![[left, bottom], [right, bottom]]];
-        let name = |axis: &Axis| shortened(&axis.label, LONGEST_LABEL);
+        let name = |axis: &Axis| shortened(&axis.label, LONGEST_AXIS_LABEL);
         let mut words = text([left.midpoint(right), bottom + 37.0], "middle", &name(&self.x));
         for (value, label) in self.x.ticks() {
             let x = self.pixel([value, 0.0])[0];
@@ -117,7 +119,7 @@ impl Chart {
             let label = text([-TOP.midpoint(bottom), 16.0], "middle", &name(&self.y));
             words += &format!("<g transform=\"rotate(-90)\">{label}</g>\n");
         }
-        if self.shape == Shape::Square {
+        if self.shape == Shape::Plane {
             grid = vec![vec![[left, TOP], [right, TOP], [right, bottom]]];
         }
         layer(&grid, Style::Line(palette::GRID, 1.0))
@@ -129,7 +131,7 @@ impl Chart {
     fn legend(&self) -> (String, f64) {
         let (mut svg, mut x, mut y) = (String::new(), self.left, self.bottom() + BELOW + 10.0);
         for (style, label) in &self.legend {
-            let length = SWATCH + 6.0 + 0.88 * CHARACTER * label.chars().count() as f64;
+            let length = SWATCH + 6.0 + 0.92 * CHARACTER * label.chars().count() as f64;
             if x > self.left && x + length > self.width() {
                 (x, y) = (self.left, y + LEGEND_ROW);
             }

@@ -19,6 +19,6 @@ fn between(a: Point, b: Point, share: f64) -> Point {
     [0, 1].map(|i| a[i] + share * (b[i] - a[i]))
 }
 
-fn distance(a: Point, b: Point) -> f64 {
+pub(crate) fn distance(a: Point, b: Point) -> f64 {
     (a[0] - b[0]).hypot(a[1] - b[1])
 }

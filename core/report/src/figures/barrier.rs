@@ -4,7 +4,9 @@ use opacert_model::{Certificate, Notion, Problem};
 
 use super::{Figure, plane::PairSets, slice::Slice};
 use crate::{
-    draw::{Chart, Path, Point, Shape, Style, outline, palette::*, turning_point, valleys},
+    draw::{
+        Chart, Path, Point, Shape, Style, distance, outline, palette::*, turning_point, valleys,
+    },
     markup::number,
 };
 
@@ -15,6 +17,8 @@ const MOST_CELLS: usize = 150;
 const CURVE_POINTS: usize = 400;
 /// Where p moves by more than this share of its axis between two points, it is taken to jump.
 const JUMP: f64 = 0.05;
+/// A piece of p that is shorter than this share of an axis gets a dot, or it would be overlooked.
+const SPECK: f64 = 0.012;
 const MOST_NAMED_VALUES: usize = 8;
 
 pub(super) fn figure(problem: &Problem, certificate: &Certificate, slice: &Slice) -> Figure {
@@ -25,7 +29,7 @@ pub(super) fn figure(problem: &Problem, certificate: &Certificate, slice: &Slice
         format!("barrier-{}-{}", x.label, y.label),
         format!("The barrier over {} and {}", x.label, y.label),
     );
-    let mut chart = Chart::new(Shape::Square, x, y);
+    let mut chart = Chart::new(Shape::Plane, x, y);
     let mut draw = |paths: &[Path], style, label: &str| {
         let in_units = |path: &Path| path.iter().map(|&point| slice.in_units(point)).collect();
         chart.draw(&paths.iter().map(in_units).collect::<Vec<_>>(), style, label);
@@ -48,12 +52,15 @@ pub(super) fn figure(problem: &Problem, certificate: &Certificate, slice: &Slice
         _ => Vec::new(),
     };
     draw(&starts, Style::Dashed(ORANGE, 2.0), "secret starts");
+    let is_speck = |path: &Path| path.iter().all(|&point| distance(point, path[0]) < SPECK);
+    let (mut specks, lines): (Vec<_>, Vec<_>) =
+        start_curve(&mut sets, slice).into_iter().partition(is_speck);
+    specks.iter_mut().for_each(|speck| speck.truncate(1));
+    draw(&lines, Style::Line(ORANGE, 5.5), "p: secret starts and their decoys");
+    draw(&specks, Style::Dot(ORANGE, 4.5), "p: secret starts and their decoys");
+    // Last and narrower, since p often runs along it.
     let thin = valleys(cells, |point| sets.barrier(&slice.pair_at(point)));
-    draw(&thin, Style::Line(BLUE, 2.4), "related: B ≤ 0");
-    let curve = start_curve(&mut sets, slice);
-    let (dots, lines): (Vec<_>, Vec<_>) = curve.into_iter().partition(|path| path.len() == 1);
-    draw(&lines, Style::Line(ORANGE, 3.5), "p: secret starts and their decoys");
-    draw(&dots, Style::Dot(ORANGE, 4.0), "p: secret starts and their decoys");
+    draw(&thin, Style::Line(BLUE, 1.8), "related: B ≤ 0");
 
     let mut caption = where_it_lies(problem, slice);
     if related.is_empty() && thin.is_empty() {

@@ -41,7 +41,7 @@ pub fn search_figure(rounds: &[Round]) -> Option<Figure> {
     points().nth(2)?;
     let time = Axis::around("seconds", points().map(|point| point[0]).chain([0.0]));
     let size = Axis::decades("loss or violation", points().map(|point| point[1]));
-    let mut chart = Chart::new(Shape::Wide, time, size);
+    let mut chart = Chart::new(Shape::Curves, time, size);
     for ((searcher, [loss, violation]), colour) in curves.into_iter().zip(COLOURS.iter().cycle()) {
         chart.draw(&[loss], Style::Line(colour, 2.0), &format!("{searcher}: loss"));
         chart.draw(&[violation], Style::Ring(colour, 3.0), &format!("{searcher}: worst violation"));

@@ -27,8 +27,9 @@ impl Figure {
     }
 }
 
-/// A certificate's barrier, over the slice that is asked for or a few telling ones. Then the
-/// distance between the plan's runs and their decoys, and each output along one of those runs.
+/// A certificate's barrier, over the slice that is asked for or a few telling ones; the distance
+/// between the plan's runs and their decoys; and each output along one of those runs.
+/// The most telling come first.
 pub fn figures(
     problem: &Problem,
     evidence: &Evidence,
@@ -43,7 +44,12 @@ pub fn figures(
     match simulate(problem, Some(evidence), plan) {
         // Starts such as x² = 2 have no rational point, but the barrier can still be seen.
         Err(Error::NoStart) if !all.is_empty() && plan.inputs.is_none() => {}
-        episodes => all.extend(outputs::figures(problem, evidence, &episodes?)),
+        episodes => {
+            let mut runs = outputs::figures(problem, evidence, &episodes?);
+            let other_outputs = runs.split_off(runs.len().min(2));
+            let other_slices = all.split_off(all.len().min(1));
+            all.extend([runs, other_slices, other_outputs].concat());
+        }
     }
     Ok(all)
 }

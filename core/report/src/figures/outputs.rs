@@ -27,8 +27,8 @@ pub(super) fn figures(problem: &Problem, evidence: &Evidence, episodes: &[Episod
         Evidence::Witness(_) => ("witness", "nearest decoy found"),
     };
     let scene = Scene { problem, episode: &episodes[shown], secret, decoy };
-    let outputs = (0..problem.outputs.len()).map(|index| scene.output(index));
-    scene.distance(&distances, shown).into_iter().chain(outputs).collect()
+    let mut outputs = (0..problem.outputs.len()).map(|index| scene.output(index));
+    outputs.next().into_iter().chain(scene.distance(&distances, shown)).chain(outputs).collect()
 }
 
 fn over_time(values: impl Iterator<Item = f64>) -> Path {
@@ -57,7 +57,7 @@ impl Scene<'_> {
         let band = band(&secret, precision);
         let heights = band.iter().chain(&decoy).map(|point| point[1]);
         let steps = Axis::steps(self.episode.secret.inputs.len());
-        let mut chart = Chart::new(Shape::Wide, steps, Axis::around(name, heights));
+        let mut chart = Chart::new(Shape::Curves, steps, Axis::around(name, heights));
 
         let within = format!("within ±{}", number(precision, 6));
         chart.draw(&[band], Style::Area(PALE_BLUE, "none"), &within);
@@ -94,11 +94,11 @@ impl Scene<'_> {
         let delta = problem.delta.to_f64();
         let last = distances.iter().map(Vec::len).max()?.checked_sub(1)?;
         let label = match problem.norm {
-            Norm::PerOutput(_) => "largest gap, in units of its precision",
+            Norm::PerOutput(_) => "largest gap over its own δ",
             _ => "distance between outputs",
         };
         let heights = distances.iter().flatten().map(|point| point[1]).chain([0.0, delta]);
-        let mut chart = Chart::new(Shape::Wide, Axis::steps(last), Axis::around(label, heights));
+        let mut chart = Chart::new(Shape::Curves, Axis::steps(last), Axis::around(label, heights));
 
         let (left, right, top) = (chart.x.at(0.0), chart.x.at(1.0), chart.y.at(1.0));
         let above = vec![[left, delta], [right, delta], [right, top], [left, top]];

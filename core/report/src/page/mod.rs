@@ -49,6 +49,8 @@ pub struct Exhibit<'a> {
     pub problem: &'a Problem,
     pub evidence: &'a Evidence,
     pub text: &'a str,
+    /// A certificate's formulas, already laid out in columns.
+    pub formulas: Option<String>,
     /// Or why there are none.
     pub figures: Result<Vec<Figure>, String>,
     /// Obligation by solver.
@@ -110,8 +112,15 @@ impl Exhibit<'_> {
             Ok(all) => figures(all),
             Err(why) => format!("<p>There are no figures: {}.</p>\n", escape(why)),
         };
+        body.extend(
+            self.formulas.iter().map(|text| format!("<h3>Formulas</h3>\n{}", listing(text))),
+        );
         if !self.obligations.rows.is_empty() {
             body += &format!("<h3>Obligations</h3>\n{}", table(&self.obligations));
+        }
+        if self.obligations.header.len() > 2 {
+            body += "<p class=\"aside\">A solver's number bounds the violation from above, in floating \
+                     point. A dash means that the solver was not asked.</p>\n";
         }
         if let Evidence::Witness(witness) = evidence {
             body += &witness_tables(problem, witness);
