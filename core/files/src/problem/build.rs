@@ -1,6 +1,6 @@
 //! Makes a problem of a file that stands alone.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use opacert_model::{
     Cond, Evaluation, Expr, Named, Network, Node, PRECISION, Part, Problem, Sets, Variable,
@@ -10,7 +10,7 @@ use super::resolve::Resolved;
 use super::variables::{no_value, variable};
 use super::{ProblemFile, SETS, misplaced, settings, unused};
 use crate::error::{Error, Place, Result, quoted};
-use crate::formula::{Context, Kinds, Scope, check_name};
+use crate::formula::{Context, Kinds, Scope, check_name, names_in};
 use crate::limits::{DIMENSION, SET_PIECES, STEPS, at_most};
 use crate::network;
 use crate::tree::{Entry, Item, Table};
@@ -64,6 +64,7 @@ fn keys(table: Table<'_>) -> Vec<&str> {
 impl<'a> Builder<'a> {
     fn problem(&mut self) -> Result<Problem> {
         let root = self.root;
+        self.check_bounds_are_given()?;
         let states = self.some("state", "x = [0, 1]")?;
         let inputs = root.section("input")?;
         at_most(DIMENSION, inputs.entries.len(), "inputs", inputs.place)?;
@@ -105,6 +106,21 @@ impl<'a> Builder<'a> {
         at_most(DIMENSION, table.entries.len(), &format!("{key}s"), table.place).map(|()| table)
     }
 
+    /// Dynamics for a name that is no state lack their bounds, unless the name is a misspelt state.
+    fn check_bounds_are_given(&self) -> Result<()> {
+        let (states, dynamics) = (self.root.section("state")?, self.root.section("dynamics")?);
+        let set = |table| HashSet::<&str>::from_iter(keys(table));
+        let (bounded, inputs) = (set(states), set(self.root.section("input")?));
+        let is_new =
+            |entry: &&Entry| !bounded.contains(&*entry.key) && !inputs.contains(&*entry.key);
+        match dynamics.entries.iter().find(is_new) {
+            Some(Entry { key, place, .. }) if bounded.is_subset(&set(dynamics)) => Err(place
+                .error(format!("{} has dynamics but no bounds", quoted(key)))
+                .with_help("give each state's bounds under `[state]`, as in `x = [0, 1]`")),
+            _ => Ok(()),
+        }
+    }
+
     fn check_names(&self) -> Result<()> {
         let mut homes = HashMap::new();
         for table in ["constants", "state", "input", "definitions", "networks"] {
@@ -123,6 +139,13 @@ impl<'a> Builder<'a> {
     /// Adds the variables and the networks to the scope.
     fn declare(&mut self, states: Table, inputs: Table) -> Result<Vec<Named<Network>>> {
         let scope = &mut self.scope;
+        let written = self.root.section("dynamics")?.entries.iter().map(|entry| &entry.item);
+        for item in written.filter(|item| item.place.origin.is_some()) {
+            let help = "give its bounds under `[input]`, or its value under `[constants]`";
+            scope.absent.extend(
+                names_in(item.formula()?).into_iter().map(|name| (name.into(), help.into())),
+            );
+        }
         for label in keys(self.root.section("output")?) {
             let help =
                 "an output's name is only a label; to use its formula, put that in `[definitions]`";

@@ -6,7 +6,11 @@ pub(super) fn in_toml(text: &str, at: usize) -> Option<&'static str> {
     if is_object(text) {
         return Some("this looks like JSON, as evidence is; a problem file is TOML");
     }
-    let line = line_at(text, at)?.split('#').next()?;
+    let line = line_at(text, at)?;
+    if line.contains('\r') {
+        return Some("lines end with a carriage return alone; save with Unix or Windows line ends");
+    }
+    let line = line.split('#').next()?;
     let bare = outside_quotes(line);
     let (key, value) = bare
         .split_once('=')
@@ -45,17 +49,23 @@ pub(super) fn in_toml(text: &str, at: usize) -> Option<&'static str> {
 }
 
 pub(super) fn in_json(text: &str, at: usize) -> Option<&'static str> {
-    if !is_object(text) {
+    let bare = outside_quotes(line_at(text, at).unwrap_or_default());
+    let cause = if bare.contains("//") || bare.contains("/*") {
+        "JSON has no comments; put notes in \"provenance\""
+    } else if !is_object(text) && !bare.starts_with("```") {
         return Some("evidence is a JSON object: a certificate or a witness");
-    }
-    let bare = outside_quotes(line_at(text, at)?);
-    let has_comment = bare.contains("//") || bare.contains('#');
-    let cause = if bare.contains('\'') {
-        Some("JSON takes double quotes")
+    } else if text.get(..at)?.trim_end().ends_with(',') && text[at..].starts_with([']', '}']) {
+        "JSON allows no trailing comma; delete the one before this"
+    } else if bare.contains('\'') {
+        "JSON takes double quotes"
+    } else if bare.contains("NaN") || bare.contains("Infinity") {
+        "every number must be finite"
+    } else if bare.contains(['/', '*']) {
+        "a quotient or a formula goes in quotes, as in \"1/30\""
     } else {
-        has_comment.then_some("JSON has no comments; put notes in \"provenance\"")
+        return in_either(&bare);
     };
-    in_either(&bare).or(cause)
+    Some(cause)
 }
 
 fn in_either(bare: &str) -> Option<&'static str> {
@@ -71,8 +81,10 @@ fn in_either(bare: &str) -> Option<&'static str> {
         depth += i32::from(character == '[') - i32::from(character == ']');
         character == ',' && depth == 0 && digits_round(at) == (true, true)
     });
+    let is_fence = bare.starts_with("```");
     bare.chars()
         .find_map(stray_character)
+        .or(is_fence.then_some("delete this line, which is Markdown"))
         .or(has_decimal_comma.then_some(DECIMAL_COMMA))
         .or(has_bare_point
             .then_some("outside quotes, a number needs a digit on each side of its point: `0.5`"))

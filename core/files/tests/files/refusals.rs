@@ -123,6 +123,7 @@ fn missing_parts() {
         &[
             ("delta = 0.5", "", "", "`delta` is missing"),
             ("speed = \"speed + push\"", "", "speed", "has no dynamics"),
+            ("speed = [-1, 1]", "", "speed", "has dynamics but no bounds"),
             ("y = \"x\"", "", "[output]", "has no output"),
             ("[output]\ny = \"x\"", "", "", "has no output"),
             ("secret = \"x < 1\"", "", "[sets]", "no secret set"),

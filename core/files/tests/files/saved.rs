@@ -91,10 +91,30 @@ fn slips_outside_formulas_are_named() {
         ("x = \"ahead\"", "x: \"ahead\"", 18, "`name = value`"),
         ("dt = 0.1", "% seconds\ndt = 0.1", 4, "starts with `#`"),
         ("dt = 0.1", "dt = 0.1 // seconds", 4, "starts with `#`"),
+        ("delta", "```toml\ndelta", 1, "Markdown"),
+        ("0.5\n\n", "0.5\r\r", 1, "a carriage return alone"),
         ("dt = 0.1", "dt = 0.1;", 4, "no `;`"),
     ] {
         let text = edited(PLANT, old, new);
         let error = parse_problem(&text).unwrap_err();
+        assert!(error.to_string().contains(words), "{new}: {error}");
+        assert_eq!(error.line(&text), Some(line), "{new}: {error}");
+    }
+}
+
+#[test]
+fn slips_in_json_are_named() {
+    for (old, new, line, words) in [
+        ("{", "```json\n{", 1, "Markdown"),
+        ("{", "// by hand\n{", 1, "no comments"),
+        ("\"x\"", "'x'", 3, "double quotes"),
+        ("0.1", "NaN", 3, "must be finite"),
+        ("0.1", ".1", 3, "a digit on each side"),
+        ("\"1/30\"", "1/30", 4, "goes in quotes"),
+        ("}]", "},]", 4, "trailing comma"),
+    ] {
+        let text = edited(WITNESS, old, new);
+        let error = read_evidence(&text, &plant()).unwrap_err();
         assert!(error.to_string().contains(words), "{new}: {error}");
         assert_eq!(error.line(&text), Some(line), "{new}: {error}");
     }
