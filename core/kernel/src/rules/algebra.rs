@@ -7,6 +7,7 @@ use crate::{Fault, Inequality, Linear, Table};
 const MAX_MONOMIALS: usize = 100_000;
 const MAX_DEGREE: usize = 64;
 const MAX_BITS: usize = 1 << 20;
+const MAX_BITS_IN_ALL: usize = 1 << 26;
 
 /// The product of two values that are not negative is not negative.
 pub fn product(table: &Table, [a, b]: [&Inequality; 2]) -> Result<Inequality, Fault> {
@@ -30,7 +31,11 @@ pub(crate) fn times(table: &Table, a: &Linear, b: &Linear) -> Result<Linear, Fau
     let degree = |value: &Linear| {
         value.terms().iter().map(|(term, _)| table.factors(*term).len()).max().unwrap_or(0)
     };
-    if a.terms().len() * b.terms().len() > MAX_MONOMIALS || degree(a) + degree(b) > MAX_DEGREE {
+    let monomials = (a.terms().len() + 1) * (b.terms().len() + 1);
+    if monomials > MAX_MONOMIALS
+        || monomials * (a.bits() + b.bits()) > MAX_BITS_IN_ALL
+        || degree(a) + degree(b) > MAX_DEGREE
+    {
         return Err(Fault::TooLarge);
     }
     of_modest_size(table.expanded(a, b))

@@ -3,7 +3,7 @@
 use opacert_model::Rational;
 use rustc_hash::FxHashMap;
 
-use super::{of_modest_size, zero};
+use super::{of_modest_size, times, zero};
 use crate::{Fault, Formula, Inequality, Linear, Shape, Statement, Table, Term};
 
 /// Entries of the table, each with something equal to it: the given ones, and those met since.
@@ -39,7 +39,7 @@ impl Substitution {
         let value = match &*table.shape(term) {
             Shape::Variable(_) => term.into(),
             Shape::Group(value) => table.held(self.sum(value)),
-            Shape::Product(factors) => self.product(table, factors),
+            Shape::Product(factors) => self.product(table, factors)?,
             Shape::Max(parts) => table.max(parts.iter().map(|part| self.sum(part)).collect()),
             Shape::Apply(function, argument) => table.apply(function.clone(), self.sum(argument)),
             Shape::If(condition, a, b) => {
@@ -59,16 +59,15 @@ impl Substitution {
     }
 
     /// Treats each factor on its own, so that their order does not matter.
-    fn product(&self, table: &Table, factors: &[Term]) -> Linear {
-        let (scalars, others): (Vec<_>, Vec<_>) = factors
-            .iter()
-            .map(|term| &self.values[term])
-            .partition(|value| value.terms().is_empty());
-        let scalar = scalars.into_iter().fold(Rational::ONE, |a, b| a * &b.constant);
-        match others[..] {
-            [only] => only.scaled(&scalar),
-            _ => others.iter().fold(scalar.into(), |a, b| table.expanded(&a, &table.factor(b))),
-        }
+    fn product(&self, table: &Table, factors: &[Term]) -> Result<Linear, Fault> {
+        let mut values = factors.iter().map(|term| &self.values[term]);
+        let unknowns = values.clone().filter(|value| !value.terms().is_empty()).count();
+        values.try_fold(Rational::ONE.into(), |product, value| {
+            match unknowns > 1 && !value.terms().is_empty() {
+                true => times(table, &product, &table.factor(value)),
+                false => times(table, &product, value),
+            }
+        })
     }
 
     fn sum(&self, value: &Linear) -> Linear {

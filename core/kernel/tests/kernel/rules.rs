@@ -217,6 +217,16 @@ fn repeated_squaring_is_refused() {
 }
 
 #[test]
+fn so_is_repeated_rewriting_and_a_long_square_of_large_numbers() {
+    let tied =
+        "q = product x x x x; 6 assume 1*x -1*q 0 >= 0; 7 assume -1*x 1*q 0 >= 0; 8 equate x 6 7";
+    rejects(&format!("{tied}; 9 rewrite 6 8; 10 rewrite 9 8; 11 rewrite 10 8"), Fault::TooLarge);
+    let terms: String = (0..100).map(|shift| format!("e{shift} = exp 1*x {shift}; ")).collect();
+    let sum: String = (0..100).map(|shift| format!("1e9000*e{shift} ")).collect();
+    rejects(&format!("{terms}9 square {sum}0"), Fault::TooLarge);
+}
+
+#[test]
 fn range() {
     gives("e = exp 1*x; 9 range e above 0 1 1 2", "1*e -1");
     gives("e = exp 1*x; 9 range e below 0 -2.718281829 1 2", "-1*e 2.718281829");

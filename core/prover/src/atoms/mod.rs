@@ -261,9 +261,7 @@ impl<'a> Atoms<'a> {
     }
 
     fn narrow_to(&mut self, column: usize, side: Side, bound: Bound) {
-        if bound.least > self.relaxation.column(column).bounds[side as usize].least {
-            self.relaxation.improve(self.relaxation.span_of(column), side, bound);
-        }
+        self.relaxation.improve(self.relaxation.span_of(column), side, bound);
     }
 
     pub fn is_settled_hinge(&self, column: usize) -> bool {

@@ -226,16 +226,7 @@ impl<'a> Node<'a> {
         }
         if let [(column, _)] = row.weights[..] {
             narrowed.extend((!had_column && given.opposite.is_none()).then_some(column));
-            // A bound that a float cannot tell from the one in use stays, as a row.
-            let is_in_use = given.facts().all(|fact| {
-                relaxation.implied(fact, relaxation.term(column)).is_some_and(|(side, bound)| {
-                    let (span, least) = (relaxation.column(column), |fact: &Fact| {
-                        fact.least_of(&relaxation.term(column).into(), side)
-                    });
-                    least(&span.bounds[side as usize].fact) >= least(&bound.fact)
-                })
-            });
-            if is_in_use && given.opposite.is_none() && (!strict || given.role == Role::Branch) {
+            if given.opposite.is_none() && (!strict || given.role == Role::Branch) {
                 return;
             }
         }

@@ -63,9 +63,8 @@ impl Relaxation {
             let reach = weight.abs() * self.column(*column).width();
             if (row.weights.len() == 1 || most < (1.0 - WORTHWHILE_GAIN) * reach)
                 && let Some((side, bound)) = self.implied(fact, self.term(*column))
-                && bound.least > self.column(*column).bounds[side as usize].least
+                && self.improve(self.span_of(*column), side, bound)
             {
-                self.improve(self.span_of(*column), side, bound);
                 changed.push(*column);
             }
         }
@@ -119,7 +118,7 @@ impl Relaxation {
 
     /// The contradiction between the two bounds of a span that has none of its values left.
     pub fn crossed_bounds(&self) -> Option<Fact> {
-        let crossed = self.spans.iter().filter(|span| span.range().0 > span.range().1);
+        let crossed = self.spans.iter().filter(|span| span.range().0 >= span.range().1);
         let mut sums = crossed
             .map(|span| Fact::combination(span.facts().map(|fact| (Rational::ONE, fact)).into()));
         sums.find(|sum| sum.statement().is_contradiction())

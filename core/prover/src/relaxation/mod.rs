@@ -193,17 +193,22 @@ impl Relaxation {
         Some(self.spans.len() - 1)
     }
 
-    /// Takes the bound if it is no worse than the one in use.
-    pub fn improve(&mut self, span: usize, side: Side, bound: Bound) {
+    /// Takes the bound if it is better than the one in use, and says whether it was.
+    pub fn improve(&mut self, span: usize, side: Side, bound: Bound) -> bool {
         let span = &mut self.spans[span];
-        if bound.least < span.bounds[side as usize].least || !bound.least.is_finite() {
-            return;
+        let old = &span.bounds[side as usize];
+        let exactly = |bound: &Bound| bound.fact.least_of(&span.form.exact, side);
+        let is_better =
+            bound.least > old.least || (bound.least == old.least && exactly(&bound) > exactly(old));
+        if !is_better || !bound.least.is_finite() {
+            return false;
         }
         span.bounds[side as usize] = bound;
         if let (Some(column), Some(program)) = (span.column, &mut self.program) {
             let (lower, upper) = span.range();
             program.lp.set_bounds(column, lower.min(upper), upper.max(lower));
         }
+        true
     }
 
     /// Adds an inequality, or an equality by its halves. `None` as for [`Self::row_of`].

@@ -141,7 +141,7 @@ impl Relaxation {
             bound
                 .into_iter()
                 .chain(exact.flatten())
-                .for_each(|bound| self.improve(index, side, bound));
+                .for_each(|bound| _ = self.improve(index, side, bound));
         }
         Ok(Some(point))
     }
