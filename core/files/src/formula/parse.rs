@@ -2,11 +2,11 @@
 
 use std::ops::Range;
 
-use opacert_model::{Cond, Expr, Function, Node, Rational, Relation};
+use opacert_model::{Cond, Expr, Function, Rational, Relation};
 
 use super::scope::{Context, Kinds, Scope};
 use super::token::{Kind, Token, tokens};
-use super::{fault, mistakes};
+use super::{fault, mistakes, weighted};
 use crate::error::{Error, Result};
 use crate::limits::{NESTING, NUMBER_BITS, NUMBER_CHARACTERS, POWER};
 use crate::tree::exact_number;
@@ -148,7 +148,7 @@ impl<'a, 's> Parser<'a, 's> {
         let (mut terms, mut constant) = (Vec::new(), Rational::ZERO);
         let mut next = Some(("+", first.value()?));
         while let Some((sign, term)) = next {
-            let (weight, term) = self.weighted(term);
+            let (weight, term) = weighted(&self.scope.graph, term);
             let weight = if sign == "-" { -weight } else { weight };
             match self.scope.graph.as_constant(term) {
                 Some(value) => constant += weight * value,
@@ -168,16 +168,6 @@ impl<'a, 's> Parser<'a, 's> {
         }
         let sum = self.scope.graph.sum(terms, constant);
         Ok(self.since(first.span.start, Meaning::Value(sum)))
-    }
-
-    /// Splits `2*x` into its factors, so that a linear formula is one node.
-    fn weighted(&self, value: Expr) -> (Rational, Expr) {
-        match self.scope.graph.node(value.0) {
-            Node::Sum(terms, constant) if terms.len() == 1 && constant.is_zero() => {
-                terms[0].clone()
-            }
-            _ => (Rational::ONE, value),
-        }
     }
 
     fn product(&mut self) -> Result<Part> {

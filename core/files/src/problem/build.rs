@@ -2,12 +2,11 @@
 
 use std::collections::{HashMap, HashSet};
 
-use opacert_model::{
-    Cond, Evaluation, Expr, Named, Network, Node, PRECISION, Part, Problem, Sets, Variable,
-};
+use opacert_model::{Cond, Expr, Named, Network, Node, Part, Problem, Sets, Variable};
 
 use super::resolve::Resolved;
-use super::variables::{no_value, variable};
+use super::spread::spread;
+use super::variables::{enclosures, no_value, variable};
 use super::{ProblemFile, SETS, misplaced, settings, unused};
 use crate::error::{Error, Place, Result, quoted};
 use crate::formula::{Context, Kinds, Scope, check_name, names_in};
@@ -180,10 +179,9 @@ impl<'a> Builder<'a> {
         self.scope.define(&all)?;
 
         let value = |entry: &Entry| self.scope.symbols[&entry.key].value;
-        let roots: Vec<_> = constants.iter().map(|entry| value(entry).0).collect();
-        let evaluation = Evaluation::at_point(&self.scope.graph, &roots, &[], PRECISION);
-        if let Some(entry) = constants.iter().find(|entry| evaluation.value(value(entry)).is_none())
-        {
+        let values: Vec<_> = constants.iter().map(value).collect();
+        let mut found = enclosures(&self.scope.graph, &values).0.into_iter().zip(constants);
+        if let Some((_, entry)) = found.find(|(enclosure, _)| enclosure.is_none()) {
             return Err(no_value(&entry.item.place));
         }
         let named = |entry: &Entry| Named { name: entry.key.clone(), value: value(entry) };
@@ -256,7 +254,7 @@ impl<'a> Builder<'a> {
         let pieces = nodes.filter(|id| matches!(graph.node(*id), Node::Compare(..))).count();
         at_most(SET_PIECES, pieces, "comparisons in one set", &item.place)?;
         self.places.insert(part, item.place.clone());
-        Ok(set)
+        Ok(spread(&mut self.scope.graph, set))
     }
 }
 

@@ -5,6 +5,7 @@ mod misplaced;
 mod resolve;
 mod settings;
 mod solved;
+mod spread;
 mod unused;
 mod variables;
 

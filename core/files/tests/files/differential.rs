@@ -5,7 +5,7 @@ use fastrand::Rng;
 use opacert_files::{formula, parse_problem, variable_names};
 use opacert_model::Rational;
 
-use crate::{enclosure, is_defined, number, with_step};
+use crate::{PLANT, enclosure, holds, is_defined, number, with_step};
 
 /// How tightly a text binds.
 const OR: u8 = 0;
@@ -25,6 +25,12 @@ struct Maker {
 }
 
 impl Maker {
+    fn new(seed: u64) -> Self {
+        let mut random = Rng::with_seed(seed);
+        let point = (0..3).map(|_| Rational::new(random.i64(-4..=4), 2)).collect();
+        Self { random, point }
+    }
+
     fn pick<T: Copy>(&mut self, choices: &[T]) -> T {
         choices[self.random.usize(..choices.len())]
     }
@@ -159,9 +165,7 @@ impl Maker {
 fn parsed_and_printed_formulas_have_the_value_that_they_were_made_with() {
     let mut undefined = 0;
     for seed in 0..4000 {
-        let mut random = Rng::with_seed(seed);
-        let point = (0..3).map(|_| Rational::new(random.i64(-4..=4), 2)).collect();
-        let mut maker = Maker { random, point };
+        let mut maker = Maker::new(seed);
         let (mut text, expected) = maker.value(4, SUM);
         undefined += usize::from(expected.is_none());
         for _ in ["as made", "as printed"] {
@@ -177,6 +181,19 @@ fn parsed_and_printed_formulas_have_the_value_that_they_were_made_with() {
         }
     }
     assert!((200..2000).contains(&undefined), "{undefined}");
+}
+
+#[test]
+fn sets_have_the_truth_that_they_were_made_with() {
+    for seed in 0..6000 {
+        let mut maker = Maker::new(seed);
+        let (text, expected) = maker.condition(3, OR);
+        let mut problem = parse_problem(&format!("{PLANT}input = '{text}'")).unwrap();
+        let (graph, set) = (&mut problem.graph, problem.sets.input);
+        let defined = graph.defined(&[set.0]);
+        let found = holds(graph, defined, &maker.point).then(|| holds(graph, set, &maker.point));
+        assert_eq!(found, expected, "{text} at {:?}", maker.point);
+    }
 }
 
 #[test]

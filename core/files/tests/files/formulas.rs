@@ -52,6 +52,11 @@ fn conditions_keep_strict_and_non_strict_apart() {
         ("x >= 1", "no yes yes"),
         ("x > 1", "no no yes"),
         ("0 < x <= 2 > x", "no yes no"),
+        ("abs(x - 1) < 1", "no yes no"),
+        ("1 - 2*abs(x - 1) <= -1", "yes no yes"),
+        ("min(x, 2 - x) >= 1 or max(x, 1) > 1.5", "no yes yes"),
+        ("clamp(x, 0.5, 1) >= 1", "no yes yes"),
+        ("abs(x - 1) == 1", "yes no yes"),
         ("not x < 1 and x < 2", "no yes no"),
         ("not (x < 1 or x > 1)", "no yes no"),
         ("x == 0 or x == 1 and x == 2", "yes no no"),
@@ -69,6 +74,14 @@ fn conditions_keep_strict_and_non_strict_apart() {
             assert_eq!(holds(&problem.graph, problem.sets.non_secret, &point), expected == "no");
         }
     }
+}
+
+#[test]
+fn extremes_in_a_set_become_plain_comparisons() {
+    let problem =
+        parse_problem(&with_secret("min(x, speed) >= 1 and max(abs(x), speed) < 2")).unwrap();
+    let text = condition(&problem.graph, problem.sets.secret, &variable_names(&problem));
+    assert_eq!(text, "x >= 1 and speed >= 1 and x < 2 and x > -2 and speed < 2");
 }
 
 #[test]

@@ -116,6 +116,17 @@ fn bad_bounds() {
 }
 
 #[test]
+fn an_undefined_condition_makes_a_constant_undefined() {
+    for formula in ["\"if(1/0 > 0, 1, 1)\"", "\"if(1 > 0 or ln(-1) > 0, 1, 2)\""] {
+        for number in ["0.5", "0.1", "10"] {
+            assert_refused(&edited(PLANT, number, formula), formula, "undefined");
+        }
+    }
+    let guarded = edited(PLANT, "0.5", "'if(sqrt(2) > 1, 0.25, 1/0)'");
+    assert_eq!(parse_problem(&guarded).unwrap().delta, crate::number("0.25"));
+}
+
+#[test]
 fn missing_parts() {
     assert_refused("", "", "has no state");
     assert_all_refused(
