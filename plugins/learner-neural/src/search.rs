@@ -8,7 +8,7 @@ use opacert_model::{Evidence, Obligation};
 use crate::barrier::{Fit, Progress};
 use crate::certificate;
 use crate::context::Context;
-use crate::decoy::{Coach, Decoy, Formulas, plans, score, shake};
+use crate::decoy::{Coach, Decoy, Formulas, demand_room, plans, score, shake};
 use crate::schedule::{Attempt, Job, Schedule, Source};
 use crate::settings::Settings;
 use crate::system::{Explorer, System};
@@ -19,7 +19,7 @@ const MOST_STEPS: usize = 8;
 const WORK_PER_CALL: usize = 2500;
 /// Coaching ends after so many rounds without a better decoy.
 const PATIENCE: usize = 6;
-const MOST_REFUTATIONS: usize = 25;
+const MOST_REFUTATIONS: usize = 60;
 /// A refuted candidate was close, so its barrier gets so many more rounds.
 const ROUNDS_PER_REFUTATION: usize = 10;
 
@@ -65,7 +65,7 @@ struct Search {
 enum Stage {
     Between,
     Coaching(Attempt, Box<Coach>),
-    Fitting { fit: Box<Fit>, rounds: usize, refutations: usize },
+    Fitting { attempt: Attempt, fit: Box<Fit>, rounds: usize, refutations: usize },
     Over(&'static str),
 }
 
@@ -74,7 +74,7 @@ impl Session for Search {
         match feedback {
             Feedback::None => {}
             Feedback::Refuted(counterexamples) => self.refuted(counterexamples),
-            Feedback::Undecided(_) => self.stage = Stage::Between,
+            Feedback::Undecided(obligations) => self.undecided(obligations),
             Feedback::Accepted => self.stage = Stage::Over("its certificate was accepted"),
         }
         for _ in 0..(WORK_PER_CALL / self.context.system.graph.size()).clamp(1, MOST_STEPS) {
@@ -123,7 +123,7 @@ impl Search {
                     }
                 }
             }
-            Stage::Fitting { fit, rounds, refutations } => match fit.round(context) {
+            Stage::Fitting { fit, rounds, refutations, .. } => match fit.round(context) {
                 Progress::Ready => return Some(certificate::write(&context.system, fit)),
                 Progress::Training if fit.rounds < *rounds => {}
                 // What is wrong with a first failure tells the user where the trouble lies.
@@ -170,11 +170,23 @@ impl Search {
         let blind = attempt.may_be_blind(&settings);
         let fit = Box::new(Fit::new(&mut self.context, decoy, blind, attempt.together, shape));
         let rounds = if is_kept { attempt.rounds() } else { PATIENCE };
-        self.stage = Stage::Fitting { fit, rounds, refutations: 0 };
+        self.stage = Stage::Fitting { attempt, fit, rounds, refutations: 0 };
+    }
+
+    /// Drops the candidate, but keeps its decoy if more room at the walls may help the prover.
+    fn undecided(&mut self, obligations: &[String]) {
+        let at_walls = [Obligation::InputAllowed, Obligation::DecoyStays].map(Obligation::name);
+        if let Stage::Fitting { attempt, mut fit, .. } =
+            std::mem::replace(&mut self.stage, Stage::Between)
+            && obligations.iter().any(|name| at_walls.contains(&name.as_str()))
+            && demand_room(&mut fit.decoy, &self.context.explorer)
+        {
+            self.fit(attempt, fit.decoy, true);
+        }
     }
 
     fn refuted(&mut self, counterexamples: &[Counterexample]) {
-        let Stage::Fitting { fit, rounds, refutations } = &mut self.stage else { return };
+        let Stage::Fitting { fit, rounds, refutations, .. } = &mut self.stage else { return };
         let beyond_repair = [Obligation::Defined, Obligation::StartAllowed].map(Obligation::name);
         *refutations += 1;
         if *refutations > MOST_REFUTATIONS

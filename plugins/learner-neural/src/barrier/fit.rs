@@ -216,7 +216,7 @@ impl Fit {
             let mut attack = self.attacker(context);
             let Some(mut point) = old.or_else(|| attack.scatter(&reached)) else { continue };
             let goal = attack.goal_for(&mut point);
-            let Some((point, value)) = attack.climb(point, goal, TRIALS) else {
+            let Some((point, value)) = attack.climb(point, goal, TRIALS + effort) else {
                 continue;
             };
             let lacks_room = value > HAZARD_TOLERANCE;

@@ -29,6 +29,8 @@ pub struct Stage {
     /// Where each of the first roots goes.
     entries: Vec<usize>,
     pub hazards: usize,
+    /// For each hazard, the margin below which it counts as having struck.
+    pub rooms: Vec<f64>,
     pub correction: Option<Correction>,
     outputs: Range<usize>,
 }
@@ -66,6 +68,7 @@ impl Decoy {
             let values = values.iter().chain([&part.excess]).map(|value| value.0);
             Stage {
                 hazards: margins.len(),
+                rooms: vec![0.0; margins.len()],
                 tape: Tape::new(&hazards.graph, values.chain(margins)),
                 entries,
                 correction: None,
@@ -152,7 +155,7 @@ impl Stage {
     /// Positive if the hazard's obligation failed at the last point.
     pub fn danger(&self, hazard: usize) -> f64 {
         let margin = self.tape.value(self.entries.len() + 1 + hazard);
-        if margin.is_nan() { UNDEFINED } else { (-margin).min(UNDEFINED) }
+        if margin.is_nan() { UNDEFINED } else { (self.rooms[hazard] - margin).min(UNDEFINED) }
     }
 
     /// The greatest danger among some hazards.

@@ -100,9 +100,18 @@ impl Writer<'_> {
         let corrected: Vec<usize> =
             untied.iter().copied().filter(|state| corrected.contains(state)).collect();
         let corrected = &corrected[..];
+        let telling = telling(&plan.target, &everything);
+        let is_point = |region: &Region| {
+            telling.iter().all(|state| region.axes[*state].hull().as_point().is_some())
+        };
+        let are_points = plan.target.iter().all(is_point);
         let cases = plan.target.iter().map(|region| {
             let moved = self.clamped(region, &everything, &wish, &known);
-            let distance = self.distance(&wish, &moved, &telling(&plan.target, &everything));
+            let distance = if are_points {
+                self.power(&wish, region, &telling)
+            } else {
+                self.distance(&wish, &moved, &telling)
+            };
             let first_guess = self.clamped(region, &untied, &wish, &known);
             let raw = self.with_outputs(first_guess, corrected);
             let mut values = self.clamped(region, corrected, &raw, &[]);
@@ -200,6 +209,18 @@ impl Writer<'_> {
         values
     }
 
+    /// Orders regions that are points as their squared distances would, but is affine in the wish.
+    fn power(&mut self, wish: &[Expr], region: &Region, variables: &[usize]) -> Expr {
+        let (mut terms, mut constant) = (Vec::new(), Rational::ZERO);
+        for &index in variables {
+            let at = region.axes[index].hull().lower;
+            let weight = significant(self.system.leeway[index].powi(-2), 1) * &at;
+            constant += &weight * at;
+            terms.push((weight * Rational::from(-2), wish[index]));
+        }
+        self.graph.sum(terms, constant)
+    }
+
     fn distance(&mut self, a: &[Expr], b: &[Expr], variables: &[usize]) -> Expr {
         let terms = variables.iter().filter(|index| a[**index] != b[**index]).map(|&index| {
             let gap = self.graph.difference(a[index], b[index]);
@@ -231,9 +252,9 @@ fn nearest(graph: &mut Graph, mut cases: Vec<(Expr, Vec<Expr>)>) -> Vec<Expr> {
     let (distance, mut chosen) = cases.pop().expect("a plan's sets are not empty");
     let mut later = vec![distance];
     for (distance, values) in cases.into_iter().rev() {
-        let wins = later.iter().map(|other| graph.relate(*other, Relation::AtLeast, distance));
-        let wins = wins.collect();
-        let wins = graph.all(wins);
+        // One comparison for each case: a proof would take a conjunction apart in every order.
+        let rival = if let [only] = later[..] { only } else { graph.min(later.clone()) };
+        let wins = graph.relate(rival, Relation::AtLeast, distance);
         for (chosen, value) in chosen.iter_mut().zip(values) {
             if *chosen != value {
                 *chosen = graph.choose(wins, value, *chosen);

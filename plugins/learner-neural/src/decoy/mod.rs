@@ -16,4 +16,4 @@ pub use closed_loop::{Correction, Decoy, Seeds, Stage};
 pub use formulas::Formulas;
 pub use plans::{Plan, plans};
 pub use training::{Coach, DECIMALS, Trainers};
-pub use trial::{Score, reached, score, shake};
+pub use trial::{Score, demand_room, reached, score, shake};

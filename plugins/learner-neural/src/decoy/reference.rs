@@ -74,6 +74,7 @@ pub fn references(system: &System, explorer: &Explorer, target: &Target) -> Vec<
         let [below, above] = [-0.5, 0.5].map(|side| {
             let mut goal = amid.clone();
             goal[state] += side * system.leeway[state];
+            target[0].follow(&system.graph, state, &mut goal);
             floats(&rest(goal))
         });
         let way: Vec<f64> = above.iter().zip(&below).map(|(a, b)| a - b).collect();

@@ -11,6 +11,7 @@ pub const LOST: f64 = 0.5;
 /// The sizes of the pushes that a decoy should survive, in units of leeway.
 const PUSHES: [f64; 5] = [0.01, 0.03, 0.08, 0.15, 0.3];
 const VARIATIONS: usize = 120;
+const CLEARANCE: f64 = 0.002;
 
 /// Greater is better.
 #[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
@@ -91,6 +92,26 @@ pub fn reached(decoy: &mut Decoy, explorer: &Explorer) -> Vec<Vec<f64>> {
         follow(decoy, run, |_, point, _| pairs.push(point.to_vec()));
     }
     pairs
+}
+
+/// Asks the decoy's moves to keep clear of each wall that no run came near. A bound that holds with
+/// no room can be beyond the prover where the step is not linear. False if nothing changed.
+pub fn demand_room(decoy: &mut Decoy, explorer: &Explorer) -> bool {
+    let mut nearest = vec![f64::NEG_INFINITY; decoy.step.hazards];
+    for run in &explorer.runs {
+        follow(decoy, run, |decoy, _, hazards| {
+            for (hazard, nearest) in nearest[..hazards].iter_mut().enumerate() {
+                *nearest = nearest.max(decoy.step.danger(hazard));
+            }
+        });
+    }
+    let before = decoy.step.rooms.clone();
+    for (room, danger) in decoy.step.rooms.iter_mut().zip(nearest).skip(decoy.pair_hazards) {
+        if *room == 0.0 && danger < -4.0 * CLEARANCE {
+            *room = CLEARANCE;
+        }
+    }
+    before != decoy.step.rooms
 }
 
 /// The run on which a hazard came closest, and when.

@@ -1,7 +1,7 @@
 //! Sets in a form that formulas can be clamped into, so that they are met by construction.
 
 use opacert_model::{Cond, Expr, Graph, Interval, Node, Rational, Relation};
-use opacert_numeric::{Affine, conjuncts, pieces};
+use opacert_numeric::{Affine, Tape, conjuncts, pieces};
 
 use super::Axis;
 use super::conditions::solve_for;
@@ -68,6 +68,19 @@ impl Region {
         let borders = variables.iter().filter_map(border).collect();
         self.coupled.push(Coupling { relation, variables, borders });
         true
+    }
+
+    /// Restores the equalities between a variable that has moved and others, by moving those.
+    pub fn follow(&self, graph: &Graph, moved: usize, point: &mut [f64]) {
+        let mut settled = vec![moved];
+        for coupling in self.coupled.iter().filter(|coupling| coupling.relation == Relation::Equal)
+        {
+            let open = coupling.borders.iter().find(|border| !settled.contains(&border.0));
+            if let Some((variable, _, root)) = open {
+                point[*variable] = Tape::new(graph, [root.0]).run(point).value(0);
+                settled.push(*variable);
+            }
+        }
     }
 
     /// One region for each interval of the given variables, or none if they would be too many.
