@@ -33,6 +33,15 @@ class Timing:
         return Timing(self.wall + other.wall, self.cpu + other.cpu, finished, memory)
 
 
+@dataclass(frozen=True)
+class Run:
+    timing: Timing
+    # The exit code, or minus the signal that ended it.
+    status: int
+    output: str
+    log: str
+
+
 def children_cpu() -> float:
     usage = resource.getrusage(resource.RUSAGE_CHILDREN)
     return usage.ru_utime + usage.ru_stime
@@ -46,8 +55,8 @@ def family_memory(process: psutil.Process) -> float:
     return total / 2**20
 
 
-def run(command: Sequence[object], seconds: float) -> tuple[Timing, str]:
-    """The program's timing and its output. It is finished if it exits with 0 in time."""
+def run(command: Sequence[object], seconds: float) -> Run:
+    """Its timing is finished if it exits with 0 in time."""
     # Workers that outlive the program become our children, so that their CPU time is counted.
     ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
     ended, samples = threading.Event(), [0.0]
@@ -59,19 +68,22 @@ def run(command: Sequence[object], seconds: float) -> tuple[Timing, str]:
                 with contextlib.suppress(psutil.Error):
                     process.kill()
 
-    with tempfile.TemporaryFile("w+") as output:
+    with tempfile.TemporaryFile("w+") as output, tempfile.TemporaryFile("w+") as log:
         cpu, start = children_cpu(), time.perf_counter()
-        child = subprocess.Popen(list(map(str, command)), stdout=output, stderr=subprocess.DEVNULL)
+        child = subprocess.Popen(list(map(str, command)), stdout=output, stderr=log)
         threading.Thread(target=watch, args=[psutil.Process(child.pid)], daemon=True).start()
-        _, child.returncode, usage = os.wait4(child.pid, 0)
+        _, status, usage = os.wait4(child.pid, 0)
+        child.returncode = os.waitstatus_to_exitcode(status)
         wall = time.perf_counter() - start
         ended.set()
         with contextlib.suppress(ChildProcessError):
             while True:
                 os.wait()
         output.seek(0)
+        log.seek(0)
         memory = max(*samples, usage.ru_maxrss / 1024)
-        return Timing(wall, children_cpu() - cpu, child.returncode == 0, memory), output.read()
+        timing = Timing(wall, children_cpu() - cpu, child.returncode == 0, memory)
+        return Run(timing, child.returncode, output.read(), log.read())
 
 
 def median(measure: Callable[[int], Timing], count: int) -> Timing:

@@ -2,6 +2,7 @@
 
 import json
 import math
+import signal
 import sys
 from dataclasses import dataclass
 from functools import cached_property
@@ -13,19 +14,20 @@ from results import HERE, Plan, comparison, noted, time
 
 MILP_SOLVERS = ["Gurobi", "SCIP", "CBC", "HiGHS"]
 HARDEST = 3
+Z3_TARGET = 100
 # Short runs are repeated, and their median is taken.
 REPEATED_BELOW = 0.5
 
 
 def peer(solver: str, setting: str, seconds: float, files: list[Path]) -> Timing:
     command = [sys.executable, "-B", HERE / "peers.py", solver, setting, seconds, *files]
-    timing, output = run(command, math.inf)
-    if output:
-        wall, cpu, finished = output.split()[-3:]
-        return Timing(float(wall), float(cpu), finished == "True")
-    if timing.cpu < seconds:
-        sys.exit(f"{solver} failed: {' '.join(map(str, command))}")
-    return Timing(seconds, seconds, finished=False)
+    done = run(command, math.inf)
+    if done.status == -signal.SIGPROF:
+        return Timing(seconds, seconds, finished=False)
+    if done.status != 0:
+        sys.exit(f"{solver} failed with status {done.status}:\n{done.log}")
+    wall, cpu, finished = done.output.split()[-3:]
+    return Timing(float(wall), float(cpu), finished == "True")
 
 
 @dataclass
@@ -51,10 +53,10 @@ class Certificate:
 
     def timed(self, *action: object) -> Timing:
         command = [self.plan.build / "time-proof", *self.inputs, self.folder / "proof", *action]
-        first = run(command, self.plan.seconds)[0]
+        first = run(command, self.plan.seconds).timing
         if first.cpu >= REPEATED_BELOW:
             return first
-        return median(lambda _: run(command, self.plan.seconds)[0], 3)
+        return median(lambda _: run(command, self.plan.seconds).timing, 3)
 
     @cached_property
     def finding(self) -> Timing:
@@ -71,7 +73,7 @@ class Certificate:
     @cached_property
     def exports(self) -> list[dict[str, Any]]:
         command = [self.plan.build / "opacert", "export", *self.inputs, "--out", self.folder]
-        return list(json.loads(run([*command, "--json"], math.inf)[1])["files"])
+        return list(json.loads(run([*command, "--json"], math.inf).output)["files"])
 
     def files(self, suffix: str) -> list[Path]:
         """Programs for obligations that need no solver are left out."""
@@ -92,12 +94,13 @@ class Certificate:
 
     @cached_property
     def z3(self) -> Timing | None:
-        """None unless it is piecewise linear. Time past twice the target would show nothing more."""
+        """None unless it is piecewise linear. A quick run stops z3 once the target is shown."""
         files = self.files(".smt2")
         if not all("(set-logic QF_LRA)" in file.read_text() for file in files):
             return None
-        seconds = self.plan.baseline_seconds
-        seconds = min(seconds, 200 * self.proving.cpu) if self.plan.is_quick else seconds
+        seconds = self.plan.z3_seconds
+        if self.plan.is_quick:
+            seconds = min(seconds, 1.5 * Z3_TARGET * self.proving.cpu)
         return peer("z3", "default", seconds, files)
 
 
@@ -117,7 +120,7 @@ def against_milp(every: list[Certificate]) -> list[str]:
 
 def against_z3(every: list[Certificate]) -> list[str]:
     pairs = [(it.proving, it.z3) for it in every if it.z3]
-    return mean_row("exact proof, against z3", pairs, 100)
+    return mean_row("exact proof, against z3", pairs, Z3_TARGET)
 
 
 def replay(every: list[Certificate]) -> list[str]:

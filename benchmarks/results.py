@@ -21,7 +21,18 @@ class Plan:
     # For the peers, in CPU time.
     baseline_seconds: float
     solver_seconds: float
+    z3_seconds: float
     is_quick: bool
+
+    @classmethod
+    def full(cls, build: Path, scratch: Path) -> "Plan":
+        peers = {"baseline_seconds": 150, "solver_seconds": 120, "z3_seconds": 300}
+        return cls(build, scratch, seeds=5, seconds=120, is_quick=False, **peers)
+
+    @classmethod
+    def quick(cls, build: Path, scratch: Path) -> "Plan":
+        peers = {"baseline_seconds": 15, "solver_seconds": 5, "z3_seconds": 25}
+        return cls(build, scratch, seeds=3, seconds=60, is_quick=True, **peers)
 
 
 def figure(value: float) -> str:

@@ -46,13 +46,13 @@ def tables(plan: Plan, rows: list[str]) -> list[str]:
 
 def main() -> None:
     chosen, load, start = options(), os.getloadavg()[0], time.perf_counter()
-    seeds, limits = (3, (60, 15, 4)) if chosen.quick else (5, (120, 150, 120))
     with tempfile.TemporaryDirectory() as scratch:
-        plan = Plan(chosen.build.resolve(), Path(scratch), seeds, *limits, chosen.quick)
+        make = Plan.quick if chosen.quick else Plan.full
+        plan = make(chosen.build.resolve(), Path(scratch))
         print("\n\n".join(tables(plan, chosen.rows)))
     minutes = (time.perf_counter() - start) / 60
     print(
-        f"\n{hardware()}; load {load:.1f} at the start; {seeds} seeds; {minutes:.0f} minutes in all."
+        f"\n{hardware()}; load {load:.1f} at the start; {plan.seeds} seeds; {minutes:.0f} minutes in all."
     )
 
 

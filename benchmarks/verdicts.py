@@ -22,9 +22,9 @@ def verify(plan: Plan, problem: Path, options: list[str], seeds: int) -> Timing:
 
     def once(seed: int) -> Timing:
         command = [plan.build / "opacert", "verify", problem, "--json", "--seed", seed, *options]
-        timing, output = run([*command, "--timeout", plan.seconds], plan.seconds + 10)
-        is_exact = timing.finished and json.loads(output)["assurance"] == "exact"
-        return replace(timing, finished=is_exact)
+        done = run([*command, "--timeout", plan.seconds], plan.seconds + 10)
+        is_exact = done.status == 0 and json.loads(done.output)["assurance"] == "exact"
+        return replace(done.timing, finished=is_exact)
 
     return median(once, seeds)
 
@@ -39,10 +39,10 @@ class Baseline:
     def once(self, arguments: list[str], seed: int) -> Timing:
         limit = self.plan.baseline_seconds
         command = [sys.executable, HERE / "baseline.py", *arguments, "--seed", seed]
-        timing, output = run([*command, "--big-m", "interval", "--timeout", limit], math.inf)
-        if not timing.finished:
-            sys.exit(f"the baseline failed: {' '.join(map(str, command))}")
-        result = json.loads(output)
+        done = run([*command, "--big-m", "interval", "--timeout", limit], math.inf)
+        if done.status != 0:
+            sys.exit(f"the baseline failed:\n{done.log}")
+        result = json.loads(done.output)
         finished = result["outcome"] == "success"
         return Timing(result["wall_seconds"], result["total_seconds"], finished)
 
