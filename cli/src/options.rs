@@ -33,7 +33,8 @@ pub struct Common {
 pub struct Subject {
     /// The problem file (TOML)
     pub problem: PathBuf,
-    /// The observer's precision, in place of the file's; or one per output, as `range=0.5,speed=0.1`
+    /// The observer's precision, or one per output as `range=0.5,speed=0.1`. If the file has one
+    /// per output, a single number multiplies them all [default: the file's]
     #[arg(long, value_name = "D", allow_hyphen_values = true)]
     pub delta: Option<Delta>,
 }

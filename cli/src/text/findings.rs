@@ -1,7 +1,7 @@
 //! The table of obligations, and what went wrong with those that do not hold.
 
-use opacert_engine::{Finding, Judgement, Standing, Violation};
-use opacert_model::{Counterexample, Interval, Named, Obligation, Problem};
+use opacert_engine::{Finding, Judgement, Standing, Violation, secret_run_fault};
+use opacert_model::{Counterexample, Evidence, Interval, Named, Obligation, Problem};
 
 use super::{duration, rounded, table, wrapped};
 
@@ -40,7 +40,16 @@ pub fn obligations(judgement: &Judgement) -> Vec<Vec<String>> {
 /// A block for each obligation that is refuted or undecided.
 pub fn faults(problem: &Problem, judgement: &Judgement) -> Vec<String> {
     let block = |finding: &Finding| match &finding.standing {
-        Standing::Refuted(violation) => Some(refuted(problem, &finding.name, violation)),
+        Standing::Refuted(violation) => {
+            let why = match (&judgement.evidence, finding.obligation) {
+                (Evidence::Witness(witness), Obligation::SecretRun) => {
+                    secret_run_fault(problem, witness)
+                }
+                _ => None,
+            };
+            let why = why.unwrap_or(meaning(finding.obligation).into());
+            Some(refuted(problem, &finding.name, &why, violation))
+        }
         Standing::Undecided(why) => {
             Some(wrapped(&format!("{} is undecided: {why}.", finding.name), ""))
         }
@@ -49,7 +58,7 @@ pub fn faults(problem: &Problem, judgement: &Judgement) -> Vec<String> {
     judgement.findings.iter().filter_map(block).collect()
 }
 
-fn refuted(problem: &Problem, name: &str, violation: &Violation) -> String {
+fn refuted(problem: &Problem, name: &str, why: &str, violation: &Violation) -> String {
     let Violation { counterexample, amount } = violation;
     let Counterexample { obligation, point, values, .. } = counterexample;
     let is_run = matches!(obligation, Obligation::SecretRun | Obligation::NoDecoy);
@@ -58,7 +67,7 @@ fn refuted(problem: &Problem, name: &str, violation: &Violation) -> String {
     } else {
         String::new()
     };
-    let mut lines = vec![wrapped(&format!("{name} fails{by}: {}.", meaning(*obligation)), "")];
+    let mut lines = vec![wrapped(&format!("{name} fails{by}: {why}."), "")];
     let point = point.iter().map(|at| (at.name.as_str(), at.value.to_string()));
     let values = values.iter().map(|Named { name, value }| (name.as_str(), shown(value)));
     if is_run {
@@ -90,10 +99,7 @@ fn meaning(obligation: Obligation) -> &'static str {
         }
         Obligation::DecoyStays => "the decoy's next state is outside the state set",
         Obligation::StepRelated => "one step takes the barrier above 0",
-        Obligation::SecretRun => {
-            "this run is not secret, breaks a bound of the states or inputs, leaves the window, \
-             or is longer than the horizon"
-        }
+        Obligation::SecretRun => "this is not a secret run",
         Obligation::NoDecoy => "the witness has this decoy",
     }
 }

@@ -5,6 +5,7 @@
 //! |---|---|
 //! | [`Engine::load`] | reads a problem, and refuses it unless it is well formed |
 //! | [`Engine::verify`] | searches for a certificate of opacity and a witness of a leak at once |
+//! | [`Engine::bound`] | brackets the δ at which the verdict turns |
 //! | [`Engine::check`] | judges a given certificate or witness |
 //! | [`Engine::bound`] | brackets the δ at which the verdict turns |
 //! | [`Engine::replay`] | replays a stored proof, and does nothing else |
@@ -61,6 +62,7 @@ mod load;
 mod pole;
 mod question;
 mod search;
+mod secret_run;
 mod settings;
 mod solvers;
 mod source;
@@ -79,6 +81,7 @@ pub use opacert_host::{Folders, Host, Launcher, serve_if_worker};
 pub use opacert_model as model;
 pub use question::Question;
 pub use search::{Impasse, Search, Verdict, Verification};
+pub use secret_run::secret_run_fault;
 pub use settings::{Assurance, Settings};
 pub use source::Source;
 pub use stop::Stop;

@@ -175,6 +175,7 @@ impl Engine {
     pub(crate) fn assure(&self, panel: &Panel, trial: &mut Trial, stop: Stop) -> Result<(), Error> {
         let report = panel.assure(&trial.queries, &stop.budget(None, 1));
         trial.take_refutations(&report);
+        trial.is_stuck |= !report.disagreements.is_empty();
         for index in trial.open_queries() {
             let row = &report.rows[index];
             let answered = row.cells.iter().filter(|cell| cell.status <= Status::Loose).count();

@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use opacert_kernel::{Derivation, Proof, Rejection, replay_on};
+use opacert_kernel::{Derivation, Proof, Rejection, replay_on, replay_query};
 use opacert_model::{Counterexample, Evidence, Obligation, Query};
 use opacert_numeric::Tape;
 use opacert_prover::{Budget, Outcome, Reason, attack, decide};
@@ -17,7 +17,7 @@ pub(crate) struct Trial {
     /// Its findings go with the queries, by position.
     pub judgement: Judgement,
     derivations: Vec<(String, Derivation)>,
-    /// Whether the prover has said that more time would not help.
+    /// Whether a longer look would not help, or must not: a dispute is never forgotten.
     pub is_stuck: bool,
 }
 
@@ -126,21 +126,45 @@ impl Trial {
         self.judgement.validity = Validity::Invalid;
     }
 
-    /// If nothing is open or refuted, has the kernel replay what the prover found.
+    /// If nothing is open or refuted, has the kernel replay what the prover found. If the kernel
+    /// rejects any of it, none of it counts.
     pub fn conclude(&mut self, question: &Question, threads: usize) -> Result<(), Rejection> {
         if self.is_refuted() {
             self.withdraw_where_undefined();
-        } else if self.derivations.len() == self.queries.len() {
-            let derivations = std::mem::take(&mut self.derivations);
-            let proof = Proof::new(question.problem(), &self.judgement.evidence, derivations);
-            self.replay(question, proof.to_string(), threads)?;
-        } else if self.open_queries().is_empty() && self.solvers_agree() {
-            for (name, derivation) in &self.derivations {
-                let mut named = self.queries.iter().filter(|query| query.name == *name);
-                named.try_for_each(|query| opacert_kernel::replay_query(query, derivation))?;
-            }
-            self.judgement.validity = Validity::Valid(Assurance::Solvers);
+            return Ok(());
         }
+        let findings = &self.judgement.findings;
+        let leans_on_solvers = findings.iter().any(|one| one.standing == Standing::Bounded);
+        let disputed = leans_on_solvers && !self.judgement.cross_check.disagreements.is_empty();
+        if disputed || findings.iter().any(Finding::is_open) {
+            return Ok(());
+        }
+        let derivations = std::mem::take(&mut self.derivations);
+        let replayed = if leans_on_solvers {
+            self.replay_the_rest(&derivations)
+        } else {
+            let proof = Proof::new(question.problem(), &self.judgement.evidence, derivations);
+            self.replay(question, proof.to_string(), threads)
+        };
+        replayed.inspect_err(|_| {
+            self.is_stuck = true;
+            for one in self.judgement.findings.iter_mut() {
+                if one.standing == Standing::Proved {
+                    one.standing = Standing::Undecided("the kernel rejected the proof".into());
+                }
+            }
+        })
+    }
+
+    /// The only way to `solvers`: each query that they do not vouch for is replayed.
+    fn replay_the_rest(&mut self, derivations: &[(String, Derivation)]) -> Result<(), Rejection> {
+        for (query, finding) in self.queries.iter().zip(&self.judgement.findings) {
+            if finding.standing != Standing::Bounded {
+                let found = derivations.iter().find(|(name, _)| *name == query.name);
+                replay_query(query, found.map_or(&Derivation::default(), |(_, it)| it))?;
+            }
+        }
+        self.judgement.validity = Validity::Valid(Assurance::Solvers);
         Ok(())
     }
 
@@ -158,10 +182,6 @@ impl Trial {
         judgement.proof = Some(proof);
         judgement.validity = Validity::Valid(Assurance::Exact);
         Ok(())
-    }
-
-    fn solvers_agree(&self) -> bool {
-        self.judgement.cross_check.disagreements.is_empty()
     }
 
     /// A proof about formulas that are undefined somewhere means nothing. A violation still does.
@@ -183,4 +203,34 @@ fn say(query: &Query, reason: &Reason) -> String {
     let coordinates = query.variables.iter().zip(point);
     let near: Vec<_> = coordinates.map(|(at, value)| format!("{} = {value:.6}", at.name)).collect();
     format!("{reason}, near {}", near.join(", "))
+}
+
+#[cfg(test)]
+mod tests {
+    use opacert_host::{Folders, Host, Launcher};
+
+    use super::*;
+    use crate::{Engine, Settings};
+
+    const PROBLEM: &str = "delta = 2\nstate.x = [0, 9]\ndynamics.x = 'x/2'\noutput.y = 'x'\n\
+                           sets.secret = 'x < 1'";
+    /// The run has a decoy.
+    const WITNESS: &str = r#"{ "format": "opacert-witness/1", "start": { "x": 0 }, "inputs": [] }"#;
+
+    #[test]
+    fn a_false_derivation_never_makes_evidence_valid() {
+        let host = Host::new(Launcher::this_program(), &Folders::default()).unwrap();
+        let engine = Engine::new(host, Settings::default());
+        let question = engine.load(&Source::new("problem", PROBLEM), None, Stop::never()).unwrap();
+        for secret_run in [Standing::Proved, Standing::Bounded] {
+            let mut trial = Trial::open(&question, &Source::new("witness", WITNESS)).unwrap();
+            trial.decide(0, &Budget::unlimited());
+            trial.judgement.findings[0].standing = secret_run;
+            trial.adopt("no-decoy".into(), Derivation::default());
+            assert_eq!(trial.conclude(&question, 1), Err(Rejection::Unfinished("no-decoy".into())));
+            assert_eq!(trial.conclude(&question, 1), Ok(()));
+            assert_eq!(trial.judgement.validity, Validity::Undecided);
+            assert!(trial.judgement.findings[1].is_open());
+        }
+    }
 }

@@ -146,3 +146,25 @@ fn the_papers_conditions_are_information_only() {
     assert!(conditions.iter().all(|condition| condition["met"] != false), "{run}");
     check("escape", "witness-rest.json", &["--paper-conditions"]).is_refused("needs a certificate");
 }
+
+#[test]
+fn a_witness_that_is_no_secret_run_is_told_why() {
+    let scratch =
+        Scratch::with(&[("tank.toml", &format!("horizon = 2\n{TANK}window = \"level <= 1.5\""))]);
+    for (start, inflows, why) in [
+        ("1", &["0"][..], "at step 0, the run is not in the secret set"),
+        ("-1", &[], "at step 0, `level` is out of its bounds"),
+        ("0", &["0", "0.9"], "the input of step 1 is not allowed"),
+        ("0", &["0.8", "0.8"], "at step 2, the run is not in the window"),
+        ("0", &["0", "0", "0"], "the run is longer than the horizon, 2"),
+    ] {
+        let inputs: Vec<_> = inflows.iter().map(|inflow| json!({ "inflow": inflow })).collect();
+        let witness =
+            json!({ "format": "opacert-witness/1", "start": { "level": start }, "inputs": inputs });
+        scratch.write("witness.json", witness.to_string());
+        scratch
+            .opacert(&["check", "tank.toml", "witness.json"])
+            .exits(1)
+            .prints(&format!("secret-run fails: {why}"));
+    }
+}

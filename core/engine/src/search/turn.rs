@@ -69,7 +69,6 @@ impl Bench<'_> {
         if let Err(why) = trial.conclude(self.question, self.threads) {
             // Another candidate may still be proved, and the kernel has done its job.
             engine.warn(&format!("the kernel rejected a proof, which is a prover's bug: {why}"));
-            trial.is_stuck = true;
         }
         Ok(in_vain)
     }
