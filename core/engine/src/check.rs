@@ -1,5 +1,7 @@
 //! Judges evidence that someone brings.
 
+use std::time::Duration;
+
 use opacert_kernel::Rejection;
 
 use crate::{
@@ -30,7 +32,10 @@ impl Engine {
         let beside = (threads > 1).then(|| begin(&trial));
         decide_all(&mut trial, threads, stop);
         trial.conclude(question, threads).map_err(own_proof_rejected)?;
-        let report = self.hear_out(beside.unwrap_or_else(|| begin(&trial)), stop);
+        let report = match beside {
+            Some(hearing) => self.hear_out(hearing, Duration::ZERO, stop),
+            None => self.hear_out(begin(&trial), trial.judgement.proving_time(), stop),
+        };
         if trial.judgement.assurance().is_none() {
             trial.take_refutations(&report);
             trial.conclude(question, threads).map_err(own_proof_rejected)?;

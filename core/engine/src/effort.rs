@@ -26,8 +26,9 @@ pub const PROPOSAL: f64 = 0.05;
 /// Each learner waits this much longer than the one named before it.
 pub const HEAD_START: f64 = 0.25;
 
-/// Even on the largest query, a look takes in this many branches per nominal second.
-const LEAST_NODES: f64 = 100.0;
+/// Even on the largest query, a look takes in this many branches per nominal second: each state
+/// needs a few.
+const LEAST_NODES: f64 = 800.0;
 /// Branches per second, times the size of the query's graph.
 const NODE_RATE: f64 = 200_000.0;
 

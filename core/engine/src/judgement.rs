@@ -73,6 +73,11 @@ impl Judgement {
         violations
     }
 
+    /// How long the prover worked on it.
+    pub fn proving_time(&self) -> Duration {
+        self.findings.iter().map(|finding| finding.time).sum()
+    }
+
     /// The largest violation, and its obligation.
     pub fn worst(&self) -> Option<(Obligation, f64)> {
         let violations = self.findings.iter().filter_map(Finding::violation);

@@ -80,7 +80,7 @@ impl Engine {
             panel => panel?,
         };
         let hearing = Hearing::begin(panel, judgement.evidence.claim(question.problem()));
-        let report = self.hear_out(hearing, stop);
+        let report = self.hear_out(hearing, judgement.proving_time(), stop);
         self.confront(judgement, report)
     }
 
@@ -138,11 +138,12 @@ impl Engine {
         Ok(Panel::new(solvers, pwl))
     }
 
-    /// Waits a little for the solvers.
-    pub(crate) fn hear_out(&self, hearing: Hearing, stop: Stop) -> Report {
+    /// Waits a little for the solvers, and longer by as much as the prover was `ahead` of them.
+    pub(crate) fn hear_out(&self, hearing: Hearing, ahead: Duration, stop: Stop) -> Report {
         self.report(Event::Stage("cross-checking with the solvers"));
         let named = !self.settings.solvers.is_empty();
-        hearing.end(stop.within(if named { PATIENCE_IF_NAMED } else { PATIENCE }))
+        let patience = if named { PATIENCE_IF_NAMED } else { PATIENCE };
+ hearing.end(stop.within(patience + ahead.min(PATIENCE_IF_NAMED)))
     }
 
     /// Sets what the solvers said against what is known exactly, and names those that are wrong.
