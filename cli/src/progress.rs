@@ -19,7 +19,7 @@ const TICK: Duration = Duration::from_millis(120);
 
 #[derive(Default)]
 pub struct Progress {
-    last_logged: Mutex<HashMap<String, Instant>>,
+    last_shown: Mutex<HashMap<String, Instant>>,
 }
 
 impl Progress {
@@ -27,15 +27,27 @@ impl Progress {
         match event {
             Event::Warning(message) => console::warn(message),
             Event::Stage(stage) => on_terminal(stage.to_owned()),
-            Event::Round(round) if !STATUS_LINE.is_hidden() => on_terminal(describe(round)),
-            Event::Round(round) => {
-                let mut last = self.last_logged.lock().unwrap_or_else(PoisonError::into_inner);
-                if last.get(&round.searcher).is_none_or(|time| time.elapsed() >= LOG_INTERVAL) {
-                    last.insert(round.searcher.clone(), Instant::now());
+            Event::Round(round) if STATUS_LINE.is_hidden() => {
+                if self.is_due(&round.searcher) {
                     console::log(&format!("[{:5.1} s] {}", round.seconds, describe(round)));
                 }
             }
+            // A learner's loss says more than the other searchers' counts, so they seldom replace it.
+            Event::Round(round) => {
+                if round.loss.is_some() || self.is_due(&round.searcher) {
+                    on_terminal(describe(round));
+                }
+            }
         }
+    }
+
+    fn is_due(&self, searcher: &str) -> bool {
+        let mut last = self.last_shown.lock().unwrap_or_else(PoisonError::into_inner);
+        let due = last.get(searcher).is_none_or(|time| time.elapsed() >= LOG_INTERVAL);
+        if due {
+            last.insert(searcher.into(), Instant::now());
+        }
+        due
     }
 }
 

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use opacert_engine::{Impasse, Question, Search, Verdict, Verification};
+use opacert_engine::{Impasse, Question, Search, Validity, Verdict, Verification};
 use serde_json::json;
 
 use crate::{
@@ -100,6 +100,8 @@ fn add_impasse<'a>(account: &mut Account<'a>, impasse: &'a Impasse, learner: Opt
         let from = learner.map_or(String::new(), |name| format!(", from learner `{name}`,"));
         account.details.push(format!("The best candidate{from} is not proved."));
         account.add_judgement(best);
+        // A refuted candidate's other obligations were never examined.
+        account.judgement.take_if(|best| best.validity == Validity::Invalid);
         account.json["candidate_from"] = json!(learner);
         account.files.push((folder::UNPROVED.into(), text::marked_unproved(best)));
     }

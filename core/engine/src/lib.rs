@@ -67,6 +67,8 @@ mod settings;
 mod solvers;
 mod source;
 mod stop;
+#[cfg(test)]
+mod tests;
 mod trial;
 mod walls;
 mod well_formed;
@@ -86,3 +88,6 @@ pub use settings::{Assurance, Settings};
 pub use source::Source;
 pub use stop::Stop;
 pub use walls::{Side, Wall, Walls};
+
+#[cfg(test)]
+opacert_host::test_launcher!();

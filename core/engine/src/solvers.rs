@@ -143,7 +143,7 @@ impl Engine {
         self.report(Event::Stage("cross-checking with the solvers"));
         let named = !self.settings.solvers.is_empty();
         let patience = if named { PATIENCE_IF_NAMED } else { PATIENCE };
- hearing.end(stop.within(patience + ahead.min(PATIENCE_IF_NAMED)))
+        hearing.end(stop.within(patience + ahead.min(PATIENCE_IF_NAMED)))
     }
 
     /// Sets what the solvers said against what is known exactly, and names those that are wrong.

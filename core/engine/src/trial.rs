@@ -204,33 +204,3 @@ fn say(query: &Query, reason: &Reason) -> String {
     let near: Vec<_> = coordinates.map(|(at, value)| format!("{} = {value:.6}", at.name)).collect();
     format!("{reason}, near {}", near.join(", "))
 }
-
-#[cfg(test)]
-mod tests {
-    use opacert_host::{Folders, Host, Launcher};
-
-    use super::*;
-    use crate::{Engine, Settings};
-
-    const PROBLEM: &str = "delta = 2\nstate.x = [0, 9]\ndynamics.x = 'x/2'\noutput.y = 'x'\n\
-                           sets.secret = 'x < 1'";
-    /// The run has a decoy.
-    const WITNESS: &str = r#"{ "format": "opacert-witness/1", "start": { "x": 0 }, "inputs": [] }"#;
-
-    #[test]
-    fn a_false_derivation_never_makes_evidence_valid() {
-        let host = Host::new(Launcher::this_program(), &Folders::default()).unwrap();
-        let engine = Engine::new(host, Settings::default());
-        let question = engine.load(&Source::new("problem", PROBLEM), None, Stop::never()).unwrap();
-        for secret_run in [Standing::Proved, Standing::Bounded] {
-            let mut trial = Trial::open(&question, &Source::new("witness", WITNESS)).unwrap();
-            trial.decide(0, &Budget::unlimited());
-            trial.judgement.findings[0].standing = secret_run;
-            trial.adopt("no-decoy".into(), Derivation::default());
-            assert_eq!(trial.conclude(&question, 1), Err(Rejection::Unfinished("no-decoy".into())));
-            assert_eq!(trial.conclude(&question, 1), Ok(()));
-            assert_eq!(trial.judgement.validity, Validity::Undecided);
-            assert!(trial.judgement.findings[1].is_open());
-        }
-    }
-}
