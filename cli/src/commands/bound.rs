@@ -78,6 +78,9 @@ fn stopped(mut answer: Answer, reason: &str) -> Answer {
 fn ends(bracket: &Bracket) -> String {
     let at = |end: &End| text::delta(&end.question);
     match (&bracket.leaks, &bracket.opaque) {
+        _ if bracket.always_leaks && has_exact_output(bracket) => {
+            "leaks at every factor on δ".into()
+        }
         _ if bracket.always_leaks => "leaks at every δ".into(),
         (Some(leaks), Some(opaque)) => format!("leaks at {}, opaque at {}", at(leaks), at(opaque)),
         (Some(leaks), None) => format!("leaks at {}, no certificate found", at(leaks)),
@@ -148,9 +151,20 @@ fn summary(session: &Session, bracket: &Bracket) -> Value {
     })
 }
 
+/// Whether the leak is at a δ of 0 for some output, which no factor can widen.
+fn has_exact_output(bracket: &Bracket) -> bool {
+    let norm = bracket.leaks.as_ref().map(|end| &end.question.problem().norm);
+    matches!(norm, Some(Norm::PerOutput(units)) if units.iter().any(Rational::is_zero))
+}
+
 fn meaning(bracket: &Bracket) -> String {
     let mut sentences = Vec::new();
-    if bracket.always_leaks {
+    if bracket.always_leaks && has_exact_output(bracket) {
+        sentences.push(
+            "An output whose δ is 0 is seen exactly at every factor, and the witness holds however \
+             coarsely the others are seen. A δ above 0 for that output may yet hide the secret.",
+        );
+    } else if bracket.always_leaks {
         sentences.push(
             "The witness holds at a δ that any two outputs are within, so it holds at every δ: \
              what stops its decoys is not the observer's precision.",

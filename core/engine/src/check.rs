@@ -89,6 +89,6 @@ fn decide_all(trial: &mut Trial, threads: usize, stop: Stop) {
     }
 }
 
-fn own_proof_rejected(why: Rejection) -> Error {
+pub(crate) fn own_proof_rejected(why: Rejection) -> Error {
     Error::Internal(format!("the kernel rejected the prover's proof: {why}"))
 }

@@ -236,8 +236,9 @@ fn shape_of(graph: &Graph, set: Cond, holds: bool, roots: &mut FxHashMap<Expr, u
 
 fn comparison(graph: &Graph, constraint: Constraint, roots: &mut FxHashMap<Expr, usize>) -> Shape {
     let (sign, relation) = (constraint.sign(), constraint.relation);
-    if let Some(affine) =
-        Affine::of(graph, constraint.value).filter(|affine| affine.weights.len() == 1)
+    // Multiplying out each state of a long run would take time that is cubic in its length.
+    if graph.variables_in([constraint.value.0]).len() == 1
+        && let Some(affine) = Affine::of(graph, constraint.value)
         && let Some((&variable, weight)) = affine.weights.first_key_value()
     {
         let (weight, constant) = (sign * weight.to_f64(), sign * affine.constant.to_f64());

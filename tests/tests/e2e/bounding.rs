@@ -98,6 +98,15 @@ fn the_precisions_of_the_outputs_are_scaled_together() {
 }
 
 #[test]
+fn an_output_that_is_seen_exactly_is_named_as_a_possible_cause() {
+    let text = TANK.replace("delta = 1.5", "delta = { gauge = 0, dial = 1 }");
+    let scratch =
+        Scratch::with(&[("two.toml", &text.replace("[output]", "[output]\ndial = 'level'"))]);
+    let run = scratch.opacert(&["bound", "two.toml", "--timeout", "900"]);
+    run.exits(0).prints("leaks at every factor on δ").prints("is seen exactly at every factor");
+}
+
+#[test]
 fn an_interrupt_gives_the_best_bracket_so_far() {
     let scratch = Scratch::with(&[("foresight.toml", FORESIGHT)]);
     let arguments = [&["bound", "foresight.toml", "--out", "out"], &STEADY[..]].concat();

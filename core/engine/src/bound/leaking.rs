@@ -1,13 +1,14 @@
 //! The lower end: leaks at ever greater δ.
 
 use opacert_files::write_witness;
+use opacert_kernel::Derivation;
 use opacert_model::{Rational, Witness};
 
 use super::{
     Narrowing,
     scale::{part_way, shortest_within},
 };
-use crate::{Error, Event, Source, Verdict};
+use crate::{Error, Event, Source, Verdict, check::own_proof_rejected, trial::Trial};
 
 /// A pass tries no further leak once this many could not be proved.
 const MOST_UNPROVED: usize = 3;
@@ -99,11 +100,12 @@ impl Narrowing<'_> {
         let nodes = (NODE_RATE * self.effort) as u64;
         if let Some(leak) = self.hunt.prove(nodes, &self.stop.budget(None, 1)) {
             for higher in self.supported_by(&leak.witness, delta)? {
-                if self.adopt_witness(&leak.witness, &higher, Some(RAISING_SHARE * self.effort))? {
+                let seconds = RAISING_SHARE * self.effort;
+                if self.adopt_witness(&leak.witness, &higher, Vec::new(), seconds)? {
                     return Ok(());
                 }
             }
-            if self.adopt_witness(&leak.witness, delta, None)? {
+            if self.adopt_witness(&leak.witness, delta, leak.derivations, self.effort)? {
                 return Ok(());
             }
         }
@@ -129,15 +131,22 @@ impl Narrowing<'_> {
         Ok(values)
     }
 
+    /// Proves what `derivations` leave open within that much work, and replays it all.
     fn adopt_witness(
         &mut self,
         witness: &Witness,
         delta: &Rational,
-        seconds: Option<f64>,
+        derivations: Vec<(String, Derivation)>,
+        seconds: f64,
     ) -> Result<bool, Error> {
         let question = self.question.at(delta.clone())?;
         let source = Source::new("the witness", write_witness(question.problem(), witness));
-        let judgement = self.engine.judge(&question, &source, seconds, self.stop)?;
+        let (mut trial, threads) =
+            (Trial::open(&question, &source)?, self.engine.settings.threads.get());
+        derivations.into_iter().for_each(|(name, derivation)| trial.adopt(name, derivation));
+        trial.look(Some(seconds), threads, self.stop);
+        trial.conclude(&question, threads).map_err(own_proof_rejected)?;
+        let judgement = trial.judgement;
         let is_valid = judgement.assurance().is_some();
         if is_valid {
             self.settle(question, Verdict::NotOpaque(judgement), (None, Vec::new()));

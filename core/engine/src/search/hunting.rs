@@ -9,7 +9,7 @@ pub fn take_turn(hunt: &mut opacert_leak::Search, bench: &Bench) -> Result<Turn,
     let before = hunt.effort();
     let leak = hunt.advance(&bench.stop.budget(None, 1));
     let progress = hunt.progress();
-    let note = format!("{} secret runs of up to {} steps", progress.runs, progress.steps);
+    let note = format!("{} secret runs, up to step {}", progress.runs, progress.steps);
     let turn = Turn { cost: hunt.effort() - before, note, ..Turn::default() };
     let Some(leak) = leak else { return Ok(turn) };
 
