@@ -62,7 +62,7 @@ fn a_leak_by_a_wall_holds_at_every_delta() {
     let (scratch, problem) = (Scratch::default(), case("escape/problem.toml"));
     let result = bound(&scratch, &problem, &[]).exits(0).json();
     assert_eq!((&result["always_leaks"], &result["opaque_at"]), (&true.into(), &Value::Null));
-    assert_eq!(scratch.list("out"), ["leaks", "result.json"]);
+    assert_eq!(scratch.list("out"), ["leaks", "report.html", "result.json"]);
     scratch.opacert(&["check", &problem, "out/leaks/witness.json", "--delta", "1e30"]).exits(0);
 }
 
