@@ -44,6 +44,7 @@ for solver in highs scip cbc; do
 done
 strip "$root"/bin/* "$root"/plugins/*
 
+sort -u -o "$root/licenses/sources.txt"{,}
 cp -RL /usr/share/common-licenses "$root/licenses/common"
 cp scripts/scip-notice.txt "$root/licenses/scip.txt"
 cp "$target/native/LICENSE-PySCIPOpt" "$root/licenses/pyscipopt.txt"

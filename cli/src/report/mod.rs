@@ -34,7 +34,7 @@ pub fn pages(answer: &Answer, patience: Duration) -> Vec<(String, String)> {
     for ((name, saved), drawn) in ends.iter().zip(&drawn) {
         let end = report(saved, drawn);
         pages.push((format!("{name}/{}", folder::REPORT), end.html()));
-        top.claim.push(format!("At δ = {}: {}", saved.result["delta"], end.claim.join(" ")));
+        top.claim.push(format!("At {}: {}", tables::delta(&saved.result), end.claim.join(" ")));
         top.exhibits.extend(end.exhibits);
         (top.title, top.model) = (end.title, top.model.or(end.model));
     }
@@ -70,7 +70,7 @@ fn report<'a>(saved: &'a Saved, figures: &Drawn) -> Report<'a> {
     let exhibit = model.zip(saved.evidence.as_ref()).map(|((problem, _), (evidence, file))| {
         let standing = if result["assurance"] == Value::Null { "unproved " } else { "" };
         Exhibit {
-            heading: format!("The {standing}{} at δ = {}", word("evidence"), result["delta"]),
+            heading: format!("The {standing}{} at {}", word("evidence"), tables::delta(result)),
             problem,
             evidence,
             text: file,
@@ -81,7 +81,7 @@ fn report<'a>(saved: &'a Saved, figures: &Drawn) -> Report<'a> {
     });
     Report {
         title: result["problem"].as_str().unwrap_or("opacert").into(),
-        verdict: format!("{} at δ = {}", saved.word(), result["delta"]),
+        verdict: format!("{} at {}", saved.word(), tables::delta(result)),
         tone: match (saved.word(), word("evidence")) {
             ("opaque", _) | ("valid", "certificate") => Tone::Good,
             ("not-opaque", _) | ("valid", _) => Tone::Bad,

@@ -18,6 +18,15 @@ fn time(entry: &Value) -> Option<String> {
     entry["seconds"].as_f64().filter(|&seconds| seconds > 0.0).map(duration)
 }
 
+pub fn delta(result: &Value) -> String {
+    let Some(each) = result["delta_per_output"].as_object() else {
+        return format!("δ = {}", plain(&result["delta"]));
+    };
+    let each: Vec<_> =
+        each.iter().map(|(output, delta)| format!("{output} {}", plain(delta))).collect();
+    format!("δ = ({})", each.join(", "))
+}
+
 pub fn facts(result: &Value) -> Vec<(String, String)> {
     let assurance = match result["assurance"].as_str() {
         Some("exact") => "exact: a proof was replayed".into(),

@@ -89,6 +89,14 @@ fn users_names_stay_text_with_a_horizon_a_mode_and_a_delta_per_output() {
         "decoy_start": { "θ": "0.8*θ", "on": "on" }, "decoy_input": { "u": "0.8*u" } }"#;
     let name = "<img src=x onerror=y>.toml";
     let scratch = Scratch::with(&[(name, &problem), ("c.json", certificate)]);
-    let words = [label, name, "secret unmasked", "step = 0", "in the secret set", "secret-masked"];
+    let words = [
+        label,
+        name,
+        "secret unmasked",
+        "step = 0",
+        "in the secret set",
+        "secret-masked",
+        "0.3, seen 0)",
+    ];
     assert_shows(&scratch, &["check", name, "c.json"], 0, 5, &words);
 }

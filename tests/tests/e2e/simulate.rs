@@ -49,6 +49,7 @@ fn inputs_as_people_save_them_give_one_exact_run() {
         "0.05\n.05\n-3e-2\n\n",
         "\u{feff}\"note\", u\r\n\"fast, then\r\nslow\", 0.05\r\nx,0.05\r\n,\"-0.03\"\r\n,\r\n",
         "t;u\n0;0,05\n1;0,05\n2;−0,03\n",
+        "sep=;\nA test drive, in town\n\nt;u\n0;0.05\n1;0.05\n2;-0.03\n",
         "# u\r1/20\r0.05\r-0.03\r",
     ];
     for bytes in texts.map(str::as_bytes).into_iter().chain([utf16.as_slice()]) {
@@ -86,8 +87,9 @@ fn what_is_no_secret_run_is_refused_with_its_cause() {
         ("u\n0\n\nfast\n", "line 4: cannot read `fast`"),
         ("t,u\n0,\n1,0\n", "line 2: a value is missing"),
         ("u\n0\n\"0\n0\n", "line 3: a quotation mark is not closed"),
-        ("v\n0\n", "line 1: no column is named `u`"),
+        ("v\n0\n", "no row names the inputs, `u`, in just these letters; the first row is `v`"),
         ("u,u\n0,0\n", "two columns are named `u`"),
+        ("u\n", "no row follows the header"),
         ("", "the file is empty"),
     ] {
         scratch.write("u.csv", inputs);

@@ -63,6 +63,10 @@ pub(super) fn figure(problem: &Problem, certificate: &Certificate, slice: &Slice
     draw(&thin, Style::Line(BLUE, 1.8), "related: B ≤ 0");
 
     let mut caption = where_it_lies(problem, slice);
+    if slice.along.iter().any(|index| problem.states[index % problem.states.len()].values.is_some())
+    {
+        caption += " A mode's axis stands for the nearest of its values.";
+    }
     if related.is_empty() && thin.is_empty() {
         caption += " No related pair shows in this slice.";
     }

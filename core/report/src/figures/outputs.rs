@@ -93,9 +93,9 @@ impl Scene<'_> {
         let problem = self.problem;
         let delta = problem.delta.to_f64();
         let last = distances.iter().map(Vec::len).max()?.checked_sub(1)?;
-        let label = match problem.norm {
-            Norm::PerOutput(_) => "largest gap over its own δ",
-            _ => "distance between outputs",
+        let (label, limit_label) = match problem.norm {
+            Norm::PerOutput(_) => ("largest gap over its own δ", "the limit".into()),
+            _ => ("distance between outputs", format!("δ = {}", number(delta, 6))),
         };
         let heights = distances.iter().flatten().map(|point| point[1]).chain([0.0, delta]);
         let mut chart = Chart::new(Shape::Curves, Axis::steps(last), Axis::around(label, heights));
@@ -104,7 +104,7 @@ impl Scene<'_> {
         let above = vec![[left, delta], [right, delta], [right, top], [left, top]];
         chart.draw(&[above], Style::Area(PALE_RED, "none"), "");
         let limit = vec![[left, delta], [right, delta]];
-        chart.draw(&[limit], Style::Dashed(RED, 1.5), &format!("δ = {}", number(delta, 6)));
+        chart.draw(&[limit], Style::Dashed(RED, 1.5), &limit_label);
         if distances.len() > 1 {
             chart.draw(distances, Style::Line("#9db9d9", 1.2), "other random runs");
         }

@@ -4,7 +4,7 @@ use csv_core::{ReadFieldResult, ReaderBuilder};
 use opacert_model::{Problem, Rational};
 
 use super::names;
-use crate::Error;
+use crate::{Error, markup::shortened};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Script {
@@ -21,14 +21,8 @@ pub fn read_inputs(problem: &Problem, text: &str) -> Result<Script, Error> {
     if wanted.is_empty() {
         return Err(Error::BadChoice("the system has no input".into()));
     }
-    let mut rows = rows(text)?;
-    let first = rows.first().ok_or(Error::BadChoice("the file is empty".into()))?.clone();
-    let header = if first.cells.iter().all(|cell| first.number(cell).is_ok()) {
-        wanted.clone()
-    } else {
-        // NumPy writes a header as a comment.
-        rows.remove(0).cells.iter().map(|name| name.trim_start_matches(['#', ' ']).into()).collect()
-    };
+    let (first, mut rows) = table(text, &wanted)?;
+    let header = &first.cells;
     if let Some(odd) = rows.iter().find(|row| row.cells.len() != header.len()) {
         return Err(odd.refuse(format!(
             "it has {} values, not {}; between commas, write decimals with a point",
@@ -43,9 +37,8 @@ pub fn read_inputs(problem: &Problem, text: &str) -> Result<Script, Error> {
             _ => Err(first.refuse(format!("two columns are named `{name}`"))),
         }
     };
-    let missing = |name| first.refuse(format!("no column is named `{name}`, which is an input"));
-    let columns = wanted.iter().map(|name| column(name)?.ok_or_else(|| missing(name)));
-    let columns: Vec<usize> = columns.collect::<Result<_, _>>()?;
+    let columns: Vec<_> =
+        wanted.iter().filter_map(|name| column(name).transpose()).collect::<Result<_, _>>()?;
 
     let mut script = Script::default();
     for name in names(&problem.states, "") {
@@ -75,7 +68,7 @@ impl Row {
         let written = if self.decimal_comma { cell.replace(',', ".") } else { cell.into() };
         written.replace('−', "-").parse().map_err(|why| {
             self.refuse(match cell {
-                "" => "a value is missing; the file must hold one run".into(),
+                "" => "a value is missing, as it may be only in the last row".into(),
                 _ if written.contains(',') => format!("`{cell}` has a comma; use a decimal point"),
                 _ => format!("cannot read `{cell}` ({why})"),
             })
@@ -87,11 +80,37 @@ impl Row {
     }
 }
 
+/// The header and the rows below it. A title or notes above the header are passed over.
+fn table(text: &str, wanted: &[String]) -> Result<(Row, Vec<Row>), Error> {
+    let mut readings = Vec::new();
+    for delimiter in *b",;\t" {
+        let mut rows = rows(text, delimiter)?;
+        let is_header = |row: &Row| wanted.iter().all(|name| row.cells.contains(name));
+        if let Some(place) = rows.iter().position(is_header) {
+            let below = rows.split_off(place + 1);
+            let header = rows.swap_remove(place);
+            return if below.is_empty() {
+                Err(header.refuse("no row follows the header".into()))
+            } else {
+                Ok((header, below))
+            };
+        }
+        readings.push(rows);
+    }
+    let first = readings[0].first().ok_or(Error::BadChoice("the file is empty".into()))?.clone();
+    let is_data = |row: &Row| row.cells.iter().all(|cell| row.number(cell).is_ok());
+    match readings.into_iter().find(|rows| rows.first().is_some_and(is_data)) {
+        Some(rows) => Ok((Row { cells: wanted.to_vec(), ..first }, rows)),
+        None => Err(Error::BadChoice(format!(
+            "no row names the inputs, `{}`, in just these letters; the first row is `{}`",
+            wanted.join("`, `"),
+            shortened(&first.cells.join(","), 60).escape_debug()
+        ))),
+    }
+}
+
 /// The rows that are not blank.
-fn rows(text: &str) -> Result<Vec<Row>, Error> {
-    let first_line = text.lines().find(|line| !line.trim().is_empty()).unwrap_or_default();
-    let delimiter = b"\t;".iter().find(|mark| first_line.as_bytes().contains(mark));
-    let delimiter = *delimiter.unwrap_or(&b',');
+fn rows(text: &str, delimiter: u8) -> Result<Vec<Row>, Error> {
     let mut reader = ReaderBuilder::new().delimiter(delimiter).build();
     // With the last line ended too, each field comes out of one call.
     let text = format!("{text}\n");
@@ -100,7 +119,9 @@ fn rows(text: &str) -> Result<Vec<Row>, Error> {
     while let (ReadFieldResult::Field { record_end }, read, length) =
         reader.read_field(rest, &mut field)
     {
-        cells.push(String::from_utf8_lossy(&field[..length]).trim().into());
+        // NumPy writes a header as a comment.
+        let cell = String::from_utf8_lossy(&field[..length]);
+        cells.push(cell.trim().trim_start_matches("# ").into());
         let line = reader.line() as usize - usize::from(rest[..read].ends_with(b"\n"));
         rest = &rest[read..];
         if record_end {
