@@ -38,12 +38,21 @@ pub fn pages(answer: &Answer, patience: Duration) -> Vec<(String, String)> {
         top.exhibits.extend(end.exhibits);
         (top.title, top.model) = (end.title, top.model.or(end.model));
     }
-    // Counterexamples and advice are laid out as the terminal showed them.
     if top.tone == Tone::Neutral && ends.is_empty() {
-        top.printed = Some(&answer.text);
+        top.findings = findings(&answer.text, &top.claim);
     }
     pages.push((folder::REPORT.into(), top.html()));
     pages
+}
+
+/// Counterexamples and advice as the terminal showed them: all of its text but the headline, the
+/// claim and the indented tables, which the page has elsewhere.
+fn findings(printed: &str, claim: &[String]) -> String {
+    let is_claim =
+        |block: &str| claim.iter().any(|it| it.split_whitespace().eq(block.split_whitespace()));
+    let blocks = printed.split("\n\n").skip(1);
+    let blocks = blocks.filter(|block| !(block.starts_with(' ') || is_claim(block)));
+    blocks.collect::<Vec<_>>().join("\n\n")
 }
 
 fn draw(all: &[&Saved], patience: Duration) -> Vec<Drawn> {
@@ -89,7 +98,7 @@ fn report<'a>(saved: &'a Saved, figures: &Drawn) -> Report<'a> {
         },
         claim: word("claim").lines().map(String::from).collect(),
         facts: tables::facts(result),
-        printed: None,
+        findings: String::new(),
         bracket: saved.bracket(),
         exhibits: exhibit.into_iter().collect(),
         rounds: saved.rounds(),

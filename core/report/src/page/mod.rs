@@ -26,8 +26,8 @@ pub struct Report<'a> {
     /// Paragraphs; the first is the claim itself.
     pub claim: Vec<String>,
     pub facts: Vec<(String, String)>,
-    /// Text that is already laid out in columns.
-    pub printed: Option<&'a str>,
+    /// Counterexamples and advice, already laid out in columns.
+    pub findings: String,
     pub bracket: Option<Bracket>,
     pub exhibits: Vec<Exhibit<'a>>,
     pub rounds: Vec<Round>,
@@ -79,12 +79,13 @@ impl Report<'_> {
         let facts: String = self.facts.iter().map(fact).collect();
         let bracket =
             self.bracket.iter().map(|it| section("The bracket", &figures(&[it.figure()])));
-        let sections: String =
-            (self.printed.map(|text| section("Findings", &listing(text))).into_iter())
-                .chain(bracket.chain(self.exhibits.iter().map(Exhibit::html)))
-                .chain(self.model.map(|(problem, text)| model(problem, text)))
-                .chain(search(&self.rounds))
-                .collect();
+        let findings =
+            (!self.findings.is_empty()).then(|| section("Findings", &listing(&self.findings)));
+        let sections: String = (findings.into_iter().chain(bracket))
+            .chain(self.exhibits.iter().map(Exhibit::html))
+            .chain(self.model.map(|(problem, text)| model(problem, text)))
+            .chain(search(&self.rounds))
+            .collect();
         format!(
             "<!DOCTYPE html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n\
              <meta http-equiv=\"Content-Security-Policy\" content=\"{POLICY}\">\n\
@@ -182,9 +183,7 @@ fn search(rounds: &[Round]) -> Option<String> {
         ["seconds", "searcher", "loss", "worst violation", "note"].map(String::from).into();
     let rows = table(&Table { header, rows: rounds.iter().map(row).collect() });
     let body = match search_figure(rounds) {
-        Some(figure) => {
-            figures(&[figure]) + &folded(&format!("All {} rounds", rounds.len()), &rows)
-        }
+        Some(figure) => figures(&[figure]) + &folded("The rounds", &rows),
         None => rows,
     };
     (!rounds.is_empty()).then(|| section("The search", &body))
