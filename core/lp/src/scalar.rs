@@ -21,6 +21,13 @@ pub trait Scalar: Clone + PartialOrd + Send + Sync {
     /// `target += factor · source`.
     fn add_multiple(target: &mut [Self], factor: &Self, source: &[Self]);
 
+    /// The sum of weight × value.
+    fn dot(weights: &[(usize, Self)], values: &[Self]) -> Self {
+        weights
+            .iter()
+            .fold(Self::ZERO, |sum, (column, weight)| sum.plus(&weight.times(&values[*column])))
+    }
+
     fn size(&self) -> Self {
         if *self < Self::ZERO { self.negated() } else { self.clone() }
     }
@@ -60,6 +67,17 @@ impl Scalar for f64 {
     #[inline]
     fn add_multiple(target: &mut [Self], factor: &Self, source: &[Self]) {
         target.iter_mut().zip(source).for_each(|(entry, value)| *entry += factor * value);
+    }
+
+    /// In four sums, so that no addition waits for the one before.
+    #[inline]
+    fn dot(weights: &[(usize, Self)], values: &[Self]) -> Self {
+        let times = |(column, weight): &(usize, f64)| weight * values[*column];
+        let (chunks, rest) = weights.as_chunks::<4>();
+        let sums = chunks.iter().fold([0.0; 4], |sums, chunk| {
+            std::array::from_fn(|lane| sums[lane] + times(&chunk[lane]))
+        });
+        rest.iter().fold((sums[0] + sums[1]) + (sums[2] + sums[3]), |sum, entry| sum + times(entry))
     }
 }
 

@@ -54,7 +54,7 @@ impl fmt::Display for Reason {
             Self::Deadline => "time ran out",
             Self::Cancelled => "the search was stopped",
             Self::Nodes => "the limit on branches was reached",
-            Self::Stuck(_) => "it has no margin at a point where a nonlinear term matters",
+            Self::Stuck(_) => "it is too close to call near one point",
         })
     }
 }

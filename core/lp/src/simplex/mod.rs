@@ -31,9 +31,7 @@ impl<S: Scalar> Row<S> {
 
     #[inline]
     fn change_along(&self, direction: &[S]) -> S {
-        self.weights
-            .iter()
-            .fold(S::ZERO, |sum, (column, weight)| sum.plus(&weight.times(&direction[*column])))
+        S::dot(&self.weights, direction)
     }
 }
 

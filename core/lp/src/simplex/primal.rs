@@ -11,49 +11,78 @@ struct Obstacle<S> {
     rate: S,
 }
 
+/// For each live row, its value at the vertex and its change along the edge.
+type Courses<S> = Vec<(S, S)>;
+
 impl<S: Scalar> Simplex<S> {
     pub(super) fn climb(&mut self) -> Status {
         let n = self.bounds.len();
+        let mut courses = Courses::new();
         for round in 0..self.pivot_limit {
             // Bland's rule, lowest constraint first, is slow but never cycles.
             let by_order = round > 2 * n + 50;
-            let rising = (0..n).filter(|k| {
-                self.duals[*k].negated() > S::TOLERANCE && !self.is_equality(self.basis[*k])
-            });
-            let Some(k) = rising.reduce(|a, b| {
-                let better = if by_order {
-                    self.basis[b] < self.basis[a]
-                } else {
-                    self.duals[b] < self.duals[a]
-                };
-                if better { b } else { a }
-            }) else {
-                return Status::Optimal;
-            };
+            let Some(k) = self.rising_edge(by_order) else { return Status::Optimal };
             let edge: Vec<S> = self.inverse.iter().skip(k).step_by(n).cloned().collect();
-            let Some(entering) = self.first_obstacle(&edge, by_order) else { break };
+            let rows = self.live.iter().map(|index| &self.rows[*index]);
+            if round % 32 == 0 {
+                courses = rows.clone().map(|row| (row.value_at(&self.point), S::ZERO)).collect();
+            }
+            courses
+                .iter_mut()
+                .zip(rows)
+                .for_each(|((_, change), row)| *change = row.change_along(&edge));
+            let Some(entering) = self.first_obstacle(&edge, &courses, by_order) else { break };
             let rates = self.rates_of(entering);
+            let step = self.slack(entering).negated().over(&rates[k]);
+            courses.iter_mut().for_each(|(value, change)| *value = value.plus(&step.times(change)));
             self.exchange(k, entering, &rates);
         }
         Status::Stalled
     }
 
+    /// The place in the basis whose edge is steepest, which takes the fewest pivots.
+    fn rising_edge(&self, by_order: bool) -> Option<usize> {
+        let n = self.bounds.len();
+        let rising = (0..n).filter(|k| {
+            self.duals[*k].negated() > S::TOLERANCE && !self.is_equality(self.basis[*k])
+        });
+        if by_order {
+            return rising.min_by_key(|k| self.basis[*k]);
+        }
+        let mut edges: Vec<(usize, S)> = rising.map(|k| (k, S::ZERO)).collect();
+        if edges.len() > 1 && !S::EXACT {
+            for row in self.inverse.chunks(n) {
+                edges
+                    .iter_mut()
+                    .for_each(|(k, length)| *length = length.plus(&row[*k].times(&row[*k])));
+            }
+        }
+        let steepness = |(k, length): (usize, S)| {
+            let rise = self.duals[k].times(&self.duals[k]);
+            (k, if length > S::ZERO { rise.over(&length) } else { rise })
+        };
+        edges
+            .into_iter()
+            .map(steepness)
+            .reduce(|a, b| if b.1 > a.1 { b } else { a })
+            .map(|(k, _)| k)
+    }
+
     /// Among the obstacles that are nearly first, the one that is met most squarely.
-    fn first_obstacle(&self, edge: &[S], by_order: bool) -> Option<Constraint> {
+    fn first_obstacle(
+        &self,
+        edge: &[S],
+        courses: &Courses<S>,
+        by_order: bool,
+    ) -> Option<Constraint> {
         let longest = edge.iter().map(S::size).fold(S::ZERO, |a, b| if b > a { b } else { a });
         let least_rate = S::SMALLEST_PIVOT.times(&longest);
         let mut obstacles = Vec::new();
         let mut reach: Option<S> = None;
-        let mut consider = |constraint, rate: S| {
-            if rate <= least_rate {
-                return;
-            }
-            let slack = self.slack(constraint);
-            let slack =
-                if slack > S::ZERO && !self.is_equality(constraint) { slack } else { S::ZERO };
-            if reach.as_ref().is_some_and(|reach| slack > reach.times(&rate))
-                || self.basis.contains(&constraint)
-            {
+        let mut consider = |constraint, rate: S, slack: S| {
+            let slack = if slack > S::ZERO { slack } else { S::ZERO };
+            let is_beyond = reach.as_ref().is_some_and(|reach| slack > reach.times(&rate));
+            if is_beyond || rate <= least_rate || self.basis.contains(&constraint) {
                 return;
             }
             let generous = slack.plus(&S::TOLERANCE).over(&rate);
@@ -68,12 +97,13 @@ impl<S: Scalar> Simplex<S> {
             } else {
                 Constraint::Lower(column)
             };
-            consider(bound, change.size());
+            consider(bound, change.size(), self.slack(bound));
         }
-        for &index in &self.live {
-            let change = self.rows[index].change_along(edge);
-            let rate = if self.rows[index].is_equality { change.size() } else { change.negated() };
-            consider(Constraint::Row(index), rate);
+        for (&index, (value, change)) in self.live.iter().zip(courses) {
+            match self.rows[index].is_equality {
+                true => consider(Constraint::Row(index), change.size(), S::ZERO),
+                false => consider(Constraint::Row(index), change.negated(), value.clone()),
+            }
         }
         let reach = reach?;
         let first = obstacles.into_iter().filter(|obstacle| obstacle.distance <= reach);

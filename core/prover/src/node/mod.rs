@@ -1,8 +1,10 @@
 //! One branch of the search: what is given there, and what has been worked out from it.
 
 mod counterexample;
+mod polynomials;
 mod refine;
 mod split;
+mod tighten;
 
 use std::sync::Arc;
 

@@ -122,7 +122,8 @@ impl Node<'_> {
             .or_else(|| Some(Split::Cases(self.choices.pop()?.given)))
     }
 
-    fn gap_of(&self, column: usize) -> Option<usize> {
+    /// The span whose sign decides a hinge that is still open.
+    pub(super) fn gap_of(&self, column: usize) -> Option<usize> {
         match &*self.atoms.list[column].kind {
             Kind::Hinge { gap, .. } if !self.atoms.is_settled_hinge(column) => Some(*gap),
             _ => None,
