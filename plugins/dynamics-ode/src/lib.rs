@@ -118,10 +118,13 @@ fn table(name: &str, formulas: Formulas) -> (String, toml::Value) {
 }
 
 fn note(method: &str, dt: &str, substeps: usize) -> String {
+    // With one evaluation per step, nothing has time to change within it.
+    let has_stages = method == "rk4" || substeps > 1;
+    let held = if has_stages { "inputs and the problem's own [definitions]" } else { "inputs" };
     let method = if method == "rk4" { "RK4" } else { "Euler's method" };
     let substeps = if substeps > 1 { format!(" in {substeps} substeps") } else { String::new() };
     format!(
-        "This is about the sampled model ({method}, dt = {dt}{substeps}, inputs held over each step), \
+        "This is about the sampled model ({method}, dt = {dt}{substeps}, {held} held over each step), \
          not about the differential equations."
     )
 }
