@@ -15,7 +15,10 @@ cargo fmt --all --check
 shellcheck --external-sources --source-path=SCRIPTDIR "${shell[@]}"
 ruff check --cache-dir "$target/ruff" "${python[@]}"
 ruff format --check --cache-dir "$target/ruff" "${python[@]}"
-mypy --cache-dir "$target/mypy" --disallow-untyped-defs --ignore-missing-imports --scripts-are-modules "${typed[@]}"
+# One at a time, since scripts in different folders may share a name.
+for script in "${typed[@]}"; do
+    mypy --cache-dir "$target/mypy" --disallow-untyped-defs --ignore-missing-imports --no-error-summary "$script"
+done
 python scripts/crates.py check
 
 # In the release profile clippy reuses the set-up's build of HiGHS.

@@ -85,6 +85,12 @@ fn the_search_goes_on_without_a_faulty_learner() {
 }
 
 #[test]
+fn with_two_threads_the_search_leaves_a_learner_that_hangs_behind() {
+    let learners = "--learner learner-hangs,polyhedral --threads 2 --timeout 600";
+    Bench::new().run(&format!("verify vehicle.toml --delta 1.3 {learners}")).exits(0);
+}
+
+#[test]
 fn a_faulty_model_gives_no_verdict() {
     let bench = Bench::new();
     for (fault, words) in FAULTS {
