@@ -3,13 +3,17 @@
 use std::sync::Arc;
 
 use opacert_kernel::rules::Side;
-use opacert_kernel::{Formula, Statement, Table};
+use opacert_kernel::{Formula, Statement, Table, Term};
 use opacert_lp::Row;
+use rustc_hash::FxHashMap;
 
 use crate::fact::Fact;
 use crate::givens::Given;
 use crate::relaxation::Relaxation;
 use crate::tuning::TIGHT;
+
+/// The parts of the alternatives that have been chosen. Another disjunction may turn on the same.
+pub type Chosen = FxHashMap<Formula, Fact>;
 
 /// A formula over a relaxation's columns.
 pub struct Test {
@@ -32,6 +36,8 @@ enum Kind {
 #[derive(Clone)]
 pub struct Choice {
     pub given: Given,
+    /// The term whose cases these are, if any.
+    pub defines: Option<Term>,
     pub alternatives: Vec<Arc<Test>>,
 }
 
@@ -67,8 +73,17 @@ impl Test {
     }
 
     /// The formula's opposite, if the columns' ranges show it. Assumptions from `depth` on are free.
-    fn denial(&self, table: &Table, relaxation: &Relaxation, depth: usize) -> Option<Fact> {
-        let deny = |part: &Self| part.denial(table, relaxation, depth + 1);
+    fn denial(
+        &self,
+        table: &Table,
+        relaxation: &Relaxation,
+        chosen: &Chosen,
+        depth: usize,
+    ) -> Option<Fact> {
+        if let Some(opposite) = chosen.get(&!self.formula) {
+            return Some(opposite.clone());
+        }
+        let deny = |part: &Self| part.denial(table, relaxation, chosen, depth + 1);
         let assume = || Fact::assume(depth, table.statement(self.formula));
         match &self.kind {
             Kind::Row { row, scale, strict } => {
@@ -96,12 +111,17 @@ impl Test {
 }
 
 impl Choice {
-    pub fn new(table: &Table, relaxation: &Relaxation, given: Given) -> Self {
+    pub fn new(
+        table: &Table,
+        relaxation: &Relaxation,
+        given: Given,
+        defines: Option<Term>,
+    ) -> Self {
         let Statement::Any(formulas) = given.fact.statement() else {
             panic!("a choice is a disjunction")
         };
         let tests = formulas.iter().map(|formula| Arc::new(Test::new(table, relaxation, *formula)));
-        Self { alternatives: tests.collect(), given }
+        Self { alternatives: tests.collect(), given, defines }
     }
 
     pub fn margin(&self, point: &[f64]) -> f64 {
@@ -109,10 +129,12 @@ impl Choice {
     }
 
     /// Strikes out the alternatives that the columns' ranges rule out.
-    pub fn prune(&mut self, table: &Table, relaxation: &Relaxation, depth: usize) {
+    pub fn prune(&mut self, table: &Table, relaxation: &Relaxation, chosen: &Chosen, depth: usize) {
         let mut denials = Vec::new();
         self.alternatives.retain(|test| {
-            test.denial(table, relaxation, depth).map(|denial| denials.push(denial)).is_none()
+            test.denial(table, relaxation, chosen, depth)
+                .map(|denial| denials.push(denial))
+                .is_none()
         });
         if !denials.is_empty() {
             self.given.fact = self.given.fact.resolve(table, denials);

@@ -2,7 +2,7 @@
 
 use opacert_model::{Function, Interval, Limits, PRECISION, Rational};
 
-use super::span;
+use super::ends;
 use crate::{Fault, Inequality, Linear, Shape, Table, Term};
 
 /// The side of a line that the function is on.
@@ -155,6 +155,11 @@ impl Line {
         }
         Ok(self.claim(&argument))
     }
+}
+
+/// Reversed ends contradict each other, and then any range will do.
+fn span(least: &Linear, most: &Linear, bounds: [&Inequality; 2]) -> Result<Interval, Fault> {
+    ends(least, most, bounds).map(|(lower, upper)| Interval::between(lower, upper))
 }
 
 fn application(table: &Table, term: Term) -> Result<(Function, Linear), Fault> {

@@ -2,7 +2,7 @@
 
 use opacert_model::Rational;
 
-use super::span;
+use super::ends;
 use crate::{Fault, Inequality, Linear, Shape, Statement, Table, Term};
 
 /// The fact with each part of a maximum in its place: all of these hold if the maximum has a
@@ -37,13 +37,13 @@ pub fn chord(
     }
     let gaps = |p: &Linear, q| {
         let gap = p.minus(q);
-        span(&gap, &gap, bounds)
+        ends(&gap, &gap, bounds)
     };
-    let (p, q, gaps) = match gaps(b, a) {
+    let (p, q, (lower, upper)) = match gaps(b, a) {
         Ok(gaps) => (b, a, gaps),
         Err(_) => (a, b, gaps(a, b)?),
     };
-    let lift = (-(slope * gaps.lower)).max(&rest * gaps.upper);
+    let lift = (-(slope * lower)).max(&rest * upper);
     let (minus_one, maximum) = (-Rational::ONE, maximum.into());
     let value = Linear::sum([(slope, p), (&rest, q), (&minus_one, &maximum)], lift);
     Ok(Inequality::at_least_zero(value))

@@ -19,19 +19,18 @@ pub use maximum::{chord, unfold};
 pub use rewrite::{Substitution, equate};
 pub use sum::{Cleared, sum};
 
-use opacert_model::Interval;
+use opacert_model::Rational;
 
 use crate::{Fault, Inequality, Linear};
 
-/// The range from a lower bound on `least` to an upper bound on `most`.
-fn span(
+/// A lower bound on `least` and an upper bound on `most`.
+fn ends(
     least: &Linear,
     most: &Linear,
     [lower, upper]: [&Inequality; 2],
-) -> Result<Interval, Fault> {
+) -> Result<(Rational, Rational), Fault> {
     let ends = lower.lower_bound_on(least).zip(upper.lower_bound_on(&most.negated()));
-    // Reversed ends contradict each other, and then any range will do.
-    ends.map(|(lower, upper)| Interval::between(lower, -upper)).ok_or(Fault::NotABound)
+    ends.map(|(lower, upper)| (lower, -upper)).ok_or(Fault::NotABound)
 }
 
 /// The value that `value ≥ 0` and `−value ≥ 0` show to be zero.

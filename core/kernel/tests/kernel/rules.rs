@@ -171,6 +171,7 @@ fn chord() {
     gives("m = max 0 , 1*y; 9 chord m 0.5 3 4", "0.5*y -1*m 1");
     gives("m = max 1*y , 0; 9 chord m 0.9 3 4", "0.9*y -1*m 0.9");
     gives("m = max 1*y , 0; 9 chord m 0.1 4 3", "0.9*y -1*m 0.9");
+    gives("m = max 1*y , 0; 6 assume 1*y -3 >= 0; 9 chord m 0.5 6 4", "0.5*y -1*m 1");
     rejects("m = max 1*y , 0; 9 chord m 1.1 3 4", Fault::Slope);
     rejects("m = max 1*y , 0; 9 chord m -0.1 3 4", Fault::Slope);
     rejects("m = max 1*y , 0; 9 chord m 0.5 1 2", Fault::NotABound);

@@ -7,7 +7,6 @@ use opacert_model::Rational;
 use super::{Atoms, Draft, Kind};
 use crate::choice::Test;
 use crate::fact::{Fact, SIDES, signed};
-use crate::givens::{Given, Role};
 
 impl Atoms<'_> {
     pub(super) fn draft_largest(&mut self, term: Term, parts: &[Linear]) -> Option<Draft> {
@@ -39,7 +38,7 @@ impl Atoms<'_> {
 
     fn hand_out(&mut self, term: Term, cases: &Fact) {
         if self.defined.insert(term) {
-            self.disjunctions.push(Given::new(cases.clone(), Role::Definition));
+            self.disjunctions.push((term, cases.clone()));
         }
     }
 

@@ -17,7 +17,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 pub use self::twins::Twin;
 use crate::choice::Test;
 use crate::fact::{Fact, Form, SIDES};
-use crate::givens::{Given, Role};
+use crate::givens::Role;
 use crate::relaxation::{Bound, Origin, Relaxation};
 
 /// What a column stands for. The numbers are spans.
@@ -81,7 +81,7 @@ pub struct Atoms<'a> {
     pub list: Vec<Atom>,
     pub twins: Vec<Twin>,
     /// The disjunctions in the definitions of new columns, for the node to take.
-    pub disjunctions: Vec<Given>,
+    pub disjunctions: Vec<(Term, Fact)>,
     /// Functions that cannot be bounded on their argument's span yet.
     pub dormant: Vec<(Term, usize)>,
     /// Inequalities about single terms that have no column yet.
@@ -262,6 +262,28 @@ impl<'a> Atoms<'a> {
 
     fn narrow_to(&mut self, column: usize, side: Side, bound: Bound) {
         self.relaxation.improve(self.relaxation.span_of(column), side, bound);
+    }
+
+    /// Marks the columns that the marked ones are made from. What an `if` is made from is not
+    /// known until it has been split.
+    pub fn mark_upstream(&self, is_marked: &mut [bool]) {
+        for (column, atom) in self.list.iter().enumerate().rev() {
+            let others = match &*atom.kind {
+                _ if !is_marked[column] => continue,
+                Kind::Hinge { base, .. } => std::slice::from_ref(base),
+                Kind::Largest(parts) => parts,
+                _ => &[],
+            };
+            let forms = atom
+                .kind
+                .inputs()
+                .iter()
+                .map(|span| &self.relaxation.spans[*span].form)
+                .chain(others);
+            forms
+                .flat_map(|form| &form.row.weights)
+                .for_each(|(input, _)| is_marked[*input] = true);
+        }
     }
 
     pub fn is_settled_hinge(&self, column: usize) -> bool {

@@ -15,7 +15,7 @@ use opacert_model::{Counterexample, Query, Rational};
 pub use self::split::Split;
 use crate::algebra::Algebra;
 use crate::atoms::{Atoms, Kind};
-use crate::choice::Choice;
+use crate::choice::{Choice, Chosen};
 use crate::fact::{Fact, Rule};
 use crate::givens::{Given, Givens, Role};
 use crate::number::decimal;
@@ -54,6 +54,7 @@ pub struct Node<'a> {
     /// The ways in which the conclusion can fail, which are split before anything else is done.
     goal: Option<Given>,
     choices: Vec<Choice>,
+    chosen: Arc<Chosen>,
     /// The terms that have been substituted, in order, with their values.
     solved: Arc<Vec<(Term, Linear)>>,
     atoms: Atoms<'a>,
@@ -82,6 +83,7 @@ impl<'a> Node<'a> {
             waiting: Vec::new(),
             goal: None,
             choices: Vec::new(),
+            chosen: Arc::default(),
             solved: Arc::default(),
             atoms: Atoms::new(table, 1),
             algebra: Algebra::default(),
@@ -204,9 +206,14 @@ impl<'a> Node<'a> {
         others
             .iter()
             .for_each(|given| self.atoms.activate_in(self.table.formula(given.fact.statement())));
-        others.append(&mut self.atoms.disjunctions);
-        let choices =
-            others.into_iter().map(|given| Choice::new(self.table, &self.atoms.relaxation, given));
+        let definitions = self
+            .atoms
+            .disjunctions
+            .drain(..)
+            .map(|(term, cases)| (Given::new(cases, Role::Definition), Some(term)));
+        let choices = others.into_iter().map(|given| (given, None)).chain(definitions);
+        let choices = choices
+            .map(|(given, term)| Choice::new(self.table, &self.atoms.relaxation, given, term));
         self.choices.extend(choices);
     }
 
@@ -256,7 +263,7 @@ impl<'a> Node<'a> {
     /// Queues the alternatives that are the only ones left of their disjunctions.
     fn prune_choices(&mut self) {
         self.choices.retain_mut(|choice| {
-            choice.prune(self.table, &self.atoms.relaxation, self.depth + 1);
+            choice.prune(self.table, &self.atoms.relaxation, &self.chosen, self.depth + 1);
             let is_open = choice.alternatives.len() > 1;
             if !is_open {
                 self.incoming

@@ -1,5 +1,7 @@
 //! Chooses how to split a node, and makes its children.
 
+use std::sync::Arc;
+
 use opacert_kernel::rules::Side;
 use opacert_kernel::{Inequality, Statement};
 
@@ -55,7 +57,16 @@ impl Node<'_> {
                 let Statement::Any(alternatives) = given.fact.statement() else {
                     panic!("cases are a disjunction")
                 };
-                self.assume(self.table.statement(alternatives[branch]), given.role.once_chosen())
+                let case = self
+                    .assume(self.table.statement(alternatives[branch]), given.role.once_chosen());
+                if given.role == Role::Definition {
+                    let parts = case
+                        .parts(self.table)
+                        .into_iter()
+                        .map(|part| (self.table.formula(part.statement()), part));
+                    Arc::make_mut(&mut self.chosen).extend(parts);
+                }
+                case
             }
             Split::Span { span, at, first, strict, role } => {
                 let side = SIDES[first as usize ^ branch];
@@ -110,10 +121,31 @@ impl Node<'_> {
     /// A disjunction that the optimum breaks, premises first; or one that would give it a goal.
     pub(super) fn urgent_choice(&self, optimum: &Optimum) -> Option<usize> {
         let is_goal = |choice: &Choice| choice.given.role == Role::Goal;
-        let broken =
-            self.choices.iter().zip(0..).filter(|(choice, _)| choice.margin(&optimum.point) < 0.0);
-        let aimless = || self.choices.iter().position(is_goal).filter(|_| optimum.violation == 0.0);
-        broken.min_by_key(|(choice, _)| is_goal(choice)).map(|(_, place)| place).or_else(aimless)
+        let broken: Vec<usize> = (0..self.choices.len())
+            .filter(|place| self.choices[*place].margin(&optimum.point) < 0.0)
+            .collect();
+        if broken.is_empty() {
+            return self.choices.iter().position(is_goal).filter(|_| optimum.violation == 0.0);
+        }
+        // A term inside an `if` may not matter, so the `if` is split first.
+        let mut is_needed = vec![false; self.atoms.list.len()];
+        let terms = self.rows.iter().flat_map(|row| row.fact.inequality().value.terms());
+        terms
+            .filter_map(|(term, _)| self.atoms.relaxation.column_of(*term))
+            .for_each(|column| is_needed[column] = true);
+        self.atoms.mark_upstream(&mut is_needed);
+        let matters = |choice: &Choice| {
+            choice
+                .defines
+                .and_then(|term| self.atoms.relaxation.column_of(term))
+                .is_none_or(|column| is_needed[column])
+        };
+        let needed = broken.iter().copied().filter(|place| matters(&self.choices[*place]));
+        (needed.min_by_key(|place| is_goal(&self.choices[*place])))
+            .or_else(|| {
+                self.choices.iter().position(|choice| choice.defines.is_some() && matters(choice))
+            })
+            .or(Some(broken[0]))
     }
 
     fn split_any_case(&mut self, flaws: &[Flaw], point: &[f64]) -> Option<Split> {

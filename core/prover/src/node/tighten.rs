@@ -86,14 +86,7 @@ impl Node<'_> {
     fn with_upstream(&self, columns: Vec<usize>) -> Vec<usize> {
         let mut is_wanted = vec![false; self.atoms.list.len()];
         columns.into_iter().for_each(|column| is_wanted[column] = true);
-        for column in (0..is_wanted.len()).rev() {
-            if is_wanted[column] {
-                let inputs = self.atoms.list[column].kind.inputs().iter();
-                let weights =
-                    inputs.flat_map(|span| &self.atoms.relaxation.spans[*span].form.row.weights);
-                weights.for_each(|(input, _)| is_wanted[*input] = true);
-            }
-        }
+        self.atoms.mark_upstream(&mut is_wanted);
         (0..is_wanted.len()).filter(|column| is_wanted[*column]).collect()
     }
 

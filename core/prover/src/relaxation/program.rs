@@ -7,7 +7,7 @@ use super::{Entry, Exact, Origin, Relaxation};
 use crate::fact::{Fact, Rule, sign_of, signed};
 use crate::givens::Role;
 use crate::number::on_grid;
-use crate::tuning::{NOISE, PREMISE_MARGIN, RESCALE_AT, TIGHT, WORTHWHILE_GAIN};
+use crate::tuning::{MAX_EXACT_COLUMNS, NOISE, PREMISE_MARGIN, RESCALE_AT, TIGHT, WORTHWHILE_GAIN};
 
 /// The relaxation's columns, and after them the margin by which the strict rows hold.
 #[derive(Clone)]
@@ -76,6 +76,7 @@ impl Relaxation {
         if self.maximize(&objective)? != Status::Optimal {
             self.rescale();
             if self.maximize(&objective)? != Status::Optimal
+                && self.columns.len() <= MAX_EXACT_COLUMNS / 3
                 && let Exact::Closed(contradiction) = self.solve_exactly()
             {
                 return Err(contradiction);

@@ -90,6 +90,34 @@ fn polynomials_with_no_margin() {
 }
 
 #[test]
+fn two_chains_of_ifs_on_the_same_conditions() {
+    let faces = [
+        "x + 0.3*y",
+        "0.6*y - 0.5*x",
+        "0.3*x - 0.7*y",
+        "0.6*x + 0.6*y",
+        "0.1*y - 0.8*x",
+        "0.8*x - 0.3*y",
+    ];
+    let chain = |values: [&str; 6]| {
+        (1..6).fold(values[0].to_owned(), |rest, last| {
+            format!(
+                "if(min({}, 9) >= {}, {}, {rest})",
+                faces[..last].join(", "),
+                faces[last],
+                values[last]
+            )
+        })
+    };
+    let (a, b) = (
+        chain(["1", "-0.6", "0", "0.8", "-1", "0.28"]),
+        chain(["0", "0.8", "-1", "0.6", "0", "-0.96"]),
+    );
+    let radius = format!("({a})^2 + ({b})^2");
+    judge(WIDE, &[["x^2 + y^2 < 1", &format!("{radius} >= 1"), &format!("{radius} > 1")]]);
+}
+
+#[test]
 fn quadratic_invariants() {
     let energy = |a: &str, b: &str| format!("2*({a})^2 + 2*({a})*({b}) + 3*({b})^2");
     let (now, next) =
