@@ -8,6 +8,7 @@ mod damaged_proofs;
 mod export;
 mod features;
 mod finite;
+mod further;
 mod importing;
 mod invariance;
 mod known_answers;

@@ -8,7 +8,7 @@ use super::likeness::Likeness;
 use super::mixture::mixture;
 use super::options::{best_option, dodges, switches};
 use super::starts::{Mover, adjusted};
-use super::steer::{Priority, Steering, steer};
+use super::steer::{Priority, Steering, divides_by_the_decoy, steer};
 use super::straighten::straighten;
 use super::symmetry::symmetry;
 use super::tune::tune;
@@ -121,6 +121,10 @@ impl Idea {
                     )?,
                     false => image.input,
                 };
+                // A quotient of two states is hard to prove anything of, so it waits for the second tier.
+                if !likeness.coupled && divides_by_the_decoy(setting, &input) {
+                    return None;
+                }
                 Decoy { input, ..image }
             }
             Self::Follower { anchor, law, adjusted } => {

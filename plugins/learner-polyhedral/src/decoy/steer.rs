@@ -1,6 +1,6 @@
 //! Inputs that put the decoy's next state where it is wanted, found by solving the step for them.
 
-use opacert_model::{Expr, Graph, Node, Rational};
+use opacert_model::{Expr, Function, Graph, Node, Rational};
 use opacert_numeric::Tape;
 
 use super::laws::clamped_by;
@@ -212,4 +212,13 @@ fn solve(
     let wanted = graph.scaled(-Rational::ONE, slope.rest);
     let value = graph.quotient(wanted, gain);
     Some((input, rewrite(graph, value, &[])))
+}
+
+/// Whether the inputs were solved for with a gain that depends on the decoy's state.
+pub fn divides_by_the_decoy(setting: &Setting, inputs: &[Expr]) -> bool {
+    let graph = &setting.graph;
+    graph.reachable(inputs.iter().map(|input| input.0)).into_iter().any(|id| {
+matches!(graph.node(id), Node::Apply(Function::Power(exponent), _) if exponent.is_negative())
+&& graph.variables_in([id]).iter().any(|variable| setting.plant.decoy_states().contains(variable))
+})
 }

@@ -1,9 +1,9 @@
 //! Propagates the goals backwards through the step, until the clauses are an invariant.
 
-use super::Failure;
 use super::cut::Cutter;
 use super::lemma::lemma;
 use super::pair::{Clause, Goal, Pair, Stage, as_fact};
+use super::{Failure, Style};
 use crate::oracle::Fact;
 use crate::runs::Runner;
 use crate::tolerance::NOISE;
@@ -39,11 +39,17 @@ pub struct Backward<'a, 'b> {
     facts: Vec<Fact>,
     lemma_credit: usize,
     lemmas: usize,
+    style: Style,
 }
 
 impl<'a, 'b> Backward<'a, 'b> {
     /// Begins from an invariant that is too weak for the goals.
-    pub fn new(pair: &'b mut Pair<'a>, runner: &'b mut Runner<'a>, invariant: Vec<Clause>) -> Self {
+    pub fn new(
+        pair: &'b mut Pair<'a>,
+        runner: &'b mut Runner<'a>,
+        invariant: Vec<Clause>,
+        style: Style,
+    ) -> Self {
         let goals = pair.goals.iter().filter(|goal| goal.stage != Stage::Start);
         let duties = goals
             .map(|goal| Duty {
@@ -53,8 +59,15 @@ impl<'a, 'b> Backward<'a, 'b> {
                 is_met: false,
             })
             .collect();
-        let mut backward =
-            Self { pair, runner, duties, facts: Vec::new(), lemma_credit: LEMMA_CREDIT, lemmas: 0 };
+        let mut backward = Self {
+            pair,
+            runner,
+            duties,
+            facts: Vec::new(),
+            lemma_credit: LEMMA_CREDIT,
+            lemmas: 0,
+            style,
+        };
         invariant.into_iter().for_each(|clause| backward.adopt(clause, Origin::default(), true));
         backward
     }
@@ -97,7 +110,7 @@ impl<'a, 'b> Backward<'a, 'b> {
             return Ok(false);
         };
         if self.lemma_credit > 0 && self.lemmas < MOST_LEMMAS {
-            if let Some(clause) = lemma(self.pair, &peak.point, &self.facts) {
+            if let Some(clause) = lemma(self.pair, &peak.point, &self.facts, self.style) {
                 (self.lemma_credit, self.lemmas) = (self.lemma_credit + 1, self.lemmas + 1);
                 return self.propose(clause, origin, true);
             }

@@ -7,13 +7,15 @@ use opacert_model::{Expr, Rational};
 use opacert_numeric::Affine;
 
 use super::pair::{Pair, Stage};
-use crate::numbers::{simplest, snap};
+use crate::numbers::{recognise, simplest};
 use crate::tolerance::NOISE;
 
 /// The most coordinates that are combined in pairs, and the most whose modes are computed.
 const MOST_PAIRED: usize = 5;
 const MOST_MODES: usize = 16;
 const MOST_SIDES: usize = 64;
+/// The directions in each plane, for two, three and four coordinates.
+const FANS: [usize; 3] = [20, 8, 4];
 /// The relative error of a mode's direction, once its numbers are short.
 const ROUNDING: f64 = 1e-4;
 
@@ -46,6 +48,10 @@ pub fn offsets(pair: &Pair) -> Vec<usize> {
         .collect()
 }
 
+pub fn own_states(pair: &Pair) -> Vec<usize> {
+    pair.free.iter().copied().filter(|variable| pair.plant.states().contains(variable)).collect()
+}
+
 fn affine_among(pair: &Pair, values: impl IntoIterator<Item = Expr>) -> Vec<Affine> {
     values.into_iter().filter_map(|value| Affine::of(pair.oracle.graph(), value)).collect()
 }
@@ -60,25 +66,14 @@ pub fn of_the_offsets(pair: &Pair) -> Vec<Affine> {
 
 /// Also the states of the secret run and of the decoy.
 pub fn of_the_states(pair: &Pair) -> Vec<Affine> {
-    let own = pair
-        .free
-        .iter()
-        .filter(|variable| pair.plant.states().contains(variable))
-        .copied()
-        .map(unit);
+    let own = own_states(pair).into_iter().map(unit);
     let decoy = affine_among(pair, pair.decoy_state.iter().copied());
     both_ways(of_the_offsets(pair).into_iter().chain(own).chain(decoy))
 }
 
 /// Also the modes of the step, and sums and differences of two offsets or of two states.
 pub fn of_the_modes(pair: &Pair) -> Vec<Affine> {
-    let own: Vec<usize> = pair
-        .free
-        .iter()
-        .copied()
-        .filter(|variable| pair.plant.states().contains(variable))
-        .collect();
-    let (offsets, mut forms) = (offsets(pair), of_the_states(pair));
+    let (own, offsets, mut forms) = (own_states(pair), offsets(pair), of_the_states(pair));
     for variables in
         [&offsets, &own].into_iter().filter(|variables| (2..=MOST_MODES).contains(&variables.len()))
     {
@@ -96,6 +91,60 @@ pub fn of_the_modes(pair: &Pair) -> Vec<Affine> {
         }
     }
     both_ways(forms)
+}
+
+/// Also a fan of directions in each plane of two offsets or of two states, spaced evenly around the
+/// samples. A nonlinear step has no one set of modes. The decoy's own states get the same rows as the
+/// secret run's.
+pub fn of_the_planes(pair: &Pair) -> Vec<Affine> {
+    let mut forms = of_the_modes(pair);
+    for mut block in [offsets(pair), own_states(pair)] {
+        block.retain(|variable| !pair.plant.is_discrete(*variable));
+        let Some(count) = block.len().checked_sub(2).and_then(|index| FANS.get(index)) else {
+            continue;
+        };
+        for (index, second) in block.iter().enumerate() {
+            block[..index]
+                .iter()
+                .for_each(|first| forms.extend(fan(pair, [*first, *second], *count)));
+        }
+    }
+    let of_the_decoy = |form: &Affine| {
+        form.weights.iter().try_fold(Affine::default(), |mut sum, (state, weight)| {
+            sum.add(weight, &Affine::of(pair.oracle.graph(), *pair.decoy_state.get(*state)?)?);
+            Some(sum)
+        })
+    };
+    let mirrored: Vec<Affine> = forms.iter().filter_map(of_the_decoy).collect();
+    both_ways(forms.into_iter().chain(mirrored))
+}
+
+fn fan(pair: &Pair, plane: [usize; 2], count: usize) -> Vec<Affine> {
+    // Runs dwell near rest, so each sample counts by its squared distance from the middle.
+    let widths = plane.map(|variable| pair.samples.spread(variable));
+    let mut moments = DMatrix::identity(2, 2) * f64::MIN_POSITIVE;
+    for point in &pair.samples.points {
+        let offset = DVector::from_fn(2, |index, _| {
+            let (least, most) = pair.samples.extent[plane[index]];
+            (point[plane[index]] - 0.5 * (least + most)) / widths[index]
+        });
+        moments += &offset * offset.transpose() * offset.norm_squared();
+    }
+    let evened = &moments / moments.trace() + DMatrix::identity(2, 2) * 0.02;
+    let Some(frame) = evened.cholesky().and_then(|factor| factor.l().transpose().try_inverse())
+    else {
+        return Vec::new();
+    };
+    let direction = |index: usize| {
+        let angle = PI * (index as f64 + 0.5) / count as f64;
+        shortened(
+            &(&frame * DVector::from_vec(vec![angle.cos(), angle.sin()])),
+            &plane,
+            &widths,
+            0.01,
+        )
+    };
+    (0..count).map(direction).collect()
 }
 
 /// Directions that a step only shrinks, to first order at the middle of the samples: a left
@@ -141,7 +190,12 @@ fn modes(pair: &Pair, variables: &[usize]) -> Option<Vec<Affine>> {
             directions.extend(angles.map(|angle| &first * angle.cos() + &second * angle.sin()));
         }
     }
-    Some(directions.iter().map(|direction| shortened(direction, variables, &widths)).collect())
+    Some(
+        directions
+            .iter()
+            .map(|direction| shortened(direction, variables, &widths, ROUNDING))
+            .collect(),
+    )
 }
 
 /// By inverse iteration.
@@ -162,21 +216,23 @@ fn sides(shrink: f64, turn: f64) -> usize {
     (4..=MOST_SIDES).step_by(2).find(fits).unwrap_or(0)
 }
 
-fn shortened(direction: &DVector<f64>, variables: &[usize], widths: &[f64]) -> Affine {
+/// The direction, given per width, with its last weight at 1 and this relative error.
+fn shortened(
+    direction: &DVector<f64>,
+    variables: &[usize],
+    widths: &[f64],
+    rounding: f64,
+) -> Affine {
     let last = (0..variables.len())
-        .rfind(|index| direction[*index].abs() > ROUNDING * direction.amax())
+        .rfind(|index| direction[*index].abs() > rounding * direction.amax())
         .unwrap_or(0);
     let weight = |index: usize| {
         let unit = widths[last] / widths[index] / direction[last];
         let (value, size) = (direction[index] * unit, (direction.amax() * unit).abs());
-        let exact = snap(value, 0.1 * NOISE * size);
+        let exact = recognise(value, 10.0 * NOISE * size);
         (
             variables[index],
-            if exact.bits() <= 40 {
-                exact
-            } else {
-                simplest(value - ROUNDING * size, value + ROUNDING * size)
-            },
+            exact.unwrap_or_else(|| simplest(value - rounding * size, value + rounding * size)),
         )
     };
     Affine {

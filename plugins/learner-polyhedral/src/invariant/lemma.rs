@@ -6,9 +6,10 @@
 use opacert_lp::{Lp, Row, Status};
 use opacert_numeric::Affine;
 
+use super::Style;
 use super::directions::offsets;
 use super::pair::{Clause, Pair, Stage, as_fact};
-use crate::numbers::{fix_at_short_numbers, simplest, snap};
+use crate::numbers::{fix_at_short_numbers, recognise, simplest};
 use crate::oracle::{Fact, float_row};
 use crate::tolerance::NOISE;
 
@@ -26,15 +27,21 @@ const KEPT_DEPTH: f64 = 0.8;
 const CURVED_ROOM: f64 = 0.05;
 
 /// A row that holds at the samples, fails at `point`, and is kept by steps on which the facts hold.
-pub fn lemma(pair: &Pair, point: &[f64], facts: &[Fact]) -> Option<Clause> {
+pub fn lemma(pair: &Pair, point: &[f64], facts: &[Fact], style: Style) -> Option<Clause> {
     let offsets = offsets(pair);
     let choices = [&offsets, &pair.free]
         .into_iter()
         .filter(|free| (1..=MOST_COORDINATES).contains(&free.len()));
-    choices.into_iter().find_map(|free| lemma_in(pair, free, point, facts))
+    choices.into_iter().find_map(|free| lemma_in(pair, free, point, facts, style))
 }
 
-fn lemma_in(pair: &Pair, free: &[usize], point: &[f64], facts: &[Fact]) -> Option<Clause> {
+fn lemma_in(
+    pair: &Pair,
+    free: &[usize],
+    point: &[f64],
+    facts: &[Fact],
+    style: Style,
+) -> Option<Clause> {
     let samples = &pair.samples;
     // The row is `weights · (z − point) + depth ≤ 0`.
     let depth = free.len();
@@ -70,7 +77,15 @@ fn lemma_in(pair: &Pair, free: &[usize], point: &[f64], facts: &[Fact]) -> Optio
         if guesses == 0 {
             least = least.max(WORTHWHILE * kept);
         }
-        let clause = vec![with_offset(pair, form, top, kept)];
+        // A weight that has no room and is not short is only near the one that would do.
+        if row
+            .weights
+            .iter()
+            .any(|(_, weight)| recognise(*weight, 10.0 * NOISE * weight.abs()).is_none())
+        {
+            return None;
+        }
+        let clause = vec![with_offset(pair, form, top, kept, style)];
         let facts = [facts, &[as_fact(&clause)]].concat();
         let Some(peak) = pair.violation(&pair.goal_for(Stage::Step, &clause), &facts) else {
             return Some(clause);
@@ -91,9 +106,13 @@ fn lemma_in(pair: &Pair, free: &[usize], point: &[f64], facts: &[Fact]) -> Optio
 }
 
 /// The form with a short constant that puts its edge at `top`, or a little way into the cut.
-fn with_offset(pair: &Pair, form: Affine, top: f64, depth: f64) -> Affine {
+fn with_offset(pair: &Pair, form: Affine, top: f64, depth: f64, style: Style) -> Affine {
     let noise = NOISE * pair.span(&float_row(&form, 1.0));
-    let exact = snap(top, noise);
-    let edge = if exact.bits() <= 12 { exact } else { simplest(top - noise, top + 0.02 * depth) };
+    let edge =
+        match recognise(top, 1e3 * noise).filter(|short| (short.to_f64() - top).abs() <= noise) {
+            _ if style == Style::Roomy => simplest(top + 0.04 * depth, top + 0.1 * depth),
+            Some(short) => short,
+            None => simplest(top - noise, top + 0.02 * depth),
+        };
     Affine { constant: -edge, ..form }
 }

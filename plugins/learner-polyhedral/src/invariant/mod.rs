@@ -1,9 +1,11 @@
 //! Finds the barrier for a given decoy: a set of pairs that no step leaves, and that meets the goals.
 
 mod backward;
+mod barrier;
 mod cells;
 mod cut;
 mod directions;
+mod ellipsoid;
 mod lemma;
 mod pair;
 mod samples;
@@ -11,16 +13,16 @@ mod template;
 mod ties;
 mod timed;
 
-use opacert_model::{Expr, Graph, Rational};
 use opacert_numeric::Affine;
 
 use self::backward::Backward;
+use self::barrier::{Barrier, needed};
 use self::cells::{Cell, cells};
-use self::pair::{Clause, Goal, Pair, Stage, as_fact};
+use self::ellipsoid::Ellipsoid;
+use self::pair::{Clause, Pair, Stage, as_fact};
 use self::samples::Samples;
 use self::template::{Rounding, Template};
-use self::timed::{Schedule, schedules};
-use crate::algebra::{from_affine, lookup, rewrite, rewrite_all};
+use self::timed::schedules;
 use crate::decoy::Decoy;
 use crate::oracle::{Fact, Peak};
 use crate::runs::Run;
@@ -42,8 +44,27 @@ const ROOMY: [Rounding; 4] = [
 ];
 /// A miss is narrow if the offsets exceed those of the samples by at most this share of their spreads.
 const NARROW: f64 = 0.3;
-/// The cuts that are tried before a template of many rows is.
-const FEW_CUTS: usize = 12;
+
+enum Method {
+    Template(fn(&Pair) -> Vec<Affine>),
+    Cells,
+    Ellipsoids,
+    /// With at most so many cuts.
+    Backward(usize),
+}
+
+/// Those that give short barriers quickly come first. Each builds on the last template's invariant.
+const METHODS: [Method; 9] = [
+    Method::Template(directions::of_the_offsets),
+    Method::Template(directions::of_the_states),
+    Method::Backward(12),
+    Method::Template(directions::of_the_modes),
+    Method::Cells,
+    Method::Ellipsoids,
+    Method::Backward(40),
+    Method::Template(directions::of_the_planes),
+    Method::Backward(usize::MAX),
+];
 
 pub enum Failure {
     /// A run that the decoy cannot follow, or that breaks what seemed to be a tie.
@@ -82,11 +103,6 @@ pub struct Request {
     pub most_cuts: usize,
 }
 
-enum Barrier {
-    Clauses(Vec<Clause>),
-    Timed(Vec<Schedule>),
-}
-
 pub fn complete(
     setting: &mut Setting,
     decoy: &Decoy,
@@ -94,8 +110,8 @@ pub fn complete(
 ) -> Result<Solution, Failure> {
     let samples = Samples::new(setting, decoy).map_err(Failure::Defeated)?;
     let mut pair = Pair::new(setting, decoy, samples, request.everywhere);
-    let clauses = match first_missed(&pair, &[]) {
-        None => Vec::new(),
+    let mut barrier = match first_missed(&pair, &[]) {
+        None => Barrier::default(),
         Some((stage, peak)) if stage == Stage::Start || request.everywhere => {
             let mut run = setting
                 .runner
@@ -104,17 +120,12 @@ pub fn complete(
             run.steps.truncate(2);
             return Err(Failure::Defeated(Run { is_fragment: stage != Stage::Start, ..run }));
         }
-        Some(_) => match invariant(&mut pair, setting, request)? {
-            Barrier::Clauses(clauses) => clauses,
-            Barrier::Timed(schedules) => return Ok(solution(&pair, decoy, &[], &schedules)),
-        },
+        Some(_) => invariant(&mut pair, setting, request)?,
     };
-    let clauses = if request.style == Style::Full {
-        clauses
-    } else {
-        needed(&pair, &clauses).unwrap_or(clauses)
-    };
-    Ok(solution(&pair, decoy, &clauses, &[]))
+    if request.style != Style::Full && barrier.ellipsoids.is_empty() {
+        barrier.clauses = needed(&pair, &barrier.clauses, &[]).unwrap_or(barrier.clauses);
+    }
+    Ok(barrier.solution(&pair, decoy))
 }
 
 /// A goal that is missed, those of the start first, and where.
@@ -131,40 +142,68 @@ fn invariant<'a>(
     setting: &mut Setting<'a>,
     request: Request,
 ) -> Result<Barrier, Failure> {
-    let (mut weak, mut failure) = (Vec::new(), Failure::Unfinished);
-    let (offsets, states) = (directions::of_the_offsets(pair), directions::of_the_states(pair));
-    let mut tried = 0;
-    for stage in 0..3 {
-        let (forms, cells, cuts) = match stage {
-            0 => (offsets.clone(), Vec::new(), 0),
-            1 => (states.clone(), Vec::new(), FEW_CUTS),
-            _ => (directions::of_the_modes(pair), cells(pair), request.most_cuts),
-        };
-        let templates = [(&forms, &[][..]), (&states, &cells)];
-        for (forms, cells) in templates {
-            if cells.is_empty() && forms.len() <= tried {
-                continue;
+    let (mut weak, mut failure, mut most_rows) = (Vec::new(), Failure::Unfinished, 0);
+    for method in METHODS {
+        match method {
+            Method::Template(directions) => {
+                let forms = directions(pair);
+                if forms.len() <= most_rows {
+                    continue;
+                }
+                most_rows = forms.len();
+                match by_template(pair, &forms, &[], request.style) {
+                    Ok(clauses) => return Ok(clauses.into()),
+                    Err(clauses) => weak = clauses,
+                }
+                if let Some(schedules) = schedules(pair, &forms, request.style) {
+                    return Ok(Barrier { schedules, ..Barrier::default() });
+                }
             }
-            tried = tried.max(forms.len());
-            match by_template(pair, forms, cells, request.style) {
-                Ok(clauses) => return Ok(Barrier::Clauses(clauses)),
-                Err(clauses) if cells.is_empty() => weak = clauses,
-                Err(clauses) => weak.extend(clauses),
+            Method::Cells => {
+                let cells = cells(pair);
+                if cells.is_empty() {
+                    continue;
+                }
+                match by_template(pair, &directions::of_the_states(pair), &cells, request.style) {
+                    Ok(clauses) => return Ok(clauses.into()),
+                    Err(clauses) => weak.extend(clauses),
+                }
             }
-            if let Some(schedules) =
-                cells.is_empty().then(|| schedules(pair, forms, request.style)).flatten()
-            {
-                return Ok(Barrier::Timed(schedules));
+            Method::Ellipsoids => {
+                if let Some(barrier) = by_ellipsoids(pair, &weak) {
+                    return Ok(barrier);
+                }
+            }
+            Method::Backward(cuts) => {
+                let backward =
+                    Backward::new(pair, &mut setting.runner, weak.clone(), request.style);
+                match backward.run(cuts.min(request.most_cuts)) {
+                    Err(other @ (Failure::Unfinished | Failure::Stuck)) => failure = other,
+                    settled => return settled.map(Barrier::from),
+                }
             }
         }
-        if cuts > 0 {
-            match Backward::new(pair, &mut setting.runner, weak.clone()).run(cuts) {
-                Err(other @ (Failure::Unfinished | Failure::Stuck)) => failure = other,
-                settled => return settled.map(Barrier::Clauses),
-            }
+        if pair.meter.is_up() {
+            return Err(Failure::Unfinished);
         }
     }
     Err(failure)
+}
+
+/// Ellipsoids around the offsets, the states or both, and what else the goals need of an invariant.
+fn by_ellipsoids(pair: &Pair, weak: &[Clause]) -> Option<Barrier> {
+    let forms = directions::of_the_states(pair);
+    let (mut ellipsoids, mut known) = (Vec::new(), Vec::new());
+    for block in [directions::offsets(pair), directions::own_states(pair)] {
+        let Some(ellipsoid) = Ellipsoid::new(pair, &block) else { continue };
+        known.extend(forms.iter().filter_map(|form| ellipsoid.bound(form)));
+        ellipsoids.push(ellipsoid);
+        if first_missed(pair, &[weak, &known].concat()).is_none() {
+            let clauses = needed(pair, weak, &known).unwrap_or_else(|| weak.to_vec());
+            return Some(Barrier { clauses, ellipsoids, schedules: Vec::new() });
+        }
+    }
+    None
 }
 
 /// An invariant in these directions that meets the goals, or else one that does not.
@@ -203,81 +242,4 @@ fn by_template(
     } else {
         Err(weak)
     }
-}
-
-/// The clauses that the goals need, and that those need in turn, if they are enough.
-fn needed(pair: &Pair, clauses: &[Clause]) -> Option<Vec<Clause>> {
-    let all: Vec<Fact> = clauses.iter().map(as_fact).collect();
-    let mut open: Vec<Goal> = pair
-        .goals
-        .iter()
-        .filter(|goal| goal.stage != Stage::Start && !clauses.is_empty())
-        .cloned()
-        .collect();
-    let (mut kept, mut facts) = (Vec::new(), Vec::new());
-    while let Some(goal) = open.last() {
-        let Some(peak) = pair.violation(goal, &facts) else {
-            open.pop();
-            continue;
-        };
-        let mentioned = pair.question(goal, &[]).variables(pair.oracle.graph());
-        let depth = |index: &usize| {
-            let depth = |row: &opacert_lp::Row<f64>| {
-                let is_searched =
-                    row.weights.iter().all(|(variable, _)| mentioned.contains(variable));
-                if is_searched { -row.value_at(&peak.point) / pair.span(row) } else { 0.0 }
-            };
-            all[*index].iter().map(depth).fold(f64::INFINITY, f64::min)
-        };
-        // The rows that hold the goal back when all are there are the ones that it rests on.
-        let support = pair
-            .maximise(goal, &all, f64::NEG_INFINITY, None)
-            .map_or(Vec::new(), |peak| peak.duals);
-        let cutting = (0..all.len()).filter(|index| !kept.contains(index) && depth(index) > 0.0);
-        let is_support = |index: &usize| support.iter().any(|(fact, _)| fact == index);
-        let best = cutting
-            .max_by(|a, b| is_support(a).cmp(&is_support(b)).then(depth(a).total_cmp(&depth(b))))?;
-        kept.push(best);
-        facts.push(all[best].clone());
-        open.push(pair.goal_for(Stage::Step, &clauses[best]));
-    }
-    kept.sort_unstable();
-    Some(kept.into_iter().map(|index| clauses[index].clone()).collect())
-}
-
-/// Goes back from offsets to the decoy's own states.
-fn solution(pair: &Pair, decoy: &Decoy, clauses: &[Clause], schedules: &[Schedule]) -> Solution {
-    let (plant, mut graph) = (pair.plant, pair.oracle.graph().clone());
-    let offsets = plant.decoy.state.iter().zip(&pair.samples.anchor);
-    let offsets: Vec<Expr> =
-        offsets.map(|(state, anchor)| graph.difference(*state, *anchor)).collect();
-    let back = plant.as_decoy_states(&offsets);
-    let value = |graph: &mut Graph, form: &Affine| {
-        let value = from_affine(graph, form);
-        rewrite(graph, value, &back)
-    };
-    let mut parts = Vec::new();
-    for tie in &pair.ties {
-        let gap = value(&mut graph, &tie.gap());
-        parts.push(graph.abs(gap));
-    }
-    for clause in clauses {
-        let options: Vec<Expr> = clause.iter().map(|form| value(&mut graph, form)).collect();
-        parts.push(graph.min(options));
-    }
-    for (form, offsets) in schedules {
-        let steps: Vec<[Rational; 1]> =
-            (0..offsets.len() as i64).map(|step| [step.into()]).collect();
-        let rows: Vec<_> = steps
-            .iter()
-            .zip(offsets)
-            .map(|(step, offset)| (&step[..], graph.constant(offset.clone())))
-            .collect();
-        let (step, value) = (graph.variable(plant.step()), value(&mut graph, form));
-        let offset = lookup(&mut graph, &[step], &rows);
-        parts.push(graph.difference(value, offset));
-    }
-    let barrier = if parts.is_empty() { graph.constant(Rational::ZERO) } else { graph.max(parts) };
-    let input = rewrite_all(&mut graph, &pair.decoy_input, &back);
-    Solution { graph, barrier, start: decoy.start.clone(), input }
 }

@@ -200,6 +200,10 @@ impl<'a> Pair<'a> {
         }
     }
 
+    pub fn value(&self, stage: Stage, variable: usize) -> Expr {
+        self.values[stage as usize][variable]
+    }
+
     pub fn domain(&self, stage: Stage) -> &Domain {
         &self.domains[stage as usize]
     }

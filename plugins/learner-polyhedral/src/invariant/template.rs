@@ -14,17 +14,17 @@ use crate::tolerance::NOISE;
 
 const ROUNDS: usize = 20;
 /// After so many rounds the offsets only rise.
-const FREE_ROUNDS: usize = 6;
+const FREE_ROUNDS: usize = 9;
 /// The tangents' terms that are evaluated in the search for their fixed point.
-const SWEEP_WORK: usize = 2_000_000;
+const SWEEP_WORK: usize = 8_000_000;
 /// An invariant is final if no offset could shed this share of its distance from the samples.
 const SETTLED: f64 = 0.1;
 /// The room that a row leaves a curved set of starts, as a share of its spread.
 const CURVED_START: f64 = 2e-3;
+/// The least spread of an offset, as a share of the largest.
+const QUIET: f64 = 0.05;
 /// An offset is loose if it is this many spreads beyond the samples.
 const LOOSE: f64 = 0.5;
-/// How many times further than the last step went an offset may move in one round.
-const TRUST: f64 = 6.0;
 
 /// In shares of a row's spread.
 #[derive(Clone, Copy)]
@@ -80,6 +80,17 @@ pub struct Template<'a, 'b> {
     directions: Vec<Direction>,
 }
 
+/// An offset that has hardly moved yet is measured by the one that has moved most. Far along a
+/// chain its bound would otherwise drown in rounding noise.
+fn least_spread(pair: &Pair, row: &Row<f64>) -> f64 {
+    let offsets = pair.plant.decoy_states();
+    let is_of_offsets = row.weights.iter().all(|(variable, _)| offsets.contains(variable));
+    let shares = offsets
+        .filter(|_| is_of_offsets)
+        .map(|offset| pair.samples.spread(offset) / pair.plant.width(offset));
+    pair.span(row) * (QUIET * shares.fold(0.0, f64::max)).max(1e-5)
+}
+
 impl Direction {
     fn new(pair: &Pair, form: Affine, cell: &Cell) -> Option<Self> {
         let (row, elsewhere) = (float_row(&form, 1.0), as_fact(cell));
@@ -131,7 +142,7 @@ impl Direction {
             after_a_step: pair.goal_within(Stage::Step, &form, cell),
             cell: cell.clone(),
             elsewhere,
-            spread: (seen - least).max(1e-5 * pair.span(&row)),
+            spread: (seen - least).max(least_spread(pair, &row)),
             seen: seen.max(first),
             form,
             row,
@@ -213,7 +224,7 @@ impl<'a, 'b> Template<'a, 'b> {
             if self.is_invariant(&offsets, &after) && round > 0 {
                 after = self.step(&offsets, Care::Thorough);
             }
-            let mut next = self.fixed_point(&offsets, &after, rounding);
+            let mut next = self.fixed_point(&offsets, &after, rounding, (1 + round) as f64);
             // Tangents of a step that is not concave can send the offsets up and down for ever.
             if round >= FREE_ROUNDS {
                 next.iter_mut().zip(&offsets).for_each(|(next, last)| *next = next.max(*last));
@@ -321,12 +332,13 @@ impl<'a, 'b> Template<'a, 'b> {
         self.directions.iter_mut().zip(offsets).map(maximum).collect()
     }
 
-    /// The least rounded offsets that the tangents allow, within a trusted distance of the last.
-    fn fixed_point(&self, last: &[f64], after: &[f64], rounding: Rounding) -> Vec<f64> {
+    /// The least rounded offsets that the tangents allow, none of which moves more than
+    /// `trust` times as far beyond the samples as it has come.
+    fn fixed_point(&self, last: &[f64], after: &[f64], rounding: Rounding, trust: f64) -> Vec<f64> {
         let limit = |(row, direction): (usize, &Direction)| {
             let reached = last[row].max(after[row]);
             direction.rounded(
-                reached + TRUST * (reached - direction.seen).max(0.0) + 0.5 * direction.spread,
+                reached + trust * ((reached - direction.seen).max(0.0) + 0.1 * direction.spread),
                 rounding,
             )
         };

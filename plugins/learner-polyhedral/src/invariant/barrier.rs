@@ -1,0 +1,109 @@
+//! A barrier in a pair's coordinates: made short, and turned into a solution.
+
+use opacert_lp::Row;
+use opacert_model::{Expr, Rational};
+
+use super::ellipsoid::Ellipsoid;
+use super::pair::{Clause, Goal, Pair, Stage, as_fact};
+use super::timed::Schedule;
+use crate::algebra::{from_affine, lookup, rewrite_all};
+use crate::decoy::Decoy;
+use crate::oracle::Fact;
+use crate::solution::Solution;
+
+/// All of its parts hold, and so do the pair's ties.
+#[derive(Default)]
+pub struct Barrier {
+    pub clauses: Vec<Clause>,
+    pub schedules: Vec<Schedule>,
+    pub ellipsoids: Vec<Ellipsoid>,
+}
+
+impl From<Vec<Clause>> for Barrier {
+    fn from(clauses: Vec<Clause>) -> Self {
+        Self { clauses, ..Self::default() }
+    }
+}
+
+impl Barrier {
+    /// Goes back from offsets to the decoy's own states.
+    pub fn solution(&self, pair: &Pair, decoy: &Decoy) -> Solution {
+        let (plant, mut graph) = (pair.plant, pair.oracle.graph().clone());
+        let mut parts = Vec::new();
+        for tie in &pair.ties {
+            let gap = from_affine(&mut graph, &tie.gap());
+            parts.push(graph.abs(gap));
+        }
+        for clause in &self.clauses {
+            let options = clause.iter().map(|form| from_affine(&mut graph, form)).collect();
+            parts.push(graph.min(options));
+        }
+        for (form, offsets) in &self.schedules {
+            let steps: Vec<[Rational; 1]> =
+                (0..offsets.len() as i64).map(|step| [step.into()]).collect();
+            let rows: Vec<_> = steps
+                .iter()
+                .zip(offsets)
+                .map(|(step, offset)| (&step[..], graph.constant(offset.clone())))
+                .collect();
+            let (step, value) = (graph.variable(plant.step()), from_affine(&mut graph, form));
+            let offset = lookup(&mut graph, &[step], &rows);
+            parts.push(graph.difference(value, offset));
+        }
+        parts.extend(self.ellipsoids.iter().map(|ellipsoid| ellipsoid.excess(&mut graph)));
+        let barrier =
+            if parts.is_empty() { graph.constant(Rational::ZERO) } else { graph.max(parts) };
+
+        let offsets = plant.decoy.state.iter().zip(&pair.samples.anchor);
+        let offsets: Vec<Expr> =
+            offsets.map(|(state, anchor)| graph.difference(*state, *anchor)).collect();
+        let mut input = rewrite_all(
+            &mut graph,
+            &[&[barrier], &pair.decoy_input[..]].concat(),
+            &plant.as_decoy_states(&offsets),
+        );
+        Solution { barrier: input.remove(0), graph, start: decoy.start.clone(), input }
+    }
+}
+
+/// The clauses that the goals need, and that those need in turn, if they are enough.
+/// The `known` ones hold anyway.
+pub fn needed(pair: &Pair, clauses: &[Clause], known: &[Clause]) -> Option<Vec<Clause>> {
+    let all: Vec<Fact> = clauses.iter().chain(known).map(as_fact).collect();
+    let mut open: Vec<Goal> = pair
+        .goals
+        .iter()
+        .filter(|goal| goal.stage != Stage::Start && !clauses.is_empty())
+        .cloned()
+        .collect();
+    let (mut kept, mut facts) = (Vec::new(), all[clauses.len()..].to_vec());
+    while let Some(goal) = open.last() {
+        let Some(peak) = pair.violation(goal, &facts) else {
+            open.pop();
+            continue;
+        };
+        let mentioned = pair.question(goal, &[]).variables(pair.oracle.graph());
+        let depth = |index: &usize| {
+            let depth = |row: &Row<f64>| {
+                let is_searched =
+                    row.weights.iter().all(|(variable, _)| mentioned.contains(variable));
+                if is_searched { -row.value_at(&peak.point) / pair.span(row) } else { 0.0 }
+            };
+            all[*index].iter().map(depth).fold(f64::INFINITY, f64::min)
+        };
+        // The rows that hold the goal back when all are there are the ones that it rests on.
+        let support = pair
+            .maximise(goal, &all, f64::NEG_INFINITY, None)
+            .map_or(Vec::new(), |peak| peak.duals);
+        let cutting =
+            (0..clauses.len()).filter(|index| !kept.contains(index) && depth(index) > 0.0);
+        let is_support = |index: &usize| support.iter().any(|(fact, _)| fact == index);
+        let best = cutting
+            .max_by(|a, b| is_support(a).cmp(&is_support(b)).then(depth(a).total_cmp(&depth(b))))?;
+        kept.push(best);
+        facts.push(all[best].clone());
+        open.push(pair.goal_for(Stage::Step, &clauses[best]));
+    }
+    kept.sort_unstable();
+    Some(kept.into_iter().map(|index| clauses[index].clone()).collect())
+}
