@@ -54,13 +54,13 @@ impl Folder {
     /// Removes what an earlier run wrote. Any other file under one of our names is set aside.
     pub fn clear(&self) -> Result<(), Failure> {
         for (name, ours) in self.in_the_way() {
-            let file = self.path.join(name);
+            let file = self.path.join(&name);
             if ours { fs::remove_file(&file) } else { set_aside(&file) }
                 .map_err(|why| cannot("replace", &file, &why))?;
-        }
-        for subfolder in SUBFOLDERS.iter().filter(|_| self.nested) {
-            // It stays if anything is left in it.
-            let _ = fs::remove_dir(self.path.join(subfolder));
+            if let Some((subfolder, _)) = name.split_once('/') {
+                // It stays if anything is left in it.
+                let _ = fs::remove_dir(self.path.join(subfolder));
+            }
         }
         Ok(())
     }

@@ -30,7 +30,7 @@ use opacert_solver_highs as _;
 
 /// Tells whether an observer of precision δ can learn a control system's secret, with a proof.
 #[derive(Parser)]
-#[command(name = "opacert", version, after_help = AFTER_HELP)]
+#[command(name = "opacert", version, args_override_self = true, after_help = AFTER_HELP)]
 struct Program {
     #[command(subcommand)]
     command: commands::Command,

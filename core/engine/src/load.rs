@@ -21,6 +21,10 @@ impl Engine {
         stop: Stop,
     ) -> Result<Question, Error> {
         self.report(Event::Stage("reading the problem"));
+        if source.text.trim_start().starts_with('{') {
+            let name = source.name();
+            return Err(Error::Input(format!("{name} is JSON; the problem, in TOML, comes first")));
+        }
         let default_delta = delta.map(|delta| match delta {
             Delta::One(value) | Delta::IfAbsent(value) => value.clone(),
             Delta::PerOutput(_) => Rational::ONE,

@@ -57,7 +57,10 @@ impl<'a> Stop<'a> {
 
     /// The same, but with only that share of the time that is left.
     pub(crate) fn share(self, share: f64) -> Self {
-        let left = self.deadline.map(|end| end.saturating_duration_since(Instant::now()));
-        left.map_or(self, |left| self.within(left.mul_f64(share)))
+        self.time_left().map_or(self, |left| self.within(left.mul_f64(share)))
+    }
+
+    pub(crate) fn time_left(self) -> Option<Duration> {
+        self.deadline.map(|end| end.saturating_duration_since(Instant::now()))
     }
 }

@@ -147,3 +147,18 @@ fn a_closed_pipe_changes_no_exit_code() {
     Run::of(command(&["completions", "bash"]).stdout(full))
         .is_refused("cannot write to standard output");
 }
+
+#[test]
+fn bound_and_verify_clear_each_others_files() {
+    let scratch = tank();
+    verify_into(&scratch, "out", &[]).exits(0);
+    scratch.opacert(&["bound", "tank.toml", "--precision", "0.5", "--out", "out"]).exits(0);
+    assert!(!scratch.path("out/certificate.json").exists());
+    scratch.write("out/leaks/notes.txt", "mine");
+    verify_into(&scratch, "out", &[]).exits(0);
+    assert_eq!(
+        saved(&scratch),
+        ["certificate.json", "leaks", "problem.toml", "proof", "result.json"]
+    );
+    assert_eq!(scratch.list("out/leaks"), ["notes.txt"]);
+}

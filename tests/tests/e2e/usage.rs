@@ -31,3 +31,14 @@ fn the_starter_problem_is_opaque_and_gives_no_warning() {
     let run = scratch.opacert(&["verify", "problem.toml"]);
     assert!(!run.exits(0).stderr.contains("warning"), "{run}");
 }
+
+#[test]
+fn a_later_flag_wins_and_swapped_files_are_noticed() {
+    let scratch = crate::tank();
+    scratch
+        .opacert(&["check", "tank.toml", "tank.json", "--delta", "0.5", "--delta", "2"])
+        .exits(0);
+    scratch
+        .opacert(&["check", "tank.json", "tank.toml"])
+        .is_refused("the problem, in TOML, comes first");
+}

@@ -166,3 +166,12 @@ fn a_model_plugins_note_is_repeated_and_its_expansion_saved() {
     scratch.opacert(&["verify", "decay.toml", "--out", "out"]).exits(0).prints("About the model:");
     assert!(!scratch.read("out/problem.toml").contains("[model]"));
 }
+
+#[test]
+fn a_learner_that_hangs_gives_up_the_only_thread() {
+    let folder = folder_with(&[test_library("misbehaving")]);
+    let plugins =
+        ["--plugin-dir", folder.path().to_str().unwrap(), "--learner", "learner-hangs,polyhedral"];
+    let rest = ["verify", "tank.toml", "--threads", "1", "--timeout", "30"];
+    tank().opacert(&[&rest[..], &plugins].concat()).exits(0).logs("`learner-hangs` overran");
+}

@@ -1,9 +1,9 @@
 //! The loop with one learner: it proposes, and hears what became of its candidate.
 
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use opacert_abi::{Feedback, Proposal};
-use opacert_host::LearnerHandle;
+use opacert_host::{Fault, LearnerHandle, Limit};
 
 use super::turn::{Bench, Candidate, Turn};
 use crate::{Error, Standing, Validity, Violation, effort};
@@ -12,6 +12,8 @@ use crate::{Error, Standing, Validity, Violation, effort};
 const MOST_FAULTS: u64 = 3;
 /// A learner that has been silent for this many seconds when the search ends is named.
 const SILENT: f64 = 5.0;
+/// No learner is taken to hang before one call has lasted this long.
+const LEAST_CALL_TIME: Duration = Duration::from_secs(10);
 
 pub struct Learning {
     learner: LearnerHandle,
@@ -48,7 +50,12 @@ impl Learning {
             Err(why) if why.is_bad_input() && self.has_refused_its_settings(bench, starting) => {
                 return Err(why.into());
             }
-            Err(why) => return Ok(self.fail(bench, why.to_string())),
+            Err(why) => {
+                if let opacert_host::Error::Faulty { fault: Fault::Overran, .. } = why {
+                    self.faults = MOST_FAULTS;
+                }
+                return Ok(self.fail(bench, why.to_string()));
+            }
         };
         let mut candidate = match bench.admit(&text, Some(&name)) {
             Ok(candidate) if candidate.trial.is_certificate() => candidate,
@@ -67,7 +74,7 @@ impl Learning {
 
     /// After an error there is no session, and the next call begins another with a new seed.
     fn propose(&mut self, bench: &Bench) -> Result<Proposal, opacert_host::Error> {
-        let limit = bench.stop.limit();
+        let limit = limit_for(bench);
         let feedback = self.feedback.take();
         if feedback.is_none() {
             let seed = bench.engine.settings.seed.wrapping_add(self.faults << 32);
@@ -87,6 +94,15 @@ impl Learning {
         self.faults += 1;
         let retired = (self.faults >= MOST_FAULTS).then_some(why);
         Turn { cost: effort::PROPOSAL, note: "failed".into(), retired, ..Turn::default() }
+    }
+}
+
+/// On one thread, a learner that hangs would hold up everyone. It may have half the time left.
+fn limit_for<'a>(bench: &Bench<'a>) -> Limit<'a> {
+    let limit = bench.stop.limit();
+    match bench.stop.time_left().filter(|_| bench.engine.settings.threads.get() == 1) {
+        Some(left) => limit.overrun_after((left / 2).max(LEAST_CALL_TIME)),
+        None => limit,
     }
 }
 
