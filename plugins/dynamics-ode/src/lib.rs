@@ -44,6 +44,14 @@ impl Plugin for Ode {
             table("definitions", "Named formulas that follow the state within a step").optional(),
         )
         .parameter(
+            Parameter::new(
+                "held",
+                Type::List,
+                "The problem's definitions that keep their value over a step",
+            )
+            .optional(),
+        )
+        .parameter(
             table("updates", "The next value of each state that changes only at sampling times")
                 .optional(),
         )
@@ -70,7 +78,13 @@ impl Dynamics for Ode {
         (0..substeps).for_each(|_| step(&mut stepper));
         let (definitions, mut next) = stepper.finish();
         next.extend(updates);
-        let tables = Table::from_iter([table("definitions", definitions), table("dynamics", next)]);
+        let mut tables =
+            Table::from_iter([table("definitions", definitions), table("dynamics", next)]);
+        // With one evaluation per step, nothing has time to change within it.
+        if method == "rk4" || substeps > 1 {
+            let held: Option<Vec<String>> = parameters.get("held")?;
+            tables.insert("held".into(), held.unwrap_or_default().into());
+        }
         Ok(Expansion::new(tables.to_string()).with_note(note(&method, &dt, substeps)))
     }
 
@@ -118,13 +132,10 @@ fn table(name: &str, formulas: Formulas) -> (String, toml::Value) {
 }
 
 fn note(method: &str, dt: &str, substeps: usize) -> String {
-    // With one evaluation per step, nothing has time to change within it.
-    let has_stages = method == "rk4" || substeps > 1;
-    let held = if has_stages { "inputs and the problem's own [definitions]" } else { "inputs" };
     let method = if method == "rk4" { "RK4" } else { "Euler's method" };
     let substeps = if substeps > 1 { format!(" in {substeps} substeps") } else { String::new() };
     format!(
-        "This is about the sampled model ({method}, dt = {dt}{substeps}, {held} held over each step), \
+        "This is about the sampled model ({method}, dt = {dt}{substeps}, inputs held over each step), \
          not about the differential equations."
     )
 }

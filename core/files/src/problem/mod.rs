@@ -1,6 +1,7 @@
 //! Problem files.
 
 mod build;
+mod held;
 mod misplaced;
 mod resolve;
 mod settings;

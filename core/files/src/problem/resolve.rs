@@ -8,7 +8,7 @@ use crate::error::{Place, Result, quoted};
 use crate::network;
 use crate::tree::{self, Entry, Item, Table, Value};
 
-const SUPPLIED: [&str; 5] = ["state", "input", "definitions", "dynamics", "output"];
+const SUPPLIED: [&str; 6] = ["state", "input", "definitions", "dynamics", "output", "held"];
 
 /// Supplies what lies outside a problem file.
 pub trait Resolver {
@@ -57,7 +57,7 @@ pub(super) fn resolve(root: Table, resolver: &mut dyn Resolver) -> Result<Resolv
         resolved.entries.push(Entry::new("delta", Value::from(&delta)));
     }
     if let Some(model) = root.get("model") {
-        expand(model.table()?, resolver, &mut resolved)?;
+        expand(root, model.table()?, resolver, &mut resolved)?;
     }
     for section in resolved.entries.iter_mut().filter(|entry| entry.key == "networks") {
         if let Value::Table(networks) = &mut section.item.value {
@@ -82,7 +82,12 @@ fn load(item: &mut Item, resolver: &mut dyn Resolver) -> Result<()> {
     Ok(())
 }
 
-fn expand(model: Table, resolver: &mut dyn Resolver, resolved: &mut Resolved) -> Result<()> {
+fn expand(
+    root: Table,
+    model: Table,
+    resolver: &mut dyn Resolver,
+    resolved: &mut Resolved,
+) -> Result<()> {
     let named = model.require("plugin")?;
     let plugin = named.text("a plugin's name in quotes")?;
     if plugin.contains(['/', '\\', '.']) {
@@ -105,7 +110,9 @@ fn expand(model: Table, resolver: &mut dyn Resolver, resolved: &mut Resolved) ->
     relocate(&mut written, &whole);
     let mut typed = HashMap::new();
     texts(model.entries, &mut typed);
-    for section in written.table()?.only(&SUPPLIED)?.entries {
+    let written = written.table()?.only(&SUPPLIED)?;
+    written.get("held").map_or(Ok(()), |held| super::held::check(root, written, held))?;
+    for section in written.entries.iter().filter(|section| section.key != "held") {
         let mut entries = section.item.table()?.entries.to_vec();
         for entry in &mut entries {
             entry.place =

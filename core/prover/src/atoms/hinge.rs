@@ -27,7 +27,18 @@ impl Atoms<'_> {
                     floors.iter().filter(|floor| floor.inequality().value.terms().len() == 1);
                 constant.cloned().chain([self.chord(term, &base, gap, 0.0)]).collect()
             }
-            None => floors.iter().cloned().chain(self.hull(&cases[0], term, Side::Below)).collect(),
+            None => {
+                // The mean of the floors is what shows that an absolute value is not negative.
+                let mean = Fact::combination(
+                    floors.iter().map(|floor| (Rational::ONE, floor.clone())).collect(),
+                );
+                floors
+                    .iter()
+                    .cloned()
+                    .chain([mean])
+                    .chain(self.hull(&cases[0], term, Side::Below))
+                    .collect()
+            }
         };
         Some(Draft { kind: Kind::Hinge { base, gap, floors }, bounding })
     }

@@ -102,6 +102,24 @@ fn ode_has_the_order_of_its_method() {
 }
 
 #[test]
+fn ode_does_not_guess_whether_a_definition_is_held() {
+    let rest = format!(
+        "{PLANE}\noutput.y = 'x1'\ndefinitions = {{ speed = '2*half', half = 'x2/2', push = '2*u1' }}"
+    );
+    let next = |more: &str| {
+        let model = format!(
+            "plugin = 'ode'\ndt = 1\nderivatives = {{ x1 = 'speed', x2 = 'push' }}\n{more}"
+        );
+        expanded(&model, &rest).map(|(problem, _)| at(&problem, &numbers("0 1 1"))[0].clone())
+    };
+    for staged in ["method = 'rk4'", "substeps = 2"] {
+        assert!(next(staged).unwrap_err().contains("`speed` depends on the state"));
+        assert_eq!(next(&format!("{staged}\nheld = ['half']")), Ok(Rational::ONE));
+    }
+    assert_eq!(next(""), Ok(Rational::ONE));
+}
+
+#[test]
 fn linear_reads_matrices_as_people_have_them() {
     for (a, b) in [
         ("[[1, 0.5], [-2e-1, 0]]", "[[0], [3]]"),
