@@ -1,0 +1,110 @@
+//! Makes a term's column, after those of its parts.
+
+use std::sync::Arc;
+
+use opacert_kernel::{Linear, Shape, Term};
+
+use super::{Atom, Atoms, Kind};
+use crate::fact::{Fact, Form};
+use crate::givens::Role;
+use crate::relaxation::{Bound, Origin};
+
+/// What is known of a term that is about to get a column.
+pub(super) struct Draft {
+    pub kind: Kind,
+    /// Each bounds the term on one side, given the ranges of the others.
+    pub bounding: Vec<Fact>,
+}
+
+impl Atoms<'_> {
+    /// Keeps a bound on a term for when it gets a column.
+    pub fn hint(&mut self, fact: &Fact) {
+        if let [(term, _)] = fact.inequality().value.terms()
+            && self.relaxation.column_of(*term).is_none()
+        {
+            self.hints.entry(*term).or_default().push(fact.clone());
+        }
+    }
+
+    /// Lets the terms that had no bounds be tried again.
+    pub fn forget_failures(&mut self) {
+        self.failed.clear();
+    }
+
+    /// Gives columns to as many terms as possible, and says whether all have one.
+    pub fn activate_all(&mut self, value: &Linear) -> bool {
+        value.terms().iter().filter(|(term, _)| self.activate(*term).is_none()).count() == 0
+    }
+
+    /// The term's column. `None` if it cannot be bounded.
+    pub fn activate(&mut self, term: Term) -> Option<usize> {
+        if let Some(column) = self.relaxation.column_of(term) {
+            return Some(column);
+        }
+        if self.failed.contains(&term) {
+            return None;
+        }
+        let column = self.draft(term).and_then(|draft| self.install(term, draft));
+        if column.is_none() {
+            self.failed.insert(term);
+        }
+        column
+    }
+
+    fn draft(&mut self, term: Term) -> Option<Draft> {
+        match &*self.table.shape(term) {
+            Shape::Variable(index) => {
+                Some(Draft { kind: Kind::Variable(*index), bounding: Vec::new() })
+            }
+            Shape::Group(value) => {
+                let span = self.span(value.clone())?;
+                let halves: [Fact; 2] =
+                    Fact::define(self.table, term)?.parts(self.table).try_into().ok()?;
+                Some(Draft { bounding: halves.to_vec(), kind: Kind::Group(span, halves) })
+            }
+            Shape::Max(parts) if parts.len() == 2 => self.draft_hinge(term, [&parts[0], &parts[1]]),
+            Shape::Max(parts) => self.draft_largest(term, parts),
+            Shape::If(condition, a, b) => self.draft_if(term, *condition, [a, b]),
+            Shape::Product(factors) => self.draft_product(factors),
+            Shape::Apply(function, argument) => self.draft_curve(term, function, argument),
+            Shape::AtLeastZero(_) | Shape::All(_) => None,
+        }
+    }
+
+    fn install(&mut self, term: Term, draft: Draft) -> Option<usize> {
+        let mut best: [Option<Bound>; 2] = [None, None];
+        let facts = draft.bounding.iter().chain(self.hints.get(&term).into_iter().flatten());
+        for (side, bound) in facts.filter_map(|fact| self.relaxation.implied(fact, term)) {
+            if best[side as usize].as_ref().is_none_or(|best| bound.least >= best.least) {
+                best[side as usize] = Some(bound);
+            }
+        }
+        let [lower, upper] = best;
+        let column = self.relaxation.add_column(term, [lower?, upper?])?;
+        self.hints.remove(&term);
+        self.dormant.retain(|(dormant, _)| *dormant != term);
+        let definition = Origin::Given(Role::Definition);
+        let lasting = match &draft.kind {
+            Kind::Group(_, [a, b]) => vec![(a.clone(), Some(b.clone()))],
+            Kind::Hinge { floors, .. } => floors.iter().map(|fact| (fact.clone(), None)).collect(),
+            Kind::Largest(_) => draft.bounding.into_iter().map(|fact| (fact, None)).collect(),
+            _ => Vec::new(),
+        };
+        for (fact, opposite) in
+            lasting.into_iter().filter(|(fact, _)| fact.inequality().value.terms().len() > 1)
+        {
+            self.relaxation.add(fact, opposite, definition);
+        }
+        self.list.push(Atom { kind: Arc::new(draft.kind), enveloped: [(f64::NAN, f64::NAN); 2] });
+        self.renew(column);
+        Some(column)
+    }
+
+    pub(super) fn span(&mut self, value: Linear) -> Option<usize> {
+        self.activate_all(&value).then(|| self.relaxation.add_span(value))?
+    }
+
+    pub(super) fn form(&mut self, value: &Linear) -> Option<Arc<Form>> {
+        self.activate_all(value).then(|| self.relaxation.form_of(value.clone()))?
+    }
+}
