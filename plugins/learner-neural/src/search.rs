@@ -158,7 +158,7 @@ impl Search {
         shake(&mut decoy, explorer, rng);
         match (score(system, &mut decoy, explorer), attempt.source) {
             (score, _) if score.is_kept() => self.fit(attempt, decoy, true),
-            (score, Source::Plan(plan)) => self.schedule.replace(plan, score),
+            (score, Source::Plan(plan)) => self.schedule.replace(plan, score, attempt.split),
             (_, Source::Given) => {}
         }
     }

@@ -19,6 +19,8 @@ pub struct Coordinates {
     /// The decoy's errors, and then the secret run's states unless the barrier is blind to them.
     pub frame: Frame,
     pub errors: usize,
+    /// For each error, the argument at which it is zero, or nearest to that among the reached pairs.
+    pub rest: Vec<f64>,
     /// The errors, the secret run's states with the errors held, the inputs, and `step`.
     pub directions: Vec<Direction>,
 }
@@ -27,7 +29,7 @@ impl Coordinates {
     /// Scales each error so that the reached pairs fill about −1 to 1.
     pub fn new(system: &System, decoy: &Decoy, reached: &[Vec<f64>], blind: bool) -> Self {
         let (layout, formulas) = (system.layout, &decoy.formulas);
-        let (mut forms, mut directions) = (Vec::new(), Vec::new());
+        let (mut forms, mut directions, mut rest) = (Vec::new(), Vec::new(), Vec::new());
         for state in formulas.free() {
             let (error, entry) = (formulas.error(system, state), layout.decoy(state));
             let alone: Frame = [error.clone()].into_iter().collect();
@@ -36,6 +38,7 @@ impl Coordinates {
             let unit = unit.min(2.0 * system.radius(entry).max(system.leeway[state]));
             forms.push(normalised(&error, low.midpoint(high), unit));
             directions.push(vec![(entry, unit)]);
+            rest.push((low.max(0.0).min(high) - low.midpoint(high)) / unit);
         }
         let errors = forms.len();
         for entry in (0..layout.decoy(0)).chain([layout.step()]) {
@@ -50,7 +53,7 @@ impl Coordinates {
         if !blind {
             forms.extend(system.normalised((0..layout.states).chain([layout.step()])));
         }
-        Self { frame: forms.into_iter().collect::<Frame>().or_constant(), errors, directions }
+        Self { frame: forms.into_iter().collect::<Frame>().or_constant(), errors, rest, directions }
     }
 
     /// Moves a point by so many units in each direction, and back into its bounds.

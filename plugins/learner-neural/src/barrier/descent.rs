@@ -22,17 +22,19 @@ pub struct Descent {
     /// Present if the decoy's networks are trained with the barrier.
     decoy_trainers: Option<Trainers>,
     rate: f64,
+    first_rate: f64,
 }
 
 impl Descent {
-    pub fn new(barrier: &Barrier, decoy: Option<&Decoy>, settings: &Settings) -> Self {
+    pub fn new(barrier: &Barrier, decoy: Option<&Decoy>, rate: f64, settings: &Settings) -> Self {
         Self {
             samples: Vec::new(),
             worst: Vec::new(),
             loss: 0.0,
             trainer: Trainer::new(&barrier.net, settings.backend),
             decoy_trainers: decoy.map(|decoy| Trainers::new(decoy, settings)),
-            rate: settings.rate,
+            rate,
+            first_rate: rate,
         }
     }
 
@@ -42,7 +44,7 @@ impl Descent {
 
     /// Begins afresh after the barrier's shape has changed.
     pub fn reset(&mut self, barrier: &Barrier, settings: &Settings) {
-        (self.trainer, self.rate) = (Trainer::new(&barrier.net, settings.backend), settings.rate);
+        (self.trainer, self.rate) = (Trainer::new(&barrier.net, settings.backend), self.first_rate);
     }
 
     pub fn terms(&self, barrier: &Barrier, settings: &Settings) -> Vec<Term> {
@@ -78,7 +80,7 @@ impl Descent {
             (_, 0, _) => 0.8,
             _ => 1.1,
         };
-        self.rate = (factor * self.rate).clamp(0.02 * settings.rate, settings.rate);
+        self.rate = (factor * self.rate).clamp(0.02 * self.first_rate, self.first_rate);
         (self.loss, _, barrier.net.parameters) = best;
     }
 

@@ -74,9 +74,14 @@ impl Fit {
         reached.truncate(MOST_REACHED);
         let shape = shape(coordinates.errors, coordinates.frame.size());
         let barrier = Barrier::new(coordinates, &shape, &reached, rng);
-        let spare = shape.widest.saturating_sub(barrier.net.width());
+        let spare = shape.spare;
         let mut fit = Self {
-            descent: Descent::new(&barrier, together.then_some(&decoy), settings),
+            descent: Descent::new(
+                &barrier,
+                together.then_some(&decoy),
+                shape.haste * settings.rate,
+                settings,
+            ),
             decoy,
             barrier,
             reached,
@@ -139,9 +144,9 @@ impl Fit {
         }
         let added = self.spare.min(2);
         self.spare -= added;
-        self.barrier.prune();
+
         let terms = self.descent.terms(&self.barrier, &context.settings);
-        (0..added).for_each(|_| self.barrier.grow(&self.descent.samples, &terms, &mut context.rng));
+        self.barrier.grow(added, &self.descent.samples, &terms, &mut context.rng);
         self.descent.reset(&self.barrier, &context.settings);
         Progress::Training
     }

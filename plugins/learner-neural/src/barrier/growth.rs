@@ -4,54 +4,56 @@ use fastrand::Rng;
 
 use super::Barrier;
 use super::data::Sample;
+use super::first_guess::normalised;
 use super::loss::Term;
-use crate::numbers::{bell, dot, greatest, length, pick};
+use crate::network::{Net, Neuron};
+use crate::numbers::{bell, dot, greatest, pick};
 
 const CANDIDATES: usize = 64;
 
 impl Barrier {
-    /// Adds, with no weight yet, the one of some random neurons that would lower the loss fastest.
-    /// Each bends near a sample that has a loss.
-    pub fn grow(&mut self, samples: &[Sample], terms: &[Term], rng: &mut Rng) {
+    /// Adds, with no weight yet, those of some random neurons that would lower the loss fastest.
+    pub fn grow(&mut self, count: usize, samples: &[Sample], terms: &[Term], rng: &mut Rng) {
         let faults: Vec<(&Sample, &Term)> =
             samples.iter().zip(terms).filter(|(_, term)| term.excess > 0.0).collect();
         if faults.is_empty() {
             return;
         }
-        let (mut neurons, bias) = self.net.hidden_neurons();
-        let candidate = |_| {
-            let (sample, _) = pick(rng, &faults);
-            let (like, noise) = (pick(rng, &neurons), *pick(rng, &[0.2, 0.5, 3.0]));
-            let norm = length(&like.0[..sample.now.len()]).max(1e-9);
-            let mut neuron: Vec<f64> =
-                like.0[..sample.now.len()].iter().map(|w| w / norm + noise * bell(rng)).collect();
-            let norm = length(&neuron);
-            neuron.iter_mut().for_each(|weight| *weight /= norm);
-            neuron.push(0.5 * rng.f64() - dot(&neuron, &sample.now));
-            neuron
-        };
-        let mut candidates: Vec<Vec<f64>> = (0..CANDIDATES).map(candidate).collect();
-        let relief = |neuron: &Vec<f64>| {
-            let value = |at: &[f64]| (dot(neuron, at) + neuron[neuron.len() - 1]).max(0.0);
-            let slopes = faults.iter().map(|(sample, term)| {
-                term.now * value(&sample.now) + term.next * value(&sample.next)
+        let relief = |neuron: &Neuron| {
+            let own = faults.iter().filter(|(_, term)| term.output == neuron.head);
+            let slopes = own.map(|(sample, term)| {
+                term.now * neuron.at(&sample.now) + term.next * neuron.at(&sample.next)
             });
             // A neuron that is on at many samples would also disturb many that are in order.
-            let reach: f64 =
-                samples.iter().step_by(16).map(|sample| value(&sample.now).min(2.0)).sum();
-            -slopes.sum::<f64>() / (5.0 + reach)
+            let reach = samples.iter().step_by(16).map(|sample| neuron.at(&sample.now).min(2.0));
+            -slopes.sum::<f64>() / (5.0 + reach.sum::<f64>())
         };
-        let (best, _) = greatest(candidates.iter().map(relief)).unwrap_or_default();
-        neurons.push((candidates.swap_remove(best), 0.0));
-        self.net = crate::network::Net::shallow(&neurons, bias);
+        let (mut neurons, biases) = self.net.taken_apart(&self.heads);
+        let known = neurons.clone();
+        // One that has no weight would only cost the proof a case.
+        neurons.retain(|neuron| neuron.weight != 0.0);
+        for _ in 0..count {
+            let candidate = |_| {
+                let (sample, term) = pick(rng, &faults);
+                self.bending_near(&sample.now, term.output, &known, rng)
+            };
+            let mut candidates: Vec<Neuron> = (0..CANDIDATES).map(candidate).collect();
+            let (best, _) = greatest(candidates.iter().map(relief)).unwrap_or_default();
+            neurons.push(candidates.swap_remove(best));
+        }
+        self.heads = neurons.iter().map(|neuron| neuron.head).collect();
+        self.net = Net::shallow(&neurons, &biases);
     }
 
-    /// Removes the neurons that have no weight. Each would only cost the proof a case.
-    pub fn prune(&mut self) {
-        let (mut neurons, bias) = self.net.hidden_neurons();
-        neurons.retain(|(_, weight)| *weight != 0.0);
-        if !neurons.is_empty() {
-            self.net = crate::network::Net::shallow(&neurons, bias);
-        }
+    /// A neuron that is just on at the point, and more or less like a known one.
+    fn bending_near(&self, point: &[f64], head: usize, known: &[Neuron], rng: &mut Rng) -> Neuron {
+        let view = self.views[head].clone();
+        let like = normalised(pick(rng, known).inner[view.clone()].to_vec());
+        let noise = *pick(rng, &[0.2, 0.5, 3.0]);
+        let mut inner = vec![0.0; point.len() + 1];
+        let normal = normalised(like.iter().map(|weight| weight + noise * bell(rng)).collect());
+        inner[view].copy_from_slice(&normal);
+        inner[point.len()] = 0.5 * rng.f64() - dot(&inner, point);
+        Neuron { inner, head, weight: 0.0 }
     }
 }

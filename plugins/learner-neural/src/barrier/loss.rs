@@ -21,29 +21,32 @@ pub struct Term {
     /// The slopes of the loss over the barrier at the pair and at the next.
     pub now: f64,
     pub next: f64,
-    /// The outputs that were the largest there.
-    outputs: (usize, usize),
+    /// The output of the barrier's network that the loss falls on.
+    pub output: usize,
 }
 
 impl Term {
-    fn new(sample: &Sample, now: (usize, f64), next: (usize, f64), settings: &Settings) -> Self {
+    /// The network's outputs at the sample's pair are in `row`, and those at the next pair follow.
+    fn new(sample: &Sample, outputs: &Batch, row: usize, settings: &Settings) -> Self {
         let ([inside, outside, step, ..], [c1, c2, c3, _]) = (settings.weights, settings.margins);
-        let (outputs, now, next) = ((now.0, next.0), now.1, next.1);
-        let (excess, weight, slopes) = match sample.kind {
-            Kind::Start | Kind::Reached => (now + c1, inside, (1.0, 0.0)),
+        let (largest, barrier) = greatest(outputs.row(row)).unwrap_or_default();
+        let (output, excess, weight, slopes) = match sample.kind {
+            Kind::Start | Kind::Reached => (largest, barrier + c1, inside, (1.0, 0.0)),
             Kind::Move if !sample.fails => {
-                let pace = sample.pace.max(SLOWEST);
-                let rise = (next - now) / pace + c3 * sample.pace / pace;
-                let excess = match settings.decrease {
-                    Decrease::Everywhere => rise,
-                    Decrease::Edge => (rise - (-now).max(OUTER_SLACK * now)).min(EDGE * c2 - now),
-                };
-                let slope = pace.recip();
-                (excess, step, (-slope, slope))
+                let (pace, at_edge) =
+                    (sample.pace.max(SLOWEST), settings.decrease == Decrease::Edge);
+                // Each output must stay below zero by itself.
+                let rises = outputs.row(row).zip(outputs.row(row + 1)).map(|(now, next)| {
+                    let slack = if at_edge { (-now).max(OUTER_SLACK * now) } else { 0.0 };
+                    (next - now + c3 * sample.pace) / pace - slack
+                });
+                let (output, rise) = greatest(rises).unwrap_or_default();
+                let excess = if at_edge { rise.min(EDGE * c2 - barrier) } else { rise };
+                (output, excess, step, (-pace.recip(), pace.recip()))
             }
-            Kind::Unsafe | Kind::Move => (c2 - now, outside, (-1.0, 0.0)),
+            Kind::Unsafe | Kind::Move => (largest, c2 - barrier, outside, (-1.0, 0.0)),
         };
-        Self { excess, weight, now: weight * slopes.0, next: weight * slopes.1, outputs }
+        Self { excess, weight, now: weight * slopes.0, next: weight * slopes.1, output }
     }
 
     pub fn loss(&self) -> f64 {
@@ -70,11 +73,11 @@ pub fn terms(
     settings: &Settings,
 ) -> Vec<Term> {
     let outputs = settings.backend.outputs(&barrier.net, arguments);
-    let mut values = (0..outputs.rows()).filter_map(|row| greatest(outputs.row(row)));
-    let mut value = || values.next().unwrap_or_default();
+    let mut row = 0;
     let term = |sample: &Sample| {
-        let now = value();
-        Term::new(sample, now, if sample.kind == Kind::Move { value() } else { now }, settings)
+        let term = Term::new(sample, &outputs, row, settings);
+        row += if sample.kind == Kind::Move { 2 } else { 1 };
+        term
     };
     samples.iter().map(term).collect()
 }
@@ -84,11 +87,10 @@ pub fn teach_barrier(samples: &[Sample], terms: &[Term], outputs: usize, trainer
     // Adam copes badly with gradients whose size leaps with the number of faults.
     let share = 1.0 / terms.iter().filter(|term| term.excess > 0.0).count() as f64;
     for (sample, term) in samples.iter().zip(terms).filter(|(_, term)| term.excess > 0.0) {
-        let ends =
-            [(&sample.now, term.outputs.0, term.now), (&sample.next, term.outputs.1, term.next)];
-        for (arguments, largest, slope) in ends.into_iter().filter(|end| end.2 != 0.0) {
+        let ends = [(&sample.now, term.now), (&sample.next, term.next)];
+        for (arguments, slope) in ends.into_iter().filter(|end| end.1 != 0.0) {
             let seeds =
-                (0..outputs).map(|output| if output == largest { share * slope } else { 0.0 });
+                (0..outputs).map(|output| if output == term.output { share * slope } else { 0.0 });
             trainer.add(arguments.iter().copied(), seeds);
         }
     }

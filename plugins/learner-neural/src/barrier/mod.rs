@@ -4,6 +4,7 @@ mod attack;
 mod coordinates;
 mod data;
 mod descent;
+mod first_guess;
 mod fit;
 mod growth;
 mod loss;

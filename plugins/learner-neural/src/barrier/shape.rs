@@ -1,10 +1,13 @@
-//! The barrier's network, and how it begins: as a convex hull around the reached pairs.
+//! The barrier's network, and the structure that it keeps while it is trained.
+
+use std::ops::Range;
 
 use fastrand::Rng;
 
 use super::coordinates::Coordinates;
+use super::first_guess::{hull, rounded};
 use crate::network::Net;
-use crate::numbers::{bell, dot, extent, greatest, length};
+use crate::numbers::greatest;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Shape {
@@ -13,8 +16,13 @@ pub struct Shape {
     pub outputs: usize,
     /// Whether the weights past the first layer stay positive, which keeps the barrier convex.
     pub convex: bool,
-    /// The width up to which a single hidden layer grows when training stalls.
-    pub widest: usize,
+    /// Whether one output sees only the errors and another only the secret run, each through a
+    /// hidden layer of its own. That suits a run that stays clear of the walls by itself.
+    pub split: bool,
+    /// The neurons that a single hidden layer may gain when training stalls.
+    pub spare: usize,
+    /// The share of the learning rate that it is trained at.
+    pub haste: f64,
 }
 
 #[derive(Clone)]
@@ -22,6 +30,10 @@ pub struct Barrier {
     pub coordinates: Coordinates,
     pub net: Net,
     convex: bool,
+    /// The arguments that each output may see.
+    pub(super) views: Vec<Range<usize>>,
+    /// The output that each neuron feeds, if there is one hidden layer.
+    pub(super) heads: Vec<usize>,
     /// The output that was largest at the last point.
     largest: usize,
 }
@@ -36,30 +48,29 @@ impl Barrier {
         let (size, errors) = (coordinates.frame.size(), coordinates.errors);
         let cloud: Vec<Vec<f64>> =
             reached.iter().map(|pair| coordinates.frame.at(pair).collect()).collect();
-        let mut net = Net::new(size, &shape.hidden, shape.outputs, rng);
-        let depth = net.depth();
-        for (index, neuron) in net.neurons(0).enumerate() {
-            let (normal, bias) = neuron.split_at_mut(size);
-            let noise = if index < 2 * errors { 0.0 } else { 1.0 };
-            normal.iter_mut().for_each(|weight| *weight = noise * bell(rng));
-            if index < 2 * errors {
-                normal[index / 2] = if index % 2 == 0 { 1.0 } else { -1.0 };
-            }
-            let norm = length(normal);
-            normal.iter_mut().for_each(|weight| *weight /= norm);
-            let reach = extent(cloud.iter().map(|point| dot(point, normal))).1;
-            let reach = if index < 2 * errors { reach.max(0.5) } else { reach };
-            bias[0] = if depth == 0 { -reach - 0.2 } else { 0.3 - reach };
-        }
-        for layer in 1..=depth {
-            for neuron in net.neurons(layer) {
-                let (bias, weights) = neuron.split_last_mut().expect("a neuron has a bias");
-                let scale = if layer == 1 { 1.0 } else { 1.0 / weights.len() as f64 };
-                weights.iter_mut().for_each(|weight| *weight = scale * (0.5 + rng.f64()));
-                *bias = if layer == depth { -0.7 } else { 0.1 * rng.f64() };
-            }
-        }
-        Self { coordinates, net, convex: shape.convex, largest: 0 }
+        let border = if shape.split { errors } else { size };
+        let views: Vec<_> =
+            [0..border, border..size].into_iter().filter(|view| !view.is_empty()).collect();
+        let (net, heads) = if shape.split {
+            // Errors that die out circle around zero, although the runs may meet only one side of that.
+
+            let mirrored = cloud.iter().map(|point| {
+                let mut point = point.clone();
+                point
+                    .iter_mut()
+                    .zip(&coordinates.rest)
+                    .for_each(|(entry, rest)| *entry = 2.0 * rest - *entry);
+                point
+            });
+            let cloud: Vec<Vec<f64>> = mirrored.chain(cloud.iter().cloned()).collect();
+            let (neurons, biases) = rounded(&cloud, &views, shape.hidden[0], rng);
+            (Net::shallow(&neurons, &biases), neurons.iter().map(|neuron| neuron.head).collect())
+        } else {
+            let net = hull(&cloud, errors, shape, rng);
+            let heads = vec![0; net.width()];
+            (net, heads)
+        };
+        Self { coordinates, net, convex: shape.convex, views, heads, largest: 0 }
     }
 
     pub fn at(&mut self, pair: &[f64]) -> f64 {
@@ -74,12 +85,22 @@ impl Barrier {
         self.coordinates.frame.pull_back(self.net.slopes([(self.largest, weight)]), gradient);
     }
 
-    /// Restores the shape's promise after a training step.
+    /// Restores the shape's promises after a training step.
     pub fn project(&mut self) {
         for layer in (1..=self.net.depth()).filter(|_| self.convex) {
             for neuron in self.net.neurons(layer) {
                 let weights = neuron.len() - 1;
                 neuron[..weights].iter_mut().for_each(|weight| *weight = weight.max(0.0));
+            }
+        }
+        if self.views.len() == 2 {
+            for (neuron, head) in self.net.neurons(0).zip(&self.heads) {
+                neuron[self.views[1 - head].clone()].fill(0.0);
+            }
+            for (output, weights) in self.net.neurons(1).enumerate() {
+                let others =
+                    weights.iter_mut().zip(&self.heads).filter(|(_, head)| **head != output);
+                others.for_each(|(weight, _)| *weight = 0.0);
             }
         }
     }

@@ -8,7 +8,7 @@ use crate::numbers::{greatest, near};
 use crate::system::{Axis, Explorer, Region, System};
 
 const MOST_SINGLE_PIECES: usize = 3;
-const MOST_LANDMARKS: usize = 8;
+const MOST_LANDMARKS: usize = 6;
 
 /// The decoy starts in the nearest of these.
 pub type Target = Vec<Region>;

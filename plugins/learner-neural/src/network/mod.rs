@@ -3,6 +3,7 @@
 mod batch;
 mod fused;
 mod on_burn;
+mod shallow;
 mod trainer;
 
 use std::ops::Range;
@@ -11,6 +12,7 @@ use fastrand::Rng;
 use opacert_model::{Layer, Network};
 
 pub use batch::Batch;
+pub use shallow::Neuron;
 pub use trainer::{Backend, Trainer};
 
 use crate::numbers::{bell, decimals, dot};
@@ -59,23 +61,6 @@ impl Net {
         }
         let values = vec![0.0; value + outputs];
         Self { layers, parameters, slopes: values.clone(), values }
-    }
-
-    /// One hidden layer and one output. A neuron is its weights and bias, and its weight in the output.
-    pub fn shallow(neurons: &[(Vec<f64>, f64)], bias: f64) -> Self {
-        let mut net =
-            Self::new(neurons[0].0.len() - 1, &[neurons.len()], 1, &mut Rng::with_seed(0));
-        let hidden = neurons.iter().flat_map(|neuron| neuron.0.iter().copied());
-        net.parameters =
-            hidden.chain(neurons.iter().map(|neuron| neuron.1)).chain([bias]).collect();
-        net
-    }
-
-    /// The arguments with which [`Self::shallow`] makes this network.
-    pub fn hidden_neurons(&self) -> (Vec<(Vec<f64>, f64)>, f64) {
-        let (hidden, output) = self.parameters.split_at(self.layers[1].parameter);
-        let neurons = hidden.chunks_exact(self.inputs() + 1).map(<[f64]>::to_vec);
-        (neurons.zip(output.iter().copied()).collect(), output[output.len() - 1])
     }
 
     /// The number of neurons in the first layer.
