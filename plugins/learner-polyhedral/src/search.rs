@@ -35,6 +35,8 @@ const ROUNDS: [Round; 10] = [
 ];
 /// The work for a barrier grows with the number of states, from this many on.
 const SMALL: f64 = 6.0;
+/// In characters.
+const SHORT_TABLE: usize = 20_000;
 /// A given decoy with more nodes than this is a network, and no use to this learner.
 const LARGEST_GIVEN: usize = 2000;
 
@@ -50,17 +52,16 @@ pub struct Job {
 /// Hands each candidate and its kind to `judge`, which answers `None` to end the search.
 pub fn search(job: Job, meter: &Meter, judge: &dyn Fn(String, String) -> Option<Feedback>) {
     let plant = Plant::new(job.problem);
+    let mut table = finite::solve(&plant, meter).map(|table| table.write(&plant.problem));
     let mut graph = plant.graph.clone();
     let given = job.given.and_then(|given| given_decoy(&plant, &mut graph, &given));
     let mut region = Region::new(&plant, meter, graph, plant.secret.may_start, given, job.seed);
     let size = (plant.states().len() as f64 / SMALL).max(1.0);
     let mut proposed = Vec::new();
     for (round, Round { tier, slices, decoys, splits }) in ROUNDS.into_iter().enumerate() {
-        // A table is sure to be found, but a formula from the first round is easier to read.
-        if round == 1
-            && let Some(table) = finite::solve(&plant, meter)
-            && let None | Some(Feedback::Accepted) =
-                judge(table.write(&plant.problem), "a table".into())
+        // A table is sure to be right, but a formula from the first round is better than a long one.
+        if let Some(table) = table.take_if(|table| round > 0 || table.len() <= SHORT_TABLE)
+            && let None | Some(Feedback::Accepted) = judge(table, "a table".into())
         {
             return;
         }

@@ -4,7 +4,7 @@ use std::cmp::Ordering;
 use std::collections::BTreeMap;
 
 use opacert_model::{Cond, Evaluation, Expr, Graph, Id, Interval, Node, PRECISION, Rational};
-use opacert_numeric::{Affine, Constraint, pieces};
+use opacert_numeric::{Affine, Constraint, Tape, pieces};
 use rustc_hash::FxHashMap;
 
 /// A weighted sum of atoms, plus a constant. An atom is a variable or a term that is not a sum.
@@ -195,4 +195,9 @@ fn join(
     } else {
         joined(graph, parts)
     }
+}
+
+/// The formulas compiled for evaluation in floats.
+pub fn tape(graph: &Graph, values: &[Expr]) -> Tape {
+    Tape::new(graph, values.iter().map(|value| value.0))
 }

@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use opacert_model::Rational;
+
 use super::feedback::with_feedback;
 use super::laws::{clear_of_walls, within_limits};
 use super::likeness::Likeness;
@@ -22,6 +24,8 @@ pub enum Idea {
     Image { likeness: Likeness, everywhere: bool },
     /// The secret run with some variables exchanged or mirrored.
     Symmetry,
+    /// A decoy that ignores the secret run, with discrete inputs at this share of their lists.
+    Indifferent(f64),
     /// A decoy that starts near its anchor, and goes on by a law. If it is `adjusted`, its start
     /// has parameters of its own.
     Follower { anchor: Anchor, law: Law, adjusted: bool },
@@ -95,6 +99,7 @@ impl Idea {
             &followers(Itself, false, &[Feedback(1.0), Feedback(0.01), Switch(Outputs)]),
             &followers(Reserve, true, &[Copy, Feedback(0.01)]),
             &followers(Mixture, true, &[Feedback(1.0), Steer(States), Steer(Outputs)]),
+            &[0.5, 0.0, 1.0].map(Self::Indifferent),
             &followers(Cover, false, &[AvoidWalls, Switch(States), Feedback(0.01)]),
         ];
         [first.concat(), second.concat()]
@@ -109,6 +114,7 @@ impl Idea {
     pub fn decoy(self, setting: &mut Setting) -> Option<Decoy> {
         let mut parameters = Parameters::new(setting.plant);
         let family = match self {
+            Self::Indifferent(level) => indifferent(setting, &mut parameters, level)?,
             Self::Symmetry => return symmetry(setting),
             Self::Image { likeness, .. } => {
                 let image = likeness.family(setting.plant, &mut setting.graph, &mut parameters)?;
@@ -134,6 +140,35 @@ impl Idea {
         let decoy = tune(setting, family, &parameters, self.holds_everywhere())?;
         Some(if decoy.is_anchored { decoy } else { straighten(setting, decoy) })
     }
+}
+
+/// One start and one input for all secret runs. An observed input is copied.
+fn indifferent(setting: &mut Setting, parameters: &mut Parameters, level: f64) -> Option<Decoy> {
+    let (plant, graph) = (setting.plant, &mut setting.graph);
+    if level != 0.5 && !plant.inputs().any(|input| plant.is_discrete(input)) {
+        return None;
+    }
+    let mut fixed = |variable: usize| match &plant.variables[variable].values {
+        _ if plant.inputs().contains(&variable) && !plant.is_hidden(variable) => {
+            graph.variable(variable)
+        }
+        Some(levels) => {
+            graph.constant(levels[(level * (levels.len() - 1) as f64) as usize].clone())
+        }
+        None => {
+            let reach = 0.5 * plant.width(variable);
+            let shift = parameters.add(graph, -reach, reach);
+            graph.sum(vec![(Rational::ONE, shift)], plant.variables[variable].range.middle())
+        }
+    };
+    let [mut start, input]: [Vec<_>; 2] =
+        [plant.states(), plant.inputs()].map(|variables| variables.map(&mut fixed).collect());
+    let nearest = Mover::new(parameters, false).nearest_start(setting, &plant.secret.state);
+    plant
+        .states()
+        .filter(|state| plant.is_discrete(*state))
+        .for_each(|state| start[state] = nearest[state]);
+    Some(Decoy { anchor: start.clone(), start, input, is_anchored: false })
 }
 
 fn follower(
@@ -194,8 +229,12 @@ fn follower(
 
 impl fmt::Display for Idea {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self::Follower { anchor, law, .. } = self else {
-            return formatter.write_str("an affine image of the secret run");
+        let (anchor, law) = match self {
+            Self::Follower { anchor, law, .. } => (anchor, law),
+            Self::Indifferent(_) => {
+                return formatter.write_str("a decoy that ignores the secret run");
+            }
+            _ => return formatter.write_str("an affine image of the secret run"),
         };
         let law = match law {
             Law::Copy => return formatter.write_str("a decoy that copies the input"),

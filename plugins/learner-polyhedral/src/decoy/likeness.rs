@@ -9,6 +9,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use opacert_model::{Cond, Expr, Graph, Node, Rational};
 use opacert_numeric::Affine;
 
+use super::change::Change;
 use super::{Decoy, Parameters, total};
 use crate::algebra::{Equations, Form, Vector, range_of, slope_in};
 use crate::plant::Plant;
@@ -16,29 +17,6 @@ use crate::plant::Plant;
 /// Past this many states, the decoy's states are each a function of their own original only.
 const MOST_COUPLED_STATES: usize = 7;
 const MOST_ATOMS: usize = 400;
-
-/// By how much a formula differs between the decoy and the secret run: for each atom, and for the
-/// constant, a combination of the unknowns.
-#[derive(Clone, Default)]
-struct Change(BTreeMap<Option<Expr>, Affine>);
-
-impl Change {
-    fn add(&mut self, factor: &Rational, other: &Self) {
-        other
-            .0
-            .iter()
-            .for_each(|(atom, unknowns)| self.0.entry(*atom).or_default().add(factor, unknowns));
-    }
-
-    /// Adds `factor` times an unknown times a form.
-    fn add_multiple(&mut self, factor: &Rational, unknown: usize, form: &Form) {
-        let unknown = Affine { weights: [(unknown, factor.clone())].into(), ..Affine::default() };
-        let terms = form.terms.iter().map(|(atom, weight)| (Some(*atom), weight));
-        for (atom, weight) in terms.chain([(None, &form.constant)]) {
-            self.0.entry(atom).or_default().add(weight, &unknown);
-        }
-    }
-}
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Likeness {

@@ -1,5 +1,6 @@
 //! Decoys: where one starts, and which inputs it gives.
 
+mod change;
 mod feedback;
 mod ideas;
 mod laws;

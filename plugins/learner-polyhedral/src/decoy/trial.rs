@@ -1,9 +1,9 @@
 //! Lets a decoy follow a secret run, in floats.
 
-use opacert_model::{Expr, Graph};
 use opacert_numeric::Tape;
 
 use super::Decoy;
+use crate::algebra::tape;
 use crate::checks::Check;
 use crate::meter::Meter;
 use crate::plant::Plant;
@@ -30,10 +30,6 @@ pub struct Trial<'a> {
     /// The checks of an input, and then the decoy's next states.
     step: Tape,
     work_per_step: usize,
-}
-
-fn tape(graph: &Graph, values: &[Expr]) -> Tape {
-    Tape::new(graph, values.iter().map(|value| value.0))
 }
 
 impl<'a> Trial<'a> {

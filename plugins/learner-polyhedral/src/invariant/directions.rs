@@ -56,17 +56,19 @@ fn affine_among(pair: &Pair, values: impl IntoIterator<Item = Expr>) -> Vec<Affi
     values.into_iter().filter_map(|value| Affine::of(pair.oracle.graph(), value)).collect()
 }
 
-/// The decoy's offsets, and the differences of the outputs.
+/// The decoy's offsets, the tied ones too, and the differences of the outputs.
 pub fn of_the_offsets(pair: &Pair) -> Vec<Affine> {
     let goals =
         pair.goals.iter().filter(|goal| goal.stage == Stage::Now && goal.objective.given.is_none());
     let outputs = affine_among(pair, goals.map(|goal| goal.objective.parts[0].terms[0].1));
-    both_ways(offsets(pair).into_iter().map(unit).chain(outputs))
+    let all =
+        affine_among(pair, pair.plant.decoy_states().map(|offset| pair.value(Stage::Now, offset)));
+    both_ways(all.into_iter().chain(outputs))
 }
 
 /// Also the states of the secret run and of the decoy.
 pub fn of_the_states(pair: &Pair) -> Vec<Affine> {
-    let own = own_states(pair).into_iter().map(unit);
+    let own = affine_among(pair, pair.plant.states().map(|state| pair.value(Stage::Now, state)));
     let decoy = affine_among(pair, pair.decoy_state.iter().copied());
     both_ways(of_the_offsets(pair).into_iter().chain(own).chain(decoy))
 }

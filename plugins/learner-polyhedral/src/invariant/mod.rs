@@ -6,6 +6,7 @@ mod cells;
 mod cut;
 mod directions;
 mod ellipsoid;
+mod goals;
 mod lemma;
 mod pair;
 mod samples;

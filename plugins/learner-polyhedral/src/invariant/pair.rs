@@ -4,16 +4,17 @@
 //! variables of the decoy's states) and the step. Tied coordinates are substituted away.
 
 use std::cell::RefCell;
-use std::cmp::Ordering;
 
 use fastrand::Rng;
 use opacert_lp::Row;
-use opacert_model::{Cond, Expr, Graph, Interval, Rational};
+use opacert_model::{Expr, Graph, Rational};
 use opacert_numeric::{Affine, Tape};
 
+pub use super::goals::{Goal, Stage};
+use super::goals::{domains, goals_of};
 use super::samples::Samples;
 use super::ties::{self, Tie};
-use crate::algebra::{extremes_of, from_affine, range_of, rewrite, rewrite_all, rewrite_condition};
+use crate::algebra::{from_affine, rewrite_all, tape};
 use crate::checks::Check;
 use crate::decoy::Decoy;
 use crate::meter::Meter;
@@ -27,24 +28,6 @@ const SEEDS: usize = 6;
 
 /// Forms of which at least one is at or below zero.
 pub type Clause = Vec<Affine>;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Stage {
-    /// Over the secret starts.
-    Start,
-    /// Over the related pairs.
-    Now,
-    /// Over the related pairs and the inputs that are available there.
-    Step,
-}
-
-/// Something that has to stay at or below zero.
-#[derive(Clone, Debug)]
-pub struct Goal {
-    pub stage: Stage,
-    pub objective: Objective,
-    pub strict: bool,
-}
 
 pub struct Pair<'a> {
     pub plant: &'a Plant,
@@ -64,10 +47,6 @@ pub struct Pair<'a> {
     pub goals: Vec<Goal>,
     hints: Vec<Vec<f64>>,
     rng: RefCell<Rng>,
-}
-
-fn tape(graph: &Graph, values: &[Expr]) -> Tape {
-    Tape::new(graph, values.iter().map(|value| value.0))
 }
 
 /// The variables at a step at which the two states are as given.
@@ -302,66 +281,4 @@ impl<'a> Pair<'a> {
 
 pub fn as_fact(clause: &Clause) -> Fact {
     clause.iter().map(|form| float_row(form, -1.0)).collect()
-}
-
-fn goals_of(
-    graph: &mut Graph,
-    stage: Stage,
-    checks: &[Check],
-    bindings: &[(usize, Expr)],
-) -> Vec<Goal> {
-    let goal = |check: &Check| {
-        let excess = rewrite(graph, check.excess, bindings);
-        let given = check.given.map(|given| rewrite_condition(graph, given, bindings));
-        let is_met = graph
-            .as_constant(excess)
-            .is_some_and(|value| value.is_negative() || value.is_zero() && !check.strict);
-        let parts = if stage == Stage::Now {
-            extremes_of(graph, excess, Ordering::Less)
-        } else {
-            vec![excess]
-        };
-        let parts = parts
-            .into_iter()
-            .map(|part| Combination { terms: vec![(1.0, part)], constant: 0.0 })
-            .collect();
-        (!is_met).then_some(Goal {
-            stage,
-            objective: Objective { parts, given, positive: Vec::new(), scale: check.scale },
-            strict: check.strict,
-        })
-    };
-    checks.iter().filter_map(goal).collect()
-}
-
-fn domains(
-    plant: &Plant,
-    graph: &mut Graph,
-    starts: Cond,
-    anchor: &[Expr],
-    free: &[usize],
-    at_pair: &[(usize, Expr)],
-) -> [Domain; 3] {
-    let mut ranges = plant.ranges.clone();
-    for (state, anchor) in range_of(graph, anchor, &plant.intervals()).into_iter().enumerate() {
-        let range: &Interval = &plant.variables[state].range;
-        let offsets = range.plus(&anchor.as_ref().unwrap_or(range).negated());
-        ranges[plant.twin(state)] = (offsets.lower.to_f64(), offsets.upper.to_f64());
-    }
-    let mut partners: Vec<usize> = (0..ranges.len()).collect();
-    plant.states().for_each(|state| partners.swap(state, plant.twin(state)));
-    let now = vec![plant.window[0], plant.decoy.is_state];
-    let step = [&now[..], &[plant.secret.is_input, plant.window[1]]].concat();
-    let [now, step] = [now, step].map(|premises| {
-        let premises = graph.all(premises);
-        rewrite_condition(graph, premises, at_pair)
-    });
-    let mut before_the_end = ranges.clone();
-    before_the_end[plant.step()].1 = (ranges[plant.step()].1 - 1.0).max(0.0);
-    let with_inputs = free.iter().copied().chain(plant.inputs()).collect();
-    [
-        Domain::new(graph, starts, ranges.clone(), plant.states().collect(), partners.clone()),
-        Domain::new(graph, now, ranges, free.to_vec(), partners.clone()),
-        Domain::new(graph, step, before_the_end, with_inputs, partners),
-    ]
 }

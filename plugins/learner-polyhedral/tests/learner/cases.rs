@@ -29,6 +29,8 @@ fn it_comes_close_to_the_thresholds() {
         ("paper-non-polynomial", "0.1001"),
         ("hidden-load", "0.5"),
         ("middle", "1"),
+        ("sprint", "5.1"),
+        ("pendulum", "0.25"),
     ];
     for (name, delta) in near {
         certificate_for(&case_at(name, delta));

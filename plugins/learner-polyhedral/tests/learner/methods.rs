@@ -1,6 +1,6 @@
 //! Small problems that each need one kind of decoy or of barrier.
 
-use crate::dialogue::{certificate_for, example, learn, task};
+use crate::dialogue::{case_at, certificate_for, example, learn, task};
 
 #[test]
 fn a_nonlinear_plant_is_mirrored() {
@@ -123,4 +123,10 @@ fn a_finite_system_is_solved_as_a_game() {
 fn an_undamped_spring_gets_an_ellipse() {
     let certificate = certificate_for(&example("further/undamped-spring.toml"));
     assert!(certificate.contains("^2"), "{certificate}");
+}
+
+#[test]
+fn a_parked_decoy_will_do_for_a_blunt_observer() {
+    let (_, kind) = learn(&task(&case_at("speedometer", "0.7"))).unwrap();
+    assert_eq!(kind, "a decoy that ignores the secret run");
 }

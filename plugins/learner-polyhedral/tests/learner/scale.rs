@@ -1,4 +1,4 @@
-//! The model plugins at 100 states.
+//! The model plugins at up to 100 states.
 
 use opacert_abi::Dynamics;
 use opacert_dynamics_platoon::Platoon;
@@ -19,9 +19,12 @@ fn for_each(
 }
 
 #[test]
-fn a_hundred_rooms() {
-    let initial = for_each(1..=100, |room| format!("19 <= t{room} <= 21"));
-    certificate_for(&problem(&Rooms, 100, "0.7", [&initial, "t1 >= 20.5"]));
+fn rings_of_rooms() {
+    // Twelve rooms keep an equality among their offsets; in a hundred the far ones hardly move.
+    for size in [6, 12, 50, 100] {
+        let initial = for_each(1..=size, |room| format!("19 <= t{room} <= 21"));
+        certificate_for(&problem(&Rooms, size, "0.7", [&initial, "t1 >= 20.5"]));
+    }
 }
 
 /// The chain of equalities makes the starts hard to sample.
