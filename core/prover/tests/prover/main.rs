@@ -2,6 +2,7 @@
 
 mod claims;
 mod mutation;
+mod networks;
 #[path = "../../../kernel/tests/kernel/query.rs"]
 mod query;
 mod random;
@@ -9,6 +10,10 @@ mod random;
 use opacert_kernel::replay_query;
 use opacert_model::Query;
 use opacert_prover::{Budget, Outcome, decide};
+
+const VEHICLE: &str = include_str!("../../../../examples/cases/paper-vehicle/problem.toml");
+const LEARNED: &str =
+    include_str!("../../../../examples/cases/paper-vehicle/certificate-learned.json");
 
 /// Whether the query holds, if that is decided within so many nodes.
 fn truth_of(query: &Query, nodes: u64, about: &str) -> Option<bool> {

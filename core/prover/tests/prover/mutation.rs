@@ -8,10 +8,7 @@ use opacert_prover::{Budget, Outcome, decide};
 
 use crate::query::query;
 use crate::random::{RANGES, claim};
-
-const VEHICLE: &str = include_str!("../../../../examples/cases/paper-vehicle/problem.toml");
-const LEARNED: &str =
-    include_str!("../../../../examples/cases/paper-vehicle/certificate-learned.json");
+use crate::{LEARNED, VEHICLE};
 
 fn derivation(query: &Query, threads: usize) -> Option<Derivation> {
     match decide(query, &Budget { threads, ..Budget::of_nodes(5000) }) {
