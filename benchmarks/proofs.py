@@ -105,7 +105,9 @@ class Certificate:
 
 
 def certificates(plan: Plan) -> list[Certificate]:
-    return [Certificate(plan, file) for file in sorted(HERE.glob("learned/*/*.json"))]
+    """A quick run takes every second one, by name."""
+    files = sorted(HERE.glob("learned/*/*.json"))
+    return [Certificate(plan, file) for file in (files[1::2] if plan.is_quick else files)]
 
 
 def mean_row(work: str, pairs: list[tuple[Timing, Timing]], target: float) -> list[str]:

@@ -12,7 +12,7 @@ from results import HERE, Plan, comparison, figure, noted, time
 
 CASES = HERE.parent / "examples" / "cases"
 # Each example, and the baseline's faster initialisation. A full run tries both.
-EXAMPLES = {"vehicle": "torch", "three-dim": "torch", "non-polynomial": "torch"}
+EXAMPLES = {"vehicle": "torch", "three-dim": "gaussian", "non-polynomial": "torch"}
 SIZES = [6, 12, 24, 50, 100]
 SCALE_TARGET = Timing(wall=60, cpu=math.inf, memory=1024)
 
@@ -83,18 +83,18 @@ def platoon(states: int) -> str:
 
 
 def scale(plan: Plan) -> list[list[str]]:
-    """One row for each model. After a size that is not finished, no larger one is tried."""
+    """One row for each model. After two sizes that are not finished, no larger one is tried."""
     rows = []
     for model in [rooms, platoon]:
         timings: list[Timing] = []
-        while len(timings) < len(SIZES) and all(it.finished for it in timings):
+        while len(timings) < len(SIZES) and sum(not it.finished for it in timings) < 2:
             problem = plan.scratch / "scale.toml"
             problem.write_text(model(SIZES[len(timings)]))
             timings.append(verify(plan, problem, [], 1 if plan.is_quick else plan.seeds))
         times = [time(it) for it in timings] + ["not tried"] * (len(SIZES) - len(timings))
         last = timings[-1]
         is_met = last.wall <= SCALE_TARGET.wall and last.memory <= SCALE_TARGET.memory
-        outcome = "met" if last.finished and is_met else "missed"
+        outcome = "met" if all(it.finished for it in timings) and is_met else "missed"
         rows.append(
             noted([f"`{model.__name__}`", *times, growth(timings), figure(last.memory), outcome])
         )

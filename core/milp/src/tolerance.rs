@@ -19,8 +19,9 @@ pub const DISPUTE: f64 = 1e-4;
 /// A point that misses a row by more than this is no evidence against another solver.
 pub const FEASIBLE: f64 = 1e-5;
 
-/// Smaller coefficients, relative to their row's largest, move into the row's bounds.
-pub const TINY: f64 = 1e-8;
+/// Smaller coefficients, relative to their row's largest, move into the row's bounds. Solvers
+/// give false bounds when a row keeps one that is near their own tolerance.
+pub const TINY: f64 = 1e-5;
 
 /// An envelope that misses its function by less than this share of its range is not refined.
 pub const CLOSE_ENOUGH: f64 = 1e-6;

@@ -6,7 +6,7 @@ use opacert_tests::{Run, Scratch, build_folder, case, cases};
 
 /// |x − x̂| ≤ 1.5 is related and δ is 2, so `outputs-close` has a room of exactly 0.5.
 const PROBLEM: &str = "delta = 2\nstate = { end = [-3, 5], e1 = [0, 1] }\n\
-    dynamics = { end = 'end', e1 = 'e1' }\noutput.\"y\\n(assert false)\" = 'end + 0*e1'\nsets.secret = 'end < -2'";
+    dynamics = { end = 'end', e1 = 'e1' }\noutput.\"y) (assert false\" = 'end + 0*e1'\nsets.secret = 'end < -2'";
 const CERTIFICATE: &str = r#"{ "format": "opacert-certificate/1",
     "barrier": "min(abs(end - end_hat) + e1, 3 - relu(e1 - 0.3) + abs(end)) - 1.5",
     "decoy_start": { "end": "-2", "e1": "e1" }, "decoy_input": {} }"#;

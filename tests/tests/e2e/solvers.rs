@@ -67,3 +67,27 @@ fn a_solver_that_never_returns_is_left_behind() {
     check("1.6", "solver-hangs,highs", "solvers", &["--timeout", "2"]).exits(3);
     check("1.6", "solver-hangs,highs", "exact", &[]).exits(0).prints("timed out");
 }
+
+/// Real solvers gave false bounds on these while a row kept a coefficient near their tolerance.
+#[test]
+fn a_steep_and_narrow_dent_misleads_no_solver() {
+    let problem = "delta = 1\nstate = { x = [0, 1], z = [0, 1], w = [0, 4] }\n\
+        dynamics = { x = 'x', z = 'z', w = 'w' }\noutput.y = 'w'\nsets.secret = 'x < 0.1'";
+    for (slope, directions) in [
+        (2.7e7, [(0.736, 0.644), (0.565, -0.87)]),
+        (1.3e8, [(-0.201, -0.113), (0.245, 0.562)]),
+        (4.7e6, [(0.111, -0.231), (-0.356, 0.574)]),
+    ] {
+        let [a, b] = directions.map(|(p, q)| {
+            format!("abs(relu({slope}*({p}*(x - 0.4171675394563) + {q}*(z - 0.456273780841))) - 1)")
+        });
+        let certificate = format!(
+            r#"{{ "format": "opacert-certificate/1", "decoy_start": {{ "x": "1", "z": "z", "w": "w" }},
+            "barrier": "abs(w - w_hat) - 0.5 - 1.5*relu(2 - {a} - {b} - 0.9)" }}"#
+        );
+        let options = ["--assurance", "solvers", "--solver", "highs,scip,cbc"];
+        let scratch = Scratch::with(&[("p.toml", problem), ("c.json", &certificate)]);
+        let run = scratch.opacert(&[&["check", "p.toml", "c.json"][..], &options].concat());
+        assert!(!run.exits(1).stdout.contains("contradicts"), "{run}");
+    }
+}

@@ -112,7 +112,13 @@ impl Terms {
             Node::Hold(value) => return both(value),
             Node::Max(parts) => {
                 let pick = |[a, b]: [Option<Floor>; 2], [c, d]: [_; 2]| [a.max(c), b.min(d)];
-                return parts.iter().map(both).reduce(pick).unwrap_or_default();
+                let [below, above] = parts.iter().map(both).reduce(pick).unwrap_or_default();
+                // The larger of two is at least their mean, which is how `abs` is at least zero.
+                let mean =
+                    |[a, b]: [Form; 2]| a.plus(&Rational::ONE, &b).scaled(&Rational::new(1, 2));
+                let pair = <[Expr; 2]>::try_from(&parts[..]).ok();
+                let mean = pair.and_then(|pair| self.floor(&mean(pair.map(|it| self.form(it)))));
+                return [below.max(mean), above];
             }
             Node::If(_, then, otherwise) => {
                 let ([a, b], [c, d]) = (both(then), both(otherwise));

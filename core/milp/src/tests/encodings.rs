@@ -145,6 +145,7 @@ fn parts_without_a_margin_are_settled_exactly() {
         ("0 <= x <= 1", "0 <= x + clamp(clamp(y, -x, 1 - x), -0.5, 0.5) <= 1"),
         ("-1 < x < 1", "abs(x - if(x < 0, -1, 1)) <= 1"),
         ("x < 1 and x >= 1", "y > 5"),
+        ("y <= 2", "sqrt(abs(x - y)) + abs(x) + abs(y) + abs(x - 1) + abs(y - 1) >= 0"),
         ("x < -3 or y == x", "y <= x"),
     ] {
         assert!(Plan::new(&implication(premise, conclusion)).tasks.is_empty(), "{conclusion}");
