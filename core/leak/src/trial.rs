@@ -15,6 +15,7 @@ use crate::tolerance::{GAIN, TIE};
 
 /// The lead over δ, as a share of it, that a witness keeps where the proof needs room.
 const ROOM: f64 = 0.05;
+const WIDE_ROOM: f64 = 0.5;
 /// The work of one of the prover's nodes, per node of the run's formulas.
 const NODE_WORK: u64 = 2000;
 /// The nodes that a trial is charged with if it ends before the limit.
@@ -40,11 +41,14 @@ pub enum Ruling {
 pub struct Record {
     /// Decoys that the search had missed.
     pub decoys: Vec<Trace>,
+    /// The trials that the prover could not settle.
+    pub undecided: usize,
     /// Witnesses that failed at the present δ, each with the nodes that it cannot be proved in:
     /// `u64::MAX` if it has a decoy.
     pub failures: Vec<(Witness, u64)>,
 }
 
+/// Simplifies the run, and gives the prover so many branches for each of its obligations.
 pub fn try_leak(
     cx: &mut Context,
     problem: &Problem,
@@ -55,7 +59,12 @@ pub fn try_leak(
     let system = cx.system;
     let delta = problem.delta.to_f64() / system.reach;
     let lead = duel.nearest() - delta;
-    let room = if system.is_affine() { TIE } else { TIE + ROOM * delta };
+    // It is not known whether length or lack of room foiled the prover, so each is eased in turn.
+    let room = match record.undecided % 2 {
+        _ if system.is_affine() => TIE,
+        0 => TIE + ROOM * delta,
+        _ => TIE + WIDE_ROOM * delta,
+    };
     let target =
         if lead > 2.0 * GAIN { delta + room.min(0.5 * lead) } else { duel.nearest() - GAIN };
     let known = &record.decoys;
@@ -86,6 +95,7 @@ pub fn try_leak(
                 return Ruling::Failed;
             }
             Outcome::Undecided(_) => {
+                record.undecided += 1;
                 system.charge(nodes.saturating_mul(node_work));
                 record.failures.extend((!cx.is_stopped()).then_some((witness, nodes)));
                 return Ruling::Undecided;

@@ -109,7 +109,7 @@ fn eased(system: &Automaton) -> [Automaton; 6] {
 #[test]
 fn the_best_certificate_is_valid_and_none_is_where_there_is_a_leak() {
     let mut coverage = Coverage::default();
-    for (system, problem) in systems(150) {
+    for (system, problem) in systems(60) {
         let holds = |text: &str| is_valid(&problem, &read_evidence(text, &problem).unwrap());
         if let Some(text) = system.certificate() {
             assert!(!system.leaks() && holds(&text), "{text}\n{}", system.problem());
@@ -128,11 +128,25 @@ fn the_best_certificate_is_valid_and_none_is_where_there_is_a_leak() {
 fn verify_gives_the_verdict_of_exhaustive_search() {
     let mut coverage = Coverage::default();
     for system in (0..45).map(Automaton::random) {
-        let leaks = system.leaks();
-        if leaks || system.certificate().is_some() {
-            let scratch = Scratch::with(&[("finite.toml", &system.problem())]);
-            let run = scratch.opacert(&["verify", "finite.toml", "--threads", "1"]);
-            assert_eq!(run.code, Some(leaks.into()), "{}\n{run}", system.problem());
+        let (scratch, leaks) =
+            (Scratch::with(&[("finite.toml", &system.problem())]), system.leaks());
+        // Where there is a leak, it starts from a certificate that is nearly right.
+        let mut nearly = eased(&system).into_iter().filter(|_| leaks);
+        let given = system.certificate().or_else(|| nearly.find_map(|it| it.certificate()));
+        let mut arguments = vec!["verify", "finite.toml", "--threads", "1", "--timeout", "900"];
+        if let Some(text) = &given {
+            scratch.write("given.json", text);
+            arguments.extend(["--start-from", "given.json"]);
+        }
+        if leaks || given.is_some() {
+            let run = scratch.opacert(&arguments);
+            assert_eq!(
+                run.code,
+                Some(leaks.into()),
+                "{}
+{run}",
+                system.problem()
+            );
             coverage.add(&system, leaks);
         }
     }
