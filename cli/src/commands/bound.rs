@@ -83,7 +83,7 @@ fn ends(bracket: &Bracket) -> String {
         }
         _ if bracket.always_leaks => "leaks at every δ".into(),
         (Some(leaks), Some(opaque)) => format!("leaks at {}, opaque at {}", at(leaks), at(opaque)),
-        (Some(leaks), None) => format!("leaks at {}, no certificate found", at(leaks)),
+        (Some(leaks), None) => format!("leaks at {}, no certificate so far", at(leaks)),
         (None, Some(opaque)) if opaque.question.delta().is_zero() => {
             "opaque at every δ, even 0".into()
         }

@@ -32,6 +32,9 @@ pub fn shortened(cx: &mut Context, duel: &Duel, known: &[Trace], target: f64) ->
 pub fn compressed(cx: &mut Context, duel: &Duel, standing: &Standing) -> Duel {
     let (system, target) = (cx.system, standing.delta);
     let mut shortest = shortened(cx, duel, standing.known, target);
+    while let Some(later) = begun_later(cx, &shortest, target) {
+        shortest = shortened(cx, &later, standing.known, target);
+    }
     let (mut since, mut episodes) = (system.work(), 0);
     while system.work() - since < PATIENCE && episodes < MOST_EPISODES && !cx.is_stopped() {
         let Some(most) = shortest.secret.run.steps().checked_sub(1) else { break };
@@ -47,6 +50,19 @@ pub fn compressed(cx: &mut Context, duel: &Duel, standing: &Standing) -> Duel {
         }
     }
     shortest
+}
+
+/// The run without its first steps, if a later state is a start too and serves as well.
+fn begun_later(cx: &mut Context, duel: &Duel, target: f64) -> Option<Duel> {
+    let Secret { run, moment } = &duel.secret;
+    let skips = std::iter::successors(Some(run.steps()), |skip| Some(skip / 2));
+    skips.take_while(|skip| *skip > 0).find_map(|skip| {
+        let (states, inputs) = (run.states[skip..].to_vec(), run.inputs[skip..].to_vec());
+        let plan = Trace { states, inputs, outputs: Vec::new() };
+        let secret = Secret::within(cx.system, &plan, moment.saturating_sub(skip))?;
+        let later = Duel::quick(cx, secret, None).thorough(cx, &[], target);
+        Some(later).filter(|later| later.nearest() >= target && !cx.is_stopped())
+    })
 }
 
 /// The run with as many of its inputs held constant as keeps its decoys `target` away.

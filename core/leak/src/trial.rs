@@ -82,6 +82,21 @@ pub fn try_leak(
         _ => {}
     }
 
+    let ruling = put_to_prover(cx, problem, witness, nodes, record);
+    let Ruling::Proved(Leak { witness, .. }) = &ruling else { return ruling };
+    // The last steps may be there only to give the proof room, which it may not need.
+    let steps = shortened(cx, &short, &record.decoys, delta + TIE).secret.run.steps();
+    if steps < witness.inputs.len() {
+        let briefer = Witness { inputs: witness.inputs[..steps].to_vec(), ..witness.clone() };
+        if let better @ Ruling::Proved(_) = put_to_prover(cx, problem, briefer, nodes / 8, record) {
+            return better;
+        }
+    }
+    ruling
+}
+
+fn put_to_prover(cx: &Context, problem: &Problem, witness: Witness, nodes: u64, record: &mut Record) -> Ruling {
+    let system = cx.system;
     let node_work = NODE_WORK * system.size() * (witness.inputs.len() as u64 + 1);
     let budget = Budget { nodes: Some(nodes), threads: 1, ..*cx.budget };
     let mut derivations = Vec::new();

@@ -76,7 +76,7 @@ fn a_system_can_be_opaque_at_zero() {
 fn the_precision_is_absolute_and_the_bracket_is_shown_as_it_narrows() {
     let run = bound(&tank(), "tank.toml", &["--precision", "0.0005"]);
     let [lower, upper] =
-        ends(&run.exits(0).logs("no certificate found").logs(", opaque at δ = 1").json());
+        ends(&run.exits(0).logs("no certificate so far").logs(", opaque at δ = 1").json());
     assert!(lower < 1.0 && 1.0 <= upper && upper - lower <= 0.000_500_1, "{lower}, {upper}");
     for width in ["0", "-1", "1%"] {
         bound(&tank(), "tank.toml", &["--precision", width])
