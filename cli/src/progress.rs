@@ -17,19 +17,25 @@ use crate::{
 const LOG_INTERVAL: Duration = Duration::from_secs(2);
 const TICK: Duration = Duration::from_millis(120);
 
-#[derive(Default)]
 pub struct Progress {
+    /// Of the command, which may hold several searches.
+    started: Instant,
     last_shown: Mutex<HashMap<String, Instant>>,
 }
 
 impl Progress {
+    pub fn since(started: Instant) -> Self {
+        Self { started, last_shown: Mutex::default() }
+    }
+
     pub fn show(&self, event: Event) {
         match event {
             Event::Warning(message) => console::warn(message),
             Event::Stage(stage) => on_terminal(stage.to_owned()),
             Event::Round(round) if STATUS_LINE.is_hidden() => {
                 if self.is_due(&round.searcher) {
-                    console::log(&format!("[{:5.1} s] {}", round.seconds, describe(round)));
+                    let seconds = self.started.elapsed().as_secs_f64();
+                    console::log(&format!("[{seconds:5.1} s] {}", describe(round)));
                 }
             }
             // A learner's loss says more than the other searchers' counts, so they seldom replace it.

@@ -52,7 +52,7 @@ impl Session {
             plugins: config.plugins.clone(),
         };
         let host = Host::new(Launcher::this_program(), &Folders::standard(&common.plugin_dir))?;
-        let progress = Progress::default();
+        let progress = Progress::since(started);
         let engine = Engine::new(host, settings).watched_by(move |event| progress.show(event));
         Ok(Self { engine, config, stop, started, out: solving.out, outlet })
     }

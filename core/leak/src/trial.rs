@@ -95,7 +95,13 @@ pub fn try_leak(
     ruling
 }
 
-fn put_to_prover(cx: &Context, problem: &Problem, witness: Witness, nodes: u64, record: &mut Record) -> Ruling {
+fn put_to_prover(
+    cx: &Context,
+    problem: &Problem,
+    witness: Witness,
+    nodes: u64,
+    record: &mut Record,
+) -> Ruling {
     let system = cx.system;
     let node_work = NODE_WORK * system.size() * (witness.inputs.len() as u64 + 1);
     let budget = Budget { nodes: Some(nodes), threads: 1, ..*cx.budget };

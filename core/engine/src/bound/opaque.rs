@@ -11,6 +11,9 @@ use crate::{Error, Event, Judgement, Search, Source, Verdict, effort};
 
 /// A pass ends after the learners have failed at this many values.
 const MOST_FAILURES: usize = 5;
+/// The most of the time left that one δ may take in the first pass, since a single turn can overrun
+/// its work. Later passes allow more.
+const PROBE_SHARE: f64 = 0.3;
 /// The most values tried in lowering one certificate.
 const MOST_CUTS: usize = 16;
 /// With no certificate yet, each δ is this many times the last that failed.
@@ -29,6 +32,8 @@ impl Narrowing<'_> {
         let probe = match bracket.opaque_at() {
             _ if failures.len() >= MOST_FAILURES => return None,
             Some(upper) if upper - highest <= bracket.goal(upper) => return None,
+            // More work at each δ now promises more than finer steps do.
+            Some(upper) if (upper - highest) * Rational::from(8) <= upper - &floor => return None,
             // A wide bracket is cut nearer its lower end, which is usually nearer the truth.
             Some(upper) if *upper > highest * Rational::from(LEAP) => {
                 part_way(highest, upper, (20, 35))
@@ -63,7 +68,8 @@ impl Narrowing<'_> {
         let last = last.map(source_of);
         let (start_from, effort) = (last.as_ref(), Some(self.effort));
         let search = Search { start_from, effort, witnesses: false, ..Search::default() };
-        let found = self.engine.search(&question, &search, self.stop)?;
+        let stop = self.stop.share((PROBE_SHARE * self.effort.sqrt()).min(1.0));
+        let found = self.engine.search(&question, &search, stop)?;
         let Verdict::Opaque(judgement) = found.verdict else {
             self.note(delta, found.verdict.name());
             return Ok(false);
