@@ -156,9 +156,12 @@ fn indifferent(setting: &mut Setting, parameters: &mut Parameters, level: f64) -
             graph.constant(levels[(level * (levels.len() - 1) as f64) as usize].clone())
         }
         None => {
-            let reach = 0.5 * plant.width(variable);
-            let shift = parameters.add(graph, -reach, reach);
-            graph.sum(vec![(Rational::ONE, shift)], plant.variables[variable].range.middle())
+            // A speed of exactly zero is what keeps a decoy where it is.
+            let range = &plant.variables[variable].range;
+            let usual =
+                if range.contains(&Rational::ZERO) { Rational::ZERO } else { range.middle() };
+            let shift = parameters.add(graph, -plant.width(variable), plant.width(variable));
+            graph.sum(vec![(Rational::ONE, shift)], usual)
         }
     };
     let [mut start, input]: [Vec<_>; 2] =
