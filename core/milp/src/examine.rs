@@ -22,6 +22,24 @@ const AT_A_SIGN: Stops = Stops {
     bound_below: Some(CUTOFF),
 };
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Effort {
+    /// For a second opinion: a query that stays loose after one refinement is left at that.
+    Cheap,
+    /// Where the solvers must decide.
+    Thorough,
+}
+
+impl Effort {
+    /// How often envelopes are refined.
+    pub fn rounds(self) -> usize {
+        match self {
+            Self::Cheap => 1,
+            Self::Thorough => 16,
+        }
+    }
+}
+
 #[derive(Clone, Debug)]
 pub struct Attempt {
     pub status: Status,
@@ -33,6 +51,18 @@ pub struct Attempt {
     pub counterexample: Option<Counterexample>,
 }
 
+impl Attempt {
+    pub fn without_answer(status: Status) -> Self {
+        Self {
+            status,
+            bound: f64::INFINITY,
+            time: Duration::ZERO,
+            first: None,
+            counterexample: None,
+        }
+    }
+}
+
 pub struct Examiner<'a> {
     pub solver: SolverHandle,
     pub cutter: Cutter<'a>,
@@ -41,17 +71,10 @@ pub struct Examiner<'a> {
 }
 
 impl Examiner<'_> {
-    /// Refines the envelopes at most `rounds` times.
-    pub fn examine(&mut self, query: &Query, task: &Task, rounds: usize) -> Attempt {
+    pub fn examine(&mut self, query: &Query, task: &Task, effort: Effort) -> Attempt {
         let start = Instant::now();
-        let mut attempt = Attempt {
-            status: Status::TimedOut,
-            bound: f64::INFINITY,
-            time: Duration::ZERO,
-            first: None,
-            counterexample: None,
-        };
-        let (Ok(status) | Err(status)) = self.pursue(query, task, rounds, &mut attempt);
+        let mut attempt = Attempt::without_answer(Status::TimedOut);
+        let (Ok(status) | Err(status)) = self.pursue(query, task, effort, &mut attempt);
         Attempt { status, time: start.elapsed(), ..attempt }
     }
 
@@ -59,11 +82,11 @@ impl Examiner<'_> {
         &mut self,
         query: &Query,
         task: &Task,
-        rounds: usize,
+        effort: Effort,
         attempt: &mut Attempt,
     ) -> Result<Status, Status> {
         let mut posed = task.first(&mut self.cutter);
-        let mut rounds = 0..rounds;
+        let mut rounds = 0..effort.rounds();
         loop {
             let answer = self.solve(&posed, &AT_A_SIGN)?;
             attempt.bound = attempt.bound.min(answer.bound);
@@ -82,14 +105,14 @@ impl Examiner<'_> {
             let (mut mesh, relaxations) =
                 (posed.encoding.mesh.clone(), &posed.encoding.relaxations);
             if rounds.next().is_none() || !mesh.refine(relaxations, &point, &mut self.cutter) {
-                attempt.counterexample = self.look_inside(query, task, &posed)?;
-                return Ok(attempt
-                    .counterexample
-                    .as_ref()
-                    .map_or(Status::Loose, |_| Status::Violated));
+                break;
             }
             posed = task.pose(&task.goal, mesh, &mut self.cutter);
         }
+        if effort == Effort::Thorough {
+            attempt.counterexample = self.look_inside(query, task, &posed)?;
+        }
+        Ok(if attempt.counterexample.is_some() { Status::Violated } else { Status::Loose })
     }
 
     /// The greatest violation lies on the premise's edge, which may be open. This looks away from it.

@@ -10,15 +10,12 @@ use opacert_model::Query;
 use opacert_prover::Budget;
 
 use crate::dispute::Trial;
-use crate::examine::{Attempt, Examiner};
+use crate::examine::{Attempt, Effort, Examiner};
 use crate::mesh::Cutter;
 use crate::tally::{self, QUORUM};
 use crate::task::Plan;
 use crate::{Finding, Report, Row, Status};
 
-/// How often envelopes are refined for a second opinion, and where the solvers must decide.
-const FEW_ROUNDS: usize = 2;
-pub(crate) const MANY_ROUNDS: usize = 16;
 /// How often the caller's flag is looked at.
 const TICK: Duration = Duration::from_millis(5);
 /// Once enough solvers are done, the others get this long, plus a multiple of the time so far.
@@ -50,18 +47,18 @@ impl Panel {
     /// A cheap second opinion beside an exact proof. The smallest programs come first, so that a
     /// call that is soon cancelled still has answers.
     pub fn cross_check(&self, queries: &[Query], budget: &Budget) -> Report {
-        self.hear(queries, &plans_for_all(queries, budget), FEW_ROUNDS, budget)
+        self.hear(queries, &plans_for_all(queries, budget), Effort::Cheap, budget)
     }
 
     /// Does all it can to have every query hold or be refuted; see [`Report::holds`].
     pub fn assure(&self, queries: &[Query], budget: &Budget) -> Report {
-        self.hear(queries, &plans_for_all(queries, budget), MANY_ROUNDS, budget)
+        self.hear(queries, &plans_for_all(queries, budget), Effort::Thorough, budget)
     }
 
     /// Looks for counterexamples with the first solver alone.
     pub fn search(&self, queries: &[Query], budget: &Budget) -> Report {
         let alone = Self::new(self.solvers.iter().take(1).cloned().collect(), self.pwl.clone());
-        alone.hear(queries, &plans(queries, budget), MANY_ROUNDS, budget)
+        alone.hear(queries, &plans(queries, budget), Effort::Thorough, budget)
     }
 
     pub(crate) fn examiner<'a>(&self, solver: usize, limit: Limit<'a>) -> Option<Examiner<'a>> {
@@ -75,13 +72,13 @@ impl Panel {
     }
 
     /// There are fewer plans than queries if time ran out while they were made.
-    fn hear(&self, queries: &[Query], plans: &[Plan], rounds: usize, budget: &Budget) -> Report {
+    fn hear(&self, queries: &[Query], plans: &[Plan], effort: Effort, budget: &Budget) -> Report {
         let no_attempts = vec![None; self.solvers.len()];
         let trial = |task: &_| Trial { task: Clone::clone(task), attempts: no_attempts.clone() };
         let mut trials: Vec<Vec<Trial>> =
             plans.iter().map(|plan| plan.tasks.iter().map(trial).collect()).collect();
         let mut report = Report::default();
-        for (solver, (attempts, warnings)) in self.run(queries, plans, rounds, budget) {
+        for (solver, (attempts, warnings)) in self.run(queries, plans, effort, budget) {
             for ((query, task), attempt) in attempts {
                 trials[query][task].attempts[solver] = Some(attempt);
             }
@@ -111,7 +108,7 @@ impl Panel {
         &self,
         queries: &[Query],
         plans: &[Plan],
-        rounds: usize,
+        effort: Effort,
         budget: &Budget,
     ) -> Vec<(usize, Work)> {
         let of_plan =
@@ -120,15 +117,20 @@ impl Panel {
         jobs.sort_by_cached_key(|&(query, task)| plans[query].tasks[task].size());
         let (stop, start) = (AtomicBool::new(is_spent(budget)), Instant::now());
         let work = |mut examiner: Examiner| -> Work {
-            let (mut attempts, mut refuted) = (Vec::new(), vec![false; plans.len()]);
+            // For each query, the status that makes work on its other parts pointless.
+            let (mut attempts, mut ended) = (Vec::new(), vec![None; plans.len()]);
             for &(query, task) in jobs.iter().take_while(|_| !stop.load(Ordering::Relaxed)) {
-                if !refuted[query] {
-                    let rounds = if plans[query].is_optional { 0 } else { rounds };
-                    let attempt =
-                        examiner.examine(&queries[query], &plans[query].tasks[task], rounds);
-                    refuted[query] = attempt.counterexample.is_some();
-                    attempts.push(((query, task), attempt));
+                let effort = if plans[query].is_optional { Effort::Cheap } else { effort };
+                let attempt = match ended[query] {
+                    Some(status) => Attempt::without_answer(status),
+                    None => examiner.examine(&queries[query], &plans[query].tasks[task], effort),
+                };
+                if let (Status::Violated, _) | (Status::Loose, Effort::Cheap) =
+                    (attempt.status, effort)
+                {
+                    ended[query] = Some(attempt.status);
                 }
+                attempts.push(((query, task), attempt));
             }
             (attempts, examiner.warnings())
         };

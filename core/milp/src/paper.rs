@@ -9,15 +9,15 @@ use opacert_host::Limit;
 use opacert_model::{
     Certificate, Cond, Expr, Instance, Interval, Obligation, Problem, Query, Rational, Variable,
 };
+use opacert_numeric::Tape;
 use opacert_prover::Budget;
 
 use crate::Panel;
 use crate::encode::{Goal, MARGIN};
-use crate::examine::Examiner;
+use crate::examine::{Effort, Examiner};
 use crate::normal::Normal;
-use crate::panel::MANY_ROUNDS;
-use crate::task::Task;
-use crate::tolerance::{DISPUTE, ROOM};
+use crate::task::{Posed, Task};
+use crate::tolerance::ROOM;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Optimum {
@@ -50,8 +50,8 @@ impl Panel {
         let limit = Limit::new(budget.deadline, budget.cancel);
         let Some(mut examiner) = self.examiner(0, limit) else { return Vec::new() };
         let mut optimum = |condition, name, question| {
-            let (lower, upper, room) = maximise(&mut examiner, &question);
-            let met = (upper < -room || lower > room).then_some(upper < 0.0);
+            let [lower, upper] = maximise(&mut examiner, &question);
+            let met = (upper < 0.0 || lower > 0.0).then_some(upper < 0.0);
             Optimum { condition, name, lower, upper, met }
         };
         let [start, far, step] = questions(problem, certificate);
@@ -105,11 +105,12 @@ fn questions(problem: &Problem, certificate: &Certificate) -> [Question; 3] {
     ]
 }
 
-/// Bounds on the maximum, and how far from zero it must be to have a sign.
-fn maximise(examiner: &mut Examiner, Question { query, value }: &Question) -> (f64, f64, f64) {
+/// Bounds on the maximum. One that is too close to zero to have a sign is zero.
+fn maximise(examiner: &mut Examiner, question: &Question) -> [f64; 2] {
+    let Question { query, value } = question;
     let mut normal = Normal::new(query);
     let Some(firm) = normal.premise.clone() else {
-        return (f64::NEG_INFINITY, f64::NEG_INFINITY, 0.0);
+        return [f64::NEG_INFINITY; 2];
     };
     let goal = Goal { firm, soft: Vec::new(), value: Some(normal.value(query, *value)) };
     let always = normal.terms.graph.truth(true);
@@ -117,32 +118,41 @@ fn maximise(examiner: &mut Examiner, Question { query, value }: &Question) -> (f
     let mut posed = task.first(&mut examiner.cutter);
     let (mut lower, mut upper, unit) = (f64::NEG_INFINITY, f64::INFINITY, posed.encoding.unit);
     // The margin's own range would cap a value that has no known bound.
-    let rounds = if posed.encoding.stays_feasible { MANY_ROUNDS } else { 0 };
+    let rounds = if posed.encoding.stays_feasible { Effort::Thorough.rounds() } else { 0 };
     for _ in 0..rounds {
         let Ok(answer) = examiner.solve(&posed, &Stops::after(f64::INFINITY)) else { break };
         upper = upper.min(answer.bound * unit);
         let Some(point) = answer.incumbent else { break };
         let (mut mesh, relaxations) = (posed.encoding.mesh.clone(), &posed.encoding.relaxations);
+        lower = lower.max(attained(&task, question, &posed, &point).unwrap_or(lower)).min(upper);
         let restored = posed.rounded.restored(&point);
-        if relaxations.iter().all(|relaxation| relaxation.error_at(&restored) <= DISPUTE) {
-            lower = (point[MARGIN] * unit).min(upper);
-            break;
-        }
-        if !mesh.refine(relaxations, &restored, &mut examiner.cutter) {
+        let is_close = upper - lower <= ROOM * unit;
+        if is_close || !mesh.refine(relaxations, &restored, &mut examiner.cutter) {
             break;
         }
         posed = task.pose(&task.goal, mesh, &mut examiner.cutter);
     }
-    (lower, upper, unit * if posed.encoding.relaxations.is_empty() { ROOM } else { DISPUTE })
+    [lower, upper].map(|end| if end.abs() <= ROOM * unit { 0.0 } else { end })
+}
+
+/// The value at a solver's point. Where there are envelopes, the program's own may be an artefact.
+fn attained(task: &Task, question: &Question, posed: &Posed, point: &[f64]) -> Option<f64> {
+    if posed.encoding.relaxations.is_empty() {
+        return Some(point[MARGIN] * posed.encoding.unit);
+    }
+    let point: Vec<f64> = task
+        .point(&question.query, posed, point, f64::DIGITS as usize)?
+        .iter()
+        .map(Rational::to_f64)
+        .collect();
+    let mut tape = Tape::new(&question.query.graph, [question.query.premise.0, question.value.0]);
+    (tape.run(&point).value(0) >= -ROOM).then(|| tape.value(1))
 }
 
 impl fmt::Display for Optimum {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Self { condition, name, lower, upper, met } = self;
         let [low, high] = [lower, upper].map(|end| match Rational::from_f64_rounded(*end, 4) {
-            Some(_) if met.is_none() && (upper - lower).abs() <= ROOM && end.abs() <= ROOM => {
-                "0".into()
-            }
             Some(rounded) => rounded.to_string(),
             None => end.to_string(),
         });

@@ -152,7 +152,8 @@ impl fmt::Display for Cell {
         let bound = match (self.status, self.bound) {
             (Status::Violated, _) | (_, f64::INFINITY) => String::new(),
             (_, f64::NEG_INFINITY) => " (infeasible)".into(),
-            (_, bound) => format!(" (≤ {:.1e})", bound + 0.0),
+            (_, 0.0) => " (≤ 0)".into(),
+            (_, bound) => format!(" (≤ {bound:.1e})"),
         };
         write!(formatter, "{}{bound}, {} ms", self.status.name(), self.time.as_millis())
     }

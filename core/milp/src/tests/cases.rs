@@ -115,3 +115,15 @@ fn the_papers_optima_are_those_worked_out_by_hand() {
         "(24) the least B where the outputs differ by more than δ is 0.2; wanted > 0: met"
     );
 }
+
+#[test]
+fn the_papers_own_method_meets_its_conditions_and_is_invalid() {
+    let (problem, Evidence::Certificate(certificate)) =
+        case("paper-three-dim/invalid-paper-method", None)
+    else {
+        panic!("it is a certificate");
+    };
+    for optimum in panel(&["scip"]).paper_optima(&problem, &certificate, &Budget::unlimited()) {
+        assert!(optimum.met == Some(true) && optimum.upper - optimum.lower < 0.01, "{optimum}");
+    }
+}
