@@ -13,6 +13,7 @@ mod importing;
 mod invariance;
 mod known_answers;
 mod manual;
+mod neural;
 mod plot;
 mod plugins;
 mod report;

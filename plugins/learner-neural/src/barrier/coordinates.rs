@@ -4,11 +4,11 @@ use fastrand::Rng;
 use opacert_model::Rational;
 
 use crate::decoy::Decoy;
-use crate::frame::{Frame, normalised};
+use crate::frame::{Frame, normalised, variable};
 use crate::numbers::{HAZARD_TOLERANCE, extent, pick};
 use crate::system::{Explorer, System};
 
-/// The least unit of an error, as a share of the leeway.
+/// The least unit of an error, as a share of the leeway, and of a state, as one of its radius.
 const FINEST: f64 = 0.1;
 
 /// One unit of a scaled coordinate, as changes to a point's entries. The first entry is its own.
@@ -42,17 +42,26 @@ impl Coordinates {
         }
         let errors = forms.len();
         for entry in (0..layout.decoy(0)).chain([layout.step()]) {
-            let mut direction = vec![(entry, system.radius(entry))];
+            let is_input = layout.input_range().contains(&entry);
+            let (low, high) = if is_input {
+                system.bounds[entry]
+            } else {
+                extent(reached.iter().map(|pair| pair[entry]))
+            };
+            // Runs may fill only a small part of generous bounds.
+            let unit = (high - low).clamp(FINEST * system.radius(entry), system.radius(entry));
+            if unit > 0.0 && !blind && !is_input {
+                forms.push(normalised(&variable(entry), low.midpoint(high), unit));
+            }
+            let mut direction = vec![(entry, unit)];
             if formulas.ties.get(entry) == Some(&None) {
                 let share = formulas.aims[entry].weights.get(&entry).map_or(0.0, Rational::to_f64);
-                direction.push((layout.decoy(entry), share * system.radius(entry)));
+                direction.push((layout.decoy(entry), share * unit));
             }
             directions.push(direction);
         }
         directions.retain(|direction| direction[0].1 > 0.0);
-        if !blind {
-            forms.extend(system.normalised((0..layout.states).chain([layout.step()])));
-        }
+
         Self { frame: forms.into_iter().collect::<Frame>().or_constant(), errors, rest, directions }
     }
 
@@ -87,7 +96,7 @@ impl Coordinates {
                 return 0.0;
             }
             let share = if rng.f64() < on_face { f64::from(rng.u8(..2)) } else { rng.f64() };
-            (system.bounds[own].0 - pair[own]) / unit + 2.0 * share
+            (system.bounds[own].0 + 2.0 * share * system.radius(own) - pair[own]) / unit
         };
         let mut point = pair.to_vec();
         self.shift(system, &mut point, &self.directions.iter().map(jump).collect::<Vec<_>>());

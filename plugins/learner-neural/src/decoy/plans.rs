@@ -34,8 +34,11 @@ pub fn plans(system: &mut System, explorer: &Explorer, tie: bool, rng: &mut Rng)
     let targets = targets(system, explorer, rng);
     let (plain, guards) = (system.exact.input, guards(system));
     let guarded = system.graph.all([&[plain], &guards[..]].concat());
-    let [plain, guarded] = [plain, guarded]
-        .map(|set| Rc::new(system.whole.pieces(&mut system.graph, set, &system.insets)));
+    let [plain, guarded] =
+        [plain, guarded].map(|set| system.whole.pieces(&mut system.graph, set, &system.insets));
+    // The insets leave nothing of a very thin U, but a copied input is in it all the same.
+    let plain = if plain.is_empty() { vec![system.whole.clone()] } else { plain };
+    let (plain, guarded) = (Rc::new(plain), Rc::new(guarded));
     let mut tiers: [Vec<Plan>; 4] = Default::default();
     for target in targets.into_iter().map(Rc::new) {
         for reference in references(system, explorer, &target).into_iter().map(Rc::new) {

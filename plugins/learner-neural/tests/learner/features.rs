@@ -73,3 +73,9 @@ fn units_and_names_do_not_matter() {
 fn an_oscillator_gets_a_round_set_for_its_run_and_one_for_the_errors() {
     assert!(proved("spring").barrier.contains(")[1]"));
 }
+
+#[test]
+fn a_very_thin_input_set_is_copied() {
+    let problem = read("tests/learner/problems/jump.toml") + "sets.input = '0 < u < 1e-6'";
+    learn(&task(problem)).unwrap();
+}
