@@ -6,6 +6,7 @@ import os
 import resource
 import statistics
 import subprocess
+import sys
 import tempfile
 import threading
 import time
@@ -40,6 +41,12 @@ class Run:
     status: int
     output: str
     log: str
+
+    def checked(self, what: str) -> str:
+        """The output of a program that may not fail."""
+        if self.status != 0:
+            sys.exit(f"{what} failed with status {self.status}:\n{self.log}")
+        return self.output
 
 
 def children_cpu() -> float:

@@ -24,9 +24,7 @@ def peer(solver: str, setting: str, seconds: float, files: list[Path]) -> Timing
     done = run(command, math.inf)
     if done.status == -signal.SIGPROF:
         return Timing(seconds, seconds, finished=False)
-    if done.status != 0:
-        sys.exit(f"{solver} failed with status {done.status}:\n{done.log}")
-    wall, cpu, finished = done.output.split()[-3:]
+    wall, cpu, finished = done.checked(solver).split()[-3:]
     return Timing(float(wall), float(cpu), finished == "True")
 
 
@@ -73,7 +71,11 @@ class Certificate:
     @cached_property
     def exports(self) -> list[dict[str, Any]]:
         command = [self.plan.build / "opacert", "export", *self.inputs, "--out", self.folder]
-        return list(json.loads(run([*command, "--json"], math.inf).output)["files"])
+        return list(
+            json.loads(run([*command, "--json"], math.inf).checked(f"exporting {self.name}"))[
+                "files"
+            ]
+        )
 
     def files(self, suffix: str) -> list[Path]:
         """Programs for obligations that need no solver are left out."""

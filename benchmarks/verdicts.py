@@ -40,9 +40,7 @@ class Baseline:
         limit = self.plan.baseline_seconds
         command = [sys.executable, HERE / "baseline.py", *arguments, "--seed", seed]
         done = run([*command, "--big-m", "interval", "--timeout", limit], math.inf)
-        if done.status != 0:
-            sys.exit(f"the baseline failed:\n{done.log}")
-        result = json.loads(done.output)
+        result = json.loads(done.checked("the baseline"))
         finished = result["outcome"] == "success"
         return Timing(result["wall_seconds"], result["total_seconds"], finished)
 
