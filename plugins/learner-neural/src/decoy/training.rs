@@ -163,3 +163,29 @@ fn pressure(danger: f64, room: f64) -> f64 {
         0.2 * (1.0 + danger / room).max(0.0).powi(2)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use opacert_abi::{Parameters, Plugin};
+
+    use super::*;
+    use crate::decoy::{Formulas, plans};
+
+    #[test]
+    fn training_mends_a_copied_input_that_is_shaken_off() {
+        let text = include_str!("../../tests/learner/problems/unknown-gain.toml");
+        let mut system = System::new(opacert_files::parse_problem(text).unwrap()).unwrap();
+        let mut rng = Rng::with_seed(0);
+        let mut explorer = Explorer::new(&system, &mut rng).unwrap();
+        let [copies, ..] = plans(&mut system, &explorer, true, &mut rng);
+        let formulas = Formulas::new(&system, &copies[0], true);
+        let mut decoy = Decoy::new(&system, formulas).with_networks(&system, [&[], &[4]], &mut rng);
+        assert!(!score(&system, &mut decoy, &explorer).is_kept());
+
+        let defaults = crate::Neural.info().parameters.into_iter();
+        let defaults = defaults.filter_map(|each| Some((each.name, each.default?))).collect();
+        let mut coach = Coach::new(decoy, &Settings::read(&Parameters(defaults)).unwrap());
+        (0..10).for_each(|_| coach.round(&system, &mut explorer, 0.02, &mut rng));
+        assert!(coach.best.1.is_kept(), "{:?}", coach.best.1);
+    }
+}

@@ -79,3 +79,13 @@ fn a_very_thin_input_set_is_copied() {
     let problem = read("tests/learner/problems/jump.toml") + "sets.input = '0 < u < 1e-6'";
     learn(&task(problem)).unwrap();
 }
+
+#[test]
+fn a_decoy_learns_a_start_that_no_plan_has() {
+    assert!(proved("head-start").decoy_start[0].value.contains("p("));
+}
+
+#[test]
+fn feedback_makes_up_for_a_stronger_drive() {
+    assert!(proved("unknown-gain").decoy_input[0].value.contains("speed_hat"));
+}
