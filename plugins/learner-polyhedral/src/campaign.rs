@@ -121,11 +121,11 @@ impl<'a> Campaign<'a> {
         None
     }
 
-    /// Whether some decoy follows all the runs, and more work might find its barrier.
-    pub fn has_promise(&self) -> bool {
-        self.attempts
-            .iter()
-            .any(|attempt| attempt.decoy.is_some() && attempt.tried_with.is_finite())
+    /// Whether some decoy up to a tier follows all the runs, and more work might find its barrier.
+    pub fn has_promise(&self, tier: usize) -> bool {
+        self.attempts.iter().any(|attempt| {
+            attempt.tier <= tier && attempt.decoy.is_some() && attempt.tried_with.is_finite()
+        })
     }
 
     /// The last solution fails at these points.

@@ -10,6 +10,7 @@ mod algebra;
 mod campaign;
 mod checks;
 mod covers;
+mod cut;
 mod decoy;
 mod finite;
 mod invariant;
@@ -58,7 +59,7 @@ impl Plugin for Polyhedral {
                     Type::Integer,
                     "How often in a row the secret starts may be cut in two",
                 )
-                .default(3),
+                .default(4),
             )
     }
 }

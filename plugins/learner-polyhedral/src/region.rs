@@ -1,20 +1,18 @@
 //! A part of the secret starts. One that no single decoy serves is cut in two.
 
 use opacert_model::{Cond, Graph, Rational};
-use opacert_numeric::{Sampler, Tape};
+use opacert_numeric::Tape;
 
 use crate::campaign::{Campaign, Effort};
 use crate::covers::covers;
+use crate::cut::cut;
 use crate::decoy::Decoy;
 use crate::meter::Meter;
-use crate::numbers::simplest;
+
 use crate::plant::Plant;
 use crate::setting::Setting;
 use crate::solution::{Solution, is_below};
 use crate::tolerance::STRICT;
-
-/// A gap between the starts of at least this share of their spread is where they are cut.
-const WIDE_GAP: f64 = 0.3;
 
 /// A point at which the engine refuted a candidate.
 pub struct Refutation {
@@ -76,39 +74,27 @@ impl<'a> Region<'a> {
             return Some((solution.clone(), kind.clone()));
         }
         // Cutting seldom helps with a barrier, so it waits while some decoy lacks only that.
-        if !effort.is_last_resort && self.campaigns.iter().any(Campaign::has_promise) {
+        if !effort.is_last_resort
+            && self.campaigns.iter().any(|campaign| campaign.has_promise(tier))
+        {
             return None;
         }
-        let (cuts, setting) = (cuts.checked_sub(1)?, &self.campaigns.first()?.setting);
-        if self.halves.is_none() && !setting.meter.is_up() {
-            self.halves = self.halved(setting).map(Box::new);
+        let (cuts, &Setting { plant, meter, .. }) =
+            (cuts.checked_sub(1)?, &self.campaigns.first()?.setting);
+        if self.halves.is_none() && !meter.is_up() {
+            self.halves = self.halved().map(Box::new);
         }
         let Halves { cut, regions: [low, high] } = &mut **self.halves.as_mut()?;
         let ((low, _), (high, _)) =
             (low.solve(tier, effort, cuts)?, high.solve(tier, effort, cuts)?);
-        Some((low.or_else(setting.plant, cut, &high), "several decoys, chosen by the start".into()))
+        Some((low.or_else(plant, cut, &high), "several decoys, chosen by the start".into()))
     }
 
-    /// Cuts across a state that tells the secret or is a mode, taking them in turn, and then across others.
-    fn halved(&self, setting: &Setting<'a>) -> Option<Halves<'a>> {
+    fn halved(&mut self) -> Option<Halves<'a>> {
+        let settings = self.campaigns.iter_mut().map(|campaign| &mut campaign.setting);
+        let cut = cut(&mut settings.collect::<Vec<_>>(), self.depth)?;
+        let setting = &self.campaigns[0].setting;
         let plant = setting.plant;
-        let mut states = plant.telling_states();
-        states.extend(
-            plant.states().filter(|state| {
-                plant.is_discrete(*state) && !plant.telling_states().contains(state)
-            }),
-        );
-        let mut cuts: Vec<_> =
-            states.iter().filter_map(|state| cut_across(setting, *state)).collect();
-        if cuts.is_empty() || self.depth > 0 && cuts.len() == 1 {
-            cuts.extend(
-                plant
-                    .states()
-                    .filter(|state| !states.contains(state))
-                    .find_map(|state| cut_across(setting, state)),
-            );
-        }
-        let cut = cuts.get(self.depth % cuts.len().max(1))?.clone();
         let mut graph = setting.graph.clone();
         let below = is_below(&mut graph, cut.0, &cut.1);
         let halves = [below, graph.not(below)].map(|side| graph.all(vec![setting.starts, side]));
@@ -155,29 +141,4 @@ impl<'a> Region<'a> {
                 .for_each(Self::withdraw),
         }
     }
-}
-
-/// A short value of a state that has starts on both sides: in a wide gap, or else in the middle.
-fn cut_across(setting: &Setting, state: usize) -> Option<(usize, Rational)> {
-    let mut values: Vec<f64> = setting.first_steps().map(|step| step[state]).collect();
-    values.sort_by(f64::total_cmp);
-    let (least, most) = (*values.first()?, *values.last()?);
-    let widest = values.windows(2).max_by(|a, b| (a[1] - a[0]).total_cmp(&(b[1] - b[0])))?;
-    let mut sampler = Sampler::new(
-        &setting.graph,
-        &setting.plant.variables[setting.plant.states()],
-        setting.starts,
-    );
-    let mut rng = setting.runner.rng.clone();
-    let is_empty = (0..40)
-        .filter_map(|_| sampler.sample(&mut rng, 0.0))
-        .all(|start| start[state] <= widest[0] || start[state] >= widest[1]);
-    let (lower, upper) = if is_empty && widest[1] - widest[0] >= WIDE_GAP * (most - least) {
-        (widest[0], widest[1])
-    } else {
-        (least, most)
-    };
-    let (middle, room) = (0.5 * (lower + upper), 1e-3 * (upper - lower));
-    (most - least > STRICT * setting.plant.width(state))
-        .then(|| (state, simplest(middle - room, middle + room)))
 }

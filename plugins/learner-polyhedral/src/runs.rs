@@ -13,6 +13,9 @@ const LONG_RUNS: usize = 8;
 const LONG_RUN: usize = 240;
 /// The chance per step of a change of input, for one run after another.
 const RESTLESSNESS: [f64; 4] = [0.0, 0.04, 0.0, 0.25];
+/// The most states that runs are aimed at.
+const MOST_AIMED: usize = 6;
+const FADED: f64 = 2e-3;
 const INPUT_ATTEMPTS: usize = 8;
 /// How often a long run that is stopped by a wall goes back and tries other inputs.
 const RETREATS: usize = 24;
@@ -52,7 +55,7 @@ impl<'a> Runner<'a> {
         }
     }
 
-    /// Many short runs and a few long ones.
+    /// Many short runs, a few long ones, and a few that aim for the walls.
     pub fn runs(&mut self) -> Vec<Run> {
         let draw = |index: usize| {
             let start =
@@ -65,7 +68,59 @@ impl<'a> Runner<'a> {
                 RESTLESSNESS[index % RESTLESSNESS.len()],
             ))
         };
-        (0..SHORT_RUNS + LONG_RUNS).filter_map(draw).collect()
+        let mut runs: Vec<Run> = (0..SHORT_RUNS + LONG_RUNS).filter_map(draw).collect();
+        let states = self.plant.states();
+        if !self.plant.inputs().is_empty() && !runs.is_empty() {
+            for (index, state) in
+                states.clone().step_by(states.len().div_ceil(MOST_AIMED)).enumerate()
+            {
+                for (sign, other) in [(1.0, 0), (-1.0, 1)] {
+                    let start = runs[(2 * index + other) % runs.len()].steps[0].clone();
+                    runs.push(self.aimed(start, state, sign));
+                }
+            }
+        }
+        runs
+    }
+
+    /// A run that drives a state far to one side at its end, by the maximum principle for the step as it
+    /// is at the start. Random inputs hardly ever find a resonance.
+    fn aimed(&mut self, start: Vec<f64>, state: usize, sign: f64) -> Run {
+        let plant = self.plant;
+        let mut costate = vec![0.0; start.len()];
+        costate[state] = sign;
+        self.step.run(&start);
+        let mut plan = Vec::new();
+        for step in 0..plant.problem.horizon.unwrap_or(usize::MAX).min(2 * LONG_RUN) {
+            // It is long enough once its beginning has no effect, or if that effect does not fade.
+            let effect =
+                plant.states().map(|other| costate[other].abs() * plant.width(other)).sum::<f64>()
+                    / plant.width(state);
+            if effect < FADED || step >= LONG_RUN / 2 && effect > 0.5 {
+                break;
+            }
+
+            let mut earlier = vec![0.0; start.len()];
+            self.step
+                .backward(plant.states().map(|state| (2 + state, costate[state])), &mut earlier);
+            let end = |input: usize| {
+                if earlier[input] > 0.0 { plant.ranges[input].1 } else { plant.ranges[input].0 }
+            };
+            plan.push(plant.inputs().map(end).collect::<Vec<_>>());
+            costate = earlier;
+        }
+        let mut steps = vec![start];
+        for inputs in plan.iter().rev() {
+            let last = steps.len() - 1;
+            let Some((here, next)) =
+                self.step_from(&[&steps[last][plant.states()], inputs].concat(), true)
+            else {
+                break;
+            };
+            steps[last] = here;
+            steps.push(next);
+        }
+        Run { steps, is_fragment: false }
     }
 
     /// Single steps from all over the window.

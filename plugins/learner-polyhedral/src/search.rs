@@ -21,17 +21,18 @@ struct Round {
     splits: usize,
 }
 
-const ROUNDS: [Round; 10] = [
-    Round { tier: 0, slices: 8.0, decoys: 1, splits: 0 },
-    Round { tier: 0, slices: 4.0, decoys: 3, splits: 1 },
-    Round { tier: 1, slices: 4.0, decoys: 5, splits: 0 },
-    Round { tier: 1, slices: 4.0, decoys: 5, splits: 3 },
-    Round { tier: 1, slices: 30.0, decoys: 1, splits: 3 },
-    Round { tier: 1, slices: 4.0, decoys: usize::MAX, splits: 0 },
-    Round { tier: 1, slices: 30.0, decoys: 4, splits: 0 },
-    Round { tier: 1, slices: 150.0, decoys: 1, splits: 3 },
-    Round { tier: 1, slices: 30.0, decoys: 12, splits: 0 },
-    Round { tier: 1, slices: 30.0, decoys: 2, splits: 2 },
+const ROUNDS: [Round; 11] = [
+    Round { tier: 1, slices: 8.0, decoys: 1, splits: 0 },
+    Round { tier: 0, slices: 4.0, decoys: 2, splits: usize::MAX },
+    Round { tier: 1, slices: 4.0, decoys: 3, splits: 1 },
+    Round { tier: 2, slices: 4.0, decoys: 5, splits: 0 },
+    Round { tier: 2, slices: 4.0, decoys: 5, splits: 3 },
+    Round { tier: 2, slices: 30.0, decoys: 1, splits: 3 },
+    Round { tier: 2, slices: 4.0, decoys: usize::MAX, splits: 0 },
+    Round { tier: 2, slices: 30.0, decoys: 4, splits: 0 },
+    Round { tier: 2, slices: 150.0, decoys: 1, splits: 3 },
+    Round { tier: 2, slices: 30.0, decoys: 12, splits: 0 },
+    Round { tier: 2, slices: 30.0, decoys: 2, splits: 2 },
 ];
 /// The work for a barrier grows with the number of states, from this many on.
 const SMALL: f64 = 6.0;

@@ -60,8 +60,11 @@ pub enum Law {
 }
 
 impl Idea {
-    /// The cheap and likely ideas, and the others.
-    pub fn tiers() -> [Vec<Self>; 2] {
+    pub const PLAINEST: Self =
+        Self::Image { likeness: Likeness { coupled: false, cancels: false }, everywhere: true };
+
+    /// The ideas that are cheap enough for many parts of the starts, other likely ones, and the rest.
+    pub fn tiers() -> [Vec<Self>; 3] {
         use {Anchor::*, Law::*, Priority::*};
         let images = |coupled, cancels| {
             [true, false].map(|everywhere| Self::Image {
@@ -72,10 +75,9 @@ impl Idea {
         let followers = |anchor, adjusted, laws: &[Law]| -> Vec<Self> {
             laws.iter().map(|&law| Self::Follower { anchor, law, adjusted }).collect()
         };
+        let cheap = [&images(false, false)[..], &followers(Itself, false, &[Copy])];
         let first = [
-            &images(false, false)[..],
-            &followers(Itself, false, &[Copy]),
-            &images(false, true),
+            &images(false, true)[..],
             &followers(
                 Itself,
                 false,
@@ -102,7 +104,7 @@ impl Idea {
             &[0.5, 0.0, 1.0].map(Self::Indifferent),
             &followers(Cover, false, &[AvoidWalls, Switch(States), Feedback(0.01)]),
         ];
-        [first.concat(), second.concat()]
+        [cheap.concat(), first.concat(), second.concat()]
     }
 
     /// Whether its decoys are meant to be sound with no bound on where the runs go.
@@ -127,7 +129,7 @@ impl Idea {
                     )?,
                     false => image.input,
                 };
-                // A quotient of two states is hard to prove anything of, so it waits for the second tier.
+                // A quotient of two states is hard to prove anything of, so it waits for the last tier.
                 if !likeness.coupled && divides_by_the_decoy(setting, &input) {
                     return None;
                 }

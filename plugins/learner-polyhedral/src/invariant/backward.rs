@@ -116,7 +116,7 @@ impl<'a, 'b> Backward<'a, 'b> {
             }
             self.lemma_credit -= 1;
         }
-        let advance = 1.0 / (1.0 / FIRST_ADVANCE + depth as f64);
+        let advance = FIRST_ADVANCE / (1.0 + depth as f64 / 4.0).powf(1.5);
         let cutter = Cutter::new(
             self.pair,
             &goal,

@@ -46,6 +46,7 @@ const ROOMY: [Rounding; 4] = [
 /// A miss is narrow if the offsets exceed those of the samples by at most this share of their spreads.
 const NARROW: f64 = 0.3;
 
+#[derive(Clone, Copy)]
 enum Method {
     Template(fn(&Pair) -> Vec<Affine>),
     Cells,
@@ -55,13 +56,16 @@ enum Method {
 }
 
 /// Those that give short barriers quickly come first. Each builds on the last template's invariant.
-const METHODS: [Method; 9] = [
+const METHODS: [Method; 6] = [
     Method::Template(directions::of_the_offsets),
     Method::Template(directions::of_the_states),
     Method::Backward(12),
     Method::Template(directions::of_the_modes),
     Method::Cells,
     Method::Ellipsoids,
+];
+/// An affine step needs only the last of these, which is exact for it.
+const LAST_METHODS: [Method; 3] = [
     Method::Backward(40),
     Method::Template(directions::of_the_planes),
     Method::Backward(usize::MAX),
@@ -144,7 +148,11 @@ fn invariant<'a>(
     request: Request,
 ) -> Result<Barrier, Failure> {
     let (mut weak, mut failure, mut most_rows) = (Vec::new(), Failure::Unfinished, 0);
-    for method in METHODS {
+    let is_affine = pair.free.iter().all(|variable| {
+        Affine::of(pair.oracle.graph(), pair.value(Stage::Step, *variable)).is_some()
+    });
+    let last = if is_affine { &LAST_METHODS[2..] } else { &LAST_METHODS };
+    for &method in METHODS.iter().chain(last) {
         match method {
             Method::Template(directions) => {
                 let forms = directions(pair);

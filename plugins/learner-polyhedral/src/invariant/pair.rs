@@ -24,7 +24,7 @@ use crate::setting::Setting;
 use crate::tolerance::NOISE;
 
 /// The random points from which a search starts, beside the hints.
-const SEEDS: usize = 6;
+const SEEDS: usize = 8;
 
 /// Forms of which at least one is at or below zero.
 pub type Clause = Vec<Affine>;
@@ -261,19 +261,22 @@ impl<'a> Pair<'a> {
         (peak.value > noise || peak.is_attained).then_some(peak)
     }
 
-    /// A sample, or a corner of the samples' extent or of the ranges, with extreme inputs.
+    /// A sample, or a point of the samples' extent or of the ranges, with extreme inputs.
     fn seed(&self, index: usize) -> Vec<f64> {
         let mut rng = self.rng.borrow_mut();
         let mut point = self.samples.points[rng.usize(..self.samples.points.len())].clone();
         for (variable, value) in point.iter_mut().enumerate() {
+            let is_state = self.plant.states().contains(&variable);
             let (low, high) = match index % 3 {
                 _ if variable == self.plant.step() => continue,
                 _ if self.plant.inputs().contains(&variable) => self.plant.ranges[variable],
                 0 => continue,
-                1 if self.plant.states().contains(&variable) => self.plant.ranges[variable],
+                1 if is_state => self.plant.ranges[variable],
                 _ => self.samples.extent[variable],
             };
-            *value = if rng.bool() { low } else { high };
+            let share =
+                if is_state && index.is_multiple_of(2) { rng.f64() } else { f64::from(rng.bool()) };
+            *value = low + share * (high - low);
         }
         point
     }

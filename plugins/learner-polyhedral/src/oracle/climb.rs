@@ -12,7 +12,9 @@ const ROUNDS: usize = 24;
 const PENALTY: f64 = 8.0;
 /// A curved side counts as met when it is broken by at most this share of its span.
 const CURVED_SLACK: f64 = 1e-5;
+/// The next reach, in lengths of a step that failed, and of one that succeeded.
 const SHRINK: f64 = 0.4;
+const GROW: f64 = 1.5;
 
 pub struct Climb {
     /// Minus infinity if no point of the piece was found.
@@ -31,8 +33,14 @@ impl Search<'_> {
     pub fn climb(&self, piece: &mut Piece) -> Climb {
         let scale = self.question.objective.scale;
         let mut model = self.model(piece, piece.at.clone());
-        let mut reach: Vec<f64> = self.bounds.iter().map(|(low, high)| high - low).collect();
+        let widths: Vec<f64> = self.bounds.iter().map(|(low, high)| high - low).collect();
+        let share = if model.curved { piece.reach } else { 1.0 };
+        let mut reach: Vec<f64> = widths.iter().map(|width| share * width).collect();
         let (mut best, mut target) = self.solve(&model, &[], &reach);
+        if share < 1.0 && best.value == f64::NEG_INFINITY {
+            reach = widths;
+            (best, target) = self.solve(&model, &[], &reach);
+        }
         if !model.curved || best.value == f64::NEG_INFINITY {
             piece.at = target;
             return best;
@@ -45,6 +53,9 @@ impl Search<'_> {
             let is_cut_off = self.update_cuts(&mut cuts, &model, &trial);
             let trial_merit = height(&trial) - PENALTY * scale * self.shortfall(&trial);
             if trial_merit > merit {
+                for (reach, (from, to)) in reach.iter_mut().zip(model.at.iter().zip(&trial.at)) {
+                    *reach = reach.max(GROW * (from - to).abs());
+                }
                 (merit, model) = (trial_merit, trial);
             } else if !is_cut_off || (height(&trial) - best.value).abs() > NOISE * scale {
                 for (reach, (from, to)) in reach.iter_mut().zip(model.at.iter().zip(&trial.at)) {

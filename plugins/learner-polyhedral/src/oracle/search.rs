@@ -14,6 +14,9 @@ use crate::tolerance::{NOISE, OVERSTEP};
 /// The pieces that are searched from the first seed, and from each later one.
 const PIECES: [usize; 2] = [300, 20];
 
+/// Seeds take turns to leap to a vertex, and to climb the hill that they are on.
+const REACHES: [f64; 2] = [1.0, 0.1];
+
 #[derive(Clone)]
 pub enum Lazy {
     Condition(Cond),
@@ -42,6 +45,8 @@ pub struct Piece {
     /// The lazy premises that have joined in.
     pub joined: Vec<usize>,
     pub at: Vec<f64>,
+    /// The share of each range that its climb trusts at first.
+    pub reach: f64,
     ceiling: f64,
     /// Higher ranks are searched first, and higher values within a rank.
     promise: (u8, f64),
@@ -79,6 +84,7 @@ impl Piece {
                     at: self.at.clone(),
                     ceiling,
                     promise,
+                    ..*self
                 });
             }
             shared.push(choice);
@@ -121,16 +127,27 @@ impl<'a> Search<'a> {
         Self { oracle, question, variables, columns, bounds, sides, lazy, base: OnceCell::new() }
     }
 
+    /// The point is moved inside the bounds on single variables.
     fn piece_at(&self, point: &[f64], choices: Vec<Choice>) -> Piece {
         let at = self
             .variables
             .iter()
             .zip(&self.bounds)
             .map(|(variable, (low, high))| point[*variable].max(*low).min(*high));
+        let mut at: Vec<f64> = at.collect();
+        for row in self.sides.iter().map(|side| &side.row) {
+            if let [(column, weight)] = row.weights[..]
+                && (row.is_equality || row.value_at(&at) < 0.0)
+            {
+                at[column] =
+                    (-row.constant / weight).max(self.bounds[column].0).min(self.bounds[column].1);
+            }
+        }
         Piece {
             choices,
             joined: Vec::new(),
-            at: at.collect(),
+            at,
+            reach: 1.0,
             ceiling: f64::INFINITY,
             promise: (0, 0.0),
         }
@@ -144,6 +161,7 @@ impl<'a> Search<'a> {
                 .map_or(floor, |best| best.value + 0.1 * NOISE * self.question.objective.scale);
             let (found, is_complete) = self.search_from(
                 &seed,
+                REACHES[attempt % 2],
                 floor,
                 PIECES[usize::from(attempt > 0 || self.question.is_hasty)],
             );
@@ -156,8 +174,15 @@ impl<'a> Search<'a> {
     }
 
     /// The best peak above `floor`, and whether there can be no better one.
-    fn search_from(&self, seed: &[f64], mut floor: f64, most: usize) -> (Option<Peak>, bool) {
-        let (mut open, mut best, mut curved) = (vec![self.piece_at(seed, Vec::new())], None, false);
+    fn search_from(
+        &self,
+        seed: &[f64],
+        reach: f64,
+        mut floor: f64,
+        most: usize,
+    ) -> (Option<Peak>, bool) {
+        let (mut open, mut best, mut curved) =
+            (vec![Piece { reach, ..self.piece_at(seed, Vec::new()) }], None, false);
         for _ in 0..most {
             open.retain(|piece| piece.ceiling > floor);
             let order = |a: &usize, b: &usize| {

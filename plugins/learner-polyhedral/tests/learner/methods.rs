@@ -130,3 +130,32 @@ fn a_parked_decoy_will_do_for_a_blunt_observer() {
     let (_, kind) = learn(&task(&case_at("speedometer", "0.7"))).unwrap();
     assert_eq!(kind, "a decoy that ignores the secret run");
 }
+
+/// A cut down the middle leaves a part that neither side of the zone can serve.
+#[test]
+fn the_starts_are_cut_where_two_images_overlap() {
+    let mut task = task(
+        r#"delta = 2.5
+        state = { x = [-10, 10], v = [-1, 1] }
+        input.a = [-0.2, 0.2]
+        dynamics = { x = "x + v", v = "0.9*v + a" }
+        output.y = "x"
+        sets = { initial = "v == 0", secret = "2 <= x <= 4" }"#,
+    );
+    task.settings = task.settings.with("splits", 1);
+    let (certificate, _) = learn(&task).unwrap();
+    assert!(certificate.contains("if(x < 3."), "{certificate}");
+}
+
+/// In resonance the mass comes within a tenth of the wall, and the decoy must not hit it.
+#[test]
+fn a_driven_spring_stays_clear_of_its_walls() {
+    certificate_for(
+        r#"delta = 0.3
+        state = { p = [-2, 2], v = [-3, 3] }
+        input.F = [-1, 1]
+        dynamics = { p = "p + 0.1*v", v = "v + 0.1*(F - 2*p - 0.8*v)/1.5" }
+        output.y = "p"
+        sets = { initial = "abs(p) <= 0.5 and v == 0", secret = "p > 0.3" }"#,
+    );
+}

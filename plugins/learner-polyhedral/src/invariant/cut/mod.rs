@@ -18,7 +18,7 @@ use crate::tolerance::{NOISE, STRICT};
 
 const LARGEST_MULTIPLIER: f64 = 50.0;
 /// The margin that a side has to add, per unit of its multiplier, to be worth using.
-const PRICE: f64 = 1e-3;
+const PRICE: f64 = 5e-3;
 const MOST_ROWS: usize = 80;
 
 /// A side of the polyhedron, on which the row is at or above zero. Its span is 1.

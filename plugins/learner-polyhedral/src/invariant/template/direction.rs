@@ -7,7 +7,7 @@ use crate::invariant::cells::Cell;
 use crate::invariant::pair::{Goal, Pair, Stage, as_fact};
 use crate::numbers::{power_of_ten_below, recognise};
 use crate::oracle::{Fact, Peak, float_row};
-use crate::tolerance::NOISE;
+use crate::tolerance::{NOISE, VERTEX};
 
 /// The room that a row leaves a curved set of starts, as a share of its spread.
 const CURVED_START: f64 = 2e-3;
@@ -129,13 +129,24 @@ impl Direction {
         })
     }
 
+    /// How far off a maximum may be. One over affine pieces is a vertex, and all but exact.
+    pub fn error(&self, curved: bool) -> f64 {
+        if curved { self.noise } else { self.noise * VERTEX / NOISE }
+    }
+
+    pub fn is_curved(&self) -> bool {
+        self.tangents.last().is_none_or(|tangent| tangent.curved)
+    }
+
     /// The value itself if it is a short number, and otherwise the next one up on a grid.
     pub fn rounded(&self, value: f64, rounding: Rounding) -> f64 {
         let grid = power_of_ten_below(rounding.grid * self.spread);
         let leeway = if value == self.first { 0.0 } else { 1e-3 * grid };
         let is_short = || {
-            recognise(value, leeway.max(0.1 * self.noise))
-                .is_some_and(|short| (short.to_f64() - value).abs() <= 0.1 * self.noise)
+            recognise(value, leeway.max(0.1 * self.noise)).is_some_and(|short| {
+                (short.to_f64() - value).abs()
+                    <= 0.1 * self.error(self.is_curved() || value == self.first)
+            })
         };
         if value >= self.cap {
             self.cap
@@ -155,7 +166,7 @@ impl Direction {
                 tangent.slopes.iter().find(|(row, _)| *row == index).map_or(0.0, |slope| slope.1),
             );
             let with_room = |room: f64| match after + room - own {
-                lack if lack <= 0.1 * self.noise => own,
+                lack if lack <= 0.1 * self.error(tangent.curved) => own,
                 lack if keeps < 1.0 - NOISE => own + lack / (1.0 - keeps),
                 _ => f64::INFINITY,
             };

@@ -104,7 +104,7 @@ impl<'a, 'b> Template<'a, 'b> {
     fn is_invariant(&self, offsets: &[f64], after: &[f64]) -> bool {
         let mut rows = self.directions.iter().zip(offsets.iter().zip(after));
         rows.all(|(direction, (offset, after))| {
-            *after <= offset + direction.noise || *offset >= direction.cap
+            *after <= offset + direction.error(direction.is_curved()) || *offset >= direction.cap
         })
     }
 
@@ -164,9 +164,8 @@ impl<'a, 'b> Template<'a, 'b> {
                 });
             let change: f64 = slopes.iter().map(|(row, slope)| slope * offsets[*row]).sum();
             // Where the maximum is not concave in the offsets, an earlier tangent can lie below it.
-            direction
-                .tangents
-                .retain(|tangent| tangent.at(offsets) >= value - 0.1 * direction.noise);
+            let error = direction.error(curved);
+            direction.tangents.retain(|tangent| tangent.at(offsets) >= value - 0.1 * error);
             direction.tangents.push(Tangent { constant: value - change, slopes, curved });
             direction.last_peak = peak;
             value

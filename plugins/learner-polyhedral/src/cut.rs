@@ -1,0 +1,105 @@
+//! Where to cut the secret starts in two.
+
+use opacert_model::Rational;
+use opacert_numeric::Sampler;
+
+use crate::decoy::Idea;
+use crate::numbers::simplest;
+use crate::runs::Run;
+use crate::setting::Setting;
+use crate::tolerance::STRICT;
+
+/// A gap between the starts of at least this share of their spread is where they are cut.
+const WIDE_GAP: f64 = 0.3;
+const BISECTIONS: usize = 9;
+const MOST_AIMED_STATES: usize = 3;
+
+/// A state and a value of it, for a set of starts that so many cuts have made. The settings differ
+/// in their covers. States that tell the secret or are modes take turns, and others follow.
+pub fn cut(settings: &mut [&mut Setting], depth: usize) -> Option<(usize, Rational)> {
+    let plant = settings.first()?.plant;
+    let mut states = plant.telling_states();
+    let continuous = states.iter().filter(|state| depth < 2 && !plant.is_discrete(**state));
+    if let Some(aimed) =
+        continuous.take(MOST_AIMED_STATES).find_map(|state| between_images(settings, *state))
+    {
+        return Some(aimed);
+    }
+    let setting = &*settings[0];
+    states.extend(
+        plant
+            .states()
+            .filter(|state| plant.is_discrete(*state) && !plant.telling_states().contains(state)),
+    );
+    let mut cuts: Vec<_> = states.iter().filter_map(|state| cut_across(setting, *state)).collect();
+    if cuts.is_empty() || depth % 3 == 2 && cuts.len() == 1 {
+        let mut others = plant.states().filter(|state| !states.contains(state));
+        if let Some(other) = others.find_map(|state| cut_across(setting, state)) {
+            return Some(other);
+        }
+    }
+    (!cuts.is_empty()).then(|| cuts.swap_remove(depth % cuts.len()))
+}
+
+/// A value below which one affine image of the run serves all starts, and above which another does.
+fn between_images(settings: &mut [&mut Setting], state: usize) -> Option<(usize, Rational)> {
+    let values = || settings[0].first_steps().map(|step| step[state]);
+    let (least, most) = (values().reduce(f64::min)?, values().reduce(f64::max)?);
+    let mut furthest = |ends: [f64; 2]| {
+        let shares = settings.iter_mut().filter_map(|setting| served_share(setting, state, ends));
+        shares.reduce(f64::max).map(|share| ends[0] + share * (ends[1] - ends[0]))
+    };
+    let (upper, lower) = (furthest([least, most])?, furthest([most, least])?);
+    let third = (upper - lower) / 3.0;
+    (third > 0.0).then(|| (state, simplest(lower + third, upper - third)))
+}
+
+/// How much of the way from one value of a state to another one image serves, if any and not all.
+fn served_share(setting: &mut Setting, state: usize, [from, to]: [f64; 2]) -> Option<f64> {
+    let runs = std::mem::take(&mut setting.runs);
+    let mut serves = |share: f64| {
+        let edge = from + share * (to - from);
+        let squeezed = |run: &Run| {
+            if run.is_fragment {
+                return run.clone();
+            }
+            let mut start = run.steps[0].clone();
+            start[state] = start[state].clamp(from.min(edge), from.max(edge));
+            Run { steps: vec![start], is_fragment: false }
+        };
+        setting.runs = runs.iter().map(squeezed).collect();
+        Idea::PLAINEST.decoy(setting).is_some()
+    };
+    let halve = |(served, unserved): (f64, f64), _| {
+        let middle = 0.5 * (served + unserved);
+        if serves(middle) { (middle, unserved) } else { (served, middle) }
+    };
+    let (served, unserved) = (0..BISECTIONS).fold((0.0, 1.0), halve);
+    setting.runs = runs;
+    (served > 0.0 && unserved < 1.0).then_some(served)
+}
+
+/// A short value of a state that has starts on both sides: in a wide gap, or else in the middle.
+fn cut_across(setting: &Setting, state: usize) -> Option<(usize, Rational)> {
+    let mut values: Vec<f64> = setting.first_steps().map(|step| step[state]).collect();
+    values.sort_by(f64::total_cmp);
+    let (least, most) = (*values.first()?, *values.last()?);
+    let widest = values.windows(2).max_by(|a, b| (a[1] - a[0]).total_cmp(&(b[1] - b[0])))?;
+    let mut sampler = Sampler::new(
+        &setting.graph,
+        &setting.plant.variables[setting.plant.states()],
+        setting.starts,
+    );
+    let mut rng = setting.runner.rng.clone();
+    let is_empty = (0..40)
+        .filter_map(|_| sampler.sample(&mut rng, 0.0))
+        .all(|start| start[state] <= widest[0] || start[state] >= widest[1]);
+    let (lower, upper) = if is_empty && widest[1] - widest[0] >= WIDE_GAP * (most - least) {
+        (widest[0], widest[1])
+    } else {
+        (least, most)
+    };
+    let (middle, room) = (0.5 * (lower + upper), 1e-3 * (upper - lower));
+    (most - least > STRICT * setting.plant.width(state))
+        .then(|| (state, simplest(middle - room, middle + room)))
+}
