@@ -186,7 +186,9 @@ fn meaning(bracket: &Bracket) -> String {
 fn advice(bracket: &Bracket) -> Vec<String> {
     let mut advice =
         vec!["Allow more time with --timeout, or a wider bracket with --precision.".to_owned()];
-    advice.extend(bracket.hardest.filter(|hardest| hardest.is_finite()).map(|hardest| {
+    // An estimate far above what was proved may only mean that the search missed a decoy.
+    let credible = 1.1 * bracket.leaks_at().map_or(0.0, Rational::to_f64);
+    advice.extend(bracket.hardest.filter(|hardest| *hardest <= credible).map(|hardest| {
         format!(
             "The hardest secret run found keeps its decoys about {} away. The verdict may turn \
              there with no certificate to show it, since a certificate's decoy cannot see ahead.",
