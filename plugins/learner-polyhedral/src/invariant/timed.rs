@@ -8,7 +8,7 @@ use super::Style;
 use super::pair::{Goal, Pair, Stage};
 use crate::numbers::{recognise, simplest};
 use crate::oracle::{Fact, Peak, float_row};
-use crate::tolerance::NOISE;
+use crate::tolerance::{NOISE, VERTEX};
 
 const LONGEST: usize = 500;
 /// What is added to the offsets over the whole horizon, as a share of their rows' spreads, and
@@ -98,7 +98,9 @@ fn propagate(
 
 /// The peak's value if it is exact and short, and otherwise a short number a little above it.
 fn above(peak: &Peak, room: f64, keeps_zero: bool, noise: f64) -> Rational {
-    let exact = recognise(peak.value, 0.1 * noise)
+    let is_exact = |short: &Rational| (short.to_f64() - peak.value).abs() <= noise * VERTEX / NOISE;
+    let exact = recognise(peak.value, 10.0 * noise)
+        .filter(is_exact)
         .filter(|exact| !peak.curved || keeps_zero && exact.is_zero());
     exact.unwrap_or_else(|| simplest(peak.value + 0.3 * room, peak.value + room))
 }
