@@ -102,7 +102,7 @@ class Certificate:
             return None
         seconds = self.plan.z3_seconds
         if self.plan.is_quick:
-            seconds = min(seconds, 1.5 * Z3_TARGET * self.proving.cpu)
+            seconds = min(seconds, 2 * Z3_TARGET * self.proving.cpu)
         return peer("z3", "default", seconds, files)
 
 

@@ -31,7 +31,7 @@ class Plan:
 
     @classmethod
     def quick(cls, build: Path, scratch: Path) -> "Plan":
-        peers = {"baseline_seconds": 25, "solver_seconds": 5, "z3_seconds": 25}
+        peers = {"baseline_seconds": 25, "solver_seconds": 5, "z3_seconds": 30}
         return cls(build, scratch, seeds=3, seconds=60, is_quick=True, **peers)
 
 
