@@ -119,7 +119,8 @@ impl<'a> Node<'a> {
         let mut substitutions = 0;
         loop {
             let new = Givens::from_facts(self.table, std::mem::take(&mut self.incoming))?;
-            let may_substitute = substitutions < MAX_SUBSTITUTIONS && self.gains_by_substitution();
+            let may_substitute =
+                substitutions < MAX_SUBSTITUTIONS && self.gains_by_substitution(&new);
             if may_substitute && self.substitute(&new) {
                 substitutions += 1;
                 continue;
@@ -134,9 +135,14 @@ impl<'a> Node<'a> {
         }
     }
 
-    /// A linear program copes with equalities, but it cannot see that equal arguments give equal values.
-    fn gains_by_substitution(&self) -> bool {
+    /// A linear program copes with equalities, but it cannot see that equal arguments give equal values,
+    /// nor that a mode's value settles an `if`.
+    fn gains_by_substitution(&self, new: &Givens) -> bool {
+        let fixes_a_term =
+            |row: &Given| row.opposite.is_some() && row.fact.inequality().value.terms().len() == 1;
+        let has_cases = self.choices.iter().any(|choice| choice.defines.is_some());
         self.history.is_fresh()
+            || (has_cases && new.rows.iter().any(fixes_a_term))
             || !self.waiting.is_empty()
             || self.atoms.list.iter().any(|atom| atom.kind.is_nonlinear())
     }

@@ -127,7 +127,7 @@ impl Node<'_> {
         if broken.is_empty() {
             return self.choices.iter().position(is_goal).filter(|_| optimum.violation == 0.0);
         }
-        // A term inside an `if` may not matter, so the `if` is split first.
+        // A term inside an `if` or an alternative may not matter, so those are split first.
         let mut is_needed = vec![false; self.atoms.list.len()];
         let terms = self.rows.iter().flat_map(|row| row.fact.inequality().value.terms());
         terms
@@ -142,9 +142,7 @@ impl Node<'_> {
         };
         let needed = broken.iter().copied().filter(|place| matters(&self.choices[*place]));
         (needed.min_by_key(|place| is_goal(&self.choices[*place])))
-            .or_else(|| {
-                self.choices.iter().position(|choice| choice.defines.is_some() && matters(choice))
-            })
+            .or_else(|| self.choices.iter().position(matters))
             .or(Some(broken[0]))
     }
 

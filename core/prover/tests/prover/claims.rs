@@ -118,6 +118,20 @@ fn two_chains_of_ifs_on_the_same_conditions() {
 }
 
 #[test]
+fn a_table_of_cases_is_not_multiplied_out() {
+    let pair =
+        |a: i32, b: i32| format!("max(abs(x - {a}), abs(y - {b}), abs(z + {a} - 3), abs(w - {b}))");
+    let by = |name: &str, [a, b, c, d]: [String; 4]| {
+        format!("if({name} < 2, if({name} < 1, {a}, {b}), if({name} < 3, {c}, {d}))")
+    };
+    let table = by("x", [0, 1, 2, 3].map(|a| by("y", [0, 1, 2, 3].map(|b| pair(a, b)))));
+    let edge = |name: &str| format!("if({name} == 0 or {name} == 3, 1, 0)");
+    let (same, other) =
+        (format!("{} == {}", edge("x"), edge("z")), format!("{} == {}", edge("x"), edge("w")));
+    judge(WIDE, &[[&format!("{table} <= 0"), &same, &other]]);
+}
+
+#[test]
 fn quadratic_invariants() {
     let energy = |a: &str, b: &str| format!("2*({a})^2 + 2*({a})*({b}) + 3*({b})^2");
     let (now, next) =
