@@ -52,7 +52,7 @@ def main() -> None:
         print("\n\n".join(tables(plan, chosen.rows)))
     minutes = (time.perf_counter() - start) / 60
     print(
-        f"\n{hardware()}; load {load:.1f} at the start; {plan.seeds} seeds; {minutes:.0f} minutes in all."
+        f"\n{hardware()}; load {load:.1f} at the start; {plan.seeds} seeds; {minutes:.1f} minutes in all."
     )
 
 
