@@ -32,7 +32,8 @@ pub(crate) fn expansion(expansion: &Expansion) -> Result<(), String> {
         .map_err(|why| format!("it is not TOML: {}", why.message()))?;
     tables.get_ref().iter().try_for_each(|(key, value)| {
         let key = key.get_ref().as_ref();
-        require(MODEL_TABLES.contains(&key) && value.get_ref().is_table(), || {
+        let is_table = MODEL_TABLES.contains(&key) && value.get_ref().is_table();
+        require(is_table || (key == "held" && value.get_ref().is_array()), || {
             format!("it sets `{key}`, but may only supply [{}]", MODEL_TABLES.join("], ["))
         })
     })
