@@ -12,7 +12,8 @@ use crate::tuning::WORTHWHILE_GAIN;
 
 /// Below the top of the tree, only so many columns have their inputs tightened in a round.
 const COLUMNS_PER_ROUND: usize = 14;
-/// A hinge's bound is left alone if a known point is within this share of the range from it.
+/// A hinge's bound is left alone if a known point is within this share of the range from it,
+/// or of twice its distance from zero: a clamp's range is often nearly all on one side.
 const NEAR_ENOUGH: f64 = 0.15;
 const RECENT_POINTS: usize = 24;
 /// Two threads share so many columns before they exchange their bounds, in programs that are
@@ -169,7 +170,7 @@ impl Node<'_> {
             let (least, width) = (span.bounds[side as usize].least, span.width());
             let near = match snap {
                 Snap::Zero if !span.straddles_zero() => break,
-                Snap::Zero => least + NEAR_ENOUGH * width,
+                Snap::Zero => least + NEAR_ENOUGH * width.min(-2.0 * least),
                 // However small the gain, it is worth knowing the sign.
                 Snap::ShortDecimal if least < 0.0 => {
                     (least + WORTHWHILE_GAIN * width).min(-1e-6 * width)

@@ -128,7 +128,8 @@ impl Relaxation {
             (sign * form.row.value_at(&point), span.bounds[side as usize].least, span.width());
         let round = if snap == Snap::Zero { 0.0 } else { on_grid(best, 1e-3 * width, f64::round) };
         let snaps = (best - round).abs() <= 0.1 * TIGHT * span.first_width && least < round;
-        if snaps || best - least > WORTHWHILE_GAIN * width || (least < 0.0 && best > 0.0) {
+        let stake = if snap == Snap::Zero { width.min(-2.0 * least) } else { width };
+        if snaps || best - least > WORTHWHILE_GAIN * stake || (least < 0.0 && best > 0.0) {
             let (support, at_bounds) = self.support();
             let is_close =
                 |bound: &super::Bound| best - bound.least < 1e-3 * (width - (best - least));
