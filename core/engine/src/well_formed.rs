@@ -34,13 +34,13 @@ impl Engine {
             }
             match settle(&query, requirement.needs_a_point(), stop) {
                 Outcome::Refuted(_) if requirement.needs_a_point() => {}
-                Outcome::Proved(_) if requirement.needs_a_point() => {
-                    return refuse(String::new());
-                }
                 Outcome::Refuted(found) => return refuse(format!(" at {}", point(&found))),
                 Outcome::Proved(derivation) => {
                     opacert_kernel::replay_query(&query, &derivation)
                         .map_err(|why| Error::Internal(why.to_string()))?;
+                    if requirement.needs_a_point() {
+                        return refuse(String::new());
+                    }
                 }
                 Outcome::Undecided(reason) => {
                     let doubt = format!("cannot rule out that {}", fault(problem, requirement));
