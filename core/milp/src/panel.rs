@@ -39,11 +39,6 @@ impl Panel {
         Self { solvers, pwl }
     }
 
-    /// Plugins that wrap the same solver count once.
-    pub fn distinct_solvers(&self) -> usize {
-        tally::distinct(&self.solvers)
-    }
-
     /// A cheap second opinion beside an exact proof. The smallest programs come first, so that a
     /// call that is soon cancelled still has answers.
     pub fn cross_check(&self, queries: &[Query], budget: &Budget) -> Report {

@@ -108,11 +108,6 @@ impl Rational {
         -(-self).round_down(bits)
     }
 
-    /// The fraction with the smallest denominator strictly between two different numbers.
-    pub fn simplest_between(a: &Self, b: &Self) -> Self {
-        Self(RBig::simplest_in(a.0.clone(), b.0.clone()))
-    }
-
     /// The float's exact value, or `None` if it is not finite.
     pub fn from_f64(value: f64) -> Option<Self> {
         RBig::try_from(value).ok().map(Self)

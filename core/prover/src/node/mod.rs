@@ -10,7 +10,7 @@ use std::sync::Arc;
 
 use opacert_kernel::rules::Side;
 use opacert_kernel::{Inequality, Linear, Statement, Table, Term};
-use opacert_model::{Counterexample, Query, Rational};
+use opacert_model::{Counterexample, Query};
 
 pub use self::split::Split;
 use crate::algebra::Algebra;
@@ -185,7 +185,7 @@ impl<'a> Node<'a> {
         let mut rows = std::mem::take(&mut self.waiting);
         rows.extend(new.rows);
         rows.iter().flat_map(Given::facts).for_each(|fact| self.atoms.hint(fact));
-        // Short rows first: they narrow the ranges that the others' envelopes are made from.
+        // Rows about inner terms first: they narrow the ranges that the others' envelopes are made from.
         rows.sort_by_key(|row| row.fact.inequality().value.terms().last().map(|(term, _)| *term));
         self.atoms.forget_failures();
         let mut narrowed = Vec::new();
@@ -261,9 +261,7 @@ impl<'a> Node<'a> {
             Kind::Product(_) | Kind::Curve { .. } => Vec::new(),
             _ => span.facts().into(),
         };
-        self.incoming.extend(
-            facts.into_iter().map(|fact| Given::new(fact.scaled(Rational::ONE), Role::Premise)),
-        );
+        self.incoming.extend(facts.into_iter().map(|fact| Given::new(fact, Role::Premise)));
     }
 
     /// Queues the alternatives that are the only ones left of their disjunctions.

@@ -25,8 +25,8 @@ const SPARE_DEPTH: usize = 100;
 pub enum Split {
     /// Into the alternatives of a disjunction.
     Cases(Given),
-    /// At a value of a span. The side `first` is searched first; `strict` is the one without the value.
-    Span { span: usize, at: f64, first: Side, strict: Side, role: Role },
+    /// At a value of a span. The side `first` is searched first; the value itself goes above.
+    Span { span: usize, at: f64, first: Side, role: Role },
 }
 
 impl Split {
@@ -68,12 +68,12 @@ impl Node<'_> {
                 }
                 case
             }
-            Split::Span { span, at, first, strict, role } => {
+            Split::Span { span, at, first, role } => {
                 let side = SIDES[first as usize ^ branch];
                 let form = self.atoms.relaxation.spans[span].form.clone();
                 let value = signed(side, &form.exact.clone().shifted(-decimal(at)));
                 let assumption = self.assume(
-                    Statement::Inequality(Inequality { value, strict: side == strict }),
+                    Statement::Inequality(Inequality { value, strict: side == Side::Below }),
                     role,
                 );
                 self.atoms.relaxation.improve(
@@ -206,13 +206,7 @@ impl Node<'_> {
 
     fn at(&self, span: usize, at: f64, point: &[f64]) -> Split {
         let is_above = self.atoms.relaxation.spans[span].form.row.value_at(point) >= at;
-        Split::Span {
-            span,
-            at,
-            first: SIDES[usize::from(!is_above)],
-            strict: Side::Below,
-            role: Role::Branch,
-        }
+        Split::Span { span, at, first: SIDES[usize::from(!is_above)], role: Role::Branch }
     }
 
     /// Parts the domain of a root, a logarithm or a reciprocal from what is outside it.
@@ -221,10 +215,10 @@ impl Node<'_> {
         let (_, span) = dormant
             .into_iter()
             .find(|(_, span)| self.atoms.relaxation.spans[*span].straddles_zero())?;
-        let Split::Span { span, at, first, strict, .. } = self.at(*span, 0.0, point) else {
+        let Split::Span { span, at, first, .. } = self.at(*span, 0.0, point) else {
             return None;
         };
-        Some(Split::Span { span, at, first, strict, role: Role::Premise })
+        Some(Split::Span { span, at, first, role: Role::Premise })
     }
 
     fn split_dormant(&self, point: &[f64]) -> Option<Split> {
