@@ -4,10 +4,24 @@ use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, quoted};
 use crate::limits::FILE_BYTES;
 
 pub(crate) const DECIMAL_COMMA: &str = "a decimal number takes a point, not a comma: `0.5`";
+
+/// How to write either meaning, if two numbers round a comma could also be one.
+pub(crate) fn two_readings(left: &str, right: &str) -> Option<String> {
+    let is_digit = |c: char| c.is_ascii_digit();
+    let digits = right.len() - right.trim_start_matches(is_digit).len();
+    let decimal = (digits > 0 && !right.contains('.')).then(|| format!("{left}.{right}"));
+    let thousands = (digits == 3 && left.len() <= 3 && !left.starts_with('0'))
+        .then(|| format!("{left}{right}"));
+    let one: Vec<_> = decimal.iter().chain(&thousands).map(|number| quoted(number)).collect();
+    (left.chars().all(is_digit) && !one.is_empty()).then(|| {
+        let two = quoted(&format!("{left}, {right}"));
+        format!("write {} for one number, or {two}, with a space, for two", one.join(" or "))
+    })
+}
 
 /// Reads a file with [`decode`], and stops at the limit on its size.
 pub fn read_text(path: &Path) -> Result<String> {

@@ -16,7 +16,7 @@ pub enum Error {
     Clash { plugin: String, first: String, second: String },
     #[error("plugin `{plugin}`: {reason}")]
     BadParameter { plugin: String, parameter: String, reason: String },
-    /// The plugin itself returned an error, most often about the value of a parameter.
+    /// The plugin itself returned an error, which does not begin with a parameter's name.
     #[error("plugin `{plugin}`: {reason}")]
     Refused { plugin: String, reason: String },
     #[error("plugin `{plugin}` {fault}")]

@@ -52,11 +52,19 @@ impl Link {
         match decode(&self.exchange(method, &encode(request), limit)?) {
             Ok(Reply::Done(answer)) => Ok(Some(answer)),
             Ok(Reply::Unsupported) => Ok(None),
-            Ok(Reply::Refused(why)) => {
-                Err(Error::Refused { plugin: self.name().into(), reason: one_line(&why) })
-            }
+            Ok(Reply::Refused(why)) => Err(self.refusal(one_line(&why))),
             Ok(Reply::Panicked(why)) => Err(self.retire(Fault::Panicked(one_line(&why)))),
             Err(why) => Err(self.malformed(why)),
+        }
+    }
+
+    /// A reason that begins with a parameter in backticks, or a part of one, is about that.
+    fn refusal(&self, reason: String) -> Error {
+        let named = reason.strip_prefix('`').and_then(|rest| rest.split(['`', '.', '[']).next());
+        let plugin = self.name().into();
+        match self.found.info.parameters.iter().find(|known| Some(known.name.as_str()) == named) {
+            Some(known) => Error::BadParameter { plugin, parameter: known.name.clone(), reason },
+            None => Error::Refused { plugin, reason },
         }
     }
 

@@ -5,21 +5,34 @@ use opacert_model::Rational;
 
 use crate::matrix::Matrix;
 
+mod text;
+
+/// Whether the model has room for a matrix of this height and width.
+type Fits<'a> = &'a dyn Fn(usize, usize) -> bool;
+
 /// A, B and C, with shapes that agree. A missing B has no columns, and a missing C no rows.
 pub(crate) fn system(parameters: &Parameters) -> Result<[Matrix<Rational>; 3]> {
-    let a = matrix(parameters, "A")?;
+    let a = matrix(parameters, "A", &|height, width| height == width)?;
     let n = a.height();
     if n == 0 || a.width() != n {
         return Err(format!("`A` must be square, but it is {n} by {}", a.width()).into());
     }
-    let (b, c) = (
-        with_rows(matrix(parameters, "B")?, n),
-        with_rows(matrix(parameters, "C")?.transposed(), n),
-    );
+    // `B` has a column for each input, and `C` a row for each output. Their names tell how many.
+    let fits = |names: &str, along: usize, across: usize| {
+        let count =
+            if along == n { Some(across) } else { ((along, across) == (1, n)).then_some(1) };
+        match parameters.value(names) {
+            Some(Value::List(names)) => count == Some(names.len()),
+            _ => count.is_some(),
+        }
+    };
+    let b = matrix(parameters, "B", &|height, width| fits("inputs", height, width))?;
+    let c = matrix(parameters, "C", &|height, width| fits("outputs", width, height))?;
+    let (b, c) = (with_rows(b, n), with_rows(c.transposed(), n));
     let b = b.map_err(|rows| format!("`B` must have {n} rows, like `A`, but it has {rows}"))?;
     let c =
         c.map_err(|columns| format!("`C` must have {n} columns, like `A`, but it has {columns}"))?;
-    if !matrix(parameters, "D")?.is_zero() {
+    if !matrix(parameters, "D", &|_, _| false)?.is_zero() {
         return Err("`D` must be zero: outputs depend on the state alone. Keep the last input as a state instead".into());
     }
     Ok([a, b, c.transposed()])
@@ -38,9 +51,9 @@ fn with_rows(
     }
 }
 
-fn matrix(parameters: &Parameters, name: &str) -> Result<Matrix<Rational>> {
-    let rows =
-        parameters.value(name).map_or(Ok(Vec::new()), cells).and_then(|cells| numbers(&cells));
+fn matrix(parameters: &Parameters, name: &str, fits: Fits) -> Result<Matrix<Rational>> {
+    let cells = parameters.value(name).map_or(Ok(Vec::new()), |value| cells(value, fits));
+    let rows = cells.and_then(|cells| numbers(&cells));
     let rows = rows.map_err(|why| format!("`{name}`: {why}"))?;
     let width = rows.first().map_or(0, Vec::len);
     match rows.iter().position(|row| row.len() != width) {
@@ -58,46 +71,20 @@ fn numbers(cells: &[Vec<String>]) -> Result<Vec<Vec<Rational>>> {
     let number = |cell: &String| {
         cell.parse().map_err(|why| format!("cannot read `{cell}` as a number ({why})").into())
     };
-    cells.iter().filter(|row| !row.is_empty()).map(|row| row.iter().map(number).collect()).collect()
+    match cells.iter().position(Vec::is_empty) {
+        Some(_) if cells.iter().all(Vec::is_empty) => Ok(Vec::new()),
+        Some(empty) => Err(text::empty_row(empty).into()),
+        None => cells.iter().map(|row| row.iter().map(number).collect()).collect(),
+    }
 }
 
-fn cells(value: &Value) -> Result<Vec<Vec<String>>> {
+fn cells(value: &Value, fits: Fits) -> Result<text::Cells> {
     match value {
-        Value::Text(text) => cells_of_text(text),
+        Value::Text(typed) => text::cells(typed, fits),
         Value::Number(number) => Ok(vec![vec![number.clone()]]),
         Value::List(items) if matches!(items.first(), Some(Value::List(_))) => {
             FromValue::from_value(value)
         }
         _ => Ok(vec![FromValue::from_value(value)?]),
     }
-}
-
-fn cells_of_text(text: &str) -> Result<Vec<Vec<String>>> {
-    let text = text.trim().trim_end_matches(';');
-    let call = ["np.array(", "numpy.array(", "array("]
-        .iter()
-        .find_map(|start| text.strip_prefix(start)?.strip_suffix(')'));
-    let text = call.unwrap_or(text).trim();
-    let body = text.strip_prefix('[').and_then(|rest| rest.strip_suffix(']')).unwrap_or(text);
-    // NumPy brackets each row and may wrap it. MATLAB ends a row with a semicolon or a new line.
-    let rows: Vec<&str> = match (body.contains('['), body.contains(';')) {
-        (false, _) => body.split([';', '\n']).collect(),
-        (true, false) => body.split(['[', ']']).collect(),
-        (true, true) => {
-            return Err("blocks within a matrix are not read; write it out in full".into());
-        }
-    };
-    // `0,5 1,5` would silently become four entries.
-    let mixed = |row: &&&str| {
-        row.contains(',') && row.split(',').any(|cell| cell.split_whitespace().count() > 1)
-    };
-    if let Some(row) = rows.iter().find(mixed) {
-        return Err(format!(
-            "`{}` parts some entries by commas and some by spaces; if that is a decimal comma, write a point",
-            row.trim()
-        )
-        .into());
-    }
-    let entries = |row: &str| row.replace(',', " ").split_whitespace().map(String::from).collect();
-    Ok(rows.into_iter().map(entries).collect())
 }

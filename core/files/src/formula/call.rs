@@ -19,8 +19,8 @@ struct Call<'a> {
     name: &'a str,
     span: &'a Range<usize>,
     arguments: Vec<Part>,
-    /// A comma between the arguments that may have been meant as a decimal point.
-    tight_comma: Option<Range<usize>>,
+    /// Whether a comma between the arguments may have been meant as a decimal point.
+    has_tight_comma: bool,
 }
 
 impl Parser<'_, '_> {
@@ -31,19 +31,16 @@ impl Parser<'_, '_> {
         if !is_function && !self.scope.networks.contains_key(name) {
             return Err(self.unknown_function(name, span));
         }
-        let mut call = Call { name, span, arguments: Vec::new(), tight_comma: None };
+        let mut call = Call { name, span, arguments: Vec::new(), has_tight_comma: false };
         self.expect("(")?;
         loop {
             call.arguments.push(self.nested(Self::disjunction)?);
-            if mistakes::is_decimal_comma(&self.tokens, self.at) {
-                call.tight_comma = Some(self.next_span().clone());
-            }
+            call.has_tight_comma |= mistakes::is_decimal_comma(&self.tokens, self.at);
             if self.take(&[","]).is_none() {
                 break;
             }
         }
         self.expect(")")?;
-        self.doubts.extend(call.doubt());
         if is_function { call.function(&mut self.scope.graph) } else { self.network(&call) }
     }
 
@@ -113,14 +110,6 @@ impl Call<'_> {
         Ok(graph.apply(function, self.only_value()?))
     }
 
-    /// `max(x, 0,5)` is well formed, but nobody needs the larger of two plain numbers.
-    fn doubt(&self) -> Option<Error> {
-        let is_open_ended = matches!(self.name, "min" | "max") && self.arguments.len() > 2;
-        let comma = self.tight_comma.as_ref().filter(|_| is_open_ended)?;
-        let message = format!("this comma separates two arguments of `{}`", self.name);
-        Some(fault(comma, message).with_help(DECIMAL_COMMA))
-    }
-
     fn values(&self) -> Result<Vec<Expr>> {
         self.arguments.iter().map(Part::value).collect()
     }
@@ -143,7 +132,7 @@ impl Call<'_> {
         let error =
             fault(self.span, format!("`{name}` takes {count} argument{plural}, not {found}"));
         let help = match name {
-            _ if self.tight_comma.is_some() => Some(DECIMAL_COMMA),
+            _ if self.has_tight_comma => Some(DECIMAL_COMMA),
             "if" => Some("write `if(condition, a, b)`"),
             "clamp" => Some("write `clamp(v, low, high)`"),
             _ => None,

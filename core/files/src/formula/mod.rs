@@ -1,6 +1,7 @@
 //! Formulas: from text to the graph, and back.
 
 mod call;
+mod commas;
 mod definitions;
 mod mistakes;
 mod parse;
@@ -12,6 +13,7 @@ use std::ops::Range;
 
 use opacert_model::{Expr, Graph, Node, Rational};
 
+pub(crate) use commas::doubtful_comma;
 pub use print::{condition, formula, variable_names};
 pub(crate) use scope::{Context, Kinds, Scope, Symbol, check_name, check_network_name};
 pub(crate) use token::{is_name, names_in};

@@ -51,8 +51,6 @@ pub(super) struct Parser<'a, 's> {
     pub at: usize,
     /// The kinds of variable that were met.
     pub used: Kinds,
-    /// Warnings, with spans within the formula.
-    pub doubts: Vec<Error>,
     context: Context,
     depth: usize,
 }
@@ -61,16 +59,7 @@ impl<'a, 's> Parser<'a, 's> {
     pub fn new(scope: &'a mut Scope<'s>, text: &'a str, context: Context) -> Result<Self> {
         let tokens = tokens(text)?;
         scope.spend(tokens.len(), &(0..text.len()))?;
-        Ok(Self {
-            scope,
-            text,
-            tokens,
-            at: 0,
-            used: Kinds::NONE,
-            doubts: Vec::new(),
-            context,
-            depth: 0,
-        })
+        Ok(Self { scope, text, tokens, at: 0, used: Kinds::NONE, context, depth: 0 })
     }
 
     pub fn whole(&mut self) -> Result<Part> {

@@ -63,7 +63,6 @@ pub(crate) struct Scope<'s> {
     pub networks: BTreeMap<String, Network>,
     /// Names that stand for nothing here, each with the reason.
     pub absent: HashMap<String, String>,
-    pub warnings: Vec<Error>,
     /// The file's text.
     source: &'s str,
     calls: HashMap<(String, Vec<Expr>), Rc<[Expr]>>,
@@ -79,7 +78,6 @@ impl<'s> Scope<'s> {
             symbols: BTreeMap::from([("pi".into(), Symbol { value, kinds: Kinds::NONE })]),
             networks: BTreeMap::new(),
             absent: HashMap::new(),
-            warnings: Vec::new(),
             source,
             calls: HashMap::new(),
             terms: 0,
@@ -110,9 +108,7 @@ impl<'s> Scope<'s> {
         let locate = |error| locate(error, text, &item.place, source);
         let mut parser = Parser::new(self, text, context).map_err(locate)?;
         let meaning = parser.whole().and_then(|part| meaning(&part)).map_err(locate)?;
-        let Parser { used, doubts, .. } = parser;
-        self.warnings.extend(doubts.into_iter().take(1).map(locate));
-        Ok((meaning, used))
+        Ok((meaning, parser.used))
     }
 
     pub(super) fn knows(&self, name: &str) -> bool {
@@ -180,7 +176,7 @@ impl<'s> Scope<'s> {
 }
 
 /// Moves an error's span from a formula to the file, where escapes may have shifted it.
-fn locate(error: Error, formula: &str, place: &Place, source: &str) -> Error {
+pub(super) fn locate(error: Error, formula: &str, place: &Place, source: &str) -> Error {
     let in_file = || {
         let (inner, outer) =
             (error.span.clone()?, place.span.clone().filter(|_| place.origin.is_none())?);

@@ -7,7 +7,7 @@ use opacert_model::{Cond, Expr, Named, Network, Node, Part, Problem, Sets, Varia
 use super::resolve::Resolved;
 use super::spread::spread;
 use super::variables::{enclosures, no_value, variable};
-use super::{ProblemFile, SETS, misplaced, settings, unused};
+use super::{ProblemFile, SETS, settings, unused};
 use crate::error::{Error, Place, Result, quoted};
 use crate::formula::{Context, Kinds, Scope, check_name, names_in};
 use crate::limits::{DIMENSION, SET_PIECES, STEPS, at_most};
@@ -46,14 +46,13 @@ pub(super) fn build(
     let root = Table { entries: &entries, place: &Place::default() };
     let mut builder = Builder { root, scope: Scope::new(source), places: HashMap::new() };
     let problem = builder.problem()?;
-    let Builder { scope: Scope { mut warnings, .. }, places, .. } = builder;
-    warnings.extend(misplaced::warnings(root)?);
-    warnings.extend(unused::warnings(&problem, root)?);
+    let places = builder.places;
+    let mut warnings = unused::warnings(&problem, root)?;
     if warnings.len() > MOST_WARNINGS + 1 {
         let more = warnings.drain(MOST_WARNINGS..).len();
         warnings.push(Error::new(format!("{more} more warnings are not shown")));
     }
-    Ok(ProblemFile { problem, warnings, plugin, note, places, entries })
+    Ok(ProblemFile { problem, warnings, slips: Vec::new(), plugin, note, places, entries })
 }
 
 fn keys(table: Table<'_>) -> Vec<&str> {

@@ -1,60 +1,149 @@
-//! Keys in the wrong table. TOML gives a key to the last table above it, so a setting that is added
-//! at the end of a file does not reach the top.
+//! Keys in the wrong table. TOML gives a key to the last table above it, so a setting or a set
+//! that is added at the end of a file does not reach its home.
 
 use std::collections::HashSet;
 
-use super::{SETS, SETTINGS};
-use crate::error::{Error, Result};
+use opacert_model::{Expr, Named, Problem};
+
+use super::{ProblemFile, SETS, SETTINGS};
+use crate::error::Error;
 use crate::formula::names_in;
-use crate::tree::{Entry, Table, Value};
+use crate::tree::{Entry, Item, Table, Value};
+
+/// An entry that is named like a setting or a set, and stands elsewhere.
+struct Stray<'a> {
+    /// The keys of the tables that it is in, from the outermost.
+    path: Vec<&'a str>,
+    entry: &'a Entry,
+}
 
 /// For a file that was refused: the real cause, if the file is read once its keys are moved.
 /// `delta` may well be a steering angle, so nothing less shows that a key is misplaced.
 pub(super) fn cause(root: Table, is_read: impl FnOnce(Table) -> bool) -> Option<Error> {
-    if let Some(set) = root.entries.iter().find(|entry| is_set(entry)) {
+    let is_text = |entry: &Entry| matches!(entry.item.value, Value::Text(_));
+    if let Some(set) = root.entries.iter().find(|it| SETS.contains(&&*it.key) && is_text(it)) {
         let error = set.place.error(format!("`{}` is not a setting", set.key));
         return Some(error.with_help("a set goes under `[sets]`"));
     }
-    let (mut entries, mut moved, mut first) = (root.entries.to_vec(), Vec::new(), None);
-    for Entry { key: table, item, .. } in &mut entries {
-        let Value::Table(inner) = &mut item.value else { continue };
-        let is_stray = |entry: &mut Entry| is_setting(entry) && root.get(&entry.key).is_none();
-        for stray in inner.extract_if(.., is_stray) {
-            first.get_or_insert_with(|| not_the_setting(&stray, table));
-            moved.push(stray);
-        }
-    }
-    entries.extend(moved);
-    first.filter(|_| is_read(Table { entries: &entries, ..root }))
+    let sets = root.section("sets").ok()?;
+    let mut strays = strays(root);
+    strays.retain(|it| if is_set(it.entry) { sets } else { root }.get(&it.entry.key).is_none());
+    let error = strays.first()?.error();
+    let (moved_sets, settings): (Vec<_>, Vec<_>) =
+        strays.iter().map(|stray| stray.entry.clone()).partition(is_set);
+    let mut entries = without(root.entries, &strays);
+    entries.retain(|entry| entry.key != "sets");
+    entries.extend(settings);
+    entries.push(Entry::new(
+        "sets",
+        Value::Table([without(sets.entries, &strays), moved_sets].concat()),
+    ));
+    is_read(Table { entries: &entries, ..root }).then_some(error)
 }
 
 /// For a file that was read: `horizon = 10` below `[constants]` is a constant that nothing uses.
-pub(super) fn warnings(root: Table) -> Result<Vec<Error>> {
-    let tables = root.entries.iter().filter_map(|entry| entry.item.table().ok());
-    let items = root.entries.iter().chain(tables.flat_map(|table| table.entries));
-    let formulas = items.filter_map(|entry| entry.item.formula().ok());
-    let used: HashSet<&str> = formulas.flat_map(names_in).collect();
-    let mut warnings = Vec::new();
-    for table in ["constants", "definitions", "output"] {
-        for entry in root.section(table)?.entries.iter().filter(|entry| is_setting(entry)) {
-            if matches!(entry.item.value, Value::Number(_)) && !used.contains(entry.key.as_str()) {
-                warnings.push(not_the_setting(entry, table));
+///
+/// Only a plugin knows what its own tables mean, so `is_same` tells whether it writes the same
+/// system for another file.
+pub(super) fn slips(
+    root: Table,
+    file: &ProblemFile,
+    mut is_same: impl FnMut(Table) -> bool,
+) -> Vec<Error> {
+    let mut strays = strays(root);
+    if strays.is_empty() {
+        return Vec::new();
+    }
+    let Problem { graph, states, inputs, definitions, outputs, .. } = &file.problem;
+    let entries = root.entries.iter().chain(&file.entries);
+    let formulas = entries.filter(|entry| !["norm", "notion"].contains(&&*entry.key));
+    let texts = formulas.flat_map(|entry| entry.item.texts());
+    let mut used: HashSet<&str> = texts.flat_map(|(text, _)| names_in(text)).collect();
+    used.extend(states.iter().chain(inputs).map(|variable| variable.name.as_str()));
+
+    strays.retain(|stray| {
+        let name = stray.entry.key.as_str();
+        // No setting depends on the state, so `norm = "abs(x)"` is none.
+        let is_constant = |formulas: &[Named<Expr>]| {
+            let formula = formulas.iter().find(|formula| formula.name == name)?;
+            Some(graph.variables_in([formula.value.0]).is_empty())
+        };
+        match stray.path[..] {
+            ["output"] => is_constant(outputs) == Some(true),
+            _ if used.contains(name) => false,
+            ["constants"] => true,
+            ["definitions"] | ["model", "definitions"] => is_constant(definitions) != Some(false),
+            ["model", _, ..] => {
+                is_constant(definitions).or(is_constant(outputs)).unwrap_or_else(|| {
+                    is_same(Table {
+                        entries: &without(root.entries, std::slice::from_ref(stray)),
+                        ..root
+                    })
+                })
             }
+            // The rest are declared: a network, a plugin's parameter, or the δ of an output.
+            _ => false,
+        }
+    });
+    strays.iter().map(Stray::error).collect()
+}
+
+impl Stray<'_> {
+    fn error(&self) -> Error {
+        let (Entry { key, place, .. }, table) = (self.entry, self.path.join("."));
+        let (what, home) = match is_set(self.entry) {
+            true => ("set", "under `[sets]`"),
+            false => ("setting", "at the top of the file, before the first table"),
+        };
+        place
+            .error(format!("`{key}` is an entry of `[{table}]` here, and not the {what}"))
+            .with_help(format!("a {what} goes {home}; if this is something else, rename it"))
+    }
+}
+
+fn strays(root: Table<'_>) -> Vec<Stray<'_>> {
+    fn search<'a>(item: &'a Item, path: &[&'a str], found: &mut Vec<Stray<'a>>) {
+        match &item.value {
+            Value::List(items) => items.iter().for_each(|item| search(item, path, found)),
+            Value::Table(entries) => {
+                for entry in entries {
+                    if SETTINGS.contains(&&*entry.key) || (is_set(entry) && path != ["sets"]) {
+                        found.push(Stray { path: path.to_vec(), entry });
+                    }
+                    search(&entry.item, &[path, &[&entry.key]].concat(), found);
+                }
+            }
+            _ => {}
         }
     }
-    Ok(warnings)
+    let mut found = Vec::new();
+    root.entries.iter().for_each(|entry| search(&entry.item, &[&entry.key], &mut found));
+    found
 }
 
-fn is_setting(entry: &Entry) -> bool {
-    SETTINGS.contains(&entry.key.as_str())
+fn without(entries: &[Entry], strays: &[Stray]) -> Vec<Entry> {
+    fn pruned(item: &Item, gone: &HashSet<*const Entry>) -> Item {
+        let value = match &item.value {
+            Value::List(items) => Value::List(items.iter().map(|it| pruned(it, gone)).collect()),
+            Value::Table(entries) => Value::Table(kept(entries, gone)),
+            other => other.clone(),
+        };
+        Item { value, place: item.place.clone() }
+    }
+    fn kept(entries: &[Entry], gone: &HashSet<*const Entry>) -> Vec<Entry> {
+        let kept = entries.iter().filter(|entry| !gone.contains(&std::ptr::from_ref(*entry)));
+        kept.map(|Entry { key, place, item }| Entry {
+            key: key.clone(),
+            place: place.clone(),
+            item: pruned(item, gone),
+        })
+        .collect()
+    }
+    kept(entries, &strays.iter().map(|stray| std::ptr::from_ref(stray.entry)).collect())
 }
 
+/// `window = 5` is an ordinary constant: a set has a comparison.
 fn is_set(entry: &Entry) -> bool {
-    SETS.contains(&entry.key.as_str()) && matches!(entry.item.value, Value::Text(_))
-}
-
-fn not_the_setting(Entry { key, place, .. }: &Entry, table: &str) -> Error {
-    let error =
-        place.error(format!("`{key}` is an entry of `[{table}]` here, and not the setting"));
-    error.with_help("a setting goes at the top of the file, before the first table")
+    let compares = |text: &str| text.contains(['<', '>', '=', '≤', '≥', '≠']);
+    SETS.contains(&&*entry.key) && entry.item.text("").is_ok_and(compares)
 }

@@ -1,6 +1,7 @@
 //! Problem files.
 
 mod build;
+mod commas;
 mod held;
 mod misplaced;
 mod resolve;
@@ -17,6 +18,7 @@ use opacert_model::{Network, Part, Problem, Requirement};
 pub use resolve::{Expansion, ModelError, Resolver};
 
 use crate::error::{Error, Place, Result};
+use crate::tree::toml::lines;
 use crate::tree::{self, Entry, Table};
 
 /// The keys that come before any table, and the tables, in the order in which they are written.
@@ -30,6 +32,9 @@ const SETS: [&str; 6] = ["secret", "non_secret", "initial", "state", "input", "w
 pub struct ProblemFile {
     pub problem: Problem,
     pub warnings: Vec<Error>,
+    /// What may well ask another question than was meant, in the order of the file. No new verdict
+    /// should be given on such a file, but a stored proof of the problem as read still holds.
+    pub slips: Vec<Error>,
     /// The dynamics plugin that wrote part of it.
     pub plugin: Option<String>,
     /// That plugin's caveat, which every verdict repeats.
@@ -67,7 +72,14 @@ pub fn read_problem(text: &str, resolver: &mut dyn Resolver) -> Result<ProblemFi
         root.only(&[&SETTINGS[..], &TABLES, &["model"]].concat())?;
         build::build(text, resolve::resolve(root, resolver)?)
     };
-    read(root).map_err(|error| misplaced::cause(root, |moved| read(moved).is_ok()).unwrap_or(error))
+    let mut file = read(root)
+        .map_err(|error| misplaced::cause(root, |moved| read(moved).is_ok()).unwrap_or(error))?;
+    let is_same =
+        |other: Table| read(other).is_ok_and(|other| lines(&other.entries) == lines(&file.entries));
+    let mut slips = [commas::slips(text, root), misplaced::slips(root, &file, is_same)].concat();
+    slips.sort_by_key(|slip| slip.span.as_ref().map(|span| span.start));
+    file.slips = slips;
+    Ok(file)
 }
 
 /// Reads a problem that needs no plugin and no other file, as [`ProblemFile::as_solved`] writes.

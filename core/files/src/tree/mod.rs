@@ -97,6 +97,16 @@ impl Item {
         }
     }
 
+    /// Every text in quotes, at any depth.
+    pub fn texts(&self) -> Vec<(&str, &Place)> {
+        match &self.value {
+            Value::Text(text) => vec![(text, &self.place)],
+            Value::List(items) => items.iter().flat_map(Self::texts).collect(),
+            Value::Table(entries) => entries.iter().flat_map(|entry| entry.item.texts()).collect(),
+            _ => Vec::new(),
+        }
+    }
+
     /// The text of a formula. A bare number is one too.
     pub fn formula(&self) -> Result<&str> {
         match &self.value {

@@ -10,6 +10,7 @@ mod outside;
 mod problems;
 mod refusals;
 mod saved;
+mod slips;
 
 use opacert_files::{Error, parse_problem};
 use opacert_model::{Cond, Evaluation, Expr, Graph, Interval, PRECISION, Problem, Rational};

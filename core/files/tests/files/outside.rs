@@ -60,7 +60,7 @@ secret = "level < 0.5"
 const EXPANSION: &str =
     "[definitions]\nhalf = 0.5\n[dynamics]\nlevel = \"leak*level + u\"\n[input]\nu = [0, 1]";
 
-fn tank(toml: &str) -> Outside {
+pub fn tank(toml: &str) -> Outside {
     Outside { toml: toml.into(), ..Outside::default() }
 }
 

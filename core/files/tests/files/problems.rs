@@ -154,8 +154,6 @@ fn what_is_probably_a_slip_gets_a_warning() {
     for (text, culprit, words) in [
         (edited(PLANT, "speed + push", "speed"), "u", "nothing uses the input `u`"),
         (with_step("x"), "speed", "nothing uses the state `speed`"),
-        (with_step("max(ahead, 0,5)"), ",", "a point, not a comma"),
-        (edited(PLANT, "dt = 0.1", "dt = 0.1\nhorizon = 5"), "horizon", "not the setting"),
     ] {
         let warnings = read(&text).warnings;
         assert_eq!(warnings.len(), 1, "{warnings:?}");

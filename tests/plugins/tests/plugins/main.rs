@@ -4,6 +4,7 @@ mod conformance;
 mod discovery;
 mod dynamics;
 mod faults;
+mod matrices;
 mod pwl;
 
 use std::path::Path;
