@@ -50,12 +50,22 @@ pub fn repository() -> &'static Path {
 
 /// Builds a crate that is no member of the workspace, as its author would, and returns its library.
 pub fn build_outside(crate_folder: &str, library: &str) -> PathBuf {
+    // Starting from our lock file gives it versions that have already been downloaded.
+    let lock = repository().join(crate_folder).join("Cargo.lock");
+    fs::copy(repository().join("Cargo.lock"), lock).expect("a copy");
+    build(crate_folder, library, "--offline")
+}
+
+/// The same for a crate that keeps its own lock file, whose versions may no longer be ours.
+pub fn build_locked(crate_folder: &str, library: &str) -> PathBuf {
+    build(crate_folder, library, "--locked")
+}
+
+fn build(crate_folder: &str, library: &str, versions: &str) -> PathBuf {
     let (folder, target) =
         (repository().join(crate_folder), build_folder().with_file_name("outside"));
-    // Starting from our lock file gives it versions that have already been downloaded.
-    fs::copy(repository().join("Cargo.lock"), folder.join("Cargo.lock")).expect("a copy");
     let mut cargo = Command::new(env!("CARGO"));
-    cargo.args(["build", "--offline", "--target-dir"]).arg(&target).current_dir(folder);
+    cargo.args(["build", versions, "--target-dir"]).arg(&target).current_dir(folder);
     let output = cargo.env("CARGO_PROFILE_DEV_DEBUG", "false").output().expect("cargo runs");
     assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
     target.join(format!("debug/lib{library}.so"))

@@ -16,6 +16,7 @@ mod manual;
 mod neural;
 mod plot;
 mod plugins;
+mod released;
 mod report;
 mod saving;
 mod simulate;
