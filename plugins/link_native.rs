@@ -7,7 +7,8 @@ use std::{env, path::PathBuf, process::Command};
 pub fn link_at_load_time(name: &str, version: &str) {
     let folder = PathBuf::from(env::var_os("OUT_DIR").expect("cargo sets OUT_DIR"));
     let stand_in = folder.join(format!("lib{name}.so"));
-    let status = Command::new(env::var_os("CC").unwrap_or("cc".into()))
+    // Rust links with `cc` too. `CC` may be more than a program's name, as in `ccache gcc`.
+    let status = Command::new("cc")
         .args([
             "-shared",
             "-x",

@@ -3,6 +3,10 @@
 source "$(dirname "$0")/common.sh"
 
 scripts/setup.sh --no-build
+has git || install_packages git || fail "the lints need git; install that and run this again"
+for tool in fmt clippy; do
+    cargo $tool --version >/dev/null || fail "the lints need \`cargo $tool\`; \`rustup component add rustfmt clippy\` installs it"
+done
 make_venv scripts/requirements.txt
 PATH=$venv/bin:$PATH
 

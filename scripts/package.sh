@@ -1,14 +1,18 @@
 #!/bin/bash
-# Builds target/opacert-VERSION-MACHINE.tar.gz: the program, every plugin and all three solvers.
+# Builds target/opacert-VERSION-MACHINE.tar.gz: the program, every plugin, HiGHS, CBC and a script that
+# fetches SCIP, whose library holds other works on terms that its publisher does not state.
 # It runs from any folder, on a Linux whose glibc is no older than this one's.
 # With --no-build it packs what is already in target/release.
 source "$(dirname "$0")/common.sh"
 
 case "$*" in
-    "") scripts/setup.sh ;;
-    --no-build) ;;
+    "" | --no-build) ;;
     *) fail "usage: scripts/package.sh [--no-build]" ;;
 esac
+has dpkg-query || fail "the archive takes its notices from Debian's packages, so it is built on Debian or Ubuntu"
+has git || install_packages git || fail "the archive needs git; install that and run this again"
+has python3 || install_packages python3 || fail "the archive needs python3; install that and run this again"
+[ $# != 0 ] || scripts/setup.sh
 name=opacert-$("$target/release/opacert" --version | cut -d' ' -f2)-linux-$(uname -m)
 scratch=$(mktemp -d)
 trap 'rm -r "$scratch"' EXIT
@@ -32,22 +36,20 @@ copy_notice_of() {
 }
 
 cp "$target/release/opacert" "$root/bin/"
-for solver in highs scip cbc; do
-    plugin=$target/release/libopacert_solver_$solver.so
-    cp "$plugin" "$root/plugins/"
+cp "$target"/release/libopacert_solver_{highs,scip,cbc}.so "$root/plugins/"
+for solver in highs cbc; do
     while read -r library path; do
         [ -e "$path" ] || fail "the solver \`$solver\` needs $library, which is not installed"
         [ ! -e "$root/native/$library" ] || continue
         cp "$path" "$root/native/$library"
-        [ "$path" -ef "$target/native/$library" ] || copy_notice_of "$path"
-    done < <(libraries_of "$plugin")
+        copy_notice_of "$path"
+    done < <(libraries_of "$target/release/libopacert_solver_$solver.so")
 done
 strip "$root"/bin/* "$root"/plugins/*
+cp scripts/fetch-scip.sh "$root/bin/"
 
 sort -u -o "$root/licenses/sources.txt"{,}
 cp -RL /usr/share/common-licenses "$root/licenses/common"
-cp scripts/scip-notice.txt "$root/licenses/scip.txt"
-cp "$target/native/LICENSE-PySCIPOpt" "$root/licenses/pyscipopt.txt"
 python3 scripts/crates.py notices >"$root/licenses/crates.txt"
 git ls-files -z -- '*.md' 'LICENSE-*' docs examples | xargs -0 cp --parents --target-directory "$root"
 

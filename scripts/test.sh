@@ -2,7 +2,7 @@
 # Sets up, then runs every test with all three solvers. Arguments go to `cargo test`.
 source "$(dirname "$0")/common.sh"
 
-scripts/setup.sh
+scripts/setup.sh --no-build
 make_venv scripts/requirements.txt
 # Outside judges: two MILP programs read our exports, and a browser draws our reports.
 judges=()
@@ -11,5 +11,5 @@ has glpsol || judges+=(glpk-utils)
 has chromium || judges+=(chromium fonts-dejavu-core)
 install_packages "${judges[@]}" || fail "the tests need ${judges[*]}; install that and run this again"
 
-# The same profile and packages as the set-up, so that HiGHS and burn are not built again.
+build
 PATH=$venv/bin:$PATH cargo test --release --locked --workspace --no-fail-fast "$@"

@@ -32,6 +32,9 @@ try_archive() {
     tar --extract --file "$archive" --directory "$root" --strip-components 1
     program=$root/bin/opacert
     try_built_ins
+    [ -z "$(find "$root" -name 'libscip*')" ] || fail "the archive holds SCIP, but not its notices"
+    expect 0 'it needs libscip.so.10.0' plugins
+    PYTHON=$(python_with pip python3-pip) "$root/bin/fetch-scip.sh"
     for solver in highs scip cbc; do
         expect 0 "$solver" plugins test $solver
     done

@@ -19,6 +19,7 @@ mod plugins;
 mod released;
 mod report;
 mod saving;
+mod setup;
 mod simulate;
 mod solvers;
 mod studies;
