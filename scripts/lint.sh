@@ -31,3 +31,7 @@ for crate in examples/plugin tests/first-interface; do
     cp Cargo.lock "$crate/"
     (cd "$crate" && cargo fmt --check && cargo clippy --offline --target-dir "$target/outside" -- -D warnings)
 done
+cd tests/released/learner
+tar --extract --file crates.tar.gz
+cargo fmt --check
+cargo clippy --locked --no-deps --target-dir "$target/outside" -- -D warnings

@@ -34,6 +34,7 @@ pub fn opacert(arguments: &[&str]) -> Run {
     Run::of(&mut command(arguments))
 }
 
+#[must_use = "a run that is not looked at tests nothing"]
 pub struct Run {
     command: String,
     /// `None` if a signal ended it.

@@ -26,14 +26,18 @@ def subject(problem, evidence):
 
 
 def tight_delta(problem, evidence):
-    """The δ at which the evidence turns from valid to invalid, to 40 digits."""
+    """The δ at which the evidence turns from valid to invalid, to 40 digits.
+
+    None if z3 gives up.
+    """
     distance, where, is_maximum = subject(problem, evidence).turning_point()
     search = z3.Optimize()
     search.set(rlimit=EFFORT)
     search.add(where)
     goal = search.maximize(distance) if is_maximum else search.minimize(distance)
-    if search.check() != z3.sat:
-        return Decimal(1)
+    answer = search.check()
+    if answer != z3.sat:
+        return Decimal(1) if answer == z3.unsat else None
     value = Fraction(str(goal.upper_values()[1]))
     return Decimal(value.numerator) / value.denominator
 
@@ -53,7 +57,8 @@ def draw(seed):
     problem, evidence = rng.choice(FAMILIES)(rng)
     offset = rng.choice([0, 0, 0, rng.choice(HAIRS), rng.choice(HAIRS), -rng.choice(HAIRS)])
     offset *= -1 if "start" in evidence else 1
-    problem["delta"] = max(tight_delta(problem, evidence) + offset, Decimal(0))
+    tight = tight_delta(problem, evidence)
+    problem["delta"] = max((Decimal(1) if tight is None else tight) + offset, Decimal(0))
     if len(problem["output"]) > 1 and problem["delta"] > 0 and rng.random() < 0.5:
         del problem["norm"]
         if rng.random() < 0.5:
@@ -65,7 +70,7 @@ def draw(seed):
         places = [(table, key) for table in tables for key in table] + [(evidence, "barrier")] * 2
         table, key = rng.choice(places)
         table[key] = nudged(rng, table[key])
-    return problem, evidence
+    return problem, evidence, tight is not None
 
 
 def holds(premise, conclusion):
@@ -90,12 +95,13 @@ def main():
     getcontext().prec = 40
     first, count = map(int, sys.argv[1:])
     for seed in range(first, first + count):
-        problem, evidence = draw(seed)
+        problem, evidence, is_tight = draw(seed)
         claims = subject(problem, evidence).claims()
         case = {
             "seed": seed,
             "problem": "".join(f"{key} = {written(it, ' = ')}\n" for key, it in problem.items()),
             "evidence": written(evidence, ": "),
+            "is_tight": is_tight,
             "holds": {name: holds(*claim) for name, claim in claims.items()},
         }
         print(json.dumps(case), flush=True)

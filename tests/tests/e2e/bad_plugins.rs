@@ -97,7 +97,8 @@ fn a_faulty_model_gives_no_verdict() {
         let run = bench.run(&format!("verify {fault}.toml"));
         let said = run.to_string();
         assert!(said.contains(&format!("`dynamics-{fault}`")) && said.contains(words), "{run}");
-        assert!(matches!(run.code, Some(2 | 3)), "{run}");
+        // A NaN is written into the problem, which is then refused.
+        run.exits(if fault == "nan" { 2 } else { 3 });
     }
 }
 
@@ -127,8 +128,7 @@ fn one_solver_under_two_names_counts_once() {
     let check = "check curved.toml learned.json --assurance solvers --solver highs";
     bench.run(&format!("{check},cbc")).exits(0);
     for twin in ["highs", "solver-again"] {
-        let run = bench.run(&format!("{check},{twin}"));
-        assert!(matches!(run.code, Some(2 | 3)), "{run}");
+        bench.run(&format!("{check},{twin}")).is_refused("two");
     }
 }
 

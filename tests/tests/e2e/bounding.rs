@@ -150,15 +150,16 @@ fn no_delta_has_both_a_certificate_and_a_witness() {
         let scratch = Scratch::with(&[("meter.toml", &random_meter(seed))]);
         let [lower, upper] =
             ends(&bound(&scratch, "meter.toml", &["--precision", "0.05"]).exits(0).json());
-        for delta in [lower, f64::midpoint(lower, upper), upper].map(|delta| delta.to_string()) {
-            let holds = |evidence| {
-                scratch.opacert(&["check", "meter.toml", evidence, "--delta", &delta]).code
-                    == Some(0)
-            };
-            assert!(
-                !(holds("out/leaks/witness.json") && holds("out/opaque/certificate.json")),
-                "seed {seed} at {delta}"
-            );
-        }
+        let codes = [lower, f64::midpoint(lower, upper), upper].map(|delta| {
+            ["out/leaks/witness.json", "out/opaque/certificate.json"].map(|evidence| {
+                let options = ["--delta", &delta.to_string(), "--timeout", "900"];
+                scratch.opacert(&[&["check", "meter.toml", evidence], &options[..]].concat()).code
+            })
+        });
+        let [valid, invalid] = [Some(0), Some(1)];
+        assert_eq!([codes[0], codes[2]], [[valid, invalid], [invalid, valid]], "seed {seed}");
+        // Within the bracket each is decided, and one at most is valid.
+        let between = [[valid, invalid], [invalid, valid], [invalid, invalid]];
+        assert!(between.contains(&codes[1]), "seed {seed}: {:?}", codes[1]);
     }
 }

@@ -44,10 +44,10 @@ fn every_refuted_obligation_is_listed() {
 #[test]
 fn nothing_is_called_proved_where_a_formula_is_undefined() {
     let result = check("middle", "invalid-undefined.json", &["--json"]).exits(1).json();
-    for obligation in result["obligations"].as_array().unwrap() {
-        let is_later = !obligation["name"].as_str().unwrap().starts_with("defined");
-        assert!(!is_later || obligation["status"] != "proved", "{obligation}");
-    }
+    let obligations = result["obligations"].as_array().unwrap().iter();
+    let later = obligations.filter(|it| !it["name"].as_str().unwrap().starts_with("defined"));
+    let statuses: Vec<_> = later.map(|obligation| &obligation["status"]).collect();
+    assert_eq!(statuses, ["skipped"; 6], "{result}");
 }
 
 #[test]
@@ -142,8 +142,9 @@ fn the_papers_conditions_are_information_only() {
     let run = check("escape", "invalid-decoy-leaves.json", &["--paper-conditions", "--json"]);
     let result = run.exits(1).json();
     let conditions = result["paper_conditions"].as_array().unwrap();
-    assert_eq!(conditions.len(), 3);
-    assert!(conditions.iter().all(|condition| condition["met"] != false), "{run}");
+    // The second optimum is exactly 0, which floats cannot tell from a little more.
+    let met: Vec<_> = conditions.iter().map(|condition| condition["met"].as_bool()).collect();
+    assert_eq!(met, [Some(true), None, Some(true)], "{run}");
     check("escape", "witness-rest.json", &["--paper-conditions"]).is_refused("needs a certificate");
 }
 

@@ -110,7 +110,10 @@ fn plugins_built_against_the_first_interface_still_work() {
     );
     with_plugins("plugins test first-dynamics").exits(0).prints("0 skipped");
     with_plugins("plugins test first-pwl").exits(0);
-    with_plugins("plugins test first-learner").prints("passed takes every kind of feedback");
+    // Its one certificate is not for the suite's problem.
+    with_plugins("plugins test first-learner")
+        .exits(1)
+        .prints("passed takes every kind of feedback");
 }
 
 #[test]
@@ -140,15 +143,18 @@ fn nothing_is_loaded_from_the_working_folder() {
 #[test]
 fn without_scip_or_cbc_the_rest_works() {
     // Away from target/native SCIP is missing. CBC is installed, so its plugin is made to ask for another.
-    let install = folder_with(&[program(), solver_library("scip")]);
+    // One folder down, since the plugin also looks in `../native`.
+    let install = Scratch::default();
+    install.write("bin/libopacert_solver_scip.so", fs::read(solver_library("scip")).unwrap());
+    fs::copy(program(), install.path("bin/opacert")).unwrap();
     let mut cbc = fs::read(solver_library("cbc")).unwrap();
     let needed = cbc.windows(15).position(|name| name == b"libCbcSolver.so").unwrap();
     cbc[needed..needed + 6].copy_from_slice(b"libOld");
-    fs::write(install.path().join("libopacert_solver_cbc.so"), cbc).unwrap();
+    install.write("bin/libopacert_solver_cbc.so", cbc);
     let (problem, valid) =
         (case("paper-vehicle/problem.toml"), case("paper-vehicle/valid-line.json"));
     let check = |options: &[&str]| {
-        let mut moved = std::process::Command::new(install.path().join("opacert"));
+        let mut moved = std::process::Command::new(install.path("bin/opacert"));
         Run::of(moved.args(["check", &problem, &valid]).args(options).env_clear())
     };
 
@@ -159,5 +165,5 @@ fn without_scip_or_cbc_the_rest_works() {
         assert_eq!(lines.count(), 1, "{run}");
         run.logs(&format!("`{solver}` is not available: it needs {library}"));
     }
-    assert_ne!(check(&["--assurance", "solvers"]).code, Some(0), "one solver is not enough");
+    check(&["--assurance", "solvers"]).is_refused("two");
 }

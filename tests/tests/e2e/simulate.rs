@@ -18,11 +18,12 @@ fn vehicle(scratch: &Scratch, options: &str) -> Run {
 
 #[test]
 fn a_valid_certificates_decoy_stays_within_delta_and_a_witness_has_none_that_does() {
+    let mut strayed = 0;
     for case in cases() {
         for expected in &case.runs {
             let files = [case.problem(), case.file(&expected.evidence)];
             let run = opacert(&["simulate", &files[0], &files[1], "--delta", &expected.delta]);
-            let distances = column(&run, "observed distance");
+            let distances = column(run.exits(0), "observed distance");
             let complete = distances.len() == column(&run, "step").len();
             let over = distances.iter().fold(0.0, |most, d| d.max(most))
                 - expected.delta.parse::<f64>().unwrap();
@@ -32,9 +33,11 @@ fn a_valid_certificates_decoy_stays_within_delta_and_a_witness_has_none_that_doe
             } else {
                 // At the threshold itself, decoys come as near to δ as one likes.
                 assert!(!complete || over >= -1e-6, "{run}");
+                strayed += usize::from(complete);
             }
         }
     }
+    assert!(strayed >= 10, "only {strayed} decoys last as long as their witness");
 }
 
 #[test]

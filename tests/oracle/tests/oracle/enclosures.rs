@@ -58,6 +58,9 @@ fn enclosures_hold_the_true_values() {
     let seeds = seeds(600);
     let cases: Vec<Value> = seeds.clone().filter_map(case).collect();
     assert!(cases.len() >= seeds.count() / 2, "too few are enclosed");
+    // A missing bound is never wrong.
+    let is_bounded = |case: &&Value| !case["bounds"].to_string().contains("null");
+    assert!(cases.iter().filter(is_bounded).count() >= cases.len() * 9 / 10, "too few are bounded");
     let file = tempfile::NamedTempFile::new().unwrap();
     std::fs::write(&file, json!(cases).to_string()).unwrap();
     let findings = python("enclosures.py", &[file.path().display().to_string()]);

@@ -15,6 +15,8 @@ struct Case {
     seed: u64,
     problem: String,
     evidence: String,
+    /// Whether z3 found the δ at which the evidence turns, so that the case lies close to it.
+    is_tight: bool,
     /// By obligation; `None` where z3 gave up.
     holds: BTreeMap<String, Option<bool>>,
 }
@@ -65,8 +67,13 @@ fn every_obligation_is_decided_as_z3_decides_it() {
     let seeds = seeds(80);
     let count = seeds.end - seeds.start;
     let (mut valid, mut invalid, mut faults) = (0, 0, Vec::new());
+    let mut given_up = Vec::new();
     for line in python("judge.py", &[seeds.start.to_string(), count.to_string()]).lines() {
         let case: Case = serde_json::from_str(line).unwrap();
+        assert!(!case.holds.is_empty(), "z3 is asked nothing about seed {}", case.seed);
+        if !case.is_tight || case.holds.values().any(Option::is_none) {
+            given_up.push(case.seed);
+        }
         match judge(&case) {
             Ok(true) => valid += 1,
             Ok(false) => invalid += 1,
@@ -78,5 +85,7 @@ fn every_obligation_is_decided_as_z3_decides_it() {
     println!("{valid} valid, {invalid} invalid, {} faults", faults.len());
     assert!(faults.is_empty(), "{}", faults.join("\n\n"));
     assert_eq!(valid + invalid, count);
+    // Where z3 gives up, any answer of ours passes.
+    assert!(given_up.len() as u64 <= count / 50, "z3 gave up on the seeds {given_up:?}");
     assert!(count < 50 || valid.min(invalid) >= count / 4, "the sample is one-sided");
 }
