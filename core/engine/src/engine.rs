@@ -2,6 +2,7 @@
 
 use std::{
     collections::HashSet,
+    num::NonZeroUsize,
     sync::{Arc, Mutex, PoisonError},
 };
 
@@ -19,7 +20,10 @@ pub struct Engine {
 }
 
 impl Engine {
-    pub fn new(host: Host, settings: Settings) -> Self {
+    /// It uses fewer threads than `settings` asks for if a limit on memory has no room for them.
+    pub fn new(host: Host, mut settings: Settings) -> Self {
+        let most = NonZeroUsize::new(opacert_prover::most_threads()).unwrap_or(NonZeroUsize::MIN);
+        settings.threads = settings.threads.min(most);
         Self { host, settings, watcher: Arc::new(|_| {}), warned: Arc::default() }
     }
 

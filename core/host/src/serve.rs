@@ -71,7 +71,7 @@ fn serve(library: Option<&Path>) -> io::Result<()> {
     rustix::stdio::dup2_stdin(File::open("/dev/null")?)?;
     let (sender, requests) = mpsc::channel();
     let incoming = socket.try_clone()?;
-    thread::spawn(move || listen(incoming, &sender));
+    thread::Builder::new().spawn(move || listen(incoming, &sender))?;
 
     let mut plugins = HashMap::new();
     let greeting: Greeting = library

@@ -87,9 +87,13 @@ pub fn replay_on(
         let shares = if text.len() < WORTH_SHARING { 1 } else { threads.max(1) };
         let run = |index| steps::run(goal, text, Share { index, of: shares });
         std::thread::scope(|scope| {
-            let others: Vec<_> = (1..shares).map(|index| scope.spawn(move || run(index))).collect();
+            let start = |index| std::thread::Builder::new().spawn_scoped(scope, move || run(index));
+            let others: Vec<_> = (1..shares).map(|index| (index, start(index))).collect();
             run(0)?;
-            others.into_iter().try_for_each(|other| other.join().expect("a replay does not panic"))
+            others.into_iter().try_for_each(|(index, other)| match other {
+                Ok(thread) => thread.join().expect("a replay does not panic"),
+                Err(_) => run(index),
+            })
         })?;
         accepted.steps += text.lines().count();
     }

@@ -135,7 +135,9 @@ impl Panel {
                 (0..).map_while(|it| self.examiner(it, Limit::new(budget.deadline, &stop)));
             for (solver, examiner) in examiners.enumerate() {
                 let sender = sender.clone();
-                scope.spawn(move || sender.send((solver, work(examiner))));
+                // A solver that gets no thread gives no answer, like one that is too slow.
+                let answer = move || sender.send((solver, work(examiner)));
+                let _ = thread::Builder::new().spawn_scoped(scope, answer);
             }
             drop(sender);
             let (mut done, mut last_call) = (Vec::new(), None);

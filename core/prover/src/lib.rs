@@ -16,9 +16,11 @@ mod outcome;
 mod relaxation;
 mod search;
 mod substitute;
+mod threads;
 mod tuning;
 mod write;
 
 pub use attack::{attack, refute_near};
 pub use outcome::{Budget, Outcome, Reason};
 pub use search::decide;
+pub use threads::most_threads;

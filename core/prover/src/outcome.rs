@@ -44,6 +44,7 @@ pub enum Reason {
     Deadline,
     Cancelled,
     Nodes,
+    NoThread,
     /// Near this point the query is too close to call, and more time would not help.
     Stuck(Vec<f64>),
 }
@@ -54,6 +55,7 @@ impl fmt::Display for Reason {
             Self::Deadline => "time ran out",
             Self::Cancelled => "the search was stopped",
             Self::Nodes => "the limit on branches was reached",
+            Self::NoThread => "no thread could be started; see the limits that `ulimit -a` shows",
             Self::Stuck(_) => "it is too close to call near one point",
         })
     }

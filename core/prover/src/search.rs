@@ -11,7 +11,8 @@ use crate::attack::by_sampling;
 use crate::fact::Fact;
 use crate::node::{End, Node, Split};
 use crate::outcome::{Budget, Outcome, Reason};
-use crate::tuning::{MAX_STUCK, STACK_BYTES};
+use crate::threads::in_pool;
+use crate::tuning::MAX_STUCK;
 use crate::write;
 
 /// Depth-first search may dwell far from a counterexample, so random points are tried after this
@@ -21,15 +22,15 @@ const FIRST_ATTACK: u64 = 32;
 /// Proves the query or refutes it. A derivation still has to be replayed by the kernel.
 pub fn decide(query: &Query, budget: &Budget) -> Outcome {
     let table = Table::default();
-    Search::new(query, budget).on_its_threads(|search| {
-        match search.explore(Node::root(query, &table), &Scope::ROOT) {
+    Search::new(query, budget)
+        .on_its_threads(|search| match search.explore(Node::root(query, &table), &Scope::ROOT) {
             End::Closed(contradiction) => {
                 Outcome::Proved(write::derivation(&table, &query.variables, &contradiction))
             }
             End::Refuted(counterexample) => Outcome::Refuted(counterexample),
             End::Undecided(reason) => Outcome::Undecided(reason),
-        }
-    })
+        })
+        .unwrap_or(Outcome::Undecided(Reason::NoThread))
 }
 
 /// A counterexample within a share of each variable's range around the point.
@@ -47,7 +48,7 @@ pub fn refute_around(
             End::Refuted(counterexample) => Some(counterexample),
             End::Closed(_) | End::Undecided(_) => None,
         }
-    })
+    })?
 }
 
 struct Search<'a> {
@@ -77,11 +78,8 @@ impl<'a> Search<'a> {
         Self { query, budget, nodes: AtomicU64::new(0), stuck: AtomicUsize::new(0) }
     }
 
-    fn on_its_threads<T: Send>(&self, work: impl FnOnce(&Self) -> T + Send) -> T {
-        let pool = rayon_core::ThreadPoolBuilder::new()
-            .num_threads(self.budget.threads.max(1))
-            .stack_size(STACK_BYTES);
-        pool.build().expect("threads can be started").install(|| work(self))
+    fn on_its_threads<T: Send>(&self, work: impl FnOnce(&Self) -> T + Send) -> Option<T> {
+        in_pool(self.budget.threads, || work(self))
     }
 
     fn reason_to_stop(&self, scope: &Scope) -> Option<Reason> {
@@ -170,7 +168,7 @@ fn weight(end: &End) -> u8 {
     match end {
         End::Undecided(Reason::Cancelled) => 0,
         End::Undecided(Reason::Stuck(_)) => 1,
-        End::Undecided(Reason::Deadline | Reason::Nodes) => 2,
+        End::Undecided(Reason::Deadline | Reason::Nodes | Reason::NoThread) => 2,
         End::Closed(_) => 3,
         End::Refuted(_) => 4,
     }

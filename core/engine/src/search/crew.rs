@@ -3,7 +3,7 @@
 use std::{
     panic::{self, AssertUnwindSafe},
     sync::{
-        Arc,
+        Arc, Mutex,
         atomic::{AtomicBool, Ordering},
         mpsc::{self, Receiver, Sender},
     },
@@ -70,7 +70,7 @@ impl Crew {
     }
 
     /// Starts a turn, in which the prover may use that many threads.
-    pub fn start(&mut self, lane: usize, mut job: Job, threads: usize) -> Result<(), Error> {
+    pub fn start(&mut self, lane: usize, mut job: Job, threads: usize) {
         let shared = self.shared.clone();
         let work = move || {
             let Shared { engine, question, deadline, called_off, finish } = &*shared;
@@ -82,10 +82,16 @@ impl Crew {
             // Nobody listens once the search is over.
             let _ = finish.send(Done { lane, job, turn, time: started.elapsed() });
         };
-        let spawned = thread::Builder::new().stack_size(STACK_BYTES).spawn(work);
-        spawned.map_err(|why| Error::Internal(format!("cannot start a thread: {why}")))?;
+        let work = Arc::new(Mutex::new(Some(work)));
+        let run = move || {
+            let work = work.lock().ok().and_then(|mut work| work.take());
+            work.into_iter().for_each(|work| work());
+        };
+        // With no thread to be had, the turns are taken one after another on this one.
+        if thread::Builder::new().stack_size(STACK_BYTES).spawn(run.clone()).is_err() {
+            run();
+        }
         self.busy += 1;
-        Ok(())
     }
 
     /// The next turn to end within that time.

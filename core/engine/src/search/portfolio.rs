@@ -101,7 +101,7 @@ impl<'a> Portfolio<'a> {
             {
                 // The prover may have the threads that no other lane can use.
                 let spare = threads.saturating_sub(crew.busy() + self.ready().count());
-                crew.start(lane, job, spare.max(1))?;
+                crew.start(lane, job, spare.max(1));
             }
             if crew.busy() == 0 {
                 break;
