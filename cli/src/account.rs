@@ -1,10 +1,26 @@
 //! The account of a verdict: its words, its JSON and its files, built side by side.
 
-use opacert_engine::{Assurance, Judgement, Question, Round, Walls};
+use opacert_engine::{Assurance, Judgement, Lifespan, Question, Round, Walls};
 use opacert_model::Evidence;
 use serde_json::{Value, json};
 
-use crate::{exit::Status, folder, json, outlet::Answer, session::Session, text};
+use crate::{console, exit::Status, folder, json, outlet::Answer, session::Session, text};
+
+/// How much time there is to explain a finding.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Depth {
+    Full,
+    /// The run is being cut short, so nothing more is worked out.
+    Brief,
+}
+
+impl Depth {
+    /// [`Self::Brief`], with a warning that says why.
+    pub fn cut_short(reason: &str) -> Self {
+        console::warn(&format!("{reason}, so some details are missing; what is stated stands"));
+        Self::Brief
+    }
+}
 
 /// Its text has these parts in order, each set off by an empty line.
 pub struct Account<'a> {
@@ -22,7 +38,10 @@ pub struct Account<'a> {
     pub rounds: &'a [Round],
     pub json: Value,
     pub files: Vec<(String, String)>,
+    /// Set if all secret runs end at a wall.
+    pub lifespan: Option<&'a Lifespan>,
     status: Status,
+    depth: Depth,
 }
 
 impl<'a> Account<'a> {
@@ -32,6 +51,7 @@ impl<'a> Account<'a> {
         question: &'a Question,
         (key, word): (&str, &'static str),
         status: Status,
+        depth: Depth,
     ) -> Self {
         let mut json = json!({ key: word, "assurance": null, "solvers": [] });
         json::merge(&mut json, json::question(question));
@@ -47,7 +67,9 @@ impl<'a> Account<'a> {
             rounds: &[],
             json,
             files: vec![(folder::PROBLEM.into(), question.text().into())],
+            lifespan: None,
             status,
+            depth,
         }
     }
 
@@ -67,9 +89,11 @@ impl<'a> Account<'a> {
                 folder::CERTIFICATE
             }
             Evidence::Witness(witness) => {
-                let explanation = opacert_leak::explain(question.problem(), witness);
-                self.details.extend(text::leak(question, &explanation));
-                self.json["leak"] = json::leak(&explanation);
+                if self.depth == Depth::Full {
+                    let explanation = opacert_leak::explain(question.problem(), witness);
+                    self.details.extend(text::leak(question, &explanation));
+                    self.json["leak"] = json::leak(&explanation);
+                }
                 folder::WITNESS
             }
         };
@@ -85,10 +109,17 @@ impl<'a> Account<'a> {
     /// Adds the model's caveat, and the bounds that simulated runs were seen to meet.
     pub fn add_walls(&mut self, proved: Option<&Evidence>) {
         let problem = self.question.problem();
-        let walls = Walls::survey(problem, proved, 0);
+        let mut walls = Walls::default();
+        if self.depth == Depth::Full {
+            self.session.survey_lifespan(self.question);
+            walls = Walls::survey(problem, proved, 0);
+        }
+        let lifespan = self.session.lifespan.get().and_then(Option::as_ref);
+        self.lifespan = lifespan.filter(|lifespan| lifespan.agrees_with(proved));
+        self.lifespan.inspect(|lifespan| walls.add_ends(lifespan));
         self.claim.extend(self.question.note().map(|note| format!("About the model: {note}")));
-        self.claim.extend(text::walls(problem, &walls));
-        self.json["walls"] = json::walls(problem, &walls);
+        self.claim.extend(text::walls(problem, &walls, self.lifespan));
+        self.json["walls"] = json::walls(problem, &walls, self.lifespan);
     }
 
     pub fn answer(mut self) -> Answer {
@@ -102,8 +133,9 @@ impl<'a> Account<'a> {
             self.json["search"] = json::rounds(self.rounds);
         }
         self.json["version"] = env!("CARGO_PKG_VERSION").into();
+        json::conclude(&mut self.json, self.session.config.path.as_deref());
 
-        let mut blocks = vec![self.headline.clone()];
+        let mut blocks = vec![self.headline + &text::ending(self.lifespan)];
         blocks.extend(self.claim.iter().map(|paragraph| text::wrapped(paragraph, "")));
         blocks.append(&mut self.details);
         blocks.extend(self.judgement.map(|judgement| text::table(&text::obligations(judgement))));

@@ -21,6 +21,8 @@ use crate::{
 const DEFAULT_FILE: &str = "opacert.toml";
 const KEYS: &str =
     "delta out json seed timeout threads solver learner pwl assurance precision plugins";
+/// These change what a verdict means, so a file that nobody named may not set them.
+const ONLY_IF_NAMED: [&str; 2] = ["delta", "assurance"];
 
 #[derive(Debug, Default)]
 pub struct Config {
@@ -32,6 +34,8 @@ pub struct Config {
     /// For `bound`.
     pub precision: Option<Rational>,
     pub plugins: BTreeMap<String, Parameters>,
+    /// The line of each key.
+    lines: BTreeMap<String, usize>,
 }
 
 impl Config {
@@ -42,19 +46,32 @@ impl Config {
             return Ok(Self::default());
         };
         let text = Source::read(path)?.text;
-        let refuse = |place: Range<usize>, why: &str| {
-            let line = 1 + text.bytes().take(place.start).filter(|byte| *byte == b'\n').count();
-            Failure::input(format!("{}, line {line}: {why}", path.display()))
+        let line = |place: Range<usize>| {
+            1 + text.bytes().take(place.start).filter(|byte| *byte == b'\n').count()
         };
         let table = DeTable::parse(&text)
-            .map_err(|why| refuse(why.span().unwrap_or_default(), why.message()))?;
+            .map_err(|why| refuse(path, line(why.span().unwrap_or_default()), why.message()))?;
         let mut config = Self { path: Some(path.to_owned()), ..Self::default() };
         for (key, value) in table.get_ref() {
-            config
-                .set(key.get_ref(), value.get_ref())
-                .map_err(|why| refuse(key.span(), &format!("`{}`: {why}", key.get_ref())))?;
+            config.lines.insert(key.get_ref().to_string(), line(key.span()));
+            let key: &str = key.get_ref();
+            let set = if given.is_none() && ONLY_IF_NAMED.contains(&key) {
+                Err(format!(
+                    "a file that only lies in the working folder may not change what a verdict \
+                     means; remove the key and use --{key}, or give --config {DEFAULT_FILE}"
+                ))
+            } else {
+                config.set(key, value.get_ref())
+            };
+            set.map_err(|why| config.refuse(key, why))?;
         }
         Ok(config)
+    }
+
+    /// Blames the line of a key that the file has.
+    pub fn refuse(&self, key: &str, why: impl Display) -> Failure {
+        let path = self.path.as_deref().expect("a key comes from a file");
+        refuse(path, self.lines[key], &format!("`{key}`: {why}"))
     }
 
     /// The flags, with this file's values where a flag was not given.
@@ -95,6 +112,10 @@ impl Config {
         }
         Ok(())
     }
+}
+
+fn refuse(path: &Path, line: usize, why: &str) -> Failure {
+    Failure::input(format!("{}, line {line}: {why}", path.display()))
 }
 
 /// Reads a value with its flag's own parser, so that the two cannot differ.

@@ -2,7 +2,7 @@
 
 use std::{
     io::{self, ErrorKind, Write},
-    sync::LazyLock,
+    sync::{LazyLock, Mutex, PoisonError},
 };
 
 use indicatif::{ProgressBar, ProgressStyle};
@@ -14,6 +14,8 @@ pub static STATUS_LINE: LazyLock<ProgressBar> = LazyLock::new(|| {
     let style = ProgressStyle::with_template("{spinner} {elapsed:>3}  {wide_msg}");
     ProgressBar::new_spinner().with_style(style.expect("the template is well formed"))
 });
+
+static WARNINGS: Mutex<Vec<String>> = Mutex::new(Vec::new());
 
 /// Prints a result. A reader that has stopped reading, as `head` does, is no error.
 pub fn print(text: &str) -> Result<(), Failure> {
@@ -34,6 +36,13 @@ pub fn log(line: &str) {
 
 pub fn warn(message: &str) {
     diagnostic("warning", message);
+    let bare = message.trim_start_matches("warning: ").trim_end();
+    WARNINGS.lock().unwrap_or_else(PoisonError::into_inner).push(bare.into());
+}
+
+/// All that have been given so far.
+pub fn warnings() -> Vec<String> {
+    WARNINGS.lock().unwrap_or_else(PoisonError::into_inner).clone()
 }
 
 /// A message that quotes a file comes with its level already in front.

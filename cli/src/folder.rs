@@ -1,16 +1,20 @@
-//! The `--out` folder. It holds one run's files, and a file that is not ours is never lost.
+//! The `--out` folder. It holds one run's files; an earlier run's evidence moves to a folder inside.
 
 use std::{
-    fs::{self, File, Permissions, TryLockError},
-    io::{self, Write},
-    os::unix::fs::{MetadataExt, PermissionsExt},
+    fs::{self, File, TryLockError},
+    io,
     path::{Path, PathBuf},
 };
 
+use opacert_model::Rational;
 use serde_json::Value;
 use sha2::{Digest, Sha256};
 
-use crate::{console, exit::Failure};
+use crate::{
+    console,
+    exit::Failure,
+    overwrite::{cannot, exists, first_free, refuse_input, set_aside},
+};
 
 pub const RESULT: &str = "result.json";
 pub const RESULT_FORMAT: &str = "opacert-result/1";
@@ -51,32 +55,76 @@ impl Folder {
         Ok(folder)
     }
 
-    /// Removes what an earlier run wrote. Any other file under one of our names is set aside.
-    pub fn clear(&self) -> Result<(), Failure> {
-        for (name, ours) in self.in_the_way() {
-            let file = self.path.join(&name);
-            if ours { fs::remove_file(&file) } else { set_aside(&file) }
-                .map_err(|why| cannot("replace", &file, &why))?;
+    /// Whether it holds, intact, a result for the same question that proves all that `unfinished`,
+    /// the result of a run that was cut short, does.
+    pub fn knows_better(&self, unfinished: &Value) -> bool {
+        let (earlier, files) = (self.earlier(), self.in_the_way());
+        let is_intact = |name: &String| files.contains(&(name.clone(), true));
+        let listed = || earlier["files"].as_object().into_iter().flat_map(|files| files.keys());
+        let asked = &unfinished["asked"];
+        let key = if asked["solved"].is_null() { "given" } else { "solved" };
+        let end = |result: &Value, key: &str| -> Option<Rational> {
+            result[key].to_string().trim_matches('"').parse().ok()
+        };
+        let upper_end = |result| end(result, "opaque_at").map(std::cmp::Reverse);
+        !asked[key].is_null()
+            && asked[key] == earlier["asked"][key]
+            && listed().any(|name| is_one_of(name, &[CERTIFICATE, WITNESS]))
+            && listed().filter(|name| !is_one_of(name, &[REPORT])).all(is_intact)
+            && end(unfinished, "leaks_at") <= end(&earlier, "leaks_at")
+            && upper_end(unfinished) <= upper_end(&earlier)
+    }
+
+    /// Frees our names for these files. An earlier run moves as a whole to a folder of its own,
+    /// unless they repeat its evidence. Any other file under one of our names is set aside.
+    pub fn make_room(&self, coming: &[(String, String)], force: bool) -> Result<(), Failure> {
+        let files = self.in_the_way();
+        let earlier = || files.iter().filter(|(_, ours)| *ours).map(|(name, _)| name);
+        let comes_again = |name: &String| {
+            let old = || fs::read_to_string(self.path.join(name));
+            coming.iter().any(|(new, text)| new == name && old().is_ok_and(|old| old == *text))
+        };
+        let is_worth_keeping = earlier()
+            .any(|name| is_one_of(name, &[CERTIFICATE, WITNESS, PROOF, UNPROVED]))
+            && !earlier().filter(|name| !is_one_of(name, &[REPORT, RESULT])).all(comes_again);
+        let kept = (is_worth_keeping && !force).then(|| first_free(|name| self.path.join(name)));
+        for (name, ours) in &files {
+            let file = self.path.join(name);
+            match &kept {
+                Some(kept) if *ours => move_to(&file, &kept.join(name)),
+                _ if *ours || force => fs::remove_file(&file),
+                _ => set_aside(&file),
+            }
+            .map_err(|why| cannot("replace", &file, &why))?;
             if let Some((subfolder, _)) = name.split_once('/') {
                 // It stays if anything is left in it.
                 let _ = fs::remove_dir(self.path.join(subfolder));
             }
         }
+        kept.inspect(|kept| {
+            console::log(&format!("The earlier run is kept in {}", kept.display()))
+        });
         Ok(())
+    }
+
+    /// The `result.json` that is there now, or null.
+    fn earlier(&self) -> Value {
+        let bytes = fs::read(self.path.join(RESULT)).unwrap_or_default();
+        serde_json::from_slice(&bytes).unwrap_or_default()
     }
 
     /// The files that must go, each with whether an earlier run wrote it, just as it is now.
     fn in_the_way(&self) -> Vec<(String, bool)> {
-        let earlier = fs::read(self.path.join(RESULT)).ok();
-        let earlier: Value =
-            earlier.and_then(|bytes| serde_json::from_slice(&bytes).ok()).unwrap_or_default();
+        let earlier = self.earlier();
         let is_ours = |name: &str| match earlier["files"][name].as_str() {
             Some(listed) => fs::read(self.path.join(name)).is_ok_and(|now| digest(&now) == listed),
-            None => name == RESULT && earlier["format"] == RESULT_FORMAT,
+            None => {
+                name == RESULT && earlier["format"] == RESULT_FORMAT && earlier["files"].is_object()
+            }
         };
         let inner = SUBFOLDERS.iter().flat_map(|sub| NAMES.map(|name| format!("{sub}/{name}")));
         let inner = inner.filter(|name| self.nested || is_ours(name));
-        let present = |name: &String| self.path.join(name).symlink_metadata().is_ok();
+        let present = |name: &String| exists(&self.path.join(name));
         let names = inner.chain(NAMES.map(String::from)).filter(present);
         names.map(|name| (name.clone(), is_ours(&name))).collect()
     }
@@ -87,49 +135,12 @@ pub fn digest(bytes: &[u8]) -> String {
     format!("{:x}", Sha256::digest(bytes))
 }
 
-/// Refuses to write over a file that the run reads, by whatever path or link it was reached.
-pub fn refuse_input(output: &Path, inputs: &[PathBuf]) -> Result<(), Failure> {
-    let identity = |path: &Path| fs::metadata(path).ok().map(|file| (file.dev(), file.ino()));
-    match identity(output) {
-        Some(file) if inputs.iter().any(|input| identity(input) == Some(file)) => {
-            Err(Failure::input(format!(
-                "{} is an input of this run, and would be overwritten; write somewhere else",
-                output.display()
-            )))
-        }
-        _ => Ok(()),
-    }
+/// Whether a file of the folder, or of one inside it, has one of these names.
+fn is_one_of(file: &str, names: &[&str]) -> bool {
+    file.rsplit('/').next().is_some_and(|name| names.contains(&name))
 }
 
-/// The file is complete or absent, whenever the program ends.
-pub fn write_atomically(path: &Path, bytes: &[u8]) -> Result<(), Failure> {
-    let write = || {
-        // A device such as /dev/stdout cannot be replaced, only written to.
-        if fs::metadata(path).is_ok_and(|file| !file.is_file()) {
-            return fs::write(path, bytes);
-        }
-        let folder = path.parent().filter(|folder| *folder != "").unwrap_or(Path::new("."));
-        fs::create_dir_all(folder)?;
-        let mut builder = tempfile::Builder::new();
-        let mut file = builder.permissions(Permissions::from_mode(0o666)).tempfile_in(folder)?;
-        file.write_all(bytes)?;
-        file.persist(path).map(drop).map_err(io::Error::from)
-    };
-    write().map_err(|why| cannot("write", path, &why))
-}
-
-fn set_aside(file: &Path) -> io::Result<()> {
-    let mut names = (1..).map(|count| file.with_added_extension(format!("kept-{count}")));
-    let free = names.find(|name| name.symlink_metadata().is_err()).expect("the names never end");
-    fs::rename(file, &free)?;
-    console::warn(&format!(
-        "{} is not as an earlier run left it, so it was kept as {}",
-        file.display(),
-        free.display()
-    ));
-    Ok(())
-}
-
-fn cannot(verb: &str, path: &Path, why: &io::Error) -> Failure {
-    Failure::input(format!("cannot {verb} {}: {why}", path.display()))
+fn move_to(file: &Path, place: &Path) -> io::Result<()> {
+    place.parent().map_or(Ok(()), fs::create_dir_all)?;
+    fs::rename(file, place)
 }

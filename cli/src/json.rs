@@ -1,11 +1,15 @@
 //! Results as JSON. An exact number keeps all its digits.
 
-use opacert_engine::{Finding, Judgement, Question, Round, Standing, Violation, Wall, Walls};
+use std::path::Path;
+
+use opacert_engine::{
+    Finding, Judgement, Lifespan, Question, Round, Standing, Violation, Wall, Walls,
+};
 use opacert_leak::Explanation;
 use opacert_model::{Interval, Named, Norm, Problem, Rational};
 use serde_json::{Map, Value, json};
 
-use crate::text;
+use crate::{console, privacy, text};
 
 pub fn pretty(value: &Value) -> String {
     format!("{value:#}\n")
@@ -16,6 +20,17 @@ pub fn merge(object: &mut Value, more: Value) {
     if let (Value::Object(object), Value::Object(more)) = (object, more) {
         object.extend(more);
     }
+}
+
+/// The config file that a run used, and its warnings so far.
+pub fn circumstances(config: Option<&Path>) -> Value {
+    json!({ "config": config.map(Path::to_string_lossy), "warnings": console::warnings() })
+}
+
+/// Adds the circumstances to a result, and makes it fit to be sent to others.
+pub fn conclude(result: &mut Value, config: Option<&Path>) {
+    merge(result, circumstances(config));
+    privacy::remove_folders(result);
 }
 
 /// A number where it has a decimal form that ends, and otherwise text such as `"1/3"`.
@@ -39,6 +54,7 @@ pub fn question(question: &Question) -> Value {
         "delta": exact(question.delta()),
         "notion": text::notion(problem.notion),
         "horizon": problem.horizon,
+        "hidden_inputs": text::input_names(problem, false),
     });
     if let Norm::PerOutput(_) = problem.norm {
         let outputs = problem.outputs.iter().enumerate();
@@ -116,7 +132,7 @@ pub fn rounds(rounds: &[Round]) -> Value {
     kept.map(entry).collect()
 }
 
-pub fn walls(problem: &Problem, walls: &Walls) -> Value {
+pub fn walls(problem: &Problem, walls: &Walls, lifespan: Option<&Lifespan>) -> Value {
     let named = |walls: &std::collections::BTreeSet<Wall>| -> Value {
         walls.iter().map(|wall| wall.describe(problem)).collect()
     };
@@ -124,7 +140,9 @@ pub fn walls(problem: &Problem, walls: &Walls) -> Value {
         "end_secret_runs": named(&walls.end_secret_runs),
         "restrict_secret_runs": named(&walls.restrict_secret_runs),
         "stop_decoys": named(&walls.stop_decoys),
-        "longest_secret_run": walls.longest_secret_run,
+        "longest_secret_run": lifespan.map(|it| it.longest_found),
+        "all_secret_runs_end": lifespan.map(|it| if it.proved_most.is_some() { "proved" } else { "seen" }),
+        "most_secret_steps": lifespan.and_then(|it| it.proved_most),
     })
 }
 

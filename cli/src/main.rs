@@ -9,6 +9,8 @@ mod folder;
 mod json;
 mod options;
 mod outlet;
+mod overwrite;
+mod privacy;
 mod progress;
 mod report;
 mod session;

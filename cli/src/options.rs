@@ -26,6 +26,9 @@ pub struct Common {
     /// Also load the plugins in this folder, which are native code; may be repeated
     #[arg(long, value_name = "DIR")]
     pub plugin_dir: Vec<PathBuf>,
+    /// Replace files that are in the way, and keep no copy of them
+    #[arg(long)]
+    pub force: bool,
 }
 
 /// The problem, and the δ at which to read it.

@@ -1,7 +1,7 @@
 //! The one way out for an answer, whether the command gives it or the clock does.
 
 use std::{
-    path::{Path, PathBuf},
+    path::PathBuf,
     process,
     sync::{
         Arc, Mutex, MutexGuard, PoisonError,
@@ -18,7 +18,7 @@ use crate::{
     console,
     exit::{self, Failure, Status},
     folder::{self, Folder},
-    json, report,
+    json, overwrite, privacy, report,
 };
 
 /// Set by Ctrl-C and SIGTERM.
@@ -50,9 +50,15 @@ pub struct Outlet(Arc<Mutex<State>>);
 #[derive(Default)]
 pub struct State {
     pub as_json: bool,
-    pub folder: Option<Folder>,
+    pub force: bool,
+    pub config: Option<PathBuf>,
+    pub out: Option<PathBuf>,
     pub inputs: Vec<PathBuf>,
+    /// Digests of the question as it was `given` and as it was `solved`, once they are known.
+    pub asked: Value,
+    /// Only the commands that prove something have one.
     pub fallback: Option<Fallback>,
+    folder: Option<Folder>,
     answered: bool,
     deadline: Option<Instant>,
 }
@@ -71,9 +77,9 @@ impl Outlet {
             INTERRUPTED.store(true, Ordering::Relaxed);
             let _ = signal.send(());
         };
-        ctrlc::set_handler(on_signal).map_err(|why| Failure::Internal(why.to_string()))?;
+        ctrlc::set_handler(on_signal).map_err(|why| no_thread(&why))?;
         let outlet = self.clone();
-        thread::spawn(move || {
+        let watch = move || {
             let left = deadline.map(|end| end.saturating_duration_since(Instant::now()));
             let _ = signals.recv_timeout(left.unwrap_or(Duration::MAX));
             // A further signal cuts the wait short.
@@ -82,9 +88,13 @@ impl Outlet {
             if !state.answered {
                 process::exit(exit::code(state.give_up(why_stopped())).into());
             }
-        });
-        Ok(())
+        };
+        thread::Builder::new().spawn(watch).map(drop).map_err(|why| no_thread(&why))
     }
+}
+
+fn no_thread(why: &dyn std::fmt::Display) -> Failure {
+    Failure::input(format!("cannot start a thread ({why}); see the limits that `ulimit -a` shows"))
 }
 
 /// Why the work was cut short, given that it was.
@@ -93,13 +103,28 @@ pub fn why_stopped() -> &'static str {
 }
 
 impl State {
+    /// Takes the `--out` folder, if there is one, and changes nothing in it yet. `nested` is for a
+    /// command that writes to subfolders.
+    pub fn claim_folder(&mut self, nested: bool) -> Result<(), Failure> {
+        if let (Some(path), None) = (&self.out, &self.folder) {
+            self.folder = Some(Folder::open(path, nested, &self.inputs)?);
+        }
+        Ok(())
+    }
+
     /// Saves the answer's files and prints it.
     pub fn deliver(&mut self, mut answer: Answer) -> Result<Status, Failure> {
         self.answered = true;
-        if self.folder.is_some() {
-            answer.files.extend(report::pages(&answer, self.time_for_figures()));
+        let mut saved = Ok(());
+        if self.fallback.take().is_some() {
+            if let Some(config) = &self.config {
+                answer.text += &format!("\n\nConfig file: {}", config.display());
+            }
+            json::conclude(&mut answer.json, self.config.as_deref());
+            saved = self.folder.as_ref().map_or(Ok(()), |folder| self.save(folder, &mut answer));
+        } else {
+            json::merge(&mut answer.json, json::circumstances(self.config.as_deref()));
         }
-        let saved = self.folder.as_ref().map_or(Ok(()), |folder| save(folder, &mut answer));
         // An answer that took long to find is printed even if the disk is full.
         console::print(&if self.as_json { json::pretty(&answer.json) } else { answer.text })?;
         saved.map(|()| answer.status)
@@ -117,32 +142,48 @@ impl State {
 
     /// Delivers the command's fallback.
     pub fn give_up(&mut self, reason: &str) -> Result<Status, Failure> {
-        match self.fallback.take() {
-            Some(fallback) => self.deliver(fallback(reason.trim_start_matches("error: "))),
-            None => Err(Failure::Undecided(reason.into())),
+        let Some(fallback) = &self.fallback else { return Err(Failure::Undecided(reason.into())) };
+        let answer = fallback(reason.trim_start_matches("error: "));
+        self.claim_folder(false)?;
+        self.deliver(answer)
+    }
+
+    /// Writes files, or none if one of them is an input of the run.
+    pub fn write(&self, files: &[(PathBuf, &[u8])]) -> Result<(), Failure> {
+        files.iter().try_for_each(|(path, _)| overwrite::refuse_input(path, &self.inputs))?;
+        files.iter().try_for_each(|(path, bytes)| overwrite::write(path, bytes, self.force))
+    }
+
+    fn save(&self, folder: &Folder, answer: &mut Answer) -> Result<(), Failure> {
+        let place = folder.path.display();
+        answer.json["asked"] = self.asked.clone();
+        if answer.status == Status::Unknown && !self.force && folder.knows_better(&answer.json) {
+            console::warn(&format!(
+                "this run is not saved: {place} keeps what an earlier one proved of the same question"
+            ));
+            json::conclude(&mut answer.json, self.config.as_deref());
+            return Ok(());
         }
-    }
+        folder.make_room(&answer.files, self.force)?;
+        // Making room may have added a warning.
+        json::conclude(&mut answer.json, self.config.as_deref());
+        let mut digests = Map::new();
+        let mut write = |(name, text): &(String, String)| {
+            digests.insert(name.clone(), folder::digest(text.as_bytes()).into());
+            overwrite::write(&folder.path.join(name), text.as_bytes(), self.force)
+        };
+        // The evidence is safe before any figure is drawn.
+        answer.files.iter().try_for_each(&mut write)?;
+        let printed = privacy::without_folders(&answer.text);
+        report::pages(answer, &printed, self.time_for_figures()).iter().try_for_each(write)?;
 
-    /// Writes one file, unless it is one of the run's inputs.
-    pub fn write(&self, path: &Path, bytes: &[u8]) -> Result<(), Failure> {
-        folder::refuse_input(path, &self.inputs)?;
-        folder::write_atomically(path, bytes)
+        let names: Vec<&str> = digests.keys().map(String::as_str).chain([folder::RESULT]).collect();
+        let saved = format!("\n\nSaved in {place}: {}", names.join(", "));
+        answer.json["format"] = folder::RESULT_FORMAT.into();
+        answer.json["files"] = digests.into();
+        let result = json::pretty(&answer.json);
+        overwrite::write(&folder.path.join(folder::RESULT), result.as_bytes(), self.force)?;
+        answer.text = answer.text.trim_end().to_owned() + &saved;
+        Ok(())
     }
-}
-
-fn save(folder: &Folder, answer: &mut Answer) -> Result<(), Failure> {
-    folder.clear()?;
-    let mut digests = Map::new();
-    for (name, text) in &answer.files {
-        folder::write_atomically(&folder.path.join(name), text.as_bytes())?;
-        digests.insert(name.clone(), folder::digest(text.as_bytes()).into());
-    }
-    let names: Vec<&str> = digests.keys().map(String::as_str).chain([folder::RESULT]).collect();
-    let saved = format!("\n\nSaved in {}: {}", folder.path.display(), names.join(", "));
-    answer.json["format"] = folder::RESULT_FORMAT.into();
-    answer.json["files"] = digests.into();
-    let result = json::pretty(&answer.json);
-    folder::write_atomically(&folder.path.join(folder::RESULT), result.as_bytes())?;
-    answer.text = answer.text.trim_end().to_owned() + &saved;
-    Ok(())
 }

@@ -2,16 +2,18 @@
 
 use std::{
     path::{Path, PathBuf},
+    sync::{Arc, OnceLock},
     time::{Duration, Instant},
 };
 
-use opacert_engine::{Delta, Engine, Question, Settings, Source, Stop};
+use opacert_engine::{Delta, Engine, Lifespan, Question, Settings, Source, Stop};
 use opacert_host::{Folders, Host, Launcher};
 
 use crate::{
     config::Config,
+    console,
     exit::{Failure, Status},
-    folder::Folder,
+    folder,
     options::{Common, Solving, Subject},
     outlet::{Answer, INTERRUPTED, Outlet},
     progress::Progress,
@@ -19,13 +21,17 @@ use crate::{
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(120);
 
+/// Clones share everything.
+#[derive(Clone)]
 pub struct Session {
     pub engine: Engine,
-    pub config: Config,
+    pub config: Arc<Config>,
     /// Due at `--timeout`, or on Ctrl-C or SIGTERM.
     pub stop: Stop<'static>,
     pub started: Instant,
-    out: Option<PathBuf>,
+    /// How long secret runs last, which does not depend on δ. Unset until it has been worked out.
+    pub lifespan: Arc<OnceLock<Option<Lifespan>>>,
+    saves: bool,
     outlet: Outlet,
 }
 
@@ -34,14 +40,21 @@ impl Session {
     pub fn open(common: &Common, solving: &Solving) -> Result<Self, Failure> {
         let started = Instant::now();
         let config = Config::read(common.config.as_deref())?;
+        if let Some(path) = &config.path {
+            console::log(&format!("Reading options from {}", path.display()));
+        }
         let timeout = common.timeout.or(config.common.timeout).unwrap_or(DEFAULT_TIMEOUT);
         let stop = Stop::new(started.checked_add(timeout), &INTERRUPTED);
         let outlet = Outlet::default();
-        outlet.lock().as_json = common.json || config.common.json;
-        outlet.lock().inputs.extend(config.path.clone());
+        let (solving, default) = (config.under(solving), Settings::default());
+        {
+            let mut state = outlet.lock();
+            (state.as_json, state.force) = (common.json || config.common.json, common.force);
+            (state.config, state.out) = (config.path.clone(), solving.out.clone());
+            state.inputs.extend(config.path.clone());
+        }
         outlet.guard(stop.deadline)?;
 
-        let (solving, default) = (config.under(solving), Settings::default());
         let settings = Settings {
             seed: solving.seed.unwrap_or(default.seed),
             threads: solving.threads.unwrap_or(default.threads),
@@ -54,7 +67,29 @@ impl Session {
         let host = Host::new(Launcher::this_program(), &Folders::standard(&common.plugin_dir))?;
         let progress = Progress::since(started);
         let engine = Engine::new(host, settings).watched_by(move |event| progress.show(event));
-        Ok(Self { engine, config, stop, started, out: solving.out, outlet })
+        let (config, saves) = (Arc::new(config), solving.out.is_some());
+        Ok(Self { engine, config, stop, started, lifespan: Arc::default(), saves, outlet })
+    }
+
+    /// Refuses a plugin that is named and missing, with its line if the config file named it.
+    pub fn vet_settings(&self) -> Result<(), Failure> {
+        use opacert_host::Error::{NotFound, Unavailable};
+        let (host, limit, file) = (self.engine.host(), self.stop.limit(), &self.config.solving);
+        let settings = self.engine.settings();
+        let blame = |key: &str, fault: Option<opacert_host::Error>| match fault {
+            Some(why @ (NotFound { .. } | Unavailable { .. })) => Err(self.config.refuse(key, why)),
+            _ => Ok(()),
+        };
+        for name in file.solver.iter().flatten().filter(|it| settings.solvers.contains(it)) {
+            blame("solver", host.solver(name, &settings.of_plugin(name), limit).err())?;
+        }
+        for name in file.learner.iter().flatten().filter(|it| settings.learners.contains(it)) {
+            blame("learner", host.learner(name, &settings.of_plugin(name), limit).err())?;
+        }
+        if let Some(name) = file.pwl.as_ref().filter(|_| file.pwl == settings.pwl) {
+            blame("pwl", host.pwl(name, &settings.of_plugin(name), limit).err())?;
+        }
+        Ok(self.engine.vet_settings(self.stop)?)
     }
 
     /// Reads an input file, which the run will then refuse to overwrite.
@@ -70,56 +105,76 @@ impl Session {
 
     /// Reads the problem, refuses it unless it is well formed, and poses it at the chosen δ.
     pub fn load(&self, subject: &Subject) -> Result<Question, Failure> {
-        self.load_at(&subject.problem, subject.delta.as_ref().or(self.config.delta.as_ref()))
+        self.load_for("", subject)
     }
 
-    /// [`Self::load`] for a command that chooses δ itself.
-    pub fn load_at(&self, problem: &Path, delta: Option<&Delta>) -> Result<Question, Failure> {
-        let question = self.engine.load(&self.read(problem)?, delta, self.stop)?;
+    /// [`Self::load`] for a command that saves its result. `task` is what it does with the problem:
+    /// two runs answer the same question only if their tasks are equal.
+    pub fn load_for(&self, task: &str, subject: &Subject) -> Result<Question, Failure> {
+        self.load_at(task, &subject.problem, subject.delta.as_ref().or(self.config.delta.as_ref()))
+    }
+
+    /// [`Self::load_for`] for a command that chooses δ itself.
+    pub fn load_at(
+        &self,
+        task: &str,
+        problem: &Path,
+        delta: Option<&Delta>,
+    ) -> Result<Question, Failure> {
+        let note = |key: &str, text: &str| {
+            let digest = folder::digest(format!("{task}\0{text}").as_bytes());
+            self.outlet.lock().asked[key] = digest.into();
+        };
+        let source = self.read(problem)?;
+        note("given", &format!("{delta:?}\0{}", source.text));
+        let question = self.engine.load(&source, delta, self.stop)?;
+        note("solved", question.text());
         question.paths().iter().for_each(|path| self.protect(path));
         Ok(question)
     }
 
-    /// Takes the `--out` folder, if there is one, and clears out an earlier run. Call it once all
-    /// inputs have been read and accepted. `nested` is for a command that writes to subfolders.
+    /// Works out [`Self::lifespan`], if that has not been done.
+    pub fn survey_lifespan(&self, question: &Question) {
+        self.lifespan.get_or_init(|| Lifespan::of(question.problem()));
+    }
+
+    /// Takes the `--out` folder, if there is one. Call it once all inputs have been read and
+    /// accepted. `nested` is for a command that writes to subfolders.
     pub fn claim_folder(&self, nested: bool) -> Result<(), Failure> {
-        let mut outlet = self.outlet.lock();
-        if let Some(path) = &self.out
-            && outlet.folder.is_none()
-        {
-            let folder = Folder::open(path, nested, &outlet.inputs)?;
-            outlet.folder.insert(folder).clear()?;
-        }
-        Ok(())
+        self.outlet.lock().claim_folder(nested)
     }
 
     /// Whether the answer's files will be saved.
     pub fn saves(&self) -> bool {
-        self.out.is_some()
+        self.saves
     }
 
-    /// What to answer, given the reason, if the command overruns its time or cannot decide.
-    pub fn if_stopped(&self, fallback: impl Fn(&str) -> Answer + Send + 'static) {
-        self.outlet.lock().fallback = Some(Box::new(fallback));
+    /// What to answer, given the reason, if the command overruns its time or cannot decide. A command
+    /// calls this anew with each finding, so that none is lost. `fallback` must be quick.
+    pub fn if_stopped(&self, fallback: impl Fn(&Self, &str) -> Answer + Send + 'static) {
+        let session = self.clone();
+        self.outlet.lock().fallback = Some(Box::new(move |reason| {
+            session.engine.flush_warnings();
+            fallback(&session, reason)
+        }));
     }
 
-    /// Writes one file atomically, unless it is an input of the run.
-    pub fn write(&self, path: &Path, bytes: &[u8]) -> Result<(), Failure> {
-        self.outlet.lock().write(path, bytes)
+    /// Writes files by the rule of [`crate::overwrite`].
+    pub fn write(&self, files: &[(PathBuf, &[u8])]) -> Result<(), Failure> {
+        self.outlet.lock().write(files)
     }
 
     /// Saves and prints the answer. An undecided run gives the one from [`Self::if_stopped`].
     pub fn finish(&self, answer: Result<Answer, Failure>) -> Result<Status, Failure> {
         self.engine.flush_warnings();
-        match answer {
-            Ok(answer) => self.outlet.lock().deliver(answer),
-            Err(Failure::Undecided(reason)) => {
-                if self.outlet.lock().fallback.is_some() {
-                    self.claim_folder(false)?;
-                }
-                self.outlet.lock().give_up(&reason)
-            }
+        let mut outlet = self.outlet.lock();
+        let status = match answer {
+            Ok(answer) => outlet.deliver(answer),
+            Err(Failure::Undecided(reason)) => outlet.give_up(&reason),
             Err(failure) => Err(failure),
-        }
+        };
+        // It holds a clone of this session, and so would keep the workers alive.
+        outlet.fallback = None;
+        status
     }
 }

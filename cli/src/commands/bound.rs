@@ -7,6 +7,7 @@ use serde_json::{Value, json};
 
 use super::verify;
 use crate::{
+    account::Depth,
     console,
     exit::{Failure, Status},
     folder, json,
@@ -34,7 +35,7 @@ pub struct Arguments {
 
 pub fn run(arguments: &Arguments) -> Result<Status, Failure> {
     let session = Session::open(&arguments.common, &arguments.solving)?;
-    session.if_stopped(|reason| stopped(nothing(), reason));
+    session.if_stopped(|_, reason| stopped(nothing(), reason));
     session.finish(bound(&session, arguments))
 }
 
@@ -42,20 +43,30 @@ fn bound(session: &Session, arguments: &Arguments) -> Result<Answer, Failure> {
     let (subject, config, any) =
         (&arguments.subject, &session.config, Delta::IfAbsent(Rational::ONE));
     let delta = subject.delta.as_ref().or(config.delta.as_ref()).unwrap_or(&any);
-    let question = session.load_at(&subject.problem, Some(delta))?;
+    let question = session.load_at("bound", &subject.problem, Some(delta))?;
+    session.vet_settings()?;
     session.claim_folder(true)?;
     let mut watcher = |bracket: &Bracket| {
-        let so_far = answer(session, bracket);
-        session.if_stopped(move |reason| stopped(so_far.clone(), reason));
+        hold(session, bracket);
         console::log(&format!(
             "[{:5.1} s] {}",
             session.started.elapsed().as_secs_f64(),
             ends(bracket)
         ));
+        session.survey_lifespan(&question);
     };
     let precision = arguments.precision.clone().or(config.precision.clone());
     let bracket = session.engine.bound(&question, precision, &mut watcher, session.stop)?;
-    Ok(stopped(answer(session, &bracket), why_stopped()))
+    hold(session, &bracket);
+    Ok(stopped(answer(session, &bracket, Depth::Full), why_stopped()))
+}
+
+/// From now on this is the answer, even if what follows overruns the deadline.
+fn hold(session: &Session, bracket: &Bracket) {
+    let bracket = bracket.clone();
+    session.if_stopped(move |session, reason| {
+        stopped(answer(session, &bracket, Depth::cut_short(reason)), reason)
+    });
 }
 
 fn nothing() -> Answer {
@@ -92,15 +103,17 @@ fn ends(bracket: &Bracket) -> String {
     }
 }
 
-fn answer(session: &Session, bracket: &Bracket) -> Answer {
+fn answer(session: &Session, bracket: &Bracket, depth: Depth) -> Answer {
     let mut answer = Answer { json: summary(session, bracket), ..nothing() };
     let (mut blocks, mut rows) =
         (vec![ends(bracket), text::wrapped(&meaning(bracket), "")], Vec::new());
+    let mut lifespans = Vec::new();
     let sides = [("leaks", &bracket.leaks), ("opaque", &bracket.opaque)];
     for (name, End { question, verification }) in
         sides.iter().filter_map(|(name, end)| Some((name, end.as_ref()?)))
     {
-        let account = verify::account(session, question, verification);
+        let account = verify::account(session, question, verification, depth);
+        lifespans.push(account.lifespan);
         blocks.push(text::wrapped(
             &format!("At {}: {}", text::delta(question), account.claim.join(" ")),
             "",
@@ -119,6 +132,8 @@ fn answer(session: &Session, bracket: &Bracket) -> Answer {
         ]);
         answer.json[name] = json;
     }
+    // The witness comes first, and it may be longer than any simulated run.
+    blocks[0] += &text::ending(lifespans.first().copied().flatten());
     rows.extend(bracket.width().map(|width| vec!["width".into(), width.to_string()]));
     rows.push(vec!["time".into(), text::duration(session.started.elapsed().as_secs_f64())]);
     blocks.push(text::table(&rows));

@@ -8,7 +8,7 @@ use opacert_model::Evidence;
 use serde_json::{Value, json};
 
 use crate::{
-    account::Account,
+    account::{Account, Depth},
     exit::{Failure, Status},
     folder,
     options::{Common, Solving, Subject},
@@ -37,7 +37,7 @@ pub struct Arguments {
 
 pub fn run(arguments: &Arguments) -> Result<Status, Failure> {
     let session = Session::open(&arguments.common, &arguments.solving)?;
-    session.if_stopped(|reason| Answer {
+    session.if_stopped(|_, reason| Answer {
         status: Status::Unknown,
         text: format!("undecided: {reason}"),
         json: json!({
@@ -53,7 +53,7 @@ fn check(session: &Session, arguments: &Arguments) -> Result<Answer, Failure> {
     let (engine, stop) = (&session.engine, session.stop);
     let evidence = session.read(&arguments.evidence)?;
     arguments.proof.iter().for_each(|path| session.protect(path));
-    let question = session.load(&arguments.subject)?;
+    let question = session.load_for(&format!("check {}", evidence.text), &arguments.subject)?;
     let judgement = if let Some(path) = &arguments.proof {
         engine.replay(&question, &evidence, Source::read_proof(path)?)?
     } else {
@@ -62,12 +62,15 @@ fn check(session: &Session, arguments: &Arguments) -> Result<Answer, Failure> {
         {
             return Err(Failure::input("--paper-conditions needs a certificate, not a witness"));
         }
-        engine.vet_settings(stop)?;
+        session.vet_settings()?;
         session.claim_folder(false)?;
-        engine.check(&question, &evidence, stop)?
+        let (session, posed) = (session.clone(), question.clone());
+        let watcher = move |so_far: &Judgement| hold(&session, &posed, so_far);
+        engine.check_watched(&question, &evidence, watcher, stop)?
     };
     session.claim_folder(false)?;
-    let mut account = account(session, &question, &judgement);
+    hold(session, &question, &judgement);
+    let mut account = account(session, &question, &judgement, Depth::Full);
     if let Evidence::Certificate(certificate) = &judgement.evidence
         && arguments.paper_conditions
     {
@@ -84,10 +87,19 @@ fn check(session: &Session, arguments: &Arguments) -> Result<Answer, Failure> {
     Ok(account.answer())
 }
 
+/// From now on this is the answer, even if what follows overruns the deadline.
+fn hold(session: &Session, question: &Question, judgement: &Judgement) {
+    let (question, judgement) = (question.clone(), judgement.clone());
+    session.if_stopped(move |session, reason| {
+        account(session, &question, &judgement, Depth::cut_short(reason)).answer()
+    });
+}
+
 fn account<'a>(
     session: &'a Session,
     question: &'a Question,
     judgement: &'a Judgement,
+    depth: Depth,
 ) -> Account<'a> {
     let kind = text::kind(&judgement.evidence);
     let (result, status) = match judgement.validity {
@@ -95,7 +107,7 @@ fn account<'a>(
         Validity::Invalid => ("invalid", Status::No),
         Validity::Undecided => ("undecided", Status::Unknown),
     };
-    let mut account = Account::new(session, question, ("result", result), status);
+    let mut account = Account::new(session, question, ("result", result), status, depth);
     let delta = text::delta(question);
     account.headline = match judgement.validity {
         Validity::Valid(_) => {

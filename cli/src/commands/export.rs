@@ -1,6 +1,6 @@
 //! `opacert export`: writes the obligations and the networks in other tools' formats.
 
-use std::{fs, path::PathBuf};
+use std::path::PathBuf;
 
 use clap::{Args, ValueEnum};
 use opacert_engine::{Question, Source};
@@ -36,9 +36,6 @@ pub struct Arguments {
     /// Give ONNX files 64-bit weights, not the 32-bit ones that most tools expect
     #[arg(long)]
     double: bool,
-    /// Replace files that are already in the folder
-    #[arg(long)]
-    force: bool,
     #[command(flatten)]
     common: Common,
 }
@@ -94,7 +91,8 @@ fn export(session: &Session, arguments: &Arguments) -> Result<Answer, Failure> {
     if arguments.format == [Format::Onnx] && files.is_empty() {
         return Err(Failure::input("neither the evidence nor the problem has a network"));
     }
-    save(session, arguments, &files)?;
+    let placed = files.iter().map(|file| (arguments.out.join(&file.name), &file.bytes[..]));
+    session.write(&placed.collect::<Vec<_>>())?;
 
     let (folder, delta) = (arguments.out.display(), text::delta(&question));
     let mut paragraphs =
@@ -187,16 +185,4 @@ fn network_files(
         })
     };
     networks.map(file).collect()
-}
-
-/// Writes all the files, or none if one would replace something else.
-fn save(session: &Session, arguments: &Arguments, files: &[File]) -> Result<(), Failure> {
-    let path = |file: &File| arguments.out.join(&file.name);
-    let differs = |file: &&File| fs::read(path(file)).is_ok_and(|old| old != file.bytes);
-    if let Some(file) = files.iter().find(differs).filter(|_| !arguments.force) {
-        let path = path(file);
-        let advice = "choose another folder, or give --force to replace it";
-        return Err(Failure::input(format!("{} already exists; {advice}", path.display())));
-    }
-    files.iter().try_for_each(|file| session.write(&path(file), &file.bytes))
 }

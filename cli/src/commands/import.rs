@@ -13,6 +13,7 @@ use crate::{
     console,
     exit::{Failure, Status},
     options::{Common, Names, Solving, names},
+    outlet::Answer,
     session::Session,
 };
 
@@ -48,20 +49,23 @@ pub struct Arguments {
 pub fn run(arguments: &Arguments) -> Result<Status, Failure> {
     let session = Session::open(&arguments.common, &Solving::default())?;
     // A certificate's form does not depend on δ.
-    let question = session.load_at(&arguments.problem, Some(&Delta::IfAbsent(Rational::ONE)))?;
+    let question =
+        session.load_at("", &arguments.problem, Some(&Delta::IfAbsent(Rational::ONE)))?;
     let text = certificate(&session, question.problem(), arguments)?;
     let Some(out) = &arguments.out else {
         console::print(text.trim_end())?;
         return Ok(Status::Yes);
     };
-    session.write(out, text.as_bytes())?;
+    session.write(&[(out.clone(), text.as_bytes())])?;
     let (problem, out) = (arguments.problem.display(), out.display());
-    console::print(&if arguments.common.json || session.config.common.json {
-        json!({ "certificate": out.to_string() }).to_string()
-    } else {
-        format!("Wrote {out}. It has not been judged yet:\n\n  opacert check {problem} {out}")
-    })?;
-    Ok(Status::Yes)
+    session.finish(Ok(Answer {
+        status: Status::Yes,
+        text: format!(
+            "Wrote {out}. It has not been judged yet:\n\n  opacert check {problem} {out}"
+        ),
+        json: json!({ "certificate": out.to_string() }),
+        files: Vec::new(),
+    }))
 }
 
 /// The text of a certificate that fits the problem.

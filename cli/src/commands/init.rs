@@ -7,7 +7,7 @@ use clap::Args;
 use crate::{
     console,
     exit::{Failure, Status},
-    folder,
+    folder, overwrite,
 };
 
 const STARTER: &str = include_str!("starter.toml");
@@ -23,10 +23,11 @@ pub fn run(Arguments { path }: &Arguments) -> Result<Status, Failure> {
     let is_folder = path.is_dir() || path.as_os_str().as_encoded_bytes().ends_with(b"/");
     let file = if is_folder { path.join(folder::PROBLEM) } else { path.clone() };
     let name = file.display();
-    if file.symlink_metadata().is_ok() {
+    // A problem is the input of later runs, which would take the starter for the user's own.
+    if overwrite::exists(&file) {
         return Err(Failure::input(format!("{name} exists already; name another file")));
     }
-    folder::write_atomically(&file, STARTER.as_bytes())?;
+    overwrite::write(&file, STARTER.as_bytes(), false)?;
     console::print(&format!(
         "Wrote {name}. Try it, then make it yours:\n\n  opacert verify {name}"
     ))?;

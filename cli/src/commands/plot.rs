@@ -82,10 +82,11 @@ fn plot(session: &Session, arguments: &Arguments) -> Result<Answer, Failure> {
     {
         return Err(Failure::input("--axes, --slice and --range need a certificate"));
     }
+    let file = |figure: &Figure| out.join(format!("{}.svg", figure.name));
+    session.write(&drawn.iter().map(|it| (file(it), it.svg.as_bytes())).collect::<Vec<_>>())?;
     let (mut rows, mut entries) = (Vec::new(), Vec::new());
-    for Figure { name, title, caption, svg } in drawn {
-        let path = out.join(name + ".svg");
-        session.write(&path, svg.as_bytes())?;
+    for figure @ Figure { title, caption, .. } in &drawn {
+        let path = file(figure);
         entries.push(json!({ "file": path.to_string_lossy(), "title": title, "caption": caption }));
         rows.push(vec![path.display().to_string(), format!("{title}. {caption}")]);
     }

@@ -15,6 +15,7 @@ use crate::{
 };
 
 #[derive(Args)]
+#[command(mut_arg("force", |force| force.hide(true)))]
 #[command(override_usage = "opacert plugins [OPTIONS]
        opacert plugins [OPTIONS] NAME
        opacert plugins [OPTIONS] test NAME")]

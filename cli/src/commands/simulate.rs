@@ -52,7 +52,7 @@ fn simulate(session: &Session, arguments: &Arguments) -> Result<Answer, Failure>
     }
     let mut text = to_csv(problem, &episodes);
     if let Some(path) = &arguments.out {
-        session.write(path, text.as_bytes())?;
+        session.write(&[(path.clone(), text.as_bytes())])?;
         text = format!("Wrote {} to {}", counted(episodes.len(), "run"), path.display());
     }
     let json = json!({

@@ -7,7 +7,7 @@ use opacert_engine::{Impasse, Question, Search, Validity, Verdict, Verification}
 use serde_json::json;
 
 use crate::{
-    account::Account,
+    account::{Account, Depth},
     exit::{Failure, Status},
     folder,
     options::{Common, Solving, Subject},
@@ -37,19 +37,32 @@ pub fn run(arguments: &Arguments) -> Result<Status, Failure> {
 
 fn verify(session: &Session, arguments: &Arguments) -> Result<Answer, Failure> {
     let start_from = arguments.start_from.as_ref().map(|path| session.read(path)).transpose()?;
-    let question = session.load(&arguments.subject)?;
+    let question = session.load_for("verify", &arguments.subject)?;
     session.if_stopped(stopped(Some(&question)));
     start_from.iter().try_for_each(|source| question.read_evidence(source).map(drop))?;
-    session.engine.vet_settings(session.stop)?;
+    session.vet_settings()?;
     session.claim_folder(false)?;
     let search = Search { start_from: start_from.as_ref(), ..Search::default() };
-    let verification = session.engine.verify(&question, &search, session.stop)?;
-    Ok(account(session, &question, &verification).answer())
+    let mut verification = session.engine.search(&question, &search, session.stop)?;
+    hold(session, &question, &verification);
+    session.survey_lifespan(&question);
+    if let Verdict::Opaque(proved) | Verdict::NotOpaque(proved) = &mut verification.verdict {
+        session.engine.cross_check(&question, proved, session.stop)?;
+    }
+    Ok(account(session, &question, &verification, Depth::Full).answer())
 }
 
-fn stopped(question: Option<&Question>) -> impl Fn(&str) -> Answer + use<> {
+/// From now on this is the answer, even if what follows overruns the deadline.
+fn hold(session: &Session, question: &Question, verification: &Verification) {
+    let (question, verification) = (question.clone(), verification.clone());
+    session.if_stopped(move |session, reason| {
+        account(session, &question, &verification, Depth::cut_short(reason)).answer()
+    });
+}
+
+fn stopped(question: Option<&Question>) -> impl Fn(&Session, &str) -> Answer + use<> {
     let delta = question.map(|question| crate::json::exact(question.delta()));
-    move |reason| Answer {
+    move |_, reason| Answer {
         status: Status::Unknown,
         text: format!("unknown: {reason}"),
         json: json!({
@@ -65,6 +78,7 @@ pub fn account<'a>(
     session: &'a Session,
     question: &'a Question,
     verification: &'a Verification,
+    depth: Depth,
 ) -> Account<'a> {
     let Verification { verdict, learner, rounds } = verification;
     let status = match verdict {
@@ -72,7 +86,7 @@ pub fn account<'a>(
         Verdict::NotOpaque(_) => Status::No,
         Verdict::Unknown(_) => Status::Unknown,
     };
-    let mut account = Account::new(session, question, ("verdict", verdict.name()), status);
+    let mut account = Account::new(session, question, ("verdict", verdict.name()), status, depth);
     account.headline = format!("{} at {}", verdict.name(), text::delta(question));
     account.rounds = rounds;
     let whose = learner.as_ref().filter(|_| status == Status::Yes);

@@ -13,9 +13,9 @@ use crate::{folder, outlet::Answer, text};
 
 type Drawn = Result<Vec<Figure>, String>;
 
-/// The page for the answer's folder, and one for each folder inside it. Figures that take longer
-/// than `patience` are left out.
-pub fn pages(answer: &Answer, patience: Duration) -> Vec<(String, String)> {
+/// The page for the answer's folder, and one for each folder inside it. `printed` is its text, fit
+/// for others to read. Figures that take longer than `patience` are left out.
+pub fn pages(answer: &Answer, printed: &str, patience: Duration) -> Vec<(String, String)> {
     let read = |folder: &str| {
         Saved::read(|name| {
             let file = answer.files.iter().find(|file| file.0 == format!("{folder}{name}"));
@@ -29,7 +29,7 @@ pub fn pages(answer: &Answer, patience: Duration) -> Vec<(String, String)> {
     let drawn = draw(&all, patience);
 
     let mut top = report(&whole, &drawn[ends.len()]);
-    top.verdict = answer.text.lines().next().unwrap_or_default().into();
+    top.verdict = printed.lines().next().unwrap_or_default().into();
     let mut pages = Vec::new();
     for ((name, saved), drawn) in ends.iter().zip(&drawn) {
         let end = report(saved, drawn);
@@ -39,7 +39,11 @@ pub fn pages(answer: &Answer, patience: Duration) -> Vec<(String, String)> {
         (top.title, top.model) = (end.title, top.model.or(end.model));
     }
     if top.tone == Tone::Neutral && ends.is_empty() {
-        top.findings = findings(&answer.text, &top.claim);
+        top.findings = findings(printed, &top.claim);
+        // The first line has only the start of a reason that quotes a file.
+        if let Some(reason) = whole.result["reason"].as_str().filter(|it| it.contains('\n')) {
+            top.findings = reason.into();
+        }
     }
     pages.push((folder::REPORT.into(), top.html()));
     pages
@@ -51,14 +55,17 @@ fn findings(printed: &str, claim: &[String]) -> String {
     let is_claim =
         |block: &str| claim.iter().any(|it| it.split_whitespace().eq(block.split_whitespace()));
     let blocks = printed.split("\n\n").skip(1);
-    let blocks = blocks.filter(|block| !(block.starts_with(' ') || is_claim(block)));
+    let blocks = blocks.filter(|block| {
+        !(block.starts_with(' ') || block.starts_with("Config file: ") || is_claim(block))
+    });
     blocks.collect::<Vec<_>>().join("\n\n")
 }
 
 fn draw(all: &[&Saved], patience: Duration) -> Vec<Drawn> {
     let subjects: Vec<Saved> = all.iter().copied().cloned().collect();
     let (sender, receiver) = mpsc::channel();
-    thread::spawn(move || {
+    // If it cannot be started, the sender is dropped and the wait ends at once.
+    let _ = thread::Builder::new().spawn(move || {
         let draw = |saved: &Saved| match (&saved.problem, &saved.evidence) {
             (Some((problem, _)), Some((evidence, _))) => {
                 figures(problem, evidence, &View::default(), &Plan::for_figures())
@@ -68,7 +75,7 @@ fn draw(all: &[&Saved], patience: Duration) -> Vec<Drawn> {
         let drawn = subjects.iter().map(|saved| draw(saved).map_err(|why| why.to_string()));
         sender.send(drawn.collect())
     });
-    let late = Err("time ran out; `opacert plot` on this folder draws them".into());
+    let late = Err("they were not ready in time; `opacert plot` on this folder draws them".into());
     receiver.recv_timeout(patience).unwrap_or_else(|_| vec![late; all.len()])
 }
 
@@ -90,7 +97,12 @@ fn report<'a>(saved: &'a Saved, figures: &Drawn) -> Report<'a> {
     });
     Report {
         title: result["problem"].as_str().unwrap_or("opacert").into(),
-        verdict: format!("{} at {}", saved.word(), tables::delta(result)),
+        verdict: format!(
+            "{} at {}{}",
+            saved.word(),
+            tables::delta(result),
+            text::ending(saved.lifespan().as_ref())
+        ),
         tone: match (saved.word(), word("evidence")) {
             ("opaque", _) | ("valid", "certificate") => Tone::Good,
             ("not-opaque", _) | ("valid", _) => Tone::Bad,
@@ -98,6 +110,7 @@ fn report<'a>(saved: &'a Saved, figures: &Drawn) -> Report<'a> {
         },
         claim: word("claim").lines().map(String::from).collect(),
         facts: tables::facts(result),
+        warnings: saved.warnings(),
         findings: String::new(),
         bracket: saved.bracket(),
         exhibits: exhibit.into_iter().collect(),

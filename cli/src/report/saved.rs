@@ -1,5 +1,6 @@
 //! What an `--out` folder holds, read back.
 
+use opacert_engine::Lifespan;
 use opacert_files::{parse_problem, read_evidence};
 use opacert_model::{Evidence, Problem};
 use opacert_report::{Bracket, Round};
@@ -34,6 +35,19 @@ impl Saved {
     /// Such as `opaque` or `invalid`.
     pub fn word(&self) -> &str {
         self.result["verdict"].as_str().or(self.result["result"].as_str()).unwrap_or_default()
+    }
+
+    pub fn warnings(&self) -> Vec<String> {
+        let warnings = self.result["warnings"].as_array().into_iter().flatten();
+        warnings.filter_map(Value::as_str).map(String::from).collect()
+    }
+
+    /// Without its walls.
+    pub fn lifespan(&self) -> Option<Lifespan> {
+        let steps = |key: &str| self.result["walls"][key].as_u64().map(|steps| steps as usize);
+        let (longest_found, proved_most) =
+            (steps("longest_secret_run")?, steps("most_secret_steps"));
+        Some(Lifespan { longest_found, proved_most, walls: Default::default() })
     }
 
     pub fn rounds(&self) -> Vec<Round> {

@@ -39,6 +39,7 @@ pub fn facts(result: &Value) -> Vec<(String, String)> {
         ("learner", plain(&result["learner"])),
         ("width", plain(&result["width"])),
         ("seed", plain(&result["seed"])),
+        ("config file", plain(&result["config"])),
         ("time", time(result).unwrap_or_default()),
     ];
     let known = facts.into_iter().filter(|(_, fact)| !fact.is_empty());

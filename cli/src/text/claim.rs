@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use opacert_engine::{Question, Wall, Walls};
+use opacert_engine::{Lifespan, Question, Wall, Walls};
 use opacert_model::{Evidence, Norm, Notion, Problem};
 
 use super::{counted, listed};
@@ -31,7 +31,7 @@ pub fn notion(notion: Notion) -> &'static str {
 pub fn claim(question: &Question, evidence: &Evidence) -> String {
     let problem = question.problem();
     let Evidence::Witness(witness) = evidence else {
-        return format!("Every {}.", every_run_has_a_decoy(problem));
+        return format!("Every {}.{}", every_run_has_a_decoy(problem), hidden_inputs(problem));
     };
     let moment = format!("at step {}", witness.secret_moment(problem));
     format!(
@@ -41,6 +41,23 @@ pub fn claim(question: &Question, evidence: &Evidence) -> String {
         decoy(problem, &moment),
         watching(problem).map_or(String::new(), |steps| format!(" The horizon is {steps}."))
     )
+}
+
+/// A decoy is free to choose these, so opacity may be lost if one of them can be seen.
+fn hidden_inputs(problem: &Problem) -> String {
+    let hidden = input_names(problem, false);
+    let subject = match hidden.len() {
+        0 => return String::new(),
+        1 => format!("input {} is", some_of(hidden)),
+        _ => format!("inputs {} are", some_of(hidden)),
+    };
+    format!(" The {subject} taken to be hidden from the observer.")
+}
+
+/// The inputs that are observed, or those that are not.
+pub fn input_names(problem: &Problem, observed: bool) -> Vec<String> {
+    let inputs = problem.inputs.iter().zip(&problem.observed);
+    inputs.filter(|(_, seen)| **seen == observed).map(|(it, _)| it.name.clone()).collect()
 }
 
 pub fn open_question(question: &Question) -> String {
@@ -79,9 +96,7 @@ fn secret_run(problem: &Problem, moment: &str) -> String {
 
 fn decoy(problem: &Problem, moment: &str) -> String {
     let mut parts = vec![is_in(problem, "non-secret", moment)];
-    let inputs = problem.inputs.iter().zip(&problem.observed);
-    let observed: Vec<_> =
-        inputs.filter(|(_, seen)| **seen).map(|(it, _)| it.name.clone()).collect();
+    let observed = input_names(problem, true);
     if !observed.is_empty() {
         let plural = if observed.len() == 1 { "" } else { "s" };
         parts.push(format!("has the same observed input{plural} ({})", some_of(observed)));
@@ -122,8 +137,18 @@ fn some_of(mut items: Vec<String>) -> String {
     listed(items)
 }
 
+/// What a verdict's first line ends with if all secret runs end at a wall.
+pub fn ending(lifespan: Option<&Lifespan>) -> String {
+    let Some(Lifespan { longest_found, proved_most, .. }) = lifespan else { return String::new() };
+    let steps = counted(proved_most.unwrap_or(*longest_found), "step");
+    match proved_most {
+        Some(_) => format!(" (every secret run provably ends at a wall within {steps})"),
+        None => format!(" (every simulated secret run ends at a wall within {steps})"),
+    }
+}
+
 /// The bounds that were seen to shape the verdict, if any were.
-pub fn walls(problem: &Problem, walls: &Walls) -> Option<String> {
+pub fn walls(problem: &Problem, walls: &Walls, lifespan: Option<&Lifespan>) -> Option<String> {
     let seen = |what: &str, walls: &BTreeSet<Wall>| {
         let names = listed(walls.iter().map(|wall| wall.describe(problem)).collect());
         (!walls.is_empty()).then(|| format!("{what} {names}."))
@@ -132,8 +157,8 @@ pub fn walls(problem: &Problem, walls: &Walls) -> Option<String> {
         seen("Secret runs were seen to end at", &walls.end_secret_runs),
         seen("The inputs of secret runs were held back by", &walls.restrict_secret_runs),
         seen("Decoys were stopped by", &walls.stop_decoys),
-        walls.longest_secret_run.map(|steps| {
-            format!("The longest secret run found has only {}.", counted(steps, "step"))
+        lifespan.filter(|it| !it.walls.is_empty()).map(|it| {
+            format!("The longest secret run found has only {}.", counted(it.longest_found, "step"))
         }),
     ];
     let sentences: Vec<String> = sentences.into_iter().flatten().collect();

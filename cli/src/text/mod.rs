@@ -6,7 +6,7 @@ mod findings;
 mod impasse;
 mod layout;
 
-pub use claim::{claim, delta, notion, open_question, walls};
+pub use claim::{claim, delta, ending, input_names, notion, open_question, walls};
 pub use evidence::{certificate, kind, leak, marked_unproved};
 pub use findings::{faults, obligations};
 pub use impasse::{advice, course};

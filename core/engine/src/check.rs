@@ -1,12 +1,12 @@
 //! Judges evidence that someone brings.
 
-use std::time::Duration;
+use std::{sync::Arc, time::Duration};
 
 use opacert_kernel::Rejection;
 
 use crate::{
-    Assurance, Engine, Error, Event, Judgement, Question, Source, Stop, effort, solvers::Hearing,
-    trial::Trial,
+    Assurance, Engine, Error, Event, Judgement, Question, Source, Stop, Validity, effort,
+    solvers::Hearing, trial::Trial,
 };
 
 impl Engine {
@@ -17,7 +17,21 @@ impl Engine {
         evidence: &Source,
         stop: Stop,
     ) -> Result<Judgement, Error> {
+        self.check_watched(question, evidence, |_| {}, stop)
+    }
+
+    /// [`Self::check`] for a caller that may not wait for its end, since one step of the work on a
+    /// large problem can overrun `stop`. From any thread, `watcher` sees the judgement so far each
+    /// time that an obligation is refuted, and once the evidence is known to be valid.
+    pub fn check_watched(
+        &self,
+        question: &Question,
+        evidence: &Source,
+        watcher: impl Fn(&Judgement) + Send + Sync + 'static,
+        stop: Stop,
+    ) -> Result<Judgement, Error> {
         let mut trial = Trial::open(question, evidence)?;
+        trial.watcher = Some(Arc::new(watcher));
         self.vet_settings(stop)?;
         let panel = self.panel(stop)?;
         self.report(Event::Stage("checking the evidence"));
@@ -28,7 +42,13 @@ impl Engine {
             trial.conclude(question, threads).map_err(own_proof_rejected)?;
             return Ok(trial.judgement);
         }
-        let begin = |trial: &Trial| Hearing::begin(panel.clone(), trial.queries.clone());
+        let begin = |trial: &Trial| {
+            // The solvers may refute it while the prover is too busy to listen.
+            let mut copy = (trial.judgement.validity == Validity::Undecided).then(|| trial.clone());
+            Hearing::begin(panel.clone(), trial.queries.clone(), move |report| {
+                copy.iter_mut().for_each(|trial| trial.take_refutations(report));
+            })
+        };
         let beside = (threads > 1).then(|| begin(&trial));
         decide_all(&mut trial, threads, stop);
         trial.conclude(question, threads).map_err(own_proof_rejected)?;

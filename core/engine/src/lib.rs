@@ -87,7 +87,7 @@ pub use secret_run::secret_run_fault;
 pub use settings::{Assurance, Settings};
 pub use source::Source;
 pub use stop::Stop;
-pub use walls::{Side, Wall, Walls};
+pub use walls::{Lifespan, Side, Wall, Walls};
 
 #[cfg(test)]
 opacert_host::test_launcher!();

@@ -36,11 +36,19 @@ pub(crate) struct Hearing {
 }
 
 impl Hearing {
-    pub fn begin(panel: Panel, queries: Vec<Query>) -> Self {
+    /// `heard` sees the report as soon as it is there.
+    pub fn begin(
+        panel: Panel,
+        queries: Vec<Query>,
+        heard: impl FnOnce(&Report) + Send + 'static,
+    ) -> Self {
         let ((sender, report), cancel) = (mpsc::channel(), Arc::new(AtomicBool::new(false)));
         let flag = cancel.clone();
-        thread::spawn(move || {
-            sender.send(panel.cross_check(&queries, &Stop::new(None, &flag).budget(None, 1)))
+        // If it cannot be started, the sender is dropped and the report is empty.
+        let _ = thread::Builder::new().spawn(move || {
+            let report = panel.cross_check(&queries, &Stop::new(None, &flag).budget(None, 1));
+            heard(&report);
+            sender.send(report)
         });
         Self { report, cancel }
     }
@@ -79,7 +87,7 @@ impl Engine {
             Err(Error::Undecided(_)) => return Ok(()),
             panel => panel?,
         };
-        let hearing = Hearing::begin(panel, judgement.evidence.claim(question.problem()));
+        let hearing = Hearing::begin(panel, judgement.evidence.claim(question.problem()), |_| {});
         let report = self.hear_out(hearing, judgement.proving_time(), stop);
         self.confront(judgement, report)
     }
@@ -111,13 +119,7 @@ impl Engine {
             solvers.extend(DEFAULT_SOLVERS.iter().filter_map(|name| open(name).ok()).take(2));
         }
         for name in &settings.solvers {
-            let solver = match open(name) {
-                Err(why @ opacert_host::Error::Unavailable { .. }) => {
-                    self.warn(&why.to_string());
-                    continue;
-                }
-                solver => solver?,
-            };
+            let solver = open(name)?;
             match solvers.iter().find(|first| first.underlying() == solver.underlying()) {
                 None => solvers.push(solver),
                 Some(first) => {

@@ -1,6 +1,9 @@
 //! Evidence on its way to a judgement. It can be put aside and taken up again.
 
-use std::time::{Duration, Instant};
+use std::{
+    sync::Arc,
+    time::{Duration, Instant},
+};
 
 use opacert_kernel::{Derivation, Proof, Rejection, replay_on, replay_query};
 use opacert_model::{Counterexample, Evidence, Obligation, Query};
@@ -12,6 +15,9 @@ use crate::{
     effort,
 };
 
+pub(crate) type Watcher = Arc<dyn Fn(&Judgement) + Send + Sync>;
+
+#[derive(Clone)]
 pub(crate) struct Trial {
     pub queries: Vec<Query>,
     /// Its findings go with the queries, by position.
@@ -19,6 +25,8 @@ pub(crate) struct Trial {
     derivations: Vec<(String, Derivation)>,
     /// Whether a longer look would not help, or must not: a dispute is never forgotten.
     pub is_stuck: bool,
+    /// Hears at once of each refutation, and that the evidence is valid.
+    pub watcher: Option<Watcher>,
 }
 
 impl Trial {
@@ -40,7 +48,7 @@ impl Trial {
             replay_time: Duration::ZERO,
             cross_check: opacert_milp::Report::default(),
         };
-        Ok(Self { queries, judgement, derivations: Vec::new(), is_stuck: false })
+        Ok(Self { queries, judgement, derivations: Vec::new(), is_stuck: false, watcher: None })
     }
 
     pub fn is_refuted(&self) -> bool {
@@ -124,13 +132,22 @@ impl Trial {
         let violation = Violation { counterexample, amount };
         self.judgement.findings[index].standing = Standing::Refuted(violation);
         self.judgement.validity = Validity::Invalid;
+        self.announce();
+    }
+
+    fn announce(&self) {
+        if let Some(watcher) = &self.watcher {
+            let mut so_far = self.judgement.clone();
+            withdraw_where_undefined(&mut so_far.findings);
+            watcher(&so_far);
+        }
     }
 
     /// If nothing is open or refuted, has the kernel replay what the prover found. If the kernel
     /// rejects any of it, none of it counts.
     pub fn conclude(&mut self, question: &Question, threads: usize) -> Result<(), Rejection> {
         if self.is_refuted() {
-            self.withdraw_where_undefined();
+            withdraw_where_undefined(&mut self.judgement.findings);
             return Ok(());
         }
         let findings = &self.judgement.findings;
@@ -165,6 +182,7 @@ impl Trial {
             }
         }
         self.judgement.validity = Validity::Valid(Assurance::Solvers);
+        self.announce();
         Ok(())
     }
 
@@ -181,19 +199,19 @@ impl Trial {
         judgement.findings.iter_mut().for_each(|finding| finding.standing = Standing::Proved);
         judgement.proof = Some(proof);
         judgement.validity = Validity::Valid(Assurance::Exact);
+        self.announce();
         Ok(())
     }
+}
 
-    /// A proof about formulas that are undefined somewhere means nothing. A violation still does.
-    fn withdraw_where_undefined(&mut self) {
-        let findings = &mut self.judgement.findings;
-        let undefined =
-            |one: &Finding| one.obligation == Obligation::Defined && one.violation().is_some();
-        if findings.iter().any(undefined) {
-            let later = findings.iter_mut().filter(|one| one.obligation > Obligation::Defined);
-            for finding in later.filter(|finding| finding.violation().is_none()) {
-                finding.standing = Standing::Skipped;
-            }
+/// A proof about formulas that are undefined somewhere means nothing. A violation still does.
+fn withdraw_where_undefined(findings: &mut [Finding]) {
+    let undefined =
+        |one: &Finding| one.obligation == Obligation::Defined && one.violation().is_some();
+    if findings.iter().any(undefined) {
+        let later = findings.iter_mut().filter(|one| one.obligation > Obligation::Defined);
+        for finding in later.filter(|finding| finding.violation().is_none()) {
+            finding.standing = Standing::Skipped;
         }
     }
 }

@@ -13,9 +13,10 @@ fn with_config(config: &str, more: &[&str]) -> Run {
 
 #[test]
 fn a_config_file_alone_swaps_the_plugins() {
+    let named = |more: &[&'static str]| [&["--config", "opacert.toml"], more].concat();
     let config = "json = true\nsolver = [\"scip\", \"cbc\"]\nlearner = \"neural\"\npwl = \"uniform\"\n\
                   delta = 2.000000000000000000001\nseed = 3\ntimeout = inf\n";
-    let result = with_config(config, &[]).exits(0).json();
+    let result = with_config(config, &named(&[])).exits(0).json();
     assert_eq!(
         (&result["learner"], &result["solvers"]),
         (&json!("neural"), &json!(["scip", "cbc"]))
@@ -24,7 +25,7 @@ fn a_config_file_alone_swaps_the_plugins() {
     assert_eq!(result["seed"], 3);
 
     let flags = ["--solver", "highs", "--learner", "polyhedral", "--delta", "1.25"];
-    let result = with_config(config, &flags).exits(0).json();
+    let result = with_config(config, &named(&flags)).exits(0).json();
     assert_eq!((&result["learner"], &result["solvers"]), (&json!("polyhedral"), &json!(["highs"])));
     assert_eq!(result["delta"].to_string(), "1.25");
 }
@@ -49,7 +50,8 @@ fn a_bad_config_is_refused_with_its_line() {
         ),
         ("threads = 0", "`threads`: it must be a whole number from 1"),
         ("timeout = -1", "`timeout`: it must be a positive number"),
-        ("assurance = \"none\"", "it must be `exact` or `solvers`"),
+        ("seed = 1\nsolver = 'gurobi'", "line 2: `solver`: there is no solver plugin `gurobi`"),
+        ("\n\nlearner = ['neural', 'highs']", "line 3: `learner`: there is no learner plugin"),
         ("seed = ", "opacert.toml, line 1"),
         ("plugins = 1", "[plugins.NAME]"),
         ("plugin-dir = \".\"", "use --plugin-dir or OPACERT_PLUGIN_PATH"),
@@ -59,6 +61,20 @@ fn a_bad_config_is_refused_with_its_line() {
     ] {
         with_config(config, &[]).is_refused(reason);
     }
+}
+
+#[test]
+fn only_a_named_config_may_change_what_a_verdict_means() {
+    for (key, value) in [("delta", "2"), ("assurance", "'solvers'")] {
+        let config = format!("seed = 1\n{key} = {value}");
+        with_config(&config, &[])
+            .is_refused(&format!("opacert.toml, line 2: `{key}`: a file that only lies"));
+        with_config(&config, &["--config", "opacert.toml"])
+            .exits(0)
+            .prints("Config file: opacert.toml");
+    }
+    with_config("assurance = 'none'", &["--config", "opacert.toml"])
+        .is_refused("it must be `exact` or `solvers`");
 }
 
 #[test]

@@ -169,8 +169,8 @@ fn a_file_in_the_way_is_kept_unless_forced() {
     let export = |more: &[&str]| {
         scratch.opacert(&[&["export", "p.toml", "c.json", "--out", "out"], more].concat())
     };
-    export(&[]).is_refused("step-related.lp already exists");
-    assert_eq!(scratch.list("out"), ["step-related.lp"]);
+    export(&[]).exits(0);
+    assert_eq!(scratch.read("out/step-related.lp.kept-1"), "mine");
     export(&["--force"]).exits(0);
     export(&[]).exits(0);
     export(&["--format", "onnx"]).is_refused("has a network");

@@ -163,7 +163,12 @@ fn without_scip_or_cbc_the_rest_works() {
         let run = check(&["--solver", &format!("highs,{solver}")]);
         let lines = run.stderr.lines().filter(|line| line.contains(solver));
         assert_eq!(lines.count(), 1, "{run}");
-        run.logs(&format!("`{solver}` is not available: it needs {library}"));
+        run.is_refused(&format!("`{solver}` is not available: it needs {library}"));
+        let config = install.path().join("named.toml");
+        fs::write(&config, format!("seed = 1\nsolver = ['highs', '{solver}']")).unwrap();
+        let config = ["--config", config.to_str().unwrap()];
+        check(&config).is_refused(&format!("line 2: `solver`: plugin `{solver}` is not available"));
+        check(&[&config[..], &["--solver", "highs"]].concat()).exits(0);
     }
     check(&["--assurance", "solvers"]).is_refused("two");
 }

@@ -2,7 +2,7 @@
 
 use std::{
     fs,
-    os::unix::fs::symlink,
+    os::unix::fs::{MetadataExt, symlink},
     process::{Child, Stdio},
 };
 
@@ -35,7 +35,7 @@ fn a_folder_holds_one_runs_files() {
     verify_into(&scratch, "out", &["--delta", "0.5"]).exits(1);
     assert_eq!(
         saved(&scratch),
-        ["notes.txt", "problem.toml", "proof", "result.json", "witness.json"]
+        ["kept-1", "notes.txt", "problem.toml", "proof", "result.json", "witness.json"]
     );
     assert!(scratch.read("out/problem.toml").contains("delta = 0.5\n"));
 }
@@ -102,23 +102,29 @@ fn hanging_run(scratch: &Scratch) -> (Child, TempDir) {
         ["verify", "tank.toml", "--out", "out", "--json", "--threads", "1", "--timeout", "900"];
     let child =
         command(&[&rest[..], &plugins].concat()).current_dir(scratch.path("")).spawn().unwrap();
+    let lock = format!(":{} ", fs::metadata(scratch.path("out")).unwrap().ino());
     eventually("the run begins", || {
-        workers_for(folder.path()) > 0 && scratch.list("out").is_empty()
+        workers_for(folder.path()) > 0 && fs::read_to_string("/proc/locks").unwrap().contains(&lock)
     });
     (child, folder)
 }
 
 #[test]
-fn a_signal_ends_the_run_as_unknown_with_nothing_left_behind() {
-    for signal in [Signal::INT, Signal::TERM] {
+fn a_signal_ends_the_run_and_its_workers_and_costs_no_earlier_result() {
+    for signal in [Signal::INT, Signal::TERM, Signal::KILL] {
         let scratch = tank();
         verify_into(&scratch, "out", &[]).exits(0);
+        let files =
+            || scratch.list("out").into_iter().map(|name| scratch.read(&format!("out/{name}")));
+        let before: Vec<_> = files().collect();
         let (child, folder) = hanging_run(&scratch);
         verify_into(&scratch, "out", &[]).is_refused("another run is writing to out");
         kill_process(Pid::from_child(&child), signal).unwrap();
-        let result = Run::new("verify".into(), child.wait_with_output().unwrap()).exits(3).json();
-        assert_eq!(result["reason"], "the run was interrupted");
-        assert!(saved(&scratch).iter().all(|name| name == "problem.toml" || name == "result.json"));
+        let run = Run::new("verify".into(), child.wait_with_output().unwrap());
+        if signal != Signal::KILL {
+            assert_eq!(run.exits(3).json()["reason"], "the run was interrupted");
+        }
+        assert!(files().eq(before));
         eventually("the workers end", || workers_for(folder.path()) == 0);
     }
 }
@@ -149,7 +155,7 @@ fn a_closed_pipe_changes_no_exit_code() {
 }
 
 #[test]
-fn bound_and_verify_clear_each_others_files() {
+fn bound_and_verify_move_each_others_files() {
     let scratch = tank();
     verify_into(&scratch, "out", &[]).exits(0);
     scratch.opacert(&["bound", "tank.toml", "--precision", "0.5", "--out", "out"]).exits(0);
@@ -158,7 +164,7 @@ fn bound_and_verify_clear_each_others_files() {
     verify_into(&scratch, "out", &[]).exits(0);
     assert_eq!(
         saved(&scratch),
-        ["certificate.json", "leaks", "problem.toml", "proof", "result.json"]
+        ["certificate.json", "kept-1", "kept-2", "leaks", "problem.toml", "proof", "result.json"]
     );
     assert_eq!(scratch.list("out/leaks"), ["notes.txt"]);
 }

@@ -24,6 +24,25 @@ fn a_verdict_states_its_claim() {
 }
 
 #[test]
+fn an_opaque_claim_names_the_inputs_that_it_takes_to_be_hidden() {
+    let three = TANK.replace(
+        "input.inflow = [0, 0.8]",
+        "input = { inflow = [0, 0.8], a = [0, 1], b = [0, 1] }",
+    );
+    let observing = |inputs: &str| {
+        let problem = format!("observed_inputs = [{inputs}]\n{three}");
+        Scratch::with(&[("p.toml", &problem)])
+            .opacert(&["verify", "p.toml", "--json"])
+            .exits(0)
+            .json()
+    };
+    let some = observing("'a'");
+    assert_eq!(some["hidden_inputs"], json!(["inflow", "b"]));
+    assert!(some["claim"].to_string().contains("The inputs inflow and b are taken to be hidden"));
+    assert!(!observing("'a', 'b', 'inflow'")["claim"].to_string().contains("hidden"));
+}
+
+#[test]
 fn a_verdict_names_the_walls() {
     verify("paper-three-dim", &[])
         .exits(0)

@@ -4,15 +4,18 @@
 //! This is a hint for the reader, found in floating point; no verdict rests on it.
 
 mod decoys;
-mod longest;
+mod drift;
+mod lifespan;
 mod plant;
 mod secret;
+mod unrolled;
 
 use std::collections::BTreeSet;
 
 use fastrand::Rng;
 use opacert_model::{Evidence, Problem};
 
+pub use lifespan::Lifespan;
 use plant::Plant;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -39,8 +42,6 @@ pub struct Walls {
     pub restrict_secret_runs: BTreeSet<Wall>,
     /// At these, a decoy could not keep up without leaving the state set.
     pub stop_decoys: BTreeSet<Wall>,
-    /// The steps of the longest secret run found, if every one came to an early end.
-    pub longest_secret_run: Option<usize>,
 }
 
 impl Walls {
@@ -49,20 +50,20 @@ impl Walls {
         let mut walls = Self::default();
         let mut plant = Plant::new(problem, Rng::with_seed(seed));
         let runs = secret::survey(&mut plant, &mut walls);
-        walls.longest_secret_run =
-            walls.longest_secret_run.and_then(|steps| longest::confirm(problem, steps));
         let runs = match proved {
             // Its decoy is never stopped.
             Some(Evidence::Certificate(_)) => Vec::new(),
-            Some(Evidence::Witness(witness)) => {
-                walls.longest_secret_run =
-                    walls.longest_secret_run.filter(|steps| *steps >= witness.inputs.len());
-                vec![plant.replay(witness)]
-            }
+            Some(Evidence::Witness(witness)) => vec![plant.replay(witness)],
             None => runs,
         };
         decoys::survey(&mut plant, &runs, &mut walls);
         walls
+    }
+
+    /// Adds the walls that only longer runs than the survey's get to.
+    pub fn add_ends(&mut self, lifespan: &Lifespan) {
+        self.end_secret_runs.extend(&lifespan.walls);
+        self.restrict_secret_runs = &self.restrict_secret_runs - &self.end_secret_runs;
     }
 }
 

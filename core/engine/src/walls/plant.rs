@@ -26,7 +26,7 @@ pub struct Plant<'a> {
     pub rng: Rng,
     /// How many more steps may be simulated.
     pub fuel: usize,
-    ranges: Vec<(f64, f64)>,
+    pub ranges: Vec<(f64, f64)>,
     dynamics: Tape,
     /// The state set, and the window.
     sets: Tape,
@@ -96,6 +96,28 @@ impl<'a> Plant<'a> {
     pub fn eccentricity(&self, state: &[f64]) -> f64 {
         let open = state.iter().zip(&self.ranges).filter(|(_, (lower, upper))| lower < upper);
         open.map(|(value, (lower, upper))| ((value - lower) / (upper - lower) - 0.5).powi(2)).sum()
+    }
+
+    /// The squared length of a step, with each range scaled to a width of 1.
+    pub fn stride(&self, from: &[f64], to: &[f64]) -> f64 {
+        let moves =
+            from.iter().zip(to).zip(&self.ranges).filter(|(_, (lower, upper))| lower < upper);
+        moves.map(|((from, to), (lower, upper))| ((to - from) / (upper - lower)).powi(2)).sum()
+    }
+
+    /// Whether the next state depends on an input.
+    pub fn is_steered(&self) -> bool {
+        let Problem { graph, dynamics, states, .. } = self.problem;
+        let used = graph.variables_in(dynamics.iter().map(|next| next.0));
+        used.into_iter().any(|variable| variable >= states.len())
+    }
+
+    /// Draws the states that a secret run may start from.
+    pub fn secret_starts(&self) -> Sampler {
+        let mut it = Instance::new(self.problem);
+        let x = it.declare(&self.problem.states, "");
+        let secret = it.is_secret_start(&x);
+        Sampler::new(&it.graph, &it.variables, secret)
     }
 
     pub fn replay(&mut self, witness: &Witness) -> Run {

@@ -2,9 +2,6 @@
 
 use std::collections::BTreeMap;
 
-use opacert_model::Instance;
-use opacert_numeric::Sampler;
-
 use super::{
     Wall, Walls,
     plant::{ON_FACE, Plant, Run},
@@ -12,8 +9,6 @@ use super::{
 
 /// A run is followed for this many steps at most.
 const LONGEST: usize = 250;
-/// Runs that all end before this step are worth a remark.
-const SHORT: usize = 50;
 /// A run has ended once this many inputs in a row lead past a wall.
 const TRIES: usize = 24;
 const MOST_RUNS: usize = 400;
@@ -22,31 +17,29 @@ const KEPT_RUNS: usize = 6;
 
 /// How a run picks its inputs.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Manner {
+pub enum Manner {
     /// Holds one for as long as it can, which finds the far walls.
     Steady,
     /// Takes the best of a few for staying in the middle, which finds the long runs.
     Careful,
+    /// Takes the best of a few for moving little, which finds the places of rest.
+    Slow,
     Random,
 }
 
 /// Fills in what secret runs show, and returns a few of them.
 pub fn survey(plant: &mut Plant, walls: &mut Walls) -> Vec<Run> {
     let problem = plant.problem;
-    let mut it = Instance::new(problem);
-    let x = it.declare(&problem.states, "");
-    let secret = it.is_secret_start(&x);
-    let mut starts = Sampler::new(&it.graph, &it.variables, secret);
+    let mut starts = plant.secret_starts();
     let most_steps = problem.horizon.map_or(LONGEST, |horizon| horizon.min(LONGEST));
 
     plant.refuel();
-    let (mut kept, mut longest) = (Vec::new(), None);
+    let mut kept = Vec::new();
     let manners = [Manner::Steady, Manner::Careful, Manner::Steady, Manner::Random];
     for manner in manners.into_iter().cycle().take(MOST_RUNS) {
         let Some(start) = starts.sample(&mut plant.rng, ON_FACE) else { continue };
         let mut run = Run { states: vec![start], inputs: Vec::new() };
         while run.inputs.len() < most_steps && extend(plant, &mut run, manner, walls) {}
-        longest = longest.max(Some(run.inputs.len()));
         if kept.len() < KEPT_RUNS {
             kept.push(run);
         }
@@ -55,16 +48,15 @@ pub fn survey(plant: &mut Plant, walls: &mut Walls) -> Vec<Run> {
         }
     }
     walls.restrict_secret_runs = &walls.restrict_secret_runs - &walls.end_secret_runs;
-    walls.longest_secret_run = longest.filter(|steps| *steps < most_steps.min(SHORT));
     kept
 }
 
 /// Adds a step, unless every input tried leads past a wall.
-fn extend(plant: &mut Plant, run: &mut Run, manner: Manner, walls: &mut Walls) -> bool {
-    let state = &run.states[run.inputs.len()];
+pub fn extend(plant: &mut Plant, run: &mut Run, manner: Manner, walls: &mut Walls) -> bool {
+    let state = run.states.last().expect("a run has a start");
     let mut held = run.inputs.last().filter(|_| manner != Manner::Random).cloned();
     let has_choice = !plant.problem.inputs.is_empty();
-    let wanted = if manner == Manner::Careful && has_choice { 4 } else { 1 };
+    let wanted = if matches!(manner, Manner::Careful | Manner::Slow) && has_choice { 4 } else { 1 };
     let mut options = Vec::new();
     let mut crossings = BTreeMap::<Wall, usize>::new();
     for _ in 0..if has_choice { TRIES } else { 1 } {
@@ -73,7 +65,11 @@ fn extend(plant: &mut Plant, run: &mut Run, manner: Manner, walls: &mut Walls) -
         let crossed = plant.crossed(&mut next, true);
         walls.restrict_secret_runs.extend(&crossed);
         if crossed.is_empty() {
-            options.push((plant.eccentricity(&next), input, next));
+            let cost = match manner {
+                Manner::Slow => plant.stride(state, &next),
+                _ => plant.eccentricity(&next),
+            };
+            options.push((cost, input, next));
         }
         crossed.into_iter().for_each(|wall| *crossings.entry(wall).or_default() += 1);
         if options.len() == wanted {

@@ -26,6 +26,7 @@ pub struct Report<'a> {
     /// Paragraphs; the first is the claim itself.
     pub claim: Vec<String>,
     pub facts: Vec<(String, String)>,
+    pub warnings: Vec<String>,
     /// Counterexamples and advice, already laid out in columns.
     pub findings: String,
     pub bracket: Option<Bracket>,
@@ -81,7 +82,9 @@ impl Report<'_> {
             self.bracket.iter().map(|it| section("The bracket", &figures(&[it.figure()])));
         let findings =
             (!self.findings.is_empty()).then(|| section("Findings", &listing(&self.findings)));
-        let sections: String = (findings.into_iter().chain(bracket))
+        let warnings: String = self.warnings.iter().map(|warning| listing(warning)).collect();
+        let warnings = (!warnings.is_empty()).then(|| section("Warnings", &warnings));
+        let sections: String = (warnings.into_iter().chain(findings).chain(bracket))
             .chain(self.exhibits.iter().map(Exhibit::html))
             .chain(self.model.map(|(problem, text)| model(problem, text)))
             .chain(search(&self.rounds))
