@@ -164,7 +164,7 @@ fn without_scip_or_cbc_the_rest_works() {
         let lines = run.stderr.lines().filter(|line| line.contains(solver));
         assert_eq!(lines.count(), 1, "{run}");
         run.is_refused(&format!("`{solver}` is not available: it needs {library}"));
-        let config = install.path().join("named.toml");
+        let config = install.path("named.toml");
         fs::write(&config, format!("seed = 1\nsolver = ['highs', '{solver}']")).unwrap();
         let config = ["--config", config.to_str().unwrap()];
         check(&config).is_refused(&format!("line 2: `solver`: plugin `{solver}` is not available"));

@@ -82,3 +82,23 @@ fn a_refutation_outlives_the_deadline() {
         assert!(scratch.read("out/result.json").contains("\"invalid\""));
     }
 }
+
+#[test]
+fn a_verdict_outlives_a_cross_check_that_never_ends() {
+    // After the two that watch for signals and the clock, only the cross-check asks for a small stack.
+    let hangs = "REFUSED(n, stack)=(n > 2 && stack < 16 << 20 && gettid() == getpid() && pause())";
+    for (line, code, first_line, proof) in [
+        ("verify tank.toml", 0, "opaque at δ = 1.5", "out/proof"),
+        ("verify tank.toml --delta 0.5", 1, "not-opaque at δ = 0.5", "out/proof"),
+        ("check tank.toml tank.json", 0, "valid: the certificate", "out/proof"),
+        ("bound tank.toml --precision 0.5", 0, "leaks at δ", "out/opaque/proof"),
+    ] {
+        let (scratch, line) = (tank(), format!("{line} --threads 1 --timeout 5 --out out"));
+        let run = on_failing_system(&scratch, hangs, &line);
+        assert!(run.exits(code).stdout.starts_with(first_line), "{run}");
+        assert!(scratch.read(proof).starts_with("opacert-proof"));
+        assert!(
+            scratch.read("out/result.json").contains("time ran out, so some details are missing")
+        );
+    }
+}
