@@ -7,8 +7,16 @@ pub(crate) const FLOAT: i32 = 1;
 pub(crate) const INT32: i32 = 6;
 pub(crate) const INT64: i32 = 7;
 pub(crate) const DOUBLE: i32 = 11;
-/// The value of [`Attribute::kind`] for one integer.
-pub(crate) const INTEGER_ATTRIBUTE: i32 = 2;
+
+/// Values of [`Attribute::kind`].
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum AttributeKind {
+    Float = 1,
+    Integer = 2,
+    Tensor = 4,
+    Floats = 6,
+    Integers = 7,
+}
 
 #[derive(Clone, PartialEq, Message)]
 pub(crate) struct Model {
@@ -22,6 +30,17 @@ pub(crate) struct Model {
     pub graph: Option<Graph>,
     #[prost(message, repeated, tag = "8")]
     pub opset_import: Vec<OperatorSet>,
+    #[prost(message, repeated, tag = "25")]
+    pub functions: Vec<Function>,
+}
+
+/// An operator that the file itself defines.
+#[derive(Clone, PartialEq, Message)]
+pub(crate) struct Function {
+    #[prost(string, tag = "1")]
+    pub name: String,
+    #[prost(string, tag = "10")]
+    pub domain: String,
 }
 
 #[derive(Clone, PartialEq, Message)]
@@ -44,6 +63,8 @@ pub(crate) struct Graph {
     pub input: Vec<Port>,
     #[prost(message, repeated, tag = "12")]
     pub output: Vec<Port>,
+    #[prost(bytes = "vec", repeated, tag = "15")]
+    pub sparse_initializer: Vec<Vec<u8>>,
 }
 
 #[derive(Clone, PartialEq, Message)]

@@ -53,6 +53,7 @@ pub fn write_network(name: &str, network: &Network, float: Float) -> Result<Expo
         doc_string: rounding.clone().unwrap_or_default(),
         graph: Some(graph),
         opset_import: vec![proto::OperatorSet { domain: String::new(), version: OPERATOR_SET }],
+        functions: Vec::new(),
     };
     Ok(Exported { bytes: model.encode_to_vec(), rounding })
 }
@@ -131,7 +132,7 @@ impl Writer {
         let transposed = proto::Attribute {
             name: "transB".into(),
             integer: 1,
-            kind: proto::INTEGER_ATTRIBUTE,
+            kind: proto::AttributeKind::Integer as i32,
             ..Default::default()
         };
         self.graph.node.push(proto::Node {

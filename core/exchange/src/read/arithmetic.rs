@@ -10,16 +10,16 @@ use crate::{Result, proto, refuse};
 
 /// alpha·A·B + beta·C.
 pub(super) fn gemm(call: &Call, circuit: &mut Circuit) -> Result<Tensor> {
-    let factor = |index, flag| match call.integer(flag) {
-        None | Some(0) => call.input(index).cloned(),
-        Some(_) => transpose(call.input(index)?, None),
+    let factor = |index, flag| match call.flag(flag, false)? {
+        false => call.input(index).cloned(),
+        true => transpose(call.input(index)?, None),
     };
     let product = matrix_product(&factor(0, "transA")?, &factor(1, "transB")?, circuit)?;
     let (alpha, beta) = (call.factor("alpha", 1.0)?, call.factor("beta", 1.0)?);
     let zero = Tensor::build(Vec::new(), |_| Ok(Form::default()))?;
-    product.zip(call.optional(2).unwrap_or(&zero), |entry, bias| {
-        entry.scaled(&alpha)?.plus(&beta, bias)
-    })
+    let bias = call.optional(2).unwrap_or(&zero);
+    product.check_covers(bias)?;
+    product.zip(bias, |entry, bias| entry.scaled(&alpha)?.plus(&beta, bias))
 }
 
 pub(super) fn matrix_product(a: &Tensor, b: &Tensor, circuit: &mut Circuit) -> Result<Tensor> {
@@ -46,6 +46,9 @@ pub(super) fn pairwise(call: &Call, circuit: &mut Circuit) -> Result<Tensor> {
     let mut result = call.input(0)?.clone();
     for index in 1..call.inputs.len() {
         let other = call.input(index)?;
+        if call.node.op_type == "PRelu" {
+            result.check_covers(other)?;
+        }
         result = result.zip(other, |a, b| match call.node.op_type.as_str() {
             "Add" => a.clone().plus(&Rational::ONE, b),
             "Sub" => a.minus(b),
@@ -134,16 +137,19 @@ fn limit(call: &Call, name: &str, input: usize) -> Result<Option<Form>> {
 /// In real arithmetic, a change from one kind of float to another changes nothing.
 pub(super) fn cast(call: &Call) -> Result<Tensor> {
     let input = call.input(0)?;
-    let is_integer = match call.optional(1) {
-        Some(like) => like.is_integer,
+    let (is_integer, may_narrow) = match call.optional(1) {
+        Some(like) => (like.is_integer, like.is_integer),
         None => match i32::try_from(call.integer("to").ok_or_else(|| missing("type"))?) {
-            Ok(proto::FLOAT | proto::DOUBLE) => false,
-            Ok(proto::INT32 | proto::INT64) => true,
+            Ok(proto::FLOAT | proto::DOUBLE) => (false, false),
+            Ok(to @ (proto::INT32 | proto::INT64)) => (true, to == proto::INT32),
             _ => return refuse("only float32, float64, int32 and int64 are read"),
         },
     };
     if is_integer && !input.is_integer {
         return refuse("it rounds to integers");
+    }
+    if may_narrow {
+        input.check_small_integers()?;
     }
     Ok(Tensor { is_integer, ..input.clone() })
 }

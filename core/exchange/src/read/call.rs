@@ -3,7 +3,7 @@
 use opacert_model::Rational;
 
 use super::tensor::Tensor;
-use crate::{Error, Result, proto};
+use crate::{Error, Result, proto, refuse};
 
 pub(super) struct Call<'a> {
     pub node: &'a proto::Node,
@@ -29,6 +29,14 @@ impl Call<'_> {
 
     pub fn integer(&self, name: &str) -> Option<i64> {
         self.attribute(name).map(|attribute| attribute.integer)
+    }
+
+    pub fn flag(&self, name: &str, default: bool) -> Result<bool> {
+        match self.integer(name) {
+            None => Ok(default),
+            Some(value @ (0 | 1)) => Ok(value == 1),
+            Some(_) => refuse(format!("its attribute `{name}` must be 0 or 1")),
+        }
     }
 
     pub fn float(&self, name: &str) -> Option<f32> {

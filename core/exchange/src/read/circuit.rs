@@ -1,6 +1,6 @@
 //! ReLUs that feed each other in any pattern, and the same function as plain layers.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 
 use opacert_files::limits::{NETWORK_WEIGHTS, NUMBER_CHARACTERS};
 use opacert_model::{Layer, Network, Rational};
@@ -9,9 +9,11 @@ use crate::{Result, refuse};
 
 /// The most terms that are computed for one file.
 pub(super) const WORK: usize = 16 * NETWORK_WEIGHTS;
+/// The same for comparing a whole batch with its samples.
+const WORK_OF_COMPARING: usize = 4 * WORK;
 
 /// A weighted sum of a circuit's units, plus a constant.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub(super) struct Form {
     terms: BTreeMap<usize, Rational>,
     constant: Rational,
@@ -83,12 +85,23 @@ struct Unit {
 pub(super) struct Circuit {
     units: Vec<Unit>,
     work: usize,
+    /// The ReLU of each argument, if equal ones are to be one unit.
+    shared: Option<HashMap<Form, Form>>,
 }
 
 impl Circuit {
+    /// A circuit in which the same computation gives the same form again.
+    pub fn for_comparing() -> Self {
+        Self { shared: Some(HashMap::new()), ..Self::default() }
+    }
+
     pub fn spend(&mut self, work: usize) -> Result<()> {
         self.work += work;
-        if self.work > WORK { too_large() } else { Ok(()) }
+        match self.shared {
+            None if self.work > WORK => too_large(),
+            Some(_) if self.work > WORK_OF_COMPARING => refuse("that is too large to follow"),
+            _ => Ok(()),
+        }
     }
 
     pub fn input(&mut self) -> Result<Form> {
@@ -100,6 +113,10 @@ impl Circuit {
             return Ok(constant.clone().max(Rational::ZERO).into());
         }
         self.spend(argument.weight())?;
+        if let Some(shared) = &mut self.shared {
+            let fresh = Form::unit(self.units.len() + shared.len(), Rational::ONE);
+            return Ok(shared.entry(argument).or_insert(fresh).clone());
+        }
         self.add(Unit { depth: self.depth_of(&argument) + 1, argument: Some(argument) })
     }
 

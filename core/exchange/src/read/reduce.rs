@@ -5,15 +5,16 @@ use opacert_model::Rational;
 use super::arithmetic::{maximum, minimum};
 use super::call::Call;
 use super::circuit::{Circuit, Form};
-use super::reshape::{positions, transpose};
+use super::reshape::{distinct_axes, transpose};
 use super::tensor::Tensor;
 use crate::{Result, refuse};
 
 /// With no axes named, it takes all.
 pub(super) fn reduce(call: &Call, circuit: &mut Circuit) -> Result<Tensor> {
     let (input, operator) = (call.input(0)?, call.node.op_type.as_str());
-    let axes = positions(&call.integers("axes", Some(1))?.unwrap_or_default(), input.shape.len())?;
-    if axes.is_empty() && call.integer("noop_with_empty_axes").unwrap_or(0) != 0 {
+    let axes =
+        distinct_axes(&call.integers("axes", Some(1))?.unwrap_or_default(), input.shape.len())?;
+    if axes.is_empty() && call.flag("noop_with_empty_axes", false)? {
         return Ok(input.clone());
     }
     if input.entries.is_empty() || input.is_integer {
@@ -28,7 +29,7 @@ pub(super) fn reduce(call: &Call, circuit: &mut Circuit) -> Result<Tensor> {
         "ReduceMean" => combined(group, operator, circuit)?.scaled(&Rational::new(1, count as u64)),
         _ => combined(group, operator, circuit),
     });
-    let keeps_axes = call.integer("keepdims") != Some(0);
+    let keeps_axes = call.flag("keepdims", true)?;
     let lengths = input.shape.iter().enumerate().filter(|(axis, _)| keeps_axes || !goes(axis));
     let shape = lengths.map(|(axis, length)| if goes(&axis) { 1 } else { *length }).collect();
     Ok(Tensor { shape, entries: entries.collect::<Result<_>>()?, is_integer: false })

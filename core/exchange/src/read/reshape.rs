@@ -12,8 +12,16 @@ fn clamped(index: i64, length: usize) -> usize {
     (if index < 0 { index + length } else { index }).clamp(0, length) as usize
 }
 
-pub(super) fn positions(indices: &[i64], count: usize) -> Result<Vec<usize>> {
+fn positions(indices: &[i64], count: usize) -> Result<Vec<usize>> {
     indices.iter().map(|index| position(*index, count)).collect()
+}
+
+pub(super) fn distinct_axes(axes: &[i64], rank: usize) -> Result<Vec<usize>> {
+    let axes = positions(axes, rank)?;
+    if (0..axes.len()).any(|at| axes[..at].contains(&axes[at])) {
+        return refuse("it names an axis twice");
+    }
+    Ok(axes)
 }
 
 pub(super) fn shape(call: &Call) -> Result<Tensor> {
@@ -26,20 +34,26 @@ pub(super) fn shape(call: &Call) -> Result<Tensor> {
 
 pub(super) fn flatten(call: &Call) -> Result<Tensor> {
     let input = call.input(0)?;
-    let (rows, columns) =
-        input.shape.split_at(clamped(call.integer("axis").unwrap_or(1), input.shape.len()));
+    let (axis, rank) = (call.integer("axis").unwrap_or(1), input.shape.len());
+    let axis = if axis == rank as i64 { rank } else { position(axis, rank)? };
+    let (rows, columns) = input.shape.split_at(axis);
     input.reshaped(vec![size(rows)?, size(columns)?])
 }
 
-/// A length of 0 is copied from the input, and one of −1 takes what is left.
+/// A length of 0 is copied from the input unless `allowzero` is set, and one of −1 takes what is left.
 pub(super) fn reshape(call: &Call) -> Result<Tensor> {
     let (input, wanted) = (call.input(0)?, call.required_integers("shape", 1)?);
+    let copies = !call.flag("allowzero", false)?;
+    let open = wanted.iter().position(|length| *length == -1);
     let length = |(axis, length): (usize, &i64)| match length {
-        0 => input.shape.get(axis).copied().unwrap_or(0),
-        _ => usize::try_from(*length).unwrap_or(1),
+        0 if copies => input.shape.get(axis).copied(),
+        _ if open == Some(axis) => Some(1),
+        _ => usize::try_from(*length).ok(),
     };
-    let mut shape: Vec<usize> = wanted.iter().enumerate().map(length).collect();
-    if let Some(open) = wanted.iter().position(|length| *length == -1) {
+    let Some(mut shape) = wanted.iter().enumerate().map(length).collect::<Option<Vec<_>>>() else {
+        return refuse("the shape that it asks for has no meaning");
+    };
+    if let Some(open) = open {
         shape[open] = input.entries.len() / size(&shape)?.max(1);
     }
     input.reshaped(shape)
@@ -49,8 +63,13 @@ pub(super) fn squeeze(call: &Call) -> Result<Tensor> {
     let input = call.input(0)?;
     let axes = call
         .integers("axes", Some(1))?
-        .map(|axes| positions(&axes, input.shape.len()))
+        .map(|axes| distinct_axes(&axes, input.shape.len()))
         .transpose()?;
+    if axes.as_ref().is_some_and(Vec::is_empty) {
+        return refuse(
+            "its list of axes is empty, which means all to some programs and none to others",
+        );
+    }
     let goes = |axis, length| axes.as_ref().map_or(length == 1, |axes| axes.contains(&axis));
     let kept = input.shape.iter().enumerate().filter(|(axis, length)| !goes(*axis, **length));
     input.reshaped(kept.map(|(_, length)| *length).collect())
@@ -60,7 +79,7 @@ pub(super) fn unsqueeze(call: &Call) -> Result<Tensor> {
     let (input, axes) = (call.input(0)?, call.required_integers("axes", 1)?);
     let mut shape = vec![1; input.shape.len() + axes.len()];
     size(&shape)?;
-    let added = positions(&axes, shape.len())?;
+    let added = distinct_axes(&axes, shape.len())?;
     for (axis, length) in (0..shape.len()).filter(|axis| !added.contains(axis)).zip(&input.shape) {
         shape[axis] = *length;
     }
@@ -85,12 +104,13 @@ pub(super) fn concatenate(call: &Call) -> Result<Tensor> {
     let first = call.input(0)?;
     let axis = position(call.integer("axis").ok_or_else(|| missing("axis"))?, first.shape.len())?;
     let mut sources = Vec::new();
-    for part in call.inputs.iter().flatten() {
+    for index in 0..call.inputs.len() {
+        let part = call.input(index)?;
         let agrees = |other: usize| other == axis || part.shape[other] == first.shape[other];
         if part.shape.len() != first.shape.len() || !(0..first.shape.len()).all(agrees) {
             return first.misfit(part);
         }
-        sources.extend((0..part.shape[axis]).map(|index| (*part, index)));
+        sources.extend((0..part.shape[axis]).map(|index| (part, index)));
         size(&[sources.len()])?;
     }
     stacked(&first.shape, axis, &sources)
@@ -116,7 +136,7 @@ pub(super) fn slice(call: &Call) -> Result<Tensor> {
     {
         return refuse("it needs one start, end and step for each axis");
     }
-    for (which, axis) in positions(&axes, result.shape.len())?.into_iter().enumerate() {
+    for (which, axis) in distinct_axes(&axes, result.shape.len())?.into_iter().enumerate() {
         let Ok(step @ 1..) = usize::try_from(steps[which]) else {
             return refuse("it must step forward");
         };

@@ -98,11 +98,31 @@ impl Tensor {
         Self::build(lengths.collect::<Result<_>>()?, |at| combine(self.at(at), other.at(at)))
     }
 
+    /// Refuses another tensor unless it can be broadcast to this one's shape.
+    pub fn check_covers(&self, other: &Self) -> Result<()> {
+        let mut pairs = self.shape.iter().rev().zip(other.shape.iter().rev());
+        if other.shape.len() <= self.shape.len() && pairs.all(|(own, its)| [1, *own].contains(its))
+        {
+            Ok(())
+        } else {
+            self.misfit(other)
+        }
+    }
+
     pub fn misfit<T>(&self, other: &Self) -> Result<T> {
         refuse(format!(
             "the shapes {:?} and {:?} do not fit, with an input's first axis taken as a batch of 1",
             self.shape, other.shape
         ))
+    }
+
+    /// Integers wrap round. Those of 32 bits mean the same in both of the types that are read.
+    pub fn check_small_integers(&self) -> Result<()> {
+        if self.integers().is_ok_and(|all| all.into_iter().all(|it| i32::try_from(it).is_ok())) {
+            Ok(())
+        } else {
+            refuse("it must give integers that are constant and fit in 32 bits")
+        }
     }
 
     pub fn integers(&self) -> Result<Vec<i64>> {

@@ -1,5 +1,7 @@
 //! Stored tensors, read exactly.
 
+use std::collections::HashMap;
+
 use opacert_model::Rational;
 
 use super::circuit::Form;
@@ -57,9 +59,12 @@ fn listed<T: Copy, const WIDTH: usize>(
 }
 
 fn side_file(stored: &proto::Tensor, folder: &Folder) -> Result<Vec<u8>> {
-    let setting = |key| {
-        stored.external_data.iter().find(|each| each.key == key).map(|each| each.value.as_str())
-    };
+    let settings: HashMap<&str, &str> =
+        stored.external_data.iter().map(|each| (each.key.as_str(), each.value.as_str())).collect();
+    if settings.len() < stored.external_data.len() {
+        return refuse("their place in the side file is given twice");
+    }
+    let setting = |key| settings.get(key).copied();
     let number = |key| {
         let number = setting(key).map(str::parse::<u64>).transpose();
         number.map_err(|_| Error(format!("their {key} in the side file is not a number")))

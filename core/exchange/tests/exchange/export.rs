@@ -1,12 +1,11 @@
 //! Files that we write.
 
 use std::fs;
-use std::process::Command;
 
 use opacert_exchange::{Float, read_network, write_network};
 use opacert_model::{Layer, Network, Rational};
 
-use crate::assert_values;
+use crate::{assert_values, python};
 
 const RUN_IN_ONNXRUNTIME: &str = "
 import json, sys, numpy, onnxruntime
@@ -29,9 +28,6 @@ fn random_network(widths: &[usize], denominator: u64) -> Network {
 
 #[test]
 fn onnxruntime_gives_our_values() {
-    // The tests run from TARGET/PROFILE/deps, and the set-up puts Python in TARGET/venv.
-    let python =
-        std::env::current_exe().unwrap().ancestors().nth(3).unwrap().join("venv/bin/python");
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("network.onnx");
     let network = random_network(&[3, 8, 5, 2], 30);
@@ -42,11 +38,14 @@ fn onnxruntime_gives_our_values() {
         [(Float::Single, "float32", 1e-5), (Float::Double, "float64", 1e-13)]
     {
         fs::write(&path, write_network("N", &network, float).unwrap().bytes).unwrap();
-        let mut command = Command::new(&python);
-        command.args(["-c", RUN_IN_ONNXRUNTIME]).arg(&path).args([name, &format!("{points:?}")]);
-        let output = command.output().expect("scripts/test.sh installs onnxruntime");
-        assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
-        let values: Vec<Vec<f64>> = serde_json::from_slice(&output.stdout).unwrap();
+        let printed = python(&[
+            "-c",
+            RUN_IN_ONNXRUNTIME,
+            path.to_str().unwrap(),
+            name,
+            &format!("{points:?}"),
+        ]);
+        let values: Vec<Vec<f64>> = serde_json::from_slice(&printed).unwrap();
         assert_eq!(values.len(), points.len());
         for (point, expected) in points.iter().zip(values) {
             assert_values(&network, point, &expected, tolerance, name);

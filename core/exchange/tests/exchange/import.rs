@@ -6,11 +6,9 @@ use std::fs;
 use opacert_exchange::read_network;
 use opacert_model::Rational;
 
-use crate::{assert_values, fixtures};
+use crate::{Samples, assert_values, fixtures};
 
 const SIDE_FILE: &str = "plain-dynamo.onnx.data";
-
-type Samples = Vec<(Vec<f64>, Vec<f64>)>;
 
 #[test]
 fn both_exporters_give_the_values_that_pytorch_computes() {

@@ -1,11 +1,27 @@
 //! Networks in and out of ONNX, with PyTorch and onnxruntime as the judges.
 
 mod export;
+mod graphs;
 mod import;
 
 use std::path::{Path, PathBuf};
+use std::process::Command;
 
 use opacert_model::{Graph, Network, Rational};
+
+/// Points, each with a network's values there.
+type Samples = Vec<(Vec<f64>, Vec<f64>)>;
+
+/// What a run of Python prints.
+fn python(arguments: &[&str]) -> Vec<u8> {
+    // The tests run from TARGET/PROFILE/deps, and the set-up puts Python in TARGET/venv.
+    let python =
+        std::env::current_exe().unwrap().ancestors().nth(3).unwrap().join("venv/bin/python");
+    let output =
+        Command::new(python).args(arguments).output().expect("scripts/test.sh installs it");
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    output.stdout
+}
 
 fn fixtures() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures")
