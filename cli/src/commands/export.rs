@@ -1,6 +1,6 @@
 //! `opacert export`: writes the obligations and the networks in other tools' formats.
 
-use std::path::PathBuf;
+use std::{collections::HashSet, path::PathBuf};
 
 use clap::{Args, ValueEnum};
 use opacert_engine::{Question, Source};
@@ -144,12 +144,20 @@ fn obligation_files(
     }
     if arguments.wants(Format::Mps) || arguments.wants(Format::Lp) {
         let model = Model::new(query, &session.engine.pwl(session.stop)?, session.stop.limit())?;
-        let fidelity = if model.has_envelopes {
-            "rounded outward; nonlinear terms relaxed to envelopes"
-        } else {
-            "rounded outward"
-        };
-        let facts = json!({ "obligation": query.name, "settled": model.is_settled, "envelopes": model.has_envelopes });
+        let caveats = [
+            (true, "rounded outward"),
+            (model.has_envelopes, "nonlinear terms relaxed to envelopes"),
+            (model.is_lopsided, "terms differ 1e5-fold, so tolerances may decide"),
+        ];
+        let caveats: Vec<_> = caveats.iter().filter(|it| it.0).map(|it| it.1).collect();
+        let fidelity = &caveats.join("; ");
+        let facts = json!({
+            "obligation": query.name,
+            "settled": model.is_settled,
+            "envelopes": model.has_envelopes,
+            "lopsided": model.is_lopsided,
+            "room_unit": model.room_unit,
+        });
         files.extend(
             arguments.wants(Format::Mps).then(|| file("mps", model.mps(), fidelity, facts.clone())),
         );
@@ -172,16 +180,25 @@ fn network_files(
     };
     let float = if arguments.double { Float::Double } else { Float::Single };
     let networks = own.iter().chain(&question.problem().networks).enumerate();
+    let mut taken = HashSet::new();
     let file = |(index, Named { name, value }): (usize, &Named<_>)| {
         let refuse = |why| Failure::input(format!("cannot export the network `{name}`: {why}"));
         let exported = write_network(name, value, float).map_err(refuse)?;
-        let stem =
-            if plain(name) == *name { name.clone() } else { format!("{}-{index}", plain(name)) };
+        let owner = if index < own.len() { "certificate" } else { "plant" };
+        // A certificate's network hides the plant's of the same name, and some disks ignore case.
+        let stem = if plain(name) == *name {
+            [name.clone(), format!("{name}-{owner}")]
+                .into_iter()
+                .find(|it| taken.insert(it.to_lowercase()))
+        } else {
+            None
+        };
+        let stem = stem.unwrap_or_else(|| format!("{}-{index}", plain(name)));
         Ok(File {
             name: format!("{stem}.onnx"),
             bytes: exported.bytes,
             fidelity: exported.rounding.unwrap_or_else(|| "exact".into()),
-            facts: json!({ "network": name }),
+            facts: json!({ "network": name, "of": owner }),
         })
     };
     networks.map(file).collect()

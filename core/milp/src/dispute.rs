@@ -105,9 +105,13 @@ impl Trial {
         denials.filter(|_| self.task.covers(counterexample)).map(charge).collect()
     }
 
-    /// Where the program is a mere relaxation, a positive optimum contradicts nothing.
+    /// Where the program is a mere relaxation, as it is once a tiny term is dropped, a positive
+    /// optimum contradicts nothing.
     pub fn against_proof(&self) -> Vec<Charge> {
-        let is_exact = self.task.first_if_posed().is_some_and(|posed| posed.encoding.is_exact);
+        let is_exact = self
+            .task
+            .first_if_posed()
+            .is_some_and(|posed| posed.encoding.is_exact && !posed.rounded.is_lopsided);
         let charge = |(index, attempt): (usize, &Attempt)| {
             let answer = attempt.first.as_ref().filter(|_| attempt.status != Status::Violated)?;
             let claimed = match (&answer.incumbent, answer.status) {

@@ -1,58 +1,70 @@
 //! An exact program in floats, rounded so that it loses no feasible point.
 
 use opacert_abi::{Column, Milp, Row};
-use opacert_model::{Interval, Limits, Rational};
+use opacert_model::{Limits, Rational};
 
 use crate::linear::power_of_two_above;
 use crate::program::{self, Program};
-use crate::tolerance::TINY;
+use crate::tolerance::{TINY, UNREAD};
 
 /// A column whose range lies this many widths from zero is measured from its lower end.
 const FAR: i64 = 4;
+/// A file keeps the units of a column whose size is within these powers of two, unless its range
+/// lies [`FAR_IN_A_FILE`] widths from zero.
+const EVERYDAY_SIZES: [isize; 2] = [-7, 10];
+const FAR_IN_A_FILE: i64 = 64;
 
 #[derive(Clone, Debug)]
 pub struct Rounded {
     /// Its objective is zero.
     pub milp: Milp,
-    frames: Vec<Frame>,
+    pub frames: Vec<Frame>,
+    /// Whether some row has a term that is [`TINY`] beside another.
+    pub is_lopsided: bool,
 }
 
 /// The program's column is `origin + unit × ` the rounded one.
 #[derive(Clone, Debug)]
-struct Frame {
-    origin: Rational,
-    unit: Rational,
+pub struct Frame {
+    pub origin: Rational,
+    pub unit: Rational,
+    /// About how large the rounded column gets: a power of two.
+    size: Rational,
 }
 
 impl Rounded {
-    /// Keeps the columns' own units.
-    pub fn plain(program: &Program) -> Self {
-        Self::new(program, vec![Frame::IDENTITY; program.columns.len()])
+    /// For other people's solvers: columns of an everyday size keep their units, and rows keep every
+    /// term that a reader would.
+    pub fn for_file(program: &Program) -> Self {
+        let frame = |limits| Frame::everyday(limits).unwrap_or_else(|| Frame::around(limits));
+        Self::new(program, program.columns.iter().map(|it| frame(&it.limits)).collect(), UNREAD)
     }
 
     /// Brings every column to about [−1, 1], where a solver's absolute tolerances make sense.
     pub fn scaled(program: &Program) -> Self {
-        Self::new(program, program.columns.iter().map(|it| Frame::around(&it.limits)).collect())
+        let frames = program.columns.iter().map(|it| Frame::around(&it.limits)).collect();
+        Self::new(program, frames, TINY)
     }
 
-    fn new(program: &Program, frames: Vec<Frame>) -> Self {
+    /// A term below the share `least` of its row's largest moves into the row's bounds.
+    fn new(program: &Program, frames: Vec<Frame>, least: f64) -> Self {
         let columns = program.columns.iter().zip(&frames).map(|(column, frame)| {
-            let framed = |end: &Rational| (end - &frame.origin) / &frame.unit;
             let Limits { lower, upper } = &column.limits;
             Column {
-                low: lower.as_ref().map_or(f64::NEG_INFINITY, |end| down(&framed(end))),
-                high: upper.as_ref().map_or(f64::INFINITY, |end| -down(&-framed(end))),
+                low: lower.as_ref().map_or(f64::NEG_INFINITY, |end| down(&frame.framed(end))),
+                high: upper.as_ref().map_or(f64::INFINITY, |end| -down(&-frame.framed(end))),
                 integer: column.is_binary,
                 objective: 0.0,
             }
         });
-        let mut this = Self { milp: Milp { columns: columns.collect(), rows: Vec::new() }, frames };
-        let rows = program.rows.iter().map(|row| this.row(row));
+        let milp = Milp { columns: columns.collect(), rows: Vec::new() };
+        let mut this = Self { milp, frames, is_lopsided: false };
+        let rows = program.rows.iter().map(|row| this.row(row, least));
         this.milp.rows = rows.filter(|row| row.low.is_finite() || row.high.is_finite()).collect();
         this
     }
 
-    fn row(&self, row: &program::Row) -> Row {
+    fn row(&mut self, row: &program::Row, least: f64) -> Row {
         let (mut bound, mut exact) = (-&row.sum.constant, Vec::new());
         for (&column, weight) in &row.sum.weights {
             let (frame, Column { low, high, .. }) =
@@ -62,14 +74,16 @@ impl Rounded {
                 exact.push((column, weight * &frame.unit, low.abs().max(high.abs())));
             }
         }
-        let largest = exact.iter().map(|(_, weight, _)| weight.abs()).max().unwrap_or_default();
-        let norm = power_of_two_above(&largest).pow(-1);
+        let reach = |column: usize, weight: &Rational| weight.abs() * &self.frames[column].size;
+        let largest = exact.iter().map(|(column, weight, _)| reach(*column, weight)).max();
+        let norm = power_of_two_above(&largest.unwrap_or_default()).pow(-1);
         let (mut terms, mut slack) = (Vec::new(), 0.0);
         for (column, weight, size) in exact {
             let weight = weight * &norm;
-            let float = weight.to_f64();
+            let (float, share) = (weight.to_f64(), reach(column, &weight).to_f64());
+            self.is_lopsided |= share < TINY;
             // What the row loses by using `float`, or nothing, in the place of `weight`.
-            let error = if float.abs() < TINY || float.is_infinite() {
+            let error = if share < least || float.abs() < UNREAD {
                 float.abs().next_up()
             } else {
                 terms.push((column, float));
@@ -109,20 +123,39 @@ impl Rounded {
 }
 
 impl Frame {
-    const IDENTITY: Self = Self { origin: Rational::ZERO, unit: Rational::ONE };
+    const IDENTITY: Self =
+        Self { origin: Rational::ZERO, unit: Rational::ONE, size: Rational::ONE };
+
+    /// The rounded column's value, given the program's.
+    pub fn framed(&self, value: &Rational) -> Rational {
+        (value - &self.origin) / &self.unit
+    }
+
+    pub fn keeps_units(&self) -> bool {
+        self.origin.is_zero() && self.unit == Rational::ONE
+    }
+
+    fn everyday(limits: &Limits) -> Option<Self> {
+        let (size, width) = size_and_width(limits)?;
+        let [least, most] = EVERYDAY_SIZES.map(|exponent| Rational::from(2).pow(exponent));
+        (least <= size && size <= most && size <= width * Rational::from(FAR_IN_A_FILE))
+            .then(|| Self { size: power_of_two_above(&size), ..Self::IDENTITY })
+    }
 
     fn around(limits: &Limits) -> Self {
-        let (Some(lower), Some(upper)) = (&limits.lower, &limits.upper) else {
-            return Self::IDENTITY;
-        };
-        let (size, width) =
-            (lower.abs().max(upper.abs()), Interval::between(lower.clone(), upper.clone()).width());
-        if size > &width * Rational::from(FAR) {
-            Self { origin: lower.clone(), unit: power_of_two_above(&width) }
-        } else {
-            Self { origin: Rational::ZERO, unit: power_of_two_above(&size) }
+        match (size_and_width(limits), &limits.lower) {
+            (Some((size, width)), Some(lower)) if size > &width * Rational::from(FAR) => {
+                Self { origin: lower.clone(), unit: power_of_two_above(&width), ..Self::IDENTITY }
+            }
+            (Some((size, _)), _) => Self { unit: power_of_two_above(&size), ..Self::IDENTITY },
+            (None, _) => Self::IDENTITY,
         }
     }
+}
+
+fn size_and_width(limits: &Limits) -> Option<(Rational, Rational)> {
+    let (lower, upper) = (limits.lower.as_ref()?, limits.upper.as_ref()?);
+    Some((lower.abs().max(upper.abs()), upper - lower))
 }
 
 /// The greatest float that is no larger.

@@ -23,6 +23,9 @@ pub const FEASIBLE: f64 = 1e-5;
 /// give false bounds when a row keeps one that is near their own tolerance.
 pub const TINY: f64 = 1e-5;
 
+/// Readers of MPS and LP files drop smaller coefficients, with no regard for the row's bounds.
+pub const UNREAD: f64 = 2e-9;
+
 /// An envelope that misses its function by less than this share of its range is not refined.
 pub const CLOSE_ENOUGH: f64 = 1e-6;
 

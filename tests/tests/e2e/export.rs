@@ -159,6 +159,141 @@ fn onnxruntime_gives_the_networks_values() {
     assert!((number_after(&tool(&scratch, "python", &["-c", script]), "B is") - 0.25).abs() < 1e-5);
 }
 
+/// A store of energy, with its state and its input each in a unit of their own, and a certificate
+/// whose decoy starts `ahead` and a bit more. That is valid for 1.2, and not for 1.45.
+fn store(state: i32, input: i32, ahead: f64) -> Scratch {
+    let gain = format!("1e{}", state - input);
+    let problem = format!(
+        "delta = 2e{state}\nstate.e = [0, 10e{state}]\ninput.p = [0, 1e{input}]\noutput.y = 'e'\n\
+         dynamics.e = '0.5*e + {gain}*clamp(p, 0.2e{input}, 0.8e{input})'\nsets.secret = 'e <= 1e{state}'"
+    );
+    let certificate = format!(
+        r#"{{ "format": "opacert-certificate/1", "barrier": "abs(e_hat - e) - 1.5e{state}",
+        "decoy_start": {{ "e": "1.1*e + {ahead}e{state}" }},
+        "decoy_input": {{ "p": "clamp(p, 0.2e{input}, 0.7e{input})" }} }}"#
+    );
+    Scratch::with(&[("p.toml", &problem), ("c.json", &certificate)])
+}
+
+const UNITS: [(i32, i32); 9] =
+    [(0, 0), (6, 6), (-6, -6), (2, -2), (-3, 3), (8, 0), (12, -9), (-30, 30), (30, -30)];
+
+const SOLVE_IN_HIGHS: &str = "
+import sys, highspy
+for file in sys.argv[1:]:
+    highs = highspy.Highs()
+    highs.silent()
+    assert highs.readModel(file) == highspy.HighsStatus.kOk
+    highs.run()
+    assert highs.getModelStatus() == highspy.HighsModelStatus.kOptimal
+    print(highs.getObjectiveValue())
+";
+
+#[test]
+fn outside_programs_get_the_same_room_in_any_units() {
+    for (state, input) in UNITS {
+        for (ahead, start_room) in [(1.2, 0.2), (1.45, -0.05)] {
+            let scratch = store(state, input, ahead);
+            let run = scratch.opacert(&["export", "p.toml", "c.json", "--out", "out", "--json"]);
+            let files = run.exits(0).json()["files"].as_array().unwrap().clone();
+            for (obligation, room) in [("start-related", start_room), ("step-related", 0.65)] {
+                let file =
+                    files.iter().find(|it| it["name"] == format!("{obligation}.lp")).unwrap();
+                let unit = file["room_unit"].as_f64().unwrap() / 10_f64.powi(state);
+                let [mps, lp] = ["mps", "lp"].map(|it| format!("out/{obligation}.{it}"));
+                let highs = tool(&scratch, "python", &["-c", SOLVE_IN_HIGHS, &mps, &lp]);
+                let mut optima = optima(&scratch, obligation);
+                optima.extend(highs.lines().map(|line| line.parse::<f64>().unwrap()));
+                assert!(
+                    optima.len() == 6 && optima.iter().all(|it| (it * unit - room).abs() < 1e-4),
+                    "{obligation} in 1e{state} and 1e{input}: {optima:?} times {unit}, not {room}"
+                );
+            }
+        }
+    }
+}
+
+#[test]
+fn our_own_solvers_judge_alike_in_any_units() {
+    for (state, input) in UNITS {
+        for (ahead, code) in [(1.2, 0), (1.45, 1)] {
+            let check = ["check", "p.toml", "c.json", "--assurance", "solvers"];
+            store(state, input, ahead).opacert(&check).exits(code);
+        }
+    }
+}
+
+#[test]
+fn terms_far_apart_in_size_are_marked_in_files_and_blame_no_solver() {
+    let problem = "delta = 2\nstate = { e = [0, 1e7], f = [0, 1e7] }\noutput.y = 'e'\n\
+        dynamics = { e = '0.5*e + 0.2*f', f = '0.5*f + 0.1*e' }\nsets.secret = 'e <= 1'";
+    let certificate = r#"{ "format": "opacert-certificate/1",
+        "barrier": "clamp(abs(e_hat - e) + abs(f_hat - f) - 1.5, -1, 1)",
+        "decoy_start": { "e": "e + 1.2", "f": "f" } }"#;
+    let scratch = Scratch::with(&[("p.toml", problem), ("c.json", certificate)]);
+    let run = scratch.opacert(&["check", "p.toml", "c.json"]);
+    assert!(!run.exits(0).stderr.contains("against an exact proof"), "{run}");
+    let run = scratch.opacert(&["export", "p.toml", "c.json", "--out", "out"]);
+    run.exits(0).prints("tolerances may decide");
+    assert!(scratch.read("out/step-related.lp").contains("LOPSIDED"));
+}
+
+#[test]
+fn a_rescaled_column_comes_with_its_equation() {
+    let scratch = store(6, 0, 1.45);
+    scratch.opacert(&["export", "p.toml", "c.json", "--out", "out"]).exits(0);
+    let program = scratch.read("out/start-related.lp");
+    let unit = number_after(&program, "Rescaled: v0_e = 0.0 +");
+    let bounds = program.lines().find(|line| line.contains("<= scaled_v0_e <=")).unwrap();
+    assert_eq!(number_after(bounds, "scaled_v0_e <=") * unit, 1e6);
+}
+
+const ASK_CVC5: &str = "
+import sys, cvc5
+solver = cvc5.Solver(cvc5.TermManager())
+solver.setOption('rlimit-per', '100000')
+parser = cvc5.InputParser(solver)
+parser.setStringInput(cvc5.InputLanguage.SMT_LIB_2_6, open(sys.argv[1]).read() + sys.argv[2], 'file')
+while not (command := parser.nextCommand()).isNull():
+    print(command.invoke(solver, parser.getSymbolManager()), end='')
+";
+
+#[test]
+fn cvc5_decides_each_logic_and_gives_a_model() {
+    let problem =
+        "delta = 9\nstate.x = [1, 4]\ndynamics.x = 'x'\noutput.y = 'x'\nsets.secret = 'x < 4'";
+    for (term, above, below) in
+        [("abs(x - 2)/3", 0.7, 0.6), ("x^2", 17.0, 15.0), ("exp(-x)", 1.0, 0.1)]
+    {
+        for (limit, more, answer) in [(above, "", "unsat"), (below, "(get-model)", "sat")] {
+            let certificate = format!(
+                r#"{{ "format": "opacert-certificate/1", "barrier": "{term} - {limit}",
+                "decoy_start": {{ "x": "4" }}, "decoy_input": {{}} }}"#
+            );
+            let scratch = Scratch::with(&[("p.toml", problem), ("c.json", &certificate)]);
+            scratch.opacert(&["export", "p.toml", "c.json", "--out", "out"]).exits(0);
+            let said = tool(&scratch, "python", &["-c", ASK_CVC5, "out/start-related.smt2", more]);
+            assert!(said.starts_with(answer), "{term}: {said}");
+            assert_eq!(said.contains("(define-fun v0_x () Real"), answer == "sat", "{said}");
+        }
+    }
+}
+
+#[test]
+fn networks_of_one_name_each_get_a_file() {
+    let problem = "delta = 2\nstate.x = [0, 10]\ndynamics.x = 'N(x)'\noutput.y = 'x'\nsets.secret = 'x <= 1'\n\
+        networks = { N = [{ weights = [[0.5]], bias = [0] }], n = [{ weights = [[3]], bias = [0] }] }";
+    let certificate = r#"{ "format": "opacert-certificate/1", "barrier": "N(x - x_hat)",
+        "decoy_start": { "x": "2" }, "networks": { "N": [{ "weights": [[2]], "bias": [0] }] } }"#;
+    let scratch = Scratch::with(&[("p.toml", problem), ("c.json", certificate)]);
+    scratch.opacert(&["export", "p.toml", "c.json", "--out", "out", "--format", "onnx"]).exits(0);
+    assert_eq!(scratch.list("out"), ["N-plant.onnx", "N.onnx", "n-2.onnx"]);
+    let script = "import onnxruntime, numpy\n\
+        for name in 'N', 'N-plant', 'n-2':\n \
+        print(onnxruntime.InferenceSession(f'out/{name}.onnx').run(None, {'input': numpy.ones((1, 1), 'f')})[0].item())";
+    assert_eq!(tool(&scratch, "python", &["-c", script]), "2.0\n0.5\n3.0\n");
+}
+
 #[test]
 fn a_file_in_the_way_is_kept_unless_forced() {
     let scratch = Scratch::with(&[

@@ -4,6 +4,8 @@ mod lp;
 mod mps;
 mod smt;
 
+use std::ops::RangeInclusive;
+
 use opacert_abi::{Milp, Row};
 use opacert_host::{Error, Limit, PwlHandle};
 use opacert_model::Query;
@@ -17,7 +19,11 @@ use crate::rounding::Rounded;
 /// LP files allow 255 characters, and some readers far fewer.
 const MOST_NAME_CHARACTERS: usize = 40;
 
-/// One query as one program, in the problem's own units.
+/// Solvers stop at an absolute gap and take large costs for infinite, so only a room of such a size
+/// is given in the problem's units.
+const ROOM_SIZES: RangeInclusive<f64> = 1e-2..=1e9;
+
+/// One query as one program, in the problem's own units where solvers can work in them.
 #[derive(Clone, Debug)]
 pub struct Model {
     /// It maximises the violation. The files minimise its negative, the room.
@@ -26,10 +32,16 @@ pub struct Model {
     pub is_settled: bool,
     /// Whether a function or a product is replaced by an envelope.
     pub has_envelopes: bool,
+    /// Whether a row has terms so far apart in size that a solver's tolerance may hide one.
+    pub is_lopsided: bool,
+    /// What a room of 1 is in the problem's units.
+    pub room_unit: f64,
     title: String,
     names: Vec<String>,
     /// Variables that the program does without.
     absent: Vec<String>,
+    /// For each variable whose column has other units, the equation that gives it.
+    rescaled: Vec<String>,
 }
 
 /// One side of a row, or both if they are equal.
@@ -64,20 +76,37 @@ impl Model {
         if let Some(error) = cutter.failure {
             return Err(error);
         }
-        let mut milp = Rounded::plain(&encoding.program).milp;
-        milp.columns[MARGIN].objective = encoding.unit;
+        let Rounded { mut milp, frames, is_lopsided } = Rounded::for_file(&encoding.program);
+        let room_unit = if ROOM_SIZES.contains(&encoding.unit) { 1.0 } else { encoding.unit };
+        milp.columns[MARGIN].objective = encoding.unit / room_unit;
 
         let mut names: Vec<String> =
             (0..milp.columns.len()).map(|index| format!("c{index}")).collect();
         names[MARGIN] = "margin".into();
         let mut absent: Vec<_> =
             (0..query.variables.len()).map(|it| Some(name_of(query, it))).collect();
+        let mut rescaled = Vec::new();
         for &(variable, column) in &encoding.variables {
-            names[column] = absent[variable].take().unwrap_or_default();
+            let (name, frame) = (absent[variable].take().unwrap_or_default(), &frames[column]);
+            names[column] = if frame.keeps_units() {
+                name
+            } else {
+                let [origin, unit] = [&frame.origin, &frame.unit].map(|it| number(it.to_f64()));
+                rescaled.push(format!("{name} = {origin} + {unit} * scaled_{name}"));
+                format!("scaled_{name}")
+            };
         }
-        let (absent, has_envelopes) =
-            (absent.into_iter().flatten().collect(), !encoding.relaxations.is_empty());
-        Ok(Self { milp, is_settled, has_envelopes, title: plain(&query.name), names, absent })
+        Ok(Self {
+            milp,
+            is_settled,
+            has_envelopes: !encoding.relaxations.is_empty(),
+            is_lopsided,
+            room_unit,
+            title: plain(&query.name),
+            names,
+            absent: absent.into_iter().flatten().collect(),
+            rescaled,
+        })
     }
 
     fn remarks(&self) -> Vec<String> {
@@ -94,6 +123,16 @@ impl Model {
                     .into(),
             );
         }
+        if self.is_lopsided {
+            lines.push(
+                "LOPSIDED: terms of one row differ 1e5-fold, so tolerances may decide.".into(),
+            );
+        }
+        if self.room_unit != 1.0 {
+            lines
+                .push(format!("A room of 1 is {} in the problem's units.", number(self.room_unit)));
+        }
+        lines.extend(self.rescaled.iter().map(|equation| format!("Rescaled: {equation}")));
         lines.extend(self.absent.iter().map(|name| format!("Substituted or not needed: {name}")));
         lines
     }

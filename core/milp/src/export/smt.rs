@@ -40,7 +40,7 @@ pub fn smt_lib(query: &Query) -> String {
     format!(
         "; opacert: the obligation {}\n\
          ; unsat means that it holds, and a model is a counterexample. Nothing is rounded.\n\
-         {logic}\n{}\n(assert {})\n(assert (not {}))\n(check-sat)\n",
+         (set-option :produce-models true)\n{logic}\n{}\n(assert {})\n(assert (not {}))\n(check-sat)\n",
         plain(&query.name),
         script.lines.join("\n"),
         names[&query.premise.0],

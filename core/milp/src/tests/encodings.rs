@@ -14,15 +14,17 @@ use crate::normal::Normal;
 use crate::program::{Program, Sum};
 use crate::rounding::Rounded;
 use crate::task::Plan;
+use crate::tolerance::{TINY, UNREAD};
 
 fn solve_at(solver: &mut SolverHandle, encoding: &Encoding, point: &[Rational]) -> Answer {
-    let mut milp = Rounded::plain(&encoding.program).milp;
-    milp.columns[MARGIN].objective = encoding.unit;
+    let mut rounded = Rounded::for_file(&encoding.program);
+    rounded.milp.columns[MARGIN].objective = encoding.unit;
     for &(variable, column) in &encoding.variables {
-        let value = point[variable].to_f64();
-        milp.rows.push(Row { terms: vec![(column, 1.0)], low: value, high: value });
+        let value = rounded.frames[column].framed(&point[variable]).to_f64();
+        rounded.milp.rows.push(Row { terms: vec![(column, 1.0)], low: value, high: value });
     }
-    solver.solve(&milp, &Stops::after(600.0), Limit::NONE).unwrap()
+    let answer = solver.solve(&rounded.milp, &Stops::after(600.0), Limit::NONE).unwrap();
+    Answer { incumbent: answer.incumbent.as_ref().map(|it| rounded.restored(it)), ..answer }
 }
 
 /// The true value of a random formula at a point, and the most that its refined program allows.
@@ -170,18 +172,18 @@ fn rounding_loses_no_feasible_point() {
         }
         program.equal(&sum, &Sum::constant(Rational::ZERO));
         let exact = |float: f64| Rational::from_f64(float).unwrap();
-        let milp = Rounded::plain(&program).milp;
-        let Row { terms, low, high } = &milp.rows[0];
-        let value: Rational =
-            terms.iter().map(|(column, weight)| exact(*weight) * &point[*column]).sum();
-        assert!(exact(*low) <= value && value <= exact(*high));
-        assert!(terms.iter().all(|(_, weight)| weight.abs() >= crate::tolerance::TINY));
-        assert!(
-            milp.columns
-                .iter()
-                .zip(&point)
-                .all(|(it, x)| exact(it.low) <= *x && *x <= exact(it.high))
-        );
+        for (Rounded { milp, frames, .. }, least) in
+            [(Rounded::scaled(&program), TINY), (Rounded::for_file(&program), UNREAD)]
+        {
+            let point: Vec<_> = frames.iter().zip(&point).map(|(it, x)| it.framed(x)).collect();
+            let Row { terms, low, high } = &milp.rows[0];
+            let value: Rational =
+                terms.iter().map(|(column, weight)| exact(*weight) * &point[*column]).sum();
+            assert!(exact(*low) <= value && value <= exact(*high));
+            assert!(terms.iter().all(|(_, weight)| weight.abs() >= least));
+            let mut columns = milp.columns.iter().zip(&point);
+            assert!(columns.all(|(it, x)| exact(it.low) <= *x && *x <= exact(it.high)));
+        }
     }
 }
 
