@@ -65,10 +65,16 @@ fn nothing_is_said_if_a_secret_run_goes_on() {
         format!(
             "{RAMP}; dynamics.x = '1.002*x - 0.0142 + (y - 1)/1000'; state.y = [0, 2]; dynamics.y = '0.99*y + 0.01'"
         ),
+        format!(
+            "{RAMP}; state.v = [-1, 1]; dynamics.x = 'x + v/8'; dynamics.v = 'v + if(u > 1.5, 0.02, -0.03)'"
+        ),
         format!("{RAMP}; dynamics.x = '50*x - 300 - 40*u'"),
     ] {
         assert!(first_line(&problem) == "opaque at δ = 1", "{problem}");
     }
+    // Only switching at the right moments keeps its voltage in range.
+    let converter = opacert(&["verify", "examples/studies/converter/problem.toml", "--json"]);
+    assert_eq!(converter.exits(1).json()["walls"]["all_secret_runs_end"], json!(null));
     let vehicle = opacert(&["verify", &case("paper-vehicle/problem.toml")]);
     assert_eq!(vehicle.exits(0).stdout.lines().next(), Some("opaque at δ = 1"));
 }

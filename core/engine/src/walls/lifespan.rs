@@ -21,6 +21,9 @@ use crate::Stop;
 const OPERATIONS: usize = 1_000_000;
 const LEAST_RUNS: usize = 8;
 const MOST_RUNS: usize = 400;
+const MANNERS: [Manner; 4] = [Manner::Steady, Manner::Slow, Manner::Careful, Manner::Random];
+/// The most steps that are taken back at a dead end.
+const LONGEST_RETREAT: usize = 64;
 /// A run is first looked at after twice this many steps, and then whenever its length has doubled.
 const FIRST_STRETCH: usize = 128;
 /// A run has settled if each state keeps to the range of the stretch before, give or take this share.
@@ -131,8 +134,7 @@ fn simulate(plant: &mut Plant) -> Option<(Seen, Fate)> {
     let most_steps = (OPERATIONS / (problem.graph.size() + 1)).max(2 * FIRST_STRETCH);
     plant.fuel = 2 * most_steps;
     let mut overall = None;
-    let manners = [Manner::Steady, Manner::Slow, Manner::Careful, Manner::Random];
-    for (count, manner) in manners.into_iter().cycle().take(MOST_RUNS).enumerate() {
+    for (count, manner) in MANNERS.into_iter().cycle().take(MOST_RUNS).enumerate() {
         let Some(start) = starts.sample(&mut plant.rng, ON_FACE) else { continue };
         // Once a run has outlasted the simulation, the others only widen what was seen.
         let steps = if overall == Some(Fate::StillMoving) { FIRST_STRETCH } else { most_steps };
@@ -145,11 +147,37 @@ fn simulate(plant: &mut Plant) -> Option<(Seen, Fate)> {
             break;
         }
     }
-    if overall? == Fate::Ended && !plant.is_steered() {
-        plant.fuel = LEAST_RUNS * most_steps;
-        overall = Some(refine_start(plant, &mut starts, most_steps, &mut seen));
+    let fate = match overall? {
+        Fate::Ended if plant.is_steered() => refine_inputs(plant, most_steps, &mut seen),
+        Fate::Ended => refine_start(plant, &mut starts, most_steps, &mut seen),
+        fate => fate,
+    };
+    Some((seen, fate))
+}
+
+/// Steers better by trial and error: at each dead end, goes some steps back and tries anew.
+fn refine_inputs(plant: &mut Plant, most_steps: usize, seen: &mut Seen) -> Fate {
+    if seen.best_start.is_empty() {
+        return Fate::Ended;
     }
-    Some((seen, overall?))
+    let far_longer = 2 * seen.longest + FIRST_STRETCH;
+    let mut run = Run { states: vec![seen.best_start.clone()], inputs: Vec::new() };
+    plant.fuel = LEAST_RUNS * most_steps;
+    for _ in 0..MOST_RUNS {
+        let manner = plant.rng.choice(MANNERS).expect("there are manners");
+        while plant.fuel > 0 && extend(plant, &mut run, manner, &mut seen.walls) {
+            seen.longest = seen.longest.max(run.inputs.len());
+            if Some(seen.longest) == plant.problem.horizon {
+                return Fate::GoesOn;
+            } else if seen.longest > far_longer {
+                return Fate::StillMoving;
+            }
+        }
+        let steps = run.inputs.len().saturating_sub(1 << plant.rng.u32(..=LONGEST_RETREAT.ilog2()));
+        run.inputs.truncate(steps);
+        run.states.truncate(steps + 1);
+    }
+    Fate::Ended
 }
 
 /// Closes in on the starts of the longest runs, which may be too few to be drawn at random.
@@ -159,6 +187,7 @@ fn refine_start(
     most_steps: usize,
     seen: &mut Seen,
 ) -> Fate {
+    plant.fuel = LEAST_RUNS * most_steps;
     for _ in 0..REFINEMENTS {
         if plant.fuel == 0 || seen.best_start.is_empty() {
             break;
@@ -235,8 +264,10 @@ fn can_rest(plant: &mut Plant, seen: &Seen) -> bool {
     let problem = plant.problem;
     let mut it = Instance::new(problem);
     let (x, u) = (it.declare(&problem.states, ""), it.declare(&problem.inputs, ""));
-    let mut parts = vec![it.in_window(&x), it.is_input(&x, &u)];
-    for (index, next) in it.next(&x, &u).into_iter().enumerate() {
+    // An input may lie between its values and a mode may change, since switching can hold a mean.
+    let mut parts = vec![it.in_window(&x), it.set(problem.sets.input, &[&x[..], &u].concat())];
+    let steps = it.next(&x, &u).into_iter().enumerate();
+    for (index, next) in steps.filter(|(index, _)| problem.states[*index].values.is_none()) {
         let range = &mut it.variables[index].range;
         // The sampler's tolerance is absolute.
         let scale =
