@@ -154,6 +154,7 @@ impl<'a> Reader<'a> {
             "cos" => Function::Cos,
             "tan" => Function::Tan,
             "tanh" => Function::Tanh,
+            "atan" => Function::Atan,
             _ => return Err(Fault::Expected("a kind of term")),
         };
         Ok(table.apply(function, self.sum()?))

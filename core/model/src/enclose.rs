@@ -96,6 +96,15 @@ pub(crate) fn ln(x: &Rational, precision: usize) -> Option<Interval> {
     })
 }
 
+pub(crate) fn atan(x: &Rational, precision: usize) -> Option<Interval> {
+    if x.is_zero() {
+        return Some(Interval::point(Rational::ZERO));
+    }
+    remembered(Function::Atan, x, precision, |x| {
+        widened(float(x.lower, precision)?.atan(), float(x.upper, precision)?.atan(), precision)
+    })
+}
+
 /// The sine and the cosine.
 pub(crate) fn sin_cos(x: &Rational, precision: usize) -> Option<(Interval, Interval)> {
     if x.is_zero() {

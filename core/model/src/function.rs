@@ -13,6 +13,7 @@ pub enum Function {
     Cos,
     Tan,
     Tanh,
+    Atan,
     Power(Rational),
 }
 
@@ -37,6 +38,7 @@ impl Function {
             Self::Exp => at_ends(x, |end| enclose::exp(end, precision)),
             Self::Ln => at_ends(x, |end| enclose::ln(end, precision)),
             Self::Tanh => at_ends(x, |end| enclose::tanh(end, precision)),
+            Self::Atan => at_ends(x, |end| enclose::atan(end, precision)),
             Self::Sin => Some(sin_cos(x, precision)?.0),
             Self::Cos => Some(sin_cos(x, precision)?.1),
             Self::Tan => {
@@ -68,6 +70,7 @@ impl Function {
             Self::Cos => Self::Sin.enclose(x, precision)?.negated().into(),
             Self::Tan => value.squared().shifted(&Rational::ONE).into(),
             Self::Tanh => value.squared().negated().shifted(&Rational::ONE).into(),
+            Self::Atan => x.squared().shifted(&Rational::ONE).reciprocal()?.into(),
             Self::Power(n) => scaled_power(n, n - Rational::ONE, x, precision),
         })
     }
@@ -82,6 +85,10 @@ impl Function {
             Self::Sin | Self::Cos => value.negated().into(),
             Self::Tan => twice.times(&value.squared().shifted(&Rational::ONE)).into(),
             Self::Tanh => twice.times(&value.squared().shifted(&-Rational::ONE)).into(),
+            Self::Atan => {
+                let slope = x.squared().shifted(&Rational::ONE).reciprocal()?;
+                x.scaled(&(-2).into()).times(&slope.squared()).into()
+            }
             Self::Power(n) => {
                 scaled_power(&(n * (n - Rational::ONE)), n - Rational::from(2), x, precision)
             }
@@ -156,6 +163,7 @@ impl fmt::Display for Function {
             Self::Cos => "cos",
             Self::Tan => "tan",
             Self::Tanh => "tanh",
+            Self::Atan => "atan",
             Self::Power(exponent) => return write!(formatter, "^{exponent}"),
         })
     }

@@ -10,6 +10,7 @@ pub enum Smooth {
     Cos,
     Tan,
     Tanh,
+    Atan,
     IntegerPower(i32),
     Power(f64),
 }
@@ -23,6 +24,7 @@ impl From<&Function> for Smooth {
             Function::Cos => Self::Cos,
             Function::Tan => Self::Tan,
             Function::Tanh => Self::Tanh,
+            Function::Atan => Self::Atan,
             Function::Power(exponent) => match exponent.to_integer().map(i32::try_from) {
                 Some(Ok(exponent)) => Self::IntegerPower(exponent),
                 _ => Self::Power(exponent.to_f64()),
@@ -41,6 +43,7 @@ impl Smooth {
             Self::Cos => x.cos(),
             Self::Tan => x.tan(),
             Self::Tanh => x.tanh(),
+            Self::Atan => x.atan(),
             Self::IntegerPower(exponent) => x.powi(exponent),
             Self::Power(exponent) => x.powf(exponent),
         }
@@ -54,6 +57,7 @@ impl Smooth {
             Self::Cos => -x.sin(),
             Self::Tan => 1.0 + x.tan().powi(2),
             Self::Tanh => 1.0 - x.tanh().powi(2),
+            Self::Atan => (1.0 + x * x).recip(),
             Self::IntegerPower(0) => 0.0,
             Self::IntegerPower(exponent) => {
                 f64::from(exponent) * x.powi(exponent.saturating_sub(1))

@@ -36,6 +36,8 @@ def derivatives(function, x):
             return [mp.tan(x), mp.sec(x) ** 2, 2 * mp.sin(x) * mp.sec(x) ** 3]
         case "tanh":
             return [mp.tanh(x), mp.sech(x) ** 2, -2 * mp.sinh(x) * mp.sech(x) ** 3]
+        case "atan":
+            return [mp.atan(x), 1 / (1 + x**2), -2 * x / (1 + x**2) ** 2]
     n = number(function.removeprefix("^"))
     factors = enumerate([1, n, n * (n - 1)])
     return [
@@ -56,7 +58,8 @@ def probes(low, high):
     """The ends, some points between, and every kind of point at which a derivative turns."""
     quarter = mp.pi / 2
     turns = [(mp.ceil(low / quarter) + index) * quarter for index in range(4)]
-    turns += [mpf(0), mp.atanh(mp.sqrt(mpf(1) / 3)), -mp.atanh(mp.sqrt(mpf(1) / 3))]
+    root = mp.sqrt(mpf(1) / 3)
+    turns += [mpf(0), root, -root, mp.atanh(root), -mp.atanh(root)]
     between = [low + (high - low) * share / 3 for share in [1, 2]]
     return {low, high, *between, *(turn for turn in turns if low < turn < high)}
 

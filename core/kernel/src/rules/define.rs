@@ -32,7 +32,7 @@ pub fn reflect(table: &Table, term: Term) -> Result<Statement, Fault> {
     let expected = Fault::Expected("an odd or even function");
     let Shape::Apply(function, argument) = &*table.shape(term) else { return Err(expected) };
     let is_odd = match function {
-        Function::Sin | Function::Tan | Function::Tanh => true,
+        Function::Sin | Function::Tan | Function::Tanh | Function::Atan => true,
         Function::Cos => false,
         Function::Power(exponent) => exponent.to_integer().ok_or(expected)? % 2 != 0,
         Function::Exp | Function::Ln => return Err(expected),

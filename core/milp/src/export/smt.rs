@@ -91,6 +91,7 @@ impl Script {
             self.theory.max(if is_algebraic { Theory::Polynomial } else { Theory::Transcendental });
         match function {
             Function::Exp | Function::Sin | Function::Cos => self.real(format!("({function} {x})")),
+            Function::Atan => self.real(format!("(arctan {x})")),
             Function::Tan => self.real(format!("(/ (sin {x}) (cos {x}))")),
             Function::Tanh => self.real(format!("(- 1.0 (/ 2.0 (+ 1.0 (exp (* 2.0 {x})))))")),
             Function::Ln => {

@@ -7,8 +7,8 @@ use serde_json::{Value, json};
 use crate::{python, seeds};
 
 fn function(rng: &mut Rng) -> Function {
-    let named =
-        [Function::Exp, Function::Ln, Function::Sin, Function::Cos, Function::Tan, Function::Tanh];
+    use Function::{Atan, Cos, Exp, Ln, Sin, Tan, Tanh};
+    let named = [Exp, Ln, Sin, Cos, Tan, Tanh, Atan];
     let denominator = rng.choice([1, 1, 2, 2, 3, 7, 16, 17, 1000]).unwrap();
     let power = Function::Power(Rational::new(rng.i64(-9..=9), denominator));
     if rng.usize(..3) == 0 { power } else { rng.choice(named).unwrap() }
