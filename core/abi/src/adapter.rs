@@ -65,6 +65,13 @@ impl Adapter {
                 any.plugin().extend(method, request).transpose()?.map_or_else(unsupported, done)
             }
             (wire::EXPAND, Self::Dynamics(plugin)) => done(plugin.expand(&decode(request)?)?),
+            (wire::APPROXIMATION, Self::Dynamics(plugin)) => {
+                done(plugin.approximation(&decode(request)?)?)
+            }
+            (wire::REFINE, Self::Dynamics(plugin)) => {
+                let (parameters, level) = decode(request)?;
+                done(plugin.refine(&parameters, level)?)
+            }
             (wire::EXAMPLE, Self::Dynamics(plugin)) => {
                 plugin.example().map_or_else(unsupported, done)
             }

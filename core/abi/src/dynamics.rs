@@ -8,11 +8,32 @@ pub trait Dynamics: Plugin {
     /// The system for these parameters. The same parameters must give the same text.
     fn expand(&self, parameters: &Parameters) -> Result<Expansion>;
 
+    /// How the system differs from the one that the user asks about, if it does. opacert then gives
+    /// only verdicts that survive the difference, which it measures with [`Self::refine`].
+    fn approximation(&self, _parameters: &Parameters) -> Result<Option<Approximation>> {
+        Ok(None)
+    }
+
+    /// The same states, inputs and outputs, in the same order, and more accurately. Level 0 is what
+    /// [`Self::expand`] gives, and each further level should cut the error tenfold or more.
+    fn refine(&self, _parameters: &Parameters, _level: usize) -> Result<Expansion> {
+        Err("it says that its model is approximate, and has no finer one".into())
+    }
+
     /// A whole problem file that uses the plugin. `opacert plugins NAME` shows it, and
     /// `opacert plugins test NAME` tries it.
     fn example(&self) -> Option<String> {
         None
     }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Approximation {
+    /// Numbers are cut short. A finer model has the same formulas, so it is as easy to prove things about.
+    Rounding,
+    /// A limit is cut short, as by a step of an integrator. A finer model has longer formulas, so
+    /// opacert takes the lowest level that is accurate, and only simulates the others.
+    Truncation,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -44,7 +44,7 @@ mod solver;
 #[doc(hidden)]
 pub mod wire;
 
-pub use dynamics::{Dynamics, Expansion};
+pub use dynamics::{Approximation, Dynamics, Expansion};
 pub use info::{Info, Kind, Parameter, Plugin, Type};
 pub use learner::{Counterexample, Feedback, Learner, Proposal, Session, Task};
 pub use parameters::{FromValue, Parameters, Value};

@@ -13,6 +13,10 @@ pub const DESCRIBE: &str = "describe";
 pub const EXPAND: &str = "expand";
 /// `()` to `String`. The first interface did not have it.
 pub const EXAMPLE: &str = "example";
+/// `Parameters` to `Option<Approximation>`. A plugin that lacks it is taken at its word.
+pub const APPROXIMATION: &str = "approximation";
+/// `(Parameters, usize)` to `Expansion`.
+pub const REFINE: &str = "refine";
 /// `Task` to `()`. It replaces the plugin's session.
 pub const START: &str = "start";
 /// `Feedback` to `Proposal`.

@@ -20,6 +20,7 @@ pub(crate) const SUITE: &Suite<Subject> = &[
     ("writes a system that can be read", |it, limit| it.problem(limit).map(drop)),
     ("writes a system that is defined on its sets", is_defined),
     ("gives the same text again", repeats),
+    ("refines an approximate model", refines),
     ("survives odd parameters", survives),
 ];
 
@@ -49,6 +50,10 @@ impl Subject {
 
     fn problem(&mut self, limit: Limit) -> Trial<Problem> {
         let toml = self.expand(limit)?.toml;
+        self.problem_of(toml)
+    }
+
+    fn problem_of(&self, toml: String) -> Trial<Problem> {
         let incomplete = "it writes only part of a system, and no example gives the rest";
         let text = self.example.clone().or_else(|| problem_around(&toml, self.plugin.name()));
         let file =
@@ -98,6 +103,20 @@ fn repeats(subject: &mut Subject, limit: Limit) -> Trial {
     let first = subject.expand(limit)?;
     let again = [subject.expand(limit)?, subject.plugin.clone().expand(&subject.given, limit)?];
     require(again.iter().all(|other| *other == first), || "two calls differ".into())
+}
+
+fn refines(subject: &mut Subject, limit: Limit) -> Trial {
+    let (first, model) = (subject.expand(limit)?, subject.problem(limit)?);
+    if subject.plugin.approximation(&subject.given, limit)?.is_none() {
+        return Ok(());
+    }
+    let finer = subject.plugin.refine(&subject.given, 1, limit)?;
+    require(finer.toml != first.toml, || "the next level is the same model".into())?;
+    let finer = subject.problem_of(finer.toml)?;
+    let variables = |it: &Problem| (it.states.clone(), it.inputs.clone(), it.outputs.len());
+    require(variables(&model) == variables(&finer), || {
+        "the next level has other states, inputs or outputs".into()
+    })
 }
 
 /// A refusal is a fine answer; a crash is not.

@@ -31,5 +31,8 @@ mod tree;
 pub use error::{Error, Place};
 pub use evidence::{CertificateFile, Provenance, read_evidence, with_provenance, write_witness};
 pub use formula::{condition, formula, variable_names};
-pub use problem::{Expansion, ModelError, ProblemFile, Resolver, parse_problem, read_problem};
+pub use problem::{
+    Expansion, ModelError, ProblemFile, Resolver, parse_problem, parse_problem_with_true_pi,
+    read_problem, reread_problem,
+};
 pub use text::{decode, read_text};

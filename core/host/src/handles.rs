@@ -6,7 +6,8 @@
 use std::time::Duration;
 
 use opacert_abi::{
-    Answer, Curve, Expansion, Feedback, Info, Milp, Parameters, Proposal, Stops, Task, wire,
+    Answer, Approximation, Curve, Expansion, Feedback, Info, Milp, Parameters, Proposal, Stops,
+    Task, wire,
 };
 
 use crate::{
@@ -71,9 +72,33 @@ impl DynamicsHandle {
 
     /// `given` is the `[model]` table without its `plugin` key.
     pub fn expand(&mut self, given: &Parameters, limit: Limit) -> Result<Expansion, Error> {
+        self.refine(given, 0, limit)
+    }
+
+    /// How the plugin's model differs from what it stands for, if it says that it does.
+    pub fn approximation(
+        &mut self,
+        given: &Parameters,
+        limit: Limit,
+    ) -> Result<Option<Approximation>, Error> {
         let parameters = parameters::complete(self.info(), given)?;
-        let expansion: Expansion =
-            self.link.call(wire::EXPAND, &parameters, limit.overrun_after(QUICK_CALL_TIME))?;
+        let limit = limit.overrun_after(QUICK_CALL_TIME);
+        Ok(self.link.try_call(wire::APPROXIMATION, &parameters, limit)?.flatten())
+    }
+
+    /// Level 0 is the plugin's own choice. Only an approximate model has others.
+    pub fn refine(
+        &mut self,
+        given: &Parameters,
+        level: usize,
+        limit: Limit,
+    ) -> Result<Expansion, Error> {
+        let parameters = parameters::complete(self.info(), given)?;
+        let limit = limit.overrun_after(QUICK_CALL_TIME);
+        let expansion: Expansion = match level {
+            0 => self.link.call(wire::EXPAND, &parameters, limit)?,
+            _ => self.link.call(wire::REFINE, &(parameters, level), limit)?,
+        };
         vet::expansion(&expansion).map_err(|why| self.link.malformed(why))?;
         Ok(Expansion { note: expansion.note.as_deref().map(one_line), ..expansion })
     }

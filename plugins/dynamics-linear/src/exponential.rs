@@ -1,90 +1,178 @@
-//! The matrix exponential in whole-number arithmetic, so that every machine gets the same digits.
+//! The matrix exponential by scaling and squaring, exp(M) = exp(M/2ˢ)^(2ˢ), with each entry
+//! accurate in proportion to itself, however small it is beside the others.
 
-use dashu_int::{IBig, UBig, ops::BitTest};
 use opacert_abi::Result;
 use opacert_model::Rational;
 
+use crate::ball::{Ball, binary_size};
 use crate::matrix::Matrix;
 
-/// The work grows with the cube of the size; this takes a few seconds.
-const LARGEST_SIZE: usize = 128;
-/// Binary places of the working numbers: 96 decimal places, of which squaring may spoil some.
-const PLACES: usize = 320;
 /// The series is summed for a matrix halved until its norm is below 2 to the minus this.
-const SERIES_NORM_BITS: usize = 10;
-/// Past 2 to this power, about 1e15, an entry means a wrong unit or sampling time.
-const LARGEST_BITS: usize = 50;
-/// An entry below 10 to the minus this becomes 0.
-const NEGLIGIBLE_PLACES: isize = 30;
+const SERIES_NORM_BITS: i64 = 8;
+/// A rate of 2 to this power for each sampling time means a wrong unit.
+const MOST_HALVINGS: i64 = 200;
+/// Past 2 to this power, about 1e300, the searches' floats overflow.
+const LARGEST_SIZE: i64 = 1000;
+/// A rate below 2 to the minus this for each sampling time gets no further bits.
+const MOST_SLOWNESS: i64 = 1600;
 
-/// The exponential, and whether it was rounded to `digits` significant digits.
-pub(crate) fn exponential(
-    matrix: &Matrix<Rational>,
-    digits: usize,
-) -> Result<(Matrix<Rational>, bool)> {
-    if matrix.width() > LARGEST_SIZE {
-        return Err(format!(
-            "a continuous system may have at most {LARGEST_SIZE} states and inputs together"
-        )
-        .into());
-    }
-    let unit = Rational::from(2).pow(PLACES as isize);
-    let fixed = within_range(matrix.map(|entry| (entry * &unit).floor().numerator().clone()))?;
-    if has_no_feedback(matrix) {
-        return Ok((
-            matrix.exponential_series(&Rational::ONE, |entry, k| entry / &Rational::from(k as i64)),
-            false,
-        ));
-    }
-    let exact = |entry: &IBig| Rational::from_parts(entry.clone(), UBig::ONE << PLACES);
-    Ok((by_squaring(&fixed)?.map(|entry| round(&exact(entry), digits)), true))
+type Balls = Matrix<Option<Ball>>;
+
+/// An entry of the exponential.
+#[derive(Clone)]
+pub(crate) enum Entry {
+    /// It is that of the identity, at any sampling time.
+    Unmoved,
+    /// It has the bits asked for, and so has its distance from the identity's entry.
+    Known(Rational),
+    /// It cannot be told from this number, 0 or 1, though it moves with the sampling time.
+    Near(Rational),
 }
 
 /// Whether no variable drives itself, even through others. The series then ends, as for integrators.
-fn has_no_feedback(matrix: &Matrix<Rational>) -> bool {
-    let mut left: Vec<usize> = (0..matrix.width()).collect();
-    while let Some(undriven) =
-        left.iter().position(|&i| left.iter().all(|&j| matrix[(i, j)].is_zero()))
-    {
-        left.swap_remove(undriven);
-    }
-    left.is_empty()
+pub(crate) fn has_no_feedback(matrix: &Matrix<Rational>) -> bool {
+    growth_bits(matrix).is_none()
 }
 
-fn by_squaring(matrix: &Matrix<IBig>) -> Result<Matrix<IBig>> {
-    let norm_bits = largest_bits(matrix) + matrix.width().bit_len();
-    let halvings = (norm_bits + SERIES_NORM_BITS).saturating_sub(PLACES);
-    // Division rounds towards zero, so that the terms do reach zero.
-    let next_term = |entry: &IBig, k: usize| entry / (IBig::from(k) << (PLACES + halvings));
-    let mut result = matrix.exponential_series(&(IBig::ONE << PLACES), next_term);
+pub(crate) fn without_feedback(matrix: &Matrix<Rational>) -> Matrix<Rational> {
+    let mut sum = Matrix::from_fn(matrix.width(), matrix.width(), identity);
+    let (mut term, mut k) = (sum.clone(), 0);
+    while !term.is_zero() {
+        k += 1;
+        term = matrix.times(&term).map(|entry| entry / Rational::from(k));
+        sum = Matrix::from_fn(sum.height(), sum.width(), |i, j| &sum[(i, j)] + &term[(i, j)]);
+    }
+    sum
+}
+
+pub(crate) fn identity(row: usize, column: usize) -> Rational {
+    Rational::from(i64::from(row == column))
+}
+
+pub(crate) fn to_digits(matrix: &Matrix<Rational>, digits: usize) -> Result<Matrix<Entry>> {
+    let size = matrix.width();
+    let norm_bits = growth_bits(matrix).unwrap_or(0) + i64::from(size.ilog2()) + 2;
+    let halvings = (norm_bits + SERIES_NORM_BITS).max(0);
+    if halvings > MOST_HALVINGS {
+        return Err("`dt` is over 1e50 times the fastest time constant; check the units".into());
+    }
+    let slowest = (0..size).filter_map(|i| binary_size(&matrix[(i, i)])).min().unwrap_or(0);
+    let wanted = (digits as i64 * 10).div_euclid(3) + 4;
+    // A squaring loses two bits or so, and so does each link in a chain of states.
+    let bits =
+        wanted + 64 + 3 * (halvings + longest_chain(matrix)) + (-slowest).clamp(0, MOST_SLOWNESS);
+    let first = by_squaring(matrix, halvings, bits, wanted)?;
+    let has_cancelled = first.entries().any(|entry| matches!(entry, Entry::Near(_)));
+    if has_cancelled { by_squaring(matrix, halvings, 4 * bits, wanted) } else { Ok(first) }
+}
+
+/// The greatest mean of log₂|entry| round a cycle, by Karp's algorithm. In the best units no entry
+/// is larger than that, so it measures the matrix whatever the units. `None` if there is no cycle.
+fn growth_bits(matrix: &Matrix<Rational>) -> Option<i64> {
+    let (size, weights) = (matrix.width(), matrix.map(binary_size));
+    // The heaviest walk of each length to each variable.
+    let mut walks = vec![vec![Some(0); size]];
+    for length in 0..size {
+        let extended = |row: &Vec<Option<i64>>| {
+            row.iter().zip(&walks[length]).filter_map(|(&last, &rest)| Some(last? + rest?)).max()
+        };
+        walks.push(weights.rows().iter().map(extended).collect());
+    }
+    let mean = |end: usize| {
+        let longest = walks[size][end]?;
+        let means = (0..size)
+            .filter_map(|k| Some((longest - walks[k][end]?).div_euclid((size - k) as i64) + 1));
+        means.min()
+    };
+    (0..size).filter_map(mean).max()
+}
+
+/// The most links through which a variable first reaches another.
+fn longest_chain(matrix: &Matrix<Rational>) -> i64 {
+    let from = |start: usize| {
+        let mut unreached: Vec<usize> = (0..matrix.width()).collect();
+        let (mut front, mut links) = (vec![start], 0);
+        while !front.is_empty() {
+            let is_driven = |i: &mut usize| front.iter().any(|&j| !matrix[(*i, j)].is_zero());
+            (front, links) = (unreached.extract_if(.., is_driven).collect(), links + 1);
+        }
+        links
+    };
+    (0..matrix.width()).map(from).max().unwrap_or(0)
+}
+
+fn by_squaring(
+    matrix: &Matrix<Rational>,
+    halvings: i64,
+    bits: i64,
+    wanted: i64,
+) -> Result<Matrix<Entry>> {
+    let size = matrix.width();
+    let [one, minus_one] = [1, -1].map(|it| Ball::of(&it.into(), 2 * bits).expect("not zero"));
+    let plus_identity = |balls: &Balls, factor: &Ball| {
+        Matrix::from_fn(size, size, |i, j| {
+            let own = balls[(i, j)].iter().map(|entry| (entry, &one));
+            Ball::dot(own.chain((i == j).then_some((factor, &one))), bits)
+        })
+    };
+    let scale = Rational::from(2).pow(-halvings as isize);
+    let change = series(&matrix.map(|entry| Ball::of(&(entry * &scale), bits)), &one, bits);
+    let start = plus_identity(&change, &one);
+    let mut power = start.clone();
     for _ in 0..halvings {
-        result = within_range(result.times(&result).map(|entry| entry >> PLACES))?;
+        // What cancels in every term of the series does so for ever.
+        power = Matrix::from_fn(size, size, |i, j| match change[(i, j)] {
+            Some(_) => product_entry(&power, &power, (i, j), bits).map(Ball::blurred),
+            None => start[(i, j)].clone(),
+        });
+        // On the way, an entry may be far larger than it is in the end.
+        within(&power, 8 * LARGEST_SIZE)?;
     }
-    Ok(result)
+    within(&power, LARGEST_SIZE)?;
+    let moved = if halvings == 0 { change.clone() } else { plus_identity(&power, &minus_one) };
+    let known = |ball: &Option<Ball>| ball.clone().filter(|ball| ball.has_bits(wanted));
+    Ok(Matrix::from_fn(size, size, |i, j| match (known(&power[(i, j)]), known(&moved[(i, j)])) {
+        _ if change[(i, j)].is_none() => Entry::Unmoved,
+        (Some(value), Some(moved)) if value.size() < moved.size() => Entry::Known(value.middle()),
+        (Some(_), Some(moved)) => Entry::Known(moved.middle() + identity(i, j)),
+        (Some(_), None) => Entry::Near(Rational::ONE),
+        (None, _) => Entry::Near(Rational::ZERO),
+    }))
 }
 
-fn largest_bits(matrix: &Matrix<IBig>) -> usize {
-    matrix.entries().map(BitTest::bit_len).max().unwrap_or(0)
+/// exp(M) − I = Σ Mᵏ/k!, until a term changes no entry. An entry in which each term cancels is zero.
+fn series(matrix: &Balls, one: &Ball, bits: i64) -> Balls {
+    let size = matrix.width();
+    let (mut sum, mut term) = (matrix.clone(), matrix.clone());
+    for k in 2.. {
+        let share = Ball::of(&Rational::new(1, k), 2 * bits).expect("not zero");
+        term = Matrix::from_fn(size, size, |i, j| {
+            let entry = product_entry(matrix, &term, (i, j), bits).filter(|it| it.has_bits(0))?;
+            Ball::dot([(&entry, &share)].into_iter(), bits)
+        });
+        let is_lost = |(term, sum): (&Option<Ball>, &Option<Ball>)| {
+            term.as_ref().is_none_or(|term| sum.as_ref().is_some_and(|sum| term.is_lost_in(sum)))
+        };
+        if term.entries().zip(sum.entries()).all(is_lost) {
+            break;
+        }
+        sum = Matrix::from_fn(size, size, |i, j| {
+            Ball::dot(sum[(i, j)].iter().chain(&term[(i, j)]).map(|part| (part, one)), bits)
+        });
+    }
+    sum
 }
 
-fn within_range(matrix: Matrix<IBig>) -> Result<Matrix<IBig>> {
-    if largest_bits(&matrix) > PLACES + LARGEST_BITS {
+fn product_entry(left: &Balls, right: &Balls, (i, j): (usize, usize), bits: i64) -> Option<Ball> {
+    let pairs = left.rows()[i].iter().zip(right.rows());
+    Ball::dot(pairs.filter_map(|(a, row)| a.as_ref().zip(row[j].as_ref())), bits)
+}
+
+fn within(matrix: &Balls, size: i64) -> Result<()> {
+    if matrix.entries().flatten().any(|entry| entry.size() > size) {
         return Err(
-            "over one sampling time a coefficient exceeds 1e15; check `dt` and the units".into()
+            "over one sampling time a coefficient exceeds 1e300; check `dt` and the units".into()
         );
     }
-    Ok(matrix)
-}
-
-/// To the nearest number of so many significant digits.
-fn round(value: &Rational, digits: usize) -> Rational {
-    let power = |exponent: isize| Rational::from(10).pow(exponent);
-    let size = value.abs();
-    let Some(leading) =
-        (-NEGLIGIBLE_PLACES..).take_while(|&exponent| power(exponent) <= size).last()
-    else {
-        return Rational::ZERO;
-    };
-    let unit = power(leading + 1 - digits as isize);
-    &(&(value / &unit) + &Rational::new(1, 2)).floor() * &unit
+    Ok(())
 }

@@ -1,17 +1,20 @@
 //! The `linear` model: x+ = A x + B u and y = C x, or dx/dt = A x + B u with a zero-order hold.
 
+mod ball;
+mod equations;
 mod exponential;
 mod matrix;
 mod read;
+mod rounding;
+mod sampling;
 
-use opacert_abi::{Dynamics, Expansion, Info, Parameter, Parameters, Plugin, Result, Type};
+use opacert_abi::{
+    Approximation, Dynamics, Expansion, Info, Parameter, Parameters, Plugin, Result, Type,
+};
 use opacert_model::Rational;
 use toml::Table;
 
-use crate::{exponential::exponential, matrix::Matrix};
-
-/// Above this, rounding would show the error of the exponential itself.
-const MOST_DIGITS: usize = 30;
+use crate::{matrix::Matrix, sampling::Sampling};
 
 pub struct Linear;
 
@@ -71,10 +74,34 @@ impl Plugin for Linear {
 
 impl Dynamics for Linear {
     fn expand(&self, parameters: &Parameters) -> Result<Expansion> {
+        self.refine(parameters, 0)
+    }
+
+    fn approximation(&self, parameters: &Parameters) -> Result<Option<Approximation>> {
+        let [a, b, _] = read::system(parameters)?;
+        let sampling = Sampling::of(&a.beside(&b), parameters)?;
+        Ok(sampling.filter(Sampling::is_rounded).map(|_| Approximation::Rounding))
+    }
+
+    fn refine(&self, parameters: &Parameters, level: usize) -> Result<Expansion> {
         let [a, b, c] = read::system(parameters)?;
         let states = names(parameters, "states", "x", a.height())?;
-        let variables = [states.clone(), names(parameters, "inputs", "u", b.width())?].concat();
-        let (step, note) = in_discrete_time(a.beside(&b), parameters)?;
+        let inputs = names(parameters, "inputs", "u", b.width())?;
+        if let Some(name) = states.iter().find(|name| inputs.contains(name)) {
+            let [given, other] = match parameters.value("states") {
+                Some(_) => ["states", "inputs"],
+                None => ["inputs", "states"],
+            };
+            return Err(format!(
+                "`{given}`: `{name}` is also the name of one of the {other}; give them others in `{other}`"
+            )
+            .into());
+        }
+        let (step, note) = match Sampling::of(&a.beside(&b), parameters)? {
+            Some(sampling) => sampling.step(level).map(|(step, note)| (step, Some(note)))?,
+            None => (a.beside(&b), None),
+        };
+        let variables = [states.clone(), inputs].concat();
         let mut tables =
             Table::from_iter([("dynamics".into(), formulas(states.clone(), &step, &variables))]);
         if c.height() > 0 {
@@ -89,44 +116,6 @@ impl Dynamics for Linear {
     fn example(&self) -> Option<String> {
         Some(include_str!("../../../examples/models/linear.toml").into())
     }
-}
-
-/// Takes and returns [A B], with the note that the verdict must carry.
-fn in_discrete_time(
-    system: Matrix<Rational>,
-    parameters: &Parameters,
-) -> Result<(Matrix<Rational>, Option<String>)> {
-    let continuous = parameters.get::<String>("time")? == "continuous";
-    let dt: Rational = match (continuous, parameters.get::<Option<String>>("dt")?) {
-        (false, None) => return Ok((system, None)),
-        (false, Some(_)) => {
-            return Err("`dt` is given, but the matrices are taken as discrete; add time = \"continuous\" or remove `dt`".into());
-        }
-        (true, None) => return Err("a continuous system needs `dt`, the sampling time".into()),
-        (true, Some(dt)) => dt.parse().map_err(|why| format!("`dt`: {why}"))?,
-    };
-    if !dt.is_positive() {
-        return Err("`dt` must be above 0".into());
-    }
-    let digits = parameters.get("digits")?;
-    if !(1..=MOST_DIGITS).contains(&digits) {
-        return Err(format!("`digits` must be from 1 to {MOST_DIGITS}").into());
-    }
-    // The top rows of exp([A B; 0 0] dt) are the sampled [A B].
-    let (states, size) = (system.height(), system.width());
-    let square = Matrix::from_fn(size, size, |i, j| {
-        if i < states { &system[(i, j)] * &dt } else { Rational::ZERO }
-    });
-    let (held, rounded) = exponential(&square, digits)?;
-    let accuracy = if rounded {
-        format!("coefficients rounded to {digits} significant digits")
-    } else {
-        "exact".into()
-    };
-    let note = format!(
-        "This is about the sampled model (zero-order hold, dt = {dt}, {accuracy}), not about what happens between samples."
-    );
-    Ok((Matrix::from_fn(states, size, |i, j| held[(i, j)].clone()), Some(note)))
 }
 
 fn names(parameters: &Parameters, key: &str, prefix: &str, count: usize) -> Result<Vec<String>> {

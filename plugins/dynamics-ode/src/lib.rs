@@ -1,18 +1,21 @@
-//! The `ode` model: differential equations, sampled by Euler's method or by RK4.
+//! The `ode` model: differential equations, sampled by an explicit Runge-Kutta method.
 //!
 //! Every intermediate value becomes a definition, so the text grows in proportion to the formulas.
 
 mod rename;
+mod scheme;
 mod stepper;
 
+use std::collections::HashSet;
+
 use opacert_abi::{
-    Dynamics, Expansion, FromValue, Info, Parameter, Parameters, Plugin, Result, Type, Value,
+    Approximation, Dynamics, Expansion, FromValue, Info, Parameter, Parameters, Plugin, Result,
+    Type, Value,
 };
 use toml::Table;
 
+use crate::scheme::Scheme;
 use crate::stepper::{Formulas, Stepper};
-
-const MOST_SUBSTEPS: usize = 100;
 
 pub struct Ode;
 
@@ -24,7 +27,7 @@ impl Plugin for Ode {
         Info::new(
             "ode",
             env!("CARGO_PKG_VERSION"),
-            "Differential equations, sampled by Euler's method or RK4",
+            "Differential equations, sampled with the inputs held",
         )
         .parameter(table("derivatives", "The derivative of each state, as a formula"))
         .parameter(Parameter::new(
@@ -33,8 +36,12 @@ impl Plugin for Ode {
             "The sampling time: a number, or a formula of constants",
         ))
         .parameter(
-            Parameter::new("method", Type::choice(&["euler", "rk4"]), "How to sample")
-                .default("euler"),
+            Parameter::new(
+                "method",
+                Type::choice(&["auto", "euler", "rk4"]),
+                "`auto` asks about the equations themselves; the others, about that recurrence",
+            )
+            .default("auto"),
         )
         .parameter(
             Parameter::new("substeps", Type::Integer, "Steps of the method per sampling time")
@@ -60,32 +67,41 @@ impl Plugin for Ode {
 
 impl Dynamics for Ode {
     fn expand(&self, parameters: &Parameters) -> Result<Expansion> {
-        let (dt, method): (String, String) = (parameters.get("dt")?, parameters.get("method")?);
-        if dt.trim().parse::<f64>().is_ok_and(|dt| dt <= 0.0) {
-            return Err("`dt` must be above 0".into());
-        }
-        let substeps: usize = parameters.get("substeps")?;
-        if !(1..=MOST_SUBSTEPS).contains(&substeps) {
-            return Err(format!("`substeps` must be from 1 to {MOST_SUBSTEPS}").into());
-        }
+        self.refine(parameters, 0)
+    }
+
+    fn approximation(&self, parameters: &Parameters) -> Result<Option<Approximation>> {
+        Ok((!Scheme::of(parameters, 0)?.is_named).then_some(Approximation::Truncation))
+    }
+
+    fn refine(&self, parameters: &Parameters, level: usize) -> Result<Expansion> {
+        let (dt, scheme): (String, _) = (parameters.get("dt")?, Scheme::of(parameters, level)?);
         let [derivatives, definitions, updates] =
             ["derivatives", "definitions", "updates"].map(|name| formulas(parameters, name));
         let (derivatives, definitions, updates) = (derivatives?, definitions?, updates?);
-        check_names(&derivatives, &definitions, &updates)?;
+        let held = parameters.get::<Option<Vec<String>>>("held")?.unwrap_or_default();
+        check_names(&derivatives, &definitions, &updates, &held)?;
 
-        let mut stepper = Stepper::new(&derivatives, &definitions, &dt, substeps);
-        let step = if method == "rk4" { Stepper::rk4 } else { Stepper::euler };
-        (0..substeps).for_each(|_| step(&mut stepper));
+        let mut stepper = Stepper::new(&derivatives, &definitions, &dt, scheme.substeps);
+        (0..scheme.substeps).for_each(|_| stepper.step(scheme.method));
         let (definitions, mut next) = stepper.finish();
-        next.extend(updates);
-        let mut tables =
-            Table::from_iter([table("definitions", definitions), table("dynamics", next)]);
-        // With one evaluation per step, nothing has time to change within it.
-        if method == "rk4" || substeps > 1 {
-            let held: Option<Vec<String>> = parameters.get("held")?;
-            tables.insert("held".into(), held.unwrap_or_default().into());
+        if let Some(name) = repeated(definitions.iter()) {
+            return Err(format!(
+                "`definitions`: the plugin has its own use for the name `{name}`; choose another"
+            )
+            .into());
         }
-        Ok(Expansion::new(tables.to_string()).with_note(note(&method, &dt, substeps)))
+        next.extend(updates);
+        let note = scheme.note(&dt);
+        let mut tables = Table::from_iter([
+            table("definitions", definitions),
+            table("dynamics", next),
+            table("positive", vec![("dt".into(), dt)]),
+        ]);
+        if scheme.moves_within_a_step() {
+            tables.insert("held".into(), held.into());
+        }
+        Ok(Expansion::new(tables.to_string()).with_note(note))
     }
 
     fn example(&self) -> Option<String> {
@@ -107,19 +123,35 @@ fn formulas(parameters: &Parameters, table: &str) -> Result<Formulas> {
         .collect()
 }
 
-fn check_names(derivatives: &Formulas, definitions: &Formulas, updates: &Formulas) -> Result<()> {
+fn check_names(
+    derivatives: &Formulas,
+    definitions: &Formulas,
+    updates: &Formulas,
+    held: &[String],
+) -> Result<()> {
     if derivatives.is_empty() {
         return Err("`derivatives` is empty".into());
     }
-    let mut seen = std::collections::HashSet::new();
-    match derivatives.iter().chain(definitions).chain(updates).find(|(name, _)| !seen.insert(name))
-    {
-        Some((name, _)) => Err(format!(
+    let moving = || derivatives.iter().chain(definitions);
+    if let Some(name) = repeated(moving().chain(updates)) {
+        return Err(format!(
             "`{name}` is in more than one of `derivatives`, `definitions` and `updates`"
+        )
+        .into());
+    }
+    match moving().find(|(name, _)| held.contains(name)) {
+        Some((name, _)) => Err(format!(
+            "`held`: `{name}` is under [model], where it follows the state within a step; \
+             only a name from the problem's own [definitions] can be held"
         )
         .into()),
         None => Ok(()),
     }
+}
+
+fn repeated<'a>(formulas: impl Iterator<Item = &'a (String, String)>) -> Option<&'a String> {
+    let mut seen = HashSet::new();
+    formulas.map(|(name, _)| name).find(|name| !seen.insert(*name))
 }
 
 fn table(name: &str, formulas: Formulas) -> (String, toml::Value) {
@@ -128,14 +160,5 @@ fn table(name: &str, formulas: Formulas) -> (String, toml::Value) {
         toml::Value::Table(
             formulas.into_iter().map(|(name, formula)| (name, formula.into())).collect(),
         ),
-    )
-}
-
-fn note(method: &str, dt: &str, substeps: usize) -> String {
-    let method = if method == "rk4" { "RK4" } else { "Euler's method" };
-    let substeps = if substeps > 1 { format!(" in {substeps} substeps") } else { String::new() };
-    format!(
-        "This is about the sampled model ({method}, dt = {dt}{substeps}, inputs held over each step), \
-         not about the differential equations."
     )
 }

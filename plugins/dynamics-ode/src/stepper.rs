@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 
 use crate::rename::rename;
+use crate::scheme::Method;
 
 /// Pairs of a name and a formula, in order.
 pub(crate) type Formulas = Vec<(String, String)>;
@@ -30,12 +31,26 @@ impl<'a> Stepper<'a> {
         Self { derivatives, definitions, now, written: vec![(STEP.into(), step)], stages: 0 }
     }
 
-    pub fn euler(&mut self) {
+    pub fn step(&mut self, method: Method) {
+        match method {
+            Method::Euler => self.euler(),
+            Method::Midpoint => self.midpoint(),
+            Method::Rk4 => self.rk4(),
+        }
+    }
+
+    fn euler(&mut self) {
         let (start, slope) = self.stage(self.now.clone());
         self.now = advance(&start, STEP, &slope);
     }
 
-    pub fn rk4(&mut self) {
+    fn midpoint(&mut self) {
+        let (start, k1) = self.stage(self.now.clone());
+        let (_, k2) = self.stage(advance(&start, &format!("{STEP}/2"), &k1));
+        self.now = advance(&start, STEP, &k2);
+    }
+
+    fn rk4(&mut self) {
         let half = format!("{STEP}/2");
         let (start, k1) = self.stage(self.now.clone());
         let (_, k2) = self.stage(advance(&start, &half, &k1));

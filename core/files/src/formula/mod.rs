@@ -16,7 +16,7 @@ use opacert_model::{Expr, Graph, Node, Rational};
 pub(crate) use commas::doubtful_comma;
 pub use print::{condition, formula, variable_names};
 pub(crate) use scope::{Context, Kinds, Scope, Symbol, check_name, check_network_name};
-pub(crate) use token::{is_name, names_in};
+pub(crate) use token::{is_name, names_in, with_name_replaced};
 
 use crate::error::Error;
 

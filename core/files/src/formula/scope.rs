@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 use std::ops::Range;
 use std::rc::Rc;
 
-use opacert_model::{Cond, Expr, Graph, Network, Rational};
+use opacert_model::{Cond, Expr, Function, Graph, Network, Rational};
 
 use super::call::FUNCTIONS;
 use super::parse::{Parser, Part};
@@ -82,6 +82,15 @@ impl<'s> Scope<'s> {
             calls: HashMap::new(),
             terms: 0,
         }
+    }
+
+    /// Makes `pi` π itself, which is 4 atan(1), and returns it.
+    pub fn use_true_pi(&mut self) -> Expr {
+        let one = self.graph.constant(Rational::ONE);
+        let quarter = self.graph.apply(Function::Atan, one);
+        let value = self.graph.scaled(4.into(), quarter);
+        self.symbols.insert("pi".into(), Symbol { value, kinds: Kinds::NONE });
+        value
     }
 
     pub fn add_variable(&mut self, name: &str, index: usize, kinds: Kinds) {

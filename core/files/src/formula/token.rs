@@ -108,3 +108,14 @@ pub(crate) fn names_in(text: &str) -> Vec<&str> {
     let values = pairs.filter(|pair| pair[0].kind == Kind::Name && pair[1].kind != Kind::Sign("("));
     values.map(|pair| &text[pair[0].span.clone()]).collect()
 }
+
+/// The formula with each use of a name replaced.
+pub(crate) fn with_name_replaced(text: &str, name: &str, by: &str) -> String {
+    let mut replaced = text.to_owned();
+    for token in tokens(text).unwrap_or_default().into_iter().rev() {
+        if token.kind == Kind::Name && text[token.span.clone()] == *name {
+            replaced.replace_range(token.span, by);
+        }
+    }
+    replaced
+}

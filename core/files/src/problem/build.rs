@@ -6,7 +6,7 @@ use opacert_model::{Cond, Expr, Named, Network, Node, Part, Problem, Sets, Varia
 
 use super::resolve::Resolved;
 use super::spread::spread;
-use super::variables::{enclosures, no_value, variable};
+use super::variables::{enclosures, no_value, require_positive, variable};
 use super::{ProblemFile, SETS, settings, unused};
 use crate::error::{Error, Place, Result, quoted};
 use crate::formula::{Context, Kinds, Scope, check_name, names_in};
@@ -41,11 +41,13 @@ struct Builder<'a> {
 
 pub(super) fn build(
     source: &str,
-    Resolved { entries, plugin, note }: Resolved,
+    Resolved { entries, plugin, note, positive, has_true_pi }: Resolved,
 ) -> Result<ProblemFile> {
     let root = Table { entries: &entries, place: &Place::default() };
     let mut builder = Builder { root, scope: Scope::new(source), places: HashMap::new() };
-    let problem = builder.problem()?;
+    let pi = has_true_pi.then(|| builder.scope.use_true_pi());
+    let mut problem = builder.problem(&positive)?;
+    problem.constants.extend(pi.map(|value| Named { name: "pi".into(), value }));
     let places = builder.places;
     let mut warnings = unused::warnings(&problem, root)?;
     if warnings.len() > MOST_WARNINGS + 1 {
@@ -60,7 +62,7 @@ fn keys(table: Table<'_>) -> Vec<&str> {
 }
 
 impl<'a> Builder<'a> {
-    fn problem(&mut self) -> Result<Problem> {
+    fn problem(&mut self, positive: &[Entry]) -> Result<Problem> {
         let root = self.root;
         self.check_bounds_are_given()?;
         let states = self.some("state", "x = [0, 1]")?;
@@ -69,6 +71,7 @@ impl<'a> Builder<'a> {
         self.check_names()?;
         let networks = self.declare(states, inputs)?;
         let (constants, definitions) = self.named_formulas()?;
+        positive.iter().try_for_each(|entry| require_positive(&mut self.scope, entry))?;
         let (state_variables, state_bounds) = self.variables(states)?;
         let (input_variables, input_bounds) = self.variables(inputs)?;
         let dynamics = self.dynamics(states)?;

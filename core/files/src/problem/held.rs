@@ -7,8 +7,14 @@ use crate::formula::names_in;
 use crate::tree::{Entry, Item, Table};
 
 /// Refuses a definition of the problem that depends on the state and that the plugin's
-/// definitions use, unless `held` says that it is meant to keep its value over the step.
-pub(super) fn check(problem: Table, written: Table, held: &Item) -> Result<()> {
+/// definitions use, unless `held` says that it is meant to keep its value over the step. `listed` is
+/// the user's own list, in which an unknown name is a slip.
+pub(super) fn check(
+    problem: Table,
+    written: Table,
+    held: &Item,
+    listed: Option<&Item>,
+) -> Result<()> {
     let held: Vec<&str> = held
         .list("a list of names")?
         .iter()
@@ -17,6 +23,15 @@ pub(super) fn check(problem: Table, written: Table, held: &Item) -> Result<()> {
     let own = problem.section("definitions")?.entries;
     let supplied = written.section("definitions")?.entries;
     let states = written.section("dynamics")?.entries;
+    // These keep their value over a step anyway.
+    let steady = ["definitions", "constants", "input", "state"].map(|table| problem.section(table));
+    let steady = steady.into_iter().collect::<Result<Vec<_>>>()?;
+    let unknown = held.iter().find(|name| steady.iter().all(|it| it.get(name).is_none()));
+    if let Some((name, listed)) = unknown.zip(listed) {
+        let error =
+            listed.place.error(format!("{} is held, but is not in [definitions]", quoted(name)));
+        return Err(error.suggesting(name, own.iter().map(|entry| entry.key.as_str())));
+    }
 
     let mut moving: HashSet<&str> =
         states.iter().chain(supplied).map(|entry| entry.key.as_str()).collect();

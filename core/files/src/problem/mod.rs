@@ -25,6 +25,8 @@ use crate::tree::{self, Entry, Table};
 const SETTINGS: [&str; 5] = ["delta", "norm", "observed_inputs", "notion", "horizon"];
 const TABLES: [&str; 8] =
     ["constants", "state", "input", "definitions", "dynamics", "output", "sets", "networks"];
+/// The key under which a saved problem says what its model stands for.
+const NOTE: &str = "model_note";
 const SETS: [&str; 6] = ["secret", "non_secret", "initial", "state", "input", "window"];
 
 /// A problem that is well written. Whether it has a meaning is for [`Problem::requirements`].
@@ -37,7 +39,7 @@ pub struct ProblemFile {
     pub slips: Vec<Error>,
     /// The dynamics plugin that wrote part of it.
     pub plugin: Option<String>,
-    /// That plugin's caveat, which every verdict repeats.
+    /// The caveat of that plugin, or of the one whose model the file has written out, which every verdict repeats.
     pub note: Option<String>,
     places: HashMap<Part, Place>,
     /// The file's entries, with all that lay outside it brought in.
@@ -69,7 +71,7 @@ pub fn read_problem(text: &str, resolver: &mut dyn Resolver) -> Result<ProblemFi
     let root = tree::toml::parse(text)?;
     let root = root.table()?;
     let mut read = |root: Table| {
-        root.only(&[&SETTINGS[..], &TABLES, &["model"]].concat())?;
+        root.only(&[&SETTINGS[..], &TABLES, &["model", NOTE]].concat())?;
         build::build(text, resolve::resolve(root, resolver)?)
     };
     let mut file = read(root)
@@ -79,15 +81,28 @@ pub fn read_problem(text: &str, resolver: &mut dyn Resolver) -> Result<ProblemFi
     let mut slips = [commas::slips(text, root), misplaced::slips(root, &file, is_same)].concat();
     slips.sort_by_key(|slip| slip.span.as_ref().map(|span| span.start));
     file.slips = slips;
+    file.note = file.note.or_else(|| solved::note_in_comment(text));
     Ok(file)
 }
 
 /// Reads a problem that needs no plugin and no other file, as [`ProblemFile::as_solved`] writes.
 pub fn parse_problem(text: &str) -> Result<Problem> {
-    read_problem(text, &mut SelfContained).map(|file| file.problem)
+    reread_problem(text).map(|file| file.problem)
 }
 
-struct SelfContained;
+/// [`parse_problem`], with all else that is known of the file.
+pub fn reread_problem(text: &str) -> Result<ProblemFile> {
+    read_problem(text, &mut SelfContained { has_true_pi: false })
+}
+
+/// [`parse_problem`] with π itself for `pi`, also in evidence that is read against it.
+pub fn parse_problem_with_true_pi(text: &str) -> Result<Problem> {
+    read_problem(text, &mut SelfContained { has_true_pi: true }).map(|file| file.problem)
+}
+
+struct SelfContained {
+    has_true_pi: bool,
+}
 
 impl Resolver for SelfContained {
     fn expand(&mut self, _: &str, _: &str) -> std::result::Result<Expansion, ModelError> {
@@ -96,5 +111,9 @@ impl Resolver for SelfContained {
 
     fn network(&mut self, _: &str) -> std::result::Result<Network, String> {
         Err("no other file can be read here".into())
+    }
+
+    fn has_true_pi(&self) -> bool {
+        self.has_true_pi
     }
 }

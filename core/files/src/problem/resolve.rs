@@ -4,11 +4,14 @@ use std::collections::{HashMap, HashSet};
 
 use opacert_model::{Network, Rational};
 
+use super::NOTE;
 use crate::error::{Place, Result, quoted};
 use crate::network;
 use crate::tree::{self, Entry, Item, Table, Value};
 
-const SUPPLIED: [&str; 6] = ["state", "input", "definitions", "dynamics", "output", "held"];
+const SUPPLIED: [&str; 5] = ["state", "input", "definitions", "dynamics", "output"];
+/// What a plugin may ask of the rest of the problem.
+const DEMANDS: [&str; 2] = ["held", "positive"];
 
 /// Supplies what lies outside a problem file.
 pub trait Resolver {
@@ -26,6 +29,11 @@ pub trait Resolver {
     /// The δ for a file that gives none. Without one, such a file is refused.
     fn default_delta(&self) -> Option<Rational> {
         None
+    }
+
+    /// Whether `pi` is π itself, and not the decimal that the format defines.
+    fn has_true_pi(&self) -> bool {
+        false
     }
 }
 
@@ -48,11 +56,21 @@ pub(super) struct Resolved {
     pub entries: Vec<Entry>,
     pub plugin: Option<String>,
     pub note: Option<String>,
+    /// Parameters of the plugin that must be constants above 0.
+    pub positive: Vec<Entry>,
+    pub has_true_pi: bool,
 }
 
 pub(super) fn resolve(root: Table, resolver: &mut dyn Resolver) -> Result<Resolved> {
     let entries = root.entries.iter().filter(|entry| entry.key != "model").cloned().collect();
-    let mut resolved = Resolved { entries, plugin: None, note: None };
+    let note = root.get(NOTE).map(|note| note.text("a sentence in quotes")).transpose()?;
+    let mut resolved = Resolved {
+        entries,
+        plugin: None,
+        note: note.map(|note| note.replace(char::is_control, " ")),
+        positive: Vec::new(),
+        has_true_pi: resolver.has_true_pi(),
+    };
     if let (None, Some(delta)) = (root.get("delta"), resolver.default_delta()) {
         resolved.entries.push(Entry::new("delta", Value::from(&delta)));
     }
@@ -110,9 +128,15 @@ fn expand(
     relocate(&mut written, &whole);
     let mut typed = HashMap::new();
     texts(model.entries, &mut typed);
-    let written = written.table()?.only(&SUPPLIED)?;
-    written.get("held").map_or(Ok(()), |held| super::held::check(root, written, held))?;
-    for section in written.entries.iter().filter(|section| section.key != "held") {
+    let written = written.table()?.only(&[&SUPPLIED[..], &DEMANDS].concat())?;
+    if let Some(held) = written.get("held") {
+        super::held::check(root, written, held, model.get("held"))?;
+    }
+    for mut entry in written.section("positive")?.entries.iter().cloned() {
+        relocate(&mut entry.item, &model.get(&entry.key).unwrap_or(named).place);
+        resolved.positive.push(entry);
+    }
+    for section in written.entries.iter().filter(|section| SUPPLIED.contains(&&*section.key)) {
         let mut entries = section.item.table()?.entries.to_vec();
         for entry in &mut entries {
             entry.place =
@@ -124,7 +148,8 @@ fn expand(
         }
         merge(&mut resolved.entries, section, entries, plugin)?;
     }
-    (resolved.plugin, resolved.note) = (Some(plugin.into()), expansion.note);
+    resolved.plugin = Some(plugin.into());
+    resolved.note = expansion.note.or(resolved.note.take());
     Ok(())
 }
 

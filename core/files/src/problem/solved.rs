@@ -2,22 +2,50 @@
 
 use opacert_model::{Norm, Rational};
 
-use super::{ProblemFile, SETTINGS, TABLES};
+use super::{NOTE, ProblemFile, SETTINGS, TABLES};
+use crate::formula::with_name_replaced;
 use crate::tree::toml::lines;
 use crate::tree::{Entry, Value};
 
+const ORIGIN: &str = "# Written in part by the plugin";
+
 impl ProblemFile {
-    /// A file that states `self.problem.with_delta(delta)`, in the user's own formulas.
+    /// A file that states `self.problem.with_delta(delta)`, in the user's own formulas, and says
+    /// what the model stands for.
     ///
     /// With a δ for each output, `delta` scales them all, and the file holds the products.
     pub fn as_solved(&self, delta: &Rational) -> String {
-        let mut text = String::new();
-        if let Some(plugin) = &self.plugin {
-            let origin = format!("Written in part by the plugin `{plugin}`.");
-            for comment in [&origin].into_iter().chain(&self.note) {
-                text += &format!("# {}\n", comment.replace(char::is_control, " "));
+        let origin = self.plugin.iter().map(|plugin| format!("{ORIGIN} `{plugin}`.\n"));
+        let note = self.note.iter().map(|note| Entry::new(NOTE, Value::Text(note.clone())));
+        origin.collect::<String>() + &lines(&note.collect::<Vec<_>>()) + &self.without_note(delta)
+    }
+
+    /// [`Self::as_solved`] in the keys that every plugin's reader knows.
+    pub fn without_note(&self, delta: &Rational) -> String {
+        self.written(&self.entries, delta)
+    }
+
+    /// [`Self::without_note`] with another decimal for `pi`. `None` if no formula has it.
+    pub fn with_pi(&self, decimal: &str, delta: &Rational) -> Option<String> {
+        fn replace(value: &mut Value, decimal: &str) {
+            match value {
+                Value::Text(text) => *text = with_name_replaced(text, "pi", decimal),
+                Value::List(items) => {
+                    items.iter_mut().for_each(|it| replace(&mut it.value, decimal))
+                }
+                Value::Table(entries) => {
+                    entries.iter_mut().for_each(|it| replace(&mut it.item.value, decimal));
+                }
+                Value::Number(_) | Value::Boolean(_) | Value::Null => {}
             }
         }
+        let mut entries = self.entries.clone();
+        let tables = entries.iter_mut().filter(|entry| TABLES.contains(&entry.key.as_str()));
+        tables.for_each(|table| replace(&mut table.item.value, decimal));
+        Some(self.written(&entries, delta)).filter(|text| *text != self.without_note(delta))
+    }
+
+    fn written(&self, entries: &[Entry], delta: &Rational) -> String {
         let delta =
             match &self.problem.norm {
                 Norm::PerOutput(scales) => {
@@ -28,8 +56,8 @@ impl ProblemFile {
                 }
                 Norm::Euclidean | Norm::Max => delta.into(),
             };
-        let entry = |key: &&str| self.entries.iter().find(|entry| entry.key == *key);
-        text += &lines([&Entry::new("delta", delta)]);
+        let entry = |key: &&str| entries.iter().find(|entry| entry.key == *key);
+        let mut text = lines([&Entry::new("delta", delta)]);
         text += &lines(SETTINGS.iter().filter(|key| **key != "delta").filter_map(entry));
         for Entry { key, item, .. } in TABLES.iter().filter_map(entry) {
             if let Value::Table(entries) = &item.value {
@@ -38,4 +66,11 @@ impl ProblemFile {
         }
         text
     }
+}
+
+/// Release 0.1.0 saved the note as the comment after the plugin's name.
+pub(super) fn note_in_comment(text: &str) -> Option<String> {
+    let mut lines = text.lines();
+    lines.next().filter(|line| line.starts_with(ORIGIN))?;
+    Some(lines.next()?.strip_prefix("# ")?.replace(char::is_control, " "))
 }

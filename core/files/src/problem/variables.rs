@@ -88,6 +88,17 @@ pub(super) fn rational(scope: &mut Scope, item: &Item, what: &'static str) -> Re
     })
 }
 
+/// For a plugin's parameter that is a formula, whose value the plugin cannot know.
+pub(super) fn require_positive(scope: &mut Scope, Entry { key, item, .. }: &Entry) -> Result<()> {
+    let help = "use numbers and constants only";
+    let context = Context { what: "this parameter", allowed: Kinds::NONE, help };
+    let (_, value) = constant(scope, item, context)?;
+    if value.lower.is_positive() {
+        return Ok(());
+    }
+    Err(item.place.error(format!("`{key}` must be above 0, and is {}", value.middle().to_f64())))
+}
+
 fn constant(scope: &mut Scope, item: &Item, context: Context) -> Result<(Expr, Interval)> {
     let value = scope.value(item, context)?;
     let (mut found, work) = enclosures(&scope.graph, &[value]);

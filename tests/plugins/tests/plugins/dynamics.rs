@@ -27,14 +27,14 @@ impl Resolver for BuiltIn {
 }
 
 /// The problem and its note. `rest` has the tables that the plugin does not write.
-fn expanded(model: &str, rest: &str) -> Result<(Problem, String), String> {
+pub fn expanded(model: &str, rest: &str) -> Result<(Problem, String), String> {
     let text = format!("delta = 1\nsets.secret = '0 < 1'\n{rest}\n[model]\n{model}");
     let file = read_problem(&text, &mut BuiltIn).map_err(|why| why.to_string())?;
     Ok((file.problem, file.note.unwrap_or_default()))
 }
 
 /// The next state and then the outputs, exactly.
-fn at(problem: &Problem, point: &[Rational]) -> Vec<Rational> {
+pub fn at(problem: &Problem, point: &[Rational]) -> Vec<Rational> {
     let outputs = problem.outputs.iter().map(|output| output.value);
     let formulas: Vec<_> = problem.dynamics.iter().copied().chain(outputs).collect();
     let roots: Vec<_> = formulas.iter().map(|formula| formula.0).collect();
@@ -112,11 +112,11 @@ fn ode_does_not_guess_whether_a_definition_is_held() {
         );
         expanded(&model, &rest).map(|(problem, _)| at(&problem, &numbers("0 1 1"))[0].clone())
     };
-    for staged in ["method = 'rk4'", "substeps = 2"] {
+    for staged in ["", "method = 'rk4'", "method = 'euler'\nsubsteps = 2"] {
         assert!(next(staged).unwrap_err().contains("`speed` depends on the state"));
         assert_eq!(next(&format!("{staged}\nheld = ['half']")), Ok(Rational::ONE));
     }
-    assert_eq!(next(""), Ok(Rational::ONE));
+    assert_eq!(next("method = 'euler'"), Ok(Rational::ONE));
 }
 
 #[test]
@@ -159,9 +159,9 @@ fn what_would_be_misread_is_refused() {
         ("linear", "A = 1\nD = 1", "`D` must be zero"),
         ("linear", "A = 1\ndt = 0.1", "the matrices are taken as discrete"),
         ("linear", "A = 1\ntime = 'continuous'", "needs `dt`"),
-        ("linear", "A = 99\ntime = 'continuous'\ndt = 1", "check `dt` and the units"),
+        ("linear", "A = 999\ntime = 'continuous'\ndt = 1", "check `dt` and the units"),
         ("linear", "A = 1\nstates = ['x+1']", "is not a name"),
-        ("ode", "dt = 0\nderivatives.x1 = '1'", "`dt` must be above 0"),
+        ("ode", "dt = 0\nderivatives = { x1 = '1', x2 = '1' }", "`dt` must be above 0"),
         ("ode", "dt = 1\nderivatives.x1 = '1'\nupdates.x1 = '0'", "`x1` is in more than one"),
         ("rooms", "n = 2", "`n` must be from 3"),
         ("platoon", "road = 0", "`road` must be above 0"),

@@ -6,6 +6,7 @@ mod dynamics;
 mod faults;
 mod matrices;
 mod pwl;
+mod sampling;
 
 use std::path::Path;
 

@@ -1,0 +1,109 @@
+//! Writes the exponential in short numbers that keep what a verdict can turn on: which entries are
+//! zero, which states decay, which sums are conserved, and the plain equilibria.
+
+use opacert_model::Rational;
+
+use crate::ball::binary_size;
+use crate::equations::{Sparse, eliminate};
+use crate::exponential::{Entry, identity};
+use crate::matrix::Matrix;
+
+/// A coefficient that is not zero is at least 10 to the minus this and its digits: the reader folds
+/// no longer numbers. It so shrinks with the rest of the error, and no verdict can lean on it.
+const MOST_PLACES: isize = 420;
+/// Conserved sums and equilibria are looked for in numbers of up to this size.
+const MOST_BITS: usize = 1024;
+
+/// The first `states` rows of `exponential`, which is that of `matrix`.
+pub(crate) fn rounded(
+    matrix: &Matrix<Rational>,
+    exponential: &Matrix<Entry>,
+    states: usize,
+    digits: usize,
+) -> Matrix<Rational> {
+    let width = matrix.width();
+    let alone = Matrix::from_fn(states, width, |i, j| round(&exponential[(i, j)], i, j, digits));
+    let place = |index: usize| (index / width, index % width);
+
+    // The unknowns are the corrections to the entries, and one more that stands for 1.
+    let one = states * width;
+    let equation = |(weights, total): (Sparse, Rational)| -> Sparse {
+        let sum: Rational = weights.iter().map(|(it, weight)| weight * &alone[place(*it)].0).sum();
+        let all = weights.into_iter().chain([(one, sum - total)]);
+        all.filter(|(_, weight)| !weight.is_zero()).collect()
+    };
+    let equations = invariants(matrix, states).into_iter().map(equation).collect();
+    // The entry that was rounded the most takes the correction; among equals, the diagonal.
+    let preference = |index: usize| match place(index) {
+        _ if index == one => Rational::ZERO,
+        (i, j) => &alone[(i, j)].1 * (Rational::ONE + identity(i, j)),
+    };
+    let corrections = eliminate(equations, preference, usize::MAX).map(|it| it.with_one(one));
+    let corrections = corrections.unwrap_or_default();
+    Matrix::from_fn(states, width, |i, j| {
+        &alone[(i, j)].0 + corrections.get(&(i * width + j)).unwrap_or(&Rational::ZERO)
+    })
+}
+
+/// Weighted sums of entries of X = exp(M), by their positions row by row, whose totals are known.
+///
+/// If cᵀA = 0, then cᵀX = cᵀ(I + M): the sum cᵀx changes by the inputs alone. If Mv = 0, then Xv = v.
+fn invariants(matrix: &Matrix<Rational>, states: usize) -> Vec<(Sparse, Rational)> {
+    let width = matrix.width();
+    let null_space = |rows: &Matrix<Rational>, unknowns: usize| {
+        let sparse = |row: &Vec<Rational>| {
+            let entries = row.iter().cloned().enumerate().take(unknowns);
+            entries.filter(|(_, entry)| !entry.is_zero()).collect()
+        };
+        // Inputs are left free wherever they can be.
+        let last_resort = Rational::from(2).pow(-(MOST_BITS as isize));
+        let preference = |index| if index < states { Rational::ONE } else { last_resort.clone() };
+        let equations = rows.rows()[..states].iter().map(sparse).collect();
+        eliminate(equations, preference, MOST_BITS).map_or(Vec::new(), |it| it.basis(unknowns))
+    };
+    let mut invariants = Vec::new();
+    // Other equilibria would turn short decimals into long fractions.
+    let is_plain = |it: &Rational| it.to_decimal().and(it.pow(-1).to_decimal()).is_some();
+    for rest in null_space(matrix, width).iter().filter(|rest| rest.values().all(is_plain)) {
+        invariants.extend((0..states).map(|i| {
+            let weights = rest.iter().map(|(j, weight)| (i * width + j, weight.clone()));
+            (weights.collect(), rest.get(&i).cloned().unwrap_or_default())
+        }));
+    }
+    for sum in null_space(&matrix.transposed(), states) {
+        invariants.extend((0..width).map(|j| {
+            let weights = sum.iter().map(|(i, weight)| (i * width + j, weight.clone()));
+            let total = sum.iter().map(|(&i, weight)| weight * (identity(i, j) + &matrix[(i, j)]));
+            (weights.collect(), total.sum())
+        }));
+    }
+    invariants
+}
+
+/// The entry by itself, and the unit that it was rounded to: 0 if it must stay as it is.
+fn round(entry: &Entry, row: usize, column: usize, digits: usize) -> (Rational, Rational) {
+    let least = Rational::from(10).pow(-MOST_PLACES - digits as isize);
+    let value = match entry {
+        Entry::Unmoved => return (identity(row, column), Rational::ZERO),
+        Entry::Near(whole) if whole.is_zero() => return (least, Rational::ZERO),
+        Entry::Near(whole) => return (whole - least, Rational::ZERO),
+        Entry::Known(value) => value,
+    };
+    let moved = value - identity(row, column);
+    for (small, whole) in [(value, Rational::ZERO), (&moved, identity(row, column))] {
+        if small.abs() < least {
+            return (whole + if small.is_negative() { -least } else { least }, Rational::ZERO);
+        }
+    }
+    // A slow state's own coefficient is nearly 1, and its decay is in the difference.
+    let unit = last_place(value, digits).min(last_place(&moved, digits.div_ceil(2)));
+    ((value / &unit + Rational::new(1, 2)).floor() * &unit, unit)
+}
+
+/// The worth of the last of so many significant digits.
+fn last_place(value: &Rational, digits: usize) -> Rational {
+    let power = |exponent: isize| Rational::from(10).pow(exponent);
+    let too_high = (binary_size(value).unwrap_or(0) * 30_103).div_euclid(100_000) as isize + 2;
+    let leading = (isize::MIN..=too_high).rev().find(|&exponent| power(exponent) <= value.abs());
+    power(leading.expect("it is not zero") + 1 - digits as isize)
+}
