@@ -82,6 +82,7 @@ impl<'a> Account<'a> {
         let Some(assurance) = judgement.assurance() else { return };
 
         self.claim.push(text::claim(question, evidence));
+        self.claim.extend(text::about_the_model(question, &judgement.model_errors));
         self.add_walls(Some(evidence));
         let name = match evidence {
             Evidence::Certificate(_) => {
@@ -106,7 +107,7 @@ impl<'a> Account<'a> {
         self.facts.insert(0, ("assurance", grounds.into()));
     }
 
-    /// Adds the model's caveat, and the bounds that simulated runs were seen to meet.
+    /// Adds the bounds that simulated runs were seen to meet.
     pub fn add_walls(&mut self, proved: Option<&Evidence>) {
         let problem = self.question.problem();
         let mut walls = Walls::default();
@@ -117,7 +118,6 @@ impl<'a> Account<'a> {
         let lifespan = self.session.lifespan.get().and_then(Option::as_ref);
         self.lifespan = lifespan.filter(|lifespan| lifespan.agrees_with(proved));
         self.lifespan.inspect(|lifespan| walls.add_ends(lifespan));
-        self.claim.extend(self.question.note().map(|note| format!("About the model: {note}")));
         self.claim.extend(text::walls(problem, &walls, self.lifespan));
         self.json["walls"] = json::walls(problem, &walls, self.lifespan);
     }

@@ -3,7 +3,8 @@
 use std::path::Path;
 
 use opacert_engine::{
-    Finding, Judgement, Lifespan, Question, Round, Standing, Violation, Wall, Walls,
+    Approximated, Finding, Judgement, Lifespan, ModelError, Question, Round, Standing, Violation,
+    Wall, Walls,
 };
 use opacert_leak::Explanation;
 use opacert_model::{Interval, Named, Norm, Problem, Rational};
@@ -81,7 +82,20 @@ pub fn judgement(judgement: &Judgement) -> Value {
         "counterexamples": counterexamples,
         "obligations": judgement.findings.iter().map(|one| finding(one, judgement)).collect::<Value>(),
         "disagreements": disagreements.collect::<Value>(),
+        "approximations": judgement.model_errors.iter().map(model_error).collect::<Value>(),
         "replay_seconds": estimate(judgement.replay_time.as_secs_f64()),
+    })
+}
+
+fn model_error(error: &ModelError) -> Value {
+    json!({
+        "of": match &error.of {
+            Approximated::Pi => "pi",
+            Approximated::Plugin(name) => name,
+        },
+        "step_error": estimate(error.step),
+        "distance_error": error.distance.map(estimate),
+        "proved": error.is_proved,
     })
 }
 

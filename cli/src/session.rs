@@ -21,6 +21,8 @@ use crate::{
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(120);
 
+type Load = fn(&Engine, &Source, Option<&Delta>, Stop) -> Result<Question, opacert_engine::Error>;
+
 /// Clones share everything.
 #[derive(Clone)]
 pub struct Session {
@@ -111,12 +113,24 @@ impl Session {
     /// [`Self::load`] for a command that saves its result. `task` is what it does with the problem:
     /// two runs answer the same question only if their tasks are equal.
     pub fn load_for(&self, task: &str, subject: &Subject) -> Result<Question, Failure> {
-        self.load_at(task, &subject.problem, subject.delta.as_ref().or(self.config.delta.as_ref()))
+        self.load_with(Engine::load, task, subject)
+    }
+
+    /// [`Self::load_for`] by another of the engine's ways to load.
+    pub fn load_with(
+        &self,
+        load: Load,
+        task: &str,
+        subject: &Subject,
+    ) -> Result<Question, Failure> {
+        let delta = subject.delta.as_ref().or(self.config.delta.as_ref());
+        self.load_at(load, task, &subject.problem, delta)
     }
 
     /// [`Self::load_for`] for a command that chooses δ itself.
     pub fn load_at(
         &self,
+        load: Load,
         task: &str,
         problem: &Path,
         delta: Option<&Delta>,
@@ -127,7 +141,7 @@ impl Session {
         };
         let source = self.read(problem)?;
         note("given", &format!("{delta:?}\0{}", source.text));
-        let question = self.engine.load(&source, delta, self.stop)?;
+        let question = load(&self.engine, &source, delta, self.stop)?;
         note("solved", question.text());
         question.paths().iter().for_each(|path| self.protect(path));
         Ok(question)

@@ -1,7 +1,7 @@
 //! `opacert bound`: brackets the δ at which the verdict turns.
 
 use clap::Args;
-use opacert_engine::{Bracket, Delta, End};
+use opacert_engine::{Bracket, Delta, Engine, Verification};
 use opacert_model::{Norm, Rational};
 use serde_json::{Value, json};
 
@@ -43,7 +43,7 @@ fn bound(session: &Session, arguments: &Arguments) -> Result<Answer, Failure> {
     let (subject, config, any) =
         (&arguments.subject, &session.config, Delta::IfAbsent(Rational::ONE));
     let delta = subject.delta.as_ref().or(config.delta.as_ref()).unwrap_or(&any);
-    let question = session.load_at("bound", &subject.problem, Some(delta))?;
+    let question = session.load_at(Engine::load, "bound", &subject.problem, Some(delta))?;
     session.vet_settings()?;
     session.claim_folder(true)?;
     let mut watcher = |bracket: &Bracket| {
@@ -87,7 +87,7 @@ fn stopped(mut answer: Answer, reason: &str) -> Answer {
 }
 
 fn ends(bracket: &Bracket) -> String {
-    let at = |end: &End| text::delta(&end.question);
+    let at = |end: &Verification| text::delta(&end.question);
     match (&bracket.leaks, &bracket.opaque) {
         _ if bracket.always_leaks && has_exact_output(bracket) => {
             "leaks at every factor on δ".into()
@@ -109,10 +109,9 @@ fn answer(session: &Session, bracket: &Bracket, depth: Depth) -> Answer {
         (vec![ends(bracket), text::wrapped(&meaning(bracket), "")], Vec::new());
     let mut lifespans = Vec::new();
     let sides = [("leaks", &bracket.leaks), ("opaque", &bracket.opaque)];
-    for (name, End { question, verification }) in
-        sides.iter().filter_map(|(name, end)| Some((name, end.as_ref()?)))
-    {
-        let account = verify::account(session, question, verification, depth);
+    for (name, verification) in sides.iter().filter_map(|(name, end)| Some((name, end.as_ref()?))) {
+        let (account, question) =
+            (verify::account(session, verification, depth), &verification.question);
         lifespans.push(account.lifespan);
         blocks.push(text::wrapped(
             &format!("At {}: {}", text::delta(question), account.claim.join(" ")),
@@ -201,6 +200,7 @@ fn meaning(bracket: &Bracket) -> String {
 fn advice(bracket: &Bracket) -> Vec<String> {
     let mut advice =
         vec!["Allow more time with --timeout, or a wider bracket with --precision.".to_owned()];
+    advice.extend(bracket.doubt.iter().map(|doubt| format!("One verdict was withheld: {doubt}.")));
     // An estimate far above what was proved may only mean that the search missed a decoy.
     let credible = 1.1 * bracket.leaks_at().map_or(0.0, Rational::to_f64);
     advice.extend(bracket.hardest.filter(|hardest| *hardest <= credible).map(|hardest| {

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use opacert_engine::{Judgement, Question, Source, Validity};
+use opacert_engine::{Doubt, Engine, Judgement, Question, Source, Validity};
 use opacert_model::Evidence;
 use serde_json::{Value, json};
 
@@ -53,7 +53,9 @@ fn check(session: &Session, arguments: &Arguments) -> Result<Answer, Failure> {
     let (engine, stop) = (&session.engine, session.stop);
     let evidence = session.read(&arguments.evidence)?;
     arguments.proof.iter().for_each(|path| session.protect(path));
-    let question = session.load_for(&format!("check {}", evidence.text), &arguments.subject)?;
+    let load = if arguments.proof.is_some() { Engine::load_stored } else { Engine::load };
+    let question =
+        session.load_with(load, &format!("check {}", evidence.text), &arguments.subject)?;
     let judgement = if let Some(path) = &arguments.proof {
         engine.replay(&question, &evidence, Source::read_proof(path)?)?
     } else {
@@ -121,7 +123,11 @@ fn account<'a>(
             format!("invalid: at {delta}, the {kind} fails {}", text::listed(failed.collect()))
         }
         Validity::Undecided => {
-            format!("undecided: at {delta}, the {kind} is neither proved nor refuted")
+            let open = "is neither proved nor refuted";
+            let doubt = judgement.doubt.as_ref().map(Doubt::to_string);
+            account.json["reason"] = doubt.clone().into();
+            let standing = doubt.map_or(open.into(), |doubt| format!("is not enough: {doubt}"));
+            format!("undecided: at {delta}, the {kind} {standing}")
         }
     };
     account.add_judgement(judgement);

@@ -49,8 +49,12 @@ pub struct Arguments {
 pub fn run(arguments: &Arguments) -> Result<Status, Failure> {
     let session = Session::open(&arguments.common, &Solving::default())?;
     // A certificate's form does not depend on δ.
-    let question =
-        session.load_at("", &arguments.problem, Some(&Delta::IfAbsent(Rational::ONE)))?;
+    let question = session.load_at(
+        opacert_engine::Engine::load,
+        "",
+        &arguments.problem,
+        Some(&Delta::IfAbsent(Rational::ONE)),
+    )?;
     let text = certificate(&session, question.problem(), arguments)?;
     let Some(out) = &arguments.out else {
         console::print(text.trim_end())?;

@@ -43,20 +43,19 @@ fn verify(session: &Session, arguments: &Arguments) -> Result<Answer, Failure> {
     session.vet_settings()?;
     session.claim_folder(false)?;
     let search = Search { start_from: start_from.as_ref(), ..Search::default() };
-    let mut verification = session.engine.search(&question, &search, session.stop)?;
-    hold(session, &question, &verification);
-    session.survey_lifespan(&question);
-    if let Verdict::Opaque(proved) | Verdict::NotOpaque(proved) = &mut verification.verdict {
-        session.engine.cross_check(&question, proved, session.stop)?;
-    }
-    Ok(account(session, &question, &verification, Depth::Full).answer())
+    let watcher = |found: &Verification| {
+        hold(session, found);
+        session.survey_lifespan(&found.question);
+    };
+    let verification = session.engine.verify_watched(&question, &search, watcher, session.stop)?;
+    Ok(account(session, &verification, Depth::Full).answer())
 }
 
 /// From now on this is the answer, even if what follows overruns the deadline.
-fn hold(session: &Session, question: &Question, verification: &Verification) {
-    let (question, verification) = (question.clone(), verification.clone());
+fn hold(session: &Session, verification: &Verification) {
+    let verification = verification.clone();
     session.if_stopped(move |session, reason| {
-        account(session, &question, &verification, Depth::cut_short(reason)).answer()
+        account(session, &verification, Depth::cut_short(reason)).answer()
     });
 }
 
@@ -76,11 +75,10 @@ fn stopped(question: Option<&Question>) -> impl Fn(&Session, &str) -> Answer + u
 /// All that there is to say about a verification.
 pub fn account<'a>(
     session: &'a Session,
-    question: &'a Question,
     verification: &'a Verification,
     depth: Depth,
 ) -> Account<'a> {
-    let Verification { verdict, learner, rounds } = verification;
+    let Verification { question, verdict, learner, rounds } = verification;
     let status = match verdict {
         Verdict::Opaque(_) => Status::Yes,
         Verdict::NotOpaque(_) => Status::No,
@@ -105,14 +103,21 @@ pub fn account<'a>(
 
 fn add_impasse<'a>(account: &mut Account<'a>, impasse: &'a Impasse, learner: Option<&str>) {
     let (session, question) = (account.session, account.question);
-    let reason = if session.stop.is_due() { why_stopped() } else { "every searcher gave up" };
+    let doubt = impasse.best.as_ref().and_then(|best| best.doubt.as_ref());
+    let reason = match doubt {
+        Some(doubt) => doubt.to_string(),
+        None if session.stop.is_due() => why_stopped().into(),
+        None => "every searcher gave up".into(),
+    };
     account.headline += &format!(": {reason}");
     account.json["reason"] = reason.into();
     account.claim.push(text::open_question(question));
+    account.claim.extend(text::about_the_model(question, &[]));
     account.add_walls(None);
     if let Some(best) = &impasse.best {
         let from = learner.map_or(String::new(), |name| format!(", from learner `{name}`,"));
-        account.details.push(format!("The best candidate{from} is not proved."));
+        let standing = if doubt.is_some() { "holds for the model alone" } else { "is not proved" };
+        account.details.push(format!("The best candidate{from} {standing}."));
         account.add_judgement(best);
         // A refuted candidate's other obligations were never examined.
         account.judgement.take_if(|best| best.validity == Validity::Invalid);
@@ -120,7 +125,9 @@ fn add_impasse<'a>(account: &mut Account<'a>, impasse: &'a Impasse, learner: Opt
         account.files.push((folder::UNPROVED.into(), text::marked_unproved(best)));
     }
     let advice = text::advice(question, impasse, session.saves());
-    account.closing.push(text::bulleted("What happened:", &text::course(impasse)));
+    if doubt.is_none() {
+        account.closing.push(text::bulleted("What happened:", &text::course(impasse)));
+    }
     account.closing.push(text::bulleted("What to try:", &advice));
     account.json["advice"] = advice.into();
 }

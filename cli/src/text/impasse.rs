@@ -30,6 +30,15 @@ pub fn course(impasse: &Impasse) -> Vec<String> {
 /// What the user might change, the most telling first.
 pub fn advice(question: &Question, impasse: &Impasse, saved: bool) -> Vec<String> {
     let problem = question.problem();
+    if impasse.best.as_ref().is_some_and(|best| best.doubt.is_some()) {
+        return vec![
+            "δ may be within the model's error of where the verdict turns. `opacert bound` finds \
+             the nearest values at which a verdict survives."
+                .into(),
+            "If you mean this very recurrence, write it under [dynamics], with numbers for `pi`."
+                .into(),
+        ];
+    }
     let mut advice = Vec::new();
     if let Some(best) = &impasse.best {
         advice.extend(best.worst().map(|(obligation, _)| against(obligation).to_owned()));

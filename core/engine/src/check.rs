@@ -6,7 +6,8 @@ use opacert_kernel::Rejection;
 
 use crate::{
     Assurance, Engine, Error, Event, Judgement, Question, Source, Stop, Validity, effort,
-    solvers::Hearing, trial::Trial,
+    solvers::Hearing,
+    trial::{Trial, Watcher},
 };
 
 impl Engine {
@@ -30,8 +31,27 @@ impl Engine {
         watcher: impl Fn(&Judgement) + Send + Sync + 'static,
         stop: Stop,
     ) -> Result<Judgement, Error> {
+        // A proof about an approximation is no finding until it has survived.
+        let is_exact = question.approximated().is_empty();
+        let watcher = move |so_far: &Judgement| {
+            if is_exact || so_far.assurance().is_none() {
+                watcher(so_far);
+            }
+        };
+        let mut judgement = self.check_on_the_model(question, evidence, Arc::new(watcher), stop)?;
+        self.require_survival(question, &mut judgement, Some(effort::BACKING), stop)?;
+        Ok(judgement)
+    }
+
+    fn check_on_the_model(
+        &self,
+        question: &Question,
+        evidence: &Source,
+        watcher: Watcher,
+        stop: Stop,
+    ) -> Result<Judgement, Error> {
         let mut trial = Trial::open(question, evidence)?;
-        trial.watcher = Some(Arc::new(watcher));
+        trial.watcher = Some(watcher);
         self.vet_settings(stop)?;
         let panel = self.panel(stop)?;
         self.report(Event::Stage("checking the evidence"));
@@ -83,7 +103,7 @@ impl Engine {
 
     /// A quick, exact judgement, with no cross-check. It ends at the first refutation, and gives
     /// each obligation about `seconds` of work, counted and not clocked.
-    pub fn judge(
+    pub(crate) fn judge(
         &self,
         question: &Question,
         evidence: &Source,

@@ -18,6 +18,12 @@ pub const GROWTH: f64 = 4.0;
 pub const AFTER_REFUTATION: f64 = 1.0;
 /// For an obligation that the solvers were to decide, and found to have no room to spare.
 pub const WITHOUT_ROOM: f64 = 10.0;
+/// For each obligation with π in the place of its decimal, before an estimate has to do.
+pub const TRUE_PI: f64 = 1.0;
+/// For the margin that a certificate needs against its model's error.
+pub const MARGIN: f64 = 4.0;
+/// For the certificate that backs a checked one up on a finer model.
+pub const BACKING: f64 = 20.0;
 /// The solvers get this many real seconds, for all obligations, for each nominal one.
 pub const SOLVERS_SLOWER: f64 = 40.0;
 

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use opacert_model::{Counterexample, Evidence, Obligation};
 
-use crate::Assurance;
+use crate::{Assurance, Doubt, ModelError};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Validity {
@@ -29,6 +29,10 @@ pub struct Judgement {
     pub replay_time: Duration,
     /// What the solvers said, if they were asked.
     pub cross_check: opacert_milp::Report,
+    /// What the verdict survived, if the model is an approximation.
+    pub model_errors: Vec<ModelError>,
+    /// Why it is undecided, though every obligation holds for the model.
+    pub doubt: Option<Doubt>,
 }
 
 #[derive(Clone, Debug, PartialEq)]

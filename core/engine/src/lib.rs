@@ -5,7 +5,6 @@
 //! |---|---|
 //! | [`Engine::load`] | reads a problem, and refuses it unless it is well formed |
 //! | [`Engine::verify`] | searches for a certificate of opacity and a witness of a leak at once |
-//! | [`Engine::bound`] | brackets the δ at which the verdict turns |
 //! | [`Engine::check`] | judges a given certificate or witness |
 //! | [`Engine::bound`] | brackets the δ at which the verdict turns |
 //! | [`Engine::replay`] | replays a stored proof, and does nothing else |
@@ -50,6 +49,7 @@
 //! }
 //! ```
 
+mod approximation;
 mod bound;
 mod check;
 mod delta;
@@ -73,7 +73,8 @@ mod trial;
 mod walls;
 mod well_formed;
 
-pub use bound::{Attempt, Bracket, End};
+pub use approximation::{Approximated, Doubt, ModelError};
+pub use bound::{Attempt, Bracket};
 pub use delta::Delta;
 pub use engine::Engine;
 pub use error::Error;

@@ -5,11 +5,20 @@ use std::{
     sync::Arc,
 };
 
-use opacert_files::{Expansion, ModelError, ProblemFile, Resolver, read_problem};
+use opacert_abi::Approximation;
+use opacert_files::{Expansion, ModelError, ProblemFile, Resolver, read_problem, reread_problem};
 use opacert_host::parameters;
 use opacert_model::{Named, Network, Rational};
 
-use crate::{Delta, Engine, Error, Event, Question, Source, Stop, question::Origin};
+use crate::question::{Levels, Origin};
+use crate::{Delta, Engine, Error, Event, Question, Source, Stop};
+
+/// A problem file as it was read at one level of its model's accuracy.
+pub(crate) struct Reading {
+    pub file: ProblemFile,
+    paths: Vec<PathBuf>,
+    approximation: Option<Approximation>,
+}
 
 impl Engine {
     /// Reads a problem, with its `[model]` and `[networks]`, and refuses it unless it is well
@@ -20,6 +29,61 @@ impl Engine {
         delta: Option<&Delta>,
         stop: Stop,
     ) -> Result<Question, Error> {
+        let reading = self.read(source, delta, 0, stop)?;
+        if let Some(slip) = reading.file.slips.first() {
+            return Err(source.refuse(slip));
+        }
+        self.pose(reading, source, delta, stop)
+    }
+
+    /// [`Self::load`] for a problem that a stored proof is about. The proof fixes how it is read,
+    /// so what looks like a slip in it is only a warning.
+    pub fn load_stored(
+        &self,
+        source: &Source,
+        delta: Option<&Delta>,
+        stop: Stop,
+    ) -> Result<Question, Error> {
+        let mut reading = self.read(source, delta, 0, stop)?;
+        reading.file.warnings.append(&mut reading.file.slips);
+        self.pose(reading, source, delta, stop)
+    }
+
+    fn pose(
+        &self,
+        mut reading: Reading,
+        source: &Source,
+        delta: Option<&Delta>,
+        stop: Stop,
+    ) -> Result<Question, Error> {
+        for warning in &reading.file.warnings {
+            self.warn(&warning.render_warning(&source.name(), &source.text));
+        }
+        self.require_well_formed(&reading.file, source, stop)?;
+        let mut levels = reading.approximation.map(|kind| Levels {
+            source: source.clone(),
+            delta: delta.cloned(),
+            kind,
+            accurate: 0,
+        });
+        if let Some(levels) = levels.as_mut().filter(|it| it.kind == Approximation::Truncation) {
+            reading = self.accurate_model(reading, levels, stop)?;
+        }
+        let origin = reading.into_origin(delta, levels)?;
+        let delta = match delta {
+            Some(Delta::One(value)) => value.clone(),
+            _ => origin.file.problem.delta.clone(),
+        };
+        Question::new(origin, delta)
+    }
+
+    pub(crate) fn read(
+        &self,
+        source: &Source,
+        delta: Option<&Delta>,
+        level: usize,
+        stop: Stop,
+    ) -> Result<Reading, Error> {
         self.report(Event::Stage("reading the problem"));
         if source.text.trim_start().starts_with('{') {
             let name = source.name();
@@ -29,28 +93,37 @@ impl Engine {
             Delta::One(value) | Delta::IfAbsent(value) => value.clone(),
             Delta::PerOutput(_) => Rational::ONE,
         });
-        let paths = vec![source.path.clone()];
-        let mut outside = Outside { engine: self, stop, default_delta, paths, fault: None };
+        let mut outside = Outside {
+            engine: self,
+            stop,
+            level,
+            default_delta,
+            paths: vec![source.path.clone()],
+            approximation: None,
+            fault: None,
+        };
         let read = read_problem(&source.text, &mut outside);
         self.flush_warnings();
-        let mut file =
-            read.map_err(|why| outside.fault.take().unwrap_or_else(|| source.refuse(&why)))?;
-        for warning in &file.warnings {
-            self.warn(&warning.render_warning(&source.name(), &source.text));
-        }
-        self.require_well_formed(&file, source, stop)?;
+        let Outside { paths, approximation, fault, .. } = outside;
+        let file = read.map_err(|why| fault.unwrap_or_else(|| source.refuse(&why)))?;
+        Ok(Reading { file, paths, approximation })
+    }
+}
 
-        let note = file.note.clone();
+impl Reading {
+    pub fn into_origin(
+        self,
+        delta: Option<&Delta>,
+        levels: Option<Levels>,
+    ) -> Result<Arc<Origin>, Error> {
+        let mut file = self.file;
         if let Some(Delta::PerOutput(precisions)) = delta {
-            let edited = with_precisions(&file, precisions);
-            file = read_problem(&edited, &mut outside)
+            let mut edited = reread_problem(&with_precisions(&file, precisions))
                 .map_err(|why| Error::Input(format!("the given δ does not fit: {why}")))?;
+            (edited.plugin, edited.note) = (file.plugin, file.note);
+            file = edited;
         }
-        let delta = match delta {
-            Some(Delta::One(value)) => value.clone(),
-            _ => file.problem.delta.clone(),
-        };
-        Question::new(Arc::new(Origin { file, note, paths: outside.paths }), delta)
+        Ok(Origin::new(file, self.paths, levels))
     }
 }
 
@@ -58,7 +131,7 @@ impl Engine {
 fn with_precisions(file: &ProblemFile, precisions: &[Named<Rational>]) -> String {
     let entry = |Named { name, value }: &Named<Rational>| format!("{name:?} = \"{value}\"");
     let entries: Vec<String> = precisions.iter().map(entry).collect();
-    let solved = file.as_solved(&Rational::ONE);
+    let solved = file.without_note(&Rational::ONE);
     let (settings, tables) = solved.split_once("\n[").expect("a problem has tables");
     let is_replaced = |line: &&str| line.starts_with("delta") || line.starts_with("norm");
     let kept: Vec<&str> = settings.lines().filter(|line| !is_replaced(line)).collect();
@@ -69,8 +142,10 @@ fn with_precisions(file: &ProblemFile, precisions: &[Named<Rational>]) -> String
 struct Outside<'a> {
     engine: &'a Engine,
     stop: Stop<'a>,
+    level: usize,
     default_delta: Option<Rational>,
     paths: Vec<PathBuf>,
+    approximation: Option<Approximation>,
     /// Set if a plugin failed through no fault of the file's.
     fault: Option<Error>,
 }
@@ -78,8 +153,11 @@ struct Outside<'a> {
 impl Resolver for Outside<'_> {
     fn expand(&mut self, plugin: &str, given: &str) -> Result<Expansion, ModelError> {
         let limit = self.stop.limit();
-        let expanded = parameters::from_toml(plugin, given)
-            .and_then(|given| self.engine.host.dynamics(plugin, limit)?.expand(&given, limit));
+        let expanded = parameters::from_toml(plugin, given).and_then(|given| {
+            let mut plugin = self.engine.host.dynamics(plugin, limit)?;
+            self.approximation = plugin.approximation(&given, limit)?;
+            plugin.refine(&given, self.level, limit)
+        });
         expanded.map(|done| Expansion { toml: done.toml, note: done.note }).map_err(|why| {
             self.fault = (!why.is_bad_input()).then(|| why.clone().into());
             let parameter = match &why {

@@ -1,17 +1,24 @@
 //! A well-formed problem at one δ.
 
-use std::{path::PathBuf, sync::Arc};
+use std::{
+    path::PathBuf,
+    sync::{Arc, OnceLock},
+};
 
-use opacert_files::{ProblemFile, parse_problem, read_evidence};
+use opacert_abi::Approximation;
+use opacert_files::{ProblemFile, parse_problem, read_evidence, reread_problem};
 use opacert_model::{Evidence, Problem, Rational};
 
-use crate::{Error, Source};
+use crate::{Approximated, Delta, Error, Source};
+
+/// It lies above π, and `pi` below, so that evidence is judged on both sides.
+const FINER_PI: &str = "3.14159265358979323846264338327950289";
 
 /// Made by [`Engine::load`](crate::Engine::load). What is judged is always read back from
 /// [`text`](Self::text), so a saved problem is the very one that a verdict speaks of.
 #[derive(Clone, Debug)]
 pub struct Question {
-    origin: Arc<Origin>,
+    pub(crate) origin: Arc<Origin>,
     delta: Rational,
     text: String,
     problem: Problem,
@@ -21,16 +28,28 @@ pub struct Question {
 #[derive(Debug)]
 pub(crate) struct Origin {
     pub file: ProblemFile,
-    pub note: Option<String>,
     /// The problem file, and then its networks' files.
     pub paths: Vec<PathBuf>,
+    /// Set if a plugin's model is an approximation.
+    pub levels: Option<Levels>,
+    /// The model at the reference level, once it has been needed.
+    pub reference: OnceLock<Arc<Origin>>,
+}
+
+/// How to read an approximate model again at another level of accuracy.
+#[derive(Clone, Debug)]
+pub(crate) struct Levels {
+    pub source: Source,
+    pub delta: Option<Delta>,
+    pub kind: Approximation,
+    /// The lowest that is taken to be accurate. The model is at this one, where it is well formed.
+    pub accurate: usize,
 }
 
 impl Question {
     pub(crate) fn new(origin: Arc<Origin>, delta: Rational) -> Result<Self, Error> {
         let text = origin.file.as_solved(&delta);
-        let problem = parse_problem(&text)
-            .map_err(|why| Source::new("the problem as solved", &text).refuse(&why))?;
+        let problem = parse_problem(&text).map_err(|why| as_solved(&text).refuse(&why))?;
         Ok(Self { origin, delta, text, problem })
     }
 
@@ -53,9 +72,18 @@ impl Question {
         &self.text
     }
 
-    /// The dynamics plugin's caveat, such as that the model is a sampled one.
+    pub(crate) fn text_for_learners(&self) -> String {
+        self.origin.file.without_note(&self.delta)
+    }
+
+    /// What the model stands for, such as that it is a sampled one.
     pub fn note(&self) -> Option<&str> {
-        self.origin.note.as_deref()
+        self.origin.file.note.as_deref()
+    }
+
+    /// Whether the file had a plugin's model written out, so that no finer one can be asked for.
+    pub fn is_written_out(&self) -> bool {
+        self.note().is_some() && self.origin.file.plugin.is_none()
     }
 
     /// The files that it was read from, the problem file first.
@@ -67,4 +95,29 @@ impl Question {
     pub fn read_evidence(&self, source: &Source) -> Result<Evidence, Error> {
         read_evidence(&source.text, &self.problem).map_err(|why| source.refuse(&why))
     }
+
+    /// All that the model has in the place of something else.
+    pub(crate) fn approximated(&self) -> Vec<Approximated> {
+        let Origin { file, levels, .. } = &*self.origin;
+        let pi = file.with_pi(FINER_PI, &self.delta).map(|_| Approximated::Pi);
+        let plugin = levels.as_ref().and(file.plugin.clone()).map(Approximated::Plugin);
+        pi.into_iter().chain(plugin).collect()
+    }
+
+    pub(crate) fn with_finer_pi(&self) -> Result<Self, Error> {
+        let text = self.origin.file.with_pi(FINER_PI, &self.delta).unwrap_or(self.text.clone());
+        let file = reread_problem(&text).map_err(|why| as_solved(&text).refuse(&why))?;
+        let delta = file.problem.delta.clone();
+        Self::new(Origin::new(file, Vec::new(), None), delta)
+    }
+}
+
+impl Origin {
+    pub fn new(file: ProblemFile, paths: Vec<PathBuf>, levels: Option<Levels>) -> Arc<Self> {
+        Arc::new(Self { file, paths, levels, reference: OnceLock::new() })
+    }
+}
+
+fn as_solved(text: &str) -> Source {
+    Source::new("the problem as solved", text)
 }

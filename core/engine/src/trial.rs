@@ -47,6 +47,8 @@ impl Trial {
             proof: None,
             replay_time: Duration::ZERO,
             cross_check: opacert_milp::Report::default(),
+            model_errors: Vec::new(),
+            doubt: None,
         };
         Ok(Self { queries, judgement, derivations: Vec::new(), is_stuck: false, watcher: None })
     }

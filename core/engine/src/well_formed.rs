@@ -1,9 +1,7 @@
 //! Refuses a problem about which no verdict would mean anything.
 
 use opacert_files::ProblemFile;
-use opacert_model::{
-    Counterexample, Instance, Interval, Node, Notion, Obligation, Part, Problem, Query, Requirement,
-};
+use opacert_model::{Counterexample, Interval, Node, Notion, Part, Problem, Query, Requirement};
 use opacert_prover::{Outcome, attack, decide};
 
 use crate::{Engine, Error, Source, Stop, effort, pole};
@@ -49,12 +47,6 @@ impl Engine {
                 }
             }
         }
-        if never_initial(problem).is_some() {
-            self.warn(
-                "part of the secret set is never initial, and only the start of a run is secret.\n\
-                 To hide later visits too, set notion = \"current-state\" or \"infinite-step\".",
-            );
-        }
         Ok(())
     }
 }
@@ -63,19 +55,6 @@ fn settle(query: &Query, expect_a_point: bool, stop: Stop) -> Outcome {
     let sampled = expect_a_point.then(|| attack(query, 0, effort::FEW_SAMPLES)).flatten();
     let nodes = Some(effort::WELL_FORMED_NODES);
     sampled.map_or_else(|| decide(query, &stop.budget(nodes, 1)), Outcome::Refuted)
-}
-
-/// Under the default notion, a secret state that no run starts from.
-fn never_initial(problem: &Problem) -> Option<Counterexample> {
-    let restricted = problem.graph.as_truth(problem.sets.initial).is_none();
-    if problem.notion != Notion::InitialState || !restricted {
-        return None;
-    }
-    let mut it = Instance::new(problem);
-    let x = it.declare(&problem.states, "");
-    let secret = [it.in_window(&x), it.set(problem.sets.secret, &x)];
-    let initial = it.set(problem.sets.initial, &x);
-    attack(&it.query(Obligation::WellFormed, &secret, initial), 0, effort::FEW_SAMPLES)
 }
 
 fn fault(problem: &Problem, requirement: Requirement) -> String {

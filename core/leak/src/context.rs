@@ -1,8 +1,5 @@
 //! What every part of the search is handed.
 
-use std::sync::atomic::Ordering;
-use std::time::Instant;
-
 use fastrand::Rng;
 use opacert_prover::Budget;
 
@@ -16,7 +13,6 @@ pub struct Context<'a> {
 
 impl Context<'_> {
     pub fn is_stopped(&self) -> bool {
-        self.budget.cancel.load(Ordering::Relaxed)
-            || self.budget.deadline.is_some_and(|deadline| Instant::now() >= deadline)
+        self.budget.is_due()
     }
 }

@@ -3,20 +3,24 @@
 use opacert_model::{
     Cond, Evaluation, Expr, Instance, Obligation, PRECISION, Problem, Rational, Witness,
 };
-use opacert_prover::refute_near;
+use opacert_prover::{Budget, refute_near};
 
 use crate::context::Context;
 
 /// The work that an exact step takes, per node.
 const EXACT_WORK: u64 = 3000;
 
-/// The witness as it is, or with its start and inputs moved onto thin sets that they just miss.
 pub fn made_exact(cx: &Context, problem: &Problem, witness: Witness) -> Option<Witness> {
     cx.system.charge(EXACT_WORK * cx.system.size() * (witness.inputs.len() as u64 + 1));
+    as_secret_run(problem, witness, cx.budget)
+}
+
+/// The witness as it is, or with its start and inputs moved onto thin sets that they just miss.
+pub fn as_secret_run(problem: &Problem, witness: Witness, budget: &Budget) -> Option<Witness> {
     if is_secret_run(problem, &witness) {
         return Some(witness);
     }
-    mended(cx, problem, witness).filter(|witness| is_secret_run(problem, witness))
+    mended(problem, witness, budget).filter(|witness| is_secret_run(problem, witness))
 }
 
 fn is_secret_run(problem: &Problem, witness: &Witness) -> bool {
@@ -26,7 +30,7 @@ fn is_secret_run(problem: &Problem, witness: &Witness) -> bool {
 }
 
 /// Mends the start and then each input in turn, for as long as the states are rational.
-fn mended(cx: &Context, problem: &Problem, mut witness: Witness) -> Option<Witness> {
+fn mended(problem: &Problem, mut witness: Witness, budget: &Budget) -> Option<Witness> {
     let moment = witness.secret_moment(problem);
     let placed = |it: &mut Instance, step: usize, state: &[Expr]| {
         let mut parts = vec![it.in_window(state)];
@@ -39,7 +43,7 @@ fn mended(cx: &Context, problem: &Problem, mut witness: Witness) -> Option<Witne
     witness.start = point_near(&mut it, &premises, &witness.start)?;
 
     let mut state = witness.start.clone();
-    for (step, input) in witness.inputs.iter_mut().enumerate().take_while(|_| !cx.is_stopped()) {
+    for (step, input) in witness.inputs.iter_mut().enumerate().take_while(|_| !budget.is_due()) {
         let mut it = Instance::new(problem);
         let (x, u) = (it.constants(&state), it.declare(&problem.inputs, ""));
         let next = it.next(&x, &u);

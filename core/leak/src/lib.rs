@@ -25,6 +25,7 @@ mod system;
 mod tolerance;
 mod trial;
 
+pub use exact::as_secret_run;
 pub use explain::{Explanation, explain};
 pub use run::Trace;
 pub use search::{Progress, Search};

@@ -1,7 +1,7 @@
 //! What a search may spend, and how it ends.
 
 use std::fmt;
-use std::sync::atomic::AtomicBool;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Instant;
 
 use opacert_kernel::Derivation;
@@ -28,6 +28,12 @@ impl Budget<'_> {
     /// One thread, and so many branches.
     pub fn of_nodes(nodes: u64) -> Self {
         Self { nodes: Some(nodes), ..Self::unlimited() }
+    }
+
+    /// Whether the deadline has passed or the flag is set.
+    pub fn is_due(&self) -> bool {
+        self.cancel.load(Ordering::Relaxed)
+            || self.deadline.is_some_and(|end| Instant::now() >= end)
     }
 }
 

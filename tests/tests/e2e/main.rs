@@ -1,5 +1,6 @@
 //! The real program, run as a user would run it. One module for each topic.
 
+mod approximations;
 mod bad_plugins;
 mod bounding;
 mod checking;
@@ -28,6 +29,7 @@ mod solvers;
 mod straits;
 mod studies;
 mod typing;
+mod units;
 mod usage;
 mod verifying;
 mod well_formed;

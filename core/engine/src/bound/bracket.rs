@@ -2,14 +2,7 @@
 
 use opacert_model::Rational;
 
-use crate::{Question, Verification};
-
-/// A verdict, and the problem at the very δ that it was proved at.
-#[derive(Clone, Debug)]
-pub struct End {
-    pub question: Question,
-    pub verification: Verification,
-}
+use crate::{Doubt, Verification};
 
 /// One δ that was tried.
 #[derive(Clone, Debug, PartialEq)]
@@ -22,11 +15,11 @@ pub struct Attempt {
 }
 
 /// The system leaks at the lower end and below, and is opaque at the upper end and above.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct Bracket {
-    pub leaks: Option<End>,
-    pub opaque: Option<End>,
+    pub leaks: Option<Verification>,
+    pub opaque: Option<Verification>,
     /// The leak is at a δ that any two outputs are within, so no greater δ admits another decoy.
     pub always_leaks: bool,
     /// The width that was asked for; by default a hundredth of the upper end.
@@ -34,12 +27,13 @@ pub struct Bracket {
     /// An estimate of the greatest distance at which a secret run kept all its decoys.
     pub hardest: Option<f64>,
     pub attempts: Vec<Attempt>,
+    /// The last verdict that was proved for the model, and did not survive its error.
+    pub doubt: Option<Doubt>,
 }
 
 impl Bracket {
     pub(super) fn new(precision: Option<Rational>) -> Self {
-        let attempts = Vec::new();
-        Self { leaks: None, opaque: None, always_leaks: false, precision, hardest: None, attempts }
+        Self { precision, ..Self::default() }
     }
 
     pub fn leaks_at(&self) -> Option<&Rational> {

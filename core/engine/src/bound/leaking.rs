@@ -8,7 +8,7 @@ use super::{
     Narrowing,
     scale::{part_way, shortest_within},
 };
-use crate::{Error, Event, Source, Verdict, check::own_proof_rejected, trial::Trial};
+use crate::{Error, Event, Source, check::own_proof_rejected, trial::Trial};
 
 /// A pass tries no further leak once this many could not be proved.
 const MOST_UNPROVED: usize = 3;
@@ -146,12 +146,7 @@ impl Narrowing<'_> {
         derivations.into_iter().for_each(|(name, derivation)| trial.adopt(name, derivation));
         trial.look(Some(seconds), threads, self.stop);
         trial.conclude(&question, threads).map_err(own_proof_rejected)?;
-        let judgement = trial.judgement;
-        let is_valid = judgement.assurance().is_some();
-        if is_valid {
-            self.settle(question, Verdict::NotOpaque(judgement), (None, Vec::new()));
-        }
-        Ok(is_valid)
+        self.settle(question, trial.judgement, (None, Vec::new()))
     }
 
     /// The least δ at which the system may be opaque, going by the estimate where it is credible.

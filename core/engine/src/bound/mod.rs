@@ -10,23 +10,28 @@ mod scale;
 
 use std::time::Instant;
 
-use opacert_model::Rational;
+use opacert_model::{Evidence, Rational};
 
-pub use bracket::{Attempt, Bracket, End};
+pub use bracket::{Attempt, Bracket};
+pub(crate) use scale::ceiling;
 
-use crate::{Engine, Error, Question, Round, Stop, Verdict, Verification};
+use crate::approximation::MOST_REFINEMENTS;
+use crate::{Doubt, Engine, Error, Judgement, Question, Round, Stop, Verdict, Verification};
 
 /// The learners' work at each δ in the first pass, in nominal seconds, and its growth by pass.
 const FIRST_EFFORT: f64 = 1.0;
 const GROWTH: f64 = 3.0;
 /// The work on leaks before each δ that the learners are asked at, as a share of theirs.
 const LEAK_SHARE: f64 = 0.3;
+/// The work on a finer model for each verdict, as a share of theirs.
+const SURVIVAL_SHARE: f64 = 2.0;
 /// The share of the time that the search may take. The rest is for the cross-check.
 const SEARCH_SHARE: f64 = 0.97;
 
 struct Narrowing<'a> {
     engine: &'a Engine,
-    question: &'a Question,
+    /// It moves to a finer model where the error of this one keeps the bracket open.
+    question: Question,
     stop: Stop<'a>,
     bracket: Bracket,
     watcher: &'a mut dyn FnMut(&Bracket),
@@ -38,6 +43,9 @@ struct Narrowing<'a> {
     effort: f64,
     /// The values at which a leak could not be proved in this pass.
     unproved: Vec<Rational>,
+    /// Whether a verdict of this pass fell to an error that is large beside the bracket's goal.
+    needs_finer_model: bool,
+    refinements: usize,
 }
 
 impl Engine {
@@ -54,30 +62,37 @@ impl Engine {
         self.panel(stop)?;
         // With a δ for each output, this is the problem whose δ is the factor on them all.
         let unit = question.at(Rational::ONE)?;
-        let first = unit.problem().with_delta(question.delta().clone());
         let mut narrowing = Narrowing {
             engine: self,
-            question,
+            question: question.clone(),
             stop: stop.share(SEARCH_SHARE),
             bracket: Bracket::new(precision),
             watcher,
             started: Instant::now(),
-            hunt: opacert_leak::Search::new(&first, self.settings.seed),
+            hunt: self.hunt(question)?,
             ceiling: scale::ceiling(unit.problem()),
             effort: FIRST_EFFORT,
             unproved: Vec::new(),
+            needs_finer_model: false,
+            refinements: 0,
         };
         while !narrowing.is_over() {
             narrowing.pass()?;
         }
         let mut bracket = narrowing.bracket;
-        for End { question, verification } in bracket.leaks.iter_mut().chain(&mut bracket.opaque) {
-            if let Verdict::Opaque(proved) | Verdict::NotOpaque(proved) = &mut verification.verdict
-            {
+        for Verification { question, verdict, .. } in
+            bracket.leaks.iter_mut().chain(&mut bracket.opaque)
+        {
+            if let Verdict::Opaque(proved) | Verdict::NotOpaque(proved) = verdict {
                 self.cross_check(question, proved, stop)?;
             }
         }
         Ok(bracket)
+    }
+
+    fn hunt(&self, question: &Question) -> Result<opacert_leak::Search, Error> {
+        let first = question.at(Rational::ONE)?.problem().with_delta(question.delta().clone());
+        Ok(opacert_leak::Search::new(&first, self.settings.seed))
     }
 }
 
@@ -88,6 +103,7 @@ impl Narrowing<'_> {
 
     fn pass(&mut self) -> Result<(), Error> {
         let mut failures = Vec::new();
+        self.needs_finer_model = false;
         loop {
             self.raise_lower_end(LEAK_SHARE * self.effort)?;
             let Some(delta) = self.next_probe(&failures).filter(|_| !self.is_over()) else { break };
@@ -95,7 +111,15 @@ impl Narrowing<'_> {
                 failures.push(delta);
             }
         }
-        self.effort *= GROWTH;
+        let may_refine = self.needs_finer_model && self.refinements < MOST_REFINEMENTS;
+        let doubt = self.bracket.doubt.as_ref().filter(|_| may_refine && !self.is_over());
+        if let Some(finer) = doubt.and_then(|it| self.engine.refined(&self.question, it, self.stop))
+        {
+            (self.hunt, self.question) = (self.engine.hunt(&finer)?, finer);
+            self.refinements += 1;
+        } else {
+            self.effort *= GROWTH;
+        }
         self.unproved.clear();
         Ok(())
     }
@@ -105,17 +129,32 @@ impl Narrowing<'_> {
         self.bracket.attempts.push(Attempt { delta: delta.clone(), verdict, seconds });
     }
 
-    /// Makes a proved verdict an end of the bracket. It must lie inside the present one.
+    /// Makes valid evidence an end of the bracket, if it survives the model's error. It must lie
+    /// inside the present one.
     fn settle(
         &mut self,
         question: Question,
-        verdict: Verdict,
-        found: (Option<String>, Vec<Round>),
-    ) {
-        let (delta, (learner, rounds)) = (question.delta().clone(), found);
+        mut judgement: Judgement,
+        (learner, rounds): (Option<String>, Vec<Round>),
+    ) -> Result<bool, Error> {
+        let effort = Some(SURVIVAL_SHARE * self.effort);
+        self.engine.require_survival(&question, &mut judgement, effort, self.stop)?;
+        if let Some(other) = self.engine.with_more_room(&question, &judgement, effort, self.stop)? {
+            judgement = other;
+        }
+        if judgement.assurance().is_none() {
+            let slight = self.bracket.goal(question.delta()).to_f64() / 8.0;
+            let is_large = |doubt: &Doubt| doubt.room.is_none_or(|room| room > slight);
+            self.needs_finer_model |= judgement.doubt.as_ref().is_some_and(is_large);
+            self.bracket.doubt = judgement.doubt.or(self.bracket.doubt.take());
+            return Ok(false);
+        }
+        let (delta, leaks) =
+            (question.delta().clone(), matches!(judgement.evidence, Evidence::Witness(_)));
+        let verdict =
+            if leaks { Verdict::NotOpaque(judgement) } else { Verdict::Opaque(judgement) };
         self.note(&delta, verdict.name());
-        let leaks = matches!(verdict, Verdict::NotOpaque(_));
-        let end = Some(End { question, verification: Verification { verdict, learner, rounds } });
+        let end = Some(Verification { question, verdict, learner, rounds });
         if leaks {
             self.bracket.always_leaks = self.ceiling.as_ref().is_some_and(|top| delta >= *top);
             self.bracket.leaks = end;
@@ -123,5 +162,6 @@ impl Narrowing<'_> {
             self.bracket.opaque = end;
         }
         (self.watcher)(&self.bracket);
+        Ok(true)
     }
 }

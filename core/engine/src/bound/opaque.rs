@@ -7,7 +7,7 @@ use super::{
     Narrowing,
     scale::{part_way, shortest_within},
 };
-use crate::{Error, Event, Judgement, Search, Source, Verdict, effort};
+use crate::{Error, Event, Judgement, Search, Verdict, effort};
 
 /// A pass ends after the learners have failed at this many values.
 const MOST_FAILURES: usize = 5;
@@ -64,8 +64,8 @@ impl Narrowing<'_> {
     pub(super) fn lower_upper_end(&mut self, delta: &Rational) -> Result<bool, Error> {
         self.engine.report(Event::Stage(&format!("looking for a certificate at {delta}")));
         let question = self.question.at(delta.clone())?;
-        let last = self.bracket.opaque.as_ref().and_then(|end| end.verification.verdict.proved());
-        let last = last.map(source_of);
+        let last = self.bracket.opaque.as_ref().and_then(|end| end.verdict.proved());
+        let last = last.map(Judgement::source);
         let (start_from, effort) = (last.as_ref(), Some(self.effort));
         let search = Search { start_from, effort, witnesses: false, ..Search::default() };
         let stop = self.stop.share((PROBE_SHARE * self.effort.sqrt()).min(1.0));
@@ -74,18 +74,19 @@ impl Narrowing<'_> {
             self.note(delta, found.verdict.name());
             return Ok(false);
         };
-        let (source, evidence) = (source_of(&judgement), judgement.evidence.clone());
+        let (source, evidence) = (judgement.source(), judgement.evidence.clone());
         let origin = (found.learner, found.rounds);
-        self.settle(question, Verdict::Opaque(judgement), origin.clone());
+        if !self.settle(question, judgement, origin.clone())? {
+            self.note(delta, "unknown");
+            return Ok(false);
+        }
 
         let least = self.least_supported(&evidence, delta.clone())?;
         if least < *delta {
             let question = self.question.at(least)?;
             let seconds = Some(2.0 * self.effort);
             let judgement = self.engine.judge(&question, &source, seconds, self.stop)?;
-            if judgement.assurance().is_some() {
-                self.settle(question, Verdict::Opaque(judgement), origin);
-            }
+            self.settle(question, judgement, origin)?;
         }
         Ok(true)
     }
@@ -126,8 +127,4 @@ impl Narrowing<'_> {
             matches!(decide(query, &self.stop.budget(Some(nodes), 1)), Outcome::Proved(_))
         }))
     }
-}
-
-fn source_of(judgement: &Judgement) -> Source {
-    Source::new("the certificate", judgement.evidence_text.clone())
 }

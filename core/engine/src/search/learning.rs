@@ -78,7 +78,8 @@ impl Learning {
         let feedback = self.feedback.take();
         if feedback.is_none() {
             let seed = bench.engine.settings.seed.wrapping_add(self.faults << 32);
-            self.learner.start(bench.question.text(), seed, self.start_from.as_deref(), limit)?;
+            let problem = bench.question.text_for_learners();
+            self.learner.start(&problem, seed, self.start_from.as_deref(), limit)?;
         }
         let proposal = self.learner.propose(&feedback.unwrap_or(Feedback::None), limit)?;
         self.feedback = Some(Feedback::None);

@@ -9,7 +9,8 @@ mod turn;
 
 use portfolio::Portfolio;
 
-use crate::{Engine, Error, Judgement, Question, Round, Source, Stop};
+use crate::approximation::MOST_REFINEMENTS;
+use crate::{Doubt, Engine, Error, Judgement, Question, Round, Source, Stop};
 
 /// What to look for, and from where.
 #[derive(Clone, Copy, Debug)]
@@ -30,6 +31,8 @@ impl Default for Search<'_> {
 
 #[derive(Clone, Debug)]
 pub struct Verification {
+    /// The one that was asked, or the same about a finer model.
+    pub question: Question,
     pub verdict: Verdict,
     /// Whose certificate it is, proved or not.
     pub learner: Option<String>,
@@ -49,7 +52,7 @@ pub enum Verdict {
 /// Where a search stood when it ended with no verdict.
 #[derive(Clone, Debug, Default)]
 pub struct Impasse {
-    /// The certificate that came nearest. It is invalid or undecided.
+    /// The certificate that came nearest, or evidence that did not survive its model's error.
     pub best: Option<Judgement>,
     /// For each learner that left early, a sentence that says why.
     pub retired: Vec<String>,
@@ -73,27 +76,79 @@ impl Verdict {
             Self::Unknown(_) => None,
         }
     }
+
+    /// Why there is no verdict, if one was proved for the model.
+    pub fn doubt(&self) -> Option<&Doubt> {
+        let Self::Unknown(impasse) = self else { return None };
+        impasse.best.as_ref()?.doubt.as_ref()
+    }
 }
 
 impl Engine {
     /// Searches for a certificate and a witness at once, and has the solvers cross-check the first
-    /// that is proved.
+    /// that is proved. Where that does not survive the model's error, the model is refined.
     pub fn verify(
         &self,
         question: &Question,
         search: &Search,
         stop: Stop,
     ) -> Result<Verification, Error> {
-        self.vet_settings(stop)?;
-        let mut verification = self.search(question, search, stop)?;
-        if let Verdict::Opaque(proved) | Verdict::NotOpaque(proved) = &mut verification.verdict {
-            self.cross_check(question, proved, stop)?;
-        }
-        Ok(verification)
+        self.verify_watched(question, search, |_| {}, stop)
     }
 
-    /// [`Self::verify`] without the cross-check.
-    pub fn search(
+    /// [`Self::verify`], where `watcher` sees the result before the solvers do.
+    pub fn verify_watched(
+        &self,
+        question: &Question,
+        search: &Search,
+        watcher: impl FnOnce(&Verification),
+        stop: Stop,
+    ) -> Result<Verification, Error> {
+        self.vet_settings(stop)?;
+        let mut found = self.search_surviving(question, search, stop)?;
+        for _ in 0..MOST_REFINEMENTS {
+            let Some(finer) =
+                found.verdict.doubt().and_then(|it| self.refined(&found.question, it, stop))
+            else {
+                break;
+            };
+            let search = Search { start_from: None, ..*search };
+            let again = self.search_surviving(&finer, &search, stop)?;
+            if again.verdict.proved().is_none() && again.verdict.doubt().is_none() {
+                break;
+            }
+            found = again;
+        }
+        watcher(&found);
+        if let Verdict::Opaque(proved) | Verdict::NotOpaque(proved) = &mut found.verdict {
+            self.cross_check(&found.question, proved, stop)?;
+        }
+        Ok(found)
+    }
+
+    /// [`Self::search`], with a verdict only if it survives the model's error.
+    fn search_surviving(
+        &self,
+        question: &Question,
+        search: &Search,
+        stop: Stop,
+    ) -> Result<Verification, Error> {
+        let mut found = self.search(question, search, stop)?;
+        if let Verdict::Opaque(proved) | Verdict::NotOpaque(proved) = &mut found.verdict {
+            self.require_survival(question, proved, search.effort, stop)?;
+            if let Some(other) = self.with_more_room(question, proved, search.effort, stop)? {
+                *proved = other;
+            }
+            if proved.doubt.is_some() {
+                let best = Some(proved.clone());
+                found.verdict = Verdict::Unknown(Impasse { best, ..Impasse::default() });
+            }
+        }
+        Ok(found)
+    }
+
+    /// One search, whose verdict is about the model as it stands and has had no cross-check.
+    pub(crate) fn search(
         &self,
         question: &Question,
         search: &Search,

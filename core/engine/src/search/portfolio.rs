@@ -198,7 +198,7 @@ impl<'a> Portfolio<'a> {
                 Evidence::Witness(_) => (Verdict::NotOpaque(trial.judgement), learner),
             },
         };
-        Verification { verdict, learner, rounds: self.rounds }
+        Verification { question: self.question.clone(), verdict, learner, rounds: self.rounds }
     }
 }
 

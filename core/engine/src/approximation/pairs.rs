@@ -1,0 +1,219 @@
+//! Secret runs of the reference, with the decoys that a certificate gives them, in floats.
+//!
+//! Beside each decoy runs a *twin*, whose offset from the secret run follows the model:
+//! twin⁺ = x⁺ + f(twin, q) − f(x, u). The two differ by what the model's error does to the offset,
+//! even in a plant so unstable that the model and the reference soon part.
+
+use opacert_model::{Certificate, Cond, Expr, Graph, Instance, Notion, Problem, Rational};
+use opacert_numeric::Tape;
+
+use super::comparisons::{Comparisons, Give, loosened};
+use super::distance;
+use super::runs::{Runs, Step, starts};
+
+/// For runs of each of these lengths, about so many operations are spent.
+const LENGTHS: [usize; 3] = [30, 500, 10_000];
+const OPERATIONS: usize = 10_000_000;
+const STARTS: usize = 200;
+/// What starting a run costs, in steps.
+const START_COST: usize = 10;
+/// An equality gives way by the error of this many steps, since a run drifts off it and never back.
+const DRIFT: i64 = 1000;
+/// A wall gives way by this share of its value's size, since sampled starts miss it by a little.
+const SAMPLING_NOISE: f64 = 1e-10;
+/// The reference is taken to be at least this many times as accurate as the model.
+const GAIN: u64 = 16;
+/// A difference below this share of a value's size is a float's own.
+const FLOAT_NOISE: f64 = 1e-12;
+
+/// The largest changes in the distance between a run and its decoy.
+#[derive(Default)]
+pub struct Change {
+    pub at_start: f64,
+    /// At any step.
+    pub later: f64,
+}
+
+/// The error says, as a clause, how a decoy failed.
+pub fn follow(
+    model: &Problem,
+    reference: &Problem,
+    certificate: &Certificate,
+) -> Result<Change, &'static str> {
+    let starts = starts(reference, true, STARTS);
+    if starts.is_empty() {
+        return Err("no secret run was found to follow");
+    }
+    let [coarse, mut fine] = [model, reference].map(Step::of);
+    // The reference too may end a run at a wall that it really stays on.
+    let mut strict = Runs::new(&fine);
+    let size = model.states.len() + model.inputs.len();
+    let points = starts.iter().flat_map(|start| strict.from(start, 8));
+    let points: Vec<_> = points.filter(|point| point.len() == size).collect();
+    let anywhere = super::anywhere(&fine.instance.variables);
+    let walls = [coarse.allowed, fine.allowed];
+    fine.allowed = lenient(coarse.graph(), &mut fine.instance.graph, walls, [&points, &anywhere])?;
+    let mut runs = Runs::new(&fine);
+
+    let mut pair = Pair::new([model, reference], certificate, [&points, &anywhere])?;
+    for length in LENGTHS {
+        let mut steps_left = (OPERATIONS / fine.graph().size()).max(length);
+        for start in starts.iter().cycle() {
+            let run = runs.from(start, length);
+            pair.follow(&run)?;
+            let Some(left) = steps_left.checked_sub(run.len() + START_COST) else { break };
+            steps_left = left;
+        }
+    }
+    Ok(pair.change)
+}
+
+/// The reference's condition, giving way by its own likely error and a float's. Errors are measured
+/// at the first points, and sizes at the second.
+fn lenient(
+    coarse: &Graph,
+    fine: &mut Graph,
+    conditions: [Cond; 2],
+    [reached, anywhere]: [&[Vec<f64>]; 2],
+) -> Result<Cond, &'static str> {
+    let mut comparisons = Comparisons::of([coarse, fine], conditions)
+        .ok_or("a condition that is constant changes")?;
+    comparisons.measure_roughly(reached);
+    comparisons.magnify_equalities(&DRIFT.into());
+    let slacks = comparisons.slacks(1, &Rational::new(1, GAIN), SAMPLING_NOISE, anywhere);
+    Ok(loosened(fine, conditions[1], &slacks, Give::Closed))
+}
+
+/// Tapes over the secret run's state and input, the decoy's state, and the step.
+struct Pair<'a> {
+    reference: &'a Problem,
+    start: Tape,
+    /// For the model and for the reference: the secret run's next state, then the decoy's.
+    steps: [Tape; 2],
+    /// For the same two: the secret run's outputs, then the decoy's.
+    outputs: [Tape; 2],
+    /// That the decoy's step is allowed, and masks a secret state.
+    allowed: Tape,
+    change: Change,
+}
+
+/// What the tapes of one problem are made from.
+struct Layout<'a> {
+    it: Instance<'a>,
+    start: Vec<Expr>,
+    next: Vec<Expr>,
+    outputs: Vec<Expr>,
+    allowed: Cond,
+}
+
+impl<'a> Layout<'a> {
+    fn new(problem: &'a Problem, certificate: &Certificate) -> Self {
+        let mut it = Instance::new(problem);
+        let (x, u) = (it.declare(&problem.states, ""), it.declare(&problem.inputs, ""));
+        let decoy = it.declare(&problem.states, "_hat");
+        let step = it.graph.variable(problem.step_variable());
+        let input = it.decoy_input(certificate, &x, &decoy, &u, step);
+        let (next, decoy_next) = (it.next(&x, &u), it.next(&decoy, &input));
+        let mut parts = vec![it.is_input(&decoy, &input), it.is_state(&decoy_next)];
+        if problem.notion != Notion::InitialState {
+            let secret = it.set(problem.sets.secret, &next);
+            let either = vec![it.graph.not(secret), it.set(problem.sets.non_secret, &decoy_next)];
+            parts.push(it.graph.any(either));
+        }
+        Self {
+            start: it.decoy_start(certificate, &x),
+            next: [next, decoy_next].concat(),
+            outputs: [it.outputs(&x), it.outputs(&decoy)].concat(),
+            allowed: it.graph.all(parts),
+            it,
+        }
+    }
+
+    fn tape(&self, values: &[Expr]) -> Tape {
+        Tape::new(&self.it.graph, values.iter().map(|value| value.0))
+    }
+}
+
+impl<'a> Pair<'a> {
+    /// `points` are states and inputs, as for [`lenient`].
+    fn new(
+        problems: [&'a Problem; 2],
+        certificate: &Certificate,
+        points: [&[Vec<f64>]; 2],
+    ) -> Result<Self, &'static str> {
+        let [coarse, mut fine] = problems.map(|problem| Layout::new(problem, certificate));
+        // A decoy is not far from its run, so its errors are alike.
+        let alike = |point: &Vec<f64>| [point, &point[..problems[0].states.len()], &[0.0]].concat();
+        let [reached, anywhere] = points.map(|it| it.iter().map(alike).collect::<Vec<_>>());
+        let allowed = lenient(
+            &coarse.it.graph,
+            &mut fine.it.graph,
+            [coarse.allowed, fine.allowed],
+            [&reached, &anywhere],
+        )?;
+        Ok(Self {
+            reference: problems[1],
+            start: fine.tape(&fine.start),
+            steps: [&coarse, &fine].map(|it| it.tape(&it.next)),
+            outputs: [&coarse, &fine].map(|it| it.tape(&it.outputs)),
+            allowed: Tape::new(&fine.it.graph, [allowed.0]),
+            change: Change::default(),
+        })
+    }
+
+    fn follow(&mut self, run: &[Vec<f64>]) -> Result<(), &'static str> {
+        let (states, inputs) = (self.reference.states.len(), self.reference.inputs.len());
+        let start: Vec<f64> = self.start.run(&run[0]).values().collect();
+        let mut decoys = [start.clone(), start];
+        for (step, now) in run.iter().enumerate() {
+            let mut own = now.clone();
+            own.resize(states + inputs, 0.0);
+            let points = decoys.each_ref().map(|decoy| [&own[..], decoy, &[step as f64]].concat());
+            self.compare_outputs(&points, step)?;
+            let [coarse, fine] =
+                [0, 1].map(|side| self.steps[side].run(&points[side]).values().collect::<Vec<_>>());
+            if step + 1 == run.len() {
+                let was_tried = now.len() == own.len();
+                let is_lost = |values: &[f64]| !values[..states].iter().all(|it| it.is_finite());
+                if was_tried && is_lost(&fine) && !is_lost(&coarse) {
+                    return Err("a step of a secret run is undefined");
+                }
+                break;
+            }
+            if !self.allowed.run(&points[1]).holds(0) {
+                return Err("its decoy leaves the states or inputs that it may have");
+            }
+            let offsets = (0..states).map(|index| coarse[states + index] - coarse[index]);
+            decoys = [
+                fine.iter().zip(offsets).map(|(x, offset)| x + offset).collect(),
+                fine[states..].to_vec(),
+            ];
+        }
+        Ok(())
+    }
+
+    fn compare_outputs(&mut self, points: &[Vec<f64>; 2], step: usize) -> Result<(), &'static str> {
+        let count = self.reference.outputs.len();
+        let [coarse, fine] =
+            [0, 1].map(|side| self.outputs[side].run(&points[side]).values().collect::<Vec<_>>());
+        if !coarse.iter().chain(&fine).all(|value| value.is_finite()) {
+            return Err("an output of its decoy is undefined");
+        }
+        let gap = |outputs: &[f64], index: usize| outputs[index] - outputs[count + index];
+        let beyond_noise = |index: usize, value: f64| {
+            (value.abs() - FLOAT_NOISE * (fine[index].abs() + fine[count + index].abs())).max(0.0)
+        };
+        let gaps = (0..count).map(|index| beyond_noise(index, gap(&fine, index)));
+        let changes = (0..count).map(|i| beyond_noise(i, gap(&fine, i) - gap(&coarse, i)));
+        let change = distance(self.reference, changes);
+        self.change.later = self.change.later.max(change);
+        if step == 0 {
+            self.change.at_start = self.change.at_start.max(change);
+        }
+        // What the change explains is left to the margin, which must be proved.
+        if distance(self.reference, gaps) > self.reference.delta.to_f64() + 2.0 * change {
+            return Err("a secret run goes on past a wall of the model, and loses its decoy");
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,50 @@
+//! Evidence for the decimal `pi`, put to the kernel again with π itself.
+
+use opacert_files::{parse_problem_with_true_pi, read_evidence};
+use opacert_model::{Function, Id, Node, Problem};
+
+use super::{Failure, Retrial};
+use crate::effort;
+
+impl Retrial<'_> {
+    /// `false` leaves it to an estimate. Evidence that is tight at a multiple of the decimal fails
+    /// here, though evidence for π lies right beside it.
+    pub fn holds_for_the_true_pi(&self) -> Result<bool, Failure> {
+        // A mode's values, for one, cannot be irrational.
+        let problem = parse_problem_with_true_pi(self.question.text()).ok();
+        let claim = problem.and_then(|problem| {
+            Some(read_evidence(&self.judgement.evidence_text, &problem).ok()?.claim(&problem))
+        });
+        // Where no estimate can vouch for the verdict, it is worth all the time there is.
+        let is_last_hope = compares_a_wave(self.question.problem());
+        let seconds = if is_last_hope { self.effort } else { Some(effort::TRUE_PI) };
+        let mut holds = claim.is_some();
+        for query in claim.iter().flatten() {
+            holds = holds && self.proves(query, seconds)?;
+        }
+        if is_last_hope && !holds {
+            return Err(Failure::doubt(
+                "a condition or a domain depends on a sine, cosine or tangent, which may be \
+                 exactly on the border for π and for no decimal",
+            ));
+        }
+        Ok(holds)
+    }
+}
+
+/// Whether a comparison, or the domain of a function, depends on a sine, a cosine or a tangent.
+/// `sin(pi) == 0` is false for every decimal. An algebraic equation is no such trap: since π is
+/// transcendental, one that holds for π holds for all numbers.
+fn compares_a_wave(problem: &Problem) -> bool {
+    let (mut graph, sets) = (problem.graph.clone(), &problem.sets);
+    let sets = [sets.state, sets.input, sets.initial, sets.secret, sets.non_secret];
+    let sets = sets.into_iter().chain(problem.sets.window).map(|set| set.0);
+    let values = problem.dynamics.iter().chain(problem.outputs.iter().map(|it| &it.value));
+    let mut roots: Vec<Id> = sets.chain(values.map(|value| value.0)).collect();
+    roots.push(graph.defined(&roots).0);
+    let mut comparisons = graph.reachable(roots);
+    comparisons.retain(|id| matches!(graph.node(*id), Node::Compare(..)));
+    graph.reachable(comparisons).into_iter().any(|id| {
+        matches!(graph.node(id), Node::Apply(Function::Sin | Function::Cos | Function::Tan, _))
+    })
+}

@@ -1,0 +1,184 @@
+//! A witness survives if its run is a secret run of the reference, and it has no decoy even when
+//! every comparison gives way by several times its error.
+
+use fastrand::Rng;
+use opacert_abi::Approximation;
+use opacert_leak::{Explanation, Trace};
+use opacert_model::{Cond, Evaluation, Instance, PRECISION, Problem, Query, Rational, Witness};
+use opacert_numeric::Tape;
+
+use super::comparisons::{Comparisons, Give, loosened};
+use super::{Failure, Retrial, distance, exact_point, is_affine};
+use crate::bound::ceiling;
+
+/// An error is measured at a few decoys, and this many times it is allowed for at all others.
+/// Rounding errors are so small that a large factor costs nothing.
+const SAFETY: [i64; 2] = [1000, 4];
+/// Further decoys are measured this near the closest one, as a share of each range.
+const NEARBY: f64 = 1e-3;
+/// A lead over δ is plain if it is this share of the outputs' span, which is above the tolerances
+/// of the search for decoys, while no state is off by more than this share of that.
+const PLAIN_LEAD: f64 = 1e-6;
+const NEGLIGIBLE: f64 = 1e-3;
+
+const OTHER_SHAPE: &str = "a condition that is constant has another value on a finer model";
+
+impl Retrial<'_> {
+    /// Returns how far the distance from the closest decoy moved, where there is one.
+    pub fn witness(&self, witness: &Witness) -> Result<Option<f64>, Failure> {
+        let (model, reference) = (self.question.problem(), self.reference.problem());
+        // A run along a wall, or from an irrational start, must move a little with the model.
+        let moved =
+            opacert_leak::as_secret_run(reference, witness.clone(), &self.stop.budget(None, 1))
+                .filter(|moved| is_clearly_secret([model, reference], moved))
+                .ok_or_else(|| {
+                    Failure::doubt(
+                        "on a finer model its run is not surely secret and within the walls",
+                    )
+                })?;
+        let explanation = opacert_leak::explain(model, witness);
+        let drift = explanation
+            .decoy
+            .as_ref()
+            .map(|decoy| Drift::of(reference, &explanation.secret, decoy));
+        let change = drift.as_ref().map(|drift| drift.distance);
+        if moved == *witness && drift.is_some_and(|drift| self.leads_plainly(&explanation, &drift))
+        {
+            return Ok(change);
+        }
+
+        let safety = SAFETY[usize::from(self.kind == Approximation::Truncation)];
+        let [mut query, finer] = [witness.no_decoy(model), moved.no_decoy(reference)];
+        let mut comparisons =
+            Comparisons::of([&query.graph, &finer.graph], [query.premise, finer.premise])
+                .ok_or(Failure::doubt(OTHER_SHAPE))?;
+        let decoys = decoys(&query, model, &explanation);
+        if decoys.iter().filter_map(|decoy| comparisons.measure(decoy)).count() == 0 {
+            return Err(Failure::doubt("a finer model is undefined along its runs"));
+        }
+        if !comparisons.has_errors() {
+            return Ok(change);
+        }
+        let slacks = comparisons.slacks(0, &safety.into(), 0.0, &[]);
+        query.premise = loosened(&mut query.graph, query.premise, &slacks, Give::All);
+        if self.proves(&query, self.effort)? {
+            return Ok(change);
+        }
+        let cause = "a decoy may miss by no more than that error can make up";
+        // A float's own error hides a smaller change.
+        let least = change.map(|change| change.max(1e-15 * model.delta.to_f64()));
+        let room = least.map(|change| change * safety as f64).filter(|room| *room > 0.0);
+        Err(Failure::Doubt { cause: cause.into(), room })
+    }
+
+    /// In an affine system the closest decoy is found by linear programs, and so is reliable.
+    fn leads_plainly(&self, explanation: &Explanation, drift: &Drift) -> bool {
+        let model = self.question.problem();
+        let (Some(nearest), Some(span)) = (explanation.nearest, ceiling(model)) else {
+            return false;
+        };
+        let lead = nearest - model.delta.to_f64();
+        is_affine(model)
+            && model.delta.is_positive()
+            && lead > PLAIN_LEAD * span.to_f64()
+            && drift.distance < NEGLIGIBLE * lead
+            && drift.state < NEGLIGIBLE * PLAIN_LEAD
+    }
+}
+
+/// How a secret run and its decoy change on the reference, in floats.
+struct Drift {
+    /// The most for any state, as a share of its range.
+    state: f64,
+    distance: f64,
+}
+
+impl Drift {
+    fn of(reference: &Problem, secret: &Trace, decoy: &Trace) -> Self {
+        let mut step = Tape::new(&reference.graph, reference.dynamics.iter().map(|next| next.0));
+        let mut output = Tape::new(&reference.graph, reference.outputs.iter().map(|it| it.value.0));
+        let widths: Vec<f64> =
+            reference.states.iter().map(|it| it.range.width().to_f64()).collect();
+        let mut drift = Self { state: 0.0, distance: 0.0 };
+        let mut now = [secret, decoy].map(|run| run.states[0].clone());
+        for k in 0..decoy.states.len() {
+            let [own, others] = [(secret, 0), (decoy, 1)].map(|(run, side)| -> Vec<f64> {
+                let state = &mut now[side];
+                if k > 0 {
+                    *state =
+                        step.run(&[&state[..], &run.inputs[k - 1]].concat()).values().collect();
+                }
+                for ((fine, coarse), width) in state.iter().zip(&run.states[k]).zip(&widths) {
+                    drift.state = drift.state.max((fine - coarse).abs() / width);
+                }
+                output.run(state).values().zip(&run.outputs[k]).map(|(a, b)| a - b).collect()
+            });
+            let changes = own.iter().zip(others).map(|(a, b)| a - b);
+            drift.distance = drift.distance.max(distance(reference, changes));
+        }
+        drift
+    }
+}
+
+/// Whether each strict comparison that makes it a secret run of the reference holds by more than
+/// the reference's own error can undo. That it is such a run is known.
+fn is_clearly_secret(problems: [&Problem; 2], witness: &Witness) -> bool {
+    let [(model, coarse), (mut reference, fine)] = problems.map(|it| is_not_secret(it, witness));
+    let point: Vec<Rational> =
+        witness.start.iter().chain(witness.inputs.iter().flatten()).cloned().collect();
+    let slacks =
+        Comparisons::of([&model.graph, &reference.graph], [coarse, fine]).and_then(|mut it| {
+            it.measure(&point)?;
+            Some(it.slacks(1, &Rational::new(1, 8), 0.0, &[]))
+        });
+    slacks.is_some_and(|slacks| {
+        let fails = loosened(&mut reference.graph, fine, &slacks, Give::Closed);
+        let found = Evaluation::at_point(&reference.graph, &[fails.0], &point, 2 * PRECISION);
+        found.truth(fails) == Some(false)
+    })
+}
+
+/// That a run of the witness's length leaves the sets which it was written with. The start and the
+/// inputs are variables, so that no comparison is folded away.
+fn is_not_secret<'a>(problem: &'a Problem, witness: &Witness) -> (Instance<'a>, Cond) {
+    let (mut it, sets) = (Instance::new(problem), &problem.sets);
+    let mut x = it.declare(&problem.states, "");
+    let mut parts = vec![it.set(sets.initial, &x)];
+    // Bounds are not strict, so the run is followed only as far as another set may need it.
+    let is_free = [sets.state, sets.input].iter().all(|set| problem.graph.as_truth(*set).is_some());
+    let moment = witness.secret_moment(problem);
+    let last = if is_free && sets.window.is_none() { moment } else { witness.inputs.len() };
+    for step in 0..=last {
+        parts.extend([sets.state].into_iter().chain(sets.window).map(|set| it.set(set, &x)));
+        parts.extend((step == moment).then(|| it.set(sets.secret, &x)));
+        if step < last {
+            let u = it.declare(&problem.inputs, "");
+            parts.push(it.set(sets.input, &[&x[..], &u].concat()));
+            x = it.next(&x, &u);
+        }
+    }
+    let secret = it.graph.all(parts);
+    let opposite = it.graph.not(secret);
+    (it, opposite)
+}
+
+/// Points of `no-decoy` at which to measure errors: the run itself, its closest decoy, and one
+/// nearby, since an error may happen to vanish at a round point.
+fn decoys(query: &Query, problem: &Problem, explanation: &Explanation) -> Vec<Vec<Rational>> {
+    let secret = &explanation.secret;
+    let point = |run: &Trace| -> Vec<f64> {
+        let inputs = run.inputs.iter().chain(&secret.inputs[run.inputs.len()..]);
+        let hidden = inputs.flat_map(|input| input.iter().zip(&problem.observed));
+        let hidden = hidden.filter(|(_, is_seen)| !**is_seen).map(|(value, _)| value);
+        run.states[0].iter().chain(hidden).copied().collect()
+    };
+    let mut points: Vec<_> = [secret].into_iter().chain(&explanation.decoy).map(point).collect();
+    let mut rng = Rng::with_seed(0);
+    let nearby = query.variables.iter().zip(&points[points.len() - 1]).map(|(variable, value)| {
+        let (low, high) = (variable.range.lower.to_f64(), variable.range.upper.to_f64());
+        let share = if variable.values.is_some() { 0.0 } else { NEARBY };
+        value + share * (low + rng.f64() * (high - low) - value)
+    });
+    points.push(nearby.collect());
+    points.iter().filter_map(|point| exact_point(&query.variables, point)).collect()
+}

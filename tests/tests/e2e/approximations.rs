@@ -1,0 +1,236 @@
+//! A verdict on a rounded, integrated or decimal model must hold for what the model stands for.
+
+use std::fs;
+
+use opacert_tests::{Run, Scratch, command, folder_with, root, test_library};
+
+/// One lag, filled by a secret dose. After k steps the gap is 1 − e^(−1.5 k).
+fn lag(model: &str, horizon: usize) -> String {
+    format!(
+        "horizon = {horizon}\nstate = {{ x = [-5, 5], dose = {{ values = [0, 1] }} }}\n\
+         output.y = 'x'\nsets = {{ initial = 'x == 0', secret = 'dose == 1' }}\n[model]\ndt = 1.5\n{model}"
+    )
+}
+
+const ODE: &str = "plugin = 'ode'\nderivatives = { x = 'dose - x', dose = '0' }";
+const LINEAR: &str =
+    "plugin = 'linear'\ntime = 'continuous'\nA = '[-1 1; 0 0]'\nstates = ['x', 'dose']";
+
+fn verify(problem: &str, more: &[&str]) -> Run {
+    verify_within("120", problem, more)
+}
+
+/// For where `unknown` is right too, and there is no need to wait long for it.
+fn verify_within(seconds: &str, problem: &str, more: &[&str]) -> Run {
+    let arguments = [&["verify", "problem.toml", "--json", "--timeout", seconds], more].concat();
+    Scratch::with(&[("problem.toml", problem)]).opacert(&arguments)
+}
+
+#[test]
+fn what_was_once_answered_wrongly_gives_a_right_exit_code() {
+    let folder = root().join("tests/inputs/verdicts");
+    let expected: toml::Table =
+        fs::read_to_string(folder.join("expected.toml")).unwrap().parse().unwrap();
+    assert_eq!(expected.len() + 1, fs::read_dir(&folder).unwrap().count());
+    for (name, entry) in &expected {
+        let words = entry["command"].as_array().unwrap().iter().map(|it| it.as_str().unwrap());
+        let right: Vec<_> =
+            entry["exit"].as_array().unwrap().iter().map(|it| it.as_integer()).collect();
+        // Where `unknown` is right, there is no need to wait for it.
+        let timeout = if right.contains(&Some(3)) { "4" } else { "120" };
+        let arguments: Vec<_> = words.chain(["--timeout", timeout]).collect();
+        let run = Run::of(command(&arguments).current_dir(folder.join(name)));
+        assert!(right.contains(&run.code.map(i64::from)), "{name}: {}\n{run}", entry["why"]);
+        if run.code == Some(2) {
+            run.logs("--> problem.toml:");
+        }
+    }
+}
+
+#[test]
+fn no_verdict_is_wrong_however_near_the_threshold() {
+    // The threshold is 1 − e^(−1.5) = 0.776869839851570171…
+    let (below, above) = (["0.7", "0.7768", "0.776869"], ["0.85", "0.7769", "0.77687"]);
+    let hairs = [("0.77686983985157", 1), ("0.77686983985158", 0)];
+    for model in [ODE.into(), LINEAR.into(), format!("{LINEAR}\ndigits = 2")] {
+        let problem = lag(&model, 1);
+        for (deltas, code) in [(below, 1), (above, 0)] {
+            for delta in &deltas[..2] {
+                verify(&problem, &["--delta", delta]).exits(code);
+            }
+        }
+        for (delta, code) in hairs.into_iter().chain([(below[2], 1), (above[2], 0)]) {
+            let run = verify_within("3", &problem, &["--delta", delta]);
+            if run.code != Some(code) {
+                run.exits(3).prints("may not survive the error of the");
+            }
+        }
+    }
+}
+
+#[test]
+fn a_named_method_is_the_question() {
+    let run = verify(&lag(&format!("{ODE}\nmethod = 'euler'"), 1), &["--delta", "1.4"]);
+    assert_eq!(run.exits(1).json()["approximations"], serde_json::json!([]));
+}
+
+#[test]
+fn a_verdict_says_how_large_the_error_was() {
+    for (model, plugin, sizes) in [(ODE, "ode", 1e-7..1e-4), (LINEAR, "linear", 1e-16..1e-12)] {
+        let run = verify(&lag(model, 9), &["--delta", "1.2"]);
+        let error = &run.exits(0).prints("is an estimate").json()["approximations"][0];
+        assert!(error["of"] == plugin && error["proved"] == false, "{run}");
+        assert!(sizes.contains(&error["step_error"].as_f64().unwrap()), "{run}");
+    }
+}
+
+#[test]
+fn a_bracket_holds_the_true_threshold() {
+    let truth = 1.0 - (-3.0_f64).exp();
+    for model in [ODE.into(), format!("{LINEAR}\ndigits = 2")] {
+        let scratch = Scratch::with(&[("problem.toml", &lag(&model, 2))]);
+        let run = scratch.opacert(&["bound", "problem.toml", "--json", "--precision", "0.001"]);
+        let json = run.exits(0).json();
+        let [low, high] = ["leaks_at", "opaque_at"].map(|key| json[key].as_f64().unwrap());
+        assert!(low < truth && truth < high, "{run}");
+    }
+}
+
+#[test]
+fn check_withholds_what_holds_for_the_model_alone() {
+    let certificate = r#"{ "format": "opacert-certificate/1",
+        "barrier": "max(abs(dose - 1), abs(dose_hat), abs(x_hat), abs(x) - 0.63*step)",
+        "decoy_start": { "x": "0", "dose": "0" } }"#;
+    // 1 − 1/e is 0.632, and 0.63 to two digits.
+    let problem = lag(&format!("{LINEAR}\ndigits = 2"), 1).replace("dt = 1.5", "dt = 1");
+    let scratch = Scratch::with(&[("problem.toml", &problem), ("c.json", certificate)]);
+    let check = |delta| {
+        scratch.opacert(&["check", "problem.toml", "c.json", "--delta", delta, "--out", "r"])
+    };
+    check("0.631").exits(3).prints("a finer model leaks");
+    assert!(!scratch.path("r/proof").exists() && !scratch.path("r/certificate.json").exists());
+    check("0.64").exits(0);
+}
+
+#[test]
+fn a_wall_that_only_the_error_crosses_ends_no_run() {
+    // Runs stay on the line, or the circle, for ever; and they leak.
+    let line = "delta = 0.3\nstate = { x1 = [0, 3], x2 = [0, 9], x3 = [0, 9] }\n\
+        sets = { state = 'x2 == 3*x1', initial = 'x3 == 0', secret = 'x1 >= 2', non_secret = 'x1 <= 1' }\n\
+        [model]\nplugin = 'linear'\ntime = 'continuous'\ndt = 0.1\n\
+        A = '[-4 1 0; 3 -2 0; 1 0 0]'\nC = [0, 0, 1]";
+    let circle = "delta = 0.3\nstate = { x = [-2, 2], y = [-2, 2], spin = { values = [0, 1] } }\n\
+        output.y = 'y'\nsets = { state = 'x^2 + y^2 == 1', initial = 'x == 1', secret = 'spin == 1' }\n\
+        [model]\nplugin = 'ode'\ndt = 0.1\nderivatives = { x = '-spin*y', y = 'spin*x', spin = '0' }";
+    for problem in [line, circle] {
+        let run = verify_within("5", problem, &[]);
+        if run.code != Some(1) {
+            run.exits(3).prints("may not survive");
+        }
+    }
+}
+
+#[test]
+fn a_slow_drift_is_not_rounded_away() {
+    // One tank keeps its level, and the other loses it over 1e15 steps.
+    let problem = "delta = 0.5\nstate = { x1 = [0, 1], x2 = [0, 1] }\n\
+        sets = { initial = 'x1 + x2 == 1', secret = 'x1 == 1', non_secret = 'x1 == 0' }\n\
+        [model]\nplugin = 'linear'\ntime = 'continuous'\ndt = 1\nA = '[0 0; 0 -1e-15]'\nC = [1, 1]";
+    verify_within("3", problem, &[]).exits(3);
+}
+
+#[test]
+fn a_model_too_stiff_to_integrate_gets_no_verdict() {
+    let problem = lag(ODE, 1).replace("dose - x", "1e6*(dose - x)");
+    verify(&problem, &["--delta", "2"]).exits(3).prints("too stiff");
+}
+
+#[test]
+fn an_undefined_inner_stage_does_not_refuse_a_defined_plant() {
+    let tank = "delta = 0.5\nstate.level = [0, 4]\ninput.inflow = [0.25, 0.5]\noutput.y = 'level'\n\
+        sets = { initial = '1 <= level <= 3', secret = 'level >= 2.8' }\n\
+        [model]\nplugin = 'ode'\ndt = 0.2\nderivatives.level = 'inflow - 0.25 - 0.3*sqrt(level)*(1 + 0.1*level)'";
+    verify(tank, &["--delta", "0.1"]).exits(1).logs("a rougher step is used");
+}
+
+fn with_pi(output: &str, sets: &str) -> String {
+    format!(
+        "state.x = {{ values = [0, 1, 2] }}\ndynamics.x = 'x'\noutput.y = '{output}'\nsets = {{ {sets} }}"
+    )
+}
+
+#[test]
+fn the_decimal_pi_decides_nothing() {
+    // The verdict for π itself, of which the decimal gives the opposite.
+    for (problem, delta, code) in [
+        (with_pi("sin(pi*x)", "secret = 'x == 1'"), "0", 0),
+        (with_pi("cos(pi*x)", "secret = 'x == 2'"), "0", 0),
+        (with_pi("if(sin(pi*x) == 0, x, 0)", "secret = 'x == 2'"), "0.5", 1),
+        (with_pi("if(sin(pi*x) > 0, 9, 0)", "secret = 'x == 1'"), "0.5", 0),
+        (with_pi("pi*x", "secret = 'x == 2'"), "3.141592653589793", 1),
+    ] {
+        let run = verify_within("3", &problem, &["--delta", delta]);
+        assert!(run.code == Some(code) || run.code == Some(3), "{problem}\n{run}");
+    }
+}
+
+#[test]
+fn a_verdict_with_room_is_proved_for_pi_itself() {
+    let problem = with_pi("sin(pi*x/4)", "secret = 'x == 2'");
+    for (delta, code) in [("0.29", 1), ("0.3", 0)] {
+        let run = verify(&problem, &["--delta", delta]);
+        let error = &run.exits(code).json()["approximations"][0];
+        assert!(error["of"] == "pi" && error["proved"] == true, "{run}");
+    }
+}
+
+#[test]
+fn a_run_may_start_at_pi() {
+    let problem = "state = { angle = ['-pi', 'pi'], load = [0, 1] }\noutput.y = 'angle'\n\
+        dynamics = { angle = '0.5*angle + load', load = 'load' }\n\
+        sets = { initial = 'angle == pi', secret = 'load > 0.5' }";
+    verify(problem, &["--delta", "0.7"]).exits(1);
+    verify(problem, &["--delta", "1.3"]).exits(0);
+}
+
+#[test]
+fn a_plugin_from_outside_is_held_to_the_same() {
+    let folder = folder_with(&[test_library("approximate")]);
+    let problem = "model.plugin = 'third'\n\
+        sets = { initial = 'shown == 0', secret = 'dose == 3', non_secret = 'dose == 0' }";
+    let run = |delta| {
+        verify(problem, &["--delta", delta, "--plugin-dir", folder.path().to_str().unwrap()])
+    };
+    // Its first model is opaque from 0.999 on, and the real one from 1.
+    run("0.9995").exits(1);
+    assert_eq!(run("1.1").exits(0).json()["approximations"][0]["of"], "third");
+    let folder = folder.path().to_str().unwrap();
+    Scratch::default().opacert(&["plugins", "test", "third", "--plugin-dir", folder]).exits(0);
+}
+
+#[test]
+fn a_saved_problem_keeps_its_note() {
+    let scratch = Scratch::with(&[("problem.toml", &lag(ODE, 3))]);
+    scratch.opacert(&["verify", "problem.toml", "--delta", "1.2", "--out", "r"]).exits(0);
+    let saved: toml::Table = scratch.read("r/problem.toml").parse().unwrap();
+    assert!(saved["model_note"].as_str().unwrap().contains("RK4"));
+    let replay = ["check", "r/problem.toml", "r/certificate.json", "--proof", "r/proof"];
+    scratch.opacert(&replay).exits(0).prints("RK4, dt = 1.5").prints("taken as it stands");
+}
+
+#[test]
+fn slips_in_a_model_are_refused_at_their_line() {
+    for (from, to, reason) in [
+        ("dt = 1.5", "dt = '-1/10'", "`dt` must be above 0"),
+        ("dt = 1.5", "dt = '1 - 1'", "`dt` must be above 0"),
+        ("dt = 1.5", "dt = 'x'", "cannot depend on the state"),
+        ("dt = 1.5", "definitions.horizon = 3\ndt = 1.5", "and not the setting"),
+        ("dt = 1.5", "held = ['x']\ndt = 1.5", "follows the state within a step"),
+        ("dt = 1.5", "held = ['psuh']\ndt = 1.5", "`psuh` is held, but is not in [definitions]"),
+        ("dt = 1.5", "definitions.ode_d1_x = '1'\ndt = 1.5", "has its own use for the name"),
+        ("dt = 1.5", "definitions.ode_2_x = '1'\ndt = 1.5", "has its own use for the name"),
+    ] {
+        let run = verify(&lag(ODE, 1).replace(from, to), &["--delta", "1"]);
+        run.is_refused(reason).logs("problem.toml:6:");
+    }
+}
