@@ -75,7 +75,7 @@ impl<'a> Account<'a> {
 
     /// Adds the findings and, for valid evidence, what it proves and its files.
     pub fn add_judgement(&mut self, judgement: &'a Judgement) {
-        let (question, evidence) = (self.question, &judgement.evidence);
+        let (question, evidence) = (self.question, judgement.evidence());
         self.judgement = Some(judgement);
         json::merge(&mut self.json, json::judgement(judgement));
         self.details.extend(text::faults(question.problem(), judgement));
@@ -86,7 +86,7 @@ impl<'a> Account<'a> {
         self.add_walls(Some(evidence));
         let name = match evidence {
             Evidence::Certificate(_) => {
-                self.details.extend(text::certificate(&judgement.evidence_text));
+                self.details.extend(text::certificate(judgement.evidence_text()));
                 folder::CERTIFICATE
             }
             Evidence::Witness(witness) => {
@@ -98,8 +98,9 @@ impl<'a> Account<'a> {
                 folder::WITNESS
             }
         };
-        self.files.push((name.into(), judgement.evidence_text.clone()));
-        self.files.extend(judgement.proof.clone().map(|proof| (folder::PROOF.into(), proof)));
+        self.files.push((name.into(), judgement.evidence_text().to_owned()));
+        self.files
+            .extend(judgement.proof().map(String::from).map(|proof| (folder::PROOF.into(), proof)));
         let grounds = match assurance {
             Assurance::Exact => "exact: a proof was replayed in rational arithmetic",
             Assurance::Solvers => "solvers: it rests on two or more solvers in floating point",

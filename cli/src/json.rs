@@ -3,8 +3,8 @@
 use std::path::Path;
 
 use opacert_engine::{
-    Approximated, Finding, Judgement, Lifespan, ModelError, Question, Round, Standing, Violation,
-    Wall, Walls,
+    Approximated, Finding, Judgement, Lifespan, ModelError, QueryStatus, Question, Round,
+    Violation, Wall, Walls,
 };
 use opacert_leak::Explanation;
 use opacert_model::{Interval, Named, Norm, Problem, Rational};
@@ -76,7 +76,7 @@ pub fn judgement(judgement: &Judgement) -> Value {
     });
     json!({
         "assurance": judgement.assurance().map(|assurance| assurance.name()),
-        "evidence": text::kind(&judgement.evidence),
+        "evidence": text::kind(judgement.evidence()),
         "solvers": judgement.cross_check.solvers(),
         "failed": counterexamples.keys().collect::<Vec<_>>(),
         "counterexamples": counterexamples,
@@ -120,11 +120,11 @@ fn finding(finding: &Finding, judgement: &Judgement) -> Value {
     });
     let mut json = json!({
         "name": finding.name,
-        "status": finding.standing.name(),
+        "status": finding.status.name(),
         "seconds": estimate(finding.time.as_secs_f64()),
         "solvers": cells.collect::<Value>(),
     });
-    if let Standing::Undecided(reason) = &finding.standing {
+    if let QueryStatus::Undecided(reason) = &finding.status {
         json["reason"] = reason.as_str().into();
     }
     json

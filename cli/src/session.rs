@@ -76,7 +76,7 @@ impl Session {
     /// Refuses a plugin that is named and missing, with its line if the config file named it.
     pub fn vet_settings(&self) -> Result<(), Failure> {
         use opacert_host::Error::{NotFound, Unavailable};
-        let (host, limit, file) = (self.engine.host(), self.stop.limit(), &self.config.solving);
+        let (host, limit, file) = (self.engine.host(), self.stop.into(), &self.config.solving);
         let settings = self.engine.settings();
         let blame = |key: &str, fault: Option<opacert_host::Error>| match fault {
             Some(why @ (NotFound { .. } | Unavailable { .. })) => Err(self.config.refuse(key, why)),

@@ -73,7 +73,7 @@ fn check(session: &Session, arguments: &Arguments) -> Result<Answer, Failure> {
     session.claim_folder(false)?;
     hold(session, &question, &judgement);
     let mut account = account(session, &question, &judgement, Depth::Full);
-    if let Evidence::Certificate(certificate) = &judgement.evidence
+    if let Evidence::Certificate(certificate) = judgement.evidence()
         && arguments.paper_conditions
     {
         let optima = engine.paper_conditions(&question, certificate, stop).unwrap_or_default();
@@ -103,15 +103,15 @@ fn account<'a>(
     judgement: &'a Judgement,
     depth: Depth,
 ) -> Account<'a> {
-    let kind = text::kind(&judgement.evidence);
-    let (result, status) = match judgement.validity {
+    let kind = text::kind(judgement.evidence());
+    let (result, status) = match judgement.validity() {
         Validity::Valid(_) => ("valid", Status::Yes),
         Validity::Invalid => ("invalid", Status::No),
         Validity::Undecided => ("undecided", Status::Unknown),
     };
     let mut account = Account::new(session, question, ("result", result), status, depth);
     let delta = text::delta(question);
-    account.headline = match judgement.validity {
+    account.headline = match judgement.validity() {
         Validity::Valid(_) => {
             let verdict = if kind == "witness" { "not opaque" } else { "opaque" };
             format!("valid: the {kind} shows that the system is {verdict} at {delta}")
@@ -124,7 +124,7 @@ fn account<'a>(
         }
         Validity::Undecided => {
             let open = "is neither proved nor refuted";
-            let doubt = judgement.doubt.as_ref().map(Doubt::to_string);
+            let doubt = judgement.doubt().map(Doubt::to_string);
             account.json["reason"] = doubt.clone().into();
             let standing = doubt.map_or(open.into(), |doubt| format!("is not enough: {doubt}"));
             format!("undecided: at {delta}, the {kind} {standing}")

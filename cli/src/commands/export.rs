@@ -143,7 +143,7 @@ fn obligation_files(
         files.push(file("smt2", smt_lib(query), "exact", json!({ "obligation": query.name })));
     }
     if arguments.wants(Format::Mps) || arguments.wants(Format::Lp) {
-        let model = Model::new(query, &session.engine.pwl(session.stop)?, session.stop.limit())?;
+        let model = Model::new(query, &session.engine.pwl(session.stop)?, session.stop.into())?;
         let caveats = [
             (true, "rounded outward"),
             (model.has_envelopes, "nonlinear terms relaxed to envelopes"),

@@ -39,7 +39,7 @@ pub fn run(Arguments { words, common }: &Arguments) -> Result<Status, Failure> {
 }
 
 fn list(session: &Session) -> Result<Answer, Failure> {
-    let catalogue = session.engine.host().catalogue(session.stop.limit())?;
+    let catalogue = session.engine.host().catalogue(session.stop.into())?;
     let row = |found: &Found| {
         let file = found.library.as_ref().and_then(|path| path.file_name());
         let from = file.map_or("built in".into(), |name| name.display().to_string());
@@ -62,7 +62,7 @@ fn list(session: &Session) -> Result<Answer, Failure> {
 }
 
 fn describe(session: &Session, name: &str) -> Result<Answer, Failure> {
-    let (host, limit) = (session.engine.host(), session.stop.limit());
+    let (host, limit) = (session.engine.host(), session.stop.into());
     let found = host.find(name, limit)?;
     let (info, kind) = (&found.info, found.kind);
     let mut text = format!(
@@ -101,7 +101,7 @@ fn describe(session: &Session, name: &str) -> Result<Answer, Failure> {
 fn test(session: &Session, name: &str) -> Result<Answer, Failure> {
     let settings = session.engine.settings().of_plugin(name);
     let checks =
-        opacert_conformance::run(session.engine.host(), name, &settings, session.stop.limit())?;
+        opacert_conformance::run(session.engine.host(), name, &settings, session.stop.into())?;
     let cells = |Check { name, outcome }: &Check| {
         let (word, reason) = match outcome {
             Outcome::Passed => ("passed", ""),

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use opacert_engine::{Impasse, Question, Search, Validity, Verdict, Verification};
+use opacert_engine::{Question, SearchOptions, Unknown, Validity, Verdict, Verification};
 use serde_json::json;
 
 use crate::{
@@ -42,7 +42,7 @@ fn verify(session: &Session, arguments: &Arguments) -> Result<Answer, Failure> {
     start_from.iter().try_for_each(|source| question.read_evidence(source).map(drop))?;
     session.vet_settings()?;
     session.claim_folder(false)?;
-    let search = Search { start_from: start_from.as_ref(), ..Search::default() };
+    let search = SearchOptions { start_from: start_from.as_ref(), ..SearchOptions::default() };
     let watcher = |found: &Verification| {
         hold(session, found);
         session.survey_lifespan(&found.question);
@@ -78,7 +78,7 @@ pub fn account<'a>(
     verification: &'a Verification,
     depth: Depth,
 ) -> Account<'a> {
-    let Verification { question, verdict, learner, rounds } = verification;
+    let Verification { question, verdict, learner, rounds, .. } = verification;
     let status = match verdict {
         Verdict::Opaque(_) => Status::Yes,
         Verdict::NotOpaque(_) => Status::No,
@@ -101,9 +101,9 @@ pub fn account<'a>(
     account
 }
 
-fn add_impasse<'a>(account: &mut Account<'a>, impasse: &'a Impasse, learner: Option<&str>) {
+fn add_impasse<'a>(account: &mut Account<'a>, impasse: &'a Unknown, learner: Option<&str>) {
     let (session, question) = (account.session, account.question);
-    let doubt = impasse.best.as_ref().and_then(|best| best.doubt.as_ref());
+    let doubt = impasse.best.as_ref().and_then(|best| best.doubt());
     let reason = match doubt {
         Some(doubt) => doubt.to_string(),
         None if session.stop.is_due() => why_stopped().into(),
@@ -120,7 +120,7 @@ fn add_impasse<'a>(account: &mut Account<'a>, impasse: &'a Impasse, learner: Opt
         account.details.push(format!("The best candidate{from} {standing}."));
         account.add_judgement(best);
         // A refuted candidate's other obligations were never examined.
-        account.judgement.take_if(|best| best.validity == Validity::Invalid);
+        account.judgement.take_if(|best| best.validity() == Validity::Invalid);
         account.json["candidate_from"] = json!(learner);
         account.files.push((folder::UNPROVED.into(), text::marked_unproved(best)));
     }

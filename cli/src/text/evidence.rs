@@ -27,7 +27,8 @@ pub fn kind(evidence: &Evidence) -> &'static str {
 pub fn marked_unproved(judgement: &Judgement) -> String {
     let notice = "UNPROVED: this is only a candidate, and says nothing about the system";
     let mark = Provenance::from_iter([("status".into(), notice.into())]);
-    with_provenance(&judgement.evidence_text, &mark).unwrap_or(judgement.evidence_text.clone())
+    with_provenance(judgement.evidence_text(), &mark)
+        .unwrap_or(judgement.evidence_text().to_owned())
 }
 
 /// The certificate's formulas, if they are short enough to read.

@@ -1,6 +1,6 @@
 //! The table of obligations, and what went wrong with those that do not hold.
 
-use opacert_engine::{Finding, Judgement, Standing, Violation, secret_run_fault};
+use opacert_engine::{Finding, Judgement, QueryStatus, Violation, secret_run_fault};
 use opacert_model::{Counterexample, Evidence, Interval, Named, Obligation, Problem};
 
 use super::{duration, rounded, table, wrapped};
@@ -20,8 +20,8 @@ pub fn obligations(judgement: &Judgement) -> Vec<Vec<String>> {
     }
     let mut rows = vec![vec!["obligation".to_owned(), "result".to_owned()]];
     rows[0].extend(solvers.iter().map(ToString::to_string));
-    for Finding { name, standing, time, .. } in &judgement.findings {
-        let mut row = vec![name.clone(), standing.name().to_owned()];
+    for Finding { name, status, time, .. } in &judgement.findings {
+        let mut row = vec![name.clone(), status.name().to_owned()];
         if !time.is_zero() {
             row[1] += &format!(", {}", duration(time.as_secs_f64()));
         }
@@ -39,9 +39,9 @@ pub fn obligations(judgement: &Judgement) -> Vec<Vec<String>> {
 
 /// A block for each obligation that is refuted or undecided.
 pub fn faults(problem: &Problem, judgement: &Judgement) -> Vec<String> {
-    let block = |finding: &Finding| match &finding.standing {
-        Standing::Refuted(violation) => {
-            let why = match (&judgement.evidence, finding.obligation) {
+    let block = |finding: &Finding| match &finding.status {
+        QueryStatus::Refuted(violation) => {
+            let why = match (judgement.evidence(), finding.obligation) {
                 (Evidence::Witness(witness), Obligation::SecretRun) => {
                     secret_run_fault(problem, witness)
                 }
@@ -50,10 +50,10 @@ pub fn faults(problem: &Problem, judgement: &Judgement) -> Vec<String> {
             let why = why.unwrap_or(meaning(finding.obligation).into());
             Some(refuted(problem, &finding.name, &why, violation))
         }
-        Standing::Undecided(why) => {
+        QueryStatus::Undecided(why) => {
             Some(wrapped(&format!("{} is undecided: {why}.", finding.name), ""))
         }
-        Standing::Proved | Standing::Bounded | Standing::Skipped => None,
+        QueryStatus::Proved | QueryStatus::Bounded | QueryStatus::Skipped => None,
     };
     judgement.findings.iter().filter_map(block).collect()
 }

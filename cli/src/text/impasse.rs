@@ -1,13 +1,13 @@
 //! What to make of `unknown`.
 
-use opacert_engine::{Impasse, Question, Standing};
+use opacert_engine::{QueryStatus, Question, Unknown};
 use opacert_model::{Notion, Obligation};
 
 use super::{counted, rounded};
 use crate::folder::UNPROVED;
 
 /// How each searcher fared.
-pub fn course(impasse: &Impasse) -> Vec<String> {
+pub fn course(impasse: &Unknown) -> Vec<String> {
     let mut lines = impasse.retired.clone();
     if impasse.best.is_none() {
         lines.push("no learner came up with a candidate".into());
@@ -28,9 +28,9 @@ pub fn course(impasse: &Impasse) -> Vec<String> {
 }
 
 /// What the user might change, the most telling first.
-pub fn advice(question: &Question, impasse: &Impasse, saved: bool) -> Vec<String> {
+pub fn advice(question: &Question, impasse: &Unknown, saved: bool) -> Vec<String> {
     let problem = question.problem();
-    if impasse.best.as_ref().is_some_and(|best| best.doubt.is_some()) {
+    if impasse.best.as_ref().is_some_and(|best| best.doubt().is_some()) {
         return vec![
             "δ may be within the model's error of where the verdict turns. `opacert bound` finds \
              the nearest values at which a verdict survives."
@@ -42,7 +42,7 @@ pub fn advice(question: &Question, impasse: &Impasse, saved: bool) -> Vec<String
     let mut advice = Vec::new();
     if let Some(best) = &impasse.best {
         advice.extend(best.worst().map(|(obligation, _)| against(obligation).to_owned()));
-        if best.findings.iter().any(|one| matches!(one.standing, Standing::Undecided(_))) {
+        if best.findings.iter().any(|one| matches!(one.status, QueryStatus::Undecided(_))) {
             advice.push(
                 "The candidate may well be valid. A longer --timeout gives the prover time to \
                  finish, and a slightly larger δ gives it room."

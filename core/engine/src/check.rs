@@ -2,12 +2,10 @@
 
 use std::{sync::Arc, time::Duration};
 
-use opacert_kernel::Rejection;
-
 use crate::{
     Assurance, Engine, Error, Event, Judgement, Question, Source, Stop, Validity, effort,
-    solvers::Hearing,
-    trial::{Trial, Watcher},
+    examination::{Examination, Watcher},
+    solvers::CrossCheck,
 };
 
 impl Engine {
@@ -50,38 +48,39 @@ impl Engine {
         watcher: Watcher,
         stop: Stop,
     ) -> Result<Judgement, Error> {
-        let mut trial = Trial::open(question, evidence)?;
-        trial.watcher = Some(watcher);
+        let mut examination = Examination::open(question, evidence)?;
+        examination.watcher = Some(watcher);
         self.vet_settings(stop)?;
         let panel = self.panel(stop)?;
         self.report(Event::Stage("checking the evidence"));
-        trial.attack(self.settings.seed, stop);
+        examination.attack(self.settings.seed, stop);
         let threads = self.settings.threads.get();
         if self.settings.assurance == Assurance::Solvers {
-            self.assure(&panel, &mut trial, stop)?;
-            trial.conclude(question, threads).map_err(own_proof_rejected)?;
-            return Ok(trial.judgement);
+            self.assure(&panel, &mut examination, stop)?;
+            examination.conclude(threads).map_err(Error::own_proof_rejected)?;
+            return Ok(examination.judgement);
         }
-        let begin = |trial: &Trial| {
+        let begin = |examination: &Examination| {
             // The solvers may refute it while the prover is too busy to listen.
-            let mut copy = (trial.judgement.validity == Validity::Undecided).then(|| trial.clone());
-            Hearing::begin(panel.clone(), trial.queries.clone(), move |report| {
-                copy.iter_mut().for_each(|trial| trial.take_refutations(report));
+            let mut copy = (examination.judgement.validity() == Validity::Undecided)
+                .then(|| examination.clone());
+            CrossCheck::begin(panel.clone(), examination.queries.clone(), move |report| {
+                copy.iter_mut().for_each(|examination| examination.take_refutations(report));
             })
         };
-        let beside = (threads > 1).then(|| begin(&trial));
-        decide_all(&mut trial, threads, stop);
-        trial.conclude(question, threads).map_err(own_proof_rejected)?;
+        let beside = (threads > 1).then(|| begin(&examination));
+        decide_all(&mut examination, threads, stop);
+        examination.conclude(threads).map_err(Error::own_proof_rejected)?;
         let report = match beside {
-            Some(hearing) => self.hear_out(hearing, Duration::ZERO, stop),
-            None => self.hear_out(begin(&trial), trial.judgement.proving_time(), stop),
+            Some(cross_check) => self.wait_for(cross_check, Duration::ZERO, stop),
+            None => self.wait_for(begin(&examination), examination.judgement.proving_time(), stop),
         };
-        if trial.judgement.assurance().is_none() {
-            trial.take_refutations(&report);
-            trial.conclude(question, threads).map_err(own_proof_rejected)?;
+        if examination.judgement.assurance().is_none() {
+            examination.take_refutations(&report);
+            examination.conclude(threads).map_err(Error::own_proof_rejected)?;
         }
-        self.confront(&mut trial.judgement, report)?;
-        Ok(trial.judgement)
+        self.compare(&mut examination.judgement, report)?;
+        Ok(examination.judgement)
     }
 
     /// Replays a stored proof, with no prover, solver or plugin. A proof that the kernel rejects
@@ -92,13 +91,14 @@ impl Engine {
         evidence: &Source,
         proof: Source,
     ) -> Result<Judgement, Error> {
-        let mut trial = Trial::open(question, evidence)?;
+        let mut examination = Examination::open(question, evidence)?;
         self.report(Event::Stage("replaying the proof"));
         let name = proof.name();
-        trial
-            .replay(question, proof.text, self.settings.threads.get())
+        examination
+            .judgement
+            .replay(proof.text, self.settings.threads.get())
             .map_err(|why| Error::Input(format!("{name} is refused: {why}")))?;
-        Ok(trial.judgement)
+        Ok(examination.judgement)
     }
 
     /// A quick, exact judgement, with no cross-check. It ends at the first refutation, and gives
@@ -111,24 +111,20 @@ impl Engine {
         stop: Stop,
     ) -> Result<Judgement, Error> {
         let threads = self.settings.threads.get();
-        let mut trial = Trial::open(question, evidence)?;
-        trial.attack(self.settings.seed, stop);
-        trial.look(seconds, threads, stop);
-        trial.conclude(question, threads).map_err(own_proof_rejected)?;
-        Ok(trial.judgement)
+        let mut examination = Examination::open(question, evidence)?;
+        examination.attack(self.settings.seed, stop);
+        examination.look(seconds, threads, stop);
+        examination.conclude(threads).map_err(Error::own_proof_rejected)?;
+        Ok(examination.judgement)
     }
 }
 
 /// No query may use up the time of those after it, one of which may be easy to refute.
-fn decide_all(trial: &mut Trial, threads: usize, stop: Stop) {
-    let open = trial.open_queries();
+fn decide_all(examination: &mut Examination, threads: usize, stop: Stop) {
+    let open = examination.open_queries();
     for &index in &open {
         let stop = if open.last() == Some(&index) { stop } else { stop.share(0.7) };
-        let brief = effort::nodes(&trial.queries[index], effort::AFTER_REFUTATION);
-        trial.decide(index, &stop.budget(trial.is_refuted().then_some(brief), threads));
+        let brief = effort::nodes(&examination.queries[index], effort::AFTER_REFUTATION);
+        examination.decide(index, &stop.budget(examination.is_refuted().then_some(brief), threads));
     }
-}
-
-pub(crate) fn own_proof_rejected(why: Rejection) -> Error {
-    Error::Internal(format!("the kernel rejected the prover's proof: {why}"))
 }

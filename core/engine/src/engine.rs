@@ -60,13 +60,13 @@ impl Engine {
     /// Refuses a misspelt plugin or setting, also where this run has no use for it.
     pub fn vet_settings(&self, stop: Stop) -> Result<(), Error> {
         for (name, given) in &self.settings.plugins {
-            match self.host.find(name, stop.limit()) {
+            match self.host.find(name, stop.into()) {
                 Err(opacert_host::Error::Unavailable { .. }) => {}
                 found => drop(parameters::complete(&found?.info, given)?),
             }
         }
         for name in &self.settings.learners {
-            self.host.learner(name, &self.settings.of_plugin(name), stop.limit())?;
+            self.host.learner(name, &self.settings.of_plugin(name), stop.into())?;
         }
         let Settings { solvers, pwl, assurance, .. } = &self.settings;
         if !solvers.is_empty() || pwl.is_some() || *assurance == Assurance::Solvers {

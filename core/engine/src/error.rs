@@ -14,6 +14,12 @@ pub enum Error {
     Internal(String),
 }
 
+impl Error {
+    pub(crate) fn own_proof_rejected(why: opacert_kernel::Rejection) -> Self {
+        Self::Internal(format!("the kernel rejected the prover's proof: {why}"))
+    }
+}
+
 impl From<opacert_host::Error> for Error {
     fn from(error: opacert_host::Error) -> Self {
         match error {

@@ -1,10 +1,14 @@
 //! What was found out about a piece of evidence.
+//!
+//! Only this file can make evidence valid. It has the kernel replay a proof against the judgement's
+//! own question and evidence, neither of which can be changed afterwards.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
+use opacert_kernel::{Accepted, Derivation, Rejection, replay_on, replay_query};
 use opacert_model::{Counterexample, Evidence, Obligation};
 
-use crate::{Assurance, Doubt, ModelError};
+use crate::{Assurance, Doubt, Error, ModelError, Question, Source};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Validity {
@@ -14,25 +18,29 @@ pub enum Validity {
     Undecided,
 }
 
+/// What valid evidence rests on.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
+enum Grounds {
+    /// With the very text that the kernel accepted.
+    Exact(Accepted, String),
+    Solvers,
+}
+
+#[derive(Clone, Debug)]
 pub struct Judgement {
-    pub validity: Validity,
-    /// The evidence file, from which `evidence` was read.
-    pub evidence_text: String,
-    pub evidence: Evidence,
+    question: Question,
+    evidence_text: String,
+    evidence: Evidence,
+    grounds: Option<Grounds>,
     /// One per query of the claim.
     pub findings: Vec<Finding>,
-    /// The very text that the kernel accepted.
-    pub proof: Option<String>,
     /// How long the kernel took to read and replay it.
     pub replay_time: Duration,
     /// What the solvers said, if they were asked.
     pub cross_check: opacert_milp::Report,
     /// What the verdict survived, if the model is an approximation.
     pub model_errors: Vec<ModelError>,
-    /// Why it is undecided, though every obligation holds for the model.
-    pub doubt: Option<Doubt>,
+    doubt: Option<Doubt>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -40,13 +48,13 @@ pub struct Finding {
     /// The obligation's name, and the part of it after `/`.
     pub name: String,
     pub obligation: Obligation,
-    pub standing: Standing,
+    pub status: QueryStatus,
     /// Spent by the prover.
     pub time: Duration,
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub enum Standing {
+pub enum QueryStatus {
     Proved,
     /// The solvers vouch for it; see [`Assurance::Solvers`].
     Bounded,
@@ -66,8 +74,99 @@ pub struct Violation {
 }
 
 impl Judgement {
+    /// Reads the evidence, with no finding yet.
+    pub(crate) fn new(question: &Question, source: &Source) -> Result<Self, Error> {
+        Ok(Self {
+            evidence: question.read_evidence(source)?,
+            question: question.clone(),
+            evidence_text: source.text.clone(),
+            grounds: None,
+            findings: Vec::new(),
+            replay_time: Duration::ZERO,
+            cross_check: opacert_milp::Report::default(),
+            model_errors: Vec::new(),
+            doubt: None,
+        })
+    }
+
+    /// The only way to `exact`.
+    pub(crate) fn replay(&mut self, proof: String, threads: usize) -> Result<(), Rejection> {
+        let started = Instant::now();
+        let accepted =
+            replay_on(threads, self.question.problem(), &self.evidence, &proof.parse()?)?;
+        self.replay_time = started.elapsed();
+        self.findings.iter_mut().for_each(|finding| finding.status = QueryStatus::Proved);
+        self.grounds = Some(Grounds::Exact(accepted, proof));
+        Ok(())
+    }
+
+    /// The only way to `solvers`: each query of the claim that they do not vouch for is replayed.
+    pub(crate) fn replay_the_rest(
+        &mut self,
+        derivations: &[(String, Derivation)],
+    ) -> Result<(), Rejection> {
+        for query in self.evidence.claim(self.question.problem()) {
+            let is_bounded =
+                |it: &Finding| it.name == query.name && it.status == QueryStatus::Bounded;
+            if !self.findings.iter().any(is_bounded) {
+                let found = derivations.iter().find(|(name, _)| *name == query.name);
+                replay_query(&query, found.map_or(&Derivation::default(), |(_, it)| it))?;
+            }
+        }
+        self.grounds = Some(Grounds::Solvers);
+        Ok(())
+    }
+
+    /// Makes it undecided, though every obligation holds for the model.
+    pub(crate) fn withhold(&mut self, doubt: Doubt) {
+        (self.grounds, self.doubt) = (None, Some(doubt));
+        self.model_errors.clear();
+    }
+
+    /// What the evidence was judged for.
+    pub fn question(&self) -> &Question {
+        &self.question
+    }
+
+    pub fn evidence(&self) -> &Evidence {
+        &self.evidence
+    }
+
+    /// The evidence file, from which the evidence was read.
+    pub fn evidence_text(&self) -> &str {
+        &self.evidence_text
+    }
+
+    pub(crate) fn source(&self) -> Source {
+        Source::new("the evidence", self.evidence_text.clone())
+    }
+
+    pub fn validity(&self) -> Validity {
+        match self.grounds {
+            _ if self.findings.iter().any(|it| it.violation().is_some()) => Validity::Invalid,
+            Some(Grounds::Exact(..)) => Validity::Valid(Assurance::Exact),
+            Some(Grounds::Solvers) => Validity::Valid(Assurance::Solvers),
+            None => Validity::Undecided,
+        }
+    }
+
     pub fn assurance(&self) -> Option<Assurance> {
-        if let Validity::Valid(assurance) = self.validity { Some(assurance) } else { None }
+        if let Validity::Valid(assurance) = self.validity() { Some(assurance) } else { None }
+    }
+
+    /// The kernel's word, and the very text that it accepted.
+    pub fn accepted(&self) -> Option<(&Accepted, &str)> {
+        let Some(Grounds::Exact(accepted, proof)) = &self.grounds else { return None };
+        Some((accepted, proof))
+    }
+
+    pub fn proof(&self) -> Option<&str> {
+        self.accepted().map(|(_, proof)| proof)
+    }
+
+    /// Why it is undecided, though every obligation holds for the model.
+    pub fn doubt(&self) -> Option<&Doubt> {
+        self.doubt.as_ref()
     }
 
     /// The first violation of each obligation that was refuted.
@@ -92,15 +191,15 @@ impl Judgement {
 
 impl Finding {
     pub fn violation(&self) -> Option<&Violation> {
-        if let Standing::Refuted(violation) = &self.standing { Some(violation) } else { None }
+        if let QueryStatus::Refuted(violation) = &self.status { Some(violation) } else { None }
     }
 
     pub(crate) fn is_open(&self) -> bool {
-        matches!(self.standing, Standing::Undecided(_) | Standing::Skipped)
+        matches!(self.status, QueryStatus::Undecided(_) | QueryStatus::Skipped)
     }
 }
 
-impl Standing {
+impl QueryStatus {
     pub fn name(&self) -> &'static str {
         match self {
             Self::Proved => "proved",

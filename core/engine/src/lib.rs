@@ -17,7 +17,7 @@
 //! use std::time::Duration;
 //!
 //! use opacert_engine::{
-//!     Assurance, Engine, Folders, Host, Launcher, Search, Settings, Source, Stop, Verdict,
+//!     Assurance, Engine, Folders, Host, Launcher, SearchOptions, Settings, Source, Stop, Verdict,
 //! };
 //! use {opacert_learner_polyhedral as _, opacert_pwl_adaptive as _, opacert_solver_highs as _};
 //!
@@ -38,10 +38,10 @@
 //!     let stop = Stop::after(Duration::from_secs(300));
 //!
 //!     let question = engine.load(&Source::new("tank.toml", TANK), None, stop)?;
-//!     match engine.verify(&question, &Search::default(), stop)?.verdict {
+//!     match engine.verify(&question, &SearchOptions::default(), stop)?.verdict {
 //!         Verdict::Opaque(judgement) => {
 //!             assert_eq!(judgement.assurance(), Some(Assurance::Exact));
-//!             println!("{}", judgement.evidence_text);
+//!             println!("{}", judgement.evidence_text());
 //!         }
 //!         other => panic!("the tank is opaque, not {}", other.name()),
 //!     }
@@ -57,8 +57,10 @@ mod effort;
 mod engine;
 mod error;
 mod event;
+mod examination;
 mod judgement;
 mod load;
+mod model_error;
 mod pole;
 mod question;
 mod search;
@@ -66,28 +68,26 @@ mod secret_run;
 mod settings;
 mod solvers;
 mod source;
-mod stop;
 #[cfg(test)]
 mod tests;
-mod trial;
 mod walls;
 mod well_formed;
 
-pub use approximation::{Approximated, Doubt, ModelError};
 pub use bound::{Attempt, Bracket};
 pub use delta::Delta;
 pub use engine::Engine;
 pub use error::Error;
 pub use event::{Event, Round};
-pub use judgement::{Finding, Judgement, Standing, Validity, Violation};
+pub use judgement::{Finding, Judgement, QueryStatus, Validity, Violation};
+pub use model_error::{Approximated, Doubt, ModelError};
+pub use opacert_budget::Stop;
 pub use opacert_host::{Folders, Host, Launcher, serve_if_worker};
 pub use opacert_model as model;
 pub use question::Question;
-pub use search::{Impasse, Search, Verdict, Verification};
+pub use search::{SearchOptions, Unknown, Verdict, Verification};
 pub use secret_run::secret_run_fault;
 pub use settings::{Assurance, Settings};
 pub use source::Source;
-pub use stop::Stop;
 pub use walls::{Lifespan, Side, Wall, Walls};
 
 #[cfg(test)]

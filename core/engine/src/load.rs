@@ -152,7 +152,7 @@ struct Outside<'a> {
 
 impl Resolver for Outside<'_> {
     fn expand(&mut self, plugin: &str, given: &str) -> Result<Expansion, ModelError> {
-        let limit = self.stop.limit();
+        let limit = self.stop.into();
         let expanded = parameters::from_toml(plugin, given).and_then(|given| {
             let mut plugin = self.engine.host.dynamics(plugin, limit)?;
             self.approximation = plugin.approximation(&given, limit)?;

@@ -15,13 +15,13 @@ use crate::{Approximated, Delta, Error, Source};
 const FINER_PI: &str = "3.14159265358979323846264338327950289";
 
 /// Made by [`Engine::load`](crate::Engine::load). What is judged is always read back from
-/// [`text`](Self::text), so a saved problem is the very one that a verdict speaks of.
+/// [`text`](Self::text), so a saved problem is the very one that a verdict speaks of. Clones are cheap.
 #[derive(Clone, Debug)]
 pub struct Question {
     pub(crate) origin: Arc<Origin>,
     delta: Rational,
-    text: String,
-    problem: Problem,
+    text: Arc<str>,
+    problem: Arc<Problem>,
 }
 
 /// What a problem's questions share.
@@ -50,7 +50,7 @@ impl Question {
     pub(crate) fn new(origin: Arc<Origin>, delta: Rational) -> Result<Self, Error> {
         let text = origin.file.as_solved(&delta);
         let problem = parse_problem(&text).map_err(|why| as_solved(&text).refuse(&why))?;
-        Ok(Self { origin, delta, text, problem })
+        Ok(Self { origin, delta, text: text.into(), problem: problem.into() })
     }
 
     /// The same problem at another δ. With a δ for each output, `delta` multiplies the file's.
@@ -105,7 +105,7 @@ impl Question {
     }
 
     pub(crate) fn with_finer_pi(&self) -> Result<Self, Error> {
-        let text = self.origin.file.with_pi(FINER_PI, &self.delta).unwrap_or(self.text.clone());
+        let text = self.origin.file.with_pi(FINER_PI, &self.delta).unwrap_or(self.text().into());
         let file = reread_problem(&text).map_err(|why| as_solved(&text).refuse(&why))?;
         let delta = file.problem.delta.clone();
         Self::new(Origin::new(file, Vec::new(), None), delta)

@@ -11,12 +11,12 @@ use std::{
 };
 
 use opacert_host::{PwlHandle, SolverHandle};
-use opacert_milp::{Finding, Optimum, Panel, Report, Status};
+use opacert_milp::{Finding, Optimum, Report, Solvers, Status};
 use opacert_model::{Certificate, Query};
 
 use crate::{
-    Assurance, Engine, Error, Event, Judgement, Question, Standing, Stop, Validity, effort,
-    trial::Trial,
+    Assurance, Engine, Error, Event, Judgement, QueryStatus, Question, Stop, Validity, effort,
+    examination::Examination,
 };
 
 /// By default, the first two of these that are installed.
@@ -30,15 +30,15 @@ const LAST_CALL: Duration = Duration::from_millis(400);
 const TICK: Duration = Duration::from_millis(10);
 
 /// A cross-check under way. Dropping it stops the solvers.
-pub(crate) struct Hearing {
+pub(crate) struct CrossCheck {
     report: Receiver<Report>,
     cancel: Arc<AtomicBool>,
 }
 
-impl Hearing {
+impl CrossCheck {
     /// `heard` sees the report as soon as it is there.
     pub fn begin(
-        panel: Panel,
+        panel: Solvers,
         queries: Vec<Query>,
         heard: impl FnOnce(&Report) + Send + 'static,
     ) -> Self {
@@ -65,7 +65,7 @@ impl Hearing {
     }
 }
 
-impl Drop for Hearing {
+impl Drop for CrossCheck {
     fn drop(&mut self) {
         self.cancel.store(true, Ordering::Relaxed);
     }
@@ -87,9 +87,10 @@ impl Engine {
             Err(Error::Undecided(_)) => return Ok(()),
             panel => panel?,
         };
-        let hearing = Hearing::begin(panel, judgement.evidence.claim(question.problem()), |_| {});
-        let report = self.hear_out(hearing, judgement.proving_time(), stop);
-        self.confront(judgement, report)
+        let cross_check =
+            CrossCheck::begin(panel, judgement.evidence().claim(question.problem()), |_| {});
+        let report = self.wait_for(cross_check, judgement.proving_time(), stop);
+        self.compare(judgement, report)
     }
 
     /// The three optima by which the paper judges a certificate, as information.
@@ -107,13 +108,13 @@ impl Engine {
     /// The strategy that places breakpoints for the solvers.
     pub fn pwl(&self, stop: Stop) -> Result<PwlHandle, Error> {
         let name = self.settings.pwl.as_deref().unwrap_or(DEFAULT_PWL);
-        Ok(self.host.pwl(name, &self.settings.of_plugin(name), stop.limit())?)
+        Ok(self.host.pwl(name, &self.settings.of_plugin(name), stop.into())?)
     }
 
-    pub(crate) fn panel(&self, stop: Stop) -> Result<Panel, Error> {
+    pub(crate) fn panel(&self, stop: Stop) -> Result<Solvers, Error> {
         let settings = &self.settings;
         let pwl = self.pwl(stop)?;
-        let open = |name: &str| self.host.solver(name, &settings.of_plugin(name), stop.limit());
+        let open = |name: &str| self.host.solver(name, &settings.of_plugin(name), stop.into());
         let mut solvers: Vec<SolverHandle> = Vec::new();
         if settings.solvers.is_empty() {
             solvers.extend(DEFAULT_SOLVERS.iter().filter_map(|name| open(name).ok()).take(2));
@@ -137,20 +138,20 @@ impl Engine {
                 solvers.first().map_or("none".into(), |only| format!("only `{}`", only.name()))
             )));
         }
-        Ok(Panel::new(solvers, pwl))
+        Ok(Solvers::new(solvers, pwl))
     }
 
     /// Waits a little for the solvers, and longer by as much as the prover was `ahead` of them.
-    pub(crate) fn hear_out(&self, hearing: Hearing, ahead: Duration, stop: Stop) -> Report {
+    pub(crate) fn wait_for(&self, cross_check: CrossCheck, ahead: Duration, stop: Stop) -> Report {
         self.report(Event::Stage("cross-checking with the solvers"));
         let named = !self.settings.solvers.is_empty();
         let patience = if named { PATIENCE_IF_NAMED } else { PATIENCE };
-        hearing.end(stop.within(patience + ahead.min(PATIENCE_IF_NAMED)))
+        cross_check.end(stop.within(patience + ahead.min(PATIENCE_IF_NAMED)))
     }
 
     /// Sets what the solvers said against what is known exactly, and names those that are wrong.
-    pub(crate) fn confront(&self, known: &mut Judgement, mut report: Report) -> Result<(), Error> {
-        let is_exact = known.validity == Validity::Valid(Assurance::Exact);
+    pub(crate) fn compare(&self, known: &mut Judgement, mut report: Report) -> Result<(), Error> {
+        let is_exact = known.validity() == Validity::Valid(Assurance::Exact);
         if let Some(found) = report.counterexamples().next().filter(|_| is_exact) {
             let point = found.point.iter().map(|at| format!("{} = {}", at.name, at.value));
             return Err(Error::Internal(format!(
@@ -161,8 +162,8 @@ impl Engine {
         }
         for finding in &known.findings {
             match finding.violation() {
-                Some(it) => report.confront_with_counterexample(&finding.name, &it.counterexample),
-                None if is_exact => report.confront_with_proof(&finding.name),
+                Some(it) => report.compare_with_counterexample(&finding.name, &it.counterexample),
+                None if is_exact => report.compare_with_proof(&finding.name),
                 None => {}
             }
         }
@@ -175,25 +176,30 @@ impl Engine {
 
     /// Has the solvers decide. Where they agree that there is no room to spare, the query is
     /// settled exactly; where they fail or disagree, it stays open.
-    pub(crate) fn assure(&self, panel: &Panel, trial: &mut Trial, stop: Stop) -> Result<(), Error> {
-        let report = panel.assure(&trial.queries, &stop.budget(None, 1));
-        trial.take_refutations(&report);
-        trial.is_stuck |= !report.disagreements.is_empty();
-        for index in trial.open_queries() {
+    pub(crate) fn assure(
+        &self,
+        panel: &Solvers,
+        examination: &mut Examination,
+        stop: Stop,
+    ) -> Result<(), Error> {
+        let report = panel.assure(&examination.queries, &stop.budget(None, 1));
+        examination.take_refutations(&report);
+        examination.is_stuck |= !report.disagreements.is_empty();
+        for index in examination.open_queries() {
             let row = &report.rows[index];
             let answered = row.cells.iter().filter(|cell| cell.status <= Status::Loose).count();
             let disputed = report.disagreements.iter().any(|wrong| wrong.query == row.name);
-            let standing = &mut trial.judgement.findings[index].standing;
+            let status = &mut examination.judgement.findings[index].status;
             match &row.finding {
-                _ if disputed => *standing = Standing::Undecided("the solvers disagree".into()),
-                Finding::Holds => *standing = Standing::Bounded,
-                Finding::Open(why) if answered < 2 => *standing = Standing::Undecided(why.clone()),
+                _ if disputed => *status = QueryStatus::Undecided("the solvers disagree".into()),
+                Finding::Holds => *status = QueryStatus::Bounded,
+                Finding::Open(why) if answered < 2 => *status = QueryStatus::Undecided(why.clone()),
                 Finding::Open(_) | Finding::Refuted(_) => {
-                    let nodes = effort::nodes(&trial.queries[index], effort::WITHOUT_ROOM);
-                    trial.decide(index, &stop.budget(Some(nodes), 1));
+                    let nodes = effort::nodes(&examination.queries[index], effort::WITHOUT_ROOM);
+                    examination.decide(index, &stop.budget(Some(nodes), 1));
                 }
             }
         }
-        self.confront(&mut trial.judgement, report)
+        self.compare(&mut examination.judgement, report)
     }
 }

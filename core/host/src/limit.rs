@@ -1,31 +1,31 @@
 //! How long a caller will wait.
 
-use std::{
-    sync::atomic::{AtomicBool, Ordering},
-    time::{Duration, Instant},
-};
+use std::time::{Duration, Instant};
+
+use opacert_budget::Stop;
 
 use crate::error::{Fault, Interruption};
 
-/// When the deadline passes or the flag is set, the worker is killed and the call returns.
-#[derive(Clone, Copy, Debug, Default)]
+/// When the stop is due, the worker is killed and the call returns.
+#[derive(Clone, Copy, Debug)]
 pub struct Limit<'a> {
-    deadline: Option<Instant>,
-    cancel: Option<&'a AtomicBool>,
+    stop: Stop<'a>,
     /// Past this the plugin is at fault, whereas past the deadline it is only unlucky.
     overrun: Option<Instant>,
 }
 
-impl<'a> Limit<'a> {
-    pub const NONE: Self = Self { deadline: None, cancel: None, overrun: None };
-
-    pub fn new(deadline: Option<Instant>, cancel: &'a AtomicBool) -> Self {
-        Self { deadline, cancel: Some(cancel), overrun: None }
+impl<'a> From<Stop<'a>> for Limit<'a> {
+    fn from(stop: Stop<'a>) -> Self {
+        Self { stop, overrun: None }
     }
+}
+
+impl Limit<'_> {
+    pub const NONE: Self = Self { stop: Stop::NEVER, overrun: None };
 
     /// A deadline that far from now, and no flag.
     pub fn after(time: Duration) -> Self {
-        Self { deadline: Instant::now().checked_add(time), ..Self::NONE }
+        Stop::after(time).into()
     }
 
     /// Also stops a call, as the plugin's fault, once that much time has passed from now.
@@ -38,18 +38,15 @@ impl<'a> Limit<'a> {
     }
 
     pub(crate) fn seconds_left(&self) -> f64 {
-        self.deadline.map_or(f64::INFINITY, |end| {
-            end.saturating_duration_since(Instant::now()).as_secs_f64()
-        })
+        self.stop.time_left().map_or(f64::INFINITY, |left| left.as_secs_f64())
     }
 
     pub(crate) fn check(&self) -> Result<(), Interruption> {
-        let passed = |end: Option<Instant>| end.is_some_and(|end| Instant::now() >= end);
-        if self.cancel.is_some_and(|flag| flag.load(Ordering::Relaxed)) {
+        if self.stop.is_cancelled() {
             Err(Interruption::Cancelled)
-        } else if passed(self.deadline) {
+        } else if self.stop.is_due() {
             Err(Interruption::Deadline)
-        } else if passed(self.overrun) {
+        } else if self.overrun.is_some_and(|end| Instant::now() >= end) {
             Err(Fault::Overran.into())
         } else {
             Ok(())

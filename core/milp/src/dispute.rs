@@ -16,16 +16,16 @@ const PROBES: usize = 24;
 
 /// A task and what the solvers made of it.
 #[derive(Clone, Debug)]
-pub struct Trial {
+pub struct Answers {
     pub task: Arc<Task>,
     /// In the panel's order; `None` where a solver did not get to it.
     pub attempts: Vec<Option<Attempt>>,
 }
 
 /// A solver, by its place in the panel, and what is wrong with its answer.
-pub type Charge = (usize, String);
+pub type Contradiction = (usize, String);
 
-impl Trial {
+impl Answers {
     fn attempts(&self) -> impl Iterator<Item = (usize, &Attempt)> {
         self.attempts.iter().enumerate().filter_map(|(index, it)| Some((index, it.as_ref()?)))
     }
@@ -47,9 +47,9 @@ impl Trial {
     }
 
     /// The solvers had the same program, so no one's point may beat another's bound.
-    pub fn among_solvers(&self, names: &[&str]) -> Vec<Charge> {
+    pub fn among_solvers(&self, names: &[&str]) -> Vec<Contradiction> {
         let Some(posed) = self.task.first_if_posed() else { return Vec::new() };
-        let mut charges = Vec::new();
+        let mut contradictions = Vec::new();
         for (finder, answer) in self.first_answers() {
             let Some(point) = &answer.incumbent else { continue };
             let value = point[MARGIN] * self.unit();
@@ -57,7 +57,7 @@ impl Trial {
                 if point[MARGIN] <= bound + DISPUTE {
                     continue;
                 }
-                charges.push(if posed.rounded.infeasibility(point) <= FEASIBLE {
+                contradictions.push(if posed.rounded.infeasibility(point) <= FEASIBLE {
                     let finder = names[finder];
                     (
                         other,
@@ -77,42 +77,46 @@ impl Trial {
                 });
             }
         }
-        charges
+        contradictions
     }
 
     /// Any point of the premise is feasible, so one is enough to expose a false "infeasible".
-    pub fn against_premise(&self, query: &Query) -> Vec<Charge> {
+    pub fn against_premise(&self, query: &Query) -> Vec<Contradiction> {
         let stays_feasible =
             self.task.first_if_posed().is_some_and(|it| it.encoding.stays_feasible);
         let denials = self.attempts().filter(|(_, attempt)| attempt.bound < -1.0 - DISPUTE);
-        let charge = |(index, attempt): (usize, &Attempt)| {
+        let contradiction = |(index, attempt): (usize, &Attempt)| {
             (index, format!("{}, but a point meets the premise", self.claim(attempt.bound)))
         };
-        let charges: Vec<Charge> = denials.map(charge).collect();
+        let contradictions: Vec<Contradiction> = denials.map(contradiction).collect();
         let has_a_point = || {
             let mut empty = query.clone();
             empty.conclusion = empty.graph.truth(false);
             opacert_prover::attack(&empty, 0, PROBES).is_some()
         };
-        if stays_feasible && !charges.is_empty() && has_a_point() { charges } else { Vec::new() }
+        if stays_feasible && !contradictions.is_empty() && has_a_point() {
+            contradictions
+        } else {
+            Vec::new()
+        }
     }
 
-    pub fn against_counterexample(&self, counterexample: &Counterexample) -> Vec<Charge> {
+    pub fn against_counterexample(&self, counterexample: &Counterexample) -> Vec<Contradiction> {
         let denials = self.attempts().filter(|(_, attempt)| attempt.bound < -ROOM);
-        let charge = |(index, attempt): (usize, &Attempt)| {
+        let contradiction = |(index, attempt): (usize, &Attempt)| {
             (index, format!("{}, but there is an exact counterexample", self.claim(attempt.bound)))
         };
-        denials.filter(|_| self.task.covers(counterexample)).map(charge).collect()
+        denials.filter(|_| self.task.covers(counterexample)).map(contradiction).collect()
     }
 
     /// Where the program is a mere relaxation, as it is once a tiny term is dropped, a positive
     /// optimum contradicts nothing.
-    pub fn against_proof(&self) -> Vec<Charge> {
+    pub fn against_proof(&self) -> Vec<Contradiction> {
         let is_exact = self
             .task
             .first_if_posed()
             .is_some_and(|posed| posed.encoding.is_exact && !posed.rounded.is_lopsided);
-        let charge = |(index, attempt): (usize, &Attempt)| {
+        let contradiction = |(index, attempt): (usize, &Attempt)| {
             let answer = attempt.first.as_ref().filter(|_| attempt.status != Status::Violated)?;
             let claimed = match (&answer.incumbent, answer.status) {
                 (_, opacert_abi::Status::Optimal) => answer.bound,
@@ -124,6 +128,6 @@ impl Trial {
             );
             (is_exact && claimed > DISPUTE).then_some((index, reason))
         };
-        self.attempts().filter_map(charge).collect()
+        self.attempts().filter_map(contradiction).collect()
     }
 }

@@ -15,17 +15,17 @@ pub mod export;
 mod linear;
 mod mesh;
 mod normal;
-mod panel;
 mod paper;
 mod program;
 mod report;
 mod rounding;
+mod solvers;
 mod tally;
 mod task;
 #[cfg(test)]
 mod tests;
 mod tolerance;
 
-pub use panel::Panel;
 pub use paper::Optimum;
 pub use report::{Cell, Disagreement, Finding, Report, Row, Status};
+pub use solvers::Solvers;

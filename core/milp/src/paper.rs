@@ -5,14 +5,14 @@ use std::fmt;
 use std::sync::Arc;
 
 use opacert_abi::Stops;
+use opacert_budget::Budget;
 use opacert_host::Limit;
 use opacert_model::{
     Certificate, Cond, Expr, Instance, Interval, Obligation, Problem, Query, Rational, Variable,
 };
 use opacert_numeric::Tape;
-use opacert_prover::Budget;
 
-use crate::Panel;
+use crate::Solvers;
 use crate::encode::{Goal, MARGIN};
 use crate::examine::{Effort, Examiner};
 use crate::normal::Normal;
@@ -39,7 +39,7 @@ struct Question {
     value: Expr,
 }
 
-impl Panel {
+impl Solvers {
     /// Conditions (23), (24) and (25), by the first solver.
     pub fn paper_optima(
         &self,
@@ -47,7 +47,7 @@ impl Panel {
         certificate: &Certificate,
         budget: &Budget,
     ) -> Vec<Optimum> {
-        let limit = Limit::new(budget.deadline, budget.cancel);
+        let limit = Limit::from(budget.stop);
         let Some(mut examiner) = self.examiner(0, limit) else { return Vec::new() };
         let mut optimum = |condition, name, question| {
             let [lower, upper] = maximise(&mut examiner, &question);

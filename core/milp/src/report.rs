@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use opacert_model::{Counterexample, Obligation};
 
-use crate::dispute::{Charge, Trial};
+use crate::dispute::{Answers, Contradiction};
 
 #[derive(Clone, Debug, Default)]
 pub struct Report {
@@ -28,7 +28,7 @@ pub struct Row {
     pub settled: usize,
     /// One per solver that was asked, in the panel's order. Empty if none was needed.
     pub cells: Vec<Cell>,
-    pub(crate) trials: Vec<Trial>,
+    pub(crate) answers: Vec<Answers>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -105,18 +105,18 @@ impl Report {
     }
 
     /// Names the solvers that contradict an exact proof of the query.
-    pub fn confront_with_proof(&mut self, query: &str) {
-        self.confront(query, Trial::against_proof);
+    pub fn compare_with_proof(&mut self, query: &str) {
+        self.compare(query, Answers::against_proof);
     }
 
     /// Names the solvers that ruled out this exact counterexample to the query.
-    pub fn confront_with_counterexample(&mut self, query: &str, counterexample: &Counterexample) {
-        self.confront(query, |trial| trial.against_counterexample(counterexample));
+    pub fn compare_with_counterexample(&mut self, query: &str, counterexample: &Counterexample) {
+        self.compare(query, |answers| answers.against_counterexample(counterexample));
     }
 
-    pub(crate) fn confront(&mut self, query: &str, test: impl Fn(&Trial) -> Vec<Charge>) {
+    pub(crate) fn compare(&mut self, query: &str, test: impl Fn(&Answers) -> Vec<Contradiction>) {
         for row in self.rows.iter_mut().filter(|row| row.name == query) {
-            for (solver, reason) in row.trials.iter().flat_map(&test) {
+            for (solver, reason) in row.answers.iter().flat_map(&test) {
                 let cell = &mut row.cells[solver];
                 if std::mem::replace(&mut cell.status, Status::Contradicts) == Status::Contradicts {
                     continue;

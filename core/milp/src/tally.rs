@@ -3,7 +3,7 @@
 use opacert_host::SolverHandle;
 use opacert_model::Query;
 
-use crate::dispute::Trial;
+use crate::dispute::Answers;
 use crate::task::Plan;
 use crate::{Cell, Finding, Row, Status};
 
@@ -18,12 +18,12 @@ pub fn distinct<'a>(solvers: impl IntoIterator<Item = &'a SolverHandle>) -> usiz
     names.len()
 }
 
-pub fn row(query: &Query, plan: &Plan, trials: Vec<Trial>, solvers: &[SolverHandle]) -> Row {
-    let asked = solvers.iter().enumerate().filter(|_| !trials.is_empty());
-    let needed = if plan.is_optional { &[] } else { &trials[..] };
-    let attempts = trials.iter().flat_map(|trial| &trial.attempts).flatten();
+pub fn row(query: &Query, plan: &Plan, parts: Vec<Answers>, solvers: &[SolverHandle]) -> Row {
+    let asked = solvers.iter().enumerate().filter(|_| !parts.is_empty());
+    let needed = if plan.is_optional { &[] } else { &parts[..] };
+    let attempts = parts.iter().flat_map(|answers| &answers.attempts).flatten();
     let refuted = attempts.filter_map(|attempt| attempt.counterexample.clone()).next();
-    let open = || needed.iter().find_map(|trial| shortfall(trial, solvers));
+    let open = || needed.iter().find_map(|answers| shortfall(answers, solvers));
     Row {
         name: query.name.clone(),
         obligation: query.obligation,
@@ -33,34 +33,34 @@ pub fn row(query: &Query, plan: &Plan, trials: Vec<Trial>, solvers: &[SolverHand
             .unwrap_or(Finding::Holds),
         parts: plan.settled + needed.len(),
         settled: plan.settled,
-        cells: asked.map(|(index, solver)| cell(solver, index, &trials)).collect(),
-        trials,
+        cells: asked.map(|(index, solver)| cell(solver, index, &parts)).collect(),
+        answers: parts,
     }
 }
 
-fn status(trial: &Trial, solver: usize) -> Status {
-    trial.attempts[solver].as_ref().map_or(Status::TimedOut, |attempt| attempt.status)
+fn status(answers: &Answers, solver: usize) -> Status {
+    answers.attempts[solver].as_ref().map_or(Status::TimedOut, |attempt| attempt.status)
 }
 
 /// The worst of the solver's answers.
-fn cell(solver: &SolverHandle, index: usize, trials: &[Trial]) -> Cell {
-    let attempts = || trials.iter().filter_map(|trial| trial.attempts[index].as_ref());
-    let bound = |trial: &Trial| {
-        trial.attempts[index].as_ref().map_or(f64::INFINITY, |it| it.bound * trial.unit())
+fn cell(solver: &SolverHandle, index: usize, parts: &[Answers]) -> Cell {
+    let attempts = || parts.iter().filter_map(|answers| answers.attempts[index].as_ref());
+    let bound = |answers: &Answers| {
+        answers.attempts[index].as_ref().map_or(f64::INFINITY, |it| it.bound * answers.unit())
     };
     let answers = attempts().filter(|it| it.bound < f64::INFINITY || it.counterexample.is_some());
     Cell {
         solver: solver.name().into(),
-        bound: trials.iter().map(bound).fold(f64::NEG_INFINITY, f64::max),
-        status: trials.iter().map(|trial| status(trial, index)).max().unwrap_or(Status::Agreed),
+        bound: parts.iter().map(bound).fold(f64::NEG_INFINITY, f64::max),
+        status: parts.iter().map(|answers| status(answers, index)).max().unwrap_or(Status::Agreed),
         time: attempts().map(|attempt| attempt.time).sum(),
         answers: answers.count(),
     }
 }
 
 /// Why the solvers do not vouch for a part, if they do not.
-fn shortfall(trial: &Trial, solvers: &[SolverHandle]) -> Option<String> {
-    let statuses = || solvers.iter().enumerate().map(|(index, it)| (it, status(trial, index)));
+fn shortfall(answers: &Answers, solvers: &[SolverHandle]) -> Option<String> {
+    let statuses = || solvers.iter().enumerate().map(|(index, it)| (it, status(answers, index)));
     let agreeing = statuses().filter(|(_, status)| *status == Status::Agreed).map(|it| it.0);
     // A high bound may just be weak, but one of exactly zero says that there is no room.
     let objection = statuses().find(|(_, status)| *status == Status::NoMargin);

@@ -3,8 +3,8 @@
 use opacert_model::{Counterexample, Query, Rational};
 use opacert_numeric::{Sampler, Tape};
 
+use crate::Budget;
 use crate::number::{decimal, simplest_near};
-use crate::outcome::Budget;
 use crate::search::refute_around;
 
 /// The starting points that the sampler goes through for one answer.

@@ -21,6 +21,7 @@ mod tuning;
 mod write;
 
 pub use attack::{attack, refute_near};
-pub use outcome::{Budget, Outcome, Reason};
+pub use opacert_budget::{Budget, Stop};
+pub use outcome::{Outcome, Reason};
 pub use search::decide;
 pub use threads::most_threads;

@@ -1,41 +1,9 @@
-//! What a search may spend, and how it ends.
+//! How a search ends.
 
 use std::fmt;
-use std::sync::atomic::{AtomicBool, Ordering};
-use std::time::Instant;
 
 use opacert_kernel::Derivation;
 use opacert_model::Counterexample;
-
-static NEVER: AtomicBool = AtomicBool::new(false);
-
-/// With one thread and no deadline, the outcome depends on the query and `nodes` alone.
-#[derive(Clone, Copy, Debug)]
-pub struct Budget<'a> {
-    pub deadline: Option<Instant>,
-    pub cancel: &'a AtomicBool,
-    /// The most branches to look at. One takes about a millisecond on a small problem.
-    pub nodes: Option<u64>,
-    pub threads: usize,
-}
-
-impl Budget<'_> {
-    /// One thread, and no limit.
-    pub fn unlimited() -> Self {
-        Self { deadline: None, cancel: &NEVER, nodes: None, threads: 1 }
-    }
-
-    /// One thread, and so many branches.
-    pub fn of_nodes(nodes: u64) -> Self {
-        Self { nodes: Some(nodes), ..Self::unlimited() }
-    }
-
-    /// Whether the deadline has passed or the flag is set.
-    pub fn is_due(&self) -> bool {
-        self.cancel.load(Ordering::Relaxed)
-            || self.deadline.is_some_and(|end| Instant::now() >= end)
-    }
-}
 
 #[derive(Clone, Debug)]
 pub enum Outcome {

@@ -2,15 +2,15 @@
 
 use std::ops::Range;
 use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering::Relaxed};
-use std::time::Instant;
 
 use opacert_kernel::Table;
 use opacert_model::Query;
 
+use crate::Budget;
 use crate::attack::by_sampling;
 use crate::fact::Fact;
 use crate::node::{End, Node, Split};
-use crate::outcome::{Budget, Outcome, Reason};
+use crate::outcome::{Outcome, Reason};
 use crate::threads::in_pool;
 use crate::tuning::MAX_STUCK;
 use crate::write;
@@ -22,7 +22,7 @@ const FIRST_ATTACK: u64 = 32;
 /// Proves the query or refutes it. A derivation still has to be replayed by the kernel.
 pub fn decide(query: &Query, budget: &Budget) -> Outcome {
     let table = Table::default();
-    Search::new(query, budget)
+    BranchAndBound::new(query, budget)
         .on_its_threads(|search| match search.explore(Node::root(query, &table), &Scope::ROOT) {
             End::Closed(contradiction) => {
                 Outcome::Proved(write::derivation(&table, &query.variables, &contradiction))
@@ -41,7 +41,7 @@ pub fn refute_around(
     budget: &Budget,
 ) -> Option<opacert_model::Counterexample> {
     let table = Table::default();
-    Search::new(query, budget).on_its_threads(|search| {
+    BranchAndBound::new(query, budget).on_its_threads(|search| {
         let mut node = Node::root(query, &table);
         node.confine(point, share);
         match search.explore(node, &Scope::ROOT) {
@@ -51,7 +51,7 @@ pub fn refute_around(
     })?
 }
 
-struct Search<'a> {
+struct BranchAndBound<'a> {
     query: &'a Query,
     budget: &'a Budget<'a>,
     nodes: AtomicU64,
@@ -73,7 +73,7 @@ impl Scope<'_> {
     }
 }
 
-impl<'a> Search<'a> {
+impl<'a> BranchAndBound<'a> {
     fn new(query: &'a Query, budget: &'a Budget) -> Self {
         Self { query, budget, nodes: AtomicU64::new(0), stuck: AtomicUsize::new(0) }
     }
@@ -83,14 +83,10 @@ impl<'a> Search<'a> {
     }
 
     fn reason_to_stop(&self, scope: &Scope) -> Option<Reason> {
-        if self.budget.cancel.load(Relaxed) || scope.is_over() {
-            Some(Reason::Cancelled)
-        } else {
-            self.budget
-                .deadline
-                .is_some_and(|deadline| Instant::now() >= deadline)
-                .then_some(Reason::Deadline)
+        if self.budget.stop.is_cancelled() || scope.is_over() {
+            return Some(Reason::Cancelled);
         }
+        self.budget.is_due().then_some(Reason::Deadline)
     }
 
     fn explore(&self, mut node: Node, scope: &Scope) -> End {

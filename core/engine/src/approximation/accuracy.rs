@@ -4,7 +4,7 @@ use opacert_abi::Approximation;
 use opacert_model::{Evaluation, PRECISION, Problem, Rational};
 use opacert_numeric::Tape;
 
-use super::exact_point;
+use super::measure::exact_point;
 use super::runs::{Runs, Step, starts};
 
 /// So many runs from each kind of start, each of so many steps.

@@ -5,8 +5,10 @@ use opacert_abi::Approximation;
 use opacert_model::{Certificate, Evidence, Expr, Instance, Obligation, Query, Rational};
 
 use super::comparisons::{Comparisons, Give, loosened};
-use super::{Failure, Retrial, anywhere, exact_point, is_affine, pairs, shifted};
-use crate::{Judgement, Search, Verdict, effort};
+use super::measure::{anywhere, exact_point, is_affine};
+use super::pairs;
+use super::retrial::{Failure, Retrial, shifted};
+use crate::{Judgement, SearchOptions, Verdict, effort};
 
 /// The margin must be this many times the largest change that the simulated runs show.
 const SAFETY: f64 = 4.0;
@@ -44,7 +46,11 @@ impl Retrial<'_> {
         if same.assurance().is_some() {
             return Ok(same);
         }
-        let search = Search { start_from: Some(&given), effort: self.effort, ..Search::default() };
+        let search = SearchOptions {
+            start_from: Some(&given),
+            effort: self.effort,
+            ..SearchOptions::default()
+        };
         match engine.search(self.reference, &search, self.stop)?.verdict {
             Verdict::Opaque(mended) => Ok(mended),
             Verdict::NotOpaque(_) => Err(Failure::doubt("a finer model leaks")),
@@ -58,7 +64,7 @@ impl Retrial<'_> {
     /// So a step that only just crosses a wall must not break the certificate by far.
     fn require_real_walls(&self, finer: &Judgement) -> Result<(), Failure> {
         let [coarse, fine] =
-            [self.question, self.reference].map(|it| finer.evidence.obligations(it.problem()));
+            [self.question, self.reference].map(|it| finer.evidence().obligations(it.problem()));
         let of_a_step = |(_, query): &(Query, Query)| query.obligation >= Obligation::InputAllowed;
         for (coarse, mut query) in coarse.into_iter().zip(fine).filter(of_a_step) {
             let points = anywhere(&query.variables);

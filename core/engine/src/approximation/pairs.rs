@@ -8,7 +8,7 @@ use opacert_model::{Certificate, Cond, Expr, Graph, Instance, Notion, Problem, R
 use opacert_numeric::Tape;
 
 use super::comparisons::{Comparisons, Give, loosened};
-use super::distance;
+use super::measure::{anywhere, distance};
 use super::runs::{Runs, Step, starts};
 
 /// For runs of each of these lengths, about so many operations are spent.
@@ -50,7 +50,7 @@ pub fn follow(
     let size = model.states.len() + model.inputs.len();
     let points = starts.iter().flat_map(|start| strict.from(start, 8));
     let points: Vec<_> = points.filter(|point| point.len() == size).collect();
-    let anywhere = super::anywhere(&fine.instance.variables);
+    let anywhere = anywhere(&fine.instance.variables);
     let walls = [coarse.allowed, fine.allowed];
     fine.allowed = lenient(coarse.graph(), &mut fine.instance.graph, walls, [&points, &anywhere])?;
     let mut runs = Runs::new(&fine);

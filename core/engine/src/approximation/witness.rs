@@ -8,7 +8,8 @@ use opacert_model::{Cond, Evaluation, Instance, PRECISION, Problem, Query, Ratio
 use opacert_numeric::Tape;
 
 use super::comparisons::{Comparisons, Give, loosened};
-use super::{Failure, Retrial, distance, exact_point, is_affine};
+use super::measure::{distance, exact_point, is_affine};
+use super::retrial::{Failure, Retrial};
 use crate::bound::ceiling;
 
 /// An error is measured at a few decoys, and this many times it is allowed for at all others.

@@ -27,6 +27,8 @@ pub struct Bracket {
     /// An estimate of the greatest distance at which a secret run kept all its decoys.
     pub hardest: Option<f64>,
     pub attempts: Vec<Attempt>,
+    /// The work of the searchers, in nominal seconds.
+    pub work: f64,
     /// The last verdict that was proved for the model, and did not survive its error.
     pub doubt: Option<Doubt>,
 }

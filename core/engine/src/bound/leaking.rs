@@ -8,7 +8,7 @@ use super::{
     Narrowing,
     scale::{part_way, shortest_within},
 };
-use crate::{Error, Event, Source, check::own_proof_rejected, trial::Trial};
+use crate::{Error, Event, Source, examination::Examination};
 
 /// A pass tries no further leak once this many could not be proved.
 const MOST_UNPROVED: usize = 3;
@@ -25,8 +25,8 @@ impl Narrowing<'_> {
     /// Looks for harder runs for that long, and proves what they show if that is a real gain.
     pub(super) fn raise_lower_end(&mut self, effort: f64) -> Result<(), Error> {
         self.engine.report(Event::Stage("looking for runs that are hard to imitate"));
-        let end = self.hunt.effort() + effort;
-        while self.hunt.effort() < end && !self.is_over() {
+        let before = self.hunt.effort();
+        while self.hunt.effort() < before + effort && !self.is_over() {
             self.hunt.explore(&self.stop.budget(None, 1));
         }
         // Short witnesses come first: they are quick to prove, and long ones may not be provable.
@@ -38,6 +38,7 @@ impl Narrowing<'_> {
             }
         }
         self.close_in()?;
+        self.bracket.work += self.hunt.effort() - before;
         self.bracket.hardest = self.hunt.progress().hardest;
         self.hunt.set_delta(self.floor());
         Ok(())
@@ -141,12 +142,12 @@ impl Narrowing<'_> {
     ) -> Result<bool, Error> {
         let question = self.question.at(delta.clone())?;
         let source = Source::new("the witness", write_witness(question.problem(), witness));
-        let (mut trial, threads) =
-            (Trial::open(&question, &source)?, self.engine.settings.threads.get());
-        derivations.into_iter().for_each(|(name, derivation)| trial.adopt(name, derivation));
-        trial.look(Some(seconds), threads, self.stop);
-        trial.conclude(&question, threads).map_err(own_proof_rejected)?;
-        self.settle(question, trial.judgement, (None, Vec::new()))
+        let (mut examination, threads) =
+            (Examination::open(&question, &source)?, self.engine.settings.threads.get());
+        derivations.into_iter().for_each(|(name, derivation)| examination.adopt(name, derivation));
+        examination.look(Some(seconds), threads, self.stop);
+        examination.conclude(threads).map_err(Error::own_proof_rejected)?;
+        self.settle(question, examination.judgement, (None, Vec::new()))
     }
 
     /// The least δ at which the system may be opaque, going by the estimate where it is credible.

@@ -145,16 +145,17 @@ impl Narrowing<'_> {
         if judgement.assurance().is_none() {
             let slight = self.bracket.goal(question.delta()).to_f64() / 8.0;
             let is_large = |doubt: &Doubt| doubt.room.is_none_or(|room| room > slight);
-            self.needs_finer_model |= judgement.doubt.as_ref().is_some_and(is_large);
-            self.bracket.doubt = judgement.doubt.or(self.bracket.doubt.take());
+            self.needs_finer_model |= judgement.doubt().is_some_and(is_large);
+            self.bracket.doubt = judgement.doubt().cloned().or(self.bracket.doubt.take());
             return Ok(false);
         }
         let (delta, leaks) =
-            (question.delta().clone(), matches!(judgement.evidence, Evidence::Witness(_)));
+            (question.delta().clone(), matches!(judgement.evidence(), Evidence::Witness(_)));
         let verdict =
             if leaks { Verdict::NotOpaque(judgement) } else { Verdict::Opaque(judgement) };
         self.note(&delta, verdict.name());
-        let end = Some(Verification { question, verdict, learner, rounds });
+        let end =
+            Some(Verification { question, verdict, learner, rounds, work: self.bracket.work });
         if leaks {
             self.bracket.always_leaks = self.ceiling.as_ref().is_some_and(|top| delta >= *top);
             self.bracket.leaks = end;

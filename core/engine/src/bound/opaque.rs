@@ -7,7 +7,7 @@ use super::{
     Narrowing,
     scale::{part_way, shortest_within},
 };
-use crate::{Error, Event, Judgement, Search, Verdict, effort};
+use crate::{Error, Event, Judgement, SearchOptions, Verdict, effort};
 
 /// A pass ends after the learners have failed at this many values.
 const MOST_FAILURES: usize = 5;
@@ -67,14 +67,16 @@ impl Narrowing<'_> {
         let last = self.bracket.opaque.as_ref().and_then(|end| end.verdict.proved());
         let last = last.map(Judgement::source);
         let (start_from, effort) = (last.as_ref(), Some(self.effort));
-        let search = Search { start_from, effort, witnesses: false, ..Search::default() };
+        let search =
+            SearchOptions { start_from, effort, witnesses: false, ..SearchOptions::default() };
         let stop = self.stop.share((PROBE_SHARE * self.effort.sqrt()).min(1.0));
         let found = self.engine.search(&question, &search, stop)?;
+        self.bracket.work += found.work;
         let Verdict::Opaque(judgement) = found.verdict else {
             self.note(delta, found.verdict.name());
             return Ok(false);
         };
-        let (source, evidence) = (judgement.source(), judgement.evidence.clone());
+        let (source, evidence) = (judgement.source(), judgement.evidence().clone());
         let origin = (found.learner, found.rounds);
         if !self.settle(question, judgement, origin.clone())? {
             self.note(delta, "unknown");

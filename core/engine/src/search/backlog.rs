@@ -3,7 +3,7 @@
 //! Looks grow geometrically, and each length gets an equal share of the work. So many doubtful
 //! candidates cannot starve one that needs a long proof, nor that one the others.
 
-use super::turn::{Bench, Candidate, Turn};
+use super::turn::{Candidate, Turn, TurnContext};
 use crate::{Error, effort};
 
 /// Past this many that wait for the same length of look, the second oldest is dropped.
@@ -43,7 +43,7 @@ impl Backlog {
             .filter(|(_, level)| !level.waiting.is_empty())
             .min_by(|a, b| due_at(a).total_cmp(&due_at(b)))?;
         level.spent += length(looks);
-        let open = |index: &usize| level.waiting[*index].trial.open_queries().len();
+        let open = |index: &usize| level.waiting[*index].examination.open_queries().len();
         let index = (0..level.waiting.len()).rev().min_by_key(open)?;
         Some(level.waiting.remove(index))
     }
@@ -53,9 +53,9 @@ fn length(looks: usize) -> f64 {
     effort::FIRST_LOOK * effort::GROWTH.powi(looks as i32)
 }
 
-pub fn take_turn(mut candidate: Candidate, bench: &Bench) -> Result<Turn, Error> {
-    let (looks, seed) = (candidate.looks, bench.engine.settings.seed);
-    let cost = bench.examine(&mut candidate, seed.wrapping_sub(looks as u64), length(looks))?;
+pub fn take_turn(mut candidate: Candidate, context: &TurnContext) -> Result<Turn, Error> {
+    let (looks, seed) = (candidate.looks, context.engine.settings.seed);
+    let cost = context.examine(&mut candidate, seed.wrapping_sub(looks as u64), length(looks))?;
     let note = match &candidate.learner {
         Some(learner) => format!("a longer look at a candidate from {learner}"),
         None if looks == 0 => "a look at the given evidence".into(),

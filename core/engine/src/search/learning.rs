@@ -5,8 +5,8 @@ use std::time::{Duration, Instant};
 use opacert_abi::{Feedback, Proposal};
 use opacert_host::{Fault, LearnerHandle, Limit};
 
-use super::turn::{Bench, Candidate, Turn};
-use crate::{Error, Standing, Validity, Violation, effort};
+use super::turn::{Candidate, Turn, TurnContext};
+use crate::{Error, QueryStatus, Validity, Violation, effort};
 
 /// A learner that has failed this often is not started again.
 const MOST_FAULTS: u64 = 3;
@@ -29,11 +29,11 @@ impl Learning {
         Self { learner, start_from, feedback: None, faults: 0, candidates: 0 }
     }
 
-    pub fn take_turn(&mut self, bench: &Bench) -> Result<Turn, Error> {
+    pub fn take_turn(&mut self, context: &TurnContext) -> Result<Turn, Error> {
         let name = self.learner.name().to_owned();
         let turn = Turn { cost: effort::PROPOSAL, ..Turn::default() };
         let (starting, asked) = (self.feedback.is_none(), Instant::now());
-        let (text, loss, note) = match self.propose(bench) {
+        let (text, loss, note) = match self.propose(context) {
             Ok(Proposal::Candidate { certificate, loss, note }) => (certificate, loss, note),
             Ok(Proposal::Working { loss, note }) => {
                 return Ok(Turn { loss: Some(loss), note, ..turn });
@@ -47,38 +47,40 @@ impl Learning {
                 let why = format!("learner `{name}` had not answered for {waited:.1} s");
                 return Ok(Turn { retired: (starting || waited > SILENT).then_some(why), ..turn });
             }
-            Err(why) if why.is_bad_input() && self.has_refused_its_settings(bench, starting) => {
+            Err(why) if why.is_bad_input() && self.has_refused_its_settings(context, starting) => {
                 return Err(why.into());
             }
             Err(why) => {
                 if let opacert_host::Error::Faulty { fault: Fault::Overran, .. } = why {
                     self.faults = MOST_FAULTS;
                 }
-                return Ok(self.fail(bench, why.to_string()));
+                return Ok(self.fail(context, why.to_string()));
             }
         };
-        let mut candidate = match bench.admit(&text, Some(&name)) {
-            Ok(candidate) if candidate.trial.is_certificate() => candidate,
+        let mut candidate = match context.admit(&text, Some(&name)) {
+            Ok(candidate) if candidate.examination.is_certificate() => candidate,
             other => {
                 let why = other.err().map_or("it is a witness".into(), |why| why.to_string());
                 let why = why.lines().next().unwrap_or_default().trim_start_matches("error: ");
-                return Ok(self.fail(bench, format!("plugin `{name}` gave no certificate: {why}")));
+                return Ok(
+                    self.fail(context, format!("plugin `{name}` gave no certificate: {why}"))
+                );
             }
         };
         self.candidates += 1;
-        let seed = bench.engine.settings.seed.wrapping_add(self.candidates);
-        let cost = turn.cost + bench.examine(&mut candidate, seed, effort::FIRST_LOOK)?;
+        let seed = context.engine.settings.seed.wrapping_add(self.candidates);
+        let cost = turn.cost + context.examine(&mut candidate, seed, effort::FIRST_LOOK)?;
         self.feedback = Some(feedback_on(&candidate));
         Ok(Turn { cost, loss: Some(loss), note, candidate: Some(candidate), retired: None })
     }
 
     /// After an error there is no session, and the next call begins another with a new seed.
-    fn propose(&mut self, bench: &Bench) -> Result<Proposal, opacert_host::Error> {
-        let limit = limit_for(bench);
+    fn propose(&mut self, context: &TurnContext) -> Result<Proposal, opacert_host::Error> {
+        let limit = limit_for(context);
         let feedback = self.feedback.take();
         if feedback.is_none() {
-            let seed = bench.engine.settings.seed.wrapping_add(self.faults << 32);
-            let problem = bench.question.text_for_learners();
+            let seed = context.engine.settings.seed.wrapping_add(self.faults << 32);
+            let problem = context.question.text_for_learners();
             self.learner.start(&problem, seed, self.start_from.as_deref(), limit)?;
         }
         let proposal = self.learner.propose(&feedback.unwrap_or(Feedback::None), limit)?;
@@ -86,12 +88,12 @@ impl Learning {
         Ok(proposal)
     }
 
-    fn has_refused_its_settings(&self, bench: &Bench, starting: bool) -> bool {
-        starting && bench.engine.settings.plugins.contains_key(self.learner.name())
+    fn has_refused_its_settings(&self, context: &TurnContext, starting: bool) -> bool {
+        starting && context.engine.settings.plugins.contains_key(self.learner.name())
     }
 
-    fn fail(&mut self, bench: &Bench, why: String) -> Turn {
-        bench.engine.warn(&why);
+    fn fail(&mut self, context: &TurnContext, why: String) -> Turn {
+        context.engine.warn(&why);
         self.faults += 1;
         let retired = (self.faults >= MOST_FAULTS).then_some(why);
         Turn { cost: effort::PROPOSAL, note: "failed".into(), retired, ..Turn::default() }
@@ -99,23 +101,23 @@ impl Learning {
 }
 
 /// On one thread, a learner that hangs would hold up everyone. It may have half the time left.
-fn limit_for<'a>(bench: &Bench<'a>) -> Limit<'a> {
-    let limit = bench.stop.limit();
-    match bench.stop.time_left().filter(|_| bench.engine.settings.threads.get() == 1) {
+fn limit_for<'a>(context: &TurnContext<'a>) -> Limit<'a> {
+    let limit = Limit::from(context.stop);
+    match context.stop.time_left().filter(|_| context.engine.settings.threads.get() == 1) {
         Some(left) => limit.overrun_after((left / 2).max(LEAST_CALL_TIME)),
         None => limit,
     }
 }
 
 fn feedback_on(candidate: &Candidate) -> Feedback {
-    let findings = candidate.trial.judgement.findings.iter();
+    let findings = candidate.examination.judgement.findings.iter();
     match candidate.validity() {
         Validity::Valid(_) => Feedback::Accepted,
         Validity::Invalid => {
             Feedback::Refuted(findings.filter_map(|one| one.violation().map(in_floats)).collect())
         }
         Validity::Undecided => {
-            let open = findings.filter(|one| matches!(one.standing, Standing::Undecided(_)));
+            let open = findings.filter(|one| matches!(one.status, QueryStatus::Undecided(_)));
             Feedback::Undecided(open.map(|one| one.obligation.name().into()).collect())
         }
     }

@@ -1,9 +1,9 @@
 //! Looks for evidence either way.
 
 mod backlog;
-mod crew;
 mod hunting;
 mod learning;
+mod pool;
 mod portfolio;
 mod turn;
 
@@ -14,7 +14,7 @@ use crate::{Doubt, Engine, Error, Judgement, Question, Round, Source, Stop};
 
 /// What to look for, and from where.
 #[derive(Clone, Copy, Debug)]
-pub struct Search<'a> {
+pub struct SearchOptions<'a> {
     /// Evidence to judge first. The learners go on from a certificate.
     pub start_from: Option<&'a Source>,
     pub certificates: bool,
@@ -23,7 +23,7 @@ pub struct Search<'a> {
     pub effort: Option<f64>,
 }
 
-impl Default for Search<'_> {
+impl Default for SearchOptions<'_> {
     fn default() -> Self {
         Self { start_from: None, certificates: true, witnesses: true, effort: None }
     }
@@ -38,6 +38,8 @@ pub struct Verification {
     pub learner: Option<String>,
     /// The course of the search.
     pub rounds: Vec<Round>,
+    /// The work of the searchers, in nominal seconds. On one thread it depends on the seed alone.
+    pub work: f64,
 }
 
 #[derive(Clone, Debug)]
@@ -46,12 +48,12 @@ pub enum Verdict {
     Opaque(Judgement),
     /// With a valid witness.
     NotOpaque(Judgement),
-    Unknown(Impasse),
+    Unknown(Unknown),
 }
 
 /// Where a search stood when it ended with no verdict.
 #[derive(Clone, Debug, Default)]
-pub struct Impasse {
+pub struct Unknown {
     /// The certificate that came nearest, or evidence that did not survive its model's error.
     pub best: Option<Judgement>,
     /// For each learner that left early, a sentence that says why.
@@ -79,8 +81,8 @@ impl Verdict {
 
     /// Why there is no verdict, if one was proved for the model.
     pub fn doubt(&self) -> Option<&Doubt> {
-        let Self::Unknown(impasse) = self else { return None };
-        impasse.best.as_ref()?.doubt.as_ref()
+        let Self::Unknown(unknown) = self else { return None };
+        unknown.best.as_ref()?.doubt()
     }
 }
 
@@ -90,7 +92,7 @@ impl Engine {
     pub fn verify(
         &self,
         question: &Question,
-        search: &Search,
+        search: &SearchOptions,
         stop: Stop,
     ) -> Result<Verification, Error> {
         self.verify_watched(question, search, |_| {}, stop)
@@ -100,7 +102,7 @@ impl Engine {
     pub fn verify_watched(
         &self,
         question: &Question,
-        search: &Search,
+        search: &SearchOptions,
         watcher: impl FnOnce(&Verification),
         stop: Stop,
     ) -> Result<Verification, Error> {
@@ -112,12 +114,12 @@ impl Engine {
             else {
                 break;
             };
-            let search = Search { start_from: None, ..*search };
+            let search = SearchOptions { start_from: None, ..*search };
             let again = self.search_surviving(&finer, &search, stop)?;
             if again.verdict.proved().is_none() && again.verdict.doubt().is_none() {
                 break;
             }
-            found = again;
+            found = Verification { work: found.work + again.work, ..again };
         }
         watcher(&found);
         if let Verdict::Opaque(proved) | Verdict::NotOpaque(proved) = &mut found.verdict {
@@ -130,7 +132,7 @@ impl Engine {
     fn search_surviving(
         &self,
         question: &Question,
-        search: &Search,
+        search: &SearchOptions,
         stop: Stop,
     ) -> Result<Verification, Error> {
         let mut found = self.search(question, search, stop)?;
@@ -139,9 +141,9 @@ impl Engine {
             if let Some(other) = self.with_more_room(question, proved, search.effort, stop)? {
                 *proved = other;
             }
-            if proved.doubt.is_some() {
+            if proved.doubt().is_some() {
                 let best = Some(proved.clone());
-                found.verdict = Verdict::Unknown(Impasse { best, ..Impasse::default() });
+                found.verdict = Verdict::Unknown(Unknown { best, ..Unknown::default() });
             }
         }
         Ok(found)
@@ -151,7 +153,7 @@ impl Engine {
     pub(crate) fn search(
         &self,
         question: &Question,
-        search: &Search,
+        search: &SearchOptions,
         stop: Stop,
     ) -> Result<Verification, Error> {
         Portfolio::new(self, question, search, stop)?.run(search.effort, stop)

@@ -8,14 +8,15 @@ use std::time::{Duration, Instant};
 use opacert_model::Evidence;
 
 use super::{
-    Impasse, Search, Verdict, Verification,
+    SearchOptions, Unknown, Verdict, Verification,
     backlog::Backlog,
-    crew::{Crew, Done, Job},
     learning::Learning,
+    pool::{Done, Searcher, ThreadPool},
     turn::Candidate,
 };
 use crate::{
-    Engine, Error, Event, Judgement, Question, Round, Stop, Validity, effort, trial::Trial,
+    Engine, Error, Event, Judgement, Question, Round, Stop, Validity, effort,
+    examination::Examination,
 };
 
 const DEFAULT_LEARNERS: [&str; 2] = ["polyhedral", "neural"];
@@ -33,16 +34,17 @@ pub struct Portfolio<'a> {
     question: &'a Question,
     lanes: Vec<Lane>,
     backlog: Backlog,
-    impasse: Impasse,
+    unknown: Unknown,
     best_learner: Option<String>,
     rounds: Vec<Round>,
+    work: f64,
     started: Instant,
 }
 
 struct Lane {
     name: String,
     /// `None` while it is at work, and once it has retired.
-    job: Option<Job>,
+    searcher: Option<Searcher>,
     spent: f64,
     turns: usize,
 }
@@ -51,17 +53,21 @@ impl<'a> Portfolio<'a> {
     pub fn new(
         engine: &'a Engine,
         question: &'a Question,
-        search: &Search,
+        search: &SearchOptions,
         stop: Stop,
     ) -> Result<Self, Error> {
-        let lane =
-            |name: &str, job, spent| Lane { name: name.into(), job: Some(job), spent, turns: 0 };
-        let mut lanes = vec![lane("prover", Job::Revisit(None), 0.0)];
+        let lane = |name: &str, searcher, spent| Lane {
+            name: name.into(),
+            searcher: Some(searcher),
+            spent,
+            turns: 0,
+        };
+        let mut lanes = vec![lane("prover", Searcher::Revisit(None), 0.0)];
         let (mut backlog, mut start_from) = (Backlog::default(), None);
         if let Some(source) = search.start_from {
-            let trial = Trial::open(question, source)?;
-            start_from = trial.is_certificate().then(|| source.text.clone());
-            backlog.push(Candidate { trial, learner: None, looks: 0 });
+            let examination = Examination::open(question, source)?;
+            start_from = examination.is_certificate().then(|| source.text.clone());
+            backlog.push(Candidate { examination, learner: None, looks: 0 });
         }
         let mut names: Vec<&str> = engine.settings.learners.iter().map(String::as_str).collect();
         if names.is_empty() {
@@ -71,10 +77,11 @@ impl<'a> Portfolio<'a> {
             if lanes.iter().skip(1).any(|earlier| earlier.name == name) {
                 continue;
             }
-            match engine.host.learner(name, &engine.settings.of_plugin(name), stop.limit()) {
+            match engine.host.learner(name, &engine.settings.of_plugin(name), stop.into()) {
                 Ok(learner) => {
-                    let job = Job::Learn(Learning::new(learner, start_from.clone()).into());
-                    lanes.push(lane(name, job, place as f64 * effort::HEAD_START));
+                    let searcher =
+                        Searcher::Learn(Learning::new(learner, start_from.clone()).into());
+                    lanes.push(lane(name, searcher, place as f64 * effort::HEAD_START));
                 }
                 Err(why) if engine.settings.learners.is_empty() => engine.warn(&why.to_string()),
                 Err(why) => return Err(why.into()),
@@ -82,36 +89,46 @@ impl<'a> Portfolio<'a> {
         }
         if search.witnesses {
             let hunt = opacert_leak::Search::new(question.problem(), engine.settings.seed);
-            lanes.push(lane("leak search", Job::Hunt(hunt.into()), 0.0));
+            lanes.push(lane("leak search", Searcher::Hunt(hunt.into()), 0.0));
         }
-        let (impasse, rounds, started) = (Impasse::default(), Vec::new(), Instant::now());
-        Ok(Self { engine, question, lanes, backlog, impasse, best_learner: None, rounds, started })
+        let (unknown, rounds, started) = (Unknown::default(), Vec::new(), Instant::now());
+        Ok(Self {
+            engine,
+            question,
+            lanes,
+            backlog,
+            unknown,
+            best_learner: None,
+            rounds,
+            work: 0.0,
+            started,
+        })
     }
 
     /// Runs until something is proved, `effort` seconds of work are done, or nobody is left.
     pub fn run(mut self, effort: Option<f64>, stop: Stop) -> Result<Verification, Error> {
         let threads = self.engine.settings.threads.get();
         let allowed = self.spent() + effort.unwrap_or(f64::INFINITY);
-        let mut crew = Crew::new(self.engine, self.question, stop);
+        let mut pool = ThreadPool::new(self.engine, self.question, stop);
         let mut winner = None;
         while winner.is_none() && !stop.is_due() {
-            while crew.busy() < threads
+            while pool.busy() < threads
                 && self.spent() < allowed
-                && let Some((lane, job)) = self.next_job()
+                && let Some((lane, searcher)) = self.next_searcher()
             {
                 // The prover may have the threads that no other lane can use.
-                let spare = threads.saturating_sub(crew.busy() + self.ready().count());
-                crew.start(lane, job, spare.max(1));
+                let spare = threads.saturating_sub(pool.busy() + self.ready().count());
+                pool.start(lane, searcher, spare.max(1));
             }
-            if crew.busy() == 0 {
+            if pool.busy() == 0 {
                 break;
             }
-            winner = crew.wait(TICK).map(|done| self.record(done)).transpose()?.flatten();
+            winner = pool.wait(TICK).map(|done| self.record(done)).transpose()?.flatten();
         }
-        crew.call_off();
+        pool.call_off();
         while winner.is_none()
-            && crew.busy() > 0
-            && let Some(done) = crew.wait(LAST_CALL)
+            && pool.busy() > 0
+            && let Some(done) = pool.wait(LAST_CALL)
         {
             winner = self.record(done)?;
         }
@@ -126,38 +143,39 @@ impl<'a> Portfolio<'a> {
     /// The lanes that could take a turn now.
     fn ready(&self) -> impl Iterator<Item = usize> {
         let has_work = |index: &usize| *index != BACKLOG || !self.backlog.is_empty();
-        (0..self.lanes.len()).filter(has_work).filter(|index| self.lanes[*index].job.is_some())
+        (0..self.lanes.len()).filter(has_work).filter(|index| self.lanes[*index].searcher.is_some())
     }
 
-    fn next_job(&mut self) -> Option<(usize, Job)> {
+    fn next_searcher(&mut self) -> Option<(usize, Searcher)> {
         let spent = |index: &usize| self.lanes[*index].spent;
         let index = self.ready().min_by(|a, b| spent(a).total_cmp(&spent(b)))?;
-        let mut job = self.lanes[index].job.take()?;
-        if let Job::Revisit(candidate) = &mut job {
+        let mut searcher = self.lanes[index].searcher.take()?;
+        if let Searcher::Revisit(candidate) = &mut searcher {
             *candidate = self.backlog.pop().map(Box::new);
         }
-        Some((index, job))
+        Some((index, searcher))
     }
 
     /// Books a finished turn, and returns its candidate if that is valid.
     fn record(&mut self, done: Done) -> Result<Option<Candidate>, Error> {
-        let Done { lane, job, turn, time } = done;
+        let Done { lane, searcher, turn, time } = done;
         let turn = turn?;
         let lane = &mut self.lanes[lane];
         let counted = self.engine.settings.threads.get() == 1;
         lane.spent += if counted { turn.cost } else { time.as_secs_f64() };
         lane.turns += 1;
-        if let Job::Hunt(hunt) = &job {
-            self.impasse.leak = Some(hunt.progress());
+        self.work += turn.cost;
+        if let Searcher::Hunt(hunt) = &searcher {
+            self.unknown.leak = Some(hunt.progress());
         }
-        lane.job = turn.retired.is_none().then_some(job);
-        self.impasse.retired.extend(turn.retired);
+        lane.searcher = turn.retired.is_none().then_some(searcher);
+        self.unknown.retired.extend(turn.retired);
         let round = Round {
             searcher: lane.name.clone(),
             number: lane.turns,
             seconds: self.started.elapsed().as_secs_f64(),
             loss: turn.loss,
-            worst: turn.candidate.as_ref().and_then(|one| one.trial.judgement.worst()),
+            worst: turn.candidate.as_ref().and_then(|one| one.examination.judgement.worst()),
             note: turn.note,
         };
         self.engine.report(Event::Round(&round));
@@ -175,16 +193,16 @@ impl<'a> Portfolio<'a> {
         if let Validity::Valid(_) = candidate.validity() {
             return Some(candidate);
         }
-        let judgement = &candidate.trial.judgement;
+        let judgement = &candidate.examination.judgement;
         let is_best =
-            self.impasse.best.as_ref().is_none_or(|best| distance(judgement) <= distance(best));
-        let is_best_again = self.impasse.best.as_ref().map(|best| &best.evidence_text)
-            == Some(&judgement.evidence_text);
-        if candidate.trial.is_certificate() && (is_best || is_best_again) {
-            self.impasse.best = Some(judgement.clone());
+            self.unknown.best.as_ref().is_none_or(|best| distance(judgement) <= distance(best));
+        let is_best_again = self.unknown.best.as_ref().map(|best| best.evidence_text())
+            == Some(judgement.evidence_text());
+        if candidate.examination.is_certificate() && (is_best || is_best_again) {
+            self.unknown.best = Some(judgement.clone());
             self.best_learner.clone_from(&candidate.learner);
         }
-        if candidate.validity() == Validity::Undecided && !candidate.trial.is_stuck {
+        if candidate.validity() == Validity::Undecided && !candidate.examination.is_stuck {
             self.backlog.push(candidate);
         }
         None
@@ -192,13 +210,21 @@ impl<'a> Portfolio<'a> {
 
     fn verification(self, winner: Option<Candidate>) -> Verification {
         let (verdict, learner) = match winner {
-            None => (Verdict::Unknown(self.impasse), self.best_learner),
-            Some(Candidate { trial, learner, .. }) => match trial.judgement.evidence {
-                Evidence::Certificate(_) => (Verdict::Opaque(trial.judgement), learner),
-                Evidence::Witness(_) => (Verdict::NotOpaque(trial.judgement), learner),
-            },
+            None => (Verdict::Unknown(self.unknown), self.best_learner),
+            Some(Candidate { examination, learner, .. }) => {
+                match examination.judgement.evidence() {
+                    Evidence::Certificate(_) => (Verdict::Opaque(examination.judgement), learner),
+                    Evidence::Witness(_) => (Verdict::NotOpaque(examination.judgement), learner),
+                }
+            }
         };
-        Verification { question: self.question.clone(), verdict, learner, rounds: self.rounds }
+        Verification {
+            question: self.question.clone(),
+            verdict,
+            learner,
+            work: self.work,
+            rounds: self.rounds,
+        }
     }
 }
 

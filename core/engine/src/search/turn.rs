@@ -2,11 +2,13 @@
 
 use std::time::Duration;
 
-use crate::{Assurance, Engine, Error, Question, Source, Stop, Validity, effort, trial::Trial};
+use crate::{
+    Assurance, Engine, Error, Question, Source, Stop, Validity, effort, examination::Examination,
+};
 
 /// What a searcher works with during one turn.
 #[derive(Clone, Copy)]
-pub struct Bench<'a> {
+pub struct TurnContext<'a> {
     pub engine: &'a Engine,
     pub question: &'a Question,
     /// For the prover.
@@ -27,14 +29,14 @@ pub struct Turn {
 }
 
 pub struct Candidate {
-    pub trial: Trial,
+    pub examination: Examination,
     /// Its learner, if it has one.
     pub learner: Option<String>,
     /// How many times it has been examined.
     pub looks: usize,
 }
 
-impl Bench<'_> {
+impl TurnContext<'_> {
     /// Reads new evidence, once it has been marked with where it came from.
     pub fn admit(&self, text: &str, learner: Option<&str>) -> Result<Candidate, Error> {
         let mut provenance = opacert_files::Provenance::new();
@@ -43,8 +45,8 @@ impl Bench<'_> {
         provenance.insert("seed".into(), self.engine.settings.seed.into());
         let marked = opacert_files::with_provenance(text, &provenance)
             .map_err(|why| Error::Input(why.to_string()))?;
-        let trial = Trial::open(self.question, &Source::new("the candidate", marked))?;
-        Ok(Candidate { trial, learner: learner.map(Into::into), looks: 0 })
+        let examination = Examination::open(self.question, &Source::new("the candidate", marked))?;
+        Ok(Candidate { examination, learner: learner.map(Into::into), looks: 0 })
     }
 
     /// Cheap attacks first, then the prover or the solvers for about `seconds` per obligation.
@@ -55,38 +57,42 @@ impl Bench<'_> {
         seed: u64,
         seconds: f64,
     ) -> Result<f64, Error> {
-        let (engine, trial) = (self.engine, &mut candidate.trial);
+        let (engine, examination) = (self.engine, &mut candidate.examination);
         candidate.looks += 1;
-        trial.attack(seed, self.stop);
+        examination.attack(seed, self.stop);
         let in_vain = match engine.settings.assurance {
-            _ if trial.is_refuted() => 0.0,
-            Assurance::Exact => trial.look(Some(seconds), self.threads, self.stop),
+            _ if examination.is_refuted() => 0.0,
+            Assurance::Exact => examination.look(Some(seconds), self.threads, self.stop),
             Assurance::Solvers => {
-                self.consult_solvers(trial, seconds)?;
-                if trial.is_refuted() { 0.0 } else { seconds }
+                self.consult_solvers(examination, seconds)?;
+                if examination.is_refuted() { 0.0 } else { seconds }
             }
         };
-        if let Err(why) = trial.conclude(self.question, self.threads) {
-            // Another candidate may still be proved, and the kernel has done its job.
+        if let Err(why) = examination.conclude(self.threads) {
+            // Another candidate may still be proved, and the kernel has done its searcher.
             engine.warn(&format!("the kernel rejected a proof, which is a prover's bug: {why}"));
         }
         Ok(in_vain)
     }
 
     /// The first solver looks for counterexamples; all of them hear a candidate that it passes.
-    fn consult_solvers(&self, trial: &mut Trial, seconds: f64) -> Result<(), Error> {
+    fn consult_solvers(&self, examination: &mut Examination, seconds: f64) -> Result<(), Error> {
         let panel = match self.engine.panel(self.stop) {
             Err(_) if self.stop.is_due() => return Ok(()),
             panel => panel?,
         };
         let stop = self.stop.within(Duration::from_secs_f64(seconds * effort::SOLVERS_SLOWER));
-        trial.take_refutations(&panel.search(&trial.queries, &stop.budget(None, 1)));
-        if trial.is_refuted() { Ok(()) } else { self.engine.assure(&panel, trial, stop) }
+        examination.take_refutations(&panel.search(&examination.queries, &stop.budget(None, 1)));
+        if examination.is_refuted() {
+            Ok(())
+        } else {
+            self.engine.assure(&panel, examination, stop)
+        }
     }
 }
 
 impl Candidate {
     pub fn validity(&self) -> Validity {
-        self.trial.judgement.validity
+        self.examination.judgement.validity()
     }
 }

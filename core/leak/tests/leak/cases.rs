@@ -56,7 +56,7 @@ fn the_seed_decides_the_witness() {
 fn a_cancelled_search_stops_and_can_go_on() {
     let mut search = Search::new(&case("hidden-load", "0.45"), 0);
     let cancel = AtomicBool::new(true);
-    assert!(search.advance(&Budget { cancel: &cancel, ..Budget::unlimited() }).is_none());
+    assert!(search.advance(&opacert_prover::Stop::new(None, &cancel).budget(None, 1)).is_none());
     assert!(search.effort() < 1e-3);
     assert!((0..100).any(|_| search.advance(&Budget::unlimited()).is_some()));
 }

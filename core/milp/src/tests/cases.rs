@@ -1,7 +1,7 @@
 //! The cases with known answers, judged by the solvers alone.
 
+use opacert_budget::Budget;
 use opacert_model::{Evidence, Obligation};
-use opacert_prover::Budget;
 
 use super::{case, case_file, claim, implication, panel, worst_status};
 use crate::{Finding, Status};

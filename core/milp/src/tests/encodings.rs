@@ -1,9 +1,9 @@
 //! Programs with their variables pinned to a point, against the formulas' values there.
 
 use opacert_abi::{Answer, Row, Stops};
+use opacert_budget::Budget;
 use opacert_host::{Limit, SolverHandle};
 use opacert_model::{Evaluation, Interval, PRECISION, Rational};
-use opacert_prover::Budget;
 
 use super::random::Formulas;
 use super::{host, implication, panel, pwl, solver};

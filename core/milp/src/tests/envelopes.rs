@@ -1,11 +1,11 @@
 //! Each envelope against the function that it encloses.
 
+use opacert_budget::Budget;
 use opacert_host::Limit;
 use opacert_model::{Interval, Rational};
-use opacert_prover::Budget;
 
 use super::random::functions;
-use super::{host, implication, panel_of, pwl};
+use super::{host, implication, pwl, solvers_named};
 use crate::Status;
 use crate::envelope::Envelope;
 use crate::mesh::Cutter;
@@ -75,7 +75,7 @@ fn refinement_tells_an_artefact_from_a_violation() {
     ];
     let host = host(Vec::new());
     for (index, (formula, premise, greatest)) in maxima.into_iter().enumerate() {
-        let panel = panel_of(&host, &["scip", "cbc"], ["uniform", "adaptive"][index % 2]);
+        let panel = solvers_named(&host, &["scip", "cbc"], ["uniform", "adaptive"][index % 2]);
         let ask = |limit: f64| {
             panel.assure(
                 &[implication(premise, &format!("{formula} <= {limit}"))],

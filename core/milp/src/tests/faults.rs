@@ -1,12 +1,12 @@
 //! Solvers that lie, crash or hang never make a query hold, and are named.
 
 use std::sync::atomic::AtomicBool;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
+use opacert_budget::{Budget, Stop};
 use opacert_model::Query;
-use opacert_prover::Budget;
 
-use super::{implication, panel_of, with_bad_plugins, worst_status};
+use super::{implication, solvers_named, with_bad_plugins, worst_status};
 use crate::{Report, Status};
 
 /// The greatest x + y is 1.5, and only a solver can tell.
@@ -16,7 +16,9 @@ fn at_most(limit: &str) -> Vec<Query> {
 
 fn assure(solvers: &[&str], queries: &[Query], budget: &Budget) -> Report {
     let mut report = Report::default();
-    with_bad_plugins(|host| report = panel_of(host, solvers, "uniform").assure(queries, budget));
+    with_bad_plugins(|host| {
+        report = solvers_named(host, solvers, "uniform").assure(queries, budget)
+    });
     report
 }
 
@@ -87,16 +89,16 @@ fn a_crash_a_nan_or_a_false_point_is_no_answer() {
 
 #[test]
 fn a_solver_that_hangs_is_left_at_the_deadline() {
-    let budget =
-        Budget { deadline: Some(Instant::now() + Duration::from_secs(1)), ..Budget::unlimited() };
+    let budget = Stop::after(Duration::from_secs(1)).budget(None, 1);
     let report = assure(&["solver-hangs", "highs"], &at_most("1.6"), &budget);
     assert!(!report.holds());
-    assert_ne!(worst_status(&report, "solver-hangs"), Some(Status::Agreed));
+    assert_eq!(worst_status(&report, "solver-hangs"), Some(Status::TimedOut));
 }
 
 #[test]
 fn a_cancelled_call_vouches_for_nothing() {
-    let budget = Budget { cancel: &AtomicBool::new(true), ..Budget::unlimited() };
+    let cancel = AtomicBool::new(true);
+    let budget = Stop::new(None, &cancel).budget(None, 1);
     let report = assure(&["highs", "scip"], &at_most("1.6"), &budget);
     assert!(!report.holds() && report.rows.len() == 1);
 }
@@ -105,11 +107,11 @@ fn a_cancelled_call_vouches_for_nothing() {
 fn only_a_real_gap_contradicts_a_proof() {
     let mut report =
         assure(&["highs", "solver-leaves-a-gap"], &at_most("1.5"), &Budget::unlimited());
-    report.confront_with_proof("step-related");
+    report.compare_with_proof("step-related");
     assert_eq!(named(&report), [""; 0]);
     let mut report =
         assure(&["highs", "solver-false-alarm"], &at_most("1.5"), &Budget::unlimited());
-    report.confront_with_proof("step-related");
+    report.compare_with_proof("step-related");
     assert_eq!(named(&report), ["solver-false-alarm"]);
 }
 
@@ -117,7 +119,7 @@ fn only_a_real_gap_contradicts_a_proof() {
 fn a_failing_breakpoint_plugin_only_costs_time() {
     with_bad_plugins(|host| {
         let queries = [implication("0 <= x <= 1", "exp(x) - 2*x >= 0.6")];
-        let report = panel_of(host, &["highs", "scip"], "pwl-reverses")
+        let report = solvers_named(host, &["highs", "scip"], "pwl-reverses")
             .assure(&queries, &Budget::unlimited());
         assert!(report.holds());
         assert!(report.warnings[0].contains("pwl-reverses"));

@@ -15,7 +15,7 @@ use opacert_model::{Evidence, Problem, Query};
 use opacert_test_plugins::{build_folder, test_library};
 use {opacert_pwl_adaptive as _, opacert_pwl_uniform as _, opacert_solver_highs as _};
 
-use crate::{Panel, Report, Status};
+use crate::{Report, Solvers, Status};
 
 #[test]
 #[ignore = "the entry point of plugin workers"]
@@ -39,12 +39,12 @@ fn pwl(host: &Host, name: &str) -> PwlHandle {
     host.pwl(name, &Parameters::default(), Limit::NONE).unwrap()
 }
 
-fn panel_of(host: &Host, solvers: &[&str], breakpoints: &str) -> Panel {
-    Panel::new(solvers.iter().map(|name| solver(host, name)).collect(), pwl(host, breakpoints))
+fn solvers_named(host: &Host, solvers: &[&str], breakpoints: &str) -> Solvers {
+    Solvers::new(solvers.iter().map(|name| solver(host, name)).collect(), pwl(host, breakpoints))
 }
 
-fn panel(solvers: &[&str]) -> Panel {
-    panel_of(&host(Vec::new()), solvers, "adaptive")
+fn panel(solvers: &[&str]) -> Solvers {
+    solvers_named(&host(Vec::new()), solvers, "adaptive")
 }
 
 /// Runs `test` with a host that also has the misbehaving plugins.

@@ -1,6 +1,6 @@
 //! Small claims that each need one kind of reasoning, beside near misses that are false.
 
-use opacert_prover::{Budget, Outcome, Reason, attack, decide, refute_near};
+use opacert_prover::{Budget, Outcome, Reason, Stop, attack, decide, refute_near};
 
 use crate::query::query;
 use crate::truth_of;
@@ -241,11 +241,8 @@ fn the_budget_is_kept() {
         other => panic!("{other:?}"),
     };
     assert_eq!(reason(Budget::of_nodes(0)), Reason::Nodes);
-    assert_eq!(reason(Budget { cancel: &true.into(), ..Budget::unlimited() }), Reason::Cancelled);
-    assert_eq!(
-        reason(Budget { deadline: Some(std::time::Instant::now()), ..Budget::unlimited() }),
-        Reason::Deadline
-    );
+    assert_eq!(reason(Stop::new(None, &true.into()).budget(None, 1)), Reason::Cancelled);
+    assert_eq!(reason(Stop::after(std::time::Duration::ZERO).budget(None, 1)), Reason::Deadline);
 }
 
 #[test]

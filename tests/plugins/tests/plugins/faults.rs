@@ -53,8 +53,14 @@ fn cancelling_kills_the_worker_and_its_children() {
     let (host, folder) = misbehaving();
     let cancel = AtomicBool::new(false);
     thread::scope(|scope| {
-        let call = scope
-            .spawn(|| solve(&host, "solver-forks", &up_to(1.0, 1.0), Limit::new(None, &cancel)));
+        let call = scope.spawn(|| {
+            solve(
+                &host,
+                "solver-forks",
+                &up_to(1.0, 1.0),
+                opacert_budget::Stop::new(None, &cancel).into(),
+            )
+        });
         eventually("the plugin started a child", || workers_for(folder.path()) == 2);
         cancel.store(true, Ordering::Relaxed);
         assert_eq!(call.join().unwrap(), Err(Error::Cancelled));

@@ -5,20 +5,19 @@ use std::{
     time::{Duration, Instant},
 };
 
-use opacert_kernel::{Derivation, Proof, Rejection, replay_on, replay_query};
+use opacert_kernel::{Derivation, Proof, Rejection};
 use opacert_model::{Counterexample, Evidence, Obligation, Query};
 use opacert_numeric::Tape;
 use opacert_prover::{Budget, Outcome, Reason, attack, decide};
 
 use crate::{
-    Assurance, Error, Finding, Judgement, Question, Source, Standing, Stop, Validity, Violation,
-    effort,
+    Error, Finding, Judgement, QueryStatus, Question, Source, Stop, Validity, Violation, effort,
 };
 
 pub(crate) type Watcher = Arc<dyn Fn(&Judgement) + Send + Sync>;
 
 #[derive(Clone)]
-pub(crate) struct Trial {
+pub(crate) struct Examination {
     pub queries: Vec<Query>,
     /// Its findings go with the queries, by position.
     pub judgement: Judgement,
@@ -29,36 +28,26 @@ pub(crate) struct Trial {
     pub watcher: Option<Watcher>,
 }
 
-impl Trial {
+impl Examination {
     pub fn open(question: &Question, source: &Source) -> Result<Self, Error> {
-        let evidence = question.read_evidence(source)?;
-        let queries = evidence.claim(question.problem());
+        let mut judgement = Judgement::new(question, source)?;
+        let queries = judgement.evidence().claim(question.problem());
         let unexamined = |query: &Query| Finding {
             name: query.name.clone(),
             obligation: query.obligation,
-            standing: Standing::Skipped,
+            status: QueryStatus::Skipped,
             time: Duration::ZERO,
         };
-        let judgement = Judgement {
-            validity: Validity::Undecided,
-            evidence_text: source.text.clone(),
-            evidence,
-            findings: queries.iter().map(unexamined).collect(),
-            proof: None,
-            replay_time: Duration::ZERO,
-            cross_check: opacert_milp::Report::default(),
-            model_errors: Vec::new(),
-            doubt: None,
-        };
+        judgement.findings = queries.iter().map(unexamined).collect();
         Ok(Self { queries, judgement, derivations: Vec::new(), is_stuck: false, watcher: None })
     }
 
     pub fn is_refuted(&self) -> bool {
-        self.judgement.validity == Validity::Invalid
+        self.judgement.validity() == Validity::Invalid
     }
 
     pub fn is_certificate(&self) -> bool {
-        matches!(self.judgement.evidence, Evidence::Certificate(_))
+        matches!(self.judgement.evidence(), Evidence::Certificate(_))
     }
 
     /// The positions of the queries that are neither shown nor refuted.
@@ -102,7 +91,7 @@ impl Trial {
             Outcome::Refuted(found) => self.refute(index, found),
             Outcome::Undecided(reason) => {
                 self.is_stuck |= matches!(reason, Reason::Stuck(_));
-                self.judgement.findings[index].standing = Standing::Undecided(say(query, &reason));
+                self.judgement.findings[index].status = QueryStatus::Undecided(say(query, &reason));
             }
         }
     }
@@ -110,7 +99,7 @@ impl Trial {
     /// Takes a derivation for the query of that name. Nothing rests on it until it is replayed.
     pub fn adopt(&mut self, name: String, derivation: Derivation) {
         if let Some(finding) = self.judgement.findings.iter_mut().find(|one| one.name == name) {
-            finding.standing = Standing::Proved;
+            finding.status = QueryStatus::Proved;
             self.derivations.push((name, derivation));
         }
     }
@@ -132,8 +121,7 @@ impl Trial {
         let margin = Tape::new(&query.graph, [query.conclusion.0]).run(&point).value(0);
         let amount = if margin.is_finite() && margin < 0.0 { -margin } else { 0.0 };
         let violation = Violation { counterexample, amount };
-        self.judgement.findings[index].standing = Standing::Refuted(violation);
-        self.judgement.validity = Validity::Invalid;
+        self.judgement.findings[index].status = QueryStatus::Refuted(violation);
         self.announce();
     }
 
@@ -147,62 +135,33 @@ impl Trial {
 
     /// If nothing is open or refuted, has the kernel replay what the prover found. If the kernel
     /// rejects any of it, none of it counts.
-    pub fn conclude(&mut self, question: &Question, threads: usize) -> Result<(), Rejection> {
+    pub fn conclude(&mut self, threads: usize) -> Result<(), Rejection> {
         if self.is_refuted() {
             withdraw_where_undefined(&mut self.judgement.findings);
             return Ok(());
         }
         let findings = &self.judgement.findings;
-        let leans_on_solvers = findings.iter().any(|one| one.standing == Standing::Bounded);
+        let leans_on_solvers = findings.iter().any(|one| one.status == QueryStatus::Bounded);
         let disputed = leans_on_solvers && !self.judgement.cross_check.disagreements.is_empty();
         if disputed || findings.iter().any(Finding::is_open) {
             return Ok(());
         }
         let derivations = std::mem::take(&mut self.derivations);
         let replayed = if leans_on_solvers {
-            self.replay_the_rest(&derivations)
+            self.judgement.replay_the_rest(&derivations)
         } else {
-            let proof = Proof::new(question.problem(), &self.judgement.evidence, derivations);
-            self.replay(question, proof.to_string(), threads)
+            let (problem, evidence) =
+                (self.judgement.question().problem(), self.judgement.evidence());
+            self.judgement.replay(Proof::new(problem, evidence, derivations).to_string(), threads)
         };
-        replayed.inspect_err(|_| {
+        replayed.inspect(|()| self.announce()).inspect_err(|_| {
             self.is_stuck = true;
             for one in self.judgement.findings.iter_mut() {
-                if one.standing == Standing::Proved {
-                    one.standing = Standing::Undecided("the kernel rejected the proof".into());
+                if one.status == QueryStatus::Proved {
+                    one.status = QueryStatus::Undecided("the kernel rejected the proof".into());
                 }
             }
         })
-    }
-
-    /// The only way to `solvers`: each query that they do not vouch for is replayed.
-    fn replay_the_rest(&mut self, derivations: &[(String, Derivation)]) -> Result<(), Rejection> {
-        for (query, finding) in self.queries.iter().zip(&self.judgement.findings) {
-            if finding.standing != Standing::Bounded {
-                let found = derivations.iter().find(|(name, _)| *name == query.name);
-                replay_query(query, found.map_or(&Derivation::default(), |(_, it)| it))?;
-            }
-        }
-        self.judgement.validity = Validity::Valid(Assurance::Solvers);
-        self.announce();
-        Ok(())
-    }
-
-    /// The only way to `exact`.
-    pub fn replay(
-        &mut self,
-        question: &Question,
-        proof: String,
-        threads: usize,
-    ) -> Result<(), Rejection> {
-        let (judgement, started) = (&mut self.judgement, Instant::now());
-        replay_on(threads, question.problem(), &judgement.evidence, &proof.parse()?)?;
-        judgement.replay_time = started.elapsed();
-        judgement.findings.iter_mut().for_each(|finding| finding.standing = Standing::Proved);
-        judgement.proof = Some(proof);
-        judgement.validity = Validity::Valid(Assurance::Exact);
-        self.announce();
-        Ok(())
     }
 }
 
@@ -213,7 +172,7 @@ fn withdraw_where_undefined(findings: &mut [Finding]) {
     if findings.iter().any(undefined) {
         let later = findings.iter_mut().filter(|one| one.obligation > Obligation::Defined);
         for finding in later.filter(|finding| finding.violation().is_none()) {
-            finding.standing = Standing::Skipped;
+            finding.status = QueryStatus::Skipped;
         }
     }
 }

@@ -5,11 +5,11 @@ use std::sync::mpsc::{self, RecvTimeoutError};
 use std::thread;
 use std::time::{Duration, Instant};
 
+use opacert_budget::{Budget, Stop};
 use opacert_host::{Limit, PwlHandle, SolverHandle};
 use opacert_model::Query;
-use opacert_prover::Budget;
 
-use crate::dispute::Trial;
+use crate::dispute::Answers;
 use crate::examine::{Attempt, Effort, Examiner};
 use crate::mesh::Cutter;
 use crate::tally::{self, QUORUM};
@@ -22,18 +22,18 @@ const TICK: Duration = Duration::from_millis(5);
 const STRAGGLERS: (Duration, u32) = (Duration::from_secs(10), 5);
 
 #[derive(Clone)]
-pub struct Panel {
+pub struct Solvers {
     solvers: Vec<SolverHandle>,
     pwl: PwlHandle,
 }
 
 /// A query's index, and a task's within its plan.
-type Job = (usize, usize);
+type Request = (usize, usize);
 
 /// One solver's attempts, and its warnings.
-type Work = (Vec<(Job, Attempt)>, Vec<String>);
+type Work = (Vec<(Request, Attempt)>, Vec<String>);
 
-impl Panel {
+impl Solvers {
     /// The first solver drives [`Self::search`].
     pub fn new(solvers: Vec<SolverHandle>, pwl: PwlHandle) -> Self {
         Self { solvers, pwl }
@@ -69,31 +69,32 @@ impl Panel {
     /// There are fewer plans than queries if time ran out while they were made.
     fn hear(&self, queries: &[Query], plans: &[Plan], effort: Effort, budget: &Budget) -> Report {
         let no_attempts = vec![None; self.solvers.len()];
-        let trial = |task: &_| Trial { task: Clone::clone(task), attempts: no_attempts.clone() };
-        let mut trials: Vec<Vec<Trial>> =
-            plans.iter().map(|plan| plan.tasks.iter().map(trial).collect()).collect();
+        let answers =
+            |task: &_| Answers { task: Clone::clone(task), attempts: no_attempts.clone() };
+        let mut parts: Vec<Vec<Answers>> =
+            plans.iter().map(|plan| plan.tasks.iter().map(answers).collect()).collect();
         let mut report = Report::default();
         for (solver, (attempts, warnings)) in self.run(queries, plans, effort, budget) {
             for ((query, task), attempt) in attempts {
-                trials[query][task].attempts[solver] = Some(attempt);
+                parts[query][task].attempts[solver] = Some(attempt);
             }
             report.warnings.extend(warnings);
         }
         report.warnings.sort();
         report.warnings.dedup();
 
-        let heard = queries.iter().zip(plans).zip(trials);
+        let heard = queries.iter().zip(plans).zip(parts);
         report.rows.extend(
-            heard.map(|((query, plan), trials)| tally::row(query, plan, trials, &self.solvers)),
+            heard.map(|((query, plan), parts)| tally::row(query, plan, parts, &self.solvers)),
         );
         report.rows.extend(queries[plans.len()..].iter().map(unheard));
         let names: Vec<&str> = self.solvers.iter().map(SolverHandle::name).collect();
         for (index, query) in queries.iter().enumerate() {
             if let Finding::Refuted(counterexample) = report.rows[index].finding.clone() {
-                report.confront_with_counterexample(&query.name, &counterexample);
+                report.compare_with_counterexample(&query.name, &counterexample);
             }
-            report.confront(&query.name, |trial| trial.among_solvers(&names));
-            report.confront(&query.name, |trial| trial.against_premise(query));
+            report.compare(&query.name, |answers| answers.among_solvers(&names));
+            report.compare(&query.name, |answers| answers.against_premise(query));
         }
         report
     }
@@ -108,13 +109,13 @@ impl Panel {
     ) -> Vec<(usize, Work)> {
         let of_plan =
             |(query, plan): (usize, &Plan)| (0..plan.tasks.len()).map(move |task| (query, task));
-        let mut jobs: Vec<Job> = plans.iter().enumerate().flat_map(of_plan).collect();
-        jobs.sort_by_cached_key(|&(query, task)| plans[query].tasks[task].size());
-        let (stop, start) = (AtomicBool::new(is_spent(budget)), Instant::now());
+        let mut requests: Vec<Request> = plans.iter().enumerate().flat_map(of_plan).collect();
+        requests.sort_by_cached_key(|&(query, task)| plans[query].tasks[task].size());
+        let (stop, start) = (AtomicBool::new(budget.is_due()), Instant::now());
         let work = |mut examiner: Examiner| -> Work {
             // For each query, the status that makes work on its other parts pointless.
             let (mut attempts, mut ended) = (Vec::new(), vec![None; plans.len()]);
-            for &(query, task) in jobs.iter().take_while(|_| !stop.load(Ordering::Relaxed)) {
+            for &(query, task) in requests.iter().take_while(|_| !stop.load(Ordering::Relaxed)) {
                 let effort = if plans[query].is_optional { Effort::Cheap } else { effort };
                 let attempt = match ended[query] {
                     Some(status) => Attempt::without_answer(status),
@@ -131,8 +132,8 @@ impl Panel {
         };
         thread::scope(|scope| {
             let (sender, receiver) = mpsc::channel();
-            let examiners =
-                (0..).map_while(|it| self.examiner(it, Limit::new(budget.deadline, &stop)));
+            let examiners = (0..)
+                .map_while(|it| self.examiner(it, Stop::new(budget.stop.deadline, &stop).into()));
             for (solver, examiner) in examiners.enumerate() {
                 let sender = sender.clone();
                 // A solver that gets no thread gives no answer, like one that is too slow.
@@ -151,7 +152,7 @@ impl Panel {
                     last_call =
                         Some(Instant::now() + STRAGGLERS.0 + STRAGGLERS.1 * start.elapsed());
                 }
-                if is_spent(budget) || last_call.is_some_and(|last| Instant::now() >= last) {
+                if budget.is_due() || last_call.is_some_and(|last| Instant::now() >= last) {
                     stop.store(true, Ordering::Relaxed);
                 }
             }
@@ -167,13 +168,8 @@ impl Panel {
     }
 }
 
-fn is_spent(budget: &Budget) -> bool {
-    budget.cancel.load(Ordering::Relaxed)
-        || budget.deadline.is_some_and(|end| Instant::now() >= end)
-}
-
 fn plans(queries: &[Query], budget: &Budget) -> Vec<Plan> {
-    queries.iter().take_while(|_| !is_spent(budget)).map(Plan::new).collect()
+    queries.iter().take_while(|_| !budget.is_due()).map(Plan::new).collect()
 }
 
 /// If exact reasoning leaves the solvers nothing at all, they check that reasoning.
@@ -193,6 +189,6 @@ fn unheard(query: &Query) -> Row {
         parts: 1,
         settled: 0,
         cells: Vec::new(),
-        trials: Vec::new(),
+        answers: Vec::new(),
     }
 }

@@ -14,29 +14,29 @@ use std::{
 use super::{
     backlog, hunting,
     learning::Learning,
-    turn::{Bench, Candidate, Turn},
+    turn::{Candidate, Turn, TurnContext},
 };
 use crate::{Engine, Error, Question, Stop};
 
 /// Proofs are replayed recursively.
 const STACK_BYTES: usize = 64 << 20;
 
-pub enum Job {
+pub enum Searcher {
     Learn(Box<Learning>),
     Hunt(Box<opacert_leak::Search>),
     Revisit(Option<Box<Candidate>>),
 }
 
-/// A job that is back from its turn.
+/// A searcher that is back from its turn.
 pub struct Done {
     pub lane: usize,
-    pub job: Job,
+    pub searcher: Searcher,
     pub turn: Result<Turn, Error>,
     pub time: Duration,
 }
 
 /// Dropping it tells the turns that are under way to stop.
-pub struct Crew {
+pub struct ThreadPool {
     shared: Arc<Shared>,
     finished: Receiver<Done>,
     busy: usize,
@@ -50,7 +50,7 @@ struct Shared {
     finish: Sender<Done>,
 }
 
-impl Crew {
+impl ThreadPool {
     /// It heeds the deadline. The caller watches the flag, and calls it off.
     pub fn new(engine: &Engine, question: &Question, stop: Stop) -> Self {
         let (finish, finished) = mpsc::channel();
@@ -70,17 +70,18 @@ impl Crew {
     }
 
     /// Starts a turn, in which the prover may use that many threads.
-    pub fn start(&mut self, lane: usize, mut job: Job, threads: usize) {
+    pub fn start(&mut self, lane: usize, mut searcher: Searcher, threads: usize) {
         let shared = self.shared.clone();
         let work = move || {
             let Shared { engine, question, deadline, called_off, finish } = &*shared;
-            let bench = Bench { engine, question, threads, stop: Stop::new(*deadline, called_off) };
+            let context =
+                TurnContext { engine, question, threads, stop: Stop::new(*deadline, called_off) };
             let started = Instant::now();
             // A turn that panics must still report, or the search would wait for it.
-            let turn = panic::catch_unwind(AssertUnwindSafe(|| job.take_turn(&bench)))
+            let turn = panic::catch_unwind(AssertUnwindSafe(|| searcher.take_turn(&context)))
                 .unwrap_or_else(|_| Err(Error::Internal("the search panicked".into())));
             // Nobody listens once the search is over.
-            let _ = finish.send(Done { lane, job, turn, time: started.elapsed() });
+            let _ = finish.send(Done { lane, searcher, turn, time: started.elapsed() });
         };
         let work = Arc::new(Mutex::new(Some(work)));
         let run = move || {
@@ -104,19 +105,19 @@ impl Crew {
     }
 }
 
-impl Drop for Crew {
+impl Drop for ThreadPool {
     fn drop(&mut self) {
         self.call_off();
     }
 }
 
-impl Job {
-    fn take_turn(&mut self, bench: &Bench) -> Result<Turn, Error> {
+impl Searcher {
+    fn take_turn(&mut self, context: &TurnContext) -> Result<Turn, Error> {
         match self {
-            Self::Learn(learning) => learning.take_turn(bench),
-            Self::Hunt(hunt) => hunting::take_turn(hunt, bench),
+            Self::Learn(learning) => learning.take_turn(context),
+            Self::Hunt(hunt) => hunting::take_turn(hunt, context),
             Self::Revisit(candidate) => {
-                backlog::take_turn(*candidate.take().expect("it was handed one"), bench)
+                backlog::take_turn(*candidate.take().expect("it was handed one"), context)
             }
         }
     }

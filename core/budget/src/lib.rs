@@ -1,0 +1,12 @@
+//! When work must stop, and how much of it may be done.
+//!
+//! A [`Stop`] is on the clock, and is the user's. Shares of work are counted and never clocked, so
+//! that a result on one thread depends on the seed alone unless time runs out.
+
+#![forbid(unsafe_code)]
+
+mod budget;
+mod stop;
+
+pub use budget::Budget;
+pub use stop::Stop;

@@ -1,0 +1,64 @@
+//! What the judging of either kind of evidence on a reference shares.
+
+use opacert_abi::Approximation;
+use opacert_model::{Norm, Query, Rational};
+use opacert_prover::{Outcome, decide};
+
+use crate::{Engine, Error, Judgement, Question, Stop, effort};
+
+/// Why evidence fails against one reference.
+pub enum Failure {
+    Doubt { cause: String, room: Option<f64> },
+    Error(Error),
+}
+
+impl Failure {
+    pub fn doubt(cause: impl Into<String>) -> Self {
+        Self::Doubt { cause: cause.into(), room: None }
+    }
+}
+
+impl From<Error> for Failure {
+    fn from(error: Error) -> Self {
+        match error {
+            Error::Internal(_) => Self::Error(error),
+            Error::Input(why) | Error::Undecided(why) => {
+                let why = why.lines().next().unwrap_or_default().trim_start_matches("error: ");
+                Self::doubt(format!("there is no finer model to judge it on ({why})"))
+            }
+        }
+    }
+}
+
+/// Valid evidence for a model, beside a much finer model.
+pub struct Retrial<'a> {
+    pub engine: &'a Engine,
+    pub question: &'a Question,
+    pub reference: &'a Question,
+    pub kind: Approximation,
+    pub judgement: &'a Judgement,
+    /// For the searches that back a certificate up; see [`SearchOptions::effort`].
+    pub effort: Option<f64>,
+    pub stop: Stop<'a>,
+}
+
+impl Retrial<'_> {
+    /// Whether the kernel accepts a proof that is found in about so many seconds of work.
+    pub fn proves(&self, query: &Query, seconds: Option<f64>) -> Result<bool, Failure> {
+        let nodes = seconds.map(|seconds| effort::nodes(query, seconds));
+        let budget = self.stop.budget(nodes, self.engine.settings.threads.get());
+        let Outcome::Proved(derivation) = decide(query, &budget) else { return Ok(false) };
+        opacert_kernel::replay_query(query, &derivation).map_err(Error::own_proof_rejected)?;
+        Ok(true)
+    }
+}
+
+/// The question with the greatest distance between outputs changed by at least that much.
+pub fn shifted(question: &Question, by: f64) -> Result<Option<Question>, Error> {
+    let Some(by) = Rational::from_f64_rounded(1.1 * by, 2) else { return Ok(None) };
+    let delta = match question.problem().norm {
+        Norm::PerOutput(_) => question.delta() * (Rational::ONE + by),
+        Norm::Euclidean | Norm::Max => question.delta() + by,
+    };
+    (!delta.is_negative()).then(|| question.at(delta)).transpose()
+}
