@@ -1,4 +1,4 @@
-"""Facts about the crates that the build uses.
+"""Facts about the outside crates that the build uses. layers.py checks our own, and their cycles.
 
 check    fails if a crate other than scip-sys reads DOCS_RS, or if testing would rebuild a crate
 notices  prints the licence texts of the crates that are linked into the program and its plugins
