@@ -6,7 +6,7 @@ use opacert_host::{DynamicsHandle, Error, Limit, parameters};
 use opacert_model::{Network, Problem, Requirement};
 use toml::de::{DeTable, DeValue};
 
-use crate::{EFFORT, Miss, Suite, Trial, require};
+use crate::suite::{Checked, EFFORT, Miss, Suite, require};
 
 pub(crate) struct Subject {
     plugin: DynamicsHandle,
@@ -39,7 +39,7 @@ impl Subject {
         Ok(Self { plugin, given, example })
     }
 
-    fn expand(&mut self, limit: Limit) -> Trial<opacert_abi::Expansion> {
+    fn expand(&mut self, limit: Limit) -> Checked<opacert_abi::Expansion> {
         self.plugin.expand(&self.given, limit).map_err(|error| match error {
             Error::BadParameter { reason, .. } if self.example.is_none() => {
                 Miss::NotApplicable(format!("it has no example, and {reason}"))
@@ -48,12 +48,12 @@ impl Subject {
         })
     }
 
-    fn problem(&mut self, limit: Limit) -> Trial<Problem> {
+    fn problem(&mut self, limit: Limit) -> Checked<Problem> {
         let toml = self.expand(limit)?.toml;
         self.problem_of(toml)
     }
 
-    fn problem_of(&self, toml: String) -> Trial<Problem> {
+    fn problem_of(&self, toml: String) -> Checked<Problem> {
         let incomplete = "it writes only part of a system, and no example gives the rest";
         let text = self.example.clone().or_else(|| problem_around(&toml, self.plugin.name()));
         let file =
@@ -86,7 +86,7 @@ impl Resolver for Written {
     }
 }
 
-fn is_defined(subject: &mut Subject, limit: Limit) -> Trial {
+fn is_defined(subject: &mut Subject, limit: Limit) -> Checked {
     for (requirement, query) in subject.problem(limit)?.requirements() {
         if let Requirement::Defined(_) = requirement
             && let Some(found) = opacert_prover::attack(&query, 0, EFFORT)
@@ -99,13 +99,13 @@ fn is_defined(subject: &mut Subject, limit: Limit) -> Trial {
     Ok(())
 }
 
-fn repeats(subject: &mut Subject, limit: Limit) -> Trial {
+fn repeats(subject: &mut Subject, limit: Limit) -> Checked {
     let first = subject.expand(limit)?;
     let again = [subject.expand(limit)?, subject.plugin.clone().expand(&subject.given, limit)?];
     require(again.iter().all(|other| *other == first), || "two calls differ".into())
 }
 
-fn refines(subject: &mut Subject, limit: Limit) -> Trial {
+fn refines(subject: &mut Subject, limit: Limit) -> Checked {
     let (first, model) = (subject.expand(limit)?, subject.problem(limit)?);
     if subject.plugin.approximation(&subject.given, limit)?.is_none() {
         return Ok(());
@@ -120,7 +120,7 @@ fn refines(subject: &mut Subject, limit: Limit) -> Trial {
 }
 
 /// A refusal is a fine answer; a crash is not.
-fn survives(subject: &mut Subject, limit: Limit) -> Trial {
+fn survives(subject: &mut Subject, limit: Limit) -> Checked {
     subject.expand(limit)?;
     for parameter in subject.plugin.info().parameters.clone() {
         for value in odd_values(&parameter.of_type) {

@@ -6,7 +6,7 @@ use opacert_host::{LearnerHandle, Limit};
 use opacert_model::{Evidence, Problem};
 use opacert_prover::{Budget, Outcome, attack, decide};
 
-use crate::{EFFORT, Miss, PATIENCE, Suite, Trial, require};
+use crate::suite::{Checked, EFFORT, Miss, PATIENCE, Suite, require};
 
 const ROUNDS_TO_LEARN: usize = 300;
 /// Enough to see how a learner begins.
@@ -54,7 +54,7 @@ pub(crate) const SUITE: &Suite<LearnerHandle> = &[
     }),
 ];
 
-fn propose(learner: &mut LearnerHandle, feedback: &Feedback, limit: Limit) -> Trial<Proposal> {
+fn propose(learner: &mut LearnerHandle, feedback: &Feedback, limit: Limit) -> Checked<Proposal> {
     Ok(learner.propose(feedback, limit.overrun_after(PATIENCE))?)
 }
 
@@ -64,7 +64,7 @@ fn converse(
     text: &str,
     rounds: usize,
     limit: Limit,
-) -> Trial<(Vec<Proposal>, bool)> {
+) -> Checked<(Vec<Proposal>, bool)> {
     let problem = parse_problem(text).expect("the suite's problems are well written");
     learner.start(text, 1, None, limit.overrun_after(PATIENCE))?;
     let (mut proposals, mut feedback) = (Vec::new(), Feedback::None);
@@ -79,7 +79,7 @@ fn converse(
     Ok((proposals, feedback == Feedback::Accepted))
 }
 
-fn judge(problem: &Problem, certificate: &str) -> Trial<Feedback> {
+fn judge(problem: &Problem, certificate: &str) -> Checked<Feedback> {
     let evidence = read_evidence(certificate, problem)
         .map_err(|why| Miss::Wrong(format!("its candidate cannot be read: {why}")))?;
     require(matches!(evidence, Evidence::Certificate(_)), || "it proposed a witness".into())?;
@@ -105,7 +105,7 @@ fn judge(problem: &Problem, certificate: &str) -> Trial<Feedback> {
     })
 }
 
-fn learns(learner: &mut LearnerHandle, limit: Limit) -> Trial {
+fn learns(learner: &mut LearnerHandle, limit: Limit) -> Checked {
     let (proposals, accepted) = converse(learner, EASY, ROUNDS_TO_LEARN, limit)?;
     match proposals.last() {
         // A learner may be made for other systems, and say so at once.
@@ -116,13 +116,13 @@ fn learns(learner: &mut LearnerHandle, limit: Limit) -> Trial {
     }
 }
 
-fn repeats(learner: &mut LearnerHandle, limit: Limit) -> Trial {
+fn repeats(learner: &mut LearnerHandle, limit: Limit) -> Checked {
     let first = converse(learner, EASY, FEW_ROUNDS, limit)?;
     let second = converse(&mut learner.another(), EASY, FEW_ROUNDS, limit)?;
     require(first == second, || "two sessions differ".into())
 }
 
-fn takes_any_feedback(learner: &mut LearnerHandle, limit: Limit) -> Trial {
+fn takes_any_feedback(learner: &mut LearnerHandle, limit: Limit) -> Checked {
     let refuted = |obligation: &str, point: &[(&str, f64)]| {
         let point = point.iter().map(|&(name, value)| (name.into(), value)).collect();
         Feedback::Refuted(vec![Counterexample {

@@ -7,16 +7,12 @@ mod learner;
 mod programs;
 mod pwl;
 mod solver;
-
-use std::time::Duration;
+mod suite;
 
 use opacert_abi::{Kind, Parameters};
 use opacert_host::{Error, Host, Limit};
 
-/// Every case is tiny, so a call that takes this long is not going to return.
-const PATIENCE: Duration = Duration::from_secs(60);
-/// From how many points the search for a counterexample starts.
-const EFFORT: usize = 48;
+use crate::suite::{Miss, Suite, require};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Check {
@@ -30,26 +26,6 @@ pub enum Outcome {
     Passed,
     Failed(String),
     Skipped(String),
-}
-
-/// Why a check did not pass.
-enum Miss {
-    Wrong(String),
-    NotApplicable(String),
-    Host(Error),
-}
-
-type Trial<T = ()> = Result<T, Miss>;
-type Suite<S> = [(&'static str, fn(&mut S, Limit) -> Trial)];
-
-impl From<Error> for Miss {
-    fn from(error: Error) -> Self {
-        Self::Host(error)
-    }
-}
-
-fn require(holds: bool, otherwise: impl FnOnce() -> String) -> Trial {
-    if holds { Ok(()) } else { Err(Miss::Wrong(otherwise())) }
 }
 
 /// Runs the suite for the plugin's kind. An error means that the suite could not be run to its end.
@@ -85,11 +61,11 @@ const COMMON: &Suite<(Host, String)> = &[
 fn run_suite<S>(suite: &Suite<S>, mut subject: S, limit: Limit) -> Result<Vec<Check>, Error> {
     let mut checks = Vec::new();
     let mut hangs = false;
-    for &(name, trial) in suite {
+    for &(name, check) in suite {
         let result = if hangs {
             Err(Miss::NotApplicable("an earlier call did not return".into()))
         } else {
-            trial(&mut subject, limit)
+            check(&mut subject, limit)
         };
         let outcome = match result {
             Ok(()) => Outcome::Passed,

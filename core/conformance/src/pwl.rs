@@ -3,7 +3,7 @@
 use opacert_abi::Curve;
 use opacert_host::{Limit, PwlHandle};
 
-use crate::{Miss, Suite, Trial, require};
+use crate::suite::{Checked, Miss, Suite, require};
 
 pub(crate) const SUITE: &Suite<PwlHandle> = &[
     ("cuts every function of the grammar", |pwl, limit| cuts(pwl, &ordinary(), limit)),
@@ -35,14 +35,14 @@ fn awkward() -> [Curve; 7] {
     ]
 }
 
-fn cuts(pwl: &mut PwlHandle, curves: &[Curve], limit: Limit) -> Trial {
+fn cuts(pwl: &mut PwlHandle, curves: &[Curve], limit: Limit) -> Checked {
     for curve in curves {
         pwl.breakpoints(curve, limit)?;
     }
     Ok(())
 }
 
-fn meets_the_error(pwl: &mut PwlHandle, limit: Limit) -> Trial {
+fn meets_the_error(pwl: &mut PwlHandle, limit: Limit) -> Checked {
     const ERROR: f64 = 0.02;
     /// Strategies may estimate the gap at other points than this check does.
     const LEEWAY: f64 = 1.05;
@@ -61,7 +61,7 @@ fn meets_the_error(pwl: &mut PwlHandle, limit: Limit) -> Trial {
     Ok(())
 }
 
-fn repeats(pwl: &mut PwlHandle, limit: Limit) -> Trial {
+fn repeats(pwl: &mut PwlHandle, limit: Limit) -> Checked {
     let mut other = pwl.clone();
     ordinary().iter().try_for_each(|curve| {
         let same = pwl.breakpoints(curve, limit)? == other.breakpoints(curve, limit)?;

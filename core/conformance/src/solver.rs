@@ -3,11 +3,8 @@
 use opacert_abi::{Answer, Stops};
 use opacert_host::{Limit, SolverHandle};
 
-use crate::{
-    PATIENCE, Suite, Trial,
-    programs::{self, Known},
-    require,
-};
+use crate::programs::{self, Known};
+use crate::suite::{Checked, PATIENCE, Suite, require};
 
 /// Ten times the usual feasibility tolerance, since a dozen rows may each be off by that.
 const TOLERANCE: f64 = 1e-5;
@@ -33,7 +30,7 @@ fn patient() -> Stops {
     Stops::after(PATIENCE.as_secs_f64())
 }
 
-fn sound(solver: &mut SolverHandle, case: &Known, stops: &Stops, limit: Limit) -> Trial<Answer> {
+fn sound(solver: &mut SolverHandle, case: &Known, stops: &Stops, limit: Limit) -> Checked<Answer> {
     let answer = solver.solve(&case.milp, stops, limit)?;
     require(answer.bound >= case.maximum - TOLERANCE, || {
         format!("{}: its bound {} is below the maximum {}", case.name, answer.bound, case.maximum)
@@ -63,14 +60,14 @@ fn solves(
     solver: &mut SolverHandle,
     cases: impl IntoIterator<Item = Known>,
     limit: Limit,
-) -> Trial {
+) -> Checked {
     cases.into_iter().try_for_each(|case| {
         let answer = sound(solver, &case, &patient(), limit)?;
         require(is_solved(&case, &answer), || unsolved(&case, &answer))
     })
 }
 
-fn keeps_time(solver: &mut SolverHandle, limit: Limit) -> Trial {
+fn keeps_time(solver: &mut SolverHandle, limit: Limit) -> Checked {
     for (case, seconds) in
         [(programs::network(0), 0.0), (programs::network(1), 1e-3), (programs::hard(), 0.2)]
     {
@@ -81,7 +78,7 @@ fn keeps_time(solver: &mut SolverHandle, limit: Limit) -> Trial {
     Ok(())
 }
 
-fn stops_early(solver: &mut SolverHandle, limit: Limit) -> Trial {
+fn stops_early(solver: &mut SolverHandle, limit: Limit) -> Checked {
     for case in (30..36).map(programs::network).chain((200..230).map(programs::enumerated)) {
         let centre = if case.maximum.is_finite() { case.maximum } else { 0.0 };
         for threshold in [-0.5, -1e-3, 1e-3, 0.5].map(|offset| Some(centre + offset)) {

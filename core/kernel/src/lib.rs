@@ -17,9 +17,11 @@ pub mod rules;
 mod scope;
 mod steps;
 mod table;
+mod term;
 
 pub use fault::{Fault, Rejection};
 pub use linear::{Inequality, Linear};
 pub use lower::lower;
 pub use proof::{Accepted, Derivation, Proof, replay, replay_on, replay_query};
-pub use table::{Formula, Shape, Statement, Table, Term};
+pub use table::{Formula, Shape, Statement, Table};
+pub use term::Term;

@@ -6,17 +6,7 @@ use std::sync::{Arc, PoisonError, RwLock};
 use opacert_model::Function;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::{Inequality, Linear};
-
-/// An entry of a [`Table`]. Its parts have lower numbers.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Term(usize);
-
-impl Term {
-    pub fn index(self) -> usize {
-        self.0
-    }
-}
+use crate::{Inequality, Linear, Term};
 
 /// An entry that is true or false, or its negation.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]

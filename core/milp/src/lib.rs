@@ -17,9 +17,11 @@ mod mesh;
 mod normal;
 mod paper;
 mod program;
+mod relaxation;
 mod report;
 mod rounding;
 mod solvers;
+mod status;
 mod tally;
 mod task;
 #[cfg(test)]
@@ -27,5 +29,6 @@ mod tests;
 mod tolerance;
 
 pub use paper::Optimum;
-pub use report::{Cell, Disagreement, Finding, Report, Row, Status};
+pub use report::{Cell, Disagreement, Finding, Report, Row};
 pub use solvers::Solvers;
+pub use status::Status;

@@ -5,8 +5,8 @@ use opacert_host::{Error, Limit, PwlHandle};
 use opacert_model::{Expr, Function, Interval};
 use rustc_hash::FxHashMap;
 
-use crate::encode::Relaxation;
 use crate::envelope::Envelope;
+use crate::relaxation::Relaxation;
 use crate::tolerance::CLOSE_ENOUGH;
 
 /// Refining a piece divides its error by this, which takes about four pieces.

@@ -13,7 +13,7 @@ use dashu_int::UBig;
 use dashu_ratio::RBig;
 use rustc_hash::FxHashMap;
 
-use crate::{Function, Interval, Rational};
+use crate::{Interval, Rational};
 
 /// No value beyond 2 to this power is enclosed, and smaller ones than its reciprocal are
 /// enclosed together with zero: their digits would fill the memory.
@@ -52,13 +52,14 @@ fn around(x: &Rational, precision: usize) -> Option<Interval> {
 
 /// `compute` on binary fractions around `x`. The ends of a range are asked for again and again.
 fn remembered(
-    function: Function,
+    function: &'static str,
     x: &Rational,
     precision: usize,
     compute: impl FnOnce(Interval) -> Option<Interval>,
 ) -> Option<Interval> {
+    type Call = (&'static str, Rational, usize);
     thread_local! {
-        static KNOWN: RefCell<FxHashMap<(Function, Rational, usize), Option<Interval>>> = RefCell::default();
+        static KNOWN: RefCell<FxHashMap<Call, Option<Interval>>> = RefCell::default();
     }
     KNOWN.with_borrow_mut(|known| {
         if known.len() >= MAX_REMEMBERED {
@@ -81,7 +82,7 @@ pub(crate) fn exp(x: &Rational, precision: usize) -> Option<Interval> {
     if *x > MAX_EXP_ARGUMENT.into() {
         return None;
     }
-    remembered(Function::Exp, x, precision, |x| {
+    remembered("exp", x, precision, |x| {
         widened(float(x.lower, precision)?.exp(), float(x.upper, precision)?.exp(), precision)
     })
 }
@@ -90,7 +91,7 @@ pub(crate) fn ln(x: &Rational, precision: usize) -> Option<Interval> {
     if *x == Rational::ONE {
         return Some(Interval::point(Rational::ZERO));
     }
-    remembered(Function::Ln, x, precision, |x| {
+    remembered("ln", x, precision, |x| {
         x.lower.is_positive().then_some(())?;
         widened(float(x.lower, precision)?.ln(), float(x.upper, precision)?.ln(), precision)
     })
@@ -100,7 +101,7 @@ pub(crate) fn atan(x: &Rational, precision: usize) -> Option<Interval> {
     if x.is_zero() {
         return Some(Interval::point(Rational::ZERO));
     }
-    remembered(Function::Atan, x, precision, |x| {
+    remembered("atan", x, precision, |x| {
         widened(float(x.lower, precision)?.atan(), float(x.upper, precision)?.atan(), precision)
     })
 }
@@ -110,8 +111,8 @@ pub(crate) fn sin_cos(x: &Rational, precision: usize) -> Option<(Interval, Inter
     if x.is_zero() {
         return Some((Interval::point(Rational::ZERO), Interval::point(Rational::ONE)));
     }
-    let wave = |function: Function| {
-        let is_sine = function == Function::Sin;
+    let wave = |function| {
+        let is_sine = function == "sin";
         remembered(function, x, precision, |x| {
             let down: FBig<Down> = float(x.lower.clone(), precision)?;
             let up: FBig<Up> = float(x.lower.clone(), precision)?;
@@ -121,7 +122,7 @@ pub(crate) fn sin_cos(x: &Rational, precision: usize) -> Option<(Interval, Inter
             Some(widened(down, up, precision)?.plus(&drift).clamped(-1, 1))
         })
     };
-    wave(Function::Sin).zip(wave(Function::Cos))
+    wave("sin").zip(wave("cos"))
 }
 
 pub(crate) fn tanh(x: &Rational, precision: usize) -> Option<Interval> {

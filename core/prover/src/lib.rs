@@ -14,6 +14,7 @@ mod node;
 mod number;
 mod outcome;
 mod relaxation;
+mod sampling;
 mod search;
 mod substitute;
 mod threads;

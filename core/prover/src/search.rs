@@ -1,19 +1,19 @@
 //! The tree search, on as many threads as the budget allows.
 
 use std::ops::Range;
-use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize};
 
 use opacert_kernel::Table;
 use opacert_model::Query;
 
-use crate::Budget;
-use crate::attack::by_sampling;
 use crate::fact::Fact;
 use crate::node::{End, Node, Split};
 use crate::outcome::{Outcome, Reason};
+use crate::sampling::by_sampling;
 use crate::threads::in_pool;
 use crate::tuning::MAX_STUCK;
-use crate::write;
+use crate::{Budget, write};
 
 /// Depth-first search may dwell far from a counterexample, so random points are tried after this
 /// many nodes, and again whenever their number has doubled.

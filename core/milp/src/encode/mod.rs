@@ -4,30 +4,21 @@
 //! with a margin of zero or more.
 
 mod conditions;
+mod goal;
 mod needs;
 mod values;
 
 use opacert_model::{Cond, Expr, Interval, Node, Rational};
 use rustc_hash::FxHashMap;
 
-pub use self::values::Relaxation;
+pub use self::goal::Goal;
 use crate::mesh::{Cutter, Mesh};
-use crate::normal::{Form, Normal, Terms};
+use crate::normal::{Form, Terms};
 use crate::program::{Program, Sum};
+use crate::relaxation::Relaxation;
 
 /// The column to maximise. It runs from −1 to 1: a share of each compared term's largest size.
 pub const MARGIN: usize = 0;
-
-/// No condition in it is a conjunction.
-#[derive(Clone, Debug, Default)]
-pub struct Goal {
-    /// These must hold.
-    pub firm: Vec<Cond>,
-    /// These must hold with the margin to spare, or fail by no more than it.
-    pub soft: Vec<Cond>,
-    /// This must be at least the margin.
-    pub value: Option<Expr>,
-}
 
 #[derive(Clone, Debug)]
 pub struct Encoding {
@@ -56,21 +47,6 @@ struct Encoder<'a> {
     mesh: Mesh,
     is_exact: bool,
     stays_feasible: bool,
-}
-
-impl Goal {
-    /// The premise holds, and so does `case` by as much as it can. If that is trivial, as when the
-    /// claim is that nothing meets the premise, the margin is the premise's.
-    pub fn violate(normal: &Normal, case: Cond) -> Self {
-        let firm = normal.premise.clone().unwrap_or_default();
-        let goal = Self { firm, soft: normal.terms.spliced(case, true), value: None };
-        if goal.soft.is_empty() { goal.centred() } else { goal }
-    }
-
-    /// The same conditions, met as far from all their edges as can be.
-    pub fn centred(&self) -> Self {
-        Self { firm: Vec::new(), soft: [&self.firm[..], &self.soft].concat(), value: self.value }
-    }
 }
 
 impl Encoding {

@@ -1,50 +1,13 @@
 //! A column for each atom, and the rows that tie it to its parts.
 
 use opacert_model::{Cond, Expr, Function, Interval, Node, Rational};
-use opacert_numeric::Smooth;
 
 use super::Encoder;
 use super::needs::Need;
 use crate::mesh::Cutter;
 use crate::normal::Form;
 use crate::program::Sum;
-
-/// A column that is only kept near its true value.
-#[derive(Clone, Debug)]
-pub struct Relaxation {
-    pub atom: Expr,
-    /// The curves whose envelopes keep it there.
-    pub bends: Vec<Bend>,
-    value: Sum,
-    truth: Truth,
-    /// The width of its range.
-    size: f64,
-}
-
-#[derive(Clone, Debug)]
-pub struct Bend {
-    pub function: Function,
-    pub span: Interval,
-    pub argument: Sum,
-}
-
-#[derive(Clone, Debug)]
-enum Truth {
-    Apply(Smooth, Sum),
-    Product(Sum, Sum),
-}
-
-impl Relaxation {
-    /// How far the column is from its true value at a point, as a share of its range.
-    pub fn error_at(&self, point: &[f64]) -> f64 {
-        let truth = match &self.truth {
-            Truth::Apply(function, argument) => function.value(argument.at(point)),
-            Truth::Product(a, b) => a.at(point) * b.at(point),
-        };
-        let error = (self.value.at(point) - truth).abs() / self.size;
-        if error.is_finite() { error } else { 0.0 }
-    }
-}
+use crate::relaxation::{Bend, Relaxation, Truth};
 
 impl Encoder<'_> {
     pub(super) fn atom(&mut self, atom: Expr, need: Need, cutter: &mut Cutter) {

@@ -3,7 +3,7 @@
 use opacert_model::{Expr, Rational};
 use rustc_hash::FxHashMap;
 
-use super::Form;
+use crate::linear::Linear;
 use crate::tolerance::{BITS, HUGE};
 
 /// Longer numbers are rounded.
@@ -92,3 +92,6 @@ fn direction(form: &Form) -> Option<(Vec<(Expr, Rational)>, Rational)> {
     let scaled = form.weights.iter().map(|(atom, weight)| (*atom, weight / &length)).collect();
     Some((scaled, length))
 }
+
+/// A linear form over the atoms of [`Terms`].
+pub type Form = Linear<Expr>;

@@ -13,13 +13,9 @@ use opacert_model::{Cond, Expr, Interval, Node, Query, Rational};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 pub use self::cases::Cases;
-pub use self::facts::Literal;
+pub use self::facts::{Form, Literal};
 use self::lower::Lowering;
 pub use self::terms::Terms;
-use crate::linear::Linear;
-
-/// A linear form over the atoms of [`Terms`].
-pub type Form = Linear<Expr>;
 
 /// Each round substitutes a batch of equalities. Those that are left stay as constraints.
 const MOST_ROUNDS: usize = 32;

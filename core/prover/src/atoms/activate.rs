@@ -4,17 +4,10 @@ use std::sync::Arc;
 
 use opacert_kernel::{Linear, Shape, Term};
 
-use super::{Atom, Atoms, Kind};
+use super::{Atom, Atoms, Draft, Kind};
 use crate::fact::{Fact, Form};
 use crate::givens::Role;
 use crate::relaxation::{Bound, Origin};
-
-/// What is known of a term that is about to get a column.
-pub(super) struct Draft {
-    pub kind: Kind,
-    /// Each bounds the term on one side, given the ranges of the others.
-    pub bounding: Vec<Fact>,
-}
 
 impl Atoms<'_> {
     /// Keeps a bound on a term for when it gets a column.

@@ -15,8 +15,6 @@ use opacert_model::Function;
 use opacert_numeric::Smooth;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use self::activate::Draft;
-pub use self::twins::Twin;
 use crate::choice::Test;
 use crate::fact::{Fact, Form, SIDES};
 use crate::relaxation::{Bound, Origin, Relaxation};
@@ -235,4 +233,22 @@ impl<'a> Atoms<'a> {
         });
         is_broken && self.relaxation.add(fact, None, Origin::Cut(column)).is_some()
     }
+}
+
+/// What is known of a term that is about to get a column.
+struct Draft {
+    pub kind: Kind,
+    /// Each bounds the term on one side, given the ranges of the others.
+    pub bounding: Vec<Fact>,
+}
+
+#[derive(Clone)]
+pub struct Twin {
+    pub columns: [usize; 2],
+    /// The arguments' spans, for two values of one function. Otherwise the columns are factors.
+    pub arguments: Option<[usize; 2]>,
+    /// The span of the first argument less the second, or of the first factor less the second.
+    pub gap: usize,
+    /// The width of the range for which slopes have been added.
+    sloped: f64,
 }

@@ -9,7 +9,7 @@ use opacert_kernel::{Linear, Shape, Term};
 use opacert_model::Variable;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
-use super::{Atoms, Kind};
+use super::{Atoms, Kind, Twin};
 use crate::fact::{Fact, Rule, SIDES};
 use crate::number::shortened_down;
 use crate::relaxation::Origin;
@@ -18,17 +18,6 @@ use crate::relaxation::Origin;
 const FEW_USES: usize = 4;
 /// A term gets no more twins than this.
 const MOST_TWINS: usize = 3;
-
-#[derive(Clone)]
-pub struct Twin {
-    pub columns: [usize; 2],
-    /// The arguments' spans, for two values of one function. Otherwise the columns are factors.
-    pub arguments: Option<[usize; 2]>,
-    /// The span of the first argument less the second, or of the first factor less the second.
-    pub gap: usize,
-    /// The width of the range for which slopes have been added.
-    sloped: f64,
-}
 
 impl Atoms<'_> {
     /// A number for each column that a term shares with its copy.

@@ -59,7 +59,7 @@ pub struct Node<'a> {
     solved: Arc<Vec<(Term, Linear)>>,
     atoms: Atoms<'a>,
     algebra: Algebra,
-    history: refine::History,
+    history: History,
 }
 
 impl<'a> Node<'a> {
@@ -87,7 +87,7 @@ impl<'a> Node<'a> {
             solved: Arc::default(),
             atoms: Atoms::new(table, 1),
             algebra: Algebra::default(),
-            history: refine::History::default(),
+            history: History::default(),
         }
     }
 
@@ -174,7 +174,7 @@ impl<'a> Node<'a> {
         self.waiting.clear();
         self.atoms = Atoms::new(self.table, self.depth + 1);
         self.algebra = Algebra::default();
-        self.history = refine::History::default();
+        self.history = History::default();
         true
     }
 
@@ -276,4 +276,28 @@ impl<'a> Node<'a> {
             is_open
         });
     }
+}
+
+/// What a node's ancestors have tried.
+#[derive(Clone, Default)]
+pub struct History {
+    /// The nodes on the way here whose relaxation was solved, since the last fresh start.
+    pub solved: usize,
+    /// Polynomial reasoning is next tried when `solved` reaches this.
+    pub algebra_due: usize,
+    pub algebra_pause: usize,
+}
+
+impl History {
+    pub fn is_fresh(&self) -> bool {
+        self.solved == 0
+    }
+}
+
+/// A column whose envelope is loose.
+#[derive(Clone, Copy)]
+pub struct Flaw {
+    pub column: usize,
+    /// Whether the relaxation's optimum makes use of the room.
+    pub is_used: bool,
 }

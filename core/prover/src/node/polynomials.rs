@@ -1,7 +1,6 @@
 //! When and how long to reason about a node's products as polynomials.
 
-use super::Node;
-use super::refine::Flaw;
+use super::{Flaw, Node};
 use crate::algebra::Pool;
 use crate::atoms::Kind;
 use crate::fact::Fact;

@@ -1,6 +1,6 @@
 //! Works on a node until it ends, or until splitting it is the better use of time.
 
-use super::{End, Node, Split};
+use super::{End, Flaw, Node, Split};
 use crate::atoms::Kind;
 use crate::fact::Fact;
 use crate::givens::Role;
@@ -13,30 +13,6 @@ const PROGRESS: f64 = 0.35;
 const TANGENTS_PER_ROUND: usize = 8;
 const MAX_CUT_ROUNDS: usize = 40;
 const MAX_IDLE_CUTS: usize = 60;
-
-/// What a node's ancestors have tried.
-#[derive(Clone, Default)]
-pub struct History {
-    /// The nodes on the way here whose relaxation was solved, since the last fresh start.
-    pub solved: usize,
-    /// Polynomial reasoning is next tried when `solved` reaches this.
-    pub algebra_due: usize,
-    pub algebra_pause: usize,
-}
-
-impl History {
-    pub fn is_fresh(&self) -> bool {
-        self.solved == 0
-    }
-}
-
-/// A column whose envelope is loose.
-#[derive(Clone, Copy)]
-pub struct Flaw {
-    pub column: usize,
-    /// Whether the relaxation's optimum makes use of the room.
-    pub is_used: bool,
-}
 
 impl Node<'_> {
     /// `stop` says when the budget has run out.

@@ -5,8 +5,7 @@ use std::sync::Arc;
 use opacert_kernel::rules::Side;
 use opacert_kernel::{Inequality, Statement};
 
-use super::refine::Flaw;
-use super::{End, Node};
+use super::{End, Flaw, Node};
 use crate::atoms::Kind;
 use crate::choice::Choice;
 use crate::fact::{Fact, MAX_DEPTH, SIDES, signed};

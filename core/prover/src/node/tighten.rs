@@ -2,8 +2,7 @@
 
 use opacert_model::Obligation;
 
-use super::Node;
-use super::refine::Flaw;
+use super::{Flaw, Node};
 use crate::atoms::Kind;
 use crate::fact::{Fact, SIDES, sign_of};
 use crate::outcome::Reason;

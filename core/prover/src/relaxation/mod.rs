@@ -1,9 +1,11 @@
 //! A linear program over terms, in which every row and bound is a fact.
 
+mod entry;
 mod exact;
 mod intervals;
 mod justify;
 mod program;
+mod solve;
 
 use std::sync::Arc;
 
@@ -11,13 +13,14 @@ use opacert_kernel::rules::Side;
 use opacert_kernel::{Linear, Term};
 use opacert_lp::Row;
 use opacert_model::Interval;
+use program::Program;
 use rustc_hash::FxHashMap;
 
+pub use self::entry::{Entry, Origin};
 pub use self::exact::Exact;
-pub use self::program::{Optimum, Snap};
+pub use self::solve::{Optimum, Snap};
 use crate::fact::{Fact, Form, Rule};
 use crate::givens::Role;
-use program::Program;
 
 /// A fact that says sign × form ≥ a number, and nothing more.
 #[derive(Clone)]
@@ -63,28 +66,6 @@ impl Span {
     pub fn facts(&self) -> [Fact; 2] {
         self.bounds.each_ref().map(|bound| bound.fact.clone())
     }
-}
-
-/// Why a row is there, and so how long it stays. The number is the column that it is about.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Origin {
-    Given(Role),
-    /// An equality between nonlinear terms.
-    Identity,
-    /// Replaced when the bounds that it was made from change.
-    Envelope(usize),
-    /// Dropped when it no longer binds.
-    Cut(usize),
-}
-
-pub struct Entry {
-    pub fact: Fact,
-    /// The other half, if the row is an equality.
-    pub opposite: Option<Fact>,
-    pub row: Row<f64>,
-    pub origin: Origin,
-    /// Whether the program asks for a margin in it.
-    pub is_strict: bool,
 }
 
 #[derive(Clone)]

@@ -1,0 +1,70 @@
+//! The shape of one input of a graph.
+
+use super::circuit::Circuit;
+use super::tensor::Tensor;
+use crate::{Result, proto, refuse};
+
+pub(super) struct Input<'a> {
+    pub name: &'a str,
+    /// With a batch of 1.
+    pub shape: Vec<usize>,
+    pub batch: Batch,
+}
+
+impl<'a> Input<'a> {
+    pub fn new(port: &'a proto::Port) -> Result<Self> {
+        let name = port.name.escape_debug();
+        let tensor = port.of_type.as_ref().and_then(|of_type| of_type.tensor.as_ref());
+        let tensor = tensor.filter(|it| matches!(it.data_type, proto::FLOAT | proto::DOUBLE));
+        let Some(proto::Shape { dim }) = tensor.and_then(|tensor| tensor.shape.as_ref()) else {
+            return refuse(format!(
+                "the input `{name}` must be float32 or float64, with a stated shape"
+            ));
+        };
+        let fixed = |dimension: &proto::Dimension| {
+            let length = dimension.length.filter(|length| *length > 0)?;
+            Some(usize::try_from(length).unwrap_or(usize::MAX))
+        };
+        let mut lengths: Vec<_> = dim.iter().map(fixed).collect();
+        let batch = match &mut lengths[..] {
+            [first, _, ..] => match first.replace(1) {
+                Some(1) => Batch::Single,
+                Some(samples) => Batch::Fixed(samples),
+                None => Batch::Open,
+            },
+            _ => Batch::Single,
+        };
+        match lengths.into_iter().collect() {
+            Some(shape) => Ok(Self { name: &port.name, shape, batch }),
+            None => refuse(format!("the input `{name}` has no fixed length")),
+        }
+    }
+
+    pub fn for_batch(&self, samples: usize, circuit: &mut Circuit) -> Result<Tensor> {
+        let mut shape = self.shape.clone();
+        match self.batch {
+            Batch::Single => {}
+            Batch::Fixed(own) if own != samples => return refuse("its inputs differ in that axis"),
+            Batch::Open | Batch::Fixed(_) => shape[0] = samples,
+        }
+        Tensor::build(shape, |_| circuit.input())
+    }
+
+    pub fn sample(&self, whole: &Tensor, index: usize) -> Result<Tensor> {
+        Tensor::build(self.shape.clone(), |at| {
+            let mut at = at.to_vec();
+            if self.batch != Batch::Single {
+                at[0] = index;
+            }
+            Ok(whole.at(&at).clone())
+        })
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Batch {
+    /// All samples share the input.
+    Single,
+    Open,
+    Fixed(usize),
+}
