@@ -60,6 +60,7 @@ impl Adapter {
     fn dispatch(&mut self, method: &str, request: &[u8]) -> Result<Vec<u8>> {
         Ok(match (method, self) {
             (wire::DESCRIBE, any) => done(any.describe()),
+            (wire::FEATURES, any) => done(any.plugin().features()),
             (wire::EXTEND, any) => {
                 let (method, request) = decode(request)?;
                 any.plugin().extend(method, request).transpose()?.map_or_else(unsupported, done)

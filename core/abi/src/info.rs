@@ -11,6 +11,12 @@ pub trait Plugin: 'static {
     /// The plugin's name and parameters. It is asked often, so keep it cheap.
     fn info(&self) -> Info;
 
+    /// The additions to the first file formats that the plugin can read, by name. It is sent no
+    /// other. One that reads with `opacert-files` answers with that crate's `FEATURES`.
+    fn features(&self) -> &[&str] {
+        &[]
+    }
+
     /// Answers a call that this version of the interface has no method for, or `None` if the
     /// plugin does not know it.
     fn extend(&self, _method: &str, _request: &str) -> Option<Result<String>> {

@@ -40,6 +40,7 @@ mod info;
 mod learner;
 mod parameters;
 mod pwl;
+mod result;
 mod solver;
 #[doc(hidden)]
 pub mod wire;
@@ -49,10 +50,8 @@ pub use info::{Info, Kind, Parameter, Plugin, Type};
 pub use learner::{Counterexample, Feedback, Learner, Proposal, Session, Task};
 pub use parameters::{FromValue, Parameters, Value};
 pub use pwl::{Curve, Pwl};
+pub use result::Result;
 pub use solver::{Answer, Column, Milp, Row, Solver, Status, Stops};
-
-/// Any error will do: its text is shown to the user. `Err("why".into())` makes one.
-pub type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 
 /// Makes a `cdylib` loadable. Use it once, with every plugin of the library and its kind:
 /// `export!(dynamics: Tanks, learner: Mine, pwl: Chebyshev, solver: Other)`.

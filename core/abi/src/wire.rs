@@ -9,6 +9,8 @@ use crate::{Info, Kind};
 
 /// `()` to [`Description`].
 pub const DESCRIBE: &str = "describe";
+/// `()` to `Vec<String>`. A plugin that lacks it knows the first formats alone.
+pub const FEATURES: &str = "features";
 /// `Parameters` to `Expansion`.
 pub const EXPAND: &str = "expand";
 /// `()` to `String`. The first interface did not have it.

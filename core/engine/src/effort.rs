@@ -42,3 +42,6 @@ const NODE_RATE: f64 = 200_000.0;
 pub fn nodes(query: &Query, seconds: f64) -> u64 {
     (seconds * (NODE_RATE / query.graph.size() as f64).max(LEAST_NODES)) as u64
 }
+
+/// A doubt that outlasts this many finer models is not about their accuracy.
+pub(crate) const MOST_REFINEMENTS: usize = 2;

@@ -10,8 +10,10 @@ use opacert_files::{Expansion, ModelError, ProblemFile, Resolver, read_problem, 
 use opacert_host::parameters;
 use opacert_model::{Named, Network, Rational};
 
-use crate::question::{Levels, Origin};
-use crate::{Delta, Engine, Error, Event, Question, Source, Stop};
+use crate::{
+    Delta, Engine, Error, Event, Question, Source, Stop,
+    question::{Levels, Origin},
+};
 
 /// A problem file as it was read at one level of its model's accuracy.
 pub(crate) struct Reading {
@@ -131,7 +133,7 @@ impl Reading {
 fn with_precisions(file: &ProblemFile, precisions: &[Named<Rational>]) -> String {
     let entry = |Named { name, value }: &Named<Rational>| format!("{name:?} = \"{value}\"");
     let entries: Vec<String> = precisions.iter().map(entry).collect();
-    let solved = file.without_note(&Rational::ONE);
+    let solved = file.as_solved_for(&Rational::ONE, &[]);
     let (settings, tables) = solved.split_once("\n[").expect("a problem has tables");
     let is_replaced = |line: &&str| line.starts_with("delta") || line.starts_with("norm");
     let kept: Vec<&str> = settings.lines().filter(|line| !is_replaced(line)).collect();

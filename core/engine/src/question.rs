@@ -72,8 +72,9 @@ impl Question {
         &self.text
     }
 
-    pub(crate) fn text_for_learners(&self) -> String {
-        self.origin.file.without_note(&self.delta)
+    /// [`Self::text`] for a plugin that knows only these additions to the first format.
+    pub(crate) fn text_for(&self, features: &[String]) -> String {
+        self.origin.file.as_solved_for(&self.delta, features)
     }
 
     /// What the model stands for, such as that it is a sampled one.

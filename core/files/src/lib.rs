@@ -21,6 +21,7 @@
 
 mod error;
 mod evidence;
+mod features;
 mod formula;
 pub mod limits;
 mod network;
@@ -30,6 +31,7 @@ mod tree;
 
 pub use error::{Error, Place};
 pub use evidence::{CertificateFile, Provenance, read_evidence, with_provenance, write_witness};
+pub use features::FEATURES;
 pub use formula::{condition, formula, variable_names};
 pub use problem::{
     Expansion, ModelError, ProblemFile, Resolver, parse_problem, parse_problem_with_true_pi,

@@ -120,6 +120,11 @@ impl LearnerHandle {
         Self::new(self.link.clone(), self.settings.clone())
     }
 
+    /// The additions to the first file formats that the learner says it can read.
+    pub fn features(&mut self, limit: Limit) -> Result<Vec<String>, Error> {
+        Ok(self.link.try_call(wire::FEATURES, &(), limit)?.unwrap_or_default())
+    }
+
     /// Begins a session, in place of any other. `problem` and `start_from` are the texts of files.
     pub fn start(
         &mut self,

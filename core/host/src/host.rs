@@ -3,18 +3,15 @@
 use std::{
     fmt,
     path::{Path, PathBuf},
-    sync::{Arc, Mutex},
+    sync::Arc,
 };
 
-use opacert_abi::{Info, Kind, Parameters, wire::Description};
+use opacert_abi::{Kind, Parameters};
 
 use crate::{
     DynamicsHandle, Error, Folders, Launcher, LearnerHandle, Limit, PwlHandle, SolverHandle,
-    error::suggest,
-    link::Link,
-    parameters,
-    serve::Greeting,
-    source::{Source, lock},
+    error::suggest, found::Found, link::Link, parameters, serve::Greeting, source::Source,
+    warnings::Warnings,
 };
 
 /// The plugins within reach. Clones share their workers, which end with the last clone or handle.
@@ -22,23 +19,7 @@ use crate::{
 pub struct Host {
     /// The built-in plugins come first.
     sources: Arc<[Arc<Source>]>,
-    warnings: Arc<Mutex<Warnings>>,
-}
-
-#[derive(Default)]
-struct Warnings {
-    lines: Vec<String>,
-    taken: usize,
-}
-
-#[derive(Clone, Debug, PartialEq)]
-pub struct Found {
-    pub kind: Kind,
-    pub info: Info,
-    /// For a solver plugin, the solver that does the work.
-    pub underlying: Option<String>,
-    /// `None` if it is built in.
-    pub library: Option<PathBuf>,
+    warnings: Warnings,
 }
 
 /// A library that cannot be used.
@@ -55,26 +36,6 @@ pub struct Catalogue {
     pub failures: Vec<Failure>,
 }
 
-impl Found {
-    fn new(description: &Description, source: &Source) -> Self {
-        let Description { kind, info, underlying } = description.clone();
-        Self { kind, info, underlying, library: source.path().map(Path::to_owned) }
-    }
-
-    /// The library's path, or "built in".
-    pub fn origin(&self) -> String {
-        self.library.as_ref().map_or("built in".into(), |path| path.display().to_string())
-    }
-
-    /// Whether a library holds this very built-in plugin, as with HiGHS.
-    fn is_built_in_twin_of(&self, other: &Found) -> bool {
-        self.library.is_none()
-            && other.library.is_some()
-            && (self.kind, &self.info, &self.underlying)
-                == (other.kind, &other.info, &other.underlying)
-    }
-}
-
 impl fmt::Display for Failure {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}: {}", self.library.display(), self.reason)
@@ -86,7 +47,7 @@ impl Host {
     pub fn new(launcher: Launcher, folders: &Folders) -> Result<Self, Error> {
         let files = std::iter::once(None).chain(folders.libraries()?.into_iter().map(Some));
         let sources = files.map(|file| Arc::new(Source::new(file, &launcher))).collect();
-        Ok(Self { sources, warnings: Arc::default() })
+        Ok(Self { sources, warnings: Warnings::default() })
     }
 
     /// Its parameters come with each call.
@@ -153,26 +114,12 @@ impl Host {
     /// Lines for the user that have not been taken yet, each given once: a library that failed to
     /// load, or a plugin that printed to standard output.
     pub fn take_warnings(&self) -> Vec<String> {
-        let mut warnings = lock(&self.warnings);
-        let fresh = warnings.lines[warnings.taken..].to_vec();
-        warnings.taken += fresh.len();
-        fresh
+        self.warnings.take()
     }
 
     /// Whether the plugin has been seen to print to standard output.
     pub fn has_printed(&self, name: &str) -> bool {
-        lock(&self.warnings).lines.contains(&printed(name))
-    }
-
-    pub(crate) fn note_printing(&self, name: &str) {
-        self.warn(printed(name));
-    }
-
-    fn warn(&self, line: String) {
-        let mut warnings = lock(&self.warnings);
-        if !warnings.lines.contains(&line) {
-            warnings.lines.push(line);
-        }
+        self.warnings.has_printed(name)
     }
 
     fn configured(
@@ -197,7 +144,9 @@ impl Host {
             }
             match contents(source, limit)? {
                 Err(reason) if source.is_named(name) => unavailable = Some(reason.clone()),
-                Err(reason) => self.warn(format!("not loaded: {}", failure(source, reason))),
+                Err(reason) => {
+                    self.warnings.add(format!("not loaded: {}", failure(source, reason)))
+                }
                 Ok(plugins) => {
                     for plugin in plugins.iter().filter(|plugin| plugin.info.name == name) {
                         let found = Found::new(plugin, source);
@@ -212,7 +161,7 @@ impl Host {
         }
         match (chosen, unavailable) {
             (Some((found, source)), _) if kind.is_none_or(|kind| kind == found.kind) => {
-                Ok(Link::new(self.clone(), source.clone(), found))
+                Ok(Link::new(self.warnings.clone(), source.clone(), found))
             }
             (None, Some(reason)) => Err(Error::Unavailable { plugin: name.into(), reason }),
             _ => Err(not_found(kind, name, &self.catalogue(limit)?)),
@@ -231,10 +180,6 @@ impl Catalogue {
             }
         }
     }
-}
-
-fn printed(name: &str) -> String {
-    format!("plugin `{name}` printed to standard output; the text was discarded")
 }
 
 fn contents<'a>(source: &'a Source, limit: Limit) -> Result<&'a Greeting, Error> {

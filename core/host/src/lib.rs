@@ -16,6 +16,7 @@
 
 mod error;
 mod folders;
+mod found;
 mod handles;
 mod host;
 mod limit;
@@ -26,12 +27,14 @@ mod serve;
 mod source;
 mod tidy;
 mod vet;
+mod warnings;
 mod worker;
 
 pub use error::{Error, Fault};
 pub use folders::Folders;
+pub use found::Found;
 pub use handles::{DynamicsHandle, LearnerHandle, PwlHandle, SolverHandle};
-pub use host::{Catalogue, Failure, Found, Host};
+pub use host::{Catalogue, Failure, Host};
 pub use limit::Limit;
 pub use serve::serve_if_worker;
 pub use worker::Launcher;

@@ -5,10 +5,12 @@ use std::sync::Arc;
 use opacert_abi::wire::{Reply, decode, encode};
 use serde::{Serialize, de::DeserializeOwned};
 
-use crate::{Error, Fault, Found, Host, Limit, error::one_line, source::Source, worker::Worker};
+use crate::{
+    Error, Fault, Found, Limit, error::one_line, source::Source, warnings::Warnings, worker::Worker,
+};
 
 pub(crate) struct Link {
-    host: Host,
+    warnings: Warnings,
     source: Arc<Source>,
     found: Found,
     /// Taken at the first call, and again after a fault.
@@ -16,8 +18,8 @@ pub(crate) struct Link {
 }
 
 impl Link {
-    pub fn new(host: Host, source: Arc<Source>, found: Found) -> Self {
-        Self { host, source, found, worker: None }
+    pub fn new(warnings: Warnings, source: Arc<Source>, found: Found) -> Self {
+        Self { warnings, source, found, worker: None }
     }
 
     pub fn found(&self) -> &Found {
@@ -75,7 +77,7 @@ impl Link {
         let mut worker = worker.map_err(|stopped| stopped.blame(name))?;
         let reply = worker.call((name, method, arguments), limit);
         if worker.take_printed() {
-            self.host.note_printing(name);
+            self.warnings.note_printing(name);
         }
         let reply = reply.map_err(|stopped| stopped.blame(name))?;
         self.worker = Some(worker);
@@ -99,7 +101,7 @@ impl Link {
 /// A clone has a worker of its own, so that the two can run at once.
 impl Clone for Link {
     fn clone(&self) -> Self {
-        Self::new(self.host.clone(), self.source.clone(), self.found.clone())
+        Self::new(self.warnings.clone(), self.source.clone(), self.found.clone())
     }
 }
 

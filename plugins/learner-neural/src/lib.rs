@@ -23,6 +23,10 @@ pub struct Neural;
 opacert_abi::built_in!(learner: Neural);
 
 impl Plugin for Neural {
+    fn features(&self) -> &[&str] {
+        opacert_files::FEATURES
+    }
+
     fn info(&self) -> Info {
         let summary = "Trains ReLU networks for the decoy and the barrier";
         settings::Settings::declare(Info::new("neural", env!("CARGO_PKG_VERSION"), summary))

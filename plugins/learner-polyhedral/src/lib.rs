@@ -38,6 +38,10 @@ pub struct Polyhedral;
 opacert_abi::built_in!(learner: Polyhedral);
 
 impl Plugin for Polyhedral {
+    fn features(&self) -> &[&str] {
+        opacert_files::FEATURES
+    }
+
     fn info(&self) -> Info {
         let summary = "Piecewise-affine decoys and polyhedral barriers, by linear programs";
         Info::new("polyhedral", env!("CARGO_PKG_VERSION"), summary)

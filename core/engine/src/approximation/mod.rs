@@ -19,15 +19,15 @@ mod witness;
 use opacert_abi::Approximation;
 use opacert_model::Evidence;
 
-use self::accuracy::StepError;
-use self::retrial::{Failure, Retrial, shifted};
+use self::{
+    accuracy::StepError,
+    retrial::{Failure, Retrial, shifted},
+};
 use crate::{
     Approximated, Doubt, Engine, Error, Event, Judgement, ModelError, Question, SearchOptions,
     Stop, Verdict,
 };
 
-/// A doubt that outlasts this many finer models is not about their accuracy.
-pub(crate) const MOST_REFINEMENTS: usize = 2;
 /// The share of the time for evidence with more margin. The rest is for a finer model.
 const ROOM_SHARE: f64 = 0.5;
 

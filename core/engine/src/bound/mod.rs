@@ -10,12 +10,11 @@ mod scale;
 
 use std::time::Instant;
 
-use opacert_model::{Evidence, Rational};
-
 pub use bracket::{Attempt, Bracket};
+use opacert_model::Rational;
 pub(crate) use scale::ceiling;
 
-use crate::approximation::MOST_REFINEMENTS;
+use crate::effort::MOST_REFINEMENTS;
 use crate::{Doubt, Engine, Error, Judgement, Question, Round, Stop, Verdict, Verification};
 
 /// The learners' work at each δ in the first pass, in nominal seconds, and its growth by pass.
@@ -149,10 +148,8 @@ impl Narrowing<'_> {
             self.bracket.doubt = judgement.doubt().cloned().or(self.bracket.doubt.take());
             return Ok(false);
         }
-        let (delta, leaks) =
-            (question.delta().clone(), matches!(judgement.evidence(), Evidence::Witness(_)));
-        let verdict =
-            if leaks { Verdict::NotOpaque(judgement) } else { Verdict::Opaque(judgement) };
+        let (delta, verdict) = (question.delta().clone(), Verdict::of(judgement));
+        let leaks = matches!(verdict, Verdict::NotOpaque(_));
         self.note(&delta, verdict.name());
         let end =
             Some(Verification { question, verdict, learner, rounds, work: self.bracket.work });

@@ -80,7 +80,7 @@ impl Learning {
         let feedback = self.feedback.take();
         if feedback.is_none() {
             let seed = context.engine.settings.seed.wrapping_add(self.faults << 32);
-            let problem = context.question.text_for_learners();
+            let problem = context.question.text_for(&self.learner.features(limit)?);
             self.learner.start(&problem, seed, self.start_from.as_deref(), limit)?;
         }
         let proposal = self.learner.propose(&feedback.unwrap_or(Feedback::None), limit)?;

@@ -3,88 +3,18 @@
 mod backlog;
 mod hunting;
 mod learning;
+mod options;
 mod pool;
 mod portfolio;
 mod turn;
+mod verdict;
 
 use portfolio::Portfolio;
 
-use crate::approximation::MOST_REFINEMENTS;
-use crate::{Doubt, Engine, Error, Judgement, Question, Round, Source, Stop};
-
-/// What to look for, and from where.
-#[derive(Clone, Copy, Debug)]
-pub struct SearchOptions<'a> {
-    /// Evidence to judge first. The learners go on from a certificate.
-    pub start_from: Option<&'a Source>,
-    pub certificates: bool,
-    pub witnesses: bool,
-    /// Gives up after about this many seconds of work. One thread counts them, and reads no clock.
-    pub effort: Option<f64>,
-}
-
-impl Default for SearchOptions<'_> {
-    fn default() -> Self {
-        Self { start_from: None, certificates: true, witnesses: true, effort: None }
-    }
-}
-
-#[derive(Clone, Debug)]
-pub struct Verification {
-    /// The one that was asked, or the same about a finer model.
-    pub question: Question,
-    pub verdict: Verdict,
-    /// Whose certificate it is, proved or not.
-    pub learner: Option<String>,
-    /// The course of the search.
-    pub rounds: Vec<Round>,
-    /// The work of the searchers, in nominal seconds. On one thread it depends on the seed alone.
-    pub work: f64,
-}
-
-#[derive(Clone, Debug)]
-pub enum Verdict {
-    /// With a valid certificate.
-    Opaque(Judgement),
-    /// With a valid witness.
-    NotOpaque(Judgement),
-    Unknown(Unknown),
-}
-
-/// Where a search stood when it ended with no verdict.
-#[derive(Clone, Debug, Default)]
-pub struct Unknown {
-    /// The certificate that came nearest, or evidence that did not survive its model's error.
-    pub best: Option<Judgement>,
-    /// For each learner that left early, a sentence that says why.
-    pub retired: Vec<String>,
-    /// How far the search for a leak got.
-    pub leak: Option<opacert_leak::Progress>,
-}
-
-impl Verdict {
-    pub fn name(&self) -> &'static str {
-        match self {
-            Self::Opaque(_) => "opaque",
-            Self::NotOpaque(_) => "not-opaque",
-            Self::Unknown(_) => "unknown",
-        }
-    }
-
-    /// The valid evidence behind the verdict.
-    pub fn proved(&self) -> Option<&Judgement> {
-        match self {
-            Self::Opaque(judgement) | Self::NotOpaque(judgement) => Some(judgement),
-            Self::Unknown(_) => None,
-        }
-    }
-
-    /// Why there is no verdict, if one was proved for the model.
-    pub fn doubt(&self) -> Option<&Doubt> {
-        let Self::Unknown(unknown) = self else { return None };
-        unknown.best.as_ref()?.doubt()
-    }
-}
+pub use self::options::SearchOptions;
+pub use self::verdict::{Unknown, Verdict, Verification};
+use crate::effort::MOST_REFINEMENTS;
+use crate::{Engine, Error, Question, Stop};
 
 impl Engine {
     /// Searches for a certificate and a witness at once, and has the solvers cross-check the first
@@ -136,15 +66,10 @@ impl Engine {
         stop: Stop,
     ) -> Result<Verification, Error> {
         let mut found = self.search(question, search, stop)?;
-        if let Verdict::Opaque(proved) | Verdict::NotOpaque(proved) = &mut found.verdict {
-            self.require_survival(question, proved, search.effort, stop)?;
-            if let Some(other) = self.with_more_room(question, proved, search.effort, stop)? {
-                *proved = other;
-            }
-            if proved.doubt().is_some() {
-                let best = Some(proved.clone());
-                found.verdict = Verdict::Unknown(Unknown { best, ..Unknown::default() });
-            }
+        if let Verdict::Opaque(mut proved) | Verdict::NotOpaque(mut proved) = found.verdict {
+            self.require_survival(question, &mut proved, search.effort, stop)?;
+            let other = self.with_more_room(question, &proved, search.effort, stop)?;
+            found.verdict = Verdict::of(other.unwrap_or(proved));
         }
         Ok(found)
     }

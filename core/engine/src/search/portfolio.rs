@@ -5,8 +5,6 @@
 
 use std::time::{Duration, Instant};
 
-use opacert_model::Evidence;
-
 use super::{
     SearchOptions, Unknown, Verdict, Verification,
     backlog::Backlog,
@@ -211,12 +209,7 @@ impl<'a> Portfolio<'a> {
     fn verification(self, winner: Option<Candidate>) -> Verification {
         let (verdict, learner) = match winner {
             None => (Verdict::Unknown(self.unknown), self.best_learner),
-            Some(Candidate { examination, learner, .. }) => {
-                match examination.judgement.evidence() {
-                    Evidence::Certificate(_) => (Verdict::Opaque(examination.judgement), learner),
-                    Evidence::Witness(_) => (Verdict::NotOpaque(examination.judgement), learner),
-                }
-            }
+            Some(it) => (Verdict::of(it.examination.judgement), it.learner),
         };
         Verification {
             question: self.question.clone(),

@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use opacert_model::{Certificate, Expr, Id, Named, Node, Problem};
 
 use super::certificate_file::{KEYS, networks};
-use super::names;
+use super::format::names;
 use crate::error::{Result, quoted};
 use crate::formula::{Context, Kinds, Scope, Symbol, check_name, names_in, variable_names};
 use crate::tree::Table;

@@ -2,7 +2,7 @@
 
 use opacert_model::{Named, Network};
 
-use super::{CERTIFICATE, Provenance, is_certificate};
+use super::format::{CERTIFICATE, Provenance, is_certificate};
 use crate::error::Result;
 use crate::formula::check_network_name;
 use crate::network;

@@ -2,21 +2,17 @@
 
 mod certificate;
 mod certificate_file;
+mod format;
 mod witness;
 
-use opacert_model::{Evidence, Problem, Variable};
-
 pub use certificate_file::CertificateFile;
+use opacert_model::{Evidence, Problem};
 pub use witness::write_witness;
 
+pub use self::format::Provenance;
+use self::format::is_certificate;
 use crate::error::Result;
-use crate::tree::{Entry, Table, Value, json};
-
-/// Who made a piece of evidence, and how. It has no bearing on validity.
-pub type Provenance = serde_json::Map<String, serde_json::Value>;
-
-const CERTIFICATE: &str = "opacert-certificate/1";
-const WITNESS: &str = "opacert-witness/1";
+use crate::tree::{Entry, Value, json};
 
 /// Reads a certificate or a witness that fits the problem, so that it has obligations.
 pub fn read_evidence(text: &str, problem: &Problem) -> Result<Evidence> {
@@ -41,17 +37,4 @@ pub fn with_provenance(text: &str, added: &Provenance) -> Result<String> {
     let others = root.entries.iter().filter(|entry| entry.key != "provenance").cloned();
     let entries = others.chain([Entry::new("provenance", Value::Table(provenance.collect()))]);
     Ok(json::write(&Value::Table(entries.collect())))
-}
-
-fn is_certificate(root: Table) -> Result<bool> {
-    let format = root.require("format").map_err(|error| {
-        error.with_help(format!(
-            "evidence starts with \"format\": \"{CERTIFICATE}\" or \"{WITNESS}\""
-        ))
-    })?;
-    format.choice("format", &[(CERTIFICATE, true), (WITNESS, false)])
-}
-
-fn names(variables: &[Variable]) -> Vec<&str> {
-    variables.iter().map(|variable| variable.name.as_str()).collect()
 }

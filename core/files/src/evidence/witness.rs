@@ -2,7 +2,7 @@
 
 use opacert_model::{Notion, Problem, Rational, Variable, Witness};
 
-use super::{WITNESS, names};
+use super::format::{WITNESS, names};
 use crate::error::Result;
 use crate::limits::{STEPS, at_most};
 use crate::tree::{Item, Table, Value, json};

@@ -5,15 +5,10 @@ use std::ops::Range;
 use opacert_model::{Expr, Function, Graph, Rational};
 
 use super::parse::{Parser, Part};
-use super::token::Kind;
+use super::token::{FUNCTIONS, Kind};
 use super::{fault, mistakes};
 use crate::error::{Error, Result, quoted};
 use crate::text::DECIMAL_COMMA;
-
-pub(super) const FUNCTIONS: [&str; 14] = [
-    "exp", "ln", "log", "sqrt", "sin", "cos", "tan", "tanh", "abs", "relu", "min", "max", "clamp",
-    "if",
-];
 
 struct Call<'a> {
     name: &'a str,

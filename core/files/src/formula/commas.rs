@@ -1,6 +1,6 @@
 //! Commas in a call that may have been meant as decimal points.
 
-use super::scope::locate;
+use super::read::locate;
 use super::token::{Kind, tokens};
 use super::{fault, mistakes};
 use crate::error::{Error, Place};

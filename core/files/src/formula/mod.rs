@@ -1,19 +1,20 @@
 //! Formulas: from text to the graph, and back.
 
 mod call;
+mod characters;
 mod commas;
 mod definitions;
 mod mistakes;
 mod parse;
 mod print;
+mod read;
 mod scope;
 mod token;
 
 use std::ops::Range;
 
-use opacert_model::{Expr, Graph, Node, Rational};
-
 pub(crate) use commas::doubtful_comma;
+use opacert_model::{Expr, Graph, Node, Rational};
 pub use print::{condition, formula, variable_names};
 pub(crate) use scope::{Context, Kinds, Scope, Symbol, check_name, check_network_name};
 pub(crate) use token::{is_name, names_in, with_name_replaced};

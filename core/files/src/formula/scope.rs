@@ -4,15 +4,13 @@ use std::collections::{BTreeMap, HashMap};
 use std::ops::Range;
 use std::rc::Rc;
 
-use opacert_model::{Cond, Expr, Function, Graph, Network, Rational};
+use opacert_model::{Expr, Function, Graph, Network, Rational};
 
-use super::call::FUNCTIONS;
-use super::parse::{Parser, Part};
-use super::token::{WORDS, is_name, too_many_terms};
+use super::token::{FUNCTIONS, WORDS, is_name, too_many_terms};
 use super::{fault, mistakes};
-use crate::error::{Error, Place, Result, quoted};
+use crate::error::{Error, Result, quoted};
 use crate::limits::TERMS;
-use crate::tree::{Entry, Item};
+use crate::tree::Entry;
 
 /// A set of kinds of variable.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -64,7 +62,7 @@ pub(crate) struct Scope<'s> {
     /// Names that stand for nothing here, each with the reason.
     pub absent: HashMap<String, String>,
     /// The file's text.
-    source: &'s str,
+    pub(super) source: &'s str,
     calls: HashMap<(String, Vec<Expr>), Rc<[Expr]>>,
     terms: usize,
 }
@@ -96,28 +94,6 @@ impl<'s> Scope<'s> {
     pub fn add_variable(&mut self, name: &str, index: usize, kinds: Kinds) {
         let value = self.graph.variable(index);
         self.symbols.insert(name.into(), Symbol { value, kinds });
-    }
-
-    pub fn value(&mut self, item: &Item, context: Context) -> Result<Expr> {
-        self.read(item, context, Part::value).map(|(value, _)| value)
-    }
-
-    pub fn condition(&mut self, item: &Item, context: Context) -> Result<Cond> {
-        item.text("a condition in quotes, such as \"x < 1\"")?;
-        self.read(item, context, Part::condition).map(|(condition, _)| condition)
-    }
-
-    pub(super) fn read<T>(
-        &mut self,
-        item: &Item,
-        context: Context,
-        meaning: fn(&Part) -> Result<T>,
-    ) -> Result<(T, Kinds)> {
-        let (text, source) = (item.formula()?, self.source);
-        let locate = |error| locate(error, text, &item.place, source);
-        let mut parser = Parser::new(self, text, context).map_err(locate)?;
-        let meaning = parser.whole().and_then(|part| meaning(&part)).map_err(locate)?;
-        Ok((meaning, parser.used))
     }
 
     pub(super) fn knows(&self, name: &str) -> bool {
@@ -182,23 +158,6 @@ impl<'s> Scope<'s> {
         self.terms += terms;
         if self.terms > TERMS { Err(too_many_terms(span)) } else { Ok(()) }
     }
-}
-
-/// Moves an error's span from a formula to the file, where escapes may have shifted it.
-pub(super) fn locate(error: Error, formula: &str, place: &Place, source: &str) -> Error {
-    let in_file = || {
-        let (inner, outer) =
-            (error.span.clone()?, place.span.clone().filter(|_| place.origin.is_none())?);
-        let culprit = formula.get(inner.clone()).filter(|culprit| !culprit.is_empty())?;
-        let written = source.get(outer.clone())?;
-        let start = written.find(formula).map(|start| start + inner.start).or_else(|| {
-            let earlier = formula[..inner.start].matches(culprit).count();
-            written.match_indices(culprit).nth(earlier).map(|(start, _)| start)
-        })?;
-        Some(outer.start + start..outer.start + start + culprit.len())
-    };
-    let span = in_file().or(place.span.clone());
-    Error { span, help: error.help, ..place.error(error.message) }
 }
 
 /// Refuses a key that a formula could not call.

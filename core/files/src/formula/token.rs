@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::{fault, mistakes};
+use super::{characters, fault};
 use crate::error::Result;
 use crate::limits::TERMS;
 
@@ -42,7 +42,7 @@ pub(super) fn tokens(text: &str) -> Result<Vec<Token>> {
     let mut rest = text.trim_start();
     while !rest.is_empty() {
         let start = text.len() - rest.len();
-        let (kind, length) = first_token(rest).ok_or_else(|| mistakes::character(text, start))?;
+        let (kind, length) = first_token(rest).ok_or_else(|| characters::refusal(text, start))?;
         let span = start..start + length;
         if tokens.len() == TERMS {
             return Err(too_many_terms(&span));
@@ -119,3 +119,8 @@ pub(crate) fn with_name_replaced(text: &str, name: &str, by: &str) -> String {
     }
     replaced
 }
+
+pub(super) const FUNCTIONS: [&str; 14] = [
+    "exp", "ln", "log", "sqrt", "sin", "cos", "tan", "tanh", "abs", "relu", "min", "max", "clamp",
+    "if",
+];

@@ -4,10 +4,11 @@ use std::collections::{HashMap, HashSet};
 
 use opacert_model::{Cond, Expr, Named, Network, Node, Part, Problem, Sets, Variable};
 
+use super::file::{ProblemFile, SETS};
 use super::resolve::Resolved;
 use super::spread::spread;
 use super::variables::{enclosures, no_value, require_positive, variable};
-use super::{ProblemFile, SETS, settings, unused};
+use super::{settings, unused};
 use crate::error::{Error, Place, Result, quoted};
 use crate::formula::{Context, Kinds, Scope, check_name, names_in};
 use crate::limits::{DIMENSION, SET_PIECES, STEPS, at_most};

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 
 use opacert_model::{Expr, Named, Problem};
 
-use super::{ProblemFile, SETS, SETTINGS};
+use super::file::{ProblemFile, SETS, SETTINGS};
 use crate::error::Error;
 use crate::formula::names_in;
 use crate::tree::{Entry, Item, Table, Value};

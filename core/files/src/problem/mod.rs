@@ -2,6 +2,7 @@
 
 mod build;
 mod commas;
+mod file;
 mod held;
 mod misplaced;
 mod resolve;
@@ -11,60 +12,14 @@ mod spread;
 mod unused;
 mod variables;
 
-use std::collections::HashMap;
-
-use opacert_model::{Network, Part, Problem, Requirement};
-
+use opacert_model::{Network, Problem};
 pub use resolve::{Expansion, ModelError, Resolver};
 
-use crate::error::{Error, Place, Result};
+pub use self::file::ProblemFile;
+use self::file::{NOTE, SETTINGS, TABLES};
+use crate::error::Result;
 use crate::tree::toml::lines;
-use crate::tree::{self, Entry, Table};
-
-/// The keys that come before any table, and the tables, in the order in which they are written.
-const SETTINGS: [&str; 5] = ["delta", "norm", "observed_inputs", "notion", "horizon"];
-const TABLES: [&str; 8] =
-    ["constants", "state", "input", "definitions", "dynamics", "output", "sets", "networks"];
-/// The key under which a saved problem says what its model stands for.
-const NOTE: &str = "model_note";
-const SETS: [&str; 6] = ["secret", "non_secret", "initial", "state", "input", "window"];
-
-/// A problem that is well written. Whether it has a meaning is for [`Problem::requirements`].
-#[derive(Clone, Debug)]
-pub struct ProblemFile {
-    pub problem: Problem,
-    pub warnings: Vec<Error>,
-    /// What may well ask another question than was meant, in the order of the file. No new verdict
-    /// should be given on such a file, but a stored proof of the problem as read still holds.
-    pub slips: Vec<Error>,
-    /// The dynamics plugin that wrote part of it.
-    pub plugin: Option<String>,
-    /// The caveat of that plugin, or of the one whose model the file has written out, which every verdict repeats.
-    pub note: Option<String>,
-    places: HashMap<Part, Place>,
-    /// The file's entries, with all that lay outside it brought in.
-    entries: Vec<Entry>,
-}
-
-impl ProblemFile {
-    /// Where a formula was written. A set that was left out has no line.
-    pub fn place(&self, part: Part) -> Place {
-        self.places.get(&part).cloned().unwrap_or_default()
-    }
-
-    /// The line to blame if a requirement is not met.
-    pub fn place_of(&self, requirement: Requirement) -> Place {
-        let suspects: &[Part] = match requirement {
-            Requirement::Defined(part) => return self.place(part),
-            Requirement::SomeInput => &[Part::InputSet, Part::StateSet],
-            Requirement::SomeSecretStart | Requirement::SomeSecretState => &[Part::Secret],
-            Requirement::Disjoint
-            | Requirement::SomeDecoyStart
-            | Requirement::SomeNonSecretState => &[Part::NonSecret, Part::Secret],
-        };
-        suspects.iter().find_map(|part| self.places.get(part)).cloned().unwrap_or_default()
-    }
-}
+use crate::tree::{self, Table};
 
 /// Reads a problem file. The resolver supplies what its `[model]` and `[networks]` name.
 pub fn read_problem(text: &str, resolver: &mut dyn Resolver) -> Result<ProblemFile> {

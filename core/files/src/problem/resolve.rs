@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use opacert_model::{Network, Rational};
 
-use super::NOTE;
+use super::file::NOTE;
 use crate::error::{Place, Result, quoted};
 use crate::network;
 use crate::tree::{self, Entry, Item, Table, Value};

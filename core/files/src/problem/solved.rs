@@ -2,7 +2,8 @@
 
 use opacert_model::{Norm, Rational};
 
-use super::{NOTE, ProblemFile, SETTINGS, TABLES};
+use super::file::{NOTE, ProblemFile, SETTINGS, TABLES};
+use crate::features::MODEL_NOTE;
 use crate::formula::with_name_replaced;
 use crate::tree::toml::lines;
 use crate::tree::{Entry, Value};
@@ -20,12 +21,17 @@ impl ProblemFile {
         origin.collect::<String>() + &lines(&note.collect::<Vec<_>>()) + &self.without_note(delta)
     }
 
-    /// [`Self::as_solved`] in the keys that every plugin's reader knows.
-    pub fn without_note(&self, delta: &Rational) -> String {
+    /// [`Self::as_solved`] for a reader that knows only these [features](crate::FEATURES).
+    pub fn as_solved_for(&self, delta: &Rational, features: &[String]) -> String {
+        let knows = |feature: &str| features.iter().any(|known| known == feature);
+        if knows(MODEL_NOTE) { self.as_solved(delta) } else { self.without_note(delta) }
+    }
+
+    fn without_note(&self, delta: &Rational) -> String {
         self.written(&self.entries, delta)
     }
 
-    /// [`Self::without_note`] with another decimal for `pi`. `None` if no formula has it.
+    /// The problem as solved, with no note and with another decimal for `pi`. `None` if no formula has it.
     pub fn with_pi(&self, decimal: &str, delta: &Rational) -> Option<String> {
         fn replace(value: &mut Value, decimal: &str) {
             match value {

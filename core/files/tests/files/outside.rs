@@ -1,6 +1,8 @@
 //! What a problem file only names: a plugin's tables, and networks in other files.
 
-use opacert_files::{Expansion, ModelError, Resolver, parse_problem, read_problem};
+use opacert_files::{
+    Expansion, FEATURES, ModelError, Resolver, parse_problem, read_problem, reread_problem,
+};
 use opacert_model::{Layer, Network, Rational};
 
 use crate::{PLANT, assert_blames, edited, exact, fingerprint, number, numbers, with_step};
@@ -147,4 +149,16 @@ fn a_default_delta_serves_only_where_the_file_has_none() {
     for (text, expected) in [(PLANT.into(), "0.5"), (edited(PLANT, "delta = 0.5", ""), "1/3")] {
         assert_eq!(read_problem(&text, &mut outside).unwrap().problem.delta, number(expected));
     }
+}
+
+#[test]
+fn the_note_is_saved_as_a_key_but_only_for_readers_that_know_it() {
+    let mut outside = Outside { toml: EXPANSION.into(), ..Outside::default() };
+    let file = read_problem(MODELLED, &mut outside).unwrap();
+    let note = |features: &[&str]| {
+        let features: Vec<String> = features.iter().map(|name| name.to_string()).collect();
+        reread_problem(&file.as_solved_for(&Rational::ONE, &features)).unwrap().note
+    };
+    assert_eq!(note(FEATURES).as_deref(), Some("Sampled. delta = 9"));
+    assert_eq!(note(&[]), None);
 }

@@ -1,0 +1,20 @@
+//! What a search is asked for.
+
+use crate::Source;
+
+/// What to look for, and from where.
+#[derive(Clone, Copy, Debug)]
+pub struct SearchOptions<'a> {
+    /// Evidence to judge first. The learners go on from a certificate.
+    pub start_from: Option<&'a Source>,
+    pub certificates: bool,
+    pub witnesses: bool,
+    /// Gives up after about this many seconds of work. One thread counts them, and reads no clock.
+    pub effort: Option<f64>,
+}
+
+impl Default for SearchOptions<'_> {
+    fn default() -> Self {
+        Self { start_from: None, certificates: true, witnesses: true, effort: None }
+    }
+}

@@ -1,0 +1,8 @@
+//! Names for what has been added to the first release's formats. A reader refuses what it does not
+//! know, so a plugin is sent an addition only if it lists that name.
+
+/// The key `model_note` of a problem.
+pub(crate) const MODEL_NOTE: &str = "model-note";
+
+/// All that this reader knows.
+pub const FEATURES: &[&str] = &[MODEL_NOTE];
