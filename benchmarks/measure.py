@@ -2,8 +2,10 @@
 
 import contextlib
 import ctypes
+import math
 import os
 import resource
+import signal
 import statistics
 import subprocess
 import sys
@@ -14,10 +16,10 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-import psutil
-
 PR_SET_CHILD_SUBREAPER = 36
-MEMORY_INTERVAL = 0.1
+SAMPLING_INTERVAL = 0.1
+PAGE_BYTES = os.sysconf("SC_PAGE_SIZE")
+TICKS_PER_SECOND = os.sysconf("SC_CLK_TCK")
 
 
 @dataclass(frozen=True)
@@ -54,31 +56,47 @@ def children_cpu() -> float:
     return usage.ru_utime + usage.ru_stime
 
 
-def family_memory(process: psutil.Process) -> float:
-    total = 0
-    with contextlib.suppress(psutil.Error):
-        for member in [process, *process.children(recursive=True)]:
-            total += member.memory_info().rss
-    return total / 2**20
+def descendants_usage() -> tuple[float, float]:
+    """The CPU seconds so far and the resident MiB of all the processes below this one."""
+    children: dict[int, list[tuple[int, int, int]]] = {}
+    for pid in filter(str.isdigit, os.listdir("/proc")):
+        with contextlib.suppress(OSError, IndexError):
+            # The fields of proc_pid_stat(5) from the third on. The ticks include reaped children's.
+            fields = Path("/proc", pid, "stat").read_bytes().rpartition(b")")[2].split()
+            parent, ticks, pages = int(fields[1]), sum(map(int, fields[11:15])), int(fields[21])
+            children.setdefault(parent, []).append((int(pid), ticks, pages))
+    family = children.pop(os.getpid(), [])
+    for member, _, _ in family:
+        family.extend(children.pop(member, []))
+    seconds = sum(ticks for _, ticks, _ in family) / TICKS_PER_SECOND
+    return seconds, sum(pages for _, _, pages in family) * PAGE_BYTES / 2**20
 
 
-def run(command: Sequence[object], seconds: float) -> Run:
-    """Its timing is finished if it exits with 0 in time."""
+def run(command: Sequence[object], seconds: float, cpu_seconds: float = math.inf) -> Run:
+    """Sends SIGTERM after `cpu_seconds`, and SIGKILL after `seconds` by the wall clock.
+
+    Its timing is finished if it exits with 0. The calling process may have no other children.
+    """
     # Workers that outlive the program become our children, so that their CPU time is counted.
     ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
     ended, samples = threading.Event(), [0.0]
 
-    def watch(process: psutil.Process) -> None:
-        while not ended.wait(MEMORY_INTERVAL):
-            samples.append(family_memory(process))
-            if time.perf_counter() - start > seconds:
-                with contextlib.suppress(psutil.Error):
-                    process.kill()
+    def watch(pid: int) -> None:
+        was_asked = False
+        while not ended.wait(SAMPLING_INTERVAL):
+            used, memory = descendants_usage()
+            samples.append(memory)
+            with contextlib.suppress(ProcessLookupError):
+                if time.perf_counter() - start > seconds:
+                    os.kill(pid, signal.SIGKILL)
+                elif used > cpu_seconds and not was_asked:
+                    was_asked = True
+                    os.kill(pid, signal.SIGTERM)
 
     with tempfile.TemporaryFile("w+") as output, tempfile.TemporaryFile("w+") as log:
         cpu, start = children_cpu(), time.perf_counter()
         child = subprocess.Popen(list(map(str, command)), stdout=output, stderr=log)
-        threading.Thread(target=watch, args=[psutil.Process(child.pid)], daemon=True).start()
+        threading.Thread(target=watch, args=[child.pid], daemon=True).start()
         _, status, usage = os.wait4(child.pid, 0)
         child.returncode = os.waitstatus_to_exitcode(status)
         wall = time.perf_counter() - start
@@ -113,6 +131,6 @@ def geometric_mean(timings: Iterable[Timing]) -> Timing:
 def hardware() -> str:
     lines = Path("/proc/cpuinfo").read_text().splitlines()
     models = (line.split(":")[1].strip() for line in lines if line.startswith("model name"))
-    memory = psutil.virtual_memory().total / 2**30
+    memory = os.sysconf("SC_PHYS_PAGES") * PAGE_BYTES / 2**30
     cores = len(os.sched_getaffinity(0))
     return f"{next(models, os.uname().machine)}, {cores} cores, {memory:.0f} GiB"

@@ -14,7 +14,8 @@ from results import HERE, Plan, comparison, noted, time
 
 MILP_SOLVERS = ["Gurobi", "SCIP", "CBC", "HiGHS"]
 HARDEST = 3
-Z3_TARGET = 100
+# A quick run stops z3 at this many times our own time.
+Z3_QUICK_FACTOR = 200
 # Short runs are repeated, and their median is taken.
 REPEATED_BELOW = 0.5
 
@@ -96,13 +97,13 @@ class Certificate:
 
     @cached_property
     def z3(self) -> Timing | None:
-        """None unless it is piecewise linear. A quick run stops z3 once the target is shown."""
+        """None unless it is piecewise linear."""
         files = self.files(".smt2")
         if not all("(set-logic QF_LRA)" in file.read_text() for file in files):
             return None
         seconds = self.plan.z3_seconds
         if self.plan.is_quick:
-            seconds = min(seconds, 2 * Z3_TARGET * self.proving.cpu)
+            seconds = min(seconds, Z3_QUICK_FACTOR * self.proving.cpu)
         return peer("z3", "default", seconds, files)
 
 
@@ -112,31 +113,31 @@ def certificates(plan: Plan) -> list[Certificate]:
     return [Certificate(plan, file) for file in (files[1::2] if plan.is_quick else files)]
 
 
-def mean_row(work: str, pairs: list[tuple[Timing, Timing]], target: float) -> list[str]:
+def mean_row(work: str, pairs: list[tuple[Timing, Timing]]) -> list[str]:
     ours, peers = map(geometric_mean, zip(*pairs))
-    return comparison(f"{work} (geometric mean of {len(pairs)})", ours, peers, target)
+    return comparison(f"{work} (geometric mean of {len(pairs)})", ours, peers)
 
 
 def against_milp(every: list[Certificate]) -> list[str]:
     pairs = [(it.proving, it.fastest_solver[1]) for it in every]
-    return mean_row("exact proof, against the fastest MILP solver", pairs, 1)
+    return mean_row("exact proof, against the fastest MILP solver", pairs)
 
 
 def against_z3(every: list[Certificate]) -> list[str]:
     pairs = [(it.proving, it.z3) for it in every if it.z3]
-    return mean_row("exact proof, against z3", pairs, Z3_TARGET)
+    return mean_row("exact proof, against z3", pairs)
 
 
 def replay(every: list[Certificate]) -> list[str]:
     pairs = [(it.replaying, it.finding) for it in every if it.finding.finished]
-    return mean_row("replaying a proof, against finding it", pairs, 1)
+    return mean_row("replaying a proof, against finding it", pairs)
 
 
 def threads(every: list[Certificate]) -> list[str]:
     proved = [it for it in every if it.finding.finished]
     hardest = sorted(proved, key=lambda it: it.finding.cpu)[-HARDEST:]
     pairs = [(it.timed("find", 2), it.finding) for it in hardest]
-    return mean_row("the hardest proofs on two threads, against one", pairs, 1.7)
+    return mean_row("the hardest proofs on two threads, against one", pairs)
 
 
 def details(certificate: Certificate, rows: list[str]) -> list[str]:

@@ -8,7 +8,7 @@ from measure import Timing
 from tabulate import tabulate
 
 HERE = Path(__file__).resolve().parent
-COMPARISON = ["opacert", "peer", "ratio", "ratio in CPU time", "target", "peak MiB"]
+COMPARISON = ["opacert", "peer", "ratio", "ratio in CPU time", "peak MiB"]
 
 
 @dataclass(frozen=True)
@@ -51,13 +51,10 @@ def ratios(ours: Timing, peer: Timing) -> list[str]:
     return [sign + figure(peer.wall / ours.wall), sign + figure(peer.cpu / ours.cpu)]
 
 
-def comparison(work: str, ours: Timing, peer: Timing, target: float) -> list[str]:
+def comparison(work: str, ours: Timing, peer: Timing) -> list[str]:
     """A row of the main table."""
-    is_met = ours.finished and peer.wall >= target * ours.wall
-    is_missed = peer.finished and peer.wall < target * ours.wall
-    outcome = "met" if is_met else "missed" if is_missed else "not shown"
     times = [time(ours), time(peer), *ratios(ours, peer)]
-    return noted([work, *times, f"{target:g}: {outcome}", figure(ours.memory)])
+    return noted([work, *times, figure(ours.memory)])
 
 
 def noted(row: list[str]) -> list[str]:

@@ -39,7 +39,7 @@ def tables(plan: Plan, rows: list[str]) -> list[str]:
         main += [summary(certificates) for row, summary in PROOF_ROWS.items() if row in rows]
     if "scale" in rows:
         sizes = [f"{size} states" for size in verdicts.SIZES]
-        header = ["model", *sizes, "growth exponent", "peak MiB", "60 s and 1 GiB"]
+        header = ["model", *sizes, "growth exponent", "peak MiB"]
         others.insert(0, table(header, verdicts.scale(plan)))
     return ([table(["work", *COMPARISON], main)] if main else []) + others
 

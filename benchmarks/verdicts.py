@@ -14,7 +14,6 @@ CASES = HERE.parent / "examples" / "cases"
 # Each example, and the baseline's faster initialisation. A full run tries both.
 EXAMPLES = {"vehicle": "torch", "three-dim": "gaussian", "non-polynomial": "torch"}
 SIZES = [6, 12, 24, 50, 100]
-SCALE_TARGET = Timing(wall=60, cpu=math.inf, memory=1024)
 
 
 def verify(plan: Plan, problem: Path, options: list[str], seeds: int) -> Timing:
@@ -62,7 +61,7 @@ def paper(plan: Plan, baseline: Baseline, is_neural: bool) -> list[list[str]]:
         options = (["--learner", "neural"] if is_neural else []) + delta
         ours = verify(plan, CASES / f"paper-{example}" / "problem.toml", options, plan.seeds)
         work = f"{example}, " + (f"`{' '.join(options)}`" if options else "default settings")
-        rows.append(comparison(work, ours, baseline.best(example, delta), 3 if is_neural else 20))
+        rows.append(comparison(work, ours, baseline.best(example, delta)))
     return rows
 
 
@@ -90,12 +89,8 @@ def scale(plan: Plan) -> list[list[str]]:
             problem.write_text(model(SIZES[len(timings)]))
             timings.append(verify(plan, problem, [], 1 if plan.is_quick else plan.seeds))
         times = [time(it) for it in timings] + ["not tried"] * (len(SIZES) - len(timings))
-        last = timings[-1]
-        is_met = last.wall <= SCALE_TARGET.wall and last.memory <= SCALE_TARGET.memory
-        outcome = "met" if all(it.finished for it in timings) and is_met else "missed"
-        rows.append(
-            noted([f"`{model.__name__}`", *times, growth(timings), figure(last.memory), outcome])
-        )
+        memory = figure(timings[-1].memory)
+        rows.append(noted([f"`{model.__name__}`", *times, growth(timings), memory]))
     return rows
 
 

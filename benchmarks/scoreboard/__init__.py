@@ -1,0 +1,1 @@
+"""Runs every problem with a known verdict, and sets the results beside earlier ones."""
