@@ -2,11 +2,10 @@
 
 use opacert_model::Instance;
 use opacert_numeric::{Sampler, Tape};
+use opacert_plant::Run;
 
-use super::{
-    Wall, Walls,
-    plant::{ON_FACE, Plant, ROUNDING, Run},
-};
+use super::simulation::{CLEARLY, ON_FACE, Simulation};
+use super::wall::{Wall, Walls};
 
 const MOST_DECOYS: usize = 60;
 /// The inputs tried at each step, the secret run's own among them.
@@ -20,10 +19,10 @@ struct Pairs {
     close: Tape,
 }
 
-pub fn survey(plant: &mut Plant, runs: &[Run], walls: &mut Walls) {
-    let mut it = Instance::new(plant.problem);
-    let x = it.declare(&plant.problem.states, "");
-    let decoy = it.declare(&plant.problem.states, "_hat");
+pub fn survey(simulation: &mut Simulation, runs: &[Run], walls: &mut Walls) {
+    let mut it = Instance::new(simulation.problem);
+    let x = it.declare(&simulation.problem.states, "");
+    let decoy = it.declare(&simulation.problem.states, "_hat");
     let (allowed, close) = (it.is_decoy_start(&decoy), it.outputs_close(&x, &decoy));
     let start = it.graph.all(vec![allowed, close]);
     let mut pairs = Pairs {
@@ -31,14 +30,14 @@ pub fn survey(plant: &mut Plant, runs: &[Run], walls: &mut Walls) {
         is_start: Tape::new(&it.graph, [start.0]),
         close: Tape::new(&it.graph, [close.0]),
     };
-    plant.refuel();
+    simulation.refuel();
     let mut failed_starts = 0;
     for run in runs.iter().cycle().take(MOST_DECOYS) {
-        match pairs.start(plant, &run.states[0]) {
-            Some(start) => walls.stop_decoys.extend(pairs.follow(plant, run, start)),
+        match pairs.start(simulation, &run.points[0][simulation.plant.states()]) {
+            Some(start) => walls.stop_decoys.extend(pairs.follow(simulation, run, start)),
             None => failed_starts += 1,
         }
-        if plant.fuel == 0 || failed_starts > runs.len() {
+        if simulation.fuel == 0 || failed_starts > runs.len() {
             break;
         }
     }
@@ -46,8 +45,8 @@ pub fn survey(plant: &mut Plant, runs: &[Run], walls: &mut Walls) {
 
 impl Pairs {
     /// A decoy's start that agrees with the secret one wherever it can.
-    fn start(&mut self, plant: &mut Plant, secret: &[f64]) -> Option<Vec<f64>> {
-        let mut pair = self.starts.sample_with(&mut plant.rng, ON_FACE, secret)?;
+    fn start(&mut self, simulation: &mut Simulation, secret: &[f64]) -> Option<Vec<f64>> {
+        let mut pair = self.starts.sample_with(&mut simulation.rng, ON_FACE, secret)?;
         for (index, value) in secret.iter().enumerate() {
             let place = secret.len() + index;
             let drawn = std::mem::replace(&mut pair[place], *value);
@@ -59,24 +58,23 @@ impl Pairs {
     }
 
     /// The walls that stop this decoy: none if it lasts, or simply falls too far behind.
-    fn follow(&mut self, plant: &mut Plant, run: &Run, mut decoy: Vec<f64>) -> Vec<Wall> {
-        let observed = &plant.problem.observed;
-        for (secret_input, secret) in run.inputs.iter().zip(&run.states[1..]) {
+    fn follow(&mut self, simulation: &mut Simulation, run: &Run, mut decoy: Vec<f64>) -> Vec<Wall> {
+        let (observed, states) = (&simulation.problem.observed, simulation.problem.states.len());
+        for (secret, secret_next) in run.points.iter().zip(&run.points[1..]) {
             let mut options = Vec::new();
             for attempt in 0..if observed.contains(&false) { TRIES } else { 1 } {
-                let drawn = (attempt > 0).then(|| plant.random_input(&decoy)).flatten();
-                let input: Vec<f64> = (secret_input.iter().enumerate())
-                    .map(|(index, copied)| match &drawn {
-                        Some(drawn) if !observed[index] => drawn[index],
-                        _ => *copied,
-                    })
-                    .collect();
-                let Some(mut next) = plant.step(&decoy, &input) else { continue };
-                let margin = self.close.run(&[secret, &next[..]].concat()).value(0);
-                options.push((margin, plant.crossed(&mut next, false), next));
+                let mut point = [&decoy[..states], &secret[states..]].concat();
+                if let Some(drawn) = (attempt > 0).then(|| simulation.with_input(&decoy)).flatten()
+                {
+                    let hidden = (states..point.len()).filter(|input| !observed[input - states]);
+                    hidden.for_each(|input| point[input] = drawn[input]);
+                }
+                let Some(mut next) = simulation.step(&point) else { continue };
+                let margin = self.close.run(&[&secret_next[..states], &next].concat()).value(0);
+                options.push((margin, simulation.crossed(&mut next, false), next));
             }
             let cornered = options.iter().all(|(_, crossed, _)| !crossed.is_empty());
-            options.retain(|(margin, ..)| cornered || *margin >= -ROUNDING);
+            options.retain(|(margin, ..)| cornered || *margin >= -CLEARLY);
             let best = options.into_iter().min_by(|(a, a_crossed, _), (b, b_crossed, _)| {
                 a_crossed.len().cmp(&b_crossed.len()).then(b.total_cmp(a))
             });

@@ -2,7 +2,8 @@
 
 use opacert_model::{Cond, Expr, Instance, Obligation, Problem, Query, Rational, Relation};
 
-use super::lifespan::{Seen, holds};
+use super::proof::holds;
+use super::seen::Seen;
 use crate::Stop;
 
 /// The least move that is claimed, as shares of the least that was seen.

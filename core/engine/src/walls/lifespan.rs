@@ -5,16 +5,16 @@
 use std::{collections::BTreeSet, time::Duration};
 
 use fastrand::Rng;
-use opacert_model::{Evidence, Instance, Problem, Query, Rational, Relation};
+use opacert_model::{Evidence, Instance, Problem, Rational, Relation};
 use opacert_numeric::Sampler;
-use opacert_prover::{Outcome, decide};
+use opacert_plant::{Run, secret_starts};
 
-use super::{
-    Wall, Walls, drift,
-    plant::{ON_FACE, Plant, Run},
-    secret::{Manner, extend},
-    unrolled::{self, Length},
-};
+use super::drift;
+use super::secret::{Manner, extend};
+use super::seen::{Hull, Seen};
+use super::simulation::{ON_FACE, Simulation};
+use super::unrolled::{self, Length};
+use super::wall::{Wall, Walls};
 use crate::Stop;
 
 /// One run may take about this many operations, and all runs this many times as many.
@@ -26,14 +26,11 @@ const MANNERS: [Manner; 4] = [Manner::Steady, Manner::Slow, Manner::Careful, Man
 const LONGEST_RETREAT: usize = 64;
 /// A run is first looked at after twice this many steps, and then whenever its length has doubled.
 const FIRST_STRETCH: usize = 128;
-/// A run has settled if each state keeps to the range of the stretch before, give or take this share.
-const SETTLED: f64 = 0.01;
 /// Without inputs, this many further starts are tried near that of the longest run.
 const REFINEMENTS: usize = 100;
 /// Such a run counts as near a state if it is within this share of each range.
 const NEAR: f64 = 0.01;
-/// The prover's limits: for one query, and for each of the two ways to a bound.
-const BRANCHES: u64 = 32;
+/// The prover's time for each of the two ways to a bound.
 const MOST_TIME: Duration = Duration::from_millis(500);
 
 /// Says that every secret run ends at a wall, before the horizon if there is one.
@@ -45,22 +42,6 @@ pub struct Lifespan {
     pub proved_most: Option<usize>,
     /// Where simulated runs ended.
     pub walls: BTreeSet<Wall>,
-}
-
-/// The least and the greatest value of each state.
-#[derive(Clone)]
-pub struct Hull(pub Vec<(f64, f64)>);
-
-/// What the simulated runs have shown.
-pub struct Seen {
-    pub states: Hull,
-    /// Of the changes in one step.
-    pub moves: Hull,
-    longest: usize,
-    best_start: Vec<f64>,
-    /// The shortest step, and where it was taken.
-    stillest: (f64, Vec<f64>),
-    walls: Walls,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -75,8 +56,8 @@ impl Lifespan {
     /// `None` if some secret run goes on, or may well. This takes milliseconds if one is easy to
     /// find, and otherwise up to a second or two.
     pub fn of(problem: &Problem) -> Option<Self> {
-        let mut plant = Plant::new(problem, Rng::with_seed(0));
-        let (seen, fate) = simulate(&mut plant)?;
+        let mut simulation = Simulation::new(problem, Rng::with_seed(0));
+        let (seen, fate) = simulate(&mut simulation)?;
         let lifespan = |proved_most| Self {
             longest_found: seen.longest,
             proved_most,
@@ -98,7 +79,7 @@ impl Lifespan {
             Some(most) if problem.horizon.is_none_or(|steps| most < steps) => {
                 Some(lifespan(Some(most)))
             }
-            _ => (matches!(length, Length::Unknown) && !can_rest(&mut plant, &seen))
+            _ => (matches!(length, Length::Unknown) && !can_rest(&mut simulation, &seen))
                 .then(|| lifespan(None)),
         }
     }
@@ -110,18 +91,9 @@ impl Lifespan {
     }
 }
 
-/// Whether the query holds, if a short search and the kernel can tell.
-pub fn holds(query: &Query, stop: Stop) -> Option<bool> {
-    match decide(query, &stop.budget(Some(BRANCHES), 1)) {
-        Outcome::Proved(proof) => opacert_kernel::replay_query(query, &proof).ok().map(|()| true),
-        Outcome::Refuted(_) => Some(false),
-        Outcome::Undecided(_) => None,
-    }
-}
-
 /// Simulates until a run goes on. `None` if no secret start was found.
-fn simulate(plant: &mut Plant) -> Option<(Seen, Fate)> {
-    let (problem, mut starts) = (plant.problem, plant.secret_starts());
+fn simulate(simulation: &mut Simulation) -> Option<(Seen, Fate)> {
+    let (problem, mut starts) = (simulation.problem, secret_starts(simulation.problem));
     let empty = Hull::empty(problem.states.len());
     let mut seen = Seen {
         states: empty.clone(),
@@ -132,75 +104,75 @@ fn simulate(plant: &mut Plant) -> Option<(Seen, Fate)> {
         walls: Walls::default(),
     };
     let most_steps = (OPERATIONS / (problem.graph.size() + 1)).max(2 * FIRST_STRETCH);
-    plant.fuel = 2 * most_steps;
+    simulation.fuel = 2 * most_steps;
     let mut overall = None;
     for (count, manner) in MANNERS.into_iter().cycle().take(MOST_RUNS).enumerate() {
-        let Some(start) = starts.sample(&mut plant.rng, ON_FACE) else { continue };
+        let Some(start) = starts.sample(&mut simulation.rng, ON_FACE) else { continue };
         // Once a run has outlasted the simulation, the others only widen what was seen.
         let steps = if overall == Some(Fate::StillMoving) { FIRST_STRETCH } else { most_steps };
-        match follow(plant, start, manner, steps, &mut seen) {
+        match follow(simulation, start, manner, steps, &mut seen) {
             Fate::GoesOn => return Some((seen, Fate::GoesOn)),
             Fate::StillMoving => overall = Some(Fate::StillMoving),
             Fate::Ended => overall = overall.or(Some(Fate::Ended)),
         }
-        if plant.fuel == 0 && count + 1 >= LEAST_RUNS {
+        if simulation.fuel == 0 && count + 1 >= LEAST_RUNS {
             break;
         }
     }
     let fate = match overall? {
-        Fate::Ended if plant.is_steered() => refine_inputs(plant, most_steps, &mut seen),
-        Fate::Ended => refine_start(plant, &mut starts, most_steps, &mut seen),
+        Fate::Ended if simulation.is_steered() => refine_inputs(simulation, most_steps, &mut seen),
+        Fate::Ended => refine_start(simulation, &mut starts, most_steps, &mut seen),
         fate => fate,
     };
     Some((seen, fate))
 }
 
 /// Steers better by trial and error: at each dead end, goes some steps back and tries anew.
-fn refine_inputs(plant: &mut Plant, most_steps: usize, seen: &mut Seen) -> Fate {
+fn refine_inputs(simulation: &mut Simulation, most_steps: usize, seen: &mut Seen) -> Fate {
     if seen.best_start.is_empty() {
         return Fate::Ended;
     }
     let far_longer = 2 * seen.longest + FIRST_STRETCH;
-    let mut run = Run { states: vec![seen.best_start.clone()], inputs: Vec::new() };
-    plant.fuel = LEAST_RUNS * most_steps;
+    let mut run = Run::starting_at(seen.best_start.clone());
+    simulation.fuel = LEAST_RUNS * most_steps;
     for _ in 0..MOST_RUNS {
-        let manner = plant.rng.choice(MANNERS).expect("there are manners");
-        while plant.fuel > 0 && extend(plant, &mut run, manner, &mut seen.walls) {
-            seen.longest = seen.longest.max(run.inputs.len());
-            if Some(seen.longest) == plant.problem.horizon {
+        let manner = simulation.rng.choice(MANNERS).expect("there are manners");
+        while simulation.fuel > 0 && extend(simulation, &mut run, manner, &mut seen.walls) {
+            seen.longest = seen.longest.max(run.steps());
+            if Some(seen.longest) == simulation.problem.horizon {
                 return Fate::GoesOn;
             } else if seen.longest > far_longer {
                 return Fate::StillMoving;
             }
         }
-        let steps = run.inputs.len().saturating_sub(1 << plant.rng.u32(..=LONGEST_RETREAT.ilog2()));
-        run.inputs.truncate(steps);
-        run.states.truncate(steps + 1);
+        let steps = run.steps().saturating_sub(1 << simulation.rng.u32(..=LONGEST_RETREAT.ilog2()));
+        run.points.truncate(steps + 1);
     }
     Fate::Ended
 }
 
 /// Closes in on the starts of the longest runs, which may be too few to be drawn at random.
 fn refine_start(
-    plant: &mut Plant,
+    simulation: &mut Simulation,
     starts: &mut Sampler,
     most_steps: usize,
     seen: &mut Seen,
 ) -> Fate {
-    plant.fuel = LEAST_RUNS * most_steps;
+    simulation.fuel = LEAST_RUNS * most_steps;
     for _ in 0..REFINEMENTS {
-        if plant.fuel == 0 || seen.best_start.is_empty() {
+        if simulation.fuel == 0 || seen.best_start.is_empty() {
             break;
         }
-        let Some(other) = starts.sample(&mut plant.rng, ON_FACE) else { continue };
-        let share = 0.5f64.powf(8.0 * plant.rng.f64());
+        let Some(other) = starts.sample(&mut simulation.rng, ON_FACE) else { continue };
+        let share = 0.5f64.powf(8.0 * simulation.rng.f64());
         let between =
             seen.best_start.iter().zip(other).map(|(best, it)| best + share * (it - best));
-        let Some(start) = starts.sample_with(&mut plant.rng, 0.0, &between.collect::<Vec<_>>())
+        let Some(start) =
+            starts.sample_with(&mut simulation.rng, 0.0, &between.collect::<Vec<_>>())
         else {
             continue;
         };
-        match follow(plant, start, Manner::Steady, most_steps, seen) {
+        match follow(simulation, start, Manner::Steady, most_steps, seen) {
             Fate::Ended => {}
             fate => return fate,
         }
@@ -209,7 +181,7 @@ fn refine_start(
 }
 
 fn follow(
-    plant: &mut Plant,
+    simulation: &mut Simulation,
     start: Vec<f64>,
     manner: Manner,
     most_steps: usize,
@@ -217,23 +189,22 @@ fn follow(
 ) -> Fate {
     let (mut before, mut lately) = (Hull::empty(start.len()), Hull::empty(start.len()));
     seen.states.include(start.iter().copied());
-    let mut run = Run { states: vec![start.clone()], inputs: Vec::new() };
+    let mut run = Run::starting_at(start.clone());
     for step in 1..=most_steps {
-        if plant.problem.horizon.is_some_and(|horizon| step > horizon) {
+        if simulation.problem.horizon.is_some_and(|horizon| step > horizon) {
             return Fate::GoesOn;
         }
-        if !extend(plant, &mut run, manner, &mut seen.walls) {
+        if !extend(simulation, &mut run, manner, &mut seen.walls) {
             return Fate::Ended;
         }
-        // Only the last state and input are kept.
-        let last = run.states.remove(0);
-        run.inputs.drain(..run.inputs.len() - 1);
-        let state = &run.states[0];
+        // Only the last point is kept.
+        let last = run.points.remove(0);
+        let state = &run.last()[simulation.plant.states()];
         if step > seen.longest {
             seen.longest = step;
             seen.best_start.clone_from(&start);
         }
-        let stride = plant.stride(&last, state);
+        let stride = simulation.stride(&last, state);
         if stride < seen.stillest.0 {
             seen.stillest = (stride, last.clone());
         }
@@ -252,16 +223,16 @@ fn follow(
 
 /// Whether some input holds some state still, among those that the runs came near. A run that was
 /// started or steered better than ours might get there.
-fn can_rest(plant: &mut Plant, seen: &Seen) -> bool {
+fn can_rest(simulation: &mut Simulation, seen: &Seen) -> bool {
     let mut near = seen.states.clone();
-    if !plant.is_steered() {
+    if !simulation.is_steered() {
         for ((near, value), (lower, upper)) in
-            near.0.iter_mut().zip(&seen.stillest.1).zip(&plant.ranges)
+            near.0.iter_mut().zip(&seen.stillest.1).zip(simulation.plant.ranges())
         {
             *near = (value - NEAR * (upper - lower), value + NEAR * (upper - lower));
         }
     }
-    let problem = plant.problem;
+    let problem = simulation.problem;
     let mut it = Instance::new(problem);
     let (x, u) = (it.declare(&problem.states, ""), it.declare(&problem.inputs, ""));
     // An input may lie between its values and a mode may change, since switching can hold a mean.
@@ -281,24 +252,5 @@ fn can_rest(plant: &mut Plant, seen: &Seen) -> bool {
         parts.push(it.graph.compare(change, Relation::Equal));
     }
     let at_rest = it.graph.all(parts);
-    Sampler::new(&it.graph, &it.variables, at_rest).sample(&mut plant.rng, 0.0).is_some()
-}
-
-impl Hull {
-    fn empty(states: usize) -> Self {
-        Self(vec![(f64::INFINITY, f64::NEG_INFINITY); states])
-    }
-
-    fn include(&mut self, point: impl Iterator<Item = f64>) {
-        for ((least, most), value) in self.0.iter_mut().zip(point) {
-            (*least, *most) = (least.min(value), most.max(value));
-        }
-    }
-
-    fn is_about_within(&self, other: &Self) -> bool {
-        self.0.iter().zip(&other.0).all(|((least, most), (lower, upper))| {
-            let slack = SETTLED * (upper - lower).max(0.0);
-            *least >= lower - slack && *most <= upper + slack
-        })
-    }
+    Sampler::new(&it.graph, &it.variables, at_rest).sample(&mut simulation.rng, 0.0).is_some()
 }

@@ -2,10 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use super::{
-    Wall, Walls,
-    plant::{ON_FACE, Plant, Run},
-};
+use opacert_plant::{Run, secret_starts};
+
+use super::simulation::{ON_FACE, Simulation};
+use super::wall::{Wall, Walls};
 
 /// A run is followed for this many steps at most.
 const LONGEST: usize = 250;
@@ -28,22 +28,22 @@ pub enum Manner {
 }
 
 /// Fills in what secret runs show, and returns a few of them.
-pub fn survey(plant: &mut Plant, walls: &mut Walls) -> Vec<Run> {
-    let problem = plant.problem;
-    let mut starts = plant.secret_starts();
+pub fn survey(simulation: &mut Simulation, walls: &mut Walls) -> Vec<Run> {
+    let problem = simulation.problem;
+    let mut starts = secret_starts(problem);
     let most_steps = problem.horizon.map_or(LONGEST, |horizon| horizon.min(LONGEST));
 
-    plant.refuel();
+    simulation.refuel();
     let mut kept = Vec::new();
     let manners = [Manner::Steady, Manner::Careful, Manner::Steady, Manner::Random];
     for manner in manners.into_iter().cycle().take(MOST_RUNS) {
-        let Some(start) = starts.sample(&mut plant.rng, ON_FACE) else { continue };
-        let mut run = Run { states: vec![start], inputs: Vec::new() };
-        while run.inputs.len() < most_steps && extend(plant, &mut run, manner, walls) {}
+        let Some(start) = starts.sample(&mut simulation.rng, ON_FACE) else { continue };
+        let mut run = Run::starting_at(start);
+        while run.steps() < most_steps && extend(simulation, &mut run, manner, walls) {}
         if kept.len() < KEPT_RUNS {
             kept.push(run);
         }
-        if plant.fuel == 0 {
+        if simulation.fuel == 0 {
             break;
         }
     }
@@ -52,37 +52,42 @@ pub fn survey(plant: &mut Plant, walls: &mut Walls) -> Vec<Run> {
 }
 
 /// Adds a step, unless every input tried leads past a wall.
-pub fn extend(plant: &mut Plant, run: &mut Run, manner: Manner, walls: &mut Walls) -> bool {
-    let state = run.states.last().expect("a run has a start");
-    let mut held = run.inputs.last().filter(|_| manner != Manner::Random).cloned();
-    let has_choice = !plant.problem.inputs.is_empty();
+pub fn extend(
+    simulation: &mut Simulation,
+    run: &mut Run,
+    manner: Manner,
+    walls: &mut Walls,
+) -> bool {
+    let state = run.last();
+    let has_input = state.len() == simulation.plant.inputs().end;
+    let mut held = (has_input && manner != Manner::Random).then(|| state.to_vec());
+    let has_choice = !simulation.problem.inputs.is_empty();
     let wanted = if matches!(manner, Manner::Careful | Manner::Slow) && has_choice { 4 } else { 1 };
     let mut options = Vec::new();
     let mut crossings = BTreeMap::<Wall, usize>::new();
     for _ in 0..if has_choice { TRIES } else { 1 } {
-        let Some(input) = held.take().or_else(|| plant.random_input(state)) else { continue };
-        let Some(mut next) = plant.step(state, &input) else { continue };
-        let crossed = plant.crossed(&mut next, true);
+        let Some(point) = held.take().or_else(|| simulation.with_input(state)) else { continue };
+        let Some(mut next) = simulation.step(&point) else { continue };
+        let crossed = simulation.crossed(&mut next, true);
         walls.restrict_secret_runs.extend(&crossed);
         if crossed.is_empty() {
             let cost = match manner {
-                Manner::Slow => plant.stride(state, &next),
-                _ => plant.eccentricity(&next),
+                Manner::Slow => simulation.stride(state, &next),
+                _ => simulation.eccentricity(&next),
             };
-            options.push((cost, input, next));
+            options.push((cost, point, next));
         }
         crossed.into_iter().for_each(|wall| *crossings.entry(wall).or_default() += 1);
         if options.len() == wanted {
             break;
         }
     }
-    let Some((_, input, next)) = options.into_iter().min_by(|a, b| a.0.total_cmp(&b.0)) else {
+    let Some((_, point, next)) = options.into_iter().min_by(|a, b| a.0.total_cmp(&b.0)) else {
         let most = crossings.values().max();
         let in_the_way = crossings.iter().filter(|(_, count)| Some(*count) == most);
         walls.end_secret_runs.extend(in_the_way.map(|(wall, _)| wall));
         return false;
     };
-    run.inputs.push(input);
-    run.states.push(next);
+    run.push(point, next);
     true
 }

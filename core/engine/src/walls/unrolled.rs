@@ -2,7 +2,7 @@
 
 use opacert_model::{Instance, Obligation, Problem, Query};
 
-use super::lifespan::holds;
+use super::proof::holds;
 use crate::Stop;
 
 /// A run is only laid out if the problem's size times its steps is below this.

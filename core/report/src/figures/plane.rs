@@ -2,9 +2,7 @@
 
 use opacert_model::{Certificate, Id, Instance, Notion, Problem, Rational};
 use opacert_numeric::Tape;
-
-/// Rounding can push a value that is exactly zero this far to the wrong side.
-const ROUNDING: f64 = 1e-12;
+use opacert_plant::{TOUCH, nearly_holds};
 
 /// Each takes a pair: the states, then the decoy's states.
 pub(super) struct PairSets {
@@ -52,30 +50,24 @@ impl PairSets {
     }
 
     pub fn is_related(&mut self, pair: &[f64]) -> bool {
-        self.barrier(pair) <= ROUNDING
+        self.barrier(pair) <= TOUCH
     }
 
     pub fn in_domain(&mut self, pair: &[f64]) -> bool {
-        nearly_holds(&mut self.domain, pair)
+        nearly_holds(self.domain.run(pair), 0)
     }
 
     /// Whether the observer could tell the pair apart.
     pub fn is_unsafe(&mut self, pair: &[f64]) -> bool {
-        !nearly_holds(&mut self.safe, pair)
+        !nearly_holds(self.safe.run(pair), 0)
     }
 
     pub fn is_secret_start(&mut self, pair: &[f64]) -> bool {
-        nearly_holds(&mut self.secret_start, pair)
+        nearly_holds(self.secret_start.run(pair), 0)
     }
 
     /// p of the pair's first half.
     pub fn decoy_start(&mut self, pair: &[f64]) -> Vec<f64> {
         self.decoy_start.run(pair).values().collect()
     }
-}
-
-/// A margin of exactly zero is no rounding: there the condition's own strictness decides.
-fn nearly_holds(condition: &mut Tape, pair: &[f64]) -> bool {
-    let condition = condition.run(pair);
-    condition.holds(0) || (-ROUNDING..0.0).contains(&condition.value(0))
 }

@@ -6,7 +6,7 @@ use opacert_model::{Certificate, Rational, Witness};
 use super::system::{Run, System};
 
 /// A barrier that is exactly zero comes out about this small once a long run's states are rounded.
-const ROUNDING: f64 = 1e-20;
+const NEARLY_ZERO: f64 = 1e-20;
 
 #[derive(Clone, Debug)]
 pub struct Episode {
@@ -30,7 +30,7 @@ impl Episode {
         let barrier = states().enumerate().map_while(|(step, state)| {
             let value =
                 system.of_certificate(certificate, &[certificate.barrier], secret, state, step)?;
-            Some(Some(value[0].to_f64()).filter(|value| value.abs() > ROUNDING).unwrap_or(0.0))
+            Some(Some(value[0].to_f64()).filter(|value| value.abs() > NEARLY_ZERO).unwrap_or(0.0))
         });
         Self {
             distances: states()

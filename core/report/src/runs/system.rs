@@ -1,9 +1,9 @@
 //! Steps the system in rational arithmetic, so that a run which only touches a wall stays inside.
 
 use opacert_model::{
-    Certificate, Cond, Evaluation, Expr, Graph, Instance, Norm, PRECISION, Problem, Rational,
-    Variable,
+    Certificate, Cond, Evaluation, Expr, Graph, Instance, PRECISION, Problem, Rational, Variable,
 };
+use opacert_plant::distance;
 
 use crate::{Error, markup::number};
 
@@ -134,15 +134,8 @@ impl<'a> System<'a> {
     /// The distance between two states' outputs that is compared with δ.
     pub fn distance(&self, state: &[Rational], other: &[Rational]) -> Option<f64> {
         let (outputs, others) = (self.outputs(state)?, self.outputs(other)?);
-        let gaps = outputs.iter().zip(&others).map(|(a, b)| (a - b).abs().to_f64());
-        Some(match &self.it.problem.norm {
-            Norm::Euclidean => gaps.fold(0.0, f64::hypot),
-            Norm::Max => gaps.fold(0.0, f64::max),
-            // `max` passes over the NaN of no gap in an output that is seen exactly.
-            Norm::PerOutput(scales) => {
-                gaps.zip(scales).map(|(gap, scale)| gap / scale.to_f64()).fold(0.0, f64::max)
-            }
-        })
+        let gaps = outputs.iter().zip(&others).map(|(a, b)| (a - b).to_f64());
+        Some(distance(self.it.problem, gaps))
     }
 }
 

@@ -1,0 +1,15 @@
+//! The system in floating point, and runs of it, for searches. No verdict rests on anything here.
+
+mod distance;
+mod generator;
+mod plant;
+mod run;
+mod sets;
+mod tuning;
+
+pub use distance::distance;
+pub use generator::RunGenerator;
+pub use plant::{Plant, Step};
+pub use run::Run;
+pub use sets::{decoy_starts, nearly_holds, secret_starts};
+pub use tuning::TOUCH;

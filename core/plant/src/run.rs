@@ -1,0 +1,34 @@
+//! A run in floats.
+
+/// At each step a *point*: the state, and then the input. The last point's input is not applied.
+/// It is the one that the run would take next, and is missing if the state has none.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Run {
+    pub points: Vec<Vec<f64>>,
+}
+
+impl Run {
+    /// `start` is a state or a point.
+    pub fn starting_at(start: Vec<f64>) -> Self {
+        Self { points: vec![start] }
+    }
+
+    pub fn steps(&self) -> usize {
+        self.points.len() - 1
+    }
+
+    pub fn last(&self) -> &[f64] {
+        &self.points[self.steps()]
+    }
+
+    /// The first so many steps, or all if there are fewer.
+    pub fn prefix(&self, steps: usize) -> Self {
+        Self { points: self.points[..=steps.min(self.steps())].to_vec() }
+    }
+
+    /// Adds a step. `taken` is the last state with the input that leads to `next`.
+    pub fn push(&mut self, taken: Vec<f64>, next: Vec<f64>) {
+        self.points.pop();
+        self.points.extend([taken, next]);
+    }
+}

@@ -1,0 +1,16 @@
+//! The tolerance of set membership, and the efforts of the run generator.
+
+/// A comparison that fails by no more than this, in its own units, counts as met. A run that slides
+/// along a wall misses it by a few times 1e-16 of its size. Searches take a decoy's excess for real
+/// from about 1e-9, so a secret run must not overstep by nearly that much.
+pub const TOUCH: f64 = 1e-12;
+
+/// How often each coordinate of a fresh input is at an end of its range. Extreme inputs are the
+/// hardest to imitate.
+pub const WANTED_ON_FACE: f64 = 0.9;
+/// The same for an input that stands in for one that leads past a wall.
+pub const FALLBACK_ON_FACE: f64 = 0.6;
+/// A run is at a dead end once so many of those have failed too.
+pub const FALLBACKS: usize = 8;
+/// So many bisections bring a fallback within 1/4096 of the way to the last allowed input.
+pub const BISECTIONS: usize = 12;
