@@ -66,10 +66,12 @@ fn check(session: &Session, arguments: &Arguments) -> Result<Answer, Failure> {
         }
         session.vet_settings()?;
         session.claim_folder(false)?;
-        let (session, posed) = (session.clone(), question.clone());
-        let watcher = move |so_far: &Judgement| hold(&session, &posed, so_far);
+        let session = session.clone();
+        let watcher = move |so_far: &Judgement| hold(&session, so_far.question(), so_far);
         engine.check_watched(&question, &evidence, watcher, stop)?
     };
+    // The model may have been refined.
+    let question = judgement.question().clone();
     session.claim_folder(false)?;
     hold(session, &question, &judgement);
     let mut account = account(session, &question, &judgement, Depth::Full);

@@ -10,6 +10,7 @@ use crate::{
 
 impl Engine {
     /// Decides every obligation of a certificate or a witness, and has the solvers cross-check.
+    /// The judgement's question is about a finer model if the first one left a doubt.
     pub fn check(
         &self,
         question: &Question,
@@ -36,8 +37,26 @@ impl Engine {
                 watcher(so_far);
             }
         };
-        let mut judgement = self.check_on_the_model(question, evidence, Arc::new(watcher), stop)?;
-        self.require_survival(question, &mut judgement, Some(effort::BACKING), stop)?;
+        let watcher: Watcher = Arc::new(watcher);
+        let check = |question: &Question| -> Result<Judgement, Error> {
+            let mut judgement =
+                self.check_on_the_model(question, evidence, watcher.clone(), stop)?;
+            self.require_real_violation(&mut judgement, stop);
+            self.require_survival(question, &mut judgement, Some(effort::BACKING), stop)?;
+            Ok(judgement)
+        };
+        let mut judgement = check(question)?;
+        for _ in 0..effort::MOST_REFINEMENTS {
+            let finer =
+                judgement.doubt().and_then(|it| self.refined(judgement.question(), it, stop));
+            match finer.map(|finer| check(&finer)) {
+                Some(Err(error @ Error::Internal(_))) => return Err(error),
+                Some(Ok(again)) if !stop.is_due() || again.assurance().is_some() => {
+                    judgement = again
+                }
+                _ => break,
+            }
+        }
         Ok(judgement)
     }
 

@@ -24,6 +24,10 @@ pub const TRUE_PI: f64 = 1.0;
 pub const MARGIN: f64 = 4.0;
 /// For the certificate that backs a checked one up on a finer model.
 pub const BACKING: f64 = 20.0;
+/// A doubt that outlasts this many finer models is not about their accuracy.
+pub(crate) const MOST_REFINEMENTS: usize = 2;
+/// A first turn for an accurate model and then one for a rough model, each with its share of the time.
+pub const EITHER_MODEL: [(f64, f64); 2] = [(1.0, 0.1), (20.0, 0.4)];
 /// The solvers get this many real seconds, for all obligations, for each nominal one.
 pub const SOLVERS_SLOWER: f64 = 40.0;
 
@@ -42,6 +46,3 @@ const NODE_RATE: f64 = 200_000.0;
 pub fn nodes(query: &Query, seconds: f64) -> u64 {
     (seconds * (NODE_RATE / query.graph.size() as f64).max(LEAST_NODES)) as u64
 }
-
-/// A doubt that outlasts this many finer models is not about their accuracy.
-pub(crate) const MOST_REFINEMENTS: usize = 2;

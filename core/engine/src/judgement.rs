@@ -117,10 +117,13 @@ impl Judgement {
         Ok(())
     }
 
-    /// Makes it undecided, though every obligation holds for the model.
+    /// Makes it undecided, though it is valid or invalid for the model.
     pub(crate) fn withhold(&mut self, doubt: Doubt) {
         (self.grounds, self.doubt) = (None, Some(doubt));
         self.model_errors.clear();
+        for refuted in self.findings.iter_mut().filter(|it| it.violation().is_some()) {
+            refuted.status = QueryStatus::Undecided("it fails within the model's error".into());
+        }
     }
 
     /// What the evidence was judged for.
@@ -164,7 +167,7 @@ impl Judgement {
         self.accepted().map(|(_, proof)| proof)
     }
 
-    /// Why it is undecided, though every obligation holds for the model.
+    /// Why it is undecided, though it is valid or invalid for the model.
     pub fn doubt(&self) -> Option<&Doubt> {
         self.doubt.as_ref()
     }

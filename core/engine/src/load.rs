@@ -67,6 +67,8 @@ impl Engine {
             delta: delta.cloned(),
             kind,
             accurate: 0,
+            reference: 0,
+            has_rough_one: false,
         });
         if let Some(levels) = levels.as_mut().filter(|it| it.kind == Approximation::Truncation) {
             reading = self.accurate_model(reading, levels, stop)?;

@@ -20,7 +20,7 @@ pub enum Approximated {
     Plugin(String),
 }
 
-/// Why a verdict that is proved for the model is not given.
+/// Why an answer that is exact for the model is not given.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Doubt {
     pub of: Approximated,
@@ -36,6 +36,6 @@ impl std::fmt::Display for Doubt {
             Approximated::Pi => "the rounding of `pi`".into(),
             Approximated::Plugin(name) => format!("the error of the `{name}` model"),
         };
-        write!(formatter, "it is proved for the model, but may not survive {what}: {}", self.cause)
+        write!(formatter, "what holds for the model may not survive {what}: {}", self.cause)
     }
 }

@@ -42,8 +42,12 @@ pub(crate) struct Levels {
     pub source: Source,
     pub delta: Option<Delta>,
     pub kind: Approximation,
-    /// The lowest that is taken to be accurate. The model is at this one, where it is well formed.
+    /// The level that refining goes on from.
     pub accurate: usize,
+    /// The least that the reference may have.
+    pub reference: usize,
+    /// Whether level 0 is worth a try where this one is too hard.
+    pub has_rough_one: bool,
 }
 
 impl Question {

@@ -58,12 +58,24 @@ pub(crate) fn to_digits(matrix: &Matrix<Rational>, digits: usize) -> Result<Matr
     }
     let slowest = (0..size).filter_map(|i| binary_size(&matrix[(i, i)])).min().unwrap_or(0);
     let wanted = (digits as i64 * 10).div_euclid(3) + 4;
+    let (longest_chain, reached) = chains(matrix);
     // A squaring loses two bits or so, and so does each link in a chain of states.
-    let bits =
-        wanted + 64 + 3 * (halvings + longest_chain(matrix)) + (-slowest).clamp(0, MOST_SLOWNESS);
-    let first = by_squaring(matrix, halvings, bits, wanted)?;
-    let has_cancelled = first.entries().any(|entry| matches!(entry, Entry::Near(_)));
-    if has_cancelled { by_squaring(matrix, halvings, 4 * bits, wanted) } else { Ok(first) }
+    let bits = wanted + 64 + 3 * (halvings + longest_chain) + (-slowest).clamp(0, MOST_SLOWNESS);
+    let is_clear = |found: &Matrix<Entry>| {
+        found.entries().zip(reached.iter().flatten()).all(|(entry, is_reached)| match entry {
+            Entry::Known(_) => true,
+            Entry::Unmoved => !is_reached,
+            Entry::Near(_) => false,
+        })
+    };
+    // Where terms cancel, more bits tell a zero from a small number.
+    by_squaring(matrix, halvings, bits, wanted).ok().filter(is_clear).map_or_else(
+        || {
+            let longest = matrix.entries().map(Rational::bits).max().unwrap_or(0) as i64;
+            by_squaring(matrix, halvings, 4 * bits + longest.min(MOST_SLOWNESS), wanted)
+        },
+        Ok,
+    )
 }
 
 /// The greatest mean of log₂|entry| round a cycle, by Karp's algorithm. In the best units no entry
@@ -87,18 +99,21 @@ fn growth_bits(matrix: &Matrix<Rational>) -> Option<i64> {
     (0..size).filter_map(mean).max()
 }
 
-/// The most links through which a variable first reaches another.
-fn longest_chain(matrix: &Matrix<Rational>) -> i64 {
-    let from = |start: usize| {
-        let mut unreached: Vec<usize> = (0..matrix.width()).collect();
-        let (mut front, mut links) = (vec![start], 0);
+/// The most links through which a variable first reaches another, and whether each is reached by each.
+fn chains(matrix: &Matrix<Rational>) -> (i64, Vec<Vec<bool>>) {
+    let size = matrix.width();
+    let (mut longest, mut reached) = (0, vec![vec![false; size]; size]);
+    for (end, is_source) in reached.iter_mut().enumerate() {
+        let (mut front, mut links) = (vec![end], 0);
         while !front.is_empty() {
-            let is_driven = |i: &mut usize| front.iter().any(|&j| !matrix[(*i, j)].is_zero());
-            (front, links) = (unreached.extract_if(.., is_driven).collect(), links + 1);
+            let drives =
+                |j: &usize| !is_source[*j] && front.iter().any(|&i| !matrix[(i, *j)].is_zero());
+            (front, links) = ((0..size).filter(drives).collect(), links + 1);
+            front.iter().for_each(|&j| is_source[j] = true);
         }
-        links
-    };
-    (0..matrix.width()).map(from).max().unwrap_or(0)
+        longest = longest.max(links);
+    }
+    (longest, reached)
 }
 
 fn by_squaring(
@@ -121,8 +136,9 @@ fn by_squaring(
     let mut power = start.clone();
     for _ in 0..halvings {
         // What cancels in every term of the series does so for ever.
+        let columns = power.transposed();
         power = Matrix::from_fn(size, size, |i, j| match change[(i, j)] {
-            Some(_) => product_entry(&power, &power, (i, j), bits).map(Ball::blurred),
+            Some(_) => dot(&power.rows()[i], &columns.rows()[j], bits).map(Ball::blurred),
             None => start[(i, j)].clone(),
         });
         // On the way, an entry may be far larger than it is in the end.
@@ -146,8 +162,10 @@ fn series(matrix: &Balls, one: &Ball, bits: i64) -> Balls {
     let (mut sum, mut term) = (matrix.clone(), matrix.clone());
     for k in 2.. {
         let share = Ball::of(&Rational::new(1, k), 2 * bits).expect("not zero");
+        let columns = term.transposed();
         term = Matrix::from_fn(size, size, |i, j| {
-            let entry = product_entry(matrix, &term, (i, j), bits).filter(|it| it.has_bits(0))?;
+            let entry =
+                dot(&matrix.rows()[i], &columns.rows()[j], bits).filter(|it| it.has_bits(0))?;
             Ball::dot([(&entry, &share)].into_iter(), bits)
         });
         let is_lost = |(term, sum): (&Option<Ball>, &Option<Ball>)| {
@@ -163,9 +181,8 @@ fn series(matrix: &Balls, one: &Ball, bits: i64) -> Balls {
     sum
 }
 
-fn product_entry(left: &Balls, right: &Balls, (i, j): (usize, usize), bits: i64) -> Option<Ball> {
-    let pairs = left.rows()[i].iter().zip(right.rows());
-    Ball::dot(pairs.filter_map(|(a, row)| a.as_ref().zip(row[j].as_ref())), bits)
+fn dot(row: &[Option<Ball>], column: &[Option<Ball>], bits: i64) -> Option<Ball> {
+    Ball::dot(row.iter().zip(column).filter_map(|(a, b)| a.as_ref().zip(b.as_ref())), bits)
 }
 
 fn within(matrix: &Balls, size: i64) -> Result<()> {

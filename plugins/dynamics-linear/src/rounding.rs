@@ -1,6 +1,7 @@
 //! Writes the exponential in short numbers that keep what a verdict can turn on: which entries are
 //! zero, which states decay, which sums are conserved, and the plain equilibria.
 
+use dashu_int::{UBig, ops::UnsignedAbs};
 use opacert_model::Rational;
 
 use crate::ball::binary_size;
@@ -13,6 +14,8 @@ use crate::matrix::Matrix;
 const MOST_PLACES: isize = 420;
 /// Conserved sums and equilibria are looked for in numbers of up to this size.
 const MOST_BITS: usize = 1024;
+/// An equilibrium is plain if its ratios are of whole numbers below this, but for factors 2 and 5.
+const PLAIN: u32 = 1000;
 
 /// The first `states` rows of `exponential`, which is that of `matrix`.
 pub(crate) fn rounded(
@@ -62,8 +65,14 @@ fn invariants(matrix: &Matrix<Rational>, states: usize) -> Vec<(Sparse, Rational
         eliminate(equations, preference, MOST_BITS).map_or(Vec::new(), |it| it.basis(unknowns))
     };
     let mut invariants = Vec::new();
-    // Other equilibria would turn short decimals into long fractions.
-    let is_plain = |it: &Rational| it.to_decimal().and(it.pow(-1).to_decimal()).is_some();
+    // Other equilibria would turn short decimals into long fractions. Units are mostly powers of ten.
+    let is_short = |whole: &UBig| {
+        let mut rest = whole.clone();
+        [2_u8, 5].into_iter().for_each(|factor| _ = rest.remove(&factor.into()));
+        rest < UBig::from(PLAIN)
+    };
+    let is_plain =
+        |it: &Rational| is_short(&it.numerator().unsigned_abs()) && is_short(it.denominator());
     for rest in null_space(matrix, width).iter().filter(|rest| rest.values().all(is_plain)) {
         invariants.extend((0..states).map(|i| {
             let weights = rest.iter().map(|(j, weight)| (i * width + j, weight.clone()));

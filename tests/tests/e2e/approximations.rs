@@ -107,9 +107,60 @@ fn check_withholds_what_holds_for_the_model_alone() {
     let check = |delta| {
         scratch.opacert(&["check", "problem.toml", "c.json", "--delta", delta, "--out", "r"])
     };
-    check("0.631").exits(3).prints("a finer model leaks");
+    check("0.631").exits(1).prints("x next = 0.63212");
     assert!(!scratch.path("r/proof").exists() && !scratch.path("r/certificate.json").exists());
     check("0.64").exits(0);
+}
+
+#[test]
+fn check_refines_the_model_before_it_calls_evidence_invalid() {
+    let witness =
+        r#"{ "format": "opacert-witness/1", "start": { "x": 0, "dose": 1 }, "inputs": [{}] }"#;
+    let scratch = Scratch::with(&[("problem.toml", &lag(ODE, 1)), ("w.json", witness)]);
+    // The first model's gap is 0.77679.
+    scratch
+        .opacert(&["check", "problem.toml", "w.json", "--delta", "0.77686", "--out", "r"])
+        .exits(0);
+    scratch.opacert(&["check", "r/problem.toml", "r/witness.json", "--proof", "r/proof"]).exits(0);
+    scratch.opacert(&["check", "problem.toml", "w.json", "--delta", "0.78"]).exits(1);
+}
+
+#[test]
+fn a_jump_of_a_nonlinear_plants_output_needs_a_margin_of_its_own() {
+    // The state reaches tanh(1) = 0.761594 at the most, and only from the middle of a and b.
+    let problem = |level: &str| {
+        format!(
+            "delta = 0.5\nhorizon = 1\noutput.alarm = 'if(x >= {level}, 1, 0)'\n\
+             state = {{ x = [0, 1], a = [0, 1], b = [0, 1], on = {{ values = [0, 1] }} }}\n\
+             sets = {{ initial = 'x == 0', secret = 'on == 1' }}\n[model]\nplugin = 'ode'\ndt = 1\n\
+             derivatives = {{ x = '2*min(on, a, 1 - a, b, 1 - b) - x^2', a = '0', b = '0', on = '0' }}"
+        )
+    };
+    let certificate = r#"{ "format": "opacert-certificate/1",
+        "barrier": "max(on_hat, x_hat, x - 0.7614*step)",
+        "decoy_start": { "x": "0", "a": "a", "b": "b", "on": "0" } }"#;
+    let check = |level: &str| {
+        let scratch = Scratch::with(&[("p.toml", &problem(level)), ("c.json", certificate)]);
+        scratch.opacert(&["check", "p.toml", "c.json"])
+    };
+    assert_ne!(check("0.7615").code, Some(0));
+    check("0.8").exits(0);
+}
+
+#[test]
+fn a_plain_nonlinear_plant_needs_no_method() {
+    let stock = "state.x = [0.5, 1.5]\ninput.u = [0, 0.1]\noutput.y = 'x'\n\
+        sets = { initial = '0.7 <= x <= 1', secret = 'x >= 0.9' }\n\
+        [model]\nplugin = 'ode'\ndt = 0.2\nderivatives.x = 'x*(1 - x) - u'";
+    verify(stock, &["--delta", "0.5"]).exits(0).prints("is an estimate");
+    verify(stock, &["--delta", "0.05"]).exits(1);
+}
+
+#[test]
+fn a_relay_that_switches_within_a_step_is_sampled_finely_enough() {
+    let relay = "state.T = [10, 30]\noutput.y = 'T'\nsets = { initial = '18 <= T <= 22', secret = 'T >= 21' }\n\
+        [model]\nplugin = 'ode'\ndt = 0.05\nderivatives.T = '-0.1*(T - 10) + if(T < 20, 2, 0)'";
+    verify(relay, &["--delta", "3"]).exits(0).logs("a rougher step is used");
 }
 
 #[test]

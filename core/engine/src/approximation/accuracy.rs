@@ -3,68 +3,97 @@
 use opacert_abi::Approximation;
 use opacert_model::{Evaluation, PRECISION, Problem, Rational};
 use opacert_numeric::Tape;
+use opacert_plant::{decoy_starts, secret_starts};
 
-use super::measure::exact_point;
-use super::runs::{Runs, Step, starts};
+use super::measure::{anywhere, exact_point};
+use super::runs::{Runs, drawn};
 
-/// So many runs from each kind of start, each of so many steps.
+/// So many runs from each kind of start, of up to so many steps, in about so many operations.
 const RUNS: usize = 16;
 const STEPS: usize = 200;
-/// Rounding is the same all over, so a few exact steps show it.
-const EXACT_STEPS: usize = 4;
+const OPERATIONS: usize = 20_000_000;
 /// A difference below this share of a value is a float's own.
 const FLOAT_NOISE: f64 = 1e-13;
 
-/// Each is the most for any state.
-#[derive(Clone, Copy, Debug, Default)]
+/// Each is the most for any state, as a share of something of that state's.
+#[derive(Clone, Copy, Debug)]
 pub struct StepError {
-    /// As a share of the state's range.
     pub of_range: f64,
-    /// As a share of the furthest that the state moves in a step. Infinite if the reference
-    /// cannot take a first step.
+    /// Of the furthest that it moves in a step.
     pub of_movement: f64,
+    /// Of the span that the runs cover.
+    pub of_span: f64,
 }
 
-impl StepError {
-    pub fn between(model: &Problem, reference: &Problem, kind: Approximation) -> Self {
-        let mut runs = Runs::new(&Step::of(reference));
-        let is_rounding = kind == Approximation::Rounding;
-        let (count, steps) = if is_rounding { (1, EXACT_STEPS) } else { (RUNS, STEPS) };
-        let starts = [true, false].into_iter().flat_map(|secret| starts(reference, secret, count));
-        let points = starts.flat_map(|start| runs.from(&start, steps).into_iter().enumerate());
-        let size = model.states.len() + model.inputs.len();
-        let mut tapes = [model, reference]
-            .map(|it| Tape::new(&it.graph, it.dynamics.iter().map(|next| next.0)));
-        let (mut errors, mut movements) = (vec![0.0_f64; size], vec![0.0_f64; size]);
-        let mut blows_up = false;
-        for (step, point) in points.filter(|(_, point)| point.len() == size) {
-            let [coarse, fine]: [Vec<f64>; 2] =
-                tapes.each_mut().map(|it| it.run(&point).values().collect());
-            // A run may get to where the system itself is undefined, but hardly at once.
-            if !fine.iter().all(|value| value.is_finite()) {
-                blows_up |= step == 0;
-                continue;
+/// Steps of a reference, against which models are measured.
+pub struct Steps<'a> {
+    reference: &'a Problem,
+    kind: Approximation,
+    /// A state and an input, and the next state.
+    taken: Vec<(Vec<f64>, Vec<f64>)>,
+    /// A run may get to where the system itself is undefined, but hardly at once.
+    blows_up: bool,
+}
+
+impl<'a> Steps<'a> {
+    pub fn of(reference: &'a Problem, kind: Approximation) -> Self {
+        let (mut runs, mut tape) = (Runs::of(reference), dynamics(reference));
+        let variables = [&reference.states[..], &reference.inputs].concat();
+        let steps = (OPERATIONS / (2 * RUNS * reference.graph.size())).clamp(1, STEPS);
+        let runs: Vec<Vec<Vec<f64>>> = match kind {
+            // It is the same all over, and a run may well be at rest.
+            Approximation::Rounding => vec![anywhere(&variables)],
+            Approximation::Truncation => {
+                let starts = [secret_starts(reference), decoy_starts(reference)]
+                    .into_iter()
+                    .flat_map(|set| drawn(set, RUNS));
+                starts.map(|start| runs.from(&start, steps)).collect()
             }
-            let exact = is_rounding.then(|| exact_errors([model, reference], &point)).flatten();
-            for (index, (coarse, fine)) in coarse.into_iter().zip(fine).enumerate() {
-                let error = match &exact {
-                    Some(errors) => errors[index],
-                    None if coarse.is_nan() => f64::INFINITY,
-                    None => {
-                        (coarse - fine).abs() - FLOAT_NOISE * fine.abs().max(point[index].abs())
-                    }
-                };
-                errors[index] = errors[index].max(error);
-                movements[index] = movements[index].max((fine - point[index]).abs());
+        };
+        let (mut taken, mut blows_up) = (Vec::new(), false);
+        for run in runs {
+            let points = run.into_iter().enumerate();
+            for (step, point) in points.filter(|(_, point)| point.len() == variables.len()) {
+                let next: Vec<f64> = tape.run(&point).values().collect();
+                let is_defined = next.iter().all(|value| value.is_finite());
+                blows_up |= step == 0 && !is_defined && kind == Approximation::Truncation;
+                taken.extend(is_defined.then_some((point, next)));
             }
         }
-        let widths = model.states.iter().map(|state| state.range.width().to_f64());
-        let most = |scales: &mut dyn Iterator<Item = f64>| {
-            errors.iter().zip(scales).map(|(error, scale)| error / scale).fold(0.0, f64::max)
-        };
-        let of_movement = if blows_up { f64::INFINITY } else { most(&mut movements.into_iter()) };
-        Self { of_range: most(&mut widths.into_iter()), of_movement }
+        Self { reference, kind, taken, blows_up }
     }
+
+    pub fn error_of(&self, model: &Problem) -> StepError {
+        let mut tape = dynamics(model);
+        let mut errors = vec![if self.blows_up { f64::INFINITY } else { 0.0 }; model.states.len()];
+        for (point, fine) in &self.taken {
+            let is_rounding = self.kind == Approximation::Rounding;
+            let exact = is_rounding.then(|| exact_errors([model, self.reference], point)).flatten();
+            for (index, coarse) in tape.run(point).values().enumerate() {
+                let noise = FLOAT_NOISE * fine[index].abs().max(point[index].abs());
+                errors[index] = errors[index].max(match &exact {
+                    Some(errors) => errors[index],
+                    None if coarse.is_nan() => f64::INFINITY,
+                    None => (coarse - fine[index]).abs() - noise,
+                });
+            }
+        }
+        let most = |of: &dyn Fn(&[f64], &[f64]) -> f64| {
+            self.taken.iter().map(|(now, next)| of(now, next)).fold(f64::NEG_INFINITY, f64::max)
+        };
+        let share = |scale: &dyn Fn(usize) -> f64| {
+            (0..errors.len()).map(|it| errors[it] / scale(it).max(0.0)).fold(0.0, f64::max)
+        };
+        StepError {
+            of_range: share(&|it| model.states[it].range.width().to_f64()),
+            of_movement: share(&|it| most(&|now, next| (next[it] - now[it]).abs())),
+            of_span: share(&|it| most(&|now, _| now[it]) + most(&|now, _| -now[it])),
+        }
+    }
+}
+
+fn dynamics(problem: &Problem) -> Tape {
+    Tape::new(&problem.graph, problem.dynamics.iter().map(|next| next.0))
 }
 
 /// A float cannot show the error of a long number.

@@ -2,10 +2,13 @@
 //! decoy works in simulated runs of the reference with a proved margin to spare.
 
 use opacert_abi::Approximation;
-use opacert_model::{Certificate, Evidence, Expr, Instance, Obligation, Query, Rational};
+use opacert_model::{
+    Certificate, Cond, Expr, Instance, Interval, Node, Notion, Obligation, Problem, Query,
+    Rational, Variable,
+};
 
 use super::comparisons::{Comparisons, Give, loosened};
-use super::measure::{anywhere, exact_point, is_affine};
+use super::measure::{anywhere, exact_point, masks, nonlinear_nodes};
 use super::pairs;
 use super::retrial::{Failure, Retrial, shifted};
 use crate::{Judgement, SearchOptions, Verdict, effort};
@@ -23,7 +26,7 @@ impl Retrial<'_> {
             let finer = self.opaque_on_the_reference()?;
             return self.require_real_walls(&finer).map(|()| None);
         }
-        let change = pairs::follow(model, self.reference.problem(), certificate)
+        let change = pairs::follow(model, self.reference.problem(), certificate, self.stop)
             .map_err(|fault| Failure::doubt(format!("on a finer model {fault}")))?;
         if change.later > 0.0 && !self.has_room(certificate, &change)? {
             let cause = format!(
@@ -32,9 +35,14 @@ impl Retrial<'_> {
             );
             return Err(Failure::Doubt { cause, room: Some(SAFETY * change.later) });
         }
-        // An integrator's own damping can hide a drift that is too slow for any simulation to show.
-        if is_affine(model) && model.horizon.is_none() {
+        // Floats cannot show that a change is none at all, which an exact observer would need.
+        let is_exact = (0..model.outputs.len()).any(|output| model.precision_of(output).is_zero());
+        if is_exact || nonlinear_nodes(self.reference.problem()) <= nonlinear_nodes(model) {
             self.opaque_on_the_reference()?;
+        } else if has_borders(model) && !self.keeps_off_borders(certificate, &change)? {
+            let cause = "it may carry a run across a jump of an output, or the secret's border";
+            let room = Some(SAFETY * change.later).filter(|room| *room > 0.0);
+            return Err(Failure::Doubt { cause: cause.into(), room });
         }
         Ok(Some(change.later))
     }
@@ -105,29 +113,89 @@ impl Retrial<'_> {
         let Some(closer) = shifted(self.question, -SAFETY * change.later)? else {
             return Ok(false);
         };
-        let queries = Evidence::Certificate(certificate.clone()).obligations(closer.problem());
-        let query = |obligation| queries.iter().find(|it| it.obligation == obligation).cloned();
-        let after_a_step = query(Obligation::StepRelated).filter(|_| change.at_start == 0.0);
-        let after_a_step = after_a_step.map(|step| {
-            let next = |suffix: &str| -> Vec<Expr> {
-                let names = closer.problem().states.iter().map(|it| format!("{}{suffix}", it.name));
-                let shown = |name| step.shown.iter().find(|it| it.name == name).map(|it| it.value);
-                names.filter_map(shown).collect()
-            };
-            let (x, decoy) = (next(" next"), next("_hat next"));
-            let mut it = Instance {
-                problem: closer.problem(),
-                graph: step.graph,
-                variables: step.variables,
-            };
+        let mut queries = certificate.obligations(closer.problem());
+        queries.retain(|query| query.obligation == Obligation::OutputsClose);
+        let step = AfterAStep::of(closer.problem(), certificate).filter(|_| change.at_start == 0.0);
+        queries.extend(step.map(|AfterAStep { mut it, premise, next: [x, decoy] }| {
             let close = it.outputs_close(&x, &decoy);
-            it.query(Obligation::OutputsClose, &[step.premise], close)
-        });
-        for query in query(Obligation::OutputsClose).into_iter().chain(after_a_step) {
-            if self.proves(&query, Some(effort::MARGIN))? {
+            it.query(Obligation::OutputsClose, &[premise], close)
+        }));
+        for query in &queries {
+            if self.proves(query, Some(effort::MARGIN))? {
                 return Ok(true);
             }
         }
         Ok(false)
     }
+
+    /// Whether the outputs stay close and the secret masked, when the states after a step are off by
+    /// several times what was measured. A margin in δ says nothing of that.
+    fn keeps_off_borders(
+        &self,
+        certificate: &Certificate,
+        change: &pairs::Change,
+    ) -> Result<bool, Failure> {
+        let model = self.question.problem();
+        let Some(AfterAStep { mut it, premise, next: [x, decoy] }) =
+            AfterAStep::of(model, certificate)
+        else {
+            return Ok(true);
+        };
+        let mut premises = vec![premise];
+        let mut errors = |sizes: &[f64], suffix: &str| -> Option<Vec<Expr>> {
+            let each = model.states.iter().zip(sizes).map(|(state, size)| {
+                let size = Rational::from_f64_rounded(SAFETY * size, 2)?;
+                if size.is_zero() || state.values.is_some() {
+                    return Some(it.graph.constant(Rational::ZERO));
+                }
+                let like = [Variable { range: Interval::between(-&size, size), ..state.clone() }];
+                let error = it.declare(&like, suffix);
+                premises.push(it.in_ranges(&like, &error));
+                Some(error[0])
+            });
+            each.collect()
+        };
+        let (shared, offset) =
+            (errors(&change.states, "_error"), errors(&change.offsets, "_hat_error"));
+        let Some((shared, offset)) = shared.zip(offset) else { return Ok(false) };
+        let mut moved = |values: &[Expr], by: &[Expr]| -> Vec<Expr> {
+            let terms = |(a, b): (&Expr, &Expr)| vec![(Rational::ONE, *a), (Rational::ONE, *b)];
+            values.iter().zip(by).map(|pair| it.graph.sum(terms(pair), Rational::ZERO)).collect()
+        };
+        let (x, decoy) = (moved(&x, &shared), moved(&decoy, &shared));
+        let decoy = moved(&decoy, &offset);
+        premises.extend([it.in_window(&x), it.is_state(&decoy)]);
+        let mut needs = vec![it.outputs_close(&x, &decoy)];
+        needs.extend(masks(&mut it, &x, &decoy));
+        let conclusion = it.graph.all(needs);
+        self.proves(&it.query(Obligation::OutputsClose, &premises, conclusion), self.effort)
+    }
+}
+
+/// A related pair and an allowed step, as `step-related` has them.
+struct AfterAStep<'a> {
+    it: Instance<'a>,
+    premise: Cond,
+    /// The secret run's next state, and the decoy's.
+    next: [Vec<Expr>; 2],
+}
+
+impl<'a> AfterAStep<'a> {
+    fn of(problem: &'a Problem, certificate: &Certificate) -> Option<Self> {
+        let mut queries = certificate.obligations(problem).into_iter();
+        let Query { graph, variables, premise, shown, .. } =
+            queries.find(|query| query.obligation == Obligation::StepRelated)?;
+        let next = [" next", "_hat next"].map(|suffix| {
+            let names = problem.states.iter().map(|state| format!("{}{suffix}", state.name));
+            names.filter_map(|name| Some(shown.iter().find(|it| it.name == name)?.value)).collect()
+        });
+        Some(Self { it: Instance { problem, graph, variables }, premise, next })
+    }
+}
+
+/// Whether an output can jump, or the secret matters after the start.
+fn has_borders(problem: &Problem) -> bool {
+    let nodes = problem.graph.reachable(problem.outputs.iter().map(|output| output.value.0));
+    problem.notion != Notion::InitialState
+        || nodes.into_iter().any(|id| matches!(problem.graph.node(id), Node::If(..)))
 }

@@ -59,17 +59,21 @@ impl<'a> Comparisons<'a> {
     }
 
     /// [`Self::measure`] in floats, which cannot see an error of less than about 1e-15 of a value.
-    pub fn measure_roughly(&mut self, points: &[Vec<f64>]) {
+    /// It counts only where the second value is within `near` times that error of zero.
+    pub fn measure_roughly(&mut self, points: &[Vec<f64>], near: f64) {
         let [mut first, mut second] = [0, 1].map(|side| self.tape(side));
         let mut errors = vec![0.0_f64; self.values.len()];
         for point in points {
             let pairs = first.run(point).values().zip(second.run(point).values());
             for (error, (a, b)) in errors.iter_mut().zip(pairs) {
-                *error = error.max((a - b).abs());
+                if b.abs() <= near * (a - b).abs() {
+                    *error = error.max((a - b).abs());
+                }
             }
         }
-        let exact = |error| Rational::from_f64_rounded(error, 2).unwrap_or_default();
-        self.errors = errors.into_iter().map(exact).collect();
+        for (known, error) in self.errors.iter_mut().zip(errors) {
+            *known = Rational::from_f64_rounded(error, 2).unwrap_or_default().max(known.clone());
+        }
     }
 
     pub fn has_errors(&self) -> bool {

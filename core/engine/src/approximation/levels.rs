@@ -2,19 +2,26 @@
 
 use opacert_abi::Approximation;
 
-use super::accuracy::StepError;
+use super::accuracy::Steps;
+use super::measure::nonlinear_nodes;
 use crate::load::Reading;
 use crate::question::Levels;
 use crate::{Approximated, Doubt, Engine, Error, Question, Stop};
 
-/// The reference is this many levels above an accurate model.
-const REFERENCE: usize = 3;
+/// The reference is this many levels above an accurate model. A truncated one's is at no less than
+/// the second figure, since the lowest look at too few moments of a step.
+const REFERENCE: (usize, usize) = (3, 5);
 /// No proof would get through a longer model.
 const HIGHEST: usize = 7;
+/// Accuracy is measured against the finest level, or the first with more nodes than this.
+const MOST_NODES: usize = 20_000;
 /// A model is accurate if no step is off by more than this share of the furthest step.
 const ACCURATE: f64 = 1e-3;
-/// Where the accurate model is undefined, the simplest stands in for it if it is this good.
+/// Where no accurate model is to be had, the simplest stands in if no step is off by more than this
+/// share of the furthest step, or of the span that runs cover.
 const TOLERABLE: f64 = 0.1;
+/// Its reference then has no more than this share of its error.
+const MUCH_FINER: f64 = 0.03;
 
 impl Engine {
     /// The lowest accurate level of a truncated model, given level 0, which is well formed.
@@ -25,45 +32,52 @@ impl Engine {
         stop: Stop,
     ) -> Result<Reading, Error> {
         let plugin = simplest.file.plugin.clone().unwrap_or_default();
-        let refuse = |why: &str| {
-            Error::Undecided(format!(
-                "the `{plugin}` model cannot be made accurate: {why}. Sample faster, or ask about \
-                 one recurrence by naming its method; `opacert plugins {plugin}` lists the parameters"
-            ))
-        };
-        let error = |model: &Reading, reference: &Reading| {
-            StepError::between(&model.file.problem, &reference.file.problem, levels.kind)
-                .of_movement
-        };
-        let (mut readings, mut level) = (vec![simplest], 0);
-        loop {
-            while readings.len() <= level + REFERENCE {
-                readings.push(self.read_at(levels, readings.len(), stop)?);
-            }
-            match error(&readings[level], &readings[level + REFERENCE]) {
-                share if share <= ACCURATE => break,
-                _ if level < HIGHEST => level += 1,
-                _ => return Err(refuse("it is too stiff for its sampling time, or it jumps")),
-            }
+        let mut readings = vec![simplest];
+        while readings.len() <= REFERENCE.0
+            || readings.len() <= HIGHEST + REFERENCE.0
+                && readings.iter().all(|it| it.file.problem.graph.size() <= MOST_NODES)
+        {
+            readings.push(self.read_at(levels, readings.len(), stop)?);
         }
-        let check = |file| self.require_well_formed(file, &levels.source, stop);
-        let chosen = match if level == 0 { Ok(()) } else { check(&readings[level].file) } {
-            Ok(()) => level,
-            Err(Error::Input(_) | Error::Undecided(_)) if !stop.is_due() => {
-                let why =
-                    "an inner stage of the accurate step may be undefined somewhere in the bounds";
-                if error(&readings[0], &readings[level + REFERENCE]) > TOLERABLE {
-                    return Err(refuse(why));
-                }
-                self.warn(&format!(
-                    "{why}, so a rougher step is used; a verdict must survive its error"
-                ));
-                0
+        let finest = readings.len() - 1;
+        let steps = Steps::of(&readings[finest].file.problem, levels.kind);
+        let error = |level: usize| steps.error_of(&readings[level].file.problem);
+        let accurate = (0..=finest - REFERENCE.0).find(|&it| error(it).of_movement <= ACCURATE);
+        levels.accurate = accurate.unwrap_or(finest - REFERENCE.0);
+        levels.reference = (levels.accurate + REFERENCE.0).max(REFERENCE.1.min(finest));
+
+        let rough = error(0);
+        let is_tolerable = rough.of_movement.min(rough.of_span) <= TOLERABLE;
+        let hardness = |level: usize| nonlinear_nodes(&readings[level].file.problem);
+        levels.has_rough_one = is_tolerable && hardness(0) < hardness(levels.accurate);
+        let check =
+            |level: usize| self.require_well_formed(&readings[level].file, &levels.source, stop);
+        let why = match accurate.map(|level| if level == 0 { Ok(()) } else { check(level) }) {
+            Some(Ok(())) => return Ok(readings.swap_remove(levels.accurate)),
+            Some(Err(error)) if stop.is_due() || matches!(error, Error::Internal(_)) => {
+                return Err(error);
             }
-            Err(error) => return Err(error),
+            Some(Err(_)) => "an inner stage of an accurate step may be undefined within the bounds",
+            None => "it is too stiff for its sampling time, or it jumps within a step",
         };
-        levels.accurate = level;
-        Ok(readings.swap_remove(chosen))
+        if !is_tolerable {
+            return Err(Error::Undecided(format!(
+                "the `{plugin}` model cannot be made accurate: {why}. Sample faster, hold what a \
+                 digital controller computes over the step, or ask about one recurrence by naming its \
+                 method; `opacert plugins {plugin}` lists the parameters"
+            )));
+        }
+        self.warn(&format!(
+            "the `{plugin}` model cannot be made accurate: {why}. So a rougher step is used, whose \
+             error a verdict must survive"
+        ));
+        if accurate.is_none() {
+            let is_much_finer =
+                |level: &usize| error(*level).of_range <= MUCH_FINER * rough.of_range;
+            levels.reference = (REFERENCE.1..finest).find(is_much_finer).unwrap_or(finest);
+        }
+        (levels.accurate, levels.has_rough_one) = (HIGHEST, false);
+        Ok(readings.swap_remove(0))
     }
 
     /// The same question about a much finer model, and how that one differs.
@@ -77,7 +91,7 @@ impl Engine {
         let reference = match origin.reference.get() {
             Some(known) => known,
             None => {
-                let reading = self.read_at(levels, levels.accurate + REFERENCE, stop)?;
+                let reading = self.read_at(levels, levels.reference.max(REFERENCE.0), stop)?;
                 let read = reading.into_origin(levels.delta.as_ref(), None)?;
                 origin.reference.get_or_init(|| read)
             }
@@ -94,11 +108,22 @@ impl Engine {
     ) -> Option<Question> {
         (doubt.of != Approximated::Pi && !stop.is_due()).then_some(())?;
         let levels = question.origin.levels.as_ref().filter(|it| it.accurate < HIGHEST)?;
-        let finer = Levels { accurate: levels.accurate + 1, ..levels.clone() };
+        let accurate = levels.accurate + 1;
+        let reference = levels.reference.max(accurate + REFERENCE.0);
+        let finer = Levels { accurate, reference, has_rough_one: false, ..levels.clone() };
         let reading = self.read_at(levels, finer.accurate, stop).ok()?;
         self.require_well_formed(&reading.file, &levels.source, stop).ok()?;
         let origin = reading.into_origin(levels.delta.as_ref(), Some(finer)).ok()?;
         Question::new(origin, question.delta().clone()).ok()
+    }
+
+    /// The same question about the simplest model, if that is tolerable and easier to prove things about.
+    pub(crate) fn roughened(&self, question: &Question, stop: Stop) -> Option<Question> {
+        let levels = question.origin.levels.as_ref().filter(|it| it.has_rough_one)?;
+        let rough = Levels { accurate: HIGHEST, has_rough_one: false, ..levels.clone() };
+        let origin =
+            self.read_at(levels, 0, stop).ok()?.into_origin(levels.delta.as_ref(), Some(rough));
+        Question::new(origin.ok()?, question.delta().clone()).ok()
     }
 
     fn read_at(&self, levels: &Levels, level: usize, stop: Stop) -> Result<Reading, Error> {

@@ -1,19 +1,6 @@
 //! Small measurements of a problem, in floats.
 
-use opacert_model::{Node, Norm, Problem, Rational, Variable};
-
-/// The distance, comparable with the problem's δ, that these differences between outputs make.
-pub fn distance(problem: &Problem, gaps: impl IntoIterator<Item = f64>) -> f64 {
-    let gaps = gaps.into_iter().map(f64::abs);
-    match &problem.norm {
-        Norm::Euclidean => gaps.fold(0.0, f64::hypot),
-        Norm::Max => gaps.fold(0.0, f64::max),
-        Norm::PerOutput(units) => {
-            let seen = gaps.zip(units).filter(|(gap, _)| *gap > 0.0);
-            seen.map(|(gap, unit)| gap / unit.to_f64()).fold(0.0, f64::max)
-        }
-    }
-}
+use opacert_model::{Cond, Expr, Instance, Node, Notion, Problem, Rational, Variable};
 
 /// A few random points within the variables' ranges.
 pub fn anywhere(variables: &[Variable]) -> Vec<Vec<f64>> {
@@ -33,9 +20,20 @@ pub fn exact_point(variables: &[Variable], point: &[f64]) -> Option<Vec<Rational
     values.collect()
 }
 
-pub fn is_affine(problem: &Problem) -> bool {
+/// In the step and the outputs. They are what makes a proof hard.
+pub fn nonlinear_nodes(problem: &Problem) -> usize {
     let formulas = problem.dynamics.iter().chain(problem.outputs.iter().map(|it| &it.value));
     let nodes = problem.graph.reachable(formulas.map(|formula| formula.0));
-    let mut nodes = nodes.into_iter().map(|id| problem.graph.node(id));
-    nodes.all(|node| matches!(node, Node::Constant(_) | Node::Variable(_) | Node::Sum(..)))
+    let nodes = nodes.into_iter().map(|id| problem.graph.node(id));
+    nodes.filter(|it| !matches!(it, Node::Constant(_) | Node::Variable(_) | Node::Sum(..))).count()
+}
+
+/// That the decoy is not secret if the run is, under the notions that ask for it.
+pub fn masks(it: &mut Instance, x: &[Expr], decoy: &[Expr]) -> Option<Cond> {
+    let sets = &it.problem.sets;
+    (it.problem.notion != Notion::InitialState).then(|| {
+        let secret = it.set(sets.secret, x);
+        let either = vec![it.graph.not(secret), it.set(sets.non_secret, decoy)];
+        it.graph.any(either)
+    })
 }

@@ -12,6 +12,7 @@ mod levels;
 mod measure;
 mod pairs;
 mod pi;
+mod refutation;
 mod retrial;
 mod runs;
 mod witness;
@@ -20,12 +21,12 @@ use opacert_abi::Approximation;
 use opacert_model::Evidence;
 
 use self::{
-    accuracy::StepError,
+    accuracy::Steps,
     retrial::{Failure, Retrial, shifted},
 };
 use crate::{
     Approximated, Doubt, Engine, Error, Event, Judgement, ModelError, Question, SearchOptions,
-    Stop, Verdict,
+    Stop, Validity, Verdict,
 };
 
 /// The share of the time for evidence with more margin. The rest is for a finer model.
@@ -66,20 +67,11 @@ impl Engine {
         effort: Option<f64>,
         stop: Stop,
     ) -> Result<ModelError, Failure> {
-        let (reference, kind) = match of {
-            Approximated::Pi => (question.with_finer_pi()?, Approximation::Rounding),
-            Approximated::Plugin(_) => self.reference(question, stop)?,
-        };
-        let step = StepError::between(question.problem(), reference.problem(), kind).of_range;
-        let retrial = Retrial {
-            engine: self,
-            question,
-            reference: &reference,
-            kind,
-            judgement,
-            effort,
-            stop,
-        };
+        let (reference, kind) = self.reference_for(question, &of, stop)?;
+        let step = Steps::of(reference.problem(), kind).error_of(question.problem()).of_range;
+        let reference = &reference;
+        let retrial =
+            Retrial { engine: self, question, reference, kind, step, judgement, effort, stop };
         let is_proved = of == Approximated::Pi && retrial.holds_for_the_true_pi()?;
         let distance = match judgement.evidence() {
             _ if is_proved => None,
@@ -87,6 +79,33 @@ impl Engine {
             Evidence::Witness(witness) => retrial.witness(witness)?,
         };
         Ok(ModelError { of, step, distance, is_proved })
+    }
+
+    /// Makes a refuted judgement undecided if its violations may be the model's error alone.
+    pub(crate) fn require_real_violation(&self, judgement: &mut Judgement, stop: Stop) {
+        let question = judgement.question().clone();
+        let is_doubted = |of: &Approximated| {
+            let reference = self.reference_for(&question, of, stop);
+            reference.is_ok_and(|(reference, _)| !refutation::survives(judgement, &reference))
+        };
+        if judgement.validity() == Validity::Invalid
+            && let Some(of) = question.approximated().into_iter().find(is_doubted)
+        {
+            let cause = "it fails for the model, but not clearly for a finer one".into();
+            judgement.withhold(Doubt { of, cause, room: None });
+        }
+    }
+
+    fn reference_for(
+        &self,
+        question: &Question,
+        of: &Approximated,
+        stop: Stop,
+    ) -> Result<(Question, Approximation), Error> {
+        match of {
+            Approximated::Pi => Ok((question.with_finer_pi()?, Approximation::Rounding)),
+            Approximated::Plugin(_) => self.reference(question, stop),
+        }
     }
 
     /// Looks for evidence of the same kind that has the margin which a doubt asks for, and returns

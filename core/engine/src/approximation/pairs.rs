@@ -4,16 +4,27 @@
 //! twin⁺ = x⁺ + f(twin, q) − f(x, u). The two differ by what the model's error does to the offset,
 //! even in a plant so unstable that the model and the reference soon part.
 
-use opacert_model::{Certificate, Cond, Expr, Graph, Instance, Notion, Problem, Rational};
+use opacert_model::{Certificate, Cond, Expr, Graph, Instance, Problem, Rational};
 use opacert_numeric::Tape;
+use opacert_plant::{Step, distance, secret_starts};
 
 use super::comparisons::{Comparisons, Give, loosened};
-use super::measure::{anywhere, distance};
-use super::runs::{Runs, Step, starts};
+use super::measure::{anywhere, masks};
+use super::runs::{Runs, drawn};
+use crate::Stop;
 
-/// For runs of each of these lengths, about so many operations are spent.
-const LENGTHS: [usize; 3] = [30, 500, 10_000];
+/// For runs of each of these lengths, about so many operations are spent. The longer ones are only
+/// for a change that has not settled.
+const LENGTHS: [usize; 5] = [30, 500, 10_000, 80_000, 640_000];
+const ALWAYS: usize = 3;
 const OPERATIONS: usize = 10_000_000;
+const LEAST_RUNS: usize = 3;
+/// No one run may take more operations.
+const MOST_OPERATIONS: usize = 100_000_000;
+/// A change has settled unless it grows by this factor after the first quarter of the longest runs.
+const GROWTH: f64 = 1.5;
+/// One that is slow to settle must stay below this share of the distance itself.
+const SLOW_SHARE: f64 = 0.25;
 const STARTS: usize = 200;
 /// What starting a run costs, in steps.
 const START_COST: usize = 10;
@@ -26,12 +37,17 @@ const GAIN: u64 = 16;
 /// A difference below this share of a value's size is a float's own.
 const FLOAT_NOISE: f64 = 1e-12;
 
-/// The largest changes in the distance between a run and its decoy.
+const DRIFTS: &str = "a decoy goes on drifting from where the model has it; give a `horizon`";
+
+/// The largest differences between the model and the reference.
 #[derive(Default)]
 pub struct Change {
+    /// In the distance between a run and its decoy, at the start and at any step.
     pub at_start: f64,
-    /// At any step.
     pub later: f64,
+    /// In each state of the secret run, and of the decoy's offset from it.
+    pub states: Vec<f64>,
+    pub offsets: Vec<f64>,
 }
 
 /// The error says, as a clause, how a decoy failed.
@@ -39,33 +55,49 @@ pub fn follow(
     model: &Problem,
     reference: &Problem,
     certificate: &Certificate,
+    stop: Stop,
 ) -> Result<Change, &'static str> {
-    let starts = starts(reference, true, STARTS);
+    let starts = drawn(secret_starts(reference), STARTS);
     if starts.is_empty() {
         return Err("no secret run was found to follow");
     }
-    let [coarse, mut fine] = [model, reference].map(Step::of);
-    // The reference too may end a run at a wall that it really stays on.
-    let mut strict = Runs::new(&fine);
-    let size = model.states.len() + model.inputs.len();
+    let (mut strict, size) = (Runs::of(reference), model.states.len() + model.inputs.len());
     let points = starts.iter().flat_map(|start| strict.from(start, 8));
     let points: Vec<_> = points.filter(|point| point.len() == size).collect();
-    let anywhere = anywhere(&fine.instance.variables);
-    let walls = [coarse.allowed, fine.allowed];
-    fine.allowed = lenient(coarse.graph(), &mut fine.instance.graph, walls, [&points, &anywhere])?;
-    let mut runs = Runs::new(&fine);
+    let [mut coarse, mut fine] = [model, reference].map(Instance::new);
+    let (walls, mut step) = (Step::of(&mut coarse).stays, Step::of(&mut fine));
+    let (anywhere, size) = (anywhere(&fine.variables), fine.graph.size());
+    // The reference too may end a run at a wall that it really stays on.
+    step.stays =
+        lenient(&coarse.graph, &mut fine.graph, [walls, step.stays], [&points, &anywhere])?;
+    let mut runs = Runs::with_step(fine, step);
 
     let mut pair = Pair::new([model, reference], certificate, [&points, &anywhere])?;
-    for length in LENGTHS {
-        let mut steps_left = (OPERATIONS / fine.graph().size()).max(length);
-        for start in starts.iter().cycle() {
+    for (round, length) in LENGTHS.into_iter().enumerate() {
+        if round >= ALWAYS && length * size > MOST_OPERATIONS {
+            break;
+        }
+        let mut steps_left = (OPERATIONS / size).max(LEAST_RUNS * length);
+        for start in starts.iter().cycle().take(STARTS * STARTS) {
+            if stop.is_due() {
+                return Err("time ran out");
+            }
             let run = runs.from(start, length);
             pair.follow(&run)?;
+            if round >= ALWAYS && pair.change.later > SLOW_SHARE * pair.farthest {
+                return Err(DRIFTS);
+            }
             let Some(left) = steps_left.checked_sub(run.len() + START_COST) else { break };
             steps_left = left;
         }
+        // An integrator's own damping can hide a drift that is too slow for any run to show.
+        let early = pair.by_step.iter().take(length / 4).fold(0.0_f64, |most, it| most.max(*it));
+        let has_settled = pair.change.later <= GROWTH * early;
+        if round + 1 >= ALWAYS && (has_settled || model.horizon.is_some()) {
+            return Ok(pair.change);
+        }
     }
-    Ok(pair.change)
+    Err(DRIFTS)
 }
 
 /// The reference's condition, giving way by its own likely error and a float's. Errors are measured
@@ -78,7 +110,7 @@ fn lenient(
 ) -> Result<Cond, &'static str> {
     let mut comparisons = Comparisons::of([coarse, fine], conditions)
         .ok_or("a condition that is constant changes")?;
-    comparisons.measure_roughly(reached);
+    comparisons.measure_roughly(reached, f64::INFINITY);
     comparisons.magnify_equalities(&DRIFT.into());
     let slacks = comparisons.slacks(1, &Rational::new(1, GAIN), SAMPLING_NOISE, anywhere);
     Ok(loosened(fine, conditions[1], &slacks, Give::Closed))
@@ -95,6 +127,11 @@ struct Pair<'a> {
     /// That the decoy's step is allowed, and masks a secret state.
     allowed: Tape,
     change: Change,
+    /// The largest change in distance at each step, and the largest distance.
+    by_step: Vec<f64>,
+    farthest: f64,
+    /// The secret run alone, on the model.
+    alone: Tape,
 }
 
 /// What the tapes of one problem are made from.
@@ -115,11 +152,7 @@ impl<'a> Layout<'a> {
         let input = it.decoy_input(certificate, &x, &decoy, &u, step);
         let (next, decoy_next) = (it.next(&x, &u), it.next(&decoy, &input));
         let mut parts = vec![it.is_input(&decoy, &input), it.is_state(&decoy_next)];
-        if problem.notion != Notion::InitialState {
-            let secret = it.set(problem.sets.secret, &next);
-            let either = vec![it.graph.not(secret), it.set(problem.sets.non_secret, &decoy_next)];
-            parts.push(it.graph.any(either));
-        }
+        parts.extend(masks(&mut it, &next, &decoy_next));
         Self {
             start: it.decoy_start(certificate, &x),
             next: [next, decoy_next].concat(),
@@ -151,25 +184,33 @@ impl<'a> Pair<'a> {
             [coarse.allowed, fine.allowed],
             [&reached, &anywhere],
         )?;
+        let zeros = vec![0.0; problems[0].states.len()];
+        let alone = coarse.tape(&coarse.next[..zeros.len()]);
         Ok(Self {
             reference: problems[1],
             start: fine.tape(&fine.start),
             steps: [&coarse, &fine].map(|it| it.tape(&it.next)),
             outputs: [&coarse, &fine].map(|it| it.tape(&it.outputs)),
             allowed: Tape::new(&fine.it.graph, [allowed.0]),
-            change: Change::default(),
+            change: Change { states: zeros.clone(), offsets: zeros, ..Change::default() },
+            by_step: Vec::new(),
+            farthest: 0.0,
+            alone,
         })
     }
 
     fn follow(&mut self, run: &[Vec<f64>]) -> Result<(), &'static str> {
         let (states, inputs) = (self.reference.states.len(), self.reference.inputs.len());
         let start: Vec<f64> = self.start.run(&run[0]).values().collect();
-        let mut decoys = [start.clone(), start];
+        let (mut decoys, mut on_model) = ([start.clone(), start], run[0][..states].to_vec());
         for (step, now) in run.iter().enumerate() {
             let mut own = now.clone();
             own.resize(states + inputs, 0.0);
             let points = decoys.each_ref().map(|decoy| [&own[..], decoy, &[step as f64]].concat());
             self.compare_outputs(&points, step)?;
+            raise(&mut self.change.states, &on_model, &own);
+            raise(&mut self.change.offsets, &decoys[0], &decoys[1]);
+            on_model = self.alone.run(&[&on_model, &own[states..]].concat()).values().collect();
             let [coarse, fine] =
                 [0, 1].map(|side| self.steps[side].run(&points[side]).values().collect::<Vec<_>>());
             if step + 1 == run.len() {
@@ -207,13 +248,23 @@ impl<'a> Pair<'a> {
         let changes = (0..count).map(|i| beyond_noise(i, gap(&fine, i) - gap(&coarse, i)));
         let change = distance(self.reference, changes);
         self.change.later = self.change.later.max(change);
-        if step == 0 {
-            self.change.at_start = self.change.at_start.max(change);
-        }
+        self.by_step.resize(self.by_step.len().max(step + 1), 0.0);
+        self.by_step[step] = self.by_step[step].max(change);
+        self.change.at_start = self.by_step[0];
+        let apart = distance(self.reference, gaps);
+        self.farthest = self.farthest.max(apart);
         // What the change explains is left to the margin, which must be proved.
-        if distance(self.reference, gaps) > self.reference.delta.to_f64() + 2.0 * change {
+        if apart > self.reference.delta.to_f64() + 2.0 * change {
             return Err("a secret run goes on past a wall of the model, and loses its decoy");
         }
         Ok(())
+    }
+}
+
+/// Raises each entry to the difference between two others, less a float's own.
+fn raise(most: &mut [f64], these: &[f64], those: &[f64]) {
+    for (most, (a, b)) in most.iter_mut().zip(these.iter().zip(those)) {
+        let difference = (a - b).abs() - FLOAT_NOISE * b.abs();
+        *most = if difference.is_nan() { f64::INFINITY } else { most.max(difference) };
     }
 }

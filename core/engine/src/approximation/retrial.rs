@@ -36,6 +36,8 @@ pub struct Retrial<'a> {
     pub question: &'a Question,
     pub reference: &'a Question,
     pub kind: Approximation,
+    /// The model's error in one step, as a share of a state's range.
+    pub step: f64,
     pub judgement: &'a Judgement,
     /// For the searches that back a certificate up; see [`SearchOptions::effort`].
     pub effort: Option<f64>,

@@ -6,10 +6,12 @@ use opacert_abi::Approximation;
 use opacert_leak::{Explanation, Trace};
 use opacert_model::{Cond, Evaluation, Instance, PRECISION, Problem, Query, Rational, Witness};
 use opacert_numeric::Tape;
+use opacert_plant::{decoy_starts, distance};
 
 use super::comparisons::{Comparisons, Give, loosened};
-use super::measure::{distance, exact_point, is_affine};
+use super::measure::{exact_point, nonlinear_nodes};
 use super::retrial::{Failure, Retrial};
+use super::runs::{Runs, drawn};
 use crate::bound::ceiling;
 
 /// An error is measured at a few decoys, and this many times it is allowed for at all others.
@@ -17,6 +19,10 @@ use crate::bound::ceiling;
 const SAFETY: [i64; 2] = [1000, 4];
 /// Further decoys are measured this near the closest one, as a share of each range.
 const NEARBY: f64 = 1e-3;
+/// The error may have ended the closest decoy at a wall. So decoys from so many other starts are
+/// measured too, at each comparison that is within so many times its error of turning.
+const FAR_DECOYS: usize = 32;
+const ON_THE_BORDER: f64 = 16.0;
 /// A lead over δ is plain if it is this share of the outputs' span, which is above the tolerances
 /// of the search for decoys, while no state is off by more than this share of that.
 const PLAIN_LEAD: f64 = 1e-6;
@@ -57,6 +63,7 @@ impl Retrial<'_> {
         if decoys.iter().filter_map(|decoy| comparisons.measure(decoy)).count() == 0 {
             return Err(Failure::doubt("a finer model is undefined along its runs"));
         }
+        comparisons.measure_roughly(&far_decoys(model, &explanation.secret), ON_THE_BORDER);
         if !comparisons.has_errors() {
             return Ok(change);
         }
@@ -79,11 +86,11 @@ impl Retrial<'_> {
             return false;
         };
         let lead = nearest - model.delta.to_f64();
-        is_affine(model)
+        nonlinear_nodes(model) == 0
             && model.delta.is_positive()
             && lead > PLAIN_LEAD * span.to_f64()
             && drift.distance < NEGLIGIBLE * lead
-            && drift.state < NEGLIGIBLE * PLAIN_LEAD
+            && drift.state.max(self.step) < NEGLIGIBLE * PLAIN_LEAD
     }
 }
 
@@ -167,11 +174,9 @@ fn is_not_secret<'a>(problem: &'a Problem, witness: &Witness) -> (Instance<'a>, 
 /// nearby, since an error may happen to vanish at a round point.
 fn decoys(query: &Query, problem: &Problem, explanation: &Explanation) -> Vec<Vec<Rational>> {
     let secret = &explanation.secret;
-    let point = |run: &Trace| -> Vec<f64> {
+    let point = |run: &Trace| {
         let inputs = run.inputs.iter().chain(&secret.inputs[run.inputs.len()..]);
-        let hidden = inputs.flat_map(|input| input.iter().zip(&problem.observed));
-        let hidden = hidden.filter(|(_, is_seen)| !**is_seen).map(|(value, _)| value);
-        run.states[0].iter().chain(hidden).copied().collect()
+        no_decoy_point(problem, &run.states[0], inputs)
     };
     let mut points: Vec<_> = [secret].into_iter().chain(&explanation.decoy).map(point).collect();
     let mut rng = Rng::with_seed(0);
@@ -182,4 +187,29 @@ fn decoys(query: &Query, problem: &Problem, explanation: &Explanation) -> Vec<Ve
     });
     points.push(nearby.collect());
     points.iter().filter_map(|point| exact_point(&query.variables, point)).collect()
+}
+
+/// Points of `no-decoy` from all over the decoys' starts. Half copy the secret run's inputs.
+fn far_decoys(problem: &Problem, secret: &Trace) -> Vec<Vec<f64>> {
+    let mut runs = Runs::of(problem);
+    let point = |(index, start): (usize, Vec<f64>)| {
+        let own = runs.from(&start, 1).swap_remove(0).split_off(start.len());
+        let copies = index % 2 == 0 || own.is_empty();
+        no_decoy_point(
+            problem,
+            &start,
+            secret.inputs.iter().map(|it| if copies { it } else { &own }),
+        )
+    };
+    drawn(decoy_starts(problem), FAR_DECOYS).into_iter().enumerate().map(point).collect()
+}
+
+fn no_decoy_point<'a>(
+    problem: &Problem,
+    start: &[f64],
+    inputs: impl Iterator<Item = &'a Vec<f64>>,
+) -> Vec<f64> {
+    let inputs = inputs.flat_map(|input| input.iter().zip(&problem.observed));
+    let hidden = inputs.filter(|(_, is_seen)| !**is_seen).map(|(value, _)| value);
+    start.iter().chain(hidden).copied().collect()
 }

@@ -13,7 +13,7 @@ use portfolio::Portfolio;
 
 pub use self::options::SearchOptions;
 pub use self::verdict::{Unknown, Verdict, Verification};
-use crate::effort::MOST_REFINEMENTS;
+use crate::effort::{self, MOST_REFINEMENTS};
 use crate::{Engine, Error, Question, Stop};
 
 impl Engine {
@@ -37,7 +37,7 @@ impl Engine {
         stop: Stop,
     ) -> Result<Verification, Error> {
         self.vet_settings(stop)?;
-        let mut found = self.search_surviving(question, search, stop)?;
+        let mut found = self.search_either_model(question, search, stop)?;
         for _ in 0..MOST_REFINEMENTS {
             let Some(finer) =
                 found.verdict.doubt().and_then(|it| self.refined(&found.question, it, stop))
@@ -56,6 +56,32 @@ impl Engine {
             self.cross_check(&found.question, proved, stop)?;
         }
         Ok(found)
+    }
+
+    /// An accurate step is a nested formula, about which proofs are hard to find. Unless one is found
+    /// soon, a rough step gets a turn. Its verdict counts if it survives that step's larger error.
+    fn search_either_model(
+        &self,
+        question: &Question,
+        search: &SearchOptions,
+        stop: Stop,
+    ) -> Result<Verification, Error> {
+        let mut work = 0.0;
+        if let Some(rough) = self.roughened(question, stop).filter(|_| search.start_from.is_none())
+        {
+            for (question, (effort, share)) in
+                [question, &rough].into_iter().zip(effort::EITHER_MODEL)
+            {
+                let brief = SearchOptions { effort: Some(effort), ..*search };
+                let found = self.search_surviving(question, &brief, stop.share(share))?;
+                work += found.work;
+                if found.verdict.proved().is_some() {
+                    return Ok(Verification { work, ..found });
+                }
+            }
+        }
+        let found = self.search_surviving(question, search, stop)?;
+        Ok(Verification { work: work + found.work, ..found })
     }
 
     /// [`Self::search`], with a verdict only if it survives the model's error.

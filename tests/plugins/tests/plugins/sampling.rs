@@ -77,6 +77,10 @@ fn only_what_is_zero_becomes_zero() {
     // The two paths from the first state to the last cancel.
     let bridge = sampled(&matrix("-1 0 0 0; 0.3 -2 0 0; 0.7 0 -2 0; 0 7 -3 -1"));
     assert!(bridge[3][0].is_zero() && !bridge[3][1].is_zero());
+    let tilted = format!("-1 0 0 0; 1 -2 0 0; 1 0 -2 0; 0 1 -1.{}1 -1", "0".repeat(70));
+    assert!(sampled(&matrix(&tilted))[3][0].is_negative());
+    // Its square is zero, but only by cancelling.
+    assert_eq!(sampled(&matrix("1e8 -1e8; 1e8 -1e8")), matrix("100000001 -1e8; 1e8 -99999999"));
 }
 
 #[test]

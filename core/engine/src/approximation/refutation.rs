@@ -1,0 +1,37 @@
+//! Evidence that fails for the model is invalid only if it fails for the reference too.
+
+use opacert_model::{Counterexample, Query, Rational};
+use opacert_prover::{attack, refute_near};
+
+use super::comparisons::{Comparisons, Give, loosened};
+use crate::{Judgement, Question, effort};
+
+/// Whether some violation is there on the reference, by more than half of the model's error. One
+/// that shrinks with the error is the error's own.
+pub fn survives(judgement: &Judgement, reference: &Question) -> bool {
+    let Ok(evidence) = reference.read_evidence(&judgement.source()) else { return true };
+    let coarse = judgement.evidence().claim(judgement.question().problem());
+    let mut fine = evidence.claim(reference.problem());
+    coarse.iter().zip(&judgement.findings).any(|(coarse, finding)| {
+        let fine = fine.iter_mut().find(|query| query.name == coarse.name);
+        finding
+            .violation()
+            .zip(fine)
+            .is_some_and(|(it, fine)| fails(coarse, fine, &it.counterexample))
+    })
+}
+
+fn fails(coarse: &Query, fine: &mut Query, found: &Counterexample) -> bool {
+    let point: Vec<Rational> = found.point.iter().map(|at| at.value.clone()).collect();
+    let slacks =
+        Comparisons::of([&coarse.graph, &fine.graph], [coarse.conclusion, fine.conclusion])
+            .and_then(|mut it| {
+                it.measure(&point).map(|()| it.slacks(1, &Rational::new(1, 2), 0.0, &[]))
+            });
+    if let Some(slacks) = slacks {
+        fine.conclusion = loosened(&mut fine.graph, fine.conclusion, &slacks, Give::Closed);
+    }
+    let floats: Vec<f64> = point.iter().map(Rational::to_f64).collect();
+    let near = || refute_near(fine, &floats).or_else(|| attack(fine, 0, effort::SAMPLES));
+    fine.refute(&point).or_else(near).is_some()
+}
