@@ -14,7 +14,7 @@ use opacert_model::Rational;
 use toml::de::{DeTable, DeValue};
 
 use crate::{
-    exit::Failure,
+    exit::{Error, bad_input},
     options::{self, Common, Solving},
 };
 
@@ -40,7 +40,7 @@ pub struct Config {
 
 impl Config {
     /// Reads the given file, or else the working folder's if it has one.
-    pub fn read(given: Option<&Path>) -> Result<Self, Failure> {
+    pub fn read(given: Option<&Path>) -> Result<Self, Error> {
         let Some(path) = given.or(Some(Path::new(DEFAULT_FILE)).filter(|path| path.exists()))
         else {
             return Ok(Self::default());
@@ -69,7 +69,7 @@ impl Config {
     }
 
     /// Blames the line of a key that the file has.
-    pub fn refuse(&self, key: &str, why: impl Display) -> Failure {
+    pub fn refuse(&self, key: &str, why: impl Display) -> Error {
         let path = self.path.as_deref().expect("a key comes from a file");
         refuse(path, self.lines[key], &format!("`{key}`: {why}"))
     }
@@ -114,8 +114,8 @@ impl Config {
     }
 }
 
-fn refuse(path: &Path, line: usize, why: &str) -> Failure {
-    Failure::input(format!("{}, line {line}: {why}", path.display()))
+fn refuse(path: &Path, line: usize, why: &str) -> Error {
+    bad_input(format!("{}, line {line}: {why}", path.display()))
 }
 
 /// Reads a value with its flag's own parser, so that the two cannot differ.

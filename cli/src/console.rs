@@ -6,8 +6,7 @@ use std::{
 };
 
 use indicatif::{ProgressBar, ProgressStyle};
-
-use crate::exit::Failure;
+use opacert_engine::{Error, output::Notice};
 
 /// The one line of progress on a terminal. Elsewhere it is hidden.
 pub static STATUS_LINE: LazyLock<ProgressBar> = LazyLock::new(|| {
@@ -18,12 +17,12 @@ pub static STATUS_LINE: LazyLock<ProgressBar> = LazyLock::new(|| {
 static WARNINGS: Mutex<Vec<String>> = Mutex::new(Vec::new());
 
 /// Prints a result. A reader that has stopped reading, as `head` does, is no error.
-pub fn print(text: &str) -> Result<(), Failure> {
+pub fn print(text: &str) -> Result<(), Error> {
     STATUS_LINE.finish_and_clear();
     let mut stdout = io::stdout().lock();
     match writeln!(stdout, "{}", text.trim_end()).and_then(|()| stdout.flush()) {
         Err(why) if why.kind() != ErrorKind::BrokenPipe => {
-            Err(Failure::input(format!("cannot write to standard output: {why}")))
+            Err(Error::Input(format!("cannot write to standard output: {why}")))
         }
         _ => Ok(()),
     }
@@ -40,7 +39,11 @@ pub fn warn(message: &str) {
     WARNINGS.lock().unwrap_or_else(PoisonError::into_inner).push(bare.into());
 }
 
-/// All that have been given so far.
+pub fn tell(notice: &Notice) {
+    if notice.is_warning() { warn(&notice.to_string()) } else { log(&notice.to_string()) }
+}
+
+/// All warnings that have been given so far.
 pub fn warnings() -> Vec<String> {
     WARNINGS.lock().unwrap_or_else(PoisonError::into_inner).clone()
 }

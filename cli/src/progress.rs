@@ -7,11 +7,9 @@ use std::{
 };
 
 use opacert_engine::{Event, Round};
+use opacert_outcome::words::rounded;
 
-use crate::{
-    console::{self, STATUS_LINE},
-    text::rounded,
-};
+use crate::console::{self, STATUS_LINE};
 
 /// A log gets at most one line from each searcher in this time.
 const LOG_INTERVAL: Duration = Duration::from_secs(2);

@@ -1,11 +1,11 @@
 //! `opacert completions`: a completion script for a shell.
 
-use clap::{Args, CommandFactory};
+use clap::Args;
 use clap_complete::Shell;
 
 use crate::{
-    Program, console,
-    exit::{Failure, Status},
+    console,
+    exit::{Error, Status},
 };
 
 #[derive(Args)]
@@ -13,9 +13,9 @@ pub struct Arguments {
     shell: Shell,
 }
 
-pub fn run(arguments: &Arguments) -> Result<Status, Failure> {
+pub fn run(arguments: &Arguments, mut program: clap::Command) -> Result<Status, Error> {
     let mut script = Vec::new();
-    clap_complete::generate(arguments.shell, &mut Program::command(), "opacert", &mut script);
+    clap_complete::generate(arguments.shell, &mut program, "opacert", &mut script);
     console::print(&String::from_utf8_lossy(&script))?;
     Ok(Status::Yes)
 }

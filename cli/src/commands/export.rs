@@ -3,17 +3,19 @@
 use std::{collections::HashSet, path::PathBuf};
 
 use clap::{Args, ValueEnum};
-use opacert_engine::{Question, Source};
+use opacert_engine::{Question, Source, record::asked};
 use opacert_exchange::{Float, write_network};
 use opacert_files::CertificateFile;
 use opacert_milp::export::{Model, plain, smt_lib};
 use opacert_model::{Evidence, Named, Query};
+use opacert_outcome::words::{counted, listed};
+use serde::Serialize;
 use serde_json::{Value, json};
 
 use crate::{
-    exit::{Failure, Status},
+    exit::{Error, Status, bad_input},
     options::{Common, Solving, Subject},
-    outlet::Answer,
+    output::Reply,
     session::Session,
     text,
 };
@@ -53,12 +55,16 @@ enum Format {
     Onnx,
 }
 
+/// Its entry in the JSON.
+#[derive(Serialize)]
 struct File {
     name: String,
+    #[serde(skip)]
     bytes: Vec<u8>,
     /// How it differs from what it stands for.
+    #[serde(rename = "numbers")]
     fidelity: String,
-    /// More for its entry in the JSON answer.
+    #[serde(flatten)]
     facts: Value,
 }
 
@@ -66,13 +72,13 @@ const HOW_TO_READ: &str = "An obligation holds if its SMT-LIB file is unsat. It 
     as floating point can tell, if its program is infeasible or has a minimum above zero. A minimum \
     of zero, which is common, decides nothing.";
 
-pub fn run(arguments: &Arguments) -> Result<Status, Failure> {
+pub fn run(arguments: &Arguments) -> Result<Status, Error> {
     let solving = Solving { pwl: arguments.pwl.clone(), ..Solving::default() };
     let session = Session::open(&arguments.common, &solving)?;
     session.finish(export(&session, arguments))
 }
 
-fn export(session: &Session, arguments: &Arguments) -> Result<Answer, Failure> {
+fn export(session: &Session, arguments: &Arguments) -> Result<Reply, Error> {
     let source = session.read(&arguments.evidence)?;
     let question = session.load(&arguments.subject)?;
     let evidence = question.read_evidence(&source)?;
@@ -89,14 +95,14 @@ fn export(session: &Session, arguments: &Arguments) -> Result<Answer, Failure> {
         files.extend(network_files(arguments, &question, &evidence, &source)?);
     }
     if arguments.format == [Format::Onnx] && files.is_empty() {
-        return Err(Failure::input("neither the evidence nor the problem has a network"));
+        return Err(bad_input("neither the evidence nor the problem has a network"));
     }
     let placed = files.iter().map(|file| (arguments.out.join(&file.name), &file.bytes[..]));
     session.write(&placed.collect::<Vec<_>>())?;
 
-    let (folder, delta) = (arguments.out.display(), text::delta(&question));
+    let (folder, delta) = (arguments.out.display(), asked(&question).precision());
     let mut paragraphs =
-        vec![format!("wrote {} to {folder}, at {delta}", text::counted(files.len(), "file"))];
+        vec![format!("wrote {} to {folder}, at {delta}", counted(files.len(), "file"))];
     let rows = files.iter().map(|file| vec![file.name.clone(), file.fidelity.clone()]);
     let header = vec!["file".into(), "numbers".into()];
     paragraphs.push(text::table(&[header].into_iter().chain(rows).collect::<Vec<_>>()));
@@ -105,12 +111,11 @@ fn export(session: &Session, arguments: &Arguments) -> Result<Answer, Failure> {
         paragraphs.push(text::wrapped(HOW_TO_READ, ""));
     }
     if !trivial.is_empty() && arguments.format != [Format::Onnx] {
-        let names = text::listed(trivial.clone());
+        let names = listed(&trivial);
         paragraphs.push(text::wrapped(&format!("True as written, and so left out: {names}."), ""));
     }
-    let entries: Vec<Value> = files.iter().map(File::entry).collect();
-    let json = json!({ "files": entries, "trivial": trivial });
-    Ok(Answer { status: Status::Yes, text: paragraphs.join("\n\n"), json, files: Vec::new() })
+    let json = json!({ "files": files, "trivial": trivial });
+    Ok(Reply { status: Status::Yes, text: paragraphs.join("\n\n"), json })
 }
 
 impl Arguments {
@@ -119,19 +124,11 @@ impl Arguments {
     }
 }
 
-impl File {
-    fn entry(&self) -> Value {
-        let mut entry = json!({ "name": self.name, "numbers": self.fidelity });
-        crate::json::merge(&mut entry, self.facts.clone());
-        entry
-    }
-}
-
 fn obligation_files(
     session: &Session,
     arguments: &Arguments,
     query: &Query,
-) -> Result<Vec<File>, Failure> {
+) -> Result<Vec<File>, Error> {
     let file = |extension, text: String, fidelity: &str, facts| File {
         name: format!("{}.{extension}", query.name.replace('/', "-")),
         bytes: text.into_bytes(),
@@ -171,10 +168,10 @@ fn network_files(
     question: &Question,
     evidence: &Evidence,
     source: &Source,
-) -> Result<Vec<File>, Failure> {
+) -> Result<Vec<File>, Error> {
     let own = match evidence {
         Evidence::Certificate(_) => {
-            CertificateFile::from_json(&source.text).map_err(Failure::input)?.networks
+            CertificateFile::from_json(&source.text).map_err(bad_input)?.networks
         }
         Evidence::Witness(_) => Vec::new(),
     };
@@ -182,7 +179,7 @@ fn network_files(
     let networks = own.iter().chain(&question.problem().networks).enumerate();
     let mut taken = HashSet::new();
     let file = |(index, Named { name, value }): (usize, &Named<_>)| {
-        let refuse = |why| Failure::input(format!("cannot export the network `{name}`: {why}"));
+        let refuse = |why| bad_input(format!("cannot export the network `{name}`: {why}"));
         let exported = write_network(name, value, float).map_err(refuse)?;
         let owner = if index < own.len() { "certificate" } else { "plant" };
         // A certificate's network hides the plant's of the same name, and some disks ignore case.

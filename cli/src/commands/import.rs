@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use clap::Args;
-use opacert_engine::Delta;
+use opacert_engine::{Delta, Engine};
 use opacert_exchange::{Imported, Role, assemble, read_network_at};
 use opacert_files::read_evidence;
 use opacert_model::{Problem, Rational};
@@ -11,9 +11,9 @@ use serde_json::json;
 
 use crate::{
     console,
-    exit::{Failure, Status},
+    exit::{Error, Status, bad_input},
     options::{Common, Names, Solving, names},
-    outlet::Answer,
+    output::Reply,
     session::Session,
 };
 
@@ -46,15 +46,11 @@ pub struct Arguments {
     common: Common,
 }
 
-pub fn run(arguments: &Arguments) -> Result<Status, Failure> {
+pub fn run(arguments: &Arguments) -> Result<Status, Error> {
     let session = Session::open(&arguments.common, &Solving::default())?;
     // A certificate's form does not depend on δ.
-    let question = session.load_at(
-        opacert_engine::Engine::load,
-        "",
-        &arguments.problem,
-        Some(&Delta::IfAbsent(Rational::ONE)),
-    )?;
+    let any = Delta::IfAbsent(Rational::ONE);
+    let question = session.load_for("", Engine::load, &arguments.problem, Some(&any))?;
     let text = certificate(&session, question.problem(), arguments)?;
     let Some(out) = &arguments.out else {
         console::print(text.trim_end())?;
@@ -62,13 +58,12 @@ pub fn run(arguments: &Arguments) -> Result<Status, Failure> {
     };
     session.write(&[(out.clone(), text.as_bytes())])?;
     let (problem, out) = (arguments.problem.display(), out.display());
-    session.finish(Ok(Answer {
+    session.finish(Ok(Reply {
         status: Status::Yes,
         text: format!(
             "Wrote {out}. It has not been judged yet:\n\n  opacert check {problem} {out}"
         ),
         json: json!({ "certificate": out.to_string() }),
-        files: Vec::new(),
     }))
 }
 
@@ -77,21 +72,21 @@ fn certificate(
     session: &Session,
     problem: &Problem,
     arguments: &Arguments,
-) -> Result<String, Failure> {
+) -> Result<String, Error> {
     let import = |path: &Path, role: Role, given: &Option<Names>| {
         session.protect(path);
         session.protect(&path.with_added_extension("data"));
         let network = read_network_at(path)
-            .map_err(|why| Failure::input(format!("cannot read {}: {why}", path.display())))?;
+            .map_err(|why| bad_input(format!("cannot read {}: {why}", path.display())))?;
         let arguments = given.clone().unwrap_or_else(|| role.usual_arguments(problem));
-        Ok::<_, Failure>(Imported { network, arguments })
+        Ok::<_, Error>(Imported { network, arguments })
     };
     let barrier = import(&arguments.barrier, Role::Barrier, &arguments.barrier_args)?;
     let start = import(&arguments.start, Role::DecoyStart, &arguments.start_args)?;
     let input =
         arguments.input.as_ref().map(|path| import(path, Role::DecoyInput, &arguments.input_args));
     let mut file = assemble(problem, barrier, start, input.transpose()?).map_err(|why| {
-        Failure::input(format!(
+        bad_input(format!(
             "{why}\nTo say what a network takes, use --barrier-args, --start-args or --input-args."
         ))
     })?;
@@ -101,8 +96,7 @@ fn certificate(
     file.provenance.insert("version".into(), env!("CARGO_PKG_VERSION").into());
     file.provenance.insert("imported".into(), sources.map(|name| name.to_string_lossy()).collect());
     let text = file.to_json();
-    read_evidence(&text, problem).map_err(|why| {
-        Failure::input(format!("the certificate does not fit the problem: {why}"))
-    })?;
+    read_evidence(&text, problem)
+        .map_err(|why| bad_input(format!("the certificate does not fit the problem: {why}")))?;
     Ok(text)
 }

@@ -3,11 +3,12 @@
 use std::path::PathBuf;
 
 use clap::Args;
+use opacert_engine::output::{Writer, exists};
+use opacert_outcome::folder;
 
 use crate::{
     console,
-    exit::{Failure, Status},
-    folder, overwrite,
+    exit::{Error, Status, bad_input},
 };
 
 const STARTER: &str = include_str!("starter.toml");
@@ -19,15 +20,15 @@ pub struct Arguments {
     path: PathBuf,
 }
 
-pub fn run(Arguments { path }: &Arguments) -> Result<Status, Failure> {
+pub fn run(Arguments { path }: &Arguments) -> Result<Status, Error> {
     let is_folder = path.is_dir() || path.as_os_str().as_encoded_bytes().ends_with(b"/");
     let file = if is_folder { path.join(folder::PROBLEM) } else { path.clone() };
     let name = file.display();
     // A problem is the input of later runs, which would take the starter for the user's own.
-    if overwrite::exists(&file) {
-        return Err(Failure::input(format!("{name} exists already; name another file")));
+    if exists(&file) {
+        return Err(bad_input(format!("{name} exists already; name another file")));
     }
-    overwrite::write(&file, STARTER.as_bytes(), false)?;
+    Writer::default().write_all(&[(file.clone(), STARTER.as_bytes())])?;
     console::print(&format!(
         "Wrote {name}. Try it, then make it yours:\n\n  opacert verify {name}"
     ))?;

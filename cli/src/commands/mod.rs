@@ -12,12 +12,25 @@ mod runs;
 mod simulate;
 mod verify;
 
-use clap::Subcommand;
+use clap::{CommandFactory, Parser, Subcommand};
 
-use crate::exit::{Failure, Status};
+use crate::exit::{Error, Status};
+
+/// Tells whether an observer of precision δ can learn a control system's secret, with a proof.
+#[derive(Parser)]
+#[command(name = "opacert", version, args_override_self = true, after_help = AFTER_HELP)]
+pub struct Program {
+    #[command(subcommand)]
+    command: Command,
+}
+
+const AFTER_HELP: &str = "\
+To begin:  opacert init && opacert verify problem.toml
+
+Exit codes: 0 opaque or valid, 1 not opaque or invalid, 2 bad input, 3 unknown, 4 internal error.";
 
 #[derive(Subcommand)]
-pub enum Command {
+enum Command {
     /// Search for a proof that the system is opaque, or that it leaks
     Verify(verify::Arguments),
     /// Judge a certificate or a witness
@@ -40,19 +53,19 @@ pub enum Command {
     Completions(completions::Arguments),
 }
 
-impl Command {
-    pub fn run(&self) -> Result<Status, Failure> {
-        match self {
-            Self::Verify(arguments) => verify::run(arguments),
-            Self::Check(arguments) => check::run(arguments),
-            Self::Bound(arguments) => bound::run(arguments),
-            Self::Export(arguments) => export::run(arguments),
-            Self::Plot(arguments) => plot::run(arguments),
-            Self::Simulate(arguments) => simulate::run(arguments),
-            Self::Plugins(arguments) => plugins::run(arguments),
-            Self::Import(arguments) => import::run(arguments),
-            Self::Init(arguments) => init::run(arguments),
-            Self::Completions(arguments) => completions::run(arguments),
+impl Program {
+    pub fn run(&self) -> Result<Status, Error> {
+        match &self.command {
+            Command::Verify(arguments) => verify::run(arguments),
+            Command::Check(arguments) => check::run(arguments),
+            Command::Bound(arguments) => bound::run(arguments),
+            Command::Export(arguments) => export::run(arguments),
+            Command::Plot(arguments) => plot::run(arguments),
+            Command::Simulate(arguments) => simulate::run(arguments),
+            Command::Plugins(arguments) => plugins::run(arguments),
+            Command::Import(arguments) => import::run(arguments),
+            Command::Init(arguments) => init::run(arguments),
+            Command::Completions(arguments) => completions::run(arguments, Self::command()),
         }
     }
 }

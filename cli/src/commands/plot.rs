@@ -3,17 +3,17 @@
 use std::path::{Path, PathBuf};
 
 use clap::Args;
+use opacert_engine::output::SavedRun;
 use opacert_model::{Evidence, Problem, Rational};
-use opacert_report::{Figure, Plan, View, figures, search_figure};
+use opacert_outcome::folder;
+use opacert_report::{Figure, Plan, View, course_figure, figures};
 use serde_json::{Value, json};
 
 use super::runs::{Runs, assignment, named, number};
 use crate::{
-    exit::{Failure, Status},
-    folder,
+    exit::{Error, Status, bad_input},
     options::{self, Common, Solving, Subject},
-    outlet::Answer,
-    report::Saved,
+    output::Reply,
     session::Session,
     text::table,
 };
@@ -54,12 +54,12 @@ fn range(text: &str) -> Result<(String, [Rational; 2]), String> {
     Ok((name, [number(low)?, number(high)?]))
 }
 
-pub fn run(arguments: &Arguments) -> Result<Status, Failure> {
+pub fn run(arguments: &Arguments) -> Result<Status, Error> {
     let session = Session::open(&arguments.common, &Solving::default())?;
     session.finish(plot(&session, arguments))
 }
 
-fn plot(session: &Session, arguments: &Arguments) -> Result<Answer, Failure> {
+fn plot(session: &Session, arguments: &Arguments) -> Result<Reply, Error> {
     let Arguments { subject, evidence, out, .. } = arguments;
     let (drawn, has_barrier) = match evidence {
         Some(path) => {
@@ -74,13 +74,13 @@ fn plot(session: &Session, arguments: &Arguments) -> Result<Answer, Failure> {
         None => {
             let forms =
                 "give a problem and its evidence, or with no --delta a folder that --out wrote";
-            return Err(Failure::input(forms));
+            return Err(bad_input(forms));
         }
     };
     if !(has_barrier
         || arguments.axes.is_none() && arguments.slice.is_empty() && arguments.range.is_empty())
     {
-        return Err(Failure::input("--axes, --slice and --range need a certificate"));
+        return Err(bad_input("--axes, --slice and --range need a certificate"));
     }
     let file = |figure: &Figure| out.join(format!("{}.svg", figure.name));
     session.write(&drawn.iter().map(|it| (file(it), it.svg.as_bytes())).collect::<Vec<_>>())?;
@@ -91,28 +91,29 @@ fn plot(session: &Session, arguments: &Arguments) -> Result<Answer, Failure> {
         rows.push(vec![path.display().to_string(), format!("{title}. {caption}")]);
     }
     let json = json!({ "figures": Value::Array(entries) });
-    Ok(Answer { status: Status::Yes, text: table(&rows), json, files: Vec::new() })
+    Ok(Reply { status: Status::Yes, text: table(&rows), json })
 }
 
 /// The figures of a folder and of the two that `bound` makes inside, and whether any has a barrier.
-fn of_folder(session: &Session, arguments: &Arguments) -> Result<(Vec<Figure>, bool), Failure> {
+fn of_folder(session: &Session, arguments: &Arguments) -> Result<(Vec<Figure>, bool), Error> {
     let top: &Path = &arguments.subject.problem;
     let (mut all, mut has_barrier) = (Vec::new(), false);
-    for inner in [""].into_iter().chain(folder::SUBFOLDERS) {
-        let saved = Saved::read(|name| Some(session.read(&top.join(inner).join(name)).ok()?.text));
-        let mut drawn: Vec<_> = saved.bracket().iter().map(|bracket| bracket.figure()).collect();
+    for inner in ["", folder::OPAQUE, folder::LEAKS] {
+        let saved =
+            SavedRun::read(|name| Some(session.read(&top.join(inner).join(name)).ok()?.text));
+        let mut drawn = Vec::new();
         if let (Some((problem, _)), Some((evidence, _))) = (&saved.problem, &saved.evidence) {
             has_barrier |= matches!(evidence, Evidence::Certificate(_));
             drawn.extend(draw(session, arguments, problem, evidence)?);
         }
-        drawn.extend(search_figure(&saved.rounds()));
+        drawn.extend(saved.outcome.iter().filter_map(course_figure));
         let prefix = if inner.is_empty() { String::new() } else { format!("{inner}-") };
         all.extend(
             drawn.into_iter().map(|it| Figure { name: format!("{prefix}{}", it.name), ..it }),
         );
     }
     if all.is_empty() {
-        return Err(Failure::input(format!("{} holds no evidence to draw", top.display())));
+        return Err(bad_input(format!("{} holds no evidence to draw", top.display())));
     }
     Ok((all, has_barrier))
 }
@@ -122,9 +123,9 @@ fn draw(
     arguments: &Arguments,
     problem: &Problem,
     evidence: &Evidence,
-) -> Result<Vec<Figure>, Failure> {
+) -> Result<Vec<Figure>, Error> {
     let Arguments { axes, slice, range, runs, .. } = arguments;
     let view = View { axes: axes.clone(), slice: slice.clone(), ranges: range.clone() };
     let plan = runs.plan(session, problem, Some(evidence), Plan::for_figures())?;
-    figures(problem, evidence, &view, &plan).map_err(Failure::input)
+    figures(problem, evidence, &view, &plan).map_err(bad_input)
 }

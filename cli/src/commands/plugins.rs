@@ -7,9 +7,9 @@ use opacert_host::Found;
 use serde_json::{Value, json};
 
 use crate::{
-    exit::{Failure, Status},
+    exit::{Error, Status, bad_input},
     options::{Common, Solving},
-    outlet::Answer,
+    output::Reply,
     session::Session,
     text::table,
 };
@@ -27,18 +27,18 @@ pub struct Arguments {
     common: Common,
 }
 
-pub fn run(Arguments { words, common }: &Arguments) -> Result<Status, Failure> {
+pub fn run(Arguments { words, common }: &Arguments) -> Result<Status, Error> {
     let session = Session::open(common, &Solving::default())?;
     let words: Vec<&str> = words.iter().map(String::as_str).collect();
     session.finish(match words[..] {
         [] => list(&session),
         ["test", name] => test(&session, name),
         [name] if name != "test" => describe(&session, name),
-        _ => Err(Failure::input("give one plugin's name, or `test` and a name")),
+        _ => Err(bad_input("give one plugin's name, or `test` and a name")),
     })
 }
 
-fn list(session: &Session) -> Result<Answer, Failure> {
+fn list(session: &Session) -> Result<Reply, Error> {
     let catalogue = session.engine.host().catalogue(session.stop.into())?;
     let row = |found: &Found| {
         let file = found.library.as_ref().and_then(|path| path.file_name());
@@ -58,10 +58,10 @@ fn list(session: &Session) -> Result<Answer, Failure> {
         "plugins": catalogue.plugins.iter().map(as_json).collect::<Value>(),
         "failed": failed.collect::<Value>(),
     });
-    Ok(Answer { status: Status::Yes, text, json, files: Vec::new() })
+    Ok(Reply { status: Status::Yes, text, json })
 }
 
-fn describe(session: &Session, name: &str) -> Result<Answer, Failure> {
+fn describe(session: &Session, name: &str) -> Result<Reply, Error> {
     let (host, limit) = (session.engine.host(), session.stop.into());
     let found = host.find(name, limit)?;
     let (info, kind) = (&found.info, found.kind);
@@ -95,10 +95,10 @@ fn describe(session: &Session, name: &str) -> Result<Answer, Failure> {
     text.extend(example.iter().map(|example| format!("\n\nAn example:\n\n{example}")));
     let mut json = as_json(&found);
     json["example"] = example.into();
-    Ok(Answer { status: Status::Yes, text, json, files: Vec::new() })
+    Ok(Reply { status: Status::Yes, text, json })
 }
 
-fn test(session: &Session, name: &str) -> Result<Answer, Failure> {
+fn test(session: &Session, name: &str) -> Result<Reply, Error> {
     let settings = session.engine.settings().of_plugin(name);
     let checks =
         opacert_conformance::run(session.engine.host(), name, &settings, session.stop.into())?;
@@ -118,7 +118,7 @@ fn test(session: &Session, name: &str) -> Result<Answer, Failure> {
     };
     let lines: String = rows.iter().map(line).collect();
     let entry = |[outcome, check, reason]: &[String; 3]| json!({ "check": check, "outcome": outcome, "reason": Some(reason).filter(|it| !it.is_empty()) });
-    Ok(Answer {
+    Ok(Reply {
         status: if failed == 0 { Status::Yes } else { Status::No },
         text: format!("{lines}\n{name}: {passed} passed, {failed} failed, {skipped} skipped"),
         json: json!({
@@ -126,7 +126,6 @@ fn test(session: &Session, name: &str) -> Result<Answer, Failure> {
             "passed": failed == 0,
             "checks": rows.iter().map(entry).collect::<Value>(),
         }),
-        files: Vec::new(),
     })
 }
 

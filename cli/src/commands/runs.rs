@@ -7,7 +7,11 @@ use opacert_files::limits::STEPS;
 use opacert_model::{Evidence, Problem, Rational};
 use opacert_report::{Plan, Script, read_inputs};
 
-use crate::{console, exit::Failure, session::Session};
+use crate::{
+    console,
+    exit::{Error, bad_input},
+    session::Session,
+};
 
 /// Of all runs together. Each step is a row of the CSV.
 const MOST_STEPS: usize = 1_000_000;
@@ -39,7 +43,7 @@ impl Runs {
         problem: &Problem,
         evidence: Option<&Evidence>,
         default: Plan,
-    ) -> Result<Plan, Failure> {
+    ) -> Result<Plan, Error> {
         if matches!(evidence, Some(Evidence::Witness(_))) && self.steps.or(self.runs).is_some() {
             console::warn(
                 "a witness is one run of its own length; --steps and --runs do not apply to it",
@@ -48,15 +52,13 @@ impl Runs {
         let (steps, runs) =
             (self.steps.unwrap_or(default.steps), self.runs.unwrap_or(default.runs));
         if steps * runs > MOST_STEPS {
-            return Err(Failure::input(format!(
-                "--runs times --steps may be at most {MOST_STEPS}"
-            )));
+            return Err(bad_input(format!("--runs times --steps may be at most {MOST_STEPS}")));
         }
         let seed = self.seed.unwrap_or(session.engine.settings().seed);
         let mut plan = Plan { steps, runs, seed, ..default };
         if let Some(path) = &self.inputs {
             let Script { start, inputs } = read_inputs(problem, &session.read(path)?.text)
-                .map_err(|why| Failure::input(format!("{}: {why}", path.display())))?;
+                .map_err(|why| bad_input(format!("{}: {why}", path.display())))?;
             (plan.start, plan.inputs) = (start, Some(inputs));
         }
         plan.start.extend(self.start.iter().cloned());

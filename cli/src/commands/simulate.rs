@@ -4,17 +4,17 @@ use std::path::PathBuf;
 
 use clap::Args;
 use opacert_leak::Trace;
+use opacert_outcome::words::counted;
 use opacert_report::{Episode, Plan, to_csv};
 use serde_json::{Value, json};
 
 use super::runs::Runs;
 use crate::{
     console,
-    exit::{Failure, Status},
+    exit::{Error, Status, bad_input},
     options::{Common, Solving, Subject},
-    outlet::Answer,
+    output::Reply,
     session::Session,
-    text::counted,
 };
 
 #[derive(Args)]
@@ -33,20 +33,20 @@ pub struct Arguments {
     common: Common,
 }
 
-pub fn run(arguments: &Arguments) -> Result<Status, Failure> {
+pub fn run(arguments: &Arguments) -> Result<Status, Error> {
     let session = Session::open(&arguments.common, &Solving::default())?;
     session.finish(simulate(&session, arguments))
 }
 
-fn simulate(session: &Session, arguments: &Arguments) -> Result<Answer, Failure> {
+fn simulate(session: &Session, arguments: &Arguments) -> Result<Reply, Error> {
     let question = session.load(&arguments.subject)?;
-    let read = |path: &PathBuf| Ok::<_, Failure>(question.read_evidence(&session.read(path)?)?);
+    let read = |path: &PathBuf| question.read_evidence(&session.read(path)?);
     let (problem, evidence) =
         (question.problem(), arguments.evidence.as_ref().map(read).transpose()?);
     let one_run = Plan { runs: 1, ..Plan::for_figures() };
     let plan = arguments.runs.plan(session, problem, evidence.as_ref(), one_run)?;
     let episodes =
-        opacert_report::simulate(problem, evidence.as_ref(), &plan).map_err(Failure::input)?;
+        opacert_report::simulate(problem, evidence.as_ref(), &plan).map_err(bad_input)?;
     for (number, episode) in (1..).zip(&episodes) {
         episode.ended.iter().for_each(|why| console::log(&format!("run {number} {why}")));
     }
@@ -61,7 +61,7 @@ fn simulate(session: &Session, arguments: &Arguments) -> Result<Answer, Failure>
         "outputs": problem.outputs.iter().map(|it| it.name.as_str()).collect::<Value>(),
         "runs": episodes.iter().map(as_json).collect::<Value>(),
     });
-    Ok(Answer { status: Status::Yes, text, json, files: Vec::new() })
+    Ok(Reply { status: Status::Yes, text, json })
 }
 
 fn as_json(episode: &Episode) -> Value {

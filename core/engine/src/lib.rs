@@ -8,6 +8,8 @@
 //! | [`Engine::check`] | judges a given certificate or witness |
 //! | [`Engine::bound`] | brackets the δ at which the verdict turns |
 //! | [`Engine::replay`] | replays a stored proof, and does nothing else |
+//! | [`record::Recorder`] | turns what those found into an [`outcome::Outcome`] and its files |
+//! | [`output::Folder`] | saves them, with a report |
 //!
 //! Plugins propose and the kernel decides, so no learner or solver can make a verdict wrong.
 //! Plugins run in worker processes, which are your own program started again: call
@@ -61,8 +63,10 @@ mod examination;
 mod judgement;
 mod load;
 mod model_error;
+pub mod output;
 mod pole;
 mod question;
+pub mod record;
 mod search;
 mod secret_run;
 mod settings;
@@ -83,9 +87,9 @@ pub use model_error::{Approximated, Doubt, ModelError};
 pub use opacert_budget::Stop;
 pub use opacert_host::{Folders, Host, Launcher, serve_if_worker};
 pub use opacert_model as model;
+pub use opacert_outcome as outcome;
 pub use question::Question;
 pub use search::{SearchOptions, Unknown, Verdict, Verification};
-pub use secret_run::secret_run_fault;
 pub use settings::{Assurance, Settings};
 pub use source::Source;
 pub use walls::{Lifespan, Side, Wall, Walls};

@@ -1,4 +1,6 @@
-//! Users' words in HTML and SVG.
+//! Users' words and numbers in SVG.
+
+pub(crate) use opacert_outcome::words::rounded as number;
 
 /// Text that stays text, in an element or a quoted attribute.
 pub(crate) fn escape(text: &str) -> String {
@@ -25,15 +27,4 @@ pub(crate) fn shortened(text: &str, most: usize) -> String {
         return text.to_owned();
     }
     text.chars().take(most - 1).chain(['…']).collect()
-}
-
-/// A number for people, to so many significant digits.
-pub(crate) fn number(value: f64, digits: usize) -> String {
-    // Adding zero turns −0 into 0.
-    let rounded = format!("{value:.*e}", digits - 1).parse().unwrap_or(value) + 0.0;
-    if rounded == 0.0 || (1e-4..1e7).contains(&rounded.abs()) {
-        rounded.to_string()
-    } else {
-        format!("{rounded:e}")
-    }
 }

@@ -151,7 +151,7 @@ fn the_deadline_holds_whatever_hangs() {
 #[test]
 fn a_signal_leaves_no_worker_and_no_half_written_file() {
     let bench = Bench::new();
-    for signal in [Signal::INT, Signal::TERM, Signal::KILL] {
+    for signal in [Signal::KILL, Signal::INT, Signal::TERM] {
         let line = "verify vehicle.toml --learner learner-forks --timeout inf --out out";
         let child = bench.command(line).spawn().unwrap();
         eventually("the plugin had started a child", || workers_for(bench.1.path()) >= 2);

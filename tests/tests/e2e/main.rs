@@ -18,6 +18,7 @@ mod known_answers;
 mod lifespan;
 mod manual;
 mod neural;
+mod outcome;
 mod plot;
 mod plugins;
 mod released;

@@ -1,73 +1,86 @@
-//! The page's building blocks. Each takes plain text, unless the argument is called `html`.
+//! The page's building blocks.
 
-use super::Table;
+use maud::{Markup, PreEscaped, html};
+
 use crate::{
-    Figure,
-    markup::{escape, shortened},
+    blocks::{Block, Body},
+    figures::Figure,
+    markup::shortened,
 };
 
 /// The file itself lies beside the page.
 const LONGEST_LISTING: usize = 200_000;
 const MOST_ROWS: usize = 2000;
 
-pub(super) fn section(heading: &str, html: &str) -> String {
-    format!("<section>\n<h2>{}</h2>\n{html}</section>\n", escape(heading))
+pub(super) fn figures(figures: &[Figure]) -> Markup {
+    // In a data address these three would start an escape or a fragment, or be dropped.
+    let address = |svg: &str| svg.replace('%', "%25").replace('#', "%23").replace('\n', "%0A");
+    html! {
+        .figures {
+            @for Figure { name, title, caption, svg } in figures {
+                figure {
+                    h3 { (title) }
+                    (PreEscaped(svg))
+                    figcaption {
+                        (caption) " "
+                        a download={ (name) ".svg" }
+                            href={ "data:image/svg+xml;charset=utf-8," (address(svg)) }
+                            { "Save as SVG" }
+                    }
+                }
+            }
+        }
+    }
 }
 
-pub(super) fn folded(summary: &str, html: &str) -> String {
-    format!("<details>\n<summary>{}</summary>\n{html}</details>\n", escape(summary))
-}
-
-pub(super) fn figures(figures: &[Figure]) -> String {
-    let one = |Figure { name, title, caption, svg }: &Figure| {
-        // In a data address these three would start an escape or a fragment, or be dropped.
-        let address = svg.replace('%', "%25").replace('#', "%23").replace('\n', "%0A");
-        format!(
-            "<figure>\n<h3>{}</h3>\n{svg}<figcaption>{} <a download=\"{}.svg\" \
-             href=\"data:image/svg+xml;charset=utf-8,{}\">Save as SVG</a></figcaption>\n</figure>\n",
-            escape(title),
-            escape(caption),
-            escape(name),
-            escape(&address)
-        )
-    };
-    let all: String = figures.iter().map(one).collect();
-    if all.is_empty() { all } else { format!("<div class=\"figures\">\n{all}</div>\n") }
+pub(super) fn block(Block { lead, body }: &Block) -> Markup {
+    html! {
+        @if let Some(lead) = lead { p { (lead) } }
+        @match body {
+            Body::Nothing => {}
+            Body::Bullets(items) => ul { @for item in items { li { (item) } } },
+            Body::Table(rows) => (table(&rows[0], &rows[1..])),
+            Body::Lines(rows) => (table(&[], rows)),
+            Body::Formulas(formulas) => .formulas {
+                @for (label, formula) in formulas { span { (label) } code { (formula) } }
+            },
+        }
+    }
 }
 
 /// A long table keeps its last rows.
-pub(super) fn table(table: &Table) -> String {
-    let cell = |text: &String| {
-        let class = match text.split(',').next().unwrap_or_default() {
-            "proved" | "bounded" => " class=\"good\"",
-            "refuted" | "contradicts" => " class=\"bad\"",
-            _ => "",
-        };
-        format!("<td{class}>{}</td>", escape(text))
+pub(super) fn table(header: &[String], rows: &[Vec<String>]) -> Markup {
+    let tone = |cell: &str| match cell.split([',', '(']).next().map(str::trim) {
+        Some("proved" | "holds") => Some("good"),
+        Some("refuted" | "contradicts") => Some("bad"),
+        _ => None,
     };
-    let row =
-        |cells: &Vec<String>| format!("<tr>{}</tr>\n", cells.iter().map(cell).collect::<String>());
-    let header: String =
-        table.header.iter().map(|name| format!("<th>{}</th>", escape(name))).collect();
-    let skipped = table.rows.len().saturating_sub(MOST_ROWS);
-    let caption = match skipped {
-        0 => String::new(),
-        _ => format!("<caption>The first {skipped} rows are left out.</caption>"),
-    };
-    let rows: String = table.rows[skipped..].iter().map(row).collect();
-    format!(
-        "<div class=\"scroll\"><table>{caption}\n<thead><tr>{header}</tr></thead>\n\
-         <tbody>\n{rows}</tbody></table></div>\n"
-    )
+    let skipped = rows.len().saturating_sub(MOST_ROWS);
+    html! {
+        .scroll { table {
+            @if skipped > 0 { caption { "The first " (skipped) " rows are left out." } }
+            thead { tr { @for name in header { th { (name) } } } }
+            tbody {
+                @for row in &rows[skipped..] {
+                    tr { @for cell in row { td class=[tone(cell)] { (cell) } } }
+                }
+            }
+        } }
+    }
 }
 
 /// A file's text, with TOML's headings and comments set off.
-pub(super) fn listing(text: &str) -> String {
-    let line = |line: &str| match line.chars().next() {
-        Some('[') => format!("<b>{}</b>\n", escape(line)),
-        Some('#') => format!("<i>{}</i>\n", escape(line)),
-        _ => escape(line) + "\n",
-    };
-    let lines: String = shortened(text, LONGEST_LISTING).lines().map(line).collect();
-    format!("<pre class=\"scroll\">{lines}</pre>\n")
+pub(super) fn listing(text: &str) -> Markup {
+    html! {
+        pre.scroll {
+            @for line in shortened(text, LONGEST_LISTING).lines() {
+                @match line.chars().next() {
+                    Some('[') => b { (line) },
+                    Some('#') => i { (line) },
+                    _ => (line),
+                }
+                "\n"
+            }
+        }
+    }
 }

@@ -1,9 +1,8 @@
 //! The user's own inputs, from CSV as spreadsheets and scripts write it.
 
-use csv_core::{ReadFieldResult, ReaderBuilder};
+use csv::ReaderBuilder;
 use opacert_model::{Problem, Rational};
 
-use super::names;
 use crate::{Error, markup::shortened};
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -17,7 +16,7 @@ pub struct Script {
 /// [`to_csv`](crate::to_csv) wrote for one run can be read back. With no header, the columns are
 /// the inputs in their order.
 pub fn read_inputs(problem: &Problem, text: &str) -> Result<Script, Error> {
-    let wanted = names(&problem.inputs, "");
+    let wanted: Vec<_> = problem.inputs.iter().map(|input| input.name.clone()).collect();
     if wanted.is_empty() {
         return Err(Error::BadChoice("the system has no input".into()));
     }
@@ -41,9 +40,9 @@ pub fn read_inputs(problem: &Problem, text: &str) -> Result<Script, Error> {
         wanted.iter().filter_map(|name| column(name).transpose()).collect::<Result<_, _>>()?;
 
     let mut script = Script::default();
-    for name in names(&problem.states, "") {
-        if let Some((place, row)) = column(&name)?.zip(rows.first()) {
-            script.start.push((name, row.number(&row.cells[place])?));
+    for name in problem.states.iter().map(|state| &state.name) {
+        if let Some((place, row)) = column(name)?.zip(rows.first()) {
+            script.start.push((name.clone(), row.number(&row.cells[place])?));
         }
     }
     // A run's last state has no input.
@@ -111,27 +110,26 @@ fn table(text: &str, wanted: &[String]) -> Result<(Row, Vec<Row>), Error> {
 
 /// The rows that are not blank.
 fn rows(text: &str, delimiter: u8) -> Result<Vec<Row>, Error> {
-    let mut reader = ReaderBuilder::new().delimiter(delimiter).build();
-    // With the last line ended too, each field comes out of one call.
-    let text = format!("{text}\n");
-    let (mut rest, mut field) = (text.as_bytes(), vec![0; text.len()]);
-    let (mut rows, mut cells) = (Vec::new(), Vec::<String>::new());
-    while let (ReadFieldResult::Field { record_end }, read, length) =
-        reader.read_field(rest, &mut field)
-    {
+    // A quotation mark that is never closed swallows this line too, which gives it away.
+    const LAST_LINE: &str = "end";
+    let text = format!("{text}\n{LAST_LINE}");
+    let mut reader = ReaderBuilder::new();
+    reader.delimiter(delimiter).has_headers(false).flexible(true);
+    let (mut rows, mut is_closed) = (Vec::new(), false);
+    for record in reader.from_reader(text.as_bytes()).records() {
+        let record = record.map_err(|why| Error::BadChoice(why.to_string()))?;
+        is_closed = record.iter().eq([LAST_LINE]);
+        // A record's position is before the line ends that lead up to it.
+        let line = record.position().map_or(1, |at| {
+            let ends = text.bytes().skip(at.byte() as usize).take_while(|it| b"\r\n".contains(it));
+            at.line() as usize + ends.filter(|it| *it == b'\n').count()
+        });
         // NumPy writes a header as a comment.
-        let cell = String::from_utf8_lossy(&field[..length]);
-        cells.push(cell.trim().trim_start_matches("# ").into());
-        let line = reader.line() as usize - usize::from(rest[..read].ends_with(b"\n"));
-        rest = &rest[read..];
-        if record_end {
-            let cells = std::mem::take(&mut cells);
-            rows.push(Row { line, cells, decimal_comma: delimiter == b';' });
-        }
+        let cells = record.iter().map(|cell| cell.trim().trim_start_matches("# ").into());
+        rows.push(Row { line, cells: cells.collect(), decimal_comma: delimiter == b';' });
     }
-    if !(rest.trim_ascii().is_empty() && cells.is_empty()) {
-        let line = rows.last().map_or(1, |row| row.line + 1);
-        return Err(Error::BadInputs { line, reason: "a quotation mark is not closed".into() });
+    if let Some(last) = rows.pop().filter(|_| !is_closed) {
+        return Err(last.refuse("a quotation mark is not closed".into()));
     }
     rows.retain(|row| row.cells.iter().any(|cell| !cell.is_empty()));
     Ok(rows)

@@ -2,9 +2,9 @@
 
 use opacert_leak::Trace;
 use opacert_model::Problem;
+use opacert_outcome::words::rounded;
 
-use super::{Episode, names};
-use crate::markup::number;
+use super::episode::Episode;
 
 /// Columns of our own have a space in their name, so none can be taken for a state or an input.
 pub fn to_csv(problem: &Problem, episodes: &[Episode]) -> String {
@@ -17,17 +17,23 @@ pub fn to_csv(problem: &Problem, episodes: &[Episode]) -> String {
     let rows = episodes.iter().enumerate().flat_map(|(index, episode)| {
         (0..episode.secret.states.len()).map(move |step| row(problem, index + 1, episode, step))
     });
-    std::iter::once(header).chain(rows).map(|row| row.join(",") + "\n").collect()
+    let mut writer = csv::Writer::from_writer(Vec::new());
+    for row in std::iter::once(header).chain(rows) {
+        writer.write_record(row).expect("each row has the header's columns");
+    }
+    let bytes = writer.into_inner().expect("memory takes all that is written");
+    String::from_utf8(bytes).expect("each cell is text")
 }
 
-/// An output's label may be any text. It loses what could end or quote a cell, and never starts
-/// one, so no spreadsheet takes it for a formula.
+/// An output's label may be any text. It loses what could end or quote a cell, whichever sign a
+/// spreadsheet splits at, and never starts one, so it is never taken for a formula.
 fn columns(problem: &Problem, suffix: &str) -> Vec<String> {
     let outputs = problem.outputs.iter().map(|output| {
         let label = output.name.replace(|c: char| c.is_control() || ";,\"".contains(c), " ");
         format!("output {label}{suffix}")
     });
-    [names(&problem.states, suffix), names(&problem.inputs, suffix), outputs.collect()].concat()
+    let variables = problem.states.iter().chain(&problem.inputs);
+    variables.map(|variable| format!("{}{suffix}", variable.name)).chain(outputs).collect()
 }
 
 fn row(problem: &Problem, run: usize, episode: &Episode, step: usize) -> Vec<String> {
@@ -36,7 +42,7 @@ fn row(problem: &Problem, run: usize, episode: &Episode, step: usize) -> Vec<Str
     values.extend(moment(problem, episode.decoy.as_ref(), step));
     values.extend([Some(episode.is_secret[step].into()), episode.distances.get(step).copied()]);
     values.extend(episode.barrier.iter().map(|barrier| barrier.get(step).copied()));
-    values.into_iter().map(|value| value.map_or_else(String::new, |it| number(it, 17))).collect()
+    values.into_iter().map(|value| value.map_or_else(String::new, |it| rounded(it, 17))).collect()
 }
 
 /// The values under one run's [`columns`].

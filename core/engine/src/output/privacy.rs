@@ -2,11 +2,19 @@
 
 use std::path::Path;
 
+use opacert_outcome::Outcome;
 use serde_json::Value;
+
+/// The text of `result.json`.
+pub fn shareable_json(outcome: &Outcome) -> String {
+    let mut json = serde_json::to_value(outcome).expect("all of an outcome's keys are text");
+    remove_folders(&mut json);
+    format!("{json:#}\n")
+}
 
 /// Cuts each path that starts at the root, or above the working folder, down to its last part.
 /// A path is told from a formula, and its end is found in spite of spaces, by asking the disk.
-pub fn without_folders(text: &str) -> String {
+fn without_folders(text: &str) -> String {
     let (mut kept, mut rest) = (String::new(), text);
     while let Some(next) = rest.chars().next() {
         let starts_a_word = kept
@@ -21,7 +29,7 @@ pub fn without_folders(text: &str) -> String {
 }
 
 /// The same for all the text in a JSON value.
-pub fn remove_folders(value: &mut Value) {
+fn remove_folders(value: &mut Value) {
     match value {
         Value::String(text) => *text = without_folders(text),
         Value::Array(items) => items.iter_mut().for_each(remove_folders),

@@ -1,18 +1,19 @@
-//! What to make of `unknown`.
+//! What to make of `unknown`, and of a bracket that is too wide.
 
-use opacert_engine::{QueryStatus, Question, Unknown};
-use opacert_model::{Notion, Obligation};
+use opacert_model::{Notion, Obligation, Rational};
+use opacert_outcome::{
+    folder::UNPROVED,
+    words::{counted, rounded},
+};
 
-use super::{counted, rounded};
-use crate::folder::UNPROVED;
+use crate::{Bracket, QueryStatus, Question, Unknown};
 
-/// How each searcher fared.
-pub fn course(impasse: &Unknown) -> Vec<String> {
-    let mut lines = impasse.retired.clone();
-    if impasse.best.is_none() {
+pub fn how_searchers_fared(unknown: &Unknown) -> Vec<String> {
+    let mut lines = unknown.retired.clone();
+    if unknown.best.is_none() {
         lines.push("no learner came up with a candidate".into());
     }
-    if let Some(leak) = &impasse.leak {
+    if let Some(leak) = &unknown.leak {
         let runs = counted(leak.runs as usize, "secret run");
         let mut line =
             format!("no leak was proved in {runs} of up to {}", counted(leak.steps, "step"));
@@ -28,9 +29,9 @@ pub fn course(impasse: &Unknown) -> Vec<String> {
 }
 
 /// What the user might change, the most telling first.
-pub fn advice(question: &Question, impasse: &Unknown, saved: bool) -> Vec<String> {
+pub fn for_unknown(question: &Question, unknown: &Unknown, saved: bool) -> Vec<String> {
     let problem = question.problem();
-    if impasse.best.as_ref().is_some_and(|best| best.doubt().is_some()) {
+    if unknown.best.as_ref().is_some_and(|best| best.doubt().is_some()) {
         return vec![
             "δ may be within the model's error of where the verdict turns. `opacert bound` finds \
              the nearest values at which a verdict survives."
@@ -40,7 +41,7 @@ pub fn advice(question: &Question, impasse: &Unknown, saved: bool) -> Vec<String
         ];
     }
     let mut advice = Vec::new();
-    if let Some(best) = &impasse.best {
+    if let Some(best) = &unknown.best {
         advice.extend(best.worst().map(|(obligation, _)| against(obligation).to_owned()));
         if best.findings.iter().any(|one| matches!(one.status, QueryStatus::Undecided(_))) {
             advice.push(
@@ -68,6 +69,22 @@ pub fn advice(question: &Question, impasse: &Unknown, saved: bool) -> Vec<String
          so some opaque systems have none."
             .into(),
     );
+    advice
+}
+
+pub fn for_bracket(bracket: &Bracket) -> Vec<String> {
+    let mut advice =
+        vec!["Allow more time with --timeout, or a wider bracket with --precision.".to_owned()];
+    advice.extend(bracket.doubt.iter().map(|doubt| format!("One verdict was withheld: {doubt}.")));
+    // An estimate far above what was proved may only mean that the search missed a decoy.
+    let credible = 1.1 * bracket.leaks_at().map_or(0.0, Rational::to_f64);
+    advice.extend(bracket.hardest.filter(|hardest| *hardest <= credible).map(|hardest| {
+        format!(
+            "The hardest secret run found keeps its decoys about {} away. The verdict may turn \
+             there with no certificate to show it, since a certificate's decoy cannot see ahead.",
+            rounded(hardest, 4)
+        )
+    }));
     advice
 }
 

@@ -1,0 +1,123 @@
+//! The one rule for writing files: what is in the way is kept under another name, and an input of
+//! the run is never touched.
+
+use std::{
+    fmt,
+    fs::{self, Permissions},
+    io::{self, Write},
+    os::unix::fs::{MetadataExt, PermissionsExt},
+    path::{Path, PathBuf},
+};
+
+use crate::Error;
+
+#[derive(Debug, Default)]
+pub struct Writer {
+    /// Replaces what is in the way, and keeps no copy.
+    pub force: bool,
+    /// The files that the run reads.
+    pub inputs: Vec<PathBuf>,
+    /// For the caller to take out and show, also after an error.
+    pub notices: Vec<Notice>,
+}
+
+/// What was done so that nothing is lost.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Notice {
+    SetAside { file: PathBuf, kept: PathBuf },
+    EarlierRunMoved { kept: PathBuf },
+    NotSaved { folder: PathBuf },
+}
+
+impl Writer {
+    /// Writes the files, or none if one of them is an input.
+    pub fn write_all(&mut self, files: &[(PathBuf, &[u8])]) -> Result<(), Error> {
+        files.iter().try_for_each(|(path, _)| self.refuse_input(path))?;
+        files.iter().try_for_each(|(path, bytes)| self.write(path, bytes))
+    }
+
+    /// By whatever path or link the input was reached.
+    pub(super) fn refuse_input(&self, output: &Path) -> Result<(), Error> {
+        let identity = |path: &Path| fs::metadata(path).ok().map(|file| (file.dev(), file.ino()));
+        match identity(output) {
+            Some(file) if self.inputs.iter().any(|input| identity(input) == Some(file)) => {
+                Err(Error::Input(format!(
+                    "{} is an input of this run, and would be overwritten; write somewhere else",
+                    output.display()
+                )))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// The file is complete or absent, whenever the program ends. A link is followed.
+    pub(super) fn write(&mut self, path: &Path, bytes: &[u8]) -> Result<(), Error> {
+        let mut write = || {
+            let path = match (fs::metadata(path), fs::canonicalize(path)) {
+                (Err(_), _) => path.to_owned(),
+                (Ok(file), Ok(target)) if file.is_file() && path.is_symlink() => target,
+                (Ok(file), Ok(_)) if file.is_file() => path.to_owned(),
+                // A device such as /dev/stdout cannot be replaced, only written to.
+                _ => return fs::write(path, bytes),
+            };
+            let folder = path.parent().filter(|folder| *folder != "").unwrap_or(Path::new("."));
+            fs::create_dir_all(folder)?;
+            let mut builder = tempfile::Builder::new();
+            let mut file =
+                builder.permissions(Permissions::from_mode(0o666)).tempfile_in(folder)?;
+            file.write_all(bytes)?;
+            let loses_nothing = || fs::read(&path).is_ok_and(|old| old.is_empty() || old == bytes);
+            if exists(&path) && !self.force && !loses_nothing() {
+                self.set_aside(&path)?;
+            }
+            file.persist(path).map(drop).map_err(io::Error::from)
+        };
+        write().map_err(|why| cannot("write", path, &why))
+    }
+
+    pub(super) fn set_aside(&mut self, file: &Path) -> io::Result<()> {
+        let kept = first_free(|suffix| file.with_added_extension(suffix));
+        fs::rename(file, &kept)?;
+        self.notices.push(Notice::SetAside { file: file.into(), kept });
+        Ok(())
+    }
+}
+
+impl Notice {
+    pub fn is_warning(&self) -> bool {
+        !matches!(self, Self::EarlierRunMoved { .. })
+    }
+}
+
+impl fmt::Display for Notice {
+    fn fmt(&self, to: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::SetAside { file, kept } => {
+                write!(to, "{} was in the way, and is kept as {}", file.display(), kept.display())
+            }
+            Self::EarlierRunMoved { kept } => {
+                write!(to, "The earlier run is kept in {}", kept.display())
+            }
+            Self::NotSaved { folder } => write!(
+                to,
+                "this run is not saved: {} keeps what an earlier one proved of the same question",
+                folder.display()
+            ),
+        }
+    }
+}
+
+/// The first unused path that `named` makes of `kept-1`, `kept-2` and so on.
+pub fn first_free(named: impl Fn(String) -> PathBuf) -> PathBuf {
+    let mut paths = (1..).map(|count| named(format!("kept-{count}")));
+    paths.find(|path| !exists(path)).expect("the names never end")
+}
+
+/// True of a broken link too.
+pub fn exists(path: &Path) -> bool {
+    path.symlink_metadata().is_ok()
+}
+
+pub fn cannot(verb: &str, path: &Path, why: &io::Error) -> Error {
+    Error::Input(format!("cannot {verb} {}: {why}", path.display()))
+}

@@ -1,0 +1,84 @@
+//! The evidence itself: its files, a certificate's formulas, and how a witness loses its decoys.
+
+use opacert_files::{CertificateFile, Provenance, with_provenance};
+use opacert_model::{Evidence, Problem, Witness};
+use opacert_outcome::{Float, Formula, Leak, folder};
+
+use crate::Judgement;
+
+/// A longer certificate is for a file, not for a screen.
+const MOST_CHARACTERS: usize = 700;
+/// With more states and inputs than this, a run is shown by its outputs.
+const MOST_VARIABLES: usize = 7;
+
+/// Valid evidence and its proof, or else a candidate that no reader can take for proved.
+pub fn files(judgement: &Judgement) -> Vec<(String, String)> {
+    let text = judgement.evidence_text();
+    let (name, text) = match (judgement.assurance(), judgement.evidence()) {
+        (Some(_), Evidence::Certificate(_)) => (folder::CERTIFICATE, text.into()),
+        (Some(_), Evidence::Witness(_)) => (folder::WITNESS, text.into()),
+        (None, _) => {
+            let notice = "UNPROVED: this is only a candidate, and says nothing about the system";
+            let mark = Provenance::from_iter([("status".into(), notice.into())]);
+            let marked = with_provenance(text, &mark).unwrap_or(text.into());
+            return vec![(folder::UNPROVED.into(), marked)];
+        }
+    };
+    let proof = judgement.proof().map(|proof| (folder::PROOF.into(), proof.into()));
+    [(name.into(), text)].into_iter().chain(proof).collect()
+}
+
+/// If the text is a certificate whose formulas are short enough to read.
+pub fn formulas(text: &str) -> Option<Vec<Formula>> {
+    let file = CertificateFile::from_json(text).ok()?;
+    let mut parts = vec![("barrier", file.barrier)];
+    for (part, formulas, suffix) in [
+        ("decoy's start", file.decoy_start, "_hat"),
+        ("decoy's input", file.decoy_input, "_hat"),
+        ("where", file.definitions, ""),
+    ] {
+        parts.extend(
+            formulas.iter().map(|it| (part, format!("{}{suffix} = {}", it.name, it.value))),
+        );
+    }
+    for network in &file.networks {
+        let layers = &network.value.layers;
+        let widths = layers.first()?.weights.first().map(Vec::len).into_iter();
+        let widths = widths.chain(layers.iter().map(|layer| layer.bias.len()));
+        let shape: Vec<String> = widths.map(|width| width.to_string()).collect();
+        parts.push(("ReLU networks", format!("{}: {}", network.name, shape.join("-"))));
+    }
+    let length: usize = parts.iter().map(|(_, text)| text.len()).sum();
+    let formula = |(part, text): (&str, String)| Formula { part: part.into(), text };
+    (length <= MOST_CHARACTERS).then(|| parts.into_iter().map(formula).collect())
+}
+
+/// Searches for the witness's best decoy.
+pub fn leak(problem: &Problem, witness: &Witness) -> Leak {
+    let found = opacert_leak::explain(problem, witness);
+    let (secret, mut signals) = (&found.secret, Vec::new());
+    let mut add = |name: String, trace: &[Vec<f64>], index: usize| {
+        signals.push((name, trace.iter().map(|values| values[index]).collect()));
+    };
+    if problem.states.len() + problem.inputs.len() <= MOST_VARIABLES {
+        for (variables, trace) in
+            [(&problem.states, &secret.states), (&problem.inputs, &secret.inputs)]
+        {
+            variables.iter().enumerate().for_each(|(index, it)| add(it.name.clone(), trace, index));
+        }
+    }
+    for (index, output) in problem.outputs.iter().enumerate().take(MOST_VARIABLES / 2) {
+        add(format!("output {}", output.name), &secret.outputs, index);
+        if let Some(decoy) = &found.decoy {
+            add("decoy's".into(), &decoy.outputs, index);
+        }
+    }
+    signals.extend(found.decoy.is_some().then(|| ("distance".into(), found.distances)));
+    Leak {
+        steps: secret.inputs.len(),
+        secret_step: found.secret_step,
+        last_decoy_lost_at: found.lost_at,
+        nearest_decoy: found.nearest.map(Float::about),
+        signals,
+    }
+}

@@ -1,0 +1,268 @@
+//! Makes the record of each command.
+
+use std::{
+    sync::{Arc, OnceLock},
+    time::Instant,
+};
+
+use opacert_milp::Optimum;
+use opacert_model::Evidence;
+use opacert_outcome::{self as outcome, Answer, Float, Outcome, Statement, folder};
+
+use super::{
+    advice, evidence, findings,
+    setting::{self, exact},
+};
+use crate::{
+    Bracket, Judgement, Lifespan, Question, Round, Stop, Validity, Verdict, Verification, Walls,
+};
+
+/// A longer search is thinned evenly.
+const MOST_ROUNDS: usize = 500;
+
+/// An outcome, and the files that back it up.
+#[derive(Clone, Debug)]
+pub struct Record {
+    pub outcome: Outcome,
+    /// Each one's path within an output folder, and its text.
+    pub files: Vec<(String, String)>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Detail {
+    /// Runs are simulated, to find the walls and to explain a leak.
+    Full,
+    /// Nothing more is worked out, so it is quick.
+    Brief,
+}
+
+/// It serves one run on one problem. Clones share what they have worked out.
+#[derive(Clone, Debug)]
+pub struct Recorder {
+    started: Instant,
+    seed: u64,
+    is_saved: bool,
+    /// How long secret runs last, which does not depend on δ.
+    lifespan: Arc<OnceLock<Option<Lifespan>>>,
+}
+
+/// Why the work was cut short, given that it was.
+pub fn why_stopped(stop: Stop) -> &'static str {
+    if stop.is_cancelled() { "the run was interrupted" } else { "time ran out" }
+}
+
+impl Recorder {
+    /// A record that is to be saved also names its problem's file, and has the search's rounds.
+    pub fn new(started: Instant, seed: u64, is_saved: bool) -> Self {
+        Self { started, seed, is_saved, lifespan: Arc::default() }
+    }
+
+    /// Works out how long secret runs last, so that even a brief record can tell.
+    pub fn survey_lifespan(&self, question: &Question) {
+        self.lifespan.get_or_init(|| Lifespan::of(question.problem()));
+    }
+
+    /// `stop` is the one that the search ran under.
+    pub fn verification(&self, found: &Verification, detail: Detail, stop: Stop) -> Record {
+        let Verification { question, verdict, learner, .. } = found;
+        let judgement = match verdict {
+            Verdict::Opaque(judgement) | Verdict::NotOpaque(judgement) => Some(judgement),
+            Verdict::Unknown(unknown) => unknown.best.as_ref(),
+        };
+        let mut answer = outcome::Verification {
+            verdict: verdict_named(verdict.name()),
+            statement: self.statement(question, judgement, detail),
+            seed: self.seed,
+            work: Some(Float::about(found.work)),
+            search: self.is_saved.then(|| rounds(&found.rounds)),
+            ..Default::default()
+        };
+        let (mut reason, mut advice) = (None, Vec::new());
+        match verdict {
+            Verdict::Opaque(_) => answer.learner.clone_from(learner),
+            Verdict::NotOpaque(_) => {}
+            Verdict::Unknown(unknown) => {
+                reason = Some(match verdict.doubt() {
+                    Some(doubt) => doubt.to_string(),
+                    None if stop.is_due() => why_stopped(stop).into(),
+                    None => "every searcher gave up".into(),
+                });
+                advice = advice::for_unknown(question, unknown, self.is_saved);
+                answer.candidate_from = judgement.and(learner.clone());
+                if verdict.doubt().is_none() {
+                    answer.searchers = advice::how_searchers_fared(unknown);
+                }
+            }
+        }
+        let outcome = Outcome { advice, ..self.outcome(Answer::Verify(answer.into()), reason) };
+        Record { outcome, files: files(question, judgement) }
+    }
+
+    /// `optima` are those of the paper's conditions, if they were asked for.
+    pub fn check(&self, judged: &Judgement, optima: Option<&[Optimum]>, detail: Detail) -> Record {
+        let question = judged.question();
+        let (result, statement) = match judged.validity() {
+            Validity::Valid(_) => {
+                (outcome::Validity::Valid, self.statement(question, Some(judged), detail))
+            }
+            Validity::Invalid => {
+                let claim = "Invalid evidence says nothing about the system itself.".into();
+                (
+                    outcome::Validity::Invalid,
+                    Statement { claim, ..self.facts(question, Some(judged)) },
+                )
+            }
+            Validity::Undecided => {
+                (outcome::Validity::Undecided, self.facts(question, Some(judged)))
+            }
+        };
+        let condition = |it: &Optimum| outcome::PaperCondition {
+            condition: it.condition,
+            lower: Float(it.lower),
+            upper: Float(it.upper),
+            met: it.met,
+            summary: it.to_string(),
+        };
+        let reason = statement.judgement.doubt.clone();
+        let paper_conditions = optima.map(|optima| optima.iter().map(condition).collect());
+        let answer = Answer::Check(outcome::Check { result, statement, paper_conditions }.into());
+        Record { outcome: self.outcome(answer, reason), files: files(question, Some(judged)) }
+    }
+
+    /// `reason` says why the search ended, if the bracket is not yet as narrow as was asked for.
+    pub fn bracket(&self, bracket: &Bracket, detail: Detail, reason: &str) -> Record {
+        let mut files = Vec::new();
+        let mut end = |name: &str, found: &Option<Verification>| {
+            let mut end = self.verification(found.as_ref()?, detail, Stop::NEVER);
+            files
+                .extend(end.files.into_iter().map(|(file, text)| (format!("{name}/{file}"), text)));
+            end.outcome.manifest.format = Some(folder::FORMAT.into());
+            Some(end.outcome)
+        };
+        let attempts = bracket.attempts.iter().map(|attempt| outcome::Attempt {
+            delta: exact(&attempt.delta),
+            verdict: verdict_named(attempt.verdict),
+            seconds: Float::about(attempt.seconds),
+        });
+        let answer = Answer::Bound(Box::new(outcome::Bracket {
+            always_leaks: bracket.always_leaks,
+            leaks_at: bracket.leaks_at().map(exact),
+            opaque_at: bracket.opaque_at().map(exact),
+            width: bracket.width().as_ref().map(exact),
+            hardest: bracket.hardest.map(Float::about),
+            leaks: end(folder::LEAKS, &bracket.leaks),
+            opaque: end(folder::OPAQUE, &bracket.opaque),
+            attempts: attempts.collect(),
+            seed: self.seed,
+            work: Some(Float::about(bracket.work)),
+        }));
+        let mut outcome = self.outcome(answer, None);
+        if !bracket.is_settled() {
+            (outcome.reason, outcome.advice) = (Some(reason.into()), advice::for_bracket(bracket));
+        }
+        Record { outcome, files }
+    }
+
+    pub fn stopped_verification(&self, question: Option<&Question>, reason: &str) -> Record {
+        let mut answer = outcome::Verification { seed: self.seed, ..Default::default() };
+        answer.statement.question = question.map(setting::asked);
+        self.stopped(Answer::Verify(answer.into()), reason)
+    }
+
+    pub fn stopped_check(&self, reason: &str) -> Record {
+        self.stopped(Answer::Check(Box::default()), reason)
+    }
+
+    pub fn stopped_bracket(&self, reason: &str) -> Record {
+        let answer = outcome::Bracket { seed: self.seed, ..Default::default() };
+        self.stopped(Answer::Bound(answer.into()), reason)
+    }
+
+    fn stopped(&self, answer: Answer, reason: &str) -> Record {
+        let outcome = Outcome { stopped_early: true, ..self.outcome(answer, Some(reason.into())) };
+        Record { outcome, files: Vec::new() }
+    }
+
+    fn outcome(&self, answer: Answer, reason: Option<String>) -> Outcome {
+        Outcome {
+            answer,
+            reason,
+            stopped_early: false,
+            advice: Vec::new(),
+            seconds: Float::about(self.started.elapsed().as_secs_f64()),
+            version: env!("CARGO_PKG_VERSION").into(),
+            circumstances: Default::default(),
+            manifest: Default::default(),
+        }
+    }
+
+    /// A statement that claims nothing.
+    fn facts(&self, question: &Question, judgement: Option<&Judgement>) -> Statement {
+        let file = question.paths().first().filter(|_| self.is_saved);
+        Statement {
+            question: Some(setting::asked(question)),
+            judgement: judgement.map(findings::judgement).unwrap_or_default(),
+            problem: file.map(|path| path.display().to_string()),
+            ..Statement::default()
+        }
+    }
+
+    /// It claims what valid evidence proves, and otherwise that the question is open.
+    fn statement(
+        &self,
+        question: &Question,
+        judged: Option<&Judgement>,
+        detail: Detail,
+    ) -> Statement {
+        let (problem, asked) = (question.problem(), setting::asked(question));
+        let mut statement = self.facts(question, judged);
+        let proved = judged.filter(|it| it.assurance().is_some()).map(Judgement::evidence);
+        let claim = match proved {
+            Some(Evidence::Certificate(_)) => asked.claim_of_opacity(),
+            Some(Evidence::Witness(witness)) => {
+                statement.leak = (detail == Detail::Full).then(|| evidence::leak(problem, witness));
+                asked.claim_of_leak(witness.inputs.len(), witness.secret_moment(problem))
+            }
+            None => asked.open_claim(),
+        };
+        let survived = proved.map_or(&[][..], |_| &statement.judgement.approximations);
+        let model = asked.about_the_model(question.is_written_out(), survived);
+
+        let mut walls = Walls::default();
+        if detail == Detail::Full {
+            self.survey_lifespan(question);
+            walls = Walls::survey(problem, proved, 0);
+        }
+        let lifespan = self.lifespan.get().and_then(Option::as_ref);
+        let lifespan = lifespan.filter(|lifespan| lifespan.agrees_with(proved));
+        lifespan.inspect(|lifespan| walls.add_ends(lifespan));
+        let walls = setting::walls(problem, &walls, lifespan);
+        let longest = lifespan.filter(|it| !it.walls.is_empty()).map(|it| it.longest_found);
+
+        let paragraphs = [Some(claim), model, walls.in_words(longest)].into_iter().flatten();
+        Statement { claim: Vec::from_iter(paragraphs).join("\n"), walls: Some(walls), ..statement }
+    }
+}
+
+fn files(question: &Question, judgement: Option<&Judgement>) -> Vec<(String, String)> {
+    let problem = (folder::PROBLEM.into(), question.text().into());
+    [problem].into_iter().chain(judgement.into_iter().flat_map(evidence::files)).collect()
+}
+
+fn verdict_named(name: &str) -> outcome::Verdict {
+    let proved = [outcome::Verdict::Opaque, outcome::Verdict::NotOpaque];
+    proved.into_iter().find(|verdict| verdict.to_string() == name).unwrap_or_default()
+}
+
+/// The last round is always there.
+fn rounds(rounds: &[Round]) -> Vec<outcome::Round> {
+    let kept = rounds.iter().rev().step_by(rounds.len().div_ceil(MOST_ROUNDS).max(1)).rev();
+    let entry = |round: &Round| outcome::Round {
+        searcher: round.searcher.clone(),
+        seconds: Float::about(round.seconds),
+        loss: round.loss.map(Float::about),
+        violation: round.worst.map(|(_, amount)| Float::about(amount)),
+        note: round.note.clone(),
+    };
+    kept.map(entry).collect()
+}

@@ -1,0 +1,28 @@
+//! What `verify`, `check` and `bound` found, as one value: an [`Outcome`].
+//!
+//! Its serialisation is `result.json` and what `--json` prints; the terminal's text and the HTML
+//! page are two more renderings. A field's name is its JSON key, and a flattened field adds its keys
+//! to the object around it. Every release reads what an earlier one wrote, so a new field needs a
+//! default. An outcome only tells of a verdict: to trust one, replay its proof.
+
+mod claim;
+pub mod folder;
+mod headline;
+mod judgement;
+mod outcome;
+mod question;
+mod statement;
+mod values;
+pub mod words;
+
+pub use judgement::{
+    Approximated, Assurance, Counterexample, Disagreement, Evidence, Formula, Judgement,
+    ModelError, Obligation, ObligationStatus, SolverAnswer, Value,
+};
+pub use outcome::{
+    Answer, Attempt, Bracket, Check, Circumstances, Outcome, PaperCondition, Round, Status,
+    Validity, Verdict, Verification,
+};
+pub use question::{Norm, Notion, Question};
+pub use statement::{Grounds, Leak, Statement, Walls};
+pub use values::{ByName, Exact, Float};
