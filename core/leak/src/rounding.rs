@@ -1,6 +1,7 @@
 //! From a run that seems to leak to an exact witness in round numbers that still does.
 
 use opacert_model::{Notion, Problem, Rational, Witness};
+use opacert_numeric::decimal::roundings;
 
 use crate::context::Context;
 use crate::decoy::Duel;
@@ -76,12 +77,10 @@ fn round(value: f64, domain: &Domain, (lower, upper): Bounds, tolerance: f64) ->
         let at = landmark.to_f64();
         (lower..=upper).contains(&at) && (at - value).abs() <= ROUNDING * domain.width()
     });
-    let coarsest = (value.abs() + domain.width()).min(f64::MAX).log10().ceil() as isize;
-    let decimals = (coarsest - 15..=coarsest).rev().map(|exponent| {
-        let count = (value / 10_f64.powi(exponent as i32)).round() as i64;
-        Rational::from(count) * Rational::from(10).pow(exponent)
-    });
-    let decimal = || decimals.clone().find(|decimal| allowed.contains(&decimal.to_f64()));
+    let decimal = || {
+        roundings(value, value.abs() + domain.width())
+            .find(|decimal| allowed.contains(&decimal.to_f64()))
+    };
     match landmark {
         Some(landmark)
             if landmark.bits() <= SHORT_BITS

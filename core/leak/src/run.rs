@@ -2,7 +2,7 @@
 
 use opacert_model::{Rational, Witness};
 
-use crate::system::{Branching, Formulas, Region, Role, System, counted};
+use crate::system::{Branching, Formulas, Role, Set, System, counted};
 use crate::tolerance::ROUNDING;
 
 /// A run in floats. There is one input fewer than there are states and outputs.
@@ -51,7 +51,7 @@ impl Pattern {
 pub struct Applied<'a> {
     pub formulas: &'a Formulas,
     pub point: Vec<f64>,
-    pub guards: Option<&'a Region>,
+    pub guards: Option<&'a Set>,
 }
 
 impl Branching {
@@ -69,8 +69,8 @@ impl Branching {
 impl Applied<'_> {
     /// The values, and the breach of the guards.
     fn evaluate(&self, system: &System) -> (Vec<f64>, f64) {
-        let breach = |guards: &Region| guards.breach(&self.point, &[]);
-        system.charge(60 + 4 * (self.formulas.size + self.guards.map_or(0, Region::size)) as u64);
+        let breach = |guards: &Set| guards.breach(&self.point, &[]);
+        system.charge(60 + 4 * (self.formulas.size + self.guards.map_or(0, Set::size)) as u64);
         (self.formulas.values(&self.point), self.guards.map_or(0.0, breach))
     }
 }
@@ -163,7 +163,7 @@ impl System {
     }
 
     /// The piece that a state is least outside of, and by how much it is.
-    pub fn nearest_piece(&self, pieces: &[Region], state: &[f64]) -> (usize, f64) {
+    pub fn nearest_piece(&self, pieces: &[Set], state: &[f64]) -> (usize, f64) {
         let breaches = pieces.iter().map(|piece| piece.breach(state, &self.domains)).enumerate();
         breaches.min_by(|a, b| a.1.total_cmp(&b.1)).expect("a set has a piece")
     }

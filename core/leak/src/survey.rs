@@ -3,6 +3,7 @@
 
 use fastrand::Rng;
 use opacert_model::Problem;
+use opacert_plant::extent;
 use opacert_prover::Budget;
 
 use crate::context::Context;
@@ -22,8 +23,7 @@ pub fn surveyed(problem: &Problem) -> System {
         (0..RUNS).flat_map(|_| Secret::wander(cx, None, STEPS).run.states).collect();
     let mut domains = system.domains.clone();
     for (at, domain) in domains.iter_mut().enumerate().take(system.states) {
-        let values = || states.iter().map(|state| state[at]);
-        let (low, high) = (values().fold(f64::MAX, f64::min), values().fold(f64::MIN, f64::max));
+        let (low, high) = extent(states.iter().map(|state| state[at]));
         let room = ROOM * (high - low).max(low.abs().max(high.abs()) / ROOM);
         if room > 0.0 && !domain.is_finite() {
             domain.usual = (domain.range.0.max(low - room), domain.range.1.min(high + room));

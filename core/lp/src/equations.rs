@@ -1,24 +1,17 @@
 //! Exact sparse elimination, which turns a basis found in floats into exact numbers.
 
-use std::collections::BTreeMap;
-
 use opacert_model::Rational;
 
-use crate::Row;
-
-struct Equation {
-    weights: BTreeMap<usize, Rational>,
-    constant: Rational,
-}
+use crate::{Linear, Row};
 
 /// Solves `row = 0` for all rows. An unknown that they leave open keeps its guess, and a row
 /// that contradicts those eliminated before it is passed over: the caller checks the result.
 pub fn solve_equations(rows: Vec<Row<Rational>>, mut guess: Vec<Rational>) -> Vec<Rational> {
-    let as_equation = |row: Row<Rational>| Equation {
+    let as_equation = |row: Row<Rational>| Linear {
         weights: row.weights.into_iter().filter(|(_, weight)| !weight.is_zero()).collect(),
         constant: row.constant,
     };
-    let mut open: Vec<Equation> = rows.into_iter().map(as_equation).collect();
+    let mut open: Vec<Linear<usize>> = rows.into_iter().map(as_equation).collect();
     let mut uses = vec![0usize; guess.len()];
     open.iter()
         .flat_map(|equation| equation.weights.keys())

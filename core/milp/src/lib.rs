@@ -12,7 +12,6 @@ mod encode;
 mod envelope;
 mod examine;
 pub mod export;
-mod linear;
 mod mesh;
 mod normal;
 mod paper;

@@ -1,8 +1,7 @@
 //! A mixed-integer linear program in exact arithmetic.
 
+use opacert_lp::Linear;
 use opacert_model::{Interval, Limits, Rational};
-
-use crate::linear::Linear;
 
 /// A linear form over a program's columns.
 pub type Sum = Linear<usize>;

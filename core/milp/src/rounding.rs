@@ -3,7 +3,6 @@
 use opacert_abi::{Column, Milp, Row};
 use opacert_model::{Limits, Rational};
 
-use crate::linear::power_of_two_above;
 use crate::program::{self, Program};
 use crate::tolerance::{TINY, UNREAD};
 
@@ -165,4 +164,11 @@ fn down(value: &Rational) -> f64 {
         Some(exact) if exact <= *value => nearest,
         _ => nearest.next_down(),
     }
+}
+
+/// The least power of two that is no smaller than `size`; 1 for 0.
+pub fn power_of_two_above(size: &Rational) -> Rational {
+    let exponent = size.to_f64().log2().ceil();
+    let power = Rational::from(2).pow(if exponent.is_finite() { exponent as isize } else { 0 });
+    if power < *size { power * Rational::from(2) } else { power }
 }

@@ -1,13 +1,14 @@
 //! Floating-point views of a model, for searches. No verdict rests on anything here.
 
-mod affine;
+mod conditions;
+pub mod decimal;
 mod function;
-mod pieces;
+mod region;
 mod sampler;
 mod tape;
 
-pub use affine::Affine;
+pub use conditions::{conjuncts, listed_values, threshold};
 pub use function::Smooth;
-pub use pieces::{Constraint, conjuncts, pieces};
+pub use region::{Constraint, Region};
 pub use sampler::Sampler;
 pub use tape::Tape;

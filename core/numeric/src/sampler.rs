@@ -1,11 +1,11 @@
 //! Random points of a set, however thin, with a good share on its faces and corners.
 
 use fastrand::Rng;
-use opacert_lp::{Lp, Row, Status};
-use opacert_model::{Cond, Expr, Graph, Node, Relation, Variable};
+use opacert_lp::{Affine, Lp, Row, Status};
+use opacert_model::{Cond, Expr, Graph, Relation, Variable};
 use rustc_hash::FxHashMap;
 
-use crate::{Affine, Constraint, Tape};
+use crate::{Constraint, Region, Tape};
 
 const ATTEMPTS: usize = 24;
 /// So many of the last attempts begin with a linear program.
@@ -17,7 +17,7 @@ const INSET: f64 = 1e-9;
 const ROUNDING: f64 = 1e-11;
 
 #[derive(Clone, Debug)]
-enum Shape {
+enum Comparison {
     /// `weight · variable + constant` compared with zero.
     Bound {
         variable: usize,
@@ -30,14 +30,12 @@ enum Shape {
         sign: f64,
         relation: Relation,
     },
-    All(Vec<Shape>),
-    Any(Vec<Shape>),
 }
 
 #[derive(Clone, Debug)]
 pub struct Sampler {
     ranges: Vec<(f64, f64)>,
-    shape: Shape,
+    shape: Region<Comparison>,
     tape: Tape,
     /// Whether a linear program has found a point where projections found none.
     needs_program: bool,
@@ -53,7 +51,7 @@ impl Sampler {
     /// Points at which `set` holds, within the variables' ranges.
     pub fn new(graph: &Graph, variables: &[Variable], set: Cond) -> Self {
         let mut roots = FxHashMap::default();
-        let shape = shape_of(graph, set, true, &mut roots);
+        let shape = Region::of(graph, set).map(&mut |leaf| comparison(graph, leaf, &mut roots));
         let mut roots: Vec<(Expr, usize)> = roots.into_iter().collect();
         roots.sort_by_key(|(_, position)| *position);
         let range =
@@ -107,8 +105,7 @@ impl Sampler {
         let mut lp = Lp::new(&piece.ranges);
         self.tape.run(at);
         for &(root, sign, relation) in &piece.general {
-            let mut gradient = vec![0.0; at.len()];
-            self.tape.backward([(root, sign)], &mut gradient);
+            let gradient = self.tape.gradient([(root, sign)], at.len());
             let weights: Vec<_> =
                 gradient.into_iter().enumerate().filter(|(_, slope)| *slope != 0.0).collect();
             let change: f64 = weights.iter().map(|(index, slope)| slope * at[*index]).sum();
@@ -136,20 +133,25 @@ impl Sampler {
     }
 
     /// Takes a random way through the shape. `None` if it leads to an empty range.
-    fn narrow(&self, shape: &Shape, piece: &mut Piece, rng: &mut Rng) -> Option<()> {
+    fn narrow(&self, shape: &Region<Comparison>, piece: &mut Piece, rng: &mut Rng) -> Option<()> {
         match shape {
-            Shape::Bound { variable, .. } => {
-                piece.ranges[*variable] = self.bounded(shape, piece)?
+            Region::Leaf(bound @ Comparison::Bound { variable, .. }) => {
+                piece.ranges[*variable] = self.bounded(bound, piece)?
             }
-            Shape::General { root, sign, relation } => {
+            Region::Leaf(Comparison::General { root, sign, relation }) => {
                 piece.general.push((*root, *sign, *relation))
             }
-            Shape::All(parts) => parts.iter().try_for_each(|part| self.narrow(part, piece, rng))?,
-            Shape::Any(parts) => {
-                let is_open = |part: &&Shape| {
-                    !matches!(part, Shape::Bound { .. }) || self.bounded(part, piece).is_some()
+            Region::All(parts) => {
+                parts.iter().try_for_each(|part| self.narrow(part, piece, rng))?
+            }
+            Region::Any(parts) => {
+                let is_open = |part: &&Region<Comparison>| match part {
+                    Region::Leaf(bound @ Comparison::Bound { .. }) => {
+                        self.bounded(bound, piece).is_some()
+                    }
+                    _ => true,
                 };
-                let open: Vec<&Shape> = parts.iter().filter(is_open).collect();
+                let open: Vec<_> = parts.iter().filter(is_open).collect();
                 self.narrow(rng.choice(open)?, piece, rng)?;
             }
         }
@@ -157,8 +159,10 @@ impl Sampler {
     }
 
     /// The range that a bound leaves its variable, if any.
-    fn bounded(&self, bound: &Shape, piece: &Piece) -> Option<(f64, f64)> {
-        let Shape::Bound { variable, weight, constant, relation } = *bound else { return None };
+    fn bounded(&self, bound: &Comparison, piece: &Piece) -> Option<(f64, f64)> {
+        let Comparison::Bound { variable, weight, constant, relation } = *bound else {
+            return None;
+        };
         let (mut lower, mut upper) = piece.ranges[variable];
         let width = self.ranges[variable].1 - self.ranges[variable].0;
         let inset = if relation == Relation::Above { INSET * width } else { 0.0 };
@@ -171,7 +175,8 @@ impl Sampler {
         (lower <= upper + ROUNDING * width).then_some((lower.min(upper), upper))
     }
 
-    /// Newton steps onto the most violated constraint, until none is.
+    /// Newton steps onto the most violated constraint g, until none is: x ← x + s·D∇g / (∇gᵀD∇g),
+    /// where s is the shortfall and D holds the squared widths of the ranges.
     fn project(&mut self, piece: &Piece, mut point: Vec<f64>) -> Option<Vec<f64>> {
         for round in 0..PROJECTIONS {
             self.tape.run(&point);
@@ -193,8 +198,7 @@ impl Sampler {
             else {
                 return Some(point);
             };
-            let mut gradient = vec![0.0; point.len()];
-            self.tape.backward([(root, sign)], &mut gradient);
+            let gradient = self.tape.gradient([(root, sign)], point.len());
             let direction: Vec<f64> = (gradient.iter().zip(&point).zip(&piece.ranges))
                 .map(|((slope, value), (lower, upper))| {
                     let blocked = if *slope > 0.0 { value >= upper } else { value <= lower };
@@ -216,25 +220,11 @@ impl Sampler {
     }
 }
 
-fn shape_of(graph: &Graph, set: Cond, holds: bool, roots: &mut FxHashMap<Expr, usize>) -> Shape {
-    let mut shapes =
-        |parts: &[Cond]| parts.iter().map(|part| shape_of(graph, *part, holds, roots)).collect();
-    match graph.node(set.0) {
-        Node::All(parts) if holds => Shape::All(shapes(parts)),
-        Node::Any(parts) if !holds => Shape::All(shapes(parts)),
-        Node::All(parts) | Node::Any(parts) => Shape::Any(shapes(parts)),
-        Node::Not(inner) => shape_of(graph, *inner, !holds, roots),
-        Node::Compare(value, relation) => {
-            let options = Constraint::options(*value, *relation, holds).into_iter();
-            let mut options: Vec<Shape> =
-                options.map(|option| comparison(graph, option, roots)).collect();
-            if options.len() == 1 { options.remove(0) } else { Shape::Any(options) }
-        }
-        _ => Shape::Any(Vec::new()),
-    }
-}
-
-fn comparison(graph: &Graph, constraint: Constraint, roots: &mut FxHashMap<Expr, usize>) -> Shape {
+fn comparison(
+    graph: &Graph,
+    constraint: &Constraint,
+    roots: &mut FxHashMap<Expr, usize>,
+) -> Comparison {
     let (sign, relation) = (constraint.sign(), constraint.relation);
     // Multiplying out each state of a long run would take time that is cubic in its length.
     if graph.variables_in([constraint.value.0]).len() == 1
@@ -242,8 +232,8 @@ fn comparison(graph: &Graph, constraint: Constraint, roots: &mut FxHashMap<Expr,
         && let Some((&variable, weight)) = affine.weights.first_key_value()
     {
         let (weight, constant) = (sign * weight.to_f64(), sign * affine.constant.to_f64());
-        return Shape::Bound { variable, weight, constant, relation };
+        return Comparison::Bound { variable, weight, constant, relation };
     }
     let next = roots.len();
-    Shape::General { root: *roots.entry(constraint.value).or_insert(next), sign, relation }
+    Comparison::General { root: *roots.entry(constraint.value).or_insert(next), sign, relation }
 }

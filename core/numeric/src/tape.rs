@@ -143,6 +143,17 @@ impl Tape {
         self.truths[self.roots[root]]
     }
 
+    /// The gradient of a weighted sum of roots at the last point, which had so many variables.
+    pub fn gradient(
+        &mut self,
+        weights: impl IntoIterator<Item = (usize, f64)>,
+        variables: usize,
+    ) -> Vec<f64> {
+        let mut gradient = vec![0.0; variables];
+        self.backward(weights, &mut gradient);
+        gradient
+    }
+
     /// Adds to `gradient` that of a weighted sum of roots, given by position, at the last point.
     pub fn backward(
         &mut self,

@@ -4,6 +4,7 @@ mod distance;
 mod generator;
 mod plant;
 mod run;
+mod scale;
 mod sets;
 mod tuning;
 
@@ -11,5 +12,6 @@ pub use distance::distance;
 pub use generator::RunGenerator;
 pub use plant::{Plant, Step};
 pub use run::Run;
+pub use scale::{extent, spread, typical_slopes};
 pub use sets::{decoy_starts, nearly_holds, secret_starts};
 pub use tuning::TOUCH;

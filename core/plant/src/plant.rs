@@ -113,9 +113,7 @@ impl Plant {
 
     /// wᵀ·∂f/∂(x, u) at a point, by reverse-mode differentiation. `weights` has w at its front.
     pub fn pull_back(&mut self, point: &[f64], weights: &[f64]) -> Vec<f64> {
-        let mut gradient = vec![0.0; self.ranges.len()];
         let seeds = (CONDITIONS..).zip(weights[..self.states].iter().copied());
-        self.step.run(point).backward(seeds, &mut gradient);
-        gradient
+        self.step.run(point).gradient(seeds, self.ranges.len())
     }
 }

@@ -1,4 +1,4 @@
-//! The tolerance of set membership, and the efforts of the run generator.
+//! The tolerance of set membership, and the efforts of runs and scales.
 
 /// A comparison that fails by no more than this, in its own units, counts as met. A run that slides
 /// along a wall misses it by a few times 1e-16 of its size. Searches take a decoy's excess for real
@@ -14,3 +14,6 @@ pub const FALLBACK_ON_FACE: f64 = 0.6;
 pub const FALLBACKS: usize = 8;
 /// So many bisections bring a fallback within 1/4096 of the way to the last allowed input.
 pub const BISECTIONS: usize = 12;
+
+/// A typical slope is the mean at so many random points. It only needs the right order of magnitude.
+pub const SLOPE_SAMPLES: usize = 6;

@@ -7,8 +7,9 @@ use opacert_kernel::rules::{self, Line, Side};
 use opacert_kernel::{Formula, Inequality, Linear, Statement, Table, Term};
 use opacert_lp::Row;
 use opacert_model::Rational;
+use opacert_numeric::decimal::shortest;
 
-use crate::number::{Number, decimal};
+use crate::number::Number;
 
 const WORDS: usize = 16;
 /// No branch has more assumptions.
@@ -209,7 +210,7 @@ impl Fact {
                     signed(*side, &form.exact).shifted(-least.exact())
                 }
                 Rule::Chord { term, slope, base, gap } => {
-                    let slope = decimal(*slope);
+                    let slope = shortest(*slope);
                     let below = -self.cited[0].least_of(&gap.exact, Side::Above);
                     let above = -self.cited[1].least_of(&gap.exact, Side::Below);
                     let lift = (&slope * below).max((Rational::ONE - &slope) * above);

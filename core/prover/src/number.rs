@@ -3,6 +3,7 @@
 use std::fmt;
 
 use opacert_model::Rational;
+use opacert_numeric::decimal::shortest;
 
 /// Larger rationals are rounded before they go into further facts.
 const SHORT_BITS: usize = 160;
@@ -17,7 +18,7 @@ pub enum Number {
 impl Number {
     pub fn exact(&self) -> Rational {
         match self {
-            Self::Decimal(value) => decimal(*value),
+            Self::Decimal(value) => shortest(*value),
             Self::Exact(value) => (**value).clone(),
         }
     }
@@ -40,36 +41,12 @@ impl fmt::Display for Number {
     }
 }
 
-/// The shortest decimal that reads back as the float; zero if that is not finite.
-pub fn decimal(value: f64) -> Rational {
-    format!("{value:e}").parse().unwrap_or_default()
-}
-
-/// `value` moved by `round` to a multiple of the largest power of ten that is at most `step`.
-pub fn on_grid(value: f64, step: f64, round: fn(f64) -> f64) -> f64 {
-    let places = -step.log10().floor();
-    let scale = 10f64.powi(places.abs() as i32);
-    let moved =
-        if places > 0.0 { round(value * scale) / scale } else { round(value / scale) * scale };
-    if moved.is_finite() { moved } else { value }
-}
-
-pub fn rounded(value: f64, digits: i32) -> f64 {
-    on_grid(value, value.abs() * 10f64.powi(1 - digits), f64::round)
-}
-
-/// The decimal with the fewest digits that is within `tolerance`.
-pub fn simplest_near(value: f64, tolerance: f64) -> f64 {
-    let candidates = [0.0].into_iter().chain((1..16).map(|digits| rounded(value, digits)));
-    candidates.into_iter().find(|near| (near - value).abs() <= tolerance).unwrap_or(value)
-}
-
 /// The number itself if it is short, and otherwise a short one just below.
 pub fn shortened_down(value: Rational) -> Rational {
     if value.bits() <= SHORT_BITS {
         return value;
     }
     let near = value.to_f64();
-    let below = decimal(near - near.abs() * 4.0 * f64::EPSILON);
+    let below = shortest(near - near.abs() * 4.0 * f64::EPSILON);
     if below <= value { below } else { value.round_down(53) }
 }

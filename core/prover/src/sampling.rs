@@ -1,9 +1,8 @@
 //! Counterexamples from random points and rounding alone.
 
 use opacert_model::{Counterexample, Query, Rational};
+use opacert_numeric::decimal::{shortest, simplest_near};
 use opacert_numeric::{Sampler, Tape};
-
-use crate::number::{decimal, simplest_near};
 
 /// Rounder points are tried first, as shares of each variable's range.
 const ROUNDINGS: [f64; 5] = [1e-2, 1e-4, 1e-7, 1e-11, 0.0];
@@ -33,7 +32,7 @@ pub fn by_rounding(query: &Query, point: &[f64]) -> Option<Counterexample> {
             (tape.holds(0) || tape.value(0) > -1e-9) && (!tape.holds(1) || tape.value(1) < 1e-9);
         (is_plausible && last.replace(rounded.clone()).as_ref() != Some(&rounded)).then_some(())?;
         let within = |(variable, value): (&opacert_model::Variable, &f64)| -> Rational {
-            decimal(*value).clamp(variable.range.lower.clone(), variable.range.upper.clone())
+            shortest(*value).clamp(variable.range.lower.clone(), variable.range.upper.clone())
         };
         query.refute(&query.variables.iter().zip(&rounded).map(within).collect::<Vec<_>>())
     })

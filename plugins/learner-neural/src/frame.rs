@@ -1,9 +1,8 @@
 //! The affine map from a point to a network's arguments, both exact and in floats.
 
-use opacert_model::{Expr, Graph, Rational};
-use opacert_numeric::Affine;
-
-use crate::numbers::{near, significant};
+use opacert_lp::Affine;
+use opacert_model::{Expr, Graph};
+use opacert_numeric::decimal::{near, significant};
 
 #[derive(Clone, Debug, Default)]
 pub struct Frame {
@@ -11,22 +10,9 @@ pub struct Frame {
     rows: Vec<(Vec<(usize, f64)>, f64)>,
 }
 
-pub fn variable(index: usize) -> Affine {
-    Affine { weights: [(index, Rational::ONE)].into(), constant: Rational::ZERO }
-}
-
-pub fn formula(graph: &mut Graph, form: &Affine) -> Expr {
-    let terms = form.weights.iter().map(|(index, weight)| (weight.clone(), graph.variable(*index)));
-    let terms = terms.collect();
-    graph.sum(terms, form.constant.clone())
-}
-
 /// `form`, moved and stretched so that the given range becomes about −1 to 1.
 pub fn normalised(form: &Affine, centre: f64, radius: f64) -> Affine {
-    let moved = Affine { constant: &form.constant - near(centre, radius), ..form.clone() };
-    let mut scaled = Affine::default();
-    scaled.add(&significant(radius.recip(), 2), &moved);
-    scaled
+    form.clone().shifted(-near(centre, radius)).scaled(&significant(radius.recip(), 2))
 }
 
 impl FromIterator<Affine> for Frame {
@@ -64,6 +50,6 @@ impl Frame {
     }
 
     pub fn formulas(&self, graph: &mut Graph) -> Vec<Expr> {
-        self.exact.iter().map(|form| formula(graph, form)).collect()
+        self.exact.iter().map(|form| form.build(graph)).collect()
     }
 }

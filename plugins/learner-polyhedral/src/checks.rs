@@ -4,10 +4,10 @@ use std::cmp::Ordering;
 
 use fastrand::Rng;
 use opacert_model::{Cond, Expr, Function, Graph, Node, Norm, Rational, Relation};
-use opacert_numeric::{Tape, conjuncts};
+use opacert_numeric::{Region, Tape, conjuncts, listed_values};
 
 use crate::algebra::{convex_pieces, extremes_of, rewrite};
-use crate::plant::{Plant, levels};
+use crate::plant::Plant;
 
 const SCALE_SAMPLES: usize = 16;
 const MOST_PIECES: usize = 6;
@@ -87,11 +87,12 @@ fn check(graph: &mut Graph, excess: Expr) -> Check {
 fn of_set(graph: &mut Graph, set: Cond, given: Option<Cond>) -> Vec<Check> {
     let mut checks = Vec::new();
     for part in conjuncts(graph, set) {
-        let is_mode = levels(graph, part).is_some_and(|(_, values)| values.len() > 1);
+        let is_mode = listed_values(graph, part).is_some_and(|(_, values)| values.len() > 1);
         let (excesses, strict) = match *graph.node(part.0) {
             Node::Compare(value, Relation::Equal) => (vec![value, graph.negated(value)], false),
             _ => {
-                let (excess, strict) = excess_of(graph, part, true);
+                let region = Region::of(graph, part);
+                let (excess, strict) = excess_of(graph, &region);
                 (extremes_of(graph, excess, Ordering::Greater), strict)
             }
         };
@@ -105,26 +106,23 @@ fn of_set(graph: &mut Graph, set: Cond, given: Option<Cond>) -> Vec<Check> {
     checks
 }
 
-/// How far a condition is from having this truth value, and whether zero is too far.
-fn excess_of(graph: &mut Graph, condition: Cond, truth: bool) -> (Expr, bool) {
-    match graph.node(condition.0).clone() {
-        Node::Not(inner) => excess_of(graph, inner, !truth),
-        Node::Compare(value, relation) => {
-            let when_true =
-                if relation == Relation::Equal { graph.abs(value) } else { graph.negated(value) };
-            let excess = if truth { when_true } else { graph.negated(when_true) };
-            (excess, (relation == Relation::Above) == truth)
+/// How far a point is from being in the region, and whether zero is too far.
+fn excess_of(graph: &mut Graph, region: &Region) -> (Expr, bool) {
+    match region {
+        Region::Leaf(constraint) => {
+            let value = constraint.signed(graph);
+            let is_equality = constraint.relation == Relation::Equal;
+            let excess = if is_equality { graph.abs(value) } else { graph.negated(value) };
+            (excess, constraint.relation == Relation::Above)
         }
-        Node::All(parts) | Node::Any(parts) if !parts.is_empty() => {
-            let needs_all = matches!(graph.node(condition.0), Node::All(_)) == truth;
+        Region::All(parts) if parts.is_empty() => (graph.constant(-Rational::ONE), false),
+        Region::Any(parts) if parts.is_empty() => (graph.constant(Rational::ONE), false),
+        Region::All(parts) | Region::Any(parts) => {
             let (excesses, strict): (Vec<Expr>, Vec<bool>) =
-                parts.iter().map(|part| excess_of(graph, *part, truth)).unzip();
+                parts.iter().map(|part| excess_of(graph, part)).unzip();
+            let needs_all = matches!(region, Region::All(_));
             let excess = if needs_all { graph.max(excesses) } else { graph.min(excesses) };
             (excess, !strict.contains(&false))
-        }
-        _ => {
-            let holds = graph.as_truth(condition) == Some(truth);
-            (graph.constant(if holds { -Rational::ONE } else { Rational::ONE }), false)
         }
     }
 }

@@ -1,11 +1,13 @@
 //! The parts of the non-secret set that a decoy might use. Each is convex if possible.
 
 use fastrand::Rng;
+use opacert_lp::Affine;
 use opacert_model::{Cond, Expr, Graph, Node, Rational, Relation};
-use opacert_numeric::{Affine, Sampler};
+use opacert_numeric::Sampler;
+use opacert_numeric::decimal::simplest;
+use opacert_plant::extent;
 
 use crate::algebra::convex_pieces;
-use crate::numbers::simplest;
 use crate::plant::Plant;
 use crate::tolerance::NOISE;
 
@@ -99,9 +101,7 @@ fn with_modes_pinned(plant: &Plant, graph: &mut Graph, cover: Cond, points: &[Ve
 
 /// That a variable is above all the values, and that it is below them.
 fn half_spaces(graph: &mut Graph, variable: Expr, values: impl Iterator<Item = f64>) -> Vec<Cond> {
-    let (least, most) = values.fold((f64::INFINITY, f64::NEG_INFINITY), |(least, most), value| {
-        (least.min(value), most.max(value))
-    });
+    let (least, most) = extent(values);
     if least >= most {
         return Vec::new();
     }

@@ -2,9 +2,9 @@
 
 use opacert_model::Rational;
 use opacert_numeric::Sampler;
+use opacert_numeric::decimal::simplest;
 
 use crate::decoy::Idea;
-use crate::numbers::simplest;
 use crate::runs::Run;
 use crate::setting::Setting;
 use crate::tolerance::STRICT;

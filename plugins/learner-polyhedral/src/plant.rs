@@ -2,10 +2,8 @@
 
 use std::ops::Range;
 
-use opacert_model::{
-    Cond, Expr, Graph, Instance, Interval, Node, Notion, Problem, Rational, Relation, Variable,
-};
-use opacert_numeric::{Affine, conjuncts};
+use opacert_model::{Cond, Expr, Graph, Instance, Interval, Notion, Problem, Rational, Variable};
+use opacert_numeric::{conjuncts, listed_values};
 
 use crate::algebra::{rewrite_all, rewrite_condition};
 
@@ -67,7 +65,7 @@ impl Plant {
         let Instance { graph, mut variables, .. } = it;
         for set in [secret.is_state, secret.is_input, decoy.is_state] {
             for (index, values) in
-                conjuncts(&graph, set).into_iter().filter_map(|part| levels(&graph, part))
+                conjuncts(&graph, set).into_iter().filter_map(|part| listed_values(&graph, part))
             {
                 variables[index].values = Some(values);
             }
@@ -156,26 +154,4 @@ impl Plant {
         let sets = &self.problem.sets;
         self.problem.graph.variables_in([sets.secret.0, sets.non_secret.0])
     }
-}
-
-/// Reads `v == a or v == b or ...` as a variable and its values, ascending.
-pub fn levels(graph: &Graph, condition: Cond) -> Option<(usize, Vec<Rational>)> {
-    let (mut pending, mut found) = (vec![condition], Vec::new());
-    while let Some(option) = pending.pop() {
-        match graph.node(option.0) {
-            Node::Any(options) => pending.extend(options),
-            Node::Compare(value, Relation::Equal) => {
-                let affine =
-                    Affine::of(graph, *value).filter(|affine| affine.weights.len() == 1)?;
-                let (variable, weight) = affine.weights.first_key_value()?;
-                found.push((*variable, -&affine.constant / weight));
-            }
-            _ => return None,
-        }
-    }
-    found.sort();
-    found.dedup();
-    let variable = found.first()?.0;
-    let alone = found.iter().all(|(other, _)| *other == variable);
-    alone.then(|| (variable, found.into_iter().map(|(_, value)| value).collect()))
 }

@@ -1,11 +1,12 @@
 //! Certificates for some of the secret starts, how two make one, and how one is written.
 
 use opacert_files::{CertificateFile, formula, variable_names};
+use opacert_lp::Form;
 use opacert_model::{Cond, Expr, Graph, Named, Node, Problem, Rational, Relation};
 use opacert_numeric::Tape;
 use rustc_hash::FxHashMap;
 
-use crate::algebra::{Form, rewrite};
+use crate::algebra::rewrite;
 use crate::plant::Plant;
 use crate::tolerance::STRICT;
 
@@ -96,8 +97,7 @@ struct Tidier {
 
 impl Tidier {
     fn opposite(&mut self, value: Expr) -> Expr {
-        let mut form = Form::default();
-        form.add(&-Rational::ONE, &Form::of(&self.graph, value));
+        let form = Form::of(&self.graph, value).scaled(&-Rational::ONE);
         form.build(&mut self.graph)
     }
 

@@ -7,7 +7,7 @@
 use super::{Aim, Reading, Task, Term};
 use crate::run::{Applied, Trace};
 use crate::stagewise::{Solution, Stage, Tangent, add_multiple};
-use crate::system::{Bounds, Region};
+use crate::system::{Bounds, Set};
 use crate::tolerance::{FIRM_PRICE, GAIN, WALL_PRICE};
 
 /// A direction in which the distance is bounded at a step.
@@ -82,7 +82,7 @@ impl<'a> Program<'a> {
         &self,
         stage: &mut Stage,
         state: &[f64],
-        region: &Region,
+        region: &Set,
         is_new: impl Fn(usize) -> bool,
     ) {
         let domains = &self.task.system.domains;
@@ -95,7 +95,7 @@ impl<'a> Program<'a> {
         }
     }
 
-    fn require(&self, stage: &mut Stage, region: &Region, point: &[f64]) {
+    fn require(&self, stage: &mut Stage, region: &Set, point: &[f64]) {
         let tangents = region.tangents(point, self.task.inset).into_iter();
         stage.rows.extend(tangents.map(|tangent| (self.placed(tangent), WALL_PRICE)));
     }

@@ -1,7 +1,7 @@
 //! What a run is steered toward, and how well it does.
 
 use crate::run::{Pattern, Trace};
-use crate::system::{Bounds, Region, Role, System};
+use crate::system::{Bounds, Role, Set, System};
 use crate::tolerance::WALL_PRICE;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -66,9 +66,9 @@ pub struct Follow<'a> {
 pub struct Task<'a> {
     pub system: &'a System,
     pub role: &'a Role,
-    pub start: &'a Region,
+    pub start: &'a Set,
     /// The region to be in at step `moment`.
-    pub mark: &'a Region,
+    pub mark: &'a Set,
     pub moment: usize,
     pub follow: Option<Follow<'a>>,
     /// The least of these is made large. A run that follows another has at most one.

@@ -7,7 +7,7 @@ use opacert_model::{Cond, Expr, Graph, Id, Node, Rational, Relation};
 use opacert_numeric::Tape;
 use rustc_hash::FxHashMap;
 
-use super::{Domain, Formulas, Region};
+use super::{Domain, Formulas, Set};
 
 /// Kinks are held only if there are this few: a network's would pin a run to one small region.
 const MOST_KINKS: usize = 12;
@@ -19,7 +19,7 @@ pub struct Branching {
     /// The same formulas, over the variables and then one switch per branch.
     pub held: Formulas,
     /// Where the switches that matter are as their conditions would set them.
-    pub guards: Region,
+    pub guards: Set,
     conditions: RefCell<Tape>,
     pub switches: usize,
 }
@@ -39,7 +39,7 @@ impl Branching {
         Self {
             free: Formulas::new(source, roots, domains),
             held: Formulas::new(&graph, &held_roots, domains),
-            guards: Region::whole(&graph, &guards, domains),
+            guards: Set::whole(&graph, &guards, domains),
             conditions: Tape::new(&graph, branches.iter().map(|branch| branch.condition.0)).into(),
             switches: branches.len(),
         }

@@ -1,8 +1,8 @@
 //! The values that one variable may take.
 
 use fastrand::Rng;
-use opacert_model::{Cond, Expr, Graph, Node, Problem, Rational, Relation};
-use opacert_numeric::{Affine, conjuncts, pieces};
+use opacert_model::{Node, Problem, Rational};
+use opacert_numeric::{conjuncts, listed_values, threshold};
 
 const MOST_LEVELS: usize = 4096;
 /// Wider ranges are cut off here, so that their squares are still floats.
@@ -30,7 +30,9 @@ impl Domain {
         let variables = || problem.states.iter().chain(&problem.inputs);
         let mut levels: Vec<_> = variables().map(|variable| variable.values.clone()).collect();
         for part in [sets.state, sets.input].into_iter().flat_map(|set| conjuncts(graph, set)) {
-            if let Some((variable, mut listed)) = listed_values(graph, part) {
+            if let Some((variable, mut listed)) = listed_values(graph, part)
+                && listed.len() <= MOST_LEVELS
+            {
                 let known = &mut levels[variable];
                 listed.retain(|value| known.as_ref().is_none_or(|known| known.contains(value)));
                 *known = Some(listed);
@@ -101,26 +103,4 @@ impl Domain {
         let level = rng.choice(self.levels_within(bounds)).copied();
         level.unwrap_or_else(|| bounds.0 + rng.f64() * (bounds.1 - bounds.0))
     }
-}
-
-/// For a formula `weight · (variable − root)`: the variable, the root, and whether it rises.
-pub fn threshold(graph: &Graph, value: Expr) -> Option<(usize, Rational, bool)> {
-    let affine = Affine::of(graph, value).filter(|affine| affine.weights.len() == 1)?;
-    let (variable, weight) = affine.weights.first_key_value()?;
-    Some((*variable, -&affine.constant / weight, weight.is_positive()))
-}
-
-/// The variable and its values, for a condition such as `u == 0 or u == 1`.
-pub fn listed_values(graph: &Graph, condition: Cond) -> Option<(usize, Vec<Rational>)> {
-    let mut listed: Option<(usize, Vec<Rational>)> = None;
-    for piece in pieces(graph, condition, MOST_LEVELS)? {
-        let [only] = piece[..] else { return None };
-        let (variable, value, _) = threshold(graph, only.value)?;
-        let (first, values) = listed.get_or_insert((variable, Vec::new()));
-        if only.relation != Relation::Equal || *first != variable {
-            return None;
-        }
-        values.push(value);
-    }
-    listed
 }

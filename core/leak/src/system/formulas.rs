@@ -3,8 +3,9 @@
 use std::cell::RefCell;
 
 use fastrand::Rng;
+use opacert_lp::Affine;
 use opacert_model::{Expr, Graph};
-use opacert_numeric::{Affine, Tape};
+use opacert_numeric::Tape;
 
 use super::Domain;
 use crate::stagewise::{Sparse, Tangent};
@@ -93,8 +94,7 @@ impl Formulas {
         if let Some(slopes) = &self.fixed_slopes[root] {
             return slopes.clone();
         }
-        let mut gradient = vec![0.0; point.len()];
-        self.tape.borrow_mut().backward([(root, 1.0)], &mut gradient);
+        let gradient = self.tape.borrow_mut().gradient([(root, 1.0)], point.len());
         let limit = STEEPEST * self.scales[root];
         let slopes = gradient.iter().zip(&self.widths).map(|(slope, width)| slope * width);
         let kept = slopes.enumerate().filter(|(_, slope)| *slope != 0.0 && slope.is_finite());

@@ -3,7 +3,7 @@
 mod branching;
 mod domain;
 mod formulas;
-mod region;
+mod set;
 
 use std::cell::Cell;
 
@@ -12,7 +12,7 @@ use opacert_model::{Cond, Expr, Graph, Node, Norm, Notion, Problem};
 pub use branching::Branching;
 pub use domain::{Bounds, Domain};
 pub use formulas::Formulas;
-pub use region::{Region, counted};
+pub use set::{Set, counted};
 
 use crate::tolerance::EXACT_OUTPUT;
 
@@ -21,10 +21,10 @@ const MOST_PROBES: usize = 128;
 /// Where the secret runs, or the decoys, must be.
 pub struct Role {
     /// The pieces of the set of starts.
-    pub starts: Vec<Region>,
+    pub starts: Vec<Set>,
     /// The pieces of the set to be in at the secret moment, if that is not part of the start.
-    pub marks: Vec<Region>,
-    pub stays: Region,
+    pub marks: Vec<Set>,
+    pub stays: Set,
 }
 
 pub struct System {
@@ -37,7 +37,7 @@ pub struct System {
     pub outputs: Branching,
     /// The formulas inside the others at whose zeros and extremes something may happen.
     pub probes: Formulas,
-    pub inputs: Region,
+    pub inputs: Set,
     pub secret: Role,
     pub decoy: Role,
     /// What turns each output's difference into a share of `reach`.
@@ -62,9 +62,9 @@ impl System {
             };
             let stays: Vec<Cond> = [sets.state].into_iter().chain(window).collect();
             Role {
-                starts: Region::pieces(&graph, start, &domains),
-                marks: Region::pieces(&graph, mark, &domains),
-                stays: Region::whole(&graph, &stays, &domains),
+                starts: Set::pieces(&graph, start, &domains),
+                marks: Set::pieces(&graph, mark, &domains),
+                stays: Set::whole(&graph, &stays, &domains),
             }
         };
         Self {
@@ -75,7 +75,7 @@ impl System {
             notion: problem.notion,
             step: Branching::new(&graph, &problem.dynamics, &domains),
             probes: Formulas::new(&graph, &probes, &domains),
-            inputs: Region::whole(&graph, &[sets.input], &domains),
+            inputs: Set::whole(&graph, &[sets.input], &domains),
             is_euclidean: problem.norm == Norm::Euclidean && output_roots.len() > 1,
             outputs,
             output_weights,
@@ -113,7 +113,7 @@ impl System {
         let Role { starts, marks, stays } = &self.decoy;
         self.is_affine()
             && self.domains.iter().all(|domain| domain.levels.len() < 2)
-            && starts.iter().chain(marks).chain([stays, &self.inputs]).all(Region::is_polyhedron)
+            && starts.iter().chain(marks).chain([stays, &self.inputs]).all(Set::is_polyhedron)
     }
 
     pub fn is_finite(&self) -> bool {

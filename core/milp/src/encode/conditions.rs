@@ -3,9 +3,9 @@
 use opacert_model::{Cond, Node, Rational};
 
 use super::Encoder;
-use crate::linear::power_of_two_above;
 use crate::normal::{Form, Literal};
 use crate::program::Sum;
+use crate::rounding::power_of_two_above;
 
 impl Encoder<'_> {
     pub(super) fn demand(&mut self, condition: Cond, is_soft: bool) {

@@ -1,9 +1,9 @@
 //! Lower bounds on linear forms, looked up by the form's direction.
 
+use opacert_lp::Linear;
 use opacert_model::{Expr, Rational};
 use rustc_hash::FxHashMap;
 
-use crate::linear::Linear;
 use crate::tolerance::{BITS, HUGE};
 
 /// Longer numbers are rounded.

@@ -2,12 +2,12 @@
 
 use opacert_kernel::{Linear, Term};
 use opacert_lp::Row;
+use opacert_numeric::decimal::{rounded, shortest};
 use rustc_hash::FxHashMap;
 
 use super::Algebra;
 use crate::atoms::Atoms;
 use crate::fact::Fact;
-use crate::number::{decimal, rounded};
 use crate::relaxation::Origin;
 
 const MAX_POOL: usize = 120;
@@ -216,7 +216,7 @@ impl Pool {
         let terms = factors
             .iter()
             .zip(weights)
-            .map(|(column, weight)| (atoms.relaxation.term(*column), decimal(weight)));
-        Some(Linear::new(terms.collect(), decimal(-centre.round())))
+            .map(|(column, weight)| (atoms.relaxation.term(*column), shortest(weight)));
+        Some(Linear::new(terms.collect(), shortest(-centre.round())))
     }
 }

@@ -4,10 +4,11 @@ use opacert_kernel::rules::{Curve, Line, Side};
 use opacert_kernel::{Linear, Term};
 use opacert_model::{Function, Interval, PRECISION, Rational};
 use opacert_numeric::Smooth;
+use opacert_numeric::decimal::{rounded, shortest, simplest_near};
 
 use super::{Atoms, Draft, Kind};
 use crate::fact::{Argument, Fact, Rule, SIDES, sign_of};
-use crate::number::{decimal, rounded, shortened_down, simplest_near};
+use crate::number::shortened_down;
 use crate::relaxation::Origin;
 
 /// The digits of a slope that is not exact.
@@ -124,7 +125,7 @@ impl Atoms<'_> {
             (true, _) => range.lower,
             (_, true) => range.upper,
             _ => {
-                decimal(simplest_near(at.max(lower + 2.0 * reach).min(upper - 2.0 * reach), reach))
+                shortest(simplest_near(at.max(lower + 2.0 * reach).min(upper - 2.0 * reach), reach))
             }
         };
         let slopes = matches!(function, Function::Power(_))
@@ -159,5 +160,5 @@ impl Atoms<'_> {
 }
 
 fn short_slope(slope: f64) -> Option<Rational> {
-    slope.is_finite().then(|| decimal(rounded(slope, SLOPE_DIGITS)))
+    slope.is_finite().then(|| shortest(rounded(slope, SLOPE_DIGITS)))
 }

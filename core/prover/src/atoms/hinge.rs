@@ -6,10 +6,10 @@ use opacert_kernel::rules::Side;
 use opacert_kernel::{Linear, Statement, Term};
 use opacert_lp::Row;
 use opacert_model::Rational;
+use opacert_numeric::decimal::rounded;
 
 use super::{Atoms, Draft, Kind};
 use crate::fact::{Fact, Form, Rule};
-use crate::number::rounded;
 use crate::relaxation::{Bound, Entry, Origin};
 
 impl Atoms<'_> {

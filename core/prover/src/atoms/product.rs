@@ -2,10 +2,10 @@
 
 use opacert_kernel::{Inequality, Linear, Statement, Term};
 use opacert_model::Rational;
+use opacert_numeric::decimal::{shortest, simplest_near};
 
 use super::{Atoms, Draft, Kind};
 use crate::fact::{Fact, SIDES, signed};
-use crate::number::{decimal, simplest_near};
 use crate::relaxation::Origin;
 
 impl Atoms<'_> {
@@ -41,7 +41,7 @@ impl Atoms<'_> {
     pub(super) fn square_cut(&self, base: usize, point: &[f64]) -> Option<Fact> {
         let span = &self.relaxation.spans[base];
         let near = simplest_near(span.form.row.value_at(point), 1e-3 * span.width());
-        Fact::square(self.table, span.form.exact.clone().shifted(-decimal(near)))
+        Fact::square(self.table, span.form.exact.clone().shifted(-shortest(near)))
     }
 
     /// That the base of a square is zero, given `ceiling`: that the square is at most zero.

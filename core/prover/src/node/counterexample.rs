@@ -2,12 +2,12 @@
 
 use opacert_kernel::{Formula, Linear, Shape, Statement, Table, Term};
 use opacert_model::{Interval, PRECISION, Rational};
+use opacert_numeric::decimal::{shortest, simplest_near};
 use rustc_hash::FxHashMap;
 
 use super::{End, Node};
 use crate::atoms::Kind;
 use crate::givens::Role;
-use crate::number::{decimal, simplest_near};
 use crate::relaxation::{Entry, Optimum, Origin, Relaxation};
 
 /// Rounder points are tried first, as shares of each variable's range.
@@ -107,7 +107,7 @@ impl Node<'_> {
             };
             let rounded: Vec<f64> = point.iter().enumerate().map(round).collect();
             if rounded != last && self.shortfall(relaxation, &rounded) < 1e-11 {
-                self.try_point(&rounded.iter().map(|value| decimal(*value)).collect::<Vec<_>>())?;
+                self.try_point(&rounded.iter().map(|value| shortest(*value)).collect::<Vec<_>>())?;
             }
             last = rounded;
         }
@@ -121,7 +121,7 @@ impl Node<'_> {
     }
 
     pub(super) fn variables_at(&self, columns: &[f64]) -> Vec<f64> {
-        let exact: Vec<Rational> = columns.iter().map(|value| decimal(*value)).collect();
+        let exact: Vec<Rational> = columns.iter().map(|value| shortest(*value)).collect();
         self.complete(&exact).iter().flatten().map(Rational::to_f64).collect()
     }
 

@@ -11,6 +11,7 @@ use std::sync::Arc;
 use opacert_kernel::rules::Side;
 use opacert_kernel::{Inequality, Linear, Statement, Table, Term};
 use opacert_model::{Counterexample, Query};
+use opacert_numeric::decimal::shortest;
 
 pub use self::split::Split;
 use crate::algebra::Algebra;
@@ -18,7 +19,6 @@ use crate::atoms::{Atoms, Kind};
 use crate::choice::{Choice, Chosen};
 use crate::fact::{Fact, Rule};
 use crate::givens::{Given, Givens, Role};
-use crate::number::decimal;
 use crate::outcome::Reason;
 use crate::relaxation::Origin;
 use crate::substitute::{rewritten, solutions};
@@ -104,8 +104,8 @@ impl<'a> Node<'a> {
     pub fn confine(&mut self, point: &[f64], share: f64) {
         let mut bounds = Vec::new();
         for (index, (variable, centre)) in self.query.variables.iter().zip(point).enumerate() {
-            let radius = decimal(share * variable.range.width().to_f64());
-            let offset = Linear::from(self.table.variable(index)).shifted(-decimal(*centre));
+            let radius = shortest(share * variable.range.width().to_f64());
+            let offset = Linear::from(self.table.variable(index)).shifted(-shortest(*centre));
             bounds.extend(
                 [offset.negated(), offset]
                     .map(|side| self.table.at_least_zero(side.shifted(radius.clone()))),

@@ -4,13 +4,13 @@ use std::sync::Arc;
 
 use opacert_kernel::rules::Side;
 use opacert_kernel::{Inequality, Statement};
+use opacert_numeric::decimal::{shortest, simplest_near};
 
 use super::{End, Flaw, Node};
 use crate::atoms::Kind;
 use crate::choice::Choice;
 use crate::fact::{Fact, MAX_DEPTH, SIDES, signed};
 use crate::givens::{Given, Role};
-use crate::number::{decimal, simplest_near};
 use crate::outcome::Reason;
 use crate::relaxation::{Bound, Exact, Optimum};
 use crate::tuning::NARROWEST;
@@ -70,7 +70,7 @@ impl Node<'_> {
             Split::Span { span, at, first, role } => {
                 let side = SIDES[first as usize ^ branch];
                 let form = self.atoms.relaxation.spans[span].form.clone();
-                let value = signed(side, &form.exact.clone().shifted(-decimal(at)));
+                let value = signed(side, &form.exact.clone().shifted(-shortest(at)));
                 let assumption = self.assume(
                     Statement::Inequality(Inequality { value, strict: side == Side::Below }),
                     role,

@@ -5,11 +5,11 @@ use std::collections::BTreeMap;
 use opacert_kernel::{Inequality, Linear};
 use opacert_lp::{Constraint, Row, Simplex, Status, solve_equations};
 use opacert_model::Rational;
+use opacert_numeric::decimal::{rounded, shortest};
 
 use super::Relaxation;
 use super::justify::Support;
 use crate::fact::Fact;
-use crate::number::{decimal, rounded};
 use crate::tuning::MAX_EXACT_COLUMNS;
 
 /// The exact simplex method is quick enough to try on the rows that bind, if they are this few.
@@ -41,7 +41,7 @@ impl Relaxation {
             equations.entry(self.places[term]).or_insert_with(empty).constant = -weight;
         }
         at_bounds.iter().for_each(|column| _ = equations.remove(column));
-        let guess = support.iter().map(|(_, value)| decimal(rounded(*value, 12))).collect();
+        let guess = support.iter().map(|(_, value)| shortest(rounded(*value, 12))).collect();
         let multipliers = solve_equations(equations.into_values().collect(), guess);
         self.premises(support.iter().map(|(index, _)| *index).zip(multipliers))
     }
@@ -104,7 +104,7 @@ impl Relaxation {
                 .iter_mut()
                 .for_each(|(column, _)| *column = place(column).expect("it was listed"));
             if entry.fact.inequality().strict && entry.is_strict {
-                row.weights.push((margin, -decimal(rounded(self.scale_of(&entry.row), 1))));
+                row.weights.push((margin, -shortest(rounded(self.scale_of(&entry.row), 1))));
             }
             simplex.add_row(row);
         }
@@ -149,14 +149,14 @@ impl Relaxation {
     pub fn exact_vertex(&self) -> Option<Vec<Rational>> {
         let program = self.program.as_ref()?;
         let mut guess: Vec<Rational> =
-            (0..self.columns.len()).map(|column| decimal(program.lp.value(column))).collect();
+            (0..self.columns.len()).map(|column| shortest(program.lp.value(column))).collect();
         let mut equations = Vec::new();
         for constraint in program.lp.basis() {
             let (column, is_lower) = match *constraint {
                 Constraint::Row(index) => {
                     let mut row = self.exact_row(index);
                     if self.entries[index].0.is_strict {
-                        row.constant -= decimal(rounded(
+                        row.constant -= shortest(rounded(
                             self.entries[index].0.row.value_at(&program.lp.point()),
                             10,
                         ));

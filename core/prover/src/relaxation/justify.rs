@@ -5,10 +5,11 @@ use std::sync::Arc;
 use opacert_kernel::Inequality;
 use opacert_kernel::rules::Side;
 use opacert_lp::Row;
+use opacert_numeric::decimal::{on_grid, rounded};
 
 use super::{Bound, Relaxation};
 use crate::fact::{Claim, Fact, Form, Rule, sign_of};
-use crate::number::{Number, on_grid, rounded};
+use crate::number::Number;
 use crate::tuning::{ROUNDING, TIGHT};
 
 /// Entries by their index, with multipliers that are negative only for equalities.

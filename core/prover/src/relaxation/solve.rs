@@ -2,11 +2,11 @@
 
 use opacert_kernel::rules::Side;
 use opacert_lp::{Constraint, Lp, Status};
+use opacert_numeric::decimal::on_grid;
 
 use super::program::Program;
 use super::{Exact, Origin, Relaxation};
 use crate::fact::{Fact, Rule, sign_of, signed};
-use crate::number::on_grid;
 use crate::tuning::{MAX_EXACT_COLUMNS, NOISE, RESCALE_AT, TIGHT, WORTHWHILE_GAIN};
 
 /// The point of the relaxation that is most like a counterexample.

@@ -1,11 +1,13 @@
 //! What the barrier sees of a pair, and the directions in which attacks move one.
 
 use fastrand::Rng;
+use opacert_lp::Affine;
 use opacert_model::Rational;
+use opacert_plant::extent;
 
 use crate::decoy::Decoy;
-use crate::frame::{Frame, normalised, variable};
-use crate::numbers::{HAZARD_TOLERANCE, extent, pick};
+use crate::frame::{Frame, normalised};
+use crate::numbers::{HAZARD_TOLERANCE, pick};
 use crate::system::{Explorer, System};
 
 /// The least unit of an error, as a share of the leeway, and of a state, as one of its radius.
@@ -51,7 +53,7 @@ impl Coordinates {
             // Runs may fill only a small part of generous bounds.
             let unit = (high - low).clamp(FINEST * system.radius(entry), system.radius(entry));
             if unit > 0.0 && !blind && !is_input {
-                forms.push(normalised(&variable(entry), low.midpoint(high), unit));
+                forms.push(normalised(&Affine::term(entry), low.midpoint(high), unit));
             }
             let mut direction = vec![(entry, unit)];
             if formulas.ties.get(entry) == Some(&None) {

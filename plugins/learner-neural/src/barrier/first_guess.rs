@@ -4,10 +4,11 @@ use std::ops::Range;
 
 use fastrand::Rng;
 use nalgebra::DMatrix;
+use opacert_plant::extent;
 
 use super::Shape;
 use crate::network::{Net, Neuron};
-use crate::numbers::{bell, dot, extent, greatest, length};
+use crate::numbers::{bell, dot, greatest, length};
 
 /// A steep barrier meets its margins even where runs cross its edge at a shallow angle.
 const STEEPNESS: f64 = 20.0;

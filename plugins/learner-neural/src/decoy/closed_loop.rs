@@ -3,11 +3,12 @@
 use std::ops::Range;
 
 use fastrand::Rng;
+use opacert_lp::Affine;
 use opacert_numeric::Tape;
 
 use super::formulas::Formulas;
 use super::hazards::Hazards;
-use crate::frame::{Frame, normalised, variable};
+use crate::frame::{Frame, normalised};
 use crate::network::Net;
 use crate::numbers::PREMISE_TOLERANCE;
 use crate::system::{Layout, System};
@@ -93,7 +94,7 @@ impl Decoy {
         let start =
             system.start_hull.iter().enumerate().filter(|(_, hull)| hull.as_point().is_none());
         let start = start.map(|(state, hull)| {
-            normalised(&variable(state), hull.middle().to_f64(), hull.width().to_f64() / 2.0)
+            normalised(&Affine::term(state), hull.middle().to_f64(), hull.width().to_f64() / 2.0)
         });
         let errors = (self.formulas.free().into_iter()).map(|state| {
             normalised(&self.formulas.error(system, state), 0.0, system.leeway[state])

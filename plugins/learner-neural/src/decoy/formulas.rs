@@ -1,15 +1,14 @@
 //! A plan written out: the decoy's start and input, clamped into their sets.
 
+use opacert_lp::Affine;
 use opacert_model::{Expr, Graph, Interval, Rational, Relation};
-use opacert_numeric::Affine;
+use opacert_numeric::decimal::significant;
 
 use super::linear::gain;
 use super::plans::Plan;
 use super::targets::secret_states;
-use crate::frame::{formula, variable};
-use crate::numbers::significant;
 use crate::system::conditions::flattened;
-use crate::system::{Clamp, Region, System};
+use crate::system::{Clamp, Piece, System};
 
 /// Gains below this share of an input's largest are dropped.
 const FAINTEST_GAIN: f64 = 0.01;
@@ -50,7 +49,7 @@ impl Formulas {
         let tie = |state: usize| (plan.tied[state] || is_held(state)).then_some(first_guess[state]);
         let ties: Vec<Option<Expr>> = (0..states).map(tie).collect();
         let is_open = |state: &usize| {
-            let is_pinned = |region: &Region| region.axes[*state].is_finite();
+            let is_pinned = |region: &Piece| region.axes[*state].is_finite();
             corrected && ties[*state].is_none() && !plan.target.iter().all(is_pinned)
         };
         let start = writer.start(&aims, &(0..states).filter(is_open).collect::<Vec<_>>());
@@ -66,7 +65,7 @@ impl Formulas {
 
     /// By how much the decoy's state exceeds what it aims at.
     pub fn error(&self, system: &System, state: usize) -> Affine {
-        let mut error = variable(system.layout.decoy(state));
+        let mut error = Affine::term(system.layout.decoy(state));
         error.add(&-Rational::ONE, &self.aims[state]);
         error
     }
@@ -89,7 +88,7 @@ struct Writer<'a> {
 impl Writer<'_> {
     fn start(&mut self, aims: &[Affine], corrected: &[usize]) -> Corrected {
         let (system, plan) = (self.system, self.plan);
-        let wish: Vec<Expr> = aims.iter().map(|aim| formula(&mut self.graph, aim)).collect();
+        let wish: Vec<Expr> = aims.iter().map(|aim| aim.build(&mut self.graph)).collect();
         let known = aims.iter().zip(&system.start_hull).map(|(aim, hull)| Some(image(aim, hull)));
         let known: Vec<Option<Interval>> = known.collect();
         // The secret's states are settled first, and the others then make way for them.
@@ -101,7 +100,7 @@ impl Writer<'_> {
             untied.iter().copied().filter(|state| corrected.contains(state)).collect();
         let corrected = &corrected[..];
         let telling = telling(&plan.target, &everything);
-        let is_point = |region: &Region| {
+        let is_point = |region: &Piece| {
             telling.iter().all(|state| region.axes[*state].hull().as_point().is_some())
         };
         let are_points = plan.target.iter().all(is_point);
@@ -128,7 +127,7 @@ impl Writer<'_> {
         let (system, plan) = (self.system, self.plan);
         let mut wish = decoy.to_vec();
         for input in system.layout.input_range() {
-            wish.push(formula(&mut self.graph, &plan.reference.aim(system, input)));
+            wish.push(plan.reference.aim(system, input).build(&mut self.graph));
         }
         let steered = plan.steered(system);
         let known = self.add_feedback(&mut wish, aims, &steered, corrected);
@@ -198,7 +197,7 @@ impl Writer<'_> {
 
     fn clamped(
         &mut self,
-        region: &Region,
+        region: &Piece,
         movable: &[usize],
         wish: &[Expr],
         known: &[Option<Interval>],
@@ -210,7 +209,7 @@ impl Writer<'_> {
     }
 
     /// Orders regions that are points as their squared distances would, but is affine in the wish.
-    fn power(&mut self, wish: &[Expr], region: &Region, variables: &[usize]) -> Expr {
+    fn power(&mut self, wish: &[Expr], region: &Piece, variables: &[usize]) -> Expr {
         let (mut terms, mut constant) = (Vec::new(), Rational::ZERO);
         for &index in variables {
             let at = region.axes[index].hull().lower;
@@ -237,7 +236,7 @@ fn image(aim: &Affine, range: &Interval) -> Interval {
 }
 
 /// Those of the variables in which the regions may differ.
-fn telling(regions: &[Region], variables: &[usize]) -> Vec<usize> {
+fn telling(regions: &[Piece], variables: &[usize]) -> Vec<usize> {
     let differs = |variable: &usize| {
         regions.iter().any(|region| {
             region.axes[*variable] != regions[0].axes[*variable]

@@ -1,11 +1,11 @@
 //! The decoy of a certificate to start from.
 
+use opacert_lp::Affine;
 use opacert_model::{Certificate, Expr, Graph, Node, Rational};
-use opacert_numeric::Affine;
+use opacert_numeric::decimal::{near, with_places};
 
 use super::formulas::{Corrected, Formulas, decoy_states};
 use super::{Decoy, reached};
-use crate::numbers::{decimals, near};
 use crate::system::conditions::{flattened, solve_for};
 use crate::system::{Explorer, System};
 
@@ -60,9 +60,9 @@ fn fitted_aim(system: &System, pairs: &[Vec<f64>], state: usize) -> Affine {
     };
     let (own, decoy) = (mean(&|own, _| own), mean(&|_, decoy| decoy));
     let slope = mean(&|a, b| (a - own) * (b - decoy)) / mean(&|a, _| (a - own).powi(2));
-    let share = decimals(slope.clamp(-2.0, 2.0), 2);
+    let share = with_places(slope.clamp(-2.0, 2.0), 2);
     let constant = near(decoy - share.to_f64() * own, system.leeway[state]);
-    let mut aim = Affine { constant, ..Affine::default() };
-    aim.add(&share, &crate::frame::variable(state));
+    let mut aim = Affine::constant(constant);
+    aim.add(&share, &Affine::term(state));
     aim
 }

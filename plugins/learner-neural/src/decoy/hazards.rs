@@ -2,11 +2,11 @@
 
 use opacert_model::{Cond, Expr, Function, Graph, Id, Norm, Notion, Rational, Relation};
 use opacert_numeric::conjuncts;
+use opacert_numeric::decimal::significant;
+use opacert_plant::spread;
 
 use super::formulas::{Formulas, decoy_states};
-use crate::numbers::significant;
 use crate::system::System;
-use crate::system::conditions::spread;
 
 pub struct Hazards {
     pub graph: Graph,

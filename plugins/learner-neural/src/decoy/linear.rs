@@ -1,11 +1,11 @@
 //! What the linearised system tells: where it can rest, and how to steer after a reference.
 
 use nalgebra::DMatrix;
-use opacert_lp::{Row, solve_equations};
+use opacert_lp::{Affine, Row, solve_equations};
 use opacert_model::Rational;
-use opacert_numeric::{Affine, Tape};
+use opacert_numeric::Tape;
+use opacert_numeric::decimal::near;
 
-use crate::numbers::near;
 use crate::system::System;
 
 /// Keeps the cost finite where an error cannot be steered away.
@@ -19,8 +19,7 @@ fn linearise(system: &System, point: &[f64]) -> (Vec<f64>, DMatrix<f64>) {
     let next = tape.run(point).values().collect();
     let mut slopes = DMatrix::zeros(system.layout.states, point.len());
     for state in 0..system.layout.states {
-        let mut gradient = vec![0.0; point.len()];
-        tape.backward([(state, 1.0)], &mut gradient);
+        let gradient = tape.gradient([(state, 1.0)], point.len());
         for (variable, slope) in gradient.into_iter().enumerate() {
             let scaled = slope * system.leeway[variable] / system.leeway[state];
             slopes[(state, variable)] = if scaled.abs() < 1e6 { scaled } else { 0.0 };
@@ -70,7 +69,7 @@ pub fn equilibrium(system: &System, goal: &[f64]) -> Vec<Rational> {
 pub fn exact_rest(system: &System, guess: Vec<Rational>, weight: &Rational) -> Vec<Rational> {
     let rows = system.dynamics.iter().enumerate().filter_map(|(state, next)| {
         let mut drift = Affine::of(&system.graph, *next)?;
-        drift.add(&-Rational::ONE, &crate::frame::variable(state));
+        drift.add(&-Rational::ONE, &Affine::term(state));
         Some(Row::equal_to_zero(drift.weights.into_iter().collect(), drift.constant * weight))
     });
     let exact = solve_equations(rows.collect(), guess.clone());

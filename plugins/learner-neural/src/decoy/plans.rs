@@ -9,7 +9,7 @@ use opacert_numeric::conjuncts;
 use super::reference::{Reference, references};
 use super::targets::{Target, targets};
 use super::ties::ties;
-use crate::system::{Explorer, Region, System};
+use crate::system::{Explorer, Piece, System};
 
 /// The prices of steering, against that of an error.
 const PRICES: [f64; 2] = [0.03, 3.0];
@@ -23,7 +23,7 @@ pub struct Plan {
     /// Whether a state that never changes is tied to where the decoy starts it.
     pub holds_constants: bool,
     /// The pieces of the set into which the decoy's input is clamped.
-    pub inputs: Rc<Vec<Region>>,
+    pub inputs: Rc<Vec<Piece>>,
     /// The price of steering, if the decoy has feedback.
     pub price: Option<f64>,
 }

@@ -2,13 +2,14 @@
 //!
 //! In a linear system each of these is again a run.
 
+use opacert_lp::Affine;
 use opacert_model::Rational;
-use opacert_numeric::{Affine, Tape};
+use opacert_numeric::Tape;
+use opacert_numeric::decimal::{near, significant};
+use opacert_plant::extent;
 
 use super::linear::{equilibrium, exact_rest};
 use super::targets::{Target, nearest_point, secret_states};
-use crate::frame::variable;
-use crate::numbers::{extent, near, significant};
 use crate::system::{Explorer, System};
 
 /// The shares of δ that a mix and a shift may use up.
@@ -34,10 +35,10 @@ impl Reference {
     pub fn aim(&self, system: &System, index: usize) -> Affine {
         let input = index.checked_sub(system.layout.states);
         if system.discrete[index] || input.is_some_and(|input| system.problem.observed[input]) {
-            return variable(index);
+            return Affine::term(index);
         }
-        let mut aim = Affine { constant: self.offsets[index].clone(), ..Affine::default() };
-        aim.add(&self.share, &variable(index));
+        let mut aim = Affine::constant(self.offsets[index].clone());
+        aim.add(&self.share, &Affine::term(index));
         aim
     }
 }

@@ -2,16 +2,17 @@
 
 use fastrand::Rng;
 use opacert_model::{Interval, Notion};
+use opacert_numeric::decimal::near;
 use opacert_numeric::{Sampler, Tape};
 
-use crate::numbers::{greatest, near};
-use crate::system::{Axis, Explorer, Region, System};
+use crate::numbers::greatest;
+use crate::system::{Axis, Explorer, Piece, System};
 
 const MOST_SINGLE_PIECES: usize = 3;
 const MOST_LANDMARKS: usize = 6;
 
 /// The decoy starts in the nearest of these.
-pub type Target = Vec<Region>;
+pub type Target = Vec<Piece>;
 
 /// The states that the secret speaks of.
 pub fn secret_states(system: &System) -> Vec<usize> {
@@ -24,10 +25,9 @@ pub fn targets(system: &mut System, explorer: &Explorer, rng: &mut Rng) -> Vec<T
     let hidden = system.graph.all(vec![sets.decoy_start, sets.non_secret]);
     let regions = system.whole.pieces(&mut system.graph, hidden, &system.insets);
     let secret = secret_states(system);
-    let mut singles: Vec<Region> =
-        regions.iter().flat_map(|region| region.split(&secret)).collect();
+    let mut singles: Vec<Piece> = regions.iter().flat_map(|region| region.split(&secret)).collect();
     let jumps = singles.len() != 1 && !regions.is_empty();
-    let remoteness = |region: &Region| {
+    let remoteness = |region: &Piece| {
         let gaps = explorer.starts.iter().map(|start| gap(system, region, start));
         gaps.fold(0.0, f64::max)
     };
@@ -49,14 +49,14 @@ pub fn targets(system: &mut System, explorer: &Explorer, rng: &mut Rng) -> Vec<T
 }
 
 /// The point of a region's box that is nearest to a state.
-pub fn nearest_point(region: &Region, state: &[f64]) -> Vec<f64> {
+pub fn nearest_point(region: &Piece, state: &[f64]) -> Vec<f64> {
     let clamp = |(value, axis): (&f64, &Axis)| {
         value.clamp(axis.hull().lower.to_f64(), axis.hull().upper.to_f64())
     };
     state.iter().zip(&region.axes).map(clamp).collect()
 }
 
-fn gap(system: &System, region: &Region, state: &[f64]) -> f64 {
+fn gap(system: &System, region: &Piece, state: &[f64]) -> f64 {
     distance(system, 0..state.len(), &nearest_point(region, state), state)
 }
 
@@ -66,7 +66,7 @@ fn distance(system: &System, states: impl Iterator<Item = usize>, a: &[f64], b: 
 
 /// No clamp leads into a curved set, so its curved states are pinned to a few of its points: each
 /// is the nearest to the secret start that the earlier ones serve worst.
-fn landmarks(system: &System, explorer: &Explorer, region: &Region, rng: &mut Rng) -> Target {
+fn landmarks(system: &System, explorer: &Explorer, region: &Piece, rng: &mut Rng) -> Target {
     let curved = region.coupled.iter().filter(|coupling| !coupling.is_solvable());
     let pinned: Vec<usize> = curved.flat_map(|coupling| coupling.variables.clone()).collect();
     if pinned.is_empty() {

@@ -2,12 +2,11 @@
 //!
 //! A tie takes a dimension out of the training and out of the proof.
 
+use opacert_lp::Affine;
 use opacert_model::Rational;
-use opacert_numeric::Affine;
 
 use super::reference::Reference;
 use super::targets::{Target, secret_states};
-use crate::frame::variable;
 use crate::system::{Explorer, System};
 
 /// One or two sets of tied states. The secret's own states are left to the networks. The second
@@ -56,11 +55,11 @@ fn step_keeps(system: &System, aims: &[Affine], state: usize) -> bool {
     let next = system.dynamics[state];
     let Some(step) = Affine::of(&system.graph, next) else {
         let mut involved = system.graph.variables_in([next.0]).into_iter().chain([state]);
-        return involved.all(|index| aims[index] == variable(index));
+        return involved.all(|index| aims[index] == Affine::term(index));
     };
-    let mut landed = Affine { constant: step.constant.clone(), ..Affine::default() };
+    let mut landed = Affine::constant(step.constant.clone());
     step.weights.iter().for_each(|(index, weight)| landed.add(weight, &aims[*index]));
-    let mut aimed = Affine { constant: aims[state].constant.clone(), ..Affine::default() };
+    let mut aimed = Affine::constant(aims[state].constant.clone());
     aims[state].weights.values().for_each(|share| aimed.add(share, &step));
     landed == aimed
 }

@@ -10,12 +10,13 @@ use std::ops::Range;
 
 use fastrand::Rng;
 use opacert_model::{Layer, Network};
+use opacert_numeric::decimal::with_places;
 
 pub use batch::Batch;
 pub use shallow::Neuron;
 pub use trainer::{Backend, Trainer};
 
-use crate::numbers::{bell, decimals, dot};
+use crate::numbers::{bell, dot};
 
 #[derive(Clone, Debug)]
 pub struct Net {
@@ -135,8 +136,8 @@ impl Net {
             let neurons = self.parameters[place.parameters()].chunks_exact(place.inputs + 1);
             let (weights, bias) = neurons
                 .map(|neuron| {
-                    let weights = neuron[..place.inputs].iter().map(|w| decimals(*w, places));
-                    (weights.collect(), decimals(neuron[place.inputs], places))
+                    let weights = neuron[..place.inputs].iter().map(|w| with_places(*w, places));
+                    (weights.collect(), with_places(neuron[place.inputs], places))
                 })
                 .unzip();
             Layer { weights, bias }

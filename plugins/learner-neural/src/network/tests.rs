@@ -90,8 +90,7 @@ fn the_written_network_has_the_trained_values_and_slopes() {
             &entries(&Backend::Fused.outputs(&net, &arguments))[..outputs.len()],
             &expected,
         );
-        let mut gradient = vec![0.0; point.len()];
-        tape.backward(seeds.row(0).enumerate(), &mut gradient);
+        let gradient = tape.gradient(seeds.row(0).enumerate(), point.len());
         assert_close(net.slopes(seeds.row(0).enumerate()), &gradient);
     }
 }

@@ -2,21 +2,22 @@
 
 mod axis;
 pub mod conditions;
-mod region;
+mod piece;
 mod runs;
 
 use std::ops::Range;
 
+use opacert_lp::Affine;
 use opacert_model::{Cond, Expr, Graph, Instance, Interval, Problem, Rational};
-use opacert_numeric::Affine;
+use opacert_numeric::decimal::significant;
+use opacert_plant::typical_slopes;
 
 pub use axis::Axis;
-pub use region::{Clamp, Region};
+pub use piece::{Clamp, Piece};
 pub use runs::{Explorer, Run};
 
-use crate::frame::{normalised, variable};
-use crate::numbers::significant;
-use conditions::{measured, typical_slopes, unfolded};
+use crate::frame::normalised;
+use conditions::{measured, unfolded};
 
 /// How far inside a strict bound a clamp ends, as a share of the variable's leeway.
 const INSET: f64 = 1e-3;
@@ -87,7 +88,7 @@ pub struct System {
     /// The sets with margins that do not depend on units.
     pub measured: Sets,
     /// The declared ranges of the states and the inputs.
-    pub whole: Region,
+    pub whole: Piece,
     /// The values that X and U leave to each state and input.
     pub axes: Vec<Axis>,
     /// The bounds of each state over the starts that need a decoy.
@@ -120,7 +121,7 @@ impl System {
             non_secret: it.set(problem.sets.non_secret, &x),
         };
         let (dynamics, outputs) = (it.next(&x, &u), it.outputs(&x));
-        let whole = Region::whole(it.variables.iter().map(|variable| variable.range.clone()));
+        let whole = Piece::whole(it.variables.iter().map(|variable| variable.range.clone()));
         let mut graph = it.graph;
         let exact = sets.map(|set| unfolded(&mut graph, set));
 
@@ -171,7 +172,8 @@ impl System {
     /// Those of the entries that can vary, each scaled to run from −1 to 1.
     pub fn normalised(&self, entries: impl Iterator<Item = usize>) -> impl Iterator<Item = Affine> {
         let varying = entries.filter(|entry| self.radius(*entry) > 0.0);
-        varying.map(|entry| normalised(&variable(entry), self.centre(entry), self.radius(entry)))
+        varying
+            .map(|entry| normalised(&Affine::term(entry), self.centre(entry), self.radius(entry)))
     }
 
     /// The allowed value of an entry that is nearest to `value`.
@@ -195,7 +197,7 @@ fn float_hull(axis: &Axis) -> (f64, f64) {
 }
 
 /// For each variable, values that include all that it takes in a set.
-fn shadows(graph: &mut Graph, whole: &Region, set: Cond) -> Option<Vec<Axis>> {
+fn shadows(graph: &mut Graph, whole: &Piece, set: Cond) -> Option<Vec<Axis>> {
     let regions = whole.pieces(graph, set, &vec![Rational::ZERO; whole.axes.len()]);
     let shadow = |variable: usize| {
         Axis::union(regions.iter().flat_map(|region| region.axes[variable].0.clone()).collect())

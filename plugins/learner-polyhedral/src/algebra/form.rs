@@ -1,65 +1,20 @@
 //! Formulas as flat weighted sums of atoms, so that equal terms cancel.
 
 use std::cmp::Ordering;
-use std::collections::BTreeMap;
 
+use opacert_lp::Form;
 use opacert_model::{Cond, Evaluation, Expr, Graph, Id, Interval, Node, PRECISION, Rational};
-use opacert_numeric::{Affine, Constraint, Tape, pieces};
+use opacert_numeric::{Constraint, Region, Tape};
 use rustc_hash::FxHashMap;
-
-/// A weighted sum of atoms, plus a constant. An atom is a variable or a term that is not a sum.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Form {
-    pub terms: BTreeMap<Expr, Rational>,
-    pub constant: Rational,
-}
-
-impl Form {
-    /// For formulas that [`rewrite`] has flattened, and shallow sums of them.
-    pub fn of(graph: &Graph, value: Expr) -> Self {
-        let mut form = Self::default();
-        match graph.node(value.0) {
-            Node::Constant(constant) => form.constant = constant.clone(),
-            Node::Sum(terms, constant) => {
-                form.constant = constant.clone();
-                terms.iter().for_each(|(weight, term)| form.add(weight, &Self::of(graph, *term)));
-            }
-            _ => form.terms = [(value, Rational::ONE)].into(),
-        }
-        form
-    }
-
-    /// Adds `factor` times `other`.
-    pub fn add(&mut self, factor: &Rational, other: &Self) {
-        self.constant += factor * &other.constant;
-        for (atom, weight) in &other.terms {
-            let sum = self.terms.remove(atom).unwrap_or_default() + factor * weight;
-            if !sum.is_zero() {
-                self.terms.insert(*atom, sum);
-            }
-        }
-    }
-
-    pub fn build(&self, graph: &mut Graph) -> Expr {
-        let terms = self.terms.iter().map(|(atom, weight)| (weight.clone(), *atom));
-        graph.sum(terms.collect(), self.constant.clone())
-    }
-}
-
-pub fn from_affine(graph: &mut Graph, affine: &Affine) -> Expr {
-    let terms = affine.weights.iter();
-    let terms = terms.map(|(index, weight)| (weight.clone(), graph.variable(*index))).collect();
-    graph.sum(terms, affine.constant.clone())
-}
 
 /// A set as a union of at most so many intersections, or else as itself alone.
 pub fn convex_pieces(graph: &mut Graph, set: Cond, most: usize) -> Vec<Cond> {
-    let Some(pieces) = pieces(graph, set, most).filter(|pieces| pieces.len() > 1) else {
+    let Some(pieces) = Region::of(graph, set).pieces(most).filter(|pieces| pieces.len() > 1) else {
         return vec![set];
     };
     let intersection = |piece: Vec<Constraint>| {
         let side = |side: &Constraint| {
-            let value = if side.negated { graph.negated(side.value) } else { side.value };
+            let value = side.signed(graph);
             graph.compare(value, side.relation)
         };
         let sides = piece.iter().map(side).collect();
@@ -73,12 +28,12 @@ pub fn extremes_of(graph: &mut Graph, value: Expr, extreme: Ordering) -> Vec<Exp
     let value = rewrite(graph, value, &[]);
     let form = Form::of(graph, value);
     let mut kinks =
-        form.terms.iter().filter(|(atom, _)| matches!(graph.node(atom.0), Node::Max(_)));
+        form.weights.iter().filter(|(atom, _)| matches!(graph.node(atom.0), Node::Max(_)));
     match (kinks.next(), kinks.next()) {
         (Some((kink, weight)), None) if weight.cmp(&Rational::ZERO) == extreme => {
             let replaced = |part: Id| {
                 let mut rest = form.clone();
-                rest.terms.remove(kink);
+                rest.weights.remove(kink);
                 rest.add(weight, &Form::of(graph, Expr(part)));
                 rest
             };
@@ -138,7 +93,7 @@ fn rewrite_nodes(
                 bound.map_or(id, |(_, value)| Form::of(graph, *value).build(graph).0)
             }
             Node::Sum(terms, constant) => {
-                let mut form = Form { constant, ..Form::default() };
+                let mut form = Form::constant(constant);
                 terms
                     .iter()
                     .for_each(|(weight, term)| form.add(weight, &Form::of(graph, expr(term))));
@@ -175,7 +130,7 @@ fn product(graph: &mut Graph, a: Expr, b: Expr) -> Expr {
 fn largest(graph: &mut Graph, parts: Vec<Expr>) -> Expr {
     let mut kept: Vec<Form> = Vec::new();
     for form in parts.into_iter().map(|part| Form::of(graph, part)) {
-        match kept.iter_mut().find(|other| other.terms == form.terms) {
+        match kept.iter_mut().find(|other| other.weights == form.weights) {
             Some(other) => other.constant = other.constant.clone().max(form.constant),
             None => kept.push(form),
         }

@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
+use opacert_lp::Affine;
 use opacert_model::Rational;
-use opacert_numeric::Affine;
 
 /// A sparse vector.
 pub type Vector = BTreeMap<usize, Rational>;
@@ -19,8 +19,7 @@ impl Equations {
     fn reduced(&self, weights: &Vector) -> Affine {
         let mut rest = Affine::default();
         for (unknown, weight) in weights {
-            let itself =
-                Affine { weights: [(*unknown, Rational::ONE)].into(), ..Affine::default() };
+            let itself = Affine::term(*unknown);
             rest.add(weight, self.solved.get(unknown).unwrap_or(&itself));
         }
         rest
@@ -35,8 +34,7 @@ impl Equations {
     pub fn add(&mut self, weights: &Vector) {
         let mut rest = self.reduced(weights);
         let Some((unknown, pivot)) = rest.weights.pop_last() else { return };
-        let mut value = Affine::default();
-        value.add(&(-Rational::ONE / pivot), &rest);
+        let value = rest.scaled(&(-Rational::ONE / pivot));
         for other in self.solved.values_mut() {
             if let Some(weight) = other.weights.remove(&unknown) {
                 other.add(&weight, &value);

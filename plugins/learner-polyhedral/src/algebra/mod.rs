@@ -6,8 +6,7 @@ mod solve;
 mod table;
 
 pub use form::{
-    Form, convex_pieces, extremes_of, from_affine, range_of, rewrite, rewrite_all,
-    rewrite_condition, shorten, tape,
+    convex_pieces, extremes_of, range_of, rewrite, rewrite_all, rewrite_condition, shorten, tape,
 };
 pub use kernel::{Equations, Vector};
 pub use solve::slope_in;

@@ -1,8 +1,9 @@
 //! A formula as a function of one variable.
 
+use opacert_lp::Form;
 use opacert_model::{Expr, Graph, Node, Rational};
 
-use super::{Form, rewrite};
+use super::rewrite;
 
 /// `gain · variable + rest`, where neither part mentions the variable.
 #[derive(Clone, Copy)]
@@ -48,7 +49,7 @@ impl Splitter<'_> {
                 Some(Slope { gain: self.graph.constant(Rational::ONE), rest: zero })
             }
             Node::Sum(terms, constant) => {
-                let (mut gain, mut rest) = (Form::default(), Form { constant, ..Form::default() });
+                let (mut gain, mut rest) = (Form::default(), Form::constant(constant));
                 for (weight, term) in terms {
                     let slope = self.split(term)?;
                     gain.add(&weight, &Form::of(self.graph, slope.gain));

@@ -2,10 +2,8 @@
 
 use std::collections::BTreeMap;
 
+use opacert_lp::{Affine, Form};
 use opacert_model::{Expr, Rational};
-use opacert_numeric::Affine;
-
-use crate::algebra::Form;
 
 /// By how much a formula differs between the decoy and the secret run: for each atom, and for the
 /// constant, a combination of the unknowns.
@@ -23,7 +21,7 @@ impl Change {
     /// Adds `factor` times an unknown times a form.
     pub fn add_multiple(&mut self, factor: &Rational, unknown: usize, form: &Form) {
         let unknown = Affine { weights: [(unknown, factor.clone())].into(), ..Affine::default() };
-        let terms = form.terms.iter().map(|(atom, weight)| (Some(*atom), weight));
+        let terms = form.weights.iter().map(|(atom, weight)| (Some(*atom), weight));
         for (atom, weight) in terms.chain([(None, &form.constant)]) {
             self.0.entry(atom).or_default().add(weight, &unknown);
         }

@@ -3,9 +3,9 @@
 use nalgebra::DMatrix;
 use opacert_model::{Expr, Rational};
 use opacert_numeric::Tape;
+use opacert_numeric::decimal::simplest;
 
 use super::{Parameters, total};
-use crate::numbers::simplest;
 use crate::setting::Setting;
 
 const MOST_STATES: usize = 40;
@@ -24,8 +24,7 @@ fn jacobian(setting: &Setting, values: &[Expr], variables: &[usize]) -> DMatrix<
     tape.run(&mean);
     let mut matrix = DMatrix::zeros(values.len(), variables.len());
     for row in 0..values.len() {
-        let mut gradient = vec![0.0; mean.len()];
-        tape.backward([(row, 1.0)], &mut gradient);
+        let gradient = tape.gradient([(row, 1.0)], mean.len());
         for (column, variable) in variables.iter().enumerate() {
             matrix[(row, column)] = gradient[*variable] * setting.plant.width(*variable);
         }

@@ -6,12 +6,12 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use opacert_lp::{Affine, Form};
 use opacert_model::{Cond, Expr, Graph, Node, Rational};
-use opacert_numeric::Affine;
 
 use super::change::Change;
 use super::{Decoy, Parameters, total};
-use crate::algebra::{Equations, Form, Vector, range_of, slope_in};
+use crate::algebra::{Equations, Vector, range_of, slope_in};
 use crate::plant::Plant;
 
 /// Past this many states, the decoy's states are each a function of their own original only.
@@ -44,7 +44,8 @@ impl Likeness {
         parameters: &mut Parameters,
     ) -> Option<Decoy> {
         let rows: Vec<Form> = plant.secret.next.iter().map(|next| Form::of(graph, *next)).collect();
-        let atoms: BTreeSet<Expr> = rows.iter().flat_map(|row| row.terms.keys().copied()).collect();
+        let atoms: BTreeSet<Expr> =
+            rows.iter().flat_map(|row| row.weights.keys().copied()).collect();
         if atoms.len() > MOST_ATOMS
             || self.coupled && !(2..=MOST_COUPLED_STATES).contains(&rows.len())
         {
@@ -67,7 +68,7 @@ impl Likeness {
         for state in plant.states().filter(|state| !free_rows.contains(state)) {
             let mut mismatch = builder.change(plant.secret.next[state]);
             for (source, unknown) in &map[state] {
-                let one = Form { constant: Rational::ONE, ..Form::default() };
+                let one = Form::constant(Rational::ONE);
                 mismatch.add_multiple(
                     &-Rational::ONE,
                     *unknown,
@@ -103,7 +104,7 @@ fn cancellable(
     let column = |atom: &Expr| -> Vector {
         rows.iter()
             .enumerate()
-            .filter_map(|(state, row)| Some((state, row.terms.get(atom)?.clone())))
+            .filter_map(|(state, row)| Some((state, row.weights.get(atom)?.clone())))
             .collect()
     };
     let (mut free_rows, mut reach) = (Vec::new(), Equations::default());
@@ -124,7 +125,7 @@ fn cancellable(
     let cancelled: Vec<Expr> = atoms.iter().filter(is_cancelled).copied().collect();
     let in_free_row = |atom: &Expr| {
         !matches!(graph.node(atom.0), Node::Variable(_))
-            && free_rows.iter().any(|state| rows[*state].terms.contains_key(atom))
+            && free_rows.iter().any(|state| rows[*state].weights.contains_key(atom))
     };
     (!cancelled.is_empty() || atoms.iter().any(in_free_row)).then_some((free_rows, cancelled))
 }
@@ -162,7 +163,7 @@ impl Builder<'_> {
             };
             let mut near: BTreeSet<Expr> = if coupled { atoms.clone() } else { BTreeSet::new() };
             for state in plant.states().filter(uses) {
-                near.extend(rows[state].terms.keys().chain([&plant.secret.state[state]]));
+                near.extend(rows[state].weights.keys().chain([&plant.secret.state[state]]));
             }
             let own = self.graph.variable(input);
             let terms: Vec<Expr> =
@@ -192,11 +193,7 @@ impl Builder<'_> {
             change.add_multiple(&Rational::ONE, self.sizes.len() - 1, &Form::of(self.graph, *term));
         }
         unknowns.push(self.unknown(constant_size));
-        change.add_multiple(
-            &Rational::ONE,
-            self.sizes.len() - 1,
-            &Form { constant: Rational::ONE, ..Form::default() },
-        );
+        change.add_multiple(&Rational::ONE, self.sizes.len() - 1, &Form::constant(Rational::ONE));
         self.changes.insert(self.graph.variable(variable), change);
         unknowns
     }

@@ -2,10 +2,10 @@
 
 use opacert_model::{Expr, Rational};
 use opacert_numeric::Tape;
+use opacert_numeric::decimal::simplest;
 
 use super::ideas::Anchor;
 use super::{Parameters, total};
-use crate::numbers::simplest;
 use crate::setting::Setting;
 
 /// The share of δ that a reserve takes up, before it is tuned.

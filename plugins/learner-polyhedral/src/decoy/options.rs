@@ -1,12 +1,12 @@
 //! Decoys that compare a few inputs at each step, and give the best.
 
 use opacert_model::{Cond, Expr, Graph, Rational, Relation};
+use opacert_numeric::decimal::simplest;
 
 use super::laws::{clear_of_walls, within_limits};
 use super::steer::Priority;
 use crate::algebra::{rewrite, rewrite_all, rewrite_condition};
 use crate::checks::Check;
-use crate::numbers::simplest;
 use crate::setting::Setting;
 
 const MOST_OPTIONS: usize = 9;

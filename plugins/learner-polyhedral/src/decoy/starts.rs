@@ -4,13 +4,13 @@ use std::collections::BTreeMap;
 
 use opacert_model::{Expr, Graph, Node, Rational};
 use opacert_numeric::Tape;
+use opacert_numeric::decimal::simplest;
 
 use super::options::{Choice, best, distance};
 use super::steer::Priority;
 use super::{Parameters, total};
 use crate::algebra::{rewrite, rewrite_condition, slope_in};
 use crate::checks::Check;
-use crate::numbers::simplest;
 use crate::plant::Plant;
 use crate::setting::Setting;
 use crate::tolerance::{NOISE, OVERSTEP, STRICT};

@@ -1,11 +1,12 @@
 //! Inputs that put the decoy's next state where it is wanted, found by solving the step for them.
 
+use opacert_lp::Form;
 use opacert_model::{Expr, Function, Graph, Node, Rational};
 use opacert_numeric::Tape;
+use opacert_numeric::decimal::simplest;
 
 use super::laws::clamped_by;
-use crate::algebra::{Form, range_of, rewrite, rewrite_all, slope_in};
-use crate::numbers::simplest;
+use crate::algebra::{range_of, rewrite, rewrite_all, slope_in};
 use crate::setting::Setting;
 
 /// The decoy's inputs are the variables from this one on, while they are unknown.
@@ -160,13 +161,13 @@ fn eliminate(graph: &mut Graph, miss: Expr, later: &mut [Expr]) -> bool {
     let is_shared = |atom: &Expr| {
         !matches!(graph.node(atom.0), Node::Variable(_))
             && graph.variables_in([atom.0]).last() >= Some(&UNKNOWN)
-            && forms.iter().any(|form| form.terms.contains_key(atom) && *form != pivot)
+            && forms.iter().any(|form| form.weights.contains_key(atom) && *form != pivot)
     };
-    let Some((atom, weight)) = pivot.terms.iter().find(|(atom, _)| is_shared(atom)) else {
+    let Some((atom, weight)) = pivot.weights.iter().find(|(atom, _)| is_shared(atom)) else {
         return false;
     };
     for (form, other) in forms.iter_mut().zip(later) {
-        if let Some(factor) = form.terms.get(atom).map(|own| -own / weight) {
+        if let Some(factor) = form.weights.get(atom).map(|own| -own / weight) {
             form.add(&factor, &pivot);
             *other = form.build(graph);
         }

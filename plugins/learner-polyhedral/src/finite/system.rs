@@ -4,10 +4,10 @@ use std::collections::BTreeSet;
 
 use opacert_model::{Cond, Evaluation, Expr, Id, PRECISION, Rational};
 use opacert_numeric::Sampler;
+use opacert_numeric::decimal::recognise;
 use rustc_hash::FxHashMap;
 
 use crate::meter::Meter;
-use crate::numbers::recognise;
 use crate::plant::Plant;
 use crate::tolerance::NOISE;
 

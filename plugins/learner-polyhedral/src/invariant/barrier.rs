@@ -6,7 +6,7 @@ use opacert_model::{Expr, Rational};
 use super::ellipsoid::Ellipsoid;
 use super::pair::{Clause, Goal, Pair, Stage, as_fact};
 use super::timed::Schedule;
-use crate::algebra::{from_affine, lookup, rewrite_all};
+use crate::algebra::{lookup, rewrite_all};
 use crate::decoy::Decoy;
 use crate::oracle::Fact;
 use crate::solution::Solution;
@@ -31,11 +31,11 @@ impl Barrier {
         let (plant, mut graph) = (pair.plant, pair.oracle.graph().clone());
         let mut parts = Vec::new();
         for tie in &pair.ties {
-            let gap = from_affine(&mut graph, &tie.gap());
+            let gap = tie.gap().build(&mut graph);
             parts.push(graph.abs(gap));
         }
         for clause in &self.clauses {
-            let options = clause.iter().map(|form| from_affine(&mut graph, form)).collect();
+            let options = clause.iter().map(|form| form.build(&mut graph)).collect();
             parts.push(graph.min(options));
         }
         for (form, offsets) in &self.schedules {
@@ -46,7 +46,7 @@ impl Barrier {
                 .zip(offsets)
                 .map(|(step, offset)| (&step[..], graph.constant(offset.clone())))
                 .collect();
-            let (step, value) = (graph.variable(plant.step()), from_affine(&mut graph, form));
+            let (step, value) = (graph.variable(plant.step()), form.build(&mut graph));
             let offset = lookup(&mut graph, &[step], &rows);
             parts.push(graph.difference(value, offset));
         }

@@ -2,8 +2,8 @@
 
 use std::collections::BTreeSet;
 
+use opacert_lp::Affine;
 use opacert_model::Rational;
-use opacert_numeric::Affine;
 
 use super::directions::{offsets, unit};
 use super::pair::Pair;
@@ -25,7 +25,7 @@ pub fn cells(pair: &Pair) -> Vec<Cell> {
 
 /// `sign` times the form's lead over a value.
 fn beyond(form: &Affine, sign: i64, value: &Rational) -> Affine {
-    let mut lead = Affine { constant: -value * Rational::from(sign), ..Affine::default() };
+    let mut lead = Affine::constant(-value * Rational::from(sign));
     lead.add(&sign.into(), form);
     lead
 }

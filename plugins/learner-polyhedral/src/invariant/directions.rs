@@ -3,11 +3,11 @@
 use std::f64::consts::PI;
 
 use nalgebra::{DMatrix, DVector, Schur};
+use opacert_lp::Affine;
 use opacert_model::{Expr, Rational};
-use opacert_numeric::Affine;
+use opacert_numeric::decimal::{recognise, simplest};
 
 use super::pair::{Pair, Stage};
-use crate::numbers::{recognise, simplest};
 use crate::tolerance::NOISE;
 
 /// The most coordinates that are combined in pairs, and the most whose modes are computed.
@@ -29,8 +29,7 @@ fn both_ways(forms: impl IntoIterator<Item = Affine>) -> Vec<Affine> {
     for form in forms {
         let Some((_, last)) = form.weights.last_key_value() else { continue };
         for sign in [Rational::ONE, -Rational::ONE] {
-            let mut scaled = Affine::default();
-            scaled.add(&(sign / last), &form);
+            let mut scaled = form.scaled(&(sign / last));
             scaled.constant = Rational::ZERO;
             if !distinct.contains(&scaled) {
                 distinct.push(scaled);
@@ -162,8 +161,7 @@ fn modes(pair: &Pair, variables: &[usize]) -> Option<Vec<Affine>> {
     next.run(&middle);
     let mut transposed = DMatrix::zeros(size, size);
     for (row, variable) in variables.iter().enumerate() {
-        let mut gradient = vec![0.0; middle.len()];
-        next.backward([(*variable, 1.0)], &mut gradient);
+        let gradient = next.gradient([(*variable, 1.0)], middle.len());
         (0..size).for_each(|column| {
             transposed[(column, row)] = gradient[variables[column]] * widths[column] / widths[row]
         });

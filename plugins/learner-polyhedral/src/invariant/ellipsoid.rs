@@ -1,13 +1,12 @@
 //! Ellipsoids for coordinates that turn with little or no damping, where no polygon will do.
 
 use nalgebra::{DMatrix, DVector};
-use opacert_lp::{Row, solve_equations};
+use opacert_lp::{Affine, Row, solve_equations};
 use opacert_model::{Expr, Function, Graph, Rational};
-use opacert_numeric::Affine;
+use opacert_numeric::decimal::simplest;
 
 use super::pair::{Clause, Pair, Stage};
-use crate::algebra::{Equations, Vector, from_affine};
-use crate::numbers::simplest;
+use crate::algebra::{Equations, Vector};
 use crate::oracle::float_row;
 
 const MOST_COORDINATES: usize = 4;
@@ -120,8 +119,7 @@ impl Ellipsoid {
 
     /// A formula that is at most zero inside it.
     pub fn excess(&self, graph: &mut Graph) -> Expr {
-        let offsets: Vec<Expr> =
-            self.offsets.iter().map(|offset| from_affine(graph, offset)).collect();
+        let offsets: Vec<Expr> = self.offsets.iter().map(|offset| offset.build(graph)).collect();
         let mut terms = Vec::new();
         for (row, offset) in offsets.iter().enumerate() {
             terms.push((

@@ -3,13 +3,13 @@
 //! The row's numbers are the unknowns of a linear program. Each step that crosses the last guess
 //! adds the demand that the row's value does not grow along that step.
 
-use opacert_lp::{Lp, Row, Status};
-use opacert_numeric::Affine;
+use opacert_lp::{Affine, Lp, Row, Status};
+use opacert_numeric::decimal::{recognise, simplest};
 
 use super::Style;
 use super::directions::offsets;
 use super::pair::{Clause, Pair, Stage, as_fact};
-use crate::numbers::{fix_at_short_numbers, recognise, simplest};
+use crate::numbers::fix_at_short_numbers;
 use crate::oracle::{Fact, float_row};
 use crate::tolerance::NOISE;
 

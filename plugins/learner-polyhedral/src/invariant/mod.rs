@@ -14,7 +14,7 @@ mod template;
 mod ties;
 mod timed;
 
-use opacert_numeric::Affine;
+use opacert_lp::Affine;
 
 use self::backward::Backward;
 use self::barrier::{Barrier, needed};

@@ -6,15 +6,15 @@
 use std::cell::RefCell;
 
 use fastrand::Rng;
-use opacert_lp::Row;
+use opacert_lp::{Affine, Row};
 use opacert_model::{Expr, Graph, Rational};
-use opacert_numeric::{Affine, Tape};
+use opacert_numeric::Tape;
 
 pub use super::goals::{Goal, Stage};
 use super::goals::{domains, goals_of};
 use super::samples::Samples;
 use super::ties::{self, Tie};
-use crate::algebra::{from_affine, rewrite_all, tape};
+use crate::algebra::{rewrite_all, tape};
 use crate::checks::Check;
 use crate::decoy::Decoy;
 use crate::meter::Meter;
@@ -125,7 +125,7 @@ impl<'a> Pair<'a> {
         }
         free.retain(|variable| ties.iter().all(|tie| tie.variable != *variable));
         let tied: Vec<_> =
-            ties.iter().map(|tie| (tie.variable, from_affine(&mut graph, &tie.value))).collect();
+            ties.iter().map(|tie| (tie.variable, tie.value.build(&mut graph))).collect();
         let [now, next, decoy_state, decoy_input, decoy_next] =
             [now, next, decoy_state, decoy_input, decoy_next]
                 .map(|values| rewrite_all(&mut graph, &values, &tied));
@@ -150,7 +150,7 @@ impl<'a> Pair<'a> {
         for (stage, values) in [(Stage::Start, &start), (Stage::Step, &next)] {
             let values: Vec<_> = values.iter().copied().enumerate().collect();
             let checks = ties.iter().flat_map(|tie| {
-                let gap = from_affine(&mut graph, &tie.gap());
+                let gap = tie.gap().build(&mut graph);
                 [gap, graph.negated(gap)]
                     .map(|excess| Check::new(excess, plant.width(tie.variable)))
             });

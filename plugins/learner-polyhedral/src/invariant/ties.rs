@@ -1,10 +1,11 @@
 //! Coordinates that are an affine function of others along every run.
 
 use nalgebra::{DMatrix, DVector};
+use opacert_lp::Affine;
 use opacert_model::Rational;
-use opacert_numeric::{Affine, Tape};
+use opacert_numeric::Tape;
+use opacert_numeric::decimal::recognise;
 
-use crate::numbers::recognise;
 use crate::oracle::float_row;
 use crate::plant::Plant;
 use crate::tolerance::NOISE;

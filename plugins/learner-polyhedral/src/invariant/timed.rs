@@ -1,12 +1,11 @@
 //! Under a horizon, offsets that change with the step. They need no fixed point.
 
-use opacert_lp::Row;
+use opacert_lp::{Affine, Row};
 use opacert_model::Rational;
-use opacert_numeric::Affine;
+use opacert_numeric::decimal::{recognise, simplest};
 
 use super::Style;
 use super::pair::{Goal, Pair, Stage};
-use crate::numbers::{recognise, simplest};
 use crate::oracle::{Fact, Peak, float_row};
 use crate::tolerance::{NOISE, VERTEX};
 

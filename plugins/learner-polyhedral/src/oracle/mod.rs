@@ -8,9 +8,9 @@ mod climb;
 mod linearise;
 mod search;
 
-use opacert_lp::Row;
+use opacert_lp::{Affine, Row};
 use opacert_model::{Cond, Expr, Graph, Node, Relation};
-use opacert_numeric::{Affine, conjuncts};
+use opacert_numeric::conjuncts;
 
 pub use self::linearise::Side;
 use self::linearise::{Choice, Floats};

@@ -1,11 +1,10 @@
 //! Rows in floats made into exact forms with short numbers.
 
-use opacert_lp::Row;
+use opacert_lp::{Affine, Row};
 use opacert_model::Rational;
-use opacert_numeric::Affine;
+use opacert_numeric::decimal::{simplest, snap};
 
 use super::{Cutter, combined};
-use crate::numbers::{simplest, snap};
 use crate::oracle::float_row;
 use crate::tolerance::{NOISE, STRICT};
 

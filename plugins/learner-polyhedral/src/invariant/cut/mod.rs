@@ -7,9 +7,7 @@
 mod clause;
 mod literal;
 
-use opacert_lp::{Lp, Row, Status};
-
-use opacert_numeric::Affine;
+use opacert_lp::{Affine, Lp, Row, Status};
 
 use super::pair::{Clause, Goal, Pair, Stage};
 

@@ -1,11 +1,11 @@
 //! One row of a template, and the offset that a step asks of it.
 
-use opacert_lp::Row;
-use opacert_numeric::Affine;
+use opacert_lp::{Affine, Row};
+use opacert_numeric::decimal::recognise;
 
 use crate::invariant::cells::Cell;
 use crate::invariant::pair::{Goal, Pair, Stage, as_fact};
-use crate::numbers::{power_of_ten_below, recognise};
+use crate::numbers::power_of_ten_below;
 use crate::oracle::{Fact, Peak, float_row};
 use crate::tolerance::{NOISE, VERTEX};
 

@@ -5,14 +5,13 @@
 
 mod direction;
 
-use opacert_lp::Row;
-use opacert_numeric::Affine;
+use opacert_lp::{Affine, Row};
+use opacert_numeric::decimal::{simplest, snap};
 
 pub use self::direction::Rounding;
 use self::direction::{Direction, Tangent};
 use super::cells::Cell;
 use super::pair::{Clause, Pair};
-use crate::numbers::{simplest, snap};
 use crate::oracle::Fact;
 
 const ROUNDS: usize = 20;

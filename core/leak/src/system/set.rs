@@ -1,16 +1,15 @@
 //! A set as the search sees it: bounds on single variables, and other comparisons.
 
-use opacert_model::{Cond, Expr, Graph, Node, Relation};
-use opacert_numeric::{Constraint, conjuncts, pieces};
+use opacert_model::{Cond, Expr, Graph, Relation};
+use opacert_numeric::{Constraint, Region, conjuncts, listed_values, threshold};
 
-use super::domain::{listed_values, threshold};
 use super::{Bounds, Domain, Formulas};
 use crate::stagewise::Tangent;
 use crate::tolerance::{INSET, ROUNDING};
 
 const MOST_PIECES: usize = 64;
 
-/// One of the region's formulas, or its negative, compared with zero.
+/// One of the set's formulas, or its negative, compared with zero.
 #[derive(Clone, Copy)]
 struct Atom {
     formula: usize,
@@ -18,13 +17,9 @@ struct Atom {
     relation: Relation,
 }
 
-enum Shape {
-    Atom(Atom),
-    All(Vec<Shape>),
-    Any(Vec<Shape>),
-}
+type Shape = Region<Atom>;
 
-pub struct Region {
+pub struct Set {
     /// One pair per state and input. Strict ones are moved inward.
     pub bounds: Vec<Bounds>,
     shape: Shape,
@@ -32,7 +27,7 @@ pub struct Region {
     is_polyhedron: bool,
 }
 
-impl Region {
+impl Set {
     /// The intersection of sets. A list of a variable's levels is left to its domain.
     pub fn whole(graph: &Graph, sets: &[Cond], domains: &[Domain]) -> Self {
         let (mut simple, mut others) = (Vec::new(), Vec::new());
@@ -42,7 +37,7 @@ impl Region {
                 let domain = domains.get(variable).filter(|domain| domain.is_finite());
                 domain.is_some_and(|domain| domain.levels.iter().all(is_listed))
             });
-            match pieces(graph, part, 1).as_deref() {
+            match Region::of(graph, part).pieces(1).as_deref() {
                 _ if lists_levels => {}
                 Some([piece]) => simple.extend(piece),
                 _ => others.push(part),
@@ -51,12 +46,12 @@ impl Region {
         Self::new(graph, &simple, &others, domains)
     }
 
-    /// The set as a union of regions without alternatives, if that takes few. Never empty.
+    /// The set as a union of sets without alternatives, if that takes few. Never empty.
     pub fn pieces(graph: &Graph, set: Cond, domains: &[Domain]) -> Vec<Self> {
-        let pieces = pieces(graph, set, MOST_PIECES).unwrap_or_default();
-        let regions = pieces.iter().map(|piece| Self::new(graph, piece, &[], domains));
-        let regions: Vec<Self> = regions.filter(|region| region.has_room(domains)).collect();
-        if regions.is_empty() { vec![Self::whole(graph, &[set], domains)] } else { regions }
+        let pieces = Region::of(graph, set).pieces(MOST_PIECES).unwrap_or_default();
+        let sets = pieces.iter().map(|piece| Self::new(graph, piece, &[], domains));
+        let sets: Vec<Self> = sets.filter(|set| set.has_room(domains)).collect();
+        if sets.is_empty() { vec![Self::whole(graph, &[set], domains)] } else { sets }
     }
 
     fn new(graph: &Graph, simple: &[Constraint], others: &[Cond], domains: &[Domain]) -> Self {
@@ -65,7 +60,7 @@ impl Region {
         for constraint in simple {
             let bound = threshold(graph, constraint.value).filter(|(at, ..)| *at < domains.len());
             let Some((variable, root, rises)) = bound else {
-                parts.push(atom(constraint, &mut roots));
+                parts.push(Shape::Leaf(atom(constraint, &mut roots)));
                 continue;
             };
             let is_strict = constraint.relation == Relation::Above;
@@ -78,7 +73,11 @@ impl Region {
                 *upper = upper.min(root.to_f64() - inset);
             }
         }
-        parts.extend(others.iter().map(|part| shape_of(graph, *part, true, &mut roots)));
+        parts.extend(
+            others
+                .iter()
+                .map(|part| Region::of(graph, *part).map(&mut |leaf| atom(leaf, &mut roots))),
+        );
         let formulas = Formulas::new(graph, &roots, domains);
         let is_polyhedron = others.is_empty() && formulas.are_affine();
         Self { bounds, shape: Shape::All(parts), formulas, is_polyhedron }
@@ -127,7 +126,7 @@ impl Region {
     fn shortfall(&self, shape: &Shape, values: &[f64]) -> f64 {
         let of = |part| self.shortfall(part, values);
         match shape {
-            Shape::Atom(atom) => counted(-self.margin(*atom, values)),
+            Shape::Leaf(atom) => counted(-self.margin(*atom, values)),
             Shape::All(parts) => parts.iter().map(of).sum(),
             Shape::Any(parts) => parts.iter().map(of).reduce(f64::min).unwrap_or(1.0),
         }
@@ -157,9 +156,10 @@ impl Region {
     /// Adds the chosen comparisons, and returns their least margin.
     fn deepest(&self, shape: &Shape, values: &[f64], atoms: &mut Vec<Atom>) -> f64 {
         match shape {
-            Shape::Atom(atom) => {
+            Shape::Leaf(atom) => {
                 atoms.push(*atom);
-                self.margin(*atom, values)
+                // An undefined comparison is the worst.
+                self.margin(*atom, values).max(f64::NEG_INFINITY)
             }
             Shape::All(parts) => {
                 let margins = parts.iter().map(|part| self.deepest(part, values, atoms));
@@ -188,26 +188,10 @@ pub fn counted(breach: f64) -> f64 {
     }
 }
 
-fn atom(constraint: &Constraint, roots: &mut Vec<Expr>) -> Shape {
+fn atom(constraint: &Constraint, roots: &mut Vec<Expr>) -> Atom {
     let formula = roots.iter().position(|root| *root == constraint.value).unwrap_or_else(|| {
         roots.push(constraint.value);
         roots.len() - 1
     });
-    Shape::Atom(Atom { formula, sign: constraint.sign(), relation: constraint.relation })
-}
-
-fn shape_of(graph: &Graph, set: Cond, holds: bool, roots: &mut Vec<Expr>) -> Shape {
-    let mut shapes =
-        |parts: &[Cond]| parts.iter().map(|part| shape_of(graph, *part, holds, roots)).collect();
-    match graph.node(set.0) {
-        Node::All(parts) if holds => Shape::All(shapes(parts)),
-        Node::Any(parts) if !holds => Shape::All(shapes(parts)),
-        Node::All(parts) | Node::Any(parts) => Shape::Any(shapes(parts)),
-        Node::Not(inner) => shape_of(graph, *inner, !holds, roots),
-        Node::Compare(value, relation) => {
-            let options = Constraint::options(*value, *relation, holds);
-            Shape::Any(options.iter().map(|option| atom(option, roots)).collect())
-        }
-        _ => Shape::Any(Vec::new()),
-    }
+    Atom { formula, sign: constraint.sign(), relation: constraint.relation }
 }

@@ -1,7 +1,7 @@
 //! Sets in a form that formulas can be clamped into, so that they are met by construction.
 
 use opacert_model::{Cond, Expr, Graph, Interval, Node, Rational, Relation};
-use opacert_numeric::{Affine, Tape, conjuncts, pieces};
+use opacert_numeric::{Region, Tape, conjuncts, threshold};
 
 use super::Axis;
 use super::conditions::solve_for;
@@ -11,7 +11,7 @@ const MOST_SPANS: usize = 1024;
 
 /// One piece of a set over the problem's variables.
 #[derive(Clone, Debug)]
-pub struct Region {
+pub struct Piece {
     pub axes: Vec<Axis>,
     /// Comparisons that are not bounds on one variable.
     pub coupled: Vec<Coupling>,
@@ -25,7 +25,7 @@ pub struct Coupling {
     borders: Vec<(usize, Rational, Expr)>,
 }
 
-impl Region {
+impl Piece {
     pub fn whole(ranges: impl Iterator<Item = Interval>) -> Self {
         Self { axes: ranges.map(|range| Axis(vec![range])).collect(), coupled: Vec::new() }
     }
@@ -40,7 +40,8 @@ impl Region {
             }
         }
         let alternatives = graph.all(alternatives);
-        let ways = pieces(graph, alternatives, MOST_PIECES).unwrap_or_else(|| vec![Vec::new()]);
+        let ways =
+            Region::of(graph, alternatives).pieces(MOST_PIECES).unwrap_or_else(|| vec![Vec::new()]);
         let regions = ways.into_iter().map(|way| {
             let mut region = common.clone();
             for constraint in way {
@@ -113,17 +114,15 @@ impl Coupling {
 
 fn narrowed(graph: &Graph, axis: &Axis, set: Cond, inset: &Rational) -> Option<Axis> {
     let mut spans = Vec::new();
-    for way in pieces(graph, set, MOST_SPANS)? {
+    for way in Region::of(graph, set).pieces(MOST_SPANS)? {
         let mut axis = axis.clone();
         for constraint in way {
-            let form = Affine::of(graph, constraint.value)?;
-            let (_, weight) = form.weights.first_key_value()?;
-            let border = -&form.constant / weight;
+            let (_, border, rises) = threshold(graph, constraint.value)?;
             let inset =
                 if constraint.relation == Relation::Above { inset } else { &Rational::ZERO };
             axis = match constraint.relation {
                 Relation::Equal => axis.cut(Some(&border), Some(&border)),
-                _ if weight.is_positive() => axis.cut(Some(&(border + inset)), None),
+                _ if rises => axis.cut(Some(&(border + inset)), None),
                 _ => axis.cut(None, Some(&(border - inset))),
             };
         }
@@ -136,7 +135,7 @@ fn narrowed(graph: &Graph, axis: &Axis, set: Cond, inset: &Rational) -> Option<A
 pub struct Clamp<'a> {
     /// The graph of the region's comparisons.
     pub source: &'a Graph,
-    pub region: &'a Region,
+    pub region: &'a Piece,
     pub insets: &'a [Rational],
     /// In the order in which they are settled.
     pub movable: &'a [usize],

@@ -1,14 +1,20 @@
-//! Exact linear forms, over the terms of a graph or the columns of a program.
+//! Exact linear forms, over variables, the terms of a graph or the columns of a program.
 
 use std::collections::BTreeMap;
 
 use opacert_model::Rational;
 
-/// No weight is zero.
+/// Σ weight · key + constant. No weight is zero.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Linear<K> {
     pub weights: BTreeMap<K, Rational>,
     pub constant: Rational,
+}
+
+impl<K> Default for Linear<K> {
+    fn default() -> Self {
+        Self { weights: BTreeMap::new(), constant: Rational::ZERO }
+    }
 }
 
 impl<K: Ord + Copy> Linear<K> {
@@ -25,8 +31,7 @@ impl<K: Ord + Copy> Linear<K> {
     }
 
     /// Adds `factor` times `other`.
-    #[must_use]
-    pub fn plus(mut self, factor: &Rational, other: &Self) -> Self {
+    pub fn add(&mut self, factor: &Rational, other: &Self) {
         self.constant += factor * &other.constant;
         for (key, weight) in &other.weights {
             let sum = self.weights.entry(*key).or_default();
@@ -35,6 +40,11 @@ impl<K: Ord + Copy> Linear<K> {
                 self.weights.remove(key);
             }
         }
+    }
+
+    #[must_use]
+    pub fn plus(mut self, factor: &Rational, other: &Self) -> Self {
+        self.add(factor, other);
         self
     }
 
@@ -49,7 +59,7 @@ impl<K: Ord + Copy> Linear<K> {
     }
 
     pub fn scaled(&self, factor: &Rational) -> Self {
-        Self::constant(Rational::ZERO).plus(factor, self)
+        Self::default().plus(factor, self)
     }
 
     pub fn negated(&self) -> Self {
@@ -75,11 +85,4 @@ impl Linear<usize> {
         let terms = self.weights.iter().map(|(column, weight)| weight.to_f64() * point[*column]);
         terms.sum::<f64>() + self.constant.to_f64()
     }
-}
-
-/// The least power of two that is no smaller than `size`; 1 for 0.
-pub fn power_of_two_above(size: &Rational) -> Rational {
-    let exponent = size.to_f64().log2().ceil();
-    let power = Rational::from(2).pow(if exponent.is_finite() { exponent as isize } else { 0 });
-    if power < *size { power * Rational::from(2) } else { power }
 }

@@ -1,0 +1,46 @@
+//! What a condition says on its face: its parts, a bound, or a list of values.
+
+use opacert_lp::Affine;
+use opacert_model::{Cond, Expr, Graph, Node, Rational, Relation};
+
+use crate::region::{Constraint, Region};
+
+/// The parts of a condition that are joined by `and`, in order and without repeats.
+pub fn conjuncts(graph: &Graph, condition: Cond) -> Vec<Cond> {
+    let (mut pending, mut found) = (vec![condition], Vec::new());
+    let mut seen = rustc_hash::FxHashSet::default();
+    while let Some(part) = pending.pop() {
+        match graph.node(part.0) {
+            _ if !seen.insert(part) => {}
+            Node::All(parts) => pending.extend(parts.iter().rev()),
+            _ => found.push(part),
+        }
+    }
+    found
+}
+
+/// For a formula `weight · (variable − root)`: the variable, the root, and whether it rises.
+pub fn threshold(graph: &Graph, value: Expr) -> Option<(usize, Rational, bool)> {
+    let affine = Affine::of(graph, value).filter(|affine| affine.weights.len() == 1)?;
+    let (variable, weight) = affine.weights.first_key_value()?;
+    Some((*variable, -&affine.constant / weight, weight.is_positive()))
+}
+
+/// Reads `v == a or v == b or ...` as the variable and its values, ascending.
+pub fn listed_values(graph: &Graph, condition: Cond) -> Option<(usize, Vec<Rational>)> {
+    let (mut pending, mut found) = (vec![Region::of(graph, condition)], Vec::new());
+    while let Some(option) = pending.pop() {
+        match option {
+            Region::Any(options) => pending.extend(options),
+            Region::Leaf(Constraint { value, relation: Relation::Equal, .. }) => {
+                found.push(threshold(graph, value).map(|(variable, root, _)| (variable, root))?);
+            }
+            _ => return None,
+        }
+    }
+    found.sort();
+    found.dedup();
+    let variable = found.first()?.0;
+    let alone = found.iter().all(|(other, _)| *other == variable);
+    alone.then(|| (variable, found.into_iter().map(|(_, value)| value).collect()))
+}
