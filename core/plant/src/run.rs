@@ -5,12 +5,14 @@
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Run {
     pub points: Vec<Vec<f64>>,
+    /// It begins anywhere in the window, and not where runs start.
+    pub is_fragment: bool,
 }
 
 impl Run {
     /// `start` is a state or a point.
     pub fn starting_at(start: Vec<f64>) -> Self {
-        Self { points: vec![start] }
+        Self { points: vec![start], is_fragment: false }
     }
 
     pub fn steps(&self) -> usize {
@@ -23,7 +25,7 @@ impl Run {
 
     /// The first so many steps, or all if there are fewer.
     pub fn prefix(&self, steps: usize) -> Self {
-        Self { points: self.points[..=steps.min(self.steps())].to_vec() }
+        Self { points: self.points[..=steps.min(self.steps())].to_vec(), ..*self }
     }
 
     /// Adds a step. `taken` is the last state with the input that leads to `next`.

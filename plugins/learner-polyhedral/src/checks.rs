@@ -7,7 +7,7 @@ use opacert_model::{Cond, Expr, Function, Graph, Node, Norm, Rational, Relation}
 use opacert_numeric::{Region, Tape, conjuncts, listed_values};
 
 use crate::algebra::{convex_pieces, extremes_of, rewrite};
-use crate::plant::Plant;
+use crate::plant::PlantPair;
 
 const SCALE_SAMPLES: usize = 16;
 const MOST_PIECES: usize = 6;
@@ -48,7 +48,7 @@ pub struct Checks {
 
 impl Checks {
     /// The decoy is to keep to `cover`, a part of the non-secret set, whenever it has to be in that.
-    pub fn new(plant: &Plant, graph: &mut Graph, cover: Cond) -> Self {
+    pub fn new(plant: &PlantPair, graph: &mut Graph, cover: Cond) -> Self {
         let mut starts = conjuncts(graph, plant.decoy.may_start);
         if !plant.masks() {
             let whole = conjuncts(graph, plant.decoy.on_its_side);
@@ -75,7 +75,7 @@ impl Checks {
     }
 
     /// What is asked of every related pair of states, apart from the decoy's being in X.
-    pub fn of_a_pair(&self, plant: &Plant) -> Vec<Check> {
+    pub fn of_a_pair(&self, plant: &PlantPair) -> Vec<Check> {
         [&self.distance[..], if plant.masks() { &self.cover } else { &[] }].concat()
     }
 }
@@ -127,7 +127,7 @@ fn excess_of(graph: &mut Graph, region: &Region) -> (Expr, bool) {
     }
 }
 
-fn distances(plant: &Plant, graph: &mut Graph) -> Vec<Check> {
+fn distances(plant: &PlantPair, graph: &mut Graph) -> Vec<Check> {
     let problem = &plant.problem;
     let pairs = plant.decoy.outputs.iter().zip(&plant.secret.outputs);
     let gaps: Vec<Expr> = pairs.map(|(y_hat, y)| graph.difference(*y_hat, *y)).collect();
@@ -148,7 +148,7 @@ fn distances(plant: &Plant, graph: &mut Graph) -> Vec<Check> {
 }
 
 /// Sets each scale to the spread of the excess over random corners of the variables' ranges.
-fn measure(plant: &Plant, graph: &Graph, checks: &mut [Check]) {
+fn measure(plant: &PlantPair, graph: &Graph, checks: &mut [Check]) {
     let mut tape = Tape::new(graph, checks.iter().map(|check| check.excess.0));
     let mut spreads = vec![(f64::INFINITY, f64::NEG_INFINITY); checks.len()];
     let mut rng = Rng::with_seed(0);

@@ -8,7 +8,7 @@ use opacert_numeric::decimal::simplest;
 use opacert_plant::extent;
 
 use crate::algebra::convex_pieces;
-use crate::plant::Plant;
+use crate::plant::PlantPair;
 use crate::tolerance::NOISE;
 
 const MOST_PIECES: usize = 64;
@@ -19,7 +19,7 @@ const DECOY_SAMPLES: usize = 24;
 const CLEARANCE: f64 = 0.01;
 
 /// The covers for these starts, the nearest first.
-pub fn covers(plant: &Plant, graph: &mut Graph, starts: Cond, seed: u64) -> Vec<Cond> {
+pub fn covers(plant: &PlantPair, graph: &mut Graph, starts: Cond, seed: u64) -> Vec<Cond> {
     let whole = plant.decoy.on_its_side;
     let is_curved = |id| matches!(graph.node(id), Node::Compare(value, _) if Affine::of(graph, *value).is_none());
     let is_curved = graph.reachable([whole.0]).into_iter().any(is_curved);
@@ -82,7 +82,12 @@ pub fn covers(plant: &Plant, graph: &mut Graph, starts: Cond, seed: u64) -> Vec<
 
 /// The cover, with an equality for each mode that it mentions and that has one value at all the
 /// points. Unlike `m > 0`, that tells a linear program where to go.
-fn with_modes_pinned(plant: &Plant, graph: &mut Graph, cover: Cond, points: &[Vec<f64>]) -> Cond {
+fn with_modes_pinned(
+    plant: &PlantPair,
+    graph: &mut Graph,
+    cover: Cond,
+    points: &[Vec<f64>],
+) -> Cond {
     let mut parts = Vec::new();
     for variable in graph.variables_in([cover.0]) {
         let is_taken = |level: &&Rational| {

@@ -3,9 +3,9 @@
 use opacert_model::Rational;
 use opacert_numeric::Sampler;
 use opacert_numeric::decimal::simplest;
+use opacert_plant::Run;
 
 use crate::decoy::Idea;
-use crate::runs::Run;
 use crate::setting::Setting;
 use crate::tolerance::STRICT;
 
@@ -63,9 +63,9 @@ fn served_share(setting: &mut Setting, state: usize, [from, to]: [f64; 2]) -> Op
             if run.is_fragment {
                 return run.clone();
             }
-            let mut start = run.steps[0].clone();
+            let mut start = run.points[0].clone();
             start[state] = start[state].clamp(from.min(edge), from.max(edge));
-            Run { steps: vec![start], is_fragment: false }
+            Run::starting_at(start)
         };
         setting.runs = runs.iter().map(squeezed).collect();
         Idea::PLAINEST.decoy(setting).is_some()

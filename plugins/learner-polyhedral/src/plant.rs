@@ -9,7 +9,7 @@ use crate::algebra::{rewrite_all, rewrite_condition};
 
 /// The variables are the states, the inputs, the decoy's states and `step`. Whatever describes
 /// the decoy takes the variables of the inputs for the decoy's own.
-pub struct Plant {
+pub struct PlantPair {
     pub problem: Problem,
     pub graph: Graph,
     pub variables: Vec<Variable>,
@@ -45,7 +45,7 @@ impl Side {
     }
 }
 
-impl Plant {
+impl PlantPair {
     pub fn new(problem: Problem) -> Self {
         let mut it = Instance::new(&problem);
         let x = it.declare(&problem.states, "");

@@ -9,7 +9,7 @@ use crate::cut::cut;
 use crate::decoy::Decoy;
 use crate::meter::Meter;
 
-use crate::plant::Plant;
+use crate::plant::PlantPair;
 use crate::setting::Setting;
 use crate::solution::{Solution, is_below};
 use crate::tolerance::STRICT;
@@ -41,7 +41,7 @@ struct Halves<'a> {
 impl<'a> Region<'a> {
     /// `starts` and the given decoy are in `graph`, which extends the plant's.
     pub fn new(
-        plant: &'a Plant,
+        plant: &'a PlantPair,
         meter: &'a Meter<'a>,
         mut graph: Graph,
         starts: Cond,

@@ -8,7 +8,7 @@ use crate::campaign::Effort;
 use crate::decoy::Decoy;
 use crate::finite;
 use crate::meter::Meter;
-use crate::plant::Plant;
+use crate::plant::PlantPair;
 use crate::region::{Refutation, Region};
 
 struct Round {
@@ -52,7 +52,7 @@ pub struct Job {
 
 /// Hands each candidate and its kind to `judge`, which answers `None` to end the search.
 pub fn search(job: Job, meter: &Meter, judge: &dyn Fn(String, String) -> Option<Feedback>) {
-    let plant = Plant::new(job.problem);
+    let plant = PlantPair::new(job.problem);
     let mut table = finite::solve(&plant, meter).map(|table| table.write(&plant.problem));
     let mut graph = plant.graph.clone();
     let given = job.given.and_then(|given| given_decoy(&plant, &mut graph, &given));
@@ -93,7 +93,7 @@ pub fn search(job: Job, meter: &Meter, judge: &dyn Fn(String, String) -> Option<
     }
 }
 
-fn given_decoy(plant: &Plant, graph: &mut Graph, given: &Certificate) -> Option<Decoy> {
+fn given_decoy(plant: &PlantPair, graph: &mut Graph, given: &Certificate) -> Option<Decoy> {
     let formulas = || given.decoy_start.iter().chain(&given.decoy_input).map(|formula| formula.0);
     if given.graph.reachable(formulas()).len() > LARGEST_GIVEN {
         return None;
@@ -107,7 +107,7 @@ fn given_decoy(plant: &Plant, graph: &mut Graph, given: &Certificate) -> Option<
     Some(Decoy { start, input, anchor: plant.secret.state.clone(), is_anchored: false })
 }
 
-fn refutation(plant: &Plant, counterexample: &Counterexample) -> Refutation {
+fn refutation(plant: &PlantPair, counterexample: &Counterexample) -> Refutation {
     let values = plant.variables.iter().zip(&plant.ranges);
     let point =
         values.map(|(variable, (lower, _))| counterexample.value(&variable.name).unwrap_or(*lower));

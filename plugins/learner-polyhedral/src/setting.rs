@@ -1,24 +1,25 @@
 //! One task for a decoy: to follow the runs from some of the secret starts, under one cover.
 
 use opacert_model::{Cond, Graph};
+use opacert_plant::Run;
 
 use crate::checks::Checks;
 use crate::meter::Meter;
-use crate::plant::Plant;
-use crate::runs::{Run, Runner};
+use crate::plant::PlantPair;
+use crate::runs::Runner;
 
 /// Single steps from all over the window that are drawn, per state and input, and at the least.
 const FRAGMENTS: (usize, usize) = (4, 64);
 
 pub struct Setting<'a> {
-    pub plant: &'a Plant,
+    pub plant: &'a PlantPair,
     pub meter: &'a Meter<'a>,
     /// The plant's graph, and all that the decoys have added to it.
     pub graph: Graph,
     /// Where the secret runs start.
     pub starts: Cond,
     pub checks: Checks,
-    pub runner: Runner<'a>,
+    pub runner: Runner,
     /// Runs and fragments to try decoys on, with those that have defeated one.
     pub runs: Vec<Run>,
     /// Points at which candidates were refuted, over the plant's variables.
@@ -28,7 +29,7 @@ pub struct Setting<'a> {
 impl<'a> Setting<'a> {
     /// `cover` is the part of the non-secret set that the decoy is to use.
     pub fn new(
-        plant: &'a Plant,
+        plant: &'a PlantPair,
         meter: &'a Meter<'a>,
         mut graph: Graph,
         [starts, cover]: [Cond; 2],
@@ -38,7 +39,7 @@ impl<'a> Setting<'a> {
         let mut runner = Runner::new(plant, &graph, starts, seed);
         let mut runs = runner.runs();
         runs.extend(runner.fragments((FRAGMENTS.0 * plant.inputs().end).max(FRAGMENTS.1)));
-        meter.spend(runs.iter().map(|run| run.steps.len() * plant.inputs().end).sum());
+        meter.spend(runs.iter().map(|run| run.points.len() * plant.inputs().end).sum());
         Self { plant, meter, graph, starts, checks, runner, runs, hints: Vec::new() }
     }
 
@@ -48,12 +49,12 @@ impl<'a> Setting<'a> {
 
     /// The first states and inputs of the runs.
     pub fn first_steps(&self) -> impl Iterator<Item = &Vec<f64>> + Clone {
-        self.whole_runs().map(|run| &run.steps[0])
+        self.whole_runs().map(|run| &run.points[0])
     }
 
     /// The mean of the states and inputs along the runs.
     pub fn mean_step(&self) -> Vec<f64> {
-        let steps = self.whole_runs().flat_map(|run| &run.steps);
+        let steps = self.whole_runs().flat_map(|run| &run.points);
         let count = steps.clone().count().max(1) as f64;
         let mean = |index: usize| steps.clone().map(|step| step[index]).sum::<f64>() / count;
         (0..self.plant.inputs().end).map(mean).collect()

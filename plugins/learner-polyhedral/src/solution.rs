@@ -7,7 +7,7 @@ use opacert_numeric::Tape;
 use rustc_hash::FxHashMap;
 
 use crate::algebra::rewrite;
-use crate::plant::Plant;
+use crate::plant::PlantPair;
 use crate::tolerance::STRICT;
 
 /// Formulas over the plant's variables.
@@ -30,7 +30,7 @@ impl Solution {
     /// A pair that both relate may follow either, so the barriers alone select the input.
     pub fn or_else(
         mut self,
-        plant: &Plant,
+        plant: &PlantPair,
         (state, value): &(usize, Rational),
         other: &Self,
     ) -> Self {

@@ -8,5 +8,3 @@ pub const NOISE: f64 = 1e-8;
 pub const VERTEX: f64 = 1e-11;
 /// How far a strict comparison is kept from equality in a linear program.
 pub const STRICT: f64 = 1e-6;
-/// A simulated secret run may overstep a bound by this much, in the bound's own units.
-pub const OVERSTEP: f64 = 1e-12;

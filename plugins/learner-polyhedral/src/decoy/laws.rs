@@ -5,7 +5,7 @@ use opacert_model::{Expr, Graph, Node, Rational};
 use crate::algebra::{rewrite, rewrite_all, slope_in};
 use crate::checks::Check;
 
-use crate::plant::Plant;
+use crate::plant::PlantPair;
 use crate::setting::Setting;
 
 /// The inputs, each clamped by the limits that the input set puts on it alone.
@@ -23,7 +23,7 @@ pub fn clear_of_walls(setting: &mut Setting, wanted: Vec<Expr>, walls: &[Check])
 }
 
 fn clamped(
-    plant: &Plant,
+    plant: &PlantPair,
     graph: &mut Graph,
     mut inputs: Vec<Expr>,
     excesses: &[Expr],

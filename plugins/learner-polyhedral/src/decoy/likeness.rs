@@ -12,7 +12,7 @@ use opacert_model::{Cond, Expr, Graph, Node, Rational};
 use super::change::Change;
 use super::{Decoy, Parameters, total};
 use crate::algebra::{Equations, Vector, range_of, slope_in};
-use crate::plant::Plant;
+use crate::plant::PlantPair;
 
 /// Past this many states, the decoy's states are each a function of their own original only.
 const MOST_COUPLED_STATES: usize = 7;
@@ -27,7 +27,7 @@ pub struct Likeness {
 }
 
 struct Builder<'a> {
-    plant: &'a Plant,
+    plant: &'a PlantPair,
     graph: &'a mut Graph,
     equations: Equations,
     /// How large each unknown may be.
@@ -39,7 +39,7 @@ impl Likeness {
     /// `None` if the variant adds nothing for this plant.
     pub fn family(
         self,
-        plant: &Plant,
+        plant: &PlantPair,
         graph: &mut Graph,
         parameters: &mut Parameters,
     ) -> Option<Decoy> {
@@ -96,7 +96,7 @@ impl Likeness {
 
 /// The steps that have an input to themselves, and the nonlinear atoms that the inputs can cancel.
 fn cancellable(
-    plant: &Plant,
+    plant: &PlantPair,
     graph: &mut Graph,
     rows: &[Form],
     atoms: &BTreeSet<Expr>,

@@ -60,7 +60,7 @@ fn affordable(setting: &Setting) -> Option<f64> {
     let precisions: Vec<f64> =
         (0..central.len()).map(|index| plant.problem.precision_of(index).to_f64()).collect();
     let mut share = 1.0f64;
-    for step in setting.whole_runs().flat_map(|run| &run.steps) {
+    for step in setting.whole_runs().flat_map(|run| &run.points) {
         for (index, output) in outputs.run(step).values().enumerate() {
             share = share.min(precisions[index] / (output - central[index]).abs());
         }

@@ -18,7 +18,7 @@ use opacert_model::{Expr, Graph};
 
 pub use self::ideas::Idea;
 pub use self::trial::Trial;
-use crate::plant::Plant;
+use crate::plant::PlantPair;
 
 /// Formulas in the graph of a setting, over the plant's variables.
 #[derive(Clone, Debug, PartialEq)]
@@ -38,7 +38,7 @@ pub struct Parameters {
 }
 
 impl Parameters {
-    fn new(plant: &Plant) -> Self {
+    fn new(plant: &PlantPair) -> Self {
         Self { first: plant.variables.len(), ranges: Vec::new() }
     }
 

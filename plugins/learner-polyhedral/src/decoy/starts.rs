@@ -5,15 +5,16 @@ use std::collections::BTreeMap;
 use opacert_model::{Expr, Graph, Node, Rational};
 use opacert_numeric::Tape;
 use opacert_numeric::decimal::simplest;
+use opacert_plant::TOUCH;
 
 use super::options::{Choice, best, distance};
 use super::steer::Priority;
 use super::{Parameters, total};
 use crate::algebra::{rewrite, rewrite_condition, slope_in};
 use crate::checks::Check;
-use crate::plant::Plant;
+use crate::plant::PlantPair;
 use crate::setting::Setting;
-use crate::tolerance::{NOISE, OVERSTEP, STRICT};
+use crate::tolerance::{NOISE, STRICT};
 
 const PASSES: usize = 3;
 /// The most by which a strict edge is passed, as a share of the longest way to it.
@@ -40,7 +41,7 @@ impl<'a> Mover<'a> {
     /// The nearest state in the cover, for a secret run at any step.
     pub fn nearest_cover(&mut self, setting: &mut Setting) -> Vec<Expr> {
         let checks = [&setting.checks.cover[..], &setting.checks.state].concat();
-        let steps = setting.whole_runs().flat_map(|run| &run.steps).cloned().collect();
+        let steps = setting.whole_runs().flat_map(|run| &run.points).cloned().collect();
         self.mend(setting, setting.plant.secret.state.clone(), &checks, steps)
     }
 
@@ -101,8 +102,7 @@ impl<'a> Mover<'a> {
                 let mut tape = Tape::new(graph, [excess.0]);
                 let shares: Vec<f64> =
                     points.iter().map(|point| tape.run(point).value(0) / check.scale).collect();
-                if shares.iter().all(|share| *share <= if check.strict { -OVERSTEP } else { NOISE })
-                {
+                if shares.iter().all(|share| *share <= if check.strict { -TOUCH } else { NOISE }) {
                     continue;
                 }
                 let mut movable = movable(plant, graph, check.excess);
@@ -148,7 +148,7 @@ impl<'a> Mover<'a> {
 /// The value of a state at which `gain · state + rest` passes the check by the overshoot, or the
 /// nearest of its values that passes if it is a mode.
 fn edge(
-    plant: &Plant,
+    plant: &PlantPair,
     graph: &mut Graph,
     check: &Check,
     state: usize,
@@ -174,7 +174,7 @@ fn edge(
 
 /// The states in which an excess is affine, each with its gain and the rest. Those that the
 /// observer does not see come first, and then those that have the most effect.
-fn movable(plant: &Plant, graph: &mut Graph, excess: Expr) -> Vec<(usize, Rational, Expr)> {
+fn movable(plant: &PlantPair, graph: &mut Graph, excess: Expr) -> Vec<(usize, Rational, Expr)> {
     let seen = graph.variables_in(plant.secret.outputs.iter().map(|output| output.0));
     let mut found = Vec::new();
     for variable in graph.variables_in([excess.0]) {
@@ -226,7 +226,7 @@ pub fn adjusted(
 }
 
 /// The states that two opposite checks hold at one value.
-fn pinned(plant: &Plant, graph: &mut Graph, checks: &[Check]) -> Vec<usize> {
+fn pinned(plant: &PlantPair, graph: &mut Graph, checks: &[Check]) -> Vec<usize> {
     let pin = |check: &Check| {
         let opposite = graph.negated(check.excess);
         let opposite = rewrite(graph, opposite, &[]);
@@ -237,7 +237,7 @@ fn pinned(plant: &Plant, graph: &mut Graph, checks: &[Check]) -> Vec<usize> {
 }
 
 /// All the states, those first that share a step with the given ones, then their neighbours, and so on.
-fn neighbours(plant: &Plant, first: &[usize]) -> Vec<usize> {
+fn neighbours(plant: &PlantPair, first: &[usize]) -> Vec<usize> {
     let uses: Vec<Vec<usize>> =
         plant.secret.next.iter().map(|next| plant.graph.variables_in([next.0])).collect();
     let mut order = first.to_vec();

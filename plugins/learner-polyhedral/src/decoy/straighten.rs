@@ -2,11 +2,11 @@
 
 use opacert_model::{Expr, Node};
 use opacert_numeric::Tape;
+use opacert_plant::TOUCH;
 
 use super::{Decoy, Trial};
 use crate::algebra::shorten;
 use crate::setting::Setting;
-use crate::tolerance::OVERSTEP;
 
 /// The decoy with each `max` in its inputs replaced by the part that is the largest in every run,
 /// where there is one. A later run that needs the clamp brings it back.
@@ -33,10 +33,10 @@ pub fn straighten(setting: &mut Setting, decoy: Decoy) -> Decoy {
         trial.follow(run, &[], |step, point, _| {
             tape.run(point);
             for (index, leads) in
-                leads.iter_mut().enumerate().filter(|_| step + 1 < run.steps.len())
+                leads.iter_mut().enumerate().filter(|_| step + 1 < run.points.len())
             {
                 let (largest, part) = (tape.value(2 * index), tape.value(2 * index + 1));
-                *leads &= largest - part <= OVERSTEP * largest.abs();
+                *leads &= largest - part <= TOUCH * largest.abs();
             }
             true
         });

@@ -4,7 +4,7 @@ use opacert_model::{Expr, Rational};
 use opacert_numeric::Tape;
 
 use super::{Decoy, Trial};
-use crate::plant::Plant;
+use crate::plant::PlantPair;
 use crate::setting::Setting;
 use crate::tolerance::NOISE;
 
@@ -51,7 +51,12 @@ fn arrangements(
 }
 
 /// The values of the variables from `first` on.
-fn applied(plant: &Plant, first: usize, arrangement: &[(usize, bool)], point: &[f64]) -> Vec<f64> {
+fn applied(
+    plant: &PlantPair,
+    first: usize,
+    arrangement: &[(usize, bool)],
+    point: &[f64],
+) -> Vec<f64> {
     let value = |(&(source, mirrored), target): (&(usize, bool), usize)| {
         let (share, (lower, upper)) =
             ((point[source] - plant.ranges[source].0) / plant.width(source), plant.ranges[target]);
@@ -67,7 +72,7 @@ pub fn symmetry(setting: &mut Setting) -> Option<Decoy> {
     let fragments = setting.runs.iter().filter(|run| run.is_fragment).skip(1).step_by(2);
     let tests: Vec<(Vec<f64>, Vec<f64>)> = fragments
         .take(TEST_POINTS)
-        .map(|run| (run.steps[0].clone(), step.run(&run.steps[0]).values().collect()))
+        .map(|run| (run.points[0].clone(), step.run(&run.points[0]).values().collect()))
         .collect();
     let of_inputs =
         arrangements(plant.inputs(), |input| !plant.is_hidden(input), MOST_ARRANGEMENTS[1]);

@@ -1,21 +1,21 @@
 //! Lets a decoy follow a secret run, in floats.
 
 use opacert_numeric::Tape;
+use opacert_plant::{Run, TOUCH};
 
 use super::Decoy;
 use crate::algebra::tape;
 use crate::checks::Check;
 use crate::meter::Meter;
-use crate::plant::Plant;
-use crate::runs::Run;
+use crate::plant::PlantPair;
 use crate::setting::Setting;
-use crate::tolerance::{NOISE, OVERSTEP};
+use crate::tolerance::NOISE;
 
 /// The excess of a check that is undefined. A decoy that is this far off is followed no further.
 pub const LOST: f64 = 1e3;
 
 pub struct Trial<'a> {
-    plant: &'a Plant,
+    plant: &'a PlantPair,
     meter: &'a Meter<'a>,
     /// Those of the start, those of a pair of states, and those of an input.
     pub checks: Vec<Check>,
@@ -73,7 +73,7 @@ impl<'a> Trial<'a> {
         let write = |into: &mut [f64], values: &mut dyn Iterator<Item = f64>| {
             into.iter_mut().zip(values).for_each(|(slot, value)| *slot = value);
         };
-        for (step, secret) in run.steps.iter().enumerate() {
+        for (step, secret) in run.points.iter().enumerate() {
             self.meter.spend(self.work_per_step);
             point[..secret.len()].copy_from_slice(secret);
             point[plant.step()] = step as f64;
@@ -99,14 +99,14 @@ impl<'a> Trial<'a> {
                 &mut excesses[self.first_of_pair..],
                 &mut self.at_pair.run(&point).values().skip(1),
             );
-            if step + 1 < run.steps.len() {
+            if step + 1 < run.points.len() {
                 own.copy_from_slice(&point);
                 write(&mut own[plant.inputs()], &mut self.input.run(&point).values());
                 write(&mut excesses[self.first_of_input..], &mut self.step.run(&own).values());
             }
             let (margin, mut is_lost) = (self.at_pair.value(0), false);
             let is_secret = |check: &Check| {
-                self.at_pair.holds(0) || (-OVERSTEP * check.scale.max(1.0)..0.0).contains(&margin)
+                self.at_pair.holds(0) || (-TOUCH * check.scale.max(1.0)..0.0).contains(&margin)
             };
             for (excess, check) in excesses.iter_mut().zip(&self.checks) {
                 *excess = match check.given {
@@ -124,7 +124,7 @@ impl<'a> Trial<'a> {
     /// The variables at each step, or the run up to the step at which the decoy fails.
     pub fn points(&mut self, run: &Run) -> Result<Vec<Vec<f64>>, Run> {
         let limits: Vec<f64> =
-            self.checks.iter().map(|check| if check.strict { -OVERSTEP } else { NOISE }).collect();
+            self.checks.iter().map(|check| if check.strict { -TOUCH } else { NOISE }).collect();
         let (mut points, mut passes) = (Vec::new(), true);
         self.follow(run, &[], |_, point, excesses| {
             points.push(point.to_vec());
@@ -134,6 +134,6 @@ impl<'a> Trial<'a> {
         if passes {
             return Ok(points);
         }
-        Err(Run { steps: run.steps.iter().take(points.len() + 1).cloned().collect(), ..*run })
+        Err(run.prefix(points.len()))
     }
 }

@@ -7,14 +7,14 @@ use std::collections::BTreeMap;
 
 use opacert_lp::{Lp, Row, Status};
 use opacert_model::Rational;
+use opacert_plant::{Run, TOUCH};
 
 use super::trial::LOST;
 use super::{Decoy, Parameters, Trial};
 use crate::algebra::rewrite_all;
 use crate::numbers::fix_at_short_numbers;
-use crate::runs::Run;
 use crate::setting::Setting;
-use crate::tolerance::{NOISE, OVERSTEP, STRICT};
+use crate::tolerance::{NOISE, STRICT};
 
 const MOST_PARAMETERS: usize = 64;
 const ROUNDS: usize = 30;
@@ -151,7 +151,7 @@ impl Tuner<'_, '_> {
             if check.is_distance {
                 score.distance = score.distance.max(excess);
             } else {
-                let touches = check.strict && excess > -OVERSTEP;
+                let touches = check.strict && excess > -TOUCH;
                 score.breach = score.breach.max(excess + if touches { STRICT } else { 0.0 });
             }
             let places = self.watched.entry(run).or_default();

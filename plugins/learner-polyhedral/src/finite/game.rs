@@ -2,12 +2,11 @@
 
 use std::collections::{BTreeMap, VecDeque};
 
-use opacert_model::Norm;
+use opacert_plant::{TOUCH, distance};
 
 use super::system::{State, System};
 use crate::meter::Meter;
-use crate::plant::Plant;
-use crate::tolerance::OVERSTEP;
+use crate::plant::PlantPair;
 
 /// A longer table would be slow to prove, and no use to a reader.
 const MOST_PAIRS: usize = 2000;
@@ -24,24 +23,16 @@ pub struct Strategy {
 }
 
 struct Game<'a> {
-    plant: &'a Plant,
+    plant: &'a PlantPair,
     system: &'a System,
     /// For each pair, the number of steps, this one included, for which the decoy stays close.
     lives: Vec<Vec<usize>>,
 }
 
-fn passes(plant: &Plant, precisions: &[f64], secret: &State, decoy: &State) -> bool {
-    let outputs = secret.outputs.iter().zip(&decoy.outputs).zip(precisions);
-    let shares = outputs.map(
-        |((y, y_hat), precision)| if y == y_hat { 0.0 } else { (y - y_hat).abs() / precision },
-    );
-    let distance = if plant.problem.norm == Norm::Euclidean {
-        shares.fold(0.0, f64::hypot)
-    } else {
-        shares.fold(0.0, f64::max)
-    };
+fn passes(plant: &PlantPair, delta: f64, secret: &State, decoy: &State) -> bool {
+    let gaps = secret.outputs.iter().zip(&decoy.outputs).map(|(y, y_hat)| y - y_hat);
     secret.is_in_window
-        && distance <= 1.0 + OVERSTEP
+        && distance(&plant.problem, gaps) <= delta * (1.0 + TOUCH)
         && (!plant.masks() || !secret.is_secret || decoy.is_non_secret)
 }
 
@@ -87,15 +78,13 @@ impl Game<'_> {
 }
 
 impl Strategy {
-    pub fn winning(plant: &Plant, system: &System, meter: &Meter) -> Option<Self> {
+    pub fn winning(plant: &PlantPair, system: &System, meter: &Meter) -> Option<Self> {
         let (states, horizon) = (&system.states, plant.problem.horizon.unwrap_or(FOREVER));
-        let precisions: Vec<f64> = (0..plant.secret.outputs.len())
-            .map(|index| plant.problem.precision_of(index).to_f64())
-            .collect();
+        let delta = plant.problem.delta.to_f64();
         let lives = |secret| {
             states
                 .iter()
-                .map(|decoy| if passes(plant, &precisions, secret, decoy) { FOREVER } else { 0 })
+                .map(|decoy| if passes(plant, delta, secret, decoy) { FOREVER } else { 0 })
                 .collect()
         };
         let mut game = Game { plant, system, lives: states.iter().map(lives).collect() };

@@ -11,11 +11,11 @@ use self::game::Strategy;
 use self::system::System;
 use crate::algebra::lookup;
 use crate::meter::Meter;
-use crate::plant::Plant;
+use crate::plant::PlantPair;
 use crate::solution::Solution;
 
 /// `None` if the system is not finite and small, or if the decoy loses.
-pub fn solve(plant: &Plant, meter: &Meter) -> Option<Solution> {
+pub fn solve(plant: &PlantPair, meter: &Meter) -> Option<Solution> {
     let system = System::explore(plant, meter)?;
     let strategy = Strategy::winning(plant, &system, meter)?;
     let mut graph = plant.graph.clone();

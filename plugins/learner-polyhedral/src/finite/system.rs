@@ -8,7 +8,7 @@ use opacert_numeric::decimal::recognise;
 use rustc_hash::FxHashMap;
 
 use crate::meter::Meter;
-use crate::plant::Plant;
+use crate::plant::PlantPair;
 use crate::tolerance::NOISE;
 
 const MOST_STATES: usize = 1024;
@@ -38,7 +38,7 @@ pub struct System {
 
 /// Every combination of the variables' values, if they all have a list and there are few.
 fn combinations(
-    plant: &Plant,
+    plant: &PlantPair,
     variables: std::ops::Range<usize>,
     most: usize,
 ) -> Option<Vec<Values>> {
@@ -55,7 +55,11 @@ fn combinations(
 }
 
 /// The points of a set that seems to have only a few, in the given variables.
-fn drawn(plant: &Plant, set: Cond, variables: std::ops::Range<usize>) -> Option<BTreeSet<Values>> {
+fn drawn(
+    plant: &PlantPair,
+    set: Cond,
+    variables: std::ops::Range<usize>,
+) -> Option<BTreeSet<Values>> {
     let (mut sampler, mut rng) =
         (Sampler::new(&plant.graph, &plant.variables, set), fastrand::Rng::with_seed(0));
     (0..DRAWS).try_fold(BTreeSet::new(), |mut points, _| {
@@ -69,7 +73,7 @@ fn drawn(plant: &Plant, set: Cond, variables: std::ops::Range<usize>) -> Option<
 }
 
 impl System {
-    pub fn explore(plant: &Plant, meter: &Meter) -> Option<Self> {
+    pub fn explore(plant: &PlantPair, meter: &Meter) -> Option<Self> {
         let inputs = combinations(plant, plant.inputs(), MOST_INPUTS)?;
         let mut found = combinations(plant, plant.states(), 8 * MOST_STATES).or_else(|| {
             let mut starts = drawn(plant, plant.secret.may_start, plant.states())?;

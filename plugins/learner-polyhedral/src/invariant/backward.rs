@@ -34,7 +34,7 @@ struct Duty {
 
 pub struct Backward<'a, 'b> {
     pair: &'b mut Pair<'a>,
-    runner: &'b mut Runner<'a>,
+    runner: &'b mut Runner,
     duties: Vec<Duty>,
     facts: Vec<Fact>,
     lemma_credit: usize,
@@ -46,7 +46,7 @@ impl<'a, 'b> Backward<'a, 'b> {
     /// Begins from an invariant that is too weak for the goals.
     pub fn new(
         pair: &'b mut Pair<'a>,
-        runner: &'b mut Runner<'a>,
+        runner: &'b mut Runner,
         invariant: Vec<Clause>,
         style: Style,
     ) -> Self {

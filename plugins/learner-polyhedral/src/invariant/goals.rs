@@ -7,7 +7,7 @@ use opacert_model::{Cond, Expr, Graph, Interval};
 use crate::algebra::{extremes_of, range_of, rewrite, rewrite_condition};
 use crate::checks::Check;
 use crate::oracle::{Combination, Domain, Objective};
-use crate::plant::Plant;
+use crate::plant::PlantPair;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Stage {
@@ -58,7 +58,7 @@ pub fn goals_of(
 }
 
 pub fn domains(
-    plant: &Plant,
+    plant: &PlantPair,
     graph: &mut Graph,
     starts: Cond,
     anchor: &[Expr],

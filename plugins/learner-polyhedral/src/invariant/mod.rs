@@ -15,6 +15,7 @@ mod ties;
 mod timed;
 
 use opacert_lp::Affine;
+use opacert_plant::Run;
 
 use self::backward::Backward;
 use self::barrier::{Barrier, needed};
@@ -26,7 +27,6 @@ use self::template::{Rounding, Template};
 use self::timed::schedules;
 use crate::decoy::Decoy;
 use crate::oracle::{Fact, Peak};
-use crate::runs::Run;
 use crate::setting::Setting;
 use crate::solution::Solution;
 
@@ -122,7 +122,7 @@ pub fn complete(
                 .runner
                 .continuations(&[peak.point[..pair.plant.inputs().end].to_vec()])
                 .remove(0);
-            run.steps.truncate(2);
+            run.points.truncate(2);
             return Err(Failure::Defeated(Run { is_fragment: stage != Stage::Start, ..run }));
         }
         Some(_) => invariant(&mut pair, setting, request)?,

@@ -19,7 +19,7 @@ use crate::checks::Check;
 use crate::decoy::Decoy;
 use crate::meter::Meter;
 use crate::oracle::{Combination, Domain, Fact, Objective, Oracle, Peak, Question, float_row};
-use crate::plant::Plant;
+use crate::plant::PlantPair;
 use crate::setting::Setting;
 use crate::tolerance::NOISE;
 
@@ -30,7 +30,7 @@ const SEEDS: usize = 8;
 pub type Clause = Vec<Affine>;
 
 pub struct Pair<'a> {
-    pub plant: &'a Plant,
+    pub plant: &'a PlantPair,
     pub meter: &'a Meter<'a>,
     pub oracle: Oracle<'a>,
     pub samples: Samples<'a>,
@@ -51,7 +51,7 @@ pub struct Pair<'a> {
 
 /// The variables at a step at which the two states are as given.
 fn coordinates(
-    plant: &Plant,
+    plant: &PlantPair,
     graph: &mut Graph,
     anchor: &[Expr],
     [secret, decoy]: [&[Expr]; 2],

@@ -3,16 +3,16 @@
 use opacert_lp::Row;
 use opacert_model::Expr;
 use opacert_numeric::Tape;
+use opacert_plant::Run;
 
 use crate::decoy::{Decoy, Trial};
-use crate::plant::Plant;
-use crate::runs::Run;
+use crate::plant::PlantPair;
 use crate::setting::Setting;
 use crate::tolerance::NOISE;
 
 /// In each point, the decoy's states are replaced by their offsets from the anchor.
 pub struct Samples<'a> {
-    plant: &'a Plant,
+    plant: &'a PlantPair,
     trial: Trial<'a>,
     pub anchor: Vec<Expr>,
     anchor_tape: Tape,
@@ -88,7 +88,7 @@ impl<'a> Samples<'a> {
     /// The steps of the secret run up to a point, that one included.
     pub fn way_to(&self, point: usize) -> Vec<Vec<f64>> {
         let (run, step) = self.origins[point];
-        self.runs[run].steps[..=step].to_vec()
+        self.runs[run].points[..=step].to_vec()
     }
 
     /// The points at which the runs began.
@@ -102,7 +102,7 @@ impl<'a> Samples<'a> {
 
     /// The points from which a run went on.
     pub fn with_successors(&self) -> Vec<&Vec<f64>> {
-        let goes_on = |(run, step): &(usize, usize)| step + 1 < self.runs[*run].steps.len();
+        let goes_on = |(run, step): &(usize, usize)| step + 1 < self.runs[*run].points.len();
         self.points
             .iter()
             .zip(&self.origins)

@@ -7,7 +7,7 @@ use opacert_numeric::Tape;
 use opacert_numeric::decimal::recognise;
 
 use crate::oracle::float_row;
-use crate::plant::Plant;
+use crate::plant::PlantPair;
 use crate::tolerance::NOISE;
 
 /// With more coordinates than this, only constant ones are looked for.
@@ -34,14 +34,14 @@ impl Tie {
         gap
     }
 
-    pub fn holds_at(&self, plant: &Plant, points: &[Vec<f64>]) -> bool {
+    pub fn holds_at(&self, plant: &PlantPair, points: &[Vec<f64>]) -> bool {
         let (gap, limit) = (float_row(&self.gap(), 1.0), NOISE * plant.width(self.variable));
         points.iter().all(|point| gap.value_at(point).abs() <= limit)
     }
 }
 
 /// The ties with short coefficients that hold at the points. Later coordinates are tied to earlier.
-pub fn observed(plant: &Plant, coordinates: &[usize], points: &[Vec<f64>]) -> Vec<Tie> {
+pub fn observed(plant: &PlantPair, coordinates: &[usize], points: &[Vec<f64>]) -> Vec<Tie> {
     let some: Vec<&Vec<f64>> = points.iter().step_by(1 + points.len() / MOST_POINTS).collect();
     let column = |variable: usize| {
         let offsets =
@@ -75,7 +75,7 @@ pub fn observed(plant: &Plant, coordinates: &[usize], points: &[Vec<f64>]) -> Ve
 }
 
 fn exact(
-    plant: &Plant,
+    plant: &PlantPair,
     variable: usize,
     free: &[usize],
     weights: &[f64],
@@ -97,7 +97,7 @@ fn exact(
 /// Drops the ties that a step mostly breaks from points near the given ones. Those seemed to hold
 /// only because some coordinate had not yet moved. `next` gives every variable's next value.
 pub fn keep_lasting(
-    plant: &Plant,
+    plant: &PlantPair,
     ties: &mut Vec<Tie>,
     coordinates: &[usize],
     points: &[&Vec<f64>],

@@ -4,12 +4,13 @@ use std::cell::OnceCell;
 
 use opacert_lp::{Lp, Row};
 use opacert_model::Cond;
+use opacert_plant::TOUCH;
 use rustc_hash::FxHashMap;
 
 use super::climb::Climb;
 use super::linearise::{Choice, Fork, Lineariser, Side, Tangent, only};
 use super::{Oracle, Peak, Question};
-use crate::tolerance::{NOISE, OVERSTEP};
+use crate::tolerance::NOISE;
 
 /// The pieces that are searched from the first seed, and from each later one.
 const PIECES: [usize; 2] = [300, 20];
@@ -252,7 +253,7 @@ impl<'a> Search<'a> {
                 _ if piece.joined.contains(index) => false,
                 Lazy::Condition(condition) => {
                     let margin = lineariser.margin(*condition, true);
-                    margin < -OVERSTEP || margin == -f64::MIN_POSITIVE
+                    margin < -TOUCH || margin == -f64::MIN_POSITIVE
                 }
                 Lazy::Fact(_, rows) => {
                     rows.iter().all(|row| self.share(row, &piece.at) < -0.1 * NOISE)
