@@ -2,8 +2,6 @@
 
 use fastrand::Rng;
 
-/// A point counts as inside a premise unless a scaled comparison fails by more than this.
-pub const PREMISE_TOLERANCE: f64 = 1e-12;
 /// A conclusion counts as broken if a scaled comparison fails by more than this. Many hold with
 /// no room at all, so that rounding alone makes them fail by a little.
 pub const HAZARD_TOLERANCE: f64 = 1e-9;

@@ -1,11 +1,12 @@
 //! Gradient attacks: climbs along the edge of the related pairs toward a broken obligation.
 
 use fastrand::Rng;
+use opacert_plant::TOUCH;
 
 use super::Barrier;
 use super::data::{SLOWEST, pace};
 use crate::decoy::{Decoy, Seeds};
-use crate::numbers::{HAZARD_TOLERANCE, PREMISE_TOLERANCE, bell, dot, greatest, length, pick};
+use crate::numbers::{HAZARD_TOLERANCE, bell, dot, greatest, length, pick};
 use crate::system::{Explorer, System};
 
 const REPAIRS: usize = 8;
@@ -221,7 +222,7 @@ impl Attack<'_> {
                 self.barrier.add_gradient(-1.0, &mut gradient);
             } else {
                 shortfall = -self.decoy.premises.run(point).value(usize::from(moving));
-                if shortfall <= PREMISE_TOLERANCE {
+                if shortfall <= TOUCH {
                     return Some(());
                 }
                 self.decoy.premises.backward([(usize::from(moving), 1.0)], &mut gradient);

@@ -5,12 +5,12 @@ use std::ops::Range;
 use fastrand::Rng;
 use opacert_lp::Affine;
 use opacert_numeric::Tape;
+use opacert_plant::TOUCH;
 
 use super::formulas::Formulas;
 use super::hazards::Hazards;
 use crate::frame::{Frame, normalised};
 use crate::network::Net;
-use crate::numbers::PREMISE_TOLERANCE;
 use crate::system::{Layout, System};
 
 /// The danger of a margin that is undefined.
@@ -131,7 +131,7 @@ impl Decoy {
 
     /// Whether the point is a pair or, if asked, also a move that the secret run can make.
     pub fn admits(&mut self, point: &[f64], moving: bool) -> bool {
-        self.premises.run(point).value(usize::from(moving)) >= -PREMISE_TOLERANCE
+        self.premises.run(point).value(usize::from(moving)) >= -TOUCH
     }
 }
 

@@ -45,7 +45,7 @@ impl Reference {
 
 /// The copy comes first.
 pub fn references(system: &System, explorer: &Explorer, target: &Target) -> Vec<Reference> {
-    let rows = || explorer.runs.iter().flat_map(|run| &run.0);
+    let rows = || explorer.runs.iter().flat_map(|run| &run.points);
     let mut observer = Tape::new(&system.graph, system.outputs.iter().map(|output| output.0));
     let mut outputs = |state: &[f64]| observer.run(state).values().collect::<Vec<f64>>();
     let seen: Vec<Vec<f64>> = rows().map(|row| outputs(row)).collect();

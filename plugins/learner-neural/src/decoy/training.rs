@@ -1,6 +1,7 @@
 //! Trains a decoy's networks by gradients through whole runs.
 
 use fastrand::Rng;
+use opacert_plant::Run;
 
 use super::closed_loop::{Seeds, Stage};
 use super::trial::follow;
@@ -8,7 +9,7 @@ use super::{Decoy, Score, score, shake};
 use crate::network::Trainer;
 use crate::numbers::{greatest, length};
 use crate::settings::Settings;
-use crate::system::{Explorer, Run, System};
+use crate::system::{Explorer, System};
 
 /// The margins that training asks of the outputs, as a share of δ, and of the other hazards.
 const OUTPUT_ROOM: f64 = 0.15;
@@ -144,7 +145,7 @@ impl Coach {
                 next.iter_mut().for_each(|slope| *slope *= STEEPEST / steepness);
             }
         }
-        let point = decoy.begin(&run.0[0]);
+        let point = decoy.begin(&run.points[0]);
         let dangers = (0..decoy.start.hazards).map(|hazard| (hazard, decoy.start.danger(hazard)));
         let broken = dangers.filter(|(_, danger)| *danger > 0.0);
         let dangers: Vec<_> =

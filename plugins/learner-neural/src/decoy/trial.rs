@@ -1,10 +1,11 @@
 //! Tries a decoy on secret runs, and looks for runs that shake it off.
 
 use fastrand::Rng;
+use opacert_plant::Run;
 
 use super::Decoy;
 use crate::numbers::{HAZARD_TOLERANCE, bell, greatest, pick};
-use crate::system::{Explorer, Run, System};
+use crate::system::{Explorer, System};
 
 /// A run is given up at this danger, since what follows says little.
 pub const LOST: f64 = 0.5;
@@ -39,12 +40,12 @@ pub fn follow(
     run: &Run,
     mut visit: impl FnMut(&mut Decoy, &mut [f64], usize),
 ) -> f64 {
-    let mut point = decoy.begin(&run.0[0]);
+    let mut point = decoy.begin(&run.points[0]);
     let mut worst = decoy.start.worst(0..decoy.start.hazards);
-    for (moment, row) in run.0.iter().enumerate() {
+    for (moment, row) in run.points.iter().enumerate() {
         point[..row.len()].copy_from_slice(row);
         let hazards =
-            if moment + 1 < run.0.len() { decoy.step.hazards } else { decoy.pair_hazards };
+            if moment + 1 < run.points.len() { decoy.step.hazards } else { decoy.pair_hazards };
         decoy.step.run(&mut point);
         visit(decoy, &mut point, hazards);
         worst = worst.max(decoy.step.worst(0..hazards));
@@ -67,7 +68,7 @@ pub fn score(system: &System, decoy: &mut Decoy, explorer: &Explorer) -> Score {
     }
     let (mut rng, free) = (Rng::with_seed(0), decoy.formulas.free());
     let survives = |(index, run): &(usize, &Run)| {
-        let moment = rng.usize(..run.0.len()) * (index % 2);
+        let moment = rng.usize(..run.points.len()) * (index % 2);
         let push = |decoy: &mut Decoy, point: &mut [f64], _| {
             if point[system.layout.step()] == moment as f64 {
                 for &state in free.iter().filter(|state| !system.discrete[**state]) {
@@ -158,7 +159,7 @@ pub fn shake(decoy: &mut Decoy, explorer: &mut Explorer, rng: &mut Rng) {
             break;
         };
         let index = records[worst].run;
-        explorer.keep(Run(std::mem::take(&mut found[index - known].0)));
+        explorer.keep(std::mem::take(&mut found[index - known]));
         records.retain(|record| record.run != index);
     }
 }

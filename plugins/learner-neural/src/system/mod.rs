@@ -14,7 +14,7 @@ use opacert_plant::typical_slopes;
 
 pub use axis::Axis;
 pub use piece::{Clamp, Piece};
-pub use runs::{Explorer, Run};
+pub use runs::Explorer;
 
 use crate::frame::normalised;
 use conditions::{measured, unfolded};
