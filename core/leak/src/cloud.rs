@@ -2,6 +2,7 @@
 
 use rustc_hash::FxHashSet;
 
+use crate::choices::{combinations, input_options};
 use crate::context::Context;
 use crate::run::Trace;
 use crate::secret::Secret;
@@ -10,9 +11,6 @@ use crate::system::Role;
 /// The decoys that are kept at each step, and the same where there are finitely many states.
 const BEAM: usize = 32;
 const FINITE_BEAM: usize = 512;
-/// Up to this many combinations of levels are all tried.
-const MOST_LISTED: usize = 32;
-const DRAWN_INPUTS: usize = 5;
 /// Two decoys are alike if they share a cell of a grid with this many along each range.
 const CELLS: f64 = 4096.0;
 
@@ -94,18 +92,6 @@ fn select(cx: &mut Context, mut all: Vec<Particle>, beam: usize, allowance: f64)
     all
 }
 
-/// All the combinations of values, if there are at most `most`.
-fn combinations(choices: &[&[f64]], most: usize) -> Option<Vec<Vec<f64>>> {
-    let count = choices.iter().try_fold(1_usize, |count, values| count.checked_mul(values.len()));
-    count.filter(|count| (1..=most).contains(count))?;
-    Some(choices.iter().fold(vec![Vec::new()], |sofar, values| {
-        let longer = |begun: &Vec<f64>| {
-            values.iter().map(|value| [&begun[..], &[*value]].concat()).collect::<Vec<_>>()
-        };
-        sofar.iter().flat_map(longer).collect()
-    }))
-}
-
 /// About `count` states within the bounds of the role's starts, many of them partly like `near`.
 pub fn starts(cx: &mut Context, role: &Role, near: &[f64], count: usize) -> Vec<Vec<f64>> {
     let domains = &cx.system.domains[..cx.system.states];
@@ -129,39 +115,4 @@ pub fn starts(cx: &mut Context, role: &Role, near: &[f64], count: usize) -> Vec<
         }));
     }
     all
-}
-
-/// Inputs worth trying beside `wanted`, which is the first. Those that are `fixed` stay as wanted.
-pub fn input_options(
-    cx: &mut Context,
-    wanted: &[f64],
-    last: &[f64],
-    fixed: &[bool],
-) -> Vec<Vec<f64>> {
-    let sides = || cx.system.input_domains().enumerate();
-    let levels =
-        sides().map(
-            |(at, (domain, bounds))| {
-                if fixed[at] { &wanted[at..=at] } else { domain.levels_within(bounds) }
-            },
-        );
-    let others = combinations(&levels.collect::<Vec<_>>(), MOST_LISTED).unwrap_or_else(|| {
-        let draw = |index: usize| {
-            let values = sides().map(|(at, (domain, bounds))| match (index, last.get(at)) {
-                _ if fixed[at] => wanted[at],
-                (0, Some(value)) => *value,
-                (1, _) => {
-                    let jitter = 0.2 * (cx.rng.f64() - 0.5) * domain.width();
-                    domain.nearest(wanted[at] + jitter, bounds)
-                }
-                _ => domain.draw(cx.rng, bounds, 0.6),
-            });
-            values.collect()
-        };
-        (0..DRAWN_INPUTS).map(draw).collect()
-    });
-    [wanted.to_vec()]
-        .into_iter()
-        .chain(others.into_iter().filter(|other| other != wanted))
-        .collect()
 }

@@ -6,7 +6,7 @@ use crate::run::{Pattern, Trace};
 use crate::secret::Secret;
 use crate::steer::{Aim, Follow, Steered, Task, nudge, steer};
 use crate::system::{Bounds, Domain};
-use crate::tolerance::{GAIN, STRAY_PRICE, TIE};
+use crate::tuning::{GAIN, STRAY_PRICE, TIE};
 
 /// The pieces of the decoy's sets that a quick look tries, and that a thorough one does.
 const QUICK_PIECES: usize = 2;

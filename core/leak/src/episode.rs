@@ -6,12 +6,10 @@ use crate::decoy::Duel;
 use crate::run::Trace;
 use crate::secret::{Secret, random_reading, random_sign, toward_a_feature, toward_an_extreme};
 use crate::steer::{Aim, Reading};
-use crate::tolerance::{GAIN, TIE};
+use crate::tuning::{CLIMB_GAIN, GAIN, TIE};
 
 const MOST_CLIMBS: usize = 10;
 const MOST_SETBACKS: usize = 3;
-/// A climb goes on while it gains this share of the hardness.
-const RELATIVE_GAIN: f64 = 1e-3;
 
 /// What an episode knows of the search around it. Distances are in shares of the system's reach.
 pub struct Standing<'a> {
@@ -75,7 +73,7 @@ impl Episode {
         let aims: Vec<Aim> = [best.forecast(cx)].into_iter().chain(self.setbacks.clone()).collect();
         let Some(secret) = best.secret.steered(cx, &aims) else { return false };
         let is_whole = secret.run.steps() == best.secret.run.steps();
-        let least = best.hardness() * (1.0 + RELATIVE_GAIN) + GAIN;
+        let least = best.hardness() * (1.0 + CLIMB_GAIN) + GAIN;
         let promised = |aim: &Aim| aim.value(system, &secret.run) > best.hardness() + GAIN;
         if is_whole && !aims.iter().all(promised) {
             return false;

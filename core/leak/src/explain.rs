@@ -10,7 +10,7 @@ use crate::run::Trace;
 use crate::secret::Secret;
 use crate::simplify::shortened;
 use crate::survey::surveyed;
-use crate::tolerance::{GAIN, ROUNDING};
+use crate::tuning::{GAIN, ROUNDING};
 
 /// The secret run is exact up to rounding. The rest are estimates: a better decoy may exist unless
 /// the system is linear, so the true `nearest` may be smaller and the true `lost_at` later.

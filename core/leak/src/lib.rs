@@ -7,6 +7,7 @@
 #![forbid(unsafe_code)]
 
 mod atlas;
+mod choices;
 mod cloud;
 mod context;
 mod decoy;
@@ -22,8 +23,8 @@ mod stagewise;
 mod steer;
 mod survey;
 mod system;
-mod tolerance;
 mod trial;
+mod tuning;
 
 pub use exact::as_secret_run;
 pub use explain::{Explanation, explain};

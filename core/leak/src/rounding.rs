@@ -10,7 +10,7 @@ use crate::run::Pattern;
 use crate::secret::Secret;
 use crate::steer::{Task, nudge};
 use crate::system::{Bounds, Domain};
-use crate::tolerance::ROUNDING;
+use crate::tuning::ROUNDING;
 
 /// Ways to round, the roundest first: the room that the run first keeps from the walls, and how
 /// far each number may then move, both as shares of its range.

@@ -3,7 +3,7 @@
 use opacert_model::{Rational, Witness};
 
 use crate::system::{Branching, Formulas, Role, Set, System, counted};
-use crate::tolerance::ROUNDING;
+use crate::tuning::ROUNDING;
 
 /// A run in floats. There is one input fewer than there are states and outputs.
 #[derive(Clone, Debug, Default, PartialEq)]

@@ -10,8 +10,8 @@ use crate::decoy::Duel;
 use crate::episode::{Episode, Standing};
 use crate::survey::surveyed;
 use crate::system::System;
-use crate::tolerance::{GAIN, TIE};
 use crate::trial::{Leak, Record, Ruling, try_leak};
+use crate::tuning::{GAIN, TIE};
 
 /// The work of one call: about 20 ms.
 const SLICE: u64 = 20_000_000;

@@ -2,7 +2,7 @@
 
 use opacert_model::Notion;
 
-use crate::cloud::input_options;
+use crate::choices::input_options;
 use crate::context::Context;
 use crate::run::Trace;
 use crate::steer::{Aim, Reading, Task, steer};

@@ -11,7 +11,7 @@ use crate::episode::Standing;
 use crate::rounding::rounded;
 use crate::run::Trace;
 use crate::simplify::{compressed, shortened, steadied};
-use crate::tolerance::{GAIN, TIE};
+use crate::tuning::{GAIN, TIE};
 
 /// The lead over δ, as a share of it, that a witness keeps where the proof needs room.
 const ROOM: f64 = 0.05;

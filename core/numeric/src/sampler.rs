@@ -14,7 +14,7 @@ const PROJECTIONS: usize = 30;
 /// How far inside a strict bound a point is put, as a share of the variable's range.
 const INSET: f64 = 1e-9;
 /// A constraint that fails by no more than this counts as met: equalities rarely hold in floats.
-const ROUNDING: f64 = 1e-11;
+const RESIDUAL: f64 = 1e-11;
 
 #[derive(Clone, Debug)]
 enum Comparison {
@@ -172,7 +172,7 @@ impl Sampler {
         if weight < 0.0 || relation == Relation::Equal {
             upper = upper.min(-constant / weight - inset);
         }
-        (lower <= upper + ROUNDING * width).then_some((lower.min(upper), upper))
+        (lower <= upper + RESIDUAL * width).then_some((lower.min(upper), upper))
     }
 
     /// Newton steps onto the most violated constraint g, until none is: x ← x + s·D∇g / (∇gᵀD∇g),
@@ -187,14 +187,14 @@ impl Sampler {
                     // Overshooting more each round gets into the corner between two constraints.
                     Relation::AtLeast => (-sign * value, root, sign, 1.0 + 0.1 * round as f64),
                     Relation::Above => {
-                        (2.0 * ROUNDING - sign * value, root, sign, 1.01 + 0.1 * round as f64)
+                        (2.0 * RESIDUAL - sign * value, root, sign, 1.01 + 0.1 * round as f64)
                     }
                 }
             });
             let worst = shortfalls
                 .max_by(|a, b| a.0.partial_cmp(&b.0).unwrap_or(a.0.is_nan().cmp(&b.0.is_nan())));
             let Some((shortfall, root, sign, stride)) =
-                worst.filter(|worst| worst.0 > ROUNDING || worst.0.is_nan())
+                worst.filter(|worst| worst.0 > RESIDUAL || worst.0.is_nan())
             else {
                 return Some(point);
             };

@@ -1,12 +1,6 @@
-//! Short with_places, random draws, and the tolerances of the learner's own float checks.
+//! Random draws, and small sums over vectors.
 
 use fastrand::Rng;
-
-/// A conclusion counts as broken if a scaled comparison fails by more than this. Many hold with
-/// no room at all, so that rounding alone makes them fail by a little.
-pub const HAZARD_TOLERANCE: f64 = 1e-9;
-/// The room that a strict comparison is asked for, so that its border counts as a failure.
-pub const STRICTNESS: f64 = 1e-7;
 
 /// Uniform between −1 and 1.
 pub fn signed(rng: &mut Rng) -> f64 {

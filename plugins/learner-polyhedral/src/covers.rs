@@ -9,7 +9,7 @@ use opacert_plant::extent;
 
 use crate::algebra::convex_pieces;
 use crate::plant::PlantPair;
-use crate::tolerance::NOISE;
+use crate::tuning::NOISE;
 
 const MOST_PIECES: usize = 64;
 const MOST_COVERS: usize = 4;

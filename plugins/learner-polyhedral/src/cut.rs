@@ -7,7 +7,7 @@ use opacert_plant::Run;
 
 use crate::decoy::Idea;
 use crate::setting::Setting;
-use crate::tolerance::STRICT;
+use crate::tuning::STRICT;
 
 /// A gap between the starts of at least this share of their spread is where they are cut.
 const WIDE_GAP: f64 = 0.3;

@@ -24,7 +24,7 @@ mod search;
 mod session;
 mod setting;
 mod solution;
-mod tolerance;
+mod tuning;
 
 use opacert_abi::{Info, Learner, Parameter, Plugin, Result, Session, Task, Type};
 use opacert_files::{parse_problem, read_evidence};

@@ -4,7 +4,7 @@ use opacert_lp::{Lp, Status};
 use opacert_model::Rational;
 use opacert_numeric::decimal::{simplest, snap};
 
-use crate::tolerance::NOISE;
+use crate::tuning::NOISE;
 
 /// The largest power of ten that is at most `size`.
 pub fn power_of_ten_below(size: f64) -> f64 {

@@ -12,7 +12,7 @@ use crate::meter::Meter;
 use crate::plant::PlantPair;
 use crate::setting::Setting;
 use crate::solution::{Solution, is_below};
-use crate::tolerance::STRICT;
+use crate::tuning::STRICT;
 
 /// A point at which the engine refuted a candidate.
 pub struct Refutation {

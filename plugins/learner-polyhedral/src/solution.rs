@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 
 use crate::algebra::rewrite;
 use crate::plant::PlantPair;
-use crate::tolerance::STRICT;
+use crate::tuning::STRICT;
 
 /// Formulas over the plant's variables.
 #[derive(Clone)]

@@ -1,12 +1,9 @@
 //! Mehrotra's predictor and corrector, on rows that may be broken at a price.
 
 use super::{Factor, Solution, Stage, add_multiple, dot, riccati};
+use crate::tuning::{CONVERGED, ROW_NOISE};
 
 const MOST_ITERATIONS: usize = 50;
-/// The mean product of slack and multiplier, and the share of the first residuals, at the end.
-const CONVERGED: f64 = 1e-10;
-/// A row that is broken by less than this is charged nothing.
-const NOISE: f64 = 1e-8;
 /// The share of the way to the boundary that a step takes.
 const STRIDE: f64 = 0.995;
 
@@ -165,7 +162,7 @@ impl<'a> Iterate<'a> {
         for (stage, columns) in self.stages.iter().zip(&self.columns) {
             cost += stage.cost.iter().zip(columns).map(|(a, b)| a * b).sum::<f64>();
             for (row, price) in &stage.rows {
-                cost += price * (-row.at(columns) - NOISE).max(0.0);
+                cost += price * (-row.at(columns) - ROW_NOISE).max(0.0);
                 work += 40 + row.slopes.len() * (6 + row.slopes.len());
             }
             let links: usize = stage.next.iter().map(|next| next.slopes.len()).sum();

@@ -6,99 +6,13 @@
 
 mod interior;
 mod riccati;
+mod solution;
+mod stage;
 
 pub use interior::solve;
 pub use riccati::Factor;
-
-/// Columns with their weights.
-pub type Sparse = Vec<(usize, f64)>;
-
-pub fn dot(weights: &[(usize, f64)], values: &[f64]) -> f64 {
-    weights.iter().map(|(column, weight)| weight * values[*column]).sum()
-}
-
-pub fn add_multiple(target: &mut [f64], factor: f64, weights: &[(usize, f64)]) {
-    weights.iter().for_each(|(column, weight)| target[*column] += factor * weight);
-}
-
-/// `value + slopes · columns`.
-#[derive(Clone, Debug, Default)]
-pub struct Tangent {
-    pub value: f64,
-    pub slopes: Sparse,
-}
-
-impl Tangent {
-    pub fn along(column: usize, slope: f64, value: f64) -> Self {
-        Self { value, slopes: vec![(column, slope)] }
-    }
-
-    pub fn at(&self, columns: &[f64]) -> f64 {
-        self.value + dot(&self.slopes, columns)
-    }
-
-    pub fn scaled(mut self, factor: f64) -> Self {
-        self.value *= factor;
-        self.slopes.iter_mut().for_each(|(_, slope)| *slope *= factor);
-        self
-    }
-
-    /// A column may come to appear twice.
-    pub fn add(&mut self, factor: f64, other: &Self) {
-        self.value += factor * other.value;
-        self.slopes.extend(other.slopes.iter().map(|(column, slope)| (*column, factor * slope)));
-    }
-}
-
-/// A stage's columns are those that the stage before hands to it, and then its own controls.
-#[derive(Debug, Default)]
-pub struct Stage {
-    /// For each control, whether it may differ from zero.
-    pub free: Vec<bool>,
-    /// One entry per column; the sum over all stages is minimised.
-    pub cost: Vec<f64>,
-    /// Each should be at least zero, and costs its price per unit that it is not.
-    pub rows: Vec<(Tangent, f64)>,
-    /// What is handed to the next stage.
-    pub next: Vec<Tangent>,
-}
-
-impl Stage {
-    fn handed(&self) -> usize {
-        self.cost.len() - self.free.len()
-    }
-}
-
-pub struct Solution {
-    /// The columns of each stage.
-    pub columns: Vec<Vec<f64>>,
-    /// The multiplier of each row of each stage.
-    pub multipliers: Vec<Vec<f64>>,
-    /// The cost, with the price of broken rows.
-    pub cost: f64,
-    /// A mild feedback law for each stage, which keeps a nonlinear run near the solution.
-    pub feedback: Vec<Factor>,
-    /// About the number of multiplications made.
-    pub work: u64,
-}
-
-impl Solution {
-    /// How the least cost changes with each column of each stage. It is zero for free controls.
-    pub fn sensitivities(&self, stages: &[Stage]) -> Vec<Vec<f64>> {
-        let mut all = vec![Vec::new(); stages.len() + 1];
-        for (at, stage) in stages.iter().enumerate().rev() {
-            let mut slopes = stage.cost.clone();
-            for ((row, _), multiplier) in stage.rows.iter().zip(&self.multipliers[at]) {
-                add_multiple(&mut slopes, -multiplier, &row.slopes);
-            }
-            for (next, slope) in stage.next.iter().zip(&all[at + 1]) {
-                add_multiple(&mut slopes, *slope, &next.slopes);
-            }
-            all[at] = slopes;
-        }
-        all
-    }
-}
+pub use solution::Solution;
+pub use stage::{Sparse, Stage, Tangent, add_multiple, dot};
 
 #[cfg(test)]
 mod tests {

@@ -1,11 +1,7 @@
 //! The Newton step: a quadratic program over the stages, solved by one sweep back and one forth.
 
 use super::{Stage, add_multiple, dot};
-
-/// Keeps a control that nothing depends on where it is.
-const DAMPING: f64 = 1e-10;
-/// A pivot is not trusted below this share of what it was before elimination.
-const CANCELLATION: f64 = 1e-14;
+use crate::tuning::{CANCELLATION, DAMPING};
 
 /// A stage's quadratic cost to go, with its controls eliminated from the last to the first.
 #[derive(Clone, Debug)]

@@ -9,12 +9,9 @@ pub use task::{Aim, Follow, Reading, Score, Task, Term};
 use crate::context::Context;
 use crate::run::{Pattern, Trace};
 use crate::stagewise::{self, Solution};
-use crate::tolerance::GAIN;
+use crate::tuning::{GAIN, SMALLEST_RADIUS, STEERING_GAIN};
 
 const MOST_ROUNDS: usize = 20;
-const SMALLEST_RADIUS: f64 = 1e-5;
-/// A gain below this share of the cost ends the rounds.
-const RELATIVE_GAIN: f64 = 1e-4;
 
 #[derive(Clone)]
 pub struct Steered {
@@ -88,7 +85,7 @@ fn descend(cx: &Context, task: &Task, from: &Trace, enough: f64) -> Steered {
         let ceiling = solution.columns[0][system.states];
         let was_coarse = add_facets(task, &run, ceiling, &mut facets);
 
-        let least_gain = GAIN + RELATIVE_GAIN * best.score.cost.abs();
+        let least_gain = GAIN + STEERING_GAIN * best.score.cost.abs();
         let is_settled = !was_detour && promised > best.score.cost - least_gain;
         let is_exact = radius.is_infinite() && score.cost < promised + GAIN;
         let is_better = score.rank() < best.score.rank();

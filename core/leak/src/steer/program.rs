@@ -8,7 +8,7 @@ use super::{Aim, Reading, Task, Term};
 use crate::run::{Applied, Trace};
 use crate::stagewise::{Solution, Stage, Tangent, add_multiple};
 use crate::system::{Bounds, Set};
-use crate::tolerance::{FIRM_PRICE, GAIN, WALL_PRICE};
+use crate::tuning::{FIRM_PRICE, GAIN, WALL_PRICE};
 
 /// A direction in which the distance is bounded at a step.
 pub type Facet = Vec<f64>;

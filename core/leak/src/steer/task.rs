@@ -2,7 +2,7 @@
 
 use crate::run::{Pattern, Trace};
 use crate::system::{Bounds, Role, Set, System};
-use crate::tolerance::WALL_PRICE;
+use crate::tuning::WALL_PRICE;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Reading {

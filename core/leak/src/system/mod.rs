@@ -14,7 +14,7 @@ pub use domain::{Bounds, Domain};
 pub use formulas::Formulas;
 pub use set::{Set, counted};
 
-use crate::tolerance::EXACT_OUTPUT;
+use crate::tuning::EXACT_OUTPUT;
 
 const MOST_PROBES: usize = 128;
 

@@ -5,7 +5,7 @@ use opacert_numeric::{Constraint, Region, conjuncts, listed_values, threshold};
 
 use super::{Bounds, Domain, Formulas};
 use crate::stagewise::Tangent;
-use crate::tolerance::{INSET, ROUNDING};
+use crate::tuning::{INSET, ROUNDING};
 
 const MOST_PIECES: usize = 64;
 

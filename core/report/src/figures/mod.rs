@@ -2,30 +2,17 @@
 
 mod barrier;
 mod course;
+mod figure;
 mod outputs;
 mod plane;
 mod slice;
 
 pub use course::{Bracket, Round, search_figure};
+pub use figure::Figure;
 use opacert_model::{Evidence, Problem};
 pub use slice::View;
 
 use crate::{Error, Plan, simulate};
-
-#[derive(Clone, Debug, PartialEq)]
-pub struct Figure {
-    /// Safe as a file's name, and unique among one problem's figures.
-    pub name: String,
-    pub title: String,
-    pub caption: String,
-    pub svg: String,
-}
-
-impl Figure {
-    fn new(name: String, title: String, caption: String, chart: &crate::draw::Chart) -> Self {
-        Self { svg: chart.svg(&title), name, title, caption }
-    }
-}
 
 /// A certificate's barrier, over the slice that is asked for or a few telling ones; the distance
 /// between the plan's runs and their decoys; and each output along one of those runs.

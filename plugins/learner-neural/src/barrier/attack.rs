@@ -6,8 +6,9 @@ use opacert_plant::TOUCH;
 use super::Barrier;
 use super::data::{SLOWEST, pace};
 use crate::decoy::{Decoy, Seeds};
-use crate::numbers::{HAZARD_TOLERANCE, bell, dot, greatest, length, pick};
+use crate::numbers::{bell, dot, greatest, length, pick};
 use crate::system::{Explorer, System};
+use crate::tuning::HAZARD_TOLERANCE;
 
 const REPAIRS: usize = 8;
 const FIRST_STRIDE: f64 = 0.4;
@@ -34,13 +35,6 @@ pub struct Attack<'a> {
     pub step_room: f64,
 }
 
-/// The pair with a random input, most often an extreme one.
-pub fn with_input(explorer: &mut Explorer, mut pair: Vec<f64>, rng: &mut Rng) -> Option<Vec<f64>> {
-    let row = explorer.with_input(&pair, rng)?;
-    pair[..row.len()].copy_from_slice(&row);
-    Some(pair)
-}
-
 impl Attack<'_> {
     /// A point near the edge of the related pairs or, less often, well inside.
     pub fn scatter(&mut self, reached: &[Vec<f64>]) -> Option<Vec<f64>> {
@@ -55,7 +49,7 @@ impl Attack<'_> {
             if is_still { 0.0 } else { size * bell(self.rng) }
         });
         coordinates.shift(system, &mut point, &units.collect::<Vec<_>>());
-        with_input(self.explorer, point, self.rng)
+        self.explorer.with_input(point, self.rng)
     }
 
     /// A point within `size` of the given one, in each scaled coordinate.
@@ -138,7 +132,7 @@ impl Attack<'_> {
         for _ in 0..LOOKAHEAD {
             let mut moves = self.can_move(&point);
             for _ in 0..3 {
-                if !moves && let Some(other) = with_input(self.explorer, point.clone(), self.rng) {
+                if !moves && let Some(other) = self.explorer.with_input(point.clone(), self.rng) {
                     (moves, point) = (self.can_move(&other), other);
                 }
             }

@@ -7,8 +7,9 @@ use opacert_plant::extent;
 
 use crate::decoy::Decoy;
 use crate::frame::{Frame, normalised};
-use crate::numbers::{HAZARD_TOLERANCE, pick};
+use crate::numbers::pick;
 use crate::system::{Explorer, System};
+use crate::tuning::HAZARD_TOLERANCE;
 
 /// The least unit of an error, as a share of the leeway, and of a state, as one of its radius.
 const FINEST: f64 = 0.1;
@@ -118,7 +119,7 @@ impl Coordinates {
         let is_harmless = |_| {
             let pair = pick(rng, reached);
             let point = self.transplant(system, pair, rng);
-            let Some(mut point) = super::attack::with_input(explorer, point, rng) else {
+            let Some(mut point) = explorer.with_input(point, rng) else {
                 return true;
             };
             !decoy.admits(&point, true) || {

@@ -4,8 +4,8 @@ use fastrand::Rng;
 
 use crate::decoy::Decoy;
 use crate::frame::Frame;
-use crate::numbers::HAZARD_TOLERANCE;
 use crate::system::System;
+use crate::tuning::HAZARD_TOLERANCE;
 
 /// A move that is shorter than this, in the barrier's arguments, is asked for less room in step
 /// with its length: a system at rest has none.

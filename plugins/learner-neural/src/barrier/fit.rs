@@ -10,8 +10,9 @@ use super::loss::Term;
 use super::{Barrier, Shape};
 use crate::context::Context;
 use crate::decoy::{DECIMALS, Decoy, reached};
-use crate::numbers::{HAZARD_TOLERANCE, pick};
+use crate::numbers::pick;
 use crate::settings::Settings;
+use crate::tuning::HAZARD_TOLERANCE;
 
 const MESH_NODES: usize = 400;
 const MOST_REACHED: usize = 1500;

@@ -4,8 +4,9 @@ use super::Barrier;
 use super::data::{Kind, SLOWEST, Sample};
 use crate::decoy::{Decoy, Seeds, Trainers};
 use crate::network::{Batch, Trainer};
-use crate::numbers::{HAZARD_TOLERANCE, greatest};
+use crate::numbers::greatest;
 use crate::settings::{Decrease, Settings};
+use crate::tuning::HAZARD_TOLERANCE;
 
 /// A move is not trained on if the barrier at its pair is above so many times the unsafe margin.
 const EDGE: f64 = 6.0;

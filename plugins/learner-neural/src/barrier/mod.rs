@@ -8,7 +8,9 @@ mod first_guess;
 mod fit;
 mod growth;
 mod loss;
+mod network;
 mod shape;
 
 pub use fit::{Fit, Progress};
-pub use shape::{Barrier, Shape};
+pub use network::Barrier;
+pub use shape::Shape;

@@ -7,6 +7,7 @@ use opacert_numeric::Tape;
 use opacert_numeric::decimal::near;
 
 use crate::system::System;
+use crate::tuning::{DAMPING, NEGLIGIBLE, SETTLED_GAIN};
 
 /// Keeps the cost finite where an error cannot be steered away.
 const DISCOUNT: f64 = 0.99;
@@ -14,6 +15,8 @@ const RICCATI_STEPS: usize = 100;
 const NEWTON_STEPS: usize = 20;
 
 /// The step and its derivatives over the states and inputs, all in units of leeway.
+///
+/// The discounted Riccati iteration: K = (BᵀPB + price·I)⁻¹BᵀP, and P ← I + γ·Aᵀ(P − PBK)A.
 fn linearise(system: &System, point: &[f64]) -> (Vec<f64>, DMatrix<f64>) {
     let mut tape = Tape::new(&system.graph, system.dynamics.iter().map(|next| next.0));
     let next = tape.run(point).values().collect();
@@ -30,6 +33,8 @@ fn linearise(system: &System, point: &[f64]) -> (Vec<f64>, DMatrix<f64>) {
 
 /// A state and an input near `goal` at which the system rests, or as nearly as it can. The states
 /// with an affine step rest exactly if possible.
+///
+/// Newton's method with the least step: z ← z − Jᵀ(JJᵀ)⁻¹(f(z) − x), where J = [A − I, B].
 pub fn equilibrium(system: &System, goal: &[f64]) -> Vec<Rational> {
     let (states, leeway) = (system.layout.states, &system.leeway);
     let ranges: Vec<_> = system.axes.iter().map(|axis| axis.hull()).collect();
@@ -39,10 +44,10 @@ pub fn equilibrium(system: &System, goal: &[f64]) -> Vec<Rational> {
         (0..states).for_each(|state| slopes[(state, state)] -= 1.0);
         (0..goal.len()).filter(|v| pinned[*v]).for_each(|v| slopes.column_mut(v).fill(0.0));
         let drift = DMatrix::from_fn(states, 1, |i, _| (next[i] - point[i]) / leeway[i]);
-        let normal = &slopes * slopes.transpose() + DMatrix::identity(states, states) * 1e-9;
+        let normal = &slopes * slopes.transpose() + DMatrix::identity(states, states) * DAMPING;
         let Some(inverse) = normal.try_inverse() else { break };
         let change = slopes.transpose() * (inverse * drift);
-        if !change.iter().all(|value| value.is_finite()) || change.amax() < 1e-6 {
+        if !change.iter().all(|value| value.is_finite()) || change.amax() < NEGLIGIBLE {
             break;
         }
         for (variable, range) in ranges.iter().enumerate() {
@@ -80,6 +85,8 @@ pub fn exact_rest(system: &System, guess: Vec<Rational>, weight: &Rational) -> V
 
 /// The linear-quadratic regulator at a point: how much of each input (a row) to add for each unit
 /// by which a state (a column) is about to fall short of its reference, all in units of leeway.
+///
+/// The discounted Riccati iteration: K = (BᵀPB + price·I)⁻¹BᵀP, and P ← I + γ·Aᵀ(P − PBK)A.
 pub fn gain(
     system: &System,
     point: &[f64],
@@ -96,12 +103,12 @@ pub fn gain(
         let better = (&pull * &b + identity(inputs.len()) * price).try_inverse()? * &pull;
         let change = (&better - &gain).amax();
         gain = better;
-        if change < 1e-4 * gain.amax() {
+        if change < SETTLED_GAIN * gain.amax() {
             break;
         }
         let left = &cost - pull.transpose() * &gain;
         cost = identity(states.len()) + a.transpose() * left * &a * DISCOUNT;
         cost = (&cost + cost.transpose()) * 0.5;
     }
-    (gain.iter().all(|value| value.is_finite()) && gain.amax() > 1e-6).then_some(gain)
+    (gain.iter().all(|value| value.is_finite()) && gain.amax() > NEGLIGIBLE).then_some(gain)
 }

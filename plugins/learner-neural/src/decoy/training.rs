@@ -158,7 +158,7 @@ impl Coach {
 
 /// The slope of the loss: small within the room that is asked for, and large past it.
 fn pressure(danger: f64, room: f64) -> f64 {
-    if danger > crate::numbers::HAZARD_TOLERANCE {
+    if danger > crate::tuning::HAZARD_TOLERANCE {
         1.0 + danger
     } else {
         0.2 * (1.0 + danger / room).max(0.0).powi(2)

@@ -4,8 +4,9 @@ use fastrand::Rng;
 use opacert_plant::Run;
 
 use super::Decoy;
-use crate::numbers::{HAZARD_TOLERANCE, bell, greatest, pick};
+use crate::numbers::{bell, greatest, pick};
 use crate::system::{Explorer, System};
+use crate::tuning::HAZARD_TOLERANCE;
 
 /// A run is given up at this danger, since what follows says little.
 pub const LOST: f64 = 0.5;

@@ -5,8 +5,8 @@ use burn::optim::{AdamConfig, GradientsParams, ModuleOptimizer};
 use burn::tensor::activation::relu;
 use burn::tensor::{Device, Tensor, TensorData};
 
-use super::trainer::{EPSILON, FIRST_DECAY, SECOND_DECAY};
 use super::{Batch, Net};
+use crate::tuning::{EPSILON, FIRST_DECAY, SECOND_DECAY};
 
 pub struct Adam {
     optimizer: ModuleOptimizer,

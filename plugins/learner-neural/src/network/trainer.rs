@@ -1,10 +1,7 @@
 //! Adam on one network, on either backend.
 
 use super::{Batch, Net, fused, on_burn};
-
-pub const FIRST_DECAY: f64 = 0.9;
-pub const SECOND_DECAY: f64 = 0.999;
-pub const EPSILON: f64 = 1e-6;
+use crate::tuning::{EPSILON, FIRST_DECAY, SECOND_DECAY};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Backend {

@@ -6,7 +6,7 @@ use opacert_numeric::Region;
 use opacert_numeric::decimal::significant;
 use opacert_plant::spread;
 
-use crate::numbers::STRICTNESS;
+use crate::tuning::STRICTNESS;
 
 /// Each level may double the size of a condition.
 const MOST_OPENED: usize = 4;

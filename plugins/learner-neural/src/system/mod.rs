@@ -17,10 +17,8 @@ pub use piece::{Clamp, Piece};
 pub use runs::Explorer;
 
 use crate::frame::normalised;
+use crate::tuning::INSET;
 use conditions::{measured, unfolded};
-
-/// How far inside a strict bound a clamp ends, as a share of the variable's leeway.
-const INSET: f64 = 1e-3;
 
 /// The entries of a point: a certificate's variables, and then the outputs of a network.
 #[derive(Clone, Copy, Debug)]

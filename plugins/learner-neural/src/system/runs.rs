@@ -84,9 +84,11 @@ impl Explorer {
         if is_start { mixed } else { other.clone() }
     }
 
-    /// The state with some allowed input after it, most often an extreme one.
-    pub fn with_input(&mut self, state: &[f64], rng: &mut Rng) -> Option<Vec<f64>> {
-        self.plant.with_input(state, 0.8, rng)
+    /// The point with a random allowed input in the place of its own, most often an extreme one.
+    pub fn with_input(&mut self, mut point: Vec<f64>, rng: &mut Rng) -> Option<Vec<f64>> {
+        let drawn = self.plant.with_input(&point, 0.8, rng)?;
+        point[..drawn.len()].copy_from_slice(&drawn);
+        Some(point)
     }
 
     /// The same run from another start, or with other inputs from some moment before `moment`.

@@ -8,10 +8,9 @@ use super::steer::Priority;
 use crate::algebra::{rewrite, rewrite_all, rewrite_condition};
 use crate::checks::Check;
 use crate::setting::Setting;
+use crate::tuning::DODGE_DEPTH;
 
 const MOST_OPTIONS: usize = 9;
-/// How far inside a piece of the cover a dodge aims, as a share of its range.
-const DEPTH: f64 = 2e-5;
 
 /// Formulas to choose from: how far off they are, and whether they may be chosen.
 pub struct Choice {
@@ -97,7 +96,7 @@ pub fn dodges(setting: &mut Setting, wanted: &[Expr]) -> Vec<Vec<Expr>> {
     let pieces = setting.checks.pieces.clone();
     let dodge = |mut piece: Vec<Check>| {
         for check in &mut piece {
-            let depth = simplest(DEPTH * check.scale, 10.0 * DEPTH * check.scale);
+            let depth = simplest(DODGE_DEPTH * check.scale, 10.0 * DODGE_DEPTH * check.scale);
             check.excess = setting.graph.sum(vec![(Rational::ONE, check.excess)], depth);
         }
         let bent = clear_of_walls(setting, wanted.to_vec(), &piece);

@@ -14,7 +14,7 @@ use crate::algebra::{rewrite, rewrite_condition, slope_in};
 use crate::checks::Check;
 use crate::plant::PlantPair;
 use crate::setting::Setting;
-use crate::tolerance::{NOISE, STRICT};
+use crate::tuning::{NOISE, STRICT};
 
 const PASSES: usize = 3;
 /// The most by which a strict edge is passed, as a share of the longest way to it.

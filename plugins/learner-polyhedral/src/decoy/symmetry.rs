@@ -6,7 +6,7 @@ use opacert_numeric::Tape;
 use super::{Decoy, Trial};
 use crate::plant::PlantPair;
 use crate::setting::Setting;
-use crate::tolerance::NOISE;
+use crate::tuning::NOISE;
 
 /// The most arrangements of the states, and of the inputs, that are tried.
 const MOST_ARRANGEMENTS: [usize; 2] = [4000, 64];

@@ -9,7 +9,7 @@ use crate::checks::Check;
 use crate::meter::Meter;
 use crate::plant::PlantPair;
 use crate::setting::Setting;
-use crate::tolerance::NOISE;
+use crate::tuning::NOISE;
 
 /// The excess of a check that is undefined. A decoy that is this far off is followed no further.
 pub const LOST: f64 = 1e3;

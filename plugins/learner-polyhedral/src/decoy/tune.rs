@@ -14,7 +14,7 @@ use super::{Decoy, Parameters, Trial};
 use crate::algebra::rewrite_all;
 use crate::numbers::fix_at_short_numbers;
 use crate::setting::Setting;
-use crate::tolerance::{NOISE, STRICT};
+use crate::tuning::{DIFFERENCE, NOISE, SMALLEST_REACH, STRICT};
 
 const MOST_PARAMETERS: usize = 64;
 const ROUNDS: usize = 30;
@@ -22,8 +22,6 @@ const ROUNDS: usize = 30;
 const PENALTY: f64 = 30.0;
 /// The share of the room below δ that is given up for the sake of short numbers.
 const ROOM_FOR_ROUNDING: f64 = 0.25;
-const DIFFERENCE: f64 = 1e-5;
-const SMALLEST_REACH: f64 = 1e-5;
 
 /// For each run, the steps and the checks that the programs hold.
 type Watched = BTreeMap<usize, Vec<(usize, usize)>>;

@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 
 use crate::meter::Meter;
 use crate::plant::PlantPair;
-use crate::tolerance::NOISE;
+use crate::tuning::NOISE;
 
 const MOST_STATES: usize = 1024;
 const MOST_INPUTS: usize = 32;

@@ -6,7 +6,7 @@ use super::pair::{Clause, Goal, Pair, Stage, as_fact};
 use super::{Failure, Style};
 use crate::oracle::Fact;
 use crate::runs::Runner;
-use crate::tolerance::NOISE;
+use crate::tuning::NOISE;
 
 /// The first cuts give up this share of their margin, and later ones less and less.
 const FIRST_ADVANCE: f64 = 0.2;

@@ -8,7 +8,7 @@ use opacert_model::Rational;
 use super::directions::{offsets, unit};
 use super::pair::Pair;
 use crate::oracle::float_row;
-use crate::tolerance::NOISE;
+use crate::tuning::NOISE;
 
 const MOST_CELLS: usize = 8;
 /// An offset that is zero at this share of the samples belongs to a decoy that catches up.

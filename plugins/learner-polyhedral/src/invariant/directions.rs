@@ -8,7 +8,7 @@ use opacert_model::{Expr, Rational};
 use opacert_numeric::decimal::{recognise, simplest};
 
 use super::pair::{Pair, Stage};
-use crate::tolerance::NOISE;
+use crate::tuning::{INVERSE_SHIFT, MODE_ERROR, NEARLY_REAL, NOISE, SCHUR_TOLERANCE};
 
 /// The most coordinates that are combined in pairs, and the most whose modes are computed.
 const MOST_PAIRED: usize = 5;
@@ -16,8 +16,6 @@ const MOST_MODES: usize = 16;
 const MOST_SIDES: usize = 64;
 /// The directions in each plane, for two, three and four coordinates.
 const FANS: [usize; 3] = [20, 8, 4];
-/// The relative error of a mode's direction, once its numbers are short.
-const ROUNDING: f64 = 1e-4;
 
 pub fn unit(variable: usize) -> Affine {
     Affine { weights: [(variable, Rational::ONE)].into(), ..Affine::default() }
@@ -169,7 +167,8 @@ fn modes(pair: &Pair, variables: &[usize]) -> Option<Vec<Affine>> {
     if !transposed.iter().all(|entry: &f64| entry.is_finite()) {
         return None;
     }
-    let eigenvalues = Schur::try_new(transposed.clone(), 1e-14, 1000)?.complex_eigenvalues();
+    let eigenvalues =
+        Schur::try_new(transposed.clone(), SCHUR_TOLERANCE, 1000)?.complex_eigenvalues();
     let mut directions = Vec::new();
     for (real, imaginary) in eigenvalues
         .iter()
@@ -178,7 +177,7 @@ fn modes(pair: &Pair, variables: &[usize]) -> Option<Vec<Affine>> {
     {
         let identity = DMatrix::<f64>::identity(size, size);
         let shifted = &transposed - &identity * real;
-        if imaginary < 1e-6 {
+        if imaginary < NEARLY_REAL {
             directions.extend(null_vector(shifted));
         } else if let Some(first) = null_vector(&shifted * &shifted + identity * imaginary.powi(2))
         {
@@ -193,15 +192,15 @@ fn modes(pair: &Pair, variables: &[usize]) -> Option<Vec<Affine>> {
     Some(
         directions
             .iter()
-            .map(|direction| shortened(direction, variables, &widths, ROUNDING))
+            .map(|direction| shortened(direction, variables, &widths, MODE_ERROR))
             .collect(),
     )
 }
 
-/// By inverse iteration.
+/// By inverse iteration: v ← (M + εI)⁻¹v, normalised.
 fn null_vector(matrix: DMatrix<f64>) -> Option<DVector<f64>> {
     let size = matrix.nrows();
-    let factors = (matrix + DMatrix::identity(size, size) * 1e-11).lu();
+    let factors = (matrix + DMatrix::identity(size, size) * INVERSE_SHIFT).lu();
     let start = DVector::from_fn(size, |row, _| (1.0 + row as f64).sqrt());
     let vector = (0..3).try_fold(start, |vector, _| Some(factors.solve(&vector)?.normalize()))?;
     vector.iter().all(|entry| entry.is_finite()).then_some(vector)

@@ -11,14 +11,12 @@ use super::directions::offsets;
 use super::pair::{Clause, Pair, Stage, as_fact};
 use crate::numbers::fix_at_short_numbers;
 use crate::oracle::{Fact, float_row};
-use crate::tolerance::NOISE;
+use crate::tuning::{LEAST_DEPTH, NOISE};
 
 const MOST_COORDINATES: usize = 12;
 /// The guesses per coordinate.
 const GUESSES: usize = 3;
 const MOST_ROWS: usize = 120;
-/// The least depth of the cut, in spreads of the coordinates.
-const LEAST_DEPTH: f64 = 1e-3;
 /// A lemma has to cut this deep, beside a row that only has to keep the samples.
 const WORTHWHILE: f64 = 0.3;
 /// The share of the deepest cut that is kept when the numbers are made short.

@@ -9,6 +9,7 @@ mod ellipsoid;
 mod goals;
 mod lemma;
 mod pair;
+mod request;
 mod samples;
 mod template;
 mod ties;
@@ -22,6 +23,7 @@ use self::barrier::{Barrier, needed};
 use self::cells::{Cell, cells};
 use self::ellipsoid::Ellipsoid;
 use self::pair::{Clause, Pair, Stage, as_fact};
+pub use self::request::{Failure, Request, Style};
 use self::samples::Samples;
 use self::template::{Rounding, Template};
 use self::timed::schedules;
@@ -70,43 +72,6 @@ const LAST_METHODS: [Method; 3] = [
     Method::Template(directions::of_the_planes),
     Method::Backward(usize::MAX),
 ];
-
-pub enum Failure {
-    /// A run that the decoy cannot follow, or that breaks what seemed to be a tie.
-    Defeated(Run),
-    /// More work might do it.
-    Unfinished,
-    Stuck,
-}
-
-/// What a barrier is made for. If the prover cannot settle one style, it may settle the next.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Style {
-    /// Only the rows that the goals need.
-    Short,
-    /// As much margin as the goals allow at each curved step.
-    Roomy,
-    /// Every row that was found.
-    Full,
-}
-
-impl Style {
-    pub fn next(self) -> Option<Self> {
-        match self {
-            Self::Short => Some(Self::Roomy),
-            Self::Roomy => Some(Self::Full),
-            Self::Full => None,
-        }
-    }
-}
-
-#[derive(Clone, Copy)]
-pub struct Request {
-    /// The decoy is to need no barrier but its anchor.
-    pub everywhere: bool,
-    pub style: Style,
-    pub most_cuts: usize,
-}
 
 pub fn complete(
     setting: &mut Setting,

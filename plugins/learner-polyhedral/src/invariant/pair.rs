@@ -21,7 +21,7 @@ use crate::meter::Meter;
 use crate::oracle::{Combination, Domain, Fact, Objective, Oracle, Peak, Question, float_row};
 use crate::plant::PlantPair;
 use crate::setting::Setting;
-use crate::tolerance::NOISE;
+use crate::tuning::NOISE;
 
 /// The random points from which a search starts, beside the hints.
 const SEEDS: usize = 8;

@@ -8,7 +8,7 @@ use opacert_plant::Run;
 use crate::decoy::{Decoy, Trial};
 use crate::plant::PlantPair;
 use crate::setting::Setting;
-use crate::tolerance::NOISE;
+use crate::tuning::NOISE;
 
 /// In each point, the decoy's states are replaced by their offsets from the anchor.
 pub struct Samples<'a> {

@@ -8,14 +8,11 @@ use opacert_numeric::decimal::recognise;
 
 use crate::oracle::float_row;
 use crate::plant::PlantPair;
-use crate::tolerance::NOISE;
+use crate::tuning::{NOISE, NUDGE, WELL_APART};
 
 /// With more coordinates than this, only constant ones are looked for.
 const MOST_COORDINATES: usize = 30;
 const MOST_POINTS: usize = 300;
-/// A coordinate that is this near to being tied would make the fit of the others unsteady.
-const WELL_APART: f64 = 1e-5;
-const NUDGE: f64 = 1e-3;
 const NUDGED_POINTS: usize = 9;
 
 #[derive(Clone, Debug)]

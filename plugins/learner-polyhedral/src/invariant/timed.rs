@@ -7,7 +7,7 @@ use opacert_numeric::decimal::{recognise, simplest};
 use super::Style;
 use super::pair::{Goal, Pair, Stage};
 use crate::oracle::{Fact, Peak, float_row};
-use crate::tolerance::{NOISE, VERTEX};
+use crate::tuning::{NOISE, VERTEX};
 
 const LONGEST: usize = 500;
 /// What is added to the offsets over the whole horizon, as a share of their rows' spreads, and

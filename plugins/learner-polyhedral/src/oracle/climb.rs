@@ -5,13 +5,11 @@ use opacert_lp::{Constraint, Lp, Row, Status};
 use super::Objective;
 use super::linearise::{Choices, Side};
 use super::search::{Model, Piece, Search};
-use crate::tolerance::{NOISE, STRICT};
+use crate::tuning::{CURVED_SLACK, NOISE, STRICT};
 
 const ROUNDS: usize = 24;
 /// What it costs to break a side by its whole span, in multiples of the objective's scale.
 const PENALTY: f64 = 8.0;
-/// A curved side counts as met when it is broken by at most this share of its span.
-const CURVED_SLACK: f64 = 1e-5;
 /// The next reach, in lengths of a step that failed, and of one that succeeded.
 const SHRINK: f64 = 0.4;
 const GROW: f64 = 1.5;
@@ -129,7 +127,7 @@ impl Search<'_> {
         let mut lp = Lp::new(&self.bounds.iter().copied().chain(least).collect::<Vec<_>>());
         self.sides.iter().for_each(|side| self.add_side(&mut lp, side));
         lp.maximize(objective);
-        self.oracle.meter.spend((2 + lp.pivots() / 16) * self.sides.len());
+        self.meter.spend((2 + lp.pivots() / 16) * self.sides.len());
         lp
     }
 
@@ -179,8 +177,7 @@ impl Search<'_> {
         }
         let status = lp.maximize(objective);
         let (rows, pivots) = (self.sides.len() + model.sides.len(), 1 + lp.pivots() - pivots);
-        self.oracle
-            .meter
+        self.meter
             .spend(12 + 3 * model.sides.len() + pivots * (2 + (least * least + 6 * rows) / 100));
 
         let point: Vec<f64> = self

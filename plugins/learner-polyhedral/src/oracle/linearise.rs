@@ -7,11 +7,14 @@ use opacert_model::{Cond, Expr, Graph, Id, Node, Relation};
 use opacert_numeric::Smooth;
 use rustc_hash::FxHashMap;
 
-use super::Combination;
+use crate::tuning::{CANCELLED, NEAR_ZERO};
 
-/// Slopes of roots and logarithms are taken no nearer to zero than this.
-const NEAR_ZERO: f64 = 1e-10;
-const CANCELLED: f64 = 1e-12;
+/// A weighted sum of formulas, plus a constant.
+#[derive(Clone, Debug)]
+pub struct Combination {
+    pub terms: Vec<(f64, Expr)>,
+    pub constant: f64,
+}
 
 /// A place at which a formula or a premise falls into cases.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

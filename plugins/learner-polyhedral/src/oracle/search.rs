@@ -1,22 +1,16 @@
-//! Branch and bound over the pieces. A premise that is not affine joins in only once it is broken.
+//! A question over the columns that it needs, and its pieces to first order.
 
-use std::cell::OnceCell;
+use std::cell::{OnceCell, RefCell};
 
 use opacert_lp::{Lp, Row};
-use opacert_model::Cond;
+use opacert_model::{Cond, Graph};
 use opacert_plant::TOUCH;
 use rustc_hash::FxHashMap;
 
-use super::climb::Climb;
-use super::linearise::{Choice, Fork, Lineariser, Side, Tangent, only};
-use super::{Oracle, Peak, Question};
-use crate::tolerance::NOISE;
-
-/// The pieces that are searched from the first seed, and from each later one.
-const PIECES: [usize; 2] = [300, 20];
-
-/// Seeds take turns to leap to a vertex, and to climb the hill that they are on.
-const REACHES: [f64; 2] = [1.0, 0.1];
+use super::linearise::{Choice, Floats, Fork, Lineariser, Side, Tangent};
+use super::question::{Peak, Question};
+use crate::meter::Meter;
+use crate::tuning::NOISE;
 
 #[derive(Clone)]
 pub enum Lazy {
@@ -27,10 +21,12 @@ pub enum Lazy {
 
 /// A question over the columns that it needs.
 pub struct Search<'a> {
-    pub oracle: &'a Oracle<'a>,
+    graph: &'a Graph,
+    floats: &'a RefCell<Floats>,
+    pub meter: &'a Meter<'a>,
     pub question: Question<'a>,
     /// The variable of each column.
-    variables: Vec<usize>,
+    pub variables: Vec<usize>,
     columns: Vec<Option<usize>>,
     pub bounds: Vec<(f64, f64)>,
     /// The affine premises and the facts of one row.
@@ -48,9 +44,9 @@ pub struct Piece {
     pub at: Vec<f64>,
     /// The share of each range that its climb trusts at first.
     pub reach: f64,
-    ceiling: f64,
+    pub ceiling: f64,
     /// Higher ranks are searched first, and higher values within a rank.
-    promise: (u8, f64),
+    pub promise: (u8, f64),
 }
 
 /// A piece to first order at a point.
@@ -61,41 +57,14 @@ pub struct Model {
     pub curved: bool,
 }
 
-impl Piece {
-    /// The pieces that share this one's first choices and differ in a later one, without overlap.
-    /// The choices that its climb rests on are varied first, so the others cannot do better than it.
-    fn siblings(&self, settled: usize, climb: &Climb, floor: f64) -> Vec<Self> {
-        let rank = |position: &usize| {
-            [climb.binding, climb.rests_on].iter().filter(|set| *set & only(*position) != 0).count()
-        };
-        let mut order: Vec<usize> = (settled..self.choices.len()).collect();
-        order.sort_by_key(|position| std::cmp::Reverse(rank(position)));
-        let (mut shared, mut siblings) = (self.choices[..settled].to_vec(), Vec::new());
-        for position in order {
-            let choice = self.choices[position];
-            let ceiling = if rank(&position) == 0 { climb.value } else { self.ceiling };
-            for taken in
-                (0..choice.options).filter(|taken| *taken != choice.taken && ceiling > floor)
-            {
-                let choices = [&shared[..], &[Choice { taken, ..choice }]].concat();
-                let promise = (u8::from(rank(&position) == 2), climb.value);
-                siblings.push(Self {
-                    choices,
-                    joined: self.joined.clone(),
-                    at: self.at.clone(),
-                    ceiling,
-                    promise,
-                    ..*self
-                });
-            }
-            shared.push(choice);
-        }
-        siblings
-    }
-}
-
 impl<'a> Search<'a> {
-    pub fn new(oracle: &'a Oracle<'a>, question: Question<'a>, variables: Vec<usize>) -> Self {
+    pub fn new(
+        graph: &'a Graph,
+        floats: &'a RefCell<Floats>,
+        meter: &'a Meter<'a>,
+        question: Question<'a>,
+        variables: Vec<usize>,
+    ) -> Self {
         let mut columns = vec![None; question.domain.ranges.len()];
         variables
             .iter()
@@ -123,13 +92,24 @@ impl<'a> Search<'a> {
                 _ => {}
             }
         }
-        oracle.meter.spend(20 + question.domain.premises.len() / 8 + question.facts.len() / 2);
+        meter.spend(20 + question.domain.premises.len() / 8 + question.facts.len() / 2);
         let bounds = variables.iter().map(|variable| question.domain.ranges[*variable]).collect();
-        Self { oracle, question, variables, columns, bounds, sides, lazy, base: OnceCell::new() }
+        Self {
+            graph,
+            floats,
+            meter,
+            question,
+            variables,
+            columns,
+            bounds,
+            sides,
+            lazy,
+            base: OnceCell::new(),
+        }
     }
 
     /// The point is moved inside the bounds on single variables.
-    fn piece_at(&self, point: &[f64], choices: Vec<Choice>) -> Piece {
+    pub fn piece_at(&self, point: &[f64], choices: Vec<Choice>) -> Piece {
         let at = self
             .variables
             .iter()
@@ -154,84 +134,15 @@ impl<'a> Search<'a> {
         }
     }
 
-    pub fn maximise(&self, floor: f64, seeds: impl IntoIterator<Item = Vec<f64>>) -> Option<Peak> {
-        let mut best: Option<Peak> = None;
-        for (attempt, seed) in seeds.into_iter().enumerate() {
-            let floor = best
-                .as_ref()
-                .map_or(floor, |best| best.value + 0.1 * NOISE * self.question.objective.scale);
-            let (found, is_complete) = self.search_from(
-                &seed,
-                REACHES[attempt % 2],
-                floor,
-                PIECES[usize::from(attempt > 0 || self.question.is_hasty)],
-            );
-            best = found.or(best);
-            if is_complete {
-                break;
-            }
-        }
-        best
-    }
-
-    /// The best peak above `floor`, and whether there can be no better one.
-    fn search_from(
-        &self,
-        seed: &[f64],
-        reach: f64,
-        mut floor: f64,
-        most: usize,
-    ) -> (Option<Peak>, bool) {
-        let (mut open, mut best, mut curved) =
-            (vec![Piece { reach, ..self.piece_at(seed, Vec::new()) }], None, false);
-        for _ in 0..most {
-            open.retain(|piece| piece.ceiling > floor);
-            let order = |a: &usize, b: &usize| {
-                let (a, b) = (open[*a].promise, open[*b].promise);
-                a.0.cmp(&b.0).then(a.1.total_cmp(&b.1))
-            };
-            let Some(next) = (0..open.len()).max_by(order) else { return (best, !curved) };
-            let mut piece = open.swap_remove(next);
-            let settled = piece.choices.len();
-            let climb = self.climb(&mut piece);
-            curved |= climb.curved;
-
-            open.extend(piece.siblings(settled, &climb, floor));
-            if climb.value <= floor {
-                continue;
-            }
-            if let Some(broken) = self.first_broken(&piece) {
-                piece.joined.push(broken);
-                open.push(Piece { ceiling: climb.value, promise: (2, climb.value), ..piece });
-                continue;
-            }
-            let mut point = seed.to_vec();
-            self.variables
-                .iter()
-                .zip(&piece.at)
-                .for_each(|(variable, value)| point[*variable] = *value);
-            floor = climb.value + 0.1 * NOISE * self.question.objective.scale;
-            best = Some(Peak {
-                value: climb.value,
-                point,
-                duals: climb.duals,
-                curved: climb.curved,
-                is_attained: climb.is_attained,
-                choices: piece.choices,
-            });
-        }
-        (best, false)
-    }
-
     fn with_lineariser<T>(
         &self,
         at: &[f64],
         choices: &mut Vec<Choice>,
         job: impl FnOnce(&mut Lineariser) -> T,
     ) -> T {
-        let mut floats = self.oracle.floats.borrow_mut();
+        let mut floats = self.floats.borrow_mut();
         let mut lineariser = Lineariser {
-            graph: &self.oracle.graph,
+            graph: self.graph,
             floats: &mut floats,
             columns: &self.columns,
             at,
@@ -243,11 +154,11 @@ impl<'a> Search<'a> {
         let result = job(&mut lineariser);
         let work = lineariser.known.len() * (1 + at.len() / 32);
         drop(floats);
-        self.oracle.meter.spend(work);
+        self.meter.spend(work);
         result
     }
 
-    fn first_broken(&self, piece: &Piece) -> Option<usize> {
+    pub fn first_broken(&self, piece: &Piece) -> Option<usize> {
         self.with_lineariser(&piece.at, &mut Vec::new(), |lineariser| {
             let is_broken = |index: &usize| match &self.lazy[*index] {
                 _ if piece.joined.contains(index) => false,

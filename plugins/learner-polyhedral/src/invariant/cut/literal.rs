@@ -6,7 +6,7 @@ use opacert_numeric::decimal::{simplest, snap};
 
 use super::{Cutter, combined};
 use crate::oracle::float_row;
-use crate::tolerance::{NOISE, STRICT};
+use crate::tuning::{NOISE, STRICT};
 
 fn with_weights(row: &Row<f64>, exact: impl Fn(usize, f64) -> Rational) -> Affine {
     let weights = row.weights.iter().map(|(variable, value)| (*variable, exact(*variable, *value)));

@@ -12,7 +12,7 @@ use opacert_lp::{Affine, Lp, Row, Status};
 use super::pair::{Clause, Goal, Pair, Stage};
 
 use crate::oracle::Peak;
-use crate::tolerance::{NOISE, STRICT};
+use crate::tuning::{NOISE, STRICT};
 
 const LARGEST_MULTIPLIER: f64 = 50.0;
 /// The margin that a side has to add, per unit of its multiplier, to be worth using.

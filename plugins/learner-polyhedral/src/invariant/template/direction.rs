@@ -7,10 +7,8 @@ use crate::invariant::cells::Cell;
 use crate::invariant::pair::{Goal, Pair, Stage, as_fact};
 use crate::numbers::power_of_ten_below;
 use crate::oracle::{Fact, Peak, float_row};
-use crate::tolerance::{NOISE, VERTEX};
+use crate::tuning::{CURVED_START, NOISE, VERTEX};
 
-/// The room that a row leaves a curved set of starts, as a share of its spread.
-const CURVED_START: f64 = 2e-3;
 /// The least spread of an offset, as a share of the largest.
 const QUIET: f64 = 0.05;
 

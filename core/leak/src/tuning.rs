@@ -17,3 +17,23 @@ pub const FIRM_PRICE: f64 = 1e5;
 pub const STRAY_PRICE: f64 = 50.0;
 /// What stands in for a precision of zero on one output, relative to the others.
 pub const EXACT_OUTPUT: f64 = 1e-3;
+
+// When a local search ends.
+
+/// A climb goes on while it gains this share of the hardness.
+pub const CLIMB_GAIN: f64 = 1e-3;
+/// Steering ends at a round that gains less than this share of the cost.
+pub const STEERING_GAIN: f64 = 1e-4;
+/// It also ends once its trust region has shrunk to this.
+pub const SMALLEST_RADIUS: f64 = 1e-5;
+
+// The interior-point method.
+
+/// The mean product of slack and multiplier, and the share of the first residuals, at the end.
+pub const CONVERGED: f64 = 1e-10;
+/// A row that is broken by less than this is charged nothing.
+pub const ROW_NOISE: f64 = 1e-8;
+/// Keeps a control that nothing depends on where it is.
+pub const DAMPING: f64 = 1e-10;
+/// A pivot is not trusted below this share of what it was before elimination.
+pub const CANCELLATION: f64 = 1e-14;
