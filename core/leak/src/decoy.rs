@@ -17,12 +17,12 @@ const ROUNDING_ROOM: [f64; 2] = [0.0, 0.03];
 
 /// A secret run with the best decoy that is known for it.
 #[derive(Clone)]
-pub struct Duel {
+pub struct RunPair {
     pub secret: Secret,
     pub decoy: Steered,
 }
 
-impl Duel {
+impl RunPair {
     /// Greater for a run that is harder to imitate. For an allowed decoy, its distance.
     pub fn hardness(&self) -> f64 {
         self.decoy.score.rank()
@@ -79,14 +79,14 @@ impl Duel {
         Self { secret, decoy }
     }
 
-    /// The duel for another start and inputs, if they make a secret run of the same length that
+    /// The pair for another start and inputs, if they make a secret run of the same length that
     /// keeps its decoys `target` away.
     pub fn changed_to(&self, cx: &mut Context, plan: &Trace, target: f64) -> Option<Self> {
         let moment = self.secret.moment;
         let secret = Secret::within(cx.system, plan, moment)
             .filter(|secret| (secret.run.steps(), secret.moment) == (plan.steps(), moment))?;
-        let duel = Self::quick(cx, secret, Some(&self.decoy.run)).thorough(cx, &[], target);
-        Some(duel).filter(|duel| duel.nearest() >= target)
+        let pair = Self::quick(cx, secret, Some(&self.decoy.run)).thorough(cx, &[], target);
+        Some(pair).filter(|pair| pair.nearest() >= target)
     }
 
     /// How the secret run can keep a decoy that stays within `delta`, for the first `watched`

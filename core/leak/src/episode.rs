@@ -1,8 +1,8 @@
 //! One attempt at a hard secret run: an opening, and then a climb against the best decoys.
 
-use crate::atlas::Atlas;
 use crate::context::Context;
-use crate::decoy::Duel;
+use crate::decoy::RunPair;
+use crate::reached::ReachedStates;
 use crate::run::Trace;
 use crate::secret::{Secret, random_reading, random_sign, toward_a_feature, toward_an_extreme};
 use crate::steer::{Aim, Reading};
@@ -18,11 +18,11 @@ pub struct Standing<'a> {
     pub record: f64,
     /// Decoys that the prover found and the search had missed.
     pub known: &'a [Trace],
-    pub atlas: &'a Atlas,
+    pub reached: &'a ReachedStates,
 }
 
 pub struct Episode {
-    pub best: Duel,
+    pub best: RunPair,
     /// The forecasts of runs that proved easier than promised. They keep the climb from returning.
     setbacks: Vec<Aim>,
     climbs: usize,
@@ -33,13 +33,14 @@ impl Episode {
     pub fn open(
         cx: &mut Context,
         steps: usize,
-        model: Option<&Duel>,
+        model: Option<&RunPair>,
         standing: &Standing,
     ) -> Option<Self> {
         let (draft, hint) = match model.filter(|_| cx.rng.u8(..3) == 0) {
             Some(model) => (model.secret.varied(cx, steps), Some(&model.decoy.run)),
             None => {
-                let begun = standing.atlas.rare_way(cx.rng, steps).filter(|_| cx.rng.u8(..3) == 0);
+                let begun =
+                    standing.reached.rare_way(cx.rng, steps).filter(|_| cx.rng.u8(..3) == 0);
                 (Secret::wander(cx, begun, steps), None)
             }
         };
@@ -102,33 +103,33 @@ impl Episode {
 }
 
 /// The run against its best decoy. Only one that would matter gets a thorough look.
-fn assess(cx: &mut Context, secret: Secret, hint: Option<&Trace>, standing: &Standing) -> Duel {
+fn assess(cx: &mut Context, secret: Secret, hint: Option<&Trace>, standing: &Standing) -> RunPair {
     let matters = (standing.record + GAIN).min(standing.delta - TIE);
-    Duel::quick(cx, secret, hint).thorough(cx, standing.known, matters)
+    RunPair::quick(cx, secret, hint).thorough(cx, standing.known, matters)
 }
 
 /// Where a decoy follows with ease, its distance has no slope. So the secret run works on something
 /// else: it takes away the decoy's room on one side, at the secret moment or at the end.
-fn cornered(cx: &mut Context, duel: Duel, standing: &Standing) -> Duel {
-    let (system, steps) = (cx.system, duel.secret.run.steps());
+fn cornered(cx: &mut Context, pair: RunPair, standing: &Standing) -> RunPair {
+    let (system, steps) = (cx.system, pair.secret.run.steps());
     let (reading, sign) = (random_reading(cx), random_sign(cx));
     let is_output = matches!(reading, Reading::Output(_));
-    let step = if is_output || cx.rng.bool() { steps } else { duel.secret.moment };
+    let step = if is_output || cx.rng.bool() { steps } else { pair.secret.moment };
     let escape = Aim::at(system, step, reading, sign);
-    let allowance = standing.delta.max(duel.decoy.score.distance);
-    let mut aim = duel.hindrance(cx, &escape, steps + usize::from(!is_output), allowance);
+    let allowance = standing.delta.max(pair.decoy.score.distance);
+    let mut aim = pair.hindrance(cx, &escape, steps + usize::from(!is_output), allowance);
     if is_output {
         aim.terms.extend(escape.terms);
     }
     if aim.terms.is_empty() {
-        return duel;
+        return pair;
     }
-    let Some(secret) = duel.secret.steered(cx, &[aim]) else { return duel };
-    let trial = assess(cx, secret, Some(&duel.decoy.run), standing);
+    let Some(secret) = pair.secret.steered(cx, &[aim]) else { return pair };
+    let trial = assess(cx, secret, Some(&pair.decoy.run), standing);
     let has_slope = trial.decoy.slope.terms.iter().any(|term| term.step > 0);
-    if trial.hardness() >= duel.hardness() || has_slope && !duel.is_suspect(standing.delta) {
+    if trial.hardness() >= pair.hardness() || has_slope && !pair.is_suspect(standing.delta) {
         trial
     } else {
-        duel
+        pair
     }
 }

@@ -5,7 +5,7 @@ use opacert_model::{Problem, Witness};
 use opacert_prover::Budget;
 
 use crate::context::Context;
-use crate::decoy::Duel;
+use crate::decoy::RunPair;
 use crate::run::Trace;
 use crate::secret::Secret;
 use crate::simplify::shortened;
@@ -39,7 +39,7 @@ pub fn explain(problem: &Problem, witness: &Witness) -> Explanation {
     let run = system.replay_witness(witness);
     let moment = witness.secret_moment(problem).min(run.steps());
     let best_for = |cx: &mut Context, steps| {
-        Duel::quick(cx, Secret { run: run.prefix(steps), moment }, None).thorough(cx, &[], 0.0)
+        RunPair::quick(cx, Secret { run: run.prefix(steps), moment }, None).thorough(cx, &[], 0.0)
     };
     let whole = best_for(cx, run.steps());
 
@@ -53,7 +53,7 @@ pub fn explain(problem: &Problem, witness: &Witness) -> Explanation {
         let walled_at = shortened(cx, &whole, &[], f64::INFINITY).secret.run.steps();
         (walled_at > moment).then(|| best_for(cx, walled_at - 1))
     };
-    let decoy = lasting.filter(|duel| duel.nearest().is_finite()).map(|duel| duel.decoy.run);
+    let decoy = lasting.filter(|pair| pair.nearest().is_finite()).map(|pair| pair.decoy.run);
     let outputs = decoy.iter().flat_map(|decoy| decoy.outputs.iter().zip(&run.outputs));
     let distances = outputs.map(|(a, b)| system.distance(a, b));
     let distances =

@@ -6,7 +6,6 @@
 
 #![forbid(unsafe_code)]
 
-mod atlas;
 mod choices;
 mod cloud;
 mod context;
@@ -14,6 +13,7 @@ mod decoy;
 mod episode;
 mod exact;
 mod explain;
+mod reached;
 mod rounding;
 mod run;
 mod search;
@@ -29,5 +29,5 @@ mod tuning;
 pub use exact::as_secret_run;
 pub use explain::{Explanation, explain};
 pub use run::Trace;
-pub use search::{Progress, Search};
+pub use search::{Progress, WitnessSearch};
 pub use trial::Leak;

@@ -4,7 +4,7 @@ use opacert_model::{Notion, Problem, Rational, Witness};
 use opacert_numeric::decimal::roundings;
 
 use crate::context::Context;
-use crate::decoy::Duel;
+use crate::decoy::RunPair;
 use crate::exact::made_exact;
 use crate::run::Pattern;
 use crate::secret::Secret;
@@ -31,9 +31,14 @@ const ROUNDINGS: [(f64, f64); 11] = [
 const SHORT_BITS: usize = 48;
 
 /// The roundest exact secret run near this one that keeps its decoys at least `target` away.
-pub fn rounded(cx: &mut Context, problem: &Problem, duel: &Duel, target: f64) -> Option<Witness> {
-    let (system, Secret { run, moment }) = (cx.system, &duel.secret);
-    let (aims, pattern) = ([duel.forecast(cx)], Pattern::of(system, run));
+pub fn rounded(
+    cx: &mut Context,
+    problem: &Problem,
+    pair: &RunPair,
+    target: f64,
+) -> Option<Witness> {
+    let (system, Secret { run, moment }) = (cx.system, &pair.secret);
+    let (aims, pattern) = ([pair.forecast(cx)], Pattern::of(system, run));
     let task = Task::around(system, &system.secret, run, *moment);
     let mut last = None;
     for (inset, tolerance) in ROUNDINGS {
@@ -60,7 +65,7 @@ pub fn rounded(cx: &mut Context, problem: &Problem, duel: &Duel, target: f64) ->
         if last.replace(witness.clone()).is_some_and(|last| last == witness) {
             continue;
         }
-        if duel.changed_to(cx, &system.replay_witness(&witness), target).is_some()
+        if pair.changed_to(cx, &system.replay_witness(&witness), target).is_some()
             && let Some(witness) = made_exact(cx, problem, witness)
         {
             return Some(witness);

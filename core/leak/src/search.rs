@@ -4,13 +4,13 @@ use fastrand::Rng;
 use opacert_model::{Problem, Rational};
 use opacert_prover::Budget;
 
-use crate::atlas::Atlas;
 use crate::context::Context;
-use crate::decoy::Duel;
+use crate::decoy::RunPair;
 use crate::episode::{Episode, Standing};
+use crate::reached::ReachedStates;
 use crate::survey::surveyed;
 use crate::system::System;
-use crate::trial::{Leak, Record, Ruling, try_leak};
+use crate::trial::{Leak, ProofAttempt, Record, try_leak};
 use crate::tuning::{GAIN, TIE};
 
 /// The work of one call: about 20 ms.
@@ -41,15 +41,15 @@ pub struct Progress {
 struct Level {
     steps: usize,
     work: u64,
-    hardest: Option<Duel>,
+    hardest: Option<RunPair>,
     /// The hardest run that may leak and awaits a trial.
-    suspect: Option<Duel>,
+    suspect: Option<RunPair>,
     trial_work: u64,
     undecided: u32,
 }
 
 /// A search for a witness, which is the same for the same seed however it is paced.
-pub struct Search {
+pub struct WitnessSearch {
     problem: Problem,
     system: System,
     rng: Rng,
@@ -57,7 +57,7 @@ pub struct Search {
     /// The episode under way, and its level.
     episode: Option<(usize, Episode)>,
     record: Record,
-    atlas: Atlas,
+    reached: ReachedStates,
     /// The work at which the next trial is due: of a clear leak, and of a tie.
     due: [u64; 2],
     failed_ties: u32,
@@ -66,7 +66,7 @@ pub struct Search {
     progress: Progress,
 }
 
-impl Search {
+impl WitnessSearch {
     pub fn new(problem: &Problem, seed: u64) -> Self {
         let longest = problem.horizon.unwrap_or(MOST_STEPS).min(MOST_STEPS);
         let doublings = std::iter::successors(Some(0), |steps: &usize| {
@@ -79,7 +79,7 @@ impl Search {
             levels: doublings.map(|steps| Level { steps, ..Level::default() }).collect(),
             episode: None,
             record: Record::default(),
-            atlas: Atlas::default(),
+            reached: ReachedStates::default(),
             due: [0; 2],
             failed_ties: 0,
             steps_tried: 0,
@@ -111,7 +111,7 @@ impl Search {
         self.record.failures.clear();
         let delta = self.delta();
         for level in &mut self.levels {
-            level.suspect = level.hardest.clone().filter(|duel| duel.is_suspect(delta));
+            level.suspect = level.hardest.clone().filter(|pair| pair.is_suspect(delta));
         }
     }
 
@@ -131,10 +131,10 @@ impl Search {
 
     /// [`Progress::hardest`] for each range of lengths, from the shortest runs up.
     pub fn estimates(&self) -> Vec<f64> {
-        let duels = self.levels.iter().filter_map(|level| level.hardest.as_ref());
+        let pairs = self.levels.iter().filter_map(|level| level.hardest.as_ref());
         let estimate =
             |share: f64| if share > 2.0 * GAIN { share * self.system.reach } else { 0.0 };
-        duels.map(|duel| estimate(duel.nearest())).collect()
+        pairs.map(|pair| estimate(pair.nearest())).collect()
     }
 
     /// The work done so far in seconds, as it is counted and not clocked.
@@ -161,8 +161,9 @@ impl Search {
     fn play(&mut self, budget: &Budget) -> bool {
         let at = self.episode.as_ref().map_or_else(|| self.next_level(), |(at, _)| *at);
         let (delta, before, level) = (self.delta(), self.system.work(), &self.levels[at]);
-        let record = level.hardest.as_ref().map_or(0.0, Duel::hardness);
-        let standing = Standing { delta, record, known: &self.record.decoys, atlas: &self.atlas };
+        let record = level.hardest.as_ref().map_or(0.0, RunPair::hardness);
+        let standing =
+            Standing { delta, record, known: &self.record.decoys, reached: &self.reached };
         let mut cx = Context { system: &self.system, rng: &mut self.rng, budget };
         self.system.charge(2000);
         let mut finished = None;
@@ -188,19 +189,19 @@ impl Search {
         let is_unreached =
             self.levels[at].hardest.is_none() && self.episode.is_none() && finished.is_none();
         self.levels[at].work += (self.system.work() - before) * if is_unreached { 4 } else { 1 };
-        finished.into_iter().for_each(|duel| self.file(duel));
+        finished.into_iter().for_each(|pair| self.file(pair));
         true
     }
 
-    fn file(&mut self, duel: Duel) {
-        let (steps, is_suspect) = (duel.secret.run.steps(), duel.is_suspect(self.delta()));
-        self.atlas.record(&self.system, &duel.secret.run);
+    fn file(&mut self, pair: RunPair) {
+        let (steps, is_suspect) = (pair.secret.run.steps(), pair.is_suspect(self.delta()));
+        self.reached.record(&self.system, &pair.secret.run);
         self.progress.steps = self.progress.steps.max(steps);
         let at = self.levels.partition_point(|level| level.steps < steps);
         let Level { hardest, suspect, .. } = &mut self.levels[at];
         for place in [hardest].into_iter().chain(is_suspect.then_some(suspect)) {
-            if place.as_ref().is_none_or(|held| held.hardness() <= duel.hardness()) {
-                *place = Some(duel.clone());
+            if place.as_ref().is_none_or(|held| held.hardness() <= pair.hardness()) {
+                *place = Some(pair.clone());
             }
         }
     }
@@ -219,17 +220,19 @@ impl Search {
     /// are put off ever longer, since a system that is just opaque is full of them.
     fn hold_trial(&mut self, at: usize, nodes: Option<u64>, budget: &Budget) -> Option<Leak> {
         let (delta, before, level) = (self.delta(), self.system.work(), &mut self.levels[at]);
-        let duel = level.suspect.take()?;
-        let is_tie = duel.nearest() <= delta + TIE;
+        let pair = level.suspect.take()?;
+        let is_tie = pair.nearest() <= delta + TIE;
         let mut cx = Context { system: &self.system, rng: &mut self.rng, budget };
         let nodes = nodes.unwrap_or(FIRST_NODES << level.undecided.min(20));
-        match try_leak(&mut cx, &self.problem, &duel, nodes, &mut self.record) {
-            Ruling::Proved(leak) => return Some(leak),
+        match try_leak(&mut cx, &self.problem, &pair, nodes, &mut self.record) {
+            ProofAttempt::Proved(leak) => return Some(leak),
             // The run only seemed hard, and must not stand in the way of those that are.
-            Ruling::Failed => _ = level.hardest.take_if(|it| !is_tie && it.secret == duel.secret),
-            Ruling::Undecided => {
+            ProofAttempt::Failed => {
+                _ = level.hardest.take_if(|it| !is_tie && it.secret == pair.secret)
+            }
+            ProofAttempt::Undecided => {
                 level.undecided += 1;
-                level.suspect = Some(duel);
+                level.suspect = Some(pair);
                 self.progress.undecided += usize::from(!is_tie);
             }
         }

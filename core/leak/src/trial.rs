@@ -4,10 +4,10 @@ use opacert_kernel::Derivation;
 use opacert_model::{Counterexample, Problem, Witness};
 use opacert_prover::{Budget, Outcome, decide};
 
-use crate::atlas::Atlas;
 use crate::context::Context;
-use crate::decoy::Duel;
+use crate::decoy::RunPair;
 use crate::episode::Standing;
+use crate::reached::ReachedStates;
 use crate::rounding::rounded;
 use crate::run::Trace;
 use crate::simplify::{compressed, shortened, steadied};
@@ -29,7 +29,7 @@ pub struct Leak {
     pub derivations: Vec<(String, Derivation)>,
 }
 
-pub enum Ruling {
+pub enum ProofAttempt {
     Proved(Leak),
     Undecided,
     /// The prover found a decoy, now or before, or no exact run near this one seems to leak.
@@ -52,13 +52,13 @@ pub struct Record {
 pub fn try_leak(
     cx: &mut Context,
     problem: &Problem,
-    duel: &Duel,
+    pair: &RunPair,
     nodes: u64,
     record: &mut Record,
-) -> Ruling {
+) -> ProofAttempt {
     let system = cx.system;
     let delta = problem.delta.to_f64() / system.reach;
-    let lead = duel.nearest() - delta;
+    let lead = pair.nearest() - delta;
     // It is not known whether length or lack of room foiled the prover, so each is eased in turn.
     let room = match record.undecided % 2 {
         _ if system.is_affine() => TIE,
@@ -66,33 +66,36 @@ pub fn try_leak(
         _ => TIE + WIDE_ROOM * delta,
     };
     let target =
-        if lead > 2.0 * GAIN { delta + room.min(0.5 * lead) } else { duel.nearest() - GAIN };
+        if lead > 2.0 * GAIN { delta + room.min(0.5 * lead) } else { pair.nearest() - GAIN };
     let known = &record.decoys;
     let short = if lead > TIE {
-        let standing = Standing { delta: target, record: target, known, atlas: &Atlas::default() };
-        compressed(cx, duel, &standing)
+        let standing =
+            Standing { delta: target, record: target, known, reached: &ReachedStates::default() };
+        compressed(cx, pair, &standing)
     } else {
-        shortened(cx, duel, known, target)
+        shortened(cx, pair, known, target)
     };
     let short = steadied(cx, short, target);
-    let Some(witness) = rounded(cx, problem, &short, target) else { return Ruling::Failed };
+    let Some(witness) = rounded(cx, problem, &short, target) else { return ProofAttempt::Failed };
     match record.failures.iter().rfind(|(failed, _)| *failed == witness) {
-        Some((_, u64::MAX)) => return Ruling::Failed,
-        Some((_, within)) if *within >= nodes => return Ruling::Undecided,
+        Some((_, u64::MAX)) => return ProofAttempt::Failed,
+        Some((_, within)) if *within >= nodes => return ProofAttempt::Undecided,
         _ => {}
     }
 
-    let ruling = put_to_prover(cx, problem, witness, nodes, record);
-    let Ruling::Proved(Leak { witness, .. }) = &ruling else { return ruling };
+    let attempt = put_to_prover(cx, problem, witness, nodes, record);
+    let ProofAttempt::Proved(Leak { witness, .. }) = &attempt else { return attempt };
     // The last steps may be there only to give the proof room, which it may not need.
     let steps = shortened(cx, &short, &record.decoys, delta + TIE).secret.run.steps();
     if steps < witness.inputs.len() {
         let briefer = Witness { inputs: witness.inputs[..steps].to_vec(), ..witness.clone() };
-        if let better @ Ruling::Proved(_) = put_to_prover(cx, problem, briefer, nodes / 8, record) {
+        if let better @ ProofAttempt::Proved(_) =
+            put_to_prover(cx, problem, briefer, nodes / 8, record)
+        {
             return better;
         }
     }
-    ruling
+    attempt
 }
 
 fn put_to_prover(
@@ -101,7 +104,7 @@ fn put_to_prover(
     witness: Witness,
     nodes: u64,
     record: &mut Record,
-) -> Ruling {
+) -> ProofAttempt {
     let system = cx.system;
     let node_work = NODE_WORK * system.size() * (witness.inputs.len() as u64 + 1);
     let budget = Budget { nodes: Some(nodes), threads: 1, ..*cx.budget };
@@ -113,17 +116,17 @@ fn put_to_prover(
             Outcome::Refuted(point) => {
                 record.decoys.extend(decoy_at(problem, &witness, &point));
                 record.failures.push((witness, u64::MAX));
-                return Ruling::Failed;
+                return ProofAttempt::Failed;
             }
             Outcome::Undecided(_) => {
                 record.undecided += 1;
                 system.charge(nodes.saturating_mul(node_work));
                 record.failures.extend((!cx.is_stopped()).then_some((witness, nodes)));
-                return Ruling::Undecided;
+                return ProofAttempt::Undecided;
             }
         }
     }
-    Ruling::Proved(Leak { witness, derivations })
+    ProofAttempt::Proved(Leak { witness, derivations })
 }
 
 /// The start and the inputs of the decoy in a counterexample to `no-decoy`.

@@ -3,11 +3,11 @@
 use fastrand::Rng;
 
 use crate::settings::Settings;
-use crate::system::{Explorer, System};
+use crate::system::{RunPool, System};
 
 pub struct Context {
     pub system: System,
-    pub explorer: Explorer,
+    pub pool: RunPool,
     pub settings: Settings,
     /// The only source of chance, so that the seed settles the result.
     pub rng: Rng,

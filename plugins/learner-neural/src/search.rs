@@ -8,16 +8,16 @@ use opacert_model::{Evidence, Obligation};
 use crate::barrier::{Fit, Progress};
 use crate::certificate;
 use crate::context::Context;
-use crate::decoy::{Coach, Decoy, Formulas, demand_room, plans, score, shake};
+use crate::decoy::{Decoy, DecoyTrainer, Formulas, demand_room, plans, score, shake};
 use crate::schedule::{Attempt, Job, Schedule, Source};
 use crate::settings::Settings;
-use crate::system::{Explorer, System};
+use crate::system::{RunPool, System};
 
 /// A step takes a few milliseconds on a small system. A call takes fewer on a large one, by the
 /// number of nodes in its graph.
 const MOST_STEPS: usize = 8;
 const WORK_PER_CALL: usize = 2500;
-/// Coaching ends after so many rounds without a better decoy.
+/// Training ends after so many rounds without a better decoy.
 const PATIENCE: usize = 6;
 const MOST_REFUTATIONS: usize = 60;
 /// A refuted candidate was close, so its barrier gets so many more rounds.
@@ -33,13 +33,13 @@ pub fn start(task: &Task) -> Result<Box<dyn Session>> {
     };
     let mut rng = Rng::with_seed(task.seed);
     let explored =
-        System::new(problem).and_then(|system| Some((Explorer::new(&system, &mut rng)?, system)));
-    let Some((explorer, mut system)) = explored else { return Ok(Box::new(NoStart)) };
-    let tiers = plans(&mut system, &explorer, settings.ties, &mut rng);
-    Ok(Box::new(Search {
+        System::new(problem).and_then(|system| Some((RunPool::new(&system, &mut rng)?, system)));
+    let Some((pool, mut system)) = explored else { return Ok(Box::new(NoStart)) };
+    let tiers = plans(&mut system, &pool, settings.ties, &mut rng);
+    Ok(Box::new(NeuralSession {
         schedule: Schedule::new(tiers, given.is_some()),
-        given: given.map(|certificate| Decoy::given(&system, &explorer, &certificate)),
-        context: Context { system, explorer, settings, rng },
+        given: given.map(|certificate| Decoy::given(&system, &pool, &certificate)),
+        context: Context { system, pool, settings, rng },
         stage: Stage::Between,
         has_offered: false,
     }))
@@ -53,7 +53,7 @@ impl Session for NoStart {
     }
 }
 
-struct Search {
+struct NeuralSession {
     context: Context,
     schedule: Schedule,
     given: Option<Decoy>,
@@ -64,12 +64,12 @@ struct Search {
 
 enum Stage {
     Between,
-    Coaching(Attempt, Box<Coach>),
+    Training(Attempt, Box<DecoyTrainer>),
     Fitting { attempt: Attempt, fit: Box<Fit>, rounds: usize, refutations: usize },
     Over(&'static str),
 }
 
-impl Session for Search {
+impl Session for NeuralSession {
     fn propose(&mut self, feedback: &Feedback) -> Result<Proposal> {
         match feedback {
             Feedback::None => {}
@@ -92,7 +92,7 @@ impl Session for Search {
     }
 }
 
-impl Search {
+impl NeuralSession {
     /// Returns a certificate when there is one to judge.
     fn step(&mut self) -> Option<String> {
         let context = &mut self.context;
@@ -102,7 +102,7 @@ impl Search {
                 Some(Job::Score(plan)) => {
                     let mut decoy = plain_decoy(&context.system, &self.schedule, plan);
                     self.schedule.scores[plan] =
-                        Some(score(&context.system, &mut decoy, &context.explorer));
+                        Some(score(&context.system, &mut decoy, &context.pool));
                 }
                 Some(Job::Try(attempt)) => self.begin(attempt),
                 None if self.schedule.has_decoy => {
@@ -112,11 +112,11 @@ impl Search {
                 }
                 None => self.stage = Stage::Over("every decoy that it trained was shaken off"),
             },
-            Stage::Coaching(attempt, coach) => {
-                let Context { system, explorer, settings, rng } = context;
-                coach.round(system, explorer, settings.rate / 2.0, rng);
-                if coach.rounds >= (coach.best_round + PATIENCE).min(attempt.rounds() / 8) {
-                    let (attempt, (decoy, score)) = (*attempt, coach.best.clone());
+            Stage::Training(attempt, trainer) => {
+                let Context { system, pool, settings, rng } = context;
+                trainer.round(system, pool, settings.rate / 2.0, rng);
+                if trainer.rounds >= (trainer.best_round + PATIENCE).min(attempt.rounds() / 8) {
+                    let (attempt, (decoy, score)) = (*attempt, trainer.best.clone());
                     self.stage = Stage::Between;
                     if score.is_kept() || !self.has_offered {
                         self.fit(attempt, decoy, score.is_kept());
@@ -141,7 +141,7 @@ impl Search {
     }
 
     fn begin(&mut self, attempt: Attempt) {
-        let Context { system, explorer, settings, rng } = &mut self.context;
+        let Context { system, pool, settings, rng } = &mut self.context;
         let mut decoy = match attempt.source {
             Source::Given => self.given.clone().expect("the schedule was told of it"),
             Source::Plan(plan) if attempt.coached || attempt.together => {
@@ -152,11 +152,11 @@ impl Search {
             Source::Plan(plan) => plain_decoy(system, &self.schedule, plan),
         };
         if attempt.coached && decoy.corrections().next().is_some() {
-            self.stage = Stage::Coaching(attempt, Box::new(Coach::new(decoy, settings)));
+            self.stage = Stage::Training(attempt, Box::new(DecoyTrainer::new(decoy, settings)));
             return;
         }
-        shake(&mut decoy, explorer, rng);
-        match (score(system, &mut decoy, explorer), attempt.source) {
+        shake(&mut decoy, pool, rng);
+        match (score(system, &mut decoy, pool), attempt.source) {
             (score, _) if score.is_kept() => self.fit(attempt, decoy, true),
             (score, Source::Plan(plan)) => self.schedule.replace(plan, score, attempt.split),
             (_, Source::Given) => {}
@@ -179,7 +179,7 @@ impl Search {
         if let Stage::Fitting { attempt, mut fit, .. } =
             std::mem::replace(&mut self.stage, Stage::Between)
             && obligations.iter().any(|name| at_walls.contains(&name.as_str()))
-            && demand_room(&mut fit.decoy, &self.context.explorer)
+            && demand_room(&mut fit.decoy, &self.context.pool)
         {
             self.fit(attempt, fit.decoy, true);
         }
@@ -211,7 +211,7 @@ impl Search {
     fn progress(&self) -> (f64, String) {
         let (loss, note) = match &self.stage {
             Stage::Between => (0.0, "trying simple decoys".into()),
-            Stage::Coaching(_, coach) => (coach.best.1.loss(), "training the decoy".into()),
+            Stage::Training(_, trainer) => (trainer.best.1.loss(), "training the decoy".into()),
             Stage::Fitting { fit, .. } => {
                 (fit.loss(), format!("barrier {}, round {}", fit.barrier.net.shape(), fit.rounds))
             }

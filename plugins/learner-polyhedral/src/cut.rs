@@ -5,8 +5,8 @@ use opacert_numeric::Sampler;
 use opacert_numeric::decimal::simplest;
 use opacert_plant::Run;
 
-use crate::decoy::Idea;
-use crate::setting::Setting;
+use crate::decoy::DecoyFamily;
+use crate::subproblem::Subproblem;
 use crate::tuning::STRICT;
 
 /// A gap between the starts of at least this share of their spread is where they are cut.
@@ -14,27 +14,28 @@ const WIDE_GAP: f64 = 0.3;
 const BISECTIONS: usize = 9;
 const MOST_AIMED_STATES: usize = 3;
 
-/// A state and a value of it, for a set of starts that so many cuts have made. The settings differ
+/// A state and a value of it, for a set of starts that so many cuts have made. The subproblems differ
 /// in their covers. States that tell the secret or are modes take turns, and others follow.
-pub fn cut(settings: &mut [&mut Setting], depth: usize) -> Option<(usize, Rational)> {
-    let plant = settings.first()?.plant;
+pub fn cut(subproblems: &mut [&mut Subproblem], depth: usize) -> Option<(usize, Rational)> {
+    let plant = subproblems.first()?.plant;
     let mut states = plant.telling_states();
     let continuous = states.iter().filter(|state| depth < 2 && !plant.is_discrete(**state));
     if let Some(aimed) =
-        continuous.take(MOST_AIMED_STATES).find_map(|state| between_images(settings, *state))
+        continuous.take(MOST_AIMED_STATES).find_map(|state| between_images(subproblems, *state))
     {
         return Some(aimed);
     }
-    let setting = &*settings[0];
+    let subproblem = &*subproblems[0];
     states.extend(
         plant
             .states()
             .filter(|state| plant.is_discrete(*state) && !plant.telling_states().contains(state)),
     );
-    let mut cuts: Vec<_> = states.iter().filter_map(|state| cut_across(setting, *state)).collect();
+    let mut cuts: Vec<_> =
+        states.iter().filter_map(|state| cut_across(subproblem, *state)).collect();
     if cuts.is_empty() || depth % 3 == 2 && cuts.len() == 1 {
         let mut others = plant.states().filter(|state| !states.contains(state));
-        if let Some(other) = others.find_map(|state| cut_across(setting, state)) {
+        if let Some(other) = others.find_map(|state| cut_across(subproblem, state)) {
             return Some(other);
         }
     }
@@ -42,11 +43,12 @@ pub fn cut(settings: &mut [&mut Setting], depth: usize) -> Option<(usize, Ration
 }
 
 /// A value below which one affine image of the run serves all starts, and above which another does.
-fn between_images(settings: &mut [&mut Setting], state: usize) -> Option<(usize, Rational)> {
-    let values = || settings[0].first_steps().map(|step| step[state]);
+fn between_images(subproblems: &mut [&mut Subproblem], state: usize) -> Option<(usize, Rational)> {
+    let values = || subproblems[0].first_steps().map(|step| step[state]);
     let (least, most) = (values().reduce(f64::min)?, values().reduce(f64::max)?);
     let mut furthest = |ends: [f64; 2]| {
-        let shares = settings.iter_mut().filter_map(|setting| served_share(setting, state, ends));
+        let shares =
+            subproblems.iter_mut().filter_map(|subproblem| served_share(subproblem, state, ends));
         shares.reduce(f64::max).map(|share| ends[0] + share * (ends[1] - ends[0]))
     };
     let (upper, lower) = (furthest([least, most])?, furthest([most, least])?);
@@ -55,8 +57,8 @@ fn between_images(settings: &mut [&mut Setting], state: usize) -> Option<(usize,
 }
 
 /// How much of the way from one value of a state to another one image serves, if any and not all.
-fn served_share(setting: &mut Setting, state: usize, [from, to]: [f64; 2]) -> Option<f64> {
-    let runs = std::mem::take(&mut setting.runs);
+fn served_share(subproblem: &mut Subproblem, state: usize, [from, to]: [f64; 2]) -> Option<f64> {
+    let runs = std::mem::take(&mut subproblem.runs);
     let mut serves = |share: f64| {
         let edge = from + share * (to - from);
         let squeezed = |run: &Run| {
@@ -67,30 +69,30 @@ fn served_share(setting: &mut Setting, state: usize, [from, to]: [f64; 2]) -> Op
             start[state] = start[state].clamp(from.min(edge), from.max(edge));
             Run::starting_at(start)
         };
-        setting.runs = runs.iter().map(squeezed).collect();
-        Idea::PLAINEST.decoy(setting).is_some()
+        subproblem.runs = runs.iter().map(squeezed).collect();
+        DecoyFamily::PLAINEST.decoy(subproblem).is_some()
     };
     let halve = |(served, unserved): (f64, f64), _| {
         let middle = 0.5 * (served + unserved);
         if serves(middle) { (middle, unserved) } else { (served, middle) }
     };
     let (served, unserved) = (0..BISECTIONS).fold((0.0, 1.0), halve);
-    setting.runs = runs;
+    subproblem.runs = runs;
     (served > 0.0 && unserved < 1.0).then_some(served)
 }
 
 /// A short value of a state that has starts on both sides: in a wide gap, or else in the middle.
-fn cut_across(setting: &Setting, state: usize) -> Option<(usize, Rational)> {
-    let mut values: Vec<f64> = setting.first_steps().map(|step| step[state]).collect();
+fn cut_across(subproblem: &Subproblem, state: usize) -> Option<(usize, Rational)> {
+    let mut values: Vec<f64> = subproblem.first_steps().map(|step| step[state]).collect();
     values.sort_by(f64::total_cmp);
     let (least, most) = (*values.first()?, *values.last()?);
     let widest = values.windows(2).max_by(|a, b| (a[1] - a[0]).total_cmp(&(b[1] - b[0])))?;
     let mut sampler = Sampler::new(
-        &setting.graph,
-        &setting.plant.variables[setting.plant.states()],
-        setting.starts,
+        &subproblem.graph,
+        &subproblem.plant.variables[subproblem.plant.states()],
+        subproblem.starts,
     );
-    let mut rng = setting.runner.rng.clone();
+    let mut rng = subproblem.runner.rng.clone();
     let is_empty = (0..40)
         .filter_map(|_| sampler.sample(&mut rng, 0.0))
         .all(|start| start[state] <= widest[0] || start[state] >= widest[1]);
@@ -100,6 +102,6 @@ fn cut_across(setting: &Setting, state: usize) -> Option<(usize, Rational)> {
         (least, most)
     };
     let (middle, room) = (0.5 * (lower + upper), 1e-3 * (upper - lower));
-    (most - least > STRICT * setting.plant.width(state))
+    (most - least > STRICT * subproblem.plant.width(state))
         .then(|| (state, simplest(middle - room, middle + room)))
 }

@@ -2,35 +2,35 @@
 //!
 //! It takes the decoy first and the barrier second. [`decoy`] tunes families of decoys against
 //! simulated secret runs; [`invariant`] looks for a barrier around the pairs that a decoy reaches,
-//! with [`oracle`] to find where a guess fails; [`search`] orders the work.
+//! with [`maximiser`] to find where a guess fails; [`search`] orders the work.
 
 #![forbid(unsafe_code)]
 
 mod algebra;
-mod campaign;
 mod checks;
 mod covers;
 mod cut;
 mod decoy;
 mod finite;
 mod invariant;
+mod maximiser;
 mod meter;
 mod numbers;
-mod oracle;
 mod plant;
 mod region;
 mod runs;
 mod search;
 mod session;
-mod setting;
 mod solution;
+mod subproblem;
+mod synthesis;
 mod tuning;
 
 use opacert_abi::{Info, Learner, Parameter, Plugin, Result, Session, Task, Type};
 use opacert_files::{parse_problem, read_evidence};
 use opacert_model::Evidence;
 
-use crate::search::Job;
+use crate::search::Options;
 use crate::session::Coroutine;
 
 pub struct Polyhedral;
@@ -85,7 +85,7 @@ impl Learner for Polyhedral {
             return Err("`effort` must be above 0".into());
         }
         let (most_rows, most_splits) = (task.settings.get("rows")?, task.settings.get("splits")?);
-        Ok(Box::new(Coroutine::start(Job {
+        Ok(Box::new(Coroutine::start(Options {
             problem,
             given,
             seed: task.seed,

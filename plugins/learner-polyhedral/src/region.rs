@@ -3,15 +3,15 @@
 use opacert_model::{Cond, Graph, Rational};
 use opacert_numeric::Tape;
 
-use crate::campaign::{Campaign, Effort};
 use crate::covers::covers;
 use crate::cut::cut;
 use crate::decoy::Decoy;
 use crate::meter::Meter;
+use crate::synthesis::{Effort, Synthesis};
 
 use crate::plant::PlantPair;
-use crate::setting::Setting;
 use crate::solution::{Solution, is_below};
+use crate::subproblem::Subproblem;
 use crate::tuning::STRICT;
 
 /// A point at which the engine refuted a candidate.
@@ -23,8 +23,8 @@ pub struct Refutation {
 
 pub struct Region<'a> {
     /// One for each cover.
-    campaigns: Vec<Campaign<'a>>,
-    /// A solution for all of the region: its campaign, itself and its kind.
+    syntheses: Vec<Synthesis<'a>>,
+    /// A solution for all of the region: its synthesis, itself and its kind.
     solved: Option<(usize, Solution, String)>,
     halves: Option<Box<Halves<'a>>>,
     /// How many cuts made it.
@@ -50,14 +50,15 @@ impl<'a> Region<'a> {
     ) -> Self {
         let mut given = given;
         let covers = covers(plant, &mut graph, starts, seed).into_iter();
-        let settings =
-            covers.map(|cover| Setting::new(plant, meter, graph.clone(), [starts, cover], seed));
-        let settings = settings.filter(|setting| setting.whole_runs().next().is_some());
-        let campaigns = settings.map(|setting| Campaign::new(setting, given.take())).collect();
-        Self { campaigns, solved: None, halves: None, depth: 0, seed }
+        let subproblems =
+            covers.map(|cover| Subproblem::new(plant, meter, graph.clone(), [starts, cover], seed));
+        let subproblems = subproblems.filter(|subproblem| subproblem.whole_runs().next().is_some());
+        let syntheses =
+            subproblems.map(|subproblem| Synthesis::new(subproblem, given.take())).collect();
+        Self { syntheses, solved: None, halves: None, depth: 0, seed }
     }
 
-    /// A solution and its kind, from the ideas up to a tier, with at most so many cuts in a row.
+    /// A solution and its kind, from the families up to a tier, with at most so many cuts in a row.
     pub fn solve(
         &mut self,
         tier: usize,
@@ -65,22 +66,22 @@ impl<'a> Region<'a> {
         cuts: usize,
     ) -> Option<(Solution, String)> {
         if self.solved.is_none() {
-            let solve = |(index, campaign): (usize, &mut Campaign)| {
-                campaign.solve(tier, effort).map(|(solution, kind)| (index, solution, kind))
+            let solve = |(index, synthesis): (usize, &mut Synthesis)| {
+                synthesis.solve(tier, effort).map(|(solution, kind)| (index, solution, kind))
             };
-            self.solved = self.campaigns.iter_mut().enumerate().find_map(solve);
+            self.solved = self.syntheses.iter_mut().enumerate().find_map(solve);
         }
         if let Some((_, solution, kind)) = &self.solved {
             return Some((solution.clone(), kind.clone()));
         }
         // Cutting seldom helps with a barrier, so it waits while some decoy lacks only that.
         if !effort.is_last_resort
-            && self.campaigns.iter().any(|campaign| campaign.has_promise(tier))
+            && self.syntheses.iter().any(|synthesis| synthesis.has_promise(tier))
         {
             return None;
         }
-        let (cuts, &Setting { plant, meter, .. }) =
-            (cuts.checked_sub(1)?, &self.campaigns.first()?.setting);
+        let (cuts, &Subproblem { plant, meter, .. }) =
+            (cuts.checked_sub(1)?, &self.syntheses.first()?.subproblem);
         if self.halves.is_none() && !meter.is_up() {
             self.halves = self.halved().map(Box::new);
         }
@@ -91,16 +92,16 @@ impl<'a> Region<'a> {
     }
 
     fn halved(&mut self) -> Option<Halves<'a>> {
-        let settings = self.campaigns.iter_mut().map(|campaign| &mut campaign.setting);
-        let cut = cut(&mut settings.collect::<Vec<_>>(), self.depth)?;
-        let setting = &self.campaigns[0].setting;
-        let plant = setting.plant;
-        let mut graph = setting.graph.clone();
+        let subproblems = self.syntheses.iter_mut().map(|synthesis| &mut synthesis.subproblem);
+        let cut = cut(&mut subproblems.collect::<Vec<_>>(), self.depth)?;
+        let subproblem = &self.syntheses[0].subproblem;
+        let plant = subproblem.plant;
+        let mut graph = subproblem.graph.clone();
         let below = is_below(&mut graph, cut.0, &cut.1);
-        let halves = [below, graph.not(below)].map(|side| graph.all(vec![setting.starts, side]));
+        let halves = [below, graph.not(below)].map(|side| graph.all(vec![subproblem.starts, side]));
         let regions = halves.map(|starts| Self {
             depth: self.depth + 1,
-            ..Self::new(plant, setting.meter, graph.clone(), starts, None, self.seed)
+            ..Self::new(plant, subproblem.meter, graph.clone(), starts, None, self.seed)
         });
         Some(Halves { cut, regions })
     }
@@ -114,8 +115,8 @@ impl<'a> Region<'a> {
                 .flat_map(|halves| &mut halves.regions)
                 .fold(false, |any, half| half.refute(refutations) | any);
         };
-        let campaign = &mut self.campaigns[*index];
-        let mut starts = Tape::new(&campaign.setting.graph, [campaign.setting.starts.0]);
+        let synthesis = &mut self.syntheses[*index];
+        let mut starts = Tape::new(&synthesis.subproblem.graph, [synthesis.subproblem.starts.0]);
         let is_own = |refutation: &&Refutation| match refutation.is_at_the_start {
             _ if self.depth == 0 => true,
             true => starts.run(&refutation.point).value(0) >= -STRICT,
@@ -124,7 +125,7 @@ impl<'a> Region<'a> {
         let points: Vec<_> =
             refutations.iter().filter(is_own).map(|refutation| refutation.point.clone()).collect();
         if !points.is_empty() {
-            campaign.refuted(points);
+            synthesis.refuted(points);
             self.solved = None;
         }
         self.solved.is_none()
@@ -133,7 +134,7 @@ impl<'a> Region<'a> {
     /// Withdraws every solution in use, since together they were not proved.
     pub fn withdraw(&mut self) {
         match self.solved.take() {
-            Some((index, ..)) => self.campaigns[index].undecided(),
+            Some((index, ..)) => self.syntheses[index].undecided(),
             None => self
                 .halves
                 .iter_mut()

@@ -1,18 +1,18 @@
-//! The search from beginning to end: cheap ideas first, and more effort for what stays promising.
+//! The search from beginning to end: cheap families first, and more effort for what stays promising.
 
 use opacert_abi::{Counterexample, Feedback};
 use opacert_model::{Certificate, Expr, Graph, Obligation, Problem, Rational};
 
 use crate::algebra::rewrite_all;
-use crate::campaign::Effort;
 use crate::decoy::Decoy;
 use crate::finite;
 use crate::meter::Meter;
 use crate::plant::PlantPair;
 use crate::region::{Refutation, Region};
+use crate::synthesis::Effort;
 
 struct Round {
-    /// The last tier of ideas.
+    /// The last tier of families.
     tier: usize,
     /// The slices of work for one barrier, and how many decoys get that.
     slices: f64,
@@ -41,7 +41,7 @@ const SHORT_TABLE: usize = 20_000;
 /// A given decoy with more nodes than this is a network, and no use to this learner.
 const LARGEST_GIVEN: usize = 2000;
 
-pub struct Job {
+pub struct Options {
     pub problem: Problem,
     pub given: Option<Certificate>,
     pub seed: u64,
@@ -51,12 +51,12 @@ pub struct Job {
 }
 
 /// Hands each candidate and its kind to `judge`, which answers `None` to end the search.
-pub fn search(job: Job, meter: &Meter, judge: &dyn Fn(String, String) -> Option<Feedback>) {
-    let plant = PlantPair::new(job.problem);
+pub fn search(options: Options, meter: &Meter, judge: &dyn Fn(String, String) -> Option<Feedback>) {
+    let plant = PlantPair::new(options.problem);
     let mut table = finite::solve(&plant, meter).map(|table| table.write(&plant.problem));
     let mut graph = plant.graph.clone();
-    let given = job.given.and_then(|given| given_decoy(&plant, &mut graph, &given));
-    let mut region = Region::new(&plant, meter, graph, plant.secret.may_start, given, job.seed);
+    let given = options.given.and_then(|given| given_decoy(&plant, &mut graph, &given));
+    let mut region = Region::new(&plant, meter, graph, plant.secret.may_start, given, options.seed);
     let size = (plant.states().len() as f64 / SMALL).max(1.0);
     let mut proposed = Vec::new();
     for (round, Round { tier, slices, decoys, splits }) in ROUNDS.into_iter().enumerate() {
@@ -67,12 +67,14 @@ pub fn search(job: Job, meter: &Meter, judge: &dyn Fn(String, String) -> Option<
             return;
         }
         let effort = Effort {
-            slices: slices * size * job.effort,
-            most_cuts: job.most_rows,
+            slices: slices * size * options.effort,
+            most_cuts: options.most_rows,
             most_decoys: decoys,
             is_last_resort: round + 1 == ROUNDS.len(),
         };
-        while let Some((solution, kind)) = region.solve(tier, effort, splits.min(job.most_splits)) {
+        while let Some((solution, kind)) =
+            region.solve(tier, effort, splits.min(options.most_splits))
+        {
             let certificate = solution.write(&plant.problem);
             if proposed.contains(&certificate) {
                 region.withdraw();

@@ -6,7 +6,7 @@ use std::thread::{self, JoinHandle};
 use opacert_abi::{Feedback, Proposal, Result, Session};
 
 use crate::meter::Meter;
-use crate::search::{Job, search};
+use crate::search::{Options, search};
 
 /// Formulas are walked recursively, and those of a finely integrated plant are deep.
 const STACK: usize = 256 << 20;
@@ -19,7 +19,7 @@ pub struct Coroutine {
 
 impl Coroutine {
     /// The thread ends by itself at its next pause after the session is dropped.
-    pub fn start(job: Job) -> Result<Self> {
+    pub fn start(options: Options) -> Result<Self> {
         let ((feedback, answers), (outbox, proposals)) = (channel(), channel());
         let thread = thread::Builder::new().stack_size(STACK).spawn(move || {
             let exchange = |proposal| outbox.send(proposal).ok().and_then(|()| answers.recv().ok());
@@ -28,7 +28,7 @@ impl Coroutine {
                     .is_some()
             };
             if answers.recv().is_ok() {
-                search(job, &Meter::new(&pause), &|certificate, note| {
+                search(options, &Meter::new(&pause), &|certificate, note| {
                     exchange(Proposal::Candidate { certificate, loss: 0.0, note })
                 });
             }

@@ -35,7 +35,7 @@ struct Narrowing<'a> {
     bracket: Bracket,
     watcher: &'a mut dyn FnMut(&Bracket),
     started: Instant,
-    hunt: opacert_leak::Search,
+    hunt: opacert_leak::WitnessSearch,
     /// A δ from which on the outputs are close whatever the states, if one is known.
     ceiling: Option<Rational>,
     /// The work for each attempt in this pass.
@@ -89,9 +89,9 @@ impl Engine {
         Ok(bracket)
     }
 
-    fn hunt(&self, question: &Question) -> Result<opacert_leak::Search, Error> {
+    fn hunt(&self, question: &Question) -> Result<opacert_leak::WitnessSearch, Error> {
         let first = question.at(Rational::ONE)?.problem().with_delta(question.delta().clone());
-        Ok(opacert_leak::Search::new(&first, self.settings.seed))
+        Ok(opacert_leak::WitnessSearch::new(&first, self.settings.seed))
     }
 }
 

@@ -5,7 +5,10 @@ use opacert_files::write_witness;
 use super::turn::{Turn, TurnContext};
 use crate::{Assurance, Error, effort};
 
-pub fn take_turn(hunt: &mut opacert_leak::Search, context: &TurnContext) -> Result<Turn, Error> {
+pub fn take_turn(
+    hunt: &mut opacert_leak::WitnessSearch,
+    context: &TurnContext,
+) -> Result<Turn, Error> {
     let before = hunt.effort();
     let leak = hunt.advance(&context.stop.budget(None, 1));
     let progress = hunt.progress();

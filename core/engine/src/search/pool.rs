@@ -23,7 +23,7 @@ const STACK_BYTES: usize = 64 << 20;
 
 pub enum Searcher {
     Learn(Box<Learning>),
-    Hunt(Box<opacert_leak::Search>),
+    Hunt(Box<opacert_leak::WitnessSearch>),
     Revisit(Option<Box<Candidate>>),
 }
 

@@ -86,7 +86,7 @@ impl<'a> Portfolio<'a> {
             }
         }
         if search.witnesses {
-            let hunt = opacert_leak::Search::new(question.problem(), engine.settings.seed);
+            let hunt = opacert_leak::WitnessSearch::new(question.problem(), engine.settings.seed);
             lanes.push(lane("leak search", Searcher::Hunt(hunt.into()), 0.0));
         }
         let (unknown, rounds, started) = (Unknown::default(), Vec::new(), Instant::now());

@@ -1,7 +1,7 @@
 use std::sync::atomic::AtomicBool;
 
 use opacert_files::read_evidence;
-use opacert_leak::Search;
+use opacert_leak::WitnessSearch;
 use opacert_model::Evidence;
 use opacert_prover::Budget;
 use toml::Table;
@@ -54,7 +54,7 @@ fn the_seed_decides_the_witness() {
 
 #[test]
 fn a_cancelled_search_stops_and_can_go_on() {
-    let mut search = Search::new(&case("hidden-load", "0.45"), 0);
+    let mut search = WitnessSearch::new(&case("hidden-load", "0.45"), 0);
     let cancel = AtomicBool::new(true);
     assert!(search.advance(&opacert_prover::Stop::new(None, &cancel).budget(None, 1)).is_none());
     assert!(search.effort() < 1e-3);

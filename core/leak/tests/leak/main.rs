@@ -9,7 +9,7 @@ use std::path::Path;
 
 use opacert_files::parse_problem;
 use opacert_kernel::replay_query;
-use opacert_leak::Search;
+use opacert_leak::WitnessSearch;
 use opacert_model::{Problem, Witness};
 use opacert_prover::Budget;
 
@@ -24,7 +24,7 @@ fn case(name: &str, delta: &str) -> Problem {
 
 /// The witness found within so many seconds of counted work, once the kernel has accepted it.
 fn find(problem: &Problem, seed: u64, effort: f64) -> Option<Witness> {
-    let mut search = Search::new(problem, seed);
+    let mut search = WitnessSearch::new(problem, seed);
     while search.effort() < effort {
         if let Some(leak) = search.advance(&Budget::unlimited()) {
             let queries = leak.witness.obligations(problem);

@@ -7,7 +7,7 @@ use super::Barrier;
 use super::data::{SLOWEST, pace};
 use crate::decoy::{Decoy, Seeds};
 use crate::numbers::{bell, dot, greatest, length, pick};
-use crate::system::{Explorer, System};
+use crate::system::{RunPool, System};
 use crate::tuning::HAZARD_TOLERANCE;
 
 const REPAIRS: usize = 8;
@@ -25,11 +25,11 @@ pub enum Goal {
 
 pub struct Attack<'a> {
     pub system: &'a System,
-    pub explorer: &'a mut Explorer,
+    pub pool: &'a mut RunPool,
     pub decoy: &'a mut Decoy,
     pub barrier: &'a mut Barrier,
     pub rng: &'a mut Rng,
-    /// Hazards are sought up to this value of the barrier, so that they stay clear of its zero.
+    /// Conditions are sought up to this value of the barrier, so that they stay clear of its zero.
     pub level: f64,
     /// A move at full pace should end so far below zero.
     pub step_room: f64,
@@ -49,7 +49,7 @@ impl Attack<'_> {
             if is_still { 0.0 } else { size * bell(self.rng) }
         });
         coordinates.shift(system, &mut point, &units.collect::<Vec<_>>());
-        self.explorer.with_input(point, self.rng)
+        self.pool.with_input(point, self.rng)
     }
 
     /// A point within `size` of the given one, in each scaled coordinate.
@@ -109,7 +109,7 @@ impl Attack<'_> {
     pub fn climb_start(&mut self, start: Vec<f64>, trials: usize) -> (Vec<f64>, f64) {
         let mut best = self.start_value(&start);
         for _ in 0..trials {
-            let start = self.explorer.start_near(&best.0[..start.len()], self.rng);
+            let start = self.pool.start_near(&best.0[..start.len()], self.rng);
             let trial = self.start_value(&start);
             if trial.1 > best.1 {
                 best = trial;
@@ -132,7 +132,7 @@ impl Attack<'_> {
         for _ in 0..LOOKAHEAD {
             let mut moves = self.can_move(&point);
             for _ in 0..3 {
-                if !moves && let Some(other) = self.explorer.with_input(point.clone(), self.rng) {
+                if !moves && let Some(other) = self.pool.with_input(point.clone(), self.rng) {
                     (moves, point) = (self.can_move(&other), other);
                 }
             }

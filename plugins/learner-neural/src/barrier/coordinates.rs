@@ -8,7 +8,7 @@ use opacert_plant::extent;
 use crate::decoy::Decoy;
 use crate::frame::{Frame, normalised};
 use crate::numbers::pick;
-use crate::system::{Explorer, System};
+use crate::system::{RunPool, System};
 use crate::tuning::HAZARD_TOLERANCE;
 
 /// The least unit of an error, as a share of the leeway, and of a state, as one of its radius.
@@ -112,14 +112,14 @@ impl Coordinates {
         &self,
         system: &System,
         decoy: &mut Decoy,
-        explorer: &mut Explorer,
+        pool: &mut RunPool,
         reached: &[Vec<f64>],
         rng: &mut Rng,
     ) -> bool {
         let is_harmless = |_| {
             let pair = pick(rng, reached);
             let point = self.transplant(system, pair, rng);
-            let Some(mut point) = explorer.with_input(point, rng) else {
+            let Some(mut point) = pool.with_input(point, rng) else {
                 return true;
             };
             !decoy.admits(&point, true) || {

@@ -63,12 +63,10 @@ impl Fit {
         together: bool,
         shape: impl FnOnce(usize, usize) -> Shape,
     ) -> Self {
-        let Context { system, explorer, settings, rng } = context;
-        let mut reached = reached(&mut decoy, explorer);
+        let Context { system, pool, settings, rng } = context;
+        let mut reached = reached(&mut decoy, pool);
         let mut coordinates = Coordinates::new(system, &decoy, &reached, true);
-        if !(may_be_blind
-            && coordinates.errors_suffice(system, &mut decoy, explorer, &reached, rng))
-        {
+        if !(may_be_blind && coordinates.errors_suffice(system, &mut decoy, pool, &reached, rng)) {
             coordinates = Coordinates::new(system, &decoy, &reached, false);
         }
         rng.shuffle(&mut reached);
@@ -97,7 +95,7 @@ impl Fit {
     }
 
     fn add_first_samples(&mut self, context: &mut Context) {
-        for start in &context.explorer.starts {
+        for start in &context.pool.starts {
             self.add(Kind::Start, start.clone());
         }
         if !self.descent.trains_decoy() {
@@ -172,10 +170,10 @@ impl Fit {
     pub fn refuted(&mut self, context: &mut Context, obligation: &str, point: Vec<f64>) {
         if obligation == Obligation::StartRelated.name() {
             let start = &point[..context.system.layout.states];
-            context.explorer.starts.push(start.to_vec());
+            context.pool.starts.push(start.to_vec());
             self.add(Kind::Start, start.to_vec());
             for _ in 0..NEIGHBOURS {
-                self.add(Kind::Start, context.explorer.start_near(start, &mut context.rng));
+                self.add(Kind::Start, context.pool.start_near(start, &mut context.rng));
             }
             return;
         }
@@ -191,10 +189,10 @@ impl Fit {
     }
 
     fn attacker<'a>(&'a mut self, context: &'a mut Context) -> Attack<'a> {
-        let Context { system, explorer, settings, rng } = context;
+        let Context { system, pool, settings, rng } = context;
         let (decoy, barrier) = (&mut self.decoy, &mut self.barrier);
         let [_, level, step_room, _] = settings.margins.map(|margin| KEPT_ROOM * margin);
-        Attack { system, explorer, decoy, barrier, rng, level, step_room }
+        Attack { system, pool, decoy, barrier, rng, level, step_room }
     }
 
     /// Adds what the attacks find, and counts the points that lack room. `None` if the decoy
@@ -203,8 +201,8 @@ impl Fit {
         let start_room = KEPT_ROOM * context.settings.margins[0];
         let mut found = 0;
         for _ in 0..2 * effort {
-            let start = pick(&mut context.rng, &context.explorer.starts).clone();
-            let start = context.explorer.fresh_start(&mut context.rng).unwrap_or(start);
+            let start = pick(&mut context.rng, &context.pool.starts).clone();
+            let start = context.pool.fresh_start(&mut context.rng).unwrap_or(start);
             let (pair, value) = self.attacker(context).climb_start(start, 16);
             if value == f64::INFINITY && !self.descent.trains_decoy() {
                 return None;

@@ -8,7 +8,7 @@ use opacert_numeric::Tape;
 use opacert_plant::TOUCH;
 
 use super::formulas::Formulas;
-use super::hazards::Hazards;
+use super::hazards::Conditions;
 use crate::frame::{Frame, normalised};
 use crate::network::Net;
 use crate::system::{Layout, System};
@@ -60,7 +60,7 @@ pub struct Seeds<'a> {
 
 impl Decoy {
     pub fn new(system: &System, formulas: Formulas) -> Self {
-        let (layout, hazards) = (system.layout, Hazards::new(system, &formulas));
+        let (layout, hazards) = (system.layout, Conditions::new(system, &formulas));
         let decoy = layout.decoy(0)..layout.step();
         let stage = |entries: Vec<usize>,
                      values: &[_],

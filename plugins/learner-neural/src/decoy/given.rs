@@ -7,11 +7,11 @@ use opacert_numeric::decimal::{near, with_places};
 use super::formulas::{Corrected, Formulas, decoy_states};
 use super::{Decoy, reached};
 use crate::system::conditions::{flattened, solve_for};
-use crate::system::{Explorer, System};
+use crate::system::{RunPool, System};
 
 impl Decoy {
     /// Keeps the certificate's start, input and ties.
-    pub fn given(system: &System, explorer: &Explorer, certificate: &Certificate) -> Self {
+    pub fn given(system: &System, pool: &RunPool, certificate: &Certificate) -> Self {
         let layout = system.layout;
         let mut source = certificate.graph.clone();
         let zeros = forced_zeros(&mut source, certificate.barrier);
@@ -33,7 +33,7 @@ impl Decoy {
         });
         let aims = vec![Affine::default(); layout.states];
         let mut decoy = Self::new(system, Formulas { graph, start, input, ties, aims });
-        let pairs = reached(&mut decoy, explorer);
+        let pairs = reached(&mut decoy, pool);
         decoy.formulas.aims = (0..layout.states).map(|i| fitted_aim(system, &pairs, i)).collect();
         decoy
     }

@@ -8,7 +8,7 @@ use opacert_plant::spread;
 use super::formulas::{Formulas, decoy_states};
 use crate::system::System;
 
-pub struct Hazards {
+pub struct Conditions {
     pub graph: Graph,
     /// The next state of the secret run and then of the decoy.
     pub next: Vec<Expr>,
@@ -25,7 +25,7 @@ pub struct Hazards {
     pub is_move: Cond,
 }
 
-impl Hazards {
+impl Conditions {
     pub fn new(system: &System, formulas: &Formulas) -> Self {
         let (layout, source, sets) = (system.layout, &system.graph, system.measured);
         let mut graph = formulas.graph.clone();

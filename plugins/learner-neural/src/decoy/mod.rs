@@ -15,5 +15,5 @@ mod trial;
 pub use closed_loop::{Correction, Decoy, Seeds, Stage};
 pub use formulas::Formulas;
 pub use plans::{Plan, plans};
-pub use training::{Coach, DECIMALS, Trainers};
+pub use training::{DECIMALS, DecoyTrainer, Trainers};
 pub use trial::{Score, demand_room, reached, score, shake};

@@ -9,7 +9,7 @@ use opacert_numeric::conjuncts;
 use super::reference::{Reference, references};
 use super::targets::{Target, targets};
 use super::ties::ties;
-use crate::system::{Explorer, Piece, System};
+use crate::system::{Piece, RunPool, System};
 
 /// The prices of steering, against that of an error.
 const PRICES: [f64; 2] = [0.03, 3.0];
@@ -30,8 +30,8 @@ pub struct Plan {
 
 /// Tiers of plans, from the easiest to prove: copies, other references, feedback, and feedback
 /// that is clamped to keep the decoy in X.
-pub fn plans(system: &mut System, explorer: &Explorer, tie: bool, rng: &mut Rng) -> [Vec<Plan>; 4] {
-    let targets = targets(system, explorer, rng);
+pub fn plans(system: &mut System, pool: &RunPool, tie: bool, rng: &mut Rng) -> [Vec<Plan>; 4] {
+    let targets = targets(system, pool, rng);
     let (plain, guards) = (system.exact.input, guards(system));
     let guarded = system.graph.all([&[plain], &guards[..]].concat());
     let [plain, guarded] =
@@ -41,14 +41,14 @@ pub fn plans(system: &mut System, explorer: &Explorer, tie: bool, rng: &mut Rng)
     let (plain, guarded) = (Rc::new(plain), Rc::new(guarded));
     let mut tiers: [Vec<Plan>; 4] = Default::default();
     for target in targets.into_iter().map(Rc::new) {
-        for reference in references(system, explorer, &target).into_iter().map(Rc::new) {
+        for reference in references(system, pool, &target).into_iter().map(Rc::new) {
             let tier = usize::from(!reference.is_copy());
             let tied = vec![false; system.layout.states];
             let (target, inputs) = (target.clone(), plain.clone());
             let untied =
                 Plan { reference, target, tied, holds_constants: tie, inputs, price: None };
             let options = if tie {
-                ties(system, explorer, &untied.reference, &untied.target)
+                ties(system, pool, &untied.reference, &untied.target)
             } else {
                 vec![untied.tied.clone()]
             };

@@ -10,7 +10,7 @@ use opacert_plant::extent;
 
 use super::linear::{equilibrium, exact_rest};
 use super::targets::{Target, nearest_point, secret_states};
-use crate::system::{Explorer, System};
+use crate::system::{RunPool, System};
 
 /// The shares of δ that a mix and a shift may use up.
 const SPENT_ON_MIXES: [f64; 4] = [0.3, 0.55, 0.75, 0.92];
@@ -44,8 +44,8 @@ impl Reference {
 }
 
 /// The copy comes first.
-pub fn references(system: &System, explorer: &Explorer, target: &Target) -> Vec<Reference> {
-    let rows = || explorer.runs.iter().flat_map(|run| &run.points);
+pub fn references(system: &System, pool: &RunPool, target: &Target) -> Vec<Reference> {
+    let rows = || pool.runs.iter().flat_map(|run| &run.points);
     let mut observer = Tape::new(&system.graph, system.outputs.iter().map(|output| output.0));
     let mut outputs = |state: &[f64]| observer.run(state).values().collect::<Vec<f64>>();
     let seen: Vec<Vec<f64>> = rows().map(|row| outputs(row)).collect();

@@ -6,7 +6,7 @@ use opacert_numeric::decimal::near;
 use opacert_numeric::{Sampler, Tape};
 
 use crate::numbers::greatest;
-use crate::system::{Axis, Explorer, Piece, System};
+use crate::system::{Axis, Piece, RunPool, System};
 
 const MOST_SINGLE_PIECES: usize = 3;
 const MOST_LANDMARKS: usize = 6;
@@ -20,7 +20,7 @@ pub fn secret_states(system: &System) -> Vec<usize> {
 }
 
 /// Those without a jump come first, the nearest of them first.
-pub fn targets(system: &mut System, explorer: &Explorer, rng: &mut Rng) -> Vec<Target> {
+pub fn targets(system: &mut System, pool: &RunPool, rng: &mut Rng) -> Vec<Target> {
     let sets = system.exact;
     let hidden = system.graph.all(vec![sets.decoy_start, sets.non_secret]);
     let regions = system.whole.pieces(&mut system.graph, hidden, &system.insets);
@@ -28,14 +28,13 @@ pub fn targets(system: &mut System, explorer: &Explorer, rng: &mut Rng) -> Vec<T
     let mut singles: Vec<Piece> = regions.iter().flat_map(|region| region.split(&secret)).collect();
     let jumps = singles.len() != 1 && !regions.is_empty();
     let remoteness = |region: &Piece| {
-        let gaps = explorer.starts.iter().map(|start| gap(system, region, start));
+        let gaps = pool.starts.iter().map(|start| gap(system, region, start));
         gaps.fold(0.0, f64::max)
     };
     singles.sort_by(|a, b| remoteness(a).total_cmp(&remoteness(b)));
     let singles = singles.into_iter().take(MOST_SINGLE_PIECES).map(|region| vec![region]);
     let mut targets: Vec<Target> = singles.collect();
-    let curved =
-        regions.first().map_or(Vec::new(), |first| landmarks(system, explorer, first, rng));
+    let curved = regions.first().map_or(Vec::new(), |first| landmarks(system, pool, first, rng));
     targets.extend(jumps.then_some(regions));
     if curved.len() > 1 {
         targets.push(curved[..1].to_vec());
@@ -66,13 +65,13 @@ fn distance(system: &System, states: impl Iterator<Item = usize>, a: &[f64], b: 
 
 /// No clamp leads into a curved set, so its curved states are pinned to a few of its points: each
 /// is the nearest to the secret start that the earlier ones serve worst.
-fn landmarks(system: &System, explorer: &Explorer, region: &Piece, rng: &mut Rng) -> Target {
+fn landmarks(system: &System, pool: &RunPool, region: &Piece, rng: &mut Rng) -> Target {
     let curved = region.coupled.iter().filter(|coupling| !coupling.is_solvable());
     let pinned: Vec<usize> = curved.flat_map(|coupling| coupling.variables.clone()).collect();
     if pinned.is_empty() {
         return Vec::new();
     }
-    let (set, starts) = (system.measured.decoy_start, &explorer.starts);
+    let (set, starts) = (system.measured.decoy_start, &pool.starts);
     let mut sampler = Sampler::new(&system.graph, &system.problem.states, set);
     let mut is_allowed = Tape::new(&system.graph, [set.0]);
     let round = |point: Vec<f64>| -> Vec<f64> {

@@ -7,20 +7,20 @@ use opacert_model::Rational;
 
 use super::reference::Reference;
 use super::targets::{Target, secret_states};
-use crate::system::{Explorer, System};
+use crate::system::{RunPool, System};
 
 /// One or two sets of tied states. The secret's own states are left to the networks. The second
 /// set also leaves those that may have to move with them, for the decoy's start to be allowed.
 pub fn ties(
     system: &System,
-    explorer: &Explorer,
+    pool: &RunPool,
     reference: &Reference,
     target: &Target,
 ) -> Vec<Vec<bool>> {
     let aims: Vec<Affine> =
         (0..system.axes.len()).map(|index| reference.aim(system, index)).collect();
     let may_tie = |state: usize| {
-        step_keeps(system, &aims, state) && starts_in(system, explorer, &aims[state], target, state)
+        step_keeps(system, &aims, state) && starts_in(system, pool, &aims[state], target, state)
     };
     let mut tied: Vec<bool> = (0..system.layout.states).map(may_tie).collect();
     let secret = secret_states(system);
@@ -65,18 +65,12 @@ fn step_keeps(system: &System, aims: &[Affine], state: usize) -> bool {
 }
 
 /// Whether the state's aim begins in the target, up to the inset of a strict bound.
-fn starts_in(
-    system: &System,
-    explorer: &Explorer,
-    aim: &Affine,
-    target: &Target,
-    state: usize,
-) -> bool {
+fn starts_in(system: &System, pool: &RunPool, aim: &Affine, target: &Target, state: usize) -> bool {
     let share = aim.weights.get(&state).map_or(0.0, Rational::to_f64);
     let (offset, inset) = (aim.constant.to_f64(), 1.001 * system.insets[state].to_f64());
     let spans = target.iter().flat_map(|region| &region.axes[state].0);
     let spans: Vec<_> =
         spans.map(|span| span.lower.to_f64() - inset..=span.upper.to_f64() + inset).collect();
     let is_inside = |value: f64| spans.iter().any(|span| span.contains(&value));
-    explorer.starts.iter().all(|start| is_inside(share * start[state] + offset))
+    pool.starts.iter().all(|start| is_inside(share * start[state] + offset))
 }

@@ -9,7 +9,7 @@ use super::{Decoy, Score, score, shake};
 use crate::network::Trainer;
 use crate::numbers::{greatest, length};
 use crate::settings::Settings;
-use crate::system::{Explorer, System};
+use crate::system::{RunPool, System};
 
 /// The margins that training asks of the outputs, as a share of δ, and of the other hazards.
 const OUTPUT_ROOM: f64 = 0.15;
@@ -67,7 +67,7 @@ fn teach(
     gradient
 }
 
-pub struct Coach {
+pub struct DecoyTrainer {
     decoy: Decoy,
     trainers: Trainers,
     /// The best decoy so far, with rounded weights.
@@ -77,20 +77,20 @@ pub struct Coach {
     pub best_round: usize,
 }
 
-impl Coach {
+impl DecoyTrainer {
     pub fn new(decoy: Decoy, settings: &Settings) -> Self {
         let best = (decoy.clone(), Score::Lost(f64::MIN));
         Self { trainers: Trainers::new(&decoy, settings), decoy, best, rounds: 0, best_round: 0 }
     }
 
     /// Looks for worse runs, takes some steps on the worst, and scores the result.
-    pub fn round(&mut self, system: &System, explorer: &mut Explorer, rate: f64, rng: &mut Rng) {
+    pub fn round(&mut self, system: &System, pool: &mut RunPool, rate: f64, rng: &mut Rng) {
         if self.rounds.is_multiple_of(3) {
-            shake(&mut self.decoy, explorer, rng);
-            self.best.1 = score(system, &mut self.best.0, explorer);
+            shake(&mut self.decoy, pool, rng);
+            self.best.1 = score(system, &mut self.best.0, pool);
         }
         let danger = |run| follow(&mut self.decoy, run, |_, _, _| {});
-        let mut dangers: Vec<f64> = explorer.runs.iter().map(danger).collect();
+        let mut dangers: Vec<f64> = pool.runs.iter().map(danger).collect();
         let rate = rate / (1.0 + self.rounds as f64 / 8.0);
         for _ in 0..STEPS_PER_ROUND {
             for contest in 0..RUNS_PER_STEP {
@@ -98,13 +98,13 @@ impl Coach {
                     (0..1 << contest).map(|_| rng.usize(..dangers.len())).collect();
                 let winner = greatest(rivals.iter().map(|run| dangers[*run])).unwrap_or_default();
                 let run = rivals[winner.0];
-                dangers[run] = self.learn_from(system, &explorer.runs[run]);
+                dangers[run] = self.learn_from(system, &pool.runs[run]);
             }
             self.trainers.step(&mut self.decoy, rate);
         }
         self.rounds += 1;
         self.decoy.corrections().for_each(|correction| correction.net.round(DECIMALS));
-        let score = score(system, &mut self.decoy, explorer);
+        let score = score(system, &mut self.decoy, pool);
         if score > self.best.1 {
             (self.best, self.best_round) = ((self.decoy.clone(), score), self.rounds);
         }
@@ -177,16 +177,16 @@ mod tests {
         let text = include_str!("../../tests/learner/problems/unknown-gain.toml");
         let mut system = System::new(opacert_files::parse_problem(text).unwrap()).unwrap();
         let mut rng = Rng::with_seed(0);
-        let mut explorer = Explorer::new(&system, &mut rng).unwrap();
-        let [copies, ..] = plans(&mut system, &explorer, true, &mut rng);
+        let mut pool = RunPool::new(&system, &mut rng).unwrap();
+        let [copies, ..] = plans(&mut system, &pool, true, &mut rng);
         let formulas = Formulas::new(&system, &copies[0], true);
         let mut decoy = Decoy::new(&system, formulas).with_networks(&system, [&[], &[4]], &mut rng);
-        assert!(!score(&system, &mut decoy, &explorer).is_kept());
+        assert!(!score(&system, &mut decoy, &pool).is_kept());
 
         let defaults = crate::Neural.info().parameters.into_iter();
         let defaults = defaults.filter_map(|each| Some((each.name, each.default?))).collect();
-        let mut coach = Coach::new(decoy, &Settings::read(&Parameters(defaults)).unwrap());
-        (0..10).for_each(|_| coach.round(&system, &mut explorer, 0.02, &mut rng));
-        assert!(coach.best.1.is_kept(), "{:?}", coach.best.1);
+        let mut trainer = DecoyTrainer::new(decoy, &Settings::read(&Parameters(defaults)).unwrap());
+        (0..10).for_each(|_| trainer.round(&system, &mut pool, 0.02, &mut rng));
+        assert!(trainer.best.1.is_kept(), "{:?}", trainer.best.1);
     }
 }

@@ -5,7 +5,7 @@ use opacert_plant::Run;
 
 use super::Decoy;
 use crate::numbers::{bell, greatest, pick};
-use crate::system::{Explorer, System};
+use crate::system::{RunPool, System};
 use crate::tuning::HAZARD_TOLERANCE;
 
 /// A run is given up at this danger, since what follows says little.
@@ -59,8 +59,8 @@ pub fn follow(
 }
 
 /// The same runs and pushes give the same score.
-pub fn score(system: &System, decoy: &mut Decoy, explorer: &Explorer) -> Score {
-    let runs = &explorer.runs;
+pub fn score(system: &System, decoy: &mut Decoy, pool: &RunPool) -> Score {
+    let runs = &pool.runs;
     let dangers = runs.iter().map(|run| follow(decoy, run, |_, _, _| {}));
     let failures = dangers.filter(|danger| *danger > HAZARD_TOLERANCE);
     let lost: f64 = failures.map(|danger| danger.min(2.0 * LOST) + 0.01).sum();
@@ -88,9 +88,9 @@ pub fn score(system: &System, decoy: &mut Decoy, explorer: &Explorer) -> Score {
 }
 
 /// Every pair of every run.
-pub fn reached(decoy: &mut Decoy, explorer: &Explorer) -> Vec<Vec<f64>> {
+pub fn reached(decoy: &mut Decoy, pool: &RunPool) -> Vec<Vec<f64>> {
     let mut pairs = Vec::new();
-    for run in &explorer.runs {
+    for run in &pool.runs {
         follow(decoy, run, |_, point, _| pairs.push(point.to_vec()));
     }
     pairs
@@ -98,9 +98,9 @@ pub fn reached(decoy: &mut Decoy, explorer: &Explorer) -> Vec<Vec<f64>> {
 
 /// Asks the decoy's moves to keep clear of each wall that no run came near. A bound that holds with
 /// no room can be beyond the prover where the step is not linear. False if nothing changed.
-pub fn demand_room(decoy: &mut Decoy, explorer: &Explorer) -> bool {
+pub fn demand_room(decoy: &mut Decoy, pool: &RunPool) -> bool {
     let mut nearest = vec![f64::NEG_INFINITY; decoy.step.hazards];
-    for run in &explorer.runs {
+    for run in &pool.runs {
         follow(decoy, run, |decoy, _, hazards| {
             for (hazard, nearest) in nearest[..hazards].iter_mut().enumerate() {
                 *nearest = nearest.max(decoy.step.danger(hazard));
@@ -125,7 +125,7 @@ struct Record {
 }
 
 /// Varies the most dangerous runs to make them worse, and keeps those that became so.
-pub fn shake(decoy: &mut Decoy, explorer: &mut Explorer, rng: &mut Rng) {
+pub fn shake(decoy: &mut Decoy, pool: &mut RunPool, rng: &mut Rng) {
     let none = Record { danger: f64::NEG_INFINITY, run: 0, moment: 0 };
     let mut records = vec![none; decoy.step.hazards];
     let mut enter = |records: &mut [Record], run: &Run, index: usize| {
@@ -140,19 +140,19 @@ pub fn shake(decoy: &mut Decoy, explorer: &mut Explorer, rng: &mut Rng) {
             moment += 1;
         });
     };
-    let known = explorer.runs.len();
-    (0..known).for_each(|index| enter(&mut records, &explorer.runs[index], index));
+    let known = pool.runs.len();
+    (0..known).for_each(|index| enter(&mut records, &pool.runs[index], index));
     if records.is_empty() {
         return;
     }
     for _ in 0..VARIATIONS {
         let rivals = [pick(rng, &records), pick(rng, &records)];
         let Record { run, moment, .. } = *rivals[usize::from(rivals[1].danger > rivals[0].danger)];
-        let varied = explorer.vary(&explorer.runs[run].clone(), moment, rng);
-        enter(&mut records, &varied, explorer.runs.len());
-        explorer.runs.push(varied);
+        let varied = pool.vary(&pool.runs[run].clone(), moment, rng);
+        enter(&mut records, &varied, pool.runs.len());
+        pool.runs.push(varied);
     }
-    let mut found = explorer.runs.split_off(known);
+    let mut found = pool.runs.split_off(known);
     for _ in 0..3 {
         let new =
             records.iter().map(|record| if record.run < known { f64::MIN } else { record.danger });
@@ -160,7 +160,7 @@ pub fn shake(decoy: &mut Decoy, explorer: &mut Explorer, rng: &mut Rng) {
             break;
         };
         let index = records[worst].run;
-        explorer.keep(std::mem::take(&mut found[index - known]));
+        pool.keep(std::mem::take(&mut found[index - known]));
         records.retain(|record| record.run != index);
     }
 }

@@ -14,7 +14,7 @@ use opacert_plant::typical_slopes;
 
 pub use axis::Axis;
 pub use piece::{Clamp, Piece};
-pub use runs::Explorer;
+pub use runs::RunPool;
 
 use crate::frame::normalised;
 use crate::tuning::INSET;

@@ -16,7 +16,8 @@ const LENGTHS: [usize; 8] = [10, 20, 40, 40, 80, 80, 160, 400];
 /// The chances, at each step, of turning to another input.
 const RESTLESSNESS: [f64; 5] = [0.0, 0.01, 0.05, 0.15, 0.5];
 
-pub struct Explorer {
+/// Starts and runs to try decoys on.
+pub struct RunPool {
     pub starts: Vec<Vec<f64>>,
     pub runs: Vec<Run>,
     start_sampler: Sampler,
@@ -27,14 +28,14 @@ pub struct Explorer {
     radii: Vec<f64>,
 }
 
-impl Explorer {
+impl RunPool {
     /// `None` if no secret start was found.
     pub fn new(system: &System, rng: &mut Rng) -> Option<Self> {
         let (problem, sets) = (&system.problem, system.measured);
         let mut graph = system.graph.clone();
         let stays = graph.import_condition(&system.graph, sets.window, &system.dynamics);
         let step = Step { next: system.dynamics.clone(), input_allowed: sets.input, stays };
-        let mut explorer = Self {
+        let mut pool = Self {
             starts: Vec::new(),
             runs: Vec::new(),
             start_sampler: Sampler::new(&graph, &problem.states, sets.secret_start),
@@ -43,20 +44,20 @@ impl Explorer {
             explored: 0,
             radii: (0..system.layout.states).map(|state| system.radius(state)).collect(),
         };
-        explorer.starts = (0..STARTS).filter_map(|_| explorer.fresh_start(rng)).collect();
-        explorer.starts.first()?;
+        pool.starts = (0..STARTS).filter_map(|_| pool.fresh_start(rng)).collect();
+        pool.starts.first()?;
         let mut steps = 0;
-        while steps < TOTAL_STEPS && explorer.runs.len() < RUNS {
-            let prefix = match explorer.runs.len() % 3 {
-                2 => explorer.frontier(rng),
-                _ => Run::starting_at(pick(rng, &explorer.starts).clone()),
+        while steps < TOTAL_STEPS && pool.runs.len() < RUNS {
+            let prefix = match pool.runs.len() % 3 {
+                2 => pool.frontier(rng),
+                _ => Run::starting_at(pick(rng, &pool.starts).clone()),
             };
-            let run = explorer.extend(prefix, rng);
+            let run = pool.extend(prefix, rng);
             steps += run.points.len();
-            explorer.runs.push(run);
+            pool.runs.push(run);
         }
-        explorer.explored = explorer.runs.len();
-        Some(explorer)
+        pool.explored = pool.runs.len();
+        Some(pool)
     }
 
     /// Adds a run that troubled a decoy, in place of the oldest such run if there are many.

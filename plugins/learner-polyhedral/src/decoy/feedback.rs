@@ -6,7 +6,7 @@ use opacert_numeric::Tape;
 use opacert_numeric::decimal::simplest;
 
 use super::{Parameters, total};
-use crate::setting::Setting;
+use crate::subproblem::Subproblem;
 
 const MOST_STATES: usize = 40;
 const RICCATI_STEPS: usize = 300;
@@ -18,30 +18,30 @@ const NEGLIGIBLE: f64 = 0.01;
 const MOST_TUNED: usize = 8;
 
 /// The derivatives of formulas at the runs' mean, per whole range of the given variables.
-fn jacobian(setting: &Setting, values: &[Expr], variables: &[usize]) -> DMatrix<f64> {
+fn jacobian(subproblem: &Subproblem, values: &[Expr], variables: &[usize]) -> DMatrix<f64> {
     let (mut tape, mean) =
-        (Tape::new(&setting.graph, values.iter().map(|value| value.0)), setting.mean_step());
+        (Tape::new(&subproblem.graph, values.iter().map(|value| value.0)), subproblem.mean_step());
     tape.run(&mean);
     let mut matrix = DMatrix::zeros(values.len(), variables.len());
     for row in 0..values.len() {
         let gradient = tape.gradient([(row, 1.0)], mean.len());
         for (column, variable) in variables.iter().enumerate() {
-            matrix[(row, column)] = gradient[*variable] * setting.plant.width(*variable);
+            matrix[(row, column)] = gradient[*variable] * subproblem.plant.width(*variable);
         }
     }
     matrix
 }
 
 /// The gains that minimise the squared outputs plus `thrift` times the squared inputs.
-fn gains(setting: &Setting, inputs: &[usize], thrift: f64) -> Option<DMatrix<f64>> {
-    let plant = setting.plant;
+fn gains(subproblem: &Subproblem, inputs: &[usize], thrift: f64) -> Option<DMatrix<f64>> {
+    let plant = subproblem.plant;
     let states: Vec<usize> = plant.states().collect();
     let [a, b] = [&states[..], inputs].map(|variables| {
-        let mut matrix = jacobian(setting, &plant.secret.next, variables);
+        let mut matrix = jacobian(subproblem, &plant.secret.next, variables);
         matrix.row_iter_mut().enumerate().for_each(|(state, mut row)| row /= plant.width(state));
         matrix
     });
-    let mut c = jacobian(setting, &plant.secret.outputs, &states);
+    let mut c = jacobian(subproblem, &plant.secret.outputs, &states);
     c.row_iter_mut().for_each(|mut row| row /= row.norm().max(f64::MIN_POSITIVE));
     let q = c.transpose() * c + DMatrix::identity(states.len(), states.len()) * STATE_WEIGHT;
     let (mut cost, mut gains) = (q.clone(), None);
@@ -53,23 +53,23 @@ fn gains(setting: &Setting, inputs: &[usize], thrift: f64) -> Option<DMatrix<f64
         cost = &q + k.transpose() * &k * thrift + closed.transpose() * &cost * closed;
         gains = Some(k);
     }
-    setting.meter.spend(RICCATI_STEPS * (10 + states.len().pow(3) / 50));
+    subproblem.meter.spend(RICCATI_STEPS * (10 + states.len().pow(3) / 50));
     gains.filter(|gains| gains.iter().all(|gain| gain.is_finite()))
 }
 
 /// The inputs plus feedback on the decoy's distance from its anchor.
 pub fn with_feedback(
-    setting: &mut Setting,
+    subproblem: &mut Subproblem,
     parameters: &mut Parameters,
     anchor: &[Expr],
     mut inputs: Vec<Expr>,
     thrift: f64,
 ) -> Option<Vec<Expr>> {
-    let (plant, steerable) = (setting.plant, setting.plant.steerable());
+    let (plant, steerable) = (subproblem.plant, subproblem.plant.steerable());
     if steerable.is_empty() || plant.states().len() > MOST_STATES {
         return None;
     }
-    let (gains, graph) = (gains(setting, &steerable, thrift)?, &mut setting.graph);
+    let (gains, graph) = (gains(subproblem, &steerable, thrift)?, &mut subproblem.graph);
     let common = (gains.len() > MOST_TUNED).then(|| parameters.add(graph, -1.0, 3.0));
     for (input, row) in steerable.into_iter().zip(gains.row_iter()) {
         let mut terms = vec![inputs[input - plant.inputs().start]];

@@ -6,17 +6,22 @@ use crate::algebra::{rewrite, rewrite_all, slope_in};
 use crate::checks::Check;
 
 use crate::plant::PlantPair;
-use crate::setting::Setting;
+use crate::subproblem::Subproblem;
 
 /// The inputs, each clamped by the limits that the input set puts on it alone.
-pub fn within_limits(setting: &mut Setting, wanted: Vec<Expr>) -> Vec<Expr> {
-    let excesses: Vec<Expr> = setting.checks.input.iter().rev().map(|check| check.excess).collect();
-    clamped(setting.plant, &mut setting.graph, wanted, &excesses)
+pub fn within_limits(subproblem: &mut Subproblem, wanted: Vec<Expr>) -> Vec<Expr> {
+    let excesses: Vec<Expr> =
+        subproblem.checks.input.iter().rev().map(|check| check.excess).collect();
+    clamped(subproblem.plant, &mut subproblem.graph, wanted, &excesses)
 }
 
 /// The inputs, clamped so that the decoy's next state passes those checks that one input decides.
-pub fn clear_of_walls(setting: &mut Setting, wanted: Vec<Expr>, walls: &[Check]) -> Vec<Expr> {
-    let (plant, graph) = (setting.plant, &mut setting.graph);
+pub fn clear_of_walls(
+    subproblem: &mut Subproblem,
+    wanted: Vec<Expr>,
+    walls: &[Check],
+) -> Vec<Expr> {
+    let (plant, graph) = (subproblem.plant, &mut subproblem.graph);
     let walls: Vec<Expr> = walls.iter().map(|check| check.excess).collect();
     let excesses = rewrite_all(graph, &walls, &plant.as_decoy_states(&plant.decoy.next));
     clamped(plant, graph, wanted, &excesses)

@@ -4,9 +4,9 @@ use opacert_model::{Expr, Rational};
 use opacert_numeric::Tape;
 use opacert_numeric::decimal::simplest;
 
-use super::ideas::Anchor;
+use super::families::Anchor;
 use super::{Parameters, total};
-use crate::setting::Setting;
+use crate::subproblem::Subproblem;
 
 /// The share of δ that a reserve takes up, before it is tuned.
 const RESERVE: f64 = 0.6;
@@ -15,17 +15,17 @@ const RESERVE: f64 = 0.6;
 /// shifts the inputs or the states: a law that steers has no use for the former, and feedback
 /// cannot tell the two apart. Returns the states and the inputs.
 pub fn mixture(
-    setting: &mut Setting,
+    subproblem: &mut Subproblem,
     parameters: &mut Parameters,
     aim: Anchor,
     shifts_states: bool,
 ) -> Option<[Vec<Expr>; 2]> {
-    let plant = setting.plant;
+    let plant = subproblem.plant;
     let steerable = Some(plant.steerable()).filter(|inputs| !inputs.is_empty())?;
     let common = match aim {
-        Anchor::Mixture => Some(parameters.add(&mut setting.graph, -1.0, 0.0)),
+        Anchor::Mixture => Some(parameters.add(&mut subproblem.graph, -1.0, 0.0)),
         Anchor::Reserve => {
-            let (share, graph) = (affordable(setting)?, &mut setting.graph);
+            let (share, graph) = (affordable(subproblem)?, &mut subproblem.graph);
             let shrink = graph.constant(-simplest(0.9 * share, 1.1 * share));
             let change = parameters.add(graph, -0.6 * share, 0.6 * share);
             Some(total(graph, [shrink, change]))
@@ -33,7 +33,7 @@ pub fn mixture(
         _ => None,
     };
     let (graph, mut values) =
-        (&mut setting.graph, [&plant.secret.state[..], &plant.input].concat());
+        (&mut subproblem.graph, [&plant.secret.state[..], &plant.input].concat());
     for variable in plant.states().filter(|state| !plant.is_discrete(*state)).chain(steerable) {
         let offset = graph.sum(
             vec![(Rational::ONE, values[variable])],
@@ -51,8 +51,8 @@ pub fn mixture(
 }
 
 /// The share by which the runs can be shrunk for the reserve's part of δ.
-fn affordable(setting: &Setting) -> Option<f64> {
-    let plant = setting.plant;
+fn affordable(subproblem: &Subproblem) -> Option<f64> {
+    let plant = subproblem.plant;
     let mut outputs = Tape::new(&plant.graph, plant.secret.outputs.iter().map(|output| output.0));
     let middle: Vec<f64> =
         plant.ranges.iter().map(|(lower, upper)| 0.5 * (lower + upper)).collect();
@@ -60,7 +60,7 @@ fn affordable(setting: &Setting) -> Option<f64> {
     let precisions: Vec<f64> =
         (0..central.len()).map(|index| plant.problem.precision_of(index).to_f64()).collect();
     let mut share = 1.0f64;
-    for step in setting.whole_runs().flat_map(|run| &run.points) {
+    for step in subproblem.whole_runs().flat_map(|run| &run.points) {
         for (index, output) in outputs.run(step).values().enumerate() {
             share = share.min(precisions[index] / (output - central[index]).abs());
         }

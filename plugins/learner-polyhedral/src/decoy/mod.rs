@@ -1,26 +1,26 @@
 //! Decoys: where one starts, and which inputs it gives.
 
+mod affine_image;
 mod change;
+mod families;
 mod feedback;
-mod ideas;
 mod laws;
-mod likeness;
 mod mixture;
 mod options;
+mod rollout;
 mod starts;
 mod steer;
 mod straighten;
 mod symmetry;
-mod trial;
 mod tune;
 
 use opacert_model::{Expr, Graph};
 
-pub use self::ideas::Idea;
-pub use self::trial::Trial;
+pub use self::families::DecoyFamily;
+pub use self::rollout::Rollout;
 use crate::plant::PlantPair;
 
-/// Formulas in the graph of a setting, over the plant's variables.
+/// Formulas in the graph of a subproblem, over the plant's variables.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Decoy {
     pub start: Vec<Expr>,

@@ -7,7 +7,7 @@ use super::laws::{clear_of_walls, within_limits};
 use super::steer::Priority;
 use crate::algebra::{rewrite, rewrite_all, rewrite_condition};
 use crate::checks::Check;
-use crate::setting::Setting;
+use crate::subproblem::Subproblem;
 use crate::tuning::DODGE_DEPTH;
 
 const MOST_OPTIONS: usize = 9;
@@ -43,8 +43,8 @@ pub fn best(graph: &mut Graph, choices: &[Choice]) -> Option<Vec<Expr>> {
 }
 
 /// The largest difference between two states in the outputs, or in the states that inputs drive.
-pub fn distance(setting: &mut Setting, priority: Priority, states: [&[Expr]; 2]) -> Expr {
-    let (plant, graph) = (setting.plant, &mut setting.graph);
+pub fn distance(subproblem: &mut Subproblem, priority: Priority, states: [&[Expr]; 2]) -> Expr {
+    let (plant, graph) = (subproblem.plant, &mut subproblem.graph);
     let is_driven = |state: &usize| {
         graph
             .variables_in([plant.secret.next[*state].0])
@@ -57,7 +57,7 @@ pub fn distance(setting: &mut Setting, priority: Priority, states: [&[Expr]; 2])
         .map(|state| (plant.decoy.state[state], plant.width(state)))
         .collect();
     if priority == Priority::Outputs || aspects.is_empty() {
-        let sizes = setting.checks.distance.iter().step_by(2).map(|check| check.scale);
+        let sizes = subproblem.checks.distance.iter().step_by(2).map(|check| check.scale);
         aspects = plant.decoy.outputs.iter().copied().zip(sizes).collect();
     }
     let difference = |(aspect, size): &(Expr, f64)| {
@@ -71,8 +71,8 @@ pub fn distance(setting: &mut Setting, priority: Priority, states: [&[Expr]; 2])
 }
 
 /// Each combination of the values of the hidden discrete inputs, with the other inputs copied.
-pub fn switches(setting: &mut Setting) -> Option<Vec<Vec<Expr>>> {
-    let (plant, graph) = (setting.plant, &mut setting.graph);
+pub fn switches(subproblem: &mut Subproblem) -> Option<Vec<Vec<Expr>>> {
+    let (plant, graph) = (subproblem.plant, &mut subproblem.graph);
     let mut options = vec![plant.input.clone()];
     for (index, input) in plant.inputs().enumerate().filter(|(_, input)| plant.is_hidden(*input)) {
         let Some(levels) = &plant.variables[input].values else { continue };
@@ -92,15 +92,15 @@ pub fn switches(setting: &mut Setting) -> Option<Vec<Vec<Expr>>> {
 }
 
 /// For each piece of the cover, the wanted inputs bent so that they lead just inside it.
-pub fn dodges(setting: &mut Setting, wanted: &[Expr]) -> Vec<Vec<Expr>> {
-    let pieces = setting.checks.pieces.clone();
+pub fn dodges(subproblem: &mut Subproblem, wanted: &[Expr]) -> Vec<Vec<Expr>> {
+    let pieces = subproblem.checks.pieces.clone();
     let dodge = |mut piece: Vec<Check>| {
         for check in &mut piece {
             let depth = simplest(DODGE_DEPTH * check.scale, 10.0 * DODGE_DEPTH * check.scale);
-            check.excess = setting.graph.sum(vec![(Rational::ONE, check.excess)], depth);
+            check.excess = subproblem.graph.sum(vec![(Rational::ONE, check.excess)], depth);
         }
-        let bent = clear_of_walls(setting, wanted.to_vec(), &piece);
-        within_limits(setting, bent)
+        let bent = clear_of_walls(subproblem, wanted.to_vec(), &piece);
+        within_limits(subproblem, bent)
     };
     pieces.into_iter().map(dodge).collect()
 }
@@ -108,7 +108,7 @@ pub fn dodges(setting: &mut Setting, wanted: &[Expr]) -> Vec<Vec<Expr>> {
 /// The option that brings the decoy nearest to its anchor, of those that it may give and that
 /// keep it in the state set, and non-secret if it has to be.
 pub fn best_option(
-    setting: &mut Setting,
+    subproblem: &mut Subproblem,
     anchor: &[Expr],
     priority: Priority,
     options: Vec<Vec<Expr>>,
@@ -116,11 +116,11 @@ pub fn best_option(
     if !(2..=MOST_OPTIONS).contains(&options.len()) {
         return None;
     }
-    let plant = setting.plant;
+    let plant = subproblem.plant;
     let after = plant.as_states(&plant.secret.next);
-    let wanted = rewrite_all(&mut setting.graph, anchor, &after);
+    let wanted = rewrite_all(&mut subproblem.graph, anchor, &after);
     let choice = |values: Vec<Expr>| {
-        let graph = &mut setting.graph;
+        let graph = &mut subproblem.graph;
         let next = rewrite_all(graph, &plant.decoy.next, &plant.as_inputs(&values));
         let is_switch = plant
             .input
@@ -146,8 +146,8 @@ pub fn best_option(
             needs.push(rewrite_condition(graph, plant.decoy.is_input, &plant.as_inputs(&values)));
         }
         let is_open = graph.all(needs);
-        Choice { distance: distance(setting, priority, [&next, &wanted]), is_open, values }
+        Choice { distance: distance(subproblem, priority, [&next, &wanted]), is_open, values }
     };
     let choices: Vec<Choice> = options.into_iter().map(choice).collect();
-    best(&mut setting.graph, &choices)
+    best(&mut subproblem.graph, &choices)
 }

@@ -13,7 +13,7 @@ use super::{Parameters, total};
 use crate::algebra::{rewrite, rewrite_condition, slope_in};
 use crate::checks::Check;
 use crate::plant::PlantPair;
-use crate::setting::Setting;
+use crate::subproblem::Subproblem;
 use crate::tuning::{NOISE, STRICT};
 
 const PASSES: usize = 3;
@@ -39,57 +39,57 @@ impl<'a> Mover<'a> {
     }
 
     /// The nearest state in the cover, for a secret run at any step.
-    pub fn nearest_cover(&mut self, setting: &mut Setting) -> Vec<Expr> {
-        let checks = [&setting.checks.cover[..], &setting.checks.state].concat();
-        let steps = setting.whole_runs().flat_map(|run| &run.points).cloned().collect();
-        self.mend(setting, setting.plant.secret.state.clone(), &checks, steps)
+    pub fn nearest_cover(&mut self, subproblem: &mut Subproblem) -> Vec<Expr> {
+        let checks = [&subproblem.checks.cover[..], &subproblem.checks.state].concat();
+        let steps = subproblem.whole_runs().flat_map(|run| &run.points).cloned().collect();
+        self.mend(subproblem, subproblem.plant.secret.state.clone(), &checks, steps)
     }
 
     /// The nearest state to `wanted` at which a decoy may start.
-    pub fn nearest_start(&mut self, setting: &mut Setting, wanted: &[Expr]) -> Vec<Expr> {
+    pub fn nearest_start(&mut self, subproblem: &mut Subproblem, wanted: &[Expr]) -> Vec<Expr> {
         let (checks, starts): (_, Vec<_>) =
-            (setting.checks.start.clone(), setting.first_steps().cloned().collect());
-        if !setting.plant.masks() {
-            return self.mend(setting, wanted.to_vec(), &checks, starts);
+            (subproblem.checks.start.clone(), subproblem.first_steps().cloned().collect());
+        if !subproblem.plant.masks() {
+            return self.mend(subproblem, wanted.to_vec(), &checks, starts);
         }
         // It has to be in some piece of the cover too, if the secret run starts in the secret set.
-        let (plant, mut choices) = (setting.plant, Vec::new());
-        let mut is_secret = Tape::new(&setting.graph, [plant.secret.on_its_side.0]);
+        let (plant, mut choices) = (subproblem.plant, Vec::new());
+        let mut is_secret = Tape::new(&subproblem.graph, [plant.secret.on_its_side.0]);
         let pieces = if starts.iter().any(|start| is_secret.run(start).holds(0)) {
-            setting.checks.pieces.clone()
+            subproblem.checks.pieces.clone()
         } else {
             vec![Vec::new()]
         };
         for piece in pieces {
             let values = self.mend(
-                setting,
+                subproblem,
                 wanted.to_vec(),
                 &[piece, checks.clone()].concat(),
                 starts.clone(),
             );
             let is_open = rewrite_condition(
-                &mut setting.graph,
+                &mut subproblem.graph,
                 plant.decoy.may_start,
                 &plant.as_decoy_states(&values),
             );
             choices.push(Choice {
-                distance: distance(setting, Priority::Outputs, [&values, wanted]),
+                distance: distance(subproblem, Priority::Outputs, [&values, wanted]),
                 is_open,
                 values,
             });
         }
-        best(&mut setting.graph, &choices).unwrap_or_else(|| wanted.to_vec())
+        best(&mut subproblem.graph, &choices).unwrap_or_else(|| wanted.to_vec())
     }
 
     /// Mends the checks that fail at some of the points.
     fn mend(
         &mut self,
-        setting: &mut Setting,
+        subproblem: &mut Subproblem,
         mut state: Vec<Expr>,
         checks: &[Check],
         mut points: Vec<Vec<f64>>,
     ) -> Vec<Expr> {
-        let (plant, graph) = (setting.plant, &mut setting.graph);
+        let (plant, graph) = (subproblem.plant, &mut subproblem.graph);
         let mut mended: Vec<(Expr, usize)> = Vec::new();
         for _ in 0..PASSES {
             let before = mended.len();
@@ -193,18 +193,18 @@ fn movable(plant: &PlantPair, graph: &mut Graph, excess: Expr) -> Vec<(usize, Ra
 
 /// The start plus an affine function of the telling states, and of each state itself.
 pub fn adjusted(
-    setting: &mut Setting,
+    subproblem: &mut Subproblem,
     parameters: &mut Parameters,
     mut start: Vec<Expr>,
 ) -> Vec<Expr> {
-    let plant = setting.plant;
+    let plant = subproblem.plant;
     let spread = |state: usize| {
-        let values = setting.first_steps().map(|step| step[state]);
+        let values = subproblem.first_steps().map(|step| step[state]);
         (values.clone().fold(f64::INFINITY, f64::min), values.fold(f64::NEG_INFINITY, f64::max))
     };
     let spreads: Vec<(f64, f64)> = plant.states().map(spread).collect();
-    let (graph, telling) = (&mut setting.graph, plant.telling_states());
-    let pinned = pinned(plant, graph, &setting.checks.start);
+    let (graph, telling) = (&mut subproblem.graph, plant.telling_states());
+    let pinned = pinned(plant, graph, &subproblem.checks.start);
     let open = neighbours(plant, &telling)
         .into_iter()
         .filter(|state| !plant.is_discrete(*state) && !pinned.contains(state));

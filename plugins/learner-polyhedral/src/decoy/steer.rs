@@ -7,7 +7,7 @@ use opacert_numeric::decimal::simplest;
 
 use super::laws::clamped_by;
 use crate::algebra::{range_of, rewrite, rewrite_all, slope_in};
-use crate::setting::Setting;
+use crate::subproblem::Subproblem;
 
 /// The decoy's inputs are the variables from this one on, while they are unknown.
 const UNKNOWN: usize = 1 << 20;
@@ -35,14 +35,14 @@ pub struct Steering {
 /// Inputs that bring the decoy to its anchor, in as many respects as there are inputs. Inputs that
 /// are not needed stay as in `otherwise`.
 pub fn steer(
-    setting: &mut Setting,
+    subproblem: &mut Subproblem,
     anchor: &[Expr],
     steering: Steering,
     otherwise: &[Expr],
 ) -> Option<Vec<Expr>> {
     let Steering { priority, keep, saturates } = steering;
-    let (plant, states) = (setting.plant, states_by_effect(setting));
-    let graph = &mut setting.graph;
+    let (plant, states) = (subproblem.plant, states_by_effect(subproblem));
+    let graph = &mut subproblem.graph;
     let mut open = plant.steerable();
     let unknown_or_given = |(input, given): (usize, &Expr)| {
         if open.contains(&input) { graph.variable(UNKNOWN + input) } else { *given }
@@ -84,19 +84,20 @@ pub fn steer(
     let wanted = open.len();
     while !misses.is_empty() && !open.is_empty() {
         let miss = misses.remove(0);
-        let solved = solve(setting, miss, &open, false).or_else(|| {
-            let is_spent = eliminate(&mut setting.graph, miss, &mut misses);
-            if is_spent { None } else { solve(setting, miss, &open, true) }
+        let solved = solve(subproblem, miss, &open, false).or_else(|| {
+            let is_spent = eliminate(&mut subproblem.graph, miss, &mut misses);
+            if is_spent { None } else { solve(subproblem, miss, &open, true) }
         });
         if let Some((input, value)) = solved {
             open.retain(|other| *other != input);
-            misses = rewrite_all(&mut setting.graph, &misses, &[(UNKNOWN + input, value)]);
-            inputs = settle(setting, inputs, input, value, saturates);
+            misses = rewrite_all(&mut subproblem.graph, &misses, &[(UNKNOWN + input, value)]);
+            inputs = settle(subproblem, inputs, input, value, saturates);
         }
     }
     let is_steered = open.len() < wanted;
     for input in open {
-        inputs = settle(setting, inputs, input, otherwise[input - plant.inputs().start], saturates);
+        inputs =
+            settle(subproblem, inputs, input, otherwise[input - plant.inputs().start], saturates);
     }
     is_steered.then_some(inputs)
 }
@@ -104,20 +105,21 @@ pub fn steer(
 /// Gives an unknown input its value. Those that were solved for earlier matter more: it gives way to
 /// keep them within their limits, and they make up for what its own limits take from it.
 fn settle(
-    setting: &mut Setting,
+    subproblem: &mut Subproblem,
     mut inputs: Vec<Expr>,
     input: usize,
     mut value: Expr,
     saturates: bool,
 ) -> Vec<Expr> {
-    let (plant, graph, unknown) = (setting.plant, &mut setting.graph, UNKNOWN + input);
+    let (plant, graph, unknown) = (subproblem.plant, &mut subproblem.graph, UNKNOWN + input);
     let own = input - plant.inputs().start;
     let is_used = inputs
         .iter()
         .enumerate()
         .any(|(index, other)| index != own && graph.variables_in([other.0]).contains(&unknown));
     if saturates && is_used {
-        let mut limits: Vec<Expr> = setting.checks.input.iter().map(|check| check.excess).collect();
+        let mut limits: Vec<Expr> =
+            subproblem.checks.input.iter().map(|check| check.excess).collect();
         limits.sort_by_key(|limit| graph.variables_in([limit.0]).contains(&input));
         for limit in rewrite_all(graph, &limits, &plant.as_inputs(&inputs)) {
             if graph
@@ -134,10 +136,10 @@ fn settle(
 }
 
 /// The states, those first that the steerable inputs move the most for their range.
-fn states_by_effect(setting: &Setting) -> Vec<usize> {
-    let plant = setting.plant;
+fn states_by_effect(subproblem: &Subproblem) -> Vec<usize> {
+    let plant = subproblem.plant;
     let mut tape = Tape::new(&plant.graph, plant.secret.next.iter().map(|next| next.0));
-    let (mut effects, mean) = (vec![0.0f64; plant.states().len()], setting.mean_step());
+    let (mut effects, mean) = (vec![0.0f64; plant.states().len()], subproblem.mean_step());
     for input in plant.steerable() {
         let [low, high] = [plant.ranges[input].0, plant.ranges[input].1].map(|end| {
             let mut point = mean.clone();
@@ -177,12 +179,12 @@ fn eliminate(graph: &mut Graph, miss: Expr, later: &mut [Expr]) -> bool {
 
 /// The open input that has the most effect on a miss, and its value that makes the miss zero.
 fn solve(
-    setting: &mut Setting,
+    subproblem: &mut Subproblem,
     miss: Expr,
     open: &[usize],
     unsaturated: bool,
 ) -> Option<(usize, Expr)> {
-    let (plant, graph) = (setting.plant, &mut setting.graph);
+    let (plant, graph) = (subproblem.plant, &mut subproblem.graph);
     let mentioned = graph.variables_in([miss.0]);
     let mut options = Vec::new();
     for input in open.iter().copied().filter(|input| mentioned.contains(&(UNKNOWN + input))) {
@@ -216,10 +218,10 @@ fn solve(
 }
 
 /// Whether the inputs were solved for with a gain that depends on the decoy's state.
-pub fn divides_by_the_decoy(setting: &Setting, inputs: &[Expr]) -> bool {
-    let graph = &setting.graph;
+pub fn divides_by_the_decoy(subproblem: &Subproblem, inputs: &[Expr]) -> bool {
+    let graph = &subproblem.graph;
     graph.reachable(inputs.iter().map(|input| input.0)).into_iter().any(|id| {
 matches!(graph.node(id), Node::Apply(Function::Power(exponent), _) if exponent.is_negative())
-&& graph.variables_in([id]).iter().any(|variable| setting.plant.decoy_states().contains(variable))
+&& graph.variables_in([id]).iter().any(|variable| subproblem.plant.decoy_states().contains(variable))
 })
 }

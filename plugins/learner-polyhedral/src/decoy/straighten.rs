@@ -4,20 +4,20 @@ use opacert_model::{Expr, Node};
 use opacert_numeric::Tape;
 use opacert_plant::TOUCH;
 
-use super::{Decoy, Trial};
+use super::{Decoy, Rollout};
 use crate::algebra::shorten;
-use crate::setting::Setting;
+use crate::subproblem::Subproblem;
 
 /// The decoy with each `max` in its inputs replaced by the part that is the largest in every run,
 /// where there is one. A later run that needs the clamp brings it back.
-pub fn straighten(setting: &mut Setting, decoy: Decoy) -> Decoy {
-    let graph = &setting.graph;
+pub fn straighten(subproblem: &mut Subproblem, decoy: Decoy) -> Decoy {
+    let graph = &subproblem.graph;
     let ids = |values: &[Expr]| graph.reachable(values.iter().map(|value| value.0));
     let mut kinks = ids(&decoy.input);
     // A clamp inside a function may be what keeps that defined.
     let functions =
         kinks.iter().filter(|id| matches!(graph.node(**id), Node::Apply(..))).map(|id| Expr(*id));
-    let plant = setting.plant.secret.next.iter().chain(&setting.plant.decoy.next).copied();
+    let plant = subproblem.plant.secret.next.iter().chain(&subproblem.plant.decoy.next).copied();
     let untouched = ids(&functions.chain(plant).collect::<Vec<_>>());
     kinks.retain(|id| matches!(graph.node(*id), Node::Max(_)) && !untouched.contains(id));
     if kinks.is_empty() {
@@ -28,9 +28,9 @@ pub fn straighten(setting: &mut Setting, decoy: Decoy) -> Decoy {
     });
     let parts: Vec<(Expr, Expr)> = parts.collect();
     let mut tape = Tape::new(graph, parts.iter().flat_map(|(kink, part)| [kink.0, part.0]));
-    let (mut leads, mut trial) = (vec![true; parts.len()], Trial::new(setting, &decoy));
-    for run in setting.whole_runs() {
-        trial.follow(run, &[], |step, point, _| {
+    let (mut leads, mut rollout) = (vec![true; parts.len()], Rollout::new(subproblem, &decoy));
+    for run in subproblem.whole_runs() {
+        rollout.follow(run, &[], |step, point, _| {
             tape.run(point);
             for (index, leads) in
                 leads.iter_mut().enumerate().filter(|_| step + 1 < run.points.len())
@@ -44,5 +44,5 @@ pub fn straighten(setting: &mut Setting, decoy: Decoy) -> Decoy {
     let mut shortcuts: Vec<_> =
         parts.into_iter().zip(leads).filter_map(|(pair, leads)| leads.then_some(pair)).collect();
     shortcuts.dedup_by_key(|(kink, _)| *kink);
-    Decoy { input: shorten(&mut setting.graph, &decoy.input, &shortcuts), ..decoy }
+    Decoy { input: shorten(&mut subproblem.graph, &decoy.input, &shortcuts), ..decoy }
 }

@@ -3,9 +3,9 @@
 use opacert_model::{Expr, Rational};
 use opacert_numeric::Tape;
 
-use super::{Decoy, Trial};
+use super::{Decoy, Rollout};
 use crate::plant::PlantPair;
-use crate::setting::Setting;
+use crate::subproblem::Subproblem;
 use crate::tuning::NOISE;
 
 /// The most arrangements of the states, and of the inputs, that are tried.
@@ -66,10 +66,10 @@ fn applied(
 }
 
 /// An arrangement that commutes with the step, and follows all the runs.
-pub fn symmetry(setting: &mut Setting) -> Option<Decoy> {
-    let plant = setting.plant;
+pub fn symmetry(subproblem: &mut Subproblem) -> Option<Decoy> {
+    let plant = subproblem.plant;
     let mut step = Tape::new(&plant.graph, plant.secret.next.iter().map(|next| next.0));
-    let fragments = setting.runs.iter().filter(|run| run.is_fragment).skip(1).step_by(2);
+    let fragments = subproblem.runs.iter().filter(|run| run.is_fragment).skip(1).step_by(2);
     let tests: Vec<(Vec<f64>, Vec<f64>)> = fragments
         .take(TEST_POINTS)
         .map(|run| (run.points[0].clone(), step.run(&run.points[0]).values().collect()))
@@ -78,10 +78,11 @@ pub fn symmetry(setting: &mut Setting) -> Option<Decoy> {
         arrangements(plant.inputs(), |input| !plant.is_hidden(input), MOST_ARRANGEMENTS[1]);
     let telling = plant.telling_states();
     for states in arrangements(plant.states(), |_| false, MOST_ARRANGEMENTS[0]) {
-        if telling.iter().all(|state| states[*state] == (*state, false)) || setting.meter.is_up() {
+        if telling.iter().all(|state| states[*state] == (*state, false)) || subproblem.meter.is_up()
+        {
             continue;
         }
-        setting.meter.spend(of_inputs.len() * states.len() / 2);
+        subproblem.meter.spend(of_inputs.len() * states.len() / 2);
         let commutes = |inputs: &&Arrangement| {
             tests.iter().all(|(point, next)| {
                 step.run(
@@ -101,25 +102,26 @@ pub fn symmetry(setting: &mut Setting) -> Option<Decoy> {
             continue;
         };
         let [anchor, input] = [(0, &states), (states.len(), inputs)]
-            .map(|(first, arrangement)| formulas(setting, first, arrangement));
+            .map(|(first, arrangement)| formulas(subproblem, first, arrangement));
         let decoy = Decoy { start: anchor.clone(), anchor, input, is_anchored: true };
-        let mut trial = Trial::new(setting, &decoy);
-        if setting.whole_runs().all(|run| trial.points(run).is_ok()) {
+        let mut rollout = Rollout::new(subproblem, &decoy);
+        if subproblem.whole_runs().all(|run| rollout.points(run).is_ok()) {
             return Some(decoy);
         }
     }
     None
 }
 
-fn formulas(setting: &mut Setting, first: usize, arrangement: &[(usize, bool)]) -> Vec<Expr> {
+fn formulas(subproblem: &mut Subproblem, first: usize, arrangement: &[(usize, bool)]) -> Vec<Expr> {
     let formula = |(&(source, mirrored), target): (&(usize, bool), usize)| {
-        let [from, to] = [source, target].map(|variable| &setting.plant.variables[variable].range);
+        let [from, to] =
+            [source, target].map(|variable| &subproblem.plant.variables[variable].range);
         let stretch =
             if from.as_point().is_some() { Rational::ZERO } else { to.width() / from.width() };
         let slope = if mirrored { -stretch } else { stretch };
         let (value, constant) =
-            (setting.graph.variable(source), to.middle() - &slope * from.middle());
-        setting.graph.sum(vec![(slope, value)], constant)
+            (subproblem.graph.variable(source), to.middle() - &slope * from.middle());
+        subproblem.graph.sum(vec![(slope, value)], constant)
     };
     arrangement.iter().zip(first..).map(formula).collect()
 }

@@ -9,11 +9,11 @@ use opacert_lp::{Lp, Row, Status};
 use opacert_model::Rational;
 use opacert_plant::{Run, TOUCH};
 
-use super::trial::LOST;
-use super::{Decoy, Parameters, Trial};
+use super::rollout::LOST;
+use super::{Decoy, Parameters, Rollout};
 use crate::algebra::rewrite_all;
 use crate::numbers::fix_at_short_numbers;
-use crate::setting::Setting;
+use crate::subproblem::Subproblem;
 use crate::tuning::{DIFFERENCE, NOISE, SMALLEST_REACH, STRICT};
 
 const MOST_PARAMETERS: usize = 64;
@@ -45,7 +45,7 @@ impl Score {
 }
 
 struct Tuner<'a, 'b> {
-    trial: Trial<'a>,
+    rollout: Rollout<'a>,
     runs: Vec<&'b Run>,
     ranges: &'b [(f64, f64)],
     /// The parameters that the decoy mentions.
@@ -55,26 +55,26 @@ struct Tuner<'a, 'b> {
 
 /// The decoy with short exact numbers for its parameters, if some were found with which it passes.
 pub fn tune(
-    setting: &mut Setting,
+    subproblem: &mut Subproblem,
     decoy: Decoy,
     parameters: &Parameters,
     with_fragments: bool,
 ) -> Option<Decoy> {
     let formulas = decoy.start.iter().chain(&decoy.input).chain(&decoy.anchor);
-    let mentioned = setting.graph.variables_in(formulas.map(|formula| formula.0));
+    let mentioned = subproblem.graph.variables_in(formulas.map(|formula| formula.0));
     let used: Vec<usize> =
         mentioned.iter().filter_map(|index| index.checked_sub(parameters.first)).collect();
     if used.len() > MOST_PARAMETERS {
         return None;
     }
-    let runs = setting.runs.iter().filter(|run| with_fragments || !run.is_fragment).collect();
-    let trial = Trial::new(setting, &decoy);
+    let runs = subproblem.runs.iter().filter(|run| with_fragments || !run.is_fragment).collect();
+    let rollout = Rollout::new(subproblem, &decoy);
     let mut tuner =
-        Tuner { trial, runs, ranges: &parameters.ranges, used, watched: Watched::new() };
-    let values = tuner.search(|| setting.meter.is_up())?;
+        Tuner { rollout, runs, ranges: &parameters.ranges, used, watched: Watched::new() };
+    let values = tuner.search(|| subproblem.meter.is_up())?;
 
     let used = tuner.used.iter().map(|index| parameters.first + index).collect::<Vec<_>>();
-    let graph = &mut setting.graph;
+    let graph = &mut subproblem.graph;
     let bindings: Vec<_> =
         used.into_iter().zip(values.into_iter().map(|value| graph.constant(value))).collect();
     let [start, input, anchor] = [&decoy.start, &decoy.input, &decoy.anchor]
@@ -131,9 +131,9 @@ impl Tuner<'_, '_> {
 
     /// Follows every run, and watches the worst place of each check from now on.
     fn score(&mut self, parameters: &[f64]) -> Score {
-        let mut worst = vec![(f64::NEG_INFINITY, 0, 0); self.trial.checks.len()];
+        let mut worst = vec![(f64::NEG_INFINITY, 0, 0); self.rollout.checks.len()];
         for (index, run) in self.runs.iter().enumerate() {
-            self.trial.follow(run, parameters, |step, _, excesses| {
+            self.rollout.follow(run, parameters, |step, _, excesses| {
                 for (worst, excess) in
                     worst.iter_mut().zip(excesses).filter(|(worst, excess)| **excess > worst.0)
                 {
@@ -144,7 +144,7 @@ impl Tuner<'_, '_> {
         }
         let mut score = Score { distance: -LOST, breach: 0.0 };
         for (slot, ((excess, run, step), check)) in
-            worst.into_iter().zip(&self.trial.checks).enumerate()
+            worst.into_iter().zip(&self.rollout.checks).enumerate()
         {
             if check.is_distance {
                 score.distance = score.distance.max(excess);
@@ -165,7 +165,7 @@ impl Tuner<'_, '_> {
         let mut values = Vec::new();
         for (run, places) in watched {
             let mut open = places.iter().peekable();
-            self.trial.follow(self.runs[*run], parameters, |step, _, excesses| {
+            self.rollout.follow(self.runs[*run], parameters, |step, _, excesses| {
                 while let Some((_, slot)) = open.next_if(|(at, _)| *at == step) {
                     values.push(excesses[*slot]);
                 }
@@ -224,7 +224,7 @@ impl Tuner<'_, '_> {
         for (slot, row) in
             rows.iter().filter(|(_, row)| row.constant.is_finite() && row.constant != LOST)
         {
-            let check = &self.trial.checks[*slot];
+            let check = &self.rollout.checks[*slot];
             let inset = if check.strict && !row.weights.is_empty() { STRICT } else { 0.0 };
             let weights = row.weights.iter().map(|(column, weight)| (*column, -weight));
             let weights = weights.chain([(if check.is_distance { distance } else { breach }, 1.0)]);

@@ -4,7 +4,7 @@ use super::cut::Cutter;
 use super::lemma::lemma;
 use super::pair::{Clause, Goal, Pair, Stage, as_fact};
 use super::{Failure, Style};
-use crate::oracle::Fact;
+use crate::maximiser::Fact;
 use crate::runs::Runner;
 use crate::tuning::NOISE;
 

@@ -8,7 +8,7 @@ use super::pair::{Clause, Goal, Pair, Stage, as_fact};
 use super::timed::Schedule;
 use crate::algebra::{lookup, rewrite_all};
 use crate::decoy::Decoy;
-use crate::oracle::Fact;
+use crate::maximiser::Fact;
 use crate::solution::Solution;
 
 /// All of its parts hold, and so do the pair's ties.
@@ -28,7 +28,7 @@ impl From<Vec<Clause>> for Barrier {
 impl Barrier {
     /// Goes back from offsets to the decoy's own states.
     pub fn solution(&self, pair: &Pair, decoy: &Decoy) -> Solution {
-        let (plant, mut graph) = (pair.plant, pair.oracle.graph().clone());
+        let (plant, mut graph) = (pair.plant, pair.maximiser.graph().clone());
         let mut parts = Vec::new();
         for tie in &pair.ties {
             let gap = tie.gap().build(&mut graph);
@@ -82,7 +82,7 @@ pub fn needed(pair: &Pair, clauses: &[Clause], known: &[Clause]) -> Option<Vec<C
             open.pop();
             continue;
         };
-        let mentioned = pair.question(goal, &[]).variables(pair.oracle.graph());
+        let mentioned = pair.question(goal, &[]).variables(pair.maximiser.graph());
         let depth = |index: &usize| {
             let depth = |row: &Row<f64>| {
                 let is_searched =

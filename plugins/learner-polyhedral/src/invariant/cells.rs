@@ -7,7 +7,7 @@ use opacert_model::Rational;
 
 use super::directions::{offsets, unit};
 use super::pair::Pair;
-use crate::oracle::float_row;
+use crate::maximiser::float_row;
 use crate::tuning::NOISE;
 
 const MOST_CELLS: usize = 8;
@@ -36,7 +36,7 @@ fn of_the_modes(pair: &Pair) -> Option<Vec<Cell>> {
         plant.states().filter_map(|state| Some((state, plant.variables[state].values.as_ref()?)))
     {
         let own = pair.free.contains(&state).then(|| unit(state));
-        let decoy = Affine::of(pair.oracle.graph(), pair.decoy_state[state])
+        let decoy = Affine::of(pair.maximiser.graph(), pair.decoy_state[state])
             .filter(|_| pair.free.contains(&plant.twin(state)));
         modes
             .extend(own.into_iter().chain(decoy).map(|form| (float_row(&form, 1.0), form, levels)));

@@ -50,7 +50,7 @@ pub fn own_states(pair: &Pair) -> Vec<usize> {
 }
 
 fn affine_among(pair: &Pair, values: impl IntoIterator<Item = Expr>) -> Vec<Affine> {
-    values.into_iter().filter_map(|value| Affine::of(pair.oracle.graph(), value)).collect()
+    values.into_iter().filter_map(|value| Affine::of(pair.maximiser.graph(), value)).collect()
 }
 
 /// The decoy's offsets, the tied ones too, and the differences of the outputs.
@@ -110,7 +110,7 @@ pub fn of_the_planes(pair: &Pair) -> Vec<Affine> {
     }
     let of_the_decoy = |form: &Affine| {
         form.weights.iter().try_fold(Affine::default(), |mut sum, (state, weight)| {
-            sum.add(weight, &Affine::of(pair.oracle.graph(), *pair.decoy_state.get(*state)?)?);
+            sum.add(weight, &Affine::of(pair.maximiser.graph(), *pair.decoy_state.get(*state)?)?);
             Some(sum)
         })
     };

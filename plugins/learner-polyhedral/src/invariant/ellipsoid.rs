@@ -7,7 +7,7 @@ use opacert_numeric::decimal::simplest;
 
 use super::pair::{Clause, Pair, Stage};
 use crate::algebra::{Equations, Vector};
-use crate::oracle::float_row;
+use crate::maximiser::float_row;
 
 const MOST_COORDINATES: usize = 4;
 /// The shape is the sum of the squares along a run, over 2 to this power of steps.
@@ -32,7 +32,10 @@ impl Ellipsoid {
     /// One around the starts, for those of the coordinates whose steps are affine in themselves alone.
     pub fn new(pair: &Pair, coordinates: &[usize]) -> Option<Self> {
         let step = |variable: &usize| {
-            Some((*variable, Affine::of(pair.oracle.graph(), pair.value(Stage::Step, *variable))?))
+            Some((
+                *variable,
+                Affine::of(pair.maximiser.graph(), pair.value(Stage::Step, *variable))?,
+            ))
         };
         let mut steps: Vec<(usize, Affine)> = coordinates.iter().filter_map(step).collect();
         let leans_on_others = |steps: &[(usize, Affine)], step: &Affine| {

@@ -6,7 +6,7 @@ use opacert_model::{Cond, Expr, Graph, Interval};
 
 use crate::algebra::{extremes_of, range_of, rewrite, rewrite_condition};
 use crate::checks::Check;
-use crate::oracle::{Combination, Domain, Objective};
+use crate::maximiser::{Combination, Domain, Objective};
 use crate::plant::PlantPair;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

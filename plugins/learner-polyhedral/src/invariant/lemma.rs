@@ -9,8 +9,8 @@ use opacert_numeric::decimal::{recognise, simplest};
 use super::Style;
 use super::directions::offsets;
 use super::pair::{Clause, Pair, Stage, as_fact};
+use crate::maximiser::{Fact, float_row};
 use crate::numbers::fix_at_short_numbers;
-use crate::oracle::{Fact, float_row};
 use crate::tuning::{LEAST_DEPTH, NOISE};
 
 const MOST_COORDINATES: usize = 12;

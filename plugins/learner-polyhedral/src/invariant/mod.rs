@@ -28,9 +28,9 @@ use self::samples::Samples;
 use self::template::{Rounding, Template};
 use self::timed::schedules;
 use crate::decoy::Decoy;
-use crate::oracle::{Fact, Peak};
-use crate::setting::Setting;
+use crate::maximiser::{Fact, Peak};
 use crate::solution::Solution;
+use crate::subproblem::Subproblem;
 
 /// The rounding of a template that is tried first, one for a narrow miss, and those for a success.
 const USUAL: Rounding = Rounding { grid: 3e-3, room: 3e-4, keeps_zero: true };
@@ -74,23 +74,23 @@ const LAST_METHODS: [Method; 3] = [
 ];
 
 pub fn complete(
-    setting: &mut Setting,
+    subproblem: &mut Subproblem,
     decoy: &Decoy,
     request: Request,
 ) -> Result<Solution, Failure> {
-    let samples = Samples::new(setting, decoy).map_err(Failure::Defeated)?;
-    let mut pair = Pair::new(setting, decoy, samples, request.everywhere);
+    let samples = Samples::new(subproblem, decoy).map_err(Failure::Defeated)?;
+    let mut pair = Pair::new(subproblem, decoy, samples, request.everywhere);
     let mut barrier = match first_missed(&pair, &[]) {
         None => Barrier::default(),
         Some((stage, peak)) if stage == Stage::Start || request.everywhere => {
-            let mut run = setting
+            let mut run = subproblem
                 .runner
                 .continuations(&[peak.point[..pair.plant.inputs().end].to_vec()])
                 .remove(0);
             run.points.truncate(2);
             return Err(Failure::Defeated(Run { is_fragment: stage != Stage::Start, ..run }));
         }
-        Some(_) => invariant(&mut pair, setting, request)?,
+        Some(_) => invariant(&mut pair, subproblem, request)?,
     };
     if request.style != Style::Full && barrier.ellipsoids.is_empty() {
         barrier.clauses = needed(&pair, &barrier.clauses, &[]).unwrap_or(barrier.clauses);
@@ -109,12 +109,12 @@ fn first_missed(pair: &Pair, clauses: &[Clause]) -> Option<(Stage, Peak)> {
 
 fn invariant<'a>(
     pair: &mut Pair<'a>,
-    setting: &mut Setting<'a>,
+    subproblem: &mut Subproblem<'a>,
     request: Request,
 ) -> Result<Barrier, Failure> {
     let (mut weak, mut failure, mut most_rows) = (Vec::new(), Failure::Unfinished, 0);
     let is_affine = pair.free.iter().all(|variable| {
-        Affine::of(pair.oracle.graph(), pair.value(Stage::Step, *variable)).is_some()
+        Affine::of(pair.maximiser.graph(), pair.value(Stage::Step, *variable)).is_some()
     });
     let last = if is_affine { &LAST_METHODS[2..] } else { &LAST_METHODS };
     for &method in METHODS.iter().chain(last) {
@@ -150,7 +150,7 @@ fn invariant<'a>(
             }
             Method::Backward(cuts) => {
                 let backward =
-                    Backward::new(pair, &mut setting.runner, weak.clone(), request.style);
+                    Backward::new(pair, &mut subproblem.runner, weak.clone(), request.style);
                 match backward.run(cuts.min(request.most_cuts)) {
                     Err(other @ (Failure::Unfinished | Failure::Stuck)) => failure = other,
                     settled => return settled.map(Barrier::from),

@@ -17,10 +17,12 @@ use super::ties::{self, Tie};
 use crate::algebra::{rewrite_all, tape};
 use crate::checks::Check;
 use crate::decoy::Decoy;
+use crate::maximiser::{
+    Combination, Domain, Fact, Maximiser, Objective, Peak, Question, float_row,
+};
 use crate::meter::Meter;
-use crate::oracle::{Combination, Domain, Fact, Objective, Oracle, Peak, Question, float_row};
 use crate::plant::PlantPair;
-use crate::setting::Setting;
+use crate::subproblem::Subproblem;
 use crate::tuning::NOISE;
 
 /// The random points from which a search starts, beside the hints.
@@ -32,7 +34,7 @@ pub type Clause = Vec<Affine>;
 pub struct Pair<'a> {
     pub plant: &'a PlantPair,
     pub meter: &'a Meter<'a>,
-    pub oracle: Oracle<'a>,
+    pub maximiser: Maximiser<'a>,
     pub samples: Samples<'a>,
     pub ties: Vec<Tie>,
     /// The coordinates that are not tied.
@@ -66,12 +68,12 @@ fn coordinates(
 impl<'a> Pair<'a> {
     /// With `everywhere`, nothing that was seen of the secret runs is taken for granted.
     pub fn new(
-        setting: &Setting<'a>,
+        subproblem: &Subproblem<'a>,
         decoy: &Decoy,
         mut samples: Samples<'a>,
         everywhere: bool,
     ) -> Self {
-        let (plant, mut graph) = (setting.plant, setting.graph.clone());
+        let (plant, mut graph) = (subproblem.plant, subproblem.graph.clone());
         let now: Vec<Expr> =
             (0..plant.variables.len()).map(|index| graph.variable(index)).collect();
         let at_anchor = samples.anchor.iter().zip(&plant.decoy.state);
@@ -131,7 +133,7 @@ impl<'a> Pair<'a> {
                 .map(|values| rewrite_all(&mut graph, &values, &tied));
 
         let at_pair = [plant.as_states(&now), plant.as_decoy_states(&decoy_state)].concat();
-        let checks = &setting.checks;
+        let checks = &subproblem.checks;
         let mut goals =
             goals_of(&mut graph, Stage::Start, &checks.start, &plant.as_decoy_states(&decoy.start));
         goals.extend(goals_of(&mut graph, Stage::Now, &checks.of_a_pair(plant), &at_pair));
@@ -159,15 +161,16 @@ impl<'a> Pair<'a> {
         }
         goals.retain(|goal| goal.stage != Stage::Step || plant.problem.horizon != Some(0));
 
-        let domains = domains(plant, &mut graph, setting.starts, &samples.anchor, &free, &at_pair);
-        setting.meter.spend(2 * graph.size() + samples.points.len() * plant.variables.len() / 8);
+        let domains =
+            domains(plant, &mut graph, subproblem.starts, &samples.anchor, &free, &at_pair);
+        subproblem.meter.spend(2 * graph.size() + samples.points.len() * plant.variables.len() / 8);
         Self {
             plant,
-            meter: setting.meter,
-            hints: setting.hints.iter().map(|hint| samples.in_offsets(hint.clone())).collect(),
+            meter: subproblem.meter,
+            hints: subproblem.hints.iter().map(|hint| samples.in_offsets(hint.clone())).collect(),
             next: RefCell::new(tape(&graph, &next)),
-            oracle: Oracle::new(graph, setting.meter),
-            rng: RefCell::new(setting.runner.rng.clone()),
+            maximiser: Maximiser::new(graph, subproblem.meter),
+            rng: RefCell::new(subproblem.runner.rng.clone()),
             values: [start, now, next],
             samples,
             ties,
@@ -245,13 +248,13 @@ impl<'a> Pair<'a> {
         let known =
             earlier.map(|peak| &peak.point).into_iter().chain(self.hints.iter().rev()).cloned();
         let random = (0..SEEDS + 2 * self.hints.len()).map(|index| self.seed(index));
-        self.oracle.maximise(self.question(goal, facts), floor, known.chain(random))
+        self.maximiser.maximise(self.question(goal, facts), floor, known.chain(random))
     }
 
     /// A quick search from an earlier peak, which may well miss the highest point.
     pub fn climb_from(&self, earlier: &Peak, goal: &Goal, facts: &[Fact]) -> Option<Peak> {
         let question = Question { is_hasty: true, ..self.question(goal, facts) };
-        self.oracle.maximise(question, f64::NEG_INFINITY, [earlier.point.clone()])
+        self.maximiser.maximise(question, f64::NEG_INFINITY, [earlier.point.clone()])
     }
 
     /// The worst point at which the goal is missed although the facts hold, if one is found.

@@ -5,15 +5,15 @@ use opacert_model::Expr;
 use opacert_numeric::Tape;
 use opacert_plant::Run;
 
-use crate::decoy::{Decoy, Trial};
+use crate::decoy::{Decoy, Rollout};
 use crate::plant::PlantPair;
-use crate::setting::Setting;
+use crate::subproblem::Subproblem;
 use crate::tuning::NOISE;
 
 /// In each point, the decoy's states are replaced by their offsets from the anchor.
 pub struct Samples<'a> {
     plant: &'a PlantPair,
-    trial: Trial<'a>,
+    rollout: Rollout<'a>,
     pub anchor: Vec<Expr>,
     anchor_tape: Tape,
     runs: Vec<Run>,
@@ -25,14 +25,16 @@ pub struct Samples<'a> {
 }
 
 impl<'a> Samples<'a> {
-    /// Follows the setting's runs. Where a state of the decoy stays what its start formula gives,
+    /// Follows the subproblem's runs. Where a state of the decoy stays what its start formula gives,
     /// that formula is the anchor. An error is a run that the decoy cannot follow.
-    pub fn new(setting: &Setting<'a>, decoy: &Decoy) -> Result<Self, Run> {
-        let (plant, mut trial) = (setting.plant, Trial::new(setting, decoy));
-        let paths =
-            setting.whole_runs().map(|run| trial.points(run)).collect::<Result<Vec<_>, _>>()?;
+    pub fn new(subproblem: &Subproblem<'a>, decoy: &Decoy) -> Result<Self, Run> {
+        let (plant, mut rollout) = (subproblem.plant, Rollout::new(subproblem, decoy));
+        let paths = subproblem
+            .whole_runs()
+            .map(|run| rollout.points(run))
+            .collect::<Result<Vec<_>, _>>()?;
         let mut anchor = decoy.start.clone();
-        let mut start = Tape::new(&setting.graph, decoy.start.iter().map(|value| value.0));
+        let mut start = Tape::new(&subproblem.graph, decoy.start.iter().map(|value| value.0));
         for point in paths.iter().flatten() {
             for (state, value) in start.run(point).values().enumerate() {
                 if value.is_nan()
@@ -44,15 +46,15 @@ impl<'a> Samples<'a> {
         }
         let mut samples = Self {
             plant,
-            trial,
-            anchor_tape: Tape::new(&setting.graph, anchor.iter().map(|value| value.0)),
+            rollout,
+            anchor_tape: Tape::new(&subproblem.graph, anchor.iter().map(|value| value.0)),
             anchor,
             runs: Vec::new(),
             points: Vec::new(),
             origins: Vec::new(),
             extent: vec![(f64::INFINITY, f64::NEG_INFINITY); plant.variables.len()],
         };
-        setting.whole_runs().zip(paths).for_each(|(run, path)| samples.keep(run.clone(), path));
+        subproblem.whole_runs().zip(paths).for_each(|(run, path)| samples.keep(run.clone(), path));
         Ok(samples)
     }
 
@@ -80,7 +82,7 @@ impl<'a> Samples<'a> {
 
     /// Follows a further run, and returns its points. An error is as in [`Self::new`].
     pub fn add(&mut self, run: &Run) -> Result<&[Vec<f64>], Run> {
-        let (first, path) = (self.points.len(), self.trial.points(run)?);
+        let (first, path) = (self.points.len(), self.rollout.points(run)?);
         self.keep(run.clone(), path);
         Ok(&self.points[first..])
     }

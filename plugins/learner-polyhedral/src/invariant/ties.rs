@@ -6,7 +6,7 @@ use opacert_model::Rational;
 use opacert_numeric::Tape;
 use opacert_numeric::decimal::recognise;
 
-use crate::oracle::float_row;
+use crate::maximiser::float_row;
 use crate::plant::PlantPair;
 use crate::tuning::{NOISE, NUDGE, WELL_APART};
 

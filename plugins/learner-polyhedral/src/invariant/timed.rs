@@ -6,7 +6,7 @@ use opacert_numeric::decimal::{recognise, simplest};
 
 use super::Style;
 use super::pair::{Goal, Pair, Stage};
-use crate::oracle::{Fact, Peak, float_row};
+use crate::maximiser::{Fact, Peak, float_row};
 use crate::tuning::{NOISE, VERTEX};
 
 const LONGEST: usize = 500;

@@ -8,7 +8,7 @@ use std::collections::BTreeSet;
 use automaton::{Automaton, INPUTS, NOTIONS, STATES};
 use opacert_files::{parse_problem, read_evidence};
 use opacert_kernel::replay_query;
-use opacert_leak::Search;
+use opacert_leak::WitnessSearch;
 use opacert_model::{Evidence, Problem, Rational, Witness};
 use opacert_prover::{Budget, Outcome, decide};
 use opacert_tests::Scratch;
@@ -47,7 +47,7 @@ impl Coverage {
 fn the_search_finds_a_leak_exactly_where_there_is_one() {
     let mut coverage = Coverage::default();
     for (system, problem) in systems(150) {
-        let (mut search, leaks) = (Search::new(&problem, 0), system.leaks());
+        let (mut search, leaks) = (WitnessSearch::new(&problem, 0), system.leaks());
         let slices = if leaks { 50 } else { 1 };
         let found = (0..slices).any(|_| search.advance(&Budget::unlimited()).is_some());
         assert_eq!(found, leaks, "{}", system.problem());

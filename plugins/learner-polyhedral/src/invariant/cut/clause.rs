@@ -4,7 +4,7 @@ use opacert_lp::Row;
 
 use super::{Cutter, Side, combined, weight_of};
 use crate::invariant::pair::{Clause, as_fact};
-use crate::oracle::float_row;
+use crate::maximiser::float_row;
 use crate::tuning::{NOISE, STRICT};
 
 const MOST_LITERALS: usize = 6;

@@ -5,7 +5,7 @@ use opacert_model::Rational;
 use opacert_numeric::decimal::{simplest, snap};
 
 use super::{Cutter, combined};
-use crate::oracle::float_row;
+use crate::maximiser::float_row;
 use crate::tuning::{NOISE, STRICT};
 
 fn with_weights(row: &Row<f64>, exact: impl Fn(usize, f64) -> Rational) -> Affine {

@@ -11,7 +11,7 @@ use opacert_lp::{Affine, Lp, Row, Status};
 
 use super::pair::{Clause, Goal, Pair, Stage};
 
-use crate::oracle::Peak;
+use crate::maximiser::Peak;
 use crate::tuning::{NOISE, STRICT};
 
 const LARGEST_MULTIPLIER: f64 = 50.0;
@@ -61,7 +61,7 @@ fn weight_of(row: &Row<f64>, variable: usize) -> f64 {
 
 impl<'a, 'b> Cutter<'a, 'b> {
     pub fn new(pair: &'b Pair<'a>, goal: &Goal, peak: &'b Peak, advance: f64, leash: f64) -> Self {
-        let (misses, places) = pair.oracle.describe(pair.question(goal, &[]), peak);
+        let (misses, places) = pair.maximiser.describe(pair.question(goal, &[]), peak);
         let mut cutter = Self { pair, peak, sides: Vec::new(), advance, leash };
         misses.into_iter().for_each(|row| cutter.add(1.0, row, !goal.strict, true));
         let domain = pair.domain(goal.stage);

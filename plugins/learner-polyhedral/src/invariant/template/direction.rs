@@ -5,8 +5,8 @@ use opacert_numeric::decimal::recognise;
 
 use crate::invariant::cells::Cell;
 use crate::invariant::pair::{Goal, Pair, Stage, as_fact};
+use crate::maximiser::{Fact, Peak, float_row};
 use crate::numbers::power_of_ten_below;
-use crate::oracle::{Fact, Peak, float_row};
 use crate::tuning::{CURVED_START, NOISE, VERTEX};
 
 /// The least spread of an offset, as a share of the largest.

@@ -12,7 +12,7 @@ pub use self::direction::Rounding;
 use self::direction::{Direction, Tangent};
 use super::cells::Cell;
 use super::pair::{Clause, Pair};
-use crate::oracle::Fact;
+use crate::maximiser::Fact;
 
 const ROUNDS: usize = 20;
 /// After so many rounds the offsets only rise.

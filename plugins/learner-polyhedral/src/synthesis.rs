@@ -1,28 +1,28 @@
-//! Tries the ideas in one setting, and remembers what became of each.
+//! Tries the families in one subproblem, and remembers what became of each.
 
-use crate::decoy::{Decoy, Idea};
+use crate::decoy::{Decoy, DecoyFamily};
 use crate::invariant::{Failure, Request, Style, complete};
-use crate::setting::Setting;
 use crate::solution::Solution;
+use crate::subproblem::Subproblem;
 
 /// How often a family is tuned again after a run has defeated its decoy.
 const MOST_LESSONS: usize = 6;
-/// How often the engine may refute the certificates of one idea.
+/// How often the engine may refute the certificates of one family.
 const MOST_REFUTATIONS: usize = 8;
 
-/// How hard an idea is tried.
+/// How hard a family is tried.
 #[derive(Clone, Copy)]
 pub struct Effort {
     /// The work for one decoy's barrier, in the meter's slices.
     pub slices: f64,
     pub most_cuts: usize,
-    /// How many decoys of one setting get that work.
+    /// How many decoys of one subproblem get that work.
     pub most_decoys: usize,
     pub is_last_resort: bool,
 }
 
 enum Source {
-    Idea(Idea),
+    DecoyFamily(DecoyFamily),
     /// A decoy from an earlier certificate.
     Given(Decoy),
 }
@@ -38,19 +38,19 @@ struct Attempt {
     style: Style,
 }
 
-pub struct Campaign<'a> {
-    pub setting: Setting<'a>,
+pub struct Synthesis<'a> {
+    pub subproblem: Subproblem<'a>,
     attempts: Vec<Attempt>,
     /// The attempt whose solution was last handed out.
     current: usize,
 }
 
-impl<'a> Campaign<'a> {
-    pub fn new(setting: Setting<'a>, given: Option<Decoy>) -> Self {
-        let ideas = Idea::tiers().into_iter().enumerate().flat_map(|(tier, ideas)| {
-            ideas.into_iter().map(move |idea| (Source::Idea(idea), tier))
+impl<'a> Synthesis<'a> {
+    pub fn new(subproblem: Subproblem<'a>, given: Option<Decoy>) -> Self {
+        let families = DecoyFamily::tiers().into_iter().enumerate().flat_map(|(tier, families)| {
+            families.into_iter().map(move |family| (Source::DecoyFamily(family), tier))
         });
-        let sources = given.map(|decoy| (Source::Given(decoy), 0)).into_iter().chain(ideas);
+        let sources = given.map(|decoy| (Source::Given(decoy), 0)).into_iter().chain(families);
         let attempt = |(source, tier)| Attempt {
             source,
             tier,
@@ -60,12 +60,12 @@ impl<'a> Campaign<'a> {
             refutations: 0,
             style: Style::Short,
         };
-        Self { setting, attempts: sources.map(attempt).collect(), current: 0 }
+        Self { subproblem, attempts: sources.map(attempt).collect(), current: 0 }
     }
 
-    /// A solution from the ideas up to a tier, and what kind it is.
+    /// A solution from the families up to a tier, and what kind it is.
     pub fn solve(&mut self, tier: usize, effort: Effort) -> Option<(Solution, String)> {
-        let meter = self.setting.meter;
+        let meter = self.subproblem.meter;
         for index in 0..self.attempts.len() {
             let worked_on = self.attempts[..index]
                 .iter()
@@ -79,7 +79,7 @@ impl<'a> Campaign<'a> {
                 if let Some(solution) = self.attempt(index, effort) {
                     self.current = index;
                     return Some(match &self.attempts[index].source {
-                        Source::Idea(idea) => (solution, idea.to_string()),
+                        Source::DecoyFamily(family) => (solution, family.to_string()),
                         Source::Given(_) => (solution, "the given decoy".into()),
                     });
                 }
@@ -89,10 +89,11 @@ impl<'a> Campaign<'a> {
     }
 
     fn attempt(&mut self, index: usize, effort: Effort) -> Option<Solution> {
-        let (setting, attempt) = (&mut self.setting, &self.attempts[index]);
-        let everywhere = matches!(attempt.source, Source::Idea(idea) if idea.holds_everywhere());
+        let (subproblem, attempt) = (&mut self.subproblem, &self.attempts[index]);
+        let everywhere =
+            matches!(attempt.source, Source::DecoyFamily(family) if family.holds_everywhere());
         let decoy = attempt.decoy.clone().or_else(|| match &attempt.source {
-            Source::Idea(idea) => idea.decoy(setting),
+            Source::DecoyFamily(family) => family.decoy(subproblem),
             Source::Given(decoy) => (attempt.lessons == 0).then(|| decoy.clone()),
         });
         let is_known = self.attempts[..index]
@@ -104,14 +105,15 @@ impl<'a> Campaign<'a> {
             return None;
         };
         let request = Request { everywhere, style: attempt.style, most_cuts: effort.most_cuts };
-        let outcome = setting.meter.within(effort.slices, || complete(setting, &decoy, request));
+        let outcome =
+            subproblem.meter.within(effort.slices, || complete(subproblem, &decoy, request));
         attempt.decoy = Some(decoy);
         match outcome {
             Ok(solution) => return Some(solution),
             Err(Failure::Unfinished) => attempt.tried_with = effort.slices,
             Err(Failure::Stuck) => attempt.tried_with = f64::INFINITY,
             Err(Failure::Defeated(run)) => {
-                setting.runs.push(run);
+                subproblem.runs.push(run);
                 (attempt.decoy, attempt.lessons) = (None, attempt.lessons + 1);
                 if attempt.lessons > MOST_LESSONS {
                     attempt.tried_with = f64::INFINITY;
@@ -130,7 +132,7 @@ impl<'a> Campaign<'a> {
 
     /// The last solution fails at these points.
     pub fn refuted(&mut self, points: Vec<Vec<f64>>) {
-        self.setting.hints.extend(points);
+        self.subproblem.hints.extend(points);
         let attempt = &mut self.attempts[self.current];
         attempt.refutations += 1;
         if attempt.refutations > MOST_REFUTATIONS {

@@ -21,13 +21,13 @@ pub use self::question::{Domain, Fact, Objective, Peak, Question, float_row};
 use self::search::Search;
 use crate::meter::Meter;
 
-pub struct Oracle<'a> {
+pub struct Maximiser<'a> {
     graph: Graph,
     floats: RefCell<Floats>,
     meter: &'a Meter<'a>,
 }
 
-impl<'a> Oracle<'a> {
+impl<'a> Maximiser<'a> {
     pub fn new(graph: Graph, meter: &'a Meter<'a>) -> Self {
         Self { graph, floats: Default::default(), meter }
     }

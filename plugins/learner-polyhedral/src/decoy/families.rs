@@ -4,9 +4,9 @@ use std::fmt;
 
 use opacert_model::Rational;
 
+use super::affine_image::AffineImage;
 use super::feedback::with_feedback;
 use super::laws::{clear_of_walls, within_limits};
-use super::likeness::Likeness;
 use super::mixture::mixture;
 use super::options::{best_option, dodges, switches};
 use super::starts::{Mover, adjusted};
@@ -15,13 +15,13 @@ use super::straighten::straighten;
 use super::symmetry::symmetry;
 use super::tune::tune;
 use super::{Decoy, Parameters};
-use crate::setting::Setting;
+use crate::subproblem::Subproblem;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Idea {
+pub enum DecoyFamily {
     /// An affine image of the secret run, which is sound `everywhere` in the window or else only
     /// where the runs go.
-    Image { likeness: Likeness, everywhere: bool },
+    Image { affine_image: AffineImage, everywhere: bool },
     /// The secret run with some variables exchanged or mirrored.
     Symmetry,
     /// A decoy that ignores the secret run, with discrete inputs at this share of their lists.
@@ -59,16 +59,18 @@ pub enum Law {
     Dodge,
 }
 
-impl Idea {
-    pub const PLAINEST: Self =
-        Self::Image { likeness: Likeness { coupled: false, cancels: false }, everywhere: true };
+impl DecoyFamily {
+    pub const PLAINEST: Self = Self::Image {
+        affine_image: AffineImage { coupled: false, cancels: false },
+        everywhere: true,
+    };
 
-    /// The ideas that are cheap enough for many parts of the starts, other likely ones, and the rest.
+    /// The families that are cheap enough for many parts of the starts, other likely ones, and the rest.
     pub fn tiers() -> [Vec<Self>; 3] {
         use {Anchor::*, Law::*, Priority::*};
         let images = |coupled, cancels| {
             [true, false].map(|everywhere| Self::Image {
-                likeness: Likeness { coupled, cancels },
+                affine_image: AffineImage { coupled, cancels },
                 everywhere,
             })
         };
@@ -112,17 +114,21 @@ impl Idea {
         matches!(self, Self::Image { everywhere: true, .. })
     }
 
-    /// A decoy of this family that follows all of the setting's runs.
-    pub fn decoy(self, setting: &mut Setting) -> Option<Decoy> {
-        let mut parameters = Parameters::new(setting.plant);
+    /// A decoy of this family that follows all of the subproblem's runs.
+    pub fn decoy(self, subproblem: &mut Subproblem) -> Option<Decoy> {
+        let mut parameters = Parameters::new(subproblem.plant);
         let family = match self {
-            Self::Indifferent(level) => indifferent(setting, &mut parameters, level)?,
-            Self::Symmetry => return symmetry(setting),
-            Self::Image { likeness, .. } => {
-                let image = likeness.family(setting.plant, &mut setting.graph, &mut parameters)?;
-                let input = match likeness.cancels {
+            Self::Indifferent(level) => indifferent(subproblem, &mut parameters, level)?,
+            Self::Symmetry => return symmetry(subproblem),
+            Self::Image { affine_image, .. } => {
+                let image = affine_image.family(
+                    subproblem.plant,
+                    &mut subproblem.graph,
+                    &mut parameters,
+                )?;
+                let input = match affine_image.cancels {
                     true => steer(
-                        setting,
+                        subproblem,
                         &image.anchor,
                         Steering { priority: Priority::States, keep: None, saturates: false },
                         &image.input,
@@ -130,23 +136,27 @@ impl Idea {
                     false => image.input,
                 };
                 // A quotient of two states is hard to prove anything of, so it waits for the last tier.
-                if !likeness.coupled && divides_by_the_decoy(setting, &input) {
+                if !affine_image.coupled && divides_by_the_decoy(subproblem, &input) {
                     return None;
                 }
                 Decoy { input, ..image }
             }
             Self::Follower { anchor, law, adjusted } => {
-                follower(setting, &mut parameters, anchor, law, adjusted)?
+                follower(subproblem, &mut parameters, anchor, law, adjusted)?
             }
         };
-        let decoy = tune(setting, family, &parameters, self.holds_everywhere())?;
-        Some(if decoy.is_anchored { decoy } else { straighten(setting, decoy) })
+        let decoy = tune(subproblem, family, &parameters, self.holds_everywhere())?;
+        Some(if decoy.is_anchored { decoy } else { straighten(subproblem, decoy) })
     }
 }
 
 /// One start and one input for all secret runs. An observed input is copied.
-fn indifferent(setting: &mut Setting, parameters: &mut Parameters, level: f64) -> Option<Decoy> {
-    let (plant, graph) = (setting.plant, &mut setting.graph);
+fn indifferent(
+    subproblem: &mut Subproblem,
+    parameters: &mut Parameters,
+    level: f64,
+) -> Option<Decoy> {
+    let (plant, graph) = (subproblem.plant, &mut subproblem.graph);
     if level != 0.5 && !plant.inputs().any(|input| plant.is_discrete(input)) {
         return None;
     }
@@ -168,7 +178,7 @@ fn indifferent(setting: &mut Setting, parameters: &mut Parameters, level: f64) -
     };
     let [mut start, input]: [Vec<_>; 2] =
         [plant.states(), plant.inputs()].map(|variables| variables.map(&mut fixed).collect());
-    let nearest = Mover::new(parameters, false).nearest_start(setting, &plant.secret.state);
+    let nearest = Mover::new(parameters, false).nearest_start(subproblem, &plant.secret.state);
     plant
         .states()
         .filter(|state| plant.is_discrete(*state))
@@ -177,62 +187,63 @@ fn indifferent(setting: &mut Setting, parameters: &mut Parameters, level: f64) -
 }
 
 fn follower(
-    setting: &mut Setting,
+    subproblem: &mut Subproblem,
     parameters: &mut Parameters,
     aim: Anchor,
     law: Law,
     adjust: bool,
 ) -> Option<Decoy> {
-    let plant = setting.plant;
+    let plant = subproblem.plant;
     let [mut anchor, copied] = match aim {
         Anchor::Itself | Anchor::Cover => [plant.secret.state.clone(), plant.input.clone()],
-        _ => mixture(setting, parameters, aim, matches!(law, Law::Steer(_)))?,
+        _ => mixture(subproblem, parameters, aim, matches!(law, Law::Steer(_)))?,
     };
     let mut mover = Mover::new(parameters, aim == Anchor::Cover);
     if aim == Anchor::Cover {
-        anchor = mover.nearest_cover(setting);
+        anchor = mover.nearest_cover(subproblem);
     }
     let mut start = match aim {
         Anchor::Blend => anchor.clone(),
-        _ => mover.nearest_start(setting, &anchor),
+        _ => mover.nearest_start(subproblem, &anchor),
     };
     if adjust {
-        start = adjusted(setting, parameters, start);
+        start = adjusted(subproblem, parameters, start);
     }
     let wanted = match law {
         Law::Copy => copied,
         Law::AvoidWalls => {
-            let cover = if aim == Anchor::Cover { &setting.checks.cover[..] } else { &[] };
-            let walls = [cover, &setting.checks.state].concat();
-            Some(clear_of_walls(setting, copied.clone(), &walls))
+            let cover = if aim == Anchor::Cover { &subproblem.checks.cover[..] } else { &[] };
+            let walls = [cover, &subproblem.checks.state].concat();
+            Some(clear_of_walls(subproblem, copied.clone(), &walls))
                 .filter(|input| *input != copied)?
         }
         Law::Steer(priority) => {
-            let keep = adjust.then(|| parameters.add(&mut setting.graph, 0.0, 1.0));
-            steer(setting, &anchor, Steering { priority, keep, saturates: true }, &copied)?
+            let keep = adjust.then(|| parameters.add(&mut subproblem.graph, 0.0, 1.0));
+            steer(subproblem, &anchor, Steering { priority, keep, saturates: true }, &copied)?
         }
-        Law::Feedback(thrift) => with_feedback(setting, parameters, &anchor, copied, thrift)?,
+        Law::Feedback(thrift) => with_feedback(subproblem, parameters, &anchor, copied, thrift)?,
         Law::Switch(priority) => {
-            let options = switches(setting)?;
-            best_option(setting, &anchor, priority, options)?
+            let options = switches(subproblem)?;
+            best_option(subproblem, &anchor, priority, options)?
         }
         Law::Dodge => {
             let direct = steer(
-                setting,
+                subproblem,
                 &anchor,
                 Steering { priority: Priority::States, keep: None, saturates: true },
                 &copied,
             )
             .filter(|_| plant.masks())?;
             let options =
-                [vec![within_limits(setting, direct.clone())], dodges(setting, &direct)].concat();
-            best_option(setting, &anchor, Priority::Outputs, options)?
+                [vec![within_limits(subproblem, direct.clone())], dodges(subproblem, &direct)]
+                    .concat();
+            best_option(subproblem, &anchor, Priority::Outputs, options)?
         }
     };
-    Some(Decoy { start, input: within_limits(setting, wanted), anchor, is_anchored: false })
+    Some(Decoy { start, input: within_limits(subproblem, wanted), anchor, is_anchored: false })
 }
 
-impl fmt::Display for Idea {
+impl fmt::Display for DecoyFamily {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         let (anchor, law) = match self {
             Self::Follower { anchor, law, .. } => (anchor, law),

@@ -22,12 +22,12 @@ struct Place {
 }
 
 #[derive(Default)]
-pub struct Atlas {
+pub struct ReachedStates {
     places: Vec<Place>,
     by_cell: FxHashMap<Vec<i64>, usize>,
 }
 
-impl Atlas {
+impl ReachedStates {
     pub fn record(&mut self, system: &System, run: &Trace) {
         let mut shared = None;
         for (step, state) in run.states.iter().enumerate() {

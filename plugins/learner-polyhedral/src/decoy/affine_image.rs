@@ -19,7 +19,7 @@ const MOST_COUPLED_STATES: usize = 7;
 const MOST_ATOMS: usize = 400;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Likeness {
+pub struct AffineImage {
     /// Each of the decoy's states may depend on all the states.
     pub coupled: bool,
     /// Nonlinear terms that the inputs can cancel are left out, for a steering law to see to.
@@ -35,7 +35,7 @@ struct Builder<'a> {
     changes: BTreeMap<Expr, Change>,
 }
 
-impl Likeness {
+impl AffineImage {
     /// `None` if the variant adds nothing for this plant.
     pub fn family(
         self,

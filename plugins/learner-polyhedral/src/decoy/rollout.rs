@@ -8,13 +8,13 @@ use crate::algebra::tape;
 use crate::checks::Check;
 use crate::meter::Meter;
 use crate::plant::PlantPair;
-use crate::setting::Setting;
+use crate::subproblem::Subproblem;
 use crate::tuning::NOISE;
 
 /// The excess of a check that is undefined. A decoy that is this far off is followed no further.
 pub const LOST: f64 = 1e3;
 
-pub struct Trial<'a> {
+pub struct Rollout<'a> {
     plant: &'a PlantPair,
     meter: &'a Meter<'a>,
     /// Those of the start, those of a pair of states, and those of an input.
@@ -32,9 +32,9 @@ pub struct Trial<'a> {
     work_per_step: usize,
 }
 
-impl<'a> Trial<'a> {
-    pub fn new(setting: &Setting<'a>, decoy: &Decoy) -> Self {
-        let Setting { plant, graph, checks, .. } = setting;
+impl<'a> Rollout<'a> {
+    pub fn new(subproblem: &Subproblem<'a>, decoy: &Decoy) -> Self {
+        let Subproblem { plant, graph, checks, .. } = subproblem;
         let of_pair = [checks.of_a_pair(plant), checks.state.clone()].concat();
         let ids = |checks: &[Check]| checks.iter().map(|check| check.excess.0).collect::<Vec<_>>();
         let next = if decoy.is_anchored { &[][..] } else { &plant.decoy.next };
@@ -44,7 +44,7 @@ impl<'a> Trial<'a> {
             at_pair.iter().chain(&step).copied().chain(decoy.input.iter().map(|input| input.0));
         Self {
             plant,
-            meter: setting.meter,
+            meter: subproblem.meter,
             work_per_step: 1 + graph.reachable(each_step).len() / 12,
             first_of_pair: checks.start.len(),
             first_of_input: checks.start.len() + of_pair.len(),

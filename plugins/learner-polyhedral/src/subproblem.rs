@@ -11,7 +11,7 @@ use crate::runs::Runner;
 /// Single steps from all over the window that are drawn, per state and input, and at the least.
 const FRAGMENTS: (usize, usize) = (4, 64);
 
-pub struct Setting<'a> {
+pub struct Subproblem<'a> {
     pub plant: &'a PlantPair,
     pub meter: &'a Meter<'a>,
     /// The plant's graph, and all that the decoys have added to it.
@@ -26,7 +26,7 @@ pub struct Setting<'a> {
     pub hints: Vec<Vec<f64>>,
 }
 
-impl<'a> Setting<'a> {
+impl<'a> Subproblem<'a> {
     /// `cover` is the part of the non-secret set that the decoy is to use.
     pub fn new(
         plant: &'a PlantPair,
