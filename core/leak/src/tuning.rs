@@ -1,4 +1,4 @@
-//! The search's tolerances and prices, as shares of the range of whatever they measure. They
+//! The search's tolerances and prices, most as shares of the range of whatever they measure. They
 //! decide what is put to the prover, never what is true.
 
 /// A constraint that fails by no more than this counts as met.

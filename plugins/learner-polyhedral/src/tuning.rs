@@ -1,4 +1,5 @@
-//! The learner's tolerances, each a share of the range of the quantity that it applies to.
+//! The learner's tolerances. Unless it says otherwise, each is a share of the range of what it
+//! applies to.
 //!
 //! They only steer the search: the prover judges every candidate with none.
 

@@ -29,7 +29,7 @@ pub struct Attack<'a> {
     pub decoy: &'a mut Decoy,
     pub barrier: &'a mut Barrier,
     pub rng: &'a mut Rng,
-    /// Conditions are sought up to this value of the barrier, so that they stay clear of its zero.
+    /// Hazards are sought up to this value of the barrier, so that they stay clear of its zero.
     pub level: f64,
     /// A move at full pace should end so far below zero.
     pub step_room: f64,
