@@ -24,6 +24,7 @@ for script in "${typed[@]}"; do
     mypy --cache-dir "$target/mypy" --disallow-untyped-defs --ignore-missing-imports --no-error-summary "$script"
 done
 python scripts/crates.py check
+python scripts/layers.py
 
 # In the release profile clippy reuses the set-up's build of HiGHS.
 cargo clippy --release --locked --workspace --all-targets -- -D warnings

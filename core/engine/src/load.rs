@@ -104,6 +104,7 @@ impl Engine {
             default_delta,
             paths: vec![source.path.clone()],
             approximation: None,
+            declared: Vec::new(),
             fault: None,
         };
         let read = read_problem(&source.text, &mut outside);
@@ -150,6 +151,7 @@ struct Outside<'a> {
     default_delta: Option<Rational>,
     paths: Vec<PathBuf>,
     approximation: Option<Approximation>,
+    declared: Vec<String>,
     /// Set if a plugin failed through no fault of the file's.
     fault: Option<Error>,
 }
@@ -159,6 +161,7 @@ impl Resolver for Outside<'_> {
         let limit = self.stop.into();
         let expanded = parameters::from_toml(plugin, given).and_then(|given| {
             let mut plugin = self.engine.host.dynamics(plugin, limit)?;
+            self.declared = plugin.info().parameters.iter().map(|it| it.name.clone()).collect();
             self.approximation = plugin.approximation(&given, limit)?;
             plugin.refine(&given, self.level, limit)
         });
@@ -176,6 +179,10 @@ impl Resolver for Outside<'_> {
         let folder = self.paths[0].parent().unwrap_or(Path::new("")).to_owned();
         self.paths.push(folder.join(file_name));
         opacert_exchange::read_network(&folder, file_name).map_err(|why| why.to_string())
+    }
+
+    fn parameters(&self) -> Vec<String> {
+        self.declared.clone()
     }
 
     fn default_delta(&self) -> Option<Rational> {

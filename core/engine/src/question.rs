@@ -32,8 +32,8 @@ pub(crate) struct Origin {
     pub paths: Vec<PathBuf>,
     /// Set if a plugin's model is an approximation.
     pub levels: Option<Levels>,
-    /// The model at the reference level, once it has been needed.
-    pub reference: OnceLock<Arc<Origin>>,
+    /// The model at the reference level, and at that for an exact observer, once they are needed.
+    pub references: [OnceLock<Arc<Origin>>; 2],
 }
 
 /// How to read an approximate model again at another level of accuracy.
@@ -119,7 +119,7 @@ impl Question {
 
 impl Origin {
     pub fn new(file: ProblemFile, paths: Vec<PathBuf>, levels: Option<Levels>) -> Arc<Self> {
-        Arc::new(Self { file, paths, levels, reference: OnceLock::new() })
+        Arc::new(Self { file, paths, levels, references: Default::default() })
     }
 }
 

@@ -115,18 +115,6 @@ impl Report {
     }
 }
 
-impl fmt::Display for Cell {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let bound = match (self.status, self.bound) {
-            (Status::Violated, _) | (_, f64::INFINITY) => String::new(),
-            (_, f64::NEG_INFINITY) => " (infeasible)".into(),
-            (_, 0.0) => " (≤ 0)".into(),
-            (_, bound) => format!(" (≤ {bound:.1e})"),
-        };
-        write!(formatter, "{}{bound}, {} ms", self.status.name(), self.time.as_millis())
-    }
-}
-
 impl fmt::Display for Disagreement {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(formatter, "on {}, solver `{}` {}", self.query, self.solver, self.reason)

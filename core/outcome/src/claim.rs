@@ -54,7 +54,7 @@ impl Question {
         let mut sentences = Vec::from_iter(self.note.clone());
         if is_written_out {
             sentences
-                .push("This file has the model written out, and is taken as it stands.".into());
+                .push("This file has the model written out, and is taken as it stands: its error is not judged.".into());
         }
         sentences.extend(errors.iter().map(survived));
         (!sentences.is_empty()).then(|| format!("About the model: {}", sentences.join(" ")))

@@ -10,7 +10,7 @@ use crate::exponential::{Entry, identity};
 use crate::matrix::Matrix;
 
 /// A coefficient that is not zero is at least 10 to the minus this and its digits: the reader folds
-/// no longer numbers. It so shrinks with the rest of the error, and no verdict can lean on it.
+/// no longer numbers. It so shrinks with the rest of the error, and counts as one.
 const MOST_PLACES: isize = 420;
 /// Conserved sums and equilibria are looked for in numbers of up to this size.
 const MOST_BITS: usize = 1024;

@@ -157,10 +157,10 @@ fn a_plain_nonlinear_plant_needs_no_method() {
 }
 
 #[test]
-fn a_relay_that_switches_within_a_step_is_sampled_finely_enough() {
+fn a_relay_that_switches_within_a_step_is_not_refused() {
     let relay = "state.T = [10, 30]\noutput.y = 'T'\nsets = { initial = '18 <= T <= 22', secret = 'T >= 21' }\n\
         [model]\nplugin = 'ode'\ndt = 0.05\nderivatives.T = '-0.1*(T - 10) + if(T < 20, 2, 0)'";
-    verify(relay, &["--delta", "3"]).exits(0).logs("a rougher step is used");
+    verify(relay, &["--delta", "0.5"]).exits(1).logs("a rougher step is used");
 }
 
 #[test]

@@ -62,11 +62,7 @@ fn what_cannot_be_decided_gets_no_verdict() {
 }
 
 #[test]
-fn a_secret_that_is_partly_never_initial_gets_a_warning() {
-    let warning = "part of the secret set is never initial";
-    verify(&[(SECRET, "secret = \"level < 1\"\ninitial = \"level >= 0.5\"")])
-        .exits(0)
-        .logs(warning);
-    let run = verify(&[(SECRET, "secret = \"level < 1\"\ninitial = \"level <= 5\"")]);
-    assert!(!run.exits(0).stderr.contains(warning), "{run}");
+fn a_secret_that_is_partly_never_initial_is_ordinary() {
+    let run = verify(&[(SECRET, "secret = \"level < 1\"\ninitial = \"level >= 0.5\"")]);
+    assert!(!run.exits(0).stderr.contains("warning"), "{run}");
 }

@@ -15,9 +15,11 @@ const OPERATIONS: usize = 20_000_000;
 /// A difference below this share of a value is a float's own.
 const FLOAT_NOISE: f64 = 1e-13;
 
-/// Each is the most for any state, as a share of something of that state's.
-#[derive(Clone, Copy, Debug)]
+/// Each share is the most for any state.
+#[derive(Clone, Debug)]
 pub struct StepError {
+    /// For each state, in its own units.
+    pub each: Vec<f64>,
     pub of_range: f64,
     /// Of the furthest that it moves in a step.
     pub of_movement: f64,
@@ -88,6 +90,7 @@ impl<'a> Steps<'a> {
             of_range: share(&|it| model.states[it].range.width().to_f64()),
             of_movement: share(&|it| most(&|now, next| (next[it] - now[it]).abs())),
             of_span: share(&|it| most(&|now, _| now[it]) + most(&|now, _| -now[it])),
+            each: errors.clone(),
         }
     }
 }

@@ -2,16 +2,15 @@
 //! decoy works in simulated runs of the reference with a proved margin to spare.
 
 use opacert_abi::Approximation;
-use opacert_model::{
-    Certificate, Cond, Expr, Instance, Interval, Node, Notion, Obligation, Problem, Query,
-    Rational, Variable,
-};
+use opacert_model::{Certificate, Obligation, Query, Rational};
+use opacert_prover::attack;
 
 use super::comparisons::{Comparisons, Give, loosened};
-use super::measure::{anywhere, exact_point, masks, nonlinear_nodes};
+use super::margins::{self, Errors};
+use super::measure::{anywhere, exact_point, is_seen_exactly, nonlinear_nodes};
 use super::pairs;
 use super::retrial::{Failure, Retrial, shifted};
-use crate::{Judgement, SearchOptions, Verdict, effort};
+use crate::{Judgement, Question, SearchOptions, Verdict, effort};
 
 /// The margin must be this many times the largest change that the simulated runs show.
 const SAFETY: f64 = 4.0;
@@ -23,34 +22,46 @@ impl Retrial<'_> {
     pub fn certificate(&self, certificate: &Certificate) -> Result<Option<f64>, Failure> {
         let model = self.question.problem();
         if self.kind == Approximation::Rounding {
-            let finer = self.opaque_on_the_reference()?;
+            let finer = self.opaque_on(self.reference)?;
             return self.require_real_walls(&finer).map(|()| None);
         }
         let change = pairs::follow(model, self.reference.problem(), certificate, self.stop)
             .map_err(|fault| Failure::doubt(format!("on a finer model {fault}")))?;
-        if change.later > 0.0 && !self.has_room(certificate, &change)? {
-            let cause = format!(
+        let short_of_room = || Failure::Doubt {
+            cause: format!(
                 "that error moves a decoy by about {:.1e}, and the certificate has too little margin",
                 change.later
-            );
-            return Err(Failure::Doubt { cause, room: Some(SAFETY * change.later) });
-        }
+            ),
+            room: Some(SAFETY * change.later).filter(|room| *room > 0.0),
+        };
         // Floats cannot show that a change is none at all, which an exact observer would need.
-        let is_exact = (0..model.outputs.len()).any(|output| model.precision_of(output).is_zero());
-        if is_exact || nonlinear_nodes(self.reference.problem()) <= nonlinear_nodes(model) {
-            self.opaque_on_the_reference()?;
-        } else if has_borders(model) && !self.keeps_off_borders(certificate, &change)? {
-            let cause = "it may carry a run across a jump of an output, or the secret's border";
-            let room = Some(SAFETY * change.later).filter(|room| *room > 0.0);
-            return Err(Failure::Doubt { cause: cause.into(), room });
+        let is_as_easy = nonlinear_nodes(self.reference.problem()) <= nonlinear_nodes(model);
+        if is_as_easy || is_seen_exactly(model) {
+            let none = [(); 3].map(|()| vec![0.0; model.states.len()]);
+            // The reference has an error of its own, for which one of the two needs room.
+            let has_room = change.later == 0.0
+                || self.keeps_close(certificate, &none, change.later, &change)?;
+            let room = if has_room { 0.0 } else { change.later / pairs::GAIN as f64 };
+            self.opaque_on(&shifted(self.reference, -room)?.ok_or_else(short_of_room)?)?;
+            return Ok(Some(change.later));
+        }
+        let errors =
+            change.states.each_ref().map(|it| it.iter().map(|size| SAFETY * size).collect());
+        if !self.keeps_close(certificate, &errors, change.at_start, &change)? {
+            return Err(short_of_room());
+        }
+        if !self.steps_alike(certificate, &errors)? {
+            return Err(Failure::doubt(
+                "it may carry a decoy past a wall, or a run across a switch",
+            ));
         }
         Ok(Some(change.later))
     }
 
     /// A certificate that is tight for the model may fail by a hair; the learners then mend it.
-    fn opaque_on_the_reference(&self) -> Result<Judgement, Failure> {
+    fn opaque_on(&self, reference: &Question) -> Result<Judgement, Failure> {
         let (engine, given) = (self.engine, self.judgement.source());
-        let same = engine.judge(self.reference, &given, self.effort, self.stop)?;
+        let same = engine.judge(reference, &given, self.effort, self.stop)?;
         if same.assurance().is_some() {
             return Ok(same);
         }
@@ -59,7 +70,7 @@ impl Retrial<'_> {
             effort: self.effort,
             ..SearchOptions::default()
         };
-        match engine.search(self.reference, &search, self.stop)?.verdict {
+        match engine.search(reference, &search, self.stop)?.verdict {
             Verdict::Opaque(mended) => Ok(mended),
             Verdict::NotOpaque(_) => Err(Failure::doubt("a finer model leaks")),
             Verdict::Unknown(_) => {
@@ -107,95 +118,37 @@ impl Retrial<'_> {
         Ok(())
     }
 
-    /// Whether the outputs of related pairs are proved closer than δ by the margin needed. Where
-    /// the first outputs have no error, those after a step are enough.
-    fn has_room(&self, certificate: &Certificate, change: &pairs::Change) -> Result<bool, Failure> {
-        let Some(closer) = shifted(self.question, -SAFETY * change.later)? else {
-            return Ok(false);
-        };
-        let mut queries = certificate.obligations(closer.problem());
-        queries.retain(|query| query.obligation == Obligation::OutputsClose);
-        let step = AfterAStep::of(closer.problem(), certificate).filter(|_| change.at_start == 0.0);
-        queries.extend(step.map(|AfterAStep { mut it, premise, next: [x, decoy] }| {
-            let close = it.outputs_close(&x, &decoy);
-            it.query(Obligation::OutputsClose, &[premise], close)
-        }));
-        for query in &queries {
-            if self.proves(query, Some(effort::MARGIN))? {
+    /// Whether real pairs are proved closer than δ by several times `distance`.
+    fn keeps_close(
+        &self,
+        certificate: &Certificate,
+        errors: &Errors,
+        distance: f64,
+        change: &pairs::Change,
+    ) -> Result<bool, Failure> {
+        let Some(closer) = shifted(self.question, -SAFETY * distance)? else { return Ok(false) };
+        for after_a_step in
+            [false, true].into_iter().take(if change.at_start == 0.0 { 2 } else { 1 })
+        {
+            if let Some(query) =
+                margins::keeps_close(closer.problem(), certificate, errors, after_a_step)
+                && self.proves(&query, Some(effort::MARGIN))?
+            {
                 return Ok(true);
             }
         }
         Ok(false)
     }
 
-    /// Whether the outputs stay close and the secret masked, when the states after a step are off by
-    /// several times what was measured. A margin in δ says nothing of that.
-    fn keeps_off_borders(
-        &self,
-        certificate: &Certificate,
-        change: &pairs::Change,
-    ) -> Result<bool, Failure> {
+    /// The query has the model's step, so the reference's own is at least searched for a fault.
+    fn steps_alike(&self, certificate: &Certificate, errors: &Errors) -> Result<bool, Failure> {
         let model = self.question.problem();
-        let Some(AfterAStep { mut it, premise, next: [x, decoy] }) =
-            AfterAStep::of(model, certificate)
-        else {
-            return Ok(true);
+        let Some(query) = margins::steps_alike(model, certificate, errors) else {
+            return Ok(model.horizon == Some(0));
         };
-        let mut premises = vec![premise];
-        let mut errors = |sizes: &[f64], suffix: &str| -> Option<Vec<Expr>> {
-            let each = model.states.iter().zip(sizes).map(|(state, size)| {
-                let size = Rational::from_f64_rounded(SAFETY * size, 2)?;
-                if size.is_zero() || state.values.is_some() {
-                    return Some(it.graph.constant(Rational::ZERO));
-                }
-                let like = [Variable { range: Interval::between(-&size, size), ..state.clone() }];
-                let error = it.declare(&like, suffix);
-                premises.push(it.in_ranges(&like, &error));
-                Some(error[0])
-            });
-            each.collect()
-        };
-        let (shared, offset) =
-            (errors(&change.states, "_error"), errors(&change.offsets, "_hat_error"));
-        let Some((shared, offset)) = shared.zip(offset) else { return Ok(false) };
-        let mut moved = |values: &[Expr], by: &[Expr]| -> Vec<Expr> {
-            let terms = |(a, b): (&Expr, &Expr)| vec![(Rational::ONE, *a), (Rational::ONE, *b)];
-            values.iter().zip(by).map(|pair| it.graph.sum(terms(pair), Rational::ZERO)).collect()
-        };
-        let (x, decoy) = (moved(&x, &shared), moved(&decoy, &shared));
-        let decoy = moved(&decoy, &offset);
-        premises.extend([it.in_window(&x), it.is_state(&decoy)]);
-        let mut needs = vec![it.outputs_close(&x, &decoy)];
-        needs.extend(masks(&mut it, &x, &decoy));
-        let conclusion = it.graph.all(needs);
-        self.proves(&it.query(Obligation::OutputsClose, &premises, conclusion), self.effort)
+        let mut finer = certificate.obligations(self.reference.problem()).into_iter();
+        let stays = finer.find(|query| query.obligation == Obligation::DecoyStays);
+        Ok(self.proves(&query, self.effort)?
+            && stays.is_none_or(|it| attack(&it, 0, effort::SAMPLES).is_none()))
     }
-}
-
-/// A related pair and an allowed step, as `step-related` has them.
-struct AfterAStep<'a> {
-    it: Instance<'a>,
-    premise: Cond,
-    /// The secret run's next state, and the decoy's.
-    next: [Vec<Expr>; 2],
-}
-
-impl<'a> AfterAStep<'a> {
-    fn of(problem: &'a Problem, certificate: &Certificate) -> Option<Self> {
-        let mut queries = certificate.obligations(problem).into_iter();
-        let Query { graph, variables, premise, shown, .. } =
-            queries.find(|query| query.obligation == Obligation::StepRelated)?;
-        let next = [" next", "_hat next"].map(|suffix| {
-            let names = problem.states.iter().map(|state| format!("{}{suffix}", state.name));
-            names.filter_map(|name| Some(shown.iter().find(|it| it.name == name)?.value)).collect()
-        });
-        Some(Self { it: Instance { problem, graph, variables }, premise, next })
-    }
-}
-
-/// Whether an output can jump, or the secret matters after the start.
-fn has_borders(problem: &Problem) -> bool {
-    let nodes = problem.graph.reachable(problem.outputs.iter().map(|output| output.value.0));
-    problem.notion != Notion::InitialState
-        || nodes.into_iter().any(|id| matches!(problem.graph.node(id), Node::If(..)))
 }

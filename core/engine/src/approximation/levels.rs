@@ -3,7 +3,7 @@
 use opacert_abi::Approximation;
 
 use super::accuracy::Steps;
-use super::measure::nonlinear_nodes;
+use super::measure::{is_seen_exactly, nonlinear_nodes};
 use crate::load::Reading;
 use crate::question::Levels;
 use crate::{Approximated, Doubt, Engine, Error, Question, Stop};
@@ -88,12 +88,16 @@ impl Engine {
     ) -> Result<(Question, Approximation), Error> {
         let origin = &question.origin;
         let levels = origin.levels.as_ref().expect("only an approximation has a reference");
-        let reference = match origin.reference.get() {
+        // Rounding can make two numbers equal, and an exact observer would tell them apart.
+        let is_exact =
+            levels.kind == Approximation::Rounding && is_seen_exactly(question.problem());
+        let least = REFERENCE.0 + if is_exact { HIGHEST } else { 0 };
+        let reference = match origin.references[usize::from(is_exact)].get() {
             Some(known) => known,
             None => {
-                let reading = self.read_at(levels, levels.reference.max(REFERENCE.0), stop)?;
+                let reading = self.read_at(levels, levels.reference.max(least), stop)?;
                 let read = reading.into_origin(levels.delta.as_ref(), None)?;
-                origin.reference.get_or_init(|| read)
+                origin.references[usize::from(is_exact)].get_or_init(|| read)
             }
         };
         Ok((Question::new(reference.clone(), question.delta().clone())?, levels.kind))

@@ -1,6 +1,8 @@
-//! Small measurements of a problem, in floats.
+//! Small facts about a problem, and points of it.
 
-use opacert_model::{Cond, Expr, Instance, Node, Notion, Problem, Rational, Variable};
+use std::collections::BTreeSet;
+
+use opacert_model::{Cond, Expr, Graph, Id, Instance, Node, Notion, Problem, Rational, Variable};
 
 /// A few random points within the variables' ranges.
 pub fn anywhere(variables: &[Variable]) -> Vec<Vec<f64>> {
@@ -36,4 +38,16 @@ pub fn masks(it: &mut Instance, x: &[Expr], decoy: &[Expr]) -> Option<Cond> {
         let either = vec![it.graph.not(secret), it.set(sets.non_secret, decoy)];
         it.graph.any(either)
     })
+}
+
+/// The conditions of the `if`s in some formulas.
+pub fn switches(graph: &Graph, roots: impl IntoIterator<Item = Id>) -> BTreeSet<Cond> {
+    let condition =
+        |id| if let Node::If(condition, ..) = graph.node(id) { Some(*condition) } else { None };
+    graph.reachable(roots).into_iter().filter_map(condition).collect()
+}
+
+/// Whether an output is seen exactly, so that no change in it is too small to matter.
+pub fn is_seen_exactly(problem: &Problem) -> bool {
+    (0..problem.outputs.len()).any(|output| problem.precision_of(output).is_zero())
 }

@@ -9,6 +9,7 @@ mod accuracy;
 mod certificate;
 mod comparisons;
 mod levels;
+mod margins;
 mod measure;
 mod pairs;
 mod pi;
@@ -68,7 +69,7 @@ impl Engine {
         stop: Stop,
     ) -> Result<ModelError, Failure> {
         let (reference, kind) = self.reference_for(question, &of, stop)?;
-        let step = Steps::of(reference.problem(), kind).error_of(question.problem()).of_range;
+        let step = Steps::of(reference.problem(), kind).error_of(question.problem());
         let reference = &reference;
         let retrial =
             Retrial { engine: self, question, reference, kind, step, judgement, effort, stop };
@@ -78,7 +79,7 @@ impl Engine {
             Evidence::Certificate(certificate) => retrial.certificate(certificate)?,
             Evidence::Witness(witness) => retrial.witness(witness)?,
         };
-        Ok(ModelError { of, step, distance, is_proved })
+        Ok(ModelError { of, step: retrial.step.of_range, distance, is_proved })
     }
 
     /// Makes a refuted judgement undecided if its violations may be the model's error alone.

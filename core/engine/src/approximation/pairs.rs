@@ -1,8 +1,6 @@
 //! Secret runs of the reference, with the decoys that a certificate gives them, in floats.
 //!
-//! Beside each decoy runs a *twin*, whose offset from the secret run follows the model:
-//! twin⁺ = x⁺ + f(twin, q) − f(x, u). The two differ by what the model's error does to the offset,
-//! even in a plant so unstable that the model and the reference soon part.
+//! Beside each pair runs the model's, from the same starts and with the same secret inputs.
 
 use opacert_model::{Certificate, Cond, Expr, Graph, Instance, Problem, Rational};
 use opacert_numeric::Tape;
@@ -33,7 +31,9 @@ const DRIFT: i64 = 1000;
 /// A wall gives way by this share of its value's size, since sampled starts miss it by a little.
 const SAMPLING_NOISE: f64 = 1e-10;
 /// The reference is taken to be at least this many times as accurate as the model.
-const GAIN: u64 = 16;
+pub const GAIN: u64 = 16;
+/// In an unstable plant the model's pair drifts off. Past this share of a range it is moved back.
+const FAR: f64 = 0.1;
 /// A difference below this share of a value's size is a float's own.
 const FLOAT_NOISE: f64 = 1e-12;
 
@@ -45,9 +45,8 @@ pub struct Change {
     /// In the distance between a run and its decoy, at the start and at any step.
     pub at_start: f64,
     pub later: f64,
-    /// In each state of the secret run, and of the decoy's offset from it.
-    pub states: Vec<f64>,
-    pub offsets: Vec<f64>,
+    /// In each state of the secret run, of the decoy, and of the offset between them.
+    pub states: [Vec<f64>; 3],
 }
 
 /// The error says, as a clause, how a decoy failed.
@@ -130,8 +129,6 @@ struct Pair<'a> {
     /// The largest change in distance at each step, and the largest distance.
     by_step: Vec<f64>,
     farthest: f64,
-    /// The secret run alone, on the model.
-    alone: Tape,
 }
 
 /// What the tapes of one problem are made from.
@@ -185,36 +182,38 @@ impl<'a> Pair<'a> {
             [&reached, &anywhere],
         )?;
         let zeros = vec![0.0; problems[0].states.len()];
-        let alone = coarse.tape(&coarse.next[..zeros.len()]);
         Ok(Self {
             reference: problems[1],
             start: fine.tape(&fine.start),
             steps: [&coarse, &fine].map(|it| it.tape(&it.next)),
             outputs: [&coarse, &fine].map(|it| it.tape(&it.outputs)),
             allowed: Tape::new(&fine.it.graph, [allowed.0]),
-            change: Change { states: zeros.clone(), offsets: zeros, ..Change::default() },
+            change: Change { states: [(); 3].map(|()| zeros.clone()), ..Change::default() },
             by_step: Vec::new(),
             farthest: 0.0,
-            alone,
         })
     }
 
     fn follow(&mut self, run: &[Vec<f64>]) -> Result<(), &'static str> {
         let (states, inputs) = (self.reference.states.len(), self.reference.inputs.len());
         let start: Vec<f64> = self.start.run(&run[0]).values().collect();
-        let (mut decoys, mut on_model) = ([start.clone(), start], run[0][..states].to_vec());
+        let widths: Vec<_> =
+            self.reference.states.iter().map(|it| it.range.width().to_f64()).collect();
+        // On the model and on the reference: the secret run's state, then the decoy's.
+        let mut pairs = [(); 2].map(|()| [&run[0][..states], &start].concat());
         for (step, now) in run.iter().enumerate() {
-            let mut own = now.clone();
-            own.resize(states + inputs, 0.0);
-            let points = decoys.each_ref().map(|decoy| [&own[..], decoy, &[step as f64]].concat());
+            let mut input = now[states..].to_vec();
+            input.resize(inputs, 0.0);
+            pairs[1][..states].copy_from_slice(&now[..states]);
+            let points = pairs
+                .each_ref()
+                .map(|it| [&it[..states], &input, &it[states..], &[step as f64]].concat());
             self.compare_outputs(&points, step)?;
-            raise(&mut self.change.states, &on_model, &own);
-            raise(&mut self.change.offsets, &decoys[0], &decoys[1]);
-            on_model = self.alone.run(&[&on_model, &own[states..]].concat()).values().collect();
-            let [coarse, fine] =
+            self.compare_states(&pairs);
+            let [mut coarse, fine] =
                 [0, 1].map(|side| self.steps[side].run(&points[side]).values().collect::<Vec<_>>());
             if step + 1 == run.len() {
-                let was_tried = now.len() == own.len();
+                let was_tried = now.len() == states + inputs;
                 let is_lost = |values: &[f64]| !values[..states].iter().all(|it| it.is_finite());
                 if was_tried && is_lost(&fine) && !is_lost(&coarse) {
                     return Err("a step of a secret run is undefined");
@@ -224,13 +223,30 @@ impl<'a> Pair<'a> {
             if !self.allowed.run(&points[1]).holds(0) {
                 return Err("its decoy leaves the states or inputs that it may have");
             }
-            let offsets = (0..states).map(|index| coarse[states + index] - coarse[index]);
-            decoys = [
-                fine.iter().zip(offsets).map(|(x, offset)| x + offset).collect(),
-                fine[states..].to_vec(),
-            ];
+            if (0..states)
+                .any(|it| (coarse[it] - fine[it]).abs() > FAR * widths[it] && widths[it] > 0.0)
+            {
+                self.compare_states(&[coarse.clone(), fine.clone()]);
+                let offsets: Vec<_> =
+                    (0..states).map(|it| coarse[states + it] - coarse[it]).collect();
+                let decoy = fine.iter().zip(offsets).map(|(x, offset)| x + offset);
+                coarse = fine[..states].iter().copied().chain(decoy).collect();
+            }
+            pairs = [coarse, fine];
         }
         Ok(())
+    }
+
+    fn compare_states(&mut self, [coarse, fine]: &[Vec<f64>; 2]) {
+        let count = self.reference.states.len();
+        for index in 0..count {
+            let [own, decoys] = [index, count + index].map(|it| coarse[it] - fine[it]);
+            let noise = FLOAT_NOISE * (fine[index].abs() + fine[count + index].abs());
+            for (most, error) in self.change.states.iter_mut().zip([own, decoys, decoys - own]) {
+                let error = if error.is_nan() { f64::INFINITY } else { error.abs() - noise };
+                most[index] = most[index].max(error);
+            }
+        }
     }
 
     fn compare_outputs(&mut self, points: &[Vec<f64>; 2], step: usize) -> Result<(), &'static str> {
@@ -258,13 +274,5 @@ impl<'a> Pair<'a> {
             return Err("a secret run goes on past a wall of the model, and loses its decoy");
         }
         Ok(())
-    }
-}
-
-/// Raises each entry to the difference between two others, less a float's own.
-fn raise(most: &mut [f64], these: &[f64], those: &[f64]) {
-    for (most, (a, b)) in most.iter_mut().zip(these.iter().zip(those)) {
-        let difference = (a - b).abs() - FLOAT_NOISE * b.abs();
-        *most = if difference.is_nan() { f64::INFINITY } else { most.max(difference) };
     }
 }

@@ -4,6 +4,7 @@ use opacert_abi::Approximation;
 use opacert_model::{Norm, Query, Rational};
 use opacert_prover::{Outcome, decide};
 
+use super::accuracy::StepError;
 use crate::{Engine, Error, Judgement, Question, Stop, effort};
 
 /// Why evidence fails against one reference.
@@ -36,8 +37,7 @@ pub struct Retrial<'a> {
     pub question: &'a Question,
     pub reference: &'a Question,
     pub kind: Approximation,
-    /// The model's error in one step, as a share of a state's range.
-    pub step: f64,
+    pub step: StepError,
     pub judgement: &'a Judgement,
     /// For the searches that back a certificate up; see [`SearchOptions::effort`].
     pub effort: Option<f64>,

@@ -4,12 +4,14 @@
 use fastrand::Rng;
 use opacert_abi::Approximation;
 use opacert_leak::{Explanation, Trace};
-use opacert_model::{Cond, Evaluation, Instance, PRECISION, Problem, Query, Rational, Witness};
+use opacert_model::{
+    Cond, Evaluation, Instance, Interval, PRECISION, Problem, Query, Rational, Variable, Witness,
+};
 use opacert_numeric::Tape;
 use opacert_plant::{decoy_starts, distance};
 
 use super::comparisons::{Comparisons, Give, loosened};
-use super::measure::{exact_point, nonlinear_nodes};
+use super::measure::{exact_point, nonlinear_nodes, switches};
 use super::retrial::{Failure, Retrial};
 use super::runs::{Runs, drawn};
 use crate::bound::ceiling;
@@ -64,10 +66,20 @@ impl Retrial<'_> {
             return Err(Failure::doubt("a finer model is undefined along its runs"));
         }
         comparisons.measure_roughly(&far_decoys(model, &explanation.secret), ON_THE_BORDER);
-        if !comparisons.has_errors() {
+        let has_errors = comparisons.has_errors();
+        let slacks = comparisons.slacks(0, &safety.into(), 0.0, &[]);
+        if !switches(&query.graph, [query.premise.0]).is_empty() {
+            let other = match self.kind {
+                Approximation::Rounding => Some(finer),
+                Approximation::Truncation => disturbed(model, witness, &self.step.each, safety),
+            };
+            if !other.map_or(Ok(false), |other| self.proves(&other, self.effort))? {
+                return Err(Failure::doubt("it may carry a decoy across a switch"));
+            }
+        }
+        if !has_errors {
             return Ok(change);
         }
-        let slacks = comparisons.slacks(0, &safety.into(), 0.0, &[]);
         query.premise = loosened(&mut query.graph, query.premise, &slacks, Give::All);
         if self.proves(&query, self.effort)? {
             return Ok(change);
@@ -90,8 +102,29 @@ impl Retrial<'_> {
             && model.delta.is_positive()
             && lead > PLAIN_LEAD * span.to_f64()
             && drift.distance < NEGLIGIBLE * lead
-            && drift.state.max(self.step) < NEGLIGIBLE * PLAIN_LEAD
+            && drift.state.max(self.step.of_range) < NEGLIGIBLE * PLAIN_LEAD
     }
+}
+
+/// `no-decoy` for a decoy that may add several times the error to each state at each step. No slack
+/// on a comparison stands for what an `if` inside it may then do.
+fn disturbed(problem: &Problem, witness: &Witness, errors: &[f64], safety: i64) -> Option<Query> {
+    let (mut problem, mut witness) = (problem.clone(), witness.clone());
+    for (index, error) in errors.iter().enumerate().filter(|(_, error)| **error > 0.0) {
+        let size = Rational::from_f64_rounded(*error, 2)? * Rational::from(safety);
+        let error = problem.graph.variable(problem.input_variable(problem.inputs.len()));
+        let terms = vec![(Rational::ONE, problem.dynamics[index]), (Rational::ONE, error)];
+        problem.dynamics[index] = problem.graph.sum(terms, Rational::ZERO);
+        let name = format!("{}:error", problem.states[index].name);
+        problem.inputs.push(Variable {
+            name,
+            range: Interval::between(-&size, size),
+            values: None,
+        });
+        problem.observed.push(false);
+        witness.inputs.iter_mut().for_each(|input| input.push(Rational::ZERO));
+    }
+    Some(witness.no_decoy(&problem))
 }
 
 /// How a secret run and its decoy change on the reference, in floats.

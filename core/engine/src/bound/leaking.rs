@@ -3,11 +3,9 @@
 use opacert_files::write_witness;
 use opacert_kernel::Derivation;
 use opacert_model::{Rational, Witness};
+use opacert_numeric::decimal::shortest_within;
 
-use super::{
-    Narrowing,
-    scale::{part_way, shortest_within},
-};
+use super::{Narrowing, scale::part_way};
 use crate::{Error, Event, Source, examination::Examination};
 
 /// A pass tries no further leak once this many could not be proved.

@@ -1,12 +1,10 @@
 //! The upper end: certificates at ever smaller δ.
 
 use opacert_model::{Evidence, Obligation, Rational};
+use opacert_numeric::decimal::shortest_within;
 use opacert_prover::{Outcome, decide};
 
-use super::{
-    Narrowing,
-    scale::{part_way, shortest_within},
-};
+use super::{Narrowing, scale::part_way};
 use crate::{Error, Event, Judgement, SearchOptions, Verdict, effort};
 
 /// A pass ends after the learners have failed at this many values.

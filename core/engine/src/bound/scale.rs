@@ -1,26 +1,7 @@
 //! Numbers on the scale of δ.
 
 use opacert_model::{Evaluation, Norm, PRECISION, Problem, Rational};
-
-/// The decimal with the fewest digits from `lower` to `upper`, and of those the nearest the middle.
-/// The ends are not negative, and are decimals if they are equal.
-pub fn shortest_within(lower: &Rational, upper: &Rational) -> Rational {
-    if lower >= upper || !lower.is_positive() {
-        return lower.clone().max(Rational::ZERO);
-    }
-    let (ten, half) = (Rational::from(10), Rational::new(1, 2));
-    let mut unit = Rational::ONE;
-    while unit < *upper {
-        unit = unit * &ten;
-    }
-    loop {
-        let nearest = ((lower + upper) * &half / &unit + &half).floor() * &unit;
-        if *lower <= nearest && nearest <= *upper {
-            return nearest;
-        }
-        unit = unit / &ten;
-    }
-}
+use opacert_numeric::decimal::shortest_within;
 
 /// A short decimal between the given shares, in hundredths, of the way from `from` to `to`.
 pub fn part_way(from: &Rational, to: &Rational, shares: (i64, i64)) -> Rational {
@@ -54,20 +35,6 @@ mod tests {
 
     fn number(text: &str) -> Rational {
         text.parse().unwrap()
-    }
-
-    #[test]
-    fn the_shortest_decimal_is_found() {
-        let table = [
-            ["0.4985", "0.503", "0.5"],
-            ["1/3", "0.334", "0.334"],
-            ["950", "1200", "1000"],
-            ["0.21", "0.29", "0.25"],
-            ["-1", "0.2", "0"],
-        ];
-        for [lower, upper, shortest] in table.map(|row| row.map(number)) {
-            assert_eq!(shortest_within(&lower, &upper), shortest);
-        }
     }
 
     #[test]

@@ -1,11 +1,11 @@
 //! Keys in the wrong table. TOML gives a key to the last table above it, so a setting or a set
 //! that is added at the end of a file does not reach its home.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use opacert_model::{Expr, Named, Problem};
 
-use super::file::{ProblemFile, SETS, SETTINGS};
+use super::file::{NOTE, ProblemFile, SETS, SETTINGS};
 use crate::error::Error;
 use crate::formula::names_in;
 use crate::tree::{Entry, Item, Table, Value};
@@ -55,10 +55,7 @@ pub(super) fn slips(
         return Vec::new();
     }
     let Problem { graph, states, inputs, definitions, outputs, .. } = &file.problem;
-    let entries = root.entries.iter().chain(&file.entries);
-    let formulas = entries.filter(|entry| !["norm", "notion"].contains(&&*entry.key));
-    let texts = formulas.flat_map(|entry| entry.item.texts());
-    let mut used: HashSet<&str> = texts.flat_map(|(text, _)| names_in(text)).collect();
+    let mut used = used_names(root, file);
     used.extend(states.iter().chain(inputs).map(|variable| variable.name.as_str()));
 
     strays.retain(|stray| {
@@ -88,6 +85,54 @@ pub(super) fn slips(
     strays.iter().map(Stray::error).collect()
 }
 
+/// For a file with a plugin: an unused constant or definition that the plugin would have taken as a
+/// parameter, such as `dt` or `substeps`.
+pub(super) fn parameters(root: Table, file: &ProblemFile, declared: &[String]) -> Vec<Error> {
+    let Some(model) = root.get("model").and_then(|model| model.table().ok()) else {
+        return Vec::new();
+    };
+    let homes =
+        [root.section("constants"), root.section("definitions"), model.section("definitions")];
+    let mut strays: Vec<&Entry> = homes.iter().flatten().flat_map(|table| table.entries).collect();
+    strays.retain(|entry| declared.contains(&entry.key) && model.get(&entry.key).is_none());
+    let used = if strays.is_empty() { HashSet::new() } else { used_names(root, file) };
+    let error = |Entry { key, place, .. }: &Entry| {
+        let error =
+            place.error(format!("nothing uses `{key}` here, and it is not the plugin's parameter"));
+        error.with_help(
+            "a parameter goes right under `[model]`; if this is something else, rename it",
+        )
+    };
+    strays.into_iter().filter(|entry| !used.contains(&*entry.key)).map(error).collect()
+}
+
+/// The names that the system, its sets or its δ depend on, through any constants and definitions.
+fn used_names<'a>(root: Table<'a>, file: &'a ProblemFile) -> HashSet<&'a str> {
+    let names = |item: &'a Item| item.texts().into_iter().flat_map(|(text, _)| names_in(text));
+    let (mut named, mut open) = (HashMap::new(), Vec::new());
+    for Entry { key, item, .. } in &file.entries {
+        match (key.as_str(), item.table()) {
+            ("constants" | "definitions", Ok(table)) => {
+                let own = root.section(key).map_or(0, |own| own.entries.len());
+                let (supplied, own) = table.entries.split_at(table.entries.len() - own);
+                open.extend(supplied.iter().flat_map(|entry| names(&entry.item)));
+                named.extend(own.iter().map(|entry| (entry.key.as_str(), &entry.item)));
+            }
+            ("norm" | "notion" | NOTE, _) => {}
+            _ => open.extend(names(item)),
+        }
+    }
+    // A plugin may use a name that it does not pass on.
+    open.extend(root.get("model").into_iter().flat_map(names));
+    let mut used = HashSet::new();
+    while let Some(name) = open.pop() {
+        if used.insert(name) {
+            open.extend(named.get(name).into_iter().flat_map(|item| names(item)));
+        }
+    }
+    used
+}
+
 impl Stray<'_> {
     fn error(&self) -> Error {
         let (Entry { key, place, .. }, table) = (self.entry, self.path.join("."));
@@ -107,7 +152,8 @@ fn strays(root: Table<'_>) -> Vec<Stray<'_>> {
             Value::List(items) => items.iter().for_each(|item| search(item, path, found)),
             Value::Table(entries) => {
                 for entry in entries {
-                    if SETTINGS.contains(&&*entry.key) || (is_set(entry) && path != ["sets"]) {
+                    let is_setting = SETTINGS.iter().any(|it| it.eq_ignore_ascii_case(&entry.key));
+                    if is_setting || (is_set(entry) && path != ["sets"]) {
                         found.push(Stray { path: path.to_vec(), entry });
                     }
                     search(&entry.item, &[path, &[&entry.key]].concat(), found);

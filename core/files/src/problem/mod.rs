@@ -34,6 +34,7 @@ pub fn read_problem(text: &str, resolver: &mut dyn Resolver) -> Result<ProblemFi
     let is_same =
         |other: Table| read(other).is_ok_and(|other| lines(&other.entries) == lines(&file.entries));
     let mut slips = [commas::slips(text, root), misplaced::slips(root, &file, is_same)].concat();
+    slips.extend(misplaced::parameters(root, &file, &resolver.parameters()));
     slips.sort_by_key(|slip| slip.span.as_ref().map(|span| span.start));
     file.slips = slips;
     file.note = file.note.or_else(|| solved::note_in_comment(text));

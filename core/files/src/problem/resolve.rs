@@ -31,6 +31,11 @@ pub trait Resolver {
         None
     }
 
+    /// The parameters that the plugin last run declares.
+    fn parameters(&self) -> Vec<String> {
+        Vec::new()
+    }
+
     /// Whether `pi` is π itself, and not the decimal that the format defines.
     fn has_true_pi(&self) -> bool {
         false
@@ -67,7 +72,7 @@ pub(super) fn resolve(root: Table, resolver: &mut dyn Resolver) -> Result<Resolv
     let mut resolved = Resolved {
         entries,
         plugin: None,
-        note: note.map(|note| note.replace(char::is_control, " ")),
+        note: note.map(one_line),
         positive: Vec::new(),
         has_true_pi: resolver.has_true_pi(),
     };
@@ -83,6 +88,10 @@ pub(super) fn resolve(root: Table, resolver: &mut dyn Resolver) -> Result<Resolv
         }
     }
     Ok(resolved)
+}
+
+fn one_line(text: &str) -> String {
+    text.replace(char::is_control, " ")
 }
 
 /// Puts a network's layers in the place of its file's name.
@@ -149,7 +158,7 @@ fn expand(
         merge(&mut resolved.entries, section, entries, plugin)?;
     }
     resolved.plugin = Some(plugin.into());
-    resolved.note = expansion.note.or(resolved.note.take());
+    resolved.note = expansion.note.as_deref().map(one_line).or(resolved.note.take());
     Ok(())
 }
 

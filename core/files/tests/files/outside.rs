@@ -74,7 +74,7 @@ fn a_plugin_gets_exact_parameters_and_its_tables_join_the_users() {
     assert_eq!(outside.asked, ["tank", parameters]);
     assert_eq!(exact(&file.problem.graph, file.problem.dynamics[0], "1 2"), number("2.25"));
     let solved = file.as_solved(&Rational::ONE);
-    assert!(solved.contains("# Sampled. delta = 9\n"), "{solved}");
+    assert!(solved.contains("model_note = \"Sampled. delta = 9\"\n"), "{solved}");
     assert_eq!(fingerprint(&parse_problem(&solved).unwrap()), fingerprint(&file.problem));
 }
 

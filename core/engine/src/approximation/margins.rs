@@ -1,0 +1,130 @@
+//! Queries that say a certificate has room for an integrator's error.
+//!
+//! A real pair is a related pair of the model with an error in each state. The errors are variables
+//! here, so the queries cover every related pair, and not only those that were simulated.
+
+use opacert_model::{
+    Certificate, Cond, Expr, Instance, Interval, Obligation, Problem, Query, Rational, Variable,
+};
+
+use super::measure::{masks, switches};
+
+/// The largest errors that are allowed for in each state: of the secret run, of the decoy, and of the
+/// offset between them. The last is often far less than the others, and zero where they are tied.
+pub type Errors = [Vec<f64>; 3];
+
+/// A related pair as one of the certificate's obligations has it, and more formulas beside it.
+struct Related<'a> {
+    it: Instance<'a>,
+    premises: Vec<Cond>,
+    shown: Vec<opacert_model::Named<Expr>>,
+}
+
+type Pair = [Vec<Expr>; 2];
+
+impl<'a> Related<'a> {
+    fn of(problem: &'a Problem, certificate: &Certificate, obligation: Obligation) -> Option<Self> {
+        let Query { graph, variables, premise, shown, .. } =
+            certificate.obligations(problem).into_iter().find(|it| it.obligation == obligation)?;
+        Some(Self { it: Instance { problem, graph, variables }, premises: vec![premise], shown })
+    }
+
+    /// The query's variables or shown values that are named like these, with a suffix.
+    fn named(&mut self, like: &[Variable], suffix: &str) -> Vec<Expr> {
+        let value = |variable: &Variable| {
+            let name = format!("{}{suffix}", variable.name);
+            match self.it.variables.iter().position(|it| it.name == name) {
+                Some(index) => self.it.graph.variable(index),
+                None => self.shown.iter().find(|it| it.name == name).expect("it is shown").value,
+            }
+        };
+        like.iter().map(value).collect()
+    }
+
+    fn pair(&mut self, suffixes: [&str; 2]) -> Pair {
+        suffixes.map(|suffix| self.named(&self.it.problem.states, suffix))
+    }
+
+    /// The real pair that may stand beside this one. `None` if an error has no bound.
+    fn moved(&mut self, pair: &Pair, errors: &Errors) -> Option<Pair> {
+        let mut moved = pair.clone();
+        // A mode has no error, as long as each switch goes as it does in the model.
+        let states = self.it.problem.states.iter().enumerate();
+        for (index, state) in states.filter(|(_, state)| state.values.is_none()) {
+            let like = |kind: usize| {
+                let size = Rational::from_f64_rounded(errors[kind][index], 2)?;
+                Some([Variable { range: Interval::between(-&size, size), ..state.clone() }])
+            };
+            let own = self.within(&like(0)?, ":error");
+            let decoys =
+                if errors[2][index] == 0.0 { own } else { self.within(&like(1)?, "_hat:error") };
+            if decoys != own {
+                let offset = self.it.graph.difference(decoys, own);
+                self.premises.push(self.it.in_ranges(&like(2)?, &[offset]));
+            }
+            for (run, error) in moved.iter_mut().zip([own, decoys]) {
+                let terms = vec![(Rational::ONE, run[index]), (Rational::ONE, error)];
+                run[index] = self.it.graph.sum(terms, Rational::ZERO);
+            }
+        }
+        self.premises.extend([self.it.in_window(&moved[0]), self.it.is_state(&moved[1])]);
+        Some(moved)
+    }
+
+    /// Any value in the range.
+    fn within(&mut self, like: &[Variable; 1], suffix: &str) -> Expr {
+        if let Some(only) = like[0].range.as_point() {
+            return self.it.graph.constant(only.clone());
+        }
+        let value = self.it.declare(like, suffix);
+        self.premises.push(self.it.in_ranges(like, &value));
+        value[0]
+    }
+
+    fn implies(mut self, needs: Vec<Cond>) -> Query {
+        let conclusion = self.it.graph.all(needs);
+        self.it.query(Obligation::OutputsClose, &self.premises, conclusion)
+    }
+}
+
+/// That a real pair's outputs are close and its secret masked: for all related pairs, or only for
+/// those `after_a_step`, since a start has no error.
+pub fn keeps_close(
+    problem: &Problem,
+    certificate: &Certificate,
+    errors: &Errors,
+    after_a_step: bool,
+) -> Option<Query> {
+    let (obligation, suffixes) = match after_a_step {
+        true => (Obligation::StepRelated, [" next", "_hat next"]),
+        false => (Obligation::OutputsClose, ["", "_hat"]),
+    };
+    let mut related = Related::of(problem, certificate, obligation)?;
+    let pair = related.pair(suffixes);
+    let [x, decoy] = related.moved(&pair, errors)?;
+    let mut needs = vec![related.it.outputs_close(&x, &decoy)];
+    needs.extend(masks(&mut related.it, &x, &decoy));
+    Some(related.implies(needs))
+}
+
+/// That from a real pair the decoy's step is allowed, and each switch goes as it does in the model.
+pub fn steps_alike(problem: &Problem, certificate: &Certificate, errors: &Errors) -> Option<Query> {
+    let mut related = Related::of(problem, certificate, Obligation::StepRelated)?;
+    let pair = related.pair(["", "_hat"]);
+    let inputs = ["", "_hat"].map(|suffix| related.named(&problem.inputs, suffix));
+    let real = related.moved(&pair, errors)?;
+    let it = &mut related.it;
+    let next = [0, 1].map(|side| it.next(&real[side], &inputs[side]));
+    related.premises.extend([it.is_input(&real[0], &inputs[0]), it.in_window(&next[0])]);
+    let mut needs = vec![it.is_input(&real[1], &inputs[1]), it.is_state(&next[1])];
+    for switch in switches(&problem.graph, problem.dynamics.iter().map(|next| next.0)) {
+        for side in [0, 1] {
+            let [here, there] =
+                [&pair, &real].map(|at| it.set(switch, &[&at[side][..], &inputs[side]].concat()));
+            let neither = vec![it.graph.not(here), it.graph.not(there)];
+            let either = vec![it.graph.all(vec![here, there]), it.graph.all(neither)];
+            needs.extend((here != there).then(|| it.graph.any(either)));
+        }
+    }
+    Some(related.implies(needs))
+}
