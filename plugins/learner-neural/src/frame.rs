@@ -1,8 +1,11 @@
 //! The affine map from a point to a network's arguments, both exact and in floats.
 
+use burn::tensor::Tensor;
 use opacert_lp::Affine;
 use opacert_model::{Expr, Graph};
 use opacert_numeric::decimal::{near, significant};
+
+use crate::tensors::{Matrix, matrix};
 
 #[derive(Clone, Debug, Default)]
 pub struct Frame {
@@ -40,6 +43,17 @@ impl Frame {
         self.rows.iter().map(|(weights, constant)| {
             weights.iter().fold(*constant, |sum, (index, weight)| sum + weight * point[*index])
         })
+    }
+
+    /// The arguments as one matrix product, given a column for each entry of a point.
+    pub fn on_burn(&self, columns: &[Matrix]) -> Matrix {
+        let mut weights = vec![0.0; columns.len() * self.size()];
+        for (argument, (row, _)) in self.rows.iter().enumerate() {
+            row.iter()
+                .for_each(|(entry, weight)| weights[entry * self.size() + argument] = *weight);
+        }
+        Tensor::cat(columns.to_vec(), 1).matmul(matrix(self.size(), weights))
+            + matrix(self.size(), self.rows.iter().map(|row| row.1))
     }
 
     /// Adds to a gradient over the point one that is given over the arguments.

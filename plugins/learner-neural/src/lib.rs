@@ -15,6 +15,7 @@ mod schedule;
 mod search;
 mod settings;
 mod system;
+mod tensors;
 mod tuning;
 
 use opacert_abi::{Info, Learner, Plugin, Result, Session, Task};

@@ -152,7 +152,7 @@ impl NeuralSession {
             Source::Plan(plan) => plain_decoy(system, &self.schedule, plan),
         };
         if attempt.coached && decoy.corrections().next().is_some() {
-            self.stage = Stage::Training(attempt, Box::new(DecoyTrainer::new(decoy, settings)));
+            self.stage = Stage::Training(attempt, Box::new(DecoyTrainer::new(decoy)));
             return;
         }
         shake(&mut decoy, pool, rng);

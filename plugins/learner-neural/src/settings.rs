@@ -78,7 +78,7 @@ impl Settings {
                 "How often to start again, larger, before giving up",
             )
             .default(8),
-            choice("backend", ["fused", "burn"], "What computes gradients and Adam's steps"),
+            choice("backend", ["fused", "burn"], "What computes the barrier's gradients and steps"),
         ];
         parameters.into_iter().fold(info, Info::parameter)
     }

@@ -3,6 +3,10 @@
 /// A conclusion counts as broken if a scaled comparison fails by more than this. Many hold with
 /// no room at all, so that rounding alone makes them fail by a little.
 pub const HAZARD_TOLERANCE: f64 = 1e-9;
+/// The same for burn, which works in single precision.
+pub const SINGLE_TOLERANCE: f64 = 1e-5;
+/// On burn, the argument of a root or a logarithm is at least this.
+pub const TINY: f64 = 1e-12;
 /// The room that a strict comparison is asked for, so that its border counts as a failure.
 pub const STRICTNESS: f64 = 1e-7;
 /// How far inside a strict bound a clamp ends, as a share of the variable's leeway.

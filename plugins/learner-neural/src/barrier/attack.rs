@@ -5,7 +5,7 @@ use opacert_plant::TOUCH;
 
 use super::Barrier;
 use super::data::{SLOWEST, pace};
-use crate::decoy::{Decoy, Seeds};
+use crate::decoy::Decoy;
 use crate::numbers::{bell, dot, greatest, length, pick};
 use crate::system::{RunPool, System};
 use crate::tuning::HAZARD_TOLERANCE;
@@ -171,18 +171,13 @@ impl Attack<'_> {
     fn ascent(&mut self, point: &[f64], goal: Goal) -> Vec<f64> {
         let mut next = vec![0.0; point.len()];
         let gradient = match goal {
-            Goal::Hazard(hazard) => self.decoy.step.gradient(&Seeds {
-                next: &next,
-                dangers: &[(hazard, 1.0)],
-                excess: 0.0,
-            }),
+            Goal::Hazard(hazard) => self.decoy.step.gradient(&next, &[(hazard, 1.0)]),
             Goal::Escape => {
                 let (after, pace) = self.next(point);
                 let pace = pace.max(SLOWEST);
                 self.barrier.at(&after);
                 self.barrier.add_gradient(pace.recip(), &mut next);
-                let mut gradient =
-                    self.decoy.step.gradient(&Seeds { next: &next, dangers: &[], excess: 0.0 });
+                let mut gradient = self.decoy.step.gradient(&next, &[]);
                 self.barrier.at(point);
                 self.barrier.add_gradient(1.0 - pace.recip(), &mut gradient);
                 gradient

@@ -29,6 +29,8 @@ pub enum Kind {
 pub struct Sample {
     pub kind: Kind,
     pub point: Vec<f64>,
+    /// For a move, the next pair.
+    pub after: Vec<f64>,
     /// The barrier's arguments at the pair and, for a move, at the next.
     pub now: Vec<f64>,
     pub next: Vec<f64>,
@@ -39,8 +41,15 @@ pub struct Sample {
 
 impl Sample {
     pub fn new(kind: Kind, point: Vec<f64>, decoy: &mut Decoy, frame: &Frame) -> Self {
-        let mut sample =
-            Self { kind, point, now: Vec::new(), next: Vec::new(), pace: 1.0, fails: false };
+        let mut sample = Self {
+            kind,
+            point,
+            after: Vec::new(),
+            now: Vec::new(),
+            next: Vec::new(),
+            pace: 1.0,
+            fails: false,
+        };
         sample.refresh(decoy, frame);
         sample
     }
@@ -54,10 +63,10 @@ impl Sample {
         if self.kind == Kind::Move {
             let hazards = decoy.step.hazards;
             self.fails = decoy.step.run(&mut self.point).worst(0..hazards) > HAZARD_TOLERANCE;
-            let mut next = self.point.clone();
-            decoy.advance(&mut next);
-            self.next = frame.at(&next).collect();
-            self.pace = pace(frame, &self.point, &next);
+            self.after.clone_from(&self.point);
+            decoy.advance(&mut self.after);
+            self.next = frame.at(&self.after).collect();
+            self.pace = pace(frame, &self.point, &self.after);
         }
     }
 

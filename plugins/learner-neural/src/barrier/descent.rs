@@ -2,8 +2,8 @@
 
 use super::Barrier;
 use super::data::{Kind, Sample};
-use super::loss::{Term, arguments, teach_barrier, teach_decoy, terms};
-use crate::decoy::{Decoy, Trainers};
+use super::loss::{Term, arguments, teach_barrier, terms, train_decoy};
+use crate::decoy::{Decoy, Optimisers};
 use crate::network::Trainer;
 use crate::settings::Settings;
 
@@ -20,26 +20,26 @@ pub struct Descent {
     pub loss: f64,
     trainer: Trainer,
     /// Present if the decoy's networks are trained with the barrier.
-    decoy_trainers: Option<Trainers>,
+    optimisers: Option<Optimisers>,
     rate: f64,
     first_rate: f64,
 }
 
 impl Descent {
-    pub fn new(barrier: &Barrier, decoy: Option<&Decoy>, rate: f64, settings: &Settings) -> Self {
+    pub fn new(barrier: &Barrier, together: bool, rate: f64, settings: &Settings) -> Self {
         Self {
             samples: Vec::new(),
             worst: Vec::new(),
             loss: 0.0,
             trainer: Trainer::new(&barrier.net, settings.backend),
-            decoy_trainers: decoy.map(|decoy| Trainers::new(decoy, settings)),
+            optimisers: together.then(Optimisers::new),
             rate,
             first_rate: rate,
         }
     }
 
     pub fn trains_decoy(&self) -> bool {
-        self.decoy_trainers.is_some()
+        self.optimisers.is_some()
     }
 
     /// Begins afresh after the barrier's shape has changed.
@@ -91,11 +91,14 @@ impl Descent {
         for _ in 0..if self.trains_decoy() { STEPS / 2 } else { STEPS } {
             let terms = terms(&working, &batch, barrier, settings);
             teach_barrier(&working, &terms, barrier.net.outputs(), &mut self.trainer);
-            if let Some(trainers) = &mut self.decoy_trainers {
-                for each in working.iter().zip(&terms) {
-                    teach_decoy(each, barrier, decoy, trainers, settings);
-                }
-                trainers.step(decoy, 0.2 * self.rate);
+            if let Some(optimisers) = &mut self.optimisers {
+                train_decoy(
+                    (&working, &terms),
+                    barrier,
+                    (decoy, optimisers),
+                    0.2 * self.rate,
+                    settings,
+                );
                 let frame = &barrier.coordinates.frame;
                 working.iter_mut().for_each(|sample| sample.refresh(decoy, frame));
                 batch = arguments(&working, barrier);

@@ -75,12 +75,7 @@ impl Fit {
         let barrier = Barrier::new(coordinates, &shape, &reached, rng);
         let spare = shape.spare;
         let mut fit = Self {
-            descent: Descent::new(
-                &barrier,
-                together.then_some(&decoy),
-                shape.haste * settings.rate,
-                settings,
-            ),
+            descent: Descent::new(&barrier, together, shape.haste * settings.rate, settings),
             decoy,
             barrier,
             reached,

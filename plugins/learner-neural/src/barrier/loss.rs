@@ -1,12 +1,15 @@
-//! The losses, and their slopes over the networks' outputs.
+//! The paper's losses: the barrier's on the fused loop, and the decoy's on burn.
+
+use burn::tensor::activation::relu;
 
 use super::Barrier;
 use super::data::{Kind, SLOWEST, Sample};
-use crate::decoy::{Decoy, Seeds, Trainers};
-use crate::network::{Batch, Trainer};
+use crate::decoy::{Decoy, Optimisers, columns};
+use crate::network::{Batch, TrackedNet, Trainer};
 use crate::numbers::greatest;
 use crate::settings::{Decrease, Settings};
-use crate::tuning::HAZARD_TOLERANCE;
+use crate::tensors::{Matrix, matrix};
+use crate::tuning::SINGLE_TOLERANCE;
 
 /// A move is not trained on if the barrier at its pair is above so many times the unsafe margin.
 const EDGE: f64 = 6.0;
@@ -97,52 +100,49 @@ pub fn teach_barrier(samples: &[Sample], terms: &[Term], outputs: usize, trainer
     }
 }
 
-/// Hands the decoy's trainers the slopes of the same loss, and of those on the decoy alone: its
+/// A step for p and q on the terms that they can lower, and on the losses of the decoy alone: its
 /// input and its start should lie in their sets, its first outputs within δ, and its steps in X.
-pub fn teach_decoy(
-    (sample, term): (&Sample, &Term),
-    barrier: &mut Barrier,
-    decoy: &mut Decoy,
-    trainers: &mut Trainers,
+pub fn train_decoy(
+    (samples, terms): (&[Sample], &[Term]),
+    barrier: &Barrier,
+    (decoy, optimisers): (&mut Decoy, &mut Optimisers),
+    rate: f64,
     settings: &Settings,
 ) {
     let ([.., input_weight, start_weight], [.., c4]) = (settings.weights, settings.margins);
-    let mut point = sample.point.clone();
-    let mut next = vec![0.0; point.len()];
-    let over = |stage: &crate::decoy::Stage, hazards: std::ops::Range<usize>, room: f64, weight| {
-        let broken = hazards.filter(|hazard| stage.danger(*hazard) + room > HAZARD_TOLERANCE);
-        broken.map(|hazard| (hazard, weight)).collect::<Vec<_>>()
+    let (layout, outputs, walls) = (decoy.layout, 0..decoy.output_hazards, 0..decoy.start.hazards);
+    let moves = decoy.pair_hazards..decoy.step.hazards;
+    let [has_p, has_q] = [&decoy.start, &decoy.step].map(|stage| stage.correction.is_some());
+    let all = || samples.iter().zip(terms);
+    let starts: Vec<_> = all().filter(|(sample, _)| sample.kind == Kind::Start).collect();
+    let faults: Vec<_> =
+        all().filter(|(sample, term)| sample.kind == Kind::Move && term.excess > 0.0).collect();
+    let barrier_at = |pairs: &[Matrix]| {
+        TrackedNet::new(&barrier.net).run(barrier.coordinates.frame.on_burn(pairs)).max_dim(1)
     };
-    match sample.kind {
-        Kind::Start => {
-            let dangers =
-                over(decoy.step.run(&mut point), 0..decoy.output_hazards, c4, start_weight);
-            next = decoy.step.gradient(&Seeds { next: &next, dangers: &dangers, excess: 0.0 });
-            if term.excess > 0.0 {
-                barrier.at(&point);
-                barrier.add_gradient(term.now, &mut next);
-            }
-            let point = decoy.begin(&point[..decoy.layout.states]);
-            let dangers = over(&decoy.start, 0..decoy.start.hazards, 0.0, start_weight);
-            trainers.at_start(
-                decoy,
-                &point,
-                &Seeds { next: &next, dangers: &dangers, excess: start_weight },
-            );
+    let broken = |danger: Matrix| relu(danger - SINGLE_TOLERANCE);
+    optimisers.step(decoy, rate, |start, step| {
+        let mut losses = Vec::new();
+        if has_p && !starts.is_empty() {
+            let points: Vec<_> = starts.iter().map(|(sample, _)| &sample.point[..]).collect();
+            let begun = start.run(columns(layout, &points, &[]), walls);
+            let pairs = columns(layout, &points, &begun.states);
+            let weights = starts.iter().map(|(_, term)| term.now * f64::from(term.excess > 0.0));
+            losses.push(barrier_at(&pairs) * matrix(1, weights));
+            let gaps = step.run(pairs, outputs).dangers.into_iter().map(|danger| danger + c4);
+            let shortfalls = gaps.chain(begun.dangers).map(broken).chain([begun.excess]);
+            losses.push(Matrix::cat(shortfalls.collect(), 1) * start_weight);
         }
-        Kind::Move if term.excess > 0.0 => {
-            let moves = decoy.pair_hazards..decoy.step.hazards;
-            let dangers = over(decoy.step.run(&mut point), moves, 0.0, term.weight);
-            let mut after = point.clone();
-            decoy.advance(&mut after);
-            barrier.at(&after);
-            barrier.add_gradient(term.next, &mut next);
-            trainers.at_step(
-                decoy,
-                &point,
-                &Seeds { next: &next, dangers: &dangers, excess: input_weight },
-            );
+        if has_q && !faults.is_empty() {
+            let (points, after): (Vec<_>, Vec<_>) =
+                faults.iter().map(|(sample, _)| (&sample.point[..], &sample.after[..])).unzip();
+            let moved = step.run(columns(layout, &points, &[]), moves);
+            let next = columns(layout, &after, &moved.states);
+            losses.push(barrier_at(&next) * matrix(1, faults.iter().map(|(_, term)| term.next)));
+            let weights = matrix(1, faults.iter().map(|(_, term)| term.weight));
+            losses.extend(moved.dangers.into_iter().map(|danger| broken(danger) * weights.clone()));
+            losses.push(moved.excess * input_weight);
         }
-        Kind::Move | Kind::Reached | Kind::Unsafe => {}
-    }
+        losses
+    });
 }

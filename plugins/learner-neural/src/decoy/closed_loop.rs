@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use fastrand::Rng;
 use opacert_lp::Affine;
+use opacert_model::{Expr, Graph, Id};
 use opacert_numeric::Tape;
 use opacert_plant::TOUCH;
 
@@ -23,12 +24,17 @@ pub struct Correction {
     pub net: Net,
 }
 
-/// The start or a step: some new entries of a point, then the excess, then the hazards' margins.
+/// The start or a step: some new entries of a point, and the hazards' margins.
 #[derive(Clone)]
 pub struct Stage {
     tape: Tape,
     /// Where each of the first roots goes.
     entries: Vec<usize>,
+    /// The formulas that training needs: the decoy's new states, the clamps' excess, the margins.
+    pub(super) graph: Graph,
+    pub(super) states: Vec<Id>,
+    pub(super) excess: Id,
+    pub(super) margins: Vec<Id>,
     pub hazards: usize,
     /// For each hazard, the margin below which it counts as having struck.
     pub rooms: Vec<f64>,
@@ -50,27 +56,23 @@ pub struct Decoy {
     pub premises: Tape,
 }
 
-/// The slopes of a loss over what a stage computes.
-pub struct Seeds<'a> {
-    pub next: &'a [f64],
-    /// Over the dangers of some hazards.
-    pub dangers: &'a [(usize, f64)],
-    pub excess: f64,
-}
-
 impl Decoy {
     pub fn new(system: &System, formulas: Formulas) -> Self {
         let (layout, hazards) = (system.layout, Conditions::new(system, &formulas));
         let decoy = layout.decoy(0)..layout.step();
         let stage = |entries: Vec<usize>,
-                     values: &[_],
+                     values: &[Expr],
                      part: &super::formulas::Corrected,
                      margins: Vec<_>| {
-            let values = values.iter().chain([&part.excess]).map(|value| value.0);
+            let values: Vec<Id> = values.iter().map(|value| value.0).collect();
             Stage {
                 hazards: margins.len(),
                 rooms: vec![0.0; margins.len()],
-                tape: Tape::new(&hazards.graph, values.chain(margins)),
+                tape: Tape::new(&hazards.graph, values.iter().chain(&margins).copied()),
+                graph: hazards.graph.clone(),
+                states: values[values.len() - layout.states..].to_vec(),
+                excess: part.excess.0,
+                margins,
                 entries,
                 correction: None,
                 outputs: layout.output(0)..layout.output(part.outputs),
@@ -155,7 +157,7 @@ impl Stage {
 
     /// Positive if the hazard's obligation failed at the last point.
     pub fn danger(&self, hazard: usize) -> f64 {
-        let margin = self.tape.value(self.entries.len() + 1 + hazard);
+        let margin = self.tape.value(self.entries.len() + hazard);
         if margin.is_nan() { UNDEFINED } else { (self.rooms[hazard] - margin).min(UNDEFINED) }
     }
 
@@ -164,22 +166,17 @@ impl Stage {
         hazards.map(|hazard| self.danger(hazard)).fold(f64::NEG_INFINITY, f64::max)
     }
 
-    /// The gradient at the last point. Its entries for the network's outputs are the seeds with
-    /// which to train that network.
-    pub fn gradient(&mut self, seeds: &Seeds) -> Vec<f64> {
-        let excess = self.entries.len();
-        let next = self.entries.iter().enumerate().map(|(root, entry)| (root, seeds.next[*entry]));
-        let dangers = seeds.dangers.iter().map(|(hazard, weight)| (excess + 1 + hazard, -weight));
-        let mut gradient = vec![0.0; seeds.next.len()];
-        self.tape.backward(next.chain(dangers).chain([(excess, seeds.excess)]), &mut gradient);
+    /// For attacks: the gradient, at the last point, of a weighted sum of new entries and dangers.
+    pub fn gradient(&mut self, weights: &[f64], dangers: &[(usize, f64)]) -> Vec<f64> {
+        let first = self.entries.len();
+        let next = self.entries.iter().enumerate().map(|(root, entry)| (root, weights[*entry]));
+        let dangers = dangers.iter().map(|(hazard, weight)| (first + hazard, -weight));
+        let mut gradient = vec![0.0; weights.len()];
+        self.tape.backward(next.chain(dangers), &mut gradient);
         if let Some(Correction { frame, net }) = &mut self.correction {
             let slopes = net.slopes(gradient[self.outputs.clone()].iter().copied().enumerate());
             frame.pull_back(slopes, &mut gradient);
         }
         gradient
-    }
-
-    pub fn outputs(&self) -> Range<usize> {
-        self.outputs.clone()
     }
 }

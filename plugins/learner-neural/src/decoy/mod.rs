@@ -9,11 +9,13 @@ mod plans;
 mod reference;
 mod targets;
 mod ties;
+mod tracked;
 mod training;
 mod trial;
 
-pub use closed_loop::{Correction, Decoy, Seeds, Stage};
+pub use closed_loop::{Correction, Decoy};
 pub use formulas::Formulas;
 pub use plans::{Plan, plans};
-pub use training::{DECIMALS, DecoyTrainer, Trainers};
+pub use tracked::{Optimisers, TrackedStage, columns};
+pub use training::{DECIMALS, DecoyTrainer};
 pub use trial::{Score, demand_room, reached, score, shake};

@@ -1,75 +1,39 @@
-//! Trains a decoy's networks by gradients through whole runs.
+//! Trains a decoy's networks by gradients through the moments at which runs come closest to a hazard.
 
+use burn::tensor::activation::relu;
 use fastrand::Rng;
 use opacert_plant::Run;
 
-use super::closed_loop::{Seeds, Stage};
 use super::trial::follow;
-use super::{Decoy, Score, score, shake};
-use crate::network::Trainer;
-use crate::numbers::{greatest, length};
-use crate::settings::Settings;
-use crate::system::{RunPool, System};
+use super::{Decoy, Optimisers, Score, TrackedStage, columns, score, shake};
+use crate::numbers::greatest;
+use crate::system::{Layout, RunPool, System};
+use crate::tensors::{Matrix, matrix};
+use crate::tuning::SINGLE_TOLERANCE;
 
 /// The margins that training asks of the outputs, as a share of δ, and of the other hazards.
 const OUTPUT_ROOM: f64 = 0.15;
 const WALL_ROOM: f64 = 0.04;
 /// Saturating a clamp is often right, so going past it costs little.
 const EXCESS_WEIGHT: f64 = 1e-3;
-/// A gradient that grows past this on its way back through a run is scaled down.
-const STEEPEST: f64 = 30.0;
+/// The gradient is followed back through so many steps. It passes earlier ones unchanged.
+const WINDOW: usize = 6;
 const STEPS_PER_ROUND: usize = 12;
 const RUNS_PER_STEP: usize = 6;
 pub const DECIMALS: i32 = 3;
 
-/// The optimisers of a decoy's two networks.
-pub struct Trainers([Option<Trainer>; 2]);
-
-impl Trainers {
-    pub fn new(decoy: &Decoy, settings: &Settings) -> Self {
-        Self([&decoy.start, &decoy.step].map(|stage| {
-            stage
-                .correction
-                .as_ref()
-                .map(|correction| Trainer::new(&correction.net, settings.backend))
-        }))
-    }
-
-    /// Adds a loss at the start of the run that `point` begins.
-    pub fn at_start(&mut self, decoy: &mut Decoy, point: &[f64], seeds: &Seeds) {
-        teach(&mut self.0[0], &mut decoy.start, point, seeds);
-    }
-
-    /// Adds a loss at the step that was last run, and returns its gradient over the point.
-    pub fn at_step(&mut self, decoy: &mut Decoy, point: &[f64], seeds: &Seeds) -> Vec<f64> {
-        teach(&mut self.0[1], &mut decoy.step, point, seeds)
-    }
-
-    pub fn step(&mut self, decoy: &mut Decoy, rate: f64) {
-        let pairs = self.0.iter_mut().flatten().zip(decoy.corrections());
-        pairs.for_each(|(trainer, correction)| trainer.step(&mut correction.net, rate));
-    }
-}
-
-fn teach(
-    trainer: &mut Option<Trainer>,
-    stage: &mut Stage,
-    point: &[f64],
-    seeds: &Seeds,
-) -> Vec<f64> {
-    let gradient = stage.gradient(seeds);
-    if let (Some(trainer), Some(correction)) = (trainer, &stage.correction) {
-        let slopes = &gradient[stage.outputs()];
-        if slopes.iter().any(|slope| *slope != 0.0) {
-            trainer.add(correction.frame.at(point), slopes.iter().copied());
-        }
-    }
-    gradient
+/// A run's pairs up to the moment at which a hazard came closest.
+struct Approach {
+    hazard: usize,
+    room: f64,
+    /// The first pair, and then the last ones. `None` stands for a moment before the start.
+    first: Vec<f64>,
+    last: Vec<Option<Vec<f64>>>,
 }
 
 pub struct DecoyTrainer {
     decoy: Decoy,
-    trainers: Trainers,
+    optimisers: Optimisers,
     /// The best decoy so far, with rounded weights.
     pub best: (Decoy, Score),
     pub rounds: usize,
@@ -78,9 +42,9 @@ pub struct DecoyTrainer {
 }
 
 impl DecoyTrainer {
-    pub fn new(decoy: Decoy, settings: &Settings) -> Self {
+    pub fn new(decoy: Decoy) -> Self {
         let best = (decoy.clone(), Score::Lost(f64::MIN));
-        Self { trainers: Trainers::new(&decoy, settings), decoy, best, rounds: 0, best_round: 0 }
+        Self { optimisers: Optimisers::new(), decoy, best, rounds: 0, best_round: 0 }
     }
 
     /// Looks for worse runs, takes some steps on the worst, and scores the result.
@@ -93,14 +57,20 @@ impl DecoyTrainer {
         let mut dangers: Vec<f64> = pool.runs.iter().map(danger).collect();
         let rate = rate / (1.0 + self.rounds as f64 / 8.0);
         for _ in 0..STEPS_PER_ROUND {
+            let mut approaches = Vec::new();
             for contest in 0..RUNS_PER_STEP {
                 let rivals: Vec<usize> =
                     (0..1 << contest).map(|_| rng.usize(..dangers.len())).collect();
                 let winner = greatest(rivals.iter().map(|run| dangers[*run])).unwrap_or_default();
                 let run = rivals[winner.0];
-                dangers[run] = self.learn_from(system, &pool.runs[run]);
+                dangers[run] = self.watch(&pool.runs[run], &mut approaches);
             }
-            self.trainers.step(&mut self.decoy, rate);
+            let hazards = [self.decoy.start.hazards, self.decoy.step.hazards];
+            if !approaches.is_empty() {
+                self.optimisers.step(&mut self.decoy, rate, |start, step| {
+                    losses(system.layout, [start, step], hazards, &approaches)
+                });
+            }
         }
         self.rounds += 1;
         self.decoy.corrections().for_each(|correction| correction.net.round(DECIMALS));
@@ -110,65 +80,81 @@ impl DecoyTrainer {
         }
     }
 
-    /// Adds the gradient of each hazard's shortfall of room, at its worst moment in the run.
-    fn learn_from(&mut self, system: &System, run: &Run) -> f64 {
-        let (decoy, layout) = (&mut self.decoy, system.layout);
+    /// Adds the run's closest approach to each hazard that lacks room, and returns its greatest danger.
+    fn watch(&mut self, run: &Run, approaches: &mut Vec<Approach>) -> f64 {
         let mut points = Vec::new();
-        let mut peaks = vec![(0.0, 0); decoy.step.hazards];
-        let worst = follow(decoy, run, |decoy, point, hazards| {
+        let mut peaks = vec![(f64::NEG_INFINITY, 0); self.decoy.step.hazards];
+        let worst = follow(&mut self.decoy, run, |decoy, point, hazards| {
             for (hazard, peak) in peaks[..hazards].iter_mut().enumerate() {
-                let room = if hazard < decoy.output_hazards { OUTPUT_ROOM } else { WALL_ROOM };
-                let pressure = pressure(decoy.step.danger(hazard), room);
-                if pressure > peak.0 {
-                    *peak = (pressure, points.len());
+                if decoy.step.danger(hazard) > peak.0 {
+                    *peak = (decoy.step.danger(hazard), points.len());
                 }
             }
             points.push(point.to_vec());
         });
-        let mut next = vec![0.0; layout.size()];
-        let last = peaks.iter().map(|peak| peak.1).max().unwrap_or(0);
-        for (moment, point) in points[..=last].iter_mut().enumerate().rev() {
-            let here =
-                peaks.iter().enumerate().filter(|(_, peak)| peak.1 == moment && peak.0 > 0.0);
-            let dangers: Vec<(usize, f64)> = here.map(|(hazard, peak)| (hazard, peak.0)).collect();
-            decoy.step.run(point);
-            let excess = EXCESS_WEIGHT / (last + 1) as f64;
-            next = self.trainers.at_step(
-                decoy,
-                point,
-                &Seeds { next: &next, dangers: &dangers, excess },
-            );
-            next[..layout.decoy(0)].fill(0.0);
-            let scaled = next[layout.decoy(0)..].iter().zip(&system.leeway[..layout.states]);
-            let steepness = length(&scaled.map(|(slope, unit)| slope * unit).collect::<Vec<_>>());
-            if steepness > STEEPEST {
-                next.iter_mut().for_each(|slope| *slope *= STEEPEST / steepness);
+        for (hazard, (danger, moment)) in peaks.into_iter().enumerate() {
+            let room = if hazard < self.decoy.output_hazards { OUTPUT_ROOM } else { WALL_ROOM };
+            if danger > -room {
+                let before = |back| Some(points[moment.checked_sub(back)?].clone());
+                let last = (0..=WINDOW).rev().map(before).collect();
+                approaches.push(Approach { hazard, room, first: points[0].clone(), last });
             }
         }
-        let point = decoy.begin(&run.points[0]);
-        let dangers = (0..decoy.start.hazards).map(|hazard| (hazard, decoy.start.danger(hazard)));
-        let broken = dangers.filter(|(_, danger)| *danger > 0.0);
-        let dangers: Vec<_> =
-            broken.map(|(hazard, danger)| (hazard, pressure(danger, WALL_ROOM))).collect();
-        let seeds = Seeds { next: &next, dangers: &dangers, excess: 10.0 * EXCESS_WEIGHT };
-        self.trainers.at_start(decoy, &point, &seeds);
         worst
     }
 }
 
-/// The slope of the loss: small within the room that is asked for, and large past it.
-fn pressure(danger: f64, room: f64) -> f64 {
-    if danger > crate::tuning::HAZARD_TOLERANCE {
-        1.0 + danger
-    } else {
-        0.2 * (1.0 + danger / room).max(0.0).powi(2)
+/// Truncated backpropagation through time, with a row for each approach. The values are those of
+/// the simulation, and `moved` holds zeros whose gradients are those of the decoy's states.
+fn losses(
+    layout: Layout,
+    [start, step]: [&TrackedStage; 2],
+    hazards: [usize; 2],
+    approaches: &[Approach],
+) -> Vec<Matrix> {
+    let column = |value: &dyn Fn(&Approach) -> f64| matrix(1, approaches.iter().map(value));
+    let firsts: Vec<&[f64]> = approaches.iter().map(|each| &each.first[..]).collect();
+    let begun = start.run(columns(layout, &firsts, &[]), 0..hazards[0]);
+    let variation = |state: Matrix| state.clone() - state.detach();
+    let mut moved: Vec<Matrix> = begun.states.into_iter().map(variation).collect();
+    let pairs = |moment: usize, moved: &[Matrix]| {
+        let points =
+            approaches.iter().map(|each| each.last[moment].as_deref().unwrap_or(&each.first));
+        let mut pairs = columns(layout, &points.collect::<Vec<_>>(), &[]);
+        for (state, moved) in pairs[layout.decoy(0)..].iter_mut().zip(moved) {
+            *state = state.clone() + moved.clone();
+        }
+        pairs
+    };
+    for moment in 0..WINDOW {
+        let has_begun = column(&|each| f64::from(each.last[moment].is_some())).greater_elem(0.0);
+        let next = step.states(pairs(moment, &moved)).into_iter().map(variation);
+        moved = moved
+            .into_iter()
+            .zip(next)
+            .map(|(old, new)| old.mask_where(has_begun.clone(), new))
+            .collect();
     }
+    let end = step.run(pairs(WINDOW, &moved), 0..hazards[1]);
+    let hazard = column(&|each| each.hazard as f64).int();
+    let danger = Matrix::cat(end.dangers, 1).gather(1, hazard);
+    let mut losses = vec![
+        penalty(danger, column(&|each| each.room)),
+        (end.excess + begun.excess * 10.0) * EXCESS_WEIGHT,
+    ];
+    losses.extend(begun.dangers.into_iter().map(|danger| relu(danger - SINGLE_TOLERANCE)));
+    losses
+}
+
+/// Slight within the room r that is asked for, r/15 (1 + d/r)³, and d + d²/2 more past it.
+fn penalty(danger: Matrix, room: Matrix) -> Matrix {
+    let past = relu(danger.clone() - SINGLE_TOLERANCE);
+    let within = relu((danger - past.clone()) / room.clone() + 1.0);
+    within.powi_scalar(3) * room / 15.0 + past.clone() + past.square() / 2.0
 }
 
 #[cfg(test)]
 mod tests {
-    use opacert_abi::{Parameters, Plugin};
-
     use super::*;
     use crate::decoy::{Formulas, plans};
 
@@ -183,9 +169,7 @@ mod tests {
         let mut decoy = Decoy::new(&system, formulas).with_networks(&system, [&[], &[4]], &mut rng);
         assert!(!score(&system, &mut decoy, &pool).is_kept());
 
-        let defaults = crate::Neural.info().parameters.into_iter();
-        let defaults = defaults.filter_map(|each| Some((each.name, each.default?))).collect();
-        let mut trainer = DecoyTrainer::new(decoy, &Settings::read(&Parameters(defaults)).unwrap());
+        let mut trainer = DecoyTrainer::new(decoy);
         (0..10).for_each(|_| trainer.round(&system, &mut pool, 0.02, &mut rng));
         assert!(trainer.best.1.is_kept(), "{:?}", trainer.best.1);
     }

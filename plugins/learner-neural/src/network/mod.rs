@@ -13,6 +13,7 @@ use opacert_model::{Layer, Network};
 use opacert_numeric::decimal::with_places;
 
 pub use batch::Batch;
+pub use on_burn::{Adam, TrackedNet};
 pub use shallow::Neuron;
 pub use trainer::{Backend, Trainer};
 

@@ -1,12 +1,44 @@
-//! The same passes and the same Adam on burn. Nothing here is generic: burn is slow to compile.
+//! Networks and Adam on burn. Nothing here is generic: burn is slow to compile.
 
 use burn::module::{Param, ParamId};
 use burn::optim::{AdamConfig, GradientsParams, ModuleOptimizer};
 use burn::tensor::activation::relu;
-use burn::tensor::{Device, Tensor, TensorData};
+use burn::tensor::{Gradients, TensorData};
 
 use super::{Batch, Net};
+use crate::tensors::{Matrix, matrix};
 use crate::tuning::{EPSILON, FIRST_DECAY, SECOND_DECAY};
+
+/// A network whose parameters burn differentiates over.
+pub struct TrackedNet {
+    parameters: Matrix,
+    /// The weights and the biases of each layer.
+    layers: Vec<(Matrix, Matrix)>,
+}
+
+impl TrackedNet {
+    pub fn new(net: &Net) -> Self {
+        let parameters = matrix(1, net.parameters.clone()).require_grad();
+        let layers = net.layers.iter().map(|layer| {
+            let neurons = parameters.clone().narrow(0, layer.parameter, layer.parameters().len());
+            let columns = neurons.reshape([layer.outputs, layer.inputs + 1]).transpose();
+            (columns.clone().narrow(0, 0, layer.inputs), columns.narrow(0, layer.inputs, 1))
+        });
+        Self { layers: layers.collect(), parameters }
+    }
+
+    pub fn run(&self, arguments: Matrix) -> Matrix {
+        self.layers.iter().enumerate().fold(arguments, |values, (index, (weights, biases))| {
+            let values = if index > 0 { relu(values) } else { values };
+            values.matmul(weights.clone()) + biases.clone()
+        })
+    }
+
+    /// `None` if the loss does not depend on this network.
+    pub fn gradient(&self, gradients: &Gradients) -> Option<Vec<f64>> {
+        Some(numbers(self.parameters.grad(gradients)?.into_data()))
+    }
+}
 
 pub struct Adam {
     optimizer: ModuleOptimizer,
@@ -23,45 +55,28 @@ impl Adam {
     }
 
     pub fn step(&mut self, net: &mut Net, gradient: &[f64], rate: f64) {
-        let module = Param::initialized(self.id, vector(&net.parameters).require_grad());
+        let module = Param::initialized(self.id, matrix(1, net.parameters.clone()).require_grad());
         let mut gradients = GradientsParams::new();
-        gradients.register(self.id, vector(gradient).inner());
+        gradients.register(self.id, matrix(1, gradient.to_vec()).inner());
         net.parameters = numbers(self.optimizer.step(rate, module, gradients).val().into_data());
     }
 }
 
 pub fn outputs(net: &Net, arguments: &Batch) -> Batch {
-    let values = numbers(forward(net, vector(&net.parameters), arguments).into_data());
+    let values = numbers(TrackedNet::new(net).run(rows(arguments)).into_data());
     let mut outputs = Batch::new(net.outputs());
     values.chunks_exact(net.outputs()).for_each(|row| outputs.push(row.iter().copied()));
     outputs
 }
 
 pub fn gradient(net: &Net, arguments: &Batch, seeds: &Batch) -> Vec<f64> {
-    let parameters = vector(&net.parameters).require_grad();
-    let loss = (forward(net, parameters.clone(), arguments) * matrix(seeds)).sum();
-    let gradient = parameters.grad(&loss.backward()).expect("the loss depends on the parameters");
-    numbers(gradient.into_data())
+    let net = TrackedNet::new(net);
+    let loss = (net.run(rows(arguments)) * rows(seeds)).sum();
+    net.gradient(&loss.backward()).expect("the loss depends on the parameters")
 }
 
-fn forward(net: &Net, parameters: Tensor<1>, arguments: &Batch) -> Tensor<2> {
-    net.layers.iter().fold(matrix(arguments), |values, layer| {
-        let neurons = parameters.clone().narrow(0, layer.parameter, layer.parameters().len());
-        let columns = neurons.reshape([layer.outputs, layer.inputs + 1]).transpose();
-        let sums = values.matmul(columns.clone().narrow(0, 0, layer.inputs))
-            + columns.narrow(0, layer.inputs, 1);
-        if layer.rectified { relu(sums) } else { sums }
-    })
-}
-
-fn vector(values: &[f64]) -> Tensor<1> {
-    let singles: Vec<f32> = values.iter().map(|value| *value as f32).collect();
-    Tensor::from_data(TensorData::new(singles, [values.len()]), &Device::flex().autodiff())
-}
-
-fn matrix(batch: &Batch) -> Tensor<2> {
-    let values: Vec<f64> = (0..batch.rows()).flat_map(|row| batch.row(row)).collect();
-    vector(&values).reshape([batch.rows(), batch.width])
+fn rows(batch: &Batch) -> Matrix {
+    matrix(batch.width, (0..batch.rows()).flat_map(|row| batch.row(row)))
 }
 
 fn numbers(data: TensorData) -> Vec<f64> {

@@ -4,7 +4,7 @@ use opacert_abi::{Counterexample, Feedback, Learner, Parameters, Proposal, Task,
 use opacert_files::CertificateFile;
 use opacert_learner_neural::Neural;
 
-use crate::{case, judge, learn, task};
+use crate::{case, judge, learn, read, task};
 
 fn with(mut task: Task, change: impl FnOnce(Parameters) -> Parameters) -> Task {
     task.settings = change(task.settings);
@@ -23,6 +23,12 @@ fn the_seed_settles_the_certificate() {
         [4, 4, 5].map(|seed| learn(&Task { seed, ..task(case("paper-non-polynomial")) }).unwrap());
     assert_eq!(first, again);
     assert_ne!(first, other);
+}
+
+#[test]
+fn the_seed_settles_a_decoy_that_burn_trained() {
+    let task = task(read("tests/learner/problems/head-start.toml"));
+    assert_eq!(learn(&task).unwrap(), learn(&task).unwrap());
 }
 
 #[test]
