@@ -5,7 +5,7 @@ use opacert_numeric::Sampler;
 use opacert_numeric::decimal::simplest;
 use opacert_plant::Run;
 
-use crate::decoy::DecoyFamily;
+use crate::decoy::plainest_image;
 use crate::subproblem::Subproblem;
 use crate::tuning::STRICT;
 
@@ -70,7 +70,7 @@ fn served_share(subproblem: &mut Subproblem, state: usize, [from, to]: [f64; 2])
             Run::starting_at(start)
         };
         subproblem.runs = runs.iter().map(squeezed).collect();
-        DecoyFamily::PLAINEST.decoy(subproblem).is_some()
+        plainest_image().tuned(subproblem).is_some()
     };
     let halve = |(served, unserved): (f64, f64), _| {
         let middle = 0.5 * (served + unserved);

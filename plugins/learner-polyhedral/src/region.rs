@@ -58,16 +58,11 @@ impl<'a> Region<'a> {
         Self { syntheses, solved: None, halves: None, depth: 0, seed }
     }
 
-    /// A solution and its kind, from the families up to a tier, with at most so many cuts in a row.
-    pub fn solve(
-        &mut self,
-        tier: usize,
-        effort: Effort,
-        cuts: usize,
-    ) -> Option<(Solution, String)> {
+    /// A solution and its kind, with at most so many cuts in a row.
+    pub fn solve(&mut self, effort: Effort, cuts: usize) -> Option<(Solution, String)> {
         if self.solved.is_none() {
             let solve = |(index, synthesis): (usize, &mut Synthesis)| {
-                synthesis.solve(tier, effort).map(|(solution, kind)| (index, solution, kind))
+                synthesis.solve(effort).map(|(solution, kind)| (index, solution, kind))
             };
             self.solved = self.syntheses.iter_mut().enumerate().find_map(solve);
         }
@@ -75,8 +70,7 @@ impl<'a> Region<'a> {
             return Some((solution.clone(), kind.clone()));
         }
         // Cutting seldom helps with a barrier, so it waits while some decoy lacks only that.
-        if !effort.is_last_resort
-            && self.syntheses.iter().any(|synthesis| synthesis.has_promise(tier))
+        if !effort.is_last_resort && self.syntheses.iter().any(|synthesis| synthesis.has_promise())
         {
             return None;
         }
@@ -85,9 +79,9 @@ impl<'a> Region<'a> {
         if self.halves.is_none() && !meter.is_up() {
             self.halves = self.halved().map(Box::new);
         }
+        let effort = Effort { round: effort.round - 1, ..effort };
         let Halves { cut, regions: [low, high] } = &mut **self.halves.as_mut()?;
-        let ((low, _), (high, _)) =
-            (low.solve(tier, effort, cuts)?, high.solve(tier, effort, cuts)?);
+        let ((low, _), (high, _)) = (low.solve(effort, cuts)?, high.solve(effort, cuts)?);
         Some((low.or_else(plant, cut, &high), "several decoys, chosen by the start".into()))
     }
 

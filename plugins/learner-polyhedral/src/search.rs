@@ -11,29 +11,7 @@ use crate::plant::PlantPair;
 use crate::region::{Refutation, Region};
 use crate::synthesis::Effort;
 
-struct Round {
-    /// The last tier of families.
-    tier: usize,
-    /// The slices of work for one barrier, and how many decoys get that.
-    slices: f64,
-    decoys: usize,
-    /// The most cuts of the secret starts in a row.
-    splits: usize,
-}
-
-const ROUNDS: [Round; 11] = [
-    Round { tier: 1, slices: 8.0, decoys: 1, splits: 0 },
-    Round { tier: 0, slices: 4.0, decoys: 2, splits: usize::MAX },
-    Round { tier: 1, slices: 4.0, decoys: 3, splits: 1 },
-    Round { tier: 2, slices: 4.0, decoys: 5, splits: 0 },
-    Round { tier: 2, slices: 4.0, decoys: 5, splits: 3 },
-    Round { tier: 2, slices: 30.0, decoys: 1, splits: 3 },
-    Round { tier: 2, slices: 4.0, decoys: usize::MAX, splits: 0 },
-    Round { tier: 2, slices: 30.0, decoys: 4, splits: 0 },
-    Round { tier: 2, slices: 150.0, decoys: 1, splits: 3 },
-    Round { tier: 2, slices: 30.0, decoys: 12, splits: 0 },
-    Round { tier: 2, slices: 30.0, decoys: 2, splits: 2 },
-];
+const ROUNDS: i32 = 5;
 /// The work for a barrier grows with the number of states, from this many on.
 const SMALL: f64 = 6.0;
 /// In characters.
@@ -59,7 +37,7 @@ pub fn search(options: Options, meter: &Meter, judge: &dyn Fn(String, String) ->
     let mut region = Region::new(&plant, meter, graph, plant.secret.may_start, given, options.seed);
     let size = (plant.states().len() as f64 / SMALL).max(1.0);
     let mut proposed = Vec::new();
-    for (round, Round { tier, slices, decoys, splits }) in ROUNDS.into_iter().enumerate() {
+    for round in 0..ROUNDS {
         // A table is sure to be right, but a formula from the first round is better than a long one.
         if let Some(table) = table.take_if(|table| round > 0 || table.len() <= SHORT_TABLE)
             && let None | Some(Feedback::Accepted) = judge(table, "a table".into())
@@ -67,14 +45,12 @@ pub fn search(options: Options, meter: &Meter, judge: &dyn Fn(String, String) ->
             return;
         }
         let effort = Effort {
-            slices: slices * size * options.effort,
+            round,
+            factor: size * options.effort,
             most_cuts: options.most_rows,
-            most_decoys: decoys,
-            is_last_resort: round + 1 == ROUNDS.len(),
+            is_last_resort: round + 1 == ROUNDS,
         };
-        while let Some((solution, kind)) =
-            region.solve(tier, effort, splits.min(options.most_splits))
-        {
+        while let Some((solution, kind)) = region.solve(effort, options.most_splits) {
             let certificate = solution.write(&plant.problem);
             if proposed.contains(&certificate) {
                 region.withdraw();

@@ -1,6 +1,8 @@
-//! Tries the families in one subproblem, and remembers what became of each.
+//! Tunes the families in one subproblem, and gives the most work to the decoys with the most margin.
 
-use crate::decoy::{Decoy, DecoyFamily};
+use std::cmp::Reverse;
+
+use crate::decoy::{Cost, Decoy, FAMILIES, Member};
 use crate::invariant::{Failure, Request, Style, complete};
 use crate::solution::Solution;
 use crate::subproblem::Subproblem;
@@ -10,32 +12,63 @@ const MOST_LESSONS: usize = 6;
 /// How often the engine may refute the certificates of one family.
 const MOST_REFUTATIONS: usize = 8;
 
-/// How hard a family is tried.
+/// The slices of work for the best decoy's barrier in round 0, and the fewest that are of use.
+const FIRST_SLICES: f64 = 8.0;
+const LEAST_SLICES: f64 = 4.0;
+/// Margins are compared in steps of this size, so that noise does not rank a dear decoy first.
+const MARGIN_STEP: f64 = 1e-4;
+
+/// How hard the families are tried.
 #[derive(Clone, Copy)]
 pub struct Effort {
-    /// The work for one decoy's barrier, in the meter's slices.
-    pub slices: f64,
+    /// The work doubles with each round. Each half of a cut is a round behind the whole.
+    pub round: i32,
+    /// A factor on the work for each barrier.
+    pub factor: f64,
     pub most_cuts: usize,
-    /// How many decoys of one subproblem get that work.
-    pub most_decoys: usize,
     pub is_last_resort: bool,
 }
 
-enum Source {
-    DecoyFamily(DecoyFamily),
-    /// A decoy from an earlier certificate.
-    Given(Decoy),
+impl Effort {
+    fn affords(self, cost: Cost) -> bool {
+        cost == Cost::Low || cost == Cost::Medium && self.round >= 0 || self.round > 0
+    }
+
+    /// The n-th best decoy gets about 1/n of the best one's work, or none if that is too little.
+    /// After round 0 a first try is short, since most barriers are found quickly or not at all.
+    fn slices(self, rank: usize, attempt: &Attempt) -> f64 {
+        let most = (FIRST_SLICES * 2f64.powi(self.round)).max(2.0 * LEAST_SLICES);
+        let share = most / (rank + 1).next_power_of_two() as f64;
+        let slices = if attempt.is_new() && self.round > 0 { LEAST_SLICES } else { share };
+        if share < LEAST_SLICES { 0.0 } else { slices * self.factor }
+    }
 }
 
 struct Attempt {
-    source: Source,
-    tier: usize,
+    member: Member,
     /// The slices with which it was last left unfinished. Infinite once it is given up.
     tried_with: f64,
+    /// `None` until it is tuned, and again once a run has defeated it.
     decoy: Option<Decoy>,
+    margin: f64,
     lessons: usize,
     refutations: usize,
     style: Style,
+}
+
+impl Attempt {
+    fn is_new(&self) -> bool {
+        self.tried_with == 0.0
+    }
+
+    fn is_untuned(&self) -> bool {
+        self.decoy.is_none() && self.tried_with.is_finite()
+    }
+
+    /// Whether its decoy follows all the runs, and more work might find its barrier.
+    fn is_promising(&self) -> bool {
+        self.decoy.is_some() && self.tried_with.is_finite()
+    }
 }
 
 pub struct Synthesis<'a> {
@@ -47,70 +80,90 @@ pub struct Synthesis<'a> {
 
 impl<'a> Synthesis<'a> {
     pub fn new(subproblem: Subproblem<'a>, given: Option<Decoy>) -> Self {
-        let families = DecoyFamily::tiers().into_iter().enumerate().flat_map(|(tier, families)| {
-            families.into_iter().map(move |family| (Source::DecoyFamily(family), tier))
+        let given = given.map(|decoy| {
+            Member::new("the given decoy", Cost::Low, move |_, _| Some(decoy.clone()))
         });
-        let sources = given.map(|decoy| (Source::Given(decoy), 0)).into_iter().chain(families);
-        let attempt = |(source, tier)| Attempt {
-            source,
-            tier,
+        let members = FAMILIES.iter().flat_map(|family| family.members(subproblem.plant));
+        let mut members: Vec<Member> = given.into_iter().chain(members).collect();
+        members.sort_by_key(|member| member.cost);
+        let attempt = |member| Attempt {
+            member,
             tried_with: 0.0,
             decoy: None,
+            margin: 0.0,
             lessons: 0,
             refutations: 0,
             style: Style::Short,
         };
-        Self { subproblem, attempts: sources.map(attempt).collect(), current: 0 }
+        Self { subproblem, attempts: members.into_iter().map(attempt).collect(), current: 0 }
     }
 
-    /// A solution from the families up to a tier, and what kind it is.
-    pub fn solve(&mut self, tier: usize, effort: Effort) -> Option<(Solution, String)> {
-        let meter = self.subproblem.meter;
-        for index in 0..self.attempts.len() {
-            let worked_on = self.attempts[..index]
+    /// A solution, and what kind it is.
+    pub fn solve(&mut self, effort: Effort) -> Option<(Solution, String)> {
+        while !self.subproblem.meter.is_up() {
+            let ranking = self.ranking();
+            // A decoy that takes the lead is tried at once, so easy problems tune few families.
+            let has_new_lead = ranking.first().is_some_and(|best| self.attempts[*best].is_new());
+            let untuned = self
+                .attempts
                 .iter()
-                .filter(|attempt| (effort.slices..f64::INFINITY).contains(&attempt.tried_with))
-                .count();
-            while worked_on < effort.most_decoys
-                && self.attempts[index].tier <= tier
-                && self.attempts[index].tried_with < effort.slices
-                && !meter.is_up()
-            {
-                if let Some(solution) = self.attempt(index, effort) {
-                    self.current = index;
-                    return Some(match &self.attempts[index].source {
-                        Source::DecoyFamily(family) => (solution, family.to_string()),
-                        Source::Given(_) => (solution, "the given decoy".into()),
-                    });
-                }
+                .position(|attempt| attempt.is_untuned() && effort.affords(attempt.member.cost));
+            if let Some(index) = untuned.filter(|_| !has_new_lead) {
+                self.tune(index);
+                continue;
+            }
+            let (index, slices) = ranking
+                .into_iter()
+                .enumerate()
+                .map(|(rank, index)| (index, effort.slices(rank, &self.attempts[index])))
+                .filter(|(index, slices)| self.attempts[*index].tried_with < *slices)
+                .min_by_key(|(index, _)| !self.attempts[*index].is_new())?;
+            if let Some(solution) = self.attempt(index, slices, effort.most_cuts) {
+                self.current = index;
+                return Some((solution, self.attempts[index].member.name.clone()));
             }
         }
         None
     }
 
-    fn attempt(&mut self, index: usize, effort: Effort) -> Option<Solution> {
-        let (subproblem, attempt) = (&mut self.subproblem, &self.attempts[index]);
-        let everywhere =
-            matches!(attempt.source, Source::DecoyFamily(family) if family.holds_everywhere());
-        let decoy = attempt.decoy.clone().or_else(|| match &attempt.source {
-            Source::DecoyFamily(family) => family.decoy(subproblem),
-            Source::Given(decoy) => (attempt.lessons == 0).then(|| decoy.clone()),
+    /// The decoys that follow all the runs: those that need no barrier, and then by margin for cost.
+    fn ranking(&self) -> Vec<usize> {
+        let is_open = |index: &usize| self.attempts[*index].is_promising();
+        let mut ranking: Vec<usize> = (0..self.attempts.len()).filter(is_open).collect();
+        ranking.sort_by_key(|index| {
+            let Attempt { member, margin, .. } = &self.attempts[*index];
+            let worth = margin / 2f64.powi(member.cost as i32);
+            Reverse((member.holds_everywhere, (worth / MARGIN_STEP).round() as i64))
         });
-        let is_known = self.attempts[..index]
-            .iter()
-            .any(|earlier| earlier.decoy == decoy && earlier.tried_with > 0.0);
+        ranking
+    }
+
+    fn tune(&mut self, index: usize) {
         let attempt = &mut self.attempts[index];
-        let Some(decoy) = decoy.filter(|_| !is_known) else {
+        match attempt.member.tuned(&mut self.subproblem) {
+            Some((decoy, margin)) => (attempt.decoy, attempt.margin) = (Some(decoy), margin),
+            None => attempt.tried_with = f64::INFINITY,
+        }
+    }
+
+    fn attempt(&mut self, index: usize, slices: f64, most_cuts: usize) -> Option<Solution> {
+        let decoy = self.attempts[index].decoy.take()?;
+        let is_known = self
+            .attempts
+            .iter()
+            .any(|other| other.decoy.as_ref() == Some(&decoy) && !other.is_new());
+        let (subproblem, attempt) = (&mut self.subproblem, &mut self.attempts[index]);
+        if is_known {
             attempt.tried_with = f64::INFINITY;
             return None;
-        };
-        let request = Request { everywhere, style: attempt.style, most_cuts: effort.most_cuts };
-        let outcome =
-            subproblem.meter.within(effort.slices, || complete(subproblem, &decoy, request));
+        }
+        let everywhere = attempt.member.holds_everywhere;
+        let request = Request { everywhere, style: attempt.style, most_cuts };
+        let outcome = subproblem.meter.within(slices, || complete(subproblem, &decoy, request));
         attempt.decoy = Some(decoy);
         match outcome {
             Ok(solution) => return Some(solution),
-            Err(Failure::Unfinished) => attempt.tried_with = effort.slices,
+            Err(Failure::Unfinished) => attempt.tried_with = slices,
             Err(Failure::Stuck) => attempt.tried_with = f64::INFINITY,
             Err(Failure::Defeated(run)) => {
                 subproblem.runs.push(run);
@@ -123,11 +176,8 @@ impl<'a> Synthesis<'a> {
         None
     }
 
-    /// Whether some decoy up to a tier follows all the runs, and more work might find its barrier.
-    pub fn has_promise(&self, tier: usize) -> bool {
-        self.attempts.iter().any(|attempt| {
-            attempt.tier <= tier && attempt.decoy.is_some() && attempt.tried_with.is_finite()
-        })
+    pub fn has_promise(&self) -> bool {
+        self.attempts.iter().any(Attempt::is_promising)
     }
 
     /// The last solution fails at these points.

@@ -4,34 +4,29 @@ use opacert_model::{Expr, Rational};
 use opacert_numeric::Tape;
 use opacert_numeric::decimal::simplest;
 
-use super::families::Anchor;
 use super::{Parameters, total};
 use crate::subproblem::Subproblem;
 
 /// The share of δ that a reserve takes up, before it is tuned.
 const RESERVE: f64 = 0.6;
 
-/// Shrinks the continuous states and the steerable inputs towards the middles of their ranges, and
-/// shifts the inputs or the states: a law that steers has no use for the former, and feedback
-/// cannot tell the two apart. Returns the states and the inputs.
+/// A law that steers has no use for a shift of the inputs, and feedback cannot tell the two apart.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Shifted {
+    States,
+    Inputs,
+}
+
+/// The states and the inputs, with the continuous and steerable ones shrunk towards the middles of
+/// their ranges: by a `common` share, or else each by its own.
 pub fn mixture(
     subproblem: &mut Subproblem,
     parameters: &mut Parameters,
-    aim: Anchor,
-    shifts_states: bool,
+    common: Option<Expr>,
+    shifted: Shifted,
 ) -> Option<[Vec<Expr>; 2]> {
     let plant = subproblem.plant;
     let steerable = Some(plant.steerable()).filter(|inputs| !inputs.is_empty())?;
-    let common = match aim {
-        Anchor::Mixture => Some(parameters.add(&mut subproblem.graph, -1.0, 0.0)),
-        Anchor::Reserve => {
-            let (share, graph) = (affordable(subproblem)?, &mut subproblem.graph);
-            let shrink = graph.constant(-simplest(0.9 * share, 1.1 * share));
-            let change = parameters.add(graph, -0.6 * share, 0.6 * share);
-            Some(total(graph, [shrink, change]))
-        }
-        _ => None,
-    };
     let (graph, mut values) =
         (&mut subproblem.graph, [&plant.secret.state[..], &plant.input].concat());
     for variable in plant.states().filter(|state| !plant.is_discrete(*state)).chain(steerable) {
@@ -41,7 +36,7 @@ pub fn mixture(
         );
         let shrink = common.unwrap_or_else(|| parameters.add(graph, -1.0, 0.0));
         let shrunk = graph.product(shrink, offset);
-        let is_shifted = plant.states().contains(&variable) == shifts_states;
+        let is_shifted = plant.states().contains(&variable) == (shifted == Shifted::States);
         let shift = is_shifted
             .then(|| parameters.add(graph, -plant.width(variable), plant.width(variable)));
         values[variable] = total(graph, [values[variable], shrunk].into_iter().chain(shift));
@@ -51,7 +46,7 @@ pub fn mixture(
 }
 
 /// The share by which the runs can be shrunk for the reserve's part of δ.
-fn affordable(subproblem: &Subproblem) -> Option<f64> {
+pub fn reserve(subproblem: &mut Subproblem, parameters: &mut Parameters) -> Option<Expr> {
     let plant = subproblem.plant;
     let mut outputs = Tape::new(&plant.graph, plant.secret.outputs.iter().map(|output| output.0));
     let middle: Vec<f64> =
@@ -65,5 +60,8 @@ fn affordable(subproblem: &Subproblem) -> Option<f64> {
             share = share.min(precisions[index] / (output - central[index]).abs());
         }
     }
-    (share > 0.0).then_some(RESERVE * share)
+    let (share, graph) = ((share > 0.0).then_some(RESERVE * share)?, &mut subproblem.graph);
+    let shrink = graph.constant(-simplest(0.9 * share, 1.1 * share));
+    let change = parameters.add(graph, -0.6 * share, 0.6 * share);
+    Some(total(graph, [shrink, change]))
 }

@@ -1,9 +1,10 @@
 //! Decoys: where one starts, and which inputs it gives.
 
 mod affine_image;
+mod aim;
 mod change;
 mod families;
-mod feedback;
+mod family;
 mod laws;
 mod mixture;
 mod options;
@@ -11,12 +12,12 @@ mod rollout;
 mod starts;
 mod steer;
 mod straighten;
-mod symmetry;
 mod tune;
 
 use opacert_model::{Expr, Graph};
 
-pub use self::families::DecoyFamily;
+pub use self::families::{FAMILIES, plainest_image};
+pub use self::family::{Cost, DecoyFamily, Member};
 pub use self::rollout::Rollout;
 use crate::plant::PlantPair;
 

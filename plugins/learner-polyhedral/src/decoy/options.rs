@@ -3,14 +3,11 @@
 use opacert_model::{Cond, Expr, Graph, Rational, Relation};
 use opacert_numeric::decimal::simplest;
 
-use super::laws::{clear_of_walls, within_limits};
 use super::steer::Priority;
 use crate::algebra::{rewrite, rewrite_all, rewrite_condition};
-use crate::checks::Check;
 use crate::subproblem::Subproblem;
-use crate::tuning::DODGE_DEPTH;
 
-const MOST_OPTIONS: usize = 9;
+pub const MOST_OPTIONS: usize = 9;
 
 /// Formulas to choose from: how far off they are, and whether they may be chosen.
 pub struct Choice {
@@ -68,41 +65,6 @@ pub fn distance(subproblem: &mut Subproblem, priority: Priority, states: [&[Expr
     };
     let differences = aspects.iter().map(difference).collect();
     graph.max(differences)
-}
-
-/// Each combination of the values of the hidden discrete inputs, with the other inputs copied.
-pub fn switches(subproblem: &mut Subproblem) -> Option<Vec<Vec<Expr>>> {
-    let (plant, graph) = (subproblem.plant, &mut subproblem.graph);
-    let mut options = vec![plant.input.clone()];
-    for (index, input) in plant.inputs().enumerate().filter(|(_, input)| plant.is_hidden(*input)) {
-        let Some(levels) = &plant.variables[input].values else { continue };
-        let levels: Vec<Expr> = levels.iter().map(|level| graph.constant(level.clone())).collect();
-        let with = |option: &Vec<Expr>, level: &Expr| {
-            [&option[..index], &[*level], &option[index + 1..]].concat()
-        };
-        options = options
-            .iter()
-            .flat_map(|option| levels.iter().map(move |level| with(option, level)))
-            .collect();
-        if options.len() > MOST_OPTIONS {
-            return None;
-        }
-    }
-    Some(options)
-}
-
-/// For each piece of the cover, the wanted inputs bent so that they lead just inside it.
-pub fn dodges(subproblem: &mut Subproblem, wanted: &[Expr]) -> Vec<Vec<Expr>> {
-    let pieces = subproblem.checks.pieces.clone();
-    let dodge = |mut piece: Vec<Check>| {
-        for check in &mut piece {
-            let depth = simplest(DODGE_DEPTH * check.scale, 10.0 * DODGE_DEPTH * check.scale);
-            check.excess = subproblem.graph.sum(vec![(Rational::ONE, check.excess)], depth);
-        }
-        let bent = clear_of_walls(subproblem, wanted.to_vec(), &piece);
-        within_limits(subproblem, bent)
-    };
-    pieces.into_iter().map(dodge).collect()
 }
 
 /// The option that brings the decoy nearest to its anchor, of those that it may give and that

@@ -54,12 +54,13 @@ struct Tuner<'a, 'b> {
 }
 
 /// The decoy with short exact numbers for its parameters, if some were found with which it passes.
+/// With it comes its margin: by how much it stays below δ, as a share of the outputs' scale.
 pub fn tune(
     subproblem: &mut Subproblem,
     decoy: Decoy,
     parameters: &Parameters,
     with_fragments: bool,
-) -> Option<Decoy> {
+) -> Option<(Decoy, f64)> {
     let formulas = decoy.start.iter().chain(&decoy.input).chain(&decoy.anchor);
     let mentioned = subproblem.graph.variables_in(formulas.map(|formula| formula.0));
     let used: Vec<usize> =
@@ -71,7 +72,7 @@ pub fn tune(
     let rollout = Rollout::new(subproblem, &decoy);
     let mut tuner =
         Tuner { rollout, runs, ranges: &parameters.ranges, used, watched: Watched::new() };
-    let values = tuner.search(|| subproblem.meter.is_up())?;
+    let (values, score) = tuner.search(|| subproblem.meter.is_up())?;
 
     let used = tuner.used.iter().map(|index| parameters.first + index).collect::<Vec<_>>();
     let graph = &mut subproblem.graph;
@@ -79,15 +80,15 @@ pub fn tune(
         used.into_iter().zip(values.into_iter().map(|value| graph.constant(value))).collect();
     let [start, input, anchor] = [&decoy.start, &decoy.input, &decoy.anchor]
         .map(|formulas| rewrite_all(graph, formulas, &bindings));
-    Some(Decoy { start, input, anchor, ..decoy })
+    Some((Decoy { start, input, anchor, ..decoy }, -score.distance))
 }
 
 impl Tuner<'_, '_> {
-    fn search(&mut self, is_up: impl Fn() -> bool) -> Option<Vec<Rational>> {
+    fn search(&mut self, is_up: impl Fn() -> bool) -> Option<(Vec<Rational>, Score)> {
         let mut at = vec![0.0; self.ranges.len()];
         let mut score = self.score(&at);
         if score.passes() || self.used.is_empty() {
-            return score.passes().then(|| vec![Rational::ZERO; self.used.len()]);
+            return score.passes().then(|| (vec![Rational::ZERO; self.used.len()], score));
         }
         let (mut reach, mut passing) = (1.0, None);
         for _ in (0..ROUNDS).take_while(|_| !is_up()) {
@@ -102,9 +103,9 @@ impl Tuner<'_, '_> {
                 .fold(0.0, f64::max);
             let (found, gain) = (self.score(&next), score.cost() - best.cost());
             if found.passes() && found.distance <= 0.9 * allowed.distance + NOISE {
-                return Some(values);
+                return Some((values, found));
             } else if found.passes() {
-                passing = Some(values);
+                passing = Some((values, found));
             }
             let is_hopeless = reach == 1.0 && error <= NOISE && score.breach < LOST;
             if !best.passes()

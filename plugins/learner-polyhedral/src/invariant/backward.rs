@@ -1,9 +1,11 @@
 //! Propagates the goals backwards through the step, until the clauses are an invariant.
 
+use super::barrier::Barrier;
 use super::cut::Cutter;
 use super::lemma::lemma;
+use super::method::{BarrierSearch, InvariantMethod};
 use super::pair::{Clause, Goal, Pair, Stage, as_fact};
-use super::{Failure, Style};
+use super::{Failure, Request, Style};
 use crate::maximiser::Fact;
 use crate::runs::Runner;
 use crate::tuning::NOISE;
@@ -182,5 +184,17 @@ impl<'a, 'b> Backward<'a, 'b> {
             self.duties.iter_mut().for_each(|duty| duty.is_met = false);
         }
         Ok(self.duties.len() < before)
+    }
+}
+
+pub struct Propagation {
+    pub most_cuts: usize,
+}
+
+impl InvariantMethod for Propagation {
+    fn find(&self, search: &mut BarrierSearch) -> Result<Barrier, Failure> {
+        let Request { style, most_cuts, .. } = search.request;
+        let backward = Backward::new(search.pair, search.runner, search.weak.clone(), style);
+        backward.run(self.most_cuts.min(most_cuts)).map(Barrier::from)
     }
 }

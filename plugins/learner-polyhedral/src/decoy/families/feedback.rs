@@ -5,7 +5,9 @@ use opacert_model::{Expr, Rational};
 use opacert_numeric::Tape;
 use opacert_numeric::decimal::simplest;
 
-use super::{Parameters, total};
+use crate::decoy::aim::{Aim, COVER, ITSELF, MIXTURE, RESERVE, Reference};
+use crate::decoy::{Cost, DecoyFamily, Member, Parameters, total};
+use crate::plant::PlantPair;
 use crate::subproblem::Subproblem;
 
 const MOST_STATES: usize = 40;
@@ -16,6 +18,29 @@ const STATE_WEIGHT: f64 = 0.01;
 const NEGLIGIBLE: f64 = 0.01;
 /// With up to this many gains each is tuned, and with more only their common factor.
 const MOST_TUNED: usize = 8;
+
+/// Each aim, with the weights of the inputs that are tried for it.
+const THRIFTS: [(Aim, &[f64]); 4] =
+    [(RESERVE, &[1.0, 100.0, 0.01]), (ITSELF, &[1.0, 0.01]), (MIXTURE, &[1.0]), (COVER, &[0.01])];
+
+pub struct Feedback;
+
+impl DecoyFamily for Feedback {
+    fn members(&self, plant: &PlantPair) -> Vec<Member> {
+        if plant.steerable().is_empty() || plant.states().len() > MOST_STATES {
+            return Vec::new();
+        }
+        let members = THRIFTS.into_iter().flat_map(|(aim, thrifts)| {
+            let name = format!("a decoy that is pulled towards {}", aim.name);
+            thrifts.iter().map(move |&thrift| {
+                aim.by_law(&name, Cost::High, move |subproblem, parameters, reference| {
+                    with_feedback(subproblem, parameters, reference, thrift)
+                })
+            })
+        });
+        members.collect()
+    }
+}
 
 /// The derivatives of formulas at the runs' mean, per whole range of the given variables.
 fn jacobian(subproblem: &Subproblem, values: &[Expr], variables: &[usize]) -> DMatrix<f64> {
@@ -58,17 +83,14 @@ fn gains(subproblem: &Subproblem, inputs: &[usize], thrift: f64) -> Option<DMatr
 }
 
 /// The inputs plus feedback on the decoy's distance from its anchor.
-pub fn with_feedback(
+fn with_feedback(
     subproblem: &mut Subproblem,
     parameters: &mut Parameters,
-    anchor: &[Expr],
-    mut inputs: Vec<Expr>,
+    Reference { anchor, input, .. }: &Reference,
     thrift: f64,
 ) -> Option<Vec<Expr>> {
     let (plant, steerable) = (subproblem.plant, subproblem.plant.steerable());
-    if steerable.is_empty() || plant.states().len() > MOST_STATES {
-        return None;
-    }
+    let mut inputs = input.clone();
     let (gains, graph) = (gains(subproblem, &steerable, thrift)?, &mut subproblem.graph);
     let common = (gains.len() > MOST_TUNED).then(|| parameters.add(graph, -1.0, 3.0));
     for (input, row) in steerable.into_iter().zip(gains.row_iter()) {

@@ -3,7 +3,7 @@
 use opacert_model::{Expr, Rational};
 use opacert_numeric::Tape;
 
-use super::{Decoy, Rollout};
+use crate::decoy::{Cost, Decoy, DecoyFamily, Member, Rollout};
 use crate::plant::PlantPair;
 use crate::subproblem::Subproblem;
 use crate::tuning::NOISE;
@@ -11,6 +11,14 @@ use crate::tuning::NOISE;
 /// The most arrangements of the states, and of the inputs, that are tried.
 const MOST_ARRANGEMENTS: [usize; 2] = [4000, 64];
 const TEST_POINTS: usize = 6;
+
+pub struct Symmetry;
+
+impl DecoyFamily for Symmetry {
+    fn members(&self, _: &PlantPair) -> Vec<Member> {
+        vec![Member::new(super::image::NAME, Cost::High, |subproblem, _| symmetry(subproblem))]
+    }
+}
 
 /// For each variable in turn, the one whose place in its range it takes, and whether mirrored.
 type Arrangement = Vec<(usize, bool)>;
@@ -66,7 +74,7 @@ fn applied(
 }
 
 /// An arrangement that commutes with the step, and follows all the runs.
-pub fn symmetry(subproblem: &mut Subproblem) -> Option<Decoy> {
+fn symmetry(subproblem: &mut Subproblem) -> Option<Decoy> {
     let plant = subproblem.plant;
     let mut step = Tape::new(&plant.graph, plant.secret.next.iter().map(|next| next.0));
     let fragments = subproblem.runs.iter().filter(|run| run.is_fragment).skip(1).step_by(2);

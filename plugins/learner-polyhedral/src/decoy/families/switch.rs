@@ -1,0 +1,46 @@
+//! Decoys that give the best of the discrete inputs.
+
+use opacert_model::Expr;
+
+use crate::decoy::aim::{Aim, COVER, ITSELF};
+use crate::decoy::options::{MOST_OPTIONS, best_option};
+use crate::decoy::steer::Priority::{self, Outputs, States};
+use crate::decoy::{Cost, DecoyFamily, Member};
+use crate::plant::PlantPair;
+use crate::subproblem::Subproblem;
+
+pub struct Switch;
+
+impl DecoyFamily for Switch {
+    fn members(&self, _: &PlantPair) -> Vec<Member> {
+        let member = |(aim, priority): (Aim, Priority)| {
+            let name = format!("a decoy that switches towards {}", aim.name);
+            aim.by_law(&name, Cost::Medium, move |subproblem, _, reference| {
+                let options = switches(subproblem)?;
+                best_option(subproblem, &reference.anchor, priority, options)
+            })
+        };
+        [(ITSELF, States), (ITSELF, Outputs), (COVER, States)].map(member).into()
+    }
+}
+
+/// Each combination of the values of the hidden discrete inputs, with the other inputs copied.
+fn switches(subproblem: &mut Subproblem) -> Option<Vec<Vec<Expr>>> {
+    let (plant, graph) = (subproblem.plant, &mut subproblem.graph);
+    let mut options = vec![plant.input.clone()];
+    for (index, input) in plant.inputs().enumerate().filter(|(_, input)| plant.is_hidden(*input)) {
+        let Some(levels) = &plant.variables[input].values else { continue };
+        let levels: Vec<Expr> = levels.iter().map(|level| graph.constant(level.clone())).collect();
+        let with = |option: &Vec<Expr>, level: &Expr| {
+            [&option[..index], &[*level], &option[index + 1..]].concat()
+        };
+        options = options
+            .iter()
+            .flat_map(|option| levels.iter().map(move |level| with(option, level)))
+            .collect();
+        if options.len() > MOST_OPTIONS {
+            return None;
+        }
+    }
+    Some(options)
+}

@@ -1,0 +1,100 @@
+//! The least bounds on given directions, rounded as coarsely as the goals allow.
+
+use opacert_lp::Affine;
+
+use super::barrier::Barrier;
+use super::cells::{Cell, cells};
+use super::method::{BarrierSearch, InvariantMethod, first_missed};
+use super::pair::{Clause, Pair};
+use super::template::{Rounding, Template};
+use super::timed::schedules;
+use super::{Failure, Style, directions};
+
+/// The rounding of a template that is tried first, one for a narrow miss, and those for a success.
+const USUAL: Rounding = Rounding { grid: 3e-3, room: 3e-4, keeps_zero: true };
+const FINE: Rounding = Rounding { grid: 1e-5, room: 1e-6, keeps_zero: true };
+const COARSE: [Rounding; 2] = [
+    Rounding { grid: 0.1, room: 0.02, keeps_zero: true },
+    Rounding { grid: 0.02, room: 3e-3, keeps_zero: true },
+];
+const ROOMY: [Rounding; 4] = [
+    Rounding { grid: 0.1, room: 0.3, keeps_zero: false },
+    Rounding { grid: 0.03, room: 0.1, keeps_zero: false },
+    Rounding { grid: 0.01, room: 0.02, keeps_zero: false },
+    Rounding { keeps_zero: false, ..USUAL },
+];
+/// A miss is narrow if the offsets exceed those of the samples by at most this share of their spreads.
+const NARROW: f64 = 0.3;
+
+/// Bounds for all time on the directions that this gives, or else bounds for each step.
+pub struct Bounds(pub fn(&Pair) -> Vec<Affine>);
+
+impl InvariantMethod for Bounds {
+    fn find(&self, search: &mut BarrierSearch) -> Result<Barrier, Failure> {
+        let (forms, style) = (self.0(search.pair), search.request.style);
+        if forms.len() <= search.most_rows {
+            return Err(Failure::Stuck);
+        }
+        search.most_rows = forms.len();
+        match by_template(search.pair, &forms, &[], style) {
+            Ok(clauses) => return Ok(clauses.into()),
+            Err(clauses) => search.weak = clauses,
+        }
+        let schedules = schedules(search.pair, &forms, style).ok_or(Failure::Stuck)?;
+        Ok(Barrier { schedules, ..Barrier::default() })
+    }
+}
+
+pub struct BoundsPerCell;
+
+impl InvariantMethod for BoundsPerCell {
+    fn find(&self, search: &mut BarrierSearch) -> Result<Barrier, Failure> {
+        let cells = cells(search.pair);
+        if !cells.is_empty() {
+            let forms = directions::of_the_states(search.pair);
+            match by_template(search.pair, &forms, &cells, search.request.style) {
+                Ok(clauses) => return Ok(clauses.into()),
+                Err(clauses) => search.weak.extend(clauses),
+            }
+        }
+        Err(Failure::Stuck)
+    }
+}
+
+/// An invariant in these directions that meets the goals, or else one that does not.
+fn by_template(
+    pair: &Pair,
+    forms: &[Affine],
+    cells: &[Cell],
+    style: Style,
+) -> Result<Vec<Clause>, Vec<Clause>> {
+    let mut template = Template::new(pair, forms, cells);
+    let mut attempt = |rounding| {
+        let clauses = template.invariant(rounding);
+        match first_missed(pair, &clauses) {
+            None => Ok(clauses),
+            Some((_, peak)) => Err((clauses, peak)),
+        }
+    };
+    let (weak, peak) = match attempt(USUAL) {
+        Ok(clauses) => {
+            let better = if style == Style::Roomy { &ROOMY[..] } else { &COARSE };
+            return Ok(better
+                .iter()
+                .find_map(|rounding| attempt(*rounding).ok())
+                .unwrap_or(clauses));
+        }
+        Err(missed) => missed,
+    };
+    let is_near = |variable: &usize| {
+        let ((least, most), room) =
+            (pair.samples.extent[*variable], NARROW * pair.samples.spread(*variable));
+        (least - room..=most + room).contains(&peak.point[*variable])
+    };
+    let offsets = directions::offsets(pair);
+    if !offsets.is_empty() && offsets.iter().all(is_near) {
+        attempt(FINE).map_err(|_| weak)
+    } else {
+        Err(weak)
+    }
+}
