@@ -72,39 +72,76 @@ fn drawn(
     })
 }
 
-impl System {
-    pub fn explore(plant: &PlantPair, meter: &Meter) -> Option<Self> {
-        let inputs = combinations(plant, plant.inputs(), MOST_INPUTS)?;
+/// Evaluates with both copies of the system at the same state.
+struct Stepper<'a, 'b> {
+    plant: &'a PlantPair,
+    meter: &'a Meter<'b>,
+}
+
+impl Stepper<'_, '_> {
+    fn at(&self, sets: &[Cond], values: &[Expr], state: &Values, input: &Values) -> Evaluation {
+        self.meter.spend(self.plant.graph.size());
+        let roots = sets.iter().map(|set| set.0).chain(values.iter().map(|value| value.0));
+        let point = [&state[..], input, state].concat();
+        Evaluation::at_point(&self.plant.graph, &roots.collect::<Vec<Id>>(), &point, PRECISION)
+    }
+
+    /// The next state if the input is available, or `None` if that is not known exactly.
+    fn next(&self, state: &Values, input: &Values) -> Option<Option<Values>> {
+        let secret = &self.plant.secret;
+        let step = self.at(&[secret.is_input], &secret.next, state, input);
+        if !step.truth(secret.is_input)? {
+            return Some(None);
+        }
+        let exact = secret.next.iter().map(|next| step.value(*next)?.as_point().cloned());
+        let next: Values = exact.collect::<Option<_>>()?;
+        let stays = self.at(&[secret.is_state], &[], &next, input).truth(secret.is_state)?;
+        Some(stays.then_some(next))
+    }
+
+    fn describe(&self, values: Values, input: &Values, next: Vec<Option<usize>>) -> Option<State> {
+        let PlantPair { secret, decoy, window, .. } = self.plant;
+        let sets =
+            [secret.may_start, decoy.may_start, window[0], secret.on_its_side, decoy.on_its_side];
+        let here = self.at(&sets, &secret.outputs, &values, input);
+        let output = |output: &Expr| Some(here.value(*output)?.middle().to_f64());
+        let outputs = secret.outputs.iter().map(output).collect::<Option<_>>()?;
+        let [starts_secret_run, starts_decoy, is_in_window, is_secret, is_non_secret] =
+            sets.map(|set| here.truth(set) == Some(true));
+        Some(State {
+            values,
+            outputs,
+            starts_secret_run,
+            starts_decoy,
+            is_in_window,
+            is_secret,
+            is_non_secret,
+            next,
+        })
+    }
+
+    /// The states at which a secret run or a decoy may start.
+    fn starts(&self, input: &Values) -> Option<Vec<Values>> {
+        let plant = self.plant;
+        let sets = [plant.secret.may_start, plant.decoy.may_start];
         let mut found = combinations(plant, plant.states(), 8 * MOST_STATES).or_else(|| {
-            let mut starts = drawn(plant, plant.secret.may_start, plant.states())?;
-            starts.extend(drawn(plant, plant.decoy.may_start, plant.decoy_states())?);
+            let mut starts = drawn(plant, sets[0], plant.states())?;
+            starts.extend(drawn(plant, sets[1], plant.decoy_states())?);
             Some(starts.into_iter().collect())
         })?;
-        // Both copies of the system are put at the same state.
-        let at = |roots: &[Id], state: &Values, input: &Values| {
-            meter.spend(plant.graph.size());
-            Evaluation::at_point(
-                &plant.graph,
-                roots,
-                &[&state[..], input, state].concat(),
-                PRECISION,
-            )
-        };
-        let (secret, decoy) = (&plant.secret, &plant.decoy);
-        let sets = [
-            secret.may_start,
-            decoy.may_start,
-            plant.window[0],
-            secret.on_its_side,
-            decoy.on_its_side,
-        ];
-        let ids = |sets: &[Cond], values: &[Expr]| -> Vec<Id> {
-            sets.iter().map(|set| set.0).chain(values.iter().map(|value| value.0)).collect()
-        };
         found.retain(|state| {
-            let here = at(&ids(&sets[..2], &[]), state, &inputs[0]);
-            sets[..2].iter().any(|set| here.truth(*set) == Some(true))
+            let here = self.at(&sets, &[], state, input);
+            sets.iter().any(|set| here.truth(*set) == Some(true))
         });
+        Some(found)
+    }
+}
+
+impl System {
+    pub fn explore(plant: &PlantPair, meter: &Meter) -> Option<Self> {
+        let stepper = Stepper { plant, meter };
+        let inputs = combinations(plant, plant.inputs(), MOST_INPUTS)?;
+        let mut found = stepper.starts(&inputs[0])?;
         let mut indices: FxHashMap<Values, usize> = found.iter().cloned().zip(0..).collect();
         let mut states = Vec::new();
         while let Some(values) = found.get(states.len()).cloned() {
@@ -113,41 +150,14 @@ impl System {
             }
             let mut next = Vec::new();
             for input in &inputs {
-                let step = at(&ids(&[secret.is_input], &secret.next), &values, input);
-                let mut after = None;
-                if step.truth(secret.is_input)? {
-                    let exact =
-                        secret.next.iter().map(|next| step.value(*next)?.as_point().cloned());
-                    let state: Values = exact.collect::<Option<_>>()?;
-                    after = at(&[secret.is_state.0], &state, input)
-                        .truth(secret.is_state)?
-                        .then_some(state);
-                }
-                next.push(after.map(|state| {
+                next.push(stepper.next(&values, input)?.map(|state| {
                     *indices.entry(state).or_insert_with_key(|state| {
                         found.push(state.clone());
                         found.len() - 1
                     })
                 }));
             }
-            let here = at(&ids(&sets, &secret.outputs), &values, &inputs[0]);
-            let outputs = secret
-                .outputs
-                .iter()
-                .map(|output| Some(here.value(*output)?.middle().to_f64()))
-                .collect::<Option<_>>()?;
-            let [starts_secret_run, starts_decoy, is_in_window, is_secret, is_non_secret] =
-                sets.map(|set| here.truth(set) == Some(true));
-            states.push(State {
-                values,
-                outputs,
-                starts_secret_run,
-                starts_decoy,
-                is_in_window,
-                is_secret,
-                is_non_secret,
-                next,
-            });
+            states.push(stepper.describe(values, &inputs[0], next)?);
         }
         Some(Self { inputs, states })
     }

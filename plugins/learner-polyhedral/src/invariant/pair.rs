@@ -65,6 +65,44 @@ fn coordinates(
     rewrite_all(graph, &[secret, &plant.input, &offsets, &[step]].concat(), &[])
 }
 
+fn tie_offsets_to_zero(plant: &PlantPair, ties: &mut Vec<Tie>) {
+    ties.retain(|tie| !plant.decoy_states().contains(&tie.variable));
+    ties.extend(plant.decoy_states().map(|variable| Tie { variable, value: Affine::default() }));
+}
+
+/// That the subproblem's checks pass for a decoy with this start, input and next state.
+fn goals_of_the_decoy(
+    subproblem: &Subproblem,
+    graph: &mut Graph,
+    at_pair: &[(usize, Expr)],
+    [start, input, next]: [&[Expr]; 3],
+) -> Vec<Goal> {
+    let Subproblem { plant, checks, .. } = subproblem;
+    let mut goals = goals_of(graph, Stage::Start, &checks.start, &plant.as_decoy_states(start));
+    goals.extend(goals_of(graph, Stage::Now, &checks.of_a_pair(plant), at_pair));
+    let at_input = [at_pair, &plant.as_inputs(input)].concat();
+    goals.extend(goals_of(graph, Stage::Step, &checks.input, &at_input));
+    goals.extend(goals_of(graph, Stage::Step, &checks.state, &plant.as_decoy_states(next)));
+    goals
+}
+
+/// That the ties hold where the variables have these values.
+fn goals_of_ties(
+    plant: &PlantPair,
+    graph: &mut Graph,
+    ties: &[Tie],
+    stage: Stage,
+    values: &[Expr],
+) -> Vec<Goal> {
+    let values: Vec<_> = values.iter().copied().enumerate().collect();
+    let checks = ties.iter().flat_map(|tie| {
+        let gap = tie.gap().build(graph);
+        [gap, graph.negated(gap)].map(|excess| Check::new(excess, plant.width(tie.variable)))
+    });
+    let checks: Vec<Check> = checks.collect();
+    goals_of(graph, stage, &checks, &values)
+}
+
 impl<'a> Pair<'a> {
     /// With `everywhere`, nothing that was seen of the secret runs is taken for granted.
     pub fn new(
@@ -86,24 +124,13 @@ impl<'a> Pair<'a> {
         let decoy_input = rewrite_all(&mut graph, &decoy.input, &placed);
         let moved = [placed.clone(), plant.as_inputs(&decoy_input)].concat();
         let decoy_next = rewrite_all(&mut graph, &plant.decoy.next, &moved);
-        let steps = [
-            graph.constant(Rational::ZERO),
-            graph.sum(vec![(Rational::ONE, now[plant.step()])], Rational::ONE),
-        ];
-        let start = coordinates(
-            plant,
-            &mut graph,
-            &samples.anchor,
-            [&plant.secret.state, &decoy.start],
-            steps[0],
-        );
-        let next = coordinates(
-            plant,
-            &mut graph,
-            &samples.anchor,
-            [&plant.secret.next, &decoy_next],
-            steps[1],
-        );
+        let first = graph.constant(Rational::ZERO);
+        let later = graph.sum(vec![(Rational::ONE, now[plant.step()])], Rational::ONE);
+        let [start, next] = [
+            ([&plant.secret.state[..], &decoy.start], first),
+            ([&plant.secret.next[..], &decoy_next], later),
+        ]
+        .map(|(states, step)| coordinates(plant, &mut graph, &samples.anchor, states, step));
 
         let clock = plant.problem.horizon.map(|_| plant.step());
         let mut free: Vec<usize> =
@@ -111,19 +138,11 @@ impl<'a> Pair<'a> {
         let mut ties =
             if everywhere { Vec::new() } else { ties::observed(plant, &free, &samples.points) };
         if decoy.is_anchored {
-            ties.retain(|tie| !plant.decoy_states().contains(&tie.variable));
-            ties.extend(
-                plant.decoy_states().map(|variable| Tie { variable, value: Affine::default() }),
-            );
+            tie_offsets_to_zero(plant, &mut ties);
         }
         if !everywhere {
-            ties::keep_lasting(
-                plant,
-                &mut ties,
-                &free,
-                &samples.with_successors(),
-                &mut tape(&graph, &next),
-            );
+            let steps = samples.with_successors();
+            ties::keep_lasting(plant, &mut ties, &free, &steps, &mut tape(&graph, &next));
         }
         free.retain(|variable| ties.iter().all(|tie| tie.variable != *variable));
         let tied: Vec<_> =
@@ -133,32 +152,10 @@ impl<'a> Pair<'a> {
                 .map(|values| rewrite_all(&mut graph, &values, &tied));
 
         let at_pair = [plant.as_states(&now), plant.as_decoy_states(&decoy_state)].concat();
-        let checks = &subproblem.checks;
-        let mut goals =
-            goals_of(&mut graph, Stage::Start, &checks.start, &plant.as_decoy_states(&decoy.start));
-        goals.extend(goals_of(&mut graph, Stage::Now, &checks.of_a_pair(plant), &at_pair));
-        goals.extend(goals_of(
-            &mut graph,
-            Stage::Step,
-            &checks.input,
-            &[&at_pair[..], &plant.as_inputs(&decoy_input)].concat(),
-        ));
-        goals.extend(goals_of(
-            &mut graph,
-            Stage::Step,
-            &checks.state,
-            &plant.as_decoy_states(&decoy_next),
-        ));
-        for (stage, values) in [(Stage::Start, &start), (Stage::Step, &next)] {
-            let values: Vec<_> = values.iter().copied().enumerate().collect();
-            let checks = ties.iter().flat_map(|tie| {
-                let gap = tie.gap().build(&mut graph);
-                [gap, graph.negated(gap)]
-                    .map(|excess| Check::new(excess, plant.width(tie.variable)))
-            });
-            let checks: Vec<Check> = checks.collect();
-            goals.extend(goals_of(&mut graph, stage, &checks, &values));
-        }
+        let formulas = [&decoy.start[..], &decoy_input, &decoy_next];
+        let mut goals = goals_of_the_decoy(subproblem, &mut graph, &at_pair, formulas);
+        goals.extend(goals_of_ties(plant, &mut graph, &ties, Stage::Start, &start));
+        goals.extend(goals_of_ties(plant, &mut graph, &ties, Stage::Step, &next));
         goals.retain(|goal| goal.stage != Stage::Step || plant.problem.horizon != Some(0));
 
         let domains =
