@@ -137,14 +137,17 @@ fn a_jump_of_a_nonlinear_plants_output_needs_a_margin_of_its_own() {
         )
     };
     let certificate = r#"{ "format": "opacert-certificate/1",
-        "barrier": "max(on_hat, x_hat, x - 0.7614*step)",
+        "barrier": "max(on_hat, x_hat, x - MOST*step)",
         "decoy_start": { "x": "0", "a": "a", "b": "b", "on": "0" } }"#;
-    let check = |level: &str| {
-        let scratch = Scratch::with(&[("p.toml", &problem(level)), ("c.json", certificate)]);
+    let check = |level: &str, most: &str| {
+        let certificate = certificate.replace("MOST", most);
+        let scratch = Scratch::with(&[("p.toml", &problem(level)), ("c.json", &certificate)]);
         scratch.opacert(&["check", "p.toml", "c.json"])
     };
-    assert_ne!(check("0.7615").code, Some(0));
-    check("0.8").exits(0);
+    // The model gets to 0.76153, so this holds for it.
+    let run = check("0.76159", "0.76158");
+    assert!(matches!(run.code, Some(1 | 3)), "{run}");
+    check("0.8", "0.77").exits(0);
 }
 
 #[test]

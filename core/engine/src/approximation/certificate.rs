@@ -52,7 +52,7 @@ impl Retrial<'_> {
         }
         if !self.steps_alike(certificate, &errors)? {
             return Err(Failure::doubt(
-                "it may carry a decoy past a wall, or a run across a switch",
+                "it may carry a run or its decoy across a wall or a switch",
             ));
         }
         Ok(Some(change.later))
@@ -140,15 +140,19 @@ impl Retrial<'_> {
         Ok(false)
     }
 
-    /// The query has the model's step, so the reference's own is at least searched for a fault.
+    /// The queries have the model's step, so the reference's own is at least searched for a fault.
     fn steps_alike(&self, certificate: &Certificate, errors: &Errors) -> Result<bool, Failure> {
         let model = self.question.problem();
-        let Some(query) = margins::steps_alike(model, certificate, errors) else {
-            return Ok(model.horizon == Some(0));
-        };
+        for query in [margins::steps_alike, margins::outlasts_walls] {
+            let Some(query) = query(model, certificate, errors) else {
+                return Ok(model.horizon == Some(0));
+            };
+            if !self.proves(&query, self.effort)? {
+                return Ok(false);
+            }
+        }
         let mut finer = certificate.obligations(self.reference.problem()).into_iter();
         let stays = finer.find(|query| query.obligation == Obligation::DecoyStays);
-        Ok(self.proves(&query, self.effort)?
-            && stays.is_none_or(|it| attack(&it, 0, effort::SAMPLES).is_none()))
+        Ok(stays.is_none_or(|it| attack(&it, 0, effort::SAMPLES).is_none()))
     }
 }

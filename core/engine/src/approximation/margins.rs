@@ -4,7 +4,8 @@
 //! here, so the queries cover every related pair, and not only those that were simulated.
 
 use opacert_model::{
-    Certificate, Cond, Expr, Instance, Interval, Obligation, Problem, Query, Rational, Variable,
+    Certificate, Cond, Expr, Instance, Interval, Named, Node, Obligation, Problem, Query, Rational,
+    Variable,
 };
 
 use super::measure::{masks, switches};
@@ -17,16 +18,22 @@ pub type Errors = [Vec<f64>; 3];
 struct Related<'a> {
     it: Instance<'a>,
     premises: Vec<Cond>,
-    shown: Vec<opacert_model::Named<Expr>>,
+    conclusion: Cond,
+    shown: Vec<Named<Expr>>,
 }
 
 type Pair = [Vec<Expr>; 2];
 
 impl<'a> Related<'a> {
     fn of(problem: &'a Problem, certificate: &Certificate, obligation: Obligation) -> Option<Self> {
-        let Query { graph, variables, premise, shown, .. } =
+        let Query { graph, variables, premise, conclusion, shown, .. } =
             certificate.obligations(problem).into_iter().find(|it| it.obligation == obligation)?;
-        Some(Self { it: Instance { problem, graph, variables }, premises: vec![premise], shown })
+        Some(Self {
+            it: Instance { problem, graph, variables },
+            premises: vec![premise],
+            conclusion,
+            shown,
+        })
     }
 
     /// The query's variables or shown values that are named like these, with a suffix.
@@ -126,5 +133,23 @@ pub fn steps_alike(problem: &Problem, certificate: &Certificate, errors: &Errors
             needs.extend((here != there).then(|| it.graph.any(either)));
         }
     }
+    Some(related.implies(needs))
+}
+
+/// That the pair stays related and close also where the model's secret run has just crossed a wall,
+/// and the real one has not. A certificate says nothing of such a step.
+pub fn outlasts_walls(
+    problem: &Problem,
+    certificate: &Certificate,
+    errors: &Errors,
+) -> Option<Query> {
+    let mut related = Related::of(problem, certificate, Obligation::StepRelated)?;
+    let next = related.pair([" next", "_hat next"]);
+    let inside = related.it.in_window(&next[0]);
+    if let Node::All(parts) = related.it.graph.node(related.premises[0].0) {
+        related.premises = parts.iter().copied().filter(|part| *part != inside).collect();
+    }
+    let [x, decoy] = related.moved(&next, errors)?;
+    let needs = vec![related.conclusion, related.it.outputs_close(&x, &decoy)];
     Some(related.implies(needs))
 }

@@ -5,14 +5,14 @@ use opacert_model::{Instance, Problem, Rational, Relation};
 use opacert_numeric::Sampler;
 use opacert_plant::{Plant, Run, RunGenerator, Step};
 
-/// How often a start's coordinate is at an end of its range.
-const ON_FACE: f64 = 0.7;
+/// How often a start's coordinate is at an end of its range: in every other start, never.
+const ON_FACE: [f64; 2] = [0.8, 0.0];
 /// An input is held for about 2ⁿ steps, where n is drawn for each run from below this.
 const HOLD_BITS: i32 = 10;
 
 pub fn drawn(mut set: Sampler, count: usize) -> Vec<Vec<f64>> {
     let mut rng = Rng::with_seed(0);
-    (0..count).filter_map(|_| set.sample(&mut rng, ON_FACE)).collect()
+    (0..count).filter_map(|index| set.sample(&mut rng, ON_FACE[index % 2])).collect()
 }
 
 pub struct Runs {

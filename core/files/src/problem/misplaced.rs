@@ -100,7 +100,7 @@ pub(super) fn parameters(root: Table, file: &ProblemFile, declared: &[String]) -
         let error =
             place.error(format!("nothing uses `{key}` here, and it is not the plugin's parameter"));
         error.with_help(
-            "a parameter goes right under `[model]`; if this is something else, rename it",
+            "a parameter goes right under `[model]`; if this is something else, rename or remove it",
         )
     };
     strays.into_iter().filter(|entry| !used.contains(&*entry.key)).map(error).collect()
@@ -124,6 +124,10 @@ fn used_names<'a>(root: Table<'a>, file: &'a ProblemFile) -> HashSet<&'a str> {
     }
     // A plugin may use a name that it does not pass on.
     open.extend(root.get("model").into_iter().flat_map(names));
+    // Evidence may use a formula of the state, and no setting or parameter is one.
+    let Problem { graph, definitions, .. } = &file.problem;
+    let own = definitions.iter().filter(|it| named.contains_key(&*it.name));
+    open.extend(own.filter(|it| !graph.variables_in([it.value.0]).is_empty()).map(|it| &*it.name));
     let mut used = HashSet::new();
     while let Some(name) = open.pop() {
         if used.insert(name) {

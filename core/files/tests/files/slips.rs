@@ -125,6 +125,12 @@ fn a_name_that_is_used_is_none() {
     assert_plain(&PLANT.replace("push", "norm"));
     assert_plain(&under("output", "norm = 'abs(x)'\ndelta = 'x - speed'"));
     assert_plain(&under("definitions", "norm = 'abs(x)'"));
+    let for_evidence = edited(
+        &under("constants", "Delta = 1"),
+        "[definitions]",
+        "[definitions]\ngap = 'x - Delta'",
+    );
+    assert_plain(&for_evidence);
     assert_plain(&under("constants", "window = 5\ninitial = '1/3'"));
     assert_plain(&edited(&under("constants", "delta = 1"), "0.5", "'delta/2'"));
     assert_plain(&format!("{PLANT}{MODEL}horizon = 3"));
