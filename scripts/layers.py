@@ -129,7 +129,7 @@ def circles(crate: Path) -> Iterator[str]:
     """The shortest circle through each file that is in one, once."""
     graph, seen = imports(crate), set()
     for start in sorted(graph):
-        walks, reached = [[start]], set()
+        walks, reached = [[start]], set[Path]()
         for walk in walks:
             if start in graph[walk[-1]]:
                 if frozenset(walk) not in seen:
