@@ -143,7 +143,7 @@ impl Retrial<'_> {
     /// The queries have the model's step, so the reference's own is at least searched for a fault.
     fn steps_alike(&self, certificate: &Certificate, errors: &Errors) -> Result<bool, Failure> {
         let model = self.question.problem();
-        for query in [margins::steps_alike, margins::outlasts_walls] {
+        for query in [margins::steps_alike, margins::lasts_as_long] {
             let Some(query) = query(model, certificate, errors) else {
                 return Ok(model.horizon == Some(0));
             };

@@ -18,7 +18,6 @@ pub type Errors = [Vec<f64>; 3];
 struct Related<'a> {
     it: Instance<'a>,
     premises: Vec<Cond>,
-    conclusion: Cond,
     shown: Vec<Named<Expr>>,
 }
 
@@ -26,14 +25,9 @@ type Pair = [Vec<Expr>; 2];
 
 impl<'a> Related<'a> {
     fn of(problem: &'a Problem, certificate: &Certificate, obligation: Obligation) -> Option<Self> {
-        let Query { graph, variables, premise, conclusion, shown, .. } =
+        let Query { graph, variables, premise, shown, .. } =
             certificate.obligations(problem).into_iter().find(|it| it.obligation == obligation)?;
-        Some(Self {
-            it: Instance { problem, graph, variables },
-            premises: vec![premise],
-            conclusion,
-            shown,
-        })
+        Some(Self { it: Instance { problem, graph, variables }, premises: vec![premise], shown })
     }
 
     /// The query's variables or shown values that are named like these, with a suffix.
@@ -52,8 +46,15 @@ impl<'a> Related<'a> {
         suffixes.map(|suffix| self.named(&self.it.problem.states, suffix))
     }
 
-    /// The real pair that may stand beside this one. `None` if an error has no bound.
+    /// The real pair that may stand beside this one, within the walls.
     fn moved(&mut self, pair: &Pair, errors: &Errors) -> Option<Pair> {
+        let real = self.with_errors(pair, errors)?;
+        self.premises.extend([self.it.in_window(&real[0]), self.it.is_state(&real[1])]);
+        Some(real)
+    }
+
+    /// `None` if an error has no bound.
+    fn with_errors(&mut self, pair: &Pair, errors: &Errors) -> Option<Pair> {
         let mut moved = pair.clone();
         // A mode has no error, as long as each switch goes as it does in the model.
         let states = self.it.problem.states.iter().enumerate();
@@ -74,7 +75,6 @@ impl<'a> Related<'a> {
                 run[index] = self.it.graph.sum(terms, Rational::ZERO);
             }
         }
-        self.premises.extend([self.it.in_window(&moved[0]), self.it.is_state(&moved[1])]);
         Some(moved)
     }
 
@@ -136,9 +136,9 @@ pub fn steps_alike(problem: &Problem, certificate: &Certificate, errors: &Errors
     Some(related.implies(needs))
 }
 
-/// That the pair stays related and close also where the model's secret run has just crossed a wall,
-/// and the real one has not. A certificate says nothing of such a step.
-pub fn outlasts_walls(
+/// That the model's secret run goes on wherever the real one may. A certificate says nothing of the
+/// step that crosses a wall, nor of any after it.
+pub fn lasts_as_long(
     problem: &Problem,
     certificate: &Certificate,
     errors: &Errors,
@@ -146,10 +146,12 @@ pub fn outlasts_walls(
     let mut related = Related::of(problem, certificate, Obligation::StepRelated)?;
     let next = related.pair([" next", "_hat next"]);
     let inside = related.it.in_window(&next[0]);
-    if let Node::All(parts) = related.it.graph.node(related.premises[0].0) {
-        related.premises = parts.iter().copied().filter(|part| *part != inside).collect();
-    }
-    let [x, decoy] = related.moved(&next, errors)?;
-    let needs = vec![related.conclusion, related.it.outputs_close(&x, &decoy)];
-    Some(related.implies(needs))
+    let parts = match related.it.graph.node(related.premises[0].0) {
+        Node::All(parts) => parts.to_vec(),
+        _ => related.premises,
+    };
+    related.premises = parts.into_iter().filter(|part| *part != inside).collect();
+    let [real, _] = related.with_errors(&next, errors)?;
+    related.premises.push(related.it.in_window(&real));
+    Some(related.implies(vec![inside]))
 }

@@ -218,6 +218,10 @@ impl<'a> Pair<'a> {
                 if was_tried && is_lost(&fine) && !is_lost(&coarse) {
                     return Err("a step of a secret run is undefined");
                 }
+                // A run like this one may stay inside the wall that it crossed.
+                if was_tried && !is_lost(&fine) {
+                    self.compare_states(&[&coarse, &fine].map(|it| it[..states].repeat(2)));
+                }
                 break;
             }
             if !self.allowed.run(&points[1]).holds(0) {

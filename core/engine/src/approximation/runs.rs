@@ -5,14 +5,15 @@ use opacert_model::{Instance, Problem, Rational, Relation};
 use opacert_numeric::Sampler;
 use opacert_plant::{Plant, Run, RunGenerator, Step};
 
-/// How often a start's coordinate is at an end of its range: in every other start, never.
-const ON_FACE: [f64; 2] = [0.8, 0.0];
+/// How often a start's coordinate is at an end of its range: corners, the interior and faces in turn.
+const ON_FACE: [f64; 3] = [1.0, 0.0, 0.7];
 /// An input is held for about 2ⁿ steps, where n is drawn for each run from below this.
 const HOLD_BITS: i32 = 10;
 
 pub fn drawn(mut set: Sampler, count: usize) -> Vec<Vec<f64>> {
     let mut rng = Rng::with_seed(0);
-    (0..count).filter_map(|index| set.sample(&mut rng, ON_FACE[index % 2])).collect()
+    let chances = ON_FACE.into_iter().cycle().take(count);
+    chances.filter_map(|on_face| set.sample(&mut rng, on_face)).collect()
 }
 
 pub struct Runs {
