@@ -156,13 +156,13 @@ fn a_jump_of_a_nonlinear_plants_output_needs_a_margin_of_its_own() {
     let problem = |level: &str| {
         format!(
             "delta = 0.5\nhorizon = 1\noutput.alarm = 'if(x >= {level}, 1, 0)'\n\
-             state = {{ x = [0, 1], a = [0, 1], b = [0, 1], on = {{ values = [0, 1] }} }}\n\
+             state = {{ x = [-1, 1], a = [0, 1], b = [0, 1], on = {{ values = [0, 1] }} }}\n\
              sets = {{ initial = 'x == 0', secret = 'on == 1' }}\n[model]\nplugin = 'ode'\ndt = 1\n\
              derivatives = {{ x = '2*min(on, a, 1 - a, b, 1 - b) - x^2', a = '0', b = '0', on = '0' }}"
         )
     };
     let certificate = r#"{ "format": "opacert-certificate/1",
-        "barrier": "max(on_hat, x_hat, x - MOST*step)",
+        "barrier": "max(on_hat, abs(x_hat), abs(x) - MOST*step)",
         "decoy_start": { "x": "0", "a": "a", "b": "b", "on": "0" } }"#;
     let check = |level: &str, most: &str| {
         let certificate = certificate.replace("MOST", most);
