@@ -128,26 +128,30 @@ fn check_refines_the_model_before_it_calls_evidence_invalid() {
 #[test]
 fn a_wall_must_not_end_the_models_runs_sooner_than_the_real_ones() {
     // After a step z is at most tanh(0.4) = 0.379949, and 0.379857 in the model. A second step leaks.
-    let problem = |wall: &str| {
+    let problem = |set: &str, wall: &str| {
         format!(
             "delta = 0.5\nhorizon = 2\noutput.y = 'if(t > 0.6, on, 0)'\n\
-             state = {{ z = [0, 1], t = [0, 1], a = [0, 1], b = [0, 1], on = {{ values = [0, 1] }} }}\n\
-             [sets]\ninitial = 'z == 0 and t == 0'\nsecret = 'on == 1'\n\
-             window = 't <= 0.1 or z >= {wall}'\n[model]\nplugin = 'ode'\ndt = 0.4\n\
+             state = {{ z = [-1, 1], t = [0, 1], a = [0, 1], b = [0, 1], on = {{ values = [0, 1] }} }}\n\
+             input.u = [0, 1]\n[sets]\ninitial = 'z == 0 and t == 0'\nsecret = 'on == 1'\n\
+             {set} = 't <= 0.1 or z >= {wall}'\n[model]\nplugin = 'ode'\ndt = 0.4\n\
              [model.derivatives]\nz = '2*min(on, a, 1 - a, b, 1 - b) - z^2'\n\
              t = '1'\na = '0'\nb = '0'\non = '0'"
         )
     };
     let certificate = r#"{ "format": "opacert-certificate/1",
-        "barrier": "max(step - 1, z - 0.37988*step, abs(t - 0.4*step), abs(t_hat - t), on_hat, z_hat)",
-        "decoy_start": { "z": "0", "t": "0", "a": "a", "b": "b", "on": "0" } }"#;
-    let check = |wall: &str| {
-        let scratch = Scratch::with(&[("p.toml", &problem(wall)), ("c.json", certificate)]);
+        "barrier": "max(step - 1, abs(z) - MOST*step, abs(t - 0.4*step), abs(t_hat - t), on_hat, abs(z_hat))",
+        "decoy_start": { "z": "0", "t": "0", "a": "a", "b": "b", "on": "0" },
+        "decoy_input": { "u": "u" } }"#;
+    let check = |set: &str, wall: &str, most: &str| {
+        let certificate = certificate.replace("MOST", most);
+        let scratch = Scratch::with(&[("p.toml", &problem(set, wall)), ("c.json", &certificate)]);
         scratch.opacert(&["check", "p.toml", "c.json"])
     };
-    let run = check("0.3799");
-    assert!(matches!(run.code, Some(1 | 3)), "{run}");
-    check("0.5").exits(0);
+    for set in ["window", "input"] {
+        let run = check(set, "0.3799", "0.37988");
+        assert!(matches!(run.code, Some(1 | 3)), "{run}");
+        check(set, "0.5", "0.39").exits(0);
+    }
 }
 
 #[test]

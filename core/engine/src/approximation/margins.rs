@@ -46,6 +46,14 @@ impl<'a> Related<'a> {
         suffixes.map(|suffix| self.named(&self.it.problem.states, suffix))
     }
 
+    /// Drops these of the obligation's premises.
+    fn forget(&mut self, these: &[Cond]) {
+        if let Node::All(parts) = self.it.graph.node(self.premises[0].0) {
+            self.premises = parts.to_vec();
+        }
+        self.premises.retain(|premise| !these.contains(premise));
+    }
+
     /// The real pair that may stand beside this one, within the walls.
     fn moved(&mut self, pair: &Pair, errors: &Errors) -> Option<Pair> {
         let real = self.with_errors(pair, errors)?;
@@ -114,30 +122,39 @@ pub fn keeps_close(
     Some(related.implies(needs))
 }
 
-/// That from a real pair the decoy's step is allowed, and each switch goes as it does in the model.
+/// That each step of a real secret run is one of the model's, with each switch going the same way;
+/// and if that stays within the walls, that the real decoy's step is allowed and alike too.
 pub fn steps_alike(problem: &Problem, certificate: &Certificate, errors: &Errors) -> Option<Query> {
     let mut related = Related::of(problem, certificate, Obligation::StepRelated)?;
     let pair = related.pair(["", "_hat"]);
     let inputs = ["", "_hat"].map(|suffix| related.named(&problem.inputs, suffix));
+    let next = related.named(&problem.states, " next");
+    let (allowed, inside) =
+        (related.it.is_input(&pair[0], &inputs[0]), related.it.in_window(&next));
+    related.forget(&[allowed, inside]);
     let real = related.moved(&pair, errors)?;
     let it = &mut related.it;
-    let next = [0, 1].map(|side| it.next(&real[side], &inputs[side]));
-    related.premises.extend([it.is_input(&real[0], &inputs[0]), it.in_window(&next[0])]);
-    let mut needs = vec![it.is_input(&real[1], &inputs[1]), it.is_state(&next[1])];
+    related.premises.push(it.is_input(&real[0], &inputs[0]));
+    let decoy_next = it.next(&real[1], &inputs[1]);
+    let mut needs =
+        [vec![allowed], vec![it.is_input(&real[1], &inputs[1]), it.is_state(&decoy_next)]];
     for switch in switches(&problem.graph, problem.dynamics.iter().map(|next| next.0)) {
         for side in [0, 1] {
             let [here, there] =
                 [&pair, &real].map(|at| it.set(switch, &[&at[side][..], &inputs[side]].concat()));
             let neither = vec![it.graph.not(here), it.graph.not(there)];
             let either = vec![it.graph.all(vec![here, there]), it.graph.all(neither)];
-            needs.extend((here != there).then(|| it.graph.any(either)));
+            needs[side].extend((here != there).then(|| it.graph.any(either)));
         }
     }
-    Some(related.implies(needs))
+    let [mut own, decoys] = needs;
+    let ends_or_follows = vec![it.graph.not(inside), it.graph.all(decoys)];
+    own.push(it.graph.any(ends_or_follows));
+    Some(related.implies(own))
 }
 
-/// That the model's secret run goes on wherever the real one may. A certificate says nothing of the
-/// step that crosses a wall, nor of any after it.
+/// That the model's secret run stays within the walls wherever the real one may, given that their
+/// steps are alike. A certificate says nothing of a step that crosses a wall, nor of any after it.
 pub fn lasts_as_long(
     problem: &Problem,
     certificate: &Certificate,
@@ -146,11 +163,7 @@ pub fn lasts_as_long(
     let mut related = Related::of(problem, certificate, Obligation::StepRelated)?;
     let next = related.pair([" next", "_hat next"]);
     let inside = related.it.in_window(&next[0]);
-    let parts = match related.it.graph.node(related.premises[0].0) {
-        Node::All(parts) => parts.to_vec(),
-        _ => related.premises,
-    };
-    related.premises = parts.into_iter().filter(|part| *part != inside).collect();
+    related.forget(&[inside]);
     let [real, _] = related.with_errors(&next, errors)?;
     related.premises.push(related.it.in_window(&real));
     Some(related.implies(vec![inside]))
