@@ -1,37 +1,11 @@
 //! The `polyhedral` learner: piecewise-affine decoys and polyhedral barriers, with exact numbers.
-//!
-//! It takes the decoy first and the barrier second. [`decoy`] tunes families of decoys against
-//! simulated secret runs; [`invariant`] looks for a barrier around the pairs that a decoy reaches,
-//! with [`maximiser`] to find where a guess fails; [`search`] orders the work.
 
 #![forbid(unsafe_code)]
-
-mod algebra;
-mod checks;
-mod covers;
-mod cut;
-mod decoy;
-mod finite;
-mod invariant;
-mod maximiser;
-mod meter;
-mod numbers;
-mod plant;
-mod region;
-mod runs;
-mod search;
-mod session;
-mod solution;
-mod subproblem;
-mod synthesis;
-mod tuning;
 
 use opacert_abi::{Info, Learner, Parameter, Plugin, Result, Session, Task, Type};
 use opacert_files::{parse_problem, read_evidence};
 use opacert_model::Evidence;
-
-use crate::search::Options;
-use crate::session::Coroutine;
+use opacert_synthesis::{Coroutine, Options};
 
 pub struct Polyhedral;
 

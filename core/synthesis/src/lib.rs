@@ -1,0 +1,30 @@
+//! What the learners share: families of decoys, methods for barriers, and the loop over them.
+//!
+//! It takes the decoy first and the barrier second. [`decoy`] tunes families of decoys against
+//! simulated secret runs; [`invariant`] looks for a barrier around the pairs that a decoy reaches,
+//! with [`maximiser`] to find where a guess fails; [`search`] orders the work.
+
+#![forbid(unsafe_code)]
+
+mod algebra;
+mod checks;
+mod covers;
+mod cut;
+mod decoy;
+mod finite;
+mod invariant;
+mod maximiser;
+mod meter;
+mod numbers;
+mod plant;
+mod region;
+mod runs;
+mod search;
+mod session;
+mod solution;
+mod subproblem;
+mod synthesis;
+mod tuning;
+
+pub use search::Options;
+pub use session::Coroutine;
