@@ -21,8 +21,9 @@ pub const NETWORK_WEIGHTS: usize = 250_000;
 pub const TERMS: usize = 2_000_000;
 /// Of the comparisons that one set is pieced together from.
 pub const SET_PIECES: usize = 10_000;
-/// Of a horizon, and of a witness.
+/// Of a horizon.
 pub const STEPS: usize = 10_000;
+pub const WITNESS_STEPS: usize = 100_000;
 
 /// Refuses a count that is past its limit. `what` is a plural, such as "states".
 pub(crate) fn at_most(limit: usize, count: usize, what: &str, place: &Place) -> Result<()> {

@@ -66,4 +66,12 @@ pub enum Fault {
     NoEnclosure,
     #[error("the line may cross the function")]
     Crosses,
+    #[error("a coordinate that is called conserved is not")]
+    NotConserved,
+    #[error("a block does not contract, and there is no horizon")]
+    NoContraction,
+    #[error("rounding errors have no useful bound in these coordinates")]
+    Inaccurate,
+    #[error("{0} may reach its limit")]
+    Beyond(String),
 }

@@ -13,6 +13,7 @@ mod linear;
 mod lower;
 mod proof;
 mod reader;
+pub mod recurrence;
 pub mod rules;
 mod scope;
 mod steps;

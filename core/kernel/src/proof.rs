@@ -35,18 +35,24 @@ pub struct Accepted {
 }
 
 impl Proof {
-    /// Takes a derivation for each query of [`Evidence::claim`], by its name. Checks nothing.
+    /// Takes a derivation for each query of the claim, by its name. Checks nothing.
     pub fn new(
         problem: &Problem,
         evidence: &Evidence,
         derivations: Vec<(String, Derivation)>,
     ) -> Self {
-        let queries = evidence.claim(problem);
-        Self {
-            delta: problem.delta.clone(),
-            claim: digest::of_claim(&queries.iter().map(Goal::new).collect::<Vec<_>>()),
-            derivations: derivations.into_iter().collect(),
-        }
+        let (delta, derivations) = (problem.delta.clone(), derivations.into_iter().collect());
+        let unsigned = Self { delta, claim: String::new(), derivations };
+        let queries = unsigned.queries(problem, evidence);
+        let claim = digest::of_claim(&queries.iter().map(Goal::new).collect::<Vec<_>>());
+        Self { claim, ..unsigned }
+    }
+
+    /// The claim that it sets out to prove. Some witnesses have two, and either will do.
+    pub fn queries(&self, problem: &Problem, evidence: &Evidence) -> Vec<Query> {
+        let is_computed = self.derivations.keys().any(|name| name.ends_with(Query::COMPUTED));
+        let computed = is_computed.then(|| evidence.computed_claim(problem)).flatten();
+        computed.unwrap_or_else(|| evidence.claim(problem))
     }
 
     /// The δ that the proof says it is for.
@@ -75,7 +81,7 @@ pub fn replay_on(
         let (proof, problem) = (proof.delta.clone(), problem.delta.clone());
         return Err(Rejection::OtherDelta { proof, problem });
     }
-    let queries = evidence.claim(problem);
+    let queries = proof.queries(problem, evidence);
     let goals: Vec<Goal> = queries.iter().map(Goal::new).collect();
     let is_claimed = |name: &String| queries.iter().any(|query| query.name == *name);
     if proof.claim != digest::of_claim(&goals) || !proof.derivations.keys().all(is_claimed) {
@@ -84,7 +90,8 @@ pub fn replay_on(
     let mut accepted = Accepted { steps: 0 };
     for goal in &goals {
         let text = proof.derivations.get(&goal.query.name).map_or("", |derivation| &derivation.0);
-        let shares = if text.len() < WORTH_SHARING { 1 } else { threads.max(1) };
+        let is_brief = text.len() < WORTH_SHARING || goal.query.recurrence.is_some();
+        let shares = if is_brief { 1 } else { threads.max(1) };
         let run = |index| steps::run(goal, text, Share { index, of: shares });
         std::thread::scope(|scope| {
             let start = |index| std::thread::Builder::new().spawn_scoped(scope, move || run(index));

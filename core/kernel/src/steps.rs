@@ -4,7 +4,7 @@ use crate::digest::Goal;
 use crate::reader::Reader;
 use crate::rules::{self, Cleared, Line, Substitution};
 use crate::scope::{Fact, Scope};
-use crate::{Fault, Inequality, Rejection, Statement, Table};
+use crate::{Fault, Inequality, Rejection, Statement, Table, recurrence};
 
 /// The `sum` steps that one of several threads checks. It takes the others as they are stated, so
 /// a derivation holds once every share of it has been run.
@@ -15,6 +15,14 @@ pub(crate) struct Share {
 }
 
 pub(crate) fn run(goal: &Goal, derivation: &str, share: Share) -> Result<(), Rejection> {
+    if let Some(recurrence) = &goal.query.recurrence {
+        let (query, step) = (goal.query.name.clone(), "recurrence".into());
+        let reduced = recurrence::reduce(goal.query, recurrence, derivation);
+        return match reduced.map_err(|fault| Rejection::Step { query, step, fault })? {
+            Some((query, rest)) => run(&Goal::new(&query), rest, share),
+            None => Ok(()),
+        };
+    }
     let table = &goal.table;
     let reader = Reader::new(table, &goal.query.variables);
     let mut machine = Machine { table, reader, scope: Scope::default() };

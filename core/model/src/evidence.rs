@@ -20,6 +20,32 @@ pub struct Certificate {
     pub decoy_start: Vec<Expr>,
     /// q, one formula per input, over all the variables.
     pub decoy_input: Vec<Expr>,
+    /// If set, it stands in for the barrier, and the decoy copies every input.
+    pub transient: Option<Transient>,
+}
+
+/// Where the pairs of a linear plant start. The kernel carries them forward from there.
+#[derive(Clone, Debug)]
+pub struct Transient {
+    /// Holds x − p(x).
+    pub gap: Enclosure,
+    /// Holds p(x). It is needed only if a step can cross a wall.
+    pub decoy: Enclosure,
+}
+
+/// The sums of a convex mixture of the points, and of each span times a number in [−1, 1].
+#[derive(Clone, Debug, Default)]
+pub struct Enclosure {
+    pub points: Vec<Weighted>,
+    pub spans: Vec<Weighted>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Weighted {
+    /// One entry per state.
+    pub vector: Vec<Rational>,
+    /// How much of it a start takes: a formula of both states.
+    pub weight: Expr,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::{Interval, Rational, enclose};
+use crate::{Interval, Limits, Rational, enclose};
 
 /// A function that is smooth inside its domain. Roots and quotients are powers.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -15,19 +15,6 @@ pub enum Function {
     Tanh,
     Atan,
     Power(Rational),
-}
-
-/// Bounds that may be missing on either side, as the slope of a root is at zero.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Limits {
-    pub lower: Option<Rational>,
-    pub upper: Option<Rational>,
-}
-
-impl From<Interval> for Limits {
-    fn from(interval: Interval) -> Self {
-        Self { lower: Some(interval.lower), upper: Some(interval.upper) }
-    }
 }
 
 impl Function {

@@ -5,7 +5,7 @@ use std::fmt;
 use crate::Rational;
 
 /// The real numbers from `lower` to `upper`, both included.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Interval {
     pub lower: Rational,
     pub upper: Rational,
@@ -24,6 +24,10 @@ impl Interval {
     /// The interval's only number, if it has just one.
     pub fn as_point(&self) -> Option<&Rational> {
         (self.lower == self.upper).then_some(&self.lower)
+    }
+
+    pub fn is_zero(&self) -> bool {
+        self.lower.is_zero() && self.upper.is_zero()
     }
 
     pub fn contains(&self, value: &Rational) -> bool {
@@ -62,7 +66,10 @@ impl Interval {
     }
 
     pub fn times(&self, other: &Self) -> Self {
-        self.scaled(&other.lower).hull(&self.scaled(&other.upper))
+        match (self.as_point(), other.as_point()) {
+            (Some(a), Some(b)) => Self::point(a * b),
+            _ => self.scaled(&other.lower).hull(&self.scaled(&other.upper)),
+        }
     }
 
     pub fn squared(&self) -> Self {

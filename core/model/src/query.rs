@@ -1,9 +1,10 @@
 //! The one shape that every claim takes: a premise implies a conclusion.
 
 use std::fmt;
+use std::sync::Arc;
 
 use crate::{
-    Cond, Evaluation, Expr, Graph, Instance, Interval, Named, PRECISION, Rational, Variable,
+    Cond, Evaluation, Expr, Graph, Instance, Interval, Named, PRECISION, Rational, Recurrence, Variable,
 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -59,6 +60,8 @@ pub struct Query {
     pub conclusion: Cond,
     /// Values that help a reader to see a violation.
     pub shown: Vec<Named<Expr>>,
+    /// If set, this is what is claimed. No point refutes it, and it is no program for a solver.
+    pub recurrence: Option<Arc<Recurrence>>,
 }
 
 /// A point at which a query fails in exact arithmetic. Only [`Query::refute`] makes one.
@@ -72,9 +75,12 @@ pub struct Counterexample {
 }
 
 impl Query {
+    /// The part that ends the name of a query with a recurrence.
+    pub const COMPUTED: &str = "transient";
+
     /// The counterexample at `point`, if the premise is surely true there and the conclusion false.
     pub fn refute(&self, point: &[Rational]) -> Option<Counterexample> {
-        if point.len() != self.variables.len() {
+        if point.len() != self.variables.len() || self.recurrence.is_some() {
             return None;
         }
         for precision in [PRECISION, 8 * PRECISION] {
@@ -121,6 +127,7 @@ impl Instance<'_> {
             graph,
             variables: self.variables.clone(),
             shown: Vec::new(),
+            recurrence: None,
         }
     }
 }

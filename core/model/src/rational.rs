@@ -93,7 +93,7 @@ impl Rational {
     }
 
     /// The base 2 logarithm of the absolute value, to within 1.
-    pub(crate) fn magnitude(&self) -> isize {
+    pub fn magnitude(&self) -> isize {
         self.numerator().unsigned_abs().bit_len() as isize - self.denominator().bit_len() as isize
     }
 

@@ -15,6 +15,9 @@ const MAX_REPAIRS: usize = 2;
 
 /// Follows gradients toward a violation from about `effort` random points.
 pub fn attack(query: &Query, seed: u64, effort: usize) -> Option<Counterexample> {
+    if query.recurrence.is_some() {
+        return None;
+    }
     let mut points = violations(query, seed, effort.div_ceil(STARTS_PER_SAMPLE));
     points
         .by_ref()

@@ -13,6 +13,7 @@ mod givens;
 mod node;
 mod number;
 mod outcome;
+mod recurrence;
 mod relaxation;
 mod sampling;
 mod search;

@@ -21,6 +21,8 @@ pub enum Reason {
     NoThread,
     /// Near this point the query is too close to call, and more time would not help.
     Stuck(Vec<f64>),
+    /// Why a claim about a recurrence was not shown. More time would not help either.
+    Recurrence(String),
 }
 
 impl fmt::Display for Reason {
@@ -31,6 +33,7 @@ impl fmt::Display for Reason {
             Self::Nodes => "the limit on branches was reached",
             Self::NoThread => "no thread could be started; see the limits that `ulimit -a` shows",
             Self::Stuck(_) => "it is too close to call near one point",
+            Self::Recurrence(why) => why,
         })
     }
 }

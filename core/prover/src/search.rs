@@ -13,7 +13,7 @@ use crate::outcome::{Outcome, Reason};
 use crate::sampling::by_sampling;
 use crate::threads::in_pool;
 use crate::tuning::MAX_STUCK;
-use crate::{Budget, write};
+use crate::{Budget, recurrence, write};
 
 /// Depth-first search may dwell far from a counterexample, so random points are tried after this
 /// many nodes, and again whenever their number has doubled.
@@ -21,6 +21,9 @@ const FIRST_ATTACK: u64 = 32;
 
 /// Proves the query or refutes it. A derivation still has to be replayed by the kernel.
 pub fn decide(query: &Query, budget: &Budget) -> Outcome {
+    if let Some(claim) = &query.recurrence {
+        return recurrence::derive(query, claim, budget, |rest| decide(rest, budget));
+    }
     let table = Table::default();
     BranchAndBound::new(query, budget)
         .on_its_threads(|search| match search.explore(Node::root(query, &table), &Scope::ROOT) {

@@ -2,13 +2,17 @@
 
 use std::collections::{HashMap, HashSet};
 
-use opacert_model::{Certificate, Expr, Id, Named, Node, Problem};
+use opacert_model::{Certificate, Expr, Id, Named, Node, Problem, Rational};
 
 use super::certificate_file::{KEYS, networks};
-use super::format::names;
+use super::format::{Format, names};
+use super::transient;
 use crate::error::{Result, quoted};
 use crate::formula::{Context, Kinds, Scope, Symbol, check_name, names_in, variable_names};
 use crate::tree::Table;
+
+const TRANSIENT_KEYS: [&str; 6] =
+    ["format", "transient", "decoy_start", "definitions", "networks", "provenance"];
 
 const BARRIER: Context = Context {
     what: "the barrier",
@@ -21,8 +25,9 @@ const START: Context = Context {
     help: "it is a formula of the secret run's start alone",
 };
 
-pub(super) fn read(source: &str, root: Table, problem: &Problem) -> Result<Certificate> {
-    root.only(&KEYS)?;
+pub(super) fn read(source: &str, root: Table, format: Format, problem: &Problem) -> Result<Certificate> {
+    let transient = root.get("transient").filter(|_| format == Format::Certificate2);
+    root.only(if transient.is_some() { &TRANSIENT_KEYS } else { &KEYS })?;
     let mut scope = Scope::new(source);
     add_variables(&mut scope, problem);
     add_formulas(&mut scope, problem, &mentioned(root)?);
@@ -31,24 +36,34 @@ pub(super) fn read(source: &str, root: Table, problem: &Problem) -> Result<Certi
     scope.networks.extend(all.map(|Named { name, value }| (name, value)));
     add_definitions(&mut scope, root.section("definitions")?, problem)?;
 
-    let barrier = scope.value(root.require("barrier")?, BARRIER)?;
-    let starts =
-        root.require("decoy_start")?.table()?.one_each("state", &names(&problem.states))?;
-    let decoy_start =
-        starts.into_iter().map(|item| scope.value(item, START)).collect::<Result<_>>()?;
-    let decoy_input = decoy_input(&mut scope, root, problem)?;
-    Ok(Certificate { graph: scope.graph, barrier, decoy_start, decoy_input })
+    let barrier = match transient {
+        Some(_) => scope.graph.constant(Rational::ZERO),
+        None => scope.value(root.require("barrier")?, BARRIER)?,
+    };
+    let table = root.require("decoy_start")?.table()?;
+    let starts = table.by_keys("state", &names(&problem.states))?.into_iter().enumerate();
+    let starts = starts.map(|(state, item)| match item {
+        Some(item) => scope.value(item, START),
+        None if transient.is_some() => Ok(scope.graph.variable(state)),
+        None => Err(table.lacks("state", &problem.states[state].name)),
+    });
+    let decoy_start = starts.collect::<Result<_>>()?;
+    let copied: Vec<bool> = problem.observed.iter().map(|it| *it || transient.is_some()).collect();
+    let decoy_input = decoy_input(&mut scope, root, problem, &copied)?;
+    let transient = transient.map(|it| transient::read(&mut scope, it, problem)).transpose()?;
+    Ok(Certificate { graph: scope.graph, barrier, decoy_start, decoy_input, transient })
 }
 
-fn decoy_input(scope: &mut Scope, root: Table, problem: &Problem) -> Result<Vec<Expr>> {
-    if problem.observed.contains(&false) {
+/// The inputs that are `copied` need no formula.
+fn decoy_input(scope: &mut Scope, root: Table, problem: &Problem, copied: &[bool]) -> Result<Vec<Expr>> {
+    if copied.contains(&false) {
         root.require("decoy_input")?;
     }
     let table = root.section("decoy_input")?;
     let items = table.by_keys("input", &names(&problem.inputs))?.into_iter().enumerate();
     let formulas = items.map(|(index, item)| match item {
         Some(item) => scope.value(item, Context::FREE),
-        None if problem.observed[index] => Ok(scope.graph.variable(problem.input_variable(index))),
+        None if copied[index] => Ok(scope.graph.variable(problem.input_variable(index))),
         None => Err(table.lacks("input", &problem.inputs[index].name)),
     });
     formulas.collect()
@@ -88,11 +103,12 @@ fn kind_of(problem: &Problem, variable: usize) -> Kinds {
 
 /// The names in all of the certificate's formulas.
 fn mentioned<'a>(root: Table<'a>) -> Result<HashSet<&'a str>> {
-    let mut items = vec![root.require("barrier")?];
+    let mut items = Vec::from_iter(root.get("barrier"));
     for key in ["decoy_start", "decoy_input", "definitions"] {
         items.extend(root.section(key)?.entries.iter().map(|entry| &entry.item));
     }
-    Ok(items.into_iter().filter_map(|item| item.formula().ok()).flat_map(names_in).collect())
+    let formulas = items.into_iter().filter_map(|item| item.formula().ok());
+    Ok(formulas.chain(transient::weights(root)).flat_map(names_in).collect())
 }
 
 /// Adds the problem's constants, and those of its definitions that are mentioned. One that depends

@@ -2,7 +2,7 @@
 
 use opacert_model::{Named, Network};
 
-use super::format::{CERTIFICATE, Provenance, is_certificate};
+use super::format::{CERTIFICATE, Format, Provenance, format_of};
 use crate::error::Result;
 use crate::formula::check_network_name;
 use crate::network;
@@ -29,11 +29,13 @@ impl CertificateFile {
     pub fn from_json(text: &str) -> Result<Self> {
         let root = json::parse(text)?;
         let root = root.table()?;
-        if !is_certificate(root)? {
+        if format_of(root)? == Format::Witness {
             return Err(root
                 .require("format")?
                 .place
                 .error("this is a witness, not a certificate"));
+        } else if let Some(transient) = root.get("transient") {
+            return Err(transient.place.error("this certificate has a transient, and no barrier"));
         }
         root.only(&KEYS)?;
         let formulas = |key| -> Result<Vec<_>> {

@@ -10,15 +10,26 @@ pub type Provenance = serde_json::Map<String, serde_json::Value>;
 
 pub const CERTIFICATE: &str = "opacert-certificate/1";
 
+pub const CERTIFICATE_2: &str = "opacert-certificate/2";
+
 pub const WITNESS: &str = "opacert-witness/1";
 
-pub fn is_certificate(root: Table) -> Result<bool> {
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Format {
+    Certificate,
+    /// It may have a transient in the place of the barrier.
+    Certificate2,
+    Witness,
+}
+
+pub fn format_of(root: Table) -> Result<Format> {
     let format = root.require("format").map_err(|error| {
         error.with_help(format!(
             "evidence starts with \"format\": \"{CERTIFICATE}\" or \"{WITNESS}\""
         ))
     })?;
-    format.choice("format", &[(CERTIFICATE, true), (WITNESS, false)])
+    let known = [(CERTIFICATE, Format::Certificate), (CERTIFICATE_2, Format::Certificate2), (WITNESS, Format::Witness)];
+    format.choice("format", &known)
 }
 
 pub fn names(variables: &[Variable]) -> Vec<&str> {

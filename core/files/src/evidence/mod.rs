@@ -3,14 +3,16 @@
 mod certificate;
 mod certificate_file;
 mod format;
+mod transient;
 mod witness;
 
 pub use certificate_file::CertificateFile;
 use opacert_model::{Evidence, Problem};
+pub use transient::write_transient;
 pub use witness::write_witness;
 
 pub use self::format::Provenance;
-use self::format::is_certificate;
+use self::format::{Format, format_of};
 use crate::error::Result;
 use crate::tree::{Entry, Value, json};
 
@@ -19,10 +21,9 @@ pub fn read_evidence(text: &str, problem: &Problem) -> Result<Evidence> {
     let root = json::parse(text)?;
     let root = root.table()?;
     root.section("provenance")?;
-    if is_certificate(root)? {
-        certificate::read(text, root, problem).map(Evidence::Certificate)
-    } else {
-        witness::read(root, problem).map(Evidence::Witness)
+    match format_of(root)? {
+        Format::Witness => witness::read(root, problem).map(Evidence::Witness),
+        format => certificate::read(text, root, format, problem).map(Evidence::Certificate),
     }
 }
 

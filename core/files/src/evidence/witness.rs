@@ -4,7 +4,7 @@ use opacert_model::{Notion, Problem, Rational, Variable, Witness};
 
 use super::format::{WITNESS, names};
 use crate::error::Result;
-use crate::limits::{STEPS, at_most};
+use crate::limits::{WITNESS_STEPS, at_most};
 use crate::tree::{Item, Table, Value, json};
 
 pub(super) fn read(root: Table, problem: &Problem) -> Result<Witness> {
@@ -12,10 +12,10 @@ pub(super) fn read(root: Table, problem: &Problem) -> Result<Witness> {
     let start = point(root.require("start")?, "state", &problem.states)?;
     let list = root.require("inputs")?;
     let steps = list.list("a list with the inputs of each step")?;
-    at_most(STEPS, steps.len(), "steps", &list.place)?;
+    at_most(WITNESS_STEPS, steps.len(), "steps", &list.place)?;
     let inputs =
         steps.iter().map(|step| point(step, "input", &problem.inputs)).collect::<Result<_>>()?;
-    let secret_step = root.get("secret_step").map(|item| match item.steps(STEPS)? {
+    let secret_step = root.get("secret_step").map(|item| match item.steps(WITNESS_STEPS)? {
         _ if problem.notion != Notion::InfiniteStep => Err(item
             .place
             .error("`secret_step` is only for problems with `notion = \"infinite-step\"`")),

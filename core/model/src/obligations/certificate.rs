@@ -21,6 +21,9 @@ impl Certificate {
         assert_eq!(self.decoy_start.len(), problem.states.len());
         assert_eq!(self.decoy_input.len(), problem.inputs.len());
 
+        if let Some(transient) = &self.transient {
+            return transient.obligations(self, problem);
+        }
         let mut queries = self.at_the_start(problem);
         queries.extend(self.at_a_pair(problem));
         if problem.horizon != Some(0) {

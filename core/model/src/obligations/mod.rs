@@ -1,6 +1,7 @@
 //! The obligations of evidence. `docs/opacity.md` argues that they imply the verdict.
 
 mod certificate;
+mod transient;
 mod witness;
 
 use crate::{Evidence, Problem, Query};
@@ -19,7 +20,17 @@ impl Evidence {
 
     /// All that a verdict needs: that the problem is defined, and the obligations.
     pub fn claim(&self, problem: &Problem) -> Vec<Query> {
-        let defined = problem.definedness().into_iter().map(|(_, query)| query);
-        defined.chain(self.obligations(problem)).collect()
+        with_definedness(problem, self.obligations(problem))
     }
+
+    /// For a witness of a linear plant, a claim that serves as well and is not unrolled. It may be
+    /// false of a valid witness, since it lets a decoy pass through the walls.
+    pub fn computed_claim(&self, problem: &Problem) -> Option<Vec<Query>> {
+        let Self::Witness(witness) = self else { return None };
+        Some(with_definedness(problem, witness.computed_obligations(problem)?))
+    }
+}
+
+fn with_definedness(problem: &Problem, obligations: Vec<Query>) -> Vec<Query> {
+    problem.definedness().into_iter().map(|(_, query)| query).chain(obligations).collect()
 }

@@ -1,0 +1,31 @@
+//! Linear plants in floats. No verdict rests on anything here.
+//!
+//! Where no run reaches a wall, copying the inputs is the best that a decoy can do, so
+//!
+//! ```text
+//! threshold = max over secret starts x of min over non-secret starts x̂ of sup over k of |C Aᵏ (x − x̂)|
+//! ```
+//!
+//! [`Threshold`] finds that, and evidence on either side of it. [`Modes`] and [`Cuts`] are what the
+//! kernel needs to be told to check such evidence. `docs/linear-learner.md` has the method.
+
+#![forbid(unsafe_code)]
+
+mod cuts;
+mod game;
+mod groups;
+mod modes;
+mod observer;
+mod policy;
+mod response;
+mod sparse;
+mod starts;
+mod threshold;
+mod tuning;
+mod unsuited;
+mod witness;
+
+pub use cuts::Cuts;
+pub use modes::Modes;
+pub use threshold::Threshold;
+pub use unsuited::Unsuited;

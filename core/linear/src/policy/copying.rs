@@ -1,0 +1,59 @@
+//! The best start for the decoy of one secret start, if it copies the inputs.
+
+use opacert_model::Rational;
+
+use crate::game::{Gaps, Solution, minimise};
+use crate::response::Response;
+use crate::starts::Polytope;
+use crate::tuning::GAME_ROUNDS;
+
+pub struct Copying<'a> {
+    response: &'a Response,
+    secret: Vec<f64>,
+    samples: usize,
+}
+
+/// A secret start, and the best decoy from each piece of the non-secret ones.
+#[derive(Clone)]
+pub struct Reply {
+    pub secret: Vec<Rational>,
+    pub decoys: Vec<Solution>,
+}
+
+impl Reply {
+    pub fn to(secret: Vec<Rational>, response: &Response, pieces: &[Polytope]) -> Option<Self> {
+        let copying = Copying::new(response, &secret, response.steps.len());
+        let decoys = pieces.iter().map(|piece| copying.best_in(piece)).collect::<Option<_>>()?;
+        Some(Self { secret, decoys })
+    }
+
+    /// No decoy stays nearer than this.
+    pub fn distance(&self) -> f64 {
+        self.decoys.iter().map(|decoy| decoy.lower).fold(f64::INFINITY, f64::min)
+    }
+}
+
+impl<'a> Copying<'a> {
+    /// The observer sees only the first so many samples.
+    pub fn new(response: &'a Response, secret: &[Rational], samples: usize) -> Self {
+        Self { response, secret: secret.iter().map(Rational::to_f64).collect(), samples }
+    }
+
+    pub fn best_in(&self, piece: &Polytope) -> Option<Solution> {
+        minimise(self, &self.response.observer, piece, &self.secret, GAME_ROUNDS)
+    }
+}
+
+impl Gaps for Copying<'_> {
+    fn samples(&self) -> usize {
+        self.samples
+    }
+
+    fn gap(&self, sample: usize, decoy: &[f64], into: &mut Vec<f64>) {
+        self.response.gap(sample, [&self.secret, decoy], into);
+    }
+
+    fn slope(&self, sample: usize, _: &[f64], direction: &[f64]) -> Vec<f64> {
+        self.response.along(sample, direction).iter().map(|weight| -weight).collect()
+    }
+}

@@ -1,0 +1,63 @@
+//! The secret and the non-secret starts, as unions of polytopes in the coordinates that matter.
+
+mod pieces;
+mod polytope;
+mod vertices;
+
+use std::collections::BTreeSet;
+
+use opacert_model::{Instance, Problem};
+
+pub use self::pieces::{Side, pieces};
+pub use self::polytope::{Polytope, value_at};
+pub use self::vertices::Vertices;
+use crate::Unsuited;
+
+pub struct Starts {
+    /// The states that the secret depends on, and those tied to them. The sets are products of a
+    /// part in these with one part in the rest, which a decoy does best to copy.
+    pub involved: Vec<usize>,
+    pub rest: Vec<usize>,
+    /// Each piece's closure, and a polytope just inside it.
+    pub secret: Vec<[Polytope; 2]>,
+    /// Just inside each piece.
+    pub decoy: Vec<Polytope>,
+    pub common: [Polytope; 2],
+}
+
+impl Starts {
+    pub fn of(problem: &Problem) -> Result<Self, Unsuited> {
+        let mut it = Instance::new(problem);
+        let x = it.declare(&problem.states, "");
+        let all: Vec<usize> = (0..x.len()).collect();
+        let [secret, decoy] = [it.is_secret_start(&x), it.is_decoy_start(&x)].map(|set| {
+            let mut kept = Vec::new();
+            for piece in pieces(&it.graph, set).ok_or(Unsuited::Starts)? {
+                kept.extend(Polytope::of(&piece, &all)?.map(|_| piece));
+            }
+            Some(kept).filter(|kept| !kept.is_empty()).ok_or(Unsuited::Starts)
+        });
+        let (secret, decoy) = (secret?, decoy?);
+        let pieces = || secret.iter().chain(&decoy);
+        let sides = || pieces().flatten();
+        let is_common = |side: &Side| pieces().all(|piece| piece.contains(side));
+        let mut involved: BTreeSet<usize> =
+            sides().filter(|side| !is_common(side)).flat_map(Side::variables).collect();
+        while let Some(tie) = sides().find(|side| {
+            let is_involved = |variable| involved.contains(&variable);
+            side.variables().any(is_involved) && !side.variables().all(is_involved)
+        }) {
+            involved.extend(tie.variables());
+        }
+        let (involved, rest): (Vec<usize>, Vec<usize>) = all.iter().partition(|it| involved.contains(it));
+        let part = |piece: &Vec<Side>, of: &[usize]| Polytope::of(piece, of)?.ok_or(Unsuited::Starts);
+        let parts = |pieces: &[Vec<Side>]| pieces.iter().map(|it| part(it, &involved)).collect::<Result<Vec<_>, _>>();
+        Ok(Self {
+            common: part(&secret[0], &rest)?,
+            decoy: parts(&decoy)?.into_iter().map(|[_, inside]| inside).collect(),
+            secret: parts(&secret)?,
+            involved,
+            rest,
+        })
+    }
+}

@@ -1,0 +1,104 @@
+//! The δ at which a linear plant's verdict turns, if no run reaches a wall.
+
+use std::collections::BTreeMap;
+
+use opacert_model::{Certificate, LinearSystem, Problem, Rational, Witness};
+
+use crate::Unsuited;
+use crate::modes::Modes;
+use crate::policy::{Clamp, Mixture, Policy, Reply};
+use crate::response::Response;
+use crate::starts::Starts;
+use crate::witness::witnesses;
+
+/// The rounds in which a secret start is moved to where its last decoy would do worst.
+const ASCENT: usize = 6;
+
+/// Its distances are multiples of the problem's δ, or plain numbers if that is zero.
+pub struct Threshold<'a> {
+    system: LinearSystem<'a>,
+    starts: Starts,
+    response: Response,
+    /// With its largest gap. `None` if the gap does not settle.
+    policy: Option<(Policy, f64)>,
+    /// The hardest secret start that was found, and its piece.
+    hardest: (usize, Reply),
+}
+
+impl<'a> Threshold<'a> {
+    /// With `is_rough`, it is only found well enough to tell which side of it δ is on. A gap that does
+    /// not settle is followed for `longest` steps.
+    pub fn of(problem: &'a Problem, is_rough: bool, longest: usize) -> Result<Self, Unsuited> {
+        let (system, starts) = (LinearSystem::of(problem)?, Starts::of(problem)?);
+        let all = || starts.secret.iter().map(|[closure, _]| closure).chain(&starts.decoy);
+        let width = |at: usize| all().map(|it| it.bounds[at].clone()).reduce(|a, b| a.hull(&b));
+        let widths: Vec<f64> = (0..starts.involved.len()).filter_map(|at| Some(width(at)?.width().to_f64())).collect();
+        let unit = |state: &usize| (0..problem.states.len()).map(|it| i64::from(it == *state).into()).collect();
+        let mut gap = system.gap(&[], &starts.involved.iter().map(unit).collect::<Vec<Vec<Rational>>>());
+        let mut modes = Modes::of(&gap);
+        let settles = !matches!(modes, Err(Unsuited::Unsettled));
+        if !settles {
+            gap.steps = Some(longest);
+            modes = Modes::of(&gap);
+        }
+        let response = Response::sampled(&gap, &modes?, &widths);
+
+        let goal = is_rough.then_some(response.observer.allowed);
+        let mixture = Mixture::new(&starts, &response, goal);
+        let mut hardest = mixture.as_ref().and_then(Mixture::hardest).map(|(piece, it)| (piece, it.clone()));
+        let mut policy = mixture.filter(Mixture::is_small).map(|it| (it.largest_gap(), Policy::Mixture(it)));
+        if policy.is_none() && let Some(clamp) = Clamp::new(&starts, &response) {
+            hardest = hardest.or_else(|| climb(&starts, &response, &clamp.solution.multipliers));
+            policy = Some((clamp.solution.upper, Policy::Clamp(clamp)));
+        }
+        let policy = policy.filter(|_| settles).map(|(gap, policy)| (policy, gap));
+        Ok(Self { system, hardest: hardest.ok_or(Unsuited::Starts)?, starts, response, policy })
+    }
+
+    /// The distance up to which a gap is within δ: 1, or 0.
+    pub fn allowed(&self) -> f64 {
+        self.response.observer.allowed
+    }
+
+    /// Some secret start keeps every decoy that copies its inputs this far away.
+    pub fn lower(&self) -> f64 {
+        self.hardest.1.distance()
+    }
+
+    /// The largest gap of the certificate's decoy. `None` if the gap does not settle.
+    pub fn upper(&self) -> Option<f64> {
+        self.policy.as_ref().map(|(_, gap)| *gap)
+    }
+
+    pub fn certificate(&self) -> Option<Certificate> {
+        let has_walls = !self.system.walls.is_empty();
+        self.policy.as_ref()?.0.certificate(self.system.problem, &self.starts, has_walls)
+    }
+
+    /// Runs of up to so many steps that are likely to have no decoy, the likeliest first.
+    pub fn witnesses(&self, longest: usize) -> Vec<Witness> {
+        witnesses(&self.system, &self.starts, &self.response, &self.hardest, longest).unwrap_or_default()
+    }
+}
+
+/// The distance from the decoys is convex in the secret start, and its multipliers give a gradient.
+fn climb(starts: &Starts, response: &Response, from: &BTreeMap<usize, Vec<f64>>) -> Option<(usize, Reply)> {
+    let gradient = |multipliers: &BTreeMap<usize, Vec<f64>>| {
+        let each = multipliers.iter().map(|(sample, weights)| response.along(*sample, weights));
+        each.reduce(|a, b| a.iter().zip(b).map(|(a, b)| a + b).collect()).unwrap_or_default()
+    };
+    let mut found: Vec<(usize, Reply)> = Vec::new();
+    for (piece, [closure, _]) in starts.secret.iter().enumerate() {
+        let mut direction = gradient(from);
+        for _ in 0..ASCENT {
+            let secret = closure.farthest(&direction)?;
+            if found.iter().any(|(_, reply)| reply.secret == secret) {
+                break;
+            }
+            let reply = Reply::to(secret, response, &starts.decoy)?;
+            direction = gradient(&reply.decoys.iter().min_by(|a, b| a.lower.total_cmp(&b.lower))?.multipliers);
+            found.push((piece, reply));
+        }
+    }
+    found.into_iter().max_by(|a, b| a.1.distance().total_cmp(&b.1.distance()))
+}

@@ -1,0 +1,33 @@
+//! The tolerances and efforts of this crate.
+
+/// The most convex pieces of a set of starts, and the most cells that the secret ones are cut into.
+pub const MOST_PIECES: usize = 64;
+/// A cell with more vertices, or a policy with more simplices, is too much for the prover.
+pub const MOST_VERTICES: usize = 128;
+pub const MOST_SIMPLICES: usize = 64;
+/// How far inside a strict inequality a start lies, as a share of that inequality's span.
+pub const INSIDE: f64 = 1e-6;
+
+/// The response is sampled so that its second differences are within this share of its peak, which
+/// leaves an eighth of that between samples; and until no more than this share of it is to come.
+pub const BEND: f64 = 1e-3;
+pub const SETTLED: f64 = 2e-4;
+pub const MOST_SAMPLES: usize = 400_000;
+/// A response that does not settle is followed until it has grown so many times.
+pub const MOST_GROWTH: f64 = 1e7;
+
+/// Cutting planes end once their bounds are this near each other, or after so many rounds.
+pub const GAME_GAP: f64 = 1e-5;
+pub const GAME_ROUNDS: usize = 200;
+/// Cells are cut until the two ends of the threshold are this near each other.
+pub const THRESHOLD_GAP: f64 = 1e-3;
+/// A witness is as short as it can be with this share of the lead over δ that any could have, or
+/// with a lead of this share of δ.
+pub const LEAD: (f64, f64) = (0.5, 0.03);
+
+/// Eigenvalues this near 1 may be conserved quantities.
+pub const AT_ONE: f64 = 1e-11;
+/// Eigenvalues share a block if they are within one of these shares of their distance from 1. The
+/// first that leaves the basis well conditioned is taken.
+pub const CLUSTERS: [f64; 5] = [1e-6, 0.02, 0.2, 0.7, f64::INFINITY];
+pub const WELL_CONDITIONED: f64 = 200.0;

@@ -1,0 +1,15 @@
+//! Why the method does not apply.
+
+use opacert_model::NotLinear;
+
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum Unsuited {
+    #[error(transparent)]
+    Plant(#[from] NotLinear),
+    #[error("its starts are not a few bounded polyhedra")]
+    Starts,
+    #[error("it has a mode that does not decay and is no conserved quantity")]
+    Unsettled,
+    #[error("its modes could not be separated in floating point")]
+    Numerics,
+}
