@@ -67,7 +67,7 @@ impl Engine {
         watcher: Watcher,
         stop: Stop,
     ) -> Result<Judgement, Error> {
-        let mut examination = Examination::open(question, evidence)?;
+        let mut examination = Examination::open(question, evidence, stop)?;
         examination.watcher = Some(watcher);
         self.vet_settings(stop)?;
         let panel = self.panel(stop)?;
@@ -110,13 +110,11 @@ impl Engine {
         evidence: &Source,
         proof: Source,
     ) -> Result<Judgement, Error> {
-        let mut examination = Examination::open(question, evidence)?;
-        self.report(Event::Stage("replaying the proof"));
         let name = proof.name();
-        examination
-            .judgement
-            .replay(proof.text, self.settings.threads.get())
-            .map_err(|why| Error::Input(format!("{name} is refused: {why}")))?;
+        let refuse = |why| Error::Input(format!("{name} is refused: {why}"));
+        let mut examination = Examination::of_proof(question, evidence, &proof.text.parse().map_err(refuse)?)?;
+        self.report(Event::Stage("replaying the proof"));
+        examination.judgement.replay(proof.text, self.settings.threads.get()).map_err(refuse)?;
         Ok(examination.judgement)
     }
 
@@ -130,7 +128,7 @@ impl Engine {
         stop: Stop,
     ) -> Result<Judgement, Error> {
         let threads = self.settings.threads.get();
-        let mut examination = Examination::open(question, evidence)?;
+        let mut examination = Examination::open(question, evidence, stop)?;
         examination.attack(self.settings.seed, stop);
         examination.look(seconds, threads, stop);
         examination.conclude(threads).map_err(Error::own_proof_rejected)?;

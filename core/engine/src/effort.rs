@@ -1,7 +1,7 @@
 //! How much work each stage gets. Work is counted in nominal seconds and never clocked, so that
 //! a run on one thread is the same on any machine.
 
-use opacert_model::Query;
+use opacert_model::{Problem, Query, Witness};
 
 /// Points tried by the cheap attack on one obligation.
 pub const SAMPLES: usize = 24;
@@ -31,6 +31,12 @@ pub const EITHER_MODEL: [(f64, f64); 2] = [(1.0, 0.1), (20.0, 0.4)];
 /// The solvers get this many real seconds, for all obligations, for each nominal one.
 pub const SOLVERS_SLOWER: f64 = 40.0;
 
+/// A witness of a linear plant is unrolled, so that the solvers see all of it, if that takes no more
+/// than the first of these many terms. Past the second it never is.
+pub const UNROLLED: (usize, usize) = (400, 1_000_000);
+/// For each ordinary query of a witness's computed claim.
+pub const COMPUTED: f64 = 2.0;
+
 /// What one call to a learner counts as.
 pub const PROPOSAL: f64 = 0.05;
 /// Each learner waits this much longer than the one named before it.
@@ -41,6 +47,11 @@ pub const HEAD_START: f64 = 0.25;
 const LEAST_NODES: f64 = 800.0;
 /// Branches per second, times the size of the query's graph.
 const NODE_RATE: f64 = 200_000.0;
+
+/// About the most terms that a linear plant's steps have in all.
+pub fn unrolled_terms(problem: &Problem, witness: &Witness) -> usize {
+    witness.inputs.len() * problem.states.len() * (problem.states.len() + problem.inputs.len())
+}
 
 /// The branches that the prover gets through in about that many seconds.
 pub fn nodes(query: &Query, seconds: f64) -> u64 {

@@ -29,9 +29,35 @@ pub(crate) struct Examination {
 }
 
 impl Examination {
-    pub fn open(question: &Question, source: &Source) -> Result<Self, Error> {
-        let mut judgement = Judgement::new(question, source)?;
-        let queries = judgement.evidence().claim(question.problem());
+    /// A long witness of a linear plant is tried on its computed claim at once. It is unrolled only
+    /// if that fails, and the result would not be huge.
+    pub fn open(question: &Question, source: &Source, stop: Stop) -> Result<Self, Error> {
+        let (judgement, problem) = (Judgement::new(question, source)?, question.problem());
+        let terms = match judgement.evidence() {
+            Evidence::Witness(witness) => effort::unrolled_terms(problem, witness),
+            Evidence::Certificate(_) => 0,
+        };
+        if terms > effort::UNROLLED.0
+            && let Some(queries) = judgement.evidence().computed_claim(problem)
+        {
+            let mut computed = Self::of(judgement.clone(), queries);
+            computed.look(Some(effort::COMPUTED), 1, stop);
+            if computed.is_refuted() || computed.open_queries().is_empty() || terms > effort::UNROLLED.1 {
+                return Ok(computed);
+            }
+        }
+        let queries = judgement.evidence().claim(problem);
+        Ok(Self::of(judgement, queries))
+    }
+
+    /// For a stored proof, with the claim that it is about.
+    pub fn of_proof(question: &Question, source: &Source, proof: &Proof) -> Result<Self, Error> {
+        let judgement = Judgement::new(question, source)?;
+        let queries = proof.queries(question.problem(), judgement.evidence());
+        Ok(Self::of(judgement, queries))
+    }
+
+    fn of(mut judgement: Judgement, queries: Vec<Query>) -> Self {
         let unexamined = |query: &Query| Finding {
             name: query.name.clone(),
             obligation: query.obligation,
@@ -39,7 +65,7 @@ impl Examination {
             time: Duration::ZERO,
         };
         judgement.findings = queries.iter().map(unexamined).collect();
-        Ok(Self { queries, judgement, derivations: Vec::new(), is_stuck: false, watcher: None })
+        Self { queries, judgement, derivations: Vec::new(), is_stuck: false, watcher: None }
     }
 
     pub fn is_refuted(&self) -> bool {
@@ -90,7 +116,7 @@ impl Examination {
             Outcome::Proved(derivation) => self.adopt(query.name.clone(), derivation),
             Outcome::Refuted(found) => self.refute(index, found),
             Outcome::Undecided(reason) => {
-                self.is_stuck |= matches!(reason, Reason::Stuck(_));
+                self.is_stuck |= matches!(reason, Reason::Stuck(_) | Reason::Recurrence(_));
                 self.judgement.findings[index].status = QueryStatus::Undecided(say(query, &reason));
             }
         }
@@ -98,7 +124,8 @@ impl Examination {
 
     /// Takes a derivation for the query of that name. Nothing rests on it until it is replayed.
     pub fn adopt(&mut self, name: String, derivation: Derivation) {
-        if let Some(finding) = self.judgement.findings.iter_mut().find(|one| one.name == name) {
+        let mut open = self.judgement.findings.iter_mut().filter(|one| one.is_open());
+        if let Some(finding) = open.find(|one| one.name == name) {
             finding.status = QueryStatus::Proved;
             self.derivations.push((name, derivation));
         }

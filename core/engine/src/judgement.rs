@@ -6,7 +6,7 @@
 use std::time::{Duration, Instant};
 
 use opacert_kernel::{Accepted, Derivation, Rejection, replay_on, replay_query};
-use opacert_model::{Counterexample, Evidence, Obligation};
+use opacert_model::{Counterexample, Evidence, Obligation, Problem, Query};
 
 use crate::{Assurance, Doubt, Error, ModelError, Question, Source};
 
@@ -105,7 +105,7 @@ impl Judgement {
         &mut self,
         derivations: &[(String, Derivation)],
     ) -> Result<(), Rejection> {
-        for query in self.evidence.claim(self.question.problem()) {
+        for query in self.claim() {
             let is_bounded =
                 |it: &Finding| it.name == query.name && it.status == QueryStatus::Bounded;
             if !self.findings.iter().any(is_bounded) {
@@ -133,6 +133,23 @@ impl Judgement {
 
     pub fn evidence(&self) -> &Evidence {
         &self.evidence
+    }
+
+    /// Whether a part of its claim is a recurrence, which only the kernel can judge.
+    pub(crate) fn is_computed(&self) -> bool {
+        self.findings.iter().any(|finding| finding.name.ends_with(Query::COMPUTED))
+    }
+
+    /// The queries of its findings; or those of the same form, for other evidence and problem.
+    pub(crate) fn claim_of(&self, evidence: &Evidence, problem: &Problem) -> Option<Vec<Query>> {
+        match evidence {
+            Evidence::Witness(_) if self.is_computed() => evidence.computed_claim(problem),
+            _ => Some(evidence.claim(problem)),
+        }
+    }
+
+    pub(crate) fn claim(&self) -> Vec<Query> {
+        self.claim_of(&self.evidence, self.question.problem()).expect("its findings came from it")
     }
 
     /// The evidence file, from which the evidence was read.

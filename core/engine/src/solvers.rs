@@ -75,7 +75,7 @@ impl Engine {
     /// Adds the solvers' opinion to a judgement that has none yet.
     pub fn cross_check(
         &self,
-        question: &Question,
+        _question: &Question,
         judgement: &mut Judgement,
         stop: Stop,
     ) -> Result<(), Error> {
@@ -88,7 +88,7 @@ impl Engine {
             panel => panel?,
         };
         let cross_check =
-            CrossCheck::begin(panel, judgement.evidence().claim(question.problem()), |_| {});
+            CrossCheck::begin(panel, judgement.claim(), |_| {});
         let report = self.wait_for(cross_check, judgement.proving_time(), stop);
         self.compare(judgement, report)
     }

@@ -117,7 +117,7 @@ pub struct Plan {
 
 impl Plan {
     pub fn new(query: &Query) -> Self {
-        if query.graph.as_truth(query.conclusion) == Some(true) {
+        if query.recurrence.is_some() || query.graph.as_truth(query.conclusion) == Some(true) {
             return Self { tasks: Vec::new(), settled: 1, is_optional: false };
         }
         let mut normal = Normal::new(query);
@@ -129,7 +129,7 @@ impl Plan {
 
     /// Hands a settled query to the solvers all the same, whole and as it was written.
     pub fn ask_anyway(&mut self, query: &Query) {
-        if query.variables.is_empty() || query.graph.as_truth(query.conclusion) == Some(true) {
+        if query.recurrence.is_some() || query.variables.is_empty() || query.graph.as_truth(query.conclusion) == Some(true) {
             return;
         }
         let mut normal = Normal::as_written(query);

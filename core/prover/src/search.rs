@@ -166,7 +166,7 @@ impl<'a> BranchAndBound<'a> {
 fn weight(end: &End) -> u8 {
     match end {
         End::Undecided(Reason::Cancelled) => 0,
-        End::Undecided(Reason::Stuck(_)) => 1,
+        End::Undecided(Reason::Stuck(_) | Reason::Recurrence(_)) => 1,
         End::Undecided(Reason::Deadline | Reason::Nodes | Reason::NoThread) => 2,
         End::Closed(_) => 3,
         End::Refuted(_) => 4,

@@ -82,6 +82,10 @@ impl Retrial<'_> {
     /// Rounding can end a run at a wall that it really stays on, and so at any number of digits.
     /// So a step that only just crosses a wall must not break the certificate by far.
     fn require_real_walls(&self, finer: &Judgement) -> Result<(), Failure> {
+        if finer.is_computed() {
+            // A transient covers the runs that cross a wall too.
+            return Ok(());
+        }
         let [coarse, fine] =
             [self.question, self.reference].map(|it| finer.evidence().obligations(it.problem()));
         let of_a_step = |(_, query): &(Query, Query)| query.obligation >= Obligation::InputAllowed;

@@ -8,6 +8,7 @@
 mod accuracy;
 mod certificate;
 mod comparisons;
+mod computed;
 mod levels;
 mod margins;
 mod measure;
@@ -77,6 +78,7 @@ impl Engine {
         let distance = match judgement.evidence() {
             _ if is_proved => None,
             Evidence::Certificate(certificate) => retrial.certificate(certificate)?,
+            Evidence::Witness(_) if judgement.is_computed() => retrial.computed_witness().map(|()| None)?,
             Evidence::Witness(witness) => retrial.witness(witness)?,
         };
         Ok(ModelError { of, step: retrial.step.of_range, distance, is_proved })

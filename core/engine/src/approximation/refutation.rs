@@ -10,8 +10,8 @@ use crate::{Judgement, Question, effort};
 /// that shrinks with the error is the error's own.
 pub fn survives(judgement: &Judgement, reference: &Question) -> bool {
     let Ok(evidence) = reference.read_evidence(&judgement.source()) else { return true };
-    let coarse = judgement.evidence().claim(judgement.question().problem());
-    let mut fine = evidence.claim(reference.problem());
+    let Some(mut fine) = judgement.claim_of(&evidence, reference.problem()) else { return true };
+    let coarse = judgement.claim();
     coarse.iter().zip(&judgement.findings).any(|(coarse, finding)| {
         let fine = fine.iter_mut().find(|query| query.name == coarse.name);
         finding

@@ -58,9 +58,9 @@ impl Learning {
             }
         };
         let mut candidate = match context.admit(&text, Some(&name)) {
-            Ok(candidate) if candidate.examination.is_certificate() => candidate,
-            other => {
-                let why = other.err().map_or("it is a witness".into(), |why| why.to_string());
+            Ok(candidate) => candidate,
+            Err(why) => {
+                let why = why.to_string();
                 let why = why.lines().next().unwrap_or_default().trim_start_matches("error: ");
                 return Ok(
                     self.fail(context, format!("plugin `{name}` gave no certificate: {why}"))

@@ -17,7 +17,7 @@ use crate::{
     examination::Examination,
 };
 
-const DEFAULT_LEARNERS: [&str; 2] = ["polyhedral", "neural"];
+const DEFAULT_LEARNERS: [&str; 3] = ["lti", "polyhedral", "neural"];
 /// How soon a turn hears that the caller has cancelled.
 const TICK: Duration = Duration::from_millis(10);
 /// Once time is up, turns get this long to hand in what they have.
@@ -63,7 +63,7 @@ impl<'a> Portfolio<'a> {
         let mut lanes = vec![lane("prover", Searcher::Revisit(None), 0.0)];
         let (mut backlog, mut start_from) = (Backlog::default(), None);
         if let Some(source) = search.start_from {
-            let examination = Examination::open(question, source)?;
+            let examination = Examination::open(question, source, stop)?;
             start_from = examination.is_certificate().then(|| source.text.clone());
             backlog.push(Candidate { examination, learner: None, looks: 0 });
         }
