@@ -5,17 +5,17 @@ use std::{
     fmt::Display,
     ops::Range,
     path::{Path, PathBuf},
-    str::FromStr,
+    time::Duration,
 };
 
 use opacert_abi::Parameters;
-use opacert_engine::{Delta, Source};
+use opacert_engine::{Delta, Settings, Source};
 use opacert_model::Rational;
 use toml::de::{DeTable, DeValue};
 
 use crate::{
     exit::{Error, bad_input},
-    options::{self, Common, Solving},
+    options,
 };
 
 const DEFAULT_FILE: &str = "opacert.toml";
@@ -28,12 +28,14 @@ const ONLY_IF_NAMED: [&str; 2] = ["delta", "assurance"];
 pub struct Config {
     /// The file, if there is one.
     pub path: Option<PathBuf>,
-    pub common: Common,
-    pub solving: Solving,
+    pub settings: Settings,
+    pub json: bool,
+    pub timeout: Option<Duration>,
+    pub out: Option<PathBuf>,
     pub delta: Option<Delta>,
     /// For `bound`.
     pub precision: Option<Rational>,
-    pub plugins: BTreeMap<String, Parameters>,
+
     /// The line of each key.
     lines: BTreeMap<String, usize>,
 }
@@ -55,15 +57,14 @@ impl Config {
         for (key, value) in table.get_ref() {
             config.lines.insert(key.get_ref().to_string(), line(key.span()));
             let key: &str = key.get_ref();
-            let set = if given.is_none() && ONLY_IF_NAMED.contains(&key) {
-                Err(format!(
+            if given.is_none() && ONLY_IF_NAMED.contains(&key) {
+                let why = format!(
                     "a file that only lies in the working folder may not change what a verdict \
                      means; remove the key and use --{key}, or give --config {DEFAULT_FILE}"
-                ))
-            } else {
-                config.set(key, value.get_ref())
-            };
-            set.map_err(|why| config.refuse(key, why))?;
+                );
+                return Err(config.refuse(key, why));
+            }
+            config.set(key, value.get_ref()).map_err(|why| config.refuse(key, why))?;
         }
         Ok(config)
     }
@@ -74,41 +75,28 @@ impl Config {
         refuse(path, self.lines[key], &format!("`{key}`: {why}"))
     }
 
-    /// The flags, with this file's values where a flag was not given.
-    pub fn under(&self, flags: &Solving) -> Solving {
-        let (flags, file) = (flags.clone(), self.solving.clone());
-        Solving {
-            out: flags.out.or(file.out),
-            seed: flags.seed.or(file.seed),
-            threads: flags.threads.or(file.threads),
-            solver: if flags.solver.is_empty() { file.solver } else { flags.solver },
-            learner: if flags.learner.is_empty() { file.learner } else { flags.learner },
-            pwl: flags.pwl.or(file.pwl),
-            assurance: flags.assurance.or(file.assurance),
-        }
-    }
-
-    fn set(&mut self, key: &str, value: &DeValue) -> Result<(), String> {
-        let solving = &mut self.solving;
+    fn set(&mut self, key: &str, value: &DeValue) -> Result<(), Box<dyn std::error::Error>> {
+        // Each is read with its flag's own parser, so that the two cannot differ.
+        let (text, settings) = (&as_typed(value), &mut self.settings);
         match key {
-            "delta" => self.delta = parsed(value, str::parse)?,
-            "precision" => self.precision = parsed(value, options::width)?,
-            "json" => self.common.json = parsed(value, str::parse)? == Some(true),
-            "timeout" => self.common.timeout = parsed(value, options::seconds)?,
-            "out" => solving.out = parsed(value, PathBuf::from_str)?,
-            "seed" => solving.seed = parsed(value, str::parse)?,
-            "threads" => solving.threads = parsed(value, options::threads)?,
-            "solver" => solving.solver.extend(parsed(value, options::names)?),
-            "learner" => solving.learner.extend(parsed(value, options::names)?),
-            "pwl" => solving.pwl = parsed(value, str::parse)?,
-            "assurance" => solving.assurance = parsed(value, str::parse)?,
-            "plugins" => self.plugins = plugin_tables(value)?,
+            "delta" => self.delta = Some(text.parse()?),
+            "precision" => self.precision = Some(options::width(text)?),
+            "json" => self.json = text.parse()?,
+            "timeout" => self.timeout = Some(options::seconds(text)?),
+            "out" => self.out = Some(text.into()),
+            "seed" => settings.seed = text.parse()?,
+            "threads" => settings.threads = options::threads(text)?,
+            "solver" => settings.solvers = options::names(text)?,
+            "learner" => settings.learners = options::names(text)?,
+            "pwl" => settings.pwl = Some(text.into()),
+            "assurance" => settings.assurance = text.parse()?,
+            "plugins" => settings.plugins = plugin_tables(value)?,
             "plugin-dir" | "plugin_dir" => {
                 return Err("a file cannot have native code loaded; \
                             use --plugin-dir or OPACERT_PLUGIN_PATH"
                     .into());
             }
-            _ => return Err(unknown(key)),
+            _ => return Err(unknown(key).into()),
         }
         Ok(())
     }
@@ -116,14 +104,6 @@ impl Config {
 
 fn refuse(path: &Path, line: usize, why: &str) -> Error {
     bad_input(format!("{}, line {line}: {why}", path.display()))
-}
-
-/// Reads a value with its flag's own parser, so that the two cannot differ.
-fn parsed<T, E: Display>(
-    value: &DeValue,
-    parse: impl Fn(&str) -> Result<T, E>,
-) -> Result<Option<T>, String> {
-    parse(&as_typed(value)).map(Some).map_err(|why| why.to_string())
 }
 
 /// The value as it would be typed after a flag. Numbers keep their digits.

@@ -6,7 +6,7 @@ use std::{
 };
 
 use indicatif::{ProgressBar, ProgressStyle};
-use opacert_engine::{Error, output::Notice};
+use opacert_engine::Error;
 
 /// The one line of progress on a terminal. Elsewhere it is hidden.
 pub static STATUS_LINE: LazyLock<ProgressBar> = LazyLock::new(|| {
@@ -37,10 +37,6 @@ pub fn warn(message: &str) {
     diagnostic("warning", message);
     let bare = message.trim_start_matches("warning: ").trim_end();
     WARNINGS.lock().unwrap_or_else(PoisonError::into_inner).push(bare.into());
-}
-
-pub fn tell(notice: &Notice) {
-    if notice.is_warning() { warn(&notice.to_string()) } else { log(&notice.to_string()) }
 }
 
 /// All warnings that have been given so far.

@@ -4,14 +4,14 @@
 use std::{num::NonZeroUsize, path::PathBuf, time::Duration};
 
 use clap::Args;
-use opacert_engine::{Assurance, Delta};
+use opacert_engine::{Assurance, Delta, Settings};
 use opacert_model::Rational;
 
 /// Far above any machine's cores; a slip of the finger should not start a million threads.
 const MOST_THREADS: usize = 1024;
 
 /// For every command that reads a problem or loads a plugin.
-#[derive(Args, Clone, Debug, Default)]
+#[derive(Args)]
 #[command(next_help_heading = "General options")]
 pub struct Common {
     /// Print the result as one JSON object
@@ -67,6 +67,21 @@ pub struct Solving {
     /// What a verdict rests on: an exact proof, or two solvers' bounds [default: exact]
     #[arg(long, value_name = "exact|solvers")]
     pub assurance: Option<Assurance>,
+}
+
+impl Solving {
+    /// The config file's settings, but for those that a flag gives.
+    pub fn over(self, file: Settings) -> Settings {
+        Settings {
+            seed: self.seed.unwrap_or(file.seed),
+            threads: self.threads.unwrap_or(file.threads),
+            solvers: if self.solver.is_empty() { file.solvers } else { self.solver.concat() },
+            learners: if self.learner.is_empty() { file.learners } else { self.learner.concat() },
+            pwl: self.pwl.or(file.pwl),
+            assurance: self.assurance.unwrap_or(file.assurance),
+            plugins: file.plugins,
+        }
+    }
 }
 
 /// The names in one `A,B`.

@@ -1,10 +1,10 @@
 //! The one way out for an answer, whether the command gives it or the clock does.
 
 use std::{
-    path::PathBuf,
+    path::{Path, PathBuf},
     process,
     sync::{
-        Arc, Mutex, MutexGuard, PoisonError,
+        Arc, Mutex, PoisonError,
         atomic::{AtomicBool, Ordering},
         mpsc,
     },
@@ -14,15 +14,14 @@ use std::{
 
 use opacert_engine::{
     Stop,
-    output::{Folder, Writer, shareable_json},
+    output::{Folder, Notice, Writer, shareable_json},
     record::{Record, why_stopped},
 };
 use opacert_outcome::{
     Circumstances,
     folder::{Asked, RESULT},
 };
-use serde::Serialize;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::{
     console,
@@ -43,27 +42,16 @@ const MOST_FOR_FIGURES: Duration = Duration::from_secs(30);
 pub struct Reply {
     pub status: Status,
     pub text: String,
-    /// An object, for `--json`.
+    /// An object, for `--json`; or null, if the text is JSON already.
     pub json: Value,
-}
-
-#[derive(Serialize)]
-struct ReplyJson {
-    #[serde(flatten)]
-    own: Value,
-    #[serde(flatten)]
-    circumstances: Circumstances,
 }
 
 /// Makes the record of a command that was stopped, from the reason.
 pub type Fallback = Box<dyn Fn(&str) -> Record + Send>;
 
-#[derive(Clone, Default)]
-pub struct Output(Arc<Mutex<State>>);
-
 /// Whoever holds its lock may write files, and the program does not end meanwhile.
 #[derive(Default)]
-pub struct State {
+pub struct Output {
     pub as_json: bool,
     pub config: Option<PathBuf>,
     pub out: Option<PathBuf>,
@@ -71,49 +59,44 @@ pub struct State {
     pub asked: Asked,
     /// Only the commands that prove something have one.
     pub fallback: Option<Fallback>,
+    pub deadline: Option<Instant>,
     folder: Option<Folder>,
     answered: bool,
-    deadline: Option<Instant>,
 }
 
-impl Output {
-    pub fn lock(&self) -> MutexGuard<'_, State> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
-    /// Ends the program soon after the deadline or a signal, whatever it is doing.
-    /// Workers end by themselves when it does.
-    pub fn guard(&self, stop: Stop<'static>) -> Result<(), Error> {
-        let deadline = stop.deadline;
-        self.lock().deadline = deadline;
-        let (signal, signals) = mpsc::channel();
-        let on_signal = move || {
-            INTERRUPTED.store(true, Ordering::Relaxed);
-            let _ = signal.send(());
-        };
-        ctrlc::set_handler(on_signal).map_err(|why| no_thread(&why))?;
-        let output = self.clone();
-        let watch = move || {
-            let left = deadline.map(|end| end.saturating_duration_since(Instant::now()));
-            let _ = signals.recv_timeout(left.unwrap_or(Duration::MAX));
-            // A further signal cuts the wait short.
-            let _ = signals.recv_timeout(GRACE);
-            let mut state = output.lock();
-            if !state.answered {
-                process::exit(exit::code(state.give_up(why_stopped(stop))).into());
-            }
-        };
-        thread::Builder::new().spawn(watch).map(drop).map_err(|why| no_thread(&why))
-    }
+/// Ends the program soon after the deadline or a signal, whatever it is doing.
+/// Workers end by themselves when it does.
+pub fn guard(output: Arc<Mutex<Output>>, stop: Stop<'static>) -> Result<(), Error> {
+    let (signal, signals) = mpsc::channel();
+    let on_signal = move || {
+        INTERRUPTED.store(true, Ordering::Relaxed);
+        let _ = signal.send(());
+    };
+    ctrlc::set_handler(on_signal).map_err(|why| no_thread(&why))?;
+    let watch = move || {
+        let _ = signals.recv_timeout(stop.time_left().unwrap_or(Duration::MAX));
+        // A further signal cuts the wait short.
+        let _ = signals.recv_timeout(GRACE);
+        let mut output = output.lock().unwrap_or_else(PoisonError::into_inner);
+        if !output.answered {
+            process::exit(exit::code(output.give_up(why_stopped(stop))).into());
+        }
+    };
+    thread::Builder::new().spawn(watch).map(drop).map_err(|why| no_thread(&why))
 }
 
 fn no_thread(why: &dyn std::fmt::Display) -> Error {
     bad_input(format!("cannot start a thread ({why}); see the limits that `ulimit -a` shows"))
 }
 
-impl State {
-    /// Takes the `--out` folder, if there is one, and changes nothing in it yet. `nested` is for a
-    /// command that writes to subfolders.
+impl Output {
+    /// Marks a file as an input of the run, which will then refuse to overwrite it.
+    pub fn protect(&mut self, path: &Path) {
+        self.writer.inputs.push(path.to_owned());
+    }
+
+    /// Takes the `--out` folder, if there is one, and changes nothing in it yet. Call it once all
+    /// inputs have been read and accepted. `nested` is for a command that writes to subfolders.
     pub fn claim_folder(&mut self, nested: bool) -> Result<(), Error> {
         if let (Some(path), None) = (&self.out, &self.folder) {
             self.folder = Some(Folder::open(path, nested, &self.writer)?);
@@ -121,17 +104,21 @@ impl State {
         Ok(())
     }
 
+    /// Writes files, or none if one of them is an input of the run.
     pub fn write(&mut self, files: &[(PathBuf, &[u8])]) -> Result<(), Error> {
         let written = self.writer.write_all(files);
-        self.writer.notices.drain(..).for_each(|notice| console::tell(&notice));
+        self.tell_notices();
         written
     }
 
     pub fn reply(&mut self, reply: Reply) -> Result<Status, Error> {
         self.answered = true;
-        let whole = ReplyJson { own: reply.json, circumstances: self.circumstances() };
-        let json = || format!("{:#}", serde_json::json!(whole));
-        console::print(&if self.as_json { json() } else { reply.text })?;
+        match (reply.json, json!(self.circumstances())) {
+            (Value::Object(own), Value::Object(shared)) if self.as_json => {
+                console::print(&format!("{:#}", Value::from_iter(own.into_iter().chain(shared))))?
+            }
+            _ => console::print(&reply.text)?,
+        }
         Ok(reply.status)
     }
 
@@ -143,7 +130,7 @@ impl State {
         let saved = self.folder.as_ref().map_or(Ok(()), |folder| {
             folder.save(&mut record, self.asked.clone(), &mut self.writer, figures_due)
         });
-        self.writer.notices.drain(..).for_each(|notice| console::tell(&notice));
+        self.tell_notices();
 
         // An answer that took long to find is printed even if the disk is full.
         let outcome = &record.outcome;
@@ -164,6 +151,13 @@ impl State {
         let record = fallback(reason.trim_start_matches("error: "));
         self.claim_folder(false)?;
         self.deliver(record)
+    }
+
+    fn tell_notices(&mut self) {
+        self.writer.notices.drain(..).for_each(|notice| match notice {
+            Notice::Warning(warning) => console::warn(&warning),
+            Notice::Remark(remark) => console::log(&remark),
+        });
     }
 
     fn circumstances(&self) -> Circumstances {

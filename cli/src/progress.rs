@@ -7,6 +7,7 @@ use std::{
 };
 
 use opacert_engine::{Event, Round};
+use opacert_model::Obligation;
 use opacert_outcome::words::rounded;
 
 use crate::console::{self, STATUS_LINE};
@@ -15,43 +16,28 @@ use crate::console::{self, STATUS_LINE};
 const LOG_INTERVAL: Duration = Duration::from_secs(2);
 const TICK: Duration = Duration::from_millis(120);
 
-pub struct Progress {
-    /// Of the command, which may hold several searches.
-    started: Instant,
-    last_shown: Mutex<HashMap<String, Instant>>,
-}
-
-impl Progress {
-    pub fn since(started: Instant) -> Self {
-        Self { started, last_shown: Mutex::default() }
-    }
-
-    pub fn show(&self, event: Event) {
-        match event {
-            Event::Warning(message) => console::warn(message),
-            Event::Stage(stage) => on_terminal(stage.to_owned()),
-            Event::Round(round) if STATUS_LINE.is_hidden() => {
-                if self.is_due(&round.searcher) {
-                    let seconds = self.started.elapsed().as_secs_f64();
-                    console::log(&format!("[{seconds:5.1} s] {}", describe(round)));
-                }
-            }
-            // A learner's loss says more than the other searchers' counts, so they seldom replace it.
-            Event::Round(round) => {
-                if round.loss.is_some() || self.is_due(&round.searcher) {
-                    on_terminal(describe(round));
-                }
-            }
-        }
-    }
-
-    fn is_due(&self, searcher: &str) -> bool {
-        let mut last = self.last_shown.lock().unwrap_or_else(PoisonError::into_inner);
-        let due = last.get(searcher).is_none_or(|time| time.elapsed() >= LOG_INTERVAL);
-        if due {
-            last.insert(searcher.into(), Instant::now());
-        }
+/// `started` is the command's start, since it may hold several searches.
+pub fn watcher(started: Instant) -> impl Fn(Event) + Send + Sync {
+    let last_shown = Mutex::new(HashMap::<String, Instant>::new());
+    let is_due = move |round: &Round| {
+        let mut last = last_shown.lock().unwrap_or_else(PoisonError::into_inner);
+        let due = last.get(&round.searcher).is_none_or(|time| time.elapsed() >= LOG_INTERVAL);
+        last.extend(due.then(|| (round.searcher.clone(), Instant::now())));
         due
+    };
+    move |event| match event {
+        Event::Warning(message) => console::warn(message),
+        Event::Stage(stage) => on_terminal(stage.to_owned()),
+        Event::Round(round, number, worst) if STATUS_LINE.is_hidden() && is_due(round) => {
+            let seconds = started.elapsed().as_secs_f64();
+            console::log(&format!("[{seconds:5.1} s] {}", describe(round, number, worst)));
+        }
+        // A learner's loss says more than the other searchers' counts, so they seldom replace it.
+        Event::Round(round, number, worst) => {
+            if !STATUS_LINE.is_hidden() && (round.loss.is_some() || is_due(round)) {
+                on_terminal(describe(round, number, worst));
+            }
+        }
     }
 }
 
@@ -62,11 +48,11 @@ fn on_terminal(message: String) {
     STATUS_LINE.set_message(message);
 }
 
-fn describe(round: &Round) -> String {
-    let mut parts = vec![format!("{}: round {}", round.searcher, round.number)];
-    parts.extend(round.loss.map(|loss| format!("loss {}", rounded(loss, 3))));
-    parts.extend(round.worst.map(|(obligation, amount)| {
-        format!("worst violation {} ({obligation})", rounded(amount, 3))
+fn describe(round: &Round, number: usize, worst: Option<Obligation>) -> String {
+    let mut parts = vec![format!("{}: round {number}", round.searcher)];
+    parts.extend(round.loss.map(|loss| format!("loss {}", rounded(loss.0, 3))));
+    parts.extend(worst.zip(round.violation).map(|(obligation, amount)| {
+        format!("worst violation {} ({obligation})", rounded(amount.0, 3))
     }));
     parts.extend(Some(round.note.clone()).filter(|note| !note.is_empty()));
     parts.join(", ")

@@ -1,6 +1,6 @@
 //! Lays out an outcome, paragraphs and tables for the terminal.
 
-use comfy_table::{ContentArrangement, Table, presets};
+use comfy_table::{ContentArrangement, Row, Table, presets};
 use opacert_outcome::Outcome;
 use opacert_report::blocks::{self, Block, Body};
 
@@ -20,7 +20,7 @@ fn block(Block { lead, body }: &Block) -> String {
     let mut lines = Vec::from_iter(lead.as_ref().map(|lead| wrapped(lead, "")));
     match body {
         Body::Nothing => {}
-        Body::Table(rows) | Body::Lines(rows) => lines.push(table(rows)),
+        Body::Table(rows) | Body::Lines(rows) => lines.push(table(&[], rows)),
         Body::Bullets(items) => lines.extend(items.iter().map(|item| wrapped(item, "  - "))),
         Body::Formulas(formulas) => {
             let width = formulas.iter().map(|(label, _)| label.len()).max().unwrap_or(0);
@@ -59,10 +59,13 @@ fn unbroken(paragraph: &str) -> String {
     ["=", "==", "<", "<=", ">", ">="].into_iter().fold(paragraph.to_owned(), glue)
 }
 
-/// Aligned columns, indented.
-pub fn table(rows: &[Vec<String>]) -> String {
+/// Aligned columns, indented, under their header unless that is empty.
+pub fn table(header: &[&str], rows: impl IntoIterator<Item: Into<Row>>) -> String {
     let mut table = Table::new();
-    table.load_preset(presets::NOTHING).add_rows(rows);
+    table
+        .load_preset(presets::NOTHING)
+        .add_row_if(|_, _| !header.is_empty(), header)
+        .add_rows(rows);
     table.column_iter_mut().for_each(|column| _ = column.set_padding((2, 1)));
     table.trim_fmt()
 }

@@ -2,15 +2,15 @@
 
 use clap::Args;
 use opacert_engine::{
-    Bracket, Delta, Engine,
-    record::{Detail, Record, Recorder, why_stopped},
+    Bracket, Delta, Slips,
+    record::{Detail, Record, why_stopped},
 };
 use opacert_model::Rational;
 
 use crate::{
     console,
-    exit::{Error, Status},
-    options::{self, Common, Solving, Subject},
+    exit::Error,
+    options::{self, Subject},
     session::Session,
 };
 
@@ -24,24 +24,14 @@ pub struct Arguments {
     /// Stop once the bracket is no wider than this [default: 1% of its upper end]
     #[arg(long, value_name = "WIDTH", value_parser = options::width, allow_hyphen_values = true)]
     precision: Option<Rational>,
-    #[command(flatten)]
-    solving: Solving,
-    #[command(flatten)]
-    common: Common,
 }
 
-pub fn run(arguments: &Arguments) -> Result<Status, Error> {
-    let session = Session::open(&arguments.common, &arguments.solving)?;
-    session.if_stopped(Recorder::stopped_bracket);
-    session.conclude(bound(&session, arguments))
-}
-
-fn bound(session: &Session, arguments: &Arguments) -> Result<Record, Error> {
+pub fn run(session: &Session, arguments: &Arguments) -> Result<Record, Error> {
     let (subject, any) = (&arguments.subject, Delta::IfAbsent(Rational::ONE));
     let delta = session.delta(subject).or(Some(&any));
-    let question = session.load_for("bound", Engine::load, &subject.problem, delta)?;
+    let question = session.load_for("bound", Slips::Refuse, &subject.problem, delta)?;
     session.vet_settings()?;
-    session.claim_folder(true)?;
+    session.output().claim_folder(true)?;
     let mut watcher = |bracket: &Bracket| {
         hold(session, bracket);
         let so_far = session.recorder.bracket(bracket, Detail::Brief, "").outcome;

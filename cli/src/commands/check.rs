@@ -4,14 +4,14 @@ use std::path::PathBuf;
 
 use clap::Args;
 use opacert_engine::{
-    Engine, Judgement, Source,
-    record::{Detail, Record, Recorder},
+    Judgement, Slips, Source,
+    record::{Detail, Record},
 };
 use opacert_model::Evidence;
 
 use crate::{
-    exit::{Error, Status, bad_input},
-    options::{Common, Solving, Subject},
+    exit::{Error, bad_input},
+    options::Subject,
     session::Session,
 };
 
@@ -27,25 +27,15 @@ pub struct Arguments {
     /// Also print the paper's three optima for a certificate, as information
     #[arg(long, conflicts_with = "proof")]
     paper_conditions: bool,
-    #[command(flatten)]
-    solving: Solving,
-    #[command(flatten)]
-    common: Common,
 }
 
-pub fn run(arguments: &Arguments) -> Result<Status, Error> {
-    let session = Session::open(&arguments.common, &arguments.solving)?;
-    session.if_stopped(Recorder::stopped_check);
-    session.conclude(check(&session, arguments))
-}
-
-fn check(session: &Session, arguments: &Arguments) -> Result<Record, Error> {
+pub fn run(session: &Session, arguments: &Arguments) -> Result<Record, Error> {
     let (engine, stop) = (&session.engine, session.stop);
     let evidence = session.read(&arguments.evidence)?;
-    arguments.proof.iter().for_each(|path| session.protect(path));
-    let load = if arguments.proof.is_some() { Engine::load_stored } else { Engine::load };
+    arguments.proof.iter().for_each(|path| session.output().protect(path));
+    let slips = if arguments.proof.is_some() { Slips::Warn } else { Slips::Refuse };
     let (task, subject) = (format!("check {}", evidence.text), &arguments.subject);
-    let question = session.load_for(&task, load, &subject.problem, session.delta(subject))?;
+    let question = session.load_for(&task, slips, &subject.problem, session.delta(subject))?;
     let judgement = if let Some(path) = &arguments.proof {
         engine.replay(&question, &evidence, Source::read_proof(path)?)?
     } else {
@@ -55,11 +45,11 @@ fn check(session: &Session, arguments: &Arguments) -> Result<Record, Error> {
             return Err(bad_input("--paper-conditions needs a certificate, not a witness"));
         }
         session.vet_settings()?;
-        session.claim_folder(false)?;
+        session.output().claim_folder(false)?;
         let session = session.clone();
-        engine.check_watched(&question, &evidence, move |so_far| hold(&session, so_far), stop)?
+        engine.check(&question, &evidence, move |so_far| hold(&session, so_far), stop)?
     };
-    session.claim_folder(false)?;
+    session.output().claim_folder(false)?;
     hold(session, &judgement);
     // The model may have been refined.
     let question = judgement.question();
@@ -73,7 +63,7 @@ fn check(session: &Session, arguments: &Arguments) -> Result<Record, Error> {
         }
         _ => None,
     };
-    Ok(session.recorder.check(&judgement, optima.as_deref(), Detail::Full))
+    Ok(session.recorder.check(&judgement, optima, Detail::Full))
 }
 
 fn hold(session: &Session, judgement: &Judgement) {

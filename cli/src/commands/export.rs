@@ -14,7 +14,7 @@ use serde_json::{Value, json};
 
 use crate::{
     exit::{Error, Status, bad_input},
-    options::{Common, Solving, Subject},
+    options::Subject,
     output::Reply,
     session::Session,
     text,
@@ -34,12 +34,10 @@ pub struct Arguments {
     format: Vec<Format>,
     /// How the envelopes in MPS and LP files are cut [default: adaptive]
     #[arg(long, value_name = "NAME")]
-    pwl: Option<String>,
+    pub pwl: Option<String>,
     /// Give ONNX files 64-bit weights, not the 32-bit ones that most tools expect
     #[arg(long)]
     double: bool,
-    #[command(flatten)]
-    common: Common,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
@@ -72,13 +70,7 @@ const HOW_TO_READ: &str = "An obligation holds if its SMT-LIB file is unsat. It 
     as floating point can tell, if its program is infeasible or has a minimum above zero. A minimum \
     of zero, which is common, decides nothing.";
 
-pub fn run(arguments: &Arguments) -> Result<Status, Error> {
-    let solving = Solving { pwl: arguments.pwl.clone(), ..Solving::default() };
-    let session = Session::open(&arguments.common, &solving)?;
-    session.finish(export(&session, arguments))
-}
-
-fn export(session: &Session, arguments: &Arguments) -> Result<Reply, Error> {
+pub fn run(session: &Session, arguments: &Arguments) -> Result<Reply, Error> {
     let source = session.read(&arguments.evidence)?;
     let question = session.load(&arguments.subject)?;
     let evidence = question.read_evidence(&source)?;
@@ -98,14 +90,13 @@ fn export(session: &Session, arguments: &Arguments) -> Result<Reply, Error> {
         return Err(bad_input("neither the evidence nor the problem has a network"));
     }
     let placed = files.iter().map(|file| (arguments.out.join(&file.name), &file.bytes[..]));
-    session.write(&placed.collect::<Vec<_>>())?;
+    session.output().write(&placed.collect::<Vec<_>>())?;
 
     let (folder, delta) = (arguments.out.display(), asked(&question).precision());
     let mut paragraphs =
         vec![format!("wrote {} to {folder}, at {delta}", counted(files.len(), "file"))];
-    let rows = files.iter().map(|file| vec![file.name.clone(), file.fidelity.clone()]);
-    let header = vec!["file".into(), "numbers".into()];
-    paragraphs.push(text::table(&[header].into_iter().chain(rows).collect::<Vec<_>>()));
+    let rows = files.iter().map(|file| [&file.name, &file.fidelity]);
+    paragraphs.push(text::table(&["file", "numbers"], rows));
     let trivial: Vec<String> = trivial.into_iter().map(|query| query.name).collect();
     if has_obligations {
         paragraphs.push(text::wrapped(HOW_TO_READ, ""));
@@ -140,7 +131,7 @@ fn obligation_files(
         files.push(file("smt2", smt_lib(query), "exact", json!({ "obligation": query.name })));
     }
     if arguments.wants(Format::Mps) || arguments.wants(Format::Lp) {
-        let model = Model::new(query, &session.engine.pwl(session.stop)?, session.stop.into())?;
+        let model = Model::new(query, &session.engine.pwl(session.stop)?, session.stop)?;
         let caveats = [
             (true, "rounded outward"),
             (model.has_envelopes, "nonlinear terms relaxed to envelopes"),

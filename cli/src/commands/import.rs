@@ -3,16 +3,15 @@
 use std::path::{Path, PathBuf};
 
 use clap::Args;
-use opacert_engine::{Delta, Engine};
+use opacert_engine::{Delta, Slips};
 use opacert_exchange::{Imported, Role, assemble, read_network_at};
 use opacert_files::read_evidence;
 use opacert_model::{Problem, Rational};
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::{
-    console,
     exit::{Error, Status, bad_input},
-    options::{Common, Names, Solving, names},
+    options::{Names, names},
     output::Reply,
     session::Session,
 };
@@ -42,29 +41,21 @@ pub struct Arguments {
     /// Write the certificate to this file, and not to standard output
     #[arg(long, value_name = "FILE")]
     out: Option<PathBuf>,
-    #[command(flatten)]
-    common: Common,
 }
 
-pub fn run(arguments: &Arguments) -> Result<Status, Error> {
-    let session = Session::open(&arguments.common, &Solving::default())?;
+pub fn run(session: &Session, arguments: &Arguments) -> Result<Reply, Error> {
     // A certificate's form does not depend on δ.
     let any = Delta::IfAbsent(Rational::ONE);
-    let question = session.load_for("", Engine::load, &arguments.problem, Some(&any))?;
-    let text = certificate(&session, question.problem(), arguments)?;
+    let question = session.load_for("", Slips::Refuse, &arguments.problem, Some(&any))?;
+    let text = certificate(session, question.problem(), arguments)?;
     let Some(out) = &arguments.out else {
-        console::print(text.trim_end())?;
-        return Ok(Status::Yes);
+        return Ok(Reply { status: Status::Yes, text, json: Value::Null });
     };
-    session.write(&[(out.clone(), text.as_bytes())])?;
+    session.output().write(&[(out.clone(), text.as_bytes())])?;
     let (problem, out) = (arguments.problem.display(), out.display());
-    session.finish(Ok(Reply {
-        status: Status::Yes,
-        text: format!(
-            "Wrote {out}. It has not been judged yet:\n\n  opacert check {problem} {out}"
-        ),
-        json: json!({ "certificate": out.to_string() }),
-    }))
+    let text =
+        format!("Wrote {out}. It has not been judged yet:\n\n  opacert check {problem} {out}");
+    Ok(Reply { status: Status::Yes, text, json: json!({ "certificate": out.to_string() }) })
 }
 
 /// The text of a certificate that fits the problem.
@@ -74,8 +65,8 @@ fn certificate(
     arguments: &Arguments,
 ) -> Result<String, Error> {
     let import = |path: &Path, role: Role, given: &Option<Names>| {
-        session.protect(path);
-        session.protect(&path.with_added_extension("data"));
+        session.output().protect(path);
+        session.output().protect(&path.with_added_extension("data"));
         let network = read_network_at(path)
             .map_err(|why| bad_input(format!("cannot read {}: {why}", path.display())))?;
         let arguments = given.clone().unwrap_or_else(|| role.usual_arguments(problem));

@@ -2,7 +2,6 @@
 
 mod bound;
 mod check;
-mod completions;
 mod export;
 mod import;
 mod init;
@@ -12,9 +11,17 @@ mod runs;
 mod simulate;
 mod verify;
 
-use clap::{CommandFactory, Parser, Subcommand};
+use clap::{Args, CommandFactory, Parser, Subcommand};
+use opacert_engine::record::Record;
+use opacert_outcome::Answer;
 
-use crate::exit::{Error, Status};
+use crate::{
+    console,
+    exit::{Error, Status},
+    options::{Common, Solving},
+    output::Reply,
+    session::Session,
+};
 
 /// Tells whether an observer of precision δ can learn a control system's secret, with a proof.
 #[derive(Parser)]
@@ -32,40 +39,86 @@ Exit codes: 0 opaque or valid, 1 not opaque or invalid, 2 bad input, 3 unknown, 
 #[derive(Subcommand)]
 enum Command {
     /// Search for a proof that the system is opaque, or that it leaks
-    Verify(verify::Arguments),
+    Verify(Proving<verify::Arguments>),
     /// Judge a certificate or a witness
-    Check(check::Arguments),
+    Check(Proving<check::Arguments>),
     /// Bracket the δ at which the verdict turns
-    Bound(bound::Arguments),
+    Bound(Proving<bound::Arguments>),
     /// Write the obligations as SMT-LIB, MPS and LP, and the networks as ONNX
-    Export(export::Arguments),
+    Export(Plain<export::Arguments>),
     /// Draw a barrier, runs and their decoys as SVG files
-    Plot(plot::Arguments),
+    Plot(Plain<plot::Arguments>),
     /// Write secret runs and their decoys as CSV
-    Simulate(simulate::Arguments),
+    Simulate(Plain<simulate::Arguments>),
     /// List the plugins, show one's parameters, or test one
-    Plugins(plugins::Arguments),
+    #[command(mut_arg("force", |force| force.hide(true)))]
+    Plugins(Plain<plugins::Arguments>),
     /// Make a certificate of networks in ONNX files, such as PyTorch exports
-    Import(import::Arguments),
+    Import(Plain<import::Arguments>),
     /// Write a commented problem to start from
     Init(init::Arguments),
     /// Print a completion script for a shell
-    Completions(completions::Arguments),
+    Completions { shell: clap_complete::Shell },
 }
 
+// The arguments of a command that proves something. A doc comment would become its help.
+#[derive(Args)]
+struct Proving<Own: Args> {
+    #[command(flatten)]
+    own: Own,
+    #[command(flatten)]
+    solving: Solving,
+    #[command(flatten)]
+    common: Common,
+}
+
+#[derive(Args)]
+struct Plain<Own: Args> {
+    #[command(flatten)]
+    own: Own,
+    #[command(flatten)]
+    common: Common,
+}
+
+type Run<Own, Found> = fn(&Session, &Own) -> Result<Found, Error>;
+
 impl Program {
-    pub fn run(&self) -> Result<Status, Error> {
-        match &self.command {
-            Command::Verify(arguments) => verify::run(arguments),
-            Command::Check(arguments) => check::run(arguments),
-            Command::Bound(arguments) => bound::run(arguments),
-            Command::Export(arguments) => export::run(arguments),
-            Command::Plot(arguments) => plot::run(arguments),
-            Command::Simulate(arguments) => simulate::run(arguments),
-            Command::Plugins(arguments) => plugins::run(arguments),
-            Command::Import(arguments) => import::run(arguments),
-            Command::Init(arguments) => init::run(arguments),
-            Command::Completions(arguments) => completions::run(arguments, Self::command()),
+    pub fn run(self) -> Result<Status, Error> {
+        match self.command {
+            Command::Verify(it) => it.run(verify::run, Answer::Verify(Box::default())),
+            Command::Check(it) => it.run(check::run, Answer::Check(Box::default())),
+            Command::Bound(it) => it.run(bound::run, Answer::Bound(Box::default())),
+            Command::Export(it) => it.run(export::run, it.own.pwl.clone()),
+            Command::Plot(it) => it.run(plot::run, None),
+            Command::Simulate(it) => it.run(simulate::run, None),
+            Command::Plugins(it) => it.run(plugins::run, None),
+            Command::Import(it) => it.run(import::run, None),
+            Command::Init(arguments) => init::run(&arguments),
+            Command::Completions { shell } => {
+                let mut script = Vec::new();
+                clap_complete::generate(shell, &mut Self::command(), "opacert", &mut script);
+                console::print(&String::from_utf8_lossy(&script)).map(|()| Status::Yes)
+            }
         }
+    }
+}
+
+impl<Own: Args> Proving<Own> {
+    /// `blank` is the answer if it is stopped before it has found anything.
+    fn run(self, run: Run<Own, Record>, blank: Answer) -> Result<Status, Error> {
+        let session = Session::open(&self.common, self.solving)?;
+        session.if_stopped(move |recorder, reason| recorder.stopped(blank.clone(), reason));
+        match run(&session, &self.own) {
+            Err(Error::Undecided(reason)) => session.output().give_up(&reason),
+            record => session.output().deliver(record?),
+        }
+    }
+}
+
+impl<Own: Args> Plain<Own> {
+    fn run(&self, run: Run<Own, Reply>, pwl: Option<String>) -> Result<Status, Error> {
+        let session = Session::open(&self.common, Solving { pwl, ..Solving::default() })?;
+        let reply = run(&session, &self.own)?;
+        session.output().reply(reply)
     }
 }

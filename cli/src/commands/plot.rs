@@ -7,12 +7,12 @@ use opacert_engine::output::SavedRun;
 use opacert_model::{Evidence, Problem, Rational};
 use opacert_outcome::folder;
 use opacert_report::{Figure, Plan, View, course_figure, figures};
-use serde_json::{Value, json};
+use serde_json::json;
 
 use super::runs::{Runs, assignment, named, number};
 use crate::{
     exit::{Error, Status, bad_input},
-    options::{self, Common, Solving, Subject},
+    options::{self, Subject},
     output::Reply,
     session::Session,
     text::table,
@@ -40,8 +40,6 @@ pub struct Arguments {
     range: Vec<(String, [Rational; 2])>,
     #[command(flatten)]
     runs: Runs,
-    #[command(flatten)]
-    common: Common,
 }
 
 fn axes(text: &str) -> Result<[String; 2], &'static str> {
@@ -54,12 +52,7 @@ fn range(text: &str) -> Result<(String, [Rational; 2]), String> {
     Ok((name, [number(low)?, number(high)?]))
 }
 
-pub fn run(arguments: &Arguments) -> Result<Status, Error> {
-    let session = Session::open(&arguments.common, &Solving::default())?;
-    session.finish(plot(&session, arguments))
-}
-
-fn plot(session: &Session, arguments: &Arguments) -> Result<Reply, Error> {
+pub fn run(session: &Session, arguments: &Arguments) -> Result<Reply, Error> {
     let Arguments { subject, evidence, out, .. } = arguments;
     let (drawn, has_barrier) = match evidence {
         Some(path) => {
@@ -83,15 +76,17 @@ fn plot(session: &Session, arguments: &Arguments) -> Result<Reply, Error> {
         return Err(bad_input("--axes, --slice and --range need a certificate"));
     }
     let file = |figure: &Figure| out.join(format!("{}.svg", figure.name));
-    session.write(&drawn.iter().map(|it| (file(it), it.svg.as_bytes())).collect::<Vec<_>>())?;
+    session
+        .output()
+        .write(&drawn.iter().map(|it| (file(it), it.svg.as_bytes())).collect::<Vec<_>>())?;
     let (mut rows, mut entries) = (Vec::new(), Vec::new());
     for figure @ Figure { title, caption, .. } in &drawn {
         let path = file(figure);
         entries.push(json!({ "file": path.to_string_lossy(), "title": title, "caption": caption }));
         rows.push(vec![path.display().to_string(), format!("{title}. {caption}")]);
     }
-    let json = json!({ "figures": Value::Array(entries) });
-    Ok(Reply { status: Status::Yes, text: table(&rows), json })
+    let json = json!({ "figures": entries });
+    Ok(Reply { status: Status::Yes, text: table(&[], rows), json })
 }
 
 /// The figures of a folder and of the two that `bound` makes inside, and whether any has a barrier.

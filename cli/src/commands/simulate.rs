@@ -12,7 +12,7 @@ use super::runs::Runs;
 use crate::{
     console,
     exit::{Error, Status, bad_input},
-    options::{Common, Solving, Subject},
+    options::Subject,
     output::Reply,
     session::Session,
 };
@@ -29,16 +29,9 @@ pub struct Arguments {
     out: Option<PathBuf>,
     #[command(flatten)]
     runs: Runs,
-    #[command(flatten)]
-    common: Common,
 }
 
-pub fn run(arguments: &Arguments) -> Result<Status, Error> {
-    let session = Session::open(&arguments.common, &Solving::default())?;
-    session.finish(simulate(&session, arguments))
-}
-
-fn simulate(session: &Session, arguments: &Arguments) -> Result<Reply, Error> {
+pub fn run(session: &Session, arguments: &Arguments) -> Result<Reply, Error> {
     let question = session.load(&arguments.subject)?;
     let read = |path: &PathBuf| question.read_evidence(&session.read(path)?);
     let (problem, evidence) =
@@ -52,7 +45,7 @@ fn simulate(session: &Session, arguments: &Arguments) -> Result<Reply, Error> {
     }
     let mut text = to_csv(problem, &episodes);
     if let Some(path) = &arguments.out {
-        session.write(&[(path.clone(), text.as_bytes())])?;
+        session.output().write(&[(path.clone(), text.as_bytes())])?;
         text = format!("Wrote {} to {}", counted(episodes.len(), "run"), path.display());
     }
     let json = json!({

@@ -4,15 +4,12 @@ use std::path::PathBuf;
 
 use clap::Args;
 use opacert_engine::{
-    Engine, SearchOptions, Verification,
-    record::{Detail, Record},
+    SearchOptions, Slips, Verification,
+    record::{Detail, Record, asked},
 };
+use opacert_outcome::{self as outcome, Answer};
 
-use crate::{
-    exit::{Error, Status},
-    options::{Common, Solving, Subject},
-    session::Session,
-};
+use crate::{exit::Error, options::Subject, session::Session};
 
 #[derive(Args)]
 pub struct Arguments {
@@ -21,34 +18,27 @@ pub struct Arguments {
     /// Judge this certificate first, and have the learners go on from it
     #[arg(long, value_name = "CERTIFICATE")]
     start_from: Option<PathBuf>,
-    #[command(flatten)]
-    solving: Solving,
-    #[command(flatten)]
-    common: Common,
 }
 
-pub fn run(arguments: &Arguments) -> Result<Status, Error> {
-    let session = Session::open(&arguments.common, &arguments.solving)?;
-    session.if_stopped(|recorder, reason| recorder.stopped_verification(None, reason));
-    session.conclude(verify(&session, arguments))
-}
-
-fn verify(session: &Session, arguments: &Arguments) -> Result<Record, Error> {
+pub fn run(session: &Session, arguments: &Arguments) -> Result<Record, Error> {
     let start_from = arguments.start_from.as_ref().map(|path| session.read(path)).transpose()?;
     let subject = &arguments.subject;
     let question =
-        session.load_for("verify", Engine::load, &subject.problem, session.delta(subject))?;
-    let (posed, stop) = (question.clone(), session.stop);
-    session.if_stopped(move |recorder, reason| recorder.stopped_verification(Some(&posed), reason));
+        session.load_for("verify", Slips::Refuse, &subject.problem, session.delta(subject))?;
+    let (mut posed, stop) = (Box::<outcome::Verification>::default(), session.stop);
+    posed.statement.question = Some(asked(&question));
+    session.if_stopped(move |recorder, reason| {
+        recorder.stopped(Answer::Verify(posed.clone()), reason)
+    });
     start_from.iter().try_for_each(|source| question.read_evidence(source).map(drop))?;
     session.vet_settings()?;
-    session.claim_folder(false)?;
+    session.output().claim_folder(false)?;
     let search = SearchOptions { start_from: start_from.as_ref(), ..SearchOptions::default() };
     let watcher = |found: &Verification| {
         let held = found.clone();
         session.hold(move |recorder, _| recorder.verification(&held, Detail::Brief, stop));
         session.recorder.survey_lifespan(&found.question);
     };
-    let found = session.engine.verify_watched(&question, &search, watcher, stop)?;
+    let found = session.engine.verify(&question, &search, watcher, stop)?;
     Ok(session.recorder.verification(&found, Detail::Full, stop))
 }

@@ -2,7 +2,7 @@
 
 use opacert_abi::{Parameters, Type, Value};
 use opacert_files::{Expansion, ModelError, Resolver, read_problem};
-use opacert_host::{DynamicsHandle, Error, Limit, parameters};
+use opacert_host::{DynamicsHandle, Error, Stop, parameters};
 use opacert_model::{Network, Problem, Requirement};
 use toml::de::{DeTable, DeValue};
 
@@ -17,7 +17,7 @@ pub(crate) struct Subject {
 }
 
 pub(crate) const SUITE: &Suite<Subject> = &[
-    ("writes a system that can be read", |it, limit| it.problem(limit).map(drop)),
+    ("writes a system that can be read", |it, stop| it.problem(stop).map(drop)),
     ("writes a system that is defined on its sets", is_defined),
     ("gives the same text again", repeats),
     ("refines an approximate model", refines),
@@ -25,13 +25,9 @@ pub(crate) const SUITE: &Suite<Subject> = &[
 ];
 
 impl Subject {
-    pub fn new(
-        mut plugin: DynamicsHandle,
-        given: &Parameters,
-        limit: Limit,
-    ) -> Result<Self, Error> {
+    pub fn new(mut plugin: DynamicsHandle, given: &Parameters, stop: Stop) -> Result<Self, Error> {
         parameters::check(plugin.info(), given)?;
-        let example = if given.0.is_empty() { plugin.example(limit)? } else { None };
+        let example = if given.0.is_empty() { plugin.example(stop)? } else { None };
         let file = example.as_ref().map(|text| parameters::from_toml(plugin.name(), text));
         let model = file.transpose()?.and_then(|file| file.get("model").ok());
         let mut given: Parameters = model.unwrap_or_else(|| given.clone());
@@ -39,8 +35,8 @@ impl Subject {
         Ok(Self { plugin, given, example })
     }
 
-    fn expand(&mut self, limit: Limit) -> Checked<opacert_abi::Expansion> {
-        self.plugin.expand(&self.given, limit).map_err(|error| match error {
+    fn expand(&mut self, stop: Stop) -> Checked<opacert_abi::Expansion> {
+        self.plugin.expand(&self.given, 0, stop).map_err(|error| match error {
             Error::BadParameter { reason, .. } if self.example.is_none() => {
                 Miss::NotApplicable(format!("it has no example, and {reason}"))
             }
@@ -48,8 +44,8 @@ impl Subject {
         })
     }
 
-    fn problem(&mut self, limit: Limit) -> Checked<Problem> {
-        let toml = self.expand(limit)?.toml;
+    fn problem(&mut self, stop: Stop) -> Checked<Problem> {
+        let toml = self.expand(stop)?.toml;
         self.problem_of(toml)
     }
 
@@ -86,8 +82,8 @@ impl Resolver for Written {
     }
 }
 
-fn is_defined(subject: &mut Subject, limit: Limit) -> Checked {
-    for (requirement, query) in subject.problem(limit)?.requirements() {
+fn is_defined(subject: &mut Subject, stop: Stop) -> Checked {
+    for (requirement, query) in subject.problem(stop)?.requirements() {
         if let Requirement::Defined(_) = requirement
             && let Some(found) = opacert_prover::attack(&query, 0, EFFORT)
         {
@@ -99,18 +95,18 @@ fn is_defined(subject: &mut Subject, limit: Limit) -> Checked {
     Ok(())
 }
 
-fn repeats(subject: &mut Subject, limit: Limit) -> Checked {
-    let first = subject.expand(limit)?;
-    let again = [subject.expand(limit)?, subject.plugin.clone().expand(&subject.given, limit)?];
+fn repeats(subject: &mut Subject, stop: Stop) -> Checked {
+    let first = subject.expand(stop)?;
+    let again = [subject.expand(stop)?, subject.plugin.clone().expand(&subject.given, 0, stop)?];
     require(again.iter().all(|other| *other == first), || "two calls differ".into())
 }
 
-fn refines(subject: &mut Subject, limit: Limit) -> Checked {
-    let (first, model) = (subject.expand(limit)?, subject.problem(limit)?);
-    if subject.plugin.approximation(&subject.given, limit)?.is_none() {
+fn refines(subject: &mut Subject, stop: Stop) -> Checked {
+    let (first, model) = (subject.expand(stop)?, subject.problem(stop)?);
+    if subject.plugin.approximation(&subject.given, stop)?.is_none() {
         return Ok(());
     }
-    let finer = subject.plugin.refine(&subject.given, 1, limit)?;
+    let finer = subject.plugin.expand(&subject.given, 1, stop)?;
     require(finer.toml != first.toml, || "the next level is the same model".into())?;
     let finer = subject.problem_of(finer.toml)?;
     let variables = |it: &Problem| (it.states.clone(), it.inputs.clone(), it.outputs.len());
@@ -120,12 +116,12 @@ fn refines(subject: &mut Subject, limit: Limit) -> Checked {
 }
 
 /// A refusal is a fine answer; a crash is not.
-fn survives(subject: &mut Subject, limit: Limit) -> Checked {
-    subject.expand(limit)?;
+fn survives(subject: &mut Subject, stop: Stop) -> Checked {
+    subject.expand(stop)?;
     for parameter in subject.plugin.info().parameters.clone() {
         for value in odd_values(&parameter.of_type) {
             let given = subject.given.clone().with(&parameter.name, value.clone());
-            match subject.plugin.expand(&given, limit) {
+            match subject.plugin.expand(&given, 0, stop) {
                 Err(fault @ Error::Faulty { .. }) => {
                     return Err(Miss::Wrong(format!("with {} = {value}, {fault}", parameter.name)));
                 }

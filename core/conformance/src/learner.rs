@@ -2,11 +2,11 @@
 
 use opacert_abi::{Counterexample, Feedback, Proposal};
 use opacert_files::{parse_problem, read_evidence};
-use opacert_host::{LearnerHandle, Limit};
+use opacert_host::{LearnerHandle, Stop};
 use opacert_model::{Evidence, Problem};
 use opacert_prover::{Budget, Outcome, attack, decide};
 
-use crate::suite::{Checked, EFFORT, Miss, PATIENCE, Suite, require};
+use crate::suite::{Checked, EFFORT, Miss, Suite, require};
 
 const ROUNDS_TO_LEARN: usize = 300;
 /// Enough to see how a learner begins.
@@ -49,27 +49,23 @@ pub(crate) const SUITE: &Suite<LearnerHandle> = &[
     ("learns a certificate for an easy system", learns),
     ("makes the same proposals from the same seed", repeats),
     ("takes every kind of feedback", takes_any_feedback),
-    ("copes with problems that may not suit it", |learner, limit| {
-        ODD.iter().try_for_each(|text| converse(learner, text, FEW_ROUNDS, limit).map(drop))
+    ("copes with problems that may not suit it", |learner, stop| {
+        ODD.iter().try_for_each(|text| converse(learner, text, FEW_ROUNDS, stop).map(drop))
     }),
 ];
-
-fn propose(learner: &mut LearnerHandle, feedback: &Feedback, limit: Limit) -> Checked<Proposal> {
-    Ok(learner.propose(feedback, limit.overrun_after(PATIENCE))?)
-}
 
 /// The proposals of one session, and whether the last was accepted.
 fn converse(
     learner: &mut LearnerHandle,
     text: &str,
     rounds: usize,
-    limit: Limit,
+    stop: Stop,
 ) -> Checked<(Vec<Proposal>, bool)> {
     let problem = parse_problem(text).expect("the suite's problems are well written");
-    learner.start(text, 1, None, limit.overrun_after(PATIENCE))?;
+    learner.start(text, 1, None, stop)?;
     let (mut proposals, mut feedback) = (Vec::new(), Feedback::None);
     while proposals.len() < rounds && feedback != Feedback::Accepted {
-        proposals.push(propose(learner, &feedback, limit)?);
+        proposals.push(learner.propose(&feedback, stop)?);
         feedback = match &proposals[proposals.len() - 1] {
             Proposal::Candidate { certificate, .. } => judge(&problem, certificate)?,
             Proposal::Working { .. } => Feedback::None,
@@ -105,8 +101,8 @@ fn judge(problem: &Problem, certificate: &str) -> Checked<Feedback> {
     })
 }
 
-fn learns(learner: &mut LearnerHandle, limit: Limit) -> Checked {
-    let (proposals, accepted) = converse(learner, EASY, ROUNDS_TO_LEARN, limit)?;
+fn learns(learner: &mut LearnerHandle, stop: Stop) -> Checked {
+    let (proposals, accepted) = converse(learner, EASY, ROUNDS_TO_LEARN, stop)?;
     match proposals.last() {
         // A learner may be made for other systems, and say so at once.
         Some(Proposal::GaveUp { reason }) if proposals.len() == 1 => {
@@ -116,13 +112,13 @@ fn learns(learner: &mut LearnerHandle, limit: Limit) -> Checked {
     }
 }
 
-fn repeats(learner: &mut LearnerHandle, limit: Limit) -> Checked {
-    let first = converse(learner, EASY, FEW_ROUNDS, limit)?;
-    let second = converse(&mut learner.another(), EASY, FEW_ROUNDS, limit)?;
+fn repeats(learner: &mut LearnerHandle, stop: Stop) -> Checked {
+    let first = converse(learner, EASY, FEW_ROUNDS, stop)?;
+    let second = converse(&mut learner.clone(), EASY, FEW_ROUNDS, stop)?;
     require(first == second, || "two sessions differ".into())
 }
 
-fn takes_any_feedback(learner: &mut LearnerHandle, limit: Limit) -> Checked {
+fn takes_any_feedback(learner: &mut LearnerHandle, stop: Stop) -> Checked {
     let refuted = |obligation: &str, point: &[(&str, f64)]| {
         let point = point.iter().map(|&(name, value)| (name.into(), value)).collect();
         Feedback::Refuted(vec![Counterexample {
@@ -133,7 +129,7 @@ fn takes_any_feedback(learner: &mut LearnerHandle, limit: Limit) -> Checked {
     };
     let elsewhere = r#"{ "format": "opacert-certificate/1", "barrier": "1",
         "decoy_start": { "x1": "0", "x2": "0" }, "decoy_input": { "u": "u" } }"#;
-    learner.start(EASY, u64::MAX, Some(elsewhere), limit.overrun_after(PATIENCE))?;
+    learner.start(EASY, u64::MAX, Some(elsewhere), stop)?;
     for feedback in [
         Feedback::None,
         refuted("start-related", &[("x1", 1.0), ("x2", 0.0)]),
@@ -141,7 +137,7 @@ fn takes_any_feedback(learner: &mut LearnerHandle, limit: Limit) -> Checked {
         Feedback::Undecided(vec!["step-related".into()]),
         Feedback::Accepted,
     ] {
-        propose(learner, &feedback, limit)?;
+        learner.propose(&feedback, stop)?;
     }
     Ok(())
 }

@@ -10,9 +10,9 @@ mod solver;
 mod suite;
 
 use opacert_abi::{Kind, Parameters};
-use opacert_host::{Error, Host, Limit};
+use opacert_host::{Error, Host, Stop};
 
-use crate::suite::{Miss, Suite, require};
+use crate::suite::{Miss, PATIENCE, Suite, require};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Check {
@@ -33,24 +33,28 @@ pub fn run(
     host: &Host,
     name: &str,
     settings: &Parameters,
-    limit: Limit,
+    stop: Stop,
 ) -> Result<Vec<Check>, Error> {
-    let mut checks = match host.find(name, limit)?.kind {
+    let mut checks = match host.find(None, name, stop)?.kind {
         Kind::Dynamics => {
-            let subject = dynamics::Subject::new(host.dynamics(name, limit)?, settings, limit)?;
-            run_suite(dynamics::SUITE, subject, limit)?
+            let subject = dynamics::Subject::new(host.dynamics(name, stop)?, settings, stop)?;
+            run_suite(dynamics::SUITE, subject, stop)?
         }
-        Kind::Learner => run_suite(learner::SUITE, host.learner(name, settings, limit)?, limit)?,
-        Kind::Pwl => run_suite(pwl::SUITE, host.pwl(name, settings, limit)?, limit)?,
-        Kind::Solver => run_suite(solver::SUITE, host.solver(name, settings, limit)?, limit)?,
+        Kind::Learner => {
+            let mut learner = host.learner(name, settings, stop)?;
+            learner.patience = PATIENCE;
+            run_suite(learner::SUITE, learner, stop)?
+        }
+        Kind::Pwl => run_suite(pwl::SUITE, host.pwl(name, settings, stop)?, stop)?,
+        Kind::Solver => run_suite(solver::SUITE, host.solver(name, settings, stop)?, stop)?,
     };
-    checks.extend(run_suite(COMMON, (host.clone(), name.to_owned()), limit)?);
+    checks.extend(run_suite(COMMON, (host.clone(), name.to_owned()), stop)?);
     Ok(checks)
 }
 
 const COMMON: &Suite<(Host, String)> = &[
-    ("declines a call that it does not know", |(host, name), limit| {
-        let answer = host.extend(name, "no-such-method", "", limit)?;
+    ("declines a call that it does not know", |(host, name), stop| {
+        let answer = host.extend(name, "no-such-method", "", stop)?;
         require(answer.is_none(), || "it answered `no-such-method`".into())
     }),
     ("prints nothing to standard output", |(host, name), _| {
@@ -58,22 +62,20 @@ const COMMON: &Suite<(Host, String)> = &[
     }),
 ];
 
-fn run_suite<S>(suite: &Suite<S>, mut subject: S, limit: Limit) -> Result<Vec<Check>, Error> {
+fn run_suite<S>(suite: &Suite<S>, mut subject: S, stop: Stop) -> Result<Vec<Check>, Error> {
     let mut checks = Vec::new();
     let mut hangs = false;
     for &(name, check) in suite {
         let result = if hangs {
             Err(Miss::NotApplicable("an earlier call did not return".into()))
         } else {
-            check(&mut subject, limit)
+            check(&mut subject, stop)
         };
         let outcome = match result {
             Ok(()) => Outcome::Passed,
             Err(Miss::Wrong(why)) => Outcome::Failed(why),
             Err(Miss::NotApplicable(why)) => Outcome::Skipped(why),
-            Err(Miss::Host(stop @ (Error::Cancelled | Error::Deadline { .. }))) => {
-                return Err(stop);
-            }
+            Err(Miss::Host(late)) if late.is_stop() => return Err(late),
             Err(Miss::Host(error)) => {
                 hangs = matches!(error, Error::Faulty { fault: opacert_host::Fault::Overran, .. });
                 Outcome::Failed(error.to_string())

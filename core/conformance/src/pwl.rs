@@ -1,15 +1,15 @@
 //! The suite for breakpoint strategies. The host itself checks each answer's order and ends.
 
 use opacert_abi::Curve;
-use opacert_host::{Limit, PwlHandle};
+use opacert_host::{PwlHandle, Stop};
 
 use crate::suite::{Checked, Miss, Suite, require};
 
 pub(crate) const SUITE: &Suite<PwlHandle> = &[
-    ("cuts every function of the grammar", |pwl, limit| cuts(pwl, &ordinary(), limit)),
-    ("copes with steep, wide and narrow intervals", |pwl, limit| cuts(pwl, &awkward(), limit)),
-    ("copes with a function that it does not know", |pwl, limit| {
-        cuts(pwl, &[Curve::new("newer", 0.0, 1.0)], limit)
+    ("cuts every function of the grammar", |pwl, stop| cuts(pwl, &ordinary(), stop)),
+    ("copes with steep, wide and narrow intervals", |pwl, stop| cuts(pwl, &awkward(), stop)),
+    ("copes with a function that it does not know", |pwl, stop| {
+        cuts(pwl, &[Curve::new("newer", 0.0, 1.0)], stop)
     }),
     ("meets the error that is asked for", meets_the_error),
     ("gives the same points again", repeats),
@@ -35,14 +35,14 @@ fn awkward() -> [Curve; 7] {
     ]
 }
 
-fn cuts(pwl: &mut PwlHandle, curves: &[Curve], limit: Limit) -> Checked {
+fn cuts(pwl: &mut PwlHandle, curves: &[Curve], stop: Stop) -> Checked {
     for curve in curves {
-        pwl.breakpoints(curve, limit)?;
+        pwl.breakpoints(curve, stop)?;
     }
     Ok(())
 }
 
-fn meets_the_error(pwl: &mut PwlHandle, limit: Limit) -> Checked {
+fn meets_the_error(pwl: &mut PwlHandle, stop: Stop) -> Checked {
     const ERROR: f64 = 0.02;
     /// Strategies may estimate the gap at other points than this check does.
     const LEEWAY: f64 = 1.05;
@@ -51,7 +51,7 @@ fn meets_the_error(pwl: &mut PwlHandle, limit: Limit) -> Checked {
     }
     for curve in ordinary() {
         let curve = Curve { error: Some(ERROR), ..curve };
-        let points = pwl.breakpoints(&curve, limit)?;
+        let points = pwl.breakpoints(&curve, stop)?;
         let gap =
             points.windows(2).map(|piece| curve.chord_gap(piece[0], piece[1])).fold(0.0, f64::max);
         require(gap <= ERROR * LEEWAY, || {
@@ -61,10 +61,10 @@ fn meets_the_error(pwl: &mut PwlHandle, limit: Limit) -> Checked {
     Ok(())
 }
 
-fn repeats(pwl: &mut PwlHandle, limit: Limit) -> Checked {
+fn repeats(pwl: &mut PwlHandle, stop: Stop) -> Checked {
     let mut other = pwl.clone();
     ordinary().iter().try_for_each(|curve| {
-        let same = pwl.breakpoints(curve, limit)? == other.breakpoints(curve, limit)?;
+        let same = pwl.breakpoints(curve, stop)? == other.breakpoints(curve, stop)?;
         require(same, || format!("two calls for {} differ", curve.function))
     })
 }

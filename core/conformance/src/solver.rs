@@ -1,7 +1,7 @@
 //! The suite for solvers. The host itself checks each point against the rows and the bound.
 
 use opacert_abi::{Answer, Stops};
-use opacert_host::{Limit, SolverHandle};
+use opacert_host::{SolverHandle, Stop};
 
 use crate::programs::{self, Known};
 use crate::suite::{Checked, PATIENCE, Suite, require};
@@ -11,17 +11,17 @@ const TOLERANCE: f64 = 1e-5;
 
 pub(crate) const SUITE: &Suite<SolverHandle> = &[
     ("stops at its time limit, with a sound bound", keeps_time),
-    ("handles linear, infeasible and unbounded programs", |solver, limit| {
-        solves(solver, programs::traps(), limit)
+    ("handles linear, infeasible and unbounded programs", |solver, stop| {
+        solves(solver, programs::traps(), stop)
     }),
-    ("agrees with enumeration", |solver, limit| {
-        solves(solver, (0..200).map(programs::enumerated), limit)
+    ("agrees with enumeration", |solver, stop| {
+        solves(solver, (0..200).map(programs::enumerated), stop)
     }),
-    ("finds the maximum of ReLU networks", |solver, limit| {
-        solves(solver, (0..20).map(programs::network), limit)
+    ("finds the maximum of ReLU networks", |solver, stop| {
+        solves(solver, (0..20).map(programs::network), stop)
     }),
-    ("closes the gap in absolute terms", |solver, limit| {
-        solves(solver, (20..30).map(programs::raised_network), limit)
+    ("closes the gap in absolute terms", |solver, stop| {
+        solves(solver, (20..30).map(programs::raised_network), stop)
     }),
     ("stops early only with a sound bound", stops_early),
 ];
@@ -30,8 +30,8 @@ fn patient() -> Stops {
     Stops::after(PATIENCE.as_secs_f64())
 }
 
-fn sound(solver: &mut SolverHandle, case: &Known, stops: &Stops, limit: Limit) -> Checked<Answer> {
-    let answer = solver.solve(&case.milp, stops, limit)?;
+fn sound(solver: &mut SolverHandle, case: &Known, stops: &Stops, stop: Stop) -> Checked<Answer> {
+    let answer = solver.solve(&case.milp, stops, stop)?;
     require(answer.bound >= case.maximum - TOLERANCE, || {
         format!("{}: its bound {} is below the maximum {}", case.name, answer.bound, case.maximum)
     })?;
@@ -59,26 +59,26 @@ fn unsolved(case: &Known, answer: &Answer) -> String {
 fn solves(
     solver: &mut SolverHandle,
     cases: impl IntoIterator<Item = Known>,
-    limit: Limit,
+    stop: Stop,
 ) -> Checked {
     cases.into_iter().try_for_each(|case| {
-        let answer = sound(solver, &case, &patient(), limit)?;
+        let answer = sound(solver, &case, &patient(), stop)?;
         require(is_solved(&case, &answer), || unsolved(&case, &answer))
     })
 }
 
-fn keeps_time(solver: &mut SolverHandle, limit: Limit) -> Checked {
+fn keeps_time(solver: &mut SolverHandle, stop: Stop) -> Checked {
     for (case, seconds) in
         [(programs::network(0), 0.0), (programs::network(1), 1e-3), (programs::hard(), 0.2)]
     {
         for bound_below in [None, Some(case.maximum - 0.5)] {
-            sound(solver, &case, &Stops { bound_below, ..Stops::after(seconds) }, limit)?;
+            sound(solver, &case, &Stops { bound_below, ..Stops::after(seconds) }, stop)?;
         }
     }
     Ok(())
 }
 
-fn stops_early(solver: &mut SolverHandle, limit: Limit) -> Checked {
+fn stops_early(solver: &mut SolverHandle, stop: Stop) -> Checked {
     for case in (30..36).map(programs::network).chain((200..230).map(programs::enumerated)) {
         let centre = if case.maximum.is_finite() { case.maximum } else { 0.0 };
         for threshold in [-0.5, -1e-3, 1e-3, 0.5].map(|offset| Some(centre + offset)) {
@@ -89,7 +89,7 @@ fn stops_early(solver: &mut SolverHandle, limit: Limit) -> Checked {
                     solver,
                     &case,
                     &Stops { solution_above, bound_below, ..patient() },
-                    limit,
+                    stop,
                 )?;
                 let found = solution_above
                     .is_some_and(|target| value(&case, &answer) >= target - TOLERANCE);

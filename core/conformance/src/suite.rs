@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use opacert_host::{Error, Limit};
+use opacert_host::{Error, Stop};
 
 /// Every case is tiny, so a call that takes this long is not going to return.
 pub const PATIENCE: Duration = Duration::from_secs(60);
@@ -19,7 +19,7 @@ pub enum Miss {
 
 pub type Checked<T = ()> = Result<T, Miss>;
 
-pub type Suite<S> = [(&'static str, fn(&mut S, Limit) -> Checked)];
+pub type Suite<S> = [(&'static str, fn(&mut S, Stop) -> Checked)];
 
 impl From<Error> for Miss {
     fn from(error: Error) -> Self {

@@ -11,19 +11,11 @@ use crate::{
 impl Engine {
     /// Decides every obligation of a certificate or a witness, and has the solvers cross-check.
     /// The judgement's question is about a finer model if the first one left a doubt.
+    ///
+    /// One step of the work on a large problem can overrun `stop`, and the caller may not wait. So
+    /// `watcher` sees the judgement so far, from any thread, each time that an obligation is refuted
+    /// and once the evidence is known to be valid.
     pub fn check(
-        &self,
-        question: &Question,
-        evidence: &Source,
-        stop: Stop,
-    ) -> Result<Judgement, Error> {
-        self.check_watched(question, evidence, |_| {}, stop)
-    }
-
-    /// [`Self::check`] for a caller that may not wait for its end, since one step of the work on a
-    /// large problem can overrun `stop`. From any thread, `watcher` sees the judgement so far each
-    /// time that an obligation is refuted, and once the evidence is known to be valid.
-    pub fn check_watched(
         &self,
         question: &Question,
         evidence: &Source,
@@ -32,12 +24,11 @@ impl Engine {
     ) -> Result<Judgement, Error> {
         // A proof about an approximation is no finding until it has survived.
         let is_exact = question.approximated().is_empty();
-        let watcher = move |so_far: &Judgement| {
+        let watcher: Watcher = Arc::new(move |so_far: &Judgement| {
             if is_exact || so_far.assurance().is_none() {
                 watcher(so_far);
             }
-        };
-        let watcher: Watcher = Arc::new(watcher);
+        });
         let check = |question: &Question| -> Result<Judgement, Error> {
             let mut judgement =
                 self.check_on_the_model(question, evidence, watcher.clone(), stop)?;
@@ -110,14 +101,12 @@ impl Engine {
         evidence: &Source,
         proof: Source,
     ) -> Result<Judgement, Error> {
-        let mut examination = Examination::open(question, evidence)?;
+        let mut judgement = Examination::open(question, evidence)?.judgement;
         self.report(Event::Stage("replaying the proof"));
         let name = proof.name();
-        examination
-            .judgement
-            .replay(proof.text, self.settings.threads.get())
-            .map_err(|why| Error::Input(format!("{name} is refused: {why}")))?;
-        Ok(examination.judgement)
+        let replayed = judgement.replay(proof.text, self.settings.threads.get());
+        replayed.map_err(|why| Error::Input(format!("{name} is refused: {why}")))?;
+        Ok(judgement)
     }
 
     /// A quick, exact judgement, with no cross-check. It ends at the first refutation, and gives

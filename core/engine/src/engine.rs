@@ -1,10 +1,6 @@
 //! The engine itself: plugins, settings, and someone to report to.
 
-use std::{
-    collections::HashSet,
-    num::NonZeroUsize,
-    sync::{Arc, Mutex, PoisonError},
-};
+use std::{num::NonZeroUsize, sync::Arc};
 
 use opacert_host::{Host, parameters};
 
@@ -16,7 +12,6 @@ pub struct Engine {
     pub(crate) host: Host,
     pub(crate) settings: Settings,
     watcher: Arc<dyn Fn(Event) + Send + Sync>,
-    warned: Arc<Mutex<HashSet<String>>>,
 }
 
 impl Engine {
@@ -24,13 +19,16 @@ impl Engine {
     pub fn new(host: Host, mut settings: Settings) -> Self {
         let most = NonZeroUsize::new(opacert_prover::most_threads()).unwrap_or(NonZeroUsize::MIN);
         settings.threads = settings.threads.min(most);
-        Self { host, settings, watcher: Arc::new(|_| {}), warned: Arc::default() }
+        Self { host, settings, watcher: Arc::new(|_| {}) }
     }
 
     /// Sends warnings and progress to `watcher`, from any thread.
     #[must_use]
     pub fn watched_by(self, watcher: impl Fn(Event) + Send + Sync + 'static) -> Self {
-        Self { watcher: Arc::new(watcher), ..self }
+        let watcher = Arc::new(watcher);
+        let listener = watcher.clone();
+        let host = self.host.heard_by(move |warning| listener(Event::Warning(warning)));
+        Self { host, watcher, ..self }
     }
 
     pub fn host(&self) -> &Host {
@@ -41,32 +39,24 @@ impl Engine {
         &self.settings
     }
 
-    /// Reports what the host has noticed about plugins since this was last called.
-    pub fn flush_warnings(&self) {
-        self.host.take_warnings().iter().for_each(|warning| self.warn(warning));
-    }
-
     pub(crate) fn report(&self, event: Event) {
         (self.watcher)(event);
     }
 
     pub(crate) fn warn(&self, warning: &str) {
-        let mut warned = self.warned.lock().unwrap_or_else(PoisonError::into_inner);
-        if warned.insert(warning.to_owned()) {
-            self.report(Event::Warning(warning));
-        }
+        self.host.warn(warning);
     }
 
     /// Refuses a misspelt plugin or setting, also where this run has no use for it.
     pub fn vet_settings(&self, stop: Stop) -> Result<(), Error> {
         for (name, given) in &self.settings.plugins {
-            match self.host.find(name, stop.into()) {
+            match self.host.find(None, name, stop) {
                 Err(opacert_host::Error::Unavailable { .. }) => {}
                 found => drop(parameters::complete(&found?.info, given)?),
             }
         }
         for name in &self.settings.learners {
-            self.host.learner(name, &self.settings.of_plugin(name), stop.into())?;
+            self.host.learner(name, &self.settings.of_plugin(name), stop)?;
         }
         let Settings { solvers, pwl, assurance, .. } = &self.settings;
         if !solvers.is_empty() || pwl.is_some() || *assurance == Assurance::Solvers {

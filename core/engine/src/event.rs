@@ -1,6 +1,7 @@
 //! What the engine reports while it works.
 
 use opacert_model::Obligation;
+use opacert_outcome::Round;
 
 #[derive(Clone, Copy, Debug)]
 pub enum Event<'a> {
@@ -8,20 +9,6 @@ pub enum Event<'a> {
     Warning(&'a str),
     /// What is being done now.
     Stage(&'a str),
-    Round(&'a Round),
-}
-
-/// One turn of one searcher.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Round {
-    /// A learner's name, `leak search` or `prover`.
-    pub searcher: String,
-    /// Counts that searcher's turns, from 1.
-    pub number: usize,
-    /// Since the search began.
-    pub seconds: f64,
-    pub loss: Option<f64>,
-    /// The obligation that its candidate broke the most, and by how much.
-    pub worst: Option<(Obligation, f64)>,
-    pub note: String,
+    /// A searcher's turn, with its number from 1 and the obligation that its candidate broke the most.
+    Round(&'a Round, usize, Option<Obligation>),
 }

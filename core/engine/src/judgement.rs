@@ -201,15 +201,3 @@ impl Finding {
         matches!(self.status, QueryStatus::Undecided(_) | QueryStatus::Skipped)
     }
 }
-
-impl QueryStatus {
-    pub fn name(&self) -> &'static str {
-        match self {
-            Self::Proved => "proved",
-            Self::Bounded => "holds",
-            Self::Refuted(_) => "refuted",
-            Self::Undecided(_) => "undecided",
-            Self::Skipped => "skipped",
-        }
-    }
-}

@@ -40,12 +40,12 @@
 //!     let stop = Stop::after(Duration::from_secs(300));
 //!
 //!     let question = engine.load(&Source::new("tank.toml", TANK), None, stop)?;
-//!     match engine.verify(&question, &SearchOptions::default(), stop)?.verdict {
+//!     match engine.verify(&question, &SearchOptions::default(), |_| {}, stop)?.verdict {
 //!         Verdict::Opaque(judgement) => {
 //!             assert_eq!(judgement.assurance(), Some(Assurance::Exact));
 //!             println!("{}", judgement.evidence_text());
 //!         }
-//!         other => panic!("the tank is opaque, not {}", other.name()),
+//!         other => panic!("the tank is opaque, not {}", other.kind()),
 //!     }
 //!     Ok(())
 //! }
@@ -55,6 +55,7 @@ mod approximation;
 mod bound;
 mod check;
 mod delta;
+mod doubt;
 mod effort;
 mod engine;
 mod error;
@@ -62,7 +63,6 @@ mod event;
 mod examination;
 mod judgement;
 mod load;
-mod model_error;
 pub mod output;
 mod pole;
 mod question;
@@ -77,20 +77,21 @@ mod tests;
 mod walls;
 mod well_formed;
 
-pub use bound::{Attempt, Bracket};
+pub use bound::Bracket;
 pub use delta::Delta;
+pub use doubt::Doubt;
 pub use engine::Engine;
 pub use error::Error;
-pub use event::{Event, Round};
+pub use event::Event;
 pub use judgement::{Finding, Judgement, QueryStatus, Validity, Violation};
-pub use model_error::{Approximated, Doubt, ModelError};
+pub use load::Slips;
 pub use opacert_budget::Stop;
 pub use opacert_host::{Folders, Host, Launcher, serve_if_worker};
 pub use opacert_model as model;
-pub use opacert_outcome as outcome;
+pub use opacert_outcome::{self as outcome, Approximated, Assurance, Attempt, ModelError, Round};
 pub use question::Question;
 pub use search::{SearchOptions, Unknown, Verdict, Verification};
-pub use settings::{Assurance, Settings};
+pub use settings::Settings;
 pub use source::Source;
 pub use walls::{Lifespan, Side, Wall, Walls};
 

@@ -22,6 +22,14 @@ pub(crate) struct Reading {
     approximation: Option<Approximation>,
 }
 
+/// What becomes of text that is valid but looks like a slip, such as a decimal comma.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Slips {
+    Refuse,
+    /// For a problem that a stored proof is about, since the proof fixes how it is read.
+    Warn,
+}
+
 impl Engine {
     /// Reads a problem, with its `[model]` and `[networks]`, and refuses it unless it is well
     /// formed. `delta` takes the place of the file's.
@@ -31,34 +39,21 @@ impl Engine {
         delta: Option<&Delta>,
         stop: Stop,
     ) -> Result<Question, Error> {
-        let reading = self.read(source, delta, 0, stop)?;
-        if let Some(slip) = reading.file.slips.first() {
-            return Err(source.refuse(slip));
-        }
-        self.pose(reading, source, delta, stop)
+        self.load_with(Slips::Refuse, source, delta, stop)
     }
 
-    /// [`Self::load`] for a problem that a stored proof is about. The proof fixes how it is read,
-    /// so what looks like a slip in it is only a warning.
-    pub fn load_stored(
+    pub fn load_with(
         &self,
+        slips: Slips,
         source: &Source,
         delta: Option<&Delta>,
         stop: Stop,
     ) -> Result<Question, Error> {
         let mut reading = self.read(source, delta, 0, stop)?;
-        reading.file.warnings.append(&mut reading.file.slips);
-        self.pose(reading, source, delta, stop)
-    }
-
-    fn pose(
-        &self,
-        mut reading: Reading,
-        source: &Source,
-        delta: Option<&Delta>,
-        stop: Stop,
-    ) -> Result<Question, Error> {
-        for warning in &reading.file.warnings {
+        if let Some(slip) = reading.file.slips.first().filter(|_| slips == Slips::Refuse) {
+            return Err(source.refuse(slip));
+        }
+        for warning in reading.file.warnings.iter().chain(&reading.file.slips) {
             self.warn(&warning.render_warning(&source.name(), &source.text));
         }
         self.require_well_formed(&reading.file, source, stop)?;
@@ -108,7 +103,6 @@ impl Engine {
             fault: None,
         };
         let read = read_problem(&source.text, &mut outside);
-        self.flush_warnings();
         let Outside { paths, approximation, fault, .. } = outside;
         let file = read.map_err(|why| fault.unwrap_or_else(|| source.refuse(&why)))?;
         Ok(Reading { file, paths, approximation })
@@ -158,12 +152,11 @@ struct Outside<'a> {
 
 impl Resolver for Outside<'_> {
     fn expand(&mut self, plugin: &str, given: &str) -> Result<Expansion, ModelError> {
-        let limit = self.stop.into();
         let expanded = parameters::from_toml(plugin, given).and_then(|given| {
-            let mut plugin = self.engine.host.dynamics(plugin, limit)?;
+            let mut plugin = self.engine.host.dynamics(plugin, self.stop)?;
             self.declared = plugin.info().parameters.iter().map(|it| it.name.clone()).collect();
-            self.approximation = plugin.approximation(&given, limit)?;
-            plugin.refine(&given, self.level, limit)
+            self.approximation = plugin.approximation(&given, self.stop)?;
+            plugin.expand(&given, self.level, self.stop)
         });
         expanded.map(|done| Expansion { toml: done.toml, note: done.note }).map_err(|why| {
             self.fault = (!why.is_bad_input()).then(|| why.clone().into());

@@ -1,18 +1,9 @@
 //! What a user may choose. None of it can change what a verdict means.
 
-use std::{collections::BTreeMap, fmt, num::NonZeroUsize, str::FromStr, thread};
+use std::{collections::BTreeMap, num::NonZeroUsize, thread};
 
 use opacert_abi::Parameters;
-
-/// What a verdict rests on.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Assurance {
-    /// The kernel replayed a proof in rational arithmetic.
-    #[default]
-    Exact,
-    /// Each part was settled exactly, or bounded with room to spare by two or more solvers.
-    Solvers,
-}
+use opacert_outcome::Assurance;
 
 #[derive(Clone, Debug)]
 pub struct Settings {
@@ -48,29 +39,5 @@ impl Settings {
     /// The settings given for a plugin, if any.
     pub fn of_plugin(&self, name: &str) -> Parameters {
         self.plugins.get(name).cloned().unwrap_or_default()
-    }
-}
-
-impl Assurance {
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Exact => "exact",
-            Self::Solvers => "solvers",
-        }
-    }
-}
-
-impl fmt::Display for Assurance {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.pad(self.name())
-    }
-}
-
-impl FromStr for Assurance {
-    type Err = &'static str;
-
-    fn from_str(name: &str) -> Result<Self, Self::Err> {
-        let named = [Self::Exact, Self::Solvers].into_iter().find(|kind| kind.name() == name);
-        named.ok_or("it must be `exact` or `solvers`")
     }
 }

@@ -11,12 +11,14 @@ use std::{
 };
 
 use opacert_host::{PwlHandle, SolverHandle};
-use opacert_milp::{Finding, Optimum, Report, Solvers, Status};
+use opacert_milp::{Finding, Refuter, Report, Solvers};
 use opacert_model::{Certificate, Query};
+use opacert_outcome::{Disagreement, PaperCondition, SolverStatus};
+use opacert_prover::{attack, refute_near};
 
 use crate::{
     Assurance, Engine, Error, Event, Judgement, QueryStatus, Question, Stop, Validity, effort,
-    examination::Examination,
+    examination::Examination, well_formed::point,
 };
 
 /// By default, the first two of these that are installed.
@@ -46,22 +48,11 @@ impl CrossCheck {
         let flag = cancel.clone();
         // If it cannot be started, the sender is dropped and the report is empty.
         let _ = thread::Builder::new().spawn(move || {
-            let report = panel.cross_check(&queries, &Stop::new(None, &flag).budget(None, 1));
+            let report = panel.cross_check(&queries, Stop::new(None, &flag));
             heard(&report);
             sender.send(report)
         });
         Self { report, cancel }
-    }
-
-    fn end(self, stop: Stop) -> Report {
-        while !stop.is_due() {
-            match self.report.recv_timeout(TICK) {
-                Err(RecvTimeoutError::Timeout) => {}
-                heard => return heard.unwrap_or_default(),
-            }
-        }
-        self.cancel.store(true, Ordering::Relaxed);
-        self.report.recv_timeout(LAST_CALL).unwrap_or_default()
     }
 }
 
@@ -73,12 +64,7 @@ impl Drop for CrossCheck {
 
 impl Engine {
     /// Adds the solvers' opinion to a judgement that has none yet.
-    pub fn cross_check(
-        &self,
-        question: &Question,
-        judgement: &mut Judgement,
-        stop: Stop,
-    ) -> Result<(), Error> {
+    pub fn cross_check(&self, judgement: &mut Judgement, stop: Stop) -> Result<(), Error> {
         if !judgement.cross_check.rows.is_empty() || stop.is_due() {
             return Ok(());
         }
@@ -87,8 +73,8 @@ impl Engine {
             Err(Error::Undecided(_)) => return Ok(()),
             panel => panel?,
         };
-        let cross_check =
-            CrossCheck::begin(panel, judgement.evidence().claim(question.problem()), |_| {});
+        let queries = judgement.evidence().claim(judgement.question().problem());
+        let cross_check = CrossCheck::begin(panel, queries, |_| {});
         let report = self.wait_for(cross_check, judgement.proving_time(), stop);
         self.compare(judgement, report)
     }
@@ -99,35 +85,33 @@ impl Engine {
         question: &Question,
         certificate: &Certificate,
         stop: Stop,
-    ) -> Result<Vec<Optimum>, Error> {
+    ) -> Result<Vec<PaperCondition>, Error> {
         self.report(Event::Stage("solving for the paper's three optima"));
-        let budget = stop.within(3 * PATIENCE_IF_NAMED).budget(None, 1);
-        Ok(self.panel(stop)?.paper_optima(question.problem(), certificate, &budget))
+        let limit = stop.within(3 * PATIENCE_IF_NAMED);
+        Ok(self.panel(stop)?.paper_optima(question.problem(), certificate, limit))
     }
 
     /// The strategy that places breakpoints for the solvers.
     pub fn pwl(&self, stop: Stop) -> Result<PwlHandle, Error> {
         let name = self.settings.pwl.as_deref().unwrap_or(DEFAULT_PWL);
-        Ok(self.host.pwl(name, &self.settings.of_plugin(name), stop.into())?)
+        Ok(self.host.pwl(name, &self.settings.of_plugin(name), stop)?)
     }
 
     pub(crate) fn panel(&self, stop: Stop) -> Result<Solvers, Error> {
         let settings = &self.settings;
         let pwl = self.pwl(stop)?;
-        let open = |name: &str| self.host.solver(name, &settings.of_plugin(name), stop.into());
+        let open = |name: &str| self.host.solver(name, &settings.of_plugin(name), stop);
         let mut solvers: Vec<SolverHandle> = Vec::new();
         if settings.solvers.is_empty() {
             solvers.extend(DEFAULT_SOLVERS.iter().filter_map(|name| open(name).ok()).take(2));
         }
         for name in &settings.solvers {
             let solver = open(name)?;
-            match solvers.iter().find(|first| first.underlying() == solver.underlying()) {
+            let twin = solvers.iter().find(|first| first.underlying() == solver.underlying());
+            match twin.map(SolverHandle::name) {
                 None => solvers.push(solver),
                 Some(first) => {
-                    let first = first.name();
-                    self.warn(&format!(
-                        "`{name}` is the same solver as `{first}`, and counts once"
-                    ));
+                    self.warn(&format!("`{name}` is the same solver as `{first}`, and counts once"))
                 }
             }
         }
@@ -138,7 +122,8 @@ impl Engine {
                 solvers.first().map_or("none".into(), |only| format!("only `{}`", only.name()))
             )));
         }
-        Ok(Solvers::new(solvers, pwl))
+        let anywhere = |query: &Query| attack(query, 0, effort::SAMPLES);
+        Ok(Solvers { solvers, pwl, refuter: Refuter { near: refute_near, anywhere } })
     }
 
     /// Waits a little for the solvers, and longer by as much as the prover was `ahead` of them.
@@ -146,19 +131,25 @@ impl Engine {
         self.report(Event::Stage("cross-checking with the solvers"));
         let named = !self.settings.solvers.is_empty();
         let patience = if named { PATIENCE_IF_NAMED } else { PATIENCE };
-        cross_check.end(stop.within(patience + ahead.min(PATIENCE_IF_NAMED)))
+        let stop = stop.within(patience + ahead.min(PATIENCE_IF_NAMED));
+        while !stop.is_due() {
+            match cross_check.report.recv_timeout(TICK) {
+                Err(RecvTimeoutError::Timeout) => {}
+                heard => return heard.unwrap_or_default(),
+            }
+        }
+        cross_check.cancel.store(true, Ordering::Relaxed);
+        cross_check.report.recv_timeout(LAST_CALL).unwrap_or_default()
     }
 
     /// Sets what the solvers said against what is known exactly, and names those that are wrong.
     pub(crate) fn compare(&self, known: &mut Judgement, mut report: Report) -> Result<(), Error> {
         let is_exact = known.validity() == Validity::Valid(Assurance::Exact);
         if let Some(found) = report.counterexamples().next().filter(|_| is_exact) {
-            let point = found.point.iter().map(|at| format!("{} = {}", at.name, at.value));
-            return Err(Error::Internal(format!(
-                "the kernel accepted a proof, yet {} is violated at {}",
-                found.obligation,
-                point.collect::<Vec<_>>().join(", ")
-            )));
+            let (obligation, point) = (found.obligation, point(found));
+            let bug =
+                format!("the kernel accepted a proof, yet {obligation} is violated at {point}");
+            return Err(Error::Internal(bug));
         }
         for finding in &known.findings {
             match finding.violation() {
@@ -168,8 +159,9 @@ impl Engine {
             }
         }
         report.warnings.iter().for_each(|warning| self.warn(warning));
-        report.disagreements.iter().for_each(|wrong| self.warn(&wrong.to_string()));
-        self.flush_warnings();
+        for Disagreement { solver, obligation, reason } in &report.disagreements {
+            self.warn(&format!("on {obligation}, solver `{solver}` {reason}"));
+        }
         known.cross_check = report;
         Ok(())
     }
@@ -182,13 +174,14 @@ impl Engine {
         examination: &mut Examination,
         stop: Stop,
     ) -> Result<(), Error> {
-        let report = panel.assure(&examination.queries, &stop.budget(None, 1));
+        let report = panel.assure(&examination.queries, stop);
         examination.take_refutations(&report);
         examination.is_stuck |= !report.disagreements.is_empty();
         for index in examination.open_queries() {
             let row = &report.rows[index];
-            let answered = row.cells.iter().filter(|cell| cell.status <= Status::Loose).count();
-            let disputed = report.disagreements.iter().any(|wrong| wrong.query == row.name);
+            let answered =
+                row.answers.iter().filter(|it| it.1.status <= SolverStatus::Loose).count();
+            let disputed = report.disagreements.iter().any(|wrong| wrong.obligation == row.name);
             let status = &mut examination.judgement.findings[index].status;
             match &row.finding {
                 _ if disputed => *status = QueryStatus::Undecided("the solvers disagree".into()),

@@ -45,8 +45,7 @@ fn a_false_derivation_never_makes_evidence_valid() {
 #[test]
 fn a_violation_against_an_accepted_proof_is_an_internal_error() {
     let (engine, question, false_one) = false_witness();
-    let report =
-        engine.panel(Stop::NEVER).unwrap().cross_check(&false_one.queries, &Budget::unlimited());
+    let report = engine.panel(Stop::NEVER).unwrap().cross_check(&false_one.queries, Stop::NEVER);
     // Where nothing is within δ the witness is valid, so the report is as good as a kernel's bug.
     let (exact, witness) = (question.at(0.into()).unwrap(), Source::new("witness", WITNESS));
     let mut judgement = engine.judge(&exact, &witness, None, Stop::NEVER).unwrap();

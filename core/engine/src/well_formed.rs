@@ -103,7 +103,7 @@ fn part_name(problem: &Problem, part: Part) -> String {
     }
 }
 
-fn point(found: &Counterexample) -> String {
+pub(crate) fn point(found: &Counterexample) -> String {
     let coordinates = found.point.iter().map(|at| format!("{} = {}", at.name, at.value));
     coordinates.collect::<Vec<_>>().join(", ")
 }

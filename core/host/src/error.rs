@@ -2,6 +2,8 @@
 
 use std::path::PathBuf;
 
+use opacert_budget::Stop;
+
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 pub enum Error {
     #[error("cannot read the plugin folder {}: {reason}", folder.display())]
@@ -31,12 +33,14 @@ pub enum Error {
 }
 
 impl Error {
+    /// Whether it only says that the caller's stop was due.
+    pub fn is_stop(&self) -> bool {
+        matches!(self, Self::Deadline { .. } | Self::Cancelled)
+    }
+
     /// Whether the user can mend it by changing a file, a flag or the installation.
     pub fn is_bad_input(&self) -> bool {
-        !matches!(
-            self,
-            Self::Faulty { .. } | Self::Deadline { .. } | Self::Cancelled | Self::BadRequest { .. }
-        )
+        !(self.is_stop() || matches!(self, Self::Faulty { .. } | Self::BadRequest { .. }))
     }
 }
 
@@ -55,28 +59,14 @@ pub enum Fault {
     NotStarted(String),
 }
 
-/// Why an exchange with a worker ended without an answer, before a plugin's name is put to it.
-#[derive(Debug)]
-pub(crate) enum Interruption {
-    Fault(Fault),
-    Deadline,
-    Cancelled,
-}
-
-impl Interruption {
-    pub(crate) fn blame(self, plugin: &str) -> Error {
-        let plugin = plugin.to_owned();
+impl Fault {
+    /// A wait that the caller's own `stop` has ended is no fault of the plugin.
+    pub(crate) fn blame(self, plugin: &str, stop: Stop) -> Error {
         match self {
-            Self::Fault(fault) => Error::Faulty { plugin, fault },
-            Self::Deadline => Error::Deadline { plugin },
-            Self::Cancelled => Error::Cancelled,
+            Self::Overran if stop.is_cancelled() => Error::Cancelled,
+            Self::Overran if stop.is_due() => Error::Deadline { plugin: plugin.into() },
+            fault => Error::Faulty { plugin: plugin.into(), fault },
         }
-    }
-}
-
-impl From<Fault> for Interruption {
-    fn from(fault: Fault) -> Self {
-        Self::Fault(fault)
     }
 }
 

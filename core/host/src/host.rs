@@ -6,12 +6,15 @@ use std::{
     sync::Arc,
 };
 
-use opacert_abi::{Kind, Parameters};
+use opacert_abi::{Kind, Parameters, wire};
 
 use crate::{
-    DynamicsHandle, Error, Folders, Launcher, LearnerHandle, Limit, PwlHandle, SolverHandle,
-    error::suggest, found::Found, link::Link, parameters, serve::Greeting, source::Source,
-    warnings::Warnings,
+    DynamicsHandle, Error, Folders, Found, Handle, Launcher, LearnerHandle, PwlHandle,
+    SolverHandle, Stop,
+    error::suggest,
+    parameters,
+    source::{Source, lock},
+    warnings::{Warnings, printed},
 };
 
 /// The plugins within reach. Clones share their workers, which end with the last clone or handle.
@@ -50,39 +53,43 @@ impl Host {
         Ok(Self { sources, warnings: Warnings::default() })
     }
 
+    /// The same plugins and workers, with warnings of their own that go to `listener` at once.
+    #[must_use]
+    pub fn heard_by(self, listener: impl Fn(&str) + Send + Sync + 'static) -> Self {
+        let warnings = Warnings { listener: Some(Arc::new(listener)), ..Warnings::default() };
+        Self { warnings, ..self }
+    }
+
     /// Its parameters come with each call.
-    pub fn dynamics(&self, name: &str, limit: Limit) -> Result<DynamicsHandle, Error> {
-        Ok(DynamicsHandle::new(self.link(Some(Kind::Dynamics), name, limit)?))
+    pub fn dynamics(&self, name: &str, stop: Stop) -> Result<DynamicsHandle, Error> {
+        self.open(Some(Kind::Dynamics), name, None, stop)
     }
 
     pub fn learner(
         &self,
         name: &str,
-        settings: &Parameters,
-        limit: Limit,
+        given: &Parameters,
+        stop: Stop,
     ) -> Result<LearnerHandle, Error> {
-        self.configured(Kind::Learner, name, settings, limit)
-            .map(|(link, all)| LearnerHandle::new(link, all))
+        self.open(Some(Kind::Learner), name, Some(given), stop)
     }
 
-    pub fn pwl(&self, name: &str, settings: &Parameters, limit: Limit) -> Result<PwlHandle, Error> {
-        self.configured(Kind::Pwl, name, settings, limit)
-            .map(|(link, all)| PwlHandle::new(link, all))
+    pub fn pwl(&self, name: &str, given: &Parameters, stop: Stop) -> Result<PwlHandle, Error> {
+        self.open(Some(Kind::Pwl), name, Some(given), stop)
     }
 
     pub fn solver(
         &self,
         name: &str,
-        settings: &Parameters,
-        limit: Limit,
+        given: &Parameters,
+        stop: Stop,
     ) -> Result<SolverHandle, Error> {
-        self.configured(Kind::Solver, name, settings, limit)
-            .map(|(link, all)| SolverHandle::new(link, all))
+        self.open(Some(Kind::Solver), name, Some(given), stop)
     }
 
-    /// The plugin of that name, of whatever kind.
-    pub fn find(&self, name: &str, limit: Limit) -> Result<Found, Error> {
-        Ok(self.link(None, name, limit)?.found().clone())
+    /// The plugin of that name, of whatever kind unless one is given.
+    pub fn find(&self, kind: Option<Kind>, name: &str, stop: Stop) -> Result<Found, Error> {
+        Ok(self.open::<()>(kind, name, None, stop)?.found.clone())
     }
 
     /// Makes a call that the interface has no method for. `None` if the plugin does not know it.
@@ -91,16 +98,16 @@ impl Host {
         name: &str,
         method: &str,
         request: &str,
-        limit: Limit,
+        stop: Stop,
     ) -> Result<Option<String>, Error> {
-        self.link(None, name, limit)?.try_call(opacert_abi::wire::EXTEND, &(method, request), limit)
+        self.open::<()>(None, name, None, stop)?.try_call(wire::EXTEND, &(method, request), stop)
     }
 
     /// Loads every library to see what it holds.
-    pub fn catalogue(&self, limit: Limit) -> Result<Catalogue, Error> {
+    pub fn catalogue(&self, stop: Stop) -> Result<Catalogue, Error> {
         let mut catalogue = Catalogue::default();
         for source in self.sources.iter() {
-            match contents(source, limit)? {
+            match source.plugins(stop)? {
                 Ok(plugins) => {
                     plugins.iter().for_each(|plugin| catalogue.add(Found::new(plugin, source)))
                 }
@@ -111,30 +118,28 @@ impl Host {
         Ok(catalogue)
     }
 
-    /// Lines for the user that have not been taken yet, each given once: a library that failed to
-    /// load, or a plugin that printed to standard output.
-    pub fn take_warnings(&self) -> Vec<String> {
-        self.warnings.take()
+    /// Gives a warning, unless it has been given before.
+    pub fn warn(&self, line: &str) {
+        self.warnings.add(line);
+    }
+
+    /// All so far. The host's own tell of a library that failed to load, or a plugin that printed.
+    pub fn warnings(&self) -> Vec<String> {
+        lock(&self.warnings.given).clone()
     }
 
     /// Whether the plugin has been seen to print to standard output.
     pub fn has_printed(&self, name: &str) -> bool {
-        self.warnings.has_printed(name)
+        self.warnings().contains(&printed(name))
     }
 
-    fn configured(
+    fn open<I: ?Sized>(
         &self,
-        kind: Kind,
+        kind: Option<Kind>,
         name: &str,
-        given: &Parameters,
-        limit: Limit,
-    ) -> Result<(Link, Parameters), Error> {
-        let link = self.link(Some(kind), name, limit)?;
-        let settings = parameters::complete(&link.found().info, given)?;
-        Ok((link, settings))
-    }
-
-    fn link(&self, kind: Option<Kind>, name: &str, limit: Limit) -> Result<Link, Error> {
+        given: Option<&Parameters>,
+        stop: Stop,
+    ) -> Result<Handle<I>, Error> {
         let mut chosen: Option<(Found, &Arc<Source>)> = None;
         let mut unavailable = None;
         for source in self.sources.iter() {
@@ -142,11 +147,9 @@ impl Host {
             if source.is_known_by_name() && (built_in || !source.is_named(name)) {
                 continue;
             }
-            match contents(source, limit)? {
+            match source.plugins(stop)? {
                 Err(reason) if source.is_named(name) => unavailable = Some(reason.clone()),
-                Err(reason) => {
-                    self.warnings.add(format!("not loaded: {}", failure(source, reason)))
-                }
+                Err(reason) => self.warn(&format!("not loaded: {}", failure(source, reason))),
                 Ok(plugins) => {
                     for plugin in plugins.iter().filter(|plugin| plugin.info.name == name) {
                         let found = Found::new(plugin, source);
@@ -161,10 +164,12 @@ impl Host {
         }
         match (chosen, unavailable) {
             (Some((found, source)), _) if kind.is_none_or(|kind| kind == found.kind) => {
-                Ok(Link::new(self.warnings.clone(), source.clone(), found))
+                let settings = given.map(|given| parameters::complete(&found.info, given));
+                let settings = settings.transpose()?.unwrap_or_default();
+                Ok(Handle::new(found, settings, source.clone(), self.warnings.clone()))
             }
             (None, Some(reason)) => Err(Error::Unavailable { plugin: name.into(), reason }),
-            _ => Err(not_found(kind, name, &self.catalogue(limit)?)),
+            _ => Err(not_found(kind, name, &self.catalogue(stop)?)),
         }
     }
 }
@@ -180,12 +185,6 @@ impl Catalogue {
             }
         }
     }
-}
-
-fn contents<'a>(source: &'a Source, limit: Limit) -> Result<&'a Greeting, Error> {
-    let file_name =
-        || source.path().and_then(Path::file_name).unwrap_or_default().to_string_lossy();
-    source.plugins(limit).map_err(|stopped| stopped.blame(&file_name()))
 }
 
 fn failure(source: &Source, reason: &str) -> Failure {

@@ -6,8 +6,8 @@ use std::{
 };
 
 use crate::{
-    Launcher, Limit,
-    error::{Fault, Interruption, one_line},
+    Error, Fault, Launcher, Stop,
+    error::one_line,
     folders::LibraryFile,
     serve::{self, Greeting},
     vet,
@@ -50,40 +50,42 @@ impl Source {
     }
 
     /// What it holds, or why it does not load. The worker that found out stays for the first call.
-    pub fn plugins(&self, limit: Limit) -> Result<&Greeting, Interruption> {
+    pub fn plugins(&self, stop: Stop) -> Result<&Greeting, Error> {
         if let Some(known) = self.plugins.get() {
             return Ok(known);
         }
         let greeting = match self.path() {
             None => serve::built_in_endpoints().iter_mut().map(serve::describe).collect(),
-            Some(path) => self.probe(path, limit)?,
+            Some(path) => self.probe(path, stop)?,
         };
         let vetted = greeting
             .and_then(|plugins| plugins.iter().try_for_each(vet::description).map(|()| plugins));
         Ok(self.plugins.get_or_init(|| vetted.map_err(|why| one_line(&why))))
     }
 
-    fn probe(&self, path: &Path, limit: Limit) -> Result<Greeting, Interruption> {
-        match Worker::start(&self.launcher, Some(path), limit) {
+    fn probe(&self, path: &Path, stop: Stop) -> Result<Greeting, Error> {
+        match Worker::start(&self.launcher, Some(path), stop) {
             Ok((worker, greeting)) => {
                 if greeting.is_ok() {
                     self.put_back(worker);
                 }
                 Ok(greeting)
             }
-            Err(Interruption::Fault(fault)) => Ok(Err(format!("while loading, it {fault}"))),
-            Err(stopped) => Err(stopped),
+            Err(late @ Fault::Overran) if stop.is_due() => {
+                Err(late.blame(&path.file_name().unwrap_or_default().to_string_lossy(), stop))
+            }
+            Err(fault) => Ok(Err(format!("while loading, it {fault}"))),
         }
     }
 
-    pub fn take_worker(&self, limit: Limit) -> Result<Worker, Interruption> {
+    pub fn take_worker(&self, stop: Stop) -> Result<Worker, Fault> {
         let mut idle = lock(&self.idle);
         idle.retain_mut(Worker::is_alive);
         if let Some(worker) = idle.pop() {
             return Ok(worker);
         }
         drop(idle);
-        let (worker, greeting) = Worker::start(&self.launcher, self.path(), limit)?;
+        let (worker, greeting) = Worker::start(&self.launcher, self.path(), stop)?;
         greeting.map_err(|why| Fault::NotStarted(one_line(&why)))?;
         Ok(worker)
     }

@@ -17,12 +17,11 @@ use opacert_abi::wire::{decode, encode};
 use rustix::process::{Pid, Signal, kill_process_group};
 
 use crate::{
-    Limit,
-    error::{Fault, Interruption},
+    Fault, Stop,
     serve::{Greeting, Request, WORKER_VARIABLE, frame},
 };
 
-/// How often a wait looks at its limit. An answer ends the wait at once.
+/// How often a wait looks at its stop. An answer ends the wait at once.
 const TICK: Duration = Duration::from_millis(10);
 /// Loading takes milliseconds. This allows for a cold disk on a busy machine.
 const LOAD_TIME: Duration = Duration::from_secs(20);
@@ -100,13 +99,13 @@ impl Worker {
     pub fn start(
         launcher: &Launcher,
         library: Option<&Path>,
-        limit: Limit,
-    ) -> Result<(Self, Greeting), Interruption> {
-        limit.check()?;
+        stop: Stop,
+    ) -> Result<(Self, Greeting), Fault> {
+        require_time(stop)?;
         let mut worker =
             Self::spawn(launcher, library).map_err(|why| Fault::NotStarted(why.to_string()))?;
         let greeting =
-            decode(&worker.receive(limit.overrun_after(LOAD_TIME))?).map_err(Fault::Malformed)?;
+            decode(&worker.receive(stop.within(LOAD_TIME))?).map_err(Fault::Malformed)?;
         // So far it may have been the launcher that printed.
         worker.take_printed();
         Ok((worker, greeting))
@@ -129,10 +128,10 @@ impl Worker {
         Ok(Self { child, socket, stdout, printed: false })
     }
 
-    pub fn call(&mut self, request: Request, limit: Limit) -> Result<Vec<u8>, Interruption> {
+    pub fn call(&mut self, request: Request, stop: Stop) -> Result<Vec<u8>, Fault> {
         let message = frame(&encode(&request));
-        self.transfer(message.len(), limit, |socket, sent| socket.write(&message[sent..]))?;
-        self.receive(limit)
+        self.transfer(message.len(), stop, |socket, sent| socket.write(&message[sent..]))?;
+        self.receive(stop)
     }
 
     /// Whether it has printed to standard output since this was last asked.
@@ -144,18 +143,17 @@ impl Worker {
         matches!(self.child.try_wait(), Ok(None))
     }
 
-    fn receive(&mut self, limit: Limit) -> Result<Vec<u8>, Interruption> {
+    fn receive(&mut self, stop: Stop) -> Result<Vec<u8>, Fault> {
         let mut length = [0; 8];
-        self.transfer(length.len(), limit, |socket, got| socket.read(&mut length[got..]))?;
+        self.transfer(length.len(), stop, |socket, got| socket.read(&mut length[got..]))?;
         let length = u64::from_le_bytes(length);
         if length > MOST_REPLY_BYTES {
             return Err(Fault::Malformed(format!(
                 "{length} bytes, and the limit is {MOST_REPLY_BYTES}"
-            ))
-            .into());
+            )));
         }
         let mut reply = vec![0; length as usize];
-        self.transfer(reply.len(), limit, |socket, got| socket.read(&mut reply[got..]))?;
+        self.transfer(reply.len(), stop, |socket, got| socket.read(&mut reply[got..]))?;
         self.discard_output();
         Ok(reply)
     }
@@ -164,18 +162,18 @@ impl Worker {
     fn transfer(
         &mut self,
         total: usize,
-        limit: Limit,
+        stop: Stop,
         mut step: impl FnMut(&mut UnixStream, usize) -> io::Result<usize>,
-    ) -> Result<(), Interruption> {
+    ) -> Result<(), Fault> {
         let mut moved = 0;
         while moved < total {
-            limit.check()?;
+            require_time(stop)?;
             match step(&mut self.socket, moved).map_err(|why| why.kind()) {
                 Ok(count @ 1..) => moved += count,
                 Err(ErrorKind::WouldBlock | ErrorKind::Interrupted) if self.is_alive() => {
                     self.discard_output()
                 }
-                _ => return Err(Fault::Crashed(self.kill()).into()),
+                _ => return Err(Fault::Crashed(self.kill())),
             }
         }
         Ok(())
@@ -203,4 +201,8 @@ impl Drop for Worker {
     fn drop(&mut self) {
         self.kill();
     }
+}
+
+fn require_time(stop: Stop) -> Result<(), Fault> {
+    if stop.is_due() { Err(Fault::Overran) } else { Ok(()) }
 }

@@ -20,14 +20,11 @@ mod relaxation;
 mod report;
 mod rounding;
 mod solvers;
-mod status;
-mod tally;
 mod task;
 #[cfg(test)]
 mod tests;
 mod tolerance;
 
-pub use paper::Optimum;
-pub use report::{Cell, Disagreement, Finding, Report, Row};
+pub use report::{Finding, Report, Row};
 pub use solvers::Solvers;
-pub use status::Status;
+pub use task::Refuter;

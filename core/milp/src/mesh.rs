@@ -1,7 +1,7 @@
 //! The envelopes of one program: where the plugin cuts them, and how they are refined.
 
 use opacert_abi::Curve;
-use opacert_host::{Error, Limit, PwlHandle};
+use opacert_host::{Error, PwlHandle, Stop};
 use opacert_model::{Expr, Function, Interval};
 use rustc_hash::FxHashMap;
 
@@ -25,15 +25,15 @@ pub struct Mesh {
 
 /// Asks the plugin for breakpoints. They only ever cost time, so once it fails, pieces are halved.
 pub struct Cutter<'a> {
-    plugin: Option<PwlHandle>,
-    limit: Limit<'a>,
+    plugin: PwlHandle,
+    pub stop: Stop<'a>,
     known: FxHashMap<(Function, Interval), Option<Envelope>>,
     pub failure: Option<Error>,
 }
 
 impl<'a> Cutter<'a> {
-    pub fn new(plugin: Option<PwlHandle>, limit: Limit<'a>) -> Self {
-        Self { plugin, limit, known: FxHashMap::default(), failure: None }
+    pub fn new(plugin: PwlHandle, stop: Stop<'a>) -> Self {
+        Self { plugin, stop, known: FxHashMap::default(), failure: None }
     }
 
     /// The envelope with the plugin's own accuracy.
@@ -58,13 +58,13 @@ impl<'a> Cutter<'a> {
             named => Curve::new(&named.to_string(), low, high),
         };
         curve.error = gain.map(|gain| curve.chord_gap(low, high) / gain);
-        let cuts = match self.plugin.as_mut().map(|plugin| plugin.breakpoints(&curve, self.limit)) {
+        let cuts = match self.failure.is_none().then(|| self.plugin.breakpoints(&curve, self.stop))
+        {
             Some(Ok(cuts)) if cuts.len() > 2 || gain.is_none() => cuts,
-            Some(Err(error)) => {
-                (self.plugin, self.failure) = (None, Some(error));
+            other => {
+                self.failure = self.failure.take().or(other.and_then(Result::err));
                 vec![low.midpoint(high)]
             }
-            _ => vec![low.midpoint(high)],
         };
         Envelope::new(function, span, &cuts)
     }

@@ -1,16 +1,15 @@
 //! The three optima by which Wang, Ding, Lin and Jia judge a certificate. They are information
 //! only: a certificate can meet all three and be invalid, or miss the last and be valid.
 
-use std::fmt;
 use std::sync::Arc;
 
 use opacert_abi::Stops;
-use opacert_budget::Budget;
-use opacert_host::Limit;
+use opacert_host::Stop;
 use opacert_model::{
     Certificate, Cond, Expr, Instance, Interval, Obligation, Problem, Query, Rational, Variable,
 };
 use opacert_numeric::Tape;
+use opacert_outcome::{Float, PaperCondition};
 
 use crate::Solvers;
 use crate::encode::{Goal, MARGIN};
@@ -18,20 +17,6 @@ use crate::examine::{Effort, Examiner};
 use crate::normal::Normal;
 use crate::task::{Posed, Task};
 use crate::tolerance::ROOM;
-
-#[derive(Clone, Debug, PartialEq)]
-pub struct Optimum {
-    /// The condition's number in the paper.
-    pub condition: u8,
-    /// What is maximised or minimised, in words.
-    pub name: &'static str,
-    /// The optimum lies between these, up to the solver's tolerances. Over an empty set they are
-    /// the same infinity.
-    pub lower: f64,
-    pub upper: f64,
-    /// `None` if the optimum is too close to zero to tell, or was not found.
-    pub met: Option<bool>,
-}
 
 /// The greatest `value` over the query's premise, which the condition wants below zero.
 struct Question {
@@ -45,20 +30,22 @@ impl Solvers {
         &self,
         problem: &Problem,
         certificate: &Certificate,
-        budget: &Budget,
-    ) -> Vec<Optimum> {
-        let limit = Limit::from(budget.stop);
-        let Some(mut examiner) = self.examiner(0, limit) else { return Vec::new() };
-        let mut optimum = |condition, name, question| {
-            let [lower, upper] = maximise(&mut examiner, &question);
-            let met = (upper < 0.0 || lower > 0.0).then_some(upper < 0.0);
-            Optimum { condition, name, lower, upper, met }
-        };
-        let [start, far, step] = questions(problem, certificate);
-        let start = optimum(23, "the greatest B(x, p(x)) over the secret starts", start);
-        let far = optimum(24, "the least B where the outputs differ by more than δ", far);
-        let step = optimum(25, "the greatest rise of B in a step, over all pairs", step);
-        vec![start, Optimum { lower: -far.upper, upper: -far.lower, ..far }, step]
+        stop: Stop,
+    ) -> Vec<PaperCondition> {
+        let Some(solver) = self.solvers.first() else { return Vec::new() };
+        let mut examiner = self.examiner(solver, stop);
+        let [start, [lower, upper], step] =
+            questions(problem, certificate).map(|it| maximise(&mut examiner, &it));
+        vec![
+            condition(23, "the greatest B(x, p(x)) over the secret starts", start, false),
+            condition(
+                24,
+                "the least B where the outputs differ by more than δ",
+                [-upper, -lower],
+                true,
+            ),
+            condition(25, "the greatest rise of B in a step, over all pairs", step, false),
+        ]
     }
 }
 
@@ -118,19 +105,17 @@ fn maximise(examiner: &mut Examiner, question: &Question) -> [f64; 2] {
     let mut posed = task.first(&mut examiner.cutter);
     let (mut lower, mut upper, unit) = (f64::NEG_INFINITY, f64::INFINITY, posed.encoding.unit);
     // The margin's own range would cap a value that has no known bound.
-    let rounds = if posed.encoding.stays_feasible { Effort::Thorough.rounds() } else { 0 };
+    let rounds = if posed.encoding.stays_feasible { Effort::Thorough as usize } else { 0 };
     for _ in 0..rounds {
         let Ok(answer) = examiner.solve(&posed, &Stops::after(f64::INFINITY)) else { break };
         upper = upper.min(answer.bound * unit);
         let Some(point) = answer.incumbent else { break };
-        let (mut mesh, relaxations) = (posed.encoding.mesh.clone(), &posed.encoding.relaxations);
         lower = lower.max(attained(&task, question, &posed, &point).unwrap_or(lower)).min(upper);
-        let restored = posed.rounded.restored(&point);
-        let is_close = upper - lower <= ROOM * unit;
-        if is_close || !mesh.refine(relaxations, &restored, &mut examiner.cutter) {
-            break;
+        let is_open = upper - lower > ROOM * unit;
+        match is_open.then(|| examiner.refined(&task, &posed, &point)).flatten() {
+            Some(finer) => posed = finer,
+            None => break,
         }
-        posed = task.pose(&task.goal, mesh, &mut examiner.cutter);
     }
     [lower, upper].map(|end| if end.abs() <= ROOM * unit { 0.0 } else { end })
 }
@@ -140,36 +125,33 @@ fn attained(task: &Task, question: &Question, posed: &Posed, point: &[f64]) -> O
     if posed.encoding.relaxations.is_empty() {
         return Some(point[MARGIN] * posed.encoding.unit);
     }
-    let point: Vec<f64> = task
-        .point(&question.query, posed, point, f64::DIGITS as usize)?
-        .iter()
-        .map(Rational::to_f64)
-        .collect();
+    let point = task.point(&question.query, posed, point, f64::DIGITS as usize)?;
+    let point: Vec<f64> = point.iter().map(Rational::to_f64).collect();
     let mut tape = Tape::new(&question.query.graph, [question.query.premise.0, question.value.0]);
     (tape.run(&point).value(0) >= -ROOM).then(|| tape.value(1))
 }
 
-impl fmt::Display for Optimum {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { condition, name, lower, upper, met } = self;
-        let [low, high] = [lower, upper].map(|end| match Rational::from_f64_rounded(*end, 4) {
-            Some(rounded) => rounded.to_string(),
-            None => end.to_string(),
-        });
-        let value = match (lower.is_finite(), upper.is_finite()) {
-            (false, false) if lower == upper => "over an empty set".into(),
-            (false, false) => "not known".into(),
-            (false, true) => format!("at most {high}"),
-            (true, false) => format!("at least {low}"),
-            (true, true) if low == high => low,
-            (true, true) => format!("from {low} to {high}"),
-        };
-        let wanted = if *condition == 24 { "> 0" } else { "≤ 0" };
-        let outcome = match met {
-            Some(true) => "met",
-            Some(false) => "not met",
-            None => "floating point cannot tell",
-        };
-        write!(formatter, "({condition}) {name} is {value}; wanted {wanted}: {outcome}")
-    }
+/// The optimum lies between the ends, up to the solver's tolerances. Over an empty set they are the
+/// same infinity.
+fn condition(
+    condition: u8,
+    name: &str,
+    [lower, upper]: [f64; 2],
+    wants_positive: bool,
+) -> PaperCondition {
+    let [low, high] = [lower, upper].map(|end| Rational::from_f64_rounded(end, 4));
+    let value = match (low, high) {
+        (None, None) if lower == upper => "over an empty set".into(),
+        (None, None) => "not known".into(),
+        (None, Some(high)) => format!("at most {high}"),
+        (Some(low), None) => format!("at least {low}"),
+        (Some(low), Some(high)) if low == high => low.to_string(),
+        (Some(low), Some(high)) => format!("from {low} to {high}"),
+    };
+    let met = (upper < 0.0 || lower > 0.0).then_some((lower > 0.0) == wants_positive);
+    let wanted = if wants_positive { "> 0" } else { "≤ 0" };
+    let outcome =
+        met.map_or("floating point cannot tell", |met| if met { "met" } else { "not met" });
+    let summary = format!("({condition}) {name} is {value}; wanted {wanted}: {outcome}");
+    PaperCondition { condition, lower: Float(lower), upper: Float(upper), met, summary }
 }

@@ -1,17 +1,17 @@
 //! What the solvers said, obligation by obligation.
 
-use std::fmt;
-use std::time::Duration;
+use opacert_host::SolverHandle;
+use opacert_model::{Counterexample, Query};
+use opacert_outcome::{ByName, Disagreement, Float, SolverAnswer, SolverStatus as Status};
 
-use opacert_model::{Counterexample, Obligation};
-
-use crate::Status;
 use crate::dispute::{Answers, Contradiction};
 
 #[derive(Clone, Debug, Default)]
 pub struct Report {
     /// One per query, in the order given.
     pub rows: Vec<Row>,
+    /// Those that gave a bound or a real violation for something.
+    pub solvers: Vec<String>,
     pub disagreements: Vec<Disagreement>,
     /// Plugins that failed, each failure once.
     pub warnings: Vec<String>,
@@ -21,15 +21,10 @@ pub struct Report {
 pub struct Row {
     /// The query's name.
     pub name: String,
-    pub obligation: Obligation,
     pub finding: Finding,
-    /// The number of parts that the conclusion has.
-    pub parts: usize,
-    /// How many of them need no solver.
-    pub settled: usize,
-    /// One per solver that was asked, in the panel's order. Empty if none was needed.
-    pub cells: Vec<Cell>,
-    pub(crate) answers: Vec<Answers>,
+    /// In the solvers' order. Empty if none was needed.
+    pub answers: ByName<SolverAnswer>,
+    parts: Vec<Answers>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -41,27 +36,42 @@ pub enum Finding {
     Open(String),
 }
 
-#[derive(Clone, Debug, PartialEq)]
-pub struct Cell {
-    pub solver: String,
-    /// The solver's dual bound on the violation: −∞ if no point meets the premise, +∞ if unknown.
-    pub bound: f64,
-    pub status: Status,
-    pub time: Duration,
-    /// The number of programs for which it gave a bound or a real violation.
-    pub answers: usize,
-}
-
-/// A solver's answer that cannot be right.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Disagreement {
-    pub query: String,
-    pub solver: String,
-    /// What the solver claims, and what contradicts it.
-    pub reason: String,
-}
-
 impl Report {
+    /// Sums up the parts of one query. `open` says why it may not hold, if it is not refuted.
+    pub(crate) fn add(
+        &mut self,
+        query: &Query,
+        parts: Vec<Answers>,
+        open: Option<String>,
+        solvers: &[SolverHandle],
+    ) {
+        let mut answers = ByName::default();
+        for (index, solver) in solvers.iter().enumerate().filter(|_| !parts.is_empty()) {
+            let (name, attempts) =
+                (solver.name().to_owned(), || parts.iter().map(|it| &it.attempts[index]));
+            let has_answered =
+                attempts().any(|it| it.bound < f64::INFINITY || it.counterexample.is_some());
+            if has_answered && !self.solvers.contains(&name) {
+                self.solvers.push(name.clone());
+            }
+            let bounds = parts.iter().map(|it| it.attempts[index].bound * it.unit());
+            let bound = bounds.fold(f64::NEG_INFINITY, f64::max);
+            let answer = SolverAnswer {
+                status: attempts().map(|it| it.status).fold(Status::Agreed, Status::max),
+                bound: Float::about(bound),
+                infeasible: bound == f64::NEG_INFINITY,
+                seconds: Float::about(attempts().map(|it| it.time.as_secs_f64()).sum()),
+            };
+            answers.0.push((name, answer));
+        }
+        let found =
+            parts.iter().flat_map(|it| &it.attempts).find_map(|it| it.counterexample.clone());
+        let finding = found.clone().map(Finding::Refuted).or(open.map(Finding::Open));
+        let finding = finding.unwrap_or(Finding::Holds);
+        self.rows.push(Row { name: query.name.clone(), finding, answers, parts });
+        found.inspect(|found| self.compare_with_counterexample(&query.name, found));
+    }
+
     /// Whether the solvers vouch for every query, with no disagreement.
     pub fn holds(&self) -> bool {
         self.disagreements.is_empty() && self.rows.iter().all(|row| row.finding == Finding::Holds)
@@ -73,17 +83,6 @@ impl Report {
             Finding::Refuted(counterexample) => Some(counterexample),
             Finding::Holds | Finding::Open(_) => None,
         })
-    }
-
-    /// The solvers that gave an answer on something.
-    pub fn solvers(&self) -> Vec<String> {
-        let mut names = Vec::new();
-        for cell in self.rows.iter().flat_map(|row| &row.cells) {
-            if cell.answers > 0 && !names.contains(&cell.solver) {
-                names.push(cell.solver.clone());
-            }
-        }
-        names
     }
 
     /// Names the solvers that contradict an exact proof of the query.
@@ -98,25 +97,18 @@ impl Report {
 
     pub(crate) fn compare(&mut self, query: &str, test: impl Fn(&Answers) -> Vec<Contradiction>) {
         for row in self.rows.iter_mut().filter(|row| row.name == query) {
-            for (solver, reason) in row.answers.iter().flat_map(&test) {
-                let cell = &mut row.cells[solver];
-                if std::mem::replace(&mut cell.status, Status::Contradicts) == Status::Contradicts {
+            for (index, reason) in row.parts.iter().flat_map(&test) {
+                let (solver, answer) = &mut row.answers.0[index];
+                if std::mem::replace(&mut answer.status, Status::Contradicts) == Status::Contradicts
+                {
                     continue;
                 }
-                let found =
-                    Disagreement { query: query.into(), solver: cell.solver.clone(), reason };
                 if !matches!(row.finding, Finding::Refuted(_)) {
-                    row.finding =
-                        Finding::Open(format!("solver `{}` {}", found.solver, found.reason));
+                    row.finding = Finding::Open(format!("solver `{solver}` {reason}"));
                 }
-                self.disagreements.push(found);
+                let (solver, obligation) = (solver.clone(), query.into());
+                self.disagreements.push(Disagreement { solver, obligation, reason });
             }
         }
-    }
-}
-
-impl fmt::Display for Disagreement {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(formatter, "on {}, solver `{}` {}", self.query, self.solver, self.reason)
     }
 }

@@ -1,20 +1,20 @@
 //! Puts queries before several solvers at once, each on a thread and in a process of its own.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use opacert_budget::{Budget, Stop};
-use opacert_host::{Limit, PwlHandle, SolverHandle};
+use opacert_host::{PwlHandle, SolverHandle, Stop};
 use opacert_model::Query;
+use opacert_outcome::SolverStatus as Status;
 
-use crate::dispute::Answers;
+use crate::Report;
+use crate::dispute::{Answers, is_quorum};
 use crate::examine::{Attempt, Effort, Examiner};
 use crate::mesh::Cutter;
-use crate::tally::{self, QUORUM};
-use crate::task::Plan;
-use crate::{Finding, Report, Row, Status};
+use crate::task::{Plan, Refuter};
 
 /// How often the caller's flag is looked at.
 const TICK: Duration = Duration::from_millis(5);
@@ -23,102 +23,95 @@ const STRAGGLERS: (Duration, u32) = (Duration::from_secs(10), 5);
 
 #[derive(Clone)]
 pub struct Solvers {
-    solvers: Vec<SolverHandle>,
-    pwl: PwlHandle,
+    /// The first one drives [`Self::search`].
+    pub solvers: Vec<SolverHandle>,
+    pub pwl: PwlHandle,
+    pub refuter: Refuter,
 }
 
-/// A query's index, and a task's within its plan.
-type Request = (usize, usize);
-
-/// One solver's attempts, and its warnings.
-type Work = (Vec<(Request, Attempt)>, Vec<String>);
+/// What one solver did.
+struct Work {
+    solver: usize,
+    /// By the query's index, and the task's within its plan.
+    attempts: BTreeMap<(usize, usize), Attempt>,
+    warnings: Vec<String>,
+}
 
 impl Solvers {
-    /// The first solver drives [`Self::search`].
-    pub fn new(solvers: Vec<SolverHandle>, pwl: PwlHandle) -> Self {
-        Self { solvers, pwl }
-    }
-
     /// A cheap second opinion beside an exact proof. The smallest programs come first, so that a
     /// call that is soon cancelled still has answers.
-    pub fn cross_check(&self, queries: &[Query], budget: &Budget) -> Report {
-        self.hear(queries, &plans_for_all(queries, budget), Effort::Cheap, budget)
+    pub fn cross_check(&self, queries: &[Query], stop: Stop) -> Report {
+        self.hear(queries, plans_for_all(queries, stop), Effort::Cheap, stop)
     }
 
     /// Does all it can to have every query hold or be refuted; see [`Report::holds`].
-    pub fn assure(&self, queries: &[Query], budget: &Budget) -> Report {
-        self.hear(queries, &plans_for_all(queries, budget), Effort::Thorough, budget)
+    pub fn assure(&self, queries: &[Query], stop: Stop) -> Report {
+        self.hear(queries, plans_for_all(queries, stop), Effort::Thorough, stop)
     }
 
     /// Looks for counterexamples with the first solver alone.
-    pub fn search(&self, queries: &[Query], budget: &Budget) -> Report {
-        let alone = Self::new(self.solvers.iter().take(1).cloned().collect(), self.pwl.clone());
-        alone.hear(queries, &plans(queries, budget), Effort::Thorough, budget)
+    pub fn search(&self, queries: &[Query], stop: Stop) -> Report {
+        let mut alone = self.clone();
+        alone.solvers.truncate(1);
+        alone.hear(queries, plans(queries, stop), Effort::Thorough, stop)
     }
 
-    pub(crate) fn examiner<'a>(&self, solver: usize, limit: Limit<'a>) -> Option<Examiner<'a>> {
-        let cutter = Cutter::new(Some(self.pwl.clone()), limit);
-        Some(Examiner {
-            solver: self.solvers.get(solver)?.clone(),
-            cutter,
-            limit,
-            failures: Vec::new(),
-        })
+    pub(crate) fn examiner<'a>(&self, solver: &SolverHandle, stop: Stop<'a>) -> Examiner<'a> {
+        let cutter = Cutter::new(self.pwl.clone(), stop);
+        Examiner { solver: solver.clone(), cutter, refuter: self.refuter, failures: Vec::new() }
     }
 
     /// There are fewer plans than queries if time ran out while they were made.
-    fn hear(&self, queries: &[Query], plans: &[Plan], effort: Effort, budget: &Budget) -> Report {
-        let no_attempts = vec![None; self.solvers.len()];
-        let answers =
-            |task: &_| Answers { task: Clone::clone(task), attempts: no_attempts.clone() };
-        let mut parts: Vec<Vec<Answers>> =
-            plans.iter().map(|plan| plan.tasks.iter().map(answers).collect()).collect();
-        let mut report = Report::default();
-        for (solver, (attempts, warnings)) in self.run(queries, plans, effort, budget) {
-            for ((query, task), attempt) in attempts {
-                parts[query][task].attempts[solver] = Some(attempt);
+    fn hear(&self, queries: &[Query], plans: Vec<Plan>, effort: Effort, stop: Stop) -> Report {
+        let (mut done, heard) = (self.run(queries, &plans, effort, stop), plans.len());
+        let warnings: BTreeSet<_> = done.iter().flat_map(|work| work.warnings.clone()).collect();
+        let mut report = Report { warnings: Vec::from_iter(warnings), ..Report::default() };
+        for (index, (query, plan)) in queries.iter().zip(plans).enumerate() {
+            let mut parts = Vec::new();
+            for task in plan.tasks {
+                let mut attempts = vec![Attempt::NONE; self.solvers.len()];
+                for work in &mut done {
+                    attempts[work.solver] =
+                        work.attempts.remove(&(index, parts.len())).unwrap_or(Attempt::NONE);
+                }
+                parts.push(Answers { task, attempts });
             }
-            report.warnings.extend(warnings);
+            let open = parts.iter().find_map(|part| part.shortfall(&self.solvers));
+            report.add(query, parts, open.filter(|_| !plan.is_optional), &self.solvers);
+            report.compare(&query.name, |answers| answers.among_solvers(&self.solvers));
+            report.compare(&query.name, |answers| {
+                answers.against_premise(|| self.meets_premise(query))
+            });
         }
-        report.warnings.sort();
-        report.warnings.dedup();
-
-        let heard = queries.iter().zip(plans).zip(parts);
-        report.rows.extend(
-            heard.map(|((query, plan), parts)| tally::row(query, plan, parts, &self.solvers)),
-        );
-        report.rows.extend(queries[plans.len()..].iter().map(unheard));
-        let names: Vec<&str> = self.solvers.iter().map(SolverHandle::name).collect();
-        for (index, query) in queries.iter().enumerate() {
-            if let Finding::Refuted(counterexample) = report.rows[index].finding.clone() {
-                report.compare_with_counterexample(&query.name, &counterexample);
-            }
-            report.compare(&query.name, |answers| answers.among_solvers(&names));
-            report.compare(&query.name, |answers| answers.against_premise(query));
+        for query in &queries[heard..] {
+            report.add(query, Vec::new(), Some("time ran out before it was encoded".into()), &[]);
         }
         report
     }
 
+    fn meets_premise(&self, query: &Query) -> bool {
+        let mut empty = query.clone();
+        empty.conclusion = empty.graph.truth(false);
+        (self.refuter.anywhere)(&empty).is_some()
+    }
+
     /// Each solver goes through all the tasks at its own pace, so none can hold up another.
-    fn run(
-        &self,
-        queries: &[Query],
-        plans: &[Plan],
-        effort: Effort,
-        budget: &Budget,
-    ) -> Vec<(usize, Work)> {
+    fn run(&self, queries: &[Query], plans: &[Plan], effort: Effort, stop: Stop) -> Vec<Work> {
         let of_plan =
             |(query, plan): (usize, &Plan)| (0..plan.tasks.len()).map(move |task| (query, task));
-        let mut requests: Vec<Request> = plans.iter().enumerate().flat_map(of_plan).collect();
-        requests.sort_by_cached_key(|&(query, task)| plans[query].tasks[task].size());
-        let (stop, start) = (AtomicBool::new(budget.is_due()), Instant::now());
-        let work = |mut examiner: Examiner| -> Work {
+        let mut order: Vec<_> = plans.iter().enumerate().flat_map(of_plan).collect();
+        order.sort_by_cached_key(|&(query, task)| plans[query].tasks[task].size());
+
+        let (called_off, start) = (AtomicBool::new(stop.is_due()), Instant::now());
+        let work = |solver: usize| {
+            let stop = Stop::new(stop.deadline, &called_off);
+            let mut examiner = self.examiner(&self.solvers[solver], stop);
             // For each query, the status that makes work on its other parts pointless.
-            let (mut attempts, mut ended) = (Vec::new(), vec![None; plans.len()]);
-            for &(query, task) in requests.iter().take_while(|_| !stop.load(Ordering::Relaxed)) {
+            let (mut attempts, mut ended) = (BTreeMap::new(), vec![None; plans.len()]);
+            for &(query, task) in order.iter().take_while(|_| !stop.is_cancelled()) {
                 let effort = if plans[query].is_optional { Effort::Cheap } else { effort };
                 let attempt = match ended[query] {
-                    Some(status) => Attempt::without_answer(status),
+                    Some(status) => Attempt { status, ..Attempt::NONE },
                     None => examiner.examine(&queries[query], &plans[query].tasks[task], effort),
                 };
                 if let (Status::Violated, _) | (Status::Loose, Effort::Cheap) =
@@ -126,69 +119,52 @@ impl Solvers {
                 {
                     ended[query] = Some(attempt.status);
                 }
-                attempts.push(((query, task), attempt));
+                attempts.insert((query, task), attempt);
             }
-            (attempts, examiner.warnings())
+            Work { solver, attempts, warnings: examiner.warnings() }
         };
         thread::scope(|scope| {
             let (sender, receiver) = mpsc::channel();
-            let examiners = (0..)
-                .map_while(|it| self.examiner(it, Stop::new(budget.stop.deadline, &stop).into()));
-            for (solver, examiner) in examiners.enumerate() {
-                let sender = sender.clone();
+            for (solver, sender) in std::iter::repeat_n(sender, self.solvers.len()).enumerate() {
                 // A solver that gets no thread gives no answer, like one that is too slow.
-                let answer = move || sender.send((solver, work(examiner)));
-                let _ = thread::Builder::new().spawn_scoped(scope, answer);
+                let _ =
+                    thread::Builder::new().spawn_scoped(scope, move || sender.send(work(solver)));
             }
-            drop(sender);
-            let (mut done, mut last_call) = (Vec::new(), None);
+            let (mut done, mut stop) = (Vec::new(), stop);
             loop {
                 match receiver.recv_timeout(TICK) {
-                    Ok(work) => done.push(work),
+                    Ok(work) => {
+                        done.push(work);
+                        if self.is_enough(&done) {
+                            stop = stop.within(STRAGGLERS.0 + STRAGGLERS.1 * start.elapsed());
+                        }
+                    }
                     Err(RecvTimeoutError::Timeout) => {}
                     Err(RecvTimeoutError::Disconnected) => return done,
                 }
-                if last_call.is_none() && self.is_enough(&done) {
-                    last_call =
-                        Some(Instant::now() + STRAGGLERS.0 + STRAGGLERS.1 * start.elapsed());
-                }
-                if budget.is_due() || last_call.is_some_and(|last| Instant::now() >= last) {
-                    stop.store(true, Ordering::Relaxed);
-                }
+                called_off.fetch_or(stop.is_due(), Ordering::Relaxed);
             }
         })
     }
 
     /// Whether the solvers that are done have decided all that the others could.
-    fn is_enough(&self, done: &[(usize, Work)]) -> bool {
-        let has = |work: &Work, status| work.0.iter().any(|(_, attempt)| attempt.status == status);
-        let sound = done.iter().filter(|(_, work)| !has(work, Status::Failed));
-        done.iter().any(|(_, work)| has(work, Status::Violated))
-            || tally::distinct(sound.map(|(solver, _)| &self.solvers[*solver])) >= QUORUM
+    fn is_enough(&self, done: &[Work]) -> bool {
+        let has = |work: &Work, status| work.attempts.values().any(|it| it.status == status);
+        let sound = done.iter().filter(|work| !has(work, Status::Failed));
+        done.iter().any(|work| has(work, Status::Violated))
+            || is_quorum(sound.map(|work| &self.solvers[work.solver]))
     }
 }
 
-fn plans(queries: &[Query], budget: &Budget) -> Vec<Plan> {
-    queries.iter().take_while(|_| !budget.is_due()).map(Plan::new).collect()
+fn plans(queries: &[Query], stop: Stop) -> Vec<Plan> {
+    queries.iter().take_while(|_| !stop.is_due()).map(Plan::new).collect()
 }
 
 /// If exact reasoning leaves the solvers nothing at all, they check that reasoning.
-fn plans_for_all(queries: &[Query], budget: &Budget) -> Vec<Plan> {
-    let mut plans = plans(queries, budget);
+fn plans_for_all(queries: &[Query], stop: Stop) -> Vec<Plan> {
+    let plans = plans(queries, stop);
     if plans.iter().all(|plan| plan.tasks.is_empty()) {
-        plans.iter_mut().zip(queries).for_each(|(plan, query)| plan.ask_anyway(query));
+        return queries[..plans.len()].iter().map(Plan::second_opinion).collect();
     }
     plans
-}
-
-fn unheard(query: &Query) -> Row {
-    Row {
-        name: query.name.clone(),
-        obligation: query.obligation,
-        finding: Finding::Open("time ran out before it was encoded".into()),
-        parts: 1,
-        settled: 0,
-        cells: Vec::new(),
-        answers: Vec::new(),
-    }
 }

@@ -9,10 +9,16 @@ use crate::mesh::{Cutter, Mesh};
 use crate::normal::Normal;
 use crate::rounding::Rounded;
 
-/// A solver's point is read to so many decimal digits: few give a readable counterexample.
-const DIGITS: [usize; 3] = [4, 9, 17];
+/// Searches for exact counterexamples, which the caller lends. Only the model can make one, so
+/// nothing rests on how they are found.
+#[derive(Clone, Copy)]
+pub struct Refuter {
+    /// At or next to a point that is one up to rounding.
+    pub near: fn(&Query, &[f64]) -> Option<Counterexample>,
+    pub anywhere: fn(&Query) -> Option<Counterexample>,
+}
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Task {
     pub normal: Arc<Normal>,
     /// The way of failing that is to be ruled out.
@@ -32,6 +38,13 @@ pub struct Posed {
 impl Task {
     pub fn new(normal: Arc<Normal>, case: Cond) -> Self {
         Self::with_goal(Goal::violate(&normal, case), normal, case)
+    }
+
+    /// The whole query, with nothing drawn from its premise.
+    pub fn as_written(query: &Query) -> Self {
+        let mut normal = Normal::as_written(query);
+        let violation = normal.violation(query);
+        Self::new(Arc::new(normal), violation)
     }
 
     pub fn with_goal(goal: Goal, normal: Arc<Normal>, case: Cond) -> Self {
@@ -82,21 +95,6 @@ impl Task {
         variables.iter().map(|value| Some(at_point.value(*value)?.middle())).collect()
     }
 
-    /// A real violation at or next to a solver's point.
-    pub fn replay(&self, query: &Query, posed: &Posed, found: &[f64]) -> Option<Counterexample> {
-        let mut nearest = Vec::new();
-        for digits in DIGITS {
-            nearest = self.point(query, posed, found, digits)?;
-            if let Some(counterexample) = query.refute(&nearest) {
-                return Some(counterexample);
-            }
-        }
-        opacert_prover::refute_near(
-            query,
-            &nearest.iter().map(Rational::to_f64).collect::<Vec<_>>(),
-        )
-    }
-
     /// Whether a counterexample to the query fails in this task's way.
     pub fn covers(&self, counterexample: &Counterexample) -> bool {
         let point: Vec<_> = counterexample.point.iter().map(|it| it.value.clone()).collect();
@@ -107,10 +105,9 @@ impl Task {
 }
 
 /// What is left of a query for the solvers.
+#[derive(Default)]
 pub struct Plan {
-    pub tasks: Vec<Arc<Task>>,
-    /// The parts that need none.
-    pub settled: usize,
+    pub tasks: Vec<Task>,
     /// Whether the tasks only give a second opinion on what is settled.
     pub is_optional: bool,
 }
@@ -118,23 +115,19 @@ pub struct Plan {
 impl Plan {
     pub fn new(query: &Query) -> Self {
         if query.graph.as_truth(query.conclusion) == Some(true) {
-            return Self { tasks: Vec::new(), settled: 1, is_optional: false };
+            return Self::default();
         }
         let mut normal = Normal::new(query);
-        let cases = normal.cases(query);
-        let normal = Arc::new(normal);
-        let tasks = cases.open.into_iter().map(|case| Arc::new(Task::new(normal.clone(), case)));
-        Self { tasks: tasks.collect(), settled: cases.settled, is_optional: false }
+        let (cases, normal) = (normal.cases(query), Arc::new(normal));
+        let tasks = cases.into_iter().map(|case| Task::new(normal.clone(), case)).collect();
+        Self { tasks, is_optional: false }
     }
 
-    /// Hands a settled query to the solvers all the same, whole and as it was written.
-    pub fn ask_anyway(&mut self, query: &Query) {
+    /// Hands a settled query to the solvers all the same.
+    pub fn second_opinion(query: &Query) -> Self {
         if query.variables.is_empty() || query.graph.as_truth(query.conclusion) == Some(true) {
-            return;
+            return Self::default();
         }
-        let mut normal = Normal::as_written(query);
-        let violation = normal.violation(query);
-        self.tasks = vec![Arc::new(Task::new(Arc::new(normal), violation))];
-        self.is_optional = true;
+        Self { tasks: vec![Task::as_written(query)], is_optional: true }
     }
 }

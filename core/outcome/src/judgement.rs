@@ -1,5 +1,7 @@
 //! What was found out about a certificate or a witness.
 
+use std::str::FromStr;
+
 use serde::{Deserialize, Serialize};
 
 use crate::values::{ByName, Exact, Float, display_as_in_json};
@@ -29,10 +31,14 @@ pub struct Judgement {
     pub replay_seconds: Float,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+/// What a verdict rests on.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Assurance {
+    /// The kernel replayed a proof in rational arithmetic.
+    #[default]
     Exact,
+    /// Each part was settled exactly, or bounded with room to spare by two or more solvers.
     Solvers,
 }
 
@@ -78,14 +84,36 @@ pub enum ObligationStatus {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct SolverAnswer {
-    /// Such as `agreed` or `timed out`.
-    pub status: String,
+    /// The worst, of all the parts of the obligation.
+    pub status: SolverStatus,
     /// On the violation, from above.
     pub bound: Float,
     /// Whether it found that no point meets the obligation's premise.
     #[serde(default)]
     pub infeasible: bool,
     pub seconds: Float,
+}
+
+/// What a solver's answer amounts to, from best to worst.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum SolverStatus {
+    /// The bound is below zero, with room to spare.
+    Agreed,
+    /// The bound is zero, as far as floating point can tell.
+    #[serde(rename = "no margin")]
+    NoMargin,
+    /// The bound is above zero, but no real violation was found: an envelope's slack, say.
+    Loose,
+    /// Time ran out, or the call was cancelled.
+    #[serde(rename = "timed out")]
+    TimedOut,
+    /// The solver crashed, or its answer was of no use.
+    Failed,
+    /// Its point is a violation in exact arithmetic.
+    Violated,
+    /// Its answer cannot be right; see [`Disagreement`].
+    Contradicts,
 }
 
 /// It has been replayed in exact arithmetic.
@@ -114,6 +142,7 @@ pub struct Disagreement {
     pub reason: String,
 }
 
+/// How far a model was found to be from what it stands for, where a verdict survived that.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct ModelError {
     pub of: Approximated,
@@ -128,10 +157,19 @@ pub struct ModelError {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Approximated {
+    /// The decimal that `pi` is.
     Pi,
     /// What the dynamics plugin of this name wrote.
     #[serde(untagged)]
     Plugin(String),
 }
 
-display_as_in_json!(Assurance, Evidence, ObligationStatus);
+display_as_in_json!(Assurance, Evidence, ObligationStatus, SolverStatus);
+
+impl FromStr for Assurance {
+    type Err = &'static str;
+
+    fn from_str(name: &str) -> Result<Self, Self::Err> {
+        serde_json::from_value(name.into()).or(Err("it must be `exact` or `solvers`"))
+    }
+}

@@ -17,7 +17,7 @@ pub mod words;
 
 pub use judgement::{
     Approximated, Assurance, Counterexample, Disagreement, Evidence, Formula, Judgement,
-    ModelError, Obligation, ObligationStatus, SolverAnswer, Value,
+    ModelError, Obligation, ObligationStatus, SolverAnswer, SolverStatus, Value,
 };
 pub use outcome::{
     Answer, Attempt, Bracket, Check, Circumstances, Outcome, PaperCondition, Round, Status,

@@ -84,6 +84,7 @@ pub enum Verdict {
 /// One turn of a learner, the prover or the search for a leak.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Round {
+    /// A learner's name, `leak search` or `prover`.
     pub searcher: String,
     /// Since the search began.
     pub seconds: Float,

@@ -3,8 +3,9 @@
 use opacert_model::{Counterexample, Query};
 
 use crate::Budget;
+use crate::node::{End, Node};
 use crate::sampling::{by_rounding, violations};
-use crate::search::refute_around;
+use crate::search::search;
 
 /// The starting points that the sampler goes through for one answer.
 const STARTS_PER_SAMPLE: usize = 24;
@@ -28,6 +29,8 @@ pub fn refute_near(query: &Query, point: &[f64]) -> Option<Counterexample> {
     if point.len() != query.variables.len() || !point.iter().all(|value| value.is_finite()) {
         return None;
     }
+    let confine = |root: &mut Node| root.confine(point, REPAIR.0);
+    let found = |_: &_, end| if let End::Refuted(found) = end { Some(found) } else { None };
     by_rounding(query, point)
-        .or_else(|| refute_around(query, point, REPAIR.0, &Budget::of_nodes(REPAIR.1)))
+        .or_else(|| search(query, &Budget::of_nodes(REPAIR.1), confine, found)?)
 }

@@ -117,10 +117,8 @@ impl Choice {
         given: Given,
         defines: Option<Term>,
     ) -> Self {
-        let Statement::Any(formulas) = given.fact.statement() else {
-            panic!("a choice is a disjunction")
-        };
-        let tests = formulas.iter().map(|formula| Arc::new(Test::new(table, relaxation, *formula)));
+        let formulas = given.fact.alternatives().iter();
+        let tests = formulas.map(|formula| Arc::new(Test::new(table, relaxation, *formula)));
         Self { alternatives: tests.collect(), given, defines }
     }
 

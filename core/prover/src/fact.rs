@@ -37,11 +37,11 @@ pub struct Form {
     pub row: Row<f64>,
 }
 
-/// sign × `form` ≥ `least`.
+/// sign × `form` ≥ `least`, which stands for its shortest decimal.
 pub struct Claim {
     pub form: Arc<Form>,
     pub side: Side,
-    pub least: Number,
+    pub least: f64,
 }
 
 /// How a line is shown to keep to its side of a curve.
@@ -52,6 +52,7 @@ pub enum Argument {
 }
 
 /// The kernel's rules. The facts that a step cites are beside it, in the kernel's order.
+#[derive(Default)]
 pub enum Rule {
     Given,
     Assume(usize),
@@ -79,9 +80,11 @@ pub enum Rule {
     Line(Box<(Line, Argument)>),
     Slope([Term; 2], Side, Box<Rational>),
     /// No step: stands for all that it cites.
+    #[default]
     Bundle,
 }
 
+#[derive(Default)]
 pub struct Step {
     pub rule: Rule,
     pub cited: Vec<Fact>,
@@ -90,7 +93,8 @@ pub struct Step {
     statement: OnceLock<Statement>,
 }
 
-#[derive(Clone)]
+/// The default cites nothing and states nothing.
+#[derive(Clone, Default)]
 pub struct Fact(Arc<Step>);
 
 impl Deref for Fact {
@@ -148,6 +152,12 @@ impl Fact {
         }
     }
 
+    /// The parts that are inequalities, and the others.
+    pub fn sorted_parts(&self, table: &Table) -> (Vec<Self>, Vec<Self>) {
+        let is_inequality = |part: &Self| matches!(part.statement(), Statement::Inequality(_));
+        self.parts(table).into_iter().partition(is_inequality)
+    }
+
     pub fn resolve(&self, table: &Table, denials: Vec<Self>) -> Self {
         let statements: Vec<_> = denials.iter().map(Self::statement).collect();
         let left = rules::resolve(table, self.statement(), &statements);
@@ -166,8 +176,10 @@ impl Fact {
 
     /// `stated`, from weighted premises and with the help of bounds.
     pub fn sum(stated: Inequality, premises: Vec<(Rational, Self)>, bounds: Vec<Self>) -> Self {
-        let (multipliers, mut cited): (Vec<Number>, Vec<Self>) =
-            premises.into_iter().map(|(multiplier, fact)| (multiplier.into(), fact)).unzip();
+        let (multipliers, mut cited): (Vec<Number>, Vec<Self>) = premises
+            .into_iter()
+            .map(|(multiplier, fact)| (Number::Exact(multiplier.into()), fact))
+            .unzip();
         cited.extend(bounds);
         Self::of(Rule::Sum(None, multipliers), cited, stated)
     }
@@ -178,6 +190,11 @@ impl Fact {
         let value = Linear::sum(parts, Rational::ZERO);
         let strict = premises.iter().any(|(_, fact)| fact.inequality().strict);
         Self::sum(Inequality { value, strict }, premises, Vec::new())
+    }
+
+    /// Their plain sum.
+    pub fn total(premises: impl IntoIterator<Item = Self>) -> Self {
+        Self::combination(premises.into_iter().map(|fact| (Rational::ONE, fact)).collect())
     }
 
     pub fn scaled(&self, factor: Rational) -> Self {
@@ -207,7 +224,7 @@ impl Fact {
         self.statement.get_or_init(|| {
             Statement::Inequality(Inequality::at_least_zero(match &self.rule {
                 Rule::Sum(Some(Claim { form, side, least }), _) => {
-                    signed(*side, &form.exact).shifted(-least.exact())
+                    signed(*side, &form.exact).shifted(-shortest(*least))
                 }
                 Rule::Chord { term, slope, base, gap } => {
                     let slope = shortest(*slope);
@@ -230,10 +247,21 @@ impl Fact {
         }
     }
 
+    /// Those of a disjunction.
+    pub fn alternatives(&self) -> &[Formula] {
+        let Statement::Any(alternatives) = self.statement() else { panic!("it is no disjunction") };
+        alternatives
+    }
+
+    /// The terms of an inequality.
+    pub fn terms(&self) -> impl DoubleEndedIterator<Item = Term> + ExactSizeIterator + Clone {
+        self.inequality().value.terms().iter().map(|(term, _)| *term)
+    }
+
     /// The least of sign × `value`, for a fact that is a bound on it.
     pub fn least_of(&self, value: &Linear, side: Side) -> Rational {
         match &self.rule {
-            Rule::Sum(Some(claim), _) => claim.least.exact(),
+            Rule::Sum(Some(claim), _) => shortest(claim.least),
             _ => side.sign() * &value.constant - &self.inequality().value.constant,
         }
     }

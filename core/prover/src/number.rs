@@ -15,21 +15,6 @@ pub enum Number {
     Exact(Box<Rational>),
 }
 
-impl Number {
-    pub fn exact(&self) -> Rational {
-        match self {
-            Self::Decimal(value) => shortest(*value),
-            Self::Exact(value) => (**value).clone(),
-        }
-    }
-}
-
-impl From<Rational> for Number {
-    fn from(value: Rational) -> Self {
-        Self::Exact(Box::new(value))
-    }
-}
-
 impl fmt::Display for Number {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {

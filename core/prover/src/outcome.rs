@@ -1,7 +1,5 @@
 //! How a search ends.
 
-use std::fmt;
-
 use opacert_kernel::Derivation;
 use opacert_model::Counterexample;
 
@@ -13,24 +11,17 @@ pub enum Outcome {
     Undecided(Reason),
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
 pub enum Reason {
+    #[error("time ran out")]
     Deadline,
+    #[error("the search was stopped")]
     Cancelled,
+    #[error("the limit on branches was reached")]
     Nodes,
+    #[error("no thread could be started; see the limits that `ulimit -a` shows")]
     NoThread,
-    /// Near this point the query is too close to call, and more time would not help.
+    /// More time would not help.
+    #[error("it is too close to call near one point")]
     Stuck(Vec<f64>),
-}
-
-impl fmt::Display for Reason {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.write_str(match self {
-            Self::Deadline => "time ran out",
-            Self::Cancelled => "the search was stopped",
-            Self::Nodes => "the limit on branches was reached",
-            Self::NoThread => "no thread could be started; see the limits that `ulimit -a` shows",
-            Self::Stuck(_) => "it is too close to call near one point",
-        })
-    }
 }

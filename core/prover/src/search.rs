@@ -21,34 +21,38 @@ const FIRST_ATTACK: u64 = 32;
 
 /// Proves the query or refutes it. A derivation still has to be replayed by the kernel.
 pub fn decide(query: &Query, budget: &Budget) -> Outcome {
-    let table = Table::default();
-    BranchAndBound::new(query, budget)
-        .on_its_threads(|search| match search.explore(Node::root(query, &table), &Scope::ROOT) {
+    let outcome = search(
+        query,
+        budget,
+        |_| {},
+        |table, end| match end {
             End::Closed(contradiction) => {
-                Outcome::Proved(write::derivation(&table, &query.variables, &contradiction))
+                Outcome::Proved(write::derivation(table, &query.variables, &contradiction))
             }
             End::Refuted(counterexample) => Outcome::Refuted(counterexample),
             End::Undecided(reason) => Outcome::Undecided(reason),
-        })
-        .unwrap_or(Outcome::Undecided(Reason::NoThread))
+        },
+    );
+    outcome.unwrap_or(Outcome::Undecided(Reason::NoThread))
 }
 
-/// A counterexample within a share of each variable's range around the point.
-pub fn refute_around(
+/// Searches from the root as `prepare` leaves it. `read` gets the end on the search's own large
+/// stack, which writing and freeing a derivation need. `None` if no thread can be started.
+pub fn search<T: Send>(
     query: &Query,
-    point: &[f64],
-    share: f64,
     budget: &Budget,
-) -> Option<opacert_model::Counterexample> {
-    let table = Table::default();
-    BranchAndBound::new(query, budget).on_its_threads(|search| {
-        let mut node = Node::root(query, &table);
-        node.confine(point, share);
-        match search.explore(node, &Scope::ROOT) {
-            End::Refuted(counterexample) => Some(counterexample),
-            End::Closed(_) | End::Undecided(_) => None,
-        }
-    })?
+    prepare: impl FnOnce(&mut Node) + Send,
+    read: impl FnOnce(&Table, End) -> T + Send,
+) -> Option<T> {
+    let (table, nodes, stuck) = Default::default();
+    in_pool(budget.threads, || {
+        let mut root = Node::root(query, &table);
+        prepare(&mut root);
+        read(
+            &table,
+            BranchAndBound { query, budget, nodes, stuck }.explore(root, &Scope::default()),
+        )
+    })
 }
 
 struct BranchAndBound<'a> {
@@ -59,31 +63,16 @@ struct BranchAndBound<'a> {
 }
 
 /// Lets a branch call off its siblings, and so all that is below them.
+#[derive(Default)]
 struct Scope<'a> {
-    is_over: Option<&'a AtomicBool>,
+    is_over: AtomicBool,
     parent: Option<&'a Scope<'a>>,
 }
 
-impl Scope<'_> {
-    const ROOT: Self = Self { is_over: None, parent: None };
-
-    fn is_over(&self) -> bool {
-        std::iter::successors(Some(self), |scope| scope.parent)
-            .any(|scope| scope.is_over.is_some_and(|flag| flag.load(Relaxed)))
-    }
-}
-
-impl<'a> BranchAndBound<'a> {
-    fn new(query: &'a Query, budget: &'a Budget) -> Self {
-        Self { query, budget, nodes: AtomicU64::new(0), stuck: AtomicUsize::new(0) }
-    }
-
-    fn on_its_threads<T: Send>(&self, work: impl FnOnce(&Self) -> T + Send) -> Option<T> {
-        in_pool(self.budget.threads, || work(self))
-    }
-
+impl BranchAndBound<'_> {
     fn reason_to_stop(&self, scope: &Scope) -> Option<Reason> {
-        if self.budget.stop.is_cancelled() || scope.is_over() {
+        let mut scopes = std::iter::successors(Some(scope), |scope| scope.parent);
+        if self.budget.stop.is_cancelled() || scopes.any(|scope| scope.is_over.load(Relaxed)) {
             return Some(Reason::Cancelled);
         }
         self.budget.is_due().then_some(Reason::Deadline)
@@ -104,15 +93,12 @@ impl<'a> BranchAndBound<'a> {
         let split = match node.examine(&|| self.reason_to_stop(scope)) {
             Ok(split) => split,
             Err(end) => {
-                self.stuck.fetch_add(
-                    usize::from(matches!(end, End::Undecided(Reason::Stuck(_)))),
-                    Relaxed,
-                );
+                let is_stuck = matches!(end, End::Undecided(Reason::Stuck(_)));
+                self.stuck.fetch_add(is_stuck.into(), Relaxed);
                 return end;
             }
         };
-        let is_over = AtomicBool::new(false);
-        let scope = Scope { is_over: Some(&is_over), parent: Some(scope) };
+        let scope = Scope { parent: Some(scope), ..Scope::default() };
         match self.branches(node, &split, 0..split.branches(), &scope) {
             Ok(denials) => End::Closed(split.conclude(denials)),
             Err(end) => end,
@@ -154,7 +140,7 @@ impl<'a> BranchAndBound<'a> {
         // Next to a place that is too close to call, there may still be a counterexample.
         let goes_on =
             matches!(end, End::Undecided(Reason::Stuck(_))) && self.stuck.load(Relaxed) < MAX_STUCK;
-        scope.is_over.iter().for_each(|flag| _ = flag.fetch_or(!goes_on, Relaxed));
+        scope.is_over.fetch_or(!goes_on, Relaxed);
         Err(end)
     }
 }

@@ -21,7 +21,7 @@ pub struct Solution {
 pub fn solutions(table: &Table, rows: &[Given]) -> Vec<Solution> {
     let mut equalities: Vec<[Fact; 2]> =
         rows.iter().filter_map(|row| Some([row.fact.clone(), row.opposite.clone()?])).collect();
-    let length = |halves: &[Fact; 2]| halves[0].inequality().value.terms().len();
+    let length = |halves: &[Fact; 2]| halves[0].terms().len();
     if equalities.len() > FEW_EQUALITIES {
         equalities.retain(|halves| length(halves) <= SHORT_SUM);
     }

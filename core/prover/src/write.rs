@@ -128,10 +128,7 @@ impl Writer<'_> {
             let sum = self.sum(&form.exact);
             writeln!(self.definitions, "{name} = sum {sum}")?;
         }
-        let constant = match least {
-            Number::Decimal(value) => Number::Decimal(-value),
-            Number::Exact(value) => (-&**value).into(),
-        };
+        let constant = Number::Decimal(-least);
         write!(out, "sum {}*{name} {constant} >= 0", if *side == Side::Above { 1 } else { -1 })
     }
 

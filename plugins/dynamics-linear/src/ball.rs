@@ -14,7 +14,7 @@ const GUARD_BITS: i64 = 24;
 const WORD: i64 = Word::BITS as i64;
 
 /// `mantissa · 2^exponent`, give or take about `2^error`. The exponent is a multiple of [`WORD`].
-#[derive(Clone)]
+#[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Ball {
     mantissa: IBig,
     exponent: i64,

@@ -3,18 +3,18 @@
 mod ball;
 mod equations;
 mod exponential;
-mod matrix;
 mod read;
 mod rounding;
 mod sampling;
 
+use nalgebra::DMatrix;
 use opacert_abi::{
     Approximation, Dynamics, Expansion, Info, Parameter, Parameters, Plugin, Result, Type,
 };
 use opacert_model::Rational;
 use toml::Table;
 
-use crate::{matrix::Matrix, sampling::Sampling};
+use crate::sampling::Sampling;
 
 pub struct Linear;
 
@@ -22,53 +22,30 @@ opacert_abi::built_in!(dynamics: Linear);
 
 impl Plugin for Linear {
     fn info(&self) -> Info {
+        let any = |name, help| Parameter::new(name, Type::Any, help);
         let names = |name, help| Parameter::new(name, Type::List, help).optional();
         let time = Type::choice(&["discrete", "continuous"]);
-        Info::new(
-            "linear",
-            env!("CARGO_PKG_VERSION"),
-            "A linear system from its matrices A, B and C",
-        )
-        .parameter(Parameter::new(
-            "A",
-            Type::Any,
-            "A list of rows, or text as MATLAB or NumPy writes a matrix",
-        ))
-        .parameter(
-            Parameter::new("B", Type::Any, "One column per input; leave it out if there is none")
-                .optional(),
-        )
-        .parameter(
-            Parameter::new(
-                "C",
-                Type::Any,
-                "One row per output; leave it out to write [output] yourself",
-            )
-            .optional(),
-        )
-        .parameter(
-            Parameter::new("D", Type::Any, "Must be zero: outputs depend on the state alone")
-                .optional(),
-        )
-        .parameter(
+        let parameters = vec![
+            any("A", "A list of rows, or text as MATLAB or NumPy writes a matrix"),
+            any("B", "One column per input; leave it out if there is none").optional(),
+            any("C", "One row per output; leave it out to write [output] yourself").optional(),
+            any("D", "Must be zero: outputs depend on the state alone").optional(),
             Parameter::new("time", time, "Whether A x + B u is the next state or the derivative")
                 .default("discrete"),
-        )
-        .parameter(
             Parameter::new("dt", Type::Number, "The sampling time of a continuous system")
                 .optional(),
-        )
-        .parameter(
             Parameter::new(
                 "digits",
                 Type::Integer,
                 "Significant digits kept of the sampled matrices",
             )
             .default(12),
-        )
-        .parameter(names("states", "Names in place of x1, x2, .."))
-        .parameter(names("inputs", "Names in place of u1, u2, .."))
-        .parameter(names("outputs", "Names in place of y1, y2, .."))
+            names("states", "Names in place of x1, x2, .."),
+            names("inputs", "Names in place of u1, u2, .."),
+            names("outputs", "Names in place of y1, y2, .."),
+        ];
+        let summary = "A linear system from its matrices A, B and C";
+        Info { parameters, ..Info::new("linear", env!("CARGO_PKG_VERSION"), summary) }
     }
 }
 
@@ -78,15 +55,15 @@ impl Dynamics for Linear {
     }
 
     fn approximation(&self, parameters: &Parameters) -> Result<Option<Approximation>> {
-        let [a, b, _] = read::system(parameters)?;
-        let sampling = Sampling::of(&a.beside(&b), parameters)?;
+        let [system, _] = read::system(parameters)?;
+        let sampling = Sampling::of(&system, parameters)?;
         Ok(sampling.filter(Sampling::is_rounded).map(|_| Approximation::Rounding))
     }
 
     fn refine(&self, parameters: &Parameters, level: usize) -> Result<Expansion> {
-        let [a, b, c] = read::system(parameters)?;
-        let states = names(parameters, "states", "x", a.height())?;
-        let inputs = names(parameters, "inputs", "u", b.width())?;
+        let [system, c] = read::system(parameters)?;
+        let states = names(parameters, "states", "x", system.nrows())?;
+        let inputs = names(parameters, "inputs", "u", system.ncols() - states.len())?;
         if let Some(name) = states.iter().find(|name| inputs.contains(name)) {
             let [given, other] = match parameters.value("states") {
                 Some(_) => ["states", "inputs"],
@@ -97,17 +74,17 @@ impl Dynamics for Linear {
             )
             .into());
         }
-        let (step, note) = match Sampling::of(&a.beside(&b), parameters)? {
+        let (step, note) = match Sampling::of(&system, parameters)? {
             Some(sampling) => sampling.step(level).map(|(step, note)| (step, Some(note)))?,
-            None => (a.beside(&b), None),
+            None => (system, None),
         };
         let variables = [states.clone(), inputs].concat();
         let mut tables =
             Table::from_iter([("dynamics".into(), formulas(states.clone(), &step, &variables))]);
-        if c.height() > 0 {
+        if c.nrows() > 0 {
             tables.insert(
                 "output".into(),
-                formulas(names(parameters, "outputs", "y", c.height())?, &c, &states),
+                formulas(names(parameters, "outputs", "y", c.nrows())?, &c, &states),
             );
         }
         Ok(Expansion { toml: tables.to_string(), note })
@@ -144,21 +121,14 @@ fn names(parameters: &Parameters, key: &str, prefix: &str, count: usize) -> Resu
     }
 }
 
-fn formulas(names: Vec<String>, matrix: &Matrix<Rational>, variables: &[String]) -> toml::Value {
-    toml::Value::Table(
-        names
-            .into_iter()
-            .zip(matrix.rows())
-            .map(|(name, row)| (name, sum(row, variables).into()))
-            .collect(),
-    )
+fn formulas(names: Vec<String>, matrix: &DMatrix<Rational>, variables: &[String]) -> toml::Value {
+    let formula = |(name, row)| (name, sum(matrix.row(row).iter(), variables).into());
+    toml::Value::Table(names.into_iter().zip(0..).map(formula).collect())
 }
 
-fn sum(coefficients: &[Rational], variables: &[String]) -> String {
+fn sum<'a>(coefficients: impl Iterator<Item = &'a Rational>, variables: &[String]) -> String {
     let mut text = String::new();
-    for (coefficient, variable) in
-        coefficients.iter().zip(variables).filter(|term| !term.0.is_zero())
-    {
+    for (coefficient, variable) in coefficients.zip(variables).filter(|term| !term.0.is_zero()) {
         text += match (text.is_empty(), coefficient.is_negative()) {
             (true, false) => "",
             (true, true) => "-",

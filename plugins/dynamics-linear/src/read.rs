@@ -1,21 +1,20 @@
 //! Reads matrices as people have them: TOML lists, or text from MATLAB or NumPy.
 
+use nalgebra::DMatrix;
 use opacert_abi::{FromValue, Parameters, Result, Value};
 use opacert_model::Rational;
-
-use crate::matrix::Matrix;
 
 mod text;
 
 /// Whether the model has room for a matrix of this height and width.
 type Fits<'a> = &'a dyn Fn(usize, usize) -> bool;
 
-/// A, B and C, with shapes that agree. A missing B has no columns, and a missing C no rows.
-pub(crate) fn system(parameters: &Parameters) -> Result<[Matrix<Rational>; 3]> {
+/// [A B] and C, with shapes that agree. A missing B has no columns, and a missing C no rows.
+pub(crate) fn system(parameters: &Parameters) -> Result<[DMatrix<Rational>; 2]> {
     let a = matrix(parameters, "A", &|height, width| height == width)?;
-    let n = a.height();
-    if n == 0 || a.width() != n {
-        return Err(format!("`A` must be square, but it is {n} by {}", a.width()).into());
+    let n = a.nrows();
+    if n == 0 || a.ncols() != n {
+        return Err(format!("`A` must be square, but it is {n} by {}", a.ncols()).into());
     }
     // `B` has a column for each input, and `C` a row for each output. Their names tell how many.
     let fits = |names: &str, along: usize, across: usize| {
@@ -28,30 +27,31 @@ pub(crate) fn system(parameters: &Parameters) -> Result<[Matrix<Rational>; 3]> {
     };
     let b = matrix(parameters, "B", &|height, width| fits("inputs", height, width))?;
     let c = matrix(parameters, "C", &|height, width| fits("outputs", width, height))?;
-    let (b, c) = (with_rows(b, n), with_rows(c.transposed(), n));
+    let (b, c) = (with_rows(b, n), with_rows(c.transpose(), n));
     let b = b.map_err(|rows| format!("`B` must have {n} rows, like `A`, but it has {rows}"))?;
     let c =
         c.map_err(|columns| format!("`C` must have {n} columns, like `A`, but it has {columns}"))?;
-    if !matrix(parameters, "D", &|_, _| false)?.is_zero() {
+    if !matrix(parameters, "D", &|_, _| false)?.iter().all(Rational::is_zero) {
         return Err("`D` must be zero: outputs depend on the state alone. Keep the last input as a state instead".into());
     }
-    Ok([a, b, c.transposed()])
+    let entries = a.iter().chain(&b).cloned();
+    Ok([DMatrix::from_iterator(n, n + b.ncols(), entries), c.transpose()])
 }
 
 /// A vector may lie either way, as NumPy's do. The error is the number of rows found.
 fn with_rows(
-    matrix: Matrix<Rational>,
+    matrix: DMatrix<Rational>,
     rows: usize,
-) -> std::result::Result<Matrix<Rational>, usize> {
-    match (matrix.height(), matrix.width()) {
+) -> std::result::Result<DMatrix<Rational>, usize> {
+    match (matrix.nrows(), matrix.ncols()) {
         (height, _) if height == rows => Ok(matrix),
-        (0, _) => Ok(Matrix::from_fn(rows, 0, |_, _| Rational::ZERO)),
-        (1, width) if width == rows => Ok(matrix.transposed()),
+        (0, _) => Ok(DMatrix::from_fn(rows, 0, |_, _| Rational::ZERO)),
+        (1, width) if width == rows => Ok(matrix.transpose()),
         (height, _) => Err(height),
     }
 }
 
-fn matrix(parameters: &Parameters, name: &str, fits: Fits) -> Result<Matrix<Rational>> {
+fn matrix(parameters: &Parameters, name: &str, fits: Fits) -> Result<DMatrix<Rational>> {
     let cells = parameters.value(name).map_or(Ok(Vec::new()), |value| cells(value, fits));
     let rows = cells.and_then(|cells| numbers(&cells));
     let rows = rows.map_err(|why| format!("`{name}`: {why}"))?;
@@ -63,7 +63,7 @@ fn matrix(parameters: &Parameters, name: &str, fits: Fits) -> Result<Matrix<Rati
             rows[odd].len()
         )
         .into()),
-        None => Ok(Matrix::from_fn(rows.len(), width, |i, j| rows[i][j].clone())),
+        None => Ok(DMatrix::from_fn(rows.len(), width, |i, j| rows[i][j].clone())),
     }
 }
 

@@ -2,12 +2,12 @@
 //! zero, which states decay, which sums are conserved, and the plain equilibria.
 
 use dashu_int::{UBig, ops::UnsignedAbs};
+use nalgebra::DMatrix;
 use opacert_model::Rational;
 
 use crate::ball::binary_size;
 use crate::equations::{Sparse, eliminate};
 use crate::exponential::{Entry, identity};
-use crate::matrix::Matrix;
 
 /// A coefficient that is not zero is at least 10 to the minus this and its digits: the reader folds
 /// no longer numbers. It so shrinks with the rest of the error, and counts as one.
@@ -19,13 +19,13 @@ const PLAIN: u32 = 1000;
 
 /// The first `states` rows of `exponential`, which is that of `matrix`.
 pub(crate) fn rounded(
-    matrix: &Matrix<Rational>,
-    exponential: &Matrix<Entry>,
+    matrix: &DMatrix<Rational>,
+    exponential: &DMatrix<Entry>,
     states: usize,
     digits: usize,
-) -> Matrix<Rational> {
-    let width = matrix.width();
-    let alone = Matrix::from_fn(states, width, |i, j| round(&exponential[(i, j)], i, j, digits));
+) -> DMatrix<Rational> {
+    let width = matrix.ncols();
+    let alone = DMatrix::from_fn(states, width, |i, j| round(&exponential[(i, j)], i, j, digits));
     let place = |index: usize| (index / width, index % width);
 
     // The unknowns are the corrections to the entries, and one more that stands for 1.
@@ -43,7 +43,7 @@ pub(crate) fn rounded(
     };
     let corrections = eliminate(equations, preference, usize::MAX).map(|it| it.with_one(one));
     let corrections = corrections.unwrap_or_default();
-    Matrix::from_fn(states, width, |i, j| {
+    DMatrix::from_fn(states, width, |i, j| {
         &alone[(i, j)].0 + corrections.get(&(i * width + j)).unwrap_or(&Rational::ZERO)
     })
 }
@@ -51,17 +51,17 @@ pub(crate) fn rounded(
 /// Weighted sums of entries of X = exp(M), by their positions row by row, whose totals are known.
 ///
 /// If cᵀA = 0, then cᵀX = cᵀ(I + M): the sum cᵀx changes by the inputs alone. If Mv = 0, then Xv = v.
-fn invariants(matrix: &Matrix<Rational>, states: usize) -> Vec<(Sparse, Rational)> {
-    let width = matrix.width();
-    let null_space = |rows: &Matrix<Rational>, unknowns: usize| {
-        let sparse = |row: &Vec<Rational>| {
-            let entries = row.iter().cloned().enumerate().take(unknowns);
+fn invariants(matrix: &DMatrix<Rational>, states: usize) -> Vec<(Sparse, Rational)> {
+    let width = matrix.ncols();
+    let null_space = |rows: &DMatrix<Rational>, unknowns: usize| {
+        let sparse = |row| {
+            let entries = (0..unknowns).map(|column| (column, rows[(row, column)].clone()));
             entries.filter(|(_, entry)| !entry.is_zero()).collect()
         };
         // Inputs are left free wherever they can be.
         let last_resort = Rational::from(2).pow(-(MOST_BITS as isize));
         let preference = |index| if index < states { Rational::ONE } else { last_resort.clone() };
-        let equations = rows.rows()[..states].iter().map(sparse).collect();
+        let equations = (0..states).map(sparse).collect();
         eliminate(equations, preference, MOST_BITS).map_or(Vec::new(), |it| it.basis(unknowns))
     };
     let mut invariants = Vec::new();
@@ -79,7 +79,7 @@ fn invariants(matrix: &Matrix<Rational>, states: usize) -> Vec<(Sparse, Rational
             (weights.collect(), rest.get(&i).cloned().unwrap_or_default())
         }));
     }
-    for sum in null_space(&matrix.transposed(), states) {
+    for sum in null_space(&matrix.transpose(), states) {
         invariants.extend((0..width).map(|j| {
             let weights = sum.iter().map(|(i, weight)| (i * width + j, weight.clone()));
             let total = sum.iter().map(|(&i, weight)| weight * (identity(i, j) + &matrix[(i, j)]));

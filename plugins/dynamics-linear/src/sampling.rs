@@ -1,9 +1,10 @@
 //! The zero-order hold: the top rows of exp([A B; 0 0] dt) are the sampled [A B].
 
+use nalgebra::DMatrix;
 use opacert_abi::{Parameters, Result};
 use opacert_model::Rational;
 
-use crate::{exponential, matrix::Matrix, rounding::rounded};
+use crate::{exponential, rounding::rounded};
 
 /// The work grows with the cube of the size; this takes a few seconds.
 const LARGEST_SIZE: usize = 128;
@@ -13,7 +14,7 @@ const DIGITS_PER_LEVEL: usize = 12;
 
 pub(crate) struct Sampling {
     /// [A B; 0 0] dt.
-    square: Matrix<Rational>,
+    square: DMatrix<Rational>,
     states: usize,
     dt: Rational,
     digits: usize,
@@ -21,7 +22,7 @@ pub(crate) struct Sampling {
 
 impl Sampling {
     /// For the matrix [A B]. `None` if it is in discrete time already.
-    pub fn of(system: &Matrix<Rational>, parameters: &Parameters) -> Result<Option<Self>> {
+    pub fn of(system: &DMatrix<Rational>, parameters: &Parameters) -> Result<Option<Self>> {
         let continuous = parameters.get::<String>("time")? == "continuous";
         let dt: Rational = match (continuous, parameters.get::<Option<String>>("dt")?) {
             (false, None) => return Ok(None),
@@ -38,14 +39,14 @@ impl Sampling {
         if !(1..=MOST_DIGITS).contains(&digits) {
             return Err(format!("`digits` must be from 1 to {MOST_DIGITS}").into());
         }
-        let (states, size) = (system.height(), system.width());
+        let (states, size) = (system.nrows(), system.ncols());
         if size > LARGEST_SIZE {
             return Err(format!(
                 "a continuous system may have at most {LARGEST_SIZE} states and inputs together"
             )
             .into());
         }
-        let square = Matrix::from_fn(size, size, |i, j| {
+        let square = DMatrix::from_fn(size, size, |i, j| {
             if i < states { &system[(i, j)] * &dt } else { Rational::ZERO }
         });
         Ok(Some(Self { square, states, dt, digits }))
@@ -56,7 +57,7 @@ impl Sampling {
     }
 
     /// The sampled [A B], and the note that a verdict must carry.
-    pub fn step(&self, level: usize) -> Result<(Matrix<Rational>, String)> {
+    pub fn step(&self, level: usize) -> Result<(DMatrix<Rational>, String)> {
         let Self { square, states, dt, .. } = self;
         let (step, accuracy) = if self.is_rounded() {
             let digits = self.digits + DIGITS_PER_LEVEL * level;
@@ -66,7 +67,10 @@ impl Sampling {
             )
         } else {
             let whole = exponential::without_feedback(square);
-            (Matrix::from_fn(*states, square.width(), |i, j| whole[(i, j)].clone()), "exact".into())
+            (
+                DMatrix::from_fn(*states, square.ncols(), |i, j| whole[(i, j)].clone()),
+                "exact".into(),
+            )
         };
         let note = format!(
             "This is about the sampled model (zero-order hold, dt = {dt}, {accuracy}), not about what happens between samples."

@@ -24,44 +24,27 @@ opacert_abi::built_in!(dynamics: Ode);
 impl Plugin for Ode {
     fn info(&self) -> Info {
         let table = |name, help| Parameter::new(name, Type::Table, help);
-        Info::new(
-            "ode",
-            env!("CARGO_PKG_VERSION"),
-            "Differential equations, sampled with the inputs held",
-        )
-        .parameter(table("derivatives", "The derivative of each state, as a formula"))
-        .parameter(Parameter::new(
-            "dt",
-            Type::Any,
-            "The sampling time: a number, or a formula of constants",
-        ))
-        .parameter(
+        let methods = Type::choice(&["auto", "euler", "rk4"]);
+        let method =
+            "`auto` asks about the equations themselves; the others, about that recurrence";
+        let held = "The problem's definitions that keep their value over a step";
+        let parameters = vec![
+            table("derivatives", "The derivative of each state, as a formula"),
             Parameter::new(
-                "method",
-                Type::choice(&["auto", "euler", "rk4"]),
-                "`auto` asks about the equations themselves; the others, about that recurrence",
-            )
-            .default("auto"),
-        )
-        .parameter(
+                "dt",
+                Type::Any,
+                "The sampling time: a number, or a formula of constants",
+            ),
+            Parameter::new("method", methods, method).default("auto"),
             Parameter::new("substeps", Type::Integer, "Steps of the method per sampling time")
                 .default(1),
-        )
-        .parameter(
             table("definitions", "Named formulas that follow the state within a step").optional(),
-        )
-        .parameter(
-            Parameter::new(
-                "held",
-                Type::List,
-                "The problem's definitions that keep their value over a step",
-            )
-            .optional(),
-        )
-        .parameter(
+            Parameter::new("held", Type::List, held).optional(),
             table("updates", "The next value of each state that changes only at sampling times")
                 .optional(),
-        )
+        ];
+        let summary = "Differential equations, sampled with the inputs held";
+        Info { parameters, ..Info::new("ode", env!("CARGO_PKG_VERSION"), summary) }
     }
 }
 
@@ -155,10 +138,5 @@ fn repeated<'a>(formulas: impl Iterator<Item = &'a (String, String)>) -> Option<
 }
 
 fn table(name: &str, formulas: Formulas) -> (String, toml::Value) {
-    (
-        name.into(),
-        toml::Value::Table(
-            formulas.into_iter().map(|(name, formula)| (name, formula.into())).collect(),
-        ),
-    )
+    (name.into(), toml::Value::Table(formulas.into_iter().map(|it| (it.0, it.1.into())).collect()))
 }

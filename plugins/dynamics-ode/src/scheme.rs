@@ -7,12 +7,19 @@ const MOST_SUBSTEPS: usize = 100;
 /// happens to vanish at all of one level's points is seen by the next.
 const RK4_LEVELS: [usize; 9] = [1, 2, 4, 7, 13, 25, 49, 97, 193];
 
+/// An explicit Runge-Kutta method in which each stage goes along the slope of the one before.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Method {
-    Euler,
-    Midpoint,
-    Rk4,
+pub(crate) struct Method {
+    name: &'static str,
+    /// Each stage after the first goes the step divided by this.
+    pub divisors: &'static [u32],
+    /// The step's slope is the mean of the stages' slopes with these weights.
+    pub weights: &'static [u32],
 }
+
+const EULER: Method = Method { name: "Euler's method", divisors: &[], weights: &[1] };
+const MIDPOINT: Method = Method { name: "the midpoint method", divisors: &[2], weights: &[0, 1] };
+const RK4: Method = Method { name: "RK4", divisors: &[2, 2, 1], weights: &[1, 2, 2, 1] };
 
 pub(crate) struct Scheme {
     pub method: Method,
@@ -29,27 +36,21 @@ impl Scheme {
         }
         let name: String = parameters.get("method")?;
         let (method, factor) = match (name.as_str(), level) {
-            ("euler", _) | ("auto", 0) => (Method::Euler, 1),
-            ("auto", 1) => (Method::Midpoint, 1),
-            ("auto", _) => {
-                (Method::Rk4, *RK4_LEVELS.get(level - 2).ok_or("it has no finer model")?)
-            }
-            _ => (Method::Rk4, 1),
+            ("euler", _) | ("auto", 0) => (EULER, 1),
+            ("auto", 1) => (MIDPOINT, 1),
+            ("auto", _) => (RK4, *RK4_LEVELS.get(level - 2).ok_or("it has no finer model")?),
+            _ => (RK4, 1),
         };
         Ok(Self { method, substeps: factor * substeps, is_named: name != "auto" })
     }
 
     /// In a single step of Euler's recurrence, nothing has time to change.
     pub fn moves_within_a_step(&self) -> bool {
-        !self.is_named || self.method != Method::Euler || self.substeps > 1
+        !self.is_named || self.method != EULER || self.substeps > 1
     }
 
     pub fn note(&self, dt: &str) -> String {
-        let method = match self.method {
-            Method::Euler => "Euler's method",
-            Method::Midpoint => "the midpoint method",
-            Method::Rk4 => "RK4",
-        };
+        let method = self.method.name;
         let substeps = match self.substeps {
             1 => String::new(),
             count => format!(" in {count} substeps"),

@@ -32,34 +32,21 @@ impl<'a> Stepper<'a> {
     }
 
     pub fn step(&mut self, method: Method) {
-        match method {
-            Method::Euler => self.euler(),
-            Method::Midpoint => self.midpoint(),
-            Method::Rk4 => self.rk4(),
+        let (start, first) = self.stage(self.now.clone());
+        let mut slopes = vec![first];
+        for (last, divisor) in method.divisors.iter().enumerate() {
+            slopes.push(self.stage(advance(&start, *divisor, &slopes[last])).1);
         }
-    }
-
-    fn euler(&mut self) {
-        let (start, slope) = self.stage(self.now.clone());
-        self.now = advance(&start, STEP, &slope);
-    }
-
-    fn midpoint(&mut self) {
-        let (start, k1) = self.stage(self.now.clone());
-        let (_, k2) = self.stage(advance(&start, &format!("{STEP}/2"), &k1));
-        self.now = advance(&start, STEP, &k2);
-    }
-
-    fn rk4(&mut self) {
-        let half = format!("{STEP}/2");
-        let (start, k1) = self.stage(self.now.clone());
-        let (_, k2) = self.stage(advance(&start, &half, &k1));
-        let (_, k3) = self.stage(advance(&start, &half, &k2));
-        let (_, k4) = self.stage(advance(&start, STEP, &k3));
-        let sum: Vec<_> = (0..start.len())
-            .map(|i| format!("({} + 2*{} + 2*{} + {})", k1[i], k2[i], k3[i], k4[i]))
-            .collect();
-        self.now = advance(&start, &format!("{STEP}/6"), &sum);
+        let sum = |state: usize| {
+            let used = method.weights.iter().zip(&slopes).filter(|(weight, _)| **weight > 0);
+            let terms = Vec::from_iter(used.map(|(weight, slope)| match weight {
+                1 => slope[state].clone(),
+                _ => format!("{weight}*{}", slope[state]),
+            }));
+            if terms.len() == 1 { terms.concat() } else { format!("({})", terms.join(" + ")) }
+        };
+        let sums = Vec::from_iter((0..start.len()).map(sum));
+        self.now = advance(&start, method.weights.iter().sum(), &sums);
     }
 
     /// The definitions, and the next value of each state.
@@ -98,6 +85,7 @@ impl<'a> Stepper<'a> {
     }
 }
 
-fn advance(start: &[String], time: &str, slope: &[String]) -> Vec<String> {
+fn advance(start: &[String], divisor: u32, slope: &[String]) -> Vec<String> {
+    let time = if divisor == 1 { STEP.into() } else { format!("{STEP}/{divisor}") };
     start.iter().zip(slope).map(|(start, slope)| format!("{start} + {time}*{slope}")).collect()
 }

@@ -20,34 +20,20 @@ impl Plugin for Platoon {
         let summary =
             "Vehicles with positions p1..pn and speeds v1..vn; the leader accelerates by u";
         let observed = Type::choice(&["last", "leader", "all"]);
-        Info::new("platoon", env!("CARGO_PKG_VERSION"), summary)
-            .parameter(
-                Parameter::new("n", Type::Integer, "The number of vehicles, the leader included")
-                    .default(3),
-            )
-            .parameter(
-                Parameter::new("observed", observed, "Whose position the observer sees")
-                    .default("last"),
-            )
-            .parameter(number("dt", 1.0, "The sampling time"))
-            .parameter(number("road", 10.0, "Positions run from 0 to this"))
-            .parameter(number("top_speed", 0.1, "Speeds run from 0 to this"))
-            .parameter(number(
-                "acceleration",
-                0.05,
-                "The leader's greatest acceleration and braking",
-            ))
-            .parameter(number("gap_gain", 0.2, "A follower's acceleration per unit of excess gap"))
-            .parameter(number(
-                "speed_gain",
-                0.5,
-                "A follower's acceleration per unit of speed difference",
-            ))
-            .parameter(number(
-                "headway",
-                1.5,
-                "The extra gap that a follower keeps per unit of its speed",
-            ))
+        let parameters = vec![
+            Parameter::new("n", Type::Integer, "The number of vehicles, the leader included")
+                .default(3),
+            Parameter::new("observed", observed, "Whose position the observer sees")
+                .default("last"),
+            number("dt", 1.0, "The sampling time"),
+            number("road", 10.0, "Positions run from 0 to this"),
+            number("top_speed", 0.1, "Speeds run from 0 to this"),
+            number("acceleration", 0.05, "The leader's greatest acceleration and braking"),
+            number("gap_gain", 0.2, "A follower's acceleration per unit of excess gap"),
+            number("speed_gain", 0.5, "A follower's acceleration per unit of speed difference"),
+            number("headway", 1.5, "The extra gap that a follower keeps per unit of its speed"),
+        ];
+        Info { parameters, ..Info::new("platoon", env!("CARGO_PKG_VERSION"), summary) }
     }
 }
 

@@ -20,6 +20,7 @@ mod witness;
 
 use opacert_abi::Approximation;
 use opacert_model::Evidence;
+use opacert_outcome::Float;
 
 use self::{
     accuracy::Steps,
@@ -79,7 +80,9 @@ impl Engine {
             Evidence::Certificate(certificate) => retrial.certificate(certificate)?,
             Evidence::Witness(witness) => retrial.witness(witness)?,
         };
-        Ok(ModelError { of, step: retrial.step.of_range, distance, is_proved })
+        let (step_error, distance_error) =
+            (Float::about(retrial.step.of_range), distance.map(Float::about));
+        Ok(ModelError { of, step_error, distance_error, proved: is_proved })
     }
 
     /// Makes a refuted judgement undecided if its violations may be the model's error alone.

@@ -2,17 +2,7 @@
 
 use opacert_model::Rational;
 
-use crate::{Doubt, Verification};
-
-/// One δ that was tried.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Attempt {
-    pub delta: Rational,
-    /// `opaque`, `not-opaque` or `unknown`.
-    pub verdict: &'static str,
-    /// Since the search began.
-    pub seconds: f64,
-}
+use crate::{Attempt, Doubt, Verification};
 
 /// The system leaks at the lower end and below, and is opaque at the upper end and above.
 #[derive(Clone, Debug, Default)]
@@ -34,10 +24,6 @@ pub struct Bracket {
 }
 
 impl Bracket {
-    pub(super) fn new(precision: Option<Rational>) -> Self {
-        Self { precision, ..Self::default() }
-    }
-
     pub fn leaks_at(&self) -> Option<&Rational> {
         self.leaks.as_ref().map(|end| end.question.delta())
     }

@@ -4,6 +4,7 @@ use opacert_files::write_witness;
 use opacert_kernel::Derivation;
 use opacert_model::{Rational, Witness};
 use opacert_numeric::decimal::shortest_within;
+use opacert_outcome::Verdict;
 
 use super::{Narrowing, scale::part_way};
 use crate::{Error, Event, Source, examination::Examination};
@@ -108,7 +109,7 @@ impl Narrowing<'_> {
                 return Ok(());
             }
         }
-        self.note(delta, "unknown");
+        self.note(delta, Verdict::Unknown);
         self.unproved.push(delta.clone());
         Ok(())
     }
@@ -145,7 +146,7 @@ impl Narrowing<'_> {
         derivations.into_iter().for_each(|(name, derivation)| examination.adopt(name, derivation));
         examination.look(Some(seconds), threads, self.stop);
         examination.conclude(threads).map_err(Error::own_proof_rejected)?;
-        self.settle(question, examination.judgement, (None, Vec::new()))
+        self.settle(examination.judgement, (None, Vec::new()))
     }
 
     /// The least δ at which the system may be opaque, going by the estimate where it is credible.

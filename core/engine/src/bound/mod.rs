@@ -10,8 +10,9 @@ mod scale;
 
 use std::time::Instant;
 
-pub use bracket::{Attempt, Bracket};
+pub use bracket::Bracket;
 use opacert_model::Rational;
+use opacert_outcome::{self as outcome, Attempt, Exact, Float};
 pub(crate) use scale::ceiling;
 
 use crate::effort::MOST_REFINEMENTS;
@@ -65,7 +66,7 @@ impl Engine {
             engine: self,
             question: question.clone(),
             stop: stop.share(SEARCH_SHARE),
-            bracket: Bracket::new(precision),
+            bracket: Bracket { precision, ..Bracket::default() },
             watcher,
             started: Instant::now(),
             hunt: self.hunt(question)?,
@@ -79,11 +80,9 @@ impl Engine {
             narrowing.pass()?;
         }
         let mut bracket = narrowing.bracket;
-        for Verification { question, verdict, .. } in
-            bracket.leaks.iter_mut().chain(&mut bracket.opaque)
-        {
+        for Verification { verdict, .. } in bracket.leaks.iter_mut().chain(&mut bracket.opaque) {
             if let Verdict::Opaque(proved) | Verdict::NotOpaque(proved) = verdict {
-                self.cross_check(question, proved, stop)?;
+                self.cross_check(proved, stop)?;
             }
         }
         Ok(bracket)
@@ -123,20 +122,19 @@ impl Narrowing<'_> {
         Ok(())
     }
 
-    fn note(&mut self, delta: &Rational, verdict: &'static str) {
-        let seconds = self.started.elapsed().as_secs_f64();
-        self.bracket.attempts.push(Attempt { delta: delta.clone(), verdict, seconds });
+    fn note(&mut self, delta: &Rational, verdict: outcome::Verdict) {
+        let seconds = Float::about(self.started.elapsed().as_secs_f64());
+        self.bracket.attempts.push(Attempt { delta: Exact(delta.to_string()), verdict, seconds });
     }
 
     /// Makes valid evidence an end of the bracket, if it survives the model's error. It must lie
     /// inside the present one.
     fn settle(
         &mut self,
-        question: Question,
         mut judgement: Judgement,
         (learner, rounds): (Option<String>, Vec<Round>),
     ) -> Result<bool, Error> {
-        let effort = Some(SURVIVAL_SHARE * self.effort);
+        let (question, effort) = (judgement.question().clone(), Some(SURVIVAL_SHARE * self.effort));
         self.engine.require_survival(&question, &mut judgement, effort, self.stop)?;
         if let Some(other) = self.engine.with_more_room(&question, &judgement, effort, self.stop)? {
             judgement = other;
@@ -150,7 +148,7 @@ impl Narrowing<'_> {
         }
         let (delta, verdict) = (question.delta().clone(), Verdict::of(judgement));
         let leaks = matches!(verdict, Verdict::NotOpaque(_));
-        self.note(&delta, verdict.name());
+        self.note(&delta, verdict.kind());
         let end =
             Some(Verification { question, verdict, learner, rounds, work: self.bracket.work });
         if leaks {

@@ -71,13 +71,13 @@ impl Narrowing<'_> {
         let found = self.engine.search(&question, &search, stop)?;
         self.bracket.work += found.work;
         let Verdict::Opaque(judgement) = found.verdict else {
-            self.note(delta, found.verdict.name());
+            self.note(delta, found.verdict.kind());
             return Ok(false);
         };
         let (source, evidence) = (judgement.source(), judgement.evidence().clone());
         let origin = (found.learner, found.rounds);
-        if !self.settle(question, judgement, origin.clone())? {
-            self.note(delta, "unknown");
+        if !self.settle(judgement, origin.clone())? {
+            self.note(delta, opacert_outcome::Verdict::Unknown);
             return Ok(false);
         }
 
@@ -86,7 +86,7 @@ impl Narrowing<'_> {
             let question = self.question.at(least)?;
             let seconds = Some(2.0 * self.effort);
             let judgement = self.engine.judge(&question, &source, seconds, self.stop)?;
-            self.settle(question, judgement, origin)?;
+            self.settle(judgement, origin)?;
         }
         Ok(true)
     }

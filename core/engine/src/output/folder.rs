@@ -72,14 +72,18 @@ impl Folder {
         let is_outdone = !writer.force && self.knows_better(&record.outcome);
         let known_notices = writer.notices.len();
         let room = if is_outdone {
-            writer.notices.push(Notice::NotSaved { folder: self.path.clone() });
+            let folder = self.path.display();
+            writer.notices.push(Notice::Warning(format!("this run is not saved: {folder} keeps what an earlier one proved of the same question")));
             Ok(())
         } else {
             self.make_room(&record.files, writer)
         };
-        let warnings = writer.notices[known_notices..].iter().filter(|it| it.is_warning());
         let mut circumstances = record.outcome.circumstances.clone();
-        circumstances.warnings.extend(warnings.map(Notice::to_string));
+        for notice in &writer.notices[known_notices..] {
+            if let Notice::Warning(warning) = notice {
+                circumstances.warnings.push(warning.clone());
+            }
+        }
         record.outcome.set_circumstances(circumstances);
         if is_outdone || room.is_err() {
             return room;
@@ -150,7 +154,8 @@ impl Folder {
                 let _ = fs::remove_dir(self.path.join(subfolder));
             }
         }
-        writer.notices.extend(kept.map(|kept| Notice::EarlierRunMoved { kept }));
+        let remark = kept.map(|kept| format!("The earlier run is kept in {}", kept.display()));
+        writer.notices.extend(remark.map(Notice::Remark));
         Ok(())
     }
 

@@ -2,7 +2,6 @@
 //! the run is never touched.
 
 use std::{
-    fmt,
     fs::{self, Permissions},
     io::{self, Write},
     os::unix::fs::{MetadataExt, PermissionsExt},
@@ -24,9 +23,8 @@ pub struct Writer {
 /// What was done so that nothing is lost.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Notice {
-    SetAside { file: PathBuf, kept: PathBuf },
-    EarlierRunMoved { kept: PathBuf },
-    NotSaved { folder: PathBuf },
+    Warning(String),
+    Remark(String),
 }
 
 impl Writer {
@@ -78,32 +76,10 @@ impl Writer {
     pub(super) fn set_aside(&mut self, file: &Path) -> io::Result<()> {
         let kept = first_free(|suffix| file.with_added_extension(suffix));
         fs::rename(file, &kept)?;
-        self.notices.push(Notice::SetAside { file: file.into(), kept });
+        let notice =
+            format!("{} was in the way, and is kept as {}", file.display(), kept.display());
+        self.notices.push(Notice::Warning(notice));
         Ok(())
-    }
-}
-
-impl Notice {
-    pub fn is_warning(&self) -> bool {
-        !matches!(self, Self::EarlierRunMoved { .. })
-    }
-}
-
-impl fmt::Display for Notice {
-    fn fmt(&self, to: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::SetAside { file, kept } => {
-                write!(to, "{} was in the way, and is kept as {}", file.display(), kept.display())
-            }
-            Self::EarlierRunMoved { kept } => {
-                write!(to, "The earlier run is kept in {}", kept.display())
-            }
-            Self::NotSaved { folder } => write!(
-                to,
-                "this run is not saved: {} keeps what an earlier one proved of the same question",
-                folder.display()
-            ),
-        }
     }
 }
 

@@ -4,52 +4,31 @@ use opacert_model::{Evidence, Interval, Named, Obligation};
 use opacert_outcome::{self as outcome, ByName, Float, ObligationStatus};
 
 use super::{evidence::formulas, setting::exact};
-use crate::{
-    Approximated, Assurance, Finding, Judgement, ModelError, QueryStatus, Violation,
-    secret_run::secret_run_fault,
-};
+use crate::{Finding, Judgement, QueryStatus, Violation, secret_run::secret_run_fault};
 
 pub fn judgement(judgement: &Judgement) -> outcome::Judgement {
     let violations = judgement.violations();
     let failed = violations.iter().map(|it| it.counterexample.obligation.name().to_owned());
-    let disagreements =
-        judgement.cross_check.disagreements.iter().map(|it| outcome::Disagreement {
-            solver: it.solver.clone(),
-            obligation: it.query.clone(),
-            reason: it.reason.clone(),
-        });
     outcome::Judgement {
-        assurance: judgement.assurance().map(|assurance| match assurance {
-            Assurance::Exact => outcome::Assurance::Exact,
-            Assurance::Solvers => outcome::Assurance::Solvers,
-        }),
+        assurance: judgement.assurance(),
         evidence: Some(match judgement.evidence() {
             Evidence::Certificate(_) => outcome::Evidence::Certificate,
             Evidence::Witness(_) => outcome::Evidence::Witness,
         }),
         formulas: formulas(judgement.evidence_text()).unwrap_or_default(),
-        solvers: judgement.cross_check.solvers(),
+        solvers: judgement.cross_check.solvers.clone(),
         failed: failed.clone().collect(),
         counterexamples: ByName(failed.zip(violations.iter().copied().map(violation)).collect()),
         obligations: judgement.findings.iter().map(|it| obligation(it, judgement)).collect(),
-        disagreements: disagreements.collect(),
-        approximations: judgement.model_errors.iter().map(model_error).collect(),
+        disagreements: judgement.cross_check.disagreements.clone(),
+        approximations: judgement.model_errors.clone(),
         doubt: judgement.doubt().map(ToString::to_string),
         replay_seconds: Float::about(judgement.replay_time.as_secs_f64()),
     }
 }
 
 fn obligation(finding: &Finding, judgement: &Judgement) -> outcome::Obligation {
-    let rows = judgement.cross_check.rows.iter().filter(|row| row.name == finding.name);
-    let answers = rows.flat_map(|row| &row.cells).map(|cell| {
-        let answer = outcome::SolverAnswer {
-            status: cell.status.name().into(),
-            bound: Float::about(cell.bound),
-            infeasible: cell.bound == f64::NEG_INFINITY,
-            seconds: Float::about(cell.time.as_secs_f64()),
-        };
-        (cell.solver.clone(), answer)
-    });
+    let row = judgement.cross_check.rows.iter().find(|row| row.name == finding.name);
     let (status, reason) = match &finding.status {
         QueryStatus::Proved => (ObligationStatus::Proved, None),
         QueryStatus::Bounded => (ObligationStatus::Holds, None),
@@ -61,7 +40,7 @@ fn obligation(finding: &Finding, judgement: &Judgement) -> outcome::Obligation {
         name: finding.name.clone(),
         status,
         seconds: Float::about(finding.time.as_secs_f64()),
-        solvers: ByName(answers.collect()),
+        solvers: row.map(|row| row.answers.clone()).unwrap_or_default(),
         reason,
         counterexample: finding.violation().map(violation),
     }
@@ -103,17 +82,5 @@ fn violation(Violation { counterexample, amount }: &Violation) -> outcome::Count
         point: by_name(&counterexample.point, exact),
         values: by_name(&counterexample.values, value),
         violation: Float::about(*amount),
-    }
-}
-
-fn model_error(error: &ModelError) -> outcome::ModelError {
-    outcome::ModelError {
-        of: match &error.of {
-            Approximated::Pi => outcome::Approximated::Pi,
-            Approximated::Plugin(name) => outcome::Approximated::Plugin(name.clone()),
-        },
-        step_error: Float::about(error.step),
-        distance_error: error.distance.map(Float::about),
-        proved: error.is_proved,
     }
 }

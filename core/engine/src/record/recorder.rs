@@ -5,9 +5,9 @@ use std::{
     time::Instant,
 };
 
-use opacert_milp::Optimum;
 use opacert_model::Evidence;
-use opacert_outcome::{self as outcome, Answer, Float, Outcome, Statement, folder};
+use opacert_outcome::Validity::{Invalid, Undecided, Valid};
+use opacert_outcome::{self as outcome, Answer, Float, Outcome, PaperCondition, Statement, folder};
 
 use super::{
     advice, evidence, findings,
@@ -70,7 +70,7 @@ impl Recorder {
             Verdict::Unknown(unknown) => unknown.best.as_ref(),
         };
         let mut answer = outcome::Verification {
-            verdict: verdict_named(verdict.name()),
+            verdict: verdict.kind(),
             statement: self.statement(question, judgement, detail),
             seed: self.seed,
             work: Some(Float::about(found.work)),
@@ -98,33 +98,24 @@ impl Recorder {
         Record { outcome, files: files(question, judgement) }
     }
 
-    /// `optima` are those of the paper's conditions, if they were asked for.
-    pub fn check(&self, judged: &Judgement, optima: Option<&[Optimum]>, detail: Detail) -> Record {
+    /// With the paper's conditions, if they were asked for.
+    pub fn check(
+        &self,
+        judged: &Judgement,
+        paper_conditions: Option<Vec<PaperCondition>>,
+        detail: Detail,
+    ) -> Record {
         let question = judged.question();
+        let facts =
+            |claim: &str| Statement { claim: claim.into(), ..self.facts(question, Some(judged)) };
         let (result, statement) = match judged.validity() {
-            Validity::Valid(_) => {
-                (outcome::Validity::Valid, self.statement(question, Some(judged), detail))
-            }
+            Validity::Valid(_) => (Valid, self.statement(question, Some(judged), detail)),
             Validity::Invalid => {
-                let claim = "Invalid evidence says nothing about the system itself.".into();
-                (
-                    outcome::Validity::Invalid,
-                    Statement { claim, ..self.facts(question, Some(judged)) },
-                )
+                (Invalid, facts("Invalid evidence says nothing about the system itself."))
             }
-            Validity::Undecided => {
-                (outcome::Validity::Undecided, self.facts(question, Some(judged)))
-            }
-        };
-        let condition = |it: &Optimum| outcome::PaperCondition {
-            condition: it.condition,
-            lower: Float(it.lower),
-            upper: Float(it.upper),
-            met: it.met,
-            summary: it.to_string(),
+            Validity::Undecided => (Undecided, facts("")),
         };
         let reason = statement.judgement.doubt.clone();
-        let paper_conditions = optima.map(|optima| optima.iter().map(condition).collect());
         let answer = Answer::Check(outcome::Check { result, statement, paper_conditions }.into());
         Record { outcome: self.outcome(answer, reason), files: files(question, Some(judged)) }
     }
@@ -139,11 +130,6 @@ impl Recorder {
             end.outcome.manifest.format = Some(folder::FORMAT.into());
             Some(end.outcome)
         };
-        let attempts = bracket.attempts.iter().map(|attempt| outcome::Attempt {
-            delta: exact(&attempt.delta),
-            verdict: verdict_named(attempt.verdict),
-            seconds: Float::about(attempt.seconds),
-        });
         let answer = Answer::Bound(Box::new(outcome::Bracket {
             always_leaks: bracket.always_leaks,
             leaks_at: bracket.leaks_at().map(exact),
@@ -152,7 +138,7 @@ impl Recorder {
             hardest: bracket.hardest.map(Float::about),
             leaks: end(folder::LEAKS, &bracket.leaks),
             opaque: end(folder::OPAQUE, &bracket.opaque),
-            attempts: attempts.collect(),
+            attempts: bracket.attempts.clone(),
             seed: self.seed,
             work: Some(Float::about(bracket.work)),
         }));
@@ -163,22 +149,13 @@ impl Recorder {
         Record { outcome, files }
     }
 
-    pub fn stopped_verification(&self, question: Option<&Question>, reason: &str) -> Record {
-        let mut answer = outcome::Verification { seed: self.seed, ..Default::default() };
-        answer.statement.question = question.map(setting::asked);
-        self.stopped(Answer::Verify(answer.into()), reason)
-    }
-
-    pub fn stopped_check(&self, reason: &str) -> Record {
-        self.stopped(Answer::Check(Box::default()), reason)
-    }
-
-    pub fn stopped_bracket(&self, reason: &str) -> Record {
-        let answer = outcome::Bracket { seed: self.seed, ..Default::default() };
-        self.stopped(Answer::Bound(answer.into()), reason)
-    }
-
-    fn stopped(&self, answer: Answer, reason: &str) -> Record {
+    /// For a run that has nothing to tell but the reason. `answer` is the command's, with no finding.
+    pub fn stopped(&self, mut answer: Answer, reason: &str) -> Record {
+        match &mut answer {
+            Answer::Verify(verification) => verification.seed = self.seed,
+            Answer::Bound(bracket) => bracket.seed = self.seed,
+            Answer::Check(_) => {}
+        }
         let outcome = Outcome { stopped_early: true, ..self.outcome(answer, Some(reason.into())) };
         Record { outcome, files: Vec::new() }
     }
@@ -249,20 +226,7 @@ fn files(question: &Question, judgement: Option<&Judgement>) -> Vec<(String, Str
     [problem].into_iter().chain(judgement.into_iter().flat_map(evidence::files)).collect()
 }
 
-fn verdict_named(name: &str) -> outcome::Verdict {
-    let proved = [outcome::Verdict::Opaque, outcome::Verdict::NotOpaque];
-    proved.into_iter().find(|verdict| verdict.to_string() == name).unwrap_or_default()
-}
-
 /// The last round is always there.
-fn rounds(rounds: &[Round]) -> Vec<outcome::Round> {
-    let kept = rounds.iter().rev().step_by(rounds.len().div_ceil(MOST_ROUNDS).max(1)).rev();
-    let entry = |round: &Round| outcome::Round {
-        searcher: round.searcher.clone(),
-        seconds: Float::about(round.seconds),
-        loss: round.loss.map(Float::about),
-        violation: round.worst.map(|(_, amount)| Float::about(amount)),
-        note: round.note.clone(),
-    };
-    kept.map(entry).collect()
+fn rounds(rounds: &[Round]) -> Vec<Round> {
+    rounds.iter().rev().step_by(rounds.len().div_ceil(MOST_ROUNDS).max(1)).rev().cloned().collect()
 }

@@ -3,7 +3,7 @@
 use std::time::{Duration, Instant};
 
 use opacert_abi::{Feedback, Proposal};
-use opacert_host::{Fault, LearnerHandle, Limit};
+use opacert_host::{Fault, LearnerHandle};
 
 use super::turn::{Candidate, Turn, TurnContext};
 use crate::{Error, QueryStatus, Validity, Violation, effort};
@@ -42,7 +42,7 @@ impl Learning {
                 let retired = Some(format!("learner `{name}` gave up: {reason}"));
                 return Ok(Turn { note: format!("gave up: {reason}"), retired, ..turn });
             }
-            Err(opacert_host::Error::Cancelled | opacert_host::Error::Deadline { .. }) => {
+            Err(why) if why.is_stop() => {
                 let waited = asked.elapsed().as_secs_f64();
                 let why = format!("learner `{name}` had not answered for {waited:.1} s");
                 return Ok(Turn { retired: (starting || waited > SILENT).then_some(why), ..turn });
@@ -76,14 +76,14 @@ impl Learning {
 
     /// After an error there is no session, and the next call begins another with a new seed.
     fn propose(&mut self, context: &TurnContext) -> Result<Proposal, opacert_host::Error> {
-        let limit = limit_for(context);
+        self.learner.patience = patience(context);
         let feedback = self.feedback.take();
         if feedback.is_none() {
             let seed = context.engine.settings.seed.wrapping_add(self.faults << 32);
-            let problem = context.question.text_for(&self.learner.features(limit)?);
-            self.learner.start(&problem, seed, self.start_from.as_deref(), limit)?;
+            let problem = context.question.text_for(&self.learner.features(context.stop)?);
+            self.learner.start(&problem, seed, self.start_from.as_deref(), context.stop)?;
         }
-        let proposal = self.learner.propose(&feedback.unwrap_or(Feedback::None), limit)?;
+        let proposal = self.learner.propose(&feedback.unwrap_or(Feedback::None), context.stop)?;
         self.feedback = Some(Feedback::None);
         Ok(proposal)
     }
@@ -101,12 +101,9 @@ impl Learning {
 }
 
 /// On one thread, a learner that hangs would hold up everyone. It may have half the time left.
-fn limit_for<'a>(context: &TurnContext<'a>) -> Limit<'a> {
-    let limit = Limit::from(context.stop);
-    match context.stop.time_left().filter(|_| context.engine.settings.threads.get() == 1) {
-        Some(left) => limit.overrun_after((left / 2).max(LEAST_CALL_TIME)),
-        None => limit,
-    }
+fn patience(context: &TurnContext) -> Duration {
+    let left = context.stop.time_left().filter(|_| context.engine.settings.threads.get() == 1);
+    left.map_or(Duration::MAX, |left| (left / 2).max(LEAST_CALL_TIME))
 }
 
 fn feedback_on(candidate: &Candidate) -> Feedback {

@@ -19,17 +19,8 @@ use crate::{Engine, Error, Question, Stop};
 impl Engine {
     /// Searches for a certificate and a witness at once, and has the solvers cross-check the first
     /// that is proved. Where that does not survive the model's error, the model is refined.
+    /// `watcher` sees the result before the solvers do.
     pub fn verify(
-        &self,
-        question: &Question,
-        search: &SearchOptions,
-        stop: Stop,
-    ) -> Result<Verification, Error> {
-        self.verify_watched(question, search, |_| {}, stop)
-    }
-
-    /// [`Self::verify`], where `watcher` sees the result before the solvers do.
-    pub fn verify_watched(
         &self,
         question: &Question,
         search: &SearchOptions,
@@ -53,7 +44,7 @@ impl Engine {
         }
         watcher(&found);
         if let Verdict::Opaque(proved) | Verdict::NotOpaque(proved) = &mut found.verdict {
-            self.cross_check(&found.question, proved, stop)?;
+            self.cross_check(proved, stop)?;
         }
         Ok(found)
     }

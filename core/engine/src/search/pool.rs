@@ -16,7 +16,7 @@ use super::{
     learning::Learning,
     turn::{Candidate, Turn, TurnContext},
 };
-use crate::{Engine, Error, Question, Stop};
+use crate::{Error, Stop};
 
 /// Proofs are replayed recursively.
 const STACK_BYTES: usize = 64 << 20;
@@ -37,45 +37,27 @@ pub struct Done {
 
 /// Dropping it tells the turns that are under way to stop.
 pub struct ThreadPool {
-    shared: Arc<Shared>,
-    finished: Receiver<Done>,
-    busy: usize,
-}
-
-struct Shared {
-    engine: Engine,
-    question: Question,
-    deadline: Option<Instant>,
-    called_off: AtomicBool,
+    /// The number of turns under way.
+    pub busy: usize,
+    called_off: Arc<AtomicBool>,
     finish: Sender<Done>,
+    finished: Receiver<Done>,
 }
 
 impl ThreadPool {
-    /// It heeds the deadline. The caller watches the flag, and calls it off.
-    pub fn new(engine: &Engine, question: &Question, stop: Stop) -> Self {
+    pub fn new() -> Self {
         let (finish, finished) = mpsc::channel();
-        let shared = Shared {
-            engine: engine.clone(),
-            question: question.clone(),
-            deadline: stop.deadline,
-            called_off: AtomicBool::new(false),
-            finish,
-        };
-        Self { shared: Arc::new(shared), finished, busy: 0 }
+        Self { busy: 0, called_off: Arc::default(), finish, finished }
     }
 
-    /// The number of turns under way.
-    pub fn busy(&self) -> usize {
-        self.busy
-    }
-
-    /// Starts a turn, in which the prover may use that many threads.
-    pub fn start(&mut self, lane: usize, mut searcher: Searcher, threads: usize) {
-        let shared = self.shared.clone();
+    /// Starts a turn. It heeds the context's deadline; the caller watches the flag, and calls it off.
+    pub fn start(&mut self, lane: usize, mut searcher: Searcher, context: TurnContext) {
+        let (engine, question) = (context.engine.clone(), context.question.clone());
+        let (threads, deadline) = (context.threads, context.stop.deadline);
+        let (called_off, finish) = (self.called_off.clone(), self.finish.clone());
         let work = move || {
-            let Shared { engine, question, deadline, called_off, finish } = &*shared;
-            let context =
-                TurnContext { engine, question, threads, stop: Stop::new(*deadline, called_off) };
+            let stop = Stop::new(deadline, &called_off);
+            let context = TurnContext { engine: &engine, question: &question, threads, stop };
             let started = Instant::now();
             // A turn that panics must still report, or the search would wait for it.
             let turn = panic::catch_unwind(AssertUnwindSafe(|| searcher.take_turn(&context)))
@@ -84,10 +66,7 @@ impl ThreadPool {
             let _ = finish.send(Done { lane, searcher, turn, time: started.elapsed() });
         };
         let work = Arc::new(Mutex::new(Some(work)));
-        let run = move || {
-            let work = work.lock().ok().and_then(|mut work| work.take());
-            work.into_iter().for_each(|work| work());
-        };
+        let run = move || work.lock().ok().and_then(|mut work| work.take()).map(|work| work());
         // With no thread to be had, the turns are taken one after another on this one.
         if thread::Builder::new().stack_size(STACK_BYTES).spawn(run.clone()).is_err() {
             run();
@@ -101,7 +80,7 @@ impl ThreadPool {
     }
 
     pub fn call_off(&self) {
-        self.shared.called_off.store(true, Ordering::Relaxed);
+        self.called_off.store(true, Ordering::Relaxed);
     }
 }
 

@@ -5,12 +5,14 @@
 
 use std::time::{Duration, Instant};
 
+use opacert_outcome::Float;
+
 use super::{
     SearchOptions, Unknown, Verdict, Verification,
     backlog::Backlog,
     learning::Learning,
     pool::{Done, Searcher, ThreadPool},
-    turn::Candidate,
+    turn::{Candidate, TurnContext},
 };
 use crate::{
     Engine, Error, Event, Judgement, Question, Round, Stop, Validity, effort,
@@ -47,6 +49,12 @@ struct Lane {
     turns: usize,
 }
 
+impl Lane {
+    fn new(name: &str, searcher: Searcher, spent: f64) -> Self {
+        Self { name: name.into(), searcher: Some(searcher), spent, turns: 0 }
+    }
+}
+
 impl<'a> Portfolio<'a> {
     pub fn new(
         engine: &'a Engine,
@@ -54,13 +62,7 @@ impl<'a> Portfolio<'a> {
         search: &SearchOptions,
         stop: Stop,
     ) -> Result<Self, Error> {
-        let lane = |name: &str, searcher, spent| Lane {
-            name: name.into(),
-            searcher: Some(searcher),
-            spent,
-            turns: 0,
-        };
-        let mut lanes = vec![lane("prover", Searcher::Revisit(None), 0.0)];
+        let mut lanes = vec![Lane::new("prover", Searcher::Revisit(None), 0.0)];
         let (mut backlog, mut start_from) = (Backlog::default(), None);
         if let Some(source) = search.start_from {
             let examination = Examination::open(question, source)?;
@@ -75,11 +77,11 @@ impl<'a> Portfolio<'a> {
             if lanes.iter().skip(1).any(|earlier| earlier.name == name) {
                 continue;
             }
-            match engine.host.learner(name, &engine.settings.of_plugin(name), stop.into()) {
+            match engine.host.learner(name, &engine.settings.of_plugin(name), stop) {
                 Ok(learner) => {
                     let searcher =
                         Searcher::Learn(Learning::new(learner, start_from.clone()).into());
-                    lanes.push(lane(name, searcher, place as f64 * effort::HEAD_START));
+                    lanes.push(Lane::new(name, searcher, place as f64 * effort::HEAD_START));
                 }
                 Err(why) if engine.settings.learners.is_empty() => engine.warn(&why.to_string()),
                 Err(why) => return Err(why.into()),
@@ -87,51 +89,46 @@ impl<'a> Portfolio<'a> {
         }
         if search.witnesses {
             let hunt = opacert_leak::WitnessSearch::new(question.problem(), engine.settings.seed);
-            lanes.push(lane("leak search", Searcher::Hunt(hunt.into()), 0.0));
+            lanes.push(Lane::new("leak search", Searcher::Hunt(hunt.into()), 0.0));
         }
-        let (unknown, rounds, started) = (Unknown::default(), Vec::new(), Instant::now());
-        Ok(Self {
-            engine,
-            question,
-            lanes,
-            backlog,
-            unknown,
-            best_learner: None,
-            rounds,
-            work: 0.0,
-            started,
-        })
+        let ((unknown, best_learner, rounds, work), started) = (Default::default(), Instant::now());
+        Ok(Self { engine, question, lanes, backlog, unknown, best_learner, rounds, work, started })
     }
 
     /// Runs until something is proved, `effort` seconds of work are done, or nobody is left.
     pub fn run(mut self, effort: Option<f64>, stop: Stop) -> Result<Verification, Error> {
-        let threads = self.engine.settings.threads.get();
+        let (engine, question, threads) =
+            (self.engine, self.question, self.engine.settings.threads.get());
         let allowed = self.spent() + effort.unwrap_or(f64::INFINITY);
-        let mut pool = ThreadPool::new(self.engine, self.question, stop);
+        let mut pool = ThreadPool::new();
         let mut winner = None;
         while winner.is_none() && !stop.is_due() {
-            while pool.busy() < threads
+            while pool.busy < threads
                 && self.spent() < allowed
                 && let Some((lane, searcher)) = self.next_searcher()
             {
                 // The prover may have the threads that no other lane can use.
-                let spare = threads.saturating_sub(pool.busy() + self.ready().count());
-                pool.start(lane, searcher, spare.max(1));
+                let threads = threads.saturating_sub(pool.busy + self.ready().count()).max(1);
+                pool.start(lane, searcher, TurnContext { engine, question, threads, stop });
             }
-            if pool.busy() == 0 {
+            if pool.busy == 0 {
                 break;
             }
             winner = pool.wait(TICK).map(|done| self.record(done)).transpose()?.flatten();
         }
         pool.call_off();
         while winner.is_none()
-            && pool.busy() > 0
+            && pool.busy > 0
             && let Some(done) = pool.wait(LAST_CALL)
         {
             winner = self.record(done)?;
         }
-        self.engine.flush_warnings();
-        Ok(self.verification(winner))
+        let (verdict, learner) = match winner {
+            None => (Verdict::Unknown(self.unknown), self.best_learner),
+            Some(it) => (Verdict::of(it.examination.judgement), it.learner),
+        };
+        let Self { rounds, work, .. } = self;
+        Ok(Verification { question: question.clone(), verdict, learner, rounds, work })
     }
 
     fn spent(&self) -> f64 {
@@ -168,15 +165,15 @@ impl<'a> Portfolio<'a> {
         }
         lane.searcher = turn.retired.is_none().then_some(searcher);
         self.unknown.retired.extend(turn.retired);
+        let worst = turn.candidate.as_ref().and_then(|one| one.examination.judgement.worst());
         let round = Round {
             searcher: lane.name.clone(),
-            number: lane.turns,
-            seconds: self.started.elapsed().as_secs_f64(),
-            loss: turn.loss,
-            worst: turn.candidate.as_ref().and_then(|one| one.examination.judgement.worst()),
+            seconds: Float::about(self.started.elapsed().as_secs_f64()),
+            loss: turn.loss.map(Float::about),
+            violation: worst.map(|(_, amount)| Float::about(amount)),
             note: turn.note,
         };
-        self.engine.report(Event::Round(&round));
+        self.engine.report(Event::Round(&round, lane.turns, worst.map(|it| it.0)));
         if self.rounds.len() == MOST_ROUNDS {
             let mut keep = [true, false].into_iter().cycle();
             self.rounds.retain(|_| keep.next() == Some(true));
@@ -192,11 +189,11 @@ impl<'a> Portfolio<'a> {
             return Some(candidate);
         }
         let judgement = &candidate.examination.judgement;
-        let is_best =
-            self.unknown.best.as_ref().is_none_or(|best| distance(judgement) <= distance(best));
-        let is_best_again = self.unknown.best.as_ref().map(|best| best.evidence_text())
-            == Some(judgement.evidence_text());
-        if candidate.examination.is_certificate() && (is_best || is_best_again) {
+        let is_best = self.unknown.best.as_ref().is_none_or(|best| {
+            distance(judgement) <= distance(best)
+                || best.evidence_text() == judgement.evidence_text()
+        });
+        if candidate.examination.is_certificate() && is_best {
             self.unknown.best = Some(judgement.clone());
             self.best_learner.clone_from(&candidate.learner);
         }
@@ -204,20 +201,6 @@ impl<'a> Portfolio<'a> {
             self.backlog.push(candidate);
         }
         None
-    }
-
-    fn verification(self, winner: Option<Candidate>) -> Verification {
-        let (verdict, learner) = match winner {
-            None => (Verdict::Unknown(self.unknown), self.best_learner),
-            Some(it) => (Verdict::of(it.examination.judgement), it.learner),
-        };
-        Verification {
-            question: self.question.clone(),
-            verdict,
-            learner,
-            work: self.work,
-            rounds: self.rounds,
-        }
     }
 }
 

@@ -69,7 +69,7 @@ impl TurnContext<'_> {
             }
         };
         if let Err(why) = examination.conclude(self.threads) {
-            // Another candidate may still be proved, and the kernel has done its searcher.
+            // Another candidate may still be proved, and the kernel has done its job.
             engine.warn(&format!("the kernel rejected a proof, which is a prover's bug: {why}"));
         }
         Ok(in_vain)
@@ -82,7 +82,7 @@ impl TurnContext<'_> {
             panel => panel?,
         };
         let stop = self.stop.within(Duration::from_secs_f64(seconds * effort::SOLVERS_SLOWER));
-        examination.take_refutations(&panel.search(&examination.queries, &stop.budget(None, 1)));
+        examination.take_refutations(&panel.search(&examination.queries, stop));
         if examination.is_refuted() {
             Ok(())
         } else {

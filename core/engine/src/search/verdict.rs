@@ -1,6 +1,7 @@
 //! How a search ends.
 
 use opacert_model::Evidence;
+use opacert_outcome as outcome;
 
 use crate::{Doubt, Judgement, Question, Round};
 
@@ -47,11 +48,11 @@ impl Verdict {
         }
     }
 
-    pub fn name(&self) -> &'static str {
+    pub fn kind(&self) -> outcome::Verdict {
         match self {
-            Self::Opaque(_) => "opaque",
-            Self::NotOpaque(_) => "not-opaque",
-            Self::Unknown(_) => "unknown",
+            Self::Opaque(_) => outcome::Verdict::Opaque,
+            Self::NotOpaque(_) => outcome::Verdict::NotOpaque,
+            Self::Unknown(_) => outcome::Verdict::Unknown,
         }
     }
 

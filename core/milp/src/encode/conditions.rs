@@ -10,10 +10,10 @@ use crate::rounding::power_of_two_above;
 impl Encoder<'_> {
     pub(super) fn demand(&mut self, condition: Cond, is_soft: bool) {
         match self.indicators.get(&(condition, is_soft)) {
-            Some(indicator) => self.program.at_least_zero(indicator.complement().negated()),
+            Some(indicator) => self.out.program.at_least_zero(indicator.complement().negated()),
             None => {
                 for (slack, _) in self.slacks(condition, is_soft) {
-                    self.program.at_least_zero(slack);
+                    self.out.program.at_least_zero(slack);
                 }
             }
         }
@@ -23,21 +23,21 @@ impl Encoder<'_> {
         let of = |this: &Self, part: &Cond| this.indicators[&(*part, is_soft)].clone();
         let indicator = match self.terms.graph.node(condition.0) {
             Node::All(parts) => {
-                let all = self.program.share();
+                let all = self.out.program.share();
                 parts
                     .iter()
-                    .for_each(|part| self.program.at_least_zero(of(self, part).minus(&all)));
+                    .for_each(|part| self.out.program.at_least_zero(of(self, part).minus(&all)));
                 all
             }
             Node::Any(parts) => {
-                let any = self.program.share();
+                let any = self.out.program.share();
                 let add = |sum: Sum, part| sum.plus(&Rational::ONE, &of(self, part));
-                self.program.at_least_zero(parts.iter().fold(any.negated(), add));
-                self.stays_feasible &= !parts.is_empty();
+                self.out.program.at_least_zero(parts.iter().fold(any.negated(), add));
+                self.out.stays_feasible &= !parts.is_empty();
                 any
             }
             _ => {
-                let holds = self.program.binary();
+                let holds = self.out.program.binary();
                 for (slack, reach) in self.slacks(condition, is_soft) {
                     self.require_if(&holds, slack, reach);
                 }
@@ -60,8 +60,8 @@ impl Encoder<'_> {
                 let (slack, unit) = self.beyond_margin(&literal.form);
                 return (slack, reach.map(|reach| reach + unit));
             }
-            self.is_exact &= !literal.is_strict;
-            self.stays_feasible &= !is_soft;
+            self.out.is_exact &= !literal.is_strict;
+            self.out.stays_feasible &= !is_soft;
             (self.sum(&literal.form), reach)
         };
         literals.into_iter().map(slack).collect()
@@ -70,7 +70,7 @@ impl Encoder<'_> {
     /// The form minus the margin, which is measured in the unit that is also returned.
     pub(super) fn beyond_margin(&mut self, form: &Form) -> (Sum, Rational) {
         let size = self.terms.range(form).map(|range| range.lower.abs().max(range.upper.abs()));
-        self.stays_feasible &= size.is_some();
+        self.out.stays_feasible &= size.is_some();
         let unit = power_of_two_above(&size.unwrap_or_default());
         self.units.push(unit.to_f64());
         (self.sum(form).plus(&-&unit, &Sum::term(super::MARGIN)), unit)

@@ -20,7 +20,7 @@ use crate::relaxation::Relaxation;
 /// The column to maximise. It runs from −1 to 1: a share of each compared term's largest size.
 pub const MARGIN: usize = 0;
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Encoding {
     pub program: Program,
     /// Pairs of a query's variable and its column.
@@ -37,22 +37,20 @@ pub struct Encoding {
 
 struct Encoder<'a> {
     terms: &'a Terms,
-    program: Program,
-    variables: Vec<(usize, usize)>,
+    out: Encoding,
     sums: FxHashMap<Expr, Sum>,
     /// By condition and by whether it is soft.
     indicators: FxHashMap<(Cond, bool), Sum>,
     units: Vec<f64>,
-    relaxations: Vec<Relaxation>,
-    mesh: Mesh,
-    is_exact: bool,
-    stays_feasible: bool,
 }
 
 impl Encoding {
     /// Envelopes that `mesh` lacks come from the cutter.
     pub fn new(terms: &Terms, goal: &Goal, mesh: Mesh, cutter: &mut Cutter) -> Self {
-        let mut encoder = Encoder::new(terms, mesh);
+        let mut out = Self { mesh, is_exact: true, stays_feasible: true, ..Self::default() };
+        out.program.column(Interval::between(-Rational::ONE, Rational::ONE).into());
+        let (sums, indicators, units) = Default::default();
+        let mut encoder = Encoder { terms, out, sums, indicators, units };
         for (id, need) in needs::needs(terms, goal) {
             if matches!(terms.graph.node(id), Node::Compare(..) | Node::All(_) | Node::Any(_)) {
                 let wanted = [(need.firm, false), (need.soft, true)].into_iter().filter(|it| it.0);
@@ -65,42 +63,13 @@ impl Encoding {
         goal.soft.iter().for_each(|condition| encoder.demand(*condition, true));
         if let Some(value) = goal.value {
             let (slack, _) = encoder.beyond_margin(&terms.form(value));
-            encoder.program.at_least_zero(slack);
+            encoder.out.program.at_least_zero(slack);
         }
-        let Encoder {
-            program, variables, units, relaxations, mesh, is_exact, stays_feasible, ..
-        } = encoder;
-        let unit = units.into_iter().reduce(f64::min).unwrap_or(1.0);
-        Self { program, variables, unit, relaxations, mesh, is_exact, stays_feasible }
+        Self { unit: encoder.units.into_iter().reduce(f64::min).unwrap_or(1.0), ..encoder.out }
     }
 }
 
-impl<'a> Encoder<'a> {
-    fn new(terms: &'a Terms, mesh: Mesh) -> Self {
-        let (mut program, variables, sums, indicators, units, relaxations): (
-            Program,
-            _,
-            _,
-            _,
-            _,
-            _,
-        ) = Default::default();
-        program.column(Interval::between(-Rational::ONE, Rational::ONE).into());
-        let (is_exact, stays_feasible) = (true, true);
-        Self {
-            terms,
-            program,
-            variables,
-            sums,
-            indicators,
-            units,
-            relaxations,
-            mesh,
-            is_exact,
-            stays_feasible,
-        }
-    }
-
+impl Encoder<'_> {
     fn sum(&self, form: &Form) -> Sum {
         let start = Sum::constant(form.constant.clone());
         form.weights.iter().fold(start, |sum, (atom, weight)| sum.plus(weight, &self.sums[atom]))
@@ -109,8 +78,8 @@ impl<'a> Encoder<'a> {
     /// A big-M row. With no bound on how far `sum` can fall there is none, which only relaxes.
     fn require_if(&mut self, switch: &Sum, sum: Sum, reach: Option<Rational>) {
         match reach {
-            Some(reach) => self.program.at_least_zero_if(switch, sum, &reach),
-            None => self.is_exact = false,
+            Some(reach) => self.out.program.at_least_zero_if(switch, sum, &reach),
+            None => self.out.is_exact = false,
         }
     }
 }

@@ -21,11 +21,12 @@ impl Encoder<'_> {
             self.sums.insert(atom, self.sum(only));
             return;
         }
-        let value = self.program.column(terms.limits(&Form::term(atom)));
+        let column = self.out.program.columns.len();
+        let value = self.out.program.column(terms.limits(&Form::term(atom)));
         self.sums.insert(atom, value.clone());
         match node {
-            Node::Variable(index) => self.variables.push((*index, self.program.columns.len() - 1)),
-            Node::Hold(held) => self.program.equal(&value, &self.sum(&terms.form(*held))),
+            Node::Variable(index) => self.out.variables.push((*index, column)),
+            Node::Hold(held) => self.out.program.equal(&value, &self.sum(&terms.form(*held))),
             Node::Max(_) => self.maximum(atom, &parts, need),
             Node::If(test, a, b) => self.choice(&value, *test, [*a, *b].map(|it| terms.form(it))),
             Node::Product(a, b) => self.product(atom, [*a, *b].map(|it| terms.form(it))),
@@ -37,40 +38,41 @@ impl Encoder<'_> {
     fn maximum(&mut self, atom: Expr, parts: &[Form], need: Need) {
         let value = self.sums[&atom].clone();
         for part in parts {
-            self.program.at_least_zero(value.minus(&self.sum(part)));
+            self.out.program.at_least_zero(value.minus(&self.sum(part)));
         }
         match parts {
             _ if !need.capped => {}
             [a, b] => {
-                let first = self.program.binary();
-                self.require_if(&first, self.sum(a).minus(&value), self.terms.lead(b, a));
-                self.require_if(
-                    &first.complement(),
-                    self.sum(b).minus(&value),
-                    self.terms.lead(a, b),
-                );
+                let first = self.out.program.binary();
+                for (taken, this, other) in [(first.clone(), a, b), (first.complement(), b, a)] {
+                    self.require_if(
+                        &taken,
+                        self.sum(this).minus(&value),
+                        self.terms.lead(other, this),
+                    );
+                }
             }
             _ => {
                 let mut chosen = Sum::constant(Rational::ZERO);
                 for part in parts {
                     let (this, reach) =
-                        (self.program.binary(), self.terms.lead(&Form::term(atom), part));
+                        (self.out.program.binary(), self.terms.lead(&Form::term(atom), part));
                     self.require_if(&this, self.sum(part).minus(&value), reach);
                     chosen = chosen.plus(&Rational::ONE, &this);
                 }
-                self.program.equal(&chosen, &Sum::constant(Rational::ONE));
+                self.out.program.equal(&chosen, &Sum::constant(Rational::ONE));
             }
         }
     }
 
     fn choice(&mut self, value: &Sum, test: Cond, [then, otherwise]: [Form; 2]) {
-        let first = self.program.binary();
+        let first = self.out.program.binary();
         let branches = [
             (first.complement(), self.terms.opposites[&test], &otherwise, &then),
             (first, test, &then, &otherwise),
         ];
         for (taken, test, this, other) in branches {
-            self.program.at_least_zero(self.indicators[&(test, false)].minus(&taken));
+            self.out.program.at_least_zero(self.indicators[&(test, false)].minus(&taken));
             let excess = self.sum(this).minus(value);
             self.require_if(&taken, excess.negated(), self.terms.lead(this, other));
             self.require_if(&taken, excess, self.terms.lead(other, this));
@@ -78,18 +80,18 @@ impl Encoder<'_> {
     }
 
     fn function(&mut self, atom: Expr, function: &Function, argument: &Form, cutter: &mut Cutter) {
-        self.is_exact = false;
+        self.out.is_exact = false;
         let Some(span) = self.terms.range(argument) else { return };
         let (value, argument) = (self.sums[&atom].clone(), self.sum(argument));
-        let envelope = match self.mesh.envelopes.get(&(atom, 0)) {
+        let envelope = match self.out.mesh.envelopes.get(&(atom, 0)) {
             Some(known) => Some(known.clone()),
             // Along a witness's run, an argument is a constant that is known to many digits.
             None if span.width().to_f64() <= 1e-12 * span.middle().to_f64().abs() => None,
             None => cutter.first_envelope(function, &span),
         };
         let Some(envelope) = envelope else { return };
-        envelope.enforce(&mut self.program, &argument, &value);
-        self.mesh.envelopes.insert((atom, 0), envelope);
+        envelope.enforce(&mut self.out.program, &argument, &value);
+        self.out.mesh.envelopes.insert((atom, 0), envelope);
         let truth = Truth::Apply(function.into(), argument.clone());
         self.relax(atom, truth, vec![Bend { function: function.clone(), span, argument }]);
     }
@@ -97,7 +99,7 @@ impl Encoder<'_> {
     /// McCormick's four planes. Once refined, also `4ab = (a + b)² − (a − b)²`, with both factors
     /// mapped to [−1, 1] and an envelope for each square.
     fn product(&mut self, atom: Expr, factors: [Form; 2]) {
-        self.is_exact = false;
+        self.out.is_exact = false;
         let [Some(range_a), Some(range_b)] = factors.each_ref().map(|it| self.terms.range(it))
         else {
             return;
@@ -106,10 +108,10 @@ impl Encoder<'_> {
         // The product of the factors' distances from a point.
         let from =
             |x: &Rational, y: &Rational| value.clone().plus(&-y, &a).plus(&-x, &b).shifted(x * y);
-        self.program.at_least_zero(from(&range_a.lower, &range_b.lower));
-        self.program.at_least_zero(from(&range_a.upper, &range_b.upper));
-        self.program.at_least_zero(from(&range_a.lower, &range_b.upper).negated());
-        self.program.at_least_zero(from(&range_a.upper, &range_b.lower).negated());
+        self.out.program.at_least_zero(from(&range_a.lower, &range_b.lower));
+        self.out.program.at_least_zero(from(&range_a.upper, &range_b.upper));
+        self.out.program.at_least_zero(from(&range_a.lower, &range_b.upper).negated());
+        self.out.program.at_least_zero(from(&range_a.upper, &range_b.lower).negated());
         let area = range_a.width() * range_b.width();
         if area.is_zero() {
             return;
@@ -122,14 +124,15 @@ impl Encoder<'_> {
             span: Interval::between((-2).into(), 2.into()),
             argument: centred(&a, &range_a).plus(&sign, &centred(&b, &range_b)),
         });
-        if let [Some(plus), Some(minus)] = [0, 1].map(|it| self.mesh.envelopes.get(&(atom, it))) {
+        let envelopes = [0, 1].map(|it| self.out.mesh.envelopes.get(&(atom, it)));
+        if let [Some(plus), Some(minus)] = envelopes {
             let squares = [(plus, &bends[0]), (minus, &bends[1])].map(|(envelope, bend)| {
-                let square = self.program.column(bend.span.squared().into());
-                envelope.enforce(&mut self.program, &bend.argument, &square);
+                let square = self.out.program.column(bend.span.squared().into());
+                envelope.enforce(&mut self.out.program, &bend.argument, &square);
                 square
             });
             let difference = squares[0].minus(&squares[1]).scaled(&(area / Rational::from(16)));
-            self.program.equal(&from(&range_a.middle(), &range_b.middle()), &difference);
+            self.out.program.equal(&from(&range_a.middle(), &range_b.middle()), &difference);
         }
         self.relax(atom, Truth::Product(a, b), bends.into());
     }
@@ -137,6 +140,6 @@ impl Encoder<'_> {
     fn relax(&mut self, atom: Expr, truth: Truth, bends: Vec<Bend>) {
         let size = self.terms.range(&Form::term(atom)).map_or(1.0, |range| range.width().to_f64());
         let value = self.sums[&atom].clone();
-        self.relaxations.push(Relaxation { atom, bends, value, truth, size });
+        self.out.relaxations.push(Relaxation { atom, bends, value, truth, size });
     }
 }

@@ -1,6 +1,6 @@
 //! CPLEX's LP format.
 
-use super::{MARGIN, Model, Sense, number};
+use super::{MARGIN, Model, Side, number};
 
 /// Readers limit a line's length.
 const TERMS_PER_LINE: usize = 3;
@@ -10,17 +10,10 @@ impl Model {
         let mut lines: Vec<String> = self.remarks().iter().map(|it| format!("\\ {it}")).collect();
         let room = self.terms(&[(MARGIN, -self.milp.columns[MARGIN].objective)]);
         lines.extend(["Minimize".into(), format!(" room: {room}"), "Subject To".into()]);
-        for (index, side) in self.sides().iter().enumerate() {
-            let sense = match side.sense {
-                Sense::AtLeast => ">=",
-                Sense::AtMost => "<=",
-                Sense::Equal => "=",
-            };
-            lines.push(format!(
-                " r{index}: {} {sense} {}",
-                self.terms(side.terms),
-                number(side.bound)
-            ));
+        for (index, Side { terms, sense: (_, sense), bound }) in
+            self.sides().into_iter().enumerate()
+        {
+            lines.push(format!(" r{index}: {} {sense} {}", self.terms(terms), number(bound)));
         }
         lines.push("Bounds".into());
         let columns = || self.names.iter().zip(&self.milp.columns);

@@ -7,7 +7,7 @@ mod smt;
 use std::ops::RangeInclusive;
 
 use opacert_abi::{Milp, Row};
-use opacert_host::{Error, Limit, PwlHandle};
+use opacert_host::{Error, PwlHandle, Stop};
 use opacert_model::Query;
 
 pub use self::smt::smt_lib;
@@ -22,6 +22,15 @@ const MOST_NAME_CHARACTERS: usize = 40;
 /// Solvers stop at an absolute gap and take large costs for infinite, so only a room of such a size
 /// is given in the problem's units.
 const ROOM_SIZES: RangeInclusive<f64> = 1e-2..=1e9;
+
+const HOW_TO_READ: [&str; 3] = [
+    "It holds if the least room is above zero, or if the program is infeasible.",
+    "ROUNDED: numbers are doubles, with rows and bounds moved outward to make up for it.",
+    "Strict inequalities are closed, so an optimum of zero decides nothing.",
+];
+const RELAXED: &str =
+    "RELAXED: nonlinear terms are envelopes, so a negative optimum may be an artefact.";
+const LOPSIDED: &str = "LOPSIDED: terms of one row differ 1e5-fold, so tolerances may decide.";
 
 /// One query as one program, in the problem's own units where solvers can work in them.
 #[derive(Clone, Debug)]
@@ -47,22 +56,16 @@ pub struct Model {
 /// One side of a row, or both if they are equal.
 struct Side<'a> {
     terms: &'a [(usize, f64)],
-    sense: Sense,
+    /// As MPS and as LP write it.
+    sense: (char, &'static str),
     bound: f64,
-}
-
-#[derive(Clone, Copy)]
-enum Sense {
-    AtLeast,
-    AtMost,
-    Equal,
 }
 
 impl Model {
     /// Envelopes are cut where the plugin says.
-    pub fn new(query: &Query, pwl: &PwlHandle, limit: Limit) -> Result<Self, Error> {
+    pub fn new(query: &Query, pwl: &PwlHandle, stop: Stop) -> Result<Self, Error> {
         let mut normal = Normal::new(query);
-        let open = normal.cases(query).open;
+        let open = normal.cases(query);
         let is_settled = open.is_empty();
         let violation = if is_settled {
             normal = Normal::as_written(query);
@@ -71,7 +74,7 @@ impl Model {
             normal.terms.join(open, false)
         };
         let (goal, mut cutter) =
-            (Goal::violate(&normal, violation), Cutter::new(Some(pwl.clone()), limit));
+            (Goal::violate(&normal, violation), Cutter::new(pwl.clone(), stop));
         let encoding = Encoding::new(&normal.terms, &goal, Mesh::default(), &mut cutter);
         if let Some(error) = cutter.failure {
             return Err(error);
@@ -110,28 +113,12 @@ impl Model {
     }
 
     fn remarks(&self) -> Vec<String> {
-        let mut lines = vec![
-            format!("opacert: the obligation {}", self.title),
-            "It holds if the least room is above zero, or if the program is infeasible.".into(),
-            "ROUNDED: numbers are doubles, with rows and bounds moved outward to make up for it."
-                .into(),
-            "Strict inequalities are closed, so an optimum of zero decides nothing.".into(),
-        ];
-        if self.has_envelopes {
-            lines.push(
-                "RELAXED: nonlinear terms are envelopes, so a negative optimum may be an artefact."
-                    .into(),
-            );
-        }
-        if self.is_lopsided {
-            lines.push(
-                "LOPSIDED: terms of one row differ 1e5-fold, so tolerances may decide.".into(),
-            );
-        }
-        if self.room_unit != 1.0 {
-            lines
-                .push(format!("A room of 1 is {} in the problem's units.", number(self.room_unit)));
-        }
+        let unit = format!("A room of 1 is {} in the problem's units.", number(self.room_unit));
+        let mut lines = vec![format!("opacert: the obligation {}", self.title)];
+        lines.extend(HOW_TO_READ.map(String::from));
+        lines.extend(self.has_envelopes.then(|| RELAXED.into()));
+        lines.extend(self.is_lopsided.then(|| LOPSIDED.into()));
+        lines.extend((self.room_unit != 1.0).then_some(unit));
         lines.extend(self.rescaled.iter().map(|equation| format!("Rescaled: {equation}")));
         lines.extend(self.absent.iter().map(|name| format!("Substituted or not needed: {name}")));
         lines
@@ -143,16 +130,16 @@ impl Model {
         for Row { terms, low, high } in &self.milp.rows {
             let terms = if terms.is_empty() { &[(MARGIN, 0.0)] } else { &terms[..] };
             let bounds: &[_] = if low == high {
-                &[(Sense::Equal, *low)]
+                &[(('E', "="), *low)]
             } else {
-                &[(Sense::AtLeast, *low), (Sense::AtMost, *high)]
+                &[(('G', ">="), *low), (('L', "<="), *high)]
             };
             let finite = bounds.iter().filter(|(_, bound)| bound.is_finite());
             sides.extend(finite.map(|&(sense, bound)| Side { terms, sense, bound }));
         }
         if sides.is_empty() {
             // Some readers refuse a program without rows.
-            sides.push(Side { terms: &[(MARGIN, 1.0)], sense: Sense::AtMost, bound: 1.0 });
+            sides.push(Side { terms: &[(MARGIN, 1.0)], sense: ('L', "<="), bound: 1.0 });
         }
         sides
     }

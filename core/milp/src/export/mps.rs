@@ -1,25 +1,17 @@
 //! The free MPS format.
 
-use super::{Model, Sense, number};
+use super::{Model, number};
 
 impl Model {
     pub fn mps(&self) -> String {
         let sides = self.sides();
         let mut lines: Vec<String> = self.remarks().iter().map(|it| format!("* {it}")).collect();
         lines.extend([format!("NAME {} FREE", self.title), "ROWS".into(), " N room".into()]);
-        let mut entries: Vec<Vec<String>> = self
-            .milp
-            .columns
-            .iter()
-            .map(|it| vec![format!("room {}", number(-it.objective))])
-            .collect();
+        let room =
+            |column: &opacert_abi::Column| vec![format!("room {}", number(-column.objective))];
+        let mut entries: Vec<_> = self.milp.columns.iter().map(room).collect();
         for (index, side) in sides.iter().enumerate() {
-            let sense = match side.sense {
-                Sense::AtLeast => 'G',
-                Sense::AtMost => 'L',
-                Sense::Equal => 'E',
-            };
-            lines.push(format!(" {sense} r{index}"));
+            lines.push(format!(" {} r{index}", side.sense.0));
             for (column, weight) in side.terms {
                 entries[*column].push(format!("r{index} {}", number(*weight)));
             }
@@ -33,12 +25,9 @@ impl Model {
             lines.extend(marker("INTEND"));
         }
         lines.push("RHS".into());
-        lines.extend(
-            sides
-                .iter()
-                .enumerate()
-                .map(|(index, it)| format!(" rhs r{index} {}", number(it.bound))),
-        );
+        for (index, side) in sides.iter().enumerate() {
+            lines.push(format!(" rhs r{index} {}", number(side.bound)));
+        }
         lines.push("BOUNDS".into());
         for (name, column) in columns() {
             for (value, finite, infinite) in [(column.low, "LO", "MI"), (column.high, "UP", "PL")] {

@@ -54,15 +54,10 @@ impl Script {
         match node {
             Node::Constant(value) => constant(value),
             Node::Sum(terms, offset) => {
-                let products = terms
-                    .iter()
-                    .zip(parts)
-                    .map(|((weight, _), part)| format!("(* {} {part})", constant(weight)));
-                self.real(format!(
-                    "(+ {} {})",
-                    products.collect::<Vec<_>>().join(" "),
-                    constant(offset)
-                ))
+                let product =
+                    |((weight, _), part): (&(_, _), _)| format!("(* {} {part})", constant(weight));
+                let products: Vec<_> = terms.iter().zip(parts).map(product).collect();
+                self.real(format!("(+ {} {})", products.join(" "), constant(offset)))
             }
             Node::Product(..) => self.product(&parts[0], &parts[1]),
             Node::Apply(function, _) => self.apply(function, &parts[0]),

@@ -11,30 +11,25 @@ const STEPS: usize = 512;
 const MOST_BRANCHING: usize = 3;
 const MOST_CASES: usize = 4096;
 
-pub struct Cases {
-    pub open: Vec<Cond>,
-    /// How many others are impossible, exactly.
-    pub settled: usize,
-}
-
 impl Terms {
-    pub(super) fn cases(&mut self, violation: Cond) -> Cases {
-        let mut cases = Cases { open: Vec::new(), settled: 0 };
+    /// The ways that are not impossible.
+    pub(super) fn cases(&mut self, violation: Cond) -> Vec<Cond> {
+        let (mut open, mut settled) = (Vec::new(), 0);
         let mut pending = self.spliced(violation, false);
         while let Some(case) = pending.pop() {
             if self.is_impossible(case) {
-                cases.settled += 1;
+                settled += 1;
                 continue;
             }
-            let has_room = cases.open.len() + cases.settled + pending.len() < MOST_CASES;
+            let has_room = open.len() + settled + pending.len() < MOST_CASES;
             match self.alternatives(case).filter(|_| has_room) {
                 Some(alternatives) => pending.extend(alternatives),
-                None => cases.open.push(case),
+                None => open.push(case),
             }
         }
-        cases.open.sort_unstable();
-        cases.open.dedup();
-        cases
+        open.sort_unstable();
+        open.dedup();
+        open
     }
 
     /// Conditions of which one holds exactly when this one does.

@@ -12,7 +12,6 @@ mod terms;
 use opacert_model::{Cond, Expr, Interval, Node, Query, Rational};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-pub use self::cases::Cases;
 pub use self::facts::{Form, Literal};
 use self::lower::Lowering;
 pub use self::terms::Terms;
@@ -110,9 +109,9 @@ impl Normal {
     }
 
     /// The ways in which the query's conclusion can fail.
-    pub fn cases(&mut self, query: &Query) -> Cases {
+    pub fn cases(&mut self, query: &Query) -> Vec<Cond> {
         if self.premise.is_none() {
-            return Cases { open: Vec::new(), settled: 1 };
+            return Vec::new();
         }
         let violation = self.violation(query);
         self.terms.cases(violation)

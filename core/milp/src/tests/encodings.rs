@@ -1,8 +1,7 @@
 //! Programs with their variables pinned to a point, against the formulas' values there.
 
 use opacert_abi::{Answer, Row, Stops};
-use opacert_budget::Budget;
-use opacert_host::{Limit, SolverHandle};
+use opacert_host::{SolverHandle, Stop};
 use opacert_model::{Evaluation, Interval, PRECISION, Rational};
 
 use super::random::Formulas;
@@ -23,7 +22,7 @@ fn solve_at(solver: &mut SolverHandle, encoding: &Encoding, point: &[Rational]) 
         let value = rounded.frames[column].framed(&point[variable]).to_f64();
         rounded.milp.rows.push(Row { terms: vec![(column, 1.0)], low: value, high: value });
     }
-    let answer = solver.solve(&rounded.milp, &Stops::after(600.0), Limit::NONE).unwrap();
+    let answer = solver.solve(&rounded.milp, &Stops::after(600.0), Stop::NEVER).unwrap();
     Answer { incumbent: answer.incumbent.as_ref().map(|it| rounded.restored(it)), ..answer }
 }
 
@@ -31,7 +30,7 @@ fn solve_at(solver: &mut SolverHandle, encoding: &Encoding, point: &[Rational]) 
 fn true_and_encoded(seeds: u64, is_curved: bool, check: impl Fn(u64, f64, f64, &Encoding)) {
     let host = host(Vec::new());
     let (mut highs, mut cutter) =
-        (solver(&host, "highs"), Cutter::new(Some(pwl(&host, "uniform")), Limit::NONE));
+        (solver(&host, "highs"), Cutter::new(pwl(&host, "uniform"), Stop::NEVER));
     let mut checked = 0;
     for seed in 0..seeds {
         let mut formulas = Formulas::new(seed, is_curved);
@@ -89,7 +88,7 @@ fn curved_values_are_enclosed_and_refined_towards_the_truth() {
 fn every_violation_is_feasible_in_some_part() {
     let host = host(Vec::new());
     let (mut highs, mut cutter) =
-        (solver(&host, "highs"), Cutter::new(Some(pwl(&host, "adaptive")), Limit::NONE));
+        (solver(&host, "highs"), Cutter::new(pwl(&host, "adaptive"), Stop::NEVER));
     let mut violations = 0;
     for seed in 0..600 {
         let mut formulas = Formulas::new(seed, seed % 3 == 0);
@@ -121,7 +120,7 @@ fn the_panel_decides_most_random_queries_and_never_against_a_grid() {
         let mut formulas = Formulas::new(seed, false);
         let (premise, conclusion) = (formulas.condition(1, 2), formulas.condition(1, 2));
         let query = formulas.query(premise, conclusion);
-        let report = panel.assure(std::slice::from_ref(&query), &Budget::unlimited());
+        let report = panel.assure(std::slice::from_ref(&query), Stop::NEVER);
         assert_eq!(report.disagreements, [], "seed {seed}");
         counts[match report.rows[0].finding {
             Finding::Holds => 0,
@@ -194,7 +193,7 @@ fn units_do_not_matter() {
         let premise = format!("{unit}*(abs(x) + abs(y)) <= {unit}");
         let ask = |limit| {
             let query = implication(&premise, &format!("{unit}*(x + 0.5*y) <= {unit}*{limit}"));
-            panel.assure(&[query], &Budget::unlimited())
+            panel.assure(&[query], Stop::NEVER)
         };
         assert!(ask("1.001").holds(), "{unit}");
         assert_eq!(ask("0.999").counterexamples().count(), 1, "{unit}");

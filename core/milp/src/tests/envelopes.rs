@@ -1,12 +1,11 @@
 //! Each envelope against the function that it encloses.
 
-use opacert_budget::Budget;
-use opacert_host::Limit;
+use opacert_host::Stop;
 use opacert_model::{Interval, Rational};
 
+use super::Status;
 use super::random::functions;
 use super::{host, implication, pwl, solvers_named};
-use crate::Status;
 use crate::envelope::Envelope;
 use crate::mesh::Cutter;
 
@@ -14,7 +13,7 @@ use crate::mesh::Cutter;
 fn every_piece_encloses_its_function() {
     let (host, mut rng) = (host(Vec::new()), fastrand::Rng::with_seed(7));
     let mut cutters =
-        ["uniform", "adaptive"].map(|name| Cutter::new(Some(pwl(&host, name)), Limit::NONE));
+        ["uniform", "adaptive"].map(|name| Cutter::new(pwl(&host, name), Stop::NEVER));
     for function in functions() {
         let mut checked = 0;
         for round in 0..60 {
@@ -77,13 +76,14 @@ fn refinement_tells_an_artefact_from_a_violation() {
     for (index, (formula, premise, greatest)) in maxima.into_iter().enumerate() {
         let panel = solvers_named(&host, &["scip", "cbc"], ["uniform", "adaptive"][index % 2]);
         let ask = |limit: f64| {
-            panel.assure(
-                &[implication(premise, &format!("{formula} <= {limit}"))],
-                &Budget::unlimited(),
-            )
+            panel.assure(&[implication(premise, &format!("{formula} <= {limit}"))], Stop::NEVER)
         };
         let report = ask(greatest + 0.001);
-        assert!(report.holds(), "{formula}: {:?}", report.rows[0].cells);
-        assert_eq!(ask(greatest - 0.001).rows[0].cells[0].status, Status::Violated, "{formula}");
+        assert!(report.holds(), "{formula}: {:?}", report.rows[0].answers);
+        assert_eq!(
+            ask(greatest - 0.001).rows[0].answers.0[0].1.status,
+            Status::Violated,
+            "{formula}"
+        );
     }
 }

@@ -10,12 +10,13 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use opacert_abi::Parameters;
-use opacert_host::{Folders, Host, Launcher, Limit, PwlHandle, SolverHandle};
+use opacert_host::{Folders, Host, Launcher, PwlHandle, SolverHandle, Stop};
 use opacert_model::{Evidence, Problem, Query};
+use opacert_outcome::SolverStatus as Status;
 use opacert_test_plugins::{build_folder, test_library};
 use {opacert_pwl_adaptive as _, opacert_pwl_uniform as _, opacert_solver_highs as _};
 
-use crate::{Report, Solvers, Status};
+use crate::{Refuter, Report, Solvers};
 
 #[test]
 #[ignore = "the entry point of plugin workers"]
@@ -32,15 +33,22 @@ fn host(given: Vec<PathBuf>) -> Host {
 }
 
 fn solver(host: &Host, name: &str) -> SolverHandle {
-    host.solver(name, &Parameters::default(), Limit::NONE).unwrap()
+    host.solver(name, &Parameters::default(), Stop::NEVER).unwrap()
 }
 
 fn pwl(host: &Host, name: &str) -> PwlHandle {
-    host.pwl(name, &Parameters::default(), Limit::NONE).unwrap()
+    host.pwl(name, &Parameters::default(), Stop::NEVER).unwrap()
 }
 
 fn solvers_named(host: &Host, solvers: &[&str], breakpoints: &str) -> Solvers {
-    Solvers::new(solvers.iter().map(|name| solver(host, name)).collect(), pwl(host, breakpoints))
+    Solvers {
+        solvers: solvers.iter().map(|name| solver(host, name)).collect(),
+        pwl: pwl(host, breakpoints),
+        refuter: Refuter {
+            near: opacert_prover::refute_near,
+            anywhere: |query| opacert_prover::attack(query, 0, 24),
+        },
+    }
 }
 
 fn panel(solvers: &[&str]) -> Solvers {
@@ -89,6 +97,5 @@ fn implication(premise: &str, conclusion: &str) -> Query {
 }
 
 fn worst_status(report: &Report, solver: &str) -> Option<Status> {
-    let cells = report.rows.iter().flat_map(|row| &row.cells);
-    cells.filter(|cell| cell.solver == solver).map(|cell| cell.status).max()
+    report.rows.iter().filter_map(|row| Some(row.answers.get(solver)?.status)).max()
 }

@@ -32,8 +32,7 @@ impl Basis {
                 && basis.factors.contains(&group)
             {
                 let halves = halves.each_ref().map(|half| basis.reduced(half));
-                let terms = halves[0].inequality().value.terms().iter().map(|(term, _)| *term);
-                let outsider = terms.rev().find(|term| !basis.covers(atoms, *term));
+                let outsider = halves[0].terms().rev().find(|term| !basis.covers(atoms, *term));
                 basis.places.insert(outsider.unwrap_or(group), basis.pivots.len());
                 basis.pivots.push((outsider.unwrap_or(group), halves));
             }
@@ -54,12 +53,7 @@ impl Basis {
     /// The factors of the basis that a term is written in.
     pub fn spanning(&self, term: Term) -> Vec<Term> {
         let (value, _) = self.reduction(&term.into());
-        value
-            .terms()
-            .iter()
-            .map(|(term, _)| *term)
-            .filter(|term| self.factors.contains(term))
-            .collect()
+        value.terms().iter().map(|it| it.0).filter(|term| self.factors.contains(term)).collect()
     }
 
     /// The same inequality without the terms that the basis replaces.

@@ -41,8 +41,7 @@ impl Algebra {
             row.weights.len() <= MAX_TERMS && row.weights.iter().any(|(column, _)| is_near[*column])
         };
 
-        let columns = (0..relaxation.width())
-            .filter(|column| atoms.table.factors(relaxation.term(*column)).len() == 1);
+        let columns = (0..relaxation.width()).filter(|column| atoms.factors(*column).len() == 1);
         let spans = columns
             .map(|column| relaxation.span_of(column))
             .chain(atoms.twins.iter().map(|twin| twin.gap));
@@ -57,49 +56,32 @@ impl Algebra {
             .into_iter()
             .flat_map(|entry| [&entry.fact].into_iter().chain(&entry.opposite).cloned());
 
-        let products = products_of(atoms);
-        let is_factor = |column: &usize| {
-            factors
-                .iter()
-                .filter_map(|factor| relaxation.column_of(*factor))
-                .any(|other| products.contains_key(&(*column, other)))
-        };
-        let mut facts: Vec<(Fact, Row<f64>)> = Vec::new();
+        let factors: Vec<usize> =
+            factors.iter().filter_map(|it| relaxation.column_of(*it)).collect();
+        let mut pool =
+            Pool { facts: Vec::new(), pairs: Vec::new(), factors, products: products_of(atoms) };
         for fact in spans.flat_map(|span| span.facts()).chain(rows) {
-            let Some(mut row) =
-                relaxation.row_of(&self.basis.reduction(&fact.inequality().value).0)
-            else {
-                continue;
-            };
+            let (reduced, _) = self.basis.reduction(&fact.inequality().value);
+            let Some(mut row) = relaxation.row_of(&reduced) else { continue };
             let scale = relaxation.scale_of(&row);
             row.weights.iter_mut().for_each(|(_, weight)| *weight /= scale);
             row.constant /= scale;
-            let is_usable =
-                !row.weights.is_empty() && row.weights.iter().all(|(column, _)| is_factor(column));
-            if is_usable && facts.len() < MAX_POOL && facts.iter().all(|(_, known)| *known != row) {
-                facts.push((self.basis.reduced(&fact), row));
+            let is_usable = !row.weights.is_empty() && pool.can_multiply(&row);
+            if is_usable && pool.facts.len() < MAX_POOL && pool.facts.iter().all(|it| it.1 != row) {
+                pool.facts.push((self.basis.reduced(&fact), row));
             }
         }
-        let factors = factors.iter().filter_map(|factor| relaxation.column_of(*factor)).collect();
-        let mut pool = Pool { facts, pairs: Vec::new(), factors, products };
-        let is_linear = |row: &Row<f64>| {
-            row.weights
-                .iter()
-                .all(|(column, _)| atoms.table.factors(relaxation.term(*column)).len() == 1)
+        let is_linear = |place: &usize| {
+            pool.facts[*place].1.weights.iter().all(|(column, _)| atoms.factors(*column).len() == 1)
         };
-        let linear: Vec<usize> = (0..pool.facts.len())
-            .filter(|place| is_linear(&pool.facts[*place].1))
-            .take(MAX_IN_TRIPLES)
-            .collect();
-        for (first, second) in
-            linear.iter().flat_map(|a| linear.iter().filter(move |b| a <= b).map(move |b| (*a, *b)))
-        {
-            let row = pool.product(&pool.facts[first].1, &pool.facts[second].1);
-            let is_factor = |column: usize| {
-                pool.factors.iter().any(|other| pool.products.contains_key(&(column, *other)))
-            };
-            let row = row.filter(|row| row.weights.iter().all(|(column, _)| is_factor(*column)));
-            pool.pairs.extend(row.map(|row| ([first, second], row)));
+        let linear = Vec::from_iter((0..pool.facts.len()).filter(is_linear).take(MAX_IN_TRIPLES));
+        for (place, &first) in linear.iter().enumerate() {
+            for &second in &linear[place..] {
+                let row = pool.product(&pool.facts[first].1, &pool.facts[second].1);
+                pool.pairs.extend(
+                    row.filter(|row| pool.can_multiply(row)).map(|row| ([first, second], row)),
+                );
+            }
         }
         pool
     }
@@ -107,9 +89,8 @@ impl Algebra {
 
 /// For every way to write a monomial as a product of two columns.
 fn products_of(atoms: &Atoms) -> FxHashMap<(usize, usize), usize> {
-    let factors_of = |column| atoms.table.factors(atoms.relaxation.term(column));
     let columns: FxHashMap<Vec<Term>, usize> =
-        (0..atoms.list.len()).map(|column| (factors_of(column), column)).collect();
+        (0..atoms.list.len()).map(|column| (atoms.factors(column), column)).collect();
     let mut products = FxHashMap::default();
     for (factors, column) in columns.iter().filter(|(factors, _)| (2..=6).contains(&factors.len()))
     {
@@ -150,6 +131,13 @@ impl Pool {
         products.chain(square).filter(|fact| atoms.add_cut(column, fact.clone(), point)).count() > 0
     }
 
+    /// Whether each of its columns has a product with one of the factors.
+    fn can_multiply(&self, row: &Row<f64>) -> bool {
+        let has_product =
+            |column| self.factors.iter().any(|it| self.products.contains_key(&(column, *it)));
+        row.weights.iter().all(|(column, _)| has_product(*column))
+    }
+
     /// A column may come twice in it. `None` if a monomial has no column.
     fn product(&self, a: &Row<f64>, b: &Row<f64>) -> Option<Row<f64>> {
         let mut weights: Vec<_> =
@@ -182,10 +170,8 @@ impl Pool {
         let factors: Vec<usize> =
             self.factors.iter().copied().filter(|column| width(column) > 0.0).collect();
         let entry = |a: &usize, b: &usize| {
-            Some(
-                (point[*self.products.get(&(*a, *b))?] - point[*a] * point[*b])
-                    / (width(a) * width(b)),
-            )
+            let product = point[*self.products.get(&(*a, *b))?];
+            Some((product - point[*a] * point[*b]) / (width(a) * width(b)))
         };
         let matrix: Vec<Vec<f64>> = factors
             .iter()
@@ -203,20 +189,12 @@ impl Pool {
             (length > 0.0).then_some(())?;
             vector = next.iter().map(|entry| entry / length).collect();
         }
-        let weights: Vec<f64> = factors
-            .iter()
-            .zip(vector)
-            .map(|(column, entry)| rounded((entry * 1e4).round() / width(column), 4))
-            .collect();
-        let centre = factors
-            .iter()
-            .zip(&weights)
-            .map(|(column, weight)| weight * point[*column])
-            .sum::<f64>();
-        let terms = factors
-            .iter()
-            .zip(weights)
-            .map(|(column, weight)| (atoms.relaxation.term(*column), shortest(weight)));
-        Some(Linear::new(terms.collect(), shortest(-centre.round())))
+        let (mut terms, mut centre) = (Vec::new(), 0.0);
+        for (column, entry) in factors.iter().zip(vector) {
+            let weight = rounded((entry * 1e4).round() / width(column), 4);
+            centre += weight * point[*column];
+            terms.push((atoms.relaxation.term(*column), shortest(weight)));
+        }
+        Some(Linear::new(terms, shortest(-centre.round())))
     }
 }

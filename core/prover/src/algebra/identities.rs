@@ -46,7 +46,7 @@ impl Algebra {
             atoms.relaxation.entries().filter(|entry| matches!(entry.origin, Origin::Given(_)))
         {
             let Some(opposite) = &entry.opposite else { continue };
-            let terms = entry.fact.inequality().value.terms().iter().map(|(term, _)| *term);
+            let terms = entry.fact.terms();
             let is_group = |term| matches!(*table.shape(term), Shape::Group(_));
             let defines_group = terms.clone().next_back().is_some_and(is_group);
             let leading = terms.max_by_key(|term| table.factors(*term).len());

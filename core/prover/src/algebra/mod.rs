@@ -7,6 +7,7 @@ mod basis;
 mod cuts;
 mod identities;
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use opacert_kernel::Term;
@@ -53,12 +54,9 @@ impl Algebra {
         products: &[usize],
     ) -> Vec<Term> {
         let table = atoms.table;
-        let monomials = products.iter().map(|column| table.factors(atoms.relaxation.term(*column)));
-        let monomials: Vec<Vec<Term>> = monomials.collect();
-        let mut factors: Vec<Term> =
+        let monomials: Vec<_> = products.iter().map(|column| atoms.factors(*column)).collect();
+        let factors: BTreeSet<Term> =
             monomials.iter().flatten().flat_map(|factor| self.basis.spanning(*factor)).collect();
-        factors.sort_unstable();
-        factors.dedup();
 
         let signatures = atoms.signatures(variables);
         pair_factors(atoms, &signatures, products);
@@ -73,17 +71,13 @@ impl Algebra {
             if count + level.len() * factors.len() / 2 > MAX_COMPLETION {
                 break;
             }
-            level = level
-                .iter()
-                .flat_map(|low| factors.iter().map(|factor| table.monomial(*low, *factor)))
-                .collect();
-            level.sort_unstable();
-            level.dedup();
+            let times = |low: Term| factors.iter().map(move |factor| table.monomial(low, *factor));
+            level = level.into_iter().flat_map(times).collect();
             count += level.len();
             level.iter().for_each(|monomial| _ = atoms.activate(*monomial));
         }
         self.columns = atoms.list.len();
-        factors
+        Vec::from_iter(factors)
     }
 }
 
@@ -127,7 +121,7 @@ fn pair_factors(atoms: &mut Atoms, signatures: &[u64], products: &[usize]) {
 
 /// Gives columns to the monomials in which each factor is kept, left out, or changed for its copy.
 fn add_mixtures(atoms: &mut Atoms, signatures: &[u64], monomial: &[Term]) {
-    let mut mixtures: Vec<Term> = Vec::new();
+    let mut mixtures: BTreeSet<Term> = BTreeSet::new();
     for factor in
         monomial.iter().filter_map(|factor| atoms.relaxation.column_of(*factor)).collect::<Vec<_>>()
     {
@@ -139,8 +133,6 @@ fn add_mixtures(atoms: &mut Atoms, signatures: &[u64], monomial: &[Term]) {
             mixtures
                 .extend(shorter.iter().map(|rest| atoms.table.monomial(*rest, term)).chain([term]));
         }
-        mixtures.sort_unstable();
-        mixtures.dedup();
         if mixtures.len() > MAX_COMPLETION {
             return;
         }

@@ -83,9 +83,7 @@ impl Atoms<'_> {
             Kind::Largest(_) => draft.bounding.into_iter().map(|fact| (fact, None)).collect(),
             _ => Vec::new(),
         };
-        for (fact, opposite) in
-            lasting.into_iter().filter(|(fact, _)| fact.inequality().value.terms().len() > 1)
-        {
+        for (fact, opposite) in lasting.into_iter().filter(|(fact, _)| fact.terms().len() > 1) {
             self.relaxation.add(fact, opposite, definition);
         }
         self.list.push(Atom { kind: Arc::new(draft.kind), enveloped: [(f64::NAN, f64::NAN); 2] });

@@ -2,7 +2,6 @@
 
 use opacert_kernel::rules::Side;
 use opacert_kernel::{Formula, Inequality, Linear, Shape, Statement, Term};
-use opacert_model::Rational;
 
 use super::{Atoms, Draft, Kind};
 use crate::choice::Test;
@@ -12,9 +11,7 @@ impl Atoms<'_> {
     pub(super) fn draft_largest(&mut self, term: Term, parts: &[Linear]) -> Option<Draft> {
         let forms: Vec<_> = parts.iter().map(|part| self.form(part)).collect();
         let kind = Kind::Largest(forms.into_iter().collect::<Option<_>>()?);
-        let (mut bounding, cases): (Vec<_>, Vec<_>) =
-            (Fact::define(self.table, term)?.parts(self.table).into_iter())
-                .partition(|part| matches!(part.statement(), Statement::Inequality(_)));
+        let (mut bounding, cases) = Fact::define(self.table, term)?.sorted_parts(self.table);
         bounding.extend(self.hull(&cases[0], term, Side::Below));
         self.hand_out(term, &cases[0]);
         Some(Draft { kind, bounding })
@@ -57,23 +54,15 @@ impl Atoms<'_> {
         let mut bounds = Vec::new();
         for alternative in alternatives {
             let case = Fact::assume(self.free_depth + 1, self.table.statement(*alternative));
-            let rows = case
-                .parts(self.table)
-                .into_iter()
-                .filter(|part| matches!(part.statement(), Statement::Inequality(_)));
-            let implied = rows.filter_map(|row| self.relaxation.implied(&row, term));
-            let (_, bound) = implied.into_iter().find(|(found, _)| *found == side)?;
+            let (rows, _) = case.sorted_parts(self.table);
+            let mut implied = rows.iter().filter_map(|row| self.relaxation.implied(row, term));
+            let (_, bound) = implied.find(|(found, _)| *found == side)?;
             bounds.push((case, bound.fact));
         }
         let least = bounds.iter().map(|(_, bound)| bound.least_of(&term.into(), side)).min()?;
         let claim = Inequality::at_least_zero(signed(side, &term.into()).shifted(-least));
         let doubt = Fact::assume(self.free_depth, Statement::Inequality(claim.opposite()));
-        let denials = bounds.into_iter().map(|(case, bound)| {
-            case.close(Fact::combination(vec![
-                (Rational::ONE, doubt.clone()),
-                (Rational::ONE, bound),
-            ]))
-        });
-        Some(doubt.close(cases.exhausted(denials.collect())))
+        let deny = |(case, bound): (Fact, Fact)| case.close(Fact::total([doubt.clone(), bound]));
+        Some(doubt.close(cases.exhausted(bounds.into_iter().map(deny).collect())))
     }
 }

@@ -3,10 +3,9 @@
 use opacert_kernel::rules::{Curve, Line, Side};
 use opacert_kernel::{Linear, Term};
 use opacert_model::{Function, Interval, PRECISION, Rational};
-use opacert_numeric::Smooth;
 use opacert_numeric::decimal::{rounded, shortest, simplest_near};
 
-use super::{Atoms, Draft, Kind};
+use super::{Applied, Atoms, Draft, Kind};
 use crate::fact::{Argument, Fact, Rule, SIDES, sign_of};
 use crate::number::shortened_down;
 use crate::relaxation::Origin;
@@ -29,28 +28,19 @@ impl Atoms<'_> {
                 span
             }
         };
-        let kind = Kind::Curve { function: function.clone(), smooth: function.into(), argument };
-        Some(Draft { kind, bounding: self.flat_lines(term, function, argument) })
+        let curve = Applied { term, function: function.clone(), smooth: function.into(), argument };
+        Some(Draft { bounding: self.flat_lines(&curve), kind: Kind::Curve(curve) })
     }
 
-    fn flat_lines(&self, term: Term, function: &Function, argument: usize) -> Vec<Fact> {
-        let line =
-            |side| self.line(term, function, argument, side, Rational::ZERO, Argument::Range);
+    fn flat_lines(&self, curve: &Applied) -> Vec<Fact> {
+        let line = |side| self.line(curve, side, Rational::ZERO, Argument::Range);
         SIDES.into_iter().filter_map(line).collect()
     }
 
     /// The highest line of this slope that the argument can justify.
-    fn line(
-        &self,
-        term: Term,
-        function: &Function,
-        span: usize,
-        side: Side,
-        slope: Rational,
-        argument: Argument,
-    ) -> Option<Fact> {
-        let span = &self.relaxation.spans[span];
-        let curve = Curve { function, side, range: span.exact_range() };
+    fn line(&self, of: &Applied, side: Side, slope: Rational, argument: Argument) -> Option<Fact> {
+        let (term, span) = (of.term, &self.relaxation.spans[of.argument]);
+        let curve = Curve { function: &of.function, side, range: span.exact_range() };
         let offset = match &argument {
             Argument::Range => curve.by_range(&slope),
             Argument::Secant => curve.by_secant(&slope),
@@ -61,16 +51,10 @@ impl Atoms<'_> {
         Some(Fact::of(Rule::Line(Box::new((line, argument))), span.facts().into(), claim))
     }
 
-    pub(super) fn renew_curve(
-        &mut self,
-        column: usize,
-        function: &Function,
-        smooth: Smooth,
-        argument: usize,
-    ) {
-        let term = self.relaxation.term(column);
-        self.flat_lines(term, function, argument).iter().for_each(|line| self.narrow(column, line));
-        let (lower, upper) = self.relaxation.spans[argument].range();
+    pub(super) fn renew_curve(&mut self, column: usize, curve: &Applied) {
+        self.flat_lines(curve).iter().for_each(|line| self.narrow(column, line));
+        let (smooth, (lower, upper)) =
+            (curve.smooth, self.relaxation.spans[curve.argument].range());
         if upper - lower <= 1e-13 * upper.abs() {
             return;
         }
@@ -78,22 +62,16 @@ impl Atoms<'_> {
         let sag = smooth.value(middle) - 0.5 * (smooth.value(lower) + smooth.value(upper));
         for side in SIDES {
             let line = match sign_of(side) * sag >= 0.0 {
-                true => self.secant(term, function, smooth, argument, side),
-                false => self.tangent(term, function, smooth, argument, side, middle),
+                true => self.secant(curve, side),
+                false => self.tangent(curve, side, middle),
             };
             line.and_then(|line| self.relaxation.add(line, None, Origin::Envelope(column)));
         }
     }
 
-    fn secant(
-        &self,
-        term: Term,
-        function: &Function,
-        smooth: Smooth,
-        argument: usize,
-        side: Side,
-    ) -> Option<Fact> {
-        let span = &self.relaxation.spans[argument];
+    fn secant(&self, curve: &Applied, side: Side) -> Option<Fact> {
+        let (Applied { function, smooth, .. }, span) =
+            (curve, &self.relaxation.spans[curve.argument]);
         let (range, (lower, upper)) = (span.exact_range(), span.range());
         let exactly = |x: &Rational| {
             function.enclose(&Interval::point(x.clone()), PRECISION)?.as_point().cloned()
@@ -104,20 +82,13 @@ impl Atoms<'_> {
             (rise.flatten().map(|rise| shortened_down(rise / range.width()))).or_else(|| {
                 short_slope((smooth.value(upper) - smooth.value(lower)) / (upper - lower))
             })?;
-        self.line(term, function, argument, side, side.sign() * slope, Argument::Secant)
+        self.line(curve, side, side.sign() * slope, Argument::Secant)
     }
 
     /// Near `at`, and at an end of the range or a round number if one is: claims are tight there.
-    fn tangent(
-        &self,
-        term: Term,
-        function: &Function,
-        smooth: Smooth,
-        argument: usize,
-        side: Side,
-        at: f64,
-    ) -> Option<Fact> {
-        let span = &self.relaxation.spans[argument];
+    fn tangent(&self, curve: &Applied, side: Side, at: f64) -> Option<Fact> {
+        let (Applied { function, smooth, .. }, span) =
+            (curve, &self.relaxation.spans[curve.argument]);
         let (range, (lower, upper), reach) =
             (span.exact_range(), span.range(), 1e-3 * span.width());
         let is_usable = |end: f64| (at - end).abs() <= reach && smooth.slope(end).is_finite();
@@ -135,27 +106,18 @@ impl Atoms<'_> {
             .and_then(|slopes| slopes.lower.filter(|lower| Some(lower) == slopes.upper.as_ref())))
         .map(shortened_down)
         .or_else(|| short_slope(smooth.slope(point.to_f64())))?;
-        self.line(term, function, argument, side, side.sign() * slope, Argument::Tangent(point))
+        self.line(curve, side, side.sign() * slope, Argument::Tangent(point))
     }
 
-    pub(super) fn curve_cut(
-        &self,
-        column: usize,
-        function: &Function,
-        smooth: Smooth,
-        argument: usize,
-        point: &[f64],
-    ) -> Option<Fact> {
+    pub(super) fn curve_cut(&self, column: usize, curve: &Applied, point: &[f64]) -> Option<Fact> {
         let side =
             if point[column] < self.true_value(column, point) { Side::Above } else { Side::Below };
-        let span = &self.relaxation.spans[argument];
-        let (at, (lower, upper)) = (span.form.row.value_at(point), span.range());
+        let (smooth, span) = (curve.smooth, &self.relaxation.spans[curve.argument]);
+        let (at, (lower, upper)) = (span.at(point), span.range());
         // A tangent helps only where the curve bends away from it.
         let step = 0.01 * span.width();
         let bend = smooth.slope((at + step).min(upper)) - smooth.slope((at - step).max(lower));
-        (sign_of(side) * bend > 0.0).then(|| {
-            self.tangent(self.relaxation.term(column), function, smooth, argument, side, at)
-        })?
+        (sign_of(side) * bend > 0.0).then(|| self.tangent(curve, side, at))?
     }
 }
 

@@ -34,11 +34,15 @@ pub enum Kind {
     Largest(Vec<Arc<Form>>),
     If(Test, [Arc<Form>; 2]),
     Product([usize; 2]),
-    Curve {
-        function: Function,
-        smooth: Smooth,
-        argument: usize,
-    },
+    Curve(Applied),
+}
+
+/// The `term` that is `function` of the span `argument`.
+pub struct Applied {
+    term: Term,
+    function: Function,
+    smooth: Smooth,
+    argument: usize,
 }
 
 impl Kind {
@@ -47,14 +51,14 @@ impl Kind {
         match self {
             Self::Group(span, _)
             | Self::Hinge { gap: span, .. }
-            | Self::Curve { argument: span, .. } => std::slice::from_ref(span),
+            | Self::Curve(Applied { argument: span, .. }) => std::slice::from_ref(span),
             Self::Product(factors) => factors,
             Self::Variable(_) | Self::Largest(_) | Self::If(..) => &[],
         }
     }
 
     pub fn is_nonlinear(&self) -> bool {
-        matches!(self, Self::Product(_) | Self::Curve { .. })
+        matches!(self, Self::Product(_) | Self::Curve(_))
     }
 }
 
@@ -116,11 +120,8 @@ impl<'a> Atoms<'a> {
     /// Makes the column's envelope afresh, if the ranges of its inputs have changed.
     pub fn renew(&mut self, column: usize) {
         let kind = self.list[column].kind.clone();
-        let mut ranges = [(0.0, 0.0); 2];
-        ranges
-            .iter_mut()
-            .zip(kind.inputs())
-            .for_each(|(range, span)| *range = self.relaxation.spans[*span].range());
+        let range = |span: &usize| self.relaxation.spans[*span].range();
+        let ranges = [0, 1].map(|input| kind.inputs().get(input).map_or((0.0, 0.0), range));
         if std::mem::replace(&mut self.list[column].enveloped, ranges) == ranges
             || kind.inputs().is_empty()
         {
@@ -131,9 +132,7 @@ impl<'a> Atoms<'a> {
             Kind::Group(span, halves) => self.renew_group(column, *span, halves),
             Kind::Hinge { base, gap, floors } => self.renew_hinge(column, base, *gap, floors),
             Kind::Product(factors) => self.renew_product(column, *factors),
-            Kind::Curve { function, smooth, argument } => {
-                self.renew_curve(column, function, *smooth, *argument)
-            }
+            Kind::Curve(curve) => self.renew_curve(column, curve),
             Kind::Variable(_) | Kind::Largest(_) | Kind::If(..) => {}
         }
     }
@@ -146,10 +145,7 @@ impl<'a> Atoms<'a> {
                 let is_on_side =
                     |half: &&Fact| half.inequality().value.weight_of(term) == Some(&side.sign());
                 let premises = halves.iter().filter(is_on_side).cloned().chain([fact]);
-                self.narrow(
-                    column,
-                    &Fact::combination(premises.map(|fact| (1.into(), fact)).collect()),
-                );
+                self.narrow(column, &Fact::total(premises));
             }
         }
     }
@@ -175,16 +171,15 @@ impl<'a> Atoms<'a> {
                 Kind::Largest(parts) => parts,
                 _ => &[],
             };
-            let forms = atom
-                .kind
-                .inputs()
-                .iter()
-                .map(|span| &self.relaxation.spans[*span].form)
-                .chain(others);
-            forms
-                .flat_map(|form| &form.row.weights)
-                .for_each(|(input, _)| is_marked[*input] = true);
+            let forms = atom.kind.inputs().iter().map(|span| &self.relaxation.spans[*span].form);
+            for (input, _) in forms.chain(others).flat_map(|form| &form.row.weights) {
+                is_marked[*input] = true;
+            }
         }
+    }
+
+    pub fn factors(&self, column: usize) -> Vec<Term> {
+        self.table.factors(self.relaxation.term(column))
     }
 
     pub fn is_settled_hinge(&self, column: usize) -> bool {
@@ -193,7 +188,7 @@ impl<'a> Atoms<'a> {
 
     /// What the column should be, given the values of those before it.
     pub fn true_value(&self, column: usize, point: &[f64]) -> f64 {
-        let at = |span: &usize| self.relaxation.spans[*span].form.row.value_at(point);
+        let at = |span: &usize| self.relaxation.spans[*span].at(point);
         match &*self.list[column].kind {
             Kind::Variable(_) => point[column],
             Kind::Group(span, _) => at(span),
@@ -205,7 +200,7 @@ impl<'a> Atoms<'a> {
                 branches[usize::from(test.margin(point) < 0.0)].row.value_at(point)
             }
             Kind::Product([a, b]) => at(a) * at(b),
-            Kind::Curve { smooth, argument, .. } => {
+            Kind::Curve(Applied { smooth, argument, .. }) => {
                 let (lower, upper) = self.relaxation.spans[*argument].range();
                 smooth.value(at(argument).max(lower).min(upper))
             }
@@ -216,9 +211,7 @@ impl<'a> Atoms<'a> {
     pub fn cut(&mut self, column: usize, point: &[f64]) -> bool {
         let cut = match &*self.list[column].kind {
             Kind::Product([a, b]) if a == b => self.square_cut(*a, point),
-            Kind::Curve { function, smooth, argument } => {
-                self.curve_cut(column, function, *smooth, *argument, point)
-            }
+            Kind::Curve(curve) => self.curve_cut(column, curve, point),
             _ => None,
         };
         cut.is_some_and(|fact| self.add_cut(column, fact, point))

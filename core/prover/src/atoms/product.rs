@@ -1,7 +1,6 @@
 //! Products, between the planes that the products of their factors' bounds give.
 
 use opacert_kernel::{Inequality, Linear, Statement, Term};
-use opacert_model::Rational;
 use opacert_numeric::decimal::{shortest, simplest_near};
 
 use super::{Atoms, Draft, Kind};
@@ -40,7 +39,7 @@ impl Atoms<'_> {
     /// The tangent to a square near the point.
     pub(super) fn square_cut(&self, base: usize, point: &[f64]) -> Option<Fact> {
         let span = &self.relaxation.spans[base];
-        let near = simplest_near(span.form.row.value_at(point), 1e-3 * span.width());
+        let near = simplest_near(span.at(point), 1e-3 * span.width());
         Fact::square(self.table, span.form.exact.clone().shifted(-shortest(near)))
     }
 
@@ -50,8 +49,7 @@ impl Atoms<'_> {
         let half = |side| {
             let positive = Inequality { value: signed(side, base), strict: true };
             let doubt = Fact::assume(self.free_depth, Statement::Inequality(positive));
-            let premises = [doubt.product(self.table, &doubt)?, ceiling.clone()];
-            let sum = Fact::combination(premises.map(|fact| (Rational::ONE, fact)).into());
+            let sum = Fact::total([doubt.product(self.table, &doubt)?, ceiling.clone()]);
             sum.statement().is_contradiction().then(|| doubt.close(sum))
         };
         SIDES.into_iter().filter_map(half).collect()

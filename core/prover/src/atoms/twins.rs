@@ -6,10 +6,10 @@ use std::hash::{BuildHasher, Hash};
 
 use opacert_kernel::rules::{self, Curve};
 use opacert_kernel::{Linear, Shape, Term};
-use opacert_model::Variable;
+use opacert_model::{Interval, Variable};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
-use super::{Atoms, Kind, Twin};
+use super::{Applied, Atoms, Kind, Twin};
 use crate::fact::{Fact, Rule, SIDES};
 use crate::number::shortened_down;
 use crate::relaxation::Origin;
@@ -40,16 +40,18 @@ impl Atoms<'_> {
         (0..self.list.len()).map(|column| known[&self.relaxation.term(column)]).collect()
     }
 
+    pub fn twins_of(&self, column: usize) -> impl Iterator<Item = &Twin> {
+        self.twins.iter().filter(move |twin| twin.columns.contains(&column))
+    }
+
     /// Pairs a function's value with those that look like its copies.
     pub fn pair_curve(&mut self, column: usize, signatures: &[u64], point: &[f64]) {
         let kind = self.list[column].kind.clone();
-        let Kind::Curve { function, argument, .. } = &*kind else { return };
+        let Kind::Curve(Applied { function, argument, .. }) = &*kind else { return };
         let uses: Vec<(usize, usize)> = (self.list.iter().enumerate().take(point.len()))
             .filter_map(|(other, atom)| match &*atom.kind {
-                Kind::Curve { function: same, argument, .. }
-                    if same == function && other != column =>
-                {
-                    Some((other, *argument))
+                Kind::Curve(it) if it.function == *function && other != column => {
+                    Some((other, it.argument))
                 }
                 _ => None,
             })
@@ -59,15 +61,13 @@ impl Atoms<'_> {
             .filter(|(other, _)| uses.len() < FEW_USES || signatures[*other] == signatures[column]);
         for (other, its_argument) in alike.take(MOST_TWINS) {
             self.pair([column, *other], Some([*argument, *its_argument]));
-            let [a, b] = [argument, its_argument]
-                .map(|span| self.relaxation.spans[*span].form.row.value_at(point));
+            let [a, b] =
+                [argument, its_argument].map(|span| self.relaxation.spans[*span].at(point));
             if (a + b).abs() <= 0.2 * (a - b).abs()
                 && let Some(mirrored) = self.mirror_image(*other)
             {
-                self.pair(
-                    [column, mirrored],
-                    Some([*argument, self.list[mirrored].kind.inputs()[0]]),
-                );
+                let arguments = [*argument, self.list[mirrored].kind.inputs()[0]];
+                self.pair([column, mirrored], Some(arguments));
             }
         }
     }
@@ -78,8 +78,7 @@ impl Atoms<'_> {
         let equality =
             Fact::new(Rule::Reflect(term), Vec::new(), rules::reflect(self.table, term).ok()?);
         let [half, opposite]: [Fact; 2] = equality.parts(self.table).try_into().ok()?;
-        let mut terms = half.inequality().value.terms().iter().map(|(term, _)| *term);
-        let mirrored = self.activate(terms.find(|other| *other != term)?)?;
+        let mirrored = self.activate(half.terms().find(|other| *other != term)?)?;
         self.relaxation.add(half.clone(), Some(opposite), Origin::Identity).map(|()| mirrored)
     }
 
@@ -123,25 +122,20 @@ impl Atoms<'_> {
     }
 
     fn slopes(&self, columns: [usize; 2], arguments: [usize; 2], order: &Fact) -> Vec<Fact> {
-        let Kind::Curve { function, .. } = &*self.list[columns[0]].kind else { return Vec::new() };
+        let Kind::Curve(curve) = &*self.list[columns[0]].kind else { return Vec::new() };
+        let function = &curve.function;
         let [larger, smaller] = arguments.map(|span| &self.relaxation.spans[span]);
         let cited = [&smaller.bounds[0].fact, &larger.bounds[1].fact, order];
         let terms = columns.map(|column| self.relaxation.term(column));
-        let range = opacert_model::Interval::between(
-            smaller.exact_range().lower,
-            larger.exact_range().upper,
-        );
+        let range = Interval::between(smaller.exact_range().lower, larger.exact_range().upper);
         let slope = |side| {
             let slope =
                 shortened_down(Curve { function, side, range: range.clone() }.least_slope().ok()?);
             let [lower, upper, order] = cited.map(Fact::inequality);
             let claim =
                 rules::slope(self.table, terms, side, &slope, [lower, upper], order).ok()?;
-            let fact = Fact::of(
-                Rule::Slope(terms, side, Box::new(slope)),
-                cited.map(Fact::clone).into(),
-                claim,
-            );
+            let rule = Rule::Slope(terms, side, Box::new(slope));
+            let fact = Fact::of(rule, cited.map(Fact::clone).into(), claim);
             (fact.inequality().value != Linear::default()).then_some(fact)
         };
         SIDES.into_iter().filter_map(slope).collect()

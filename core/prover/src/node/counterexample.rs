@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 use super::{End, Node};
 use crate::atoms::Kind;
 use crate::givens::Role;
-use crate::relaxation::{Entry, Optimum, Origin, Relaxation};
+use crate::relaxation::{Optimum, Origin, Relaxation};
 
 /// Rounder points are tried first, as shares of each variable's range.
 const ROUNDINGS: [f64; 4] = [1e-2, 1e-5, 1e-9, 1e-14];
@@ -34,7 +34,9 @@ impl Node<'_> {
     fn shortfall(&self, relaxation: &Relaxation, point: &[f64]) -> f64 {
         let mut truth = point.to_vec();
         (0..truth.len()).for_each(|column| truth[column] = self.atoms.true_value(column, &truth));
-        let given = relaxation.entries().filter(|entry| matches!(entry.origin, Origin::Given(role) if role != Role::Definition && role != Role::Branch));
+        let given = relaxation
+            .entries()
+            .filter(|entry| matches!(entry.origin, Origin::Given(Role::Premise | Role::Goal)));
         let rows = given.map(|entry| {
             let value = entry.row.value_at(&truth) / relaxation.scale_of(&entry.row);
             match entry.origin {
@@ -59,32 +61,18 @@ impl Node<'_> {
         let mut is_curved = vec![false; self.atoms.list.len()];
         let mut relaxation = self.atoms.relaxation.clone();
         for (column, atom) in self.atoms.list.iter().enumerate() {
-            let inputs = atom
-                .kind
-                .inputs()
-                .iter()
-                .flat_map(|span| &relaxation.spans[*span].form.row.weights);
+            let mut inputs =
+                atom.kind.inputs().iter().flat_map(|it| &relaxation.spans[*it].form.row.weights);
             is_curved[column] =
-                atom.kind.is_nonlinear() || inputs.into_iter().any(|(input, _)| is_curved[*input]);
+                atom.kind.is_nonlinear() || inputs.any(|(input, _)| is_curved[*input]);
         }
         let mut has_margins = false;
-        for given in self
-            .rows
-            .iter()
-            .filter(|row| row.opposite.is_none() && matches!(row.role, Role::Premise | Role::Goal))
-        {
-            let row = relaxation.row_of(&given.fact.inequality().value);
-            if let Some(row) =
-                row.filter(|row| row.weights.iter().any(|(column, _)| is_curved[*column]))
+        for given in self.rows.iter().filter(|given| given.opposite.is_none()) {
+            if matches!(given.role, Role::Premise | Role::Goal)
+                && let Some(row) = relaxation.row_of(&given.fact.inequality().value)
+                && row.weights.iter().any(|(column, _)| is_curved[*column])
             {
-                let origin = Origin::Given(Role::Premise);
-                relaxation.add_entry(Entry {
-                    fact: given.fact.clone(),
-                    opposite: None,
-                    row,
-                    origin,
-                    is_strict: true,
-                });
+                relaxation.add_row(given.fact.clone(), row, Origin::Given(Role::Premise), true);
                 has_margins = true;
             }
         }
@@ -169,12 +157,9 @@ impl Values<'_> {
             Shape::Product(factors) => factors
                 .iter()
                 .try_fold(Rational::ONE, |product, factor| Some(product * self.term(*factor)?))?,
-            Shape::Max(parts) => parts
-                .iter()
-                .map(|part| self.sum(part))
-                .collect::<Option<Vec<_>>>()?
-                .into_iter()
-                .max()?,
+            Shape::Max(parts) => {
+                parts.iter().try_fold(None, |most, it| Some(most.max(Some(self.sum(it)?))))??
+            }
             Shape::Apply(function, argument) => {
                 function.enclose(&Interval::point(self.sum(argument)?), PRECISION)?.middle()
             }

@@ -114,6 +114,11 @@ impl<'a> Node<'a> {
         self.assume(self.table.statement(self.table.all(bounds)), Role::Premise);
     }
 
+    /// The arguments' spans of the functions that have no bounds yet, if any row is waiting for one.
+    fn dormant(&self) -> impl Iterator<Item = usize> {
+        self.atoms.dormant.iter().filter(|_| !self.waiting.is_empty()).map(|(_, span)| *span)
+    }
+
     /// Takes in the new facts, and all that follows from them without a linear program.
     fn settle(&mut self) -> Result<(), Fact> {
         let mut substitutions = 0;
@@ -138,8 +143,7 @@ impl<'a> Node<'a> {
     /// A linear program copes with equalities, but it cannot see that equal arguments give equal values,
     /// nor that a mode's value settles an `if`.
     fn gains_by_substitution(&self, new: &Givens) -> bool {
-        let fixes_a_term =
-            |row: &Given| row.opposite.is_some() && row.fact.inequality().value.terms().len() == 1;
+        let fixes_a_term = |row: &Given| row.opposite.is_some() && row.fact.terms().len() == 1;
         let has_cases = self.choices.iter().any(|choice| choice.defines.is_some());
         self.history.is_fresh()
             || (has_cases && new.rows.iter().any(fixes_a_term))
@@ -152,13 +156,8 @@ impl<'a> Node<'a> {
         if new.rows.iter().all(|row| row.opposite.is_none()) {
             return false;
         }
-        let rows: Vec<Given> = self
-            .rows
-            .iter()
-            .chain(&new.rows)
-            .filter(|row| row.role != Role::Definition)
-            .cloned()
-            .collect();
+        let rows = self.rows.iter().chain(&new.rows).filter(|row| row.role != Role::Definition);
+        let rows: Vec<Given> = rows.cloned().collect();
         let solutions = solutions(self.table, &rows);
         if solutions.is_empty() {
             return false;
@@ -186,7 +185,7 @@ impl<'a> Node<'a> {
         rows.extend(new.rows);
         rows.iter().flat_map(Given::facts).for_each(|fact| self.atoms.hint(fact));
         // Rows about inner terms first: they narrow the ranges that the others' envelopes are made from.
-        rows.sort_by_key(|row| row.fact.inequality().value.terms().last().map(|(term, _)| *term));
+        rows.sort_by_key(|row| row.fact.terms().next_back());
         self.atoms.forget_failures();
         let mut narrowed = Vec::new();
         for row in rows {
@@ -209,18 +208,14 @@ impl<'a> Node<'a> {
             self.goal = goals.pop();
         }
         others.append(&mut goals);
-        others
-            .iter()
-            .for_each(|given| self.atoms.activate_in(self.table.formula(given.fact.statement())));
-        let definitions = self
-            .atoms
-            .disjunctions
-            .drain(..)
-            .map(|(term, cases)| (Given::new(cases, Role::Definition), Some(term)));
-        let choices = others.into_iter().map(|given| (given, None)).chain(definitions);
-        let choices = choices
-            .map(|(given, term)| Choice::new(self.table, &self.atoms.relaxation, given, term));
-        self.choices.extend(choices);
+        for given in &others {
+            self.atoms.activate_in(self.table.formula(given.fact.statement()));
+        }
+        let defining = |(term, cases)| (Given::new(cases, Role::Definition), Some(term));
+        let definitions = self.atoms.disjunctions.drain(..).map(defining);
+        for (given, term) in others.into_iter().map(|given| (given, None)).chain(definitions) {
+            self.choices.push(Choice::new(self.table, &self.atoms.relaxation, given, term));
+        }
     }
 
     fn add_row(&mut self, given: Given, narrowed: &mut Vec<usize>) {
@@ -258,7 +253,7 @@ impl<'a> Node<'a> {
             Kind::Product([a, b]) if a == b => {
                 self.atoms.roots_of_zero(*a, &span.bounds[Side::Below as usize].fact)
             }
-            Kind::Product(_) | Kind::Curve { .. } => Vec::new(),
+            Kind::Product(_) | Kind::Curve(_) => Vec::new(),
             _ => span.facts().into(),
         };
         self.incoming.extend(facts.into_iter().map(|fact| Given::new(fact, Role::Premise)));

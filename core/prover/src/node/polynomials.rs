@@ -21,13 +21,8 @@ impl Node<'_> {
         let matters = |flaw: &&Flaw| {
             optimum.leverage[flaw.column] > 0.0 || (flaw.is_used && self.atoms.list.len() <= SMALL)
         };
-        flaws
-            .iter()
-            .filter(is_product)
-            .filter(matters)
-            .map(|flaw| flaw.column)
-            .take(PRODUCTS_PER_ROUND)
-            .collect()
+        let flawed = flaws.iter().filter(is_product).filter(matters);
+        flawed.map(|flaw| flaw.column).take(PRODUCTS_PER_ROUND).collect()
     }
 
     pub(super) fn is_algebra_due(&self, optimum: &Optimum, flaws: &[Flaw]) -> bool {
@@ -52,11 +47,8 @@ impl Node<'_> {
         let mut pool: Option<Pool> = None;
         let mut idle = 0;
         for _ in (0..MAX_ROUNDS).take_while(|_| stop().is_none()) {
-            let more: Vec<usize> = self
-                .flawed_products(&optimum, &self.flaws(&optimum))
-                .into_iter()
-                .filter(|column| !products.contains(column))
-                .collect();
+            let mut more = self.flawed_products(&optimum, &self.flaws(&optimum));
+            more.retain(|column| !products.contains(column));
             let is_growing = !more.is_empty() && products.len() < 2 * PRODUCTS_PER_ROUND;
             if pool.is_none() || is_growing {
                 products.extend(more);
@@ -87,15 +79,10 @@ impl Node<'_> {
 
     fn gather(&mut self, products: &[usize]) -> Result<Pool, Fact> {
         let factors = self.algebra.prepare(&mut self.atoms, &self.query.variables, products);
-        let is_relevant = |column: &usize| {
-            let term = self.atoms.relaxation.term(*column);
-            self.table.factors(term).iter().any(|factor| factors.contains(factor))
-        };
-        let twins = self
-            .atoms
-            .twins
-            .iter()
-            .filter(|twin| twin.arguments.is_none() && twin.columns.iter().any(is_relevant));
+        let is_relevant =
+            |column: &usize| self.atoms.factors(*column).iter().any(|it| factors.contains(it));
+        let twins = self.atoms.twins.iter().filter(|twin| twin.arguments.is_none());
+        let twins = twins.filter(|twin| twin.columns.iter().any(is_relevant));
         let mut seen = Vec::new();
         for gap in twins.map(|twin| twin.gap).collect::<Vec<_>>() {
             self.tighten_span(gap, Snap::ShortDecimal, &mut seen)?;

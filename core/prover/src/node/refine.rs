@@ -1,7 +1,6 @@
 //! Works on a node until it ends, or until splitting it is the better use of time.
 
 use super::{End, Flaw, Node, Split};
-use crate::atoms::Kind;
 use crate::fact::Fact;
 use crate::givens::Role;
 use crate::outcome::Reason;
@@ -70,13 +69,9 @@ impl Node<'_> {
                 |flaw: &Flaw| flaw.is_used && self.atoms.list[flaw.column].kind.is_nonlinear();
             let flaws: Vec<Flaw> = self.flaws(&optimum).into_iter().filter(nonlinear).collect();
             let most = if optimum.violation > 0.0 { TANGENTS_PER_ROUND } else { flaws.len() };
-            if flaws
-                .iter()
-                .take(most)
-                .filter(|flaw| self.atoms.cut(flaw.column, &optimum.point))
-                .count()
-                == 0
-            {
+            let cuts =
+                flaws.iter().take(most).filter(|it| self.atoms.cut(it.column, &optimum.point));
+            if cuts.count() == 0 {
                 break;
             }
             let before = std::mem::replace(&mut optimum, self.atoms.relaxation.solve()?).violation;
@@ -92,16 +87,9 @@ impl Node<'_> {
         let mut flaws = Vec::new();
         for (column, atom) in self.atoms.list.iter().enumerate().take(optimum.point.len()) {
             let span = self.atoms.relaxation.column(column);
-            let is_loose = match &*atom.kind {
-                Kind::Hinge { .. } => !self.atoms.is_settled_hinge(column),
-                kind => {
-                    kind.is_nonlinear()
-                        && kind
-                            .inputs()
-                            .iter()
-                            .any(|input| self.atoms.relaxation.spans[*input].width() > 0.0)
-                }
-            };
+            let has_width = |input: &usize| self.atoms.relaxation.spans[*input].width() > 0.0;
+            let is_loose = self.gap_of(column).is_some()
+                || (atom.kind.is_nonlinear() && atom.kind.inputs().iter().any(has_width));
             if is_loose {
                 let error =
                     (optimum.point[column] - self.atoms.true_value(column, &optimum.point)).abs();

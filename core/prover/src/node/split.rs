@@ -31,10 +31,7 @@ pub enum Split {
 impl Split {
     pub fn branches(&self) -> usize {
         match self {
-            Self::Cases(given) => match given.fact.statement() {
-                Statement::Any(alternatives) => alternatives.len(),
-                _ => 1,
-            },
+            Self::Cases(given) => given.fact.alternatives().len(),
             Self::Span { .. } => 2,
         }
     }
@@ -53,17 +50,12 @@ impl Node<'_> {
     pub fn enter(&mut self, split: &Split, branch: usize) -> Fact {
         match *split {
             Split::Cases(ref given) => {
-                let Statement::Any(alternatives) = given.fact.statement() else {
-                    panic!("cases are a disjunction")
-                };
-                let case = self
-                    .assume(self.table.statement(alternatives[branch]), given.role.once_chosen());
+                let statement = self.table.statement(given.fact.alternatives()[branch]);
+                let case = self.assume(statement, given.role.once_chosen());
                 if given.role == Role::Definition {
-                    let parts = case
-                        .parts(self.table)
-                        .into_iter()
-                        .map(|part| (self.table.formula(part.statement()), part));
-                    Arc::make_mut(&mut self.chosen).extend(parts);
+                    let keyed = |part: Fact| (self.table.formula(part.statement()), part);
+                    Arc::make_mut(&mut self.chosen)
+                        .extend(case.parts(self.table).into_iter().map(keyed));
                 }
                 case
             }
@@ -71,15 +63,10 @@ impl Node<'_> {
                 let side = SIDES[first as usize ^ branch];
                 let form = self.atoms.relaxation.spans[span].form.clone();
                 let value = signed(side, &form.exact.clone().shifted(-shortest(at)));
-                let assumption = self.assume(
-                    Statement::Inequality(Inequality { value, strict: side == Side::Below }),
-                    role,
-                );
-                self.atoms.relaxation.improve(
-                    span,
-                    side,
-                    Bound::of(assumption.clone(), &form.exact, side),
-                );
+                let half = Inequality { value, strict: side == Side::Below };
+                let assumption = self.assume(Statement::Inequality(half), role);
+                let bound = Bound::of(assumption.clone(), &form.exact, side);
+                self.atoms.relaxation.improve(span, side, bound);
                 assumption
             }
         }
@@ -128,17 +115,12 @@ impl Node<'_> {
         }
         // A term inside an `if` or an alternative may not matter, so those are split first.
         let mut is_needed = vec![false; self.atoms.list.len()];
-        let terms = self.rows.iter().flat_map(|row| row.fact.inequality().value.terms());
-        terms
-            .filter_map(|(term, _)| self.atoms.relaxation.column_of(*term))
-            .for_each(|column| is_needed[column] = true);
+        let column_of = |term| self.atoms.relaxation.column_of(term);
+        let columns = self.rows.iter().flat_map(|row| row.fact.terms()).filter_map(column_of);
+        columns.for_each(|column| is_needed[column] = true);
         self.atoms.mark_upstream(&mut is_needed);
-        let matters = |choice: &Choice| {
-            choice
-                .defines
-                .and_then(|term| self.atoms.relaxation.column_of(term))
-                .is_none_or(|column| is_needed[column])
-        };
+        let matters =
+            |choice: &Choice| choice.defines.and_then(column_of).is_none_or(|it| is_needed[it]);
         let needed = broken.iter().copied().filter(|place| matters(&self.choices[*place]));
         (needed.min_by_key(|place| is_goal(&self.choices[*place])))
             .or_else(|| self.choices.iter().position(matters))
@@ -170,11 +152,7 @@ impl Node<'_> {
             return Some(split);
         }
         let spans = &self.atoms.relaxation.spans;
-        let twins = self
-            .atoms
-            .twins
-            .iter()
-            .filter(|twin| twin.columns.contains(&column) && spans[twin.gap].straddles_zero());
+        let twins = self.atoms.twins_of(column).filter(|twin| spans[twin.gap].straddles_zero());
         let mut close = twins.filter(|twin| {
             twin.arguments.is_some_and(|[a, _]| spans[twin.gap].width() < 1.9 * spans[a].width())
         });
@@ -198,32 +176,27 @@ impl Node<'_> {
     fn near_middle(&self, index: usize, point: &[f64]) -> Split {
         let span = &self.atoms.relaxation.spans[index];
         let ((lower, upper), width) = (span.range(), span.width());
-        let at = 0.5 * span.form.row.value_at(point).max(lower).min(upper) + 0.25 * (lower + upper);
+        let at = 0.5 * span.at(point).max(lower).min(upper) + 0.25 * (lower + upper);
         let is_zero_inside = lower < -0.1 * width && upper > 0.1 * width;
         self.at(index, if is_zero_inside { 0.0 } else { simplest_near(at, 0.05 * width) }, point)
     }
 
     fn at(&self, span: usize, at: f64, point: &[f64]) -> Split {
-        let is_above = self.atoms.relaxation.spans[span].form.row.value_at(point) >= at;
+        let is_above = self.atoms.relaxation.spans[span].at(point) >= at;
         Split::Span { span, at, first: SIDES[usize::from(!is_above)], role: Role::Branch }
     }
 
     /// Parts the domain of a root, a logarithm or a reciprocal from what is outside it.
     fn split_domain(&self, point: &[f64]) -> Option<Split> {
-        let dormant = self.atoms.dormant.iter().filter(|_| !self.waiting.is_empty());
-        let (_, span) = dormant
-            .into_iter()
-            .find(|(_, span)| self.atoms.relaxation.spans[*span].straddles_zero())?;
-        let Split::Span { span, at, first, .. } = self.at(*span, 0.0, point) else {
+        let span =
+            self.dormant().find(|span| self.atoms.relaxation.spans[*span].straddles_zero())?;
+        let Split::Span { span, at, first, .. } = self.at(span, 0.0, point) else {
             return None;
         };
         Some(Split::Span { span, at, first, role: Role::Premise })
     }
 
     fn split_dormant(&self, point: &[f64]) -> Option<Split> {
-        let mut dormant = self.atoms.dormant.iter().filter(|_| !self.waiting.is_empty());
-        dormant
-            .find(|(_, span)| self.is_splittable(*span))
-            .map(|(_, span)| self.near_middle(*span, point))
+        Some(self.near_middle(self.dormant().find(|span| self.is_splittable(*span))?, point))
     }
 }

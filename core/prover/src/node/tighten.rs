@@ -52,17 +52,13 @@ impl Node<'_> {
                 self.sweep(chunk.iter(), &mut sweep)?;
             }
         }
-        for (_, span) in
-            if self.waiting.is_empty() { Vec::new() } else { self.atoms.dormant.clone() }
-        {
+        for span in Vec::from_iter(self.dormant()) {
             sweep.spans.push((span, self.atoms.relaxation.spans[span].width()));
             self.tighten_span(span, Snap::ShortDecimal, &mut sweep.seen)?;
         }
-        let shares = sweep
-            .spans
-            .iter()
-            .filter(|(_, width)| *width > 0.0)
-            .map(|(span, width)| 1.0 - self.atoms.relaxation.spans[*span].width() / width);
+        let spans = sweep.spans.iter().filter(|(_, width)| *width > 0.0);
+        let shares =
+            spans.map(|(span, width)| 1.0 - self.atoms.relaxation.spans[*span].width() / width);
         Ok(shares.sum::<f64>() / sweep.spans.len().max(1) as f64)
     }
 
@@ -91,19 +87,11 @@ impl Node<'_> {
     }
 
     fn pair_curves(&mut self, columns: &[usize], point: &[f64]) {
-        let is_paired = |column: &usize| {
-            self.atoms
-                .twins
-                .iter()
-                .any(|twin| twin.arguments.is_some() && twin.columns.contains(column))
+        let is_single_curve = |column: &usize| {
+            matches!(*self.atoms.list[*column].kind, Kind::Curve(_))
+                && self.atoms.twins_of(*column).all(|twin| twin.arguments.is_none())
         };
-        let is_curve =
-            |column: &usize| matches!(*self.atoms.list[*column].kind, Kind::Curve { .. });
-        let singles: Vec<usize> = columns
-            .iter()
-            .copied()
-            .filter(|column| is_curve(column) && !is_paired(column))
-            .collect();
+        let singles: Vec<usize> = columns.iter().copied().filter(is_single_curve).collect();
         // A witness has one copy of the system only.
         if !singles.is_empty() && self.query.obligation != Obligation::NoDecoy {
             let signatures = self.atoms.signatures(&self.query.variables);
@@ -143,8 +131,9 @@ impl Node<'_> {
             kind.inputs().iter().for_each(|span| self.atoms.relaxation.propagate(*span));
             let is_loose = kind.is_nonlinear() || self.gap_of(*column).is_some();
             let snap = if kind.is_nonlinear() { Snap::ShortDecimal } else { Snap::Zero };
-            let twins = self.atoms.twins.iter().filter(|twin| twin.columns.contains(column));
-            let of_twins: Vec<usize> = twins
+            let of_twins: Vec<usize> = self
+                .atoms
+                .twins_of(*column)
                 .flat_map(|twin| twin.arguments.into_iter().flatten().chain([twin.gap]))
                 .collect();
             for span in kind.inputs().iter().filter(|_| is_loose).chain(&of_twins) {
@@ -176,7 +165,7 @@ impl Node<'_> {
                 }
                 Snap::ShortDecimal => least + WORTHWHILE_GAIN * width,
             };
-            let is_near = |point: &Vec<f64>| sign_of(side) * span.form.row.value_at(point) <= near;
+            let is_near = |point: &Vec<f64>| sign_of(side) * span.at(point) <= near;
             if !seen.iter().rev().take(RECENT_POINTS).any(is_near) {
                 seen.extend(self.atoms.relaxation.tighten(index, side, snap)?);
             }

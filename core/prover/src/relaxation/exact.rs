@@ -1,6 +1,6 @@
 //! The program in rational arithmetic, for where there is no room for rounding.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use opacert_kernel::{Inequality, Linear};
 use opacert_lp::{Constraint, Row, Simplex, Status, solve_equations};
@@ -82,13 +82,8 @@ impl Relaxation {
 
     /// Maximises the margin of the strict rows among these, from the basis found in floats.
     fn solve_rows_exactly(&self, indices: &[usize]) -> Exact {
-        let mut columns: Vec<usize> = indices
-            .iter()
-            .flat_map(|index| &self.entries[*index].0.row.weights)
-            .map(|(column, _)| *column)
-            .collect();
-        columns.sort_unstable();
-        columns.dedup();
+        let weights = indices.iter().flat_map(|index| &self.entries[*index].0.row.weights);
+        let columns = Vec::from_iter(weights.map(|(column, _)| *column).collect::<BTreeSet<_>>());
         if columns.len() > MAX_EXACT_COLUMNS {
             return Exact::Unknown;
         }
@@ -122,22 +117,17 @@ impl Relaxation {
         match simplex.maximize(&[(margin, Rational::ONE)]) {
             Status::Stalled => Exact::Unknown,
             Status::Optimal if simplex.point()[margin].is_positive() => {
-                let value = |column| {
-                    place(&column).map_or_else(
-                        || self.column(column).exact_range().lower,
-                        |at| simplex.point()[at].clone(),
-                    )
+                let value = |column| match place(&column) {
+                    Some(at) => simplex.point()[at].clone(),
+                    None => self.column(column).exact_range().lower,
                 };
                 Exact::Point((0..self.columns.len()).map(value).collect())
             }
             Status::Optimal | Status::Infeasible => {
-                let multipliers =
-                    simplex.multipliers().into_iter().filter_map(|(constraint, value)| {
-                        match constraint {
-                            Constraint::Row(row) => Some((indices[row], value)),
-                            _ => None,
-                        }
-                    });
+                let multipliers = simplex.multipliers().into_iter().filter_map(|it| match it {
+                    (Constraint::Row(row), value) => Some((indices[row], value)),
+                    _ => None,
+                });
                 self.derive(Inequality::contradiction(), self.premises(multipliers))
                     .map_or(Exact::Unknown, Exact::Closed)
             }
@@ -154,12 +144,10 @@ impl Relaxation {
         for constraint in program.lp.basis() {
             let (column, is_lower) = match *constraint {
                 Constraint::Row(index) => {
-                    let mut row = self.exact_row(index);
-                    if self.entries[index].0.is_strict {
-                        row.constant -= shortest(rounded(
-                            self.entries[index].0.row.value_at(&program.lp.point()),
-                            10,
-                        ));
+                    let (mut row, entry) = (self.exact_row(index), &self.entries[index].0);
+                    if entry.is_strict {
+                        let margin = entry.row.value_at(&program.lp.point());
+                        row.constant -= shortest(rounded(margin, 10));
                     }
                     equations.push(row);
                     continue;
@@ -179,14 +167,9 @@ impl Relaxation {
     fn exact_row(&self, index: usize) -> Row<Rational> {
         let entry = &self.entries[index].0;
         let value = &entry.fact.inequality().value;
-        Row {
-            weights: value
-                .terms()
-                .iter()
-                .map(|(term, weight)| (self.places[term], weight.clone()))
-                .collect(),
-            constant: value.constant.clone(),
-            is_equality: entry.opposite.is_some(),
-        }
+        let weights =
+            value.terms().iter().map(|(term, weight)| (self.places[term], weight.clone()));
+        let row = Row::at_least_zero(weights.collect(), value.constant.clone());
+        Row { is_equality: entry.opposite.is_some(), ..row }
     }
 }

@@ -119,8 +119,6 @@ impl Relaxation {
     /// The contradiction between the two bounds of a span that has none of its values left.
     pub fn crossed_bounds(&self) -> Option<Fact> {
         let crossed = self.spans.iter().filter(|span| span.range().0 >= span.range().1);
-        let mut sums = crossed
-            .map(|span| Fact::combination(span.facts().map(|fact| (Rational::ONE, fact)).into()));
-        sums.find(|sum| sum.statement().is_contradiction())
+        crossed.map(|span| Fact::total(span.facts())).find(|sum| sum.statement().is_contradiction())
     }
 }

@@ -35,7 +35,7 @@ impl Relaxation {
     ) -> Option<Bound> {
         let left = self.remainder(Some((&form.row, sign_of(side))), support, digits);
         let least = on_grid(left.least, left.scale * 10f64.powi(-digits.max(7) - 1), f64::floor);
-        let claim = Claim { form: form.clone(), side, least: Number::Decimal(least) };
+        let claim = Claim { form: form.clone(), side, least };
         let fact = Fact::lazy(Rule::Sum(Some(claim), left.multipliers), left.cited);
         least.is_finite().then_some(Bound { least, fact })
     }

@@ -54,6 +54,10 @@ impl Span {
         (-self.bounds[1].least - self.bounds[0].least).max(0.0)
     }
 
+    pub fn at(&self, point: &[f64]) -> f64 {
+        self.form.row.value_at(point)
+    }
+
     pub fn straddles_zero(&self) -> bool {
         self.bounds.iter().all(|bound| bound.least < 0.0)
     }
@@ -76,7 +80,7 @@ struct Column {
     outer: (f64, f64),
 }
 
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub struct Relaxation {
     places: Arc<FxHashMap<Term, usize>>,
     columns: Vec<Column>,
@@ -86,19 +90,6 @@ pub struct Relaxation {
     /// Early bounds on every column, which absorb the rounding of multipliers at no further cost.
     outer: Fact,
     program: Option<Program>,
-}
-
-impl Default for Relaxation {
-    fn default() -> Self {
-        Self {
-            places: Arc::default(),
-            columns: Vec::new(),
-            spans: Vec::new(),
-            entries: Vec::new(),
-            outer: Fact::lazy(Rule::Bundle, Vec::new()),
-            program: None,
-        }
-    }
 }
 
 impl Relaxation {
@@ -201,7 +192,12 @@ impl Relaxation {
         Some(())
     }
 
-    pub fn add_entry(&mut self, entry: Entry) {
+    /// Adds an inequality whose row has been worked out already.
+    pub fn add_row(&mut self, fact: Fact, row: Row<f64>, origin: Origin, is_strict: bool) {
+        self.add_entry(Entry { fact, opposite: None, row, origin, is_strict });
+    }
+
+    fn add_entry(&mut self, entry: Entry) {
         if let Some(program) = &mut self.program {
             program.add(&entry);
         }

@@ -109,10 +109,9 @@ impl Relaxation {
                     self.exact_multipliers(&signed(side, &form.exact), &support, &at_bounds);
                 self.exact_bound(&form.exact, side, premises)
             });
-            bound
-                .into_iter()
-                .chain(exact.flatten())
-                .for_each(|bound| _ = self.improve(index, side, bound));
+            for bound in bound.into_iter().chain(exact.flatten()) {
+                self.improve(index, side, bound);
+            }
         }
         Ok(Some(point))
     }
@@ -133,8 +132,7 @@ impl Relaxation {
     /// The last solve's multipliers of rows, and the columns whose bounds have one.
     fn support(&self) -> (Vec<(usize, f64)>, Vec<usize>) {
         let (mut rows, mut at_bounds) = (Vec::new(), Vec::new());
-        for (constraint, multiplier) in
-            self.program.iter().flat_map(|program| program.lp.multipliers(NOISE))
+        for (constraint, multiplier) in self.program.iter().flat_map(|it| it.lp.multipliers(NOISE))
         {
             match constraint {
                 Constraint::Row(index) => rows.push((index, multiplier)),

@@ -43,7 +43,7 @@ pub fn obligations(judgement: &Judgement) -> Option<Block> {
 
 fn answer(SolverAnswer { status, bound, infeasible, seconds }: &SolverAnswer) -> String {
     let bound = match bound.0 {
-        _ if status == "violated" => String::new(),
+        _ if *status == opacert_outcome::SolverStatus::Violated => String::new(),
         _ if *infeasible => " (infeasible)".into(),
         0.0 => " (≤ 0)".into(),
         bound if bound.is_finite() => format!(" (≤ {bound:.1e})"),

@@ -1,12 +1,12 @@
 //! Our own plugins pass their suites, and wrong ones fail for the right reason.
 
 use opacert_conformance::{Outcome, run};
-use opacert_host::{Host, Limit};
+use opacert_host::{Host, Stop};
 
 use crate::{DEFAULTS, installed, misbehaving};
 
 fn shortfalls(host: &Host, name: &str) -> Vec<String> {
-    let checks = run(host, name, DEFAULTS, Limit::NONE).unwrap();
+    let checks = run(host, name, DEFAULTS, Stop::NEVER).unwrap();
     assert!(checks.len() > 3, "{checks:?}");
     let missed = checks.into_iter().filter(|check| check.outcome != Outcome::Passed);
     missed.map(|check| format!("{}: {:?}", check.name, check.outcome)).collect()

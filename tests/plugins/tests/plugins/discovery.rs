@@ -3,7 +3,7 @@
 use std::{fs, os::unix::fs::symlink};
 
 use opacert_abi::Parameters;
-use opacert_host::{Error, Folders, Host, Limit, parameters};
+use opacert_host::{Error, Folders, Host, Stop, parameters};
 use opacert_test_plugins::{folder_with, solver_library, test_library, workers_for};
 
 use crate::{DEFAULTS, host_with, installed, launcher, misbehaving};
@@ -12,7 +12,7 @@ use crate::{DEFAULTS, host_with, installed, launcher, misbehaving};
 fn each_library_gives_its_own_plugin() {
     let host = installed();
     let underlying = ["highs", "scip", "cbc"]
-        .map(|name| host.solver(name, DEFAULTS, Limit::NONE).unwrap().underlying());
+        .map(|name| host.solver(name, DEFAULTS, Stop::NEVER).unwrap().underlying());
     assert_eq!(underlying, ["highs", "scip", "cbc"]);
 }
 
@@ -20,7 +20,7 @@ fn each_library_gives_its_own_plugin() {
 fn a_solver_under_another_name_is_the_same_solver() {
     let (host, _folder) = misbehaving();
     let [first, second] =
-        ["highs", "solver-again"].map(|name| host.solver(name, DEFAULTS, Limit::NONE).unwrap());
+        ["highs", "solver-again"].map(|name| host.solver(name, DEFAULTS, Stop::NEVER).unwrap());
     assert_eq!(first.underlying(), second.underlying());
 }
 
@@ -28,9 +28,9 @@ fn a_solver_under_another_name_is_the_same_solver() {
 fn the_shared_highs_is_the_built_in_one() {
     let folder = folder_with(&[solver_library("highs")]);
     let host = host_with(&[folder.path()]);
-    assert_eq!(host.find("highs", Limit::NONE).unwrap().library, None);
+    assert_eq!(host.find(None, "highs", Stop::NEVER).unwrap().library, None);
     assert_eq!(workers_for(folder.path()), 1, "the library was loaded");
-    let catalogue = host.catalogue(Limit::NONE).unwrap();
+    let catalogue = host.catalogue(Stop::NEVER).unwrap();
     assert_eq!(catalogue.plugins.iter().filter(|found| found.info.name == "highs").count(), 1);
     assert_eq!(catalogue.failures, []);
 }
@@ -47,10 +47,10 @@ fn the_installs_own_folder_is_loaded_only_as_needed() {
         &Folders { beside_program: Some(folder.path().into()), ..Folders::default() },
     )
     .unwrap();
-    host.find("highs", Limit::NONE).unwrap();
-    host.find("adaptive", Limit::NONE).unwrap();
-    assert_eq!((workers_for(folder.path()), host.take_warnings()), (0, vec![]));
-    host.find("cbc", Limit::NONE).unwrap();
+    host.find(None, "highs", Stop::NEVER).unwrap();
+    host.find(None, "adaptive", Stop::NEVER).unwrap();
+    assert_eq!((workers_for(folder.path()), host.warnings()), (0, vec![]));
+    host.find(None, "cbc", Stop::NEVER).unwrap();
     assert_eq!(workers_for(folder.path()), 1);
 }
 
@@ -58,10 +58,10 @@ fn the_installs_own_folder_is_loaded_only_as_needed() {
 fn one_file_by_two_paths_is_no_clash_but_two_files_are() {
     let [first, copy] = [(); 2].map(|()| folder_with(&[solver_library("cbc")]));
     symlink(first.path().join("libopacert_solver_cbc.so"), first.path().join("link.so")).unwrap();
-    host_with(&[first.path(), first.path()]).find("cbc", Limit::NONE).unwrap();
+    host_with(&[first.path(), first.path()]).find(None, "cbc", Stop::NEVER).unwrap();
     let host = host_with(&[first.path(), copy.path()]);
-    assert!(matches!(host.find("cbc", Limit::NONE), Err(Error::Clash { .. })));
-    host.find("highs", Limit::NONE).unwrap();
+    assert!(matches!(host.find(None, "cbc", Stop::NEVER), Err(Error::Clash { .. })));
+    host.find(None, "highs", Stop::NEVER).unwrap();
 }
 
 #[test]
@@ -72,7 +72,7 @@ fn unknown_names_get_a_suggestion() {
         ("gurobi", "there is no solver plugin `gurobi`; the choices are `highs`"),
         ("uniform", "there is no solver plugin `uniform`; that is a pwl plugin"),
     ] {
-        assert_eq!(host.solver(name, DEFAULTS, Limit::NONE).err().unwrap().to_string(), message);
+        assert_eq!(host.solver(name, DEFAULTS, Stop::NEVER).err().unwrap().to_string(), message);
     }
 }
 
@@ -83,11 +83,10 @@ fn a_truncated_library_costs_one_warning() {
         .unwrap();
     let host = host_with(&[folder.path()]);
     for name in ["highs", "uniform"] {
-        host.find(name, Limit::NONE).unwrap();
+        host.find(None, name, Stop::NEVER).unwrap();
     }
-    let warnings = host.take_warnings();
+    let warnings = host.warnings();
     assert!(matches!(&warnings[..], [only] if only.contains("half.so")), "{warnings:?}");
-    assert_eq!(host.take_warnings(), [""; 0]);
 }
 
 #[test]
@@ -106,7 +105,7 @@ fn parameters_are_checked_against_their_declarations() {
         ("platoon", "dt = -inf", "`dt` must be a finite decimal number"),
         ("linear", "", "`A` is missing"),
     ] {
-        let expand = |given| host.dynamics(plugin, Limit::NONE)?.expand(&given, Limit::NONE);
+        let expand = |given| host.dynamics(plugin, Stop::NEVER)?.expand(&given, 0, Stop::NEVER);
         let error = parameters::from_toml(plugin, text).and_then(expand).unwrap_err();
         assert!(error.is_bad_input() && error.to_string().contains(reason), "{error}");
     }

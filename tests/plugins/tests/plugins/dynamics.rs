@@ -3,7 +3,7 @@
 use std::fs;
 
 use opacert_files::{Expansion, ModelError, Resolver, parse_problem, read_problem};
-use opacert_host::{Limit, parameters};
+use opacert_host::{Stop, parameters};
 use opacert_model::{Evaluation, Network, PRECISION, Problem, Rational};
 use opacert_test_plugins::repository;
 
@@ -14,7 +14,7 @@ struct BuiltIn;
 impl Resolver for BuiltIn {
     fn expand(&mut self, plugin: &str, given: &str) -> Result<Expansion, ModelError> {
         let expand =
-            |given| host_with(&[]).dynamics(plugin, Limit::NONE)?.expand(&given, Limit::NONE);
+            |given| host_with(&[]).dynamics(plugin, Stop::NEVER)?.expand(&given, 0, Stop::NEVER);
         let written = parameters::from_toml(plugin, given).and_then(expand);
         written
             .map(|written| Expansion { toml: written.toml, note: written.note })

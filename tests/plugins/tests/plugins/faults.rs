@@ -7,7 +7,7 @@ use std::{
 };
 
 use opacert_abi::{Answer, Column, Feedback, Milp, Row, Stops};
-use opacert_host::{Error, Fault, Host, Limit};
+use opacert_host::{Error, Fault, Host, Stop};
 use opacert_test_plugins::{eventually, workers_for};
 
 use crate::{DEFAULTS, host_with, misbehaving};
@@ -16,8 +16,8 @@ fn up_to(high: f64, objective: f64) -> Milp {
     Milp { columns: vec![Column { low: 0.0, high, integer: false, objective }], rows: Vec::new() }
 }
 
-fn solve(host: &Host, name: &str, milp: &Milp, limit: Limit) -> Result<Answer, Error> {
-    host.solver(name, DEFAULTS, Limit::NONE)?.solve(milp, &Stops::after(600.0), limit)
+fn solve(host: &Host, name: &str, milp: &Milp, limit: Stop) -> Result<Answer, Error> {
+    host.solver(name, DEFAULTS, Stop::NEVER)?.solve(milp, &Stops::after(600.0), limit)
 }
 
 #[test]
@@ -28,13 +28,13 @@ fn a_crash_costs_one_answer() {
         ("solver-aborts", "plugin `solver-aborts` crashed (signal: 6"),
         ("solver-exits", "plugin `solver-exits` crashed (exit status: 0)"),
     ] {
-        let mut solver = host.solver(name, DEFAULTS, Limit::NONE).unwrap();
+        let mut solver = host.solver(name, DEFAULTS, Stop::NEVER).unwrap();
         for _ in 0..2 {
             let error =
-                solver.solve(&up_to(2.0, 1.0), &Stops::after(60.0), Limit::NONE).unwrap_err();
+                solver.solve(&up_to(2.0, 1.0), &Stops::after(60.0), Stop::NEVER).unwrap_err();
             assert!(error.to_string().starts_with(words) && !error.is_bad_input(), "{error}");
         }
-        assert_eq!(solve(&host, "solver-again", &up_to(2.0, 1.0), Limit::NONE).unwrap().bound, 2.0);
+        assert_eq!(solve(&host, "solver-again", &up_to(2.0, 1.0), Stop::NEVER).unwrap().bound, 2.0);
     }
 }
 
@@ -42,7 +42,7 @@ fn a_crash_costs_one_answer() {
 fn a_deadline_kills_a_worker_that_hangs() {
     let (host, folder) = misbehaving();
     let error =
-        solve(&host, "solver-hangs", &up_to(1.0, 1.0), Limit::after(Duration::from_millis(300)));
+        solve(&host, "solver-hangs", &up_to(1.0, 1.0), Stop::after(Duration::from_millis(300)));
     assert_eq!(error, Err(Error::Deadline { plugin: "solver-hangs".into() }));
     drop(host);
     assert_eq!(workers_for(folder.path()), 0);
@@ -73,18 +73,18 @@ fn workers_are_reused_and_outlive_the_thread_that_started_them() {
     let (host, folder) = misbehaving();
     let mut learner = thread::scope(|scope| {
         let start = || {
-            let mut learner = host.learner("learner-prints", DEFAULTS, Limit::NONE).unwrap();
-            learner.start("", 0, None, Limit::NONE).unwrap();
+            let mut learner = host.learner("learner-prints", DEFAULTS, Stop::NEVER).unwrap();
+            learner.start("", 0, None, Stop::NEVER).unwrap();
             learner
         };
         scope.spawn(start).join().unwrap()
     });
-    learner.propose(&Feedback::None, Limit::NONE).unwrap();
+    learner.propose(&Feedback::None, Stop::NEVER).unwrap();
     drop(learner);
-    solve(&host, "solver-again", &up_to(1.0, 1.0), Limit::NONE).unwrap();
+    solve(&host, "solver-again", &up_to(1.0, 1.0), Stop::NEVER).unwrap();
     assert_eq!(workers_for(folder.path()), 1);
     assert_eq!(
-        host.take_warnings(),
+        host.warnings(),
         ["plugin `learner-prints` printed to standard output; the text was discarded"]
     );
 }
@@ -92,9 +92,9 @@ fn workers_are_reused_and_outlive_the_thread_that_started_them() {
 #[test]
 fn a_fault_ends_a_learners_session() {
     let (host, _folder) = misbehaving();
-    let mut learner = host.learner("learner-nan", DEFAULTS, Limit::NONE).unwrap();
-    learner.start("", 0, None, Limit::NONE).unwrap();
-    let mut propose = || learner.propose(&Feedback::None, Limit::NONE).unwrap_err();
+    let mut learner = host.learner("learner-nan", DEFAULTS, Stop::NEVER).unwrap();
+    learner.start("", 0, None, Stop::NEVER).unwrap();
+    let mut propose = || learner.propose(&Feedback::None, Stop::NEVER).unwrap_err();
     assert_eq!(
         propose(),
         Error::Faulty {
@@ -108,7 +108,7 @@ fn a_fault_ends_a_learners_session() {
 #[test]
 fn programs_that_solvers_misread_never_reach_them() {
     let host = host_with(&[]);
-    let bound = |milp: Milp| solve(&host, "highs", &milp, Limit::NONE).map(|answer| answer.bound);
+    let bound = |milp: Milp| solve(&host, "highs", &milp, Stop::NEVER).map(|answer| answer.bound);
     let with_row = |low, weight| Milp {
         rows: vec![Row { terms: vec![(0, weight)], low, high: 9.0 }],
         ..up_to(1.0, 1.0)

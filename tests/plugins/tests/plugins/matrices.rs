@@ -1,6 +1,6 @@
 //! The text of a matrix has one reading, or is refused at its parameter.
 
-use opacert_host::{Error, Limit, parameters};
+use opacert_host::{Error, Stop, parameters};
 
 use crate::host_with;
 
@@ -8,8 +8,8 @@ use crate::host_with;
 fn expand(given: &str) -> Result<String, Error> {
     let a = if given.starts_with('A') { "" } else { "A = '[1 0; 0 1]'" };
     let given = parameters::from_toml("linear", &format!("{a}\n{given}"))?;
-    let mut linear = host_with(&[]).dynamics("linear", Limit::NONE)?;
-    linear.expand(&given, Limit::NONE).map(|expansion| expansion.toml)
+    let mut linear = host_with(&[]).dynamics("linear", Stop::NEVER)?;
+    linear.expand(&given, 0, Stop::NEVER).map(|expansion| expansion.toml)
 }
 
 #[test]

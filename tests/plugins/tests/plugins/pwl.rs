@@ -1,12 +1,12 @@
 //! What the two breakpoint strategies promise beyond their interface.
 
 use opacert_abi::{Curve, Parameters};
-use opacert_host::{Error, Limit};
+use opacert_host::{Error, Stop};
 
 use crate::{DEFAULTS, host_with};
 
 fn cut(name: &str, settings: &Parameters, curve: &Curve) -> Result<Vec<f64>, Error> {
-    host_with(&[]).pwl(name, settings, Limit::NONE)?.breakpoints(curve, Limit::NONE)
+    host_with(&[]).pwl(name, settings, Stop::NEVER)?.breakpoints(curve, Stop::NEVER)
 }
 
 /// Measured here on a fine grid, and not by the estimate that the strategies use.
