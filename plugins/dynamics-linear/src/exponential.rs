@@ -141,8 +141,9 @@ fn by_squaring(
     let mut power = start.clone();
     for _ in 0..halvings {
         // What cancels in every term of the series does so for ever.
+        let rows = power.transpose();
         power = DMatrix::from_fn(size, size, |i, j| match change[(i, j)] {
-            Some(_) => product(&power, &power, (i, j), bits).map(Ball::blurred),
+            Some(_) => product(&rows, &power, (i, j), bits).map(Ball::blurred),
             None => start[(i, j)].clone(),
         });
         // On the way, an entry may be far larger than it is in the end.
@@ -163,11 +164,11 @@ fn by_squaring(
 /// exp(M) − I = Σ Mᵏ/k!, until a term changes no entry. An entry in which each term cancels is zero.
 fn series(matrix: &Balls, one: &Ball, bits: i64) -> Balls {
     let size = matrix.ncols();
-    let (mut sum, mut term) = (matrix.clone(), matrix.clone());
+    let (mut sum, mut term, rows) = (matrix.clone(), matrix.clone(), matrix.transpose());
     for k in 2.. {
         let share = Ball::of(&Rational::new(1, k), 2 * bits).expect("not zero");
         term = DMatrix::from_fn(size, size, |i, j| {
-            let entry = product(matrix, &term, (i, j), bits).filter(|it| it.has_bits(0))?;
+            let entry = product(&rows, &term, (i, j), bits).filter(|it| it.has_bits(0))?;
             Ball::dot([(&entry, &share)].into_iter(), bits)
         });
         let is_lost = |(term, sum): (&Option<Ball>, &Option<Ball>)| {
@@ -183,10 +184,11 @@ fn series(matrix: &Balls, one: &Ball, bits: i64) -> Balls {
     sum
 }
 
-/// One entry of the product.
-fn product(left: &Balls, right: &Balls, (i, j): (usize, usize), bits: i64) -> Option<Ball> {
-    let pair = |via| left[(i, via)].as_ref().zip(right[(via, j)].as_ref());
-    Ball::dot((0..left.ncols()).filter_map(pair), bits)
+/// One entry of a product. The left factor is transposed, so that both are read along their memory.
+fn product(rows: &Balls, right: &Balls, (i, j): (usize, usize), bits: i64) -> Option<Ball> {
+    let (row, column) = (rows.column(i), right.column(j));
+    let pairs = row.as_slice().iter().zip(column.as_slice());
+    Ball::dot(pairs.filter_map(|(a, b)| a.as_ref().zip(b.as_ref())), bits)
 }
 
 fn within(matrix: &Balls, size: i64) -> Result<()> {
