@@ -7,6 +7,7 @@ use opacert_engine::{Question, Source, record::asked};
 use opacert_exchange::{Float, write_network};
 use opacert_files::CertificateFile;
 use opacert_milp::export::{Model, plain, smt_lib};
+use opacert_milp::is_program;
 use opacert_model::{Evidence, Named, Query};
 use opacert_outcome::words::{counted, listed};
 use serde::Serialize;
@@ -14,7 +15,7 @@ use serde_json::{Value, json};
 
 use crate::{
     exit::{Error, Status, bad_input},
-    options::{Common, Solving, Subject},
+    options::Subject,
     output::Reply,
     session::Session,
     text,
@@ -34,12 +35,10 @@ pub struct Arguments {
     format: Vec<Format>,
     /// How the envelopes in MPS and LP files are cut [default: adaptive]
     #[arg(long, value_name = "NAME")]
-    pwl: Option<String>,
+    pub pwl: Option<String>,
     /// Give ONNX files 64-bit weights, not the 32-bit ones that most tools expect
     #[arg(long)]
     double: bool,
-    #[command(flatten)]
-    common: Common,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
@@ -72,19 +71,14 @@ const HOW_TO_READ: &str = "An obligation holds if its SMT-LIB file is unsat. It 
     as floating point can tell, if its program is infeasible or has a minimum above zero. A minimum \
     of zero, which is common, decides nothing.";
 
-pub fn run(arguments: &Arguments) -> Result<Status, Error> {
-    let solving = Solving { pwl: arguments.pwl.clone(), ..Solving::default() };
-    let session = Session::open(&arguments.common, &solving)?;
-    session.finish(export(&session, arguments))
-}
-
-fn export(session: &Session, arguments: &Arguments) -> Result<Reply, Error> {
+pub fn run(session: &Session, arguments: &Arguments) -> Result<Reply, Error> {
     let source = session.read(&arguments.evidence)?;
     let question = session.load(&arguments.subject)?;
     let evidence = question.read_evidence(&source)?;
     let is_trivial = |query: &Query| query.graph.as_truth(query.conclusion) == Some(true);
     let (trivial, queries): (Vec<_>, Vec<_>) =
         evidence.obligations(question.problem()).into_iter().partition(is_trivial);
+    let (queries, others): (Vec<_>, Vec<_>) = queries.into_iter().partition(is_program);
 
     let mut files = Vec::new();
     for query in &queries {
@@ -98,14 +92,13 @@ fn export(session: &Session, arguments: &Arguments) -> Result<Reply, Error> {
         return Err(bad_input("neither the evidence nor the problem has a network"));
     }
     let placed = files.iter().map(|file| (arguments.out.join(&file.name), &file.bytes[..]));
-    session.write(&placed.collect::<Vec<_>>())?;
+    session.output().write(&placed.collect::<Vec<_>>())?;
 
     let (folder, delta) = (arguments.out.display(), asked(&question).precision());
     let mut paragraphs =
         vec![format!("wrote {} to {folder}, at {delta}", counted(files.len(), "file"))];
-    let rows = files.iter().map(|file| vec![file.name.clone(), file.fidelity.clone()]);
-    let header = vec!["file".into(), "numbers".into()];
-    paragraphs.push(text::table(&[header].into_iter().chain(rows).collect::<Vec<_>>()));
+    let rows = files.iter().map(|file| [&file.name, &file.fidelity]);
+    paragraphs.push(text::table(&["file", "numbers"], rows));
     let trivial: Vec<String> = trivial.into_iter().map(|query| query.name).collect();
     if has_obligations {
         paragraphs.push(text::wrapped(HOW_TO_READ, ""));
@@ -114,7 +107,13 @@ fn export(session: &Session, arguments: &Arguments) -> Result<Reply, Error> {
         let names = listed(&trivial);
         paragraphs.push(text::wrapped(&format!("True as written, and so left out: {names}."), ""));
     }
-    let json = json!({ "files": files, "trivial": trivial });
+    let others: Vec<String> = others.into_iter().map(|query| query.name).collect();
+    if !others.is_empty() {
+        let names = listed(&others);
+        let note = format!("These cannot be put as programs, so the files alone prove no verdict: {names}.");
+        paragraphs.push(text::wrapped(&note, ""));
+    }
+    let json = json!({ "files": files, "trivial": trivial, "left_out": others });
     Ok(Reply { status: Status::Yes, text: paragraphs.join("\n\n"), json })
 }
 
@@ -140,7 +139,7 @@ fn obligation_files(
         files.push(file("smt2", smt_lib(query), "exact", json!({ "obligation": query.name })));
     }
     if arguments.wants(Format::Mps) || arguments.wants(Format::Lp) {
-        let model = Model::new(query, &session.engine.pwl(session.stop)?, session.stop.into())?;
+        let model = Model::new(query, &session.engine.pwl(session.stop)?, session.stop)?;
         let caveats = [
             (true, "rounded outward"),
             (model.has_envelopes, "nonlinear terms relaxed to envelopes"),

@@ -108,7 +108,7 @@ impl Judgement {
         for query in self.claim() {
             let is_bounded =
                 |it: &Finding| it.name == query.name && it.status == QueryStatus::Bounded;
-            if !self.findings.iter().any(is_bounded) {
+            if query.recurrence.is_some() || !self.findings.iter().any(is_bounded) {
                 let found = derivations.iter().find(|(name, _)| *name == query.name);
                 replay_query(&query, found.map_or(&Derivation::default(), |(_, it)| it))?;
             }
@@ -216,17 +216,5 @@ impl Finding {
 
     pub(crate) fn is_open(&self) -> bool {
         matches!(self.status, QueryStatus::Undecided(_) | QueryStatus::Skipped)
-    }
-}
-
-impl QueryStatus {
-    pub fn name(&self) -> &'static str {
-        match self {
-            Self::Proved => "proved",
-            Self::Bounded => "holds",
-            Self::Refuted(_) => "refuted",
-            Self::Undecided(_) => "undecided",
-            Self::Skipped => "skipped",
-        }
     }
 }
