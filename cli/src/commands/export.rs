@@ -110,7 +110,9 @@ pub fn run(session: &Session, arguments: &Arguments) -> Result<Reply, Error> {
     let others: Vec<String> = others.into_iter().map(|query| query.name).collect();
     if !others.is_empty() {
         let names = listed(&others);
-        let note = format!("These cannot be put as programs, so the files alone prove no verdict: {names}.");
+        let note = format!(
+            "These cannot be put as programs, so the files alone prove no verdict: {names}."
+        );
         paragraphs.push(text::wrapped(&note, ""));
     }
     let json = json!({ "files": files, "trivial": trivial, "left_out": others });

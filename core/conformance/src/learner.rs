@@ -3,7 +3,7 @@
 use opacert_abi::{Counterexample, Feedback, Proposal};
 use opacert_files::{parse_problem, read_evidence};
 use opacert_host::{LearnerHandle, Stop};
-use opacert_model::{Evidence, Problem};
+use opacert_model::Problem;
 use opacert_prover::{Budget, Outcome, attack, decide};
 
 use crate::suite::{Checked, EFFORT, Miss, Suite, require};
@@ -78,7 +78,6 @@ fn converse(
 fn judge(problem: &Problem, certificate: &str) -> Checked<Feedback> {
     let evidence = read_evidence(certificate, problem)
         .map_err(|why| Miss::Wrong(format!("its candidate cannot be read: {why}")))?;
-    require(matches!(evidence, Evidence::Certificate(_)), || "it proposed a witness".into())?;
     let queries = evidence.obligations(problem);
     let mut refuted: Vec<_> = queries.iter().filter_map(|query| attack(query, 0, EFFORT)).collect();
     let mut undecided = Vec::new();

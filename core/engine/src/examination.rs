@@ -42,7 +42,10 @@ impl Examination {
         {
             let mut computed = Self::of(judgement.clone(), queries);
             computed.look(Some(effort::COMPUTED), 1, stop);
-            if computed.is_refuted() || computed.open_queries().is_empty() || terms > effort::UNROLLED.1 {
+            if computed.is_refuted()
+                || computed.open_queries().is_empty()
+                || terms > effort::UNROLLED.1
+            {
                 return Ok(computed);
             }
         }

@@ -185,7 +185,9 @@ impl Engine {
             match &row.finding {
                 _ if disputed => *status = QueryStatus::Undecided("the solvers disagree".into()),
                 Finding::Holds => *status = QueryStatus::Bounded,
-                Finding::Open(why) if answered < 2 && row.is_program => *status = QueryStatus::Undecided(why.clone()),
+                Finding::Open(why) if answered < 2 && row.is_program => {
+                    *status = QueryStatus::Undecided(why.clone())
+                }
                 Finding::Open(_) | Finding::Refuted(_) => {
                     let nodes = effort::nodes(&examination.queries[index], effort::WITHOUT_ROOM);
                     examination.decide(index, &stop.budget(Some(nodes), 1));

@@ -3,6 +3,8 @@
 
 /// The key `model_note` of a problem.
 pub(crate) const MODEL_NOTE: &str = "model-note";
+/// The format `opacert-certificate/2`.
+pub(crate) const CERTIFICATE_2: &str = "certificate-2";
 
 /// All that this reader knows.
-pub const FEATURES: &[&str] = &[MODEL_NOTE];
+pub const FEATURES: &[&str] = &[MODEL_NOTE, CERTIFICATE_2];

@@ -30,7 +30,10 @@ mod text;
 mod tree;
 
 pub use error::{Error, Place};
-pub use evidence::{CertificateFile, Provenance, read_evidence, with_provenance, write_transient, write_witness};
+pub use evidence::{
+    CertificateFile, Provenance, is_readable_with, read_evidence, with_provenance, write_transient,
+    write_witness,
+};
 pub use features::FEATURES;
 pub use formula::{condition, formula, variable_names};
 pub use problem::{

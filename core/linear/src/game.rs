@@ -13,6 +13,9 @@ use crate::tuning::GAME_GAP;
 const STRETCHES: usize = 4;
 const NOISE: f64 = 1e-10;
 
+/// Weights on the outputs at some samples.
+pub type Multipliers = BTreeMap<usize, Vec<f64>>;
+
 /// The outputs' gap at each sample, whose size is convex in the point.
 pub trait Gaps {
     fn samples(&self) -> usize;
@@ -26,9 +29,9 @@ pub struct Solution {
     pub point: Vec<f64>,
     /// Its largest gap.
     pub upper: f64,
-    /// No point does better, as these weights on the outputs at some samples show.
+    /// No point does better, as the multipliers show.
     pub lower: f64,
-    pub multipliers: BTreeMap<usize, Vec<f64>>,
+    pub multipliers: Multipliers,
 }
 
 /// `guess` need not be in the polytope. `None` if the program fails.
@@ -47,7 +50,8 @@ pub fn minimise(
     bounds.push((0.0, 2.0 * ceiling.max(f64::MIN_POSITIVE.sqrt())));
     let mut lp = Lp::new(&bounds);
     within.float_rows().for_each(|row| _ = lp.add_row(&row));
-    let mut best = Solution { point: inside, upper: ceiling, lower: 0.0, multipliers: BTreeMap::new() };
+    let mut best =
+        Solution { point: inside, upper: ceiling, lower: 0.0, multipliers: BTreeMap::new() };
     let (mut planes, mut gap) = (BTreeMap::new(), Vec::new());
     for _ in 0..rounds {
         for &(sample, size) in worst.iter().filter(|(_, size)| *size > best.lower) {

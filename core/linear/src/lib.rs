@@ -6,12 +6,13 @@
 //! threshold = max over secret starts x of min over non-secret starts x̂ of sup over k of |C Aᵏ (x − x̂)|
 //! ```
 //!
-//! [`Threshold`] finds that, and evidence on either side of it. [`Modes`] and [`Cuts`] are what the
+//! [`Threshold`] finds that, and evidence on either side of it. [`Modes`] and [`Decoys`] are what the
 //! kernel needs to be told to check such evidence. `docs/linear-learner.md` has the method.
 
 #![forbid(unsafe_code)]
 
-mod cuts;
+mod decoys;
+mod envelope;
 mod game;
 mod groups;
 mod modes;
@@ -25,7 +26,8 @@ mod tuning;
 mod unsuited;
 mod witness;
 
-pub use cuts::Cuts;
+pub use decoys::{Decoy, Decoys};
+pub use envelope::envelope;
 pub use modes::Modes;
-pub use threshold::Threshold;
+pub use threshold::{Options, Threshold};
 pub use unsuited::Unsuited;

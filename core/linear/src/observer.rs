@@ -39,7 +39,9 @@ impl Observer {
     pub fn direction(&self, gap: &[f64]) -> Vec<f64> {
         let mut direction = vec![0.0; gap.len()];
         let size = self.size(gap);
-        if let Some((rows, weight)) = self.groups.iter().find(|it| size > 0.0 && length(it, gap) == size) {
+        if let Some((rows, weight)) =
+            self.groups.iter().find(|it| size > 0.0 && length(it, gap) == size)
+        {
             rows.clone().for_each(|row| direction[row] = gap[row] * weight * (weight / size));
         }
         direction

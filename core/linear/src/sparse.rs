@@ -6,7 +6,11 @@ pub struct Sparse(Vec<Vec<(usize, f64)>>);
 
 impl Sparse {
     pub fn new(rows: impl IntoIterator<Item = impl IntoIterator<Item = (usize, f64)>>) -> Self {
-        Self(rows.into_iter().map(|row| row.into_iter().filter(|it| it.1 != 0.0).collect()).collect())
+        Self(
+            rows.into_iter()
+                .map(|row| row.into_iter().filter(|it| it.1 != 0.0).collect())
+                .collect(),
+        )
     }
 
     pub fn of<'a>(rows: impl IntoIterator<Item = &'a Vector>) -> Self {

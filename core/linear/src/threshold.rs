@@ -1,10 +1,9 @@
 //! The δ at which a linear plant's verdict turns, if no run reaches a wall.
 
-use std::collections::BTreeMap;
-
 use opacert_model::{Certificate, LinearSystem, Problem, Rational, Witness};
 
 use crate::Unsuited;
+use crate::game::Multipliers;
 use crate::modes::Modes;
 use crate::policy::{Clamp, Mixture, Policy, Reply};
 use crate::response::Response;
@@ -13,6 +12,16 @@ use crate::witness::witnesses;
 
 /// The rounds in which a secret start is moved to where its last decoy would do worst.
 const ASCENT: usize = 6;
+
+#[derive(Clone, Copy)]
+pub struct Options<'a> {
+    /// Whether it is enough to tell which side of the threshold δ is on.
+    pub is_rough: bool,
+    /// A gap that does not settle is followed for so many steps.
+    pub longest: usize,
+    /// Once this holds, any result will do.
+    pub is_due: &'a dyn Fn() -> bool,
+}
 
 /// Its distances are multiples of the problem's δ, or plain numbers if that is zero.
 pub struct Threshold<'a> {
@@ -26,28 +35,35 @@ pub struct Threshold<'a> {
 }
 
 impl<'a> Threshold<'a> {
-    /// With `is_rough`, it is only found well enough to tell which side of it δ is on. A gap that does
-    /// not settle is followed for `longest` steps.
-    pub fn of(problem: &'a Problem, is_rough: bool, longest: usize) -> Result<Self, Unsuited> {
+    pub fn of(problem: &'a Problem, options: Options) -> Result<Self, Unsuited> {
+        let Options { is_rough, longest, is_due } = options;
         let (system, starts) = (LinearSystem::of(problem)?, Starts::of(problem)?);
         let all = || starts.secret.iter().map(|[closure, _]| closure).chain(&starts.decoy);
         let width = |at: usize| all().map(|it| it.bounds[at].clone()).reduce(|a, b| a.hull(&b));
-        let widths: Vec<f64> = (0..starts.involved.len()).filter_map(|at| Some(width(at)?.width().to_f64())).collect();
-        let unit = |state: &usize| (0..problem.states.len()).map(|it| i64::from(it == *state).into()).collect();
-        let mut gap = system.gap(&[], &starts.involved.iter().map(unit).collect::<Vec<Vec<Rational>>>());
+        let widths: Vec<f64> =
+            (0..starts.involved.len()).filter_map(|at| Some(width(at)?.width().to_f64())).collect();
+        let unit = |state: &usize| {
+            (0..problem.states.len()).map(|it| i64::from(it == *state).into()).collect()
+        };
+        let mut gap =
+            system.gap(&[], &starts.involved.iter().map(unit).collect::<Vec<Vec<Rational>>>());
         let mut modes = Modes::of(&gap);
         let settles = !matches!(modes, Err(Unsuited::Unsettled));
         if !settles {
             gap.steps = Some(longest);
             modes = Modes::of(&gap);
         }
-        let response = Response::sampled(&gap, &modes?, &widths);
+        let response = Response::sampled(&gap, &modes?, &widths, is_due);
 
         let goal = is_rough.then_some(response.observer.allowed);
-        let mixture = Mixture::new(&starts, &response, goal);
-        let mut hardest = mixture.as_ref().and_then(Mixture::hardest).map(|(piece, it)| (piece, it.clone()));
-        let mut policy = mixture.filter(Mixture::is_small).map(|it| (it.largest_gap(), Policy::Mixture(it)));
-        if policy.is_none() && let Some(clamp) = Clamp::new(&starts, &response) {
+        let mixture = Mixture::new(&starts, &response, goal, is_due);
+        let mut hardest =
+            mixture.as_ref().and_then(Mixture::hardest).map(|(piece, it)| (piece, it.clone()));
+        let mut policy =
+            mixture.filter(Mixture::is_small).map(|it| (it.largest_gap(), Policy::Mixture(it)));
+        if policy.is_none()
+            && let Some(clamp) = Clamp::new(&starts, &response)
+        {
             hardest = hardest.or_else(|| climb(&starts, &response, &clamp.solution.multipliers));
             policy = Some((clamp.solution.upper, Policy::Clamp(clamp)));
         }
@@ -77,13 +93,14 @@ impl<'a> Threshold<'a> {
 
     /// Runs of up to so many steps that are likely to have no decoy, the likeliest first.
     pub fn witnesses(&self, longest: usize) -> Vec<Witness> {
-        witnesses(&self.system, &self.starts, &self.response, &self.hardest, longest).unwrap_or_default()
+        witnesses(&self.system, &self.starts, &self.response, &self.hardest, longest)
+            .unwrap_or_default()
     }
 }
 
 /// The distance from the decoys is convex in the secret start, and its multipliers give a gradient.
-fn climb(starts: &Starts, response: &Response, from: &BTreeMap<usize, Vec<f64>>) -> Option<(usize, Reply)> {
-    let gradient = |multipliers: &BTreeMap<usize, Vec<f64>>| {
+fn climb(starts: &Starts, response: &Response, from: &Multipliers) -> Option<(usize, Reply)> {
+    let gradient = |multipliers: &Multipliers| {
         let each = multipliers.iter().map(|(sample, weights)| response.along(*sample, weights));
         each.reduce(|a, b| a.iter().zip(b).map(|(a, b)| a + b).collect()).unwrap_or_default()
     };
@@ -96,7 +113,9 @@ fn climb(starts: &Starts, response: &Response, from: &BTreeMap<usize, Vec<f64>>)
                 break;
             }
             let reply = Reply::to(secret, response, &starts.decoy)?;
-            direction = gradient(&reply.decoys.iter().min_by(|a, b| a.lower.total_cmp(&b.lower))?.multipliers);
+            direction = gradient(
+                &reply.decoys.iter().min_by(|a, b| a.lower.total_cmp(&b.lower))?.multipliers,
+            );
             found.push((piece, reply));
         }
     }

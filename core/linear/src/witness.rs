@@ -26,11 +26,13 @@ pub fn witnesses(
     let secret = starts.secret[*piece][1].nearest(&floats, &hardest.secret)?;
     let seen = |samples: usize| -> Option<Vec<Solution>> {
         let copying = Copying::new(response, &secret, samples);
-        let mut decoys: Vec<_> = starts.decoy.iter().map(|it| copying.best_in(it)).collect::<Option<_>>()?;
+        let mut decoys: Vec<_> =
+            starts.decoy.iter().map(|it| copying.best_in(it)).collect::<Option<_>>()?;
         decoys.sort_by(|a, b| a.lower.total_cmp(&b.lower));
         Some(decoys)
     };
-    let (mut enough, allowed) = (response.steps.partition_point(|step| *step <= longest), response.observer.allowed);
+    let (mut enough, allowed) =
+        (response.steps.partition_point(|step| *step <= longest), response.observer.allowed);
     let lead = Some(seen(enough)?[0].lower - allowed).filter(|lead| *lead > 0.0)?;
     let goal = allowed + if allowed > 0.0 { (LEAD.0 * lead).min(LEAD.1) } else { LEAD.1 * lead };
     let mut too_few = 0;
@@ -40,7 +42,8 @@ pub fn witnesses(
         *if seen(samples)?[0].lower >= goal { &mut enough } else { &mut too_few } = samples;
     }
     let run = |decoy: &Solution| {
-        let multipliers = decoy.multipliers.iter().map(|(sample, it)| (response.steps[*sample], it));
+        let multipliers =
+            decoy.multipliers.iter().map(|(sample, it)| (response.steps[*sample], it));
         let (pull, inputs) = backward(system, &multipliers.collect(), response.steps[enough - 1]);
         let rest: Vec<f64> = starts.rest.iter().map(|state| pull[*state]).collect();
         let mut start = vec![Rational::ZERO; system.step.len()];
@@ -60,7 +63,8 @@ fn backward(
     last: usize,
 ) -> (Vec<f64>, Vec<Vec<Rational>>) {
     let problem = system.problem;
-    let (step, inputs, outputs) = (Sparse::of(&system.step), Sparse::of(&system.inputs), Sparse::of(&system.outputs));
+    let (step, inputs, outputs) =
+        (Sparse::of(&system.step), Sparse::of(&system.inputs), Sparse::of(&system.outputs));
     let (mut pull, mut chosen) = (vec![0.0; system.step.len() + 1], Vec::new());
     for at in (0..=last).rev() {
         if at < last {

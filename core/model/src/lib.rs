@@ -23,7 +23,9 @@ mod rational;
 mod wellformed;
 
 pub use evaluate::Evaluation;
-pub use evidence::{Certificate, Enclosure, Evidence, Layer, Network, Transient, Weighted, Witness};
+pub use evidence::{
+    Certificate, Enclosure, Evidence, Layer, Network, Transient, Weighted, Witness,
+};
 pub use function::Function;
 pub use graph::{Cond, Expr, Graph, Id, Node, Relation};
 pub use instance::Instance;

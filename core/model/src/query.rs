@@ -4,7 +4,8 @@ use std::fmt;
 use std::sync::Arc;
 
 use crate::{
-    Cond, Evaluation, Expr, Graph, Instance, Interval, Named, PRECISION, Rational, Recurrence, Variable,
+    Cond, Evaluation, Expr, Graph, Instance, Interval, Named, PRECISION, Rational, Recurrence,
+    Variable,
 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]

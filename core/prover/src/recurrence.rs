@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use opacert_kernel::recurrence::{Basis, Multipliers, Transient, along, escapes};
 use opacert_kernel::{Derivation, Fault};
-use opacert_linear::{Cuts, Modes, Unsuited};
+use opacert_linear::{Decoys, Modes, Unsuited};
 use opacert_model::{Claim, Query, Rational, Recurrence};
 
 use crate::Budget;
@@ -57,7 +57,12 @@ fn always(recurrence: &Recurrence, budget: &Budget, text: &mut String) -> Result
 }
 
 /// Takes the longest strides that the kernel accepts, until the tail holds.
-fn stages(recurrence: &Recurrence, basis: &Basis, spare: u16, budget: &Budget) -> Result<Vec<[usize; 2]>, Reason> {
+fn stages(
+    recurrence: &Recurrence,
+    basis: &Basis,
+    spare: u16,
+    budget: &Budget,
+) -> Result<Vec<[usize; 2]>, Reason> {
     let mut transient = Transient::new(recurrence, basis)?;
     let vectors = recurrence.points.len() + recurrence.spans.len() + recurrence.pushes.len();
     let rows: usize = recurrence.limits.iter().map(|limit| limit.rows.len()).sum();
@@ -74,26 +79,40 @@ fn stages(recurrence: &Recurrence, basis: &Basis, spare: u16, budget: &Budget) -
         match transient.stage(doublings, count, if doublings == 0 { 0 } else { spare }) {
             Ok(()) => {
                 stages.push([doublings, count]);
-                (doublings, wait) = if wait == 0 { (doublings + 1, 0) } else { (doublings, wait - 1) };
+                (doublings, wait) =
+                    if wait == 0 { (doublings + 1, 0) } else { (doublings, wait - 1) };
             }
             Err(_) if doublings > 0 => (doublings, wait) = (doublings - 1, PATIENCE),
             Err(why) => {
-                return Err(Reason::Recurrence(format!("{why} by step {}", transient.elapsed + count)));
+                return Err(Reason::Recurrence(format!(
+                    "{why} by step {}",
+                    transient.elapsed + count
+                )));
             }
         }
     }
     Ok(stages)
 }
 
-fn cut_off(query: &Query, recurrence: &Recurrence, budget: &Budget, text: &mut String) -> Result<Query, Reason> {
-    let Cuts { radii, multipliers } = Cuts::of(query, &|| budget.is_due()).ok_or_else(near_decoy)?;
+fn cut_off(
+    query: &Query,
+    recurrence: &Recurrence,
+    budget: &Budget,
+    text: &mut String,
+) -> Result<Query, Reason> {
+    let unsuited = "the decoys' starts are not a few bounded polyhedra, or the run is too long";
+    let decoys = Decoys::of(query).ok_or(Reason::Recurrence(unsuited.into()))?;
+    let (radii, multipliers) =
+        (decoys.radii(), decoys.cuts(&|| budget.is_due()).ok_or_else(near_decoy)?);
     let basis = basis(&recurrence.within(&radii), text)?;
     _ = writeln!(text, "within {}", joined(&radii, " "));
     let mut cuts = Vec::new();
     for cut in multipliers {
         let exact = |weights: Vec<f64>| weights.into_iter().map(|it| decimal(it).0).collect();
-        let cut: Multipliers = cut.into_iter().map(|(step, weights)| (step, exact(weights))).collect();
-        let steps: Vec<_> = cut.iter().map(|(step, it)| format!("{step}:{}", joined(it, ","))).collect();
+        let cut: Multipliers =
+            cut.into_iter().map(|(step, weights)| (step, exact(weights))).collect();
+        let steps: Vec<_> =
+            cut.iter().map(|(step, it)| format!("{step}:{}", joined(it, ","))).collect();
         _ = writeln!(text, "cut {}", steps.join(" "));
         cuts.push(cut);
     }
@@ -105,21 +124,23 @@ fn basis(recurrence: &Recurrence, text: &mut String) -> Result<Basis, Reason> {
     let Modes { forward, inverse, laws, blocks } = Modes::of(recurrence)?;
     let blocks: Vec<usize> = blocks.iter().map(|block| block.nrows()).collect();
     _ = writeln!(text, "conserved {}\nblocks {}", laws.len(), joined(&blocks, " "));
-    let [forward, inverse] = [("forward", forward, &laws[..]), ("inverse", inverse, &[])].map(|(key, matrix, exact)| {
-        let row = |i: usize| {
-            let entry = |j: usize| match exact.get(i) {
-                Some(law) => (law[j].clone(), law[j].to_string()),
-                None => decimal(matrix[(i, j)]),
+    let [forward, inverse] =
+        [("forward", forward, &laws[..]), ("inverse", inverse, &[])].map(|(key, matrix, exact)| {
+            let row = |i: usize| {
+                let entry = |j: usize| match exact.get(i) {
+                    Some(law) => (law[j].clone(), law[j].to_string()),
+                    None => decimal(matrix[(i, j)]),
+                };
+                let (values, words): (Vec<Rational>, Vec<String>) =
+                    (0..matrix.ncols()).map(entry).unzip();
+                let words = words.iter().enumerate().filter(|(j, _)| !values[*j].is_zero());
+                *text += key;
+                words.for_each(|(j, word)| _ = write!(text, " {j}:{word}"));
+                *text += "\n";
+                values
             };
-            let (values, words): (Vec<Rational>, Vec<String>) = (0..matrix.ncols()).map(entry).unzip();
-            let words = words.iter().enumerate().filter(|(j, _)| !values[*j].is_zero());
-            *text += key;
-            words.for_each(|(j, word)| _ = write!(text, " {j}:{word}"));
-            *text += "\n";
-            values
-        };
-        (0..matrix.nrows()).map(row).collect()
-    });
+            (0..matrix.nrows()).map(row).collect()
+        });
     Ok(Basis { forward, inverse, conserved: laws.len(), blocks })
 }
 

@@ -5,7 +5,7 @@
 
 use opacert_abi::{Feedback, Info, Learner, Plugin, Proposal, Result, Session, Task};
 use opacert_files::{limits::WITNESS_STEPS, parse_problem, write_transient, write_witness};
-use opacert_linear::{Threshold, Unsuited};
+use opacert_linear::{Options, Threshold, Unsuited};
 
 pub struct Lti;
 
@@ -25,7 +25,8 @@ impl Plugin for Lti {
 impl Learner for Lti {
     fn start(&self, task: &Task) -> Result<Box<dyn Session>> {
         let problem = parse_problem(&task.problem)?;
-        let threshold = match Threshold::of(&problem, true, WITNESS_STEPS) {
+        let options = Options { is_rough: true, longest: WITNESS_STEPS, is_due: &|| false };
+        let threshold = match Threshold::of(&problem, options) {
             Ok(threshold) => threshold,
             Err(why) => return Ok(Box::new(Offers { open: Vec::new(), reason: why.to_string() })),
         };
@@ -34,13 +35,17 @@ impl Learner for Lti {
             let certificate = threshold.certificate().and_then(|it| write_transient(&problem, &it));
             let reason = "the decoy that copies the inputs stays close, but that was not proved, \
                           or it may reach a wall";
-            (certificate.map(|it| (it, "a decoy that copies the inputs")).into_iter().collect(), reason.into())
+            (
+                certificate.map(|it| (it, "a decoy that copies the inputs")).into_iter().collect(),
+                reason.into(),
+            )
         } else {
             let witnesses = threshold.witnesses(WITNESS_STEPS).into_iter().rev();
             let witnesses = witnesses.map(|it| (write_witness(&problem, &it), "the hardest run"));
             let reason = match upper {
                 _ if threshold.lower() > allowed => {
-                    "no decoy that copies the inputs stays close, but no run was proved to leak".into()
+                    "no decoy that copies the inputs stays close, but no run was proved to leak"
+                        .into()
                 }
                 Some(_) => "δ is too near the threshold that it found".into(),
                 None => Unsuited::Unsettled.to_string(),
@@ -61,7 +66,9 @@ struct Offers {
 impl Session for Offers {
     fn propose(&mut self, _: &Feedback) -> Result<Proposal> {
         Ok(match self.open.pop() {
-            Some((certificate, note)) => Proposal::Candidate { certificate, loss: 0.0, note: note.into() },
+            Some((certificate, note)) => {
+                Proposal::Candidate { certificate, loss: 0.0, note: note.into() }
+            }
             None => Proposal::GaveUp { reason: self.reason.clone() },
         })
     }

@@ -79,7 +79,9 @@ impl Engine {
         let distance = match judgement.evidence() {
             _ if is_proved => None,
             Evidence::Certificate(certificate) => retrial.certificate(certificate)?,
-            Evidence::Witness(_) if judgement.is_computed() => retrial.computed_witness().map(|()| None)?,
+            Evidence::Witness(_) if judgement.is_computed() => {
+                retrial.computed_witness().map(|()| None)?
+            }
             Evidence::Witness(witness) => retrial.witness(witness)?,
         };
         let (step_error, distance_error) =

@@ -13,7 +13,8 @@ impl Retrial<'_> {
         // A mode's values, for one, cannot be irrational.
         let problem = parse_problem_with_true_pi(self.question.text()).ok();
         let claim = problem.and_then(|problem| {
-            self.judgement.claim_of(&read_evidence(self.judgement.evidence_text(), &problem).ok()?, &problem)
+            self.judgement
+                .claim_of(&read_evidence(self.judgement.evidence_text(), &problem).ok()?, &problem)
         });
         // Where no estimate can vouch for the verdict, it is worth all the time there is.
         let is_last_hope = compares_a_wave(self.question.problem());

@@ -7,6 +7,7 @@ mod bracket;
 mod leaking;
 mod opaque;
 mod scale;
+mod straight;
 
 use std::time::Instant;
 
@@ -76,6 +77,7 @@ impl Engine {
             needs_finer_model: false,
             refinements: 0,
         };
+        narrowing.go_straight()?;
         while !narrowing.is_over() {
             narrowing.pass()?;
         }

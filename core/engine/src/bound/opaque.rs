@@ -5,7 +5,7 @@ use opacert_numeric::decimal::shortest_within;
 use opacert_prover::{Outcome, decide};
 
 use super::{Narrowing, scale::part_way};
-use crate::{Error, Event, Judgement, SearchOptions, Verdict, effort};
+use crate::{Error, Event, Judgement, SearchOptions, Stop, Verdict, effort};
 
 /// A pass ends after the learners have failed at this many values.
 const MOST_FAILURES: usize = 5;
@@ -58,29 +58,44 @@ impl Narrowing<'_> {
         part_way(from, &(from + goal), (60, 100))
     }
 
+    /// Makes what the learners prove at this δ an end of the bracket. Returns whether that is the upper one.
+    pub(super) fn ask_learners(
+        &mut self,
+        delta: &Rational,
+        effort: f64,
+        stop: Stop,
+    ) -> Result<bool, Error> {
+        let question = self.question.at(delta.clone())?;
+        let last = self.bracket.opaque.as_ref().and_then(|end| end.verdict.proved());
+        let last = last.filter(|it| !it.is_computed()).map(Judgement::source);
+        let (start_from, effort) = (last.as_ref(), Some(effort));
+        let search =
+            SearchOptions { start_from, effort, witnesses: false, ..SearchOptions::default() };
+        let found = self.engine.search(&question, &search, stop)?;
+        self.bracket.work += found.work;
+        let is_settled = match found.verdict {
+            Verdict::Opaque(proved) | Verdict::NotOpaque(proved) => {
+                self.settle(proved, (found.learner, found.rounds))?
+            }
+            Verdict::Unknown(_) => false,
+        };
+        if !is_settled {
+            self.note(delta, opacert_outcome::Verdict::Unknown);
+        }
+        Ok(self.bracket.opaque_at() == Some(delta))
+    }
+
     /// Returns whether a certificate was proved at this δ or below.
     pub(super) fn lower_upper_end(&mut self, delta: &Rational) -> Result<bool, Error> {
         self.engine.report(Event::Stage(&format!("looking for a certificate at {delta}")));
-        let question = self.question.at(delta.clone())?;
-        let last = self.bracket.opaque.as_ref().and_then(|end| end.verdict.proved());
-        let last = last.map(Judgement::source);
-        let (start_from, effort) = (last.as_ref(), Some(self.effort));
-        let search =
-            SearchOptions { start_from, effort, witnesses: false, ..SearchOptions::default() };
         let stop = self.stop.share((PROBE_SHARE * self.effort.sqrt()).min(1.0));
-        let found = self.engine.search(&question, &search, stop)?;
-        self.bracket.work += found.work;
-        let Verdict::Opaque(judgement) = found.verdict else {
-            self.note(delta, found.verdict.kind());
-            return Ok(false);
-        };
-        let (source, evidence) = (judgement.source(), judgement.evidence().clone());
-        let origin = (found.learner, found.rounds);
-        if !self.settle(judgement, origin.clone())? {
-            self.note(delta, opacert_outcome::Verdict::Unknown);
+        if !self.ask_learners(delta, self.effort, stop)? {
             return Ok(false);
         }
-
+        let end = self.bracket.opaque.as_ref().expect("it was just proved");
+        let proved = end.verdict.proved().expect("an end is proved");
+        let (source, evidence) = (proved.source(), proved.evidence().clone());
+        let origin = (end.learner.clone(), end.rounds.clone());
         let least = self.least_supported(&evidence, delta.clone())?;
         if least < *delta {
             let question = self.question.at(least)?;

@@ -3,6 +3,7 @@
 use std::time::{Duration, Instant};
 
 use opacert_abi::{Feedback, Proposal};
+use opacert_files::is_readable_with;
 use opacert_host::{Fault, LearnerHandle};
 
 use super::turn::{Candidate, Turn, TurnContext};
@@ -80,8 +81,11 @@ impl Learning {
         let feedback = self.feedback.take();
         if feedback.is_none() {
             let seed = context.engine.settings.seed.wrapping_add(self.faults << 32);
-            let problem = context.question.text_for(&self.learner.features(context.stop)?);
-            self.learner.start(&problem, seed, self.start_from.as_deref(), context.stop)?;
+            let features = self.learner.features(context.stop)?;
+            let problem = context.question.text_for(&features);
+            let start_from =
+                self.start_from.as_deref().filter(|it| is_readable_with(it, &features));
+            self.learner.start(&problem, seed, start_from, context.stop)?;
         }
         let proposal = self.learner.propose(&feedback.unwrap_or(Feedback::None), context.stop)?;
         self.feedback = Some(Feedback::None);

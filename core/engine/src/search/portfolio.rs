@@ -19,7 +19,6 @@ use crate::{
     examination::Examination,
 };
 
-const DEFAULT_LEARNERS: [&str; 3] = ["lti", "polyhedral", "neural"];
 /// How soon a turn hears that the caller has cancelled.
 const TICK: Duration = Duration::from_millis(10);
 /// Once time is up, turns get this long to hand in what they have.
@@ -69,10 +68,7 @@ impl<'a> Portfolio<'a> {
             start_from = examination.is_certificate().then(|| source.text.clone());
             backlog.push(Candidate { examination, learner: None, looks: 0 });
         }
-        let mut names: Vec<&str> = engine.settings.learners.iter().map(String::as_str).collect();
-        if names.is_empty() {
-            names.extend(DEFAULT_LEARNERS);
-        }
+        let names = engine.settings.learners_for(question.problem());
         for (place, name) in names.into_iter().enumerate().filter(|_| search.certificates) {
             if lanes.iter().skip(1).any(|earlier| earlier.name == name) {
                 continue;

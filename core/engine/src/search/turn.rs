@@ -45,7 +45,8 @@ impl TurnContext<'_> {
         provenance.insert("seed".into(), self.engine.settings.seed.into());
         let marked = opacert_files::with_provenance(text, &provenance)
             .map_err(|why| Error::Input(why.to_string()))?;
-        let examination = Examination::open(self.question, &Source::new("the candidate", marked), self.stop)?;
+        let examination =
+            Examination::open(self.question, &Source::new("the candidate", marked), self.stop)?;
         Ok(Candidate { examination, learner: learner.map(Into::into), looks: 0 })
     }
 

@@ -25,7 +25,12 @@ const START: Context = Context {
     help: "it is a formula of the secret run's start alone",
 };
 
-pub(super) fn read(source: &str, root: Table, format: Format, problem: &Problem) -> Result<Certificate> {
+pub(super) fn read(
+    source: &str,
+    root: Table,
+    format: Format,
+    problem: &Problem,
+) -> Result<Certificate> {
     let transient = root.get("transient").filter(|_| format == Format::Certificate2);
     root.only(if transient.is_some() { &TRANSIENT_KEYS } else { &KEYS })?;
     let mut scope = Scope::new(source);
@@ -55,7 +60,12 @@ pub(super) fn read(source: &str, root: Table, format: Format, problem: &Problem)
 }
 
 /// The inputs that are `copied` need no formula.
-fn decoy_input(scope: &mut Scope, root: Table, problem: &Problem, copied: &[bool]) -> Result<Vec<Expr>> {
+fn decoy_input(
+    scope: &mut Scope,
+    root: Table,
+    problem: &Problem,
+    copied: &[bool],
+) -> Result<Vec<Expr>> {
     if copied.contains(&false) {
         root.require("decoy_input")?;
     }

@@ -28,7 +28,11 @@ pub fn format_of(root: Table) -> Result<Format> {
             "evidence starts with \"format\": \"{CERTIFICATE}\" or \"{WITNESS}\""
         ))
     })?;
-    let known = [(CERTIFICATE, Format::Certificate), (CERTIFICATE_2, Format::Certificate2), (WITNESS, Format::Witness)];
+    let known = [
+        (CERTIFICATE, Format::Certificate),
+        (CERTIFICATE_2, Format::Certificate2),
+        (WITNESS, Format::Witness),
+    ];
     format.choice("format", &known)
 }
 

@@ -14,6 +14,7 @@ pub use witness::write_witness;
 pub use self::format::Provenance;
 use self::format::{Format, format_of};
 use crate::error::Result;
+use crate::features::CERTIFICATE_2;
 use crate::tree::{Entry, Value, json};
 
 /// Reads a certificate or a witness that fits the problem, so that it has obligations.
@@ -25,6 +26,13 @@ pub fn read_evidence(text: &str, problem: &Problem) -> Result<Evidence> {
         Format::Witness => witness::read(root, problem).map(Evidence::Witness),
         format => certificate::read(text, root, format, problem).map(Evidence::Certificate),
     }
+}
+
+/// Whether a reader that knows only these additions to the first formats can read the evidence.
+pub fn is_readable_with(text: &str, features: &[String]) -> bool {
+    let format = json::parse(text).and_then(|root| format_of(root.table()?));
+    format
+        .is_ok_and(|it| it != Format::Certificate2 || features.iter().any(|it| it == CERTIFICATE_2))
 }
 
 /// The same evidence, with these entries added to its provenance or put in the place of old ones.

@@ -23,7 +23,9 @@ pub(super) fn read(scope: &mut Scope, item: &Item, problem: &Problem) -> Result<
     })?;
     let table = item.table()?.only(&["gap", "decoy"])?;
     if let Some(wall) = system.walls.first().filter(|_| table.get("decoy").is_none()) {
-        let error = item.place.error(format!("`decoy` is missing, and a step may take {} to a wall", wall.name));
+        let error = item
+            .place
+            .error(format!("`decoy` is missing, and a step may take {} to a wall", wall.name));
         return Err(error.with_help("enclose the decoy's starts, as `gap` does their differences"));
     }
     let gap = enclosure(scope, table.require("gap")?.table()?, problem)?;
@@ -69,10 +71,17 @@ pub fn write_transient(problem: &Problem, certificate: &Certificate) -> Option<S
         let vector = Value::table_of(entries.map(|(name, entry)| (*name, entry.into())));
         Value::table_of([("weight", text(*weight)), ("vector", vector)])
     };
-    let enclosures = [("gap", gap), ("decoy", decoy)].into_iter().filter(|(_, it)| !it.points.is_empty());
+    let enclosures =
+        [("gap", gap), ("decoy", decoy)].into_iter().filter(|(_, it)| !it.points.is_empty());
     let enclosures = enclosures.map(|(key, Enclosure { points, spans })| {
-        let lists = [("points", points), ("spans", spans)].into_iter().filter(|(_, it)| !it.is_empty());
-        (key, Value::table_of(lists.map(|(key, list)| (key, Value::list_of(list.iter().map(weighted))))))
+        let lists =
+            [("points", points), ("spans", spans)].into_iter().filter(|(_, it)| !it.is_empty());
+        (
+            key,
+            Value::table_of(
+                lists.map(|(key, list)| (key, Value::list_of(list.iter().map(weighted)))),
+            ),
+        )
     });
     let starts = certificate.decoy_start.iter().enumerate();
     let moved = starts.filter(|(state, start)| *graph.node(start.0) != Node::Variable(*state));

@@ -52,23 +52,29 @@ impl<'a> Transient<'a> {
     /// A search may ask for `spare` times more room than the strides cost the sum of the pushes.
     pub fn stage(&mut self, doublings: usize, count: usize, spare: u16) -> Result<(), Fault> {
         let last = self.modes.recurrence.steps.unwrap_or(usize::MAX).min(1 << MOST_DOUBLINGS);
-        if doublings > MOST_DOUBLINGS || count > MOST_STRIDES || count << doublings > last - self.elapsed {
+        if doublings > MOST_DOUBLINGS
+            || count > MOST_STRIDES
+            || count << doublings > last - self.elapsed
+        {
             return Err(Fault::TooLarge);
         }
         self.square_up_to(doublings)?;
         let (modes, power, stride) = (&self.modes, &self.powers[doublings], 1_i128 << doublings);
-        let (amplitudes, [points, spans, pushes]) = (modes.amplitudes(&self.vectors), modes.kinds());
+        let (amplitudes, [points, spans, pushes]) =
+            (modes.amplitudes(&self.vectors), modes.kinds());
 
         // Each stride adds the power's error times the vectors' length, and their rounding.
         let strides = &modes.peak * whole(count as i128);
         require_half(&(&strides * &power.error))?;
-        let drift = [(0, spans.len() + points.len().min(1)), (1, pushes.len())].map(|(kind, number)| {
-            let length = amplitudes[kind].iter().cloned().sum::<Rational>() * &modes.peak;
-            let each = &power.error * length + modes.rounding() * whole(number as i128);
-            (&self.drift[kind] + each * &strides * two_to(1)).round_up(16)
-        });
+        let drift =
+            [(0, spans.len() + points.len().min(1)), (1, pushes.len())].map(|(kind, number)| {
+                let length = amplitudes[kind].iter().cloned().sum::<Rational>() * &modes.peak;
+                let each = &power.error * length + modes.rounding() * whole(number as i128);
+                (&self.drift[kind] + each * &strides * two_to(1)).round_up(16)
+            });
         // Over T steps a sequence is within T²/8 of its largest second difference from its chord.
-        let squared = if stride == 1 { Rational::ZERO } else { whole(stride * stride / 2) * two_to(-2) };
+        let squared =
+            if stride == 1 { Rational::ZERO } else { whole(stride * stride / 2) * two_to(-2) };
         let off_the_chord = |kind: usize| {
             modes.felt(|index| {
                 let block = &modes.blocks[index];
@@ -116,7 +122,8 @@ impl<'a> Transient<'a> {
             start + &self.drift[0] + &block.sum * (&pushes[index] + &self.drift[1])
         })?;
         let size = [self.vectors.height(), modes.step.height()];
-        let stays = |i, j| if modes.blocks[0].columns.contains(&j) { self.vectors.entry(i, j) } else { 0 };
+        let stays =
+            |i, j| if modes.blocks[0].columns.contains(&j) { self.vectors.entry(i, j) } else { 0 };
         let values = self.values(&self.vectors.like(size, stays))?;
         self.require(&values, |row| self.forced[row] + rest[row])
     }
@@ -148,7 +155,9 @@ impl<'a> Transient<'a> {
         if points.is_empty() {
             return self.bounds.require(|_| 0, &radii);
         }
-        points.into_iter().try_for_each(|at| self.bounds.require(|row| values.entry(at, row), &radii))
+        points
+            .into_iter()
+            .try_for_each(|at| self.bounds.require(|row| values.entry(at, row), &radii))
     }
 }
 

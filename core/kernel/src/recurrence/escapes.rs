@@ -63,7 +63,8 @@ fn cut(
     let last = last.ok_or(Fault::Expected("a multiplier for each row, at steps of the run"))?;
     let sizes = limits.iter().zip(&modes.sizes);
     let shifts: Vec<isize> = sizes.flat_map(|(it, size)| vec![*size; it.rows.len()]).collect();
-    let given = multipliers.values().map(|each| each.iter().cloned().map(Interval::point).collect());
+    let given =
+        multipliers.values().map(|each| each.iter().cloned().map(Interval::point).collect());
     // The multipliers are whatever they round to.
     let mut given = Matrix::of(&given.collect::<Vec<_>>(), rows, |_, row| shifts[row]);
     given.error = Rational::ZERO;

@@ -44,7 +44,8 @@ impl Bounds {
                 lower.is_none_or(|it| it < centre - radius)
                     && upper.is_none_or(|it| centre + radius < it)
             } else {
-                let squares = rows.clone().map(|row| (centre(row).abs() + radii[row]).saturating_pow(2));
+                let squares =
+                    rows.clone().map(|row| (centre(row).abs() + radii[row]).saturating_pow(2));
                 upper.is_none_or(|it| it > 0 && squares.fold(0, i128::saturating_add) < it * it)
             };
             if !holds {

@@ -95,8 +95,12 @@ impl<'a> Modes<'a> {
             entries.filter_map(|(entry, scale)| Some(magnitude(entry)? + scale)).max().unwrap_or(0)
         };
         let sizes: Vec<isize> = limits.iter().map(|limit| size_of(&limit.rows)).collect();
-        let each = limits.iter().zip(&sizes).flat_map(|(it, size)| it.rows.iter().zip([*size].into_iter().cycle()));
-        let (given, shifts): (Vec<Vector>, Vec<isize>) = each.map(|(row, size)| (row.clone(), size)).unzip();
+        let each = limits
+            .iter()
+            .zip(&sizes)
+            .flat_map(|(it, size)| it.rows.iter().zip([*size].into_iter().cycle()));
+        let (given, shifts): (Vec<Vector>, Vec<isize>) =
+            each.map(|(row, size)| (row.clone(), size)).unzip();
         let given = Matrix::of(&given, size, |i, j| scale[j] - shifts[i]);
         let mut rows = given.by(&inverse);
         rows.error = Rational::ZERO;

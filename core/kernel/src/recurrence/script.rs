@@ -29,7 +29,9 @@ pub(crate) fn reduce<'a>(
     match recurrence.claim {
         Claim::Always { .. } => {
             let mut transient = Transient::new(recurrence, &basis)?;
-            stages.iter().try_for_each(|&[doublings, count]| transient.stage(doublings, count, 0))?;
+            stages
+                .iter()
+                .try_for_each(|&[doublings, count]| transient.stage(doublings, count, 0))?;
             transient.tail().map(|()| None)
         }
         Claim::Along(_) => along(recurrence, &basis).map(|()| None),
@@ -43,12 +45,17 @@ impl Script {
         match words.next().unwrap_or_default() {
             "conserved" => [self.basis.conserved] = exactly(all(words)?)?,
             "blocks" => self.basis.blocks = all(words)?,
-            "forward" if self.basis.forward.len() < size => self.basis.forward.push(row(words, size)?),
-            "inverse" if self.basis.inverse.len() < size => self.basis.inverse.push(row(words, size)?),
+            "forward" if self.basis.forward.len() < size => {
+                self.basis.forward.push(row(words, size)?)
+            }
+            "inverse" if self.basis.inverse.len() < size => {
+                self.basis.inverse.push(row(words, size)?)
+            }
             "stage" => self.stages.push(exactly(all(words)?)?),
             "within" => self.radii = all(words)?,
             "cut" => {
-                let step = |word| indexed(word).and_then(|(at, list)| Ok((at, all(list.split(','))?)));
+                let step =
+                    |word| indexed(word).and_then(|(at, list)| Ok((at, all(list.split(','))?)));
                 self.cuts.push(words.map(step).collect::<Result<_, _>>()?);
             }
             _ => return Err(Fault::Expected("a line about a recurrence")),

@@ -23,7 +23,8 @@ pub fn contracted(
     let shares = is_lone.then_some(PAIR_SHARE).into_iter().chain(SHARES);
     let mut factor = None;
     for share in shares {
-        let Some(found) = lyapunov(block / (radius + share * room)).and_then(DMatrix::cholesky) else {
+        let Some(found) = lyapunov(block / (radius + share * room)).and_then(DMatrix::cholesky)
+        else {
             continue;
         };
         let into = found.l().transpose();

@@ -31,10 +31,11 @@ pub fn exact(
     let equations = equations(recurrence);
     let holds = |law: &Vec<Rational>| equations.iter().all(|it| it.value_at(law).is_zero());
     let each = laws.iter().zip(pivots).map(|(law, pivot)| {
-        let guess = law.iter().zip(scales).map(|(weight, scale)| match ERROR * scales[pivot] / scale {
-            error if weight.abs() <= error => Rational::ZERO,
-            error => recognise(*weight, error).unwrap_or_else(|| significant(*weight, 15)),
-        });
+        let guess =
+            law.iter().zip(scales).map(|(weight, scale)| match ERROR * scales[pivot] / scale {
+                error if weight.abs() <= error => Rational::ZERO,
+                error => recognise(*weight, error).unwrap_or_else(|| significant(*weight, 15)),
+            });
         let mut law: Vec<Rational> = guess.collect();
         let entries: usize = equations.iter().map(|it| it.weights.len()).sum();
         if !holds(&law) && entries <= MOST_ELIMINATED {
@@ -56,7 +57,9 @@ fn equations(recurrence: &Recurrence) -> Vec<Row<Rational>> {
             match entries[column].as_point() {
                 Some(entry) if row == column => weights.push((row, entry - Rational::ONE)),
                 Some(entry) => weights.push((row, entry.clone())),
-                None => equations.push(Row::equal_to_zero(vec![(row, Rational::ONE)], Rational::ZERO)),
+                None => {
+                    equations.push(Row::equal_to_zero(vec![(row, Rational::ONE)], Rational::ZERO))
+                }
             }
         }
         weights.retain(|(_, weight)| !weight.is_zero());

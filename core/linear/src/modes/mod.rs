@@ -76,7 +76,9 @@ fn scales(step: &DMatrix<f64>, recurrence: &Recurrence) -> Vec<f64> {
             let others = || (0..size).filter(|j| *j != i);
             let inward = fed[i] + others().map(|j| step[(i, j)].abs() * scales[j]).sum::<f64>();
             let outward = felt[i] + others().map(|j| step[(j, i)].abs() / scales[j]).sum::<f64>();
-            scales[i] = Some(inward.sqrt() / outward.sqrt()).filter(|it| it.is_normal()).unwrap_or(scales[i]);
+            scales[i] = Some(inward.sqrt() / outward.sqrt())
+                .filter(|it| it.is_normal())
+                .unwrap_or(scales[i]);
         }
     }
     scales.into_iter().map(|scale| scale.log2().round().exp2()).collect()

@@ -41,7 +41,8 @@ pub fn separate(step: &DMatrix<f64>, steps: Option<usize>) -> Result<Vec<Mode>, 
     for share in CLUSTERS {
         let clusters = groups(cells.len(), |a, b| {
             let [a, b] = [&cells[a], &cells[b]];
-            let [apart, a_far, b_far] = [a.value - b.value, a.value, b.value].map(|it| it.norm_sqr().sqrt());
+            let [apart, a_far, b_far] =
+                [a.value - b.value, a.value, b.value].map(|it| it.norm_sqr().sqrt());
             match (is_constant(a), is_constant(b)) {
                 (false, false) => share.is_infinite() || apart <= share * a_far.max(b_far) + floor,
                 (a, b) => a && b,
@@ -51,14 +52,17 @@ pub fn separate(step: &DMatrix<f64>, steps: Option<usize>) -> Result<Vec<Mode>, 
         let Some(inverse) = basis.solve_upper_triangular(&q.transpose()) else { continue };
         let (mut modes, mut condition) = (Vec::new(), 0.0);
         for cluster in &clusters {
-            let places: Vec<usize> = cluster.iter().flat_map(|it| cells[*it].places.clone()).collect();
-            let (mut rows, mut columns) = (inverse.select_rows(&places), basis.select_columns(&places));
+            let places: Vec<usize> =
+                cluster.iter().flat_map(|it| cells[*it].places.clone()).collect();
+            let (mut rows, mut columns) =
+                (inverse.select_rows(&places), basis.select_columns(&places));
             let mut block = None;
             if !is_constant(&cells[cluster[0]]) {
                 let own = diagonal.select_rows(&places).select_columns(&places);
                 let own = own + DMatrix::identity(places.len(), places.len());
                 let radius = cluster.iter().map(|it| radius(&cells[*it])).fold(0.0, f64::max);
-                let Some([into, back, own]) = contracted(&own, radius, cluster.len() == 1, steps) else {
+                let Some([into, back, own]) = contracted(&own, radius, cluster.len() == 1, steps)
+                else {
                     condition = f64::NAN;
                     break;
                 };
@@ -130,7 +134,8 @@ fn uncoupled(
         for (i, Cell { places: left, .. }) in cells[..j].iter().enumerate().rev() {
             let between = left.end..right.end;
             let product = |a: &DMatrix<f64>, b: &DMatrix<f64>| {
-                a.view_range(left.clone(), between.clone()) * b.view_range(between.clone(), right.clone())
+                a.view_range(left.clone(), between.clone())
+                    * b.view_range(between.clone(), right.clone())
             };
             let rest = product(&x, &d) - product(upper, &x);
             if cluster.contains(&i) {
@@ -140,7 +145,8 @@ fn uncoupled(
             let one = |size: usize| DMatrix::<f64>::identity(size, size);
             let system = one(right.len()).kronecker(&upper.view_range(left.clone(), left.clone()))
                 - own.transpose().kronecker(&one(left.len()));
-            let solved = system.lu().solve(&DMatrix::from_column_slice(rest.len(), 1, rest.as_slice()))?;
+            let solved =
+                system.lu().solve(&DMatrix::from_column_slice(rest.len(), 1, rest.as_slice()))?;
             x.view_range_mut(left.clone(), right.clone()).copy_from_slice(solved.as_slice());
         }
     }

@@ -33,7 +33,8 @@ impl Clamp {
         let corners = Corners { response, hull: ends.collect() };
         let each = starts.decoy.iter().filter_map(|piece| {
             let boxes = boxes_in(piece, &hull);
-            let solution = minimise(&corners, &response.observer, &boxes, &corners.hull, GAME_ROUNDS)?;
+            let solution =
+                minimise(&corners, &response.observer, &boxes, &corners.hull, GAME_ROUNDS)?;
             let ends = boxes.nearest(&solution.point, &[])?;
             let sides = ends.chunks(2).map(|it| Interval::between(it[0].clone(), it[1].clone()));
             Some(Self { hull: hull.clone(), sides: sides.collect(), solution })
@@ -56,22 +57,32 @@ impl Clamp {
             gaps.push(graph.difference(x, clamped));
             ranges.push(Interval::between(&hull.lower - &side.lower, &hull.upper - &side.upper));
         }
-        Formulas { gap: boxed(graph, &gaps, &ranges), decoy: boxed(graph, &start, &self.sides), start }
+        Formulas {
+            gap: boxed(graph, &gaps, &ranges),
+            decoy: boxed(graph, &start, &self.sides),
+            start,
+        }
     }
 }
 
 /// The ends of the boxes within the piece. They stay within the hull, or as near it as they can.
 fn boxes_in(piece: &Polytope, hull: &[Interval]) -> Polytope {
     let ends = piece.bounds.iter().zip(hull).flat_map(|(own, hull)| {
-        let [lower, upper] = [&hull.lower, &hull.upper].map(|it| it.clamp(&own.lower, &own.upper).clone());
+        let [lower, upper] =
+            [&hull.lower, &hull.upper].map(|it| it.clamp(&own.lower, &own.upper).clone());
         [Interval::between(lower.clone(), upper.clone()), Interval::between(lower, upper)]
     });
     let at_its_worst = |row: &Affine| {
-        let end = |(at, weight): (&usize, &Rational)| (2 * at + usize::from(weight.is_negative()), weight.clone());
+        let end = |(at, weight): (&usize, &Rational)| {
+            (2 * at + usize::from(weight.is_negative()), weight.clone())
+        };
         Affine { weights: row.weights.iter().map(end).collect(), constant: row.constant.clone() }
     };
     let ordered = (0..hull.len()).map(|at| Affine::term(2 * at + 1).minus(&Affine::term(2 * at)));
-    Polytope { bounds: ends.collect(), rows: piece.rows.iter().map(at_its_worst).chain(ordered).collect() }
+    Polytope {
+        bounds: ends.collect(),
+        rows: piece.rows.iter().map(at_its_worst).chain(ordered).collect(),
+    }
 }
 
 impl Corners<'_> {

@@ -36,29 +36,40 @@ struct Simplex {
 impl Mixture {
     /// Cuts until it is the best there is, or is known to be on one side of `goal`. `None` if a
     /// cell has too many vertices.
-    pub fn new(starts: &Starts, response: &Response, goal: Option<f64>) -> Option<Self> {
+    pub fn new(
+        starts: &Starts,
+        response: &Response,
+        goal: Option<f64>,
+        is_due: &dyn Fn() -> bool,
+    ) -> Option<Self> {
         let mut known: Vec<Reply> = Vec::new();
         let mut cell = |piece, polytope, vertices: Vertices| {
             let replies = vertices.points.iter().map(|point| {
                 if let Some(reply) = known.iter().find(|reply| reply.secret == *point) {
                     return Some(reply.clone());
                 }
+                (!is_due()).then_some(())?;
                 known.push(Reply::to(point.clone(), response, &starts.decoy)?);
                 known.last().cloned()
             });
             Some(Cell { piece, polytope, replies: replies.collect::<Option<_>>()?, vertices })
         };
         let pieces = starts.secret.iter().enumerate();
-        let cells = pieces.map(|(piece, [closure, _])| cell(piece, closure.clone(), Vertices::of(closure)?));
+        let cells = pieces
+            .map(|(piece, [closure, _])| cell(piece, closure.clone(), Vertices::of(closure)?));
         let mut this = Self { cells: cells.collect::<Option<_>>()?, decoys: starts.decoy.clone() };
         while this.cells.len() < MOST_PIECES {
             let (lower, upper) = (this.hardest()?.1.distance(), this.largest_gap());
-            let is_clear = goal.is_some_and(|goal| (upper - lower) < (goal - upper).max(lower - goal));
+            let is_clear =
+                goal.is_some_and(|goal| (upper - lower) < (goal - upper).max(lower - goal));
             if is_clear || upper <= lower * (1.0 + THRESHOLD_GAP) || starts.decoy.len() == 1 {
                 break;
             }
             let worst = this.cells.iter().position(|cell| cell.best().1 == upper)?;
-            let Some(border) = this.cells[worst].middle(&starts.secret[this.cells[worst].piece][0]) else { break };
+            let Some(border) = this.cells[worst].middle(&starts.secret[this.cells[worst].piece][0])
+            else {
+                break;
+            };
             let whole = this.cells.swap_remove(worst);
             for side in [border.negated(), border] {
                 let (vertices, mut polytope) = (whole.vertices.cut(&side)?, whole.polytope.clone());
@@ -95,7 +106,9 @@ impl Mixture {
         let mut tests: Vec<Cond> = Vec::new();
         for (index, simplex) in simplices.iter().enumerate() {
             let later = || simplices[index + 1..].iter().flat_map(|it| &it.corners);
-            let secret = |[gap, decoy]: &[Vec<Rational>; 2]| gap.iter().zip(decoy).map(|(a, b)| a + b).collect::<Vec<_>>();
+            let secret = |[gap, decoy]: &[Vec<Rational>; 2]| {
+                gap.iter().zip(decoy).map(|(a, b)| a + b).collect::<Vec<_>>()
+            };
             let later: Vec<Vec<Rational>> = later().map(|(_, pair)| secret(pair)).collect();
             let rows = simplex.corners.iter().map(|(share, _)| share).chain(&simplex.borders);
             let mut parts = Vec::new();
@@ -111,10 +124,15 @@ impl Mixture {
             each.fold(None, |otherwise, (simplex, test)| {
                 let add = |sum: Affine, (share, pair): &(Affine, _)| sum.plus(&number(pair), share);
                 let then = build(graph, &simplex.corners.iter().fold(Affine::default(), add));
-                Some(otherwise.filter(|it| *it != then).map_or(then, |it| graph.choose(*test, then, it)))
+                Some(
+                    otherwise
+                        .filter(|it| *it != then)
+                        .map_or(then, |it| graph.choose(*test, then, it)),
+                )
             })
         };
-        let start = (0..x.len()).map(|at| mixed(&|pair| pair[1][at].clone())).collect::<Option<_>>()?;
+        let start =
+            (0..x.len()).map(|at| mixed(&|pair| pair[1][at].clone())).collect::<Option<_>>()?;
         let [gap, decoy] = [0, 1].map(|side| {
             let corners = simplices.iter().flat_map(|it| &it.corners);
             let mut vectors: Vec<&Vec<Rational>> = corners.map(|(_, pair)| &pair[side]).collect();
@@ -140,7 +158,10 @@ impl Mixture {
             let pairs: Vec<[Vec<Rational>; 2]> = pairs.collect::<Option<_>>()?;
             for numbers in cell.vertices.simplices()? {
                 let points: Vec<_> = numbers.iter().map(|it| &cell.vertices.points[*it]).collect();
-                let corners = numbers.iter().enumerate().map(|(at, it)| (share(&points, at), pairs[*it].clone()));
+                let corners = numbers
+                    .iter()
+                    .enumerate()
+                    .map(|(at, it)| (share(&points, at), pairs[*it].clone()));
                 let is_flat = numbers.len() <= points[0].len();
                 let borders = cell.polytope.inequalities().filter(|_| is_flat).collect();
                 simplices.push(Simplex { corners: corners.collect(), borders });
@@ -153,7 +174,8 @@ impl Mixture {
 impl Cell {
     /// The piece of the non-secret starts that serves its worst vertex best, and that gap.
     fn best(&self) -> (usize, f64) {
-        let worst = |piece: usize| self.replies.iter().map(|it| it.decoys[piece].upper).fold(0.0, f64::max);
+        let worst =
+            |piece: usize| self.replies.iter().map(|it| it.decoys[piece].upper).fold(0.0, f64::max);
         let each = (0..self.replies[0].decoys.len()).map(|piece| (piece, worst(piece)));
         each.min_by(|a, b| a.1.total_cmp(&b.1)).expect("there is a non-secret start")
     }
@@ -165,7 +187,8 @@ impl Cell {
             let (least, most) = (values().fold(upper, f64::min), values().fold(lower, f64::max));
             (axis, least, most - least, (most - least) / (upper - lower))
         });
-        let (axis, least, length, _) = axes.filter(|it| it.3 > 0.0).max_by(|a, b| a.3.total_cmp(&b.3))?;
+        let (axis, least, length, _) =
+            axes.filter(|it| it.3 > 0.0).max_by(|a, b| a.3.total_cmp(&b.3))?;
         Some(Affine::term(axis).shifted(-simplest(least + 0.45 * length, least + 0.55 * length)))
     }
 }

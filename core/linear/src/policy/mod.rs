@@ -4,7 +4,9 @@ mod clamp;
 mod copying;
 mod mixture;
 
-use opacert_model::{Certificate, Enclosure, Expr, Graph, Interval, Problem, Rational, Transient, Weighted};
+use opacert_model::{
+    Certificate, Enclosure, Expr, Graph, Interval, Problem, Rational, Transient, Weighted,
+};
 
 pub use self::clamp::Clamp;
 pub use self::copying::{Copying, Reply};
@@ -24,7 +26,12 @@ struct Formulas {
 }
 
 impl Policy {
-    pub fn certificate(&self, problem: &Problem, starts: &Starts, has_walls: bool) -> Option<Certificate> {
+    pub fn certificate(
+        &self,
+        problem: &Problem,
+        starts: &Starts,
+        has_walls: bool,
+    ) -> Option<Certificate> {
         let (mut graph, size) = (Graph::default(), problem.states.len());
         let mut decoy_start: Vec<Expr> = (0..size).map(|state| graph.variable(state)).collect();
         let [involved, rest] = [&starts.involved, &starts.rest]
@@ -39,7 +46,11 @@ impl Policy {
         let mut decoy = spread(decoy, &starts.involved, size);
         let copied = spread(boxed(&mut graph, &rest, &starts.common[0].bounds), &starts.rest, size);
         for point in &mut decoy.points {
-            point.vector.iter_mut().zip(&copied.points[0].vector).for_each(|(sum, it)| *sum += it.clone());
+            point
+                .vector
+                .iter_mut()
+                .zip(&copied.points[0].vector)
+                .for_each(|(sum, it)| *sum += it.clone());
         }
         decoy.spans.extend(copied.spans);
         let decoy = if has_walls { decoy } else { Enclosure::default() };
@@ -54,12 +65,14 @@ impl Policy {
 fn boxed(graph: &mut Graph, values: &[Expr], sides: &[Interval]) -> Enclosure {
     let weight = graph.constant(Rational::ONE);
     let middle = Weighted { vector: sides.iter().map(Interval::middle).collect(), weight };
-    let spans = sides.iter().enumerate().filter(|(_, side)| side.as_point().is_none()).map(|(at, side)| {
-        let (mut vector, half) = (vec![Rational::ZERO; sides.len()], side.width() / Rational::from(2));
-        let weight = graph.sum(vec![(half.pow(-1), values[at])], -side.middle() / &half);
-        vector[at] = half;
-        Weighted { vector, weight }
-    });
+    let spans =
+        sides.iter().enumerate().filter(|(_, side)| side.as_point().is_none()).map(|(at, side)| {
+            let (mut vector, half) =
+                (vec![Rational::ZERO; sides.len()], side.width() / Rational::from(2));
+            let weight = graph.sum(vec![(half.pow(-1), values[at])], -side.middle() / &half);
+            vector[at] = half;
+            Weighted { vector, weight }
+        });
     Enclosure { spans: spans.collect(), points: vec![middle] }
 }
 

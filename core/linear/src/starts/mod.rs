@@ -49,9 +49,13 @@ impl Starts {
         }) {
             involved.extend(tie.variables());
         }
-        let (involved, rest): (Vec<usize>, Vec<usize>) = all.iter().partition(|it| involved.contains(it));
-        let part = |piece: &Vec<Side>, of: &[usize]| Polytope::of(piece, of)?.ok_or(Unsuited::Starts);
-        let parts = |pieces: &[Vec<Side>]| pieces.iter().map(|it| part(it, &involved)).collect::<Result<Vec<_>, _>>();
+        let (involved, rest): (Vec<usize>, Vec<usize>) =
+            all.iter().partition(|it| involved.contains(it));
+        let part =
+            |piece: &Vec<Side>, of: &[usize]| Polytope::of(piece, of)?.ok_or(Unsuited::Starts);
+        let parts = |pieces: &[Vec<Side>]| {
+            pieces.iter().map(|it| part(it, &involved)).collect::<Result<Vec<_>, _>>()
+        };
         Ok(Self {
             common: part(&secret[0], &rest)?,
             decoy: parts(&decoy)?.into_iter().map(|[_, inside]| inside).collect(),

@@ -50,7 +50,10 @@ fn at_least(graph: &Graph, value: &Form, is_strict: bool, depth: usize) -> Optio
             Node::Variable(index) => affine.add(weight, &Affine::term(*index)),
             Node::Max(parts) if depth < MOST_MAXIMA => {
                 let each = parts.iter().map(|part| value.replacing(*atom, &Form::of(graph, *part)));
-                return join(weight.is_negative(), each.map(|it| at_least(graph, &it, is_strict, depth + 1)));
+                return join(
+                    weight.is_negative(),
+                    each.map(|it| at_least(graph, &it, is_strict, depth + 1)),
+                );
             }
             _ => return None,
         }
@@ -69,9 +72,14 @@ fn join(
     let mut all: Vec<Vec<Side>> = if is_intersection { vec![Vec::new()] } else { Vec::new() };
     for part in parts {
         match &part?[..] {
-            [only] if is_intersection => all.iter_mut().for_each(|piece| piece.extend_from_slice(only)),
+            [only] if is_intersection => {
+                all.iter_mut().for_each(|piece| piece.extend_from_slice(only))
+            }
             part if is_intersection => {
-                all = all.iter().flat_map(|a| part.iter().map(move |b| [&a[..], b].concat())).collect();
+                all = all
+                    .iter()
+                    .flat_map(|a| part.iter().map(move |b| [&a[..], b].concat()))
+                    .collect();
             }
             part => all.extend_from_slice(part),
         }

@@ -24,12 +24,17 @@ impl Polytope {
     pub fn of(sides: &[Side], variables: &[usize]) -> Result<Option<[Self; 2]>, Unsuited> {
         let local = |side: &Side| {
             let weights = side.value.weights.iter();
-            let weights = weights.map(|(it, weight)| Some((variables.binary_search(it).ok()?, weight.clone())));
-            let value = Affine { weights: weights.collect::<Option<_>>()?, constant: side.value.constant.clone() };
+            let weights = weights
+                .map(|(it, weight)| Some((variables.binary_search(it).ok()?, weight.clone())));
+            let value = Affine {
+                weights: weights.collect::<Option<_>>()?,
+                constant: side.value.constant.clone(),
+            };
             Some(Side { value, ..*side })
         };
         let sides: Vec<Side> = sides.iter().filter_map(local).collect();
-        let Some(closure) = Self::closed(sides.iter().map(|it| it.value.clone()), variables.len())? else {
+        let Some(closure) = Self::closed(sides.iter().map(|it| it.value.clone()), variables.len())?
+        else {
             return Ok(None);
         };
         let tightened = sides.into_iter().map(|Side { value, is_strict }| {
@@ -38,7 +43,11 @@ impl Polytope {
             }
             let span = closure.range_of(&value);
             let span = if span.as_point().is_some() { span.lower.abs() } else { span.width() };
-            let margin = if span.is_zero() { Rational::ONE } else { simplest(0.1 * INSIDE * span.to_f64(), INSIDE * span.to_f64()) };
+            let margin = if span.is_zero() {
+                Rational::ONE
+            } else {
+                simplest(0.1 * INSIDE * span.to_f64(), INSIDE * span.to_f64())
+            };
             value.shifted(-margin)
         });
         let inside = Self::closed(tightened, variables.len())?;
@@ -52,7 +61,8 @@ impl Polytope {
         single.iter().for_each(|row| _ = narrow(&mut limits, row, true));
         while rows.iter().any(|row| narrow(&mut limits, row, false)) {}
         let bound = |it: Limits| Some(Interval { lower: it.lower?, upper: it.upper? });
-        let bounds: Vec<Interval> = limits.into_iter().map(bound).collect::<Option<_>>().ok_or(Unsuited::Starts)?;
+        let bounds: Vec<Interval> =
+            limits.into_iter().map(bound).collect::<Option<_>>().ok_or(Unsuited::Starts)?;
         Ok(bounds.iter().all(|it| it.lower <= it.upper).then_some(Self { bounds, rows }))
     }
 
@@ -82,7 +92,11 @@ impl Polytope {
 
     /// The nearest point within the bounds.
     pub fn clamped(&self, point: &[f64]) -> Vec<f64> {
-        point.iter().zip(self.float_bounds()).map(|(it, (lower, upper))| it.clamp(lower, upper)).collect()
+        point
+            .iter()
+            .zip(self.float_bounds())
+            .map(|(it, (lower, upper))| it.clamp(lower, upper))
+            .collect()
     }
 
     pub fn some_point(&self) -> Option<Vec<f64>> {
@@ -102,7 +116,8 @@ impl Polytope {
         if self.meets_rows(&corner) {
             return Some(corner);
         }
-        let objective: Vec<_> = (0..corner.len()).map(|at| (at, significant(weight(at), 9))).collect();
+        let objective: Vec<_> =
+            (0..corner.len()).map(|at| (at, significant(weight(at), 9))).collect();
         self.optimum(&objective)
     }
 
@@ -113,7 +128,8 @@ impl Polytope {
             let slack = ROUNDING * bounds.width().to_f64();
             let mut known = preferred.get(at).into_iter().chain([&bounds.lower, &bounds.upper]);
             let near = known.find(|it| (it.to_f64() - value).abs() <= slack).cloned();
-            near.unwrap_or_else(|| simplest(value - slack, value + slack)).clamp(bounds.lower.clone(), bounds.upper.clone())
+            near.unwrap_or_else(|| simplest(value - slack, value + slack))
+                .clamp(bounds.lower.clone(), bounds.upper.clone())
         });
         let short: Vec<Rational> = short.collect();
         if self.meets_rows(&short) {
@@ -123,7 +139,10 @@ impl Polytope {
         let (mut wider, share) = (self.clone(), short.len());
         wider.bounds.push(Interval::between(Rational::ZERO, Rational::ONE));
         for (at, value) in short.iter().enumerate() {
-            let (most, change) = (Affine::term(share).scaled(&self.bounds[at].width()), Affine::term(at).shifted(-value));
+            let (most, change) = (
+                Affine::term(share).scaled(&self.bounds[at].width()),
+                Affine::term(at).shifted(-value),
+            );
             wider.rows.extend([most.minus(&change), most.plus(&Rational::ONE, &change)]);
         }
         Some(wider.optimum(&[(share, -Rational::ONE)])?[..share].to_vec())
@@ -137,14 +156,18 @@ impl Polytope {
         let bounds = self.bounds.iter().map(|it| (it.lower.clone(), it.upper.clone()));
         let mut simplex = Simplex::new(bounds.collect());
         for row in &self.rows {
-            simplex.add_row(Row::at_least_zero(row.weights.clone().into_iter().collect(), row.constant.clone()));
+            simplex.add_row(Row::at_least_zero(
+                row.weights.clone().into_iter().collect(),
+                row.constant.clone(),
+            ));
         }
         (simplex.maximize(objective) == Status::Optimal).then(|| simplex.point().to_vec())
     }
 }
 
 pub fn value_at(value: &Affine, point: &[Rational]) -> Rational {
-    value.weights.iter().map(|(at, weight)| weight * &point[*at]).sum::<Rational>() + &value.constant
+    value.weights.iter().map(|(at, weight)| weight * &point[*at]).sum::<Rational>()
+        + &value.constant
 }
 
 /// Bounds each variable of the row by the others' limits: where it has no bound on that side, or
@@ -157,7 +180,8 @@ fn narrow(limits: &mut [Limits], row: &Affine, is_final: bool) -> bool {
             continue;
         }
         let others = row.weights.iter().filter(|(other, _)| **other != at);
-        let most = others.map(|(it, weight)| limits[*it].times(&Interval::point(weight.clone())).upper);
+        let most =
+            others.map(|(it, weight)| limits[*it].times(&Interval::point(weight.clone())).upper);
         let Some(most) = most.sum::<Option<Rational>>() else { continue };
         let (end, Limits { lower, upper }) = (-(most + &row.constant) / weight, &mut limits[at]);
         let (side, better): (_, fn(_, _) -> _) =

@@ -22,7 +22,8 @@ impl Vertices {
         // A simplex around the bounds, whose far facet has the number `size`.
         let size = polytope.bounds.len();
         let corner = |axis: usize| {
-            let mut point: Vec<Rational> = polytope.bounds.iter().map(|it| it.lower.clone()).collect();
+            let mut point: Vec<Rational> =
+                polytope.bounds.iter().map(|it| it.lower.clone()).collect();
             if let Some(bounds) = polytope.bounds.get(axis) {
                 let width = bounds.as_point().map_or_else(|| bounds.width(), |_| Rational::ONE);
                 point[axis] += width * Rational::from(size as i64 + 1);
@@ -33,7 +34,8 @@ impl Vertices {
         let around = Self { points, tight, inequalities: size + 1 };
         // Equalities first, since they leave the fewest vertices.
         let all: Vec<Affine> = polytope.inequalities().collect();
-        let (flat, others): (Vec<_>, Vec<_>) = all.iter().partition(|it| all.contains(&it.negated()));
+        let (flat, others): (Vec<_>, Vec<_>) =
+            all.iter().partition(|it| all.contains(&it.negated()));
         flat.into_iter().chain(others).try_fold(around, |vertices, row| vertices.cut(row))
     }
 
@@ -43,12 +45,22 @@ impl Vertices {
         let (mut points, mut tight) = (Vec::new(), Vec::new());
         for (a, inside) in values.iter().enumerate().filter(|(_, value)| !value.is_negative()) {
             points.push(self.points[a].clone());
-            tight.push(self.tight[a].iter().copied().chain(inside.is_zero().then_some(self.inequalities)).collect());
-            let outside = values.iter().enumerate().filter(|(_, it)| it.is_negative() && inside.is_positive());
+            tight.push(
+                self.tight[a]
+                    .iter()
+                    .copied()
+                    .chain(inside.is_zero().then_some(self.inequalities))
+                    .collect(),
+            );
+            let outside = values
+                .iter()
+                .enumerate()
+                .filter(|(_, it)| it.is_negative() && inside.is_positive());
             for (b, outside) in outside {
                 let mut shared = &self.tight[a] & &self.tight[b];
                 if self.tight.iter().filter(|other| shared.is_subset(other)).count() == 2 {
-                    let (share, ends) = (inside / (inside - outside), self.points[a].iter().zip(&self.points[b]));
+                    let (share, ends) =
+                        (inside / (inside - outside), self.points[a].iter().zip(&self.points[b]));
                     points.push(ends.map(|(a, b)| a + (b - a) * &share).collect());
                     shared.insert(self.inequalities);
                     tight.push(shared);
@@ -70,7 +82,8 @@ impl Vertices {
         let on = |row| face.iter().copied().filter(|it| self.tight[*it].contains(&row)).collect();
         let faces: BTreeSet<BTreeSet<usize>> = (0..self.inequalities).map(on).collect();
         let proper = || faces.iter().filter(|it| !it.is_empty() && it.len() < face.len());
-        let facets = proper().filter(|it| proper().filter(|other| it.is_subset(other)).count() == 1);
+        let facets =
+            proper().filter(|it| proper().filter(|other| it.is_subset(other)).count() == 1);
         let mut simplices = if face.len() == 1 { vec![Vec::new()] } else { Vec::new() };
         for facet in facets.filter(|facet| !facet.contains(&apex)) {
             simplices.extend(self.pulled(facet)?);

@@ -71,7 +71,9 @@ pub(super) fn sides(graph: &Graph, condition: Cond) -> Option<Vec<(Expr, bool)>>
             Node::All(parts) if holds => open.extend(parts.iter().map(|part| (*part, true))),
             Node::Any(parts) if !holds => open.extend(parts.iter().map(|part| (*part, false))),
             Node::Not(inner) => open.push((*inner, !holds)),
-            Node::Compare(value, Relation::AtLeast | Relation::Above) => sides.push((*value, holds)),
+            Node::Compare(value, Relation::AtLeast | Relation::Above) => {
+                sides.push((*value, holds))
+            }
             _ => return None,
         }
     }

@@ -45,7 +45,8 @@ pub enum Claim {
 impl Recurrence {
     /// The same with each span multiplied by its radius.
     pub fn within(&self, radii: &[Rational]) -> Self {
-        let scaled = |(span, radius): (&Vector, _)| span.iter().map(|it| it.scaled(radius)).collect();
+        let scaled =
+            |(span, radius): (&Vector, _)| span.iter().map(|it| it.scaled(radius)).collect();
         Self { spans: self.spans.iter().zip(radii).map(scaled).collect(), ..self.clone() }
     }
 

@@ -102,7 +102,11 @@ impl<'a> LinearSystem<'a> {
     }
 
     /// The gap from the run with these inputs to any decoy, limited by δ. It starts at `factors`.
-    pub(crate) fn escape(&self, factors: Vec<Expr>, inputs: &[Vec<Rational>]) -> Option<Recurrence> {
+    pub(crate) fn escape(
+        &self,
+        factors: Vec<Expr>,
+        inputs: &[Vec<Rational>],
+    ) -> Option<Recurrence> {
         let (problem, size) = (self.problem, self.step.len());
         let is_hidden = |input: &usize| !problem.observed[*input];
         let hidden: Vec<usize> = (0..problem.inputs.len()).filter(is_hidden).collect();
@@ -148,7 +152,8 @@ impl<'a> LinearSystem<'a> {
         let middles: Vec<Rational> = ranges.clone().map(Interval::middle).collect();
         let half = |range: &Interval| range.width() / Rational::from(2);
         let pushes = self.inputs.iter().zip(ranges).map(|(it, range)| scaled(it, &half(range)));
-        let (matrix, pushes, steps) = (self.matrix(&middles), pushes.collect(), self.problem.horizon);
+        let (matrix, pushes, steps) =
+            (self.matrix(&middles), pushes.collect(), self.problem.horizon);
         let (points, spans) = (extended(points, 1), extended(spans, 0));
         Recurrence { matrix, points, spans, pushes, limits, steps, claim }.pruned()
     }
@@ -220,6 +225,7 @@ fn scaled(vector: &Vector, factor: &Rational) -> Vector {
 
 /// Vectors of states as values of z.
 fn extended(vectors: &[Vec<Rational>], last: i64) -> Vec<Vector> {
-    let extend = |it: &Vec<_>| it.iter().cloned().chain([last.into()]).map(Interval::point).collect();
+    let extend =
+        |it: &Vec<_>| it.iter().cloned().chain([last.into()]).map(Interval::point).collect();
     vectors.iter().map(extend).collect()
 }

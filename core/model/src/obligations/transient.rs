@@ -23,7 +23,8 @@ impl Transient {
 
         let x = it.declare(&problem.states, "");
         let (secret, decoy) = (it.is_secret_start(&x), it.decoy_start(certificate, &x));
-        let gap: Vec<Expr> = x.iter().zip(&decoy).map(|(a, b)| it.graph.difference(*a, *b)).collect();
+        let gap: Vec<Expr> =
+            x.iter().zip(&decoy).map(|(a, b)| it.graph.difference(*a, *b)).collect();
         let zero = it.graph.constant(Rational::ZERO);
         let pair = [&x[..], &vec![zero; problem.inputs.len()], &decoy, &[zero]].concat();
         let mut enclosed = vec![self.gap.holds(&mut it, certificate, &pair, &gap)];
@@ -117,5 +118,8 @@ impl Witness {
 /// Its conclusion is false, so that whatever overlooks the recurrence cannot prove it.
 fn computed(it: &mut Instance, of: Obligation, premises: &[Cond], claim: Recurrence) -> Query {
     let never = it.graph.truth(false);
-    Query { recurrence: Some(Arc::new(claim)), ..it.query(of, premises, never).part(Query::COMPUTED) }
+    Query {
+        recurrence: Some(Arc::new(claim)),
+        ..it.query(of, premises, never).part(Query::COMPUTED)
+    }
 }

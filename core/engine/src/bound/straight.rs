@@ -1,0 +1,41 @@
+//! Both ends at once, for a linear plant whose threshold has a formula.
+
+use opacert_files::limits::WITNESS_STEPS;
+use opacert_linear::{Options, Threshold};
+use opacert_model::Rational;
+
+use super::{Narrowing, scale::part_way};
+use crate::settings::LINEAR_LEARNER;
+use crate::{Error, Event};
+
+/// Each end is so many hundredths of the bracket's goal from the threshold,
+const OFFSET: (i64, i64) = (10, 40);
+/// though as if that goal were no less than this share of it, for the estimate has an error.
+const FINEST_GOAL: (i64, u64) = (1, 500);
+/// Enough for the linear learner's few proposals.
+const EFFORT: f64 = 0.2;
+
+impl Narrowing<'_> {
+    /// Asks the learners just above the threshold and just below it.
+    pub(super) fn go_straight(&mut self) -> Result<(), Error> {
+        if !self.engine.settings.learners_for(self.question.problem()).contains(&LINEAR_LEARNER) {
+            return Ok(());
+        }
+        self.engine.report(Event::Stage("finding the threshold of a linear plant"));
+        let (unit, stop) = (self.question.at(Rational::ONE)?, self.stop);
+        let options =
+            Options { is_rough: false, longest: WITNESS_STEPS, is_due: &|| stop.is_due() };
+        let Ok(threshold) = Threshold::of(unit.problem(), options) else { return Ok(()) };
+        let Some(upper) = threshold.upper() else { return Ok(()) };
+        for (estimate, side) in [(upper, 1), (threshold.lower(), -1)] {
+            let Some(estimate) = Rational::from_f64_rounded(estimate, 9) else { continue };
+            let finest = &estimate * Rational::new(FINEST_GOAL.0, FINEST_GOAL.1);
+            let goal = self.bracket.goal(&estimate).clamp(finest, estimate.clone());
+            let delta = part_way(&estimate, &(&estimate + goal * Rational::from(side)), OFFSET);
+            if delta.is_positive() && self.bracket.surrounds(&delta) && !self.is_over() {
+                self.ask_learners(&delta, EFFORT, self.stop)?;
+            }
+        }
+        Ok(())
+    }
+}
