@@ -1,10 +1,9 @@
 //! Finds where a divisor is zero at no rational point, as in `tan(x)` or `1/(x^2 - 2)`.
 
 use fastrand::Rng;
-use opacert_model::{
-    Evaluation, Expr, Graph, Interval, Node, PRECISION, Query, Rational, Relation,
-};
+use opacert_model::{Evaluation, Expr, Interval, Node, PRECISION, Query, Rational, Relation};
 use opacert_numeric::{Sampler, Tape, conjuncts};
+use opacert_plant::{enclosures, exact_point, switches};
 
 const SAMPLES: usize = 64;
 const HALVINGS: usize = 24;
@@ -17,8 +16,9 @@ pub fn find(query: &Query) -> Option<Vec<Interval>> {
     let divisors = conjuncts(graph, query.conclusion).into_iter().filter_map(|part| {
         let Node::Not(zero) = graph.node(part.0) else { return None };
         let Node::Compare(value, Relation::Equal) = graph.node(zero.0) else { return None };
-        is_continuous(graph, *value).then_some(*value)
+        switches(graph, [value.0]).is_empty().then_some(*value)
     });
+    let divisors = Some(Vec::from_iter(divisors)).filter(|divisors| !divisors.is_empty())?;
     let mut sampler = Sampler::new(graph, &query.variables, query.premise);
     let mut rng = Rng::with_seed(0);
     let points: Vec<_> = (0..SAMPLES).filter_map(|_| sampler.sample(&mut rng, 0.3)).collect();
@@ -26,16 +26,9 @@ pub fn find(query: &Query) -> Option<Vec<Interval>> {
         let mut tape = Tape::new(graph, [divisor.0]);
         let (above, below): (Vec<_>, Vec<_>) =
             points.iter().partition(|point| tape.run(point).value(0) > 0.0);
+        let exact = |point: &[f64]| exact_point(&query.variables, point, DIGITS);
         above.into_iter().zip(below).find_map(|(a, b)| narrow(query, divisor, exact(a)?, exact(b)?))
     })
-}
-
-fn is_continuous(graph: &Graph, value: Expr) -> bool {
-    !graph.reachable([value.0]).into_iter().any(|id| matches!(graph.node(id), Node::If(..)))
-}
-
-fn exact(point: &[f64]) -> Option<Vec<Rational>> {
-    point.iter().map(|value| Rational::from_f64_rounded(*value, DIGITS)).collect()
 }
 
 /// Brings a point where the divisor is positive together with one where it is negative.
@@ -46,9 +39,8 @@ fn narrow(
     mut below: Vec<Rational>,
 ) -> Option<Vec<Interval>> {
     let is_positive = |point: &[Rational]| {
-        let at_point = Evaluation::at_point(&query.graph, &[divisor.0], point, PRECISION);
-        let value = at_point.value(divisor).filter(|value| !value.contains(&Rational::ZERO))?;
-        Some(value.lower.is_positive())
+        let value = enclosures(&query.graph, &[divisor], point, PRECISION)?.pop()?;
+        (!value.contains(&Rational::ZERO)).then(|| value.lower.is_positive())
     };
     if !is_positive(&above)? || is_positive(&below)? {
         return None;

@@ -2,53 +2,65 @@
 
 use crate::context::Context;
 
-/// Up to this many combinations of levels are all tried.
+/// Up to this many combinations of an input's levels are all tried.
 const MOST_LISTED: usize = 32;
 const DRAWN_INPUTS: usize = 5;
 
 /// All the combinations of values, if there are at most `most`.
-pub fn combinations(choices: &[&[f64]], most: usize) -> Option<Vec<Vec<f64>>> {
-    let count = choices.iter().try_fold(1_usize, |count, values| count.checked_mul(values.len()));
-    count.filter(|count| (1..=most).contains(count))?;
-    Some(choices.iter().fold(vec![Vec::new()], |sofar, values| {
-        let longer = |begun: &Vec<f64>| {
-            values.iter().map(|value| [&begun[..], &[*value]].concat()).collect::<Vec<_>>()
-        };
-        sofar.iter().flat_map(longer).collect()
-    }))
+fn combinations<'a>(
+    choices: impl Iterator<Item = &'a [f64]>,
+    most: usize,
+) -> Option<Vec<Vec<f64>>> {
+    let mut all = vec![Vec::new()];
+    for values in choices {
+        (1..=most).contains(&(all.len() * values.len())).then_some(())?;
+        let longer = |begun| values.iter().map(move |value| [begun, &[*value][..]].concat());
+        all = all.iter().map(Vec::as_slice).flat_map(longer).collect();
+    }
+    Some(all)
 }
 
 /// Inputs worth trying beside `wanted`, which is the first. Those that are `fixed` stay as wanted.
-pub fn input_options(
-    cx: &mut Context,
-    wanted: &[f64],
-    last: &[f64],
-    fixed: &[bool],
-) -> Vec<Vec<f64>> {
+pub fn inputs(cx: &mut Context, wanted: &[f64], last: &[f64], fixed: &[bool]) -> Vec<Vec<f64>> {
     let sides = || cx.system.input_domains().enumerate();
-    let levels =
-        sides().map(
-            |(at, (domain, bounds))| {
-                if fixed[at] { &wanted[at..=at] } else { domain.levels_within(bounds) }
-            },
-        );
-    let others = combinations(&levels.collect::<Vec<_>>(), MOST_LISTED).unwrap_or_else(|| {
+    let levels = sides().map(|(at, (domain, bounds))| match fixed[at] {
+        true => &wanted[at..=at],
+        false => domain.levels_within(bounds),
+    });
+    let draw = |index: usize| {
+        let values = sides().map(|(at, (domain, bounds))| match (index, last.get(at)) {
+            _ if fixed[at] => wanted[at],
+            (0, Some(value)) => *value,
+            (1, _) => {
+                domain.nearest(wanted[at] + 0.2 * (cx.rng.f64() - 0.5) * domain.scale(), bounds)
+            }
+            _ => domain.draw(cx.rng, bounds, 0.6),
+        });
+        values.collect()
+    };
+    let mut all =
+        combinations(levels, MOST_LISTED).unwrap_or_else(|| (0..DRAWN_INPUTS).map(draw).collect());
+    all.retain(|other| other != wanted);
+    all.insert(0, wanted.to_vec());
+    all
+}
+
+/// About `count` states within the bounds of the decoys' starts, many of them partly like `near`.
+pub fn decoy_starts(cx: &mut Context, near: &[f64], count: usize) -> Vec<Vec<f64>> {
+    let (pieces, mut all) = (&cx.system.decoy.starts, Vec::new());
+    for piece in pieces {
+        let sides = || cx.system.domains.iter().zip(piece.bounds.iter().copied()).zip(near);
+        let levels = sides().map(|((domain, bounds), _)| domain.levels_within(bounds));
         let draw = |index: usize| {
-            let values = sides().map(|(at, (domain, bounds))| match (index, last.get(at)) {
-                _ if fixed[at] => wanted[at],
-                (0, Some(value)) => *value,
-                (1, _) => {
-                    let jitter = 0.2 * (cx.rng.f64() - 0.5) * domain.width();
-                    domain.nearest(wanted[at] + jitter, bounds)
-                }
-                _ => domain.draw(cx.rng, bounds, 0.6),
+            let likeness = if index == 0 { 1.0 } else { cx.rng.f64() };
+            let values = sides().map(|((domain, bounds), value)| match cx.rng.f64() < likeness {
+                true => domain.nearest(*value, bounds),
+                false => domain.draw(cx.rng, bounds, 0.3),
             });
             values.collect()
         };
-        (0..DRAWN_INPUTS).map(draw).collect()
-    });
-    [wanted.to_vec()]
-        .into_iter()
-        .chain(others.into_iter().filter(|other| other != wanted))
-        .collect()
+        let drawn = || (0..count.div_ceil(pieces.len())).map(draw).collect();
+        all.extend(combinations(levels, count).unwrap_or_else(drawn));
+    }
+    all
 }

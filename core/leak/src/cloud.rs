@@ -1,12 +1,12 @@
 //! A beam search for decoys, for the choices that no slope leads to: modes, levels and relays.
 
+use opacert_plant::Trace;
 use rustc_hash::FxHashSet;
 
-use crate::choices::{combinations, input_options};
+use crate::choices;
 use crate::context::Context;
-use crate::run::Trace;
 use crate::secret::Secret;
-use crate::system::Role;
+use crate::system::nearest_piece;
 
 /// The decoys that are kept at each step, and the same where there are finitely many states.
 const BEAM: usize = 32;
@@ -14,6 +14,7 @@ const FINITE_BEAM: usize = 512;
 /// Two decoys are alike if they share a cell of a grid with this many along each range.
 const CELLS: f64 = 4096.0;
 
+#[derive(Default)]
 struct Particle {
     state: Vec<f64>,
     /// The place of its last particle in the step before, and the input that led from there.
@@ -35,28 +36,25 @@ pub fn best_of_cloud(cx: &mut Context, secret: &Secret, allowance: f64) -> Trace
         particle.distance = system.distance(&output, &secret.run.outputs[step]);
         particle.worst = particle.worst.max(particle.distance);
         if step == secret.moment {
-            particle.breach += system.nearest_piece(&role.marks, &particle.state).1;
+            particle.breach += nearest_piece(&role.marks, &particle.state).1;
         }
         particle
     };
-    let starts = starts(cx, role, &secret.run.states[0], 4 * beam).into_iter().map(|state| {
-        let breach = system.nearest_piece(&role.starts, &state).1
-            + role.stays.breach(&state, &system.domains);
-        observe(
-            0,
-            Particle { state, parent: 0, input: Vec::new(), breach, distance: 0.0, worst: 0.0 },
-        )
-    });
+    let starts =
+        choices::decoy_starts(cx, &secret.run.states[0], 4 * beam).into_iter().map(|state| {
+            let breach = nearest_piece(&role.starts, &state).1 + role.stays.breach(&state);
+            observe(0, Particle { state, breach, ..Particle::default() })
+        });
     let mut layers = vec![select(cx, starts.collect(), beam, allowance)];
     for (step, copied) in secret.run.inputs.iter().enumerate() {
         let mut children = Vec::new();
         let width = if cx.is_stopped() { 1 } else { beam };
         for (parent, from) in layers[step].iter().enumerate().take(width) {
-            for input in input_options(cx, copied, &from.input, &system.observed) {
+            for input in choices::inputs(cx, copied, &from.input, &system.observed) {
                 let (state, breach) = system.advance(role, (&from.state, &input), None);
-                let breach = from.breach + breach;
-                children
-                    .push(observe(step + 1, Particle { state, parent, input, breach, ..*from }));
+                let child =
+                    Particle { state, parent, input, breach: from.breach + breach, ..*from };
+                children.push(observe(step + 1, child));
             }
         }
         layers.push(select(cx, children, beam, allowance));
@@ -89,30 +87,5 @@ fn select(cx: &mut Context, mut all: Vec<Particle>, beam: usize, allowance: f64)
         cx.rng.shuffle(&mut all[good.max(beam / 2)..allowed]);
     }
     all.truncate(beam);
-    all
-}
-
-/// About `count` states within the bounds of the role's starts, many of them partly like `near`.
-pub fn starts(cx: &mut Context, role: &Role, near: &[f64], count: usize) -> Vec<Vec<f64>> {
-    let domains = &cx.system.domains[..cx.system.states];
-    let mut all = Vec::new();
-    for piece in &role.starts {
-        let sides = || domains.iter().zip(piece.bounds.iter().copied());
-        let levels: Vec<_> = sides().map(|(domain, bounds)| domain.levels_within(bounds)).collect();
-        all.extend(combinations(&levels, count).unwrap_or_else(|| {
-            let draw = |index: usize| {
-                let likeness = if index == 0 { 1.0 } else { cx.rng.f64() };
-                let values = sides().zip(near).map(|((domain, bounds), value)| {
-                    if cx.rng.f64() < likeness {
-                        domain.nearest(*value, bounds)
-                    } else {
-                        domain.draw(cx.rng, bounds, 0.3)
-                    }
-                });
-                values.collect()
-            };
-            (0..count.div_ceil(role.starts.len())).map(draw).collect()
-        }));
-    }
     all
 }

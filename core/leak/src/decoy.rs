@@ -1,11 +1,15 @@
 //! The best decoy for a secret run. Unless the decoys form convex sets, a better one may exist.
 
-use crate::cloud::{best_of_cloud, starts};
+use std::ops::Range;
+
+use opacert_plant::Trace;
+
+use crate::choices::decoy_starts;
+use crate::cloud::best_of_cloud;
 use crate::context::Context;
-use crate::run::{Pattern, Trace};
+use crate::run::Pattern;
 use crate::secret::Secret;
 use crate::steer::{Aim, Follow, Steered, Task, nudge, steer};
-use crate::system::{Bounds, Domain};
 use crate::tuning::{GAIN, STRAY_PRICE, TIE};
 
 /// The pieces of the decoy's sets that a quick look tries, and that a thorough one does.
@@ -45,38 +49,34 @@ impl RunPair {
         Aim { constant, terms: slope.terms.clone() }
     }
 
-    /// A quick look, from the secret run itself and from a decoy of a similar one.
-    pub fn quick(cx: &mut Context, secret: Secret, hint: Option<&Trace>) -> Self {
+    /// A quick look, from the secret run itself and from `hint`, a decoy of a similar one. Then all
+    /// other means, and the `known` decoys, until one is nearer than `enough`.
+    pub fn new(
+        cx: &mut Context,
+        secret: Secret,
+        hint: Option<&Trace>,
+        known: &[Trace],
+        enough: f64,
+    ) -> Self {
         let mut hunt = Hunt { secret: &secret, enough: GAIN, best: None };
         if cx.system.is_finite() {
             hunt.try_cloud(cx);
         } else {
+            let is_convex = cx.system.has_convex_decoys();
             hunt.try_pieces(cx, 0..QUICK_PIECES);
-            if !cx.system.has_convex_decoys() {
-                hint.into_iter().for_each(|hint| hunt.try_from(cx, hint));
+            hint.into_iter().filter(|_| !is_convex).for_each(|hint| hunt.try_from(cx, hint));
+            hunt.enough = enough.max(GAIN);
+            hunt.try_pieces(cx, QUICK_PIECES..MOST_PIECES);
+            if !is_convex {
+                hunt.try_same_branches(cx);
+                hunt.try_between_levels(cx);
+                hunt.try_cloud(cx);
+                known.iter().rev().take(RANDOM_STARTS).for_each(|decoy| hunt.try_from(cx, decoy));
+                hunt.try_random_starts(cx);
+                hunt.try_resting(cx);
             }
         }
-        let decoy = hunt.best.expect("the first try is always made");
-        Self { secret, decoy }
-    }
-
-    /// Goes on from a quick look by all other means, until a decoy is nearer than `enough`.
-    pub fn thorough(self, cx: &mut Context, known: &[Trace], enough: f64) -> Self {
-        let Self { secret, decoy } = self;
-        let mut hunt = Hunt { secret: &secret, enough: enough.max(GAIN), best: Some(decoy) };
-        if !cx.system.is_finite() {
-            hunt.try_pieces(cx, QUICK_PIECES..MOST_PIECES);
-        }
-        if !cx.system.has_convex_decoys() && !cx.system.is_finite() {
-            hunt.try_same_branches(cx);
-            hunt.try_between_levels(cx);
-            hunt.try_cloud(cx);
-            known.iter().rev().take(RANDOM_STARTS).for_each(|decoy| hunt.try_from(cx, decoy));
-            hunt.try_random_starts(cx);
-            hunt.try_resting(cx);
-        }
-        let decoy = hunt.best.expect("it began with one");
-        Self { secret, decoy }
+        Self { decoy: hunt.best.expect("the first try is always made"), secret }
     }
 
     /// The pair for another start and inputs, if they make a secret run of the same length that
@@ -85,7 +85,7 @@ impl RunPair {
         let moment = self.secret.moment;
         let secret = Secret::within(cx.system, plan, moment)
             .filter(|secret| (secret.run.steps(), secret.moment) == (plan.steps(), moment))?;
-        let pair = Self::quick(cx, secret, Some(&self.decoy.run)).thorough(cx, &[], target);
+        let pair = Self::new(cx, secret, Some(&self.decoy.run), &[], target);
         Some(pair).filter(|pair| pair.nearest() >= target)
     }
 
@@ -122,43 +122,35 @@ impl<'a> Hunt<'a> {
     }
 
     fn keep(&mut self, found: Steered) {
-        self.best = Some(match self.best.take() {
-            Some(best) => best.better(found),
-            None => found,
-        });
+        self.best = self.best.take().into_iter().chain([found]).reduce(Steered::better);
     }
 
-    /// The pairs of a piece of the starts and one of the marks, those near the secret run first.
-    fn pieces(&self, cx: &Context) -> Vec<(usize, usize)> {
-        let (role, domains, states) =
-            (&cx.system.decoy, &cx.system.domains, &self.secret.run.states);
-        let mut pairs = Vec::new();
-        for (i, start) in role.starts.iter().enumerate() {
-            let breach = start.breach(&states[0], domains);
-            for (j, mark) in role.marks.iter().enumerate() {
-                pairs.push((breach + mark.breach(&states[self.secret.moment], domains), (i, j)));
-            }
-        }
-        pairs.sort_by(|a, b| a.0.total_cmp(&b.0));
-        pairs.into_iter().map(|(_, pair)| pair).collect()
-    }
-
-    /// Runs `attempt` on some of the pieces, by their place in the order of nearness.
+    /// Runs `attempt` on pairs of a piece of the starts and one of the marks, by their place in the
+    /// order of nearness to the secret run.
     fn over_pieces(
         &mut self,
         cx: &Context,
-        places: std::ops::Range<usize>,
+        places: Range<usize>,
         attempt: impl Fn(Task, f64) -> Steered,
     ) {
-        for pieces in self.pieces(cx).into_iter().take(places.end).skip(places.start) {
+        let (role, Secret { run, moment }) = (&cx.system.decoy, self.secret);
+        let mut pairs = Vec::new();
+        for (i, start) in role.starts.iter().enumerate() {
+            let breach = start.breach(&run.states[0]);
+            for (j, mark) in role.marks.iter().enumerate() {
+                pairs.push((breach + mark.breach(&run.states[*moment]), (i, j)));
+            }
+        }
+        pairs.sort_by(|a, b| a.0.total_cmp(&b.0));
+        for (_, pieces) in pairs.into_iter().take(places.end).skip(places.start) {
             if !self.is_over(cx) {
-                let task = Task::new(cx.system, &cx.system.decoy, pieces, self.secret.moment);
+                let task = Task::new(cx.system, role, pieces, *moment);
                 self.keep(attempt(self.following(task), self.enough));
             }
         }
     }
 
-    fn try_pieces(&mut self, cx: &Context, places: std::ops::Range<usize>) {
+    fn try_pieces(&mut self, cx: &Context, places: Range<usize>) {
         let run = &self.secret.run;
         self.over_pieces(cx, places, |task, enough| steer(cx, &task, run, enough));
     }
@@ -178,7 +170,7 @@ impl<'a> Hunt<'a> {
     }
 
     fn try_between_levels(&mut self, cx: &Context) {
-        if cx.system.domains.iter().any(|domain| domain.can_relax) {
+        if !cx.system.relaxable.is_empty() {
             let run = &self.secret.run;
             for inset in ROUNDING_ROOM {
                 self.over_pieces(cx, 0..QUICK_PIECES, |task, enough| {
@@ -202,20 +194,18 @@ impl<'a> Hunt<'a> {
     }
 
     fn try_random_starts(&mut self, cx: &mut Context) {
-        let (run, system) = (&self.secret.run, cx.system);
-        let mut starts = starts(cx, &system.decoy, &run.states[0], 4 * RANDOM_STARTS);
+        let mut starts = decoy_starts(cx, &self.secret.run.states[0], 4 * RANDOM_STARTS);
         cx.rng.shuffle(&mut starts);
         for start in starts.into_iter().take(RANDOM_STARTS) {
-            self.try_from(cx, &Trace { states: vec![start], ..Trace::default() });
+            self.try_from(cx, &Trace::starting_at(start));
         }
     }
 
     /// If no decoy so far is even allowed, one that moves as little as it can.
     fn try_resting(&mut self, cx: &Context) {
         let Some(best) = self.best.as_ref().filter(|best| !best.score.is_allowed()) else { return };
-        let system = cx.system;
-        let rest = |(domain, bounds): (&Domain, Bounds)| domain.nearest(0.0, bounds);
-        let inputs = vec![system.input_domains().map(rest).collect(); self.secret.run.steps()];
+        let rest = cx.system.input_domains().map(|(domain, bounds)| domain.nearest(0.0, bounds));
+        let inputs = vec![rest.collect(); self.secret.run.steps()];
         self.try_from(cx, &Trace { inputs, ..best.run.clone() });
     }
 

@@ -1,10 +1,11 @@
 //! One attempt at a hard secret run: an opening, and then a climb against the best decoys.
 
+use opacert_plant::Trace;
+
 use crate::context::Context;
 use crate::decoy::RunPair;
 use crate::reached::ReachedStates;
-use crate::run::Trace;
-use crate::secret::{Secret, random_reading, random_sign, toward_a_feature, toward_an_extreme};
+use crate::secret::Secret;
 use crate::steer::{Aim, Reading};
 use crate::tuning::{CLIMB_GAIN, GAIN, TIE};
 
@@ -86,11 +87,9 @@ impl Episode {
         } else {
             trial
         };
-        if !has_gained
-            && is_whole
-            && !(system.has_convex_decoys()
-                && system.decoy.starts.len() * system.decoy.marks.len() == 1)
-        {
+        let is_convex =
+            system.has_convex_decoys() && system.decoy.starts.len() * system.decoy.marks.len() == 1;
+        if !has_gained && is_whole && !is_convex {
             self.setbacks.push(loser.forecast(cx));
         } else if !has_gained {
             return false;
@@ -105,7 +104,7 @@ impl Episode {
 /// The run against its best decoy. Only one that would matter gets a thorough look.
 fn assess(cx: &mut Context, secret: Secret, hint: Option<&Trace>, standing: &Standing) -> RunPair {
     let matters = (standing.record + GAIN).min(standing.delta - TIE);
-    RunPair::quick(cx, secret, hint).thorough(cx, standing.known, matters)
+    RunPair::new(cx, secret, hint, standing.known, matters)
 }
 
 /// Where a decoy follows with ease, its distance has no slope. So the secret run works on something
@@ -127,9 +126,40 @@ fn cornered(cx: &mut Context, pair: RunPair, standing: &Standing) -> RunPair {
     let Some(secret) = pair.secret.steered(cx, &[aim]) else { return pair };
     let trial = assess(cx, secret, Some(&pair.decoy.run), standing);
     let has_slope = trial.decoy.slope.terms.iter().any(|term| term.step > 0);
-    if trial.hardness() >= pair.hardness() || has_slope && !pair.is_suspect(standing.delta) {
-        trial
-    } else {
-        pair
+    let is_harder = trial.hardness() >= pair.hardness();
+    if is_harder || has_slope && !pair.is_suspect(standing.delta) { trial } else { pair }
+}
+
+fn random_sign(cx: &mut Context) -> f64 {
+    if cx.rng.bool() { 1.0 } else { -1.0 }
+}
+
+/// A random state or output.
+fn random_reading(cx: &mut Context) -> Reading {
+    match cx.rng.bool() {
+        true => Reading::Output(cx.rng.usize(..cx.system.output_weights.len())),
+        false => Reading::Variable(cx.rng.usize(..cx.system.states)),
     }
+}
+
+/// To end at an extreme of some state or output, or as far as can be from where it began.
+fn toward_an_extreme(cx: &mut Context, steps: usize) -> Vec<Aim> {
+    let (reading, sign) = (random_reading(cx), random_sign(cx));
+    let mut aim = Aim::at(cx.system, steps, reading, sign);
+    let other = match cx.rng.u8(..4) {
+        0 => Aim::default(),
+        1 => Aim::at(cx.system, cx.rng.usize(..=steps), random_reading(cx), random_sign(cx)),
+        2 => Aim::at(cx.system, cx.rng.usize(..=steps), reading, -sign),
+        _ => Aim::at(cx.system, 0, reading, -0.9 * sign),
+    };
+    aim.terms.extend(other.terms);
+    vec![aim]
+}
+
+/// To bring a formula inside the dynamics to zero or to an extreme, where a narrow feature would be.
+fn toward_a_feature(cx: &mut Context, steps: usize) -> Option<Vec<Aim>> {
+    let reading = Reading::Probe(cx.rng.choice(0..cx.system.probes.scales.len())?);
+    let step = steps.saturating_sub(1 + cx.rng.usize(..2) * cx.rng.usize(..=steps));
+    let signs = if cx.rng.u8(..3) == 0 { vec![random_sign(cx)] } else { vec![1.0, -1.0] };
+    Some(signs.into_iter().map(|sign| Aim::at(cx.system, step, reading, sign)).collect())
 }

@@ -1,19 +1,10 @@
 //! Makes a run that is a secret run up to rounding into one that is so exactly.
 
 use opacert_model::{
-    Cond, Evaluation, Expr, Instance, Obligation, PRECISION, Problem, Rational, Witness,
+    Cond, Evaluation, Instance, Obligation, PRECISION, Problem, Rational, Witness,
 };
+use opacert_plant::{enclosures, floats};
 use opacert_prover::{Budget, refute_near};
-
-use crate::context::Context;
-
-/// The work that an exact step takes, per node.
-const EXACT_WORK: u64 = 3000;
-
-pub fn made_exact(cx: &Context, problem: &Problem, witness: Witness) -> Option<Witness> {
-    cx.system.charge(EXACT_WORK * cx.system.size() * (witness.inputs.len() as u64 + 1));
-    as_secret_run(problem, witness, cx.budget)
-}
 
 /// The witness as it is, or with its start and inputs moved onto thin sets that they just miss.
 pub fn as_secret_run(problem: &Problem, witness: Witness, budget: &Budget) -> Option<Witness> {
@@ -32,7 +23,7 @@ fn is_secret_run(problem: &Problem, witness: &Witness) -> bool {
 /// Mends the start and then each input in turn, for as long as the states are rational.
 fn mended(problem: &Problem, mut witness: Witness, budget: &Budget) -> Option<Witness> {
     let moment = witness.secret_moment(problem);
-    let placed = |it: &mut Instance, step: usize, state: &[Expr]| {
+    let placed = |it: &mut Instance, step: usize, state: &[_]| {
         let mut parts = vec![it.in_window(state)];
         parts.extend((step == moment).then(|| it.set(problem.sets.secret, state)));
         it.graph.all(parts)
@@ -49,10 +40,9 @@ fn mended(problem: &Problem, mut witness: Witness, budget: &Budget) -> Option<Wi
         let next = it.next(&x, &u);
         let premises = [it.is_input(&x, &u), placed(&mut it, step + 1, &next)];
         *input = point_near(&mut it, &premises, input)?;
-        let roots: Vec<_> = next.iter().map(|value| value.0).collect();
-        let evaluation = Evaluation::at_point(&it.graph, &roots, input, PRECISION);
-        let exact = next.iter().map(|value| evaluation.value(*value)?.as_point().cloned());
-        let Some(exact) = exact.collect() else { break };
+        let exact = enclosures(&it.graph, &next, input, PRECISION)
+            .and_then(|all| all.iter().map(|value| value.as_point().cloned()).collect());
+        let Some(exact) = exact else { break };
         state = exact;
     }
     Some(witness)
@@ -62,7 +52,6 @@ fn mended(problem: &Problem, mut witness: Witness, budget: &Budget) -> Option<Wi
 fn point_near(it: &mut Instance, premises: &[Cond], point: &[Rational]) -> Option<Vec<Rational>> {
     let never = it.graph.truth(false);
     let query = it.query(Obligation::SecretRun, premises, never);
-    let floats: Vec<f64> = point.iter().map(Rational::to_f64).collect();
-    let found = query.refute(point).or_else(|| refute_near(&query, &floats))?;
+    let found = query.refute(point).or_else(|| refute_near(&query, &floats(point)))?;
     Some(found.point.into_iter().map(|coordinate| coordinate.value).collect())
 }

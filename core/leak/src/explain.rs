@@ -2,14 +2,14 @@
 
 use fastrand::Rng;
 use opacert_model::{Problem, Witness};
+use opacert_plant::Trace;
 use opacert_prover::Budget;
 
 use crate::context::Context;
 use crate::decoy::RunPair;
-use crate::run::Trace;
 use crate::secret::Secret;
 use crate::simplify::shortened;
-use crate::survey::surveyed;
+use crate::system::System;
 use crate::tuning::{GAIN, ROUNDING};
 
 /// The secret run is exact up to rounding. The rest are estimates: a better decoy may exist unless
@@ -33,13 +33,13 @@ pub struct Explanation {
 /// # Panics
 /// If the witness does not have one entry per state and input of the problem.
 pub fn explain(problem: &Problem, witness: &Witness) -> Explanation {
-    let system = surveyed(problem);
+    let system = System::new(problem);
     let budget = Budget::unlimited();
     let cx = &mut Context { system: &system, rng: &mut Rng::with_seed(0), budget: &budget };
     let run = system.replay_witness(witness);
     let moment = witness.secret_moment(problem).min(run.steps());
     let best_for = |cx: &mut Context, steps| {
-        RunPair::quick(cx, Secret { run: run.prefix(steps), moment }, None).thorough(cx, &[], 0.0)
+        RunPair::new(cx, Secret { run: run.prefix(steps), moment }, None, &[], 0.0)
     };
     let whole = best_for(cx, run.steps());
 
@@ -55,15 +55,7 @@ pub fn explain(problem: &Problem, witness: &Witness) -> Explanation {
     };
     let decoy = lasting.filter(|pair| pair.nearest().is_finite()).map(|pair| pair.decoy.run);
     let outputs = decoy.iter().flat_map(|decoy| decoy.outputs.iter().zip(&run.outputs));
-    let distances = outputs.map(|(a, b)| system.distance(a, b));
-    let distances =
-        distances.map(|share| if share < ROUNDING { 0.0 } else { share * system.reach });
-    Explanation {
-        distances: distances.collect(),
-        secret: run,
-        secret_step: moment,
-        decoy,
-        nearest,
-        lost_at,
-    }
+    let shares = outputs.map(|(a, b)| system.distance(a, b));
+    let distances = shares.map(|it| if it < ROUNDING { 0.0 } else { it * system.reach }).collect();
+    Explanation { secret: run, secret_step: moment, decoy, distances, nearest, lost_at }
 }

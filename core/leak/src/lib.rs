@@ -21,13 +21,12 @@ mod secret;
 mod simplify;
 mod stagewise;
 mod steer;
-mod survey;
 mod system;
 mod trial;
 mod tuning;
 
 pub use exact::as_secret_run;
 pub use explain::{Explanation, explain};
-pub use run::Trace;
+pub use opacert_plant::Trace;
 pub use search::{Progress, WitnessSearch};
 pub use trial::Leak;

@@ -4,9 +4,9 @@
 use std::sync::Arc;
 
 use fastrand::Rng;
+use opacert_plant::Trace;
 use rustc_hash::FxHashMap;
 
-use crate::run::Trace;
 use crate::system::System;
 
 const MOST_PLACES: usize = 2048;

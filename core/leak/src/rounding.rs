@@ -1,15 +1,15 @@
 //! From a run that seems to leak to an exact witness in round numbers that still does.
 
-use opacert_model::{Notion, Problem, Rational, Witness};
-use opacert_numeric::decimal::roundings;
+use opacert_model::{Node, Problem, Rational, Witness};
+use opacert_numeric::{decimal::roundings, threshold};
+use opacert_plant::{Bounds, Domain};
 
 use crate::context::Context;
 use crate::decoy::RunPair;
-use crate::exact::made_exact;
+use crate::exact::as_secret_run;
 use crate::run::Pattern;
 use crate::secret::Secret;
 use crate::steer::{Task, nudge};
-use crate::system::{Bounds, Domain};
 use crate::tuning::ROUNDING;
 
 /// Ways to round, the roundest first: the room that the run first keeps from the walls, and how
@@ -29,6 +29,8 @@ const ROUNDINGS: [(f64, f64); 11] = [
 ];
 /// A number of the problem's that is no longer than this is as good as a round one.
 const SHORT_BITS: usize = 48;
+/// The work that an exact step takes, per node.
+const EXACT_WORK: u64 = 3000;
 
 /// The roundest exact secret run near this one that keeps its decoys at least `target` away.
 pub fn rounded(
@@ -40,60 +42,74 @@ pub fn rounded(
     let (system, Secret { run, moment }) = (cx.system, &pair.secret);
     let (aims, pattern) = ([pair.forecast(cx)], Pattern::of(system, run));
     let task = Task::around(system, &system.secret, run, *moment);
-    let mut last = None;
+    let (landmarks, mut last) = (landmarks(problem), None);
     for (inset, tolerance) in ROUNDINGS {
         let away = Task { inset, aims: &aims, held: Some(&pattern), ..task };
         let base =
             if inset > 0.0 { nudge(cx, &away, run, 30.0 * inset) } else { Some(run.clone()) };
         let Some(base) = base.filter(|_| !cx.is_stopped()) else { continue };
-        let start = base.states[0].iter().zip(&system.domains).enumerate();
-        let input = |input: &Vec<f64>| {
-            let values = input.iter().zip(system.input_domains());
-            values
-                .map(|(value, (domain, bounds))| round(*value, domain, bounds, tolerance))
-                .collect()
+        let round_all = |values: &[f64], first: usize| {
+            let values = (first..).zip(values).map(|(at, value)| {
+                let bounds =
+                    if first == 0 { task.start_bounds(at) } else { system.inputs.bounds[at] };
+                round(*value, &system.domains[at], &landmarks[at], bounds, tolerance)
+            });
+            values.collect()
         };
         let witness = Witness {
-            start: start
-                .map(|(at, (value, domain))| {
-                    round(*value, domain, task.start_bounds(at), tolerance)
-                })
-                .collect(),
-            inputs: base.inputs.iter().map(input).collect(),
-            secret_step: (system.notion == Notion::InfiniteStep).then_some(*moment),
+            start: round_all(&base.states[0], 0),
+            inputs: base.inputs.iter().map(|input| round_all(input, system.states)).collect(),
+            secret_step: system.notion.leaves_the_moment_open().then_some(*moment),
         };
         if last.replace(witness.clone()).is_some_and(|last| last == witness) {
             continue;
         }
-        if pair.changed_to(cx, &system.replay_witness(&witness), target).is_some()
-            && let Some(witness) = made_exact(cx, problem, witness)
-        {
-            return Some(witness);
+        if pair.changed_to(cx, &system.replay_witness(&witness), target).is_some() {
+            system.charge(EXACT_WORK * system.size() * (witness.inputs.len() as u64 + 1));
+            if let Some(witness) = as_secret_run(problem, witness, cx.budget) {
+                return Some(witness);
+            }
         }
     }
     None
 }
 
-/// A short number within the bounds, and within `tolerance` times the range of `value`.
-fn round(value: f64, domain: &Domain, (lower, upper): Bounds, tolerance: f64) -> Rational {
-    let reach = if domain.is_finite() { 0.0 } else { tolerance * domain.width() };
-    let allowed = (value - reach).max(lower)..=(value + reach).min(upper);
-    let landmark = domain.landmarks.iter().find(|landmark| {
-        let at = landmark.to_f64();
-        (lower..=upper).contains(&at) && (at - value).abs() <= ROUNDING * domain.width()
-    });
-    let decimal = || {
-        roundings(value, value.abs() + domain.width())
-            .find(|decimal| allowed.contains(&decimal.to_f64()))
-    };
-    match landmark {
-        Some(landmark)
-            if landmark.bits() <= SHORT_BITS
-                || reach < ROUNDING * domain.width()
-                || lower == upper =>
+/// For each variable, the exact numbers that the problem compares it with.
+fn landmarks(problem: &Problem) -> Vec<Vec<Rational>> {
+    let (graph, sets) = (&problem.graph, &problem.sets);
+    let variables = problem.states.iter().chain(&problem.inputs);
+    let mut all: Vec<Vec<_>> = variables
+        .map(|it| {
+            it.values.iter().flatten().chain([&it.range.lower, &it.range.upper]).cloned().collect()
+        })
+        .collect();
+    let sets = [sets.state, sets.input, sets.initial, sets.secret].into_iter().chain(sets.window);
+    for id in graph.reachable(sets.map(|set| set.0).chain(problem.dynamics.iter().map(|it| it.0))) {
+        if let Node::Compare(value, _) = graph.node(id)
+            && let Some((variable, root, _)) = threshold(graph, *value)
         {
-            landmark.clone()
+            all[variable].push(root);
         }
-        _ => decimal().or(landmark.cloned()).or(Rational::from_f64(value)).unwrap_or_default(),
     }
+    all
+}
+
+/// A short number within the bounds, and within `tolerance` times the range of `value`.
+fn round(
+    value: f64,
+    domain: &Domain,
+    marks: &[Rational],
+    ends: Bounds,
+    tolerance: f64,
+) -> Rational {
+    let ((lower, upper), scale) = (ends, domain.scale());
+    let reach = if domain.is_finite() { 0.0 } else { tolerance * scale };
+    let is_near = |at: f64| (lower..=upper).contains(&at) && (at - value).abs() <= ROUNDING * scale;
+    let mark = marks.iter().find(|mark| is_near(mark.to_f64())).cloned();
+    let is_pinned = reach < ROUNDING * scale || lower == upper;
+    let allowed = (value - reach).max(lower)..=(value + reach).min(upper);
+    let decimal =
+        || roundings(value, value.abs() + scale).find(|it| allowed.contains(&it.to_f64()));
+    let found = mark.clone().filter(|mark| is_pinned || mark.bits() <= SHORT_BITS).or_else(decimal);
+    found.or(mark).or(Rational::from_f64(value)).unwrap_or_default()
 }

@@ -1,36 +1,10 @@
-//! Runs in floats, and simulating them.
+//! Simulates runs that need not be allowed: a state is put back within its bounds, at a price.
 
-use opacert_model::{Rational, Witness};
+use opacert_model::Witness;
+use opacert_plant::{Trace, floats};
 
 use crate::system::{Branching, Formulas, Role, Set, System, counted};
 use crate::tuning::ROUNDING;
-
-/// A run in floats. There is one input fewer than there are states and outputs.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Trace {
-    pub states: Vec<Vec<f64>>,
-    pub inputs: Vec<Vec<f64>>,
-    pub outputs: Vec<Vec<f64>>,
-}
-
-impl Trace {
-    pub fn steps(&self) -> usize {
-        self.inputs.len()
-    }
-
-    pub(crate) fn prefix(&self, steps: usize) -> Self {
-        Self {
-            states: self.states[..=steps].to_vec(),
-            inputs: self.inputs[..steps].to_vec(),
-            outputs: self.outputs[..=steps].to_vec(),
-        }
-    }
-
-    /// The state and the input at a step. The last has zeros for an input.
-    pub(crate) fn point(&self, system: &System, step: usize) -> Vec<f64> {
-        system.point(&self.states[step], self.inputs.get(step).map_or(&[], Vec::as_slice))
-    }
-}
 
 /// The branches that a run takes at each step.
 pub struct Pattern {
@@ -41,7 +15,7 @@ pub struct Pattern {
 impl Pattern {
     pub fn of(system: &System, run: &Trace) -> Self {
         let of = |formulas: &Branching, steps| {
-            (0..steps).map(|step| formulas.switches_at(&run.point(system, step))).collect()
+            (0..steps).map(|step| formulas.switches_at(&system.point_of(run, step))).collect()
         };
         Self { steps: of(&system.step, run.steps()), outputs: of(&system.outputs, run.steps() + 1) }
     }
@@ -69,14 +43,19 @@ impl Branching {
 impl Applied<'_> {
     /// The values, and the breach of the guards.
     fn evaluate(&self, system: &System) -> (Vec<f64>, f64) {
-        let breach = |guards: &Set| guards.breach(&self.point, &[]);
+        let breach = |guards: &Set| guards.breach_of_formulas(&self.point);
         system.charge(60 + 4 * (self.formulas.size + self.guards.map_or(0, Set::size)) as u64);
         (self.formulas.values(&self.point), self.guards.map_or(0.0, breach))
     }
 }
 
 impl System {
-    pub fn point(&self, state: &[f64], input: &[f64]) -> Vec<f64> {
+    /// The state and the input at a step. The last has zeros for an input.
+    pub fn point_of(&self, run: &Trace, step: usize) -> Vec<f64> {
+        self.point(&run.states[step], run.inputs.get(step).map_or(&[], Vec::as_slice))
+    }
+
+    fn point(&self, state: &[f64], input: &[f64]) -> Vec<f64> {
         let mut point = Vec::with_capacity(self.domains.len());
         point.extend(state.iter().chain(input));
         point.resize(self.domains.len(), 0.0);
@@ -91,15 +70,15 @@ impl System {
         switches: Option<&Vec<f64>>,
     ) -> (Vec<f64>, f64) {
         let point = self.point(state, input);
-        let mut breach = self.inputs.breach(&point, &self.domains);
+        let mut breach = self.inputs.breach(&point);
         let (mut next, of_guards) = self.step.applied(point, switches).evaluate(self);
         for ((value, domain), bounds) in next.iter_mut().zip(&self.domains).zip(&role.stays.bounds)
         {
             let kept = domain.nearest(*value, *bounds);
-            breach += counted((kept - *value).abs() / domain.width());
+            breach += counted((kept - *value).abs() / domain.scale());
             *value = kept;
         }
-        breach += of_guards + role.stays.breach(&next, &self.domains);
+        breach += of_guards + role.stays.breach(&next);
         (next, breach)
     }
 
@@ -115,8 +94,8 @@ impl System {
         held: Option<&Pattern>,
         mut input: impl FnMut(usize, &[f64]) -> Vec<f64>,
     ) -> (Trace, Vec<f64>) {
-        let mut breaches = vec![role.stays.breach(&start, &self.domains)];
-        let mut run = Trace { states: vec![start], ..Trace::default() };
+        let mut breaches = vec![role.stays.breach(&start)];
+        let mut run = Trace::starting_at(start);
         for step in 0..=steps {
             let state = &run.states[step];
             let (output, breach) = self.output(state, held.map(|held| &held.outputs[step]));
@@ -141,10 +120,8 @@ impl System {
     }
 
     pub fn replay_witness(&self, witness: &Witness) -> Trace {
-        let floats = |values: &Vec<Rational>| values.iter().map(Rational::to_f64).collect();
-        let (start, inputs): (Vec<f64>, Vec<Vec<f64>>) =
-            (floats(&witness.start), witness.inputs.iter().map(floats).collect());
-        self.replay(&start, &inputs).0
+        let inputs: Vec<_> = witness.inputs.iter().map(|input| floats(input)).collect();
+        self.replay(&floats(&witness.start), &inputs).0
     }
 
     /// Puts inputs back on their levels. Each step makes up for the errors before it.
@@ -154,17 +131,11 @@ impl System {
             for value in inputs.iter_mut().map(|input| &mut input[index]) {
                 let level = domain.nearest(*value + owed, bounds);
                 owed += *value - level;
-                if owed.abs() < ROUNDING * domain.width() {
+                if owed.abs() < ROUNDING * domain.scale() {
                     owed = 0.0;
                 }
                 *value = level;
             }
         }
-    }
-
-    /// The piece that a state is least outside of, and by how much it is.
-    pub fn nearest_piece(&self, pieces: &[Set], state: &[f64]) -> (usize, f64) {
-        let breaches = pieces.iter().map(|piece| piece.breach(state, &self.domains)).enumerate();
-        breaches.min_by(|a, b| a.1.total_cmp(&b.1)).expect("a set has a piece")
     }
 }

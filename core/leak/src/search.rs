@@ -8,7 +8,6 @@ use crate::context::Context;
 use crate::decoy::RunPair;
 use crate::episode::{Episode, Standing};
 use crate::reached::ReachedStates;
-use crate::survey::surveyed;
 use crate::system::System;
 use crate::trial::{Leak, ProofAttempt, Record, try_leak};
 use crate::tuning::{GAIN, TIE};
@@ -74,7 +73,7 @@ impl WitnessSearch {
         });
         Self {
             problem: problem.clone(),
-            system: surveyed(problem),
+            system: System::new(problem),
             rng: Rng::with_seed(seed),
             levels: doublings.map(|steps| Level { steps, ..Level::default() }).collect(),
             episode: None,

@@ -1,12 +1,11 @@
 //! Secret runs: drawing them, varying them and steering them.
 
-use opacert_model::Notion;
+use opacert_plant::Trace;
 
-use crate::choices::input_options;
+use crate::choices;
 use crate::context::Context;
-use crate::run::Trace;
-use crate::steer::{Aim, Reading, Task, steer};
-use crate::system::System;
+use crate::steer::{Aim, Task, steer};
+use crate::system::{System, nearest_piece};
 
 const START_DRAWS: usize = 24;
 
@@ -24,11 +23,11 @@ impl Secret {
         let role = &system.secret;
         let (run, breaches) = system.replay(&plan.states[0], &plan.inputs);
         let allowed = breaches.iter().take_while(|breach| **breach == 0.0).count();
-        let is_in = |pieces, step: usize| system.nearest_piece(pieces, &run.states[step]).1 == 0.0;
+        let is_in = |pieces, step: usize| nearest_piece(pieces, &run.states[step]).1 == 0.0;
         let moments =
             (0..allowed).filter(|step| is_in(&role.marks, *step) && is_in(&role.starts, 0));
         let moment = moments.min_by_key(|step| step.abs_diff(moment))?;
-        let steps = if system.notion == Notion::CurrentState { moment } else { allowed - 1 };
+        let steps = (0..allowed).rfind(|it| system.notion.secret_moments(*it).contains(&moment))?;
         Some(Self { run: run.prefix(steps), moment })
     }
 
@@ -37,7 +36,7 @@ impl Secret {
         let system = cx.system;
         let task = Task { aims, ..Task::around(system, &system.secret, &self.run, self.moment) };
         let mut from = self.run.clone();
-        if system.domains.iter().any(|domain| domain.can_relax) {
+        if !system.relaxable.is_empty() {
             from = steer(cx, &Task { is_relaxed: true, ..task }, &from, f64::NEG_INFINITY).run;
             system.round_to_levels(&mut from.inputs);
         }
@@ -95,17 +94,15 @@ impl Secret {
             if breach(&inputs[step]) == 0.0 {
                 return inputs[step].clone();
             }
-            let mut options = input_options(cx, &inputs[step], &[], &none_fixed);
+            let mut options = choices::inputs(cx, &inputs[step], &[], &none_fixed);
             cx.rng.shuffle(&mut options);
             let scored = options.into_iter().map(|option| (breach(&option), option));
             scored.min_by(|a, b| a.0.total_cmp(&b.0)).expect("the wanted input is one").1
         };
         let run = system.simulate(&system.secret, (start, steps), None, input).0;
-        let moment = match system.notion {
-            Notion::InitialState => 0,
-            Notion::InfiniteStep if cx.rng.u8(..4) > 0 => cx.rng.usize(..=steps),
-            Notion::InfiniteStep | Notion::CurrentState => steps,
-        };
+        let moments = system.notion.secret_moments(steps);
+        let is_drawn = system.notion.leaves_the_moment_open() && cx.rng.u8(..4) > 0;
+        let moment = if is_drawn { cx.rng.usize(moments) } else { *moments.end() };
         Self { run, moment }
     }
 }
@@ -119,8 +116,7 @@ fn draw_start(cx: &mut Context, on_end: f64) -> Vec<f64> {
         let task = Task::new(system, role, pieces, cx.rng.usize(..2));
         let draw = |at: usize| system.domains[at].draw(cx.rng, task.start_bounds(at), on_end);
         let start: Vec<f64> = (0..system.states).map(draw).collect();
-        let breach =
-            task.start.breach(&start, &system.domains) + role.stays.breach(&start, &system.domains);
+        let breach = task.start.breach(&start) + role.stays.breach(&start);
         if breach == 0.0 {
             return start;
         }
@@ -138,39 +134,4 @@ fn draw_input(cx: &mut Context, on_end: f64) -> Vec<f64> {
         _ => domain.draw(cx.rng, bounds, on_end),
     });
     values.collect()
-}
-
-pub fn random_sign(cx: &mut Context) -> f64 {
-    if cx.rng.bool() { 1.0 } else { -1.0 }
-}
-
-/// A random state or output.
-pub fn random_reading(cx: &mut Context) -> Reading {
-    if cx.rng.bool() {
-        Reading::Output(cx.rng.usize(..cx.system.output_weights.len()))
-    } else {
-        Reading::Variable(cx.rng.usize(..cx.system.states))
-    }
-}
-
-/// To end at an extreme of some state or output, or as far as can be from where it began.
-pub fn toward_an_extreme(cx: &mut Context, steps: usize) -> Vec<Aim> {
-    let (reading, sign) = (random_reading(cx), random_sign(cx));
-    let mut aim = Aim::at(cx.system, steps, reading, sign);
-    let other = match cx.rng.u8(..4) {
-        0 => Aim::default(),
-        1 => Aim::at(cx.system, cx.rng.usize(..=steps), random_reading(cx), random_sign(cx)),
-        2 => Aim::at(cx.system, cx.rng.usize(..=steps), reading, -sign),
-        _ => Aim::at(cx.system, 0, reading, -0.9 * sign),
-    };
-    aim.terms.extend(other.terms);
-    vec![aim]
-}
-
-/// To bring a formula inside the dynamics to zero or to an extreme, where a narrow feature would be.
-pub fn toward_a_feature(cx: &mut Context, steps: usize) -> Option<Vec<Aim>> {
-    let reading = Reading::Probe(cx.rng.choice(0..cx.system.probes.scales.len())?);
-    let step = steps.saturating_sub(1 + cx.rng.usize(..2) * cx.rng.usize(..=steps));
-    let signs = if cx.rng.u8(..3) == 0 { vec![random_sign(cx)] } else { vec![1.0, -1.0] };
-    Some(signs.into_iter().map(|sign| Aim::at(cx.system, step, reading, sign)).collect())
 }

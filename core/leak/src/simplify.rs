@@ -1,9 +1,10 @@
 //! Makes a run that seems to leak shorter and plainer, which helps the prover and the reader.
 
+use opacert_plant::Trace;
+
 use crate::context::Context;
 use crate::decoy::RunPair;
 use crate::episode::{Episode, Standing};
-use crate::run::Trace;
 use crate::secret::Secret;
 
 /// The work that goes into finding a shorter run, counted anew after each success, and the most
@@ -18,7 +19,7 @@ pub fn shortened(cx: &mut Context, pair: &RunPair, known: &[Trace], target: f64)
     while fewest < shortest.secret.run.steps() && !cx.is_stopped() {
         let steps = fewest.midpoint(shortest.secret.run.steps() - 1);
         let secret = Secret { run: run.prefix(steps), moment: *moment };
-        let trial = RunPair::quick(cx, secret, Some(&pair.decoy.run)).thorough(cx, known, target);
+        let trial = RunPair::new(cx, secret, Some(&pair.decoy.run), known, target);
         if trial.nearest() >= target {
             shortest = trial;
         } else {
@@ -60,7 +61,7 @@ fn begun_later(cx: &mut Context, pair: &RunPair, target: f64) -> Option<RunPair>
         let (states, inputs) = (run.states[skip..].to_vec(), run.inputs[skip..].to_vec());
         let plan = Trace { states, inputs, outputs: Vec::new() };
         let secret = Secret::within(cx.system, &plan, moment.saturating_sub(skip))?;
-        let later = RunPair::quick(cx, secret, None).thorough(cx, &[], target);
+        let later = RunPair::new(cx, secret, None, &[], target);
         Some(later).filter(|later| later.nearest() >= target && !cx.is_stopped())
     })
 }

@@ -2,6 +2,7 @@
 
 use opacert_kernel::Derivation;
 use opacert_model::{Counterexample, Problem, Witness};
+use opacert_plant::Trace;
 use opacert_prover::{Budget, Outcome, decide};
 
 use crate::context::Context;
@@ -9,7 +10,6 @@ use crate::decoy::RunPair;
 use crate::episode::Standing;
 use crate::reached::ReachedStates;
 use crate::rounding::rounded;
-use crate::run::Trace;
 use crate::simplify::{compressed, shortened, steadied};
 use crate::tuning::{GAIN, TIE};
 

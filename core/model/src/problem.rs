@@ -1,5 +1,7 @@
 //! A system, its secret and the observer's precision.
 
+use std::ops::RangeInclusive;
+
 use crate::{Cond, Expr, Graph, Interval, Network, Rational};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -42,6 +44,27 @@ pub enum Notion {
     CurrentState,
     /// Each, also in hindsight.
     InfiniteStep,
+}
+
+impl Notion {
+    /// The moments of a run of so many steps at which being secret must stay hidden.
+    pub fn secret_moments(self, steps: usize) -> RangeInclusive<usize> {
+        match self {
+            Self::InitialState => 0..=0,
+            Self::CurrentState => steps..=steps,
+            Self::InfiniteStep => 0..=steps,
+        }
+    }
+
+    /// Whether only a run's start can be given away, so that the secret is part of the start.
+    pub fn is_about_the_start(self) -> bool {
+        self.secret_moments(1) == (0..=0)
+    }
+
+    /// Whether a run can have several such moments, so that a witness names one.
+    pub fn leaves_the_moment_open(self) -> bool {
+        self.secret_moments(1).count() > 1
+    }
 }
 
 /// The sets as written. None includes the variables' own ranges; [`crate::Instance`] adds those.

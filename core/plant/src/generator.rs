@@ -5,7 +5,7 @@ use fastrand::Rng;
 
 use crate::plant::Plant;
 use crate::run::Run;
-use crate::tuning::{BISECTIONS, FALLBACK_ON_FACE, FALLBACKS, WANTED_ON_FACE};
+use crate::tuning::{BISECTIONS, CHOICES, FALLBACK_ON_FACE, FALLBACKS, WANTED_ON_FACE};
 
 /// How a run is continued.
 #[derive(Clone, Copy, Debug, Default)]
@@ -20,6 +20,17 @@ pub struct RunGenerator {
     pub retreats: usize,
     /// Whether the run ends once a step leaves it where it is.
     pub ends_at_rest: bool,
+    /// If given, each step takes the best of a few inputs, which makes for long runs.
+    pub prefers: Option<Preference>,
+}
+
+/// What the next state should be near to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Preference {
+    /// The middle of the ranges, away from the walls.
+    Middle,
+    /// The present state, which finds the places of rest.
+    Rest,
 }
 
 impl RunGenerator {
@@ -36,6 +47,9 @@ impl RunGenerator {
         while run.steps() < most_steps {
             let last = run.steps();
             let has_input = keeps_input || redraw_input(plant, &mut run.points[last], rng);
+            if let Some(preference) = self.prefers.filter(|_| has_input) {
+                plant.choose_input(&mut run.points[last], preference, rng);
+            }
             if !(has_input && plant.advance(&mut run, rng)) {
                 if retreats == 0 {
                     break;
@@ -78,6 +92,23 @@ impl Plant {
             }
         }
         run
+    }
+
+    /// Gives the point the best of its own input and a few others.
+    fn choose_input(&mut self, point: &mut Vec<f64>, preference: Preference, rng: &mut Rng) {
+        let target = match preference {
+            Preference::Middle => self.ranges().iter().map(|(a, b)| a.midpoint(*b)).collect(),
+            Preference::Rest => point.clone(),
+        };
+        let mut least = f64::INFINITY;
+        for choice in 0..if self.inputs().is_empty() { 0 } else { CHOICES } {
+            let other = (choice > 0).then(|| self.with_input(point, FALLBACK_ON_FACE, rng));
+            let other = other.flatten().unwrap_or_else(|| point.clone());
+            let cost = self.successor(&other).map_or(least, |next| self.stride(&target, &next));
+            if cost < least {
+                (least, *point) = (cost, other);
+            }
+        }
     }
 
     /// Adds a step with the last point's input, or else with an allowed one that bisection brings

@@ -1,17 +1,23 @@
 //! The system in floating point, and runs of it, for searches. No verdict rests on anything here.
 
 mod distance;
+mod domain;
+mod exact;
 mod generator;
 mod plant;
 mod run;
 mod scale;
 mod sets;
+mod survey;
 mod tuning;
 
 pub use distance::distance;
-pub use generator::RunGenerator;
+pub use domain::{Bounds, Domain};
+pub use exact::{ExactPlant, enclosures, exact_point, exact_values};
+pub use generator::{Preference, RunGenerator};
 pub use plant::{Plant, Step};
-pub use run::Run;
-pub use scale::{extent, spread, typical_slopes};
-pub use sets::{decoy_starts, nearly_holds, secret_starts};
+pub use run::{Run, Trace, floats};
+pub use scale::{extent, median, scattered, spread, typical_slopes};
+pub use sets::{decoy_starts, nearly_holds, secret_starts, switches};
+pub use survey::surveyed_domains;
 pub use tuning::TOUCH;

@@ -4,13 +4,18 @@ use std::ops::Range;
 
 use fastrand::Rng;
 use opacert_model::{Cond, Expr, Graph, Instance, Problem};
-use opacert_numeric::{Sampler, Tape};
+use opacert_numeric::{Constraint, Region, Sampler, Tape};
 
-use crate::sets::nearly_holds;
-use crate::tuning::TOUCH;
+use crate::domain::Domain;
+use crate::scale::{median, scattered};
+use crate::sets::{gives_way, nearly_holds};
+use crate::tuning::{SCALE_SAMPLES, TOUCH};
 
-/// The roots of the tape before those of the next state: the two conditions of a [`Step`].
-const CONDITIONS: usize = 2;
+/// The roots of the tape: the two conditions of a [`Step`], the next state, and then the values
+/// that `stays` compares with zero.
+const INPUT_ALLOWED: usize = 0;
+const STAYS: usize = 1;
+const NEXT: usize = 2;
 
 /// One step as formulas, in a graph whose first variables are the states and then the inputs.
 #[derive(Clone, Debug)]
@@ -39,6 +44,12 @@ pub struct Plant {
     horizon: usize,
     step: Tape,
     inputs: Sampler,
+    scales: Vec<f64>,
+    /// The comparisons of `stays`, each with its root.
+    walls: Region<(Constraint, usize)>,
+    /// For each root, by how much rounding may take it past a wall.
+    leeway: Vec<f64>,
+    work: usize,
 }
 
 impl Plant {
@@ -52,15 +63,39 @@ impl Plant {
     /// For runs whose steps are the caller's own, as formulas in `graph`.
     pub fn with_step(problem: &Problem, graph: &Graph, step: &Step) -> Self {
         let variables = [&problem.states[..], &problem.inputs].concat();
-        let ranges = variables.iter().map(|variable| &variable.range);
-        let conditions = [step.input_allowed.0, step.stays.0].into_iter();
+        let domains: Vec<Domain> = variables.iter().map(Domain::of).collect();
+        let ranges: Vec<_> = domains.iter().map(|domain| domain.usual).collect();
+        let mut roots = vec![step.input_allowed.0, step.stays.0];
+        roots.extend(step.next.iter().map(|next| next.0));
+        let walls = Region::of(graph, step.stays).map(&mut |wall| {
+            roots.push(wall.value.0);
+            (*wall, roots.len() - 1)
+        });
+        let mut tape = Tape::new(graph, roots.iter().copied());
+        let sizes = |point: &Vec<f64>| tape.run(point).values().map(f64::abs).collect();
+        let sizes: Vec<Vec<f64>> = scattered(&ranges, SCALE_SAMPLES).iter().map(sizes).collect();
+        // A comparison's size is its median, since the dynamics may blow up in a corner.
+        let size = |root: usize| match root.checked_sub(NEXT) {
+            Some(state) if state < step.next.len() => domains[state].scale(),
+            _ => median(sizes.iter().map(|at| at[root])),
+        };
         Self {
             states: problem.states.len(),
-            ranges: ranges.map(|range| (range.lower.to_f64(), range.upper.to_f64())).collect(),
             horizon: problem.horizon.unwrap_or(usize::MAX),
-            step: Tape::new(graph, conditions.chain(step.next.iter().map(|next| next.0))),
             inputs: Sampler::new(graph, &variables, step.input_allowed),
+            scales: domains.iter().map(Domain::scale).collect(),
+            leeway: (0..roots.len()).map(|root| TOUCH * size(root)).collect(),
+            step: tape,
+            ranges,
+            walls,
+            work: 0,
         }
+    }
+
+    /// The same with `stays` taken as it is, for a caller who measures errors as small as rounding.
+    pub fn without_leeway(self) -> Self {
+        let leeway = self.leeway.iter().map(|leeway| leeway.min(TOUCH)).collect();
+        Self { walls: Region::Any(Vec::new()), leeway, ..self }
     }
 
     /// Where a point has its state.
@@ -73,15 +108,24 @@ impl Plant {
         self.states..self.ranges.len()
     }
 
-    /// The declared range of each entry of a point.
+    /// The box from which each entry of a point is drawn.
     pub fn ranges(&self) -> &[(f64, f64)] {
         &self.ranges
     }
 
     /// The size against which changes in an entry are measured. It is positive.
     pub fn scale(&self, entry: usize) -> f64 {
-        let (lower, upper) = self.ranges[entry];
-        if upper > lower { upper - lower } else { 1.0 }
+        self.scales[entry]
+    }
+
+    /// The squared distance between two states, in shares of their scales.
+    pub fn stride(&self, from: &[f64], to: &[f64]) -> f64 {
+        self.states().map(|at| ((to[at] - from[at]) / self.scale(at)).powi(2)).sum()
+    }
+
+    /// How many steps have been tried.
+    pub fn work(&self) -> usize {
+        self.work
     }
 
     /// The most steps of a run: `usize::MAX` without a horizon.
@@ -95,25 +139,30 @@ impl Plant {
         self.inputs.sample_with(rng, on_face, &point[..self.states])
     }
 
-    /// The next state beside the same input, if the step is allowed and defined. A state that only
-    /// touches an end of its range is put back onto it, so that rounding does not add up.
+    /// The next state beside the same input, if the step is allowed and defined.
     pub fn successor(&mut self, point: &[f64]) -> Option<Vec<f64>> {
-        let step = self.step.run(point);
-        if !(0..CONDITIONS).all(|condition| nearly_holds(step, condition)) {
-            return None;
-        }
+        let next = self.successor_past_walls(point)?;
+        (self.step.holds(STAYS) || gives_way(&self.walls, &self.step, &self.leeway)).then_some(next)
+    }
+
+    /// The same wherever an allowed input leads. A state that only touches an end of its range is
+    /// put back onto it, so that rounding does not add up.
+    pub fn successor_past_walls(&mut self, point: &[f64]) -> Option<Vec<f64>> {
+        self.work += 1;
+        nearly_holds(self.step.run(point), INPUT_ALLOWED).then_some(())?;
         let mut next = point.to_vec();
-        for (state, value) in step.values().skip(CONDITIONS).enumerate() {
-            let (lower, upper) = self.ranges[state];
-            let inside = value.clamp(lower, upper);
-            next[state] = if (inside - value).abs() <= TOUCH { inside } else { value };
+        for (state, (lower, upper)) in self.states().zip(&self.ranges) {
+            let value = self.step.value(NEXT + state);
+            let inside = value.clamp(*lower, *upper);
+            let touches = (inside - value).abs() <= self.leeway[NEXT + state];
+            next[state] = if touches { inside } else { value };
         }
         next.iter().all(|value| value.is_finite()).then_some(next)
     }
 
     /// wᵀ·∂f/∂(x, u) at a point, by reverse-mode differentiation. `weights` has w at its front.
     pub fn pull_back(&mut self, point: &[f64], weights: &[f64]) -> Vec<f64> {
-        let seeds = (CONDITIONS..).zip(weights[..self.states].iter().copied());
+        let seeds = (NEXT..).zip(weights[..self.states].iter().copied());
         self.step.run(point).gradient(seeds, self.ranges.len())
     }
 }

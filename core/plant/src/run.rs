@@ -1,4 +1,6 @@
-//! A run in floats.
+//! Runs: as they are generated, and as they are shown.
+
+use opacert_model::Rational;
 
 /// At each step a *point*: the state, and then the input. The last point's input is not applied.
 /// It is the one that the run would take next, and is missing if the state has none.
@@ -33,4 +35,38 @@ impl Run {
         self.points.pop();
         self.points.extend([taken, next]);
     }
+}
+
+/// A run with its outputs. There is one input fewer than there are states.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Trace<Number = f64> {
+    pub states: Vec<Vec<Number>>,
+    pub inputs: Vec<Vec<Number>>,
+    pub outputs: Vec<Vec<Number>>,
+}
+
+impl<Number: Clone> Trace<Number> {
+    pub fn starting_at(start: Vec<Number>) -> Self {
+        Self { states: vec![start], inputs: Vec::new(), outputs: Vec::new() }
+    }
+
+    pub fn steps(&self) -> usize {
+        self.inputs.len()
+    }
+
+    pub fn last(&self) -> &[Number] {
+        &self.states[self.steps()]
+    }
+
+    pub fn prefix(&self, steps: usize) -> Self {
+        Self {
+            states: self.states[..=steps].to_vec(),
+            inputs: self.inputs[..steps].to_vec(),
+            outputs: self.outputs[..=steps].to_vec(),
+        }
+    }
+}
+
+pub fn floats(values: &[Rational]) -> Vec<f64> {
+    values.iter().map(Rational::to_f64).collect()
 }

@@ -1,14 +1,40 @@
 //! The problem's sets in floats: being in one, and drawing from one.
 
-use opacert_model::{Cond, Expr, Instance, Problem};
-use opacert_numeric::{Sampler, Tape};
+use std::collections::BTreeSet;
+
+use opacert_model::{Cond, Expr, Graph, Id, Instance, Node, Problem, Relation};
+use opacert_numeric::{Constraint, Region, Sampler, Tape};
 
 use crate::tuning::TOUCH;
 
-/// Whether a condition held at the tape's last point, or failed only by rounding. A margin of
-/// exactly zero is no rounding: there the condition's own strictness decides.
+/// Whether a set holds at the tape's last point once each comparison gives way by its `leeway`.
+/// The leaves have their values' places among the tape's roots.
+pub(crate) fn gives_way(set: &Region<(Constraint, usize)>, tape: &Tape, leeway: &[f64]) -> bool {
+    match set {
+        Region::Leaf((comparison, root)) => {
+            let margin = comparison.sign() * tape.value(*root);
+            match comparison.relation {
+                Relation::AtLeast => margin >= -leeway[*root],
+                Relation::Above => margin >= -leeway[*root] && margin != 0.0,
+                Relation::Equal => margin.abs() <= leeway[*root],
+            }
+        }
+        Region::All(parts) => parts.iter().all(|part| gives_way(part, tape, leeway)),
+        Region::Any(parts) => parts.iter().any(|part| gives_way(part, tape, leeway)),
+    }
+}
+
+/// Whether a condition held at the tape's last point, or failed only by rounding, for one of a
+/// size near 1. A margin of exactly zero is no rounding: there its own strictness decides.
 pub fn nearly_holds(tape: &Tape, root: usize) -> bool {
     tape.holds(root) || (-TOUCH..0.0).contains(&tape.value(root))
+}
+
+/// The conditions of the `if`s in some formulas.
+pub fn switches(graph: &Graph, roots: impl IntoIterator<Item = Id>) -> BTreeSet<Cond> {
+    let condition =
+        |id| if let Node::If(condition, ..) = graph.node(id) { Some(*condition) } else { None };
+    graph.reachable(roots).into_iter().filter_map(condition).collect()
 }
 
 /// Draws the states from which a run that needs a decoy may start.

@@ -1,8 +1,8 @@
 //! The tolerance of set membership, and the efforts of runs and scales.
 
-/// A comparison that fails by no more than this, in its own units, counts as met. A run that slides
-/// along a wall misses it by a few times 1e-16 of its size. Searches take a decoy's excess for real
-/// from about 1e-9, so a secret run must not overstep by nearly that much.
+/// A comparison that fails by no more than this share of its size counts as met. A run that slides
+/// along a wall misses it by a few times 1e-16. Searches take a decoy's excess for real from about
+/// 1e-9, so a secret run must not overstep by nearly that much.
 pub const TOUCH: f64 = 1e-12;
 
 /// How often each coordinate of a fresh input is at an end of its range. Extreme inputs are the
@@ -14,6 +14,12 @@ pub const FALLBACK_ON_FACE: f64 = 0.6;
 pub const FALLBACKS: usize = 8;
 /// So many bisections bring a fallback within 1/4096 of the way to the last allowed input.
 pub const BISECTIONS: usize = 12;
+/// The inputs among which a run with a preference chooses.
+pub const CHOICES: usize = 4;
 
-/// A typical slope is the mean at so many random points. It only needs the right order of magnitude.
-pub const SLOPE_SAMPLES: usize = 6;
+/// A typical slope or size is taken from so many random points. Only its order of magnitude matters.
+pub const SCALE_SAMPLES: usize = 6;
+/// The scale that runs really move on is taken from so many runs, of so many steps.
+pub const SURVEY: (usize, usize) = (12, 24);
+/// A state's usual range reaches this many times those runs' spread beyond them, on each side.
+pub const USUAL_ROOM: f64 = 20.0;

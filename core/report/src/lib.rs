@@ -3,7 +3,6 @@
 //! All of this illustrates. No verdict rests on it, and it does not judge the evidence that it draws.
 
 pub mod blocks;
-mod course;
 mod draw;
 mod error;
 mod figures;
@@ -11,8 +10,7 @@ mod markup;
 mod page;
 mod runs;
 
-pub use course::course_figure;
 pub use error::Error;
-pub use figures::{Figure, View, figures};
+pub use figures::{Figure, View, course_figure, figures};
 pub use page::{Exhibit, page};
 pub use runs::{Episode, Plan, Script, read_inputs, simulate, to_csv};

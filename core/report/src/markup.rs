@@ -4,21 +4,10 @@ pub(crate) use opacert_outcome::words::rounded as number;
 
 /// Text that stays text, in an element or a quoted attribute.
 pub(crate) fn escape(text: &str) -> String {
-    let mut escaped = String::with_capacity(text.len());
-    for character in text.chars() {
-        match character {
-            '&' => escaped.push_str("&amp;"),
-            '<' => escaped.push_str("&lt;"),
-            '>' => escaped.push_str("&gt;"),
-            '"' => escaped.push_str("&quot;"),
-            '\r' => {}
-            '\n' | '\t' => escaped.push(character),
-            // XML has no way to write these.
-            '\0'..' ' | '\u{fffe}' | '\u{ffff}' => escaped.push(char::REPLACEMENT_CHARACTER),
-            _ => escaped.push(character),
-        }
-    }
-    escaped
+    let text = text.replace('\r', "");
+    // XML has no way to write these.
+    let is_barred = |it| matches!(it, '\0'..' ' | '\u{fffe}' | '\u{ffff}') && !"\n\t".contains(it);
+    maud::html! { (text.replace(is_barred, "\u{fffd}")) }.into_string()
 }
 
 /// At most so many characters, the last of them an ellipsis if some were cut.

@@ -1,19 +1,19 @@
 //! The error of one step, measured where runs go.
 
 use opacert_abi::Approximation;
-use opacert_model::{Evaluation, PRECISION, Problem, Rational};
+use opacert_model::{PRECISION, Problem};
 use opacert_numeric::Tape;
-use opacert_plant::{decoy_starts, secret_starts};
+use opacert_plant::{decoy_starts, enclosures, exact_point, secret_starts};
 
-use super::measure::{anywhere, exact_point};
+use super::measure::{DIGITS, anywhere, widths};
 use super::runs::{Runs, drawn};
 
 /// So many runs from each kind of start, of up to so many steps, in about so many operations.
 const RUNS: usize = 16;
 const STEPS: usize = 200;
 const OPERATIONS: usize = 20_000_000;
-/// A difference below this share of a value is a float's own.
-const FLOAT_NOISE: f64 = 1e-13;
+/// In one step, a difference below this share of a value is a float's own.
+const STEP_NOISE: f64 = 1e-13;
 
 /// Each share is the most for any state.
 #[derive(Clone, Debug)]
@@ -72,7 +72,7 @@ impl<'a> Steps<'a> {
             let is_rounding = self.kind == Approximation::Rounding;
             let exact = is_rounding.then(|| exact_errors([model, self.reference], point)).flatten();
             for (index, coarse) in tape.run(point).values().enumerate() {
-                let noise = FLOAT_NOISE * fine[index].abs().max(point[index].abs());
+                let noise = STEP_NOISE * fine[index].abs().max(point[index].abs());
                 errors[index] = errors[index].max(match &exact {
                     Some(errors) => errors[index],
                     None if coarse.is_nan() => f64::INFINITY,
@@ -86,8 +86,9 @@ impl<'a> Steps<'a> {
         let share = |scale: &dyn Fn(usize) -> f64| {
             (0..errors.len()).map(|it| errors[it] / scale(it).max(0.0)).fold(0.0, f64::max)
         };
+        let widths = widths(model);
         StepError {
-            of_range: share(&|it| model.states[it].range.width().to_f64()),
+            of_range: share(&|it| widths[it]),
             of_movement: share(&|it| most(&|now, next| (next[it] - now[it]).abs())),
             of_span: share(&|it| most(&|now, _| now[it]) + most(&|now, _| -now[it])),
             each: errors.clone(),
@@ -101,11 +102,9 @@ fn dynamics(problem: &Problem) -> Tape {
 
 /// A float cannot show the error of a long number.
 fn exact_errors(problems: [&Problem; 2], point: &[f64]) -> Option<Vec<f64>> {
-    let point = exact_point(&[&problems[0].states[..], &problems[0].inputs].concat(), point)?;
-    let [coarse, fine] = problems.map(|problem| -> Option<Vec<Rational>> {
-        let roots: Vec<_> = problem.dynamics.iter().map(|next| next.0).collect();
-        let found = Evaluation::at_point(&problem.graph, &roots, &point, 2 * PRECISION);
-        problem.dynamics.iter().map(|next| Some(found.value(*next)?.middle())).collect()
-    });
-    Some(coarse?.iter().zip(fine?).map(|(a, b)| (a - b).abs().to_f64()).collect())
+    let variables = [&problems[0].states[..], &problems[0].inputs].concat();
+    let point = exact_point(&variables, point, DIGITS)?;
+    let [coarse, fine] =
+        problems.map(|it| enclosures(&it.graph, &it.dynamics, &point, 2 * PRECISION));
+    Some(coarse?.iter().zip(fine?).map(|(a, b)| (a.middle() - b.middle()).abs().to_f64()).collect())
 }

@@ -3,11 +3,12 @@
 
 use opacert_abi::Approximation;
 use opacert_model::{Certificate, Obligation, Query, Rational};
+use opacert_plant::exact_point;
 use opacert_prover::attack;
 
 use super::comparisons::{Comparisons, Give, loosened};
 use super::margins::{self, Errors};
-use super::measure::{anywhere, exact_point, is_seen_exactly, nonlinear_nodes};
+use super::measure::{DIGITS, anywhere, is_seen_exactly, nonlinear_nodes};
 use super::pairs;
 use super::retrial::{Failure, Retrial, shifted};
 use crate::{Judgement, Question, SearchOptions, Verdict, effort};
@@ -89,7 +90,8 @@ impl Retrial<'_> {
             let points = anywhere(&query.variables);
             let slacks = |conditions, factor: i64, share| {
                 let mut comparisons = Comparisons::of([&coarse.graph, &query.graph], conditions)?;
-                for point in points.iter().filter_map(|point| exact_point(&query.variables, point))
+                for point in
+                    points.iter().filter_map(|it| exact_point(&query.variables, it, DIGITS))
                 {
                     comparisons.measure(&point);
                 }

@@ -7,8 +7,9 @@ use opacert_model::{
     Certificate, Cond, Expr, Instance, Interval, Named, Node, Obligation, Problem, Query, Rational,
     Variable,
 };
+use opacert_plant::switches;
 
-use super::measure::{masks, switches};
+use super::measure::masks;
 
 /// The largest errors that are allowed for in each state: of the secret run, of the decoy, and of the
 /// offset between them. The last is often far less than the others, and zero where they are tied.

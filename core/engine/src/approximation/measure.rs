@@ -1,25 +1,20 @@
 //! Small facts about a problem, and points of it.
 
-use std::collections::BTreeSet;
+use opacert_model::{Cond, Expr, Instance, Node, Problem, Variable};
+use opacert_plant::{Domain, scattered};
 
-use opacert_model::{Cond, Expr, Graph, Id, Instance, Node, Notion, Problem, Rational, Variable};
+/// The digits of the exact points at which errors are measured.
+pub const DIGITS: usize = 12;
 
 /// A few random points within the variables' ranges.
 pub fn anywhere(variables: &[Variable]) -> Vec<Vec<f64>> {
     const POINTS: usize = 4;
-    let mut rng = fastrand::Rng::with_seed(0);
-    let mut draw = |it: &Variable| it.range.lower.to_f64() + rng.f64() * it.range.width().to_f64();
-    (0..POINTS).map(|_| variables.iter().map(&mut draw).collect()).collect()
+    scattered(&Vec::from_iter(variables.iter().map(|it| Domain::of(it).usual)), POINTS)
 }
 
-/// The point in short exact numbers, with each mode at the nearest of its values.
-pub fn exact_point(variables: &[Variable], point: &[f64]) -> Option<Vec<Rational>> {
-    let values = variables.iter().zip(point).map(|(variable, value)| {
-        let value = Rational::from_f64_rounded(*value, 12)?;
-        let modes = variable.values.iter().flatten();
-        Some(modes.min_by_key(|mode| (*mode - &value).abs()).cloned().unwrap_or(value))
-    });
-    values.collect()
+/// Of each state's range. A constant has none, so that any error in it is infinitely large.
+pub fn widths(problem: &Problem) -> Vec<f64> {
+    problem.states.iter().map(|state| Domain::of(state).width()).collect()
 }
 
 /// In the step and the outputs. They are what makes a proof hard.
@@ -33,18 +28,11 @@ pub fn nonlinear_nodes(problem: &Problem) -> usize {
 /// That the decoy is not secret if the run is, under the notions that ask for it.
 pub fn masks(it: &mut Instance, x: &[Expr], decoy: &[Expr]) -> Option<Cond> {
     let sets = &it.problem.sets;
-    (it.problem.notion != Notion::InitialState).then(|| {
+    (!it.problem.notion.is_about_the_start()).then(|| {
         let secret = it.set(sets.secret, x);
         let either = vec![it.graph.not(secret), it.set(sets.non_secret, decoy)];
         it.graph.any(either)
     })
-}
-
-/// The conditions of the `if`s in some formulas.
-pub fn switches(graph: &Graph, roots: impl IntoIterator<Item = Id>) -> BTreeSet<Cond> {
-    let condition =
-        |id| if let Node::If(condition, ..) = graph.node(id) { Some(*condition) } else { None };
-    graph.reachable(roots).into_iter().filter_map(condition).collect()
 }
 
 /// Whether an output is seen exactly, so that no change in it is too small to matter.

@@ -4,10 +4,10 @@
 
 use opacert_model::{Certificate, Cond, Expr, Graph, Instance, Problem, Rational};
 use opacert_numeric::Tape;
-use opacert_plant::{Step, distance, secret_starts};
+use opacert_plant::{Plant, Step, distance, secret_starts};
 
 use super::comparisons::{Comparisons, Give, loosened};
-use super::measure::{anywhere, masks};
+use super::measure::{anywhere, masks, widths};
 use super::runs::{Runs, drawn};
 use crate::Stop;
 
@@ -34,8 +34,8 @@ const SAMPLING_NOISE: f64 = 1e-10;
 pub const GAIN: u64 = 16;
 /// In an unstable plant the model's pair drifts off. Past this share of a range it is moved back.
 const FAR: f64 = 0.1;
-/// A difference below this share of a value's size is a float's own.
-const FLOAT_NOISE: f64 = 1e-12;
+/// Along a run, where rounding adds up, a difference below this share of a value's size is a float's own.
+const RUN_NOISE: f64 = 1e-12;
 
 const DRIFTS: &str = "a decoy goes on drifting from where the model has it; give a `horizon`";
 
@@ -69,7 +69,7 @@ pub fn follow(
     // The reference too may end a run at a wall that it really stays on.
     step.stays =
         lenient(&coarse.graph, &mut fine.graph, [walls, step.stays], [&points, &anywhere])?;
-    let mut runs = Runs::with_step(fine, step);
+    let mut runs = Runs::with(Plant::with_step(reference, &fine.graph, &step));
 
     let mut pair = Pair::new([model, reference], certificate, [&points, &anywhere])?;
     for (round, length) in LENGTHS.into_iter().enumerate() {
@@ -197,8 +197,7 @@ impl<'a> Pair<'a> {
     fn follow(&mut self, run: &[Vec<f64>]) -> Result<(), &'static str> {
         let (states, inputs) = (self.reference.states.len(), self.reference.inputs.len());
         let start: Vec<f64> = self.start.run(&run[0]).values().collect();
-        let widths: Vec<_> =
-            self.reference.states.iter().map(|it| it.range.width().to_f64()).collect();
+        let widths = widths(self.reference);
         // On the model and on the reference: the secret run's state, then the decoy's.
         let mut pairs = [(); 2].map(|()| [&run[0][..states], &start].concat());
         for (step, now) in run.iter().enumerate() {
@@ -245,7 +244,7 @@ impl<'a> Pair<'a> {
         let count = self.reference.states.len();
         for index in 0..count {
             let [own, decoys] = [index, count + index].map(|it| coarse[it] - fine[it]);
-            let noise = FLOAT_NOISE * (fine[index].abs() + fine[count + index].abs());
+            let noise = RUN_NOISE * (fine[index].abs() + fine[count + index].abs());
             for (most, error) in self.change.states.iter_mut().zip([own, decoys, decoys - own]) {
                 let error = if error.is_nan() { f64::INFINITY } else { error.abs() - noise };
                 most[index] = most[index].max(error);
@@ -262,7 +261,7 @@ impl<'a> Pair<'a> {
         }
         let gap = |outputs: &[f64], index: usize| outputs[index] - outputs[count + index];
         let beyond_noise = |index: usize, value: f64| {
-            (value.abs() - FLOAT_NOISE * (fine[index].abs() + fine[count + index].abs())).max(0.0)
+            (value.abs() - RUN_NOISE * (fine[index].abs() + fine[count + index].abs())).max(0.0)
         };
         let gaps = (0..count).map(|index| beyond_noise(index, gap(&fine, index)));
         let changes = (0..count).map(|i| beyond_noise(i, gap(&fine, i) - gap(&coarse, i)));

@@ -1,6 +1,7 @@
 //! Evidence that fails for the model is invalid only if it fails for the reference too.
 
 use opacert_model::{Counterexample, Query, Rational};
+use opacert_plant::floats;
 use opacert_prover::{attack, refute_near};
 
 use super::comparisons::{Comparisons, Give, loosened};
@@ -31,7 +32,6 @@ fn fails(coarse: &Query, fine: &mut Query, found: &Counterexample) -> bool {
     if let Some(slacks) = slacks {
         fine.conclusion = loosened(&mut fine.graph, fine.conclusion, &slacks, Give::Closed);
     }
-    let floats: Vec<f64> = point.iter().map(Rational::to_f64).collect();
-    let near = || refute_near(fine, &floats).or_else(|| attack(fine, 0, effort::SAMPLES));
+    let near = || refute_near(fine, &floats(&point)).or_else(|| attack(fine, 0, effort::SAMPLES));
     fine.refute(&point).or_else(near).is_some()
 }

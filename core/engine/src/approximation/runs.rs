@@ -1,9 +1,9 @@
 //! Random runs of a model or a reference, on which errors are measured.
 
 use fastrand::Rng;
-use opacert_model::{Instance, Problem, Rational, Relation};
+use opacert_model::Problem;
 use opacert_numeric::Sampler;
-use opacert_plant::{Plant, Run, RunGenerator, Step};
+use opacert_plant::{Plant, Run, RunGenerator};
 
 /// How often a start's coordinate is at an end of its range: corners, the interior and faces in turn.
 const ON_FACE: [f64; 3] = [1.0, 0.0, 0.7];
@@ -23,17 +23,11 @@ pub struct Runs {
 
 impl Runs {
     pub fn of(problem: &Problem) -> Self {
-        let mut it = Instance::new(problem);
-        let step = Step::of(&mut it);
-        Self::with_step(it, step)
+        Self::with(Plant::new(problem))
     }
 
-    /// The step's walls are taken as they are. A tolerance of the plant's would depend on the units.
-    pub fn with_step(mut it: Instance, step: Step) -> Self {
-        let signs = it.constants(&[Rational::ONE, -Rational::ONE]);
-        let sign = it.graph.choose(step.stays, signs[0], signs[1]);
-        let step = Step { stays: it.graph.compare(sign, Relation::AtLeast), ..step };
-        Self { plant: Plant::with_step(it.problem, &it.graph, &step), rng: Rng::with_seed(0) }
+    pub fn with(plant: Plant) -> Self {
+        Self { plant: plant.without_leeway(), rng: Rng::with_seed(0) }
     }
 
     /// The points of a run of up to that many steps; see [`Run`].

@@ -3,15 +3,15 @@
 
 use fastrand::Rng;
 use opacert_abi::Approximation;
-use opacert_leak::{Explanation, Trace};
+use opacert_leak::Explanation;
 use opacert_model::{
     Cond, Evaluation, Instance, Interval, PRECISION, Problem, Query, Rational, Variable, Witness,
 };
 use opacert_numeric::Tape;
-use opacert_plant::{decoy_starts, distance};
+use opacert_plant::{Domain, Trace, decoy_starts, distance, exact_point, switches};
 
 use super::comparisons::{Comparisons, Give, loosened};
-use super::measure::{exact_point, nonlinear_nodes, switches};
+use super::measure::{DIGITS, nonlinear_nodes, widths};
 use super::retrial::{Failure, Retrial};
 use super::runs::{Runs, drawn};
 use crate::bound::ceiling;
@@ -138,8 +138,7 @@ impl Drift {
     fn of(reference: &Problem, secret: &Trace, decoy: &Trace) -> Self {
         let mut step = Tape::new(&reference.graph, reference.dynamics.iter().map(|next| next.0));
         let mut output = Tape::new(&reference.graph, reference.outputs.iter().map(|it| it.value.0));
-        let widths: Vec<f64> =
-            reference.states.iter().map(|it| it.range.width().to_f64()).collect();
+        let widths = widths(reference);
         let mut drift = Self { state: 0.0, distance: 0.0 };
         let mut now = [secret, decoy].map(|run| run.states[0].clone());
         for k in 0..decoy.states.len() {
@@ -214,12 +213,12 @@ fn decoys(query: &Query, problem: &Problem, explanation: &Explanation) -> Vec<Ve
     let mut points: Vec<_> = [secret].into_iter().chain(&explanation.decoy).map(point).collect();
     let mut rng = Rng::with_seed(0);
     let nearby = query.variables.iter().zip(&points[points.len() - 1]).map(|(variable, value)| {
-        let (low, high) = (variable.range.lower.to_f64(), variable.range.upper.to_f64());
+        let (low, high) = Domain::of(variable).usual;
         let share = if variable.values.is_some() { 0.0 } else { NEARBY };
         value + share * (low + rng.f64() * (high - low) - value)
     });
     points.push(nearby.collect());
-    points.iter().filter_map(|point| exact_point(&query.variables, point)).collect()
+    points.iter().filter_map(|point| exact_point(&query.variables, point, DIGITS)).collect()
 }
 
 /// Points of `no-decoy` from all over the decoys' starts. Half copy the secret run's inputs.

@@ -5,84 +5,73 @@ use opacert_numeric::{Sampler, Tape};
 use opacert_plant::Run;
 
 use super::simulation::{CLEARLY, ON_FACE, Simulation};
-use super::wall::{Wall, Walls};
+use super::wall::Wall;
 
 const MOST_DECOYS: usize = 60;
 /// The inputs tried at each step, the secret run's own among them.
 const TRIES: usize = 12;
 
-/// Tapes and samplers over a secret run's state and then a decoy's.
-struct Pairs {
-    starts: Sampler,
-    /// That the decoy may start there, within δ.
-    is_start: Tape,
-    close: Tape,
-}
-
-pub fn survey(simulation: &mut Simulation, runs: &[Run], walls: &mut Walls) {
-    let mut it = Instance::new(simulation.problem);
-    let x = it.declare(&simulation.problem.states, "");
-    let decoy = it.declare(&simulation.problem.states, "_hat");
+/// Tries about `work` steps.
+pub fn survey(simulation: &mut Simulation, runs: &[Run], work: usize) {
+    let (mut it, states) = (Instance::new(simulation.problem), &simulation.problem.states);
+    let (x, decoy) = (it.declare(states, ""), it.declare(states, "_hat"));
     let (allowed, close) = (it.is_decoy_start(&decoy), it.outputs_close(&x, &decoy));
     let start = it.graph.all(vec![allowed, close]);
-    let mut pairs = Pairs {
-        starts: Sampler::new(&it.graph, &it.variables, start),
-        is_start: Tape::new(&it.graph, [start.0]),
-        close: Tape::new(&it.graph, [close.0]),
-    };
-    simulation.refuel();
-    let mut failed_starts = 0;
+    let mut starts = Sampler::new(&it.graph, &it.variables, start);
+    let [mut is_start, mut close] = [start, close].map(|set| Tape::new(&it.graph, [set.0]));
+    let (end, mut failed_starts) = (simulation.plant.work() + work, 0);
     for run in runs.iter().cycle().take(MOST_DECOYS) {
-        match pairs.start(simulation, &run.points[0][simulation.plant.states()]) {
-            Some(start) => walls.stop_decoys.extend(pairs.follow(simulation, run, start)),
-            None => failed_starts += 1,
-        }
-        if simulation.fuel == 0 || failed_starts > runs.len() {
+        if simulation.plant.work() >= end || failed_starts > runs.len() {
             break;
         }
-    }
-}
-
-impl Pairs {
-    /// A decoy's start that agrees with the secret one wherever it can.
-    fn start(&mut self, simulation: &mut Simulation, secret: &[f64]) -> Option<Vec<f64>> {
-        let mut pair = self.starts.sample_with(&mut simulation.rng, ON_FACE, secret)?;
-        for (index, value) in secret.iter().enumerate() {
-            let place = secret.len() + index;
+        let secret = &run.points[0][..states.len()];
+        let Some(mut pair) = starts.sample_with(&mut simulation.rng, ON_FACE, secret) else {
+            failed_starts += 1;
+            continue;
+        };
+        // The decoy's start agrees with the secret one wherever it can.
+        for (place, value) in (secret.len()..).zip(secret) {
             let drawn = std::mem::replace(&mut pair[place], *value);
-            if !self.is_start.run(&pair).holds(0) {
+            if !is_start.run(&pair).holds(0) {
                 pair[place] = drawn;
             }
         }
-        Some(pair.split_off(secret.len()))
+        let walls = follow(simulation, &mut close, run, pair.split_off(secret.len()));
+        simulation.walls.stop_decoys.extend(walls);
     }
+}
 
-    /// The walls that stop this decoy: none if it lasts, or simply falls too far behind.
-    fn follow(&mut self, simulation: &mut Simulation, run: &Run, mut decoy: Vec<f64>) -> Vec<Wall> {
-        let (observed, states) = (&simulation.problem.observed, simulation.problem.states.len());
-        for (secret, secret_next) in run.points.iter().zip(&run.points[1..]) {
-            let mut options = Vec::new();
-            for attempt in 0..if observed.contains(&false) { TRIES } else { 1 } {
-                let mut point = [&decoy[..states], &secret[states..]].concat();
-                if let Some(drawn) = (attempt > 0).then(|| simulation.with_input(&decoy)).flatten()
-                {
-                    let hidden = (states..point.len()).filter(|input| !observed[input - states]);
-                    hidden.for_each(|input| point[input] = drawn[input]);
-                }
-                let Some(mut next) = simulation.step(&point) else { continue };
-                let margin = self.close.run(&[&secret_next[..states], &next].concat()).value(0);
-                options.push((margin, simulation.crossed(&mut next, false), next));
+/// The walls that stop this decoy: none if it lasts, or simply falls too far behind.
+fn follow(
+    simulation: &mut Simulation,
+    close: &mut Tape,
+    run: &Run,
+    mut decoy: Vec<f64>,
+) -> Vec<Wall> {
+    let (observed, states) = (&simulation.problem.observed, simulation.problem.states.len());
+    for (secret, secret_next) in run.points.iter().zip(&run.points[1..]) {
+        let mut options = Vec::new();
+        for attempt in 0..if observed.contains(&false) { TRIES } else { 1 } {
+            let Simulation { plant, rng, .. } = simulation;
+            let mut point = [&decoy[..states], &secret[states..]].concat();
+            if let Some(drawn) =
+                (attempt > 0).then(|| plant.with_input(&decoy, ON_FACE, rng)).flatten()
+            {
+                let hidden = plant.inputs().filter(|input| !observed[input - states]);
+                hidden.for_each(|input| point[input] = drawn[input]);
             }
-            let cornered = options.iter().all(|(_, crossed, _)| !crossed.is_empty());
-            options.retain(|(margin, ..)| cornered || *margin >= -CLEARLY);
-            let best = options.into_iter().min_by(|(a, a_crossed, _), (b, b_crossed, _)| {
-                a_crossed.len().cmp(&b_crossed.len()).then(b.total_cmp(a))
-            });
-            match best {
-                Some((_, crossed, next)) if crossed.is_empty() => decoy = next,
-                lost => return lost.map(|(_, crossed, _)| crossed).unwrap_or_default(),
-            }
+            let Some(next) = plant.successor_past_walls(&point) else { continue };
+            let margin = close.run(&[&secret_next[..states], &next].concat()).value(0);
+            options.push((margin, simulation.crossed(&next, false), next));
         }
-        Vec::new()
+        let cornered = options.iter().all(|(_, crossed, _)| !crossed.is_empty());
+        options.retain(|(margin, ..)| cornered || *margin >= -CLEARLY);
+        let best =
+            options.into_iter().min_by(|a, b| a.1.len().cmp(&b.1.len()).then(b.0.total_cmp(&a.0)));
+        match best {
+            Some((_, crossed, next)) if crossed.is_empty() => decoy = next,
+            lost => return lost.map(|(_, crossed, _)| crossed).unwrap_or_default(),
+        }
     }
+    Vec::new()
 }

@@ -4,31 +4,27 @@
 
 use std::{collections::BTreeSet, time::Duration};
 
-use fastrand::Rng;
-use opacert_model::{Evidence, Instance, Problem, Rational, Relation};
+use opacert_model::{Evidence, Instance, Interval, Problem, Rational, Relation};
 use opacert_numeric::Sampler;
-use opacert_plant::{Run, secret_starts};
+use opacert_plant::{Bounds, Run, extent};
 
-use super::drift;
-use super::secret::{Manner, extend};
-use super::seen::{Hull, Seen};
-use super::simulation::{ON_FACE, Simulation};
-use super::unrolled::{self, Length};
-use super::wall::{Wall, Walls};
+use super::proof::{Length, by_drift, by_unrolling};
+use super::simulation::{MANNERS, MOST_RUNS, Manner, Simulation};
+use super::wall::Wall;
 use crate::Stop;
 
 /// One run may take about this many operations, and all runs this many times as many.
 const OPERATIONS: usize = 1_000_000;
 const LEAST_RUNS: usize = 8;
-const MOST_RUNS: usize = 400;
-const MANNERS: [Manner; 4] = [Manner::Steady, Manner::Slow, Manner::Careful, Manner::Random];
 /// The most steps that are taken back at a dead end.
 const LONGEST_RETREAT: usize = 64;
 /// A run is first looked at after twice this many steps, and then whenever its length has doubled.
 const FIRST_STRETCH: usize = 128;
+/// It has settled if each state keeps to the range of the stretch before, give or take this share.
+const SETTLED: f64 = 0.01;
 /// Without inputs, this many further starts are tried near that of the longest run.
 const REFINEMENTS: usize = 100;
-/// Such a run counts as near a state if it is within this share of each range.
+/// Such a run counts as near a state if it is within this share of each scale.
 const NEAR: f64 = 0.01;
 /// The prover's time for each of the two ways to a bound.
 const MOST_TIME: Duration = Duration::from_millis(500);
@@ -44,44 +40,29 @@ pub struct Lifespan {
     pub walls: BTreeSet<Wall>,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Fate {
-    Ended,
-    /// It settled, or got to the horizon.
-    GoesOn,
-    StillMoving,
-}
-
 impl Lifespan {
     /// `None` if some secret run goes on, or may well. This takes milliseconds if one is easy to
     /// find, and otherwise up to a second or two.
     pub fn of(problem: &Problem) -> Option<Self> {
-        let mut simulation = Simulation::new(problem, Rng::with_seed(0));
-        let (seen, fate) = simulate(&mut simulation)?;
-        let lifespan = |proved_most| Self {
-            longest_found: seen.longest,
-            proved_most,
-            walls: seen.walls.end_secret_runs.clone(),
-        };
-        let length = match fate {
-            Fate::GoesOn => return None,
-            Fate::Ended => unrolled::length(problem, seen.longest, Stop::after(MOST_TIME)),
-            Fate::StillMoving => Length::FarLonger,
+        let mut trials = Trials::new(problem);
+        trials.simulate()?;
+        let longest_found = trials.longest()?.steps();
+        let length = match trials.all_ended {
+            true => by_unrolling(problem, longest_found, Stop::after(MOST_TIME)),
+            false => Length::FarLonger,
         };
         let most = match length {
             Length::ReachesHorizon => return None,
             Length::AtMost(steps) => Some(steps),
             Length::FarLonger | Length::Unknown => {
-                drift::most_steps(problem, &seen, Stop::after(MOST_TIME))
+                let moves = trials.hull(trials.steps(), |step, at| step[1][at] - step[0][at]);
+                by_drift(problem, &trials.states_seen(), &moves, Stop::after(MOST_TIME))
             }
         };
-        match most {
-            Some(most) if problem.horizon.is_none_or(|steps| most < steps) => {
-                Some(lifespan(Some(most)))
-            }
-            _ => (matches!(length, Length::Unknown) && !can_rest(&mut simulation, &seen))
-                .then(|| lifespan(None)),
-        }
+        let proved_most = most.filter(|most| problem.horizon.is_none_or(|steps| *most < steps));
+        let ends = proved_most.is_some() || matches!(length, Length::Unknown) && !trials.can_rest();
+        let walls = trials.simulation.walls.end_secret_runs;
+        ends.then_some(Self { longest_found, proved_most, walls })
     }
 
     /// False if valid evidence holds a longer secret run than this allows for.
@@ -91,166 +72,156 @@ impl Lifespan {
     }
 }
 
-/// Simulates until a run goes on. `None` if no secret start was found.
-fn simulate(simulation: &mut Simulation) -> Option<(Seen, Fate)> {
-    let (problem, mut starts) = (simulation.problem, secret_starts(simulation.problem));
-    let empty = Hull::empty(problem.states.len());
-    let mut seen = Seen {
-        states: empty.clone(),
-        moves: empty,
-        longest: 0,
-        best_start: Vec::new(),
-        stillest: (f64::INFINITY, Vec::new()),
-        walls: Walls::default(),
-    };
-    let most_steps = (OPERATIONS / (problem.graph.size() + 1)).max(2 * FIRST_STRETCH);
-    simulation.fuel = 2 * most_steps;
-    let mut overall = None;
-    for (count, manner) in MANNERS.into_iter().cycle().take(MOST_RUNS).enumerate() {
-        let Some(start) = starts.sample(&mut simulation.rng, ON_FACE) else { continue };
+/// Attempts at a long run. Each returns `None` once a run has settled or got to the horizon.
+struct Trials<'a> {
+    simulation: Simulation<'a>,
+    runs: Vec<Run>,
+    /// False once a run has outlasted the simulation.
+    all_ended: bool,
+    /// The most steps of one run.
+    most_steps: usize,
+    /// Whether the next state depends on an input.
+    is_steered: bool,
+}
+
+impl<'a> Trials<'a> {
+    fn new(problem: &'a Problem) -> Self {
+        let used = problem.graph.variables_in(problem.dynamics.iter().map(|next| next.0));
+        Self {
+            simulation: Simulation::new(problem, 0),
+            runs: Vec::new(),
+            all_ended: true,
+            most_steps: (OPERATIONS / (problem.graph.size() + 1)).max(2 * FIRST_STRETCH),
+            is_steered: used.last().is_some_and(|variable| *variable >= problem.states.len()),
+        }
+    }
+
+    fn simulate(&mut self) -> Option<()> {
+        for manner in MANNERS.into_iter().cycle().take(MOST_RUNS) {
+            let Some(start) = self.simulation.start() else { continue };
+            self.follow(start, manner)?;
+            if self.simulation.plant.work() > 2 * self.most_steps && self.runs.len() >= LEAST_RUNS {
+                break;
+            }
+        }
+        let end = self.simulation.plant.work() + LEAST_RUNS * self.most_steps;
+        if self.is_steered { self.refine_inputs(end) } else { self.refine_start(end) }
+    }
+
+    fn follow(&mut self, start: Vec<f64>, manner: Manner) -> Option<()> {
         // Once a run has outlasted the simulation, the others only widen what was seen.
-        let steps = if overall == Some(Fate::StillMoving) { FIRST_STRETCH } else { most_steps };
-        match follow(simulation, start, manner, steps, &mut seen) {
-            Fate::GoesOn => return Some((seen, Fate::GoesOn)),
-            Fate::StillMoving => overall = Some(Fate::StillMoving),
-            Fate::Ended => overall = overall.or(Some(Fate::Ended)),
-        }
-        if simulation.fuel == 0 && count + 1 >= LEAST_RUNS {
-            break;
+        let most_steps = if self.all_ended { self.most_steps } else { FIRST_STRETCH };
+        let (mut run, mut before) = (Run::starting_at(start), Vec::<Bounds>::new());
+        loop {
+            let from = run.steps();
+            let steps = (2 * from).max(FIRST_STRETCH).min(most_steps);
+            run = self.simulation.extend(run, manner, steps);
+            let lately = self.hull(run.points[from + 1..].iter(), |point, at| point[at]);
+            let keeps_to = |(now, (low, high)): (&Bounds, &Bounds)| {
+                now.0 >= low - SETTLED * (high - low) && now.1 <= high + SETTLED * (high - low)
+            };
+            let has_doubled = from > 0 && run.steps() == 2 * from;
+            let has_settled = has_doubled && lately.iter().zip(&before).all(keeps_to);
+            if has_settled || run.steps() == self.simulation.plant.horizon() {
+                return None;
+            } else if run.steps() < steps || steps == most_steps {
+                self.all_ended &= run.steps() < steps;
+                self.runs.push(run);
+                return Some(());
+            }
+            before = lately;
         }
     }
-    let fate = match overall? {
-        Fate::Ended if simulation.is_steered() => refine_inputs(simulation, most_steps, &mut seen),
-        Fate::Ended => refine_start(simulation, &mut starts, most_steps, &mut seen),
-        fate => fate,
-    };
-    Some((seen, fate))
-}
 
-/// Steers better by trial and error: at each dead end, goes some steps back and tries anew.
-fn refine_inputs(simulation: &mut Simulation, most_steps: usize, seen: &mut Seen) -> Fate {
-    if seen.best_start.is_empty() {
-        return Fate::Ended;
+    /// Steers better by trial and error: at each dead end, goes some steps back and tries anew.
+    fn refine_inputs(&mut self, end: usize) -> Option<()> {
+        let mut longest = self.longest()?.clone();
+        let (far_longer, mut run) = (2 * longest.steps() + FIRST_STRETCH, longest.prefix(0));
+        for _ in 0..MOST_RUNS {
+            if !self.all_ended || self.simulation.plant.work() > end {
+                break;
+            }
+            let manner = self.simulation.rng.choice(MANNERS).expect("there are manners");
+            run = self.simulation.extend(run, manner, far_longer + 1);
+            (run.steps() < self.simulation.plant.horizon()).then_some(())?;
+            self.all_ended = run.steps() <= far_longer;
+            if run.steps() > longest.steps() {
+                longest.clone_from(&run);
+            }
+            let back = 1 << self.simulation.rng.u32(..=LONGEST_RETREAT.ilog2());
+            run.points.truncate(run.steps().saturating_sub(back) + 1);
+        }
+        self.runs.push(longest);
+        Some(())
     }
-    let far_longer = 2 * seen.longest + FIRST_STRETCH;
-    let mut run = Run::starting_at(seen.best_start.clone());
-    simulation.fuel = LEAST_RUNS * most_steps;
-    for _ in 0..MOST_RUNS {
-        let manner = simulation.rng.choice(MANNERS).expect("there are manners");
-        while simulation.fuel > 0 && extend(simulation, &mut run, manner, &mut seen.walls) {
-            seen.longest = seen.longest.max(run.steps());
-            if Some(seen.longest) == simulation.problem.horizon {
-                return Fate::GoesOn;
-            } else if seen.longest > far_longer {
-                return Fate::StillMoving;
+
+    /// Closes in on the starts of the longest runs, which may be too few to be drawn at random.
+    fn refine_start(&mut self, end: usize) -> Option<()> {
+        for _ in 0..REFINEMENTS {
+            if !self.all_ended || self.simulation.plant.work() > end {
+                break;
+            }
+            let Some(other) = self.simulation.start() else { continue };
+            let share = 0.5f64.powf(8.0 * self.simulation.rng.f64());
+            let pairs = self.longest()?.points[0].iter().zip(other);
+            let between: Vec<_> = pairs.map(|(best, it)| best + share * (it - best)).collect();
+            let Simulation { starts, rng, .. } = &mut self.simulation;
+            if let Some(start) = starts.sample_with(rng, 0.0, &between) {
+                self.follow(start, MANNERS[0])?;
             }
         }
-        let steps = run.steps().saturating_sub(1 << simulation.rng.u32(..=LONGEST_RETREAT.ilog2()));
-        run.points.truncate(steps + 1);
+        Some(())
     }
-    Fate::Ended
-}
 
-/// Closes in on the starts of the longest runs, which may be too few to be drawn at random.
-fn refine_start(
-    simulation: &mut Simulation,
-    starts: &mut Sampler,
-    most_steps: usize,
-    seen: &mut Seen,
-) -> Fate {
-    simulation.fuel = LEAST_RUNS * most_steps;
-    for _ in 0..REFINEMENTS {
-        if simulation.fuel == 0 || seen.best_start.is_empty() {
-            break;
-        }
-        let Some(other) = starts.sample(&mut simulation.rng, ON_FACE) else { continue };
-        let share = 0.5f64.powf(8.0 * simulation.rng.f64());
-        let between =
-            seen.best_start.iter().zip(other).map(|(best, it)| best + share * (it - best));
-        let Some(start) =
-            starts.sample_with(&mut simulation.rng, 0.0, &between.collect::<Vec<_>>())
-        else {
-            continue;
-        };
-        match follow(simulation, start, Manner::Steady, most_steps, seen) {
-            Fate::Ended => {}
-            fate => return fate,
-        }
+    /// The first of the longest.
+    fn longest(&self) -> Option<&Run> {
+        self.runs.iter().rev().max_by_key(|run| run.steps())
     }
-    Fate::Ended
-}
 
-fn follow(
-    simulation: &mut Simulation,
-    start: Vec<f64>,
-    manner: Manner,
-    most_steps: usize,
-    seen: &mut Seen,
-) -> Fate {
-    let (mut before, mut lately) = (Hull::empty(start.len()), Hull::empty(start.len()));
-    seen.states.include(start.iter().copied());
-    let mut run = Run::starting_at(start.clone());
-    for step in 1..=most_steps {
-        if simulation.problem.horizon.is_some_and(|horizon| step > horizon) {
-            return Fate::GoesOn;
-        }
-        if !extend(simulation, &mut run, manner, &mut seen.walls) {
-            return Fate::Ended;
-        }
-        // Only the last point is kept.
-        let last = run.points.remove(0);
-        let state = &run.last()[simulation.plant.states()];
-        if step > seen.longest {
-            seen.longest = step;
-            seen.best_start.clone_from(&start);
-        }
-        let stride = simulation.stride(&last, state);
-        if stride < seen.stillest.0 {
-            seen.stillest = (stride, last.clone());
-        }
-        seen.moves.include(state.iter().zip(last).map(|(now, then)| now - then));
-        seen.states.include(state.iter().copied());
-        lately.include(state.iter().copied());
-        if step >= FIRST_STRETCH && step.is_power_of_two() {
-            if lately.is_about_within(&before) {
-                return Fate::GoesOn;
+    /// Each with its two points.
+    fn steps(&self) -> impl Iterator<Item = &[Vec<f64>]> + Clone {
+        self.runs.iter().flat_map(|run| run.points.windows(2))
+    }
+
+    /// For each state, the extent of a value over some items.
+    fn hull<T>(
+        &self,
+        items: impl Iterator<Item = T> + Clone,
+        value: fn(T, usize) -> f64,
+    ) -> Vec<Bounds> {
+        let states = self.simulation.plant.states();
+        states.map(|at| extent(items.clone().map(|item| value(item, at)))).collect()
+    }
+
+    fn states_seen(&self) -> Vec<Bounds> {
+        self.hull(self.runs.iter().flat_map(|run| &run.points), |point, at| point[at])
+    }
+
+    /// Whether some input holds some state still, among those that the runs came near. A run that
+    /// was started or steered better than ours might get there.
+    fn can_rest(&self) -> bool {
+        let (problem, plant) = (self.simulation.problem, &self.simulation.plant);
+        let stride = |step: &[Vec<f64>]| plant.stride(&step[0], &step[1]);
+        let stillest = self.steps().min_by(|a, b| stride(a).total_cmp(&stride(b)));
+        let mut it = Instance::new(problem);
+        let (x, u) = (it.declare(&problem.states, ""), it.declare(&problem.inputs, ""));
+        // An input may lie between its values and a mode may change, since switching can hold a mean.
+        let mut parts = vec![it.in_window(&x), it.set(problem.sets.input, &[&x[..], &u].concat())];
+        let sides = it.next(&x, &u).into_iter().zip(self.states_seen()).enumerate();
+        for (at, (next, seen)) in sides.filter(|(at, _)| problem.states[*at].values.is_none()) {
+            let near = match stillest.filter(|_| !self.is_steered) {
+                Some(step) => [-NEAR, NEAR].map(|share| step[0][at] + share * plant.scale(at)),
+                None => seen.into(),
+            };
+            if let [Some(lower), Some(upper)] = near.map(Rational::from_f64) {
+                it.variables[at].range = Interval { lower, upper };
             }
-            before = std::mem::replace(&mut lately, Hull::empty(state.len()));
+            // The sampler's tolerance is absolute.
+            let unit = Rational::from_f64(plant.scale(at).recip()).unwrap_or(Rational::ONE);
+            let change = it.graph.sum(vec![(unit.clone(), next), (-unit, x[at])], Rational::ZERO);
+            parts.push(it.graph.compare(change, Relation::Equal));
         }
+        let (at_rest, rng) = (it.graph.all(parts), &mut self.simulation.rng.clone());
+        Sampler::new(&it.graph, &it.variables, at_rest).sample(rng, 0.0).is_some()
     }
-    Fate::StillMoving
-}
-
-/// Whether some input holds some state still, among those that the runs came near. A run that was
-/// started or steered better than ours might get there.
-fn can_rest(simulation: &mut Simulation, seen: &Seen) -> bool {
-    let mut near = seen.states.clone();
-    if !simulation.is_steered() {
-        for ((near, value), (lower, upper)) in
-            near.0.iter_mut().zip(&seen.stillest.1).zip(simulation.plant.ranges())
-        {
-            *near = (value - NEAR * (upper - lower), value + NEAR * (upper - lower));
-        }
-    }
-    let problem = simulation.problem;
-    let mut it = Instance::new(problem);
-    let (x, u) = (it.declare(&problem.states, ""), it.declare(&problem.inputs, ""));
-    // An input may lie between its values and a mode may change, since switching can hold a mean.
-    let mut parts = vec![it.in_window(&x), it.set(problem.sets.input, &[&x[..], &u].concat())];
-    let steps = it.next(&x, &u).into_iter().enumerate();
-    for (index, next) in steps.filter(|(index, _)| problem.states[*index].values.is_none()) {
-        let range = &mut it.variables[index].range;
-        // The sampler's tolerance is absolute.
-        let scale =
-            if range.width().is_zero() { Rational::ONE } else { Rational::ONE / range.width() };
-        if let (Some(least), Some(most)) =
-            (Rational::from_f64(near.0[index].0), Rational::from_f64(near.0[index].1))
-        {
-            (range.lower, range.upper) = (least, most);
-        }
-        let change = it.graph.sum(vec![(scale.clone(), next), (-scale, x[index])], Rational::ZERO);
-        parts.push(it.graph.compare(change, Relation::Equal));
-    }
-    let at_rest = it.graph.all(parts);
-    Sampler::new(&it.graph, &it.variables, at_rest).sample(&mut simulation.rng, 0.0).is_some()
 }

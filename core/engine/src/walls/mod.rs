@@ -4,35 +4,56 @@
 //! This is a hint for the reader, found in floating point; no verdict rests on it.
 
 mod decoys;
-mod drift;
 mod lifespan;
 mod proof;
-mod secret;
-mod seen;
 mod simulation;
-mod unrolled;
 mod wall;
 
-use fastrand::Rng;
 use opacert_model::{Evidence, Problem};
+use opacert_plant::{Run, floats};
 
 pub use lifespan::Lifespan;
-use simulation::Simulation;
+use simulation::{MANNERS, MOST_RUNS, Simulation};
 pub use wall::{Side, Wall, Walls};
+
+/// A run is followed for this many steps at most.
+const LONGEST: usize = 250;
+/// How many runs are kept, to see whether decoys can follow them.
+const KEPT_RUNS: usize = 6;
+/// How many operations each half of the survey may spend, roughly.
+const OPERATIONS: usize = 600_000;
+/// Even a large system gets this many steps.
+const LEAST_STEPS: usize = 1500;
 
 impl Walls {
     /// Simulates the system for a few milliseconds. `proved` is the valid evidence, if there is any.
     pub fn survey(problem: &Problem, proved: Option<&Evidence>, seed: u64) -> Self {
-        let mut walls = Self::default();
-        let mut simulation = Simulation::new(problem, Rng::with_seed(seed));
-        let runs = secret::survey(&mut simulation, &mut walls);
-        let runs = match proved {
+        let (mut simulation, mut runs) = (Simulation::new(problem, seed), Vec::new());
+        let work = (OPERATIONS / (problem.graph.size() + 1)).max(LEAST_STEPS);
+        for manner in MANNERS.into_iter().cycle().take(MOST_RUNS) {
+            let Some(start) = simulation.start() else { continue };
+            let run = simulation.extend(Run::starting_at(start), manner, LONGEST);
+            for point in &run.points[..run.steps()] {
+                simulation.try_an_input(point);
+            }
+            runs.extend((runs.len() < KEPT_RUNS).then_some(run));
+            if simulation.plant.work() > work {
+                break;
+            }
+        }
+        match proved {
             // Its decoy is never stopped.
-            Some(Evidence::Certificate(_)) => Vec::new(),
-            Some(Evidence::Witness(witness)) => vec![simulation.replay(witness)],
-            None => runs,
-        };
-        decoys::survey(&mut simulation, &runs, &mut walls);
+            Some(Evidence::Certificate(_)) => runs.clear(),
+            Some(Evidence::Witness(witness)) => {
+                let inputs: Vec<_> = witness.inputs.iter().map(|input| floats(input)).collect();
+                let (start, inputs) = (floats(&witness.start), inputs.iter().map(Vec::as_slice));
+                runs = vec![simulation.plant.follow(start, inputs, &mut simulation.rng)];
+            }
+            None => {}
+        }
+        decoys::survey(&mut simulation, &runs, work);
+        let mut walls = simulation.walls;
+        walls.restrict_secret_runs = &walls.restrict_secret_runs - &walls.end_secret_runs;
         walls
     }
 

@@ -1,107 +1,105 @@
-//! The plant with no walls, and the walls that a state lies beyond.
+//! Secret runs, and the walls that they meet.
 
 use fastrand::Rng;
-use opacert_model::{Instance, Problem, Rational, Witness};
-use opacert_numeric::Tape;
-use opacert_plant::{Plant, Run, Step};
+use opacert_model::Problem;
+use opacert_numeric::{Sampler, Tape};
+use opacert_plant::{Domain, Plant, Preference, Run, RunGenerator, secret_starts};
 
-use super::wall::{Side, Wall};
+use super::wall::{Side, Wall, Walls};
 
-/// A wall is named only if it is crossed by more than this: a share of the range for a bound, and
+/// A wall is named only if it is crossed by more than this: a share of the scale for a bound, and
 /// else in the wall's own units. That is well above what a sampled start may miss its set by.
 pub const CLEARLY: f64 = 1e-9;
 /// How often a sampled coordinate is at an end of its range.
 pub const ON_FACE: f64 = 0.6;
-/// How many operations each half of the survey may spend, roughly.
-const OPERATIONS: usize = 600_000;
-/// Even a large system gets this many steps.
-const LEAST_STEPS: usize = 1500;
+pub const MOST_RUNS: usize = 400;
+/// A run has ended once it has failed so often in a row to go on, each time with several inputs.
+const ATTEMPTS: usize = 3;
+/// The walls in its way are those that most of so many inputs lead past.
+const TRIES: usize = 12;
+
+/// How a run picks its inputs: its restlessness, and its preference. One that holds its input finds
+/// the far walls, and one with a preference the long runs.
+pub type Manner = (f64, Option<Preference>);
+pub const MANNERS: [Manner; 4] =
+    [(0.0, None), (0.0, Some(Preference::Rest)), (0.0, Some(Preference::Middle)), (1.0, None)];
 
 pub struct Simulation<'a> {
     pub problem: &'a Problem,
     pub plant: Plant,
+    pub starts: Sampler,
     pub rng: Rng,
-    /// How many more steps may be simulated.
-    pub fuel: usize,
+    /// Those that were met so far.
+    pub walls: Walls,
+    states: Vec<Domain>,
     /// The state set, and the window.
     sets: Tape,
 }
 
 impl<'a> Simulation<'a> {
-    pub fn new(problem: &'a Problem, rng: Rng) -> Self {
-        let mut it = Instance::new(problem);
-        let step = Step { stays: it.graph.truth(true), ..Step::of(&mut it) };
-        let plant = Plant::with_step(problem, &it.graph, &step);
+    pub fn new(problem: &'a Problem, seed: u64) -> Self {
         let sets = [problem.sets.state, problem.sets.window.unwrap_or(problem.sets.state)];
         Self {
             problem,
-            plant,
-            rng,
-            fuel: 0,
+            plant: Plant::new(problem),
+            starts: secret_starts(problem),
+            rng: Rng::with_seed(seed),
+            walls: Walls::default(),
+            states: problem.states.iter().map(Domain::of).collect(),
             sets: Tape::new(&problem.graph, sets.map(|set| set.0)),
         }
     }
 
-    pub fn refuel(&mut self) {
-        self.fuel = (OPERATIONS / (self.problem.graph.size() + 1)).max(LEAST_STEPS);
+    pub fn start(&mut self) -> Option<Vec<f64>> {
+        self.starts.sample(&mut self.rng, ON_FACE)
     }
 
-    pub fn with_input(&mut self, point: &[f64]) -> Option<Vec<f64>> {
-        self.plant.with_input(point, ON_FACE, &mut self.rng)
-    }
-
-    /// `None` if the input is not allowed at this state.
-    pub fn step(&mut self, point: &[f64]) -> Option<Vec<f64>> {
-        self.fuel = self.fuel.saturating_sub(1);
-        self.plant.successor(point)
-    }
-
-    /// The walls that a state lies beyond. One that only touches a bound is put back onto it.
-    pub fn crossed(&mut self, point: &mut [f64], window: bool) -> Vec<Wall> {
-        let (state, mut walls) = (&mut point[self.plant.states()], Vec::new());
-        for (index, (value, &(lower, upper))) in
-            state.iter_mut().zip(self.plant.ranges()).enumerate()
-        {
-            let slack = CLEARLY * (upper - lower);
-            let is_value = |mode: &Rational| (mode.to_f64() - *value).abs() <= slack;
-            match &self.problem.states[index].values {
-                Some(modes) if !modes.iter().any(is_value) => walls.push(Wall::Values(index)),
-                _ if *value < lower - slack => walls.push(Wall::Bound(index, Side::Lower)),
-                _ if *value > upper + slack => walls.push(Wall::Bound(index, Side::Upper)),
-                _ => *value = value.clamp(lower, upper),
+    /// The run up to so many steps, the horizon, or a dead end, whose walls are noted.
+    pub fn extend(&mut self, mut run: Run, (restlessness, prefers): Manner, steps: usize) -> Run {
+        let (steps, mut failures) = (steps.min(self.plant.horizon()), 0);
+        while failures < ATTEMPTS {
+            let before = run.steps();
+            let generator = RunGenerator::new(steps.saturating_sub(before), restlessness);
+            let generator = RunGenerator { keeps_input: before > 0, prefers, ..generator };
+            run = generator.extend(&mut self.plant, run, &mut self.rng);
+            if run.steps() >= steps {
+                return run;
             }
+            failures = if run.steps() > before { 1 } else { failures + 1 };
         }
-        self.sets.run(state);
-        if self.sets.value(0) < -CLEARLY {
-            walls.push(Wall::StateSet);
-        } else if window && self.sets.value(1) < -CLEARLY {
-            walls.push(Wall::Window);
-        }
-        walls
+        let tries = if self.plant.inputs().is_empty() { 1 } else { TRIES };
+        let crossed: Vec<_> = (0..tries).flat_map(|_| self.try_an_input(run.last())).collect();
+        let count = |wall: &Wall| crossed.iter().filter(|other| *other == wall).count();
+        let most = crossed.iter().map(count).max();
+        self.walls.end_secret_runs.extend(crossed.iter().filter(|wall| Some(count(wall)) == most));
+        run
     }
 
-    /// The squared distance from the middle of the ranges, each scaled to a width of 1.
-    pub fn eccentricity(&self, point: &[f64]) -> f64 {
-        let middle = self.plant.ranges().iter().map(|(lower, upper)| lower.midpoint(*upper));
-        self.stride(&middle.collect::<Vec<_>>(), point)
+    /// Notes and returns the walls that a secret run would cross with a random input.
+    pub fn try_an_input(&mut self, point: &[f64]) -> Vec<Wall> {
+        let point = self.plant.with_input(point, ON_FACE, &mut self.rng);
+        let next = point.and_then(|point| self.plant.successor_past_walls(&point));
+        let crossed = next.map_or(Vec::new(), |next| self.crossed(&next, true));
+        self.walls.restrict_secret_runs.extend(&crossed);
+        crossed
     }
 
-    /// The squared distance between two states, with each range scaled to a width of 1.
-    pub fn stride(&self, from: &[f64], to: &[f64]) -> f64 {
-        let share = |state: usize| (to[state] - from[state]) / self.plant.scale(state);
-        self.plant.states().map(|state| share(state).powi(2)).sum()
-    }
-
-    /// Whether the next state depends on an input.
-    pub fn is_steered(&self) -> bool {
-        let Problem { graph, dynamics, states, .. } = self.problem;
-        let used = graph.variables_in(dynamics.iter().map(|next| next.0));
-        used.into_iter().any(|variable| variable >= states.len())
-    }
-
-    pub fn replay(&mut self, witness: &Witness) -> Run {
-        let floats = |values: &[Rational]| values.iter().map(Rational::to_f64).collect::<Vec<_>>();
-        let inputs: Vec<_> = witness.inputs.iter().map(|input| floats(input)).collect();
-        self.plant.follow(floats(&witness.start), inputs.iter().map(Vec::as_slice), &mut self.rng)
+    /// The walls that a state lies beyond.
+    pub fn crossed(&mut self, point: &[f64], window: bool) -> Vec<Wall> {
+        let bounds =
+            self.states.iter().zip(point).enumerate().filter_map(|(at, (domain, value))| {
+                let excess = value - domain.nearest(*value, domain.range);
+                (excess.abs() > CLEARLY * domain.scale()).then(|| {
+                    match self.problem.states[at].values {
+                        Some(_) => Wall::Values(at),
+                        None => {
+                            Wall::Bound(at, if excess < 0.0 { Side::Lower } else { Side::Upper })
+                        }
+                    }
+                })
+            });
+        let sets = self.sets.run(point).values().zip([Wall::StateSet, Wall::Window]);
+        let set = sets.take(1 + usize::from(window)).find(|(margin, _)| *margin < -CLEARLY);
+        bounds.chain(set.map(|(_, wall)| wall)).collect()
     }
 }

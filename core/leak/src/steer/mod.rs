@@ -3,35 +3,16 @@
 mod program;
 mod task;
 
+use opacert_plant::Trace;
 use program::{Facet, Program};
-pub use task::{Aim, Follow, Reading, Score, Task, Term};
+pub use task::{Aim, Follow, Reading, Steered, Task, Term};
 
 use crate::context::Context;
-use crate::run::{Pattern, Trace};
+use crate::run::Pattern;
 use crate::stagewise::{self, Solution};
 use crate::tuning::{GAIN, SMALLEST_RADIUS, STEERING_GAIN};
 
 const MOST_ROUNDS: usize = 20;
-
-#[derive(Clone)]
-pub struct Steered {
-    pub run: Trace,
-    pub score: Score,
-    /// For a decoy, how its cost changes with the secret run.
-    pub slope: Aim,
-}
-
-impl Steered {
-    pub fn better(self, other: Self) -> Self {
-        if other.score.rank() < self.score.rank() { other } else { self }
-    }
-}
-
-impl From<(Trace, Score)> for Steered {
-    fn from((run, score): (Trace, Score)) -> Self {
-        Self { run, score, slope: Aim::default() }
-    }
-}
 
 /// The best run found from the start and the inputs of `from`. It stops early at a run that is
 /// allowed and costs less than `enough`.
@@ -52,12 +33,12 @@ pub fn nudge(cx: &Context, task: &Task, from: &Trace, radius: f64) -> Option<Tra
     let program = Program::new(task, from, radius, &facets);
     let solution = stagewise::solve(&program.stages, || cx.is_stopped())?;
     task.system.charge(solution.work);
-    Some(moved(task, from, &program, &solution).0)
+    Some(moved(task, from, &program, &solution).run)
 }
 
 fn descend(cx: &Context, task: &Task, from: &Trace, enough: f64) -> Steered {
     let system = task.system;
-    let mut best = Steered::from(task.repeat(from));
+    let mut best = task.perform((&from.states[0], from.steps()), |at, _| from.inputs[at].clone());
     let can_move = (0..system.states).any(|state| task.is_start_free(state))
         || from.steps() > 0 && (0..system.observed.len()).any(|input| task.is_input_free(input));
     if !can_move && (task.follow.is_none() || system.is_finite()) {
@@ -81,7 +62,7 @@ fn descend(cx: &Context, task: &Task, from: &Trace, enough: f64) -> Steered {
         let slope = program.slope(&solution, &facets);
         let promised =
             solution.cost - task.aims.first().map_or(0.0, |aim| aim.value(system, &base));
-        let (run, score) = moved(task, &base, &program, &solution);
+        let Steered { run, score, .. } = moved(task, &base, &program, &solution);
         let ceiling = solution.columns[0][system.states];
         let was_coarse = add_facets(task, &run, ceiling, &mut facets);
 
@@ -115,9 +96,9 @@ fn longest_move(program: &Program, solution: &Solution) -> f64 {
 }
 
 /// The run after the solution's changes, with or without feedback, whichever does better.
-fn moved(task: &Task, base: &Trace, program: &Program, solution: &Solution) -> (Trace, Score) {
+fn moved(task: &Task, base: &Trace, program: &Program, solution: &Solution) -> Steered {
     let (system, first_input) = (task.system, program.first_input);
-    let width = |variable: usize| system.domains[variable].width();
+    let width = |variable: usize| system.domains[variable].scale();
     let planned =
         |step: usize, at: usize| base.states[step][at] + solution.columns[step + 1][at] * width(at);
     let start: Vec<f64> = (0..system.states).map(|at| planned(0, at)).collect();
@@ -141,11 +122,10 @@ fn moved(task: &Task, base: &Trace, program: &Program, solution: &Solution) -> (
         })
     };
     let plain = perform(false);
-    if plain.1.is_allowed() && system.is_affine() || system.observed.is_empty() {
+    if plain.score.is_allowed() && system.is_affine() || system.observed.is_empty() {
         return plain;
     }
-    let guided = perform(true);
-    if guided.1.rank() < plain.1.rank() { guided } else { plain }
+    plain.better(perform(true))
 }
 
 /// Both ways along each output, at each step that is watched.

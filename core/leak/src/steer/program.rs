@@ -4,10 +4,12 @@
 //! the columns that are carried along: the `ceiling` on the distance, or on how far the least aim
 //! is below the first, and a running total for each further aim.
 
+use opacert_plant::{Bounds, Trace};
+
 use super::{Aim, Reading, Task, Term};
-use crate::run::{Applied, Trace};
+use crate::run::Applied;
 use crate::stagewise::{Solution, Stage, Tangent, add_multiple};
-use crate::system::{Bounds, Set};
+use crate::system::Set;
 use crate::tuning::{FIRM_PRICE, GAIN, WALL_PRICE};
 
 /// A direction in which the distance is bounded at a step.
@@ -70,24 +72,19 @@ impl<'a> Program<'a> {
 
     /// Keeps a start or an input within its bounds, and within the radius.
     fn confine(&self, stage: &mut Stage, variable: usize, value: f64, (lower, upper): Bounds) {
-        let width = self.task.system.domains[variable].width();
+        let width = self.task.system.domains[variable].scale();
         for (slope, room) in [(1.0, value - lower), (-1.0, upper - value)] {
             let room = (room / width).min(self.radius);
             stage.rows.push((Tangent::along(self.column(variable), slope, room), FIRM_PRICE));
         }
     }
 
-    /// Keeps a state within those of a region's bounds that `is_new` picks.
-    fn wall_in(
-        &self,
-        stage: &mut Stage,
-        state: &[f64],
-        region: &Set,
-        is_new: impl Fn(usize) -> bool,
-    ) {
+    /// Keeps a state within a set's bounds, but for those that are only ranges if it `is_mark`.
+    fn wall_in(&self, stage: &mut Stage, state: &[f64], region: &Set, is_mark: bool) {
         let domains = &self.task.system.domains;
+        let is_new = |at: usize| !is_mark || region.bounds[at] != domains[at].range;
         for (at, value) in state.iter().enumerate().filter(|(at, _)| is_new(*at)) {
-            let ((lower, upper), width) = (region.bounds[at], domains[at].width());
+            let ((lower, upper), width) = (region.bounds[at], domains[at].scale());
             let inset = self.task.inset.min(0.5 * (upper - lower) / width);
             for (slope, room) in [(1.0, value - lower), (-1.0, upper - value)] {
                 stage.rows.push((Tangent::along(at, slope, room / width - inset), WALL_PRICE));
@@ -112,7 +109,8 @@ impl<'a> Program<'a> {
     /// `terms` are those of the aims at this step, each with its aim's index.
     fn step(&self, step: usize, terms: &[(usize, Term)], facets: &[Facet]) -> Stage {
         let (task, system, run) = (self.task, self.task.system, self.run);
-        let (state, point, ceiling) = (&run.states[step], run.point(system, step), system.states);
+        let (state, point, ceiling) =
+            (&run.states[step], system.point_of(run, step), system.states);
         let is_last = step == run.steps();
         let free = (0..system.observed.len()).map(|input| !is_last && task.is_input_free(input));
         let mut stage = Stage { free: free.collect(), ..Stage::default() };
@@ -137,12 +135,13 @@ impl<'a> Program<'a> {
         if step == 0 {
             self.require(&mut stage, task.start, &point);
         } else {
-            self.wall_in(&mut stage, state, &task.role.stays, |_| true);
+            self.wall_in(&mut stage, state, &task.role.stays, false);
         }
         if step == task.moment {
             self.require(&mut stage, task.mark, &point);
-            let is_new = |at: usize| step > 0 && task.mark.bounds[at] != system.domains[at].range;
-            self.wall_in(&mut stage, state, task.mark, is_new);
+            if step > 0 {
+                self.wall_in(&mut stage, state, task.mark, true);
+            }
         }
         let totals = self.pursue(&mut stage, terms, &point, &outputs);
         if is_last {
@@ -168,7 +167,7 @@ impl<'a> Program<'a> {
         let mut totals: Vec<_> = columns.map(|column| Tangent::along(column, 1.0, 0.0)).collect();
         for (aim, Term { reading, weight, .. }) in terms {
             let slopes = match *reading {
-                Reading::Variable(at) => vec![(self.column(at), system.domains[at].width())],
+                Reading::Variable(at) => vec![(self.column(at), system.domains[at].scale())],
                 Reading::Output(at) => outputs[at].slopes.clone(),
                 Reading::Probe(at) => {
                     self.placed(system.probes.tangents(point).swap_remove(at)).slopes
@@ -207,7 +206,7 @@ impl<'a> Program<'a> {
         for (at, mut next) in self.linearise(stage, &applied).into_iter().enumerate() {
             // What a wall cut off is owed to the next state.
             next.value -= self.run.states[step + 1][at];
-            stage.next.push(next.scaled(system.domains[at].width().recip()));
+            stage.next.push(next.scaled(system.domains[at].scale().recip()));
         }
         stage.next.push(Tangent::along(system.states, 1.0, 0.0));
     }
@@ -223,11 +222,8 @@ impl<'a> Program<'a> {
                 let pull: f64 =
                     facets.iter().zip(multipliers).map(|(facet, by)| facet[index] * by).sum();
                 if pull.abs() > GAIN {
-                    terms.push(Term {
-                        step,
-                        reading: Reading::Output(index),
-                        weight: -pull * weight,
-                    });
+                    let reading = Reading::Output(index);
+                    terms.push(Term { step, reading, weight: -pull * weight });
                 }
             }
         }
@@ -236,7 +232,7 @@ impl<'a> Program<'a> {
             for (step, slopes) in all.iter().skip(1).take(self.run.steps()).enumerate() {
                 for input in (0..system.observed.len()).filter(|input| system.observed[*input]) {
                     let variable = system.states + input;
-                    let weight = slopes[self.column(variable)] / system.domains[variable].width();
+                    let weight = slopes[self.column(variable)] / system.domains[variable].scale();
                     terms.push(Term { step, reading: Reading::Variable(variable), weight });
                 }
             }

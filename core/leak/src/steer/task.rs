@@ -1,7 +1,9 @@
 //! What a run is steered toward, and how well it does.
 
-use crate::run::{Pattern, Trace};
-use crate::system::{Bounds, Role, Set, System};
+use opacert_plant::{Bounds, Trace};
+
+use crate::run::Pattern;
+use crate::system::{Role, Set, System, nearest_piece};
 use crate::tuning::WALL_PRICE;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -30,7 +32,7 @@ impl Aim {
     /// One reading, in shares of its range.
     pub fn at(system: &System, step: usize, reading: Reading, sign: f64) -> Self {
         let scale = match reading {
-            Reading::Variable(index) => system.domains[index].width(),
+            Reading::Variable(index) => system.domains[index].scale(),
             Reading::Output(index) => system.outputs.free.scales[index],
             Reading::Probe(index) => system.probes.scales[index],
         };
@@ -43,7 +45,7 @@ impl Aim {
                 Reading::Variable(index) if index < system.states => run.states[step][index],
                 Reading::Variable(index) => run.inputs[step][index - system.states],
                 Reading::Output(index) => run.outputs[step][index],
-                Reading::Probe(index) => system.probes.values(&run.point(system, step))[index],
+                Reading::Probe(index) => system.probes.values(&system.point_of(run, step))[index],
             };
             if value.is_finite() { weight * value } else { 0.0 }
         };
@@ -99,6 +101,20 @@ impl Score {
     }
 }
 
+#[derive(Clone)]
+pub struct Steered {
+    pub run: Trace,
+    pub score: Score,
+    /// For a decoy, how its cost changes with the secret run.
+    pub slope: Aim,
+}
+
+impl Steered {
+    pub fn better(self, other: Self) -> Self {
+        if other.score.rank() < self.score.rank() { other } else { self }
+    }
+}
+
 impl<'a> Task<'a> {
     /// To be a run of the role, in the given pieces of its starts and its marks.
     pub fn new(system: &'a System, role: &'a Role, pieces: (usize, usize), moment: usize) -> Self {
@@ -118,8 +134,8 @@ impl<'a> Task<'a> {
 
     /// The same, in the pieces that a run is nearest to.
     pub fn around(system: &'a System, role: &'a Role, run: &Trace, moment: usize) -> Self {
-        let start = system.nearest_piece(&role.starts, &run.states[0]).0;
-        let mark = system.nearest_piece(&role.marks, &run.states[moment]).0;
+        let start = nearest_piece(&role.starts, &run.states[0]).0;
+        let mark = nearest_piece(&role.marks, &run.states[moment]).0;
         Self::new(system, role, (start, mark), moment)
     }
 
@@ -143,7 +159,7 @@ impl<'a> Task<'a> {
         let (domain, (lower, upper)) = (&system.domains[variable], system.inputs.bounds[variable]);
         lower < upper
             && !(self.follow.is_some() && system.observed[input])
-            && (!domain.is_finite() || self.is_relaxed && domain.can_relax)
+            && (!domain.is_finite() || self.is_relaxed && system.relaxable.contains(&variable))
     }
 
     /// The run from this start under this rule, once both are within their bounds.
@@ -151,7 +167,7 @@ impl<'a> Task<'a> {
         &self,
         (start, steps): (&[f64], usize),
         mut rule: impl FnMut(usize, &[f64]) -> Vec<f64>,
-    ) -> (Trace, Score) {
+    ) -> Steered {
         let system = self.system;
         let start = start.iter().zip(&system.domains).enumerate();
         let start =
@@ -169,20 +185,14 @@ impl<'a> Task<'a> {
         };
         let (run, breaches) =
             system.simulate(self.role, (start.collect(), steps), self.held, input);
-        let score = self.score(&run, breaches.iter().sum());
-        (run, score)
-    }
-
-    /// The run with another's start and inputs.
-    pub fn repeat(&self, other: &Trace) -> (Trace, Score) {
-        self.perform((&other.states[0], other.steps()), |step, _| other.inputs[step].clone())
+        Steered { score: self.score(&run, breaches.iter().sum()), run, slope: Aim::default() }
     }
 
     fn score(&self, run: &Trace, on_the_way: f64) -> Score {
         let system = self.system;
         let breach = on_the_way
-            + self.start.breach(&run.states[0], &system.domains)
-            + self.mark.breach(&run.states[self.moment], &system.domains);
+            + self.start.breach(&run.states[0])
+            + self.mark.breach(&run.states[self.moment]);
         let gained = self.aims.iter().map(|aim| aim.value(system, run)).reduce(f64::min);
         let (mut cost, mut distance) = (WALL_PRICE * breach - gained.unwrap_or(0.0), 0.0);
         if let Some(follow) = self.follow {

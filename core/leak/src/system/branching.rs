@@ -5,9 +5,10 @@ use std::cell::RefCell;
 
 use opacert_model::{Cond, Expr, Graph, Id, Node, Rational, Relation};
 use opacert_numeric::Tape;
+use opacert_plant::Domain;
 use rustc_hash::FxHashMap;
 
-use super::{Domain, Formulas, Set};
+use super::{Formulas, Set};
 
 /// Kinks are held only if there are this few: a network's would pin a run to one small region.
 const MOST_KINKS: usize = 12;
@@ -31,7 +32,7 @@ impl Branching {
         let branches = branches(&mut graph, &order, domains);
         let mut held = Held { graph, copies: FxHashMap::default(), switches: Vec::new() };
         for id in &order {
-            held.copy(*id, branches.iter().find(|branch| branch.id == *id), domains.len());
+            held.copy(*id, branches.iter().any(|branch| branch.0 == *id), domains.len());
         }
         let held_roots: Vec<Expr> = roots.iter().map(|root| Expr(held.copies[&root.0])).collect();
         let guards = held.guards(&held_roots);
@@ -40,7 +41,7 @@ impl Branching {
             free: Formulas::new(source, roots, domains),
             held: Formulas::new(&graph, &held_roots, domains),
             guards: Set::whole(&graph, &guards, domains),
-            conditions: Tape::new(&graph, branches.iter().map(|branch| branch.condition.0)).into(),
+            conditions: Tape::new(&graph, branches.iter().map(|branch| branch.1.0)).into(),
             switches: branches.len(),
         }
     }
@@ -53,13 +54,8 @@ impl Branching {
     }
 }
 
-struct Branch {
-    id: Id,
-    condition: Cond,
-}
-
-/// The `if`s and kinks that a continuous variable decides.
-fn branches(graph: &mut Graph, order: &[Id], domains: &[Domain]) -> Vec<Branch> {
+/// The `if`s and kinks that a continuous variable decides, each with its condition.
+fn branches(graph: &mut Graph, order: &[Id], domains: &[Domain]) -> Vec<(Id, Cond)> {
     let is_kink = |node: &Node| matches!(node, Node::Max(parts) if parts.len() == 2);
     let holds_kinks = order.iter().filter(|id| is_kink(graph.node(**id))).count() <= MOST_KINKS;
     let branches = order.iter().filter_map(|&id| {
@@ -71,7 +67,7 @@ fn branches(graph: &mut Graph, order: &[Id], domains: &[Domain]) -> Vec<Branch> 
             _ => return None,
         };
         let variables = graph.variables_in([condition.0]);
-        variables.iter().any(|at| !domains[*at].is_finite()).then_some(Branch { id, condition })
+        variables.iter().any(|at| !domains[*at].is_finite()).then_some((id, condition))
     });
     branches.collect()
 }
@@ -90,7 +86,7 @@ struct Held {
 }
 
 impl Held {
-    fn copy(&mut self, id: Id, branch: Option<&Branch>, variables: usize) {
+    fn copy(&mut self, id: Id, is_branch: bool, variables: usize) {
         let (graph, copies) = (&mut self.graph, &self.copies);
         let expr = |old: &Expr| Expr(copies[&old.0]);
         let conds = |old: &[Cond]| old.iter().map(|part| Cond(copies[&part.0])).collect();
@@ -102,10 +98,10 @@ impl Held {
             node.0
         };
         let copy = match &graph.node(id).clone() {
-            Node::If(condition, a, b) if branch.is_some() => {
+            Node::If(condition, a, b) if is_branch => {
                 switched(graph, Cond(copies[&condition.0]), expr(a), expr(b))
             }
-            Node::Max(parts) if branch.is_some() => {
+            Node::Max(parts) if is_branch => {
                 let (a, b) = (expr(&parts[0]), expr(&parts[1]));
                 let condition = graph.relate(a, Relation::AtLeast, b);
                 switched(graph, condition, a, b)
@@ -136,20 +132,10 @@ impl Held {
         let (yes, no) = (graph.constant(Rational::ONE), graph.constant(Rational::ZERO));
         let mut uses: FxHashMap<Id, Vec<Expr>> =
             roots.iter().map(|root| (root.0, vec![yes])).collect();
-        let conditions = self.switches.iter().map(|switch| switch.condition.0);
+        let switches = self.switches.iter().flat_map(|switch| [switch.node.0, switch.condition.0]);
         let mut guards = Vec::new();
         // A condition is built before its `if`, so one pass downward meets all uses first.
-        for id in graph
-            .reachable(
-                self.switches
-                    .iter()
-                    .map(|switch| switch.node.0)
-                    .chain(conditions)
-                    .chain(roots.iter().map(|root| root.0)),
-            )
-            .into_iter()
-            .rev()
-        {
+        for id in graph.reachable(switches.chain(uses.keys().copied())).into_iter().rev() {
             let Some(used) = uses.remove(&id) else { continue };
             let is_used = if used.contains(&yes) { yes } else { graph.max(used) };
             let mut pass = |to: Id, used| uses.entry(to).or_default().push(used);
@@ -167,12 +153,9 @@ impl Held {
                 let far = Rational::from(1_000_000);
                 let idle = graph.sum(vec![(-(&far + &far), is_used)], far);
                 let idle = graph.compare(idle, Relation::AtLeast);
-                let options = vec![
-                    idle,
-                    graph.all(vec![switch.is_on, switch.condition]),
-                    graph.all(opposite),
-                ];
-                guards.push(graph.any(options));
+                let agrees =
+                    [vec![switch.is_on, switch.condition], opposite].map(|it| graph.all(it));
+                guards.push(graph.any(vec![idle, agrees[0], agrees[1]]));
             }
         }
         guards

@@ -6,8 +6,8 @@ use fastrand::Rng;
 use opacert_lp::Affine;
 use opacert_model::{Expr, Graph};
 use opacert_numeric::Tape;
+use opacert_plant::{Domain, extent, median};
 
-use super::Domain;
 use crate::stagewise::{Sparse, Tangent};
 
 const SCALE_SAMPLES: usize = 9;
@@ -17,7 +17,7 @@ const STEEPEST: f64 = 1e4;
 /// Slopes are per range of a variable. Variables beyond the domains have none.
 pub struct Formulas {
     tape: RefCell<Tape>,
-    widths: Vec<f64>,
+    pub widths: Vec<f64>,
     fixed_slopes: Vec<Option<Sparse>>,
     /// About how much each formula varies over the variables' ranges.
     pub scales: Vec<f64>,
@@ -28,13 +28,10 @@ pub struct Formulas {
 impl Formulas {
     pub fn new(graph: &Graph, roots: &[Expr], domains: &[Domain]) -> Self {
         let ids = || roots.iter().map(|root| root.0);
-        let widths: Vec<f64> = domains.iter().map(Domain::width).collect();
+        let widths: Vec<f64> = domains.iter().map(Domain::scale).collect();
         let slopes = |root: &Expr| {
             let weights = Affine::of(graph, *root)?.weights.into_iter();
-            let slope = |(at, weight): (usize, opacert_model::Rational)| {
-                Some((at, weight.to_f64() * widths.get(at)?))
-            };
-            Some(weights.filter_map(slope).collect())
+            Some(weights.filter_map(|(at, by)| Some((at, by.to_f64() * widths.get(at)?))).collect())
         };
         let nodes = graph.reachable(ids());
         let mut this = Self {
@@ -59,18 +56,11 @@ impl Formulas {
             self.tangents(&point)
         };
         let samples: Vec<Vec<Tangent>> = (0..SCALE_SAMPLES).map(|_| sample()).collect();
-        let sorted = |root: usize, measure: fn(&Tangent) -> f64| {
-            let measures = samples.iter().map(|sample| measure(&sample[root]));
-            let mut measures: Vec<f64> = measures.filter(|value| value.is_finite()).collect();
-            measures.sort_by(f64::total_cmp);
-            measures
-        };
-        let scale = |root| {
-            let slopes = sorted(root, |at| at.slopes.iter().map(|(_, slope)| slope.abs()).sum());
-            let values = sorted(root, |at| at.value);
-            let spread = values.last().zip(values.first()).map(|(high, low)| high - low);
-            let median = slopes.get(slopes.len() / 2).copied();
-            let scale = median.unwrap_or(0.0).max(spread.unwrap_or(0.0));
+        let scale = |root: usize| {
+            let size = |at: &Tangent| at.slopes.iter().map(|(_, slope)| slope.abs()).sum();
+            let tangents = || samples.iter().map(|sample| &sample[root]);
+            let (low, high) = extent(tangents().map(|at| at.value).filter(|it| it.is_finite()));
+            let scale = median(tangents().map(size)).max(high - low);
             if scale > 0.0 { scale } else { 1.0 }
         };
         (0..self.scales.len()).map(scale).collect()

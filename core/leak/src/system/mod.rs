@@ -1,18 +1,17 @@
-//! A problem in floats.
+//! A problem as steering needs it: with tangents, and with a measure of how far off a run is.
 
 mod branching;
-mod domain;
 mod formulas;
 mod set;
 
 use std::cell::Cell;
 
 use opacert_model::{Cond, Expr, Graph, Node, Norm, Notion, Problem};
+use opacert_plant::{Bounds, Domain, surveyed_domains, switches};
 
 pub use branching::Branching;
-pub use domain::{Bounds, Domain};
 pub use formulas::Formulas;
-pub use set::{Set, counted};
+pub use set::{Set, counted, nearest_piece};
 
 use crate::tuning::EXACT_OUTPUT;
 
@@ -32,6 +31,8 @@ pub struct System {
     pub states: usize,
     pub domains: Vec<Domain>,
     pub observed: Vec<bool>,
+    /// The inputs with levels between which the dynamics still make sense, as variables.
+    pub relaxable: Vec<usize>,
     pub notion: Notion,
     pub step: Branching,
     pub outputs: Branching,
@@ -49,16 +50,21 @@ pub struct System {
 }
 
 impl System {
-    pub fn new(problem: &Problem, domains: Vec<Domain>) -> Self {
+    pub fn new(problem: &Problem) -> Self {
+        let domains = surveyed_domains(problem);
         let (mut graph, sets) = (problem.graph.clone(), &problem.sets);
         let output_roots: Vec<Expr> = problem.outputs.iter().map(|output| output.value).collect();
         let outputs = Branching::new(&graph, &output_roots, &domains);
         let (output_weights, reach) = output_weights(&problem.norm, &outputs.free.scales);
         let probes = probes(&mut graph, &[&problem.dynamics[..], &output_roots].concat());
+        let tested = switches(&graph, problem.dynamics.iter().map(|next| next.0));
+        let tested = graph.variables_in(tested.into_iter().map(|condition| condition.0));
+        let relaxable = (problem.states.len()..domains.len())
+            .filter(|input| domains[*input].levels.len() > 1 && !tested.contains(input));
         let mut role = |marked: Cond, window: Option<Cond>| {
-            let (start, mark) = match problem.notion {
-                Notion::InitialState => (graph.all(vec![sets.initial, marked]), graph.truth(true)),
-                Notion::CurrentState | Notion::InfiniteStep => (sets.initial, marked),
+            let (start, mark) = match problem.notion.is_about_the_start() {
+                true => (graph.all(vec![sets.initial, marked]), graph.truth(true)),
+                false => (sets.initial, marked),
             };
             let stays: Vec<Cond> = [sets.state].into_iter().chain(window).collect();
             Role {
@@ -72,6 +78,7 @@ impl System {
             decoy: role(sets.non_secret, None),
             states: problem.states.len(),
             observed: problem.observed.clone(),
+            relaxable: relaxable.collect(),
             notion: problem.notion,
             step: Branching::new(&graph, &problem.dynamics, &domains),
             probes: Formulas::new(&graph, &probes, &domains),
@@ -113,7 +120,7 @@ impl System {
         let Role { starts, marks, stays } = &self.decoy;
         self.is_affine()
             && self.domains.iter().all(|domain| domain.levels.len() < 2)
-            && starts.iter().chain(marks).chain([stays, &self.inputs]).all(Set::is_polyhedron)
+            && starts.iter().chain(marks).chain([stays, &self.inputs]).all(|set| set.is_polyhedron)
     }
 
     pub fn is_finite(&self) -> bool {
@@ -126,14 +133,7 @@ impl System {
 
     /// A state's cell in a grid with `count` along each range, and one for each level.
     pub fn cell(&self, state: &[f64], count: f64) -> Vec<i64> {
-        let places = state.iter().zip(&self.domains).map(|(value, domain)| {
-            if domain.is_finite() {
-                domain.levels.partition_point(|level| level < value) as i64
-            } else {
-                ((value - domain.usual.0) / domain.width() * count) as i64
-            }
-        });
-        places.collect()
+        state.iter().zip(&self.domains).map(|(value, domain)| domain.cell(*value, count)).collect()
     }
 
     /// The differences between two outputs, in shares of `reach`.

@@ -2,8 +2,9 @@
 
 use opacert_model::{Cond, Expr, Graph, Relation};
 use opacert_numeric::{Constraint, Region, conjuncts, listed_values, threshold};
+use opacert_plant::{Bounds, Domain};
 
-use super::{Bounds, Domain, Formulas};
+use super::Formulas;
 use crate::stagewise::Tangent;
 use crate::tuning::{INSET, ROUNDING};
 
@@ -24,7 +25,7 @@ pub struct Set {
     pub bounds: Vec<Bounds>,
     shape: Shape,
     formulas: Formulas,
-    is_polyhedron: bool,
+    pub is_polyhedron: bool,
 }
 
 impl Set {
@@ -64,7 +65,7 @@ impl Set {
                 continue;
             };
             let is_strict = constraint.relation == Relation::Above;
-            let inset = if is_strict { INSET * domains[variable].width() } else { 0.0 };
+            let inset = if is_strict { INSET * domains[variable].scale() } else { 0.0 };
             let (lower, upper) = &mut bounds[variable];
             if rises != constraint.negated || constraint.relation == Relation::Equal {
                 *lower = lower.max(root.to_f64() + inset);
@@ -73,28 +74,19 @@ impl Set {
                 *upper = upper.min(root.to_f64() - inset);
             }
         }
-        parts.extend(
-            others
-                .iter()
-                .map(|part| Region::of(graph, *part).map(&mut |leaf| atom(leaf, &mut roots))),
-        );
+        for part in others {
+            parts.push(Region::of(graph, *part).map(&mut |leaf| atom(leaf, &mut roots)));
+        }
         let formulas = Formulas::new(graph, &roots, domains);
         let is_polyhedron = others.is_empty() && formulas.are_affine();
         Self { bounds, shape: Shape::All(parts), formulas, is_polyhedron }
     }
 
     fn has_room(&self, domains: &[Domain]) -> bool {
-        domains.iter().zip(&self.bounds).all(|(domain, bounds)| {
-            if domain.is_finite() {
-                !domain.levels_within(*bounds).is_empty()
-            } else {
-                bounds.0 <= bounds.1
-            }
+        domains.iter().zip(&self.bounds).all(|(domain, bounds)| match domain.is_finite() {
+            true => !domain.levels_within(*bounds).is_empty(),
+            false => bounds.0 <= bounds.1,
         })
-    }
-
-    pub fn is_polyhedron(&self) -> bool {
-        self.is_polyhedron
     }
 
     pub fn size(&self) -> usize {
@@ -102,16 +94,15 @@ impl Set {
     }
 
     /// By how much the point is outside, in shares of ranges. Zero if only by rounding.
-    pub fn breach(&self, point: &[f64], domains: &[Domain]) -> f64 {
-        let outside =
-            point.iter().zip(&self.bounds).zip(domains).map(|((value, bounds), domain)| {
-                counted((bounds.0 - value).max(value - bounds.1) / domain.width())
-            });
-        let outside = outside.sum::<f64>();
-        if self.formulas.scales.is_empty() && self.is_polyhedron {
-            return outside;
-        }
-        outside + self.shortfall(&self.shape, &self.formulas.values(point))
+    pub fn breach(&self, point: &[f64]) -> f64 {
+        let sides = point.iter().zip(&self.bounds).zip(&self.formulas.widths);
+        let outside = sides.map(|((at, (low, high)), width)| (low - at).max(at - high) / width);
+        outside.map(counted).sum::<f64>() + self.breach_of_formulas(point)
+    }
+
+    /// The same without the bounds.
+    pub fn breach_of_formulas(&self, point: &[f64]) -> f64 {
+        self.shortfall(&self.shape, &self.formulas.values(point))
     }
 
     fn margin(&self, atom: Atom, values: &[f64]) -> f64 {
@@ -177,6 +168,12 @@ impl Set {
             }
         }
     }
+}
+
+/// The piece that a state is least outside of, and by how much it is.
+pub fn nearest_piece(pieces: &[Set], state: &[f64]) -> (usize, f64) {
+    let breaches = pieces.iter().map(|piece| piece.breach(state)).enumerate();
+    breaches.min_by(|a, b| a.1.total_cmp(&b.1)).expect("a set has a piece")
 }
 
 /// A breach as it is charged: nothing for rounding, and a whole range if it is undefined.

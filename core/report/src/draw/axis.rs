@@ -1,5 +1,7 @@
 //! An axis: its range, its ticks and their labels.
 
+use opacert_plant::extent;
+
 use crate::markup::number;
 
 const TICKS: f64 = 7.0;
@@ -38,9 +40,7 @@ impl Axis {
 
     /// Holds the finite ones of these values, with some room at both ends.
     pub fn around(label: &str, values: impl IntoIterator<Item = f64>) -> Self {
-        let finite = values.into_iter().filter(|value| value.is_finite());
-        let (low, high) = finite
-            .fold((f64::INFINITY, f64::NEG_INFINITY), |(low, high), v| (low.min(v), high.max(v)));
+        let (low, high) = extent(values.into_iter().filter(|value| value.is_finite()));
         let room = 0.06 * (high - low);
         Self::new(label, low - room, high + room)
     }

@@ -1,6 +1,6 @@
 //! The barrier's zero set over a slice, with the unsafe region and the curve of p.
 
-use opacert_model::{Certificate, Notion, Problem};
+use opacert_model::{Certificate, Problem};
 
 use super::{Figure, plane::PairSets, slice::Slice};
 use crate::{
@@ -38,9 +38,9 @@ pub(super) fn figure(problem: &Problem, certificate: &Certificate, slice: &Slice
         outline(cells, |point| inside(&mut sets, &slice.pair_at(point)))
     };
 
-    let told_apart = match problem.notion {
-        Notion::InitialState => "unsafe: outputs over δ apart",
-        _ => "unsafe: over δ apart, or secret unmasked",
+    let told_apart = match problem.notion.is_about_the_start() {
+        true => "unsafe: outputs over δ apart",
+        false => "unsafe: over δ apart, or secret unmasked",
     };
     draw(&region(PairSets::is_unsafe), Style::Area(PALE_RED, RED), told_apart);
     let outside = region(|sets, pair| !sets.in_domain(pair));

@@ -7,7 +7,7 @@ mod outputs;
 mod plane;
 mod slice;
 
-pub use course::{Bracket, Round, search_figure};
+pub use course::course_figure;
 pub use figure::Figure;
 use opacert_model::{Evidence, Problem};
 pub use slice::View;

@@ -1,7 +1,7 @@
 //! What the observer sees over time.
 
-use opacert_leak::Trace;
-use opacert_model::{Evidence, Norm, Notion, Problem};
+use opacert_model::{Evidence, Norm, Problem};
+use opacert_plant::Trace;
 
 use super::Figure;
 use crate::{
@@ -63,7 +63,7 @@ impl Scene<'_> {
         chart.draw(&[band], Style::Area(PALE_BLUE, "none"), &within);
         line(&mut chart, &secret, Style::Line(BLUE, 2.2), Style::Dot(BLUE, 3.2), self.secret);
         line(&mut chart, &decoy, Style::Dashed(ORANGE, 2.2), Style::Dot(ORANGE, 3.2), self.decoy);
-        if problem.notion != Notion::InitialState {
+        if !problem.notion.is_about_the_start() {
             let moments = self.episode.is_secret.iter().zip(&secret).filter(|moment| *moment.0);
             let moments = moments.map(|(_, &point)| point).collect();
             chart.draw(&[moments], Style::Dot(PURPLE, 3.6), "in the secret set");

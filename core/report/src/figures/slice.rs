@@ -1,13 +1,14 @@
 //! Chooses the plane in which a barrier is drawn.
 
 use opacert_model::{Certificate, Problem, Rational, Variable};
+use opacert_plant::{Domain, ExactPlant, floats};
 
 use super::plane::PairSets;
 use crate::{
     Error,
     draw::{Axis, Point},
     error::position,
-    runs::{Draw, System, names},
+    runs::{Draw, names},
 };
 
 /// A system with more states gets only the slices that tell the most.
@@ -26,8 +27,9 @@ pub struct View {
     pub ranges: Vec<(String, [Rational; 2])>,
 }
 
-pub(super) struct Slice<'a> {
-    states: &'a [Variable],
+pub(super) struct Slice {
+    /// Of the states.
+    domains: Vec<Domain>,
     /// The names of a pair's coordinates: the states, then the decoy's.
     pub names: Vec<String>,
     pub along: [usize; 2],
@@ -37,15 +39,14 @@ pub(super) struct Slice<'a> {
     pub step: usize,
 }
 
-impl Slice<'_> {
+impl Slice {
     /// The pair at a point of the unit square. A mode takes the nearest of its values.
     pub fn pair_at(&self, point: Point) -> Vec<f64> {
         let mut pair = self.anchor.clone();
         for (index, value) in self.along.into_iter().zip(self.in_units(point)) {
-            let modes = self.states[index % self.states.len()].values.iter().flatten();
-            let gap = |mode: &f64| (mode - value).abs();
-            let nearest = modes.map(Rational::to_f64).min_by(|a, b| gap(a).total_cmp(&gap(b)));
-            pair[index] = nearest.unwrap_or(value);
+            let domain = &self.domains[index % self.domains.len()];
+            pair[index] =
+                if domain.is_finite() { domain.nearest(value, domain.range) } else { value };
         }
         pair
     }
@@ -55,15 +56,15 @@ impl Slice<'_> {
     }
 
     pub fn is_decoys(&self, side: usize) -> bool {
-        self.along[side] >= self.states.len()
+        self.along[side] >= self.domains.len()
     }
 }
 
-pub(super) fn slices<'a>(
-    problem: &'a Problem,
+pub(super) fn slices(
+    problem: &Problem,
     certificate: &Certificate,
     view: &View,
-) -> Result<Vec<Slice<'a>>, Error> {
+) -> Result<Vec<Slice>, Error> {
     let states = problem.states.as_slice();
     let names = [names(states, ""), names(states, "_hat")].concat();
     let place = |name: &String| position(name, &names, "state of the run or its decoy");
@@ -97,16 +98,18 @@ pub(super) fn slices<'a>(
     }
 
     let mut sets = PairSets::new(problem, certificate, step);
+    let domains: Vec<_> = states.iter().map(Domain::of).collect();
     let anchor = anchor(problem, &mut sets, &fixed);
     let slice = |along: [usize; 2]| {
         let axes = along.map(|index| match ranges.iter().rfind(|range| range.0 == index) {
             Some((_, axis)) => axis.clone(),
             None => {
-                let [low, high] = default_range(states, index % states.len(), &anchor, &mut sets);
+                let [low, high] = default_range(&domains, index % states.len(), &anchor, &mut sets);
                 Axis::new(&names[index], low, high)
             }
         });
-        Slice { states, names: names.clone(), along, axes, anchor: anchor.clone(), step }
+        let (domains, names, anchor) = (domains.clone(), names.clone(), anchor.clone());
+        Slice { domains, names, along, axes, anchor, step }
     };
     Ok(planes.into_iter().map(slice).collect())
 }
@@ -125,10 +128,7 @@ fn checked_value(state: &Variable, name: &str, value: &Rational) -> Result<f64, 
             Err(Error::BadChoice(format!("{name} = {value} is none of {modes:?}")))
         }
         _ if range.contains(value) => Ok(value.to_f64()),
-        _ => Err(Error::BadChoice(format!(
-            "{name} = {value} is outside [{}, {}]",
-            range.lower, range.upper
-        ))),
+        _ => Err(Error::BadChoice(format!("{name} = {value} is outside {range}"))),
     }
 }
 
@@ -151,9 +151,10 @@ fn telling_states(problem: &Problem) -> Vec<usize> {
 /// A typical secret start and its decoy, but for what the user fixed. A valid certificate relates
 /// the two, so the plane through them meets the related set however thin that is.
 fn anchor(problem: &Problem, sets: &mut PairSets, fixed: &[(usize, f64)]) -> Vec<f64> {
-    let middle = || problem.states.iter().map(|state| state.range.middle()).collect();
-    let start = Draw::new(&System::new(problem), 0).central_start().unwrap_or_else(middle);
-    let mut pair: Vec<f64> = start.iter().chain(&start).map(Rational::to_f64).collect();
+    let middle = || problem.states.iter().map(|it| Domain::of(it).middle()).collect();
+    let start = Draw::new(&ExactPlant::new(problem), 0).central_start();
+    let start = start.map_or_else(middle, |start| floats(&start));
+    let mut pair = start.repeat(2);
     fixed.iter().for_each(|&(index, value)| pair[index] = value);
     for (index, value) in (start.len()..).zip(sets.decoy_start(&pair)) {
         if value.is_finite() && fixed.iter().all(|given| given.0 != index) {
@@ -164,10 +165,8 @@ fn anchor(problem: &Problem, sets: &mut PairSets, fixed: &[(usize, f64)]) -> Vec
 }
 
 /// A state's whole range, unless the band of safe or of related pairs would be too narrow to see.
-fn default_range(states: &[Variable], state: usize, anchor: &[f64], sets: &mut PairSets) -> Point {
-    let range = &states[state].range;
-    let (low, high) = (range.lower.to_f64(), range.upper.to_f64());
-    let decoy = states.len() + state;
+fn default_range(states: &[Domain], state: usize, anchor: &[f64], sets: &mut PairSets) -> Point {
+    let ((low, high), decoy) = (states[state].usual, states.len() + state);
     let reach = |holds: &mut dyn FnMut(&[f64]) -> bool| -> f64 {
         let mut pair = anchor.to_vec();
         let mut towards = |sign: f64| {
@@ -187,7 +186,7 @@ fn default_range(states: &[Variable], state: usize, anchor: &[f64], sets: &mut P
         band => band,
     };
     let width = ZOOM * band.max((anchor[decoy] - anchor[state]).abs());
-    if band == 0.0 || states[state].values.is_some() || 2.0 * width > high - low {
+    if band == 0.0 || states[state].is_finite() || 2.0 * width > high - low {
         return [low, high];
     }
     let first = (anchor[state].midpoint(anchor[decoy]) - width / 2.0).clamp(low, high - width);

@@ -8,7 +8,7 @@ use maud::{DOCTYPE, Markup, PreEscaped, html};
 use opacert_outcome::{Evidence, Float, Outcome, Round, words::rounded};
 use parts::{block, figures, listing, table};
 
-use crate::{blocks, course::course_figure};
+use crate::{blocks, figures::course_figure};
 
 /// Even if some name were not escaped, the browser would run and fetch nothing.
 const POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'; img-src data:";

@@ -1,8 +1,8 @@
 //! Runs as CSV: one row per step.
 
-use opacert_leak::Trace;
 use opacert_model::Problem;
 use opacert_outcome::words::rounded;
+use opacert_plant::Trace;
 
 use super::episode::Episode;
 

@@ -1,14 +1,13 @@
 //! A secret run beside its decoy, in floating point and ready to be shown.
 
-use opacert_leak::{Trace, explain};
-use opacert_model::{Certificate, Rational, Witness};
-
-use super::system::{Run, System};
+use opacert_leak::explain;
+use opacert_model::{Certificate, Expr, Rational, Witness};
+use opacert_plant::{ExactPlant, Trace, distance, exact_values, floats};
 
 /// A barrier that is exactly zero comes out about this small once a long run's states are rounded.
 const NEARLY_ZERO: f64 = 1e-20;
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Episode {
     pub secret: Trace,
     /// At each step, whether the secret run is in the secret set.
@@ -24,48 +23,59 @@ pub struct Episode {
 }
 
 impl Episode {
-    pub(super) fn by_certificate(system: &System, certificate: &Certificate, secret: &Run) -> Self {
-        let decoy = system.decoy(certificate, secret);
-        let states = || decoy.iter().flat_map(|decoy| &decoy.states);
-        let barrier = states().enumerate().map_while(|(step, state)| {
-            let value =
-                system.of_certificate(certificate, &[certificate.barrier], secret, state, step)?;
-            Some(Some(value[0].to_f64()).filter(|value| value.abs() > NEARLY_ZERO).unwrap_or(0.0))
+    /// With the decoy that a certificate makes, for as long as its formulas are defined.
+    pub(super) fn by_certificate(
+        plant: &ExactPlant,
+        certificate: &Certificate,
+        secret: &Trace<Rational>,
+    ) -> Self {
+        let (problem, alone) = (plant.it.problem, Self::alone(plant, secret));
+        let at = |formulas: &[Expr], step: usize, decoy: &[Rational]| {
+            let mut point = secret.states[step].clone();
+            point.extend(secret.inputs.get(step).into_iter().flatten().cloned());
+            point.resize(problem.decoy_variable(0), Rational::ZERO);
+            point.extend_from_slice(decoy);
+            point.resize(problem.step_variable(), Rational::ZERO);
+            point.push(Rational::from(step as i64));
+            exact_values(&certificate.graph, formulas, &point)
+        };
+        let Some(start) = at(&certificate.decoy_start, 0, &[]) else {
+            return Self { barrier: Some(Vec::new()), ..alone };
+        };
+        let decoy = plant.run(start, |decoy| {
+            secret.inputs.get(decoy.steps())?;
+            at(&certificate.decoy_input, decoy.steps(), decoy.last())
         });
-        Self {
-            distances: states()
-                .zip(&secret.states)
-                .map_while(|(a, b)| system.distance(a, b))
-                .collect(),
-            barrier: Some(barrier.collect()),
-            decoy: decoy.as_ref().map(|decoy| trace(system, decoy)),
-            ..Self::alone(system, secret)
-        }
+        let barrier = decoy.states.iter().enumerate().map_while(|(step, state)| {
+            let value = at(&[certificate.barrier], step, state)?[0].to_f64();
+            Some(if value.abs() > NEARLY_ZERO { value } else { 0.0 })
+        });
+        let distances = decoy.outputs.iter().zip(&secret.outputs).map(|(own, others)| {
+            distance(problem, own.iter().zip(others).map(|(a, b)| (a - b).to_f64()))
+        });
+        let (distances, barrier) = (distances.collect(), Some(barrier.collect()));
+        Self { decoy: Some(in_floats(&decoy)), distances, barrier, ..alone }
     }
 
     /// With the nearest decoy that a search finds. That one knows the whole run in advance.
-    pub(super) fn by_search(system: &System, secret: &Run, secret_step: Option<usize>) -> Self {
+    pub(super) fn by_search(
+        plant: &ExactPlant,
+        secret: &Trace<Rational>,
+        secret_step: Option<usize>,
+    ) -> Self {
         let (start, inputs) = (secret.states[0].clone(), secret.inputs.clone());
-        let found = explain(system.it.problem, &Witness { start, inputs, secret_step });
-        Self { decoy: found.decoy, distances: found.distances, ..Self::alone(system, secret) }
+        let found = explain(plant.it.problem, &Witness { start, inputs, secret_step });
+        Self { decoy: found.decoy, distances: found.distances, ..Self::alone(plant, secret) }
     }
 
-    fn alone(system: &System, secret: &Run) -> Self {
-        Self {
-            is_secret: secret.states.iter().map(|x| system.holds(system.secret, x)).collect(),
-            secret: trace(system, secret),
-            decoy: None,
-            distances: Vec::new(),
-            barrier: None,
-            ended: secret.ended.clone(),
-        }
+    fn alone(plant: &ExactPlant, secret: &Trace<Rational>) -> Self {
+        let is_secret = secret.states.iter().map(|x| plant.holds(plant.secret, x)).collect();
+        Self { secret: in_floats(secret), is_secret, ..Self::default() }
     }
 }
 
-fn trace(system: &System, run: &Run) -> Trace {
-    let floats = |rows: &[Vec<Rational>]| {
-        rows.iter().map(|row| row.iter().map(Rational::to_f64).collect()).collect()
-    };
-    let outputs: Vec<_> = run.states.iter().map_while(|state| system.outputs(state)).collect();
-    Trace { states: floats(&run.states), inputs: floats(&run.inputs), outputs: floats(&outputs) }
+fn in_floats(run: &Trace<Rational>) -> Trace {
+    let [states, inputs, outputs] = [&run.states, &run.inputs, &run.outputs]
+        .map(|rows| rows.iter().map(|row| floats(row)).collect());
+    Trace { states, inputs, outputs }
 }

@@ -4,16 +4,15 @@ mod csv_in;
 mod csv_out;
 mod episode;
 mod random;
-mod system;
 
 pub use csv_in::{Script, read_inputs};
 pub use csv_out::to_csv;
 pub use episode::Episode;
 use opacert_model::{Evidence, Problem, Rational, Variable};
+use opacert_plant::{ExactPlant, Trace};
 pub(crate) use random::Draw;
-pub(crate) use system::System;
 
-use crate::{Error, error::position};
+use crate::{Error, error::position, markup::number};
 
 /// Which secret runs to make. What is left open comes from the witness if there is one, and else
 /// by chance.
@@ -41,58 +40,88 @@ pub fn simulate(
     evidence: Option<&Evidence>,
     plan: &Plan,
 ) -> Result<Vec<Episode>, Error> {
-    let system = System::new(problem);
-    let mut draw = Draw::new(&system, plan.seed);
-    let (witness, certificate) = match evidence {
-        Some(Evidence::Witness(witness)) => (Some(witness), None),
-        Some(Evidence::Certificate(certificate)) => (None, Some(certificate)),
-        None => (None, None),
-    };
+    let plant = &ExactPlant::new(problem);
+    let mut draw = Draw::new(plant, plan.seed);
+    let witness =
+        if let Some(Evidence::Witness(witness)) = evidence { Some(witness) } else { None };
     let inputs = plan.inputs.as_ref().or(witness.map(|witness| &witness.inputs));
     let mut start = witness.map(|witness| witness.start.clone());
     if start.is_none() && (inputs.is_some() || !plan.start.is_empty()) {
         start = draw.central_start();
     }
-    let start = with_values(&system, start, &plan.start)?;
-    let horizon = problem.horizon.unwrap_or(usize::MAX);
-    let secrets = match inputs {
-        Some(inputs) if inputs.len() > horizon => {
-            return Err(Error::NotARun { step: horizon, reason: "that is the horizon".into() });
-        }
-        Some(inputs) => vec![system.secret_run(&start.ok_or(Error::NoStart)?, inputs)?],
-        None => (0..plan.runs)
-            .map(|_| draw.run(start.as_deref(), plan.steps.min(horizon)).ok_or(Error::NoStart))
-            .collect::<Result<_, _>>()?,
-    };
+    let start = with_values(plant, start, &plan.start)?;
     let secret_step = witness.filter(|_| plan.inputs.is_none()).and_then(|it| it.secret_step);
-    let with_decoy = |secret| match certificate {
-        Some(certificate) => Episode::by_certificate(&system, certificate, &secret),
-        None => Episode::by_search(&system, &secret, secret_step),
+    let with_decoy = |secret: &Trace<_>| match evidence {
+        Some(Evidence::Certificate(it)) => Episode::by_certificate(plant, it, secret),
+        _ => Episode::by_search(plant, secret, secret_step),
     };
-    Ok(secrets.into_iter().map(with_decoy).collect())
+    if let Some(inputs) = inputs {
+        return Ok(vec![with_decoy(&secret_run(plant, start, inputs)?)]);
+    }
+    let steps = plan.steps.min(problem.horizon.unwrap_or(usize::MAX));
+    let episodes = (0..plan.runs).map(|_| {
+        let run = draw.run(start.as_deref(), steps).ok_or(Error::NoStart)?;
+        let why = format!("ends at step {}: no input that was tried lets it go on", run.steps());
+        Ok(Episode { ended: (run.steps() < steps).then_some(why), ..with_decoy(&run) })
+    });
+    episodes.collect()
 }
 
-/// Puts the user's values into a start, which must then be one of a secret run.
+/// The run under these inputs, or the first step at which it is no secret run.
+fn secret_run(
+    plant: &ExactPlant,
+    start: Option<Vec<Rational>>,
+    inputs: &[Vec<Rational>],
+) -> Result<Trace<Rational>, Error> {
+    let problem = plant.it.problem;
+    if let Some(step) = problem.horizon.filter(|horizon| inputs.len() > *horizon) {
+        return Err(Error::NotARun { step, reason: "that is the horizon".into() });
+    }
+    let run = plant.run(start.ok_or(Error::NoStart)?, |run| {
+        let input = inputs.get(run.steps())?;
+        plant.allows(run.last(), input).then(|| input.clone())
+    });
+    let Some(input) = inputs.get(run.steps()) else { return Ok(run) };
+    let point = [run.last(), input].concat();
+    let set = if plant.holds(plant.stays_a_state, &point) { "the window" } else { "the state set" };
+    let reason = match plant.next(&point) {
+        _ if !plant.holds(plant.step.input_allowed, &point) => {
+            outside(&problem.inputs, input, "the input", "the input set")
+        }
+        Some(next) => outside(&problem.states, &next, "the next state", set),
+        None => "the next state is undefined".into(),
+    };
+    Err(Error::NotARun { step: run.steps(), reason })
+}
+
+/// The start with the given values put in.
 fn with_values(
-    system: &System,
+    plant: &ExactPlant,
     start: Option<Vec<Rational>>,
     values: &[(String, Rational)],
 ) -> Result<Option<Vec<Rational>>, Error> {
-    let states = &system.it.problem.states;
-    let mut known: Vec<_> = match start {
-        Some(start) => start.into_iter().map(Some).collect(),
-        None => vec![None; states.len()],
-    };
+    let states = &plant.it.problem.states;
+    let mut known: Vec<_> = (0..states.len()).map(|at| Some(start.as_ref()?[at].clone())).collect();
     for (name, value) in values {
         known[position(name, &names(states, ""), "state")?] = Some(value.clone());
     }
     match known.into_iter().collect::<Option<Vec<_>>>() {
-        Some(start) if !system.holds(system.secret_start, &start) => {
+        Some(start) if !plant.holds(plant.secret_start, &start) => {
             let set = "the set in which secret runs start";
-            Err(Error::BadChoice(system::outside(states, &start, "the start", set)))
+            Err(Error::BadChoice(outside(states, &start, "the start", set)))
         }
         None if !values.is_empty() => Err(Error::NoStart),
         start => Ok(start),
+    }
+}
+
+/// Names the bound that a point breaks, if it is one of its variables' own.
+fn outside(variables: &[Variable], point: &[Rational], what: &str, set: &str) -> String {
+    match variables.iter().zip(point).find(|(variable, value)| !variable.range.contains(value)) {
+        Some((Variable { name, range, .. }, value)) => {
+            format!("{what} has {name} = {}, outside {range}", number(value.to_f64(), 15))
+        }
+        None => format!("{what} is not in {set}"),
     }
 }
 
