@@ -1,4 +1,4 @@
-//! The system in floating point, and runs of it, for searches. No verdict rests on anything here.
+//! The system, its scales and runs of it, for searches and figures. No verdict rests on it.
 
 mod distance;
 mod domain;

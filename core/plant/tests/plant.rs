@@ -3,6 +3,7 @@
 use fastrand::Rng;
 use opacert_model::{Instance, Problem};
 use opacert_plant::{Plant, Run, RunGenerator, Step, decoy_starts, distance, secret_starts};
+use opacert_plant::{Preference, surveyed_domains};
 
 fn integrator(settings: &str, sets: &str) -> Problem {
     let text = format!(
@@ -44,6 +45,36 @@ fn rounding_does_not_cross_a_wall_unless_it_is_strict() {
     assert_eq!(plant.successor(&[0.3, -0.300_001]), None);
     let mut strict = Plant::new(&integrator("delta = 1", "window = 'x < 2'"));
     assert_eq!(strict.successor(&[1.5, 0.5]), None);
+}
+
+#[test]
+fn the_tolerance_at_a_wall_follows_the_units() {
+    for unit in [1e-15, 1.0, 1e15] {
+        let text = format!(
+            "delta = 1\nstate = {{ x = [0, {unit:e}] }}\ninput = {{ u = [-1, 1] }}\n\
+             dynamics = {{ x = 'x + {unit:e}*u' }}\noutput = {{ y = 'x' }}\nsets.secret = 'x > 0'"
+        );
+        let mut plant = Plant::new(&opacert_files::parse_problem(&text).unwrap());
+        assert_eq!(plant.successor(&[0.0, -1e-14]).unwrap()[0], 0.0, "{unit}");
+        assert_eq!(plant.successor(&[0.0, -1e-10]), None, "{unit}");
+        assert_eq!(plant.without_leeway().successor(&[0.0, -1e-14]), None, "{unit}");
+    }
+}
+
+#[test]
+fn a_run_that_prefers_the_middle_gets_there() {
+    let mut plant = Plant::new(&integrator("delta = 1", ""));
+    let careful = RunGenerator { prefers: Some(Preference::Middle), ..RunGenerator::new(50, 0.0) };
+    let run = run(&mut plant, careful, 0);
+    assert!(run.points.iter().map(|point| (point[0] - 1.5).abs()).sum::<f64>() < 25.0, "{run:?}");
+}
+
+#[test]
+fn a_loose_bound_does_not_set_the_scale() {
+    let text = "delta = 1\nstate.x = [0, 1e9]\ndynamics.x = 'x/2'\noutput.y = 'x'\n\
+                sets.secret = 'x < 1'";
+    let domains = surveyed_domains(&opacert_files::parse_problem(text).unwrap());
+    assert!((1.0..100.0).contains(&domains[0].scale()), "{domains:?}");
 }
 
 #[test]

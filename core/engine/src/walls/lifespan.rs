@@ -16,6 +16,8 @@ use crate::Stop;
 /// One run may take about this many operations, and all runs this many times as many.
 const OPERATIONS: usize = 1_000_000;
 const LEAST_RUNS: usize = 8;
+/// A run that tries more steps than this for each that it may take is cut short.
+const TRIES_PER_STEP: usize = 5;
 /// The most steps that are taken back at a dead end.
 const LONGEST_RETREAT: usize = 64;
 /// A run is first looked at after twice this many steps, and then whenever its length has doubled.
@@ -112,6 +114,8 @@ impl<'a> Trials<'a> {
         // Once a run has outlasted the simulation, the others only widen what was seen.
         let most_steps = if self.all_ended { self.most_steps } else { FIRST_STRETCH };
         let (mut run, mut before) = (Run::starting_at(start), Vec::<Bounds>::new());
+        // Sliding along a wall takes many tries for each step.
+        let end = self.simulation.plant.work() + TRIES_PER_STEP * self.most_steps;
         loop {
             let from = run.steps();
             let steps = (2 * from).max(FIRST_STRETCH).min(most_steps);
@@ -124,7 +128,8 @@ impl<'a> Trials<'a> {
             let has_settled = has_doubled && lately.iter().zip(&before).all(keeps_to);
             if has_settled || run.steps() == self.simulation.plant.horizon() {
                 return None;
-            } else if run.steps() < steps || steps == most_steps {
+            }
+            if run.steps() < steps || steps == most_steps || self.simulation.plant.work() > end {
                 self.all_ended &= run.steps() < steps;
                 self.runs.push(run);
                 return Some(());

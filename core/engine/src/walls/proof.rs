@@ -65,9 +65,8 @@ pub fn by_drift(
     stop: Stop,
 ) -> Option<usize> {
     let mut claims = Vec::new();
-    for (state, &(least, most)) in
-        moves.iter().enumerate().filter(|(_, it)| it.0 * it.1.signum() > 0.0)
-    {
+    let is_one_way = |(_, (least, most)): &(usize, &Bounds)| *least > 0.0 || *most < 0.0;
+    for (state, &(least, most)) in moves.iter().enumerate().filter(is_one_way) {
         let slowest = if least > 0.0 { least } else { most };
         let paces = SHARES.iter().filter_map(|it| Rational::from_f64_rounded(it * slowest, DIGITS));
         for pace in paces.filter(|pace| !pace.is_zero()) {

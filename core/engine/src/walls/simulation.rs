@@ -15,8 +15,8 @@ pub const ON_FACE: f64 = 0.6;
 pub const MOST_RUNS: usize = 400;
 /// A run has ended once it has failed so often in a row to go on, each time with several inputs.
 const ATTEMPTS: usize = 3;
-/// The walls in its way are those that most of so many inputs lead past.
-const TRIES: usize = 12;
+/// If so many more all lead past walls, those that most lead past are in its way.
+const TRIES: usize = 24;
 
 /// How a run picks its inputs: its restlessness, and its preference. One that holds its input finds
 /// the far walls, and one with a preference the long runs.
@@ -68,7 +68,8 @@ impl<'a> Simulation<'a> {
             failures = if run.steps() > before { 1 } else { failures + 1 };
         }
         let tries = if self.plant.inputs().is_empty() { 1 } else { TRIES };
-        let crossed: Vec<_> = (0..tries).flat_map(|_| self.try_an_input(run.last())).collect();
+        let tried: Vec<_> = (0..tries).filter_map(|_| self.try_an_input(run.last())).collect();
+        let crossed = if tried.iter().any(Vec::is_empty) { Vec::new() } else { tried.concat() };
         let count = |wall: &Wall| crossed.iter().filter(|other| *other == wall).count();
         let most = crossed.iter().map(count).max();
         self.walls.end_secret_runs.extend(crossed.iter().filter(|wall| Some(count(wall)) == most));
@@ -76,12 +77,12 @@ impl<'a> Simulation<'a> {
     }
 
     /// Notes and returns the walls that a secret run would cross with a random input.
-    pub fn try_an_input(&mut self, point: &[f64]) -> Vec<Wall> {
-        let point = self.plant.with_input(point, ON_FACE, &mut self.rng);
-        let next = point.and_then(|point| self.plant.successor_past_walls(&point));
-        let crossed = next.map_or(Vec::new(), |next| self.crossed(&next, true));
+    pub fn try_an_input(&mut self, point: &[f64]) -> Option<Vec<Wall>> {
+        let point = self.plant.with_input(point, ON_FACE, &mut self.rng)?;
+        let next = self.plant.successor_past_walls(&point)?;
+        let crossed = self.crossed(&next, true);
         self.walls.restrict_secret_runs.extend(&crossed);
-        crossed
+        Some(crossed)
     }
 
     /// The walls that a state lies beyond.

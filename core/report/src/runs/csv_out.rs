@@ -47,13 +47,9 @@ fn row(problem: &Problem, run: usize, episode: &Episode, step: usize) -> Vec<Str
 
 /// The values under one run's [`columns`].
 fn moment(problem: &Problem, run: Option<&Trace>, step: usize) -> Vec<Option<f64>> {
-    let cells = |rows: Option<&Vec<Vec<f64>>>, count: usize| -> Vec<_> {
-        (0..count).map(|index| Some(rows?.get(step)?[index])).collect()
-    };
-    [
-        cells(run.map(|run| &run.states), problem.states.len()),
-        cells(run.map(|run| &run.inputs), problem.inputs.len()),
-        cells(run.map(|run| &run.outputs), problem.outputs.len()),
-    ]
-    .concat()
+    let rows =
+        run.map_or([None; 3], |it| [&it.states, &it.inputs, &it.outputs].map(|it| it.get(step)));
+    let parts =
+        rows.into_iter().zip([problem.states.len(), problem.inputs.len(), problem.outputs.len()]);
+    parts.flat_map(|(row, count)| (0..count).map(move |at| Some(row?[at]))).collect()
 }
