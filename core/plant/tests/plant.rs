@@ -72,7 +72,7 @@ fn a_run_that_prefers_the_middle_gets_there() {
 #[test]
 fn a_loose_bound_does_not_set_the_scale() {
     let text = "delta = 1\nstate.x = [0, 1e9]\ndynamics.x = 'x/2'\noutput.y = 'x'\n\
-                sets.secret = 'x < 1'";
+                sets.secret = 'x <= 1'";
     let domains = surveyed_domains(&opacert_files::parse_problem(text).unwrap());
     assert!((1.0..100.0).contains(&domains[0].scale()), "{domains:?}");
 }

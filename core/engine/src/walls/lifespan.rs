@@ -4,7 +4,7 @@
 
 use std::{collections::BTreeSet, time::Duration};
 
-use opacert_model::{Evidence, Instance, Interval, Problem, Rational, Relation};
+use opacert_model::{Cond, Evidence, Instance, Interval, Problem, Rational, Relation};
 use opacert_numeric::Sampler;
 use opacert_plant::{Bounds, Run, extent};
 
@@ -49,7 +49,7 @@ impl Lifespan {
         let mut trials = Trials::new(problem);
         trials.simulate()?;
         let longest_found = trials.longest()?.steps();
-        let length = match trials.all_ended {
+        let length = match trials.all_ended && !trials.can_start_at_rest() {
             true => by_unrolling(problem, longest_found, Stop::after(MOST_TIME)),
             false => Length::FarLonger,
         };
@@ -202,6 +202,14 @@ impl<'a> Trials<'a> {
         self.hull(self.runs.iter().flat_map(|run| &run.points), |point, at| point[at])
     }
 
+    /// Such a run is easy to miss by simulation, and dear to find by unrolling.
+    fn can_start_at_rest(&self) -> bool {
+        let mut it = Instance::new(self.simulation.problem);
+        let (x, u) = (it.declare(&it.problem.states, ""), it.declare(&it.problem.inputs, ""));
+        let sets = vec![it.is_secret_start(&x), it.is_input(&x, &u)];
+        self.finds_rest(it, sets, self.simulation.plant.states())
+    }
+
     /// Whether some input holds some state still, among those that the runs came near. A run that
     /// was started or steered better than ours might get there.
     fn can_rest(&self) -> bool {
@@ -211,22 +219,39 @@ impl<'a> Trials<'a> {
         let mut it = Instance::new(problem);
         let (x, u) = (it.declare(&problem.states, ""), it.declare(&problem.inputs, ""));
         // An input may lie between its values and a mode may change, since switching can hold a mean.
-        let mut parts = vec![it.in_window(&x), it.set(problem.sets.input, &[&x[..], &u].concat())];
-        let sides = it.next(&x, &u).into_iter().zip(self.states_seen()).enumerate();
-        for (at, (next, seen)) in sides.filter(|(at, _)| problem.states[*at].values.is_none()) {
+        let sets = vec![it.in_window(&x), it.set(problem.sets.input, &[&x[..], &u].concat())];
+        let held = plant.states().filter(|at| problem.states[*at].values.is_none());
+        let seen = self.states_seen();
+        for at in held.clone() {
             let near = match stillest.filter(|_| !self.is_steered) {
                 Some(step) => [-NEAR, NEAR].map(|share| step[0][at] + share * plant.scale(at)),
-                None => seen.into(),
+                None => seen[at].into(),
             };
             if let [Some(lower), Some(upper)] = near.map(Rational::from_f64) {
                 it.variables[at].range = Interval { lower, upper };
             }
-            // The sampler's tolerance is absolute.
-            let unit = Rational::from_f64(plant.scale(at).recip()).unwrap_or(Rational::ONE);
-            let change = it.graph.sum(vec![(unit.clone(), next), (-unit, x[at])], Rational::ZERO);
-            parts.push(it.graph.compare(change, Relation::Equal));
         }
-        let (at_rest, rng) = (it.graph.all(parts), &mut self.simulation.rng.clone());
+        self.finds_rest(it, sets, held)
+    }
+
+    /// Whether a point of the sets is found at which the `held` states do not move.
+    fn finds_rest(
+        &self,
+        mut it: Instance,
+        mut sets: Vec<Cond>,
+        held: impl Iterator<Item = usize>,
+    ) -> bool {
+        let point: Vec<_> = (0..it.variables.len()).map(|at| it.graph.variable(at)).collect();
+        let next = it.next(&point, &[]);
+        for at in held {
+            // The sampler's tolerance is absolute.
+            let unit = Rational::from_f64(self.simulation.plant.scale(at).recip())
+                .unwrap_or(Rational::ONE);
+            let terms = vec![(unit.clone(), next[at]), (-unit, point[at])];
+            let change = it.graph.sum(terms, Rational::ZERO);
+            sets.push(it.graph.compare(change, Relation::Equal));
+        }
+        let (at_rest, rng) = (it.graph.all(sets), &mut self.simulation.rng.clone());
         Sampler::new(&it.graph, &it.variables, at_rest).sample(rng, 0.0).is_some()
     }
 }
