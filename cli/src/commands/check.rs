@@ -39,10 +39,9 @@ pub fn run(session: &Session, arguments: &Arguments) -> Result<Record, Error> {
     let judgement = if let Some(path) = &arguments.proof {
         engine.replay(&question, &evidence, Source::read_proof(path)?)?
     } else {
-        if let Evidence::Witness(_) = question.read_evidence(&evidence)?
-            && arguments.paper_conditions
+        if arguments.paper_conditions && question.read_evidence(&evidence)?.with_barrier().is_none()
         {
-            return Err(bad_input("--paper-conditions needs a certificate, not a witness"));
+            return Err(bad_input("--paper-conditions needs a certificate with a barrier"));
         }
         session.vet_settings()?;
         session.output().claim_folder(false)?;

@@ -170,11 +170,9 @@ fn network_files(
     evidence: &Evidence,
     source: &Source,
 ) -> Result<Vec<File>, Error> {
-    let own = match evidence {
-        Evidence::Certificate(_) => {
-            CertificateFile::from_json(&source.text).map_err(bad_input)?.networks
-        }
-        Evidence::Witness(_) => Vec::new(),
+    let own = match evidence.with_barrier() {
+        Some(_) => CertificateFile::from_json(&source.text).map_err(bad_input)?.networks,
+        None => Vec::new(),
     };
     let float = if arguments.double { Float::Double } else { Float::Single };
     let networks = own.iter().chain(&question.problem().networks).enumerate();

@@ -59,7 +59,7 @@ pub fn run(session: &Session, arguments: &Arguments) -> Result<Reply, Error> {
             let question = session.load(subject)?;
             let evidence = question.read_evidence(&session.read(path)?)?;
             let drawn = draw(session, arguments, question.problem(), &evidence)?;
-            (drawn, matches!(evidence, Evidence::Certificate(_)))
+            (drawn, evidence.with_barrier().is_some())
         }
         None if subject.problem.is_dir() && subject.delta.is_none() => {
             of_folder(session, arguments)?
@@ -73,7 +73,7 @@ pub fn run(session: &Session, arguments: &Arguments) -> Result<Reply, Error> {
     if !(has_barrier
         || arguments.axes.is_none() && arguments.slice.is_empty() && arguments.range.is_empty())
     {
-        return Err(bad_input("--axes, --slice and --range need a certificate"));
+        return Err(bad_input("--axes, --slice and --range need a certificate with a barrier"));
     }
     let file = |figure: &Figure| out.join(format!("{}.svg", figure.name));
     session
@@ -98,7 +98,7 @@ fn of_folder(session: &Session, arguments: &Arguments) -> Result<(Vec<Figure>, b
             SavedRun::read(|name| Some(session.read(&top.join(inner).join(name)).ok()?.text));
         let mut drawn = Vec::new();
         if let (Some((problem, _)), Some((evidence, _))) = (&saved.problem, &saved.evidence) {
-            has_barrier |= matches!(evidence, Evidence::Certificate(_));
+            has_barrier |= evidence.with_barrier().is_some();
             drawn.extend(draw(session, arguments, problem, evidence)?);
         }
         drawn.extend(saved.outcome.iter().filter_map(course_figure));

@@ -3,7 +3,11 @@
 use std::{collections::BTreeMap, num::NonZeroUsize, thread};
 
 use opacert_abi::Parameters;
+use opacert_model::{LinearSystem, Problem};
 use opacert_outcome::Assurance;
+
+pub(crate) const LINEAR_LEARNER: &str = "lti";
+const GENERAL_LEARNERS: [&str; 2] = ["polyhedral", "neural"];
 
 #[derive(Clone, Debug)]
 pub struct Settings {
@@ -12,7 +16,8 @@ pub struct Settings {
     pub threads: NonZeroUsize,
     /// The solvers that cross-check. If empty, two of those that are installed.
     pub solvers: Vec<String>,
-    /// The learners that propose certificates. If empty, `polyhedral` and `neural`.
+    /// The learners that propose certificates. If empty, `polyhedral` and `neural`, after `lti` if
+    /// the plant is linear.
     pub learners: Vec<String>,
     /// The strategy that places breakpoints for the solvers. By default `adaptive`.
     pub pwl: Option<String>,
@@ -36,6 +41,14 @@ impl Default for Settings {
 }
 
 impl Settings {
+    pub(crate) fn learners_for(&self, problem: &Problem) -> Vec<&str> {
+        if !self.learners.is_empty() {
+            return self.learners.iter().map(String::as_str).collect();
+        }
+        let linear = LinearSystem::of(problem).is_ok().then_some(LINEAR_LEARNER);
+        linear.into_iter().chain(GENERAL_LEARNERS).collect()
+    }
+
     /// The settings given for a plugin, if any.
     pub fn of_plugin(&self, name: &str) -> Parameters {
         self.plugins.get(name).cloned().unwrap_or_default()

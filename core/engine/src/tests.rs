@@ -24,7 +24,8 @@ fn false_witness() -> (Engine, Question, Examination) {
     let engine =
         Engine::new(host, Settings { solvers: vec!["highs".into()], ..Settings::default() });
     let question = engine.load(&Source::new("problem", PROBLEM), None, Stop::NEVER).unwrap();
-    let examination = Examination::open(&question, &Source::new("witness", WITNESS)).unwrap();
+    let examination =
+        Examination::open(&question, &Source::new("witness", WITNESS), Stop::NEVER).unwrap();
     (engine, question, examination)
 }
 

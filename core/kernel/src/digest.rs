@@ -1,8 +1,10 @@
-//! A fingerprint of what is claimed, which no order of variables, terms or queries changes.
+//! A fingerprint of what is claimed, which no order of variables, terms or queries in a formula changes.
 //!
 //! It lets a proof of something else be refused by name. Soundness does not rest on it.
 
-use opacert_model::{Query, Variable};
+use std::fmt::Write;
+
+use opacert_model::{Claim, Query, Rational, Recurrence, Variable};
 use rustc_hash::FxHashMap;
 use sha2::{Digest, Sha256};
 
@@ -30,9 +32,33 @@ pub(crate) fn of_claim(goals: &[Goal]) -> String {
             // A short one is enough inside, and keeps the texts short.
             digests.0.insert(term, hash(&text)[..16].to_owned());
         }
-        format!("{}:{}", goal.query.name, digests.formula(goal.formula))
+        let recurrence = goal.query.recurrence.as_deref().map(of_recurrence).unwrap_or_default();
+        format!("{}:{}{recurrence}", goal.query.name, digests.formula(goal.formula))
     });
     hash(&unordered(named))
+}
+
+/// Its numbers in their order, since a derivation about it depends on that too.
+fn of_recurrence(recurrence: &Recurrence) -> String {
+    let Recurrence { matrix, points, spans, pushes, limits, steps, claim } = recurrence;
+    let mut text = format!("{steps:?}");
+    let mut add = |numbers: &mut dyn Iterator<Item = &Rational>| {
+        for (at, number) in numbers.enumerate().filter(|(_, number)| !number.is_zero()) {
+            _ = write!(text, " {at}:{}/{}", number.numerator(), number.denominator());
+        }
+        text.push(';');
+    };
+    let rows = limits.iter().map(|limit| &limit.rows);
+    for vectors in [matrix, points, spans, pushes].into_iter().chain(rows) {
+        add(&mut vectors.iter().flatten().map(|entry| &entry.lower));
+    }
+    add(&mut limits.iter().flat_map(|it| it.bounds.lower.iter().chain(&it.bounds.upper)));
+    match claim {
+        Claim::Always { .. } => {}
+        Claim::Along(shares) => add(&mut shares.iter().flatten()),
+        Claim::Escapes { ranges, .. } => add(&mut ranges.iter().flatten().map(|it| &it.lower)),
+    }
+    hash(&text)
 }
 
 struct Digests(FxHashMap<Term, String>);

@@ -7,6 +7,7 @@ use opacert_prover::Budget;
 
 use crate::context::Context;
 use crate::decoy::RunPair;
+use crate::explain_linear;
 use crate::secret::Secret;
 use crate::simplify::shortened;
 use crate::system::System;
@@ -34,10 +35,30 @@ pub struct Explanation {
 /// If the witness does not have one entry per state and input of the problem.
 pub fn explain(problem: &Problem, witness: &Witness) -> Explanation {
     let system = System::new(problem);
-    let budget = Budget::unlimited();
-    let cx = &mut Context { system: &system, rng: &mut Rng::with_seed(0), budget: &budget };
     let run = system.replay_witness(witness);
     let moment = witness.secret_moment(problem).min(run.steps());
+    let (decoy, lost_at) = match explain_linear::nearest(problem, witness, &system) {
+        Some((decoy, lost_at)) => (Some(decoy), lost_at),
+        None => by_search(problem, &system, &run, moment),
+    };
+    let outputs = decoy.iter().flat_map(|decoy| decoy.outputs.iter().zip(&run.outputs));
+    let shares = outputs.map(|(a, b)| system.distance(a, b));
+    let distances: Vec<f64> =
+        shares.map(|it| if it < ROUNDING { 0.0 } else { it * system.reach }).collect();
+    let is_whole = distances.len() == run.states.len();
+    let nearest = is_whole.then(|| distances.iter().copied().fold(0.0, f64::max));
+    Explanation { secret: run, secret_step: moment, decoy, distances, nearest, lost_at }
+}
+
+/// The decoy, and the first step up to which there is none.
+fn by_search(
+    problem: &Problem,
+    system: &System,
+    run: &Trace,
+    moment: usize,
+) -> (Option<Trace>, Option<usize>) {
+    let budget = Budget::unlimited();
+    let cx = &mut Context { system, rng: &mut Rng::with_seed(0), budget: &budget };
     let best_for = |cx: &mut Context, steps| {
         RunPair::new(cx, Secret { run: run.prefix(steps), moment }, None, &[], 0.0)
     };
@@ -46,16 +67,12 @@ pub fn explain(problem: &Problem, witness: &Witness) -> Explanation {
     let too_far = problem.delta.to_f64() / system.reach + GAIN;
     let is_lost = whole.nearest() >= too_far;
     let lost_at = is_lost.then(|| shortened(cx, &whole, &[], too_far).secret.run.steps());
-    let nearest = Some(whole.nearest() * system.reach).filter(|nearest| nearest.is_finite());
-    let lasting = if nearest.is_some() {
+    let lasting = if whole.nearest().is_finite() {
         Some(whole)
     } else {
         let walled_at = shortened(cx, &whole, &[], f64::INFINITY).secret.run.steps();
         (walled_at > moment).then(|| best_for(cx, walled_at - 1))
     };
     let decoy = lasting.filter(|pair| pair.nearest().is_finite()).map(|pair| pair.decoy.run);
-    let outputs = decoy.iter().flat_map(|decoy| decoy.outputs.iter().zip(&run.outputs));
-    let shares = outputs.map(|(a, b)| system.distance(a, b));
-    let distances = shares.map(|it| if it < ROUNDING { 0.0 } else { it * system.reach }).collect();
-    Explanation { secret: run, secret_step: moment, decoy, distances, nearest, lost_at }
+    (decoy, lost_at)
 }

@@ -13,6 +13,7 @@ mod decoy;
 mod episode;
 mod exact;
 mod explain;
+mod explain_linear;
 mod reached;
 mod rounding;
 mod run;

@@ -27,7 +27,7 @@ mod unsuited;
 mod witness;
 
 pub use decoys::{Decoy, Decoys};
-pub use envelope::envelope;
+pub use envelope::Envelope;
 pub use modes::Modes;
 pub use threshold::{Options, Threshold};
 pub use unsuited::Unsuited;

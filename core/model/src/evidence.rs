@@ -8,6 +8,16 @@ pub enum Evidence {
     Witness(Witness),
 }
 
+impl Evidence {
+    /// The certificate, if it is one and has a barrier.
+    pub fn with_barrier(&self) -> Option<&Certificate> {
+        match self {
+            Self::Certificate(certificate) if certificate.transient.is_none() => Some(certificate),
+            _ => None,
+        }
+    }
+}
+
 /// In `graph`, the variables are the states, the inputs, the decoy's states, and `step`.
 ///
 /// `step` counts from 0, and may be used only if the problem has a horizon.

@@ -57,6 +57,9 @@ fn meaning(refuted: &Finding, judgement: &Judgement) -> String {
         Obligation::WellFormed => "a formula of the problem is undefined",
         Obligation::Defined => "a formula of the certificate is undefined",
         Obligation::StartAllowed => "the decoy starts where no decoy may start",
+        Obligation::StartRelated if judgement.is_computed() => {
+            "the start is not where the transient's weights put it"
+        }
         Obligation::StartRelated => "the barrier is above 0 at the start",
         Obligation::OutputsClose => "the barrier admits a pair whose outputs differ by more than δ",
         Obligation::SecretMasked => "the run is in the secret set, and its decoy is not non-secret",

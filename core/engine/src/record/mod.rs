@@ -1,6 +1,7 @@
 //! Turns what the engine found into an [`Outcome`](opacert_outcome::Outcome) and its files.
 
 mod advice;
+mod decoy;
 mod evidence;
 mod findings;
 mod recorder;

@@ -10,7 +10,7 @@ use opacert_outcome::Validity::{Invalid, Undecided, Valid};
 use opacert_outcome::{self as outcome, Answer, Float, Outcome, PaperCondition, Statement, folder};
 
 use super::{
-    advice, evidence, findings,
+    advice, decoy, evidence, findings,
     setting::{self, exact},
 };
 use crate::{
@@ -216,7 +216,11 @@ impl Recorder {
         let walls = setting::walls(problem, &walls, lifespan);
         let longest = lifespan.filter(|it| !it.walls.is_empty()).map(|it| it.longest_found);
 
-        let paragraphs = [Some(claim), model, walls.in_words(longest)].into_iter().flatten();
+        let decoy = match proved {
+            Some(Evidence::Certificate(it)) => decoy::in_words(problem, it, detail == Detail::Full),
+            _ => None,
+        };
+        let paragraphs = [Some(claim), decoy, model, walls.in_words(longest)].into_iter().flatten();
         Statement { claim: Vec::from_iter(paragraphs).join("\n"), walls: Some(walls), ..statement }
     }
 }

@@ -11,8 +11,8 @@ use crate::error::{Result, quoted};
 use crate::formula::{Context, Kinds, Scope, Symbol, check_name, names_in, variable_names};
 use crate::tree::Table;
 
-const TRANSIENT_KEYS: [&str; 6] =
-    ["format", "transient", "decoy_start", "definitions", "networks", "provenance"];
+const TRANSIENT_KEYS: [&str; 5] =
+    ["format", "transient", "decoy_start", "definitions", "provenance"];
 
 const BARRIER: Context = Context {
     what: "the barrier",

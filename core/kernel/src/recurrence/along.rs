@@ -11,6 +11,11 @@ pub fn along(recurrence: &Recurrence, basis: &Basis) -> Result<(), Fault> {
     let (Claim::Along(shares), 1) = (&recurrence.claim, recurrence.points.len()) else {
         return Err(Fault::Expected("a claim about one run"));
     };
+    let is_share = |share: &Rational| share.abs() <= Rational::ONE;
+    let fits = recurrence.spans.is_empty() && recurrence.steps == Some(shares.len());
+    if !fits || !shares.iter().flatten().all(is_share) {
+        return Err(Fault::Expected("one of the recurrence's runs"));
+    }
     let modes = Modes::new(recurrence, basis)?;
     let (bounds, [point, _, pushes]) = (Bounds::of(&modes), modes.kinds());
     let shares: Vec<Vec<Interval>> =

@@ -19,7 +19,8 @@ pub struct Transient<'a> {
     /// M, M², M⁴, ..
     powers: Vec<Matrix>,
     pub elapsed: usize,
-    /// Mᵏ times each vector, up to the drift of the starts and of the pushes, each in total.
+    /// Mᵏ times each vector, up to the drift of the starts and of the pushes, each in total. A drift
+    /// also bounds what that error becomes at any later step.
     vectors: Matrix,
     drift: [Rational; 2],
     /// For each row, the most that the pushes so far add: Σ |row · Mʲ push| over j < k.

@@ -24,7 +24,11 @@ pub fn escapes(
     else {
         return Err(Fault::Expected("a claim that no run stays"));
     };
-    if radii.len() != factors.len() {
+    let is_share = |it: &Interval| it.lower >= -Rational::ONE && it.upper <= Rational::ONE;
+    let fits = recurrence.points.is_empty() && recurrence.steps == Some(ranges.len());
+    if !fits || !ranges.iter().flatten().all(is_share) {
+        return Err(Fault::Expected("some of the recurrence's runs"));
+    } else if radii.len() != factors.len() {
         return Err(Fault::Expected("a radius for each state"));
     }
     let bounded = recurrence.within(radii);

@@ -13,8 +13,10 @@ use crate::Fault;
 
 /// The step and its powers have entries below 4.
 pub const STEP_EXPONENT: isize = 2 - BITS;
-/// No block may grow by more than 2 to this, and no value be larger in its units.
+/// No block may grow by more than 2 to this.
 const MOST_BITS: isize = 100;
+/// In bits. Fractions with unrelated denominators would add up to any length.
+const LONGEST_SUM: usize = 1 << 14;
 
 /// The coordinates that a proof chooses. Any that pass the checks will do.
 #[derive(Clone, Debug, Default)]
@@ -203,11 +205,16 @@ fn square(rows: &[Vec<Rational>], size: usize) -> Result<Vec<Vector>, Fault> {
 /// Whether law · z is exactly the same after any step.
 fn is_conserved(law: &Vector, recurrence: &Recurrence) -> bool {
     let times = |entry: &dyn Fn(usize) -> Interval| {
-        let terms = law.iter().enumerate().filter(|(_, weight)| !weight.is_zero());
-        terms.fold(Interval::default(), |sum, (i, weight)| sum.plus(&weight.times(&entry(i))))
+        let mut terms = law.iter().enumerate().filter(|(_, weight)| !weight.is_zero());
+        terms.try_fold(Interval::default(), |sum, (i, weight)| {
+            Some(sum.plus(&weight.times(&entry(i)))).filter(|it| it.lower.bits() <= LONGEST_SUM)
+        })
     };
-    (0..law.len()).all(|j| times(&|i| recurrence.matrix[i][j].clone()) == law[j])
-        && recurrence.pushes.iter().all(|push| times(&|i| push[i].clone()).is_zero())
+    (0..law.len()).all(|j| times(&|i| recurrence.matrix[i][j].clone()).as_ref() == Some(&law[j]))
+        && recurrence
+            .pushes
+            .iter()
+            .all(|push| times(&|i| push[i].clone()).is_some_and(|it| it.is_zero()))
 }
 
 /// The blocks on the diagonal, with the identity for the conserved coordinates.

@@ -8,8 +8,12 @@ use super::escapes::{Multipliers, escapes};
 use super::modes::Basis;
 use crate::Fault;
 
-#[derive(Default)]
-struct Script {
+/// A short text can stand for a huge number, and a short cut for a long recursion.
+const MOST_BITS: usize = 4096;
+const MOST_CUTS: usize = 64;
+
+struct Script<'a> {
+    recurrence: &'a Recurrence,
     basis: Basis,
     stages: Vec<[usize; 2]>,
     radii: Vec<Rational>,
@@ -22,16 +26,19 @@ pub(crate) fn reduce<'a>(
     recurrence: &Recurrence,
     derivation: &'a str,
 ) -> Result<Option<(Query, &'a str)>, Fault> {
-    let (own, rest) = derivation.split_once("\nthen\n").unwrap_or((derivation, ""));
-    let mut script = Script::default();
-    own.lines().try_for_each(|line| script.read(line, recurrence.matrix.len()))?;
-    let Script { basis, stages, radii, cuts } = script;
+    let parts = derivation.split_once("\nthen\n");
+    let parts = parts.filter(|_| matches!(recurrence.claim, Claim::Escapes { .. }));
+    let (own, rest) = parts.unwrap_or((derivation, ""));
+    let (basis, stages, radii, cuts) = Default::default();
+    let mut script = Script { recurrence, basis, stages, radii, cuts };
+    own.lines().try_for_each(|line| script.read(line))?;
+    let Script { basis, stages, radii, cuts, .. } = script;
     match recurrence.claim {
         Claim::Always { .. } => {
             let mut transient = Transient::new(recurrence, &basis)?;
-            stages
-                .iter()
-                .try_for_each(|&[doublings, count]| transient.stage(doublings, count, 0))?;
+            for [doublings, count] in stages {
+                transient.stage(doublings, count, 0)?;
+            }
             transient.tail().map(|()| None)
         }
         Claim::Along(_) => along(recurrence, &basis).map(|()| None),
@@ -39,26 +46,30 @@ pub(crate) fn reduce<'a>(
     }
 }
 
-impl Script {
-    fn read(&mut self, line: &str, size: usize) -> Result<(), Fault> {
-        let mut words = line.split_ascii_whitespace();
-        match words.next().unwrap_or_default() {
-            "conserved" => [self.basis.conserved] = exactly(all(words)?)?,
-            "blocks" => self.basis.blocks = all(words)?,
-            "forward" if self.basis.forward.len() < size => {
-                self.basis.forward.push(row(words, size)?)
+impl Script<'_> {
+    fn read(&mut self, line: &str) -> Result<(), Fault> {
+        let Recurrence { matrix, spans, limits, claim, .. } = self.recurrence;
+        let (mut words, size, basis) =
+            (line.split_ascii_whitespace(), matrix.len(), &mut self.basis);
+        match (words.next().unwrap_or_default(), claim) {
+            ("conserved", _) => basis.conserved = exactly(1, words, count)?[0],
+            ("blocks", _) => basis.blocks = words.map(count).collect::<Result<_, _>>()?,
+            ("forward", _) if basis.forward.len() < size => basis.forward.push(row(words, size)?),
+            ("inverse", _) if basis.inverse.len() < size => basis.inverse.push(row(words, size)?),
+            ("stage", Claim::Always { .. }) => {
+                let numbers = exactly(2, words, count)?;
+                self.stages.push([numbers[0], numbers[1]]);
             }
-            "inverse" if self.basis.inverse.len() < size => {
-                self.basis.inverse.push(row(words, size)?)
-            }
-            "stage" => self.stages.push(exactly(all(words)?)?),
-            "within" => self.radii = all(words)?,
-            "cut" => {
-                let step =
-                    |word| indexed(word).and_then(|(at, list)| Ok((at, all(list.split(','))?)));
+            ("within", Claim::Escapes { .. }) => self.radii = exactly(spans.len(), words, number)?,
+            ("cut", Claim::Escapes { .. }) if self.cuts.len() < MOST_CUTS => {
+                let rows = limits.iter().map(|limit| limit.rows.len()).sum();
+                let step = |word| {
+                    let (step, list) = indexed(word)?;
+                    Ok((step, exactly(rows, list.split(','), number)?))
+                };
                 self.cuts.push(words.map(step).collect::<Result<_, _>>()?);
             }
-            _ => return Err(Fault::Expected("a line about a recurrence")),
+            _ => return Err(Fault::Expected("a line that this claim has room for")),
         }
         Ok(())
     }
@@ -76,17 +87,23 @@ fn row<'a>(words: impl Iterator<Item = &'a str>, size: usize) -> Result<Vec<Rati
 
 fn indexed(word: &str) -> Result<(usize, &str), Fault> {
     let (index, rest) = word.split_once(':').ok_or(Fault::Expected("an index"))?;
-    Ok((number(index)?, rest))
+    Ok((count(index)?, rest))
 }
 
-fn all<'a, T: std::str::FromStr>(words: impl Iterator<Item = &'a str>) -> Result<Vec<T>, Fault> {
-    words.map(number).collect()
+fn exactly<'a, T>(
+    length: usize,
+    words: impl Iterator<Item = &'a str>,
+    read: fn(&str) -> Result<T, Fault>,
+) -> Result<Vec<T>, Fault> {
+    let items: Vec<T> = words.take(length + 1).map(read).collect::<Result<_, _>>()?;
+    (items.len() == length).then_some(items).ok_or(Fault::Expected("more or fewer numbers"))
 }
 
-fn exactly<const N: usize>(numbers: Vec<usize>) -> Result<[usize; N], Fault> {
-    numbers.try_into().map_err(|_| Fault::Expected("another count of numbers"))
+fn count(word: &str) -> Result<usize, Fault> {
+    word.parse().map_err(|_| Fault::Expected("a count"))
 }
 
-fn number<T: std::str::FromStr>(word: &str) -> Result<T, Fault> {
-    word.parse().map_err(|_| Fault::Expected("a number"))
+fn number(word: &str) -> Result<Rational, Fault> {
+    let number: Rational = word.parse().map_err(|_| Fault::Expected("a number"))?;
+    (number.bits() <= MOST_BITS).then_some(number).ok_or(Fault::TooLarge)
 }

@@ -6,7 +6,7 @@
 use opacert_lp::Affine;
 use opacert_model::{Expr, Graph, Interval, Rational};
 
-use super::{Formulas, boxed};
+use super::formulas::{Formulas, boxed};
 use crate::game::{Gaps, Solution, minimise};
 use crate::response::Response;
 use crate::starts::{Polytope, Starts};

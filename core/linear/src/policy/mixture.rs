@@ -7,8 +7,8 @@ use opacert_lp::{Affine, Row, solve_equations};
 use opacert_model::{Cond, Enclosure, Expr, Graph, Rational, Relation, Weighted};
 use opacert_numeric::decimal::simplest;
 
-use super::Formulas;
 use super::copying::Reply;
+use super::formulas::Formulas;
 use crate::response::Response;
 use crate::starts::{Polytope, Starts, Vertices, value_at};
 use crate::tuning::{MOST_PIECES, MOST_SIMPLICES, THRESHOLD_GAP};

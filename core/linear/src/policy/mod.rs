@@ -2,27 +2,20 @@
 
 mod clamp;
 mod copying;
+mod formulas;
 mod mixture;
 
-use opacert_model::{
-    Certificate, Enclosure, Expr, Graph, Interval, Problem, Rational, Transient, Weighted,
-};
+use opacert_model::{Certificate, Enclosure, Expr, Graph, Problem, Rational, Transient, Weighted};
 
 pub use self::clamp::Clamp;
 pub use self::copying::{Copying, Reply};
+use self::formulas::{Formulas, boxed};
 pub use self::mixture::Mixture;
 use crate::starts::Starts;
 
 pub enum Policy {
     Mixture(Mixture),
     Clamp(Clamp),
-}
-
-/// A policy in formulas, for the involved states alone.
-struct Formulas {
-    start: Vec<Expr>,
-    gap: Enclosure,
-    decoy: Enclosure,
 }
 
 impl Policy {
@@ -59,21 +52,6 @@ impl Policy {
         let transient = Some(Transient { gap, decoy });
         Some(Certificate { graph, barrier, decoy_start, decoy_input, transient })
     }
-}
-
-/// The box's middle, and a span for each of its sides.
-fn boxed(graph: &mut Graph, values: &[Expr], sides: &[Interval]) -> Enclosure {
-    let weight = graph.constant(Rational::ONE);
-    let middle = Weighted { vector: sides.iter().map(Interval::middle).collect(), weight };
-    let spans =
-        sides.iter().enumerate().filter(|(_, side)| side.as_point().is_none()).map(|(at, side)| {
-            let (mut vector, half) =
-                (vec![Rational::ZERO; sides.len()], side.width() / Rational::from(2));
-            let weight = graph.sum(vec![(half.pow(-1), values[at])], -side.middle() / &half);
-            vector[at] = half;
-            Weighted { vector, weight }
-        });
-    Enclosure { spans: spans.collect(), points: vec![middle] }
 }
 
 /// An enclosure in some states as one in all.

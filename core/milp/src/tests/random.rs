@@ -107,6 +107,7 @@ impl Formulas {
             variables: (0..VARIABLES).map(variable).collect(),
             conclusion,
             shown: Vec::new(),
+            recurrence: None,
         }
     }
 

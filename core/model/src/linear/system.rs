@@ -175,7 +175,7 @@ impl<'a> LinearSystem<'a> {
         let limit = |name, rows, delta: Rational| Limit {
             name,
             rows,
-            bounds: Interval::between(-&delta, delta).into(),
+            bounds: Limits { lower: Some(-&delta), upper: Some(delta) },
         };
         if problem.norm == Norm::Euclidean {
             return vec![limit("the gap".into(), self.outputs.clone(), problem.delta.clone())];

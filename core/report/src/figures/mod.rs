@@ -6,15 +6,16 @@ mod figure;
 mod outputs;
 mod plane;
 mod slice;
+mod transient;
 
 pub use course::course_figure;
 pub use figure::Figure;
-use opacert_model::{Evidence, Problem};
+use opacert_model::{Certificate, Evidence, Problem};
 pub use slice::View;
 
 use crate::{Error, Plan, simulate};
 
-/// A certificate's barrier, over the slice that is asked for or a few telling ones; the distance
+/// A certificate's barrier, over the slice that is asked for or a few telling ones, or its transient; the distance
 /// between the plan's runs and their decoys; and each output along one of those runs.
 /// The most telling come first.
 pub fn figures(
@@ -24,7 +25,9 @@ pub fn figures(
     plan: &Plan,
 ) -> Result<Vec<Figure>, Error> {
     let mut all = Vec::new();
-    if let Evidence::Certificate(certificate) = evidence {
+    if let Evidence::Certificate(Certificate { transient: Some(it), .. }) = evidence {
+        all.extend(transient::figure(problem, it));
+    } else if let Evidence::Certificate(certificate) = evidence {
         let slices = slice::slices(problem, certificate, view)?;
         all.extend(slices.iter().map(|slice| barrier::figure(problem, certificate, slice)));
     }

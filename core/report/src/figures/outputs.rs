@@ -90,21 +90,9 @@ impl Scene<'_> {
     }
 
     fn distance(&self, distances: &[Path], shown: usize) -> Option<Figure> {
-        let problem = self.problem;
-        let delta = problem.delta.to_f64();
         let last = distances.iter().map(Vec::len).max()?.checked_sub(1)?;
-        let (label, limit_label) = match problem.norm {
-            Norm::PerOutput(_) => ("largest gap over its own δ", "the limit".into()),
-            _ => ("distance between outputs", format!("δ = {}", number(delta, 6))),
-        };
-        let heights = distances.iter().flatten().map(|point| point[1]).chain([0.0, delta]);
-        let mut chart = Chart::new(Shape::Curves, Axis::steps(last), Axis::around(label, heights));
-
-        let (left, right, top) = (chart.x.at(0.0), chart.x.at(1.0), chart.y.at(1.0));
-        let above = vec![[left, delta], [right, delta], [right, top], [left, top]];
-        chart.draw(&[above], Style::Area(PALE_RED, "none"), "");
-        let limit = vec![[left, delta], [right, delta]];
-        chart.draw(&[limit], Style::Dashed(RED, 1.5), &limit_label);
+        let heights = distances.iter().flatten().map(|point| point[1]);
+        let mut chart = distance_chart(self.problem, last, heights);
         if distances.len() > 1 {
             chart.draw(distances, Style::Line("#9db9d9", 1.2), "other random runs");
         }
@@ -120,6 +108,28 @@ impl Scene<'_> {
         let title = "The distance that the observer sees".into();
         Some(Figure::new("distance".into(), title, caption, &chart))
     }
+}
+
+/// Axes for distances up to step `last`, with δ and all above it marked.
+pub(super) fn distance_chart(
+    problem: &Problem,
+    last: usize,
+    heights: impl IntoIterator<Item = f64>,
+) -> Chart {
+    let delta = problem.delta.to_f64();
+    let (label, limit_label) = match problem.norm {
+        Norm::PerOutput(_) => ("largest gap over its own δ", "the limit".into()),
+        _ => ("distance between outputs", format!("δ = {}", number(delta, 6))),
+    };
+    let heights = heights.into_iter().chain([0.0, delta]);
+    let mut chart = Chart::new(Shape::Curves, Axis::steps(last), Axis::around(label, heights));
+
+    let (left, right, top) = (chart.x.at(0.0), chart.x.at(1.0), chart.y.at(1.0));
+    let above = vec![[left, delta], [right, delta], [right, top], [left, top]];
+    chart.draw(&[above], Style::Area(PALE_RED, "none"), "");
+    let limit = vec![[left, delta], [right, delta]];
+    chart.draw(&[limit], Style::Dashed(RED, 1.5), &limit_label);
+    chart
 }
 
 fn is_over(distance: f64, limit: f64) -> bool {

@@ -30,6 +30,7 @@ impl Episode {
         secret: &Trace<Rational>,
     ) -> Self {
         let (problem, alone) = (plant.it.problem, Self::alone(plant, secret));
+        let has_barrier = certificate.transient.is_none();
         let at = |formulas: &[Expr], step: usize, decoy: &[Rational]| {
             let mut point = secret.states[step].clone();
             point.extend(secret.inputs.get(step).into_iter().flatten().cloned());
@@ -40,7 +41,7 @@ impl Episode {
             exact_values(&certificate.graph, formulas, &point)
         };
         let Some(start) = at(&certificate.decoy_start, 0, &[]) else {
-            return Self { barrier: Some(Vec::new()), ..alone };
+            return Self { barrier: has_barrier.then(Vec::new), ..alone };
         };
         let decoy = plant.run(start, |decoy| {
             secret.inputs.get(decoy.steps())?;
@@ -53,7 +54,7 @@ impl Episode {
         let distances = decoy.outputs.iter().zip(&secret.outputs).map(|(own, others)| {
             distance(problem, own.iter().zip(others).map(|(a, b)| (a - b).to_f64()))
         });
-        let (distances, barrier) = (distances.collect(), Some(barrier.collect()));
+        let (distances, barrier) = (distances.collect(), has_barrier.then(|| barrier.collect()));
         Self { decoy: Some(in_floats(&decoy)), distances, barrier, ..alone }
     }
 
