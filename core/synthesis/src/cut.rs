@@ -70,7 +70,7 @@ fn served_share(subproblem: &mut Subproblem, state: usize, [from, to]: [f64; 2])
             Run::starting_at(start)
         };
         subproblem.runs = runs.iter().map(squeezed).collect();
-        plainest_image().tuned(subproblem).is_some()
+        plainest_image().tuned(subproblem, &mut None).is_some()
     };
     let halve = |(served, unserved): (f64, f64), _| {
         let middle = 0.5 * (served + unserved);

@@ -24,7 +24,16 @@ mod session;
 mod solution;
 mod subproblem;
 mod synthesis;
+mod toolbox;
 mod tuning;
 
-pub use search::Options;
-pub use session::Coroutine;
+pub use algebra::{rewrite, rewrite_all, rewrite_condition, tape};
+pub use checks::Check;
+pub use decoy::{Correction, Cost, Decoy, DecoyFamily, FAMILIES, Member, clamped};
+pub use invariant::Failure;
+pub use plant::PlantPair;
+pub use runs::Runner;
+pub use session::start;
+pub use solution::{Call, Solution};
+pub use subproblem::Subproblem;
+pub use toolbox::{BarrierFinder, Polyhedra, Refutation, Toolbox};

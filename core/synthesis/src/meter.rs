@@ -1,6 +1,6 @@
 //! Counts work, so that the search pauses and gives up at the same places on every machine.
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 
 /// The work between two pauses. A unit is about one evaluation of a small formula.
 const SLICE: u64 = 400_000;
@@ -10,17 +10,20 @@ pub struct Meter<'a> {
     next_pause: Cell<u64>,
     deadline: Cell<u64>,
     /// Hands control back to the engine, and answers whether the search is to go on.
-    pause: &'a dyn Fn() -> bool,
+    pause: &'a dyn Fn(f64, String) -> bool,
+    /// The loss and the note that it shows then.
+    pub progress: RefCell<(f64, String)>,
     is_stopped: Cell<bool>,
 }
 
 impl<'a> Meter<'a> {
-    pub fn new(pause: &'a dyn Fn() -> bool) -> Self {
+    pub fn new(pause: &'a dyn Fn(f64, String) -> bool) -> Self {
         Self {
             spent: Cell::new(0),
             next_pause: Cell::new(SLICE),
             deadline: Cell::new(u64::MAX),
             pause,
+            progress: RefCell::new((1.0, "trying decoys and barriers".into())),
             is_stopped: Cell::new(false),
         }
     }
@@ -29,7 +32,8 @@ impl<'a> Meter<'a> {
         self.spent.set(self.spent.get() + work as u64);
         if self.spent.get() >= self.next_pause.get() && !self.is_stopped.get() {
             self.next_pause.set(self.spent.get() + SLICE);
-            self.is_stopped.set(!(self.pause)());
+            let (loss, note) = self.progress.borrow().clone();
+            self.is_stopped.set(!(self.pause)(loss, note));
         }
     }
 

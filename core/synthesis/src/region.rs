@@ -8,20 +8,14 @@ use crate::cut::cut;
 use crate::decoy::Decoy;
 use crate::meter::Meter;
 use crate::synthesis::{Effort, Synthesis};
-
+use crate::toolbox::{Refutation, Toolbox};
 use crate::plant::PlantPair;
 use crate::solution::{Solution, is_below};
 use crate::subproblem::Subproblem;
 use crate::tuning::STRICT;
 
-/// A point at which the engine refuted a candidate.
-pub struct Refutation {
-    /// Over the plant's variables.
-    pub point: Vec<f64>,
-    pub is_at_the_start: bool,
-}
-
 pub struct Region<'a> {
+    toolbox: &'a Toolbox,
     /// One for each cover.
     syntheses: Vec<Synthesis<'a>>,
     /// A solution for all of the region: its synthesis, itself and its kind.
@@ -42,20 +36,20 @@ impl<'a> Region<'a> {
     /// `starts` and the given decoy are in `graph`, which extends the plant's.
     pub fn new(
         plant: &'a PlantPair,
+        toolbox: &'a Toolbox,
         meter: &'a Meter<'a>,
         mut graph: Graph,
         starts: Cond,
-        given: Option<Decoy>,
+        mut given: Option<Decoy>,
         seed: u64,
     ) -> Self {
-        let mut given = given;
         let covers = covers(plant, &mut graph, starts, seed).into_iter();
         let subproblems =
             covers.map(|cover| Subproblem::new(plant, meter, graph.clone(), [starts, cover], seed));
         let subproblems = subproblems.filter(|subproblem| subproblem.whole_runs().next().is_some());
         let syntheses =
-            subproblems.map(|subproblem| Synthesis::new(subproblem, given.take())).collect();
-        Self { syntheses, solved: None, halves: None, depth: 0, seed }
+            subproblems.map(|subproblem| Synthesis::new(subproblem, toolbox, given.take())).collect();
+        Self { toolbox, syntheses, solved: None, halves: None, depth: 0, seed }
     }
 
     /// A solution and its kind, with at most so many cuts in a row.
@@ -95,7 +89,7 @@ impl<'a> Region<'a> {
         let halves = [below, graph.not(below)].map(|side| graph.all(vec![subproblem.starts, side]));
         let regions = halves.map(|starts| Self {
             depth: self.depth + 1,
-            ..Self::new(plant, subproblem.meter, graph.clone(), starts, None, self.seed)
+            ..Self::new(plant, self.toolbox, subproblem.meter, graph.clone(), starts, None, self.seed)
         });
         Some(Halves { cut, regions })
     }
@@ -103,37 +97,38 @@ impl<'a> Region<'a> {
     /// Withdraws the solutions that fail at one of the points. Returns whether there was one.
     pub fn refute(&mut self, refutations: &[Refutation]) -> bool {
         let Some((index, solution, _)) = &self.solved else {
-            return self
-                .halves
-                .iter_mut()
-                .flat_map(|halves| &mut halves.regions)
-                .fold(false, |any, half| half.refute(refutations) | any);
+            return self.halves().fold(false, |any, half| half.refute(refutations) | any);
         };
         let synthesis = &mut self.syntheses[*index];
         let mut starts = Tape::new(&synthesis.subproblem.graph, [synthesis.subproblem.starts.0]);
-        let is_own = |refutation: &&Refutation| match refutation.is_at_the_start {
+        let is_own = |refutation: &&Refutation| match refutation.is_at_the_start() {
             _ if self.depth == 0 => true,
             true => starts.run(&refutation.point).value(0) >= -STRICT,
             false => solution.relates(&refutation.point),
         };
-        let points: Vec<_> =
-            refutations.iter().filter(is_own).map(|refutation| refutation.point.clone()).collect();
-        if !points.is_empty() {
-            synthesis.refuted(points);
+        let own: Vec<_> = refutations.iter().filter(is_own).collect();
+        if !own.is_empty() {
+            synthesis.refuted(&own);
             self.solved = None;
         }
         self.solved.is_none()
     }
 
-    /// Withdraws every solution in use, since together they were not proved.
-    pub fn withdraw(&mut self) {
+    /// Withdraws every solution in use, since together they left these obligations open.
+    pub fn withdraw(&mut self, obligations: &[String]) {
         match self.solved.take() {
-            Some((index, ..)) => self.syntheses[index].undecided(),
-            None => self
-                .halves
-                .iter_mut()
-                .flat_map(|halves| &mut halves.regions)
-                .for_each(Self::withdraw),
+            Some((index, ..)) => self.syntheses[index].undecided(obligations),
+            None => self.halves().for_each(|half| half.withdraw(obligations)),
         }
+    }
+
+    /// Whether decoys have followed all the runs. `None` if there are no runs.
+    pub fn has_had_decoy(&mut self) -> Option<bool> {
+        let whole = self.syntheses.iter().map(Synthesis::has_decoy).max()?;
+        Some(whole || self.halves().filter_map(Self::has_had_decoy).min() == Some(true))
+    }
+
+    fn halves(&mut self) -> impl Iterator<Item = &mut Self> {
+        self.halves.iter_mut().flat_map(|halves| &mut halves.regions)
     }
 }

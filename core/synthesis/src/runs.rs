@@ -20,10 +20,11 @@ const FADED: f64 = 2e-3;
 /// How often a long run that is stopped by a wall goes back and tries other inputs.
 const RETREATS: usize = 24;
 
+#[derive(Clone)]
 pub struct Runner {
-    plant: Plant,
+    pub plant: Plant,
     pub rng: Rng,
-    starts: Sampler,
+    pub starts: Sampler,
     window: Sampler,
 }
 

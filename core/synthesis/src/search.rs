@@ -1,40 +1,41 @@
 //! The search from beginning to end: cheap families first, and more effort for what stays promising.
 
 use opacert_abi::{Counterexample, Feedback};
-use opacert_model::{Certificate, Expr, Graph, Obligation, Problem, Rational};
+use opacert_model::{Certificate, Expr, Graph, Rational};
 
 use crate::algebra::rewrite_all;
 use crate::decoy::Decoy;
 use crate::finite;
 use crate::meter::Meter;
 use crate::plant::PlantPair;
-use crate::region::{Refutation, Region};
+use crate::region::Region;
 use crate::synthesis::Effort;
+use crate::toolbox::{Refutation, Toolbox};
 
 const ROUNDS: i32 = 5;
 /// The work for a barrier grows with the number of states, from this many on.
 const SMALL: f64 = 6.0;
 /// In characters.
 const SHORT_TABLE: usize = 20_000;
-/// A given decoy with more nodes than this is a network, and no use to this learner.
+/// A given decoy with more nodes than this is too large to find a barrier for.
 const LARGEST_GIVEN: usize = 2000;
 
-pub struct Options {
-    pub problem: Problem,
-    pub given: Option<Certificate>,
-    pub seed: u64,
-    pub effort: f64,
-    pub most_rows: usize,
-    pub most_splits: usize,
-}
+const ACCEPTED: &str = "its certificate was accepted";
 
-/// Hands each candidate and its kind to `judge`, which answers `None` to end the search.
-pub fn search(options: Options, meter: &Meter, judge: &dyn Fn(String, String) -> Option<Feedback>) {
-    let plant = PlantPair::new(options.problem);
-    let mut table = finite::solve(&plant, meter).map(|table| table.write(&plant.problem));
+/// Hands each candidate and its kind to `judge`, which answers `None` to end the search. Returns why it ended.
+pub fn search(
+    plant: &PlantPair,
+    toolbox: &Toolbox,
+    given: Option<Certificate>,
+    seed: u64,
+    meter: &Meter,
+    judge: &dyn Fn(String, String) -> Option<Feedback>,
+) -> &'static str {
+    let table = toolbox.makes_tables.then(|| finite::solve(plant, meter)).flatten();
+    let mut table = table.map(|table| table.write(&plant.problem));
     let mut graph = plant.graph.clone();
-    let given = options.given.and_then(|given| given_decoy(&plant, &mut graph, &given));
-    let mut region = Region::new(&plant, meter, graph, plant.secret.may_start, given, options.seed);
+    let given = given.and_then(|given| given_decoy(plant, &mut graph, &given));
+    let mut region = Region::new(plant, toolbox, meter, graph, plant.secret.may_start, given, seed);
     let size = (plant.states().len() as f64 / SMALL).max(1.0);
     let mut proposed = Vec::new();
     for round in 0..ROUNDS {
@@ -42,32 +43,33 @@ pub fn search(options: Options, meter: &Meter, judge: &dyn Fn(String, String) ->
         if let Some(table) = table.take_if(|table| round > 0 || table.len() <= SHORT_TABLE)
             && let None | Some(Feedback::Accepted) = judge(table, "a table".into())
         {
-            return;
+            return ACCEPTED;
         }
-        let effort = Effort {
-            round,
-            factor: size * options.effort,
-            most_cuts: options.most_rows,
-            is_last_resort: round + 1 == ROUNDS,
-        };
-        while let Some((solution, kind)) = region.solve(effort, options.most_splits) {
+        let effort = Effort { round, factor: size * toolbox.effort, is_last_resort: round + 1 == ROUNDS };
+        while let Some((solution, kind)) = region.solve(effort, toolbox.most_splits) {
             let certificate = solution.write(&plant.problem);
             if proposed.contains(&certificate) {
-                region.withdraw();
+                region.withdraw(&[]);
                 continue;
             }
             proposed.push(certificate.clone());
-            let is_withdrawn = match judge(certificate, kind) {
-                None | Some(Feedback::Accepted) => return,
-                Some(Feedback::Refuted(points)) => region.refute(
-                    &points.iter().map(|point| refutation(&plant, point)).collect::<Vec<_>>(),
-                ),
-                Some(Feedback::Undecided(_) | Feedback::None) => false,
-            };
-            if !is_withdrawn {
-                region.withdraw();
+            match judge(certificate, kind) {
+                None | Some(Feedback::Accepted) => return ACCEPTED,
+                Some(Feedback::Refuted(points)) => {
+                    let points: Vec<_> = points.iter().map(|point| refutation(plant, point)).collect();
+                    if !region.refute(&points) {
+                        region.withdraw(&[]);
+                    }
+                }
+                Some(Feedback::Undecided(obligations)) => region.withdraw(&obligations),
+                Some(Feedback::None) => region.withdraw(&[]),
             }
         }
+    }
+    match region.has_had_decoy() {
+        None => "found no secret start to simulate from",
+        Some(false) => toolbox.without_decoy,
+        Some(true) => toolbox.without_barrier,
     }
 }
 
@@ -82,16 +84,12 @@ fn given_decoy(plant: &PlantPair, graph: &mut Graph, given: &Certificate) -> Opt
     variables[plant.step()] = graph.constant(Rational::ZERO);
     let start = graph.import_values(&given.graph, &given.decoy_start, &variables);
     let [start, input] = [start, input].map(|formulas| rewrite_all(graph, &formulas, &[]));
-    Some(Decoy { start, input, anchor: plant.secret.state.clone(), is_anchored: false })
+    Some(Decoy::aiming_at(plant.secret.state.clone(), start, input))
 }
 
 fn refutation(plant: &PlantPair, counterexample: &Counterexample) -> Refutation {
     let values = plant.variables.iter().zip(&plant.ranges);
     let point =
         values.map(|(variable, (lower, _))| counterexample.value(&variable.name).unwrap_or(*lower));
-    let starts = [Obligation::StartAllowed, Obligation::StartRelated].map(Obligation::name);
-    Refutation {
-        point: point.collect(),
-        is_at_the_start: starts.contains(&counterexample.obligation.as_str()),
-    }
+    Refutation { point: point.collect(), obligation: counterexample.obligation.clone() }
 }

@@ -3,38 +3,47 @@
 use std::sync::mpsc::{Receiver, Sender, channel};
 use std::thread::{self, JoinHandle};
 
-use opacert_abi::{Feedback, Proposal, Result, Session};
+use opacert_abi::{Feedback, Proposal, Result, Session, Task};
+use opacert_files::{parse_problem, read_evidence};
+use opacert_model::Evidence;
 
 use crate::meter::Meter;
-use crate::search::{Options, search};
+use crate::plant::PlantPair;
+use crate::search::search;
+use crate::toolbox::Toolbox;
 
 /// Formulas are walked recursively, and those of a finely integrated plant are deep.
 const STACK: usize = 256 << 20;
 
-pub struct Coroutine {
+struct Coroutine {
     feedback: Sender<Feedback>,
     proposals: Receiver<Proposal>,
-    thread: Option<JoinHandle<()>>,
+    /// It ends by itself at its next pause after the session is dropped.
+    thread: Option<JoinHandle<&'static str>>,
+    /// Why it has ended.
+    reason: &'static str,
 }
 
-impl Coroutine {
-    /// The thread ends by itself at its next pause after the session is dropped.
-    pub fn start(options: Options) -> Result<Self> {
-        let ((feedback, answers), (outbox, proposals)) = (channel(), channel());
-        let thread = thread::Builder::new().stack_size(STACK).spawn(move || {
-            let exchange = |proposal| outbox.send(proposal).ok().and_then(|()| answers.recv().ok());
-            let pause = || {
-                exchange(Proposal::Working { loss: 1.0, note: "trying decoys and barriers".into() })
-                    .is_some()
-            };
-            if answers.recv().is_ok() {
-                search(options, &Meter::new(&pause), &|certificate, note| {
-                    exchange(Proposal::Candidate { certificate, loss: 0.0, note })
-                });
-            }
-        })?;
-        Ok(Self { feedback, proposals, thread: Some(thread) })
-    }
+/// A learner's session. `toolbox` is called on the search's own thread.
+pub fn start(task: &Task, toolbox: impl FnOnce() -> Toolbox + Send + 'static) -> Result<Box<dyn Session>> {
+    let (problem, seed) = (parse_problem(&task.problem)?, task.seed);
+    let given = match task.start_from.as_deref().map(|text| read_evidence(text, &problem)).transpose()? {
+        Some(Evidence::Certificate(certificate)) => Some(certificate),
+        _ => None,
+    };
+    let ((feedback, answers), (outbox, proposals)) = (channel(), channel());
+    let thread = thread::Builder::new().stack_size(STACK).spawn(move || {
+        let exchange = |proposal| outbox.send(proposal).ok().and_then(|()| answers.recv().ok());
+        let pause = |loss: f64, note| {
+            exchange(Proposal::Working { loss: loss.min(f32::MAX.into()), note }).is_some()
+        };
+        let judge = |certificate, note| exchange(Proposal::Candidate { certificate, loss: 0.0, note });
+        if answers.recv().is_err() {
+            return "it was never asked";
+        }
+        search(&PlantPair::new(problem), &toolbox(), given, seed, &Meter::new(&pause), &judge)
+    })?;
+    Ok(Box::new(Coroutine { feedback, proposals, thread: Some(thread), reason: "" }))
 }
 
 impl Session for Coroutine {
@@ -44,11 +53,9 @@ impl Session for Coroutine {
         {
             return Ok(proposal);
         }
-        if let Some(Err(panic)) = self.thread.take().map(JoinHandle::join) {
-            std::panic::resume_unwind(panic);
+        if let Some(thread) = self.thread.take() {
+            self.reason = thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic));
         }
-        Ok(Proposal::GaveUp {
-            reason: "no decoy of its families has a polyhedral barrier that it can find".into(),
-        })
+        Ok(Proposal::GaveUp { reason: self.reason.into() })
     }
 }

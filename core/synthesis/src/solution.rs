@@ -2,7 +2,7 @@
 
 use opacert_files::{CertificateFile, formula, variable_names};
 use opacert_lp::Form;
-use opacert_model::{Cond, Expr, Graph, Named, Node, Problem, Rational, Relation};
+use opacert_model::{Cond, Expr, Graph, Named, Network, Node, Problem, Rational, Relation, Variable};
 use opacert_numeric::Tape;
 use rustc_hash::FxHashMap;
 
@@ -10,20 +10,39 @@ use crate::algebra::rewrite;
 use crate::plant::PlantPair;
 use crate::tuning::STRICT;
 
-/// Formulas over the plant's variables.
+/// A network and its arguments. Its outputs are variables: those after the plant's, call by call.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Call {
+    pub name: &'static str,
+    pub network: Network,
+    pub arguments: Vec<Expr>,
+}
+
+impl Call {
+    pub fn outputs(&self) -> usize {
+        self.network.layers.last().map_or(0, |layer| layer.bias.len())
+    }
+}
+
+/// Formulas over the plant's variables, and the outputs of the calls.
 #[derive(Clone)]
 pub struct Solution {
     pub graph: Graph,
     pub barrier: Expr,
     pub start: Vec<Expr>,
     pub input: Vec<Expr>,
+    pub calls: Vec<Call>,
 }
 
 impl Solution {
     /// Whether a pair of states is related, or nearly.
     pub fn relates(&self, point: &[f64]) -> bool {
         let size = point.iter().fold(1.0, |size, value| value.abs().max(size));
-        Tape::new(&self.graph, [self.barrier.0]).run(point).value(0) <= STRICT * size
+        let mut graph = self.graph.clone();
+        let outputs = self.calls.iter().flat_map(|call| call.network.call(&mut graph, &call.arguments));
+        let outputs: Vec<_> = (point.len()..).zip(outputs).collect();
+        let barrier = rewrite(&mut graph, self.barrier, &outputs);
+        Tape::new(&graph, [barrier.0]).run(point).value(0) <= STRICT * size
     }
 
     /// This one for the starts at which a state is below a value, and the other for the rest.
@@ -35,10 +54,14 @@ impl Solution {
         other: &Self,
     ) -> Self {
         let graph = &mut self.graph;
+        let [own, others] = [&self.calls, &other.calls].map(|calls| calls.iter().map(Call::outputs).sum::<usize>());
+        let first = plant.variables.len();
         let variables: Vec<Expr> =
-            (0..plant.variables.len()).map(|index| graph.variable(index)).collect();
-        let [barrier, start, input] = [&[other.barrier][..], &other.start, &other.input]
-            .map(|values| graph.import_values(&other.graph, values, &variables));
+            (0..first).chain(first + own..first + own + others).map(|index| graph.variable(index)).collect();
+        let mut import = |values: &[Expr]| graph.import_values(&other.graph, values, &variables);
+        let [barrier, start, input] = [&[other.barrier][..], &other.start, &other.input].map(&mut import);
+        let calls = other.calls.iter();
+        self.calls.extend(calls.map(|call| Call { arguments: import(&call.arguments), ..call.clone() }));
         let below = is_below(graph, *state, value);
         let slack = graph.negated(self.barrier);
         let related = graph.compare(slack, Relation::AtLeast);
@@ -58,28 +81,36 @@ impl Solution {
     /// The text of a certificate file.
     pub fn write(&self, problem: &Problem) -> String {
         let mut tidier = Tidier { graph: self.graph.clone(), known: FxHashMap::default() };
-        let names = variable_names(problem);
-        let mut text = |value: Expr| {
-            let flat = rewrite(&mut tidier.graph, value, &[]);
+        let mut text = |value: &Expr, names: &[String]| {
+            let flat = rewrite(&mut tidier.graph, *value, &[]);
             let tidy = tidier.value(flat);
-            formula(&tidier.graph, tidy, &names)
+            formula(&tidier.graph, tidy, names)
         };
-        let barrier = text(self.barrier);
-        let [decoy_start, decoy_input] =
-            [(&problem.states, &self.start), (&problem.inputs, &self.input)].map(
-                |(variables, values)| {
-                    variables
-                        .iter()
-                        .zip(values)
-                        .map(|(variable, value)| Named {
-                            name: variable.name.clone(),
-                            value: text(*value),
-                        })
-                        .collect()
-                },
-            );
-        CertificateFile { barrier, decoy_start, decoy_input, ..CertificateFile::default() }
-            .to_json()
+        let (mut names, mut networks) = (variable_names(problem), Vec::<Named<Network>>::new());
+        for call in &self.calls {
+            let formulas = problem.constants.iter().chain(&problem.definitions).map(|it| &it.name);
+            let others = problem.networks.iter().chain(&networks).map(|it| &it.name);
+            let taken: Vec<&String> = names.iter().chain(formulas).chain(others).collect();
+            let mut name = call.name.to_owned();
+            while taken.contains(&&name) {
+                name += "_net";
+            }
+            let arguments: Vec<String> = call.arguments.iter().map(|it| text(it, &names)).collect();
+            let written = format!("{name}({})", arguments.join(", "));
+            match call.outputs() {
+                1 => names.push(written),
+                outputs => names.extend((0..outputs).map(|index| format!("{written}[{index}]"))),
+            }
+            networks.push(Named { name, value: call.network.clone() });
+        }
+        let barrier = text(&self.barrier, &names);
+        let mut named = |(variable, value): (&Variable, &Expr)| Named {
+            name: variable.name.clone(),
+            value: text(value, &names),
+        };
+        let decoy_start = problem.states.iter().zip(&self.start).map(&mut named).collect();
+        let decoy_input = problem.inputs.iter().zip(&self.input).map(named).collect();
+        CertificateFile { barrier, decoy_start, decoy_input, networks, ..CertificateFile::default() }.to_json()
     }
 }
 

@@ -2,15 +2,14 @@
 
 use std::cmp::Reverse;
 
-use crate::decoy::{Cost, Decoy, FAMILIES, Member};
-use crate::invariant::{Failure, Request, Style, complete};
+use crate::decoy::{Cost, Decoy, Member, Tuned};
+use crate::invariant::Failure;
 use crate::solution::Solution;
 use crate::subproblem::Subproblem;
+use crate::toolbox::{BarrierFinder, Refutation, Toolbox};
 
 /// How often a family is tuned again after a run has defeated its decoy.
 const MOST_LESSONS: usize = 6;
-/// How often the engine may refute the certificates of one family.
-const MOST_REFUTATIONS: usize = 8;
 
 /// The slices of work for the best decoy's barrier in round 0, and the fewest that are of use.
 const FIRST_SLICES: f64 = 8.0;
@@ -25,7 +24,6 @@ pub struct Effort {
     pub round: i32,
     /// A factor on the work for each barrier.
     pub factor: f64,
-    pub most_cuts: usize,
     pub is_last_resort: bool,
 }
 
@@ -52,8 +50,7 @@ struct Attempt {
     decoy: Option<Decoy>,
     margin: f64,
     lessons: usize,
-    refutations: usize,
-    style: Style,
+    finder: Box<dyn BarrierFinder>,
 }
 
 impl Attempt {
@@ -76,14 +73,16 @@ pub struct Synthesis<'a> {
     attempts: Vec<Attempt>,
     /// The attempt whose solution was last handed out.
     current: usize,
+    /// The decoy that has done best on the runs, whether or not it has followed them all.
+    best: Option<Tuned>,
 }
 
 impl<'a> Synthesis<'a> {
-    pub fn new(subproblem: Subproblem<'a>, given: Option<Decoy>) -> Self {
+    pub fn new(subproblem: Subproblem<'a>, toolbox: &Toolbox, given: Option<Decoy>) -> Self {
         let given = given.map(|decoy| {
             Member::new("the given decoy", Cost::Low, move |_, _| Some(decoy.clone()))
         });
-        let members = FAMILIES.iter().flat_map(|family| family.members(subproblem.plant));
+        let members = toolbox.families.iter().flat_map(|family| family.members(subproblem.plant));
         let mut members: Vec<Member> = given.into_iter().chain(members).collect();
         members.sort_by_key(|member| member.cost);
         let attempt = |member| Attempt {
@@ -92,10 +91,9 @@ impl<'a> Synthesis<'a> {
             decoy: None,
             margin: 0.0,
             lessons: 0,
-            refutations: 0,
-            style: Style::Short,
+            finder: (toolbox.barriers)(),
         };
-        Self { subproblem, attempts: members.into_iter().map(attempt).collect(), current: 0 }
+        Self { subproblem, attempts: members.into_iter().map(attempt).collect(), current: 0, best: None }
     }
 
     /// A solution, and what kind it is.
@@ -118,7 +116,7 @@ impl<'a> Synthesis<'a> {
                 .map(|(rank, index)| (index, effort.slices(rank, &self.attempts[index])))
                 .filter(|(index, slices)| self.attempts[*index].tried_with < *slices)
                 .min_by_key(|(index, _)| !self.attempts[*index].is_new())?;
-            if let Some(solution) = self.attempt(index, slices, effort.most_cuts) {
+            if let Some(solution) = self.attempt(index, slices) {
                 self.current = index;
                 return Some((solution, self.attempts[index].member.name.clone()));
             }
@@ -140,13 +138,13 @@ impl<'a> Synthesis<'a> {
 
     fn tune(&mut self, index: usize) {
         let attempt = &mut self.attempts[index];
-        match attempt.member.tuned(&mut self.subproblem) {
+        match attempt.member.tuned(&mut self.subproblem, &mut self.best) {
             Some((decoy, margin)) => (attempt.decoy, attempt.margin) = (Some(decoy), margin),
             None => attempt.tried_with = f64::INFINITY,
         }
     }
 
-    fn attempt(&mut self, index: usize, slices: f64, most_cuts: usize) -> Option<Solution> {
+    fn attempt(&mut self, index: usize, slices: f64) -> Option<Solution> {
         let decoy = self.attempts[index].decoy.take()?;
         let is_known = self
             .attempts
@@ -158,8 +156,7 @@ impl<'a> Synthesis<'a> {
             return None;
         }
         let everywhere = attempt.member.holds_everywhere;
-        let request = Request { everywhere, style: attempt.style, most_cuts };
-        let outcome = subproblem.meter.within(slices, || complete(subproblem, &decoy, request));
+        let outcome = subproblem.meter.within(slices, || attempt.finder.find(subproblem, &decoy, everywhere));
         attempt.decoy = Some(decoy);
         match outcome {
             Ok(solution) => return Some(solution),
@@ -180,22 +177,24 @@ impl<'a> Synthesis<'a> {
         self.attempts.iter().any(Attempt::is_promising)
     }
 
+    pub fn has_decoy(&self) -> bool {
+        self.attempts.iter().any(|attempt| attempt.decoy.is_some())
+    }
+
     /// The last solution fails at these points.
-    pub fn refuted(&mut self, points: Vec<Vec<f64>>) {
-        self.subproblem.hints.extend(points);
+    pub fn refuted(&mut self, refutations: &[&Refutation]) {
+        self.subproblem.hints.extend(refutations.iter().map(|it| it.point.clone()));
         let attempt = &mut self.attempts[self.current];
-        attempt.refutations += 1;
-        if attempt.refutations > MOST_REFUTATIONS {
+        if !attempt.finder.refuted(refutations) {
             attempt.tried_with = f64::INFINITY;
         }
     }
 
     /// The last solution was not proved.
-    pub fn undecided(&mut self) {
+    pub fn undecided(&mut self, obligations: &[String]) {
         let attempt = &mut self.attempts[self.current];
-        match attempt.style.next() {
-            Some(style) => attempt.style = style,
-            None => attempt.tried_with = f64::INFINITY,
+        if !attempt.finder.undecided(obligations) {
+            attempt.tried_with = f64::INFINITY;
         }
     }
 }

@@ -3,9 +3,7 @@
 #![forbid(unsafe_code)]
 
 use opacert_abi::{Info, Learner, Parameter, Plugin, Result, Session, Task, Type};
-use opacert_files::{parse_problem, read_evidence};
-use opacert_model::Evidence;
-use opacert_synthesis::{Coroutine, Options};
+use opacert_synthesis::{FAMILIES, Polyhedra, Toolbox};
 
 pub struct Polyhedral;
 
@@ -44,28 +42,20 @@ impl Plugin for Polyhedral {
 
 impl Learner for Polyhedral {
     fn start(&self, task: &Task) -> Result<Box<dyn Session>> {
-        let problem = parse_problem(&task.problem)?;
-        let given = match task
-            .start_from
-            .as_deref()
-            .map(|text| read_evidence(text, &problem))
-            .transpose()?
-        {
-            Some(Evidence::Certificate(certificate)) => Some(certificate),
-            _ => None,
-        };
         let effort: f64 = task.settings.get("effort")?;
         if effort <= 0.0 {
             return Err("`effort` must be above 0".into());
         }
         let (most_rows, most_splits) = (task.settings.get("rows")?, task.settings.get("splits")?);
-        Ok(Box::new(Coroutine::start(Options {
-            problem,
-            given,
-            seed: task.seed,
+        let reason = "no decoy of its families has a polyhedral barrier that it can find";
+        opacert_synthesis::start(task, move || Toolbox {
+            families: vec![Box::new(FAMILIES)],
+            barriers: Box::new(move || Box::new(Polyhedra::new(most_rows))),
+            makes_tables: true,
             effort,
-            most_rows,
             most_splits,
-        })?))
+            without_decoy: reason,
+            without_barrier: reason,
+        })
     }
 }

@@ -85,12 +85,7 @@ impl AffineImage {
                 .collect()
         };
         let (anchor, input) = (image(&plant.secret.state), image(&plant.input));
-        (anchor != plant.secret.state).then(|| Decoy {
-            start: anchor.clone(),
-            anchor,
-            input,
-            is_anchored: true,
-        })
+        (anchor != plant.secret.state).then(|| Decoy::anchored_at(anchor, input))
     }
 }
 

@@ -105,8 +105,7 @@ impl Aim {
             }
             let wanted = law(subproblem, parameters, &reference)?;
             let input = within_limits(subproblem, wanted);
-            let Reference { start, anchor, .. } = reference;
-            Some(Decoy { start, input, anchor, is_anchored: false })
+            Some(Decoy::aiming_at(reference.anchor, reference.start, input))
         })
     }
 }

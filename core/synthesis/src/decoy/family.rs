@@ -1,7 +1,6 @@
 //! What a family of decoys gives to the search.
 
-use super::straighten::straighten;
-use super::tune::tune;
+use super::tune::{Tuned, tune};
 use super::{Decoy, Parameters};
 use crate::plant::PlantPair;
 use crate::subproblem::Subproblem;
@@ -9,6 +8,12 @@ use crate::subproblem::Subproblem;
 pub trait DecoyFamily {
     /// Nothing, if the family does not apply to the plant.
     fn members(&self, plant: &PlantPair) -> Vec<Member>;
+}
+
+impl DecoyFamily for &[&dyn DecoyFamily] {
+    fn members(&self, plant: &PlantPair) -> Vec<Member> {
+        self.iter().flat_map(|family| family.members(plant)).collect()
+    }
 }
 
 /// The work of tuning a decoy and of proving it right. Each level counts as twice the last.
@@ -20,7 +25,7 @@ pub enum Cost {
     High,
 }
 
-type Build = dyn Fn(&mut Subproblem, &mut Parameters) -> Option<Decoy>;
+type Tune = dyn Fn(&mut Subproblem, &mut Option<Tuned>, bool) -> Option<(Decoy, f64)>;
 
 /// A decoy with open numbers. Its form may depend on the runs, so it is built for each tuning.
 pub struct Member {
@@ -28,7 +33,7 @@ pub struct Member {
     pub cost: Cost,
     /// It is to be sound all over the window, with no bound on where the runs go.
     pub holds_everywhere: bool,
-    build: Box<Build>,
+    tune: Box<Tune>,
 }
 
 impl Member {
@@ -37,14 +42,34 @@ impl Member {
         cost: Cost,
         build: impl Fn(&mut Subproblem, &mut Parameters) -> Option<Decoy> + 'static,
     ) -> Self {
-        Self { name: name.into(), cost, holds_everywhere: false, build: Box::new(build) }
+        let tune = move |subproblem: &mut Subproblem, best: &mut Option<Tuned>, everywhere| {
+            let mut parameters = Parameters::new(subproblem.plant);
+            let open = build(subproblem, &mut parameters)?;
+            let tuned = tune(subproblem, open, &parameters, everywhere)?;
+            let found = tuned.margin().map(|margin| (tuned.decoy(subproblem), margin));
+            if best.as_ref().is_none_or(|best| tuned.is_better_than(best)) {
+                *best = Some(tuned);
+            }
+            found
+        };
+        Self { name: name.into(), cost, holds_everywhere: false, tune: Box::new(tune) }
+    }
+
+    /// A member that makes a better decoy of the best so far, and gives its margin too.
+    pub fn improving(
+        name: &str,
+        improve: impl Fn(&mut Subproblem, Decoy) -> Option<(Decoy, f64)> + 'static,
+    ) -> Self {
+        let tune = move |subproblem: &mut Subproblem, best: &mut Option<Tuned>, _| {
+            let decoy = best.as_ref()?.decoy(subproblem);
+            improve(subproblem, decoy)
+        };
+        Self { name: name.into(), cost: Cost::High, holds_everywhere: false, tune: Box::new(tune) }
     }
 
     /// The decoy, if there are numbers with which it follows all of the runs, and its margin.
-    pub fn tuned(&self, subproblem: &mut Subproblem) -> Option<(Decoy, f64)> {
-        let mut parameters = Parameters::new(subproblem.plant);
-        let open = (self.build)(subproblem, &mut parameters)?;
-        let (decoy, margin) = tune(subproblem, open, &parameters, self.holds_everywhere)?;
-        Some((if decoy.is_anchored { decoy } else { straighten(subproblem, decoy) }, margin))
+    /// `best` is kept at the decoy that has done best, even if none has followed them.
+    pub fn tuned(&self, subproblem: &mut Subproblem, best: &mut Option<Tuned>) -> Option<(Decoy, f64)> {
+        (self.tune)(subproblem, best, self.holds_everywhere)
     }
 }

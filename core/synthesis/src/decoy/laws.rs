@@ -1,18 +1,19 @@
 //! Makes wanted inputs into inputs that the decoy may give.
 
+use std::ops::Range;
+
 use opacert_model::{Expr, Graph, Node, Rational};
 
 use crate::algebra::{rewrite, rewrite_all, slope_in};
 use crate::checks::Check;
-
-use crate::plant::PlantPair;
 use crate::subproblem::Subproblem;
 
 /// The inputs, each clamped by the limits that the input set puts on it alone.
 pub fn within_limits(subproblem: &mut Subproblem, wanted: Vec<Expr>) -> Vec<Expr> {
     let excesses: Vec<Expr> =
         subproblem.checks.input.iter().rev().map(|check| check.excess).collect();
-    clamped(subproblem.plant, &mut subproblem.graph, wanted, &excesses)
+    let plant = subproblem.plant;
+    clamped(&mut subproblem.graph, plant.inputs(), &plant.steerable(), wanted, &excesses)
 }
 
 /// The inputs, clamped so that the decoy's next state passes those checks that one input decides.
@@ -24,27 +25,27 @@ pub fn clear_of_walls(
     let (plant, graph) = (subproblem.plant, &mut subproblem.graph);
     let walls: Vec<Expr> = walls.iter().map(|check| check.excess).collect();
     let excesses = rewrite_all(graph, &walls, &plant.as_decoy_states(&plant.decoy.next));
-    clamped(plant, graph, wanted, &excesses)
+    clamped(graph, plant.inputs(), &plant.steerable(), wanted, &excesses)
 }
 
-fn clamped(
-    plant: &PlantPair,
+/// Values for some variables, with the movable ones clamped by each excess that is affine in one.
+pub fn clamped(
     graph: &mut Graph,
-    mut inputs: Vec<Expr>,
+    variables: Range<usize>,
+    movable: &[usize],
+    mut values: Vec<Expr>,
     excesses: &[Expr],
 ) -> Vec<Expr> {
-    let steerable = plant.steerable();
     for excess in excesses {
-        let mut mentioned = graph.variables_in([excess.0]);
-        mentioned.retain(|variable| steerable.contains(variable));
-        // Of several inputs under one limit, the last gives way.
-        let Some(&input) = mentioned.last() else { continue };
-        let index = input - plant.inputs().start;
-        let others: Vec<_> =
-            plant.as_inputs(&inputs).into_iter().filter(|(other, _)| *other != input).collect();
-        inputs[index] = clamped_by(graph, inputs[index], *excess, input, &others);
+        // Of several variables under one limit, the last gives way.
+        let mentioned = graph.variables_in([excess.0]);
+        let Some(last) = mentioned.into_iter().rfind(|it| movable.contains(it)) else { continue };
+        let others = variables.clone().zip(values.iter().copied());
+        let others: Vec<_> = others.filter(|(other, _)| *other != last).collect();
+        let value = &mut values[last - variables.start];
+        *value = clamped_by(graph, *value, *excess, last, &others);
     }
-    rewrite_all(graph, &inputs, &[])
+    rewrite_all(graph, &values, &[])
 }
 
 /// A value for a variable, clamped so that the excess is at most zero if it is affine in that.

@@ -18,8 +18,11 @@ use opacert_model::{Expr, Graph};
 
 pub use self::families::{FAMILIES, plainest_image};
 pub use self::family::{Cost, DecoyFamily, Member};
+pub use self::laws::clamped;
 pub use self::rollout::Rollout;
+pub use self::tune::Tuned;
 use crate::plant::PlantPair;
+use crate::solution::Call;
 
 /// Formulas in the graph of a subproblem, over the plant's variables.
 #[derive(Clone, Debug, PartialEq)]
@@ -30,6 +33,26 @@ pub struct Decoy {
     pub anchor: Vec<Expr>,
     /// Whether it is built to be exactly at its anchor at every step.
     pub is_anchored: bool,
+    /// Those of the start and of the input. Only a finder that trains networks is given any.
+    pub corrections: [Option<Correction>; 2],
+}
+
+/// A network whose outputs a decoy's formulas mention.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Correction {
+    pub call: Call,
+    /// How far clamps move the values that it asks for.
+    pub clamped: Expr,
+}
+
+impl Decoy {
+    pub fn aiming_at(anchor: Vec<Expr>, start: Vec<Expr>, input: Vec<Expr>) -> Self {
+        Self { start, input, anchor, is_anchored: false, corrections: [None, None] }
+    }
+
+    fn anchored_at(anchor: Vec<Expr>, input: Vec<Expr>) -> Self {
+        Self { is_anchored: true, ..Self::aiming_at(anchor.clone(), anchor, input) }
+    }
 }
 
 /// The open numbers of a family of decoys. Each is a variable after the plant's, and is best zero.

@@ -10,6 +10,7 @@ use opacert_model::Rational;
 use opacert_plant::{Run, TOUCH};
 
 use super::rollout::LOST;
+use super::straighten::straighten;
 use super::{Decoy, Parameters, Rollout};
 use crate::algebra::rewrite_all;
 use crate::numbers::fix_at_short_numbers;
@@ -53,14 +54,40 @@ struct Tuner<'a, 'b> {
     watched: Watched,
 }
 
-/// The decoy with short exact numbers for its parameters, if some were found with which it passes.
-/// With it comes its margin: by how much it stays below δ, as a share of the outputs' scale.
+/// A decoy with open numbers, and the best short exact values that were found for them.
+pub struct Tuned {
+    open: Decoy,
+    values: Vec<(usize, Rational)>,
+    score: Score,
+}
+
+impl Tuned {
+    /// By how much it stays below δ, as a share of the outputs' scale, if it follows all the runs.
+    pub fn margin(&self) -> Option<f64> {
+        self.score.passes().then_some(-self.score.distance)
+    }
+
+    pub fn is_better_than(&self, other: &Self) -> bool {
+        self.score.cost() < other.score.cost()
+    }
+
+    pub fn decoy(&self, subproblem: &mut Subproblem) -> Decoy {
+        let (graph, mut decoy) = (&mut subproblem.graph, self.open.clone());
+        let bindings: Vec<_> =
+            self.values.iter().map(|(index, value)| (*index, graph.constant(value.clone()))).collect();
+        for formulas in [&mut decoy.start, &mut decoy.input, &mut decoy.anchor] {
+            *formulas = rewrite_all(graph, formulas, &bindings);
+        }
+        if decoy.is_anchored { decoy } else { straighten(subproblem, decoy) }
+    }
+}
+
 pub fn tune(
     subproblem: &mut Subproblem,
     decoy: Decoy,
     parameters: &Parameters,
     with_fragments: bool,
-) -> Option<(Decoy, f64)> {
+) -> Option<Tuned> {
     let formulas = decoy.start.iter().chain(&decoy.input).chain(&decoy.anchor);
     let mentioned = subproblem.graph.variables_in(formulas.map(|formula| formula.0));
     let used: Vec<usize> =
@@ -72,25 +99,19 @@ pub fn tune(
     let rollout = Rollout::new(subproblem, &decoy);
     let mut tuner =
         Tuner { rollout, runs, ranges: &parameters.ranges, used, watched: Watched::new() };
-    let (values, score) = tuner.search(|| subproblem.meter.is_up())?;
-
-    let used = tuner.used.iter().map(|index| parameters.first + index).collect::<Vec<_>>();
-    let graph = &mut subproblem.graph;
-    let bindings: Vec<_> =
-        used.into_iter().zip(values.into_iter().map(|value| graph.constant(value))).collect();
-    let [start, input, anchor] = [&decoy.start, &decoy.input, &decoy.anchor]
-        .map(|formulas| rewrite_all(graph, formulas, &bindings));
-    Some((Decoy { start, input, anchor, ..decoy }, -score.distance))
+    let (values, score) = tuner.search(|| subproblem.meter.is_up());
+    let values = tuner.used.iter().map(|index| parameters.first + index).zip(values).collect();
+    Some(Tuned { open: decoy, values, score })
 }
 
 impl Tuner<'_, '_> {
-    fn search(&mut self, is_up: impl Fn() -> bool) -> Option<(Vec<Rational>, Score)> {
+    fn search(&mut self, is_up: impl Fn() -> bool) -> (Vec<Rational>, Score) {
         let mut at = vec![0.0; self.ranges.len()];
         let mut score = self.score(&at);
+        let (mut reach, mut kept) = (1.0, (vec![Rational::ZERO; self.used.len()], score));
         if score.passes() || self.used.is_empty() {
-            return score.passes().then(|| (vec![Rational::ZERO; self.used.len()], score));
+            return kept;
         }
-        let (mut reach, mut passing) = (1.0, None);
         for _ in (0..ROUNDS).take_while(|_| !is_up()) {
             let (watched, rows) = (self.watched.clone(), self.linearise(&at));
             let Some((values, best, allowed)) = self.plan(&rows, &at, reach, score) else { break };
@@ -103,9 +124,9 @@ impl Tuner<'_, '_> {
                 .fold(0.0, f64::max);
             let (found, gain) = (self.score(&next), score.cost() - best.cost());
             if found.passes() && found.distance <= 0.9 * allowed.distance + NOISE {
-                return Some((values, found));
-            } else if found.passes() {
-                passing = Some((values, found));
+                return (values, found);
+            } else if found.passes() || !kept.1.passes() && found.cost() < kept.1.cost() {
+                kept = (values, found);
             }
             let is_hopeless = reach == 1.0 && error <= NOISE && score.breach < LOST;
             if !best.passes()
@@ -127,7 +148,7 @@ impl Tuner<'_, '_> {
                 break;
             }
         }
-        passing
+        kept
     }
 
     /// Follows every run, and watches the worst place of each check from now on.

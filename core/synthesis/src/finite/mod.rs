@@ -65,7 +65,7 @@ pub fn solve(plant: &PlantPair, meter: &Meter) -> Option<Solution> {
     let pairs: Vec<_> = pairs.collect();
     let rows: Vec<_> = pairs.iter().map(|(key, distance)| (&key[..], *distance)).collect();
     let barrier = lookup(&mut graph, &keys[..2 * plant.states().len()], &rows);
-    Some(Solution { graph, barrier, start, input })
+    Some(Solution { graph, barrier, start, input, calls: Vec::new() })
 }
 
 /// How far each variable is from its value.

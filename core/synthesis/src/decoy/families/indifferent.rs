@@ -50,5 +50,5 @@ fn indifferent(subproblem: &mut Subproblem, parameters: &mut Parameters, level: 
         .states()
         .filter(|state| plant.is_discrete(*state))
         .for_each(|state| start[state] = nearest[state]);
-    Decoy { anchor: start.clone(), start, input, is_anchored: false }
+    Decoy::aiming_at(start.clone(), start, input)
 }

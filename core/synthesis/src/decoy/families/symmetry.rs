@@ -111,7 +111,7 @@ fn symmetry(subproblem: &mut Subproblem) -> Option<Decoy> {
         };
         let [anchor, input] = [(0, &states), (states.len(), inputs)]
             .map(|(first, arrangement)| formulas(subproblem, first, arrangement));
-        let decoy = Decoy { start: anchor.clone(), anchor, input, is_anchored: true };
+        let decoy = Decoy::anchored_at(anchor, input);
         let mut rollout = Rollout::new(subproblem, &decoy);
         if subproblem.whole_runs().all(|run| rollout.points(run).is_ok()) {
             return Some(decoy);

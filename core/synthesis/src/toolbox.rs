@@ -1,0 +1,89 @@
+//! What a learner hands to the search: families of decoys, and a way to find their barriers.
+
+use opacert_model::Obligation;
+
+use crate::decoy::{Decoy, DecoyFamily};
+use crate::invariant::{Failure, Request, Style, complete};
+use crate::solution::Solution;
+use crate::subproblem::Subproblem;
+
+/// How often the engine may refute the polyhedra of one family.
+const MOST_REFUTATIONS: usize = 8;
+
+pub struct Toolbox {
+    pub families: Vec<Box<dyn DecoyFamily>>,
+    /// Makes a finder for each member of a family.
+    pub barriers: Box<dyn Fn() -> Box<dyn BarrierFinder>>,
+    /// Whether a finite system is first solved as a game.
+    pub makes_tables: bool,
+    /// A factor on the work for each barrier.
+    pub effort: f64,
+    /// How often in a row the secret starts may be cut in two.
+    pub most_splits: usize,
+    /// Why the learner gives up if no decoy has followed all the runs, and if some has.
+    pub without_decoy: &'static str,
+    pub without_barrier: &'static str,
+}
+
+/// A point at which the engine refuted a candidate.
+pub struct Refutation {
+    pub obligation: String,
+    /// Over the plant's variables.
+    pub point: Vec<f64>,
+}
+
+impl Refutation {
+    pub fn is_at_the_start(&self) -> bool {
+        [Obligation::StartAllowed, Obligation::StartRelated].iter().any(|it| it.name() == self.obligation)
+    }
+}
+
+/// The search for one decoy's barrier. The decoy changes only after a run has defeated it.
+pub trait BarrierFinder {
+    /// Works until the meter is up. With `everywhere`, the decoy is made to be sound all over the window.
+    fn find(
+        &mut self,
+        subproblem: &mut Subproblem,
+        decoy: &Decoy,
+        everywhere: bool,
+    ) -> Result<Solution, Failure>;
+
+    /// The last solution fails at these points. Answers whether it is worth going on.
+    fn refuted(&mut self, refutations: &[&Refutation]) -> bool;
+
+    /// The same if these obligations were left open.
+    fn undecided(&mut self, obligations: &[String]) -> bool;
+}
+
+/// Finds exact barriers by the methods of [`crate::invariant`].
+pub struct Polyhedra {
+    most_cuts: usize,
+    style: Style,
+    refutations: usize,
+}
+
+impl Polyhedra {
+    pub fn new(most_cuts: usize) -> Self {
+        Self { most_cuts, style: Style::Short, refutations: 0 }
+    }
+}
+
+impl BarrierFinder for Polyhedra {
+    fn find(
+        &mut self,
+        subproblem: &mut Subproblem,
+        decoy: &Decoy,
+        everywhere: bool,
+    ) -> Result<Solution, Failure> {
+        complete(subproblem, decoy, Request { everywhere, style: self.style, most_cuts: self.most_cuts })
+    }
+
+    fn refuted(&mut self, _: &[&Refutation]) -> bool {
+        self.refutations += 1;
+        self.refutations <= MOST_REFUTATIONS
+    }
+
+    fn undecided(&mut self, _: &[String]) -> bool {
+        self.style.next().map(|style| self.style = style).is_some()
+    }
+}
