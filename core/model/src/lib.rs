@@ -5,6 +5,7 @@
 
 #![forbid(unsafe_code)]
 
+mod closed_loop;
 mod compose;
 mod defined;
 mod enclose;
@@ -20,6 +21,7 @@ mod query;
 mod rational;
 mod wellformed;
 
+pub use closed_loop::{ClosedLoop, Condition, PairState, Stage};
 pub use evaluate::Evaluation;
 pub use evidence::{Certificate, Evidence, Layer, Network, Witness};
 pub use function::{Function, Limits};

@@ -130,14 +130,15 @@ impl Query {
         Self { name: format!("{}/{part}", self.name), ..self }
     }
 
-    pub(crate) fn showing(mut self, name: String, value: Expr) -> Self {
-        self.shown.push(Named { name, value });
+    /// Shows one value per variable, under its name with a suffix.
+    pub(crate) fn showing_all(mut self, like: &[Variable], suffix: &str, values: &[Expr]) -> Self {
+        self.shown.extend(named_like(like, suffix, values));
         self
     }
+}
 
-    /// Shows one value per variable, under its name with a suffix.
-    pub(crate) fn showing_all(self, like: &[Variable], suffix: &str, values: &[Expr]) -> Self {
-        let pairs = like.iter().zip(values);
-        pairs.fold(self, |query, (like, value)| query.showing(like.suffixed(suffix).name, *value))
-    }
+/// One value per variable, under its name with a suffix.
+pub(crate) fn named_like(like: &[Variable], suffix: &str, values: &[Expr]) -> Vec<Named<Expr>> {
+    let names = like.iter().map(|like| like.suffixed(suffix).name);
+    names.zip(values).map(|(name, &value)| Named { name, value }).collect()
 }

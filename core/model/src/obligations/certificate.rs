@@ -1,164 +1,152 @@
-//! What makes a certificate valid.
+//! What makes a certificate valid: its decoy meets the conditions of the closed loop at all related
+//! pairs, and the pairs that it reaches are related.
 
+use crate::query::named_like;
 use crate::{
-    Certificate, Cond, Expr, Id, Instance, Interval, Notion, Obligation, Problem, Query, Rational,
-    Relation, Variable,
+    Certificate, ClosedLoop, Cond, Expr, Id, Instance, Interval, Named, Obligation, Problem, Query,
+    Rational, Relation, Stage, Variable,
 };
 
 impl Certificate {
     /// See [`crate::Evidence::obligations`].
+    pub fn obligations(&self, problem: &Problem) -> Vec<Query> {
+        ClosedLoop::of(problem, self).obligations(problem, self.barrier)
+    }
+}
+
+impl ClosedLoop {
+    /// What must hold if pairs are related where `barrier` is at most zero.
     ///
     /// # Panics
-    /// Also if a formula mentions a variable that it may not depend on.
-    pub fn obligations(&self, problem: &Problem) -> Vec<Query> {
-        let mentioned = |roots: &[Expr]| self.graph.variables_in(ids(roots));
-        let (inputs, step) =
-            (problem.input_variable(0)..problem.decoy_variable(0), problem.step_variable());
-        assert!(mentioned(&[self.barrier]).iter().all(|index| !inputs.contains(index)));
-        assert!(
-            mentioned(&self.decoy_start).iter().all(|index| !(inputs.start..step).contains(index))
-        );
-        assert_eq!(self.decoy_start.len(), problem.states.len());
-        assert_eq!(self.decoy_input.len(), problem.inputs.len());
+    /// If a formula mentions a variable that it may not depend on.
+    pub fn obligations(mut self, problem: &Problem, barrier: Expr) -> Vec<Query> {
+        let barriers = self.at_each_stage(barrier);
+        let [related_first, related, related_next] = barriers.map(|barrier| {
+            let negated = self.graph.negated(barrier);
+            self.graph.compare(negated, Relation::AtLeast)
+        });
+        let (start, input) = (ids(&self.pairs[0].decoy), ids(&self.inputs[1]));
+        let [start_defined, barrier_defined, input_defined] =
+            [&start[..], &[barrier.0], &input].map(|roots| self.graph.defined(roots));
+        let mentioned = self.graph.variables_in(input.into_iter().chain([barrier.0]));
+        let is_timed = mentioned.contains(&problem.step_variable());
 
-        let mut queries = self.at_the_start(problem);
-        queries.extend(self.at_a_pair(problem));
-        if problem.horizon != Some(0) {
-            queries.extend(self.over_a_step(problem));
+        let mut queries = Vec::new();
+        let writer = Writer { system: &self, problem, barriers, is_timed };
+        let mut ask = |obligation, part: &str, stage, premises: &[Cond], conclusion| {
+            if stage != Stage::Step || problem.horizon != Some(0) {
+                let query = writer.query(obligation, stage, premises, conclusion);
+                queries.push(if part.is_empty() { query } else { query.part(part) });
+            }
+        };
+        ask(Obligation::Defined, "decoy-start", Stage::Start, &[], start_defined);
+        ask(Obligation::Defined, "barrier", Stage::Now, &[], barrier_defined);
+        ask(Obligation::Defined, "decoy-input", Stage::Step, &[related], input_defined);
+        ask(Obligation::StartRelated, "", Stage::Start, &[], related_first);
+        ask(Obligation::StepRelated, "", Stage::Step, &[related], related_next);
+        for condition in &self.conditions {
+            let related = (condition.stage != Stage::Start).then_some(related);
+            let premises: Vec<Cond> = related.into_iter().chain(condition.given).collect();
+            ask(condition.obligation, "", condition.stage, &premises, condition.holds);
         }
         queries.sort_by_key(|query| query.obligation);
         queries
     }
-
-    fn at_the_start(&self, problem: &Problem) -> Vec<Query> {
-        let mut it = Instance::new(problem);
-        let x = it.declare(&problem.states, "");
-        let premises = [it.is_secret_start(&x)];
-        let decoy = it.decoy_start(self, &x);
-        let defined = it.graph.defined(&ids(&decoy));
-        let allowed = it.is_decoy_start(&decoy);
-        let zero = it.graph.constant(Rational::ZERO);
-        let barrier = it.barrier(self, &x, &decoy, zero);
-        let related = at_most_zero(&mut it, barrier);
-        let query = |obligation, conclusion| {
-            it.query(obligation, &premises, conclusion).showing_all(&problem.states, "_hat", &decoy)
-        };
-        vec![
-            query(Obligation::Defined, defined).part("decoy-start"),
-            query(Obligation::StartAllowed, allowed),
-            query(Obligation::StartRelated, related).showing("barrier".into(), barrier),
-        ]
-    }
-
-    fn at_a_pair(&self, problem: &Problem) -> Vec<Query> {
-        let mut it = Instance::new(problem);
-        let pair = Pair::declare(&mut it, self, problem.horizon);
-        let defined = it.graph.defined(&[pair.barrier.0]);
-        let close = it.outputs_close(&pair.x, &pair.decoy);
-        let outputs = it.outputs(&pair.x).into_iter().zip(it.outputs(&pair.decoy));
-        let secret = it.set(problem.sets.secret, &pair.x);
-        let masked = it.set(problem.sets.non_secret, &pair.decoy);
-
-        let mut outputs_close = it
-            .query(Obligation::OutputsClose, &[pair.domain, pair.related], close)
-            .showing("barrier".into(), pair.barrier);
-        for (output, (y, y_hat)) in problem.outputs.iter().zip(outputs) {
-            outputs_close = outputs_close
-                .showing(format!("output {}", output.name), y)
-                .showing(format!("output {}_hat", output.name), y_hat);
-        }
-        let defined = it.query(Obligation::Defined, &[pair.domain], defined).part("barrier");
-        let mut queries = vec![defined, outputs_close];
-        if problem.notion != Notion::InitialState {
-            let premises = [pair.domain, pair.related, secret];
-            let query = it.query(Obligation::SecretMasked, &premises, masked);
-            queries.push(query.showing("barrier".into(), pair.barrier));
-        }
-        queries
-    }
-
-    fn over_a_step(&self, problem: &Problem) -> Vec<Query> {
-        let mut it = Instance::new(problem);
-        let pair = Pair::declare(&mut it, self, problem.horizon.map(|horizon| horizon - 1));
-        let u = it.declare(&problem.inputs, "");
-        let next = it.next(&pair.x, &u);
-        let premises = [pair.domain, pair.related, it.is_input(&pair.x, &u), it.in_window(&next)];
-
-        let u_hat = it.decoy_input(self, &pair.x, &pair.decoy, &u, pair.step);
-        let defined = it.graph.defined(&ids(&u_hat));
-        let mut allowed = vec![it.is_input(&pair.decoy, &u_hat)];
-        for index in (0..u.len()).filter(|index| problem.observed[*index]) {
-            allowed.push(it.graph.relate(u_hat[index], Relation::Equal, u[index]));
-        }
-        let allowed = it.graph.all(allowed);
-        let decoy_next = it.next(&pair.decoy, &u_hat);
-        let stays = it.is_state(&decoy_next);
-        let next_step = it.graph.sum(vec![(Rational::ONE, pair.step)], Rational::ONE);
-        let next_barrier = it.barrier(self, &next, &decoy_next, next_step);
-        let still_related = at_most_zero(&mut it, next_barrier);
-
-        let query = |obligation, conclusion| {
-            it.query(obligation, &premises, conclusion)
-                .showing("barrier".into(), pair.barrier)
-                .showing_all(&problem.inputs, "_hat", &u_hat)
-        };
-        let with_next = |query: Query| {
-            query.showing_all(&problem.states, " next", &next).showing_all(
-                &problem.states,
-                "_hat next",
-                &decoy_next,
-            )
-        };
-        vec![
-            query(Obligation::Defined, defined).part("decoy-input"),
-            query(Obligation::InputAllowed, allowed),
-            with_next(query(Obligation::DecoyStays, stays)),
-            with_next(query(Obligation::StepRelated, still_related))
-                .showing("barrier next".into(), next_barrier),
-        ]
-    }
 }
 
-/// A secret run's state and its decoy's, at some step.
-struct Pair {
-    x: Vec<Expr>,
-    decoy: Vec<Expr>,
-    step: Expr,
-    barrier: Expr,
-    /// `x` is in W, the decoy is in X, and the step is one that the observer sees.
-    domain: Cond,
-    related: Cond,
+/// Writes each query over the variables of its stage alone.
+struct Writer<'a> {
+    system: &'a ClosedLoop,
+    problem: &'a Problem,
+    /// By stage.
+    barriers: [Expr; 3],
+    /// Whether the barrier or the decoy's input mentions `step`.
+    is_timed: bool,
 }
 
-impl Pair {
-    fn declare(it: &mut Instance, certificate: &Certificate, last_step: Option<usize>) -> Self {
-        let problem = it.problem;
-        let x = it.declare(&problem.states, "");
-        let decoy = it.declare(&problem.states, "_hat");
-        let mut domain = vec![it.in_window(&x), it.is_state(&decoy)];
-        let formulas = ids(&[&[certificate.barrier][..], &certificate.decoy_input].concat());
-        let step = if certificate.graph.variables_in(formulas).contains(&problem.step_variable()) {
-            let last = last_step.expect("`step` needs a horizon") as i64;
-            let steps = [Variable {
-                name: "step".into(),
-                range: Interval::between(Rational::ZERO, last.into()),
-                values: Some((0..=last).map(Rational::from).collect()),
-            }];
-            let step = it.declare(&steps, "");
-            domain.push(it.in_ranges(&steps, &step));
-            step[0]
-        } else {
-            it.graph.constant(Rational::ZERO)
+impl Writer<'_> {
+    /// That in the stage's domain, `premises` imply `conclusion`.
+    fn query(&self, obligation: Obligation, stage: Stage, premises: &[Cond], holds: Cond) -> Query {
+        let (problem, source) = (self.problem, &self.system.graph);
+        let mut it = Instance::new(problem);
+        let mut declared: Vec<Option<Expr>> = vec![None; self.system.variables.len()];
+        let mut declare = |it: &mut Instance, first: usize, like: &[Variable], suffix| {
+            let values = it.declare(like, suffix);
+            (first..).zip(&values).for_each(|(index, value)| declared[index] = Some(*value));
+            values
         };
-        let barrier = it.barrier(certificate, &x, &decoy, step);
-        let related = at_most_zero(it, barrier);
-        Self { x, decoy, step, barrier, domain: it.graph.all(domain), related }
-    }
-}
+        declare(&mut it, 0, &problem.states, "");
+        let mut clock = None;
+        if stage != Stage::Start {
+            declare(&mut it, problem.decoy_variable(0), &problem.states, "_hat");
+            if self.is_timed {
+                let steps = [self.steps(stage)];
+                let step = declare(&mut it, problem.step_variable(), &steps, "");
+                clock = Some(it.in_ranges(&steps, &step));
+            }
+        }
+        if stage == Stage::Step {
+            declare(&mut it, problem.input_variable(0), &problem.inputs, "");
+        }
 
-fn at_most_zero(it: &mut Instance, value: Expr) -> Cond {
-    let negated = it.graph.negated(value);
-    it.graph.compare(negated, Relation::AtLeast)
+        let mut shown = self.shown(obligation, stage);
+        let mut roots = vec![holds.0, self.system.domains[stage as usize].0];
+        roots.extend(premises.iter().map(|premise| premise.0));
+        roots.extend(shown.iter().map(|shown| shown.value.0));
+        let mentioned = source.variables_in(roots.iter().copied());
+        assert!(mentioned.iter().all(|index| declared[*index].is_some()), "{obligation}");
+        let unused = it.graph.constant(Rational::ZERO);
+        let arguments: Vec<Expr> = declared.iter().map(|value| value.unwrap_or(unused)).collect();
+        let copies = it.graph.import(source, &roots, &arguments);
+
+        let (conditions, values) = copies.split_at(2 + premises.len());
+        shown.iter_mut().zip(values).for_each(|(shown, value)| shown.value = Expr(*value));
+        let premises: Vec<Cond> = conditions[1..].iter().copied().map(Cond).chain(clock).collect();
+        Query { shown, ..it.query(obligation, &premises, Cond(conditions[0])) }
+    }
+
+    /// The steps that the observer sees, but for the last if another is to follow.
+    fn steps(&self, stage: Stage) -> Variable {
+        let horizon = self.problem.horizon.expect("`step` needs a horizon") as i64;
+        let last = horizon - i64::from(stage == Stage::Step);
+        Variable {
+            name: "step".into(),
+            range: Interval::between(Rational::ZERO, last.into()),
+            values: Some((0..=last).map(Rational::from).collect()),
+        }
+    }
+
+    /// What helps a reader to see a violation.
+    fn shown(&self, obligation: Obligation, stage: Stage) -> Vec<Named<Expr>> {
+        let Problem { states, inputs, outputs, .. } = self.problem;
+        let ClosedLoop { pairs: [start, _, next], outputs: [y, y_hat], .. } = self.system;
+        let one = |name: &str, value| vec![Named { name: name.into(), value }];
+        let barrier = one("barrier", self.barriers[1]);
+        let mut shown = match (stage, obligation) {
+            (Stage::Start, _) => named_like(states, "_hat", &start.decoy),
+            (Stage::Now, Obligation::Defined) => Vec::new(),
+            (Stage::Now, _) => barrier,
+            (Stage::Step, _) => {
+                [barrier, named_like(inputs, "_hat", &self.system.inputs[1])].concat()
+            }
+        };
+        if matches!(obligation, Obligation::DecoyStays | Obligation::StepRelated) {
+            shown.extend(named_like(states, " next", &next.secret));
+            shown.extend(named_like(states, "_hat next", &next.decoy));
+        }
+        match obligation {
+            Obligation::StartRelated => shown.extend(one("barrier", self.barriers[0])),
+            Obligation::StepRelated => shown.extend(one("barrier next", self.barriers[2])),
+            Obligation::OutputsClose => {
+                for (output, (y, y_hat)) in outputs.iter().zip(y.iter().zip(y_hat)) {
+                    shown.extend(one(&format!("output {}", output.name), *y));
+                    shown.extend(one(&format!("output {}_hat", output.name), *y_hat));
+                }
+            }
+            _ => {}
+        }
+        shown
+    }
 }
 
 fn ids(values: &[Expr]) -> Vec<Id> {

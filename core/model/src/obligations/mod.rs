@@ -9,7 +9,8 @@ impl Evidence {
     /// The evidence is valid exactly when all of these hold.
     ///
     /// # Panics
-    /// If the evidence does not have one entry per state and input of the problem.
+    /// If the evidence does not have one entry per state and input of the problem, or if one of
+    /// its formulas mentions a variable that it may not depend on.
     pub fn obligations(&self, problem: &Problem) -> Vec<Query> {
         match self {
             Self::Certificate(certificate) => certificate.obligations(problem),

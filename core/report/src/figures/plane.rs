@@ -1,6 +1,6 @@
 //! A certificate's sets over pairs of states, in floating point.
 
-use opacert_model::{Certificate, Id, Instance, Notion, Problem, Rational};
+use opacert_model::{Certificate, ClosedLoop, Id, Instance, Problem, Rational, Stage};
 use opacert_numeric::Tape;
 use opacert_plant::{TOUCH, nearly_holds};
 
@@ -17,30 +17,30 @@ pub(super) struct PairSets {
 
 impl PairSets {
     pub fn new(problem: &Problem, certificate: &Certificate, step: usize) -> Self {
+        let mut system = ClosedLoop::of(problem, certificate);
+        let safe = system.is_safe(Stage::Now);
+        let [secret_start, domain, _] = system.domains;
+
         let mut it = Instance::new(problem);
         let (x, decoy) = (it.declare(&problem.states, ""), it.declare(&problem.states, "_hat"));
         let step = it.graph.constant(Rational::from(step as i64));
-        let barrier = it.barrier(certificate, &x, &decoy, step);
-        let domain = vec![it.in_window(&x), it.is_state(&decoy)];
-        let domain = it.graph.all(domain);
-        let mut safe = vec![it.outputs_close(&x, &decoy)];
-        if problem.notion != Notion::InitialState {
-            let secret = it.set(problem.sets.secret, &x);
-            let masked = vec![it.graph.not(secret), it.set(problem.sets.non_secret, &decoy)];
-            safe.push(it.graph.any(masked));
-        }
-        let safe = it.graph.all(safe);
-        let secret_start = it.is_secret_start(&x);
-        let decoy_start = it.decoy_start(certificate, &x);
-        let tape = |root: Id| Tape::new(&it.graph, [root]);
-        let used = it.graph.reachable([barrier.0, domain.0, safe.0]);
+        // No set mentions the inputs.
+        let arguments = [x, vec![step; problem.inputs.len()], decoy, vec![step]].concat();
+        let mut cost = 1;
+        let mut tape = |roots: &[Id]| {
+            let roots = it.graph.import(&system.graph, roots, &arguments);
+            let used = it.graph.reachable(roots.iter().copied()).into_iter();
+            cost += used.map(|id| 1 + it.graph.node(id).children().len()).sum::<usize>();
+            Tape::new(&it.graph, roots)
+        };
+        let decoy_start = system.pairs[Stage::Start as usize].decoy.iter().map(|value| value.0);
         Self {
-            barrier: tape(barrier.0),
-            domain: tape(domain.0),
-            safe: tape(safe.0),
-            secret_start: tape(secret_start.0),
-            decoy_start: Tape::new(&it.graph, decoy_start.iter().map(|value| value.0)),
-            cost: used.into_iter().map(|id| 1 + it.graph.node(id).children().len()).sum(),
+            barrier: tape(&[certificate.barrier.0]),
+            domain: tape(&[domain.0]),
+            safe: tape(&[safe.0]),
+            secret_start: tape(&[secret_start.0]),
+            decoy_start: tape(&decoy_start.collect::<Vec<_>>()),
+            cost,
         }
     }
 
