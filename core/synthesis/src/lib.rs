@@ -28,7 +28,6 @@ mod toolbox;
 mod tuning;
 
 pub use algebra::{rewrite, rewrite_all, rewrite_condition, tape};
-pub use checks::Check;
 pub use decoy::{Correction, Cost, Decoy, DecoyFamily, FAMILIES, Member, clamped};
 pub use invariant::Failure;
 pub use plant::PlantPair;

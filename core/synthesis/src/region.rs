@@ -7,11 +7,11 @@ use crate::covers::covers;
 use crate::cut::cut;
 use crate::decoy::Decoy;
 use crate::meter::Meter;
-use crate::synthesis::{Effort, Synthesis};
-use crate::toolbox::{Refutation, Toolbox};
 use crate::plant::PlantPair;
 use crate::solution::{Solution, is_below};
 use crate::subproblem::Subproblem;
+use crate::synthesis::{Effort, Synthesis};
+use crate::toolbox::{Refutation, Toolbox};
 use crate::tuning::STRICT;
 
 pub struct Region<'a> {
@@ -47,8 +47,9 @@ impl<'a> Region<'a> {
         let subproblems =
             covers.map(|cover| Subproblem::new(plant, meter, graph.clone(), [starts, cover], seed));
         let subproblems = subproblems.filter(|subproblem| subproblem.whole_runs().next().is_some());
-        let syntheses =
-            subproblems.map(|subproblem| Synthesis::new(subproblem, toolbox, given.take())).collect();
+        let syntheses = subproblems
+            .map(|subproblem| Synthesis::new(subproblem, toolbox, given.take()))
+            .collect();
         Self { toolbox, syntheses, solved: None, halves: None, depth: 0, seed }
     }
 
@@ -89,7 +90,15 @@ impl<'a> Region<'a> {
         let halves = [below, graph.not(below)].map(|side| graph.all(vec![subproblem.starts, side]));
         let regions = halves.map(|starts| Self {
             depth: self.depth + 1,
-            ..Self::new(plant, self.toolbox, subproblem.meter, graph.clone(), starts, None, self.seed)
+            ..Self::new(
+                plant,
+                self.toolbox,
+                subproblem.meter,
+                graph.clone(),
+                starts,
+                None,
+                self.seed,
+            )
         });
         Some(Halves { cut, regions })
     }

@@ -22,9 +22,9 @@ const RETREATS: usize = 24;
 
 #[derive(Clone)]
 pub struct Runner {
-    pub plant: Plant,
+    plant: Plant,
     pub rng: Rng,
-    pub starts: Sampler,
+    starts: Sampler,
     window: Sampler,
 }
 
@@ -95,6 +95,18 @@ impl Runner {
             costate = earlier;
         }
         plant.follow(start, plan.iter().rev().map(Vec::as_slice), &mut self.rng)
+    }
+
+    /// Gives a point a random allowed input, most often an extreme one. False if none was found.
+    pub fn redraw_input(&mut self, point: &mut [f64]) -> bool {
+        let drawn = self.plant.with_input(point, 0.8, &mut self.rng);
+        drawn.map(|drawn| point[..drawn.len()].copy_from_slice(&drawn)).is_some()
+    }
+
+    /// A secret start, often on a face or in a corner of its set.
+    pub fn start(&mut self) -> Option<Vec<f64>> {
+        let on_face = [0.3, 0.7, 1.0][self.rng.usize(..3)];
+        self.starts.sample(&mut self.rng, on_face)
     }
 
     /// Single steps from all over the window.

@@ -45,7 +45,8 @@ pub fn search(
         {
             return ACCEPTED;
         }
-        let effort = Effort { round, factor: size * toolbox.effort, is_last_resort: round + 1 == ROUNDS };
+        let effort =
+            Effort { round, factor: size * toolbox.effort, is_last_resort: round + 1 == ROUNDS };
         while let Some((solution, kind)) = region.solve(effort, toolbox.most_splits) {
             let certificate = solution.write(&plant.problem);
             if proposed.contains(&certificate) {
@@ -56,7 +57,8 @@ pub fn search(
             match judge(certificate, kind) {
                 None | Some(Feedback::Accepted) => return ACCEPTED,
                 Some(Feedback::Refuted(points)) => {
-                    let points: Vec<_> = points.iter().map(|point| refutation(plant, point)).collect();
+                    let points: Vec<_> =
+                        points.iter().map(|point| refutation(plant, point)).collect();
                     if !region.refute(&points) {
                         region.withdraw(&[]);
                     }

@@ -25,19 +25,24 @@ struct Coroutine {
 }
 
 /// A learner's session. `toolbox` is called on the search's own thread.
-pub fn start(task: &Task, toolbox: impl FnOnce() -> Toolbox + Send + 'static) -> Result<Box<dyn Session>> {
+pub fn start(
+    task: &Task,
+    toolbox: impl FnOnce() -> Toolbox + Send + 'static,
+) -> Result<Box<dyn Session>> {
     let (problem, seed) = (parse_problem(&task.problem)?, task.seed);
-    let given = match task.start_from.as_deref().map(|text| read_evidence(text, &problem)).transpose()? {
-        Some(Evidence::Certificate(certificate)) => Some(certificate),
-        _ => None,
-    };
+    let given =
+        match task.start_from.as_deref().map(|text| read_evidence(text, &problem)).transpose()? {
+            Some(Evidence::Certificate(certificate)) => Some(certificate),
+            _ => None,
+        };
     let ((feedback, answers), (outbox, proposals)) = (channel(), channel());
     let thread = thread::Builder::new().stack_size(STACK).spawn(move || {
         let exchange = |proposal| outbox.send(proposal).ok().and_then(|()| answers.recv().ok());
         let pause = |loss: f64, note| {
             exchange(Proposal::Working { loss: loss.min(f32::MAX.into()), note }).is_some()
         };
-        let judge = |certificate, note| exchange(Proposal::Candidate { certificate, loss: 0.0, note });
+        let judge =
+            |certificate, note| exchange(Proposal::Candidate { certificate, loss: 0.0, note });
         if answers.recv().is_err() {
             return "it was never asked";
         }

@@ -2,7 +2,9 @@
 
 use opacert_files::{CertificateFile, formula, variable_names};
 use opacert_lp::Form;
-use opacert_model::{Cond, Expr, Graph, Named, Network, Node, Problem, Rational, Relation, Variable};
+use opacert_model::{
+    Cond, Expr, Graph, Named, Network, Node, Problem, Rational, Relation, Variable,
+};
 use opacert_numeric::Tape;
 use rustc_hash::FxHashMap;
 
@@ -39,7 +41,8 @@ impl Solution {
     pub fn relates(&self, point: &[f64]) -> bool {
         let size = point.iter().fold(1.0, |size, value| value.abs().max(size));
         let mut graph = self.graph.clone();
-        let outputs = self.calls.iter().flat_map(|call| call.network.call(&mut graph, &call.arguments));
+        let outputs =
+            self.calls.iter().flat_map(|call| call.network.call(&mut graph, &call.arguments));
         let outputs: Vec<_> = (point.len()..).zip(outputs).collect();
         let barrier = rewrite(&mut graph, self.barrier, &outputs);
         Tape::new(&graph, [barrier.0]).run(point).value(0) <= STRICT * size
@@ -54,14 +57,19 @@ impl Solution {
         other: &Self,
     ) -> Self {
         let graph = &mut self.graph;
-        let [own, others] = [&self.calls, &other.calls].map(|calls| calls.iter().map(Call::outputs).sum::<usize>());
+        let [own, others] =
+            [&self.calls, &other.calls].map(|calls| calls.iter().map(Call::outputs).sum::<usize>());
         let first = plant.variables.len();
-        let variables: Vec<Expr> =
-            (0..first).chain(first + own..first + own + others).map(|index| graph.variable(index)).collect();
+        let variables: Vec<Expr> = (0..first)
+            .chain(first + own..first + own + others)
+            .map(|index| graph.variable(index))
+            .collect();
         let mut import = |values: &[Expr]| graph.import_values(&other.graph, values, &variables);
-        let [barrier, start, input] = [&[other.barrier][..], &other.start, &other.input].map(&mut import);
+        let [barrier, start, input] =
+            [&[other.barrier][..], &other.start, &other.input].map(&mut import);
         let calls = other.calls.iter();
-        self.calls.extend(calls.map(|call| Call { arguments: import(&call.arguments), ..call.clone() }));
+        self.calls
+            .extend(calls.map(|call| Call { arguments: import(&call.arguments), ..call.clone() }));
         let below = is_below(graph, *state, value);
         let slack = graph.negated(self.barrier);
         let related = graph.compare(slack, Relation::AtLeast);
@@ -110,7 +118,14 @@ impl Solution {
         };
         let decoy_start = problem.states.iter().zip(&self.start).map(&mut named).collect();
         let decoy_input = problem.inputs.iter().zip(&self.input).map(named).collect();
-        CertificateFile { barrier, decoy_start, decoy_input, networks, ..CertificateFile::default() }.to_json()
+        CertificateFile {
+            barrier,
+            decoy_start,
+            decoy_input,
+            networks,
+            ..CertificateFile::default()
+        }
+        .to_json()
     }
 }
 

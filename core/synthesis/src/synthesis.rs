@@ -93,7 +93,12 @@ impl<'a> Synthesis<'a> {
             lessons: 0,
             finder: (toolbox.barriers)(),
         };
-        Self { subproblem, attempts: members.into_iter().map(attempt).collect(), current: 0, best: None }
+        Self {
+            subproblem,
+            attempts: members.into_iter().map(attempt).collect(),
+            current: 0,
+            best: None,
+        }
     }
 
     /// A solution, and what kind it is.
@@ -156,7 +161,8 @@ impl<'a> Synthesis<'a> {
             return None;
         }
         let everywhere = attempt.member.holds_everywhere;
-        let outcome = subproblem.meter.within(slices, || attempt.finder.find(subproblem, &decoy, everywhere));
+        let outcome =
+            subproblem.meter.within(slices, || attempt.finder.find(subproblem, &decoy, everywhere));
         attempt.decoy = Some(decoy);
         match outcome {
             Ok(solution) => return Some(solution),

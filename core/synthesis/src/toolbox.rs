@@ -34,7 +34,9 @@ pub struct Refutation {
 
 impl Refutation {
     pub fn is_at_the_start(&self) -> bool {
-        [Obligation::StartAllowed, Obligation::StartRelated].iter().any(|it| it.name() == self.obligation)
+        [Obligation::StartAllowed, Obligation::StartRelated]
+            .iter()
+            .any(|it| it.name() == self.obligation)
     }
 }
 
@@ -75,7 +77,11 @@ impl BarrierFinder for Polyhedra {
         decoy: &Decoy,
         everywhere: bool,
     ) -> Result<Solution, Failure> {
-        complete(subproblem, decoy, Request { everywhere, style: self.style, most_cuts: self.most_cuts })
+        complete(
+            subproblem,
+            decoy,
+            Request { everywhere, style: self.style, most_cuts: self.most_cuts },
+        )
     }
 
     fn refuted(&mut self, _: &[&Refutation]) -> bool {

@@ -1,24 +1,27 @@
 //! The `neural` learner: a decoy and a barrier as ReLU networks.
 //!
-//! It tries simple decoys from the model on simulated runs, trains networks to correct them where
-//! that is needed, and fits a barrier around the pairs that were reached. All of this is a search in
-//! floats, and nothing here is trusted. `docs/neural-learner.md` describes the method.
+//! It takes its decoys from `opacert-synthesis`, trains networks to correct them where that is
+//! needed, and fits a barrier around the pairs that were reached. All of this is a search in floats,
+//! and nothing here is trusted. `docs/neural-learner.md` describes the method.
 
 mod barrier;
-mod certificate;
-mod context;
-mod decoy;
+mod correction;
 mod frame;
 mod network;
 mod numbers;
-mod schedule;
-mod search;
+mod pair;
 mod settings;
-mod system;
 mod tensors;
 mod tuning;
 
+use std::rc::Rc;
+
 use opacert_abi::{Info, Learner, Plugin, Result, Session, Task};
+use opacert_synthesis::{FAMILIES, Toolbox};
+
+use crate::barrier::NeuralBarrier;
+use crate::correction::Corrected;
+use crate::settings::Settings;
 
 pub struct Neural;
 
@@ -31,12 +34,29 @@ impl Plugin for Neural {
 
     fn info(&self) -> Info {
         let summary = "Trains ReLU networks for the decoy and the barrier";
-        settings::Settings::declare(Info::new("neural", env!("CARGO_PKG_VERSION"), summary))
+        Settings::declare(Info::new("neural", env!("CARGO_PKG_VERSION"), summary))
     }
 }
 
 impl Learner for Neural {
     fn start(&self, task: &Task) -> Result<Box<dyn Session>> {
-        search::start(task)
+        let settings = Settings::read(&task.settings)?;
+        // Beside another learner on the same families, it is of more use with runs of its own.
+        opacert_synthesis::start(&Task { seed: !task.seed, ..task.clone() }, move || {
+            toolbox(settings)
+        })
+    }
+}
+
+fn toolbox(settings: Settings) -> Toolbox {
+    let has_offered = Rc::default();
+    Toolbox {
+        families: vec![Box::new(FAMILIES), Box::new(Corrected(settings.clone()))],
+        barriers: Box::new(move || Box::new(NeuralBarrier::new(&settings, &has_offered))),
+        makes_tables: false,
+        effort: 2.0,
+        most_splits: 2,
+        without_decoy: "every decoy that it trained was shaken off",
+        without_barrier: "found decoys that keep up with every run tried, but no barrier",
     }
 }

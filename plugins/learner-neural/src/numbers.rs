@@ -2,14 +2,9 @@
 
 use fastrand::Rng;
 
-/// Uniform between −1 and 1.
-pub fn signed(rng: &mut Rng) -> f64 {
-    2.0 * rng.f64() - 1.0
-}
-
 /// Bell-shaped with variance 1. A sum of uniform draws is the same on every machine.
 pub fn bell(rng: &mut Rng) -> f64 {
-    signed(rng) + signed(rng) + signed(rng)
+    2.0 * (rng.f64() + rng.f64() + rng.f64()) - 3.0
 }
 
 pub fn dot(a: &[f64], b: &[f64]) -> f64 {

@@ -69,7 +69,11 @@ impl Member {
 
     /// The decoy, if there are numbers with which it follows all of the runs, and its margin.
     /// `best` is kept at the decoy that has done best, even if none has followed them.
-    pub fn tuned(&self, subproblem: &mut Subproblem, best: &mut Option<Tuned>) -> Option<(Decoy, f64)> {
+    pub fn tuned(
+        &self,
+        subproblem: &mut Subproblem,
+        best: &mut Option<Tuned>,
+    ) -> Option<(Decoy, f64)> {
         (self.tune)(subproblem, best, self.holds_everywhere)
     }
 }

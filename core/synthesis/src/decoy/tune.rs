@@ -73,8 +73,11 @@ impl Tuned {
 
     pub fn decoy(&self, subproblem: &mut Subproblem) -> Decoy {
         let (graph, mut decoy) = (&mut subproblem.graph, self.open.clone());
-        let bindings: Vec<_> =
-            self.values.iter().map(|(index, value)| (*index, graph.constant(value.clone()))).collect();
+        let bindings: Vec<_> = self
+            .values
+            .iter()
+            .map(|(index, value)| (*index, graph.constant(value.clone())))
+            .collect();
         for formulas in [&mut decoy.start, &mut decoy.input, &mut decoy.anchor] {
             *formulas = rewrite_all(graph, formulas, &bindings);
         }

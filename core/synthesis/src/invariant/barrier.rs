@@ -62,7 +62,13 @@ impl Barrier {
             &[&[barrier], &pair.decoy_input[..]].concat(),
             &plant.as_decoy_states(&offsets),
         );
-        Solution { barrier: input.remove(0), graph, start: decoy.start.clone(), input, calls: Vec::new() }
+        Solution {
+            barrier: input.remove(0),
+            graph,
+            start: decoy.start.clone(),
+            input,
+            calls: Vec::new(),
+        }
     }
 }
 

@@ -1,11 +1,7 @@
 //! The points that the barrier is trained on.
 
-use fastrand::Rng;
-
-use crate::decoy::Decoy;
 use crate::frame::Frame;
-use crate::system::System;
-use crate::tuning::HAZARD_TOLERANCE;
+use crate::pair::PairSystem;
 
 /// A move that is shorter than this, in the barrier's arguments, is asked for less room in step
 /// with its length: a system at rest has none.
@@ -40,7 +36,7 @@ pub struct Sample {
 }
 
 impl Sample {
-    pub fn new(kind: Kind, point: Vec<f64>, decoy: &mut Decoy, frame: &Frame) -> Self {
+    pub fn new(kind: Kind, point: Vec<f64>, system: &mut PairSystem, frame: &mut Frame) -> Self {
         let mut sample = Self {
             kind,
             point,
@@ -50,23 +46,21 @@ impl Sample {
             pace: 1.0,
             fails: false,
         };
-        sample.refresh(decoy, frame);
+        sample.refresh(system, frame);
         sample
     }
 
     /// Works out again what depends on the decoy.
-    pub fn refresh(&mut self, decoy: &mut Decoy, frame: &Frame) {
+    pub fn refresh(&mut self, system: &mut PairSystem, frame: &mut Frame) {
         if self.kind == Kind::Start {
-            self.point = decoy.begin(&self.point[..decoy.layout.states]);
+            self.point = system.begin(&self.point[..system.space.inputs.start]).0;
         }
         self.now = frame.at(&self.point).collect();
         if self.kind == Kind::Move {
-            let hazards = decoy.step.hazards;
-            self.fails = decoy.step.run(&mut self.point).worst(0..hazards) > HAZARD_TOLERANCE;
-            self.after.clone_from(&self.point);
-            decoy.advance(&mut self.after);
+            self.fails = system.fails(&mut self.point, true);
+            self.after = system.next(&self.point);
             self.next = frame.at(&self.after).collect();
-            self.pace = pace(frame, &self.point, &self.after);
+            self.pace = pace(&self.now, &self.next);
         }
     }
 
@@ -76,28 +70,7 @@ impl Sample {
 }
 
 /// From 0 for a move that goes nowhere, to 1 for a full one.
-pub fn pace(frame: &Frame, pair: &[f64], next: &[f64]) -> f64 {
-    let squares = frame.at(pair).zip(frame.at(next)).map(|(a, b)| (a - b) * (a - b));
+pub fn pace(now: &[f64], next: &[f64]) -> f64 {
+    let squares = now.iter().zip(next).map(|(a, b)| (a - b) * (a - b));
     (squares.sum::<f64>().sqrt() / FULL_PACE).min(1.0)
-}
-
-/// Nodes of an even mesh over all pairs and inputs: all of them, or a random share of a large one.
-pub fn mesh(system: &System, nodes: usize, rng: &mut Rng) -> Vec<Vec<f64>> {
-    let entries: Vec<usize> =
-        (0..system.bounds.len()).filter(|entry| system.radius(*entry) > 0.0).collect();
-    let total = |per_axis: usize| per_axis.saturating_pow(entries.len() as u32);
-    let per_axis = (3..=nodes).take_while(|count| total(*count) <= nodes).last().unwrap_or(3);
-    let node = |mut index: usize| {
-        let mut point: Vec<f64> = system.bounds.iter().map(|(low, _)| *low).collect();
-        for &entry in &entries {
-            let tick =
-                if total(per_axis) > nodes { rng.usize(..per_axis) } else { index % per_axis };
-            let offset = 2.0 * system.radius(entry) * tick as f64 / (per_axis - 1) as f64;
-            point[entry] = system.snap(entry, point[entry] + offset);
-            index /= per_axis;
-        }
-        point.resize(system.layout.size(), 0.0);
-        point
-    };
-    (0..total(per_axis).min(nodes)).map(node).collect()
 }

@@ -3,8 +3,9 @@
 use super::Barrier;
 use super::data::{Kind, Sample};
 use super::loss::{Term, arguments, teach_barrier, terms, train_decoy};
-use crate::decoy::{Decoy, Optimisers};
+use crate::correction::Optimisers;
 use crate::network::Trainer;
+use crate::pair::PairSystem;
 use crate::settings::Settings;
 
 const MOST_SAMPLES: usize = 4000;
@@ -52,7 +53,7 @@ impl Descent {
     }
 
     /// Leaves the barrier at the least loss that it saw, and slows down if that was the first.
-    pub fn round(&mut self, barrier: &mut Barrier, decoy: &mut Decoy, settings: &Settings) {
+    pub fn round(&mut self, barrier: &mut Barrier, system: &mut PairSystem, settings: &Settings) {
         self.forget(barrier, settings);
         let passes = if self.trains_decoy() { 2 } else { PASSES };
         let mut batch = arguments(&self.samples, barrier);
@@ -67,10 +68,10 @@ impl Descent {
             if pass == passes || loss == 0.0 {
                 break;
             }
-            self.steps(barrier, decoy, settings);
+            self.steps(barrier, system, settings);
             if self.trains_decoy() {
-                let frame = &barrier.coordinates.frame;
-                self.samples.iter_mut().for_each(|sample| sample.refresh(decoy, frame));
+                let frame = &mut barrier.coordinates.frame;
+                self.samples.iter_mut().for_each(|sample| sample.refresh(system, frame));
                 batch = arguments(&self.samples, barrier);
             }
         }
@@ -84,7 +85,7 @@ impl Descent {
         (self.loss, _, barrier.net.parameters) = best;
     }
 
-    fn steps(&mut self, barrier: &mut Barrier, decoy: &mut Decoy, settings: &Settings) {
+    fn steps(&mut self, barrier: &mut Barrier, system: &mut PairSystem, settings: &Settings) {
         let mut working: Vec<Sample> =
             self.worst.iter().map(|i| self.samples[*i].clone()).collect();
         let mut batch = arguments(&working, barrier);
@@ -95,12 +96,12 @@ impl Descent {
                 train_decoy(
                     (&working, &terms),
                     barrier,
-                    (decoy, optimisers),
+                    (system, optimisers),
                     0.2 * self.rate,
                     settings,
                 );
-                let frame = &barrier.coordinates.frame;
-                working.iter_mut().for_each(|sample| sample.refresh(decoy, frame));
+                let frame = &mut barrier.coordinates.frame;
+                working.iter_mut().for_each(|sample| sample.refresh(system, frame));
                 batch = arguments(&working, barrier);
             }
             self.trainer.step(&mut barrier.net, self.rate);

@@ -1,23 +1,28 @@
 //! One attempt at a barrier: rounds of training and attack, until the attacks find nothing.
 
-use opacert_model::Obligation;
+use opacert_plant::Run;
+use opacert_synthesis::{Call, PlantPair, Refutation, Runner, Solution};
 
+use super::Barrier;
 use super::attack::{Attack, Goal};
 use super::coordinates::Coordinates;
-use super::data::{Kind, Sample, mesh};
+use super::data::{Kind, Sample};
 use super::descent::Descent;
 use super::loss::Term;
-use super::{Barrier, Shape};
-use crate::context::Context;
-use crate::decoy::{DECIMALS, Decoy, reached};
-use crate::numbers::pick;
+use super::shape::Try;
+use crate::numbers::greatest;
+use crate::pair::PairSystem;
 use crate::settings::Settings;
 use crate::tuning::HAZARD_TOLERANCE;
 
-const MESH_NODES: usize = 400;
+const STARTS: usize = 256;
+/// So many random nodes of a mesh over all pairs and inputs, with so many steps along each axis.
+const MESH: (usize, u8) = (400, 4);
 const MOST_REACHED: usize = 1500;
 const CLIMBS: usize = 48;
 const TRIALS: usize = 10;
+/// An attack on the starts takes the worst of so many.
+const START_TRIALS: usize = 16;
 /// The attack before a candidate is proposed is so many times larger.
 const THOROUGH: usize = 10;
 const NEIGHBOURS: usize = 24;
@@ -27,102 +32,114 @@ const KEPT_ROOM: f64 = 0.15;
 const PATIENCE: usize = 4;
 /// A loss of so many step margins is no reason to grow.
 const SLIGHT_LOSS: f64 = 10.0;
+/// A refuted candidate was close, so its barrier gets so many more rounds.
+const ROUNDS_PER_REFUTATION: usize = 10;
 
+#[derive(PartialEq)]
 pub enum Progress {
     Training,
     /// The weights are rounded, and a thorough attack found nothing.
     Ready,
-    /// The loss stays up, and the network may grow no more.
+    /// The rounds are used up, or the loss stays up and the network may grow no more.
     Stalled,
-    /// No barrier can mend this decoy.
-    Hopeless,
 }
 
 pub struct Fit {
-    pub decoy: Decoy,
-    pub barrier: Barrier,
-    descent: Descent,
+    pub attack: Attack,
+    pub descent: Descent,
+    settings: Settings,
     reached: Vec<Vec<f64>>,
+    /// The starts at which the engine has refuted a candidate since the last attack.
+    suspects: Vec<Vec<f64>>,
     pub rounds: usize,
+    most_rounds: usize,
     /// The loss to beat, and for how many rounds it has stood.
     plateau: (f64, usize),
     /// The neurons that may still be added, and the stalls that are borne after that.
     spare: usize,
     stalls: usize,
     /// The decimal places to which the barrier is rounded.
-    pub decimals: i32,
+    decimals: i32,
 }
 
 impl Fit {
-    /// `shape` is told the number of errors and of all the barrier's arguments. The barrier is
-    /// blind to the secret run if that is allowed and seems enough.
     pub fn new(
-        context: &mut Context,
-        mut decoy: Decoy,
-        may_be_blind: bool,
+        mut system: PairSystem,
+        mut runner: Runner,
+        mut reached: Vec<Vec<f64>>,
+        settings: &Settings,
+        current: Try,
         together: bool,
-        shape: impl FnOnce(usize, usize) -> Shape,
     ) -> Self {
-        let Context { system, pool, settings, rng } = context;
-        let mut reached = reached(&mut decoy, pool);
-        let mut coordinates = Coordinates::new(system, &decoy, &reached, true);
-        if !(may_be_blind && coordinates.errors_suffice(system, &mut decoy, pool, &reached, rng)) {
-            coordinates = Coordinates::new(system, &decoy, &reached, false);
-        }
-        rng.shuffle(&mut reached);
+        let coordinates =
+            Coordinates::new(&mut system, &reached, current.may_be_blind(settings), &mut runner);
+        runner.rng.shuffle(&mut reached);
         reached.truncate(MOST_REACHED);
-        let shape = shape(coordinates.errors, coordinates.frame.size());
-        let barrier = Barrier::new(coordinates, &shape, &reached, rng);
-        let spare = shape.spare;
+        let shape = current.shape(settings, coordinates.errors, coordinates.frame.formulas.len());
+        let barrier = Barrier::new(coordinates, &shape, &reached, &mut runner.rng);
+        let [_, level, step_room, _] = settings.margins.map(|margin| KEPT_ROOM * margin);
         let mut fit = Self {
             descent: Descent::new(&barrier, together, shape.haste * settings.rate, settings),
-            decoy,
-            barrier,
+            attack: Attack { system, barrier, runner, level, step_room },
+            settings: settings.clone(),
             reached,
+            suspects: Vec::new(),
             rounds: 0,
+            most_rounds: current.rounds(),
             plateau: (f64::INFINITY, 0),
-            spare,
-            stalls: if spare == 0 || together { 12 } else { 2 },
+            spare: shape.spare,
+            stalls: if shape.spare == 0 || together { 12 } else { 2 },
             decimals: 2,
         };
-        fit.add_first_samples(context);
+        fit.add_first_samples();
         fit
     }
 
-    fn add_first_samples(&mut self, context: &mut Context) {
-        for start in &context.pool.starts {
-            self.add(Kind::Start, start.clone());
+    fn add_first_samples(&mut self) {
+        for _ in 0..STARTS {
+            self.attack.runner.start().into_iter().for_each(|start| self.add(Kind::Start, start));
         }
         if !self.descent.trains_decoy() {
             self.reached.clone().into_iter().for_each(|pair| self.add(Kind::Reached, pair));
         }
-        for node in mesh(&context.system, MESH_NODES, &mut context.rng) {
-            self.add_pair(context, node);
+        for _ in 0..MESH.0 {
+            let (space, rng) = (&mut self.attack.system.space, &mut self.attack.runner.rng);
+            let node = space.bounds.iter().enumerate().map(|(entry, (low, high))| {
+                space.snap(
+                    entry,
+                    low + (high - low) * f64::from(rng.u8(..=MESH.1)) / f64::from(MESH.1),
+                )
+            });
+            let node = space.in_offsets(node.collect());
+            self.add_pair(node);
         }
     }
 
-    pub fn loss(&self) -> f64 {
-        self.descent.loss
-    }
-
-    pub fn round(&mut self, context: &mut Context) -> Progress {
+    /// An error is a run that the decoy cannot follow.
+    pub fn round(&mut self) -> Result<Progress, Run> {
         self.rounds += 1;
-        self.descent.round(&mut self.barrier, &mut self.decoy, &context.settings);
-        let mut found = self.attack(context, 1);
-        if found == Some(0) {
-            self.round_weights(&context.settings);
-            found = self.attack(context, THOROUGH);
+        self.descent.round(&mut self.attack.barrier, &mut self.attack.system, &self.settings);
+        if self.attack_starts(1)? + self.attack_pairs(1) == 0 {
+            self.round_weights();
+            if self.attack_starts(THOROUGH)? + self.attack_pairs(THOROUGH) == 0 {
+                return Ok(Progress::Ready);
+            }
         }
-        match found {
-            None => Progress::Hopeless,
-            Some(0) => Progress::Ready,
-            Some(_) => self.watch_loss(context),
-        }
+        Ok(if self.rounds < self.most_rounds { self.watch_loss() } else { Progress::Stalled })
+    }
+
+    pub fn solution(&mut self, plant: &PlantPair) -> Solution {
+        let Attack { system, barrier, .. } = &mut self.attack;
+        let arguments = barrier.coordinates.frame.formulas.clone();
+        system.solution(
+            plant,
+            Call { name: "B", network: barrier.net.exact(self.decimals), arguments },
+        )
     }
 
     /// Grows the network if the loss has stayed up.
-    fn watch_loss(&mut self, context: &mut Context) -> Progress {
-        let (loss, slight) = (self.loss(), SLIGHT_LOSS * context.settings.margins[2]);
+    fn watch_loss(&mut self) -> Progress {
+        let (loss, slight) = (self.descent.loss, SLIGHT_LOSS * self.settings.margins[2]);
         self.plateau = match self.plateau {
             _ if loss <= slight => (f64::INFINITY, 0),
             (least, _) if loss < 0.7 * least => (loss, 0),
@@ -138,116 +155,109 @@ impl Fit {
         }
         let added = self.spare.min(2);
         self.spare -= added;
-
-        let terms = self.descent.terms(&self.barrier, &context.settings);
-        self.barrier.grow(added, &self.descent.samples, &terms, &mut context.rng);
-        self.descent.reset(&self.barrier, &context.settings);
+        let Attack { barrier, runner, .. } = &mut self.attack;
+        let terms = self.descent.terms(barrier, &self.settings);
+        barrier.grow(added, &self.descent.samples, &terms, &mut runner.rng);
+        self.descent.reset(barrier, &self.settings);
         Progress::Training
     }
 
     /// Rounds to the fewest places that hardly raise the loss.
-    pub fn round_weights(&mut self, settings: &Settings) {
-        self.decoy.corrections().for_each(|correction| correction.net.round(DECIMALS));
-        let trained = self.barrier.net.clone();
+    fn round_weights(&mut self) {
+        self.attack.system.rounded();
+        let (barrier, settings) = (&mut self.attack.barrier, &self.settings);
+        let trained = barrier.net.clone();
         let worst = |terms: Vec<Term>| terms.iter().map(|term| term.excess).fold(0.0, f64::max);
-        let allowed =
-            worst(self.descent.terms(&self.barrier, settings)) + 0.2 * settings.margins[2];
+        let allowed = worst(self.descent.terms(barrier, settings)) + 0.2 * settings.margins[2];
         for decimals in 2..=5 {
-            (self.barrier.net, self.decimals) = (trained.clone(), decimals);
-            self.barrier.net.round(decimals);
-            if worst(self.descent.terms(&self.barrier, settings)) <= allowed {
+            (barrier.net, self.decimals) = (trained.clone(), decimals);
+            barrier.net.round(decimals);
+            if worst(self.descent.terms(barrier, settings)) <= allowed {
                 break;
             }
         }
     }
 
     /// Takes in a counterexample, its neighbours, and the worst points near them.
-    pub fn refuted(&mut self, context: &mut Context, obligation: &str, point: Vec<f64>) {
-        if obligation == Obligation::StartRelated.name() {
-            let start = &point[..context.system.layout.states];
-            context.pool.starts.push(start.to_vec());
-            self.add(Kind::Start, start.to_vec());
-            for _ in 0..NEIGHBOURS {
-                self.add(Kind::Start, context.pool.start_near(start, &mut context.rng));
-            }
-            return;
+    pub fn refuted(&mut self, refutation: &Refutation) {
+        self.most_rounds = self.most_rounds.max(self.rounds + ROUNDS_PER_REFUTATION);
+        let space = &mut self.attack.system.space;
+        if refutation.is_at_the_start() {
+            self.suspects.push(refutation.point[..space.inputs.end].to_vec());
+            return self.add(Kind::Start, refutation.point.clone());
         }
-        self.add_pair(context, point.clone());
+        let point = space.in_offsets(refutation.point.clone());
+        self.add_pair(point.clone());
         for index in 0..NEIGHBOURS {
-            let mut attack = self.attacker(context);
             let mut near =
-                attack.neighbour(&point, 0.1 * (index as f64 / NEIGHBOURS as f64).powi(3));
-            let goal = attack.goal_for(&mut near);
-            let climbed = attack.climb(near.clone(), goal, 16).map(|(point, _)| point);
-            climbed.into_iter().chain([near]).for_each(|point| self.add_pair(context, point));
+                self.attack.neighbour(&point, 0.1 * (index as f64 / NEIGHBOURS as f64).powi(3));
+            let goal = self.attack.goal_for(&mut near);
+            let climbed = self.attack.climb(near.clone(), goal, 16).map(|(point, _)| point);
+            climbed.into_iter().chain([near]).for_each(|point| self.add_pair(point));
         }
     }
 
-    fn attacker<'a>(&'a mut self, context: &'a mut Context) -> Attack<'a> {
-        let Context { system, pool, settings, rng } = context;
-        let (decoy, barrier) = (&mut self.decoy, &mut self.barrier);
-        let [_, level, step_room, _] = settings.margins.map(|margin| KEPT_ROOM * margin);
-        Attack { system, pool, decoy, barrier, rng, level, step_room }
-    }
-
-    /// Adds what the attacks find, and counts the points that lack room. `None` if the decoy
-    /// starts where it may not, and cannot learn better.
-    fn attack(&mut self, context: &mut Context, effort: usize) -> Option<usize> {
-        let start_room = KEPT_ROOM * context.settings.margins[0];
-        let mut found = 0;
+    /// Adds the starts that lack room, and counts them. An error is a secret start for which the
+    /// decoy starts where it may not, and cannot learn better.
+    fn attack_starts(&mut self, effort: usize) -> Result<usize, Run> {
+        let (mut found, learns) = (0, self.descent.trains_decoy());
         for _ in 0..2 * effort {
-            let start = pick(&mut context.rng, &context.pool.starts).clone();
-            let start = context.pool.fresh_start(&mut context.rng).unwrap_or(start);
-            let (pair, value) = self.attacker(context).climb_start(start, 16);
-            if value == f64::INFINITY && !self.descent.trains_decoy() {
-                return None;
-            }
-            if value + start_room > 0.0 {
+            let Attack { system, barrier, runner, .. } = &mut self.attack;
+            let mut starts = std::mem::take(&mut self.suspects);
+            starts.extend((0..START_TRIALS).filter_map(|_| runner.start()));
+            let values = starts.iter().map(|start| match system.begin(start) {
+                (pair, true) => barrier.at(&pair),
+                _ => f64::INFINITY,
+            });
+            let Some((worst, value)) = greatest(values) else { continue };
+            if value == f64::INFINITY && !learns {
+                return Err(Run::starting_at(starts.swap_remove(worst)));
+            } else if value + KEPT_ROOM * self.settings.margins[0] > 0.0 {
                 found += 1;
-                self.add(Kind::Start, pair);
+                self.add(Kind::Start, starts.swap_remove(worst));
             }
         }
-        let reached = std::mem::take(&mut self.reached);
+        Ok(found)
+    }
+
+    /// Adds what the climbs find, and counts the points that lack room.
+    fn attack_pairs(&mut self, effort: usize) -> usize {
+        let mut found = 0;
         for climb in 0..CLIMBS * effort {
-            let Descent { samples, worst, .. } = &self.descent;
-            let old = (climb % 4 == 0).then(|| context.rng.choice(worst)).flatten();
+            let (Descent { samples, worst, .. }, attack) = (&self.descent, &mut self.attack);
+            let old = (climb % 4 == 0).then(|| attack.runner.rng.choice(worst)).flatten();
             let old = old.map(|index| samples[*index].point.clone());
-            let mut attack = self.attacker(context);
-            let Some(mut point) = old.or_else(|| attack.scatter(&reached)) else { continue };
+            let Some(mut point) = old.or_else(|| attack.scatter(&self.reached)) else { continue };
             let goal = attack.goal_for(&mut point);
-            let Some((point, value)) = attack.climb(point, goal, TRIALS + effort) else {
-                continue;
-            };
+            let Some((point, value)) = attack.climb(point, goal, TRIALS + effort) else { continue };
             let lacks_room = value > HAZARD_TOLERANCE;
             if lacks_room || (goal == Goal::Escape && effort == 1) {
-                self.add_pair(context, point);
+                self.add_pair(point);
             }
             found += usize::from(lacks_room);
             if found > CLIMBS {
                 break;
             }
         }
-        self.reached = reached;
-        Some(found)
+        found
     }
 
     /// Files a point as unsafe or as a move, or drops it if the obligations do not speak of it.
-    fn add_pair(&mut self, context: &mut Context, mut point: Vec<f64>) {
-        if !self.decoy.admits(&point, false) {
+    fn add_pair(&mut self, mut point: Vec<f64>) {
+        let (attack, is_frozen) = (&mut self.attack, !self.descent.trains_decoy());
+        if !attack.system.admits(&point, false) {
             return;
         }
-        let (is_frozen, hazards) = (!self.descent.trains_decoy(), self.decoy.pair_hazards);
-        let is_unsafe = self.decoy.step.run(&mut point).worst(0..hazards) > HAZARD_TOLERANCE;
-        let mut attack = self.attacker(context);
-        if is_unsafe || (is_frozen && attack.is_doomed(&point)) {
+        if attack.system.fails(&mut point, false) || (is_frozen && attack.is_doomed(&point)) {
             self.add(Kind::Unsafe, point);
-        } else if attack.can_move(&point) {
+        } else if attack.system.admits(&point, true) {
             self.add(Kind::Move, point);
         }
     }
 
     fn add(&mut self, kind: Kind, point: Vec<f64>) {
-        let sample = Sample::new(kind, point, &mut self.decoy, &self.barrier.coordinates.frame);
+        let Attack { system, barrier, .. } = &mut self.attack;
+        let sample = Sample::new(kind, point, system, &mut barrier.coordinates.frame);
         self.descent.samples.extend(sample.is_finite().then_some(sample));
     }
 }

@@ -4,9 +4,10 @@ use burn::tensor::activation::relu;
 
 use super::Barrier;
 use super::data::{Kind, SLOWEST, Sample};
-use crate::decoy::{Decoy, Optimisers, columns};
+use crate::correction::{Optimisers, columns};
 use crate::network::{Batch, TrackedNet, Trainer};
 use crate::numbers::greatest;
+use crate::pair::PairSystem;
 use crate::settings::{Decrease, Settings};
 use crate::tensors::{Matrix, matrix};
 use crate::tuning::SINGLE_TOLERANCE;
@@ -105,43 +106,45 @@ pub fn teach_barrier(samples: &[Sample], terms: &[Term], outputs: usize, trainer
 pub fn train_decoy(
     (samples, terms): (&[Sample], &[Term]),
     barrier: &Barrier,
-    (decoy, optimisers): (&mut Decoy, &mut Optimisers),
+    (system, optimisers): (&mut PairSystem, &mut Optimisers),
     rate: f64,
     settings: &Settings,
 ) {
     let ([.., input_weight, start_weight], [.., c4]) = (settings.weights, settings.margins);
-    let (layout, outputs, walls) = (decoy.layout, 0..decoy.output_hazards, 0..decoy.start.hazards);
-    let moves = decoy.pair_hazards..decoy.step.hazards;
-    let [has_p, has_q] = [&decoy.start, &decoy.step].map(|stage| stage.correction.is_some());
+    let (outputs, walls) = (0..system.output_hazards, 0..system.start.hazards());
+    let (space, moves) = (&system.space.clone(), system.pair_hazards..system.step.hazards());
+    let [has_p, has_q] = [&system.start, &system.step].map(|stage| stage.corrector.is_some());
     let all = || samples.iter().zip(terms);
     let starts: Vec<_> = all().filter(|(sample, _)| sample.kind == Kind::Start).collect();
     let faults: Vec<_> =
         all().filter(|(sample, term)| sample.kind == Kind::Move && term.excess > 0.0).collect();
-    let barrier_at = |pairs: &[Matrix]| {
-        TrackedNet::new(&barrier.net).run(barrier.coordinates.frame.on_burn(pairs)).max_dim(1)
-    };
     let broken = |danger: Matrix| relu(danger - SINGLE_TOLERANCE);
-    optimisers.step(decoy, rate, |start, step| {
+    optimisers.step(system, rate, |start, step| {
+        let barrier_at = |pairs: &[Matrix]| {
+            TrackedNet::new(&barrier.net)
+                .run(barrier.coordinates.frame.on_burn(step.graph, pairs))
+                .max_dim(1)
+        };
         let mut losses = Vec::new();
         if has_p && !starts.is_empty() {
             let points: Vec<_> = starts.iter().map(|(sample, _)| &sample.point[..]).collect();
-            let begun = start.run(columns(layout, &points, &[]), walls);
-            let pairs = columns(layout, &points, &begun.states);
+            let begun = start.run(columns(space, &points, &[]), walls);
+            let pairs = columns(space, &points, &begun.offsets);
             let weights = starts.iter().map(|(_, term)| term.now * f64::from(term.excess > 0.0));
             losses.push(barrier_at(&pairs) * matrix(1, weights));
             let gaps = step.run(pairs, outputs).dangers.into_iter().map(|danger| danger + c4);
-            let shortfalls = gaps.chain(begun.dangers).map(broken).chain([begun.excess]);
+            let shortfalls = gaps.chain(begun.dangers).map(broken).chain(begun.clamped);
             losses.push(Matrix::cat(shortfalls.collect(), 1) * start_weight);
         }
         if has_q && !faults.is_empty() {
             let (points, after): (Vec<_>, Vec<_>) =
                 faults.iter().map(|(sample, _)| (&sample.point[..], &sample.after[..])).unzip();
-            let moved = step.run(columns(layout, &points, &[]), moves);
-            let next = columns(layout, &after, &moved.states);
+            let moved = step.run(columns(space, &points, &[]), moves);
+            let next = columns(space, &after, &moved.offsets);
             losses.push(barrier_at(&next) * matrix(1, faults.iter().map(|(_, term)| term.next)));
             let weights = matrix(1, faults.iter().map(|(_, term)| term.weight));
             losses.extend(moved.dangers.into_iter().map(|danger| broken(danger) * weights.clone()));
-            losses.push(moved.excess * input_weight);
+            losses.extend(moved.clamped.map(|it| it * input_weight));
         }
         losses
     });

@@ -4,6 +4,7 @@ mod attack;
 mod coordinates;
 mod data;
 mod descent;
+mod finder;
 mod first_guess;
 mod fit;
 mod growth;
@@ -11,6 +12,6 @@ mod loss;
 mod network;
 mod shape;
 
-pub use fit::{Fit, Progress};
-pub use network::Barrier;
-pub use shape::Shape;
+pub use finder::NeuralBarrier;
+use network::Barrier;
+use shape::Shape;

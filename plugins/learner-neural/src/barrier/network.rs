@@ -25,12 +25,12 @@ pub struct Barrier {
 
 impl Barrier {
     pub fn new(
-        coordinates: Coordinates,
+        mut coordinates: Coordinates,
         shape: &Shape,
         reached: &[Vec<f64>],
         rng: &mut Rng,
     ) -> Self {
-        let (size, errors) = (coordinates.frame.size(), coordinates.errors);
+        let (size, errors) = (coordinates.frame.formulas.len(), coordinates.errors);
         let cloud: Vec<Vec<f64>> =
             reached.iter().map(|pair| coordinates.frame.at(pair).collect()).collect();
         let border = if shape.split { errors } else { size };
@@ -38,7 +38,6 @@ impl Barrier {
             [0..border, border..size].into_iter().filter(|view| !view.is_empty()).collect();
         let (net, heads) = if shape.split {
             // Errors that die out circle around zero, although the runs may meet only one side of that.
-
             let mirrored = cloud.iter().map(|point| {
                 let mut point = point.clone();
                 point

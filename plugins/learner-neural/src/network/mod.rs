@@ -9,7 +9,7 @@ mod trainer;
 use std::ops::Range;
 
 use fastrand::Rng;
-use opacert_model::{Layer, Network};
+use opacert_model::{Layer, Network, Rational};
 use opacert_numeric::decimal::with_places;
 
 pub use batch::Batch;
@@ -144,6 +144,24 @@ impl Net {
             Layer { weights, bias }
         };
         Network { layers: self.layers.iter().map(layer).collect() }
+    }
+}
+
+impl From<&Network> for Net {
+    fn from(network: &Network) -> Self {
+        let widths: Vec<usize> = network.layers.iter().map(|layer| layer.bias.len()).collect();
+        let (outputs, hidden) = widths.split_last().expect("a network has a layer");
+        let neurons = network.layers.iter().flat_map(|layer| layer.weights.iter().zip(&layer.bias));
+        let parameters = neurons.flat_map(|(weights, bias)| weights.iter().chain([bias]));
+        Self {
+            parameters: parameters.map(Rational::to_f64).collect(),
+            ..Self::new(
+                network.layers[0].weights[0].len(),
+                hidden,
+                *outputs,
+                &mut Rng::with_seed(0),
+            )
+        }
     }
 }
 

@@ -1,0 +1,8 @@
+//! Decoys whose start and input are corrected by networks, p and q, which burn trains.
+
+mod family;
+mod tracked;
+mod training;
+
+pub use family::{Corrected, with_networks};
+pub use tracked::{Optimisers, TrackedStage, columns};
