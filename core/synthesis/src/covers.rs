@@ -43,33 +43,21 @@ pub fn covers(plant: &PlantPair, graph: &mut Graph, starts: Cond, seed: u64) -> 
         let sides = telling.iter().flat_map(|state| {
             half_spaces(graph, plant.decoy.state[*state], secret.iter().map(|point| point[*state]))
         });
-        pieces = sides
-            .collect::<Vec<_>>()
-            .into_iter()
-            .map(|side| graph.all(vec![side, whole]))
-            .collect();
+        let sides: Vec<Cond> = sides.collect();
+        pieces = sides.into_iter().map(|side| graph.all(vec![side, whole])).collect();
     }
-    let mut ranked = Vec::new();
+    let distance = |x: &Vec<f64>, decoy: &Vec<f64>| -> f64 {
+        telling.iter().map(|it| (x[*it] - decoy[plant.twin(*it)]).abs() / plant.width(*it)).sum()
+    };
+    let allowed = if plant.masks() { plant.decoy.is_state } else { plant.decoy.may_start };
+    let mut ranked: Vec<(f64, Cond)> = Vec::new();
     for cover in pieces {
-        let usable = graph.all(vec![
-            if plant.masks() { plant.decoy.is_state } else { plant.decoy.may_start },
-            cover,
-        ]);
+        let usable = graph.all(vec![allowed, cover]);
         let decoys = sample(graph, usable, DECOY_SAMPLES);
-        let distance = |x: &Vec<f64>, decoy: &Vec<f64>| {
-            telling
-                .iter()
-                .map(|state| (x[*state] - decoy[plant.twin(*state)]).abs() / plant.width(*state))
-                .sum::<f64>()
-        };
-        let nearest = |x: &Vec<f64>| {
-            decoys.iter().map(|decoy| distance(x, decoy)).fold(f64::INFINITY, f64::min)
-        };
+        let nearest = |x| extent(decoys.iter().map(|decoy| distance(x, decoy))).0;
         if !decoys.is_empty() {
-            ranked.push((
-                secret.iter().map(nearest).sum::<f64>(),
-                with_modes_pinned(plant, graph, cover, &decoys),
-            ));
+            let cover = with_modes_pinned(plant, graph, cover, &decoys);
+            ranked.push((secret.iter().map(nearest).sum(), cover));
         }
     }
     ranked.sort_by(|a, b| a.0.total_cmp(&b.0));

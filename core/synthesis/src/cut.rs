@@ -1,9 +1,8 @@
 //! Where to cut the secret starts in two.
 
 use opacert_model::Rational;
-use opacert_numeric::Sampler;
 use opacert_numeric::decimal::simplest;
-use opacert_plant::Run;
+use opacert_plant::{Run, extent};
 
 use crate::decoy::plainest_image;
 use crate::subproblem::Subproblem;
@@ -26,11 +25,8 @@ pub fn cut(subproblems: &mut [&mut Subproblem], depth: usize) -> Option<(usize, 
         return Some(aimed);
     }
     let subproblem = &*subproblems[0];
-    states.extend(
-        plant
-            .states()
-            .filter(|state| plant.is_discrete(*state) && !plant.telling_states().contains(state)),
-    );
+    let modes = plant.states().filter(|it| plant.is_discrete(*it) && !states.contains(it));
+    states.extend(modes.collect::<Vec<_>>());
     let mut cuts: Vec<_> =
         states.iter().filter_map(|state| cut_across(subproblem, *state)).collect();
     if cuts.is_empty() || depth % 3 == 2 && cuts.len() == 1 {
@@ -44,8 +40,7 @@ pub fn cut(subproblems: &mut [&mut Subproblem], depth: usize) -> Option<(usize, 
 
 /// A value below which one affine image of the run serves all starts, and above which another does.
 fn between_images(subproblems: &mut [&mut Subproblem], state: usize) -> Option<(usize, Rational)> {
-    let values = || subproblems[0].first_steps().map(|step| step[state]);
-    let (least, most) = (values().reduce(f64::min)?, values().reduce(f64::max)?);
+    let (least, most) = extent(subproblems[0].first_steps().map(|step| step[state]));
     let mut furthest = |ends: [f64; 2]| {
         let shares =
             subproblems.iter_mut().filter_map(|subproblem| served_share(subproblem, state, ends));
@@ -87,15 +82,9 @@ fn cut_across(subproblem: &Subproblem, state: usize) -> Option<(usize, Rational)
     values.sort_by(f64::total_cmp);
     let (least, most) = (*values.first()?, *values.last()?);
     let widest = values.windows(2).max_by(|a, b| (a[1] - a[0]).total_cmp(&(b[1] - b[0])))?;
-    let mut sampler = Sampler::new(
-        &subproblem.graph,
-        &subproblem.plant.variables[subproblem.plant.states()],
-        subproblem.starts,
-    );
-    let mut rng = subproblem.runner.rng.clone();
-    let is_empty = (0..40)
-        .filter_map(|_| sampler.sample(&mut rng, 0.0))
-        .all(|start| start[state] <= widest[0] || start[state] >= widest[1]);
+    let mut runner = subproblem.runner.clone();
+    let mut inner = (0..40).filter_map(|_| runner.start(0.0));
+    let is_empty = inner.all(|start| start[state] <= widest[0] || start[state] >= widest[1]);
     let (lower, upper) = if is_empty && widest[1] - widest[0] >= WIDE_GAP * (most - least) {
         (widest[0], widest[1])
     } else {

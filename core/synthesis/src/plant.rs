@@ -2,10 +2,12 @@
 
 use std::ops::Range;
 
-use opacert_model::{Cond, Expr, Graph, Instance, Interval, Notion, Problem, Rational, Variable};
+use opacert_model::{
+    Cond, Expr, Graph, Instance, Interval, Node, Notion, Problem, Rational, Variable,
+};
 use opacert_numeric::{conjuncts, listed_values};
 
-use crate::algebra::{rewrite_all, rewrite_condition};
+use crate::algebra::{range_of, rewrite_all, rewrite_condition};
 
 /// The variables are the states, the inputs, the decoy's states and `step`. Whatever describes
 /// the decoy takes the variables of the inputs for the decoy's own.
@@ -20,6 +22,8 @@ pub struct PlantPair {
     pub decoy: Side,
     /// The secret run's state is in the window, and its next state is.
     pub window: [Cond; 2],
+    /// For each state, the states and inputs that its next value depends on.
+    pub reads: Vec<Vec<usize>>,
 }
 
 /// One of the two copies of the system.
@@ -74,6 +78,7 @@ impl PlantPair {
             |variable: &Variable| (variable.range.lower.to_f64(), variable.range.upper.to_f64());
         Self {
             ranges: variables.iter().map(floats).collect(),
+            reads: secret.next.iter().map(|next| graph.variables_in([next.0])).collect(),
             problem,
             graph,
             variables,
@@ -133,6 +138,24 @@ impl PlantPair {
     /// Bindings that put these values in the place of the decoy's states.
     pub fn as_decoy_states(&self, values: &[Expr]) -> Vec<(usize, Expr)> {
         self.decoy_states().zip(values.iter().copied()).collect()
+    }
+
+    /// The states whose next value depends on a variable.
+    pub fn readers(&self, variable: usize) -> Vec<usize> {
+        self.states().filter(|state| self.reads[*state].contains(&variable)).collect()
+    }
+
+    pub fn is_constant(&self, state: usize) -> bool {
+        self.secret.next[state] == self.secret.state[state]
+    }
+
+    /// Bounds on a formula while the variables stay in their ranges, where some are known.
+    pub fn range_of(&self, graph: &Graph, value: Expr) -> Option<(f64, f64)> {
+        if let Node::Variable(index) = graph.node(value.0) {
+            return Some(self.ranges[*index]);
+        }
+        let range = range_of(graph, &[value], &self.intervals()).remove(0)?;
+        Some((range.lower.to_f64(), range.upper.to_f64()))
     }
 
     pub fn is_discrete(&self, variable: usize) -> bool {

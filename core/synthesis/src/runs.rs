@@ -45,8 +45,7 @@ impl Runner {
     /// Many short runs, a few long ones, and a few that aim for the walls.
     pub fn runs(&mut self) -> Vec<Run> {
         let draw = |index: usize| {
-            let start =
-                self.starts.sample(&mut self.rng, if index % 3 == 2 { 0.5 } else { 1.0 })?;
+            let start = self.start(if index % 3 == 2 { 0.5 } else { 1.0 })?;
             let (steps, retreats) = match index < SHORT_RUNS {
                 true => (SHORT_RUN, 0),
                 false => (LONG_RUN, if self.plant.inputs().is_empty() { 0 } else { RETREATS }),
@@ -57,10 +56,9 @@ impl Runner {
         };
         let mut runs: Vec<Run> = (0..SHORT_RUNS + LONG_RUNS).filter_map(draw).collect();
         let states = self.plant.states();
+        let stride = states.len().div_ceil(MOST_AIMED);
         if !self.plant.inputs().is_empty() && !runs.is_empty() {
-            for (index, state) in
-                states.clone().step_by(states.len().div_ceil(MOST_AIMED)).enumerate()
-            {
+            for (index, state) in states.clone().step_by(stride).enumerate() {
                 for (sign, other) in [(1.0, 0), (-1.0, 1)] {
                     let start = runs[(2 * index + other) % runs.len()].points[0].clone();
                     runs.push(self.aimed(start, state, sign));
@@ -103,9 +101,8 @@ impl Runner {
         drawn.map(|drawn| point[..drawn.len()].copy_from_slice(&drawn)).is_some()
     }
 
-    /// A secret start, often on a face or in a corner of its set.
-    pub fn start(&mut self) -> Option<Vec<f64>> {
-        let on_face = [0.3, 0.7, 1.0][self.rng.usize(..3)];
+    /// A secret start. Each coordinate is at an end of its range with probability `on_face`.
+    pub fn start(&mut self, on_face: f64) -> Option<Vec<f64>> {
         self.starts.sample(&mut self.rng, on_face)
     }
 

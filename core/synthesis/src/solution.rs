@@ -143,8 +143,7 @@ struct Tidier {
 
 impl Tidier {
     fn opposite(&mut self, value: Expr) -> Expr {
-        let form = Form::of(&self.graph, value).scaled(&-Rational::ONE);
-        form.build(&mut self.graph)
+        Form::of(&self.graph, value).negated().build(&mut self.graph)
     }
 
     fn value(&mut self, value: Expr) -> Expr {
@@ -158,6 +157,7 @@ impl Tidier {
                 terms.sort_by_key(|(weight, _)| weight.is_negative());
                 self.graph.sum(terms, constant)
             }
+            Node::Max(parts) => self.largest(parts),
             Node::Product(a, b) => {
                 let [a, b] = [a, b].map(|factor| self.value(factor));
                 self.graph.product(a, b)
@@ -166,7 +166,6 @@ impl Tidier {
                 let argument = self.value(argument);
                 self.graph.apply(function, argument)
             }
-            Node::Max(parts) => self.largest(parts),
             Node::If(condition, a, b) => {
                 let (condition, [a, b]) =
                     (self.condition(condition), [a, b].map(|branch| self.value(branch)));
@@ -195,18 +194,12 @@ impl Tidier {
         let mut tidy = Vec::new();
         while !parts.is_empty() {
             let part = parts.remove(0);
-            let (form, opposite) = (Form::of(&self.graph, part), self.opposite(part));
-            let mirrored =
-                Form { constant: form.constant.clone(), ..Form::of(&self.graph, opposite) }
-                    .build(&mut self.graph);
-            let (partner, inner, constant) = match parts.contains(&opposite) {
-                true => (opposite, part, Rational::ZERO),
-                false => (
-                    mirrored,
-                    Form { constant: Rational::ZERO, ..form.clone() }.build(&mut self.graph),
-                    form.constant,
-                ),
-            };
+            let form = Form::of(&self.graph, part);
+            let is_opposed = parts.contains(&self.opposite(part));
+            let constant = if is_opposed { Rational::ZERO } else { form.constant.clone() };
+            let inner = form.shifted(-&constant);
+            let partner = inner.negated().shifted(constant.clone()).build(&mut self.graph);
+            let inner = inner.build(&mut self.graph);
             tidy.push(match parts.iter().position(|other| *other == partner) {
                 Some(index) => {
                     parts.remove(index);

@@ -107,10 +107,8 @@ impl<'a> Synthesis<'a> {
             let ranking = self.ranking();
             // A decoy that takes the lead is tried at once, so easy problems tune few families.
             let has_new_lead = ranking.first().is_some_and(|best| self.attempts[*best].is_new());
-            let untuned = self
-                .attempts
-                .iter()
-                .position(|attempt| attempt.is_untuned() && effort.affords(attempt.member.cost));
+            let is_due = |it: &Attempt| it.is_untuned() && effort.affords(it.member.cost);
+            let untuned = self.attempts.iter().position(is_due);
             if let Some(index) = untuned.filter(|_| !has_new_lead) {
                 self.tune(index);
                 continue;
@@ -151,10 +149,8 @@ impl<'a> Synthesis<'a> {
 
     fn attempt(&mut self, index: usize, slices: f64) -> Option<Solution> {
         let decoy = self.attempts[index].decoy.take()?;
-        let is_known = self
-            .attempts
-            .iter()
-            .any(|other| other.decoy.as_ref() == Some(&decoy) && !other.is_new());
+        let is_known =
+            self.attempts.iter().any(|it| it.decoy.as_ref() == Some(&decoy) && !it.is_new());
         let (subproblem, attempt) = (&mut self.subproblem, &mut self.attempts[index]);
         if is_known {
             attempt.tried_with = f64::INFINITY;

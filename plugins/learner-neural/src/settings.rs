@@ -21,7 +21,7 @@ pub struct Settings {
     /// Whether B, p and q are always trained at once.
     pub together: bool,
     pub decrease: Decrease,
-    pub ties: bool,
+    pub ties: Ties,
     pub restarts: usize,
     pub backend: Backend,
 }
@@ -32,6 +32,15 @@ pub enum Decrease {
     /// Near its zero, which is all that the obligations need.
     Edge,
     Everywhere,
+}
+
+/// Which states are tied, of those that can be.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Ties {
+    None,
+    /// A quantity that the secret mentions is left to the networks, unless it never changes.
+    Sparing,
+    All,
 }
 
 impl Settings {
@@ -98,7 +107,7 @@ impl Settings {
             margins: amounts(table, "margins")?,
             together: is("schedule", "together")?,
             decrease: if is("decrease", "edge")? { Decrease::Edge } else { Decrease::Everywhere },
-            ties: table.get("ties")?,
+            ties: if table.get("ties")? { Ties::Sparing } else { Ties::None },
             restarts: table.get("restarts")?,
             backend: if is("backend", "burn")? { Backend::Burn } else { Backend::Fused },
         })

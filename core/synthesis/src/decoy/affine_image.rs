@@ -11,7 +11,7 @@ use opacert_model::{Cond, Expr, Graph, Node, Rational};
 
 use super::change::Change;
 use super::{Decoy, Parameters, total};
-use crate::algebra::{Equations, Vector, range_of, slope_in};
+use crate::algebra::{Equations, Vector, slope_in};
 use crate::plant::PlantPair;
 
 /// Past this many states, the decoy's states are each a function of their own original only.
@@ -51,40 +51,24 @@ impl AffineImage {
         {
             return None;
         }
-        let (free_rows, cancelled) = if self.cancels {
-            cancellable(plant, graph, &rows, &atoms)?
-        } else {
-            Default::default()
+        let (free_rows, cancelled) = match self.cancels {
+            true => cancellable(plant, graph, &rows, &atoms)?,
+            false => Default::default(),
         };
-        let mut builder = Builder {
-            plant,
-            graph,
-            equations: Equations::default(),
-            sizes: Vec::new(),
-            changes: BTreeMap::new(),
-        };
+        let (equations, sizes, changes) = Default::default();
+        let mut builder = Builder { plant, graph, equations, sizes, changes };
         let map = builder.declare(&rows, &atoms, self.coupled);
         builder.changes.extend(cancelled.into_iter().map(|atom| (atom, Change::default())));
         for state in plant.states().filter(|state| !free_rows.contains(state)) {
             let mut mismatch = builder.change(plant.secret.next[state]);
-            for (source, unknown) in &map[state] {
-                let one = Form::constant(Rational::ONE);
-                mismatch.add_multiple(
-                    &-Rational::ONE,
-                    *unknown,
-                    source.map_or(&one, |source| &rows[source]),
-                );
+            for (after, unknown) in &map[state] {
+                mismatch.add_multiple(&-Rational::ONE, *unknown, after);
             }
             builder.vanish(&mismatch);
         }
         let mut free = BTreeMap::new();
-        let mut image = |variables: &[Expr]| -> Vec<Expr> {
-            variables
-                .iter()
-                .map(|variable| builder.image(*variable, &mut free, parameters))
-                .collect()
-        };
-        let (anchor, input) = (image(&plant.secret.state), image(&plant.input));
+        let [anchor, input]: [Vec<Expr>; 2] = [&plant.secret.state, &plant.input]
+            .map(|all| all.iter().map(|it| builder.image(*it, &mut free, parameters)).collect());
         (anchor != plant.secret.state).then(|| Decoy::anchored_at(anchor, input))
     }
 }
@@ -97,16 +81,12 @@ fn cancellable(
     atoms: &BTreeSet<Expr>,
 ) -> Option<(Vec<usize>, Vec<Expr>)> {
     let column = |atom: &Expr| -> Vector {
-        rows.iter()
-            .enumerate()
-            .filter_map(|(state, row)| Some((state, row.weights.get(atom)?.clone())))
-            .collect()
+        let weight = |state: usize| Some((state, rows[state].weights.get(atom)?.clone()));
+        plant.states().filter_map(weight).collect()
     };
     let (mut free_rows, mut reach) = (Vec::new(), Equations::default());
     for input in plant.steerable() {
-        let uses =
-            |state: &usize| graph.variables_in([plant.secret.next[*state].0]).contains(&input);
-        match plant.states().filter(uses).collect::<Vec<_>>()[..] {
+        match plant.readers(input)[..] {
             [only] if slope_in(graph, plant.secret.next[only], input, true).is_some() => {
                 free_rows.push(only)
             }
@@ -114,15 +94,11 @@ fn cancellable(
         }
     }
     free_rows.iter().for_each(|state| reach.add(&[(*state, Rational::ONE)].into()));
-    let is_cancelled = |atom: &&Expr| {
-        !matches!(graph.node(atom.0), Node::Variable(_)) && reach.spans(&column(atom))
-    };
-    let cancelled: Vec<Expr> = atoms.iter().filter(is_cancelled).copied().collect();
-    let in_free_row = |atom: &Expr| {
-        !matches!(graph.node(atom.0), Node::Variable(_))
-            && free_rows.iter().any(|state| rows[*state].weights.contains_key(atom))
-    };
-    (!cancelled.is_empty() || atoms.iter().any(in_free_row)).then_some((free_rows, cancelled))
+    let curved = atoms.iter().filter(|atom| !matches!(graph.node(atom.0), Node::Variable(_)));
+    let is_in_free_row =
+        curved.clone().any(|atom| free_rows.iter().any(|it| rows[*it].weights.contains_key(atom)));
+    let cancelled: Vec<Expr> = curved.filter(|atom| reach.spans(&column(atom))).copied().collect();
+    (!cancelled.is_empty() || is_in_free_row).then_some((free_rows, cancelled))
 }
 
 impl Builder<'_> {
@@ -131,14 +107,14 @@ impl Builder<'_> {
         self.sizes.len() - 1
     }
 
-    /// Gives each state and input its change. Returns each state's unknowns, beside the states
-    /// that they multiply.
+    /// Gives each state and input its change. Returns each state's unknowns, beside the next
+    /// values of what they multiply.
     fn declare(
         &mut self,
         rows: &[Form],
         atoms: &BTreeSet<Expr>,
         coupled: bool,
-    ) -> Vec<Vec<(Option<usize>, usize)>> {
+    ) -> Vec<Vec<(Form, usize)>> {
         let plant = self.plant;
         let mut map = Vec::new();
         for state in plant.states() {
@@ -150,14 +126,12 @@ impl Builder<'_> {
             if plant.is_discrete(state) && !plant.telling_states().contains(&state) {
                 self.keep(plant.secret.state[state]);
             }
-            map.push(sources.into_iter().map(Some).chain([None]).zip(unknowns).collect());
+            let after = sources.iter().map(|source| rows[*source].clone());
+            map.push(after.chain([Form::constant(Rational::ONE)]).zip(unknowns).collect());
         }
         for input in plant.steerable() {
-            let uses = |state: &usize| {
-                self.graph.variables_in([plant.secret.next[*state].0]).contains(&input)
-            };
             let mut near: BTreeSet<Expr> = if coupled { atoms.clone() } else { BTreeSet::new() };
-            for state in plant.states().filter(uses) {
+            for state in plant.readers(input) {
                 near.extend(rows[state].weights.keys().chain([&plant.secret.state[state]]));
             }
             let own = self.graph.variable(input);
@@ -174,12 +148,7 @@ impl Builder<'_> {
         let (mut change, mut unknowns) = (Change::default(), Vec::new());
         let mut constant_size = 2.0 * lower.abs().max(upper.abs()).max(self.plant.width(variable));
         for term in terms {
-            let (lower, upper) = match self.graph.node(term.0) {
-                Node::Variable(index) => self.plant.ranges[*index],
-                _ => range_of(self.graph, &[*term], &self.plant.intervals())[0]
-                    .as_ref()
-                    .map_or((0.0, 1.0), |range| (range.lower.to_f64(), range.upper.to_f64())),
-            };
+            let (lower, upper) = self.plant.range_of(self.graph, *term).unwrap_or((0.0, 1.0));
             let size =
                 2.0 * self.plant.width(variable) / if upper > lower { upper - lower } else { 1.0 };
             let size = if *term == self.graph.variable(variable) { size } else { 8.0 * size };

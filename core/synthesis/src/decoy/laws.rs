@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use opacert_model::{Expr, Graph, Node, Rational};
+use opacert_model::{Expr, Graph, Rational};
 
 use crate::algebra::{rewrite, rewrite_all, slope_in};
 use crate::checks::Check;
@@ -58,7 +58,7 @@ pub fn clamped_by(
     bindings: &[(usize, Expr)],
 ) -> Expr {
     let Some(slope) = slope_in(graph, excess, variable, false) else { return value };
-    let Node::Constant(gain) = graph.node(slope.gain.0).clone() else { return value };
+    let Some(gain) = graph.as_constant(slope.gain).cloned() else { return value };
     let rest = rewrite(graph, slope.rest, bindings);
     let edge = graph.scaled(-Rational::ONE / &gain, rest);
     if gain.is_positive() { graph.min(vec![value, edge]) } else { graph.max(vec![value, edge]) }

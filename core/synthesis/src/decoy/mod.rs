@@ -14,7 +14,7 @@ mod steer;
 mod straighten;
 mod tune;
 
-use opacert_model::{Expr, Graph};
+use opacert_model::{Expr, Graph, Rational};
 
 pub use self::families::{FAMILIES, plainest_image};
 pub use self::family::{Cost, DecoyFamily, Member};
@@ -83,7 +83,11 @@ impl Parameters {
     }
 }
 
+fn mentions(graph: &Graph, value: Expr, is_meant: impl FnMut(usize) -> bool) -> bool {
+    graph.variables_in([value.0]).into_iter().any(is_meant)
+}
+
 fn total(graph: &mut Graph, terms: impl IntoIterator<Item = Expr>) -> Expr {
-    let terms = terms.into_iter().map(|term| (opacert_model::Rational::ONE, term));
-    graph.sum(terms.collect(), opacert_model::Rational::ZERO)
+    let terms = terms.into_iter().map(|term| (Rational::ONE, term));
+    graph.sum(terms.collect(), Rational::ZERO)
 }

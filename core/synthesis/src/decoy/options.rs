@@ -29,12 +29,9 @@ pub fn best(graph: &mut Graph, choices: &[Choice]) -> Option<Vec<Expr>> {
             wins.push(graph.any(ways));
         }
         let wins = graph.all(wins);
-        chosen = choice
-            .values
-            .iter()
-            .zip(chosen)
-            .map(|(value, other)| graph.choose(wins, *value, other))
-            .collect();
+        for (chosen, value) in chosen.iter_mut().zip(&choice.values) {
+            *chosen = graph.choose(wins, *value, *chosen);
+        }
     }
     Some(rewrite_all(graph, &chosen, &[]))
 }
@@ -42,17 +39,9 @@ pub fn best(graph: &mut Graph, choices: &[Choice]) -> Option<Vec<Expr>> {
 /// The largest difference between two states in the outputs, or in the states that inputs drive.
 pub fn distance(subproblem: &mut Subproblem, priority: Priority, states: [&[Expr]; 2]) -> Expr {
     let (plant, graph) = (subproblem.plant, &mut subproblem.graph);
-    let is_driven = |state: &usize| {
-        graph
-            .variables_in([plant.secret.next[*state].0])
-            .iter()
-            .any(|variable| plant.inputs().contains(variable))
-    };
-    let mut aspects: Vec<(Expr, f64)> = plant
-        .states()
-        .filter(is_driven)
-        .map(|state| (plant.decoy.state[state], plant.width(state)))
-        .collect();
+    let is_driven = |state: &usize| plant.inputs().any(|it| plant.reads[*state].contains(&it));
+    let aspect = |state: usize| (plant.decoy.state[state], plant.width(state));
+    let mut aspects: Vec<(Expr, f64)> = plant.states().filter(is_driven).map(aspect).collect();
     if priority == Priority::Outputs || aspects.is_empty() {
         let sizes = subproblem.checks.distance.iter().step_by(2).map(|check| check.scale);
         aspects = plant.decoy.outputs.iter().copied().zip(sizes).collect();
@@ -84,26 +73,19 @@ pub fn best_option(
     let choice = |values: Vec<Expr>| {
         let graph = &mut subproblem.graph;
         let next = rewrite_all(graph, &plant.decoy.next, &plant.as_inputs(&values));
-        let is_switch = plant
-            .input
-            .iter()
-            .zip(&values)
-            .all(|(own, value)| own == value || graph.as_constant(*value).is_some());
+        let is_set =
+            |(own, value): (&Expr, &Expr)| own == value || graph.as_constant(*value).is_some();
+        let is_switch = plant.input.iter().zip(&values).all(is_set);
         let mut needs = Vec::new();
         if plant.masks() {
             let ways = vec![graph.not(plant.secret.on_its_side), plant.decoy.on_its_side];
             needs.push(graph.any(ways));
         }
         // Inputs that are clamped into their limits need no test, which rounding would fail.
-        if is_switch {
-            needs.push(plant.decoy.is_state);
-        }
-        let needs = graph.all(needs);
-        let mut needs = vec![rewrite_condition(
-            graph,
-            needs,
-            &[after.clone(), plant.as_decoy_states(&next)].concat(),
-        )];
+        needs.extend(is_switch.then_some(plant.decoy.is_state));
+        let (needs, then) =
+            (graph.all(needs), [after.clone(), plant.as_decoy_states(&next)].concat());
+        let mut needs = vec![rewrite_condition(graph, needs, &then)];
         if is_switch {
             needs.push(rewrite_condition(graph, plant.decoy.is_input, &plant.as_inputs(&values)));
         }

@@ -22,7 +22,8 @@ pub struct Rollout<'a> {
     first_of_pair: usize,
     first_of_input: usize,
     start: Tape,
-    anchor: Option<Tape>,
+    /// Whether the formulas of the start hold at every step.
+    is_anchored: bool,
     at_start: Tape,
     /// Whether the secret run is in the secret set, and then the checks of a pair.
     at_pair: Tape,
@@ -30,6 +31,10 @@ pub struct Rollout<'a> {
     /// The checks of an input, and then the decoy's next states.
     step: Tape,
     work_per_step: usize,
+}
+
+fn write(into: &mut [f64], values: impl Iterator<Item = f64>) {
+    into.iter_mut().zip(values).for_each(|(slot, value)| *slot = value);
 }
 
 impl<'a> Rollout<'a> {
@@ -49,7 +54,7 @@ impl<'a> Rollout<'a> {
             first_of_pair: checks.start.len(),
             first_of_input: checks.start.len() + of_pair.len(),
             start: tape(graph, &decoy.start),
-            anchor: decoy.is_anchored.then(|| tape(graph, &decoy.anchor)),
+            is_anchored: decoy.is_anchored,
             at_start: Tape::new(graph, ids(&checks.start)),
             at_pair: Tape::new(graph, at_pair),
             input: tape(graph, &decoy.input),
@@ -70,39 +75,24 @@ impl<'a> Rollout<'a> {
         let mut point = [&vec![0.0; plant.variables.len()], parameters].concat();
         let mut own = point.clone();
         let mut excesses = vec![f64::NEG_INFINITY; self.checks.len()];
-        let write = |into: &mut [f64], values: &mut dyn Iterator<Item = f64>| {
-            into.iter_mut().zip(values).for_each(|(slot, value)| *slot = value);
-        };
         for (step, secret) in run.points.iter().enumerate() {
             self.meter.spend(self.work_per_step);
             point[..secret.len()].copy_from_slice(secret);
             point[plant.step()] = step as f64;
             excesses.fill(f64::NEG_INFINITY);
-            match &mut self.anchor {
-                Some(anchor) => {
-                    anchor.run(&point);
-                    write(&mut point[plant.decoy_states()], &mut anchor.values());
-                }
-                None if step == 0 => {
-                    self.start.run(&point);
-                    write(&mut point[plant.decoy_states()], &mut self.start.values());
-                }
-                None => write(
-                    &mut point[plant.decoy_states()],
-                    &mut self.step.values().skip(self.checks.len() - self.first_of_input),
-                ),
-            }
+            let (states, skipped) = match self.is_anchored || step == 0 {
+                true => (self.start.run(&point), 0),
+                false => (&mut self.step, self.checks.len() - self.first_of_input),
+            };
+            write(&mut point[plant.decoy_states()], states.values().skip(skipped));
             if step == 0 && !run.is_fragment {
-                write(&mut excesses, &mut self.at_start.run(&point).values());
+                write(&mut excesses, self.at_start.run(&point).values());
             }
-            write(
-                &mut excesses[self.first_of_pair..],
-                &mut self.at_pair.run(&point).values().skip(1),
-            );
+            write(&mut excesses[self.first_of_pair..], self.at_pair.run(&point).values().skip(1));
             if step + 1 < run.points.len() {
                 own.copy_from_slice(&point);
-                write(&mut own[plant.inputs()], &mut self.input.run(&point).values());
-                write(&mut excesses[self.first_of_input..], &mut self.step.run(&own).values());
+                write(&mut own[plant.inputs()], self.input.run(&point).values());
+                write(&mut excesses[self.first_of_input..], self.step.run(&own).values());
             }
             let (margin, mut is_lost) = (self.at_pair.value(0), false);
             let is_secret = |check: &Check| {

@@ -2,10 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use opacert_model::{Expr, Graph, Node, Rational};
+use opacert_model::{Expr, Graph, Rational};
 use opacert_numeric::Tape;
 use opacert_numeric::decimal::simplest;
-use opacert_plant::TOUCH;
+use opacert_plant::{TOUCH, extent};
 
 use super::options::{Choice, best, distance};
 use super::steer::Priority;
@@ -61,22 +61,12 @@ impl<'a> Mover<'a> {
             vec![Vec::new()]
         };
         for piece in pieces {
-            let values = self.mend(
-                subproblem,
-                wanted.to_vec(),
-                &[piece, checks.clone()].concat(),
-                starts.clone(),
-            );
-            let is_open = rewrite_condition(
-                &mut subproblem.graph,
-                plant.decoy.may_start,
-                &plant.as_decoy_states(&values),
-            );
-            choices.push(Choice {
-                distance: distance(subproblem, Priority::Outputs, [&values, wanted]),
-                is_open,
-                values,
-            });
+            let checks = [piece, checks.clone()].concat();
+            let values = self.mend(subproblem, wanted.to_vec(), &checks, starts.clone());
+            let there = plant.as_decoy_states(&values);
+            let is_open = rewrite_condition(&mut subproblem.graph, plant.decoy.may_start, &there);
+            let distance = distance(subproblem, Priority::Outputs, [&values, wanted]);
+            choices.push(Choice { distance, is_open, values });
         }
         best(&mut subproblem.graph, &choices).unwrap_or_else(|| wanted.to_vec())
     }
@@ -105,9 +95,9 @@ impl<'a> Mover<'a> {
                 if shares.iter().all(|share| *share <= if check.strict { -TOUCH } else { NOISE }) {
                     continue;
                 }
-                let mut movable = movable(plant, graph, check.excess);
-                movable.sort_by_key(|(index, ..)| mended.iter().any(|(_, moved)| moved == index));
-                let Some((index, gain, rest)) = movable.into_iter().next() else { continue };
+                let Some((index, gain, rest)) = movable(plant, graph, check.excess, &mended) else {
+                    continue;
+                };
                 let rest = rewrite(graph, rest, &plant.as_decoy_states(&state));
                 let depth = check.scale * shares.iter().copied().fold(0.0, f64::max);
                 let overshoot = self.overshoot(graph, check, depth);
@@ -133,15 +123,10 @@ impl<'a> Mover<'a> {
         if !check.strict && !self.overshoots_always {
             return graph.constant(Rational::ZERO);
         }
-        let most = if self.overshoots_always {
-            check.scale
-        } else {
-            (SLIGHT * depth).max(100.0 * STRICT * check.scale)
-        };
-        *self
-            .overshoots
-            .entry(check.excess)
-            .or_insert_with(|| self.parameters.add(graph, 0.0, most))
+        let slight = (SLIGHT * depth).max(100.0 * STRICT * check.scale);
+        let most = if self.overshoots_always { check.scale } else { slight };
+        let add = || self.parameters.add(graph, 0.0, most);
+        *self.overshoots.entry(check.excess).or_insert_with(add)
     }
 }
 
@@ -166,29 +151,30 @@ fn edge(
             .filter(passes)
             .max_by_key(excess)
             .cloned()
-            .map(|level| graph.constant(level));
+            .map(|it| graph.constant(it));
     }
     let rest = total(graph, [rest, overshoot]);
     Some(graph.scaled(-Rational::ONE / gain, rest))
 }
 
-/// The states in which an excess is affine, each with its gain and the rest. Those that the
-/// observer does not see come first, and then those that have the most effect.
-fn movable(plant: &PlantPair, graph: &mut Graph, excess: Expr) -> Vec<(usize, Rational, Expr)> {
+/// The state to move for an excess that is affine in it, with its gain and the rest: if possible
+/// one that was not moved before, then one that the observer does not see, and then the strongest.
+fn movable(
+    plant: &PlantPair,
+    graph: &mut Graph,
+    excess: Expr,
+    mended: &[(Expr, usize)],
+) -> Option<(usize, Rational, Expr)> {
     let seen = graph.variables_in(plant.secret.outputs.iter().map(|output| output.0));
-    let mut found = Vec::new();
-    for variable in graph.variables_in([excess.0]) {
-        let Some(slope) = slope_in(graph, excess, variable, false) else { continue };
-        if let Node::Constant(gain) = graph.node(slope.gain.0) {
-            found.push((variable - plant.twin(0), gain.clone(), slope.rest));
-        }
-    }
-    let effect =
-        |(state, gain, _): &(usize, Rational, Expr)| gain.to_f64().abs() * plant.width(*state);
-    found.sort_by(|a, b| {
-        seen.contains(&a.0).cmp(&seen.contains(&b.0)).then(effect(b).total_cmp(&effect(a)))
+    let options = graph.variables_in([excess.0]).into_iter().filter_map(|variable| {
+        let slope = slope_in(graph, excess, variable, false)?;
+        Some((variable - plant.twin(0), graph.as_constant(slope.gain)?.clone(), slope.rest))
     });
-    found
+    let rank = |(state, gain, _): &(usize, Rational, Expr)| {
+        let is_moved = mended.iter().any(|(_, moved)| moved == state);
+        (is_moved, seen.contains(state), -gain.to_f64().abs() * plant.width(*state))
+    };
+    options.reduce(|best, next| if rank(&next) < rank(&best) { next } else { best })
 }
 
 /// The start plus an affine function of the telling states, and of each state itself.
@@ -198,10 +184,7 @@ pub fn adjusted(
     mut start: Vec<Expr>,
 ) -> Vec<Expr> {
     let plant = subproblem.plant;
-    let spread = |state: usize| {
-        let values = subproblem.first_steps().map(|step| step[state]);
-        (values.clone().fold(f64::INFINITY, f64::min), values.fold(f64::NEG_INFINITY, f64::max))
-    };
+    let spread = |state: usize| extent(subproblem.first_steps().map(|step| step[state]));
     let spreads: Vec<(f64, f64)> = plant.states().map(spread).collect();
     let (graph, telling) = (&mut subproblem.graph, plant.telling_states());
     let pinned = pinned(plant, graph, &subproblem.checks.start);
@@ -210,7 +193,7 @@ pub fn adjusted(
         .filter(|state| !plant.is_discrete(*state) && !pinned.contains(state));
     for state in open.take(MOST_ADJUSTED) {
         let width = plant.width(state);
-        let mut terms = vec![start[state], parameters.add(graph, -width, width)];
+        let mut terms = vec![start[state]];
         let others = telling.iter().copied().filter(|other| *other != state).take(MOST_TELLING);
         for source in [state].into_iter().chain(others) {
             let (lower, upper) = spreads[source];
@@ -220,6 +203,8 @@ pub fn adjusted(
                 terms.push(parameters.times(graph, width / (upper - lower), offset));
             }
         }
+        // Earlier parameters are the first to be left at zero, and a shift is plainer than a slope.
+        terms.push(parameters.add(graph, -width, width));
         start[state] = total(graph, terms);
     }
     start
@@ -238,22 +223,17 @@ fn pinned(plant: &PlantPair, graph: &mut Graph, checks: &[Check]) -> Vec<usize> 
 
 /// All the states, those first that share a step with the given ones, then their neighbours, and so on.
 fn neighbours(plant: &PlantPair, first: &[usize]) -> Vec<usize> {
-    let uses: Vec<Vec<usize>> =
-        plant.secret.next.iter().map(|next| plant.graph.variables_in([next.0])).collect();
     let mut order = first.to_vec();
     for visited in plant.states() {
         if visited == order.len() {
             order.extend(plant.states().find(|state| !order.contains(state)));
         }
         let from = order[visited];
-        let linked = |state: &usize| uses[from].contains(state) || uses[*state].contains(&from);
-        order.extend(
-            plant
-                .states()
-                .filter(linked)
-                .filter(|state| !order.contains(state))
-                .collect::<Vec<_>>(),
-        );
+        let is_linked =
+            |it: &usize| plant.reads[from].contains(it) || plant.reads[*it].contains(&from);
+        let new: Vec<_> =
+            plant.states().filter(|it| is_linked(it) && !order.contains(it)).collect();
+        order.extend(new);
     }
     order
 }

@@ -6,7 +6,8 @@ use opacert_numeric::Tape;
 use opacert_numeric::decimal::simplest;
 
 use super::laws::clamped_by;
-use crate::algebra::{range_of, rewrite, rewrite_all, slope_in};
+use super::mentions;
+use crate::algebra::{rewrite, rewrite_all, slope_in};
 use crate::subproblem::Subproblem;
 
 /// The decoy's inputs are the variables from this one on, while they are unknown.
@@ -53,22 +54,15 @@ pub fn steer(
     let aspects: Vec<Expr> =
         outputs.copied().chain(states.iter().map(|state| plant.decoy.state[*state])).collect();
     let wanted = rewrite_all(graph, &aspects, &plant.as_decoy_states(anchor));
-    let mut errors: Vec<Expr> = aspects
-        .iter()
-        .zip(wanted)
-        .map(|(aspect, wanted)| graph.difference(*aspect, wanted))
-        .collect();
+    let errors = aspects.iter().zip(wanted).map(|(aspect, it)| graph.difference(*aspect, it));
+    let mut errors: Vec<Expr> = errors.collect();
     let next = rewrite_all(graph, &plant.decoy.next, &plant.as_inputs(&inputs));
     let after = [plant.as_states(&plant.secret.next), plant.as_decoy_states(&next)].concat();
     let mut misses = rewrite_all(graph, &errors, &after);
     // An output that the inputs reach only after some steps is steered by its value that far ahead.
     for (error, miss) in errors.iter_mut().zip(&mut misses).take(aspects.len() - states.len()) {
         for _ in 1..states.len().min(LONGEST_DELAY) {
-            if graph
-                .variables_in([miss.0])
-                .iter()
-                .any(|variable| *variable >= UNKNOWN || plant.inputs().contains(variable))
-            {
+            if mentions(graph, *miss, |it| it >= UNKNOWN || plant.inputs().contains(&it)) {
                 break;
             }
             (*error, *miss) = (*miss, rewrite(graph, *miss, &after));
@@ -113,20 +107,13 @@ fn settle(
 ) -> Vec<Expr> {
     let (plant, graph, unknown) = (subproblem.plant, &mut subproblem.graph, UNKNOWN + input);
     let own = input - plant.inputs().start;
-    let is_used = inputs
-        .iter()
-        .enumerate()
-        .any(|(index, other)| index != own && graph.variables_in([other.0]).contains(&unknown));
-    if saturates && is_used {
+    let users = inputs.iter().filter(|other| mentions(graph, **other, |it| it == unknown));
+    if saturates && users.count() > 1 {
         let mut limits: Vec<Expr> =
             subproblem.checks.input.iter().map(|check| check.excess).collect();
-        limits.sort_by_key(|limit| graph.variables_in([limit.0]).contains(&input));
+        limits.sort_by_key(|limit| mentions(graph, *limit, |it| it == input));
         for limit in rewrite_all(graph, &limits, &plant.as_inputs(&inputs)) {
-            if graph
-                .variables_in([limit.0])
-                .iter()
-                .all(|variable| *variable < UNKNOWN || *variable == unknown)
-            {
+            if !mentions(graph, limit, |it| it >= UNKNOWN && it != unknown) {
                 value = clamped_by(graph, value, limit, unknown, &[]);
             }
         }
@@ -146,10 +133,9 @@ fn states_by_effect(subproblem: &Subproblem) -> Vec<usize> {
             point[input] = end;
             tape.run(&point).values().collect::<Vec<_>>()
         });
-        plant.states().for_each(|state| {
-            effects[state] =
-                effects[state].max((high[state] - low[state]).abs() / plant.width(state))
-        });
+        for (state, effect) in effects.iter_mut().enumerate() {
+            *effect = effect.max((high[state] - low[state]).abs() / plant.width(state));
+        }
     }
     let mut states: Vec<usize> = plant.states().collect();
     states.sort_by(|a, b| effects[*b].total_cmp(&effects[*a]));
@@ -162,7 +148,7 @@ fn eliminate(graph: &mut Graph, miss: Expr, later: &mut [Expr]) -> bool {
     let mut forms: Vec<Form> = later.iter().map(|other| Form::of(graph, *other)).collect();
     let is_shared = |atom: &Expr| {
         !matches!(graph.node(atom.0), Node::Variable(_))
-            && graph.variables_in([atom.0]).last() >= Some(&UNKNOWN)
+            && mentions(graph, *atom, |it| it >= UNKNOWN)
             && forms.iter().any(|form| form.weights.contains_key(atom) && *form != pivot)
     };
     let Some((atom, weight)) = pivot.weights.iter().find(|(atom, _)| is_shared(atom)) else {
@@ -185,33 +171,22 @@ fn solve(
     unsaturated: bool,
 ) -> Option<(usize, Expr)> {
     let (plant, graph) = (subproblem.plant, &mut subproblem.graph);
-    let mentioned = graph.variables_in([miss.0]);
-    let mut options = Vec::new();
-    for input in open.iter().copied().filter(|input| mentioned.contains(&(UNKNOWN + input))) {
-        let Some(slope) = slope_in(graph, miss, UNKNOWN + input, unsaturated) else { continue };
-        let Some(range) = range_of(graph, &[slope.gain], &plant.intervals()).remove(0) else {
-            continue;
-        };
-        options.push((input, slope, range.lower.to_f64(), range.upper.to_f64()));
-    }
-    let effect = |(input, _, lower, upper): &(usize, _, f64, f64)| {
-        (lower + upper).abs() * plant.width(*input)
-    };
-    let (input, slope, lower, upper) = options
-        .into_iter()
-        .filter(|option| effect(option) > 0.0)
-        .max_by(|a, b| effect(a).total_cmp(&effect(b)))?;
-    let gain = if lower > 0.0 || upper < 0.0 {
-        slope.gain
-    } else {
+    let options = open.iter().filter_map(|&input| {
+        let slope = slope_in(graph, miss, UNKNOWN + input, unsaturated)?;
+        let (lower, upper) = plant.range_of(graph, slope.gain)?;
+        let effect = (lower + upper).abs() * plant.width(input);
+        (effect > 0.0).then_some((effect, input, slope, lower, upper))
+    });
+    let (_, input, slope, lower, upper) = options.max_by(|a, b| a.0.total_cmp(&b.0))?;
+    let mut gain = slope.gain;
+    if (lower..=upper).contains(&0.0) {
         let least = LEAST_GAIN * if upper > -lower { upper } else { lower };
-        let least = graph.constant(simplest(least - 0.5 * least.abs(), least + 0.5 * least.abs()));
-        if upper > -lower {
-            graph.max(vec![slope.gain, least])
-        } else {
-            graph.min(vec![slope.gain, least])
-        }
-    };
+        let both = vec![
+            gain,
+            graph.constant(simplest(least - 0.5 * least.abs(), least + 0.5 * least.abs())),
+        ];
+        gain = if upper > -lower { graph.max(both) } else { graph.min(both) };
+    }
     let wanted = graph.scaled(-Rational::ONE, slope.rest);
     let value = graph.quotient(wanted, gain);
     Some((input, rewrite(graph, value, &[])))
@@ -219,9 +194,11 @@ fn solve(
 
 /// Whether the inputs were solved for with a gain that depends on the decoy's state.
 pub fn divides_by_the_decoy(subproblem: &Subproblem, inputs: &[Expr]) -> bool {
-    let graph = &subproblem.graph;
-    graph.reachable(inputs.iter().map(|input| input.0)).into_iter().any(|id| {
-matches!(graph.node(id), Node::Apply(Function::Power(exponent), _) if exponent.is_negative())
-&& graph.variables_in([id]).iter().any(|variable| subproblem.plant.decoy_states().contains(variable))
-})
+    let (graph, decoy) = (&subproblem.graph, subproblem.plant.decoy_states());
+    graph.reachable(inputs.iter().map(|input| input.0)).into_iter().any(|id| match graph.node(id) {
+        Node::Apply(Function::Power(n), base) => {
+            n.is_negative() && mentions(graph, *base, |it| decoy.contains(&it))
+        }
+        _ => false,
+    })
 }

@@ -122,9 +122,8 @@ impl Tuner<'_, '_> {
             let mut next = at.clone();
             self.used.iter().zip(&floats).for_each(|(index, value)| next[*index] = *value);
             let actual = self.values(&watched, &next).into_iter().zip(&rows);
-            let error = actual
-                .map(|(actual, (_, row))| (actual - row.value_at(&floats)).abs())
-                .fold(0.0, f64::max);
+            let errors = actual.map(|(actual, (_, row))| (actual - row.value_at(&floats)).abs());
+            let error = errors.fold(0.0, f64::max);
             let (found, gain) = (self.score(&next), score.cost() - best.cost());
             if found.passes() && found.distance <= 0.9 * allowed.distance + NOISE {
                 return (values, found);
@@ -132,19 +131,14 @@ impl Tuner<'_, '_> {
                 kept = (values, found);
             }
             let is_hopeless = reach == 1.0 && error <= NOISE && score.breach < LOST;
-            if !best.passes()
-                && (is_hopeless
-                    || gain <= 0.01 * best.distance.max(0.0) + 0.01 * best.breach + NOISE)
-            {
+            let is_stuck = gain <= 0.01 * best.distance.max(0.0) + 0.01 * best.breach + NOISE;
+            if !best.passes() && (is_hopeless || is_stuck) {
                 break;
             }
             if found.cost() < score.cost() {
                 (at, score) = (next, found);
             } else if error > NOISE {
-                let share = |index: &usize| {
-                    (next[*index] - at[*index]).abs()
-                        / (self.ranges[*index].1 - self.ranges[*index].0)
-                };
+                let share = |it: &usize| (next[*it] - at[*it]).abs() / self.width(*it);
                 reach = 0.4 * self.used.iter().map(share).fold(0.0, f64::max);
             }
             if reach < SMALLEST_REACH {
@@ -154,23 +148,23 @@ impl Tuner<'_, '_> {
         kept
     }
 
+    fn width(&self, parameter: usize) -> f64 {
+        self.ranges[parameter].1 - self.ranges[parameter].0
+    }
+
     /// Follows every run, and watches the worst place of each check from now on.
     fn score(&mut self, parameters: &[f64]) -> Score {
         let mut worst = vec![(f64::NEG_INFINITY, 0, 0); self.rollout.checks.len()];
         for (index, run) in self.runs.iter().enumerate() {
             self.rollout.follow(run, parameters, |step, _, excesses| {
-                for (worst, excess) in
-                    worst.iter_mut().zip(excesses).filter(|(worst, excess)| **excess > worst.0)
-                {
-                    *worst = (*excess, index, step);
-                }
+                let pairs = worst.iter_mut().zip(excesses).filter(|(worst, it)| **it > worst.0);
+                pairs.for_each(|(worst, excess)| *worst = (*excess, index, step));
                 true
             });
         }
         let mut score = Score { distance: -LOST, breach: 0.0 };
-        for (slot, ((excess, run, step), check)) in
-            worst.into_iter().zip(&self.rollout.checks).enumerate()
-        {
+        for (slot, (excess, run, step)) in worst.into_iter().enumerate() {
+            let check = &self.rollout.checks[slot];
             if check.is_distance {
                 score.distance = score.distance.max(excess);
             } else {
@@ -206,17 +200,14 @@ impl Tuner<'_, '_> {
         let watched = self.watched.clone();
         let here = self.values(&watched, at);
         let slots = watched.values().flatten().map(|(_, slot)| *slot);
-        let mut rows: Vec<_> = slots
-            .zip(&here)
-            .map(|(slot, value)| (slot, Row::at_least_zero(Vec::new(), *value)))
-            .collect();
+        let constant = here.iter().map(|value| Row::at_least_zero(Vec::new(), *value));
+        let mut rows: Vec<_> = slots.zip(constant).collect();
         for (column, index) in self.used.clone().into_iter().enumerate() {
-            let step = DIFFERENCE * (self.ranges[index].1 - self.ranges[index].0);
+            let step = DIFFERENCE * self.width(index);
             let mut moved = at.to_vec();
             moved[index] += step;
-            for (((_, row), there), here) in
-                rows.iter_mut().zip(self.values(&watched, &moved)).zip(&here)
-            {
+            let there = self.values(&watched, &moved);
+            for (((_, row), there), here) in rows.iter_mut().zip(there).zip(&here) {
                 if (there - here).abs() > 4.0 * f64::EPSILON {
                     let slope = (there - here) / step;
                     row.weights.push((column, slope));

@@ -4,13 +4,15 @@ use std::cell::Cell;
 use std::rc::Rc;
 
 use opacert_model::Obligation;
-use opacert_synthesis::{BarrierFinder, Decoy, Failure, Refutation, Solution, Subproblem};
+use opacert_synthesis::{
+    BarrierFinder, Decoy, Failure, Polyhedra, Refutation, Solution, Subproblem,
+};
 
 use super::fit::{Fit, Progress};
 use super::shape::Try;
 use crate::correction::with_networks;
 use crate::pair::PairSystem;
-use crate::settings::Settings;
+use crate::settings::{Settings, Ties};
 use crate::tuning::HAZARD_TOLERANCE;
 
 const MOST_REFUTATIONS: usize = 60;
@@ -53,8 +55,10 @@ impl NeuralBarrier {
         let hidden = vec![2 * current.restart; usize::from(current.restart > 1)];
         let corrected =
             (together && is_plain).then(|| with_networks(subproblem, decoy, &hidden, settings));
-        let mut system =
-            PairSystem::new(subproblem, corrected.as_ref().unwrap_or(decoy), settings.ties);
+        // A decoy may leave no room around a state, so the second try of each restart ties all it can.
+        let ties =
+            if settings.ties == Ties::Sparing && current.split { Ties::All } else { settings.ties };
+        let mut system = PairSystem::new(subproblem, corrected.as_ref().unwrap_or(decoy), ties);
 
         let mut runs: Vec<_> = subproblem.whole_runs().cloned().collect();
         for _ in 0..DRAWS {
@@ -85,8 +89,12 @@ impl BarrierFinder for NeuralBarrier {
         &mut self,
         subproblem: &mut Subproblem,
         decoy: &Decoy,
-        _: bool,
+        everywhere: bool,
     ) -> Result<Solution, Failure> {
+        // The maximiser finds a step that such a decoy cannot follow, however rarely runs take it.
+        if everywhere && self.fit.is_none() {
+            Polyhedra::new(0).find(subproblem, decoy, true)?;
+        }
         while self.current.restart <= self.settings.restarts {
             if subproblem.meter.is_up() {
                 return Err(Failure::Unfinished);

@@ -16,6 +16,8 @@ use crate::settings::Settings;
 use crate::tuning::HAZARD_TOLERANCE;
 
 const STARTS: usize = 256;
+/// How often a start's coordinates are at an end of their range, for one start after another.
+const ON_FACE: [f64; 3] = [0.3, 0.7, 1.0];
 /// So many random nodes of a mesh over all pairs and inputs, with so many steps along each axis.
 const MESH: (usize, u8) = (400, 4);
 const MOST_REACHED: usize = 1500;
@@ -96,8 +98,12 @@ impl Fit {
     }
 
     fn add_first_samples(&mut self) {
-        for _ in 0..STARTS {
-            self.attack.runner.start().into_iter().for_each(|start| self.add(Kind::Start, start));
+        for on_face in ON_FACE.into_iter().cycle().take(STARTS) {
+            self.attack
+                .runner
+                .start(on_face)
+                .into_iter()
+                .for_each(|start| self.add(Kind::Start, start));
         }
         if !self.descent.trains_decoy() {
             self.reached.clone().into_iter().for_each(|pair| self.add(Kind::Reached, pair));
@@ -204,7 +210,7 @@ impl Fit {
         for _ in 0..2 * effort {
             let Attack { system, barrier, runner, .. } = &mut self.attack;
             let mut starts = std::mem::take(&mut self.suspects);
-            starts.extend((0..START_TRIALS).filter_map(|_| runner.start()));
+            starts.extend((0..START_TRIALS).filter_map(|it| runner.start(ON_FACE[it % 3])));
             let values = starts.iter().map(|start| match system.begin(start) {
                 (pair, true) => barrier.at(&pair),
                 _ => f64::INFINITY,

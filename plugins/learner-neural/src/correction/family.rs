@@ -49,7 +49,7 @@ pub fn with_networks(
     let mut offsets = Offsets::new(subproblem, plain, &mut closed, settings.ties);
     let mut graph = closed.graph;
     // A state that only a steering input keeps tied is left to the networks.
-    let reads: Vec<_> = plant.secret.next.iter().map(|next| graph.variables_in([next.0])).collect();
+    let reads = &plant.reads;
     let reads_free =
         |tied: &[bool], state: usize| reads[state].iter().any(|it| tied.get(*it) == Some(&false));
     while let Some(state) =
@@ -57,8 +57,7 @@ pub fn with_networks(
     {
         offsets.tied[state] = false;
     }
-    let is_unread =
-        |input: &usize| plant.states().all(|it| !offsets.tied[it] || !reads[it].contains(input));
+    let is_unread = |input: &usize| plant.readers(*input).iter().all(|it| !offsets.tied[*it]);
     let inputs: Vec<usize> = plant.steerable().into_iter().filter(is_unread).collect();
     let states = offsets.free().into_iter().filter(|state| !plant.is_discrete(*state));
     let states: Vec<usize> = states.map(|state| plant.twin(state)).collect();

@@ -6,3 +6,6 @@ mod training;
 
 pub use family::{Corrected, with_networks};
 pub use tracked::{Optimisers, TrackedStage, columns};
+
+#[cfg(test)]
+mod tests;

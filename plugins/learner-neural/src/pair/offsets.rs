@@ -5,6 +5,7 @@
 use opacert_model::{ClosedLoop, Expr, Rational, Stage};
 use opacert_synthesis::{Decoy, PlantPair, Subproblem, rewrite_all, tape};
 
+use crate::settings::Ties;
 use crate::tuning::HAZARD_TOLERANCE;
 
 #[derive(Clone)]
@@ -16,16 +17,18 @@ pub struct Offsets {
 
 impl Offsets {
     /// A state that starts on the decoy's anchor may be tied to that, and another to the formula of
-    /// its start. A state that the secret mentions is left to the networks, unless it never changes.
+    /// its start.
     pub fn new(
         subproblem: &Subproblem,
         decoy: &Decoy,
         closed: &mut ClosedLoop,
-        may_tie: bool,
+        ties: Ties,
     ) -> Self {
         let plant = subproblem.plant;
-        let mut offsets =
-            Self { anchor: decoy.anchor.clone(), tied: vec![may_tie; decoy.anchor.len()] };
+        let mut offsets = Self {
+            anchor: decoy.anchor.clone(),
+            tied: vec![ties != Ties::None; decoy.anchor.len()],
+        };
         for (state, start) in decoy.start.iter().enumerate() {
             let mut both = tape(&closed.graph, &[*start, decoy.anchor[state]]);
             let tolerance = HAZARD_TOLERANCE * plant.width(state);
@@ -44,9 +47,8 @@ impl Offsets {
             offsets.anchor[state] =
                 if is_mode { closed.graph.constant(Rational::ZERO) } else { decoy.anchor[state] };
         }
-        for state in plant.telling_states() {
-            offsets.tied[state] &=
-                plant.is_discrete(state) || plant.secret.next[state] == plant.secret.state[state];
+        for state in plant.telling_states().into_iter().filter(|_| ties == Ties::Sparing) {
+            offsets.tied[state] &= plant.is_discrete(state) || plant.is_constant(state);
         }
         offsets.keep_lasting(plant, closed);
         offsets

@@ -13,6 +13,7 @@ use super::margins::Margins;
 use super::{Corrector, Offsets, Space, Stage, leeway};
 use crate::frame::Frame;
 use crate::network::Net;
+use crate::settings::Ties;
 use crate::tuning::{DECIMALS, HAZARD_TOLERANCE};
 
 #[derive(Clone)]
@@ -36,11 +37,11 @@ pub struct PairSystem {
 }
 
 impl PairSystem {
-    pub fn new(subproblem: &Subproblem, decoy: &Decoy, may_tie: bool) -> Self {
+    pub fn new(subproblem: &Subproblem, decoy: &Decoy, ties: Ties) -> Self {
         let plant = subproblem.plant;
         let mut closed =
             ClosedLoop::new(&plant.problem, subproblem.graph.clone(), &decoy.start, &decoy.input);
-        let offsets = Offsets::new(subproblem, decoy, &mut closed, may_tie);
+        let offsets = Offsets::new(subproblem, decoy, &mut closed, ties);
         let placed = offsets.placed(plant, &mut closed);
         let [first, next] =
             [Start, Step].map(|stage| (plant.twin(0), offsets.at(stage, plant, &mut closed)));
@@ -61,7 +62,7 @@ impl PairSystem {
 
         let bounds = graph.all(vec![domains[Now as usize], plant.secret.is_input]);
         let [bounds, mut kept] = [bounds, subproblem.starts].map(|set| limits(&mut graph, set));
-        let is_constant = |state: usize| plant.secret.next[state] == plant.secret.state[state];
+        let is_constant = |state: usize| plant.is_constant(state);
         kept.retain(|limit| {
             !bounds.contains(limit) && graph.variables_in([limit.0]).into_iter().all(is_constant)
         });

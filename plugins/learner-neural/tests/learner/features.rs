@@ -81,8 +81,8 @@ fn a_very_thin_input_set_is_copied() {
 }
 
 #[test]
-fn a_decoy_learns_a_start_that_no_plan_has() {
-    assert!(proved("head-start").decoy_start[0].value.contains("p("));
+fn a_slower_decoy_starts_ahead() {
+    assert_ne!(proved("head-start").decoy_start[0].value, "x");
 }
 
 #[test]

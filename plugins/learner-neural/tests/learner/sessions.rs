@@ -4,7 +4,7 @@ use opacert_abi::{Counterexample, Feedback, Learner, Parameters, Proposal, Task,
 use opacert_files::CertificateFile;
 use opacert_learner_neural::Neural;
 
-use crate::{case, judge, learn, read, task};
+use crate::{case, judge, learn, task};
 
 fn with(mut task: Task, change: impl FnOnce(Parameters) -> Parameters) -> Task {
     task.settings = change(task.settings);
@@ -27,8 +27,10 @@ fn the_seed_settles_the_certificate() {
 
 #[test]
 fn the_seed_settles_a_decoy_that_burn_trained() {
-    let task = task(read("tests/learner/problems/head-start.toml"));
-    assert_eq!(learn(&task).unwrap(), learn(&task).unwrap());
+    let task = with(task(case("paper-non-polynomial")), |table| table.with("schedule", "together"));
+    let certificate = learn(&task).unwrap();
+    assert!(certificate.contains("p("), "{certificate}");
+    assert_eq!(certificate, learn(&task).unwrap());
 }
 
 #[test]

@@ -31,13 +31,13 @@ fn switches(subproblem: &mut Subproblem) -> Option<Vec<Vec<Expr>>> {
     for (index, input) in plant.inputs().enumerate().filter(|(_, input)| plant.is_hidden(*input)) {
         let Some(levels) = &plant.variables[input].values else { continue };
         let levels: Vec<Expr> = levels.iter().map(|level| graph.constant(level.clone())).collect();
-        let with = |option: &Vec<Expr>, level: &Expr| {
-            [&option[..index], &[*level], &option[index + 1..]].concat()
+        let with = |mut option: Vec<Expr>| {
+            levels.iter().map(move |level| {
+                option[index] = *level;
+                option.clone()
+            })
         };
-        options = options
-            .iter()
-            .flat_map(|option| levels.iter().map(move |level| with(option, level)))
-            .collect();
+        options = options.into_iter().flat_map(with).collect();
         if options.len() > MOST_OPTIONS {
             return None;
         }

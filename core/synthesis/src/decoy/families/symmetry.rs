@@ -43,34 +43,25 @@ fn arrangements(
     let movable: Vec<usize> = (0..count).filter(|index| !fixed(variables.start + index)).collect();
     let mut done = 0;
     while done < all.len() && all.len() < most {
-        for (first, second) in
-            movable.iter().flat_map(|first| movable.iter().map(move |second| (*first, *second)))
-        {
+        for (&first, &second) in movable.iter().flat_map(|a| movable.iter().map(move |b| (a, b))) {
             let mut next = all[done].clone();
             next.swap(first, second);
             next[first].1 ^= first == second;
-            if seen.insert(next.clone()) {
-                all.push(next);
-            }
+            all.extend(seen.insert(next.clone()).then_some(next));
         }
         done += 1;
     }
     all
 }
 
-/// The values of the variables from `first` on.
-fn applied(
-    plant: &PlantPair,
-    first: usize,
-    arrangement: &[(usize, bool)],
-    point: &[f64],
-) -> Vec<f64> {
+/// The values of the first variables, as they are arranged.
+fn applied(plant: &PlantPair, arrangement: &[(usize, bool)], point: &[f64]) -> Vec<f64> {
     let value = |(&(source, mirrored), target): (&(usize, bool), usize)| {
         let (share, (lower, upper)) =
             ((point[source] - plant.ranges[source].0) / plant.width(source), plant.ranges[target]);
         lower + (upper - lower) * if mirrored { 1.0 - share } else { share }
     };
-    arrangement.iter().zip(first..).map(value).collect()
+    arrangement.iter().zip(0..).map(value).collect()
 }
 
 /// An arrangement that commutes with the step, and follows all the runs.
@@ -92,25 +83,18 @@ fn symmetry(subproblem: &mut Subproblem) -> Option<Decoy> {
         }
         subproblem.meter.spend(of_inputs.len() * states.len() / 2);
         let commutes = |inputs: &&Arrangement| {
+            let both = [&states[..], inputs].concat();
             tests.iter().all(|(point, next)| {
-                step.run(
-                    &[
-                        applied(plant, 0, &states, point),
-                        applied(plant, states.len(), inputs, point),
-                    ]
-                    .concat(),
-                );
-                let mut pairs = step.values().zip(applied(plant, 0, &states, next)).enumerate();
-                pairs.all(|(state, (reached, wanted))| {
-                    (reached - wanted).abs() <= NOISE * plant.width(state)
-                })
+                let reached = step.run(&applied(plant, &both, point)).values();
+                let mut gaps = reached.zip(applied(plant, &states, next)).enumerate();
+                gaps.all(|(state, (a, b))| (a - b).abs() <= NOISE * plant.width(state))
             })
         };
         let Some(inputs) = of_inputs.iter().take(MOST_ARRANGEMENTS[1]).find(commutes) else {
             continue;
         };
-        let [anchor, input] = [(0, &states), (states.len(), inputs)]
-            .map(|(first, arrangement)| formulas(subproblem, first, arrangement));
+        let mut anchor = formulas(subproblem, &[&states[..], inputs].concat());
+        let input = anchor.split_off(states.len());
         let decoy = Decoy::anchored_at(anchor, input);
         let mut rollout = Rollout::new(subproblem, &decoy);
         if subproblem.whole_runs().all(|run| rollout.points(run).is_ok()) {
@@ -120,7 +104,7 @@ fn symmetry(subproblem: &mut Subproblem) -> Option<Decoy> {
     None
 }
 
-fn formulas(subproblem: &mut Subproblem, first: usize, arrangement: &[(usize, bool)]) -> Vec<Expr> {
+fn formulas(subproblem: &mut Subproblem, arrangement: &[(usize, bool)]) -> Vec<Expr> {
     let formula = |(&(source, mirrored), target): (&(usize, bool), usize)| {
         let [from, to] =
             [source, target].map(|variable| &subproblem.plant.variables[variable].range);
@@ -131,5 +115,5 @@ fn formulas(subproblem: &mut Subproblem, first: usize, arrangement: &[(usize, bo
             (subproblem.graph.variable(source), to.middle() - &slope * from.middle());
         subproblem.graph.sum(vec![(slope, value)], constant)
     };
-    arrangement.iter().zip(first..).map(formula).collect()
+    arrangement.iter().zip(0..).map(formula).collect()
 }
