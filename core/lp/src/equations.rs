@@ -1,17 +1,16 @@
-//! Exact sparse elimination, which turns a basis found in floats into exact numbers.
+//! Exact sparse elimination: one solution of many equations, or all solutions of a few.
+
+use std::collections::BTreeMap;
 
 use opacert_model::Rational;
 
-use crate::{Linear, Row};
+use crate::{Affine, Row};
 
 /// Solves `row = 0` for all rows. An unknown that they leave open keeps its guess, and a row
 /// that contradicts those eliminated before it is passed over: the caller checks the result.
 pub fn solve_equations(rows: Vec<Row<Rational>>, mut guess: Vec<Rational>) -> Vec<Rational> {
-    let as_equation = |row: Row<Rational>| Linear {
-        weights: row.weights.into_iter().filter(|(_, weight)| !weight.is_zero()).collect(),
-        constant: row.constant,
-    };
-    let mut open: Vec<Linear<usize>> = rows.into_iter().map(as_equation).collect();
+    let as_equation = |row: Row<Rational>| Affine::from_iter(row.weights).shifted(row.constant);
+    let mut open: Vec<Affine> = rows.into_iter().map(as_equation).collect();
     let mut uses = vec![0usize; guess.len()];
     open.iter()
         .flat_map(|equation| equation.weights.keys())
@@ -48,4 +47,42 @@ pub fn solve_equations(rows: Vec<Row<Rational>>, mut guess: Vec<Rational>) -> Ve
         guess[unknown] = -(known + rest.constant) / pivot;
     }
     guess
+}
+
+/// A sparse vector.
+pub type Vector = BTreeMap<usize, Rational>;
+
+/// Homogeneous equations in reduced form. Each is solved for its unknown of the highest index.
+#[derive(Default)]
+pub struct Equations {
+    /// Each solved unknown in terms of those that are free.
+    solved: BTreeMap<usize, Affine>,
+}
+
+impl Equations {
+    fn reduced(&self, weights: &Vector) -> Affine {
+        weights.iter().fold(Affine::default(), |rest, (unknown, weight)| {
+            rest.plus(weight, self.solved.get(unknown).unwrap_or(&Affine::term(*unknown)))
+        })
+    }
+
+    /// Whether the vector is a combination of the equations' weights.
+    pub fn spans(&self, weights: &Vector) -> bool {
+        self.reduced(weights).weights.is_empty()
+    }
+
+    /// Adds `weights · unknowns = 0`.
+    pub fn add(&mut self, weights: &Vector) {
+        let mut rest = self.reduced(weights);
+        let Some((unknown, pivot)) = rest.weights.pop_last() else { return };
+        let value = rest.scaled(&(-Rational::ONE / pivot));
+        let users = self.solved.values_mut().filter(|other| other.weights.contains_key(&unknown));
+        users.for_each(|other| *other = other.replacing(unknown, &value));
+        self.solved.insert(unknown, value);
+    }
+
+    /// An unknown in terms of those that are free.
+    pub fn solution(&self, unknown: usize) -> Vector {
+        self.reduced(&Affine::term(unknown).weights).weights
+    }
 }

@@ -7,13 +7,15 @@
 mod equations;
 mod formulas;
 mod linear;
+mod row;
 mod scalar;
 mod scaled;
 mod simplex;
 
-pub use equations::solve_equations;
+pub use equations::{Equations, Vector, solve_equations};
 pub use formulas::{Affine, Form};
 pub use linear::Linear;
+pub use row::Row;
 pub use scalar::Scalar;
 pub use scaled::Lp;
-pub use simplex::{Constraint, Row, Simplex, Status};
+pub use simplex::{Constraint, Simplex, Status};

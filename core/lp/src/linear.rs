@@ -17,6 +17,16 @@ impl<K> Default for Linear<K> {
     }
 }
 
+/// The sum of the weighted keys.
+impl<K: Ord> FromIterator<(K, Rational)> for Linear<K> {
+    fn from_iter<I: IntoIterator<Item = (K, Rational)>>(terms: I) -> Self {
+        let mut sum = Self::default();
+        terms.into_iter().for_each(|(key, weight)| *sum.weights.entry(key).or_default() += weight);
+        sum.weights.retain(|_, weight| !weight.is_zero());
+        sum
+    }
+}
+
 impl<K: Ord + Copy> Linear<K> {
     pub fn constant(constant: Rational) -> Self {
         Self { weights: BTreeMap::new(), constant }
@@ -24,6 +34,10 @@ impl<K: Ord + Copy> Linear<K> {
 
     pub fn term(key: K) -> Self {
         Self { weights: [(key, Rational::ONE)].into(), constant: Rational::ZERO }
+    }
+
+    pub fn weight(&self, key: K) -> Rational {
+        self.weights.get(&key).cloned().unwrap_or_default()
     }
 
     pub fn as_constant(&self) -> Option<&Rational> {

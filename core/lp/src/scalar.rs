@@ -1,8 +1,19 @@
 //! The two kinds of number that the simplex method runs on.
 
+use std::ops::{Add, Div, Mul, Neg};
+
 use opacert_model::Rational;
 
-pub trait Scalar: Clone + PartialOrd + Send + Sync {
+pub trait Scalar:
+    Clone
+    + PartialOrd
+    + Send
+    + Sync
+    + Neg<Output = Self>
+    + for<'a> Add<&'a Self, Output = Self>
+    + for<'a> Mul<&'a Self, Output = Self>
+    + for<'a> Div<&'a Self, Output = Self>
+{
     const ZERO: Self;
     const ONE: Self;
     /// Violations and reduced costs up to this count as none.
@@ -11,10 +22,6 @@ pub trait Scalar: Clone + PartialOrd + Send + Sync {
     const SMALLEST_PIVOT: Self;
     const EXACT: bool;
 
-    fn plus(&self, other: &Self) -> Self;
-    fn times(&self, other: &Self) -> Self;
-    fn over(&self, other: &Self) -> Self;
-    fn negated(&self) -> Self;
     fn from_ratio(numerator: i64, denominator: u64) -> Self;
     /// Zero, or rounding noise that is better dropped to keep the basis sparse.
     fn is_negligible(&self) -> bool;
@@ -23,9 +30,23 @@ pub trait Scalar: Clone + PartialOrd + Send + Sync {
 
     /// The sum of weight × value.
     fn dot(weights: &[(usize, Self)], values: &[Self]) -> Self {
-        weights
-            .iter()
-            .fold(Self::ZERO, |sum, (column, weight)| sum.plus(&weight.times(&values[*column])))
+        weights.iter().fold(Self::ZERO, |sum, (at, weight)| sum + &weight.times(&values[*at]))
+    }
+
+    fn plus(&self, other: &Self) -> Self {
+        self.clone() + other
+    }
+
+    fn times(&self, other: &Self) -> Self {
+        self.clone() * other
+    }
+
+    fn over(&self, other: &Self) -> Self {
+        self.clone() / other
+    }
+
+    fn negated(&self) -> Self {
+        -self.clone()
     }
 
     fn size(&self) -> Self {
@@ -39,22 +60,6 @@ impl Scalar for f64 {
     const TOLERANCE: Self = 1e-10;
     const SMALLEST_PIVOT: Self = 1e-9;
     const EXACT: bool = false;
-
-    fn plus(&self, other: &Self) -> Self {
-        self + other
-    }
-
-    fn times(&self, other: &Self) -> Self {
-        self * other
-    }
-
-    fn over(&self, other: &Self) -> Self {
-        self / other
-    }
-
-    fn negated(&self) -> Self {
-        -self
-    }
 
     fn from_ratio(numerator: i64, denominator: u64) -> Self {
         numerator as f64 / denominator as f64
@@ -87,22 +92,6 @@ impl Scalar for Rational {
     const TOLERANCE: Self = Self::ZERO;
     const SMALLEST_PIVOT: Self = Self::ZERO;
     const EXACT: bool = true;
-
-    fn plus(&self, other: &Self) -> Self {
-        self + other
-    }
-
-    fn times(&self, other: &Self) -> Self {
-        self * other
-    }
-
-    fn over(&self, other: &Self) -> Self {
-        self / other
-    }
-
-    fn negated(&self) -> Self {
-        -self
-    }
 
     fn from_ratio(numerator: i64, denominator: u64) -> Self {
         Self::new(numerator, denominator)

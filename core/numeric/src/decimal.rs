@@ -133,6 +133,11 @@ pub fn recognise(value: f64, error: f64) -> Option<Rational> {
     Some(above.exact() / Rational::from(below as i64))
 }
 
+/// A number that is short beside `leeway`, if the float is within `error` of one.
+pub fn recognise_within(value: f64, leeway: f64, error: f64) -> Option<Rational> {
+    recognise(value, leeway).filter(|short| (short.to_f64() - value).abs() <= error)
+}
+
 /// The best guess at the exact number that a float with so much error stands for.
 pub fn snap(value: f64, error: f64) -> Rational {
     recognise(value, error).unwrap_or_else(|| simplest(value - error, value + error))

@@ -14,8 +14,6 @@ pub const STRICT: f64 = 1e-6;
 
 /// Slopes of roots and logarithms are taken no nearer to zero than this.
 pub const NEAR_ZERO: f64 = 1e-10;
-/// A sum below this share of its last term is zero.
-pub const CANCELLED: f64 = 1e-12;
 /// A curved side counts as met when it is broken by at most this share of its span.
 pub const CURVED_SLACK: f64 = 1e-5;
 
@@ -30,6 +28,10 @@ pub const DODGE_DEPTH: f64 = 2e-5;
 
 // Invariants.
 
+/// Whatever has moved less than this along the runs is taken to have moved this far.
+pub const LEAST_SPREAD: f64 = 1e-5;
+/// A decoy whose offset is at most this has caught up.
+pub const CAUGHT_UP: f64 = 1e-12;
 /// A coordinate that is this near to being tied would make the fit of the others unsteady.
 pub const WELL_APART: f64 = 1e-5;
 /// A tie must survive a step from points that were moved about this far.

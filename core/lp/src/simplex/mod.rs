@@ -6,34 +6,7 @@ mod primal;
 
 use std::sync::Arc;
 
-use crate::Scalar;
-
-/// `weights · x + constant ≥ 0`, or `= 0`. No column appears twice.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Row<S> {
-    pub weights: Vec<(usize, S)>,
-    pub constant: S,
-    pub is_equality: bool,
-}
-
-impl<S: Scalar> Row<S> {
-    pub fn at_least_zero(weights: Vec<(usize, S)>, constant: S) -> Self {
-        Self { weights, constant, is_equality: false }
-    }
-
-    pub fn equal_to_zero(weights: Vec<(usize, S)>, constant: S) -> Self {
-        Self { weights, constant, is_equality: true }
-    }
-
-    pub fn value_at(&self, point: &[S]) -> S {
-        self.change_along(point).plus(&self.constant)
-    }
-
-    #[inline]
-    fn change_along(&self, direction: &[S]) -> S {
-        S::dot(&self.weights, direction)
-    }
-}
+use crate::{Row, Scalar};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Constraint {

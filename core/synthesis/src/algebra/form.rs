@@ -13,12 +13,7 @@ pub fn convex_pieces(graph: &mut Graph, set: Cond, most: usize) -> Vec<Cond> {
         return vec![set];
     };
     let intersection = |piece: Vec<Constraint>| {
-        let side = |side: &Constraint| {
-            let value = side.signed(graph);
-            graph.compare(value, side.relation)
-        };
-        let sides = piece.iter().map(side).collect();
-        graph.all(sides)
+        Region::All(piece.into_iter().map(Region::Leaf).collect()).build(graph, &mut Graph::compare)
     };
     pieces.into_iter().map(intersection).collect()
 }
@@ -31,13 +26,9 @@ pub fn extremes_of(graph: &mut Graph, value: Expr, extreme: Ordering) -> Vec<Exp
         form.weights.iter().filter(|(atom, _)| matches!(graph.node(atom.0), Node::Max(_)));
     match (kinks.next(), kinks.next()) {
         (Some((kink, weight)), None) if weight.cmp(&Rational::ZERO) == extreme => {
-            let replaced = |part: Id| {
-                let mut rest = form.clone();
-                rest.weights.remove(kink);
-                rest.add(weight, &Form::of(graph, Expr(part)));
-                rest
-            };
-            let each: Vec<Form> = graph.node(kink.0).children().into_iter().map(replaced).collect();
+            let parts = graph.node(kink.0).children().into_iter();
+            let each: Vec<Form> =
+                parts.map(|it| form.replacing(*kink, &Form::of(graph, Expr(it)))).collect();
             let each: Vec<Expr> = each.iter().map(|form| form.build(graph)).collect();
             each.into_iter().flat_map(|value| extremes_of(graph, value, extreme)).collect()
         }
@@ -86,6 +77,8 @@ fn rewrite_nodes(
             copies.insert(id, expr(subterm).0);
             continue;
         }
+        let has =
+            |parts: &[Cond], truth| parts.iter().any(|it| graph.as_truth(cond(it)) == Some(truth));
         let copy = match graph.node(id).clone() {
             Node::Constant(_) => id,
             Node::Variable(index) => {
@@ -93,11 +86,9 @@ fn rewrite_nodes(
                 bound.map_or(id, |(_, value)| Form::of(graph, *value).build(graph).0)
             }
             Node::Sum(terms, constant) => {
-                let mut form = Form::constant(constant);
-                terms
-                    .iter()
-                    .for_each(|(weight, term)| form.add(weight, &Form::of(graph, expr(term))));
-                form.build(graph).0
+                let add =
+                    |sum: Form, (by, term): &(_, _)| sum.plus(by, &Form::of(graph, expr(term)));
+                terms.iter().fold(Form::constant(constant), add).build(graph).0
             }
             Node::Product(a, b) => product(graph, expr(&a), expr(&b)).0,
             Node::Apply(function, argument) => graph.apply(function, expr(&argument)).0,
@@ -106,8 +97,10 @@ fn rewrite_nodes(
             Node::If(condition, a, b) => graph.choose(cond(&condition), expr(&a), expr(&b)).0,
             Node::Hold(value) => expr(&value).0,
             Node::Compare(value, relation) => graph.compare(expr(&value), relation).0,
-            Node::All(parts) => join(graph, parts.iter().map(cond).collect(), false, Graph::all).0,
-            Node::Any(parts) => join(graph, parts.iter().map(cond).collect(), true, Graph::any).0,
+            Node::All(parts) if has(&parts, false) => graph.truth(false).0,
+            Node::Any(parts) if has(&parts, true) => graph.truth(true).0,
+            Node::All(parts) => graph.all(parts.iter().map(cond).collect()).0,
+            Node::Any(parts) => graph.any(parts.iter().map(cond).collect()).0,
             Node::Not(condition) => graph.not(cond(&condition)).0,
         };
         copies.insert(id, copy);
@@ -121,9 +114,8 @@ fn product(graph: &mut Graph, a: Expr, b: Expr) -> Expr {
         Node::Sum(terms, constant) if terms.len() == 1 && constant.is_zero() => terms[0].clone(),
         _ => (Rational::ONE, factor),
     });
-    let (bare, mut form) = (graph.product(a, b), Form::default());
-    form.add(&(left * right), &Form::of(graph, bare));
-    form.build(graph)
+    let bare = graph.product(a, b);
+    Form::of(graph, bare).scaled(&(left * right)).build(graph)
 }
 
 /// The largest of the parts, without those that another exceeds by a constant.
@@ -137,19 +129,6 @@ fn largest(graph: &mut Graph, parts: Vec<Expr>) -> Expr {
     }
     let parts = kept.iter().map(|form| form.build(graph)).collect();
     graph.max(parts)
-}
-
-fn join(
-    graph: &mut Graph,
-    parts: Vec<Cond>,
-    decisive: bool,
-    joined: fn(&mut Graph, Vec<Cond>) -> Cond,
-) -> Cond {
-    if parts.iter().any(|part| graph.as_truth(*part) == Some(decisive)) {
-        graph.truth(decisive)
-    } else {
-        joined(graph, parts)
-    }
 }
 
 /// The formulas compiled for evaluation in floats.

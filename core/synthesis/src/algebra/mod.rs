@@ -1,13 +1,11 @@
-//! Exact manipulation of formulas and of linear equations.
+//! Exact manipulation of formulas.
 
 mod form;
-mod kernel;
 mod solve;
 mod table;
 
 pub use form::{
     convex_pieces, extremes_of, range_of, rewrite, rewrite_all, rewrite_condition, shorten, tape,
 };
-pub use kernel::{Equations, Vector};
 pub use solve::slope_in;
 pub use table::lookup;

@@ -6,29 +6,24 @@ use opacert_model::{Expr, Graph, Rational, Relation};
 
 /// A decision tree over the variables that gives each row's value at its key, and anything
 /// elsewhere. There is at least one row, and no two keys are equal.
-pub fn lookup(graph: &mut Graph, variables: &[Expr], rows: &[(&[Rational], Expr)]) -> Expr {
-    let kinds = |rows: &[(&[Rational], Expr)]| {
-        rows.iter().map(|(_, value)| *value).collect::<BTreeSet<_>>().len()
+pub fn lookup(graph: &mut Graph, variables: &[usize], rows: Vec<(Vec<Rational>, Expr)>) -> Expr {
+    let disorder = |rows: Vec<&(_, Expr)>| {
+        rows.len() * (rows.iter().map(|(_, value)| value).collect::<BTreeSet<_>>().len() - 1)
     };
-    if kinds(rows) == 1 {
+    if rows.iter().all(|(_, value)| *value == rows[0].1) {
         return rows[0].1;
     }
-    let halves = |column: usize| {
-        let levels: Vec<&Rational> =
-            rows.iter().map(|(key, _)| &key[column]).collect::<BTreeSet<_>>().into_iter().collect();
-        let edge = levels[levels.len() / 2];
-        let (below, rest): (Vec<_>, Vec<_>) =
-            rows.iter().copied().partition(|(key, _)| key[column] < *edge);
-        (!below.is_empty()).then_some((column, edge, [below, rest]))
+    let at_the_median = |column: usize| {
+        let levels: BTreeSet<&Rational> = rows.iter().map(|(key, _)| &key[column]).collect();
+        let edge = *levels.iter().nth(levels.len() / 2).filter(|_| levels.len() > 1)?;
+        let (below, rest) = rows.iter().partition(|(key, _)| key[column] < *edge);
+        Some((disorder(below) + disorder(rest), column, edge.clone()))
     };
-    let disorder = |halves: &[Vec<_>; 2]| {
-        halves.iter().map(|half| half.len() * (kinds(half) - 1)).sum::<usize>()
-    };
-    let best =
-        (0..variables.len()).filter_map(halves).min_by_key(|(_, _, halves)| disorder(halves));
-    let (column, edge, halves) = best.expect("two keys differ somewhere");
-    let [below, rest] = halves.map(|half| lookup(graph, variables, &half));
-    let edge = graph.constant(edge.clone());
-    let is_below = graph.relate(edge, Relation::Above, variables[column]);
+    let best = (0..variables.len()).filter_map(at_the_median).min();
+    let (_, column, edge) = best.expect("two keys differ somewhere");
+    let (below, rest) = rows.into_iter().partition(|(key, _)| key[column] < edge);
+    let [below, rest] = [below, rest].map(|half| lookup(graph, variables, half));
+    let (edge, variable) = (graph.constant(edge), graph.variable(variables[column]));
+    let is_below = graph.relate(edge, Relation::Above, variable);
     graph.choose(is_below, below, rest)
 }

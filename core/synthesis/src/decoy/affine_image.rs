@@ -6,12 +6,12 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use opacert_lp::{Affine, Form};
+use opacert_lp::{Affine, Equations, Form, Vector};
 use opacert_model::{Cond, Expr, Graph, Node, Rational};
 
 use super::change::Change;
 use super::{Decoy, Parameters, total};
-use crate::algebra::{Equations, Vector, range_of, slope_in};
+use crate::algebra::{range_of, slope_in};
 use crate::plant::PlantPair;
 
 /// Past this many states, the decoy's states are each a function of their own original only.

@@ -2,9 +2,7 @@
 
 use std::collections::{BTreeMap, VecDeque};
 
-use opacert_plant::{TOUCH, distance};
-
-use super::system::{State, System};
+use super::system::System;
 use crate::meter::Meter;
 use crate::plant::PlantPair;
 
@@ -27,13 +25,6 @@ struct Game<'a> {
     system: &'a System,
     /// For each pair, the number of steps, this one included, for which the decoy stays close.
     lives: Vec<Vec<usize>>,
-}
-
-fn passes(plant: &PlantPair, delta: f64, secret: &State, decoy: &State) -> bool {
-    let gaps = secret.outputs.iter().zip(&decoy.outputs).map(|(y, y_hat)| y - y_hat);
-    secret.is_in_window
-        && distance(&plant.problem, gaps) <= delta * (1.0 + TOUCH)
-        && (!plant.masks() || !secret.is_secret || decoy.is_non_secret)
 }
 
 impl Game<'_> {
@@ -80,14 +71,9 @@ impl Game<'_> {
 impl Strategy {
     pub fn winning(plant: &PlantPair, system: &System, meter: &Meter) -> Option<Self> {
         let (states, horizon) = (&system.states, plant.problem.horizon.unwrap_or(FOREVER));
-        let delta = plant.problem.delta.to_f64();
-        let lives = |secret| {
-            states
-                .iter()
-                .map(|decoy| if passes(plant, delta, secret, decoy) { FOREVER } else { 0 })
-                .collect()
-        };
-        let mut game = Game { plant, system, lives: states.iter().map(lives).collect() };
+        let lives =
+            |safe: &Vec<bool>| safe.iter().map(|it| if *it { FOREVER } else { 0 }).collect();
+        let mut game = Game { plant, system, lives: system.is_safe.iter().map(lives).collect() };
         for depth in 1..=horizon {
             if meter.is_up() || !game.deepen(depth, meter) {
                 break;
@@ -110,12 +96,8 @@ impl Strategy {
             for (asked, next) in game.moves(secret) {
                 // Of the best answers, one that adds no pair keeps the table short.
                 let merit = |(given, answer): &(usize, usize)| {
-                    (
-                        game.lives[next][*answer],
-                        strategy.first_steps.contains_key(&[next, *answer]),
-                        next == *answer,
-                        *given == asked,
-                    )
+                    let is_known = strategy.first_steps.contains_key(&[next, *answer]);
+                    (game.lives[next][*answer], is_known, next == *answer, *given == asked)
                 };
                 let (given, answer) = game.answers(decoy, asked).max_by_key(merit)?;
                 strategy.answers.push(([secret, decoy], [asked, given]));

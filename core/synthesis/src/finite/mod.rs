@@ -5,7 +5,8 @@
 mod game;
 mod system;
 
-use opacert_model::{Expr, Graph, Rational};
+use opacert_lp::Affine;
+use opacert_model::{Expr, Rational};
 
 use self::game::Strategy;
 use self::system::System;
@@ -18,61 +19,47 @@ use crate::solution::Solution;
 pub fn solve(plant: &PlantPair, meter: &Meter) -> Option<Solution> {
     let system = System::explore(plant, meter)?;
     let strategy = Strategy::winning(plant, &system, meter)?;
-    let mut graph = plant.graph.clone();
+    let (mut graph, inputs) = (plant.graph.clone(), &system.inputs);
     let state = |index: usize| &system.states[index].values[..];
+    let keys: Vec<usize> =
+        plant.states().chain(plant.decoy_states()).chain(plant.inputs()).collect();
 
-    let starts: Vec<_> =
-        strategy.starts.iter().map(|(secret, decoy)| (state(*secret).to_vec(), *decoy)).collect();
     let start = plant.states().map(|index| {
-        let rows = starts
-            .iter()
-            .map(|(key, decoy)| (&key[..], graph.constant(state(*decoy)[index].clone())));
-        let rows: Vec<_> = rows.collect();
-        lookup(&mut graph, &plant.secret.state, &rows)
+        let row = |&(secret, decoy): &(usize, usize)| {
+            (state(secret).to_vec(), graph.constant(state(decoy)[index].clone()))
+        };
+        let rows = strategy.starts.iter().map(row).collect();
+        lookup(&mut graph, &keys[plant.states()], rows)
     });
     let start = start.collect();
 
-    let keys = [&plant.secret.state[..], &plant.decoy.state, &plant.input].concat();
-    let answers = strategy.answers.iter().map(|([secret, decoy], [asked, given])| {
-        (
-            [state(*secret), state(*decoy), &system.inputs[*asked]].concat(),
-            &system.inputs[*asked],
-            &system.inputs[*given],
-        )
-    });
-    let answers: Vec<_> = answers.collect();
-    let input = plant.input.iter().enumerate().map(|(index, copied)| {
-        let mut answer = |asked: &Rational, given: &Rational| {
-            if asked == given { *copied } else { graph.constant(given.clone()) }
-        };
-        let rows: Vec<_> = answers
-            .iter()
-            .map(|(key, asked, given)| (&key[..], answer(&asked[index], &given[index])))
-            .collect();
-        if rows.is_empty() { *copied } else { lookup(&mut graph, &keys, &rows) }
+    let input = plant.inputs().enumerate().map(|(index, variable)| {
+        let (copied, mut rows) = (graph.variable(variable), Vec::new());
+        for &([secret, decoy], [asked, given]) in &strategy.answers {
+            let (asked, given) = (&inputs[asked], &inputs[given][index]);
+            let answer =
+                if asked[index] == *given { copied } else { graph.constant(given.clone()) };
+            rows.push(([state(secret), state(decoy), asked].concat(), answer));
+        }
+        if rows.is_empty() { copied } else { lookup(&mut graph, &keys, rows) }
     });
     let input = input.collect();
 
-    let pairs = strategy.first_steps.iter().map(|([secret, decoy], first)| {
-        let key = [state(*secret), state(*decoy)].concat();
-        let mut parts = gaps(&mut graph, &keys, &key);
-        if plant.problem.horizon.is_some() && *first > 0 {
-            let step = graph.variable(plant.step());
-            parts.push(graph.sum(vec![(-Rational::ONE, step)], Rational::from(*first as i64)));
+    // The barrier is the distance from the pair that the table leads to, and from its first step.
+    let mut rows = Vec::new();
+    for (&[secret, decoy], &first) in &strategy.first_steps {
+        let key = [state(secret), state(decoy)].concat();
+        let gap = |(variable, value): (&usize, &Rational)| {
+            let gap = Affine::term(*variable).shifted(-value).build(&mut graph);
+            graph.abs(gap)
+        };
+        let mut parts: Vec<Expr> = keys.iter().zip(&key).map(gap).collect();
+        if plant.problem.horizon.is_some() && first > 0 {
+            let early = Affine::term(plant.step()).negated().shifted((first as i64).into());
+            parts.push(early.build(&mut graph));
         }
-        (key, graph.max(parts))
-    });
-    let pairs: Vec<_> = pairs.collect();
-    let rows: Vec<_> = pairs.iter().map(|(key, distance)| (&key[..], *distance)).collect();
-    let barrier = lookup(&mut graph, &keys[..2 * plant.states().len()], &rows);
+        rows.push((key, graph.max(parts)));
+    }
+    let barrier = lookup(&mut graph, &keys[..2 * plant.states().len()], rows);
     Some(Solution { graph, barrier, start, input })
-}
-
-/// How far each variable is from its value.
-fn gaps(graph: &mut Graph, variables: &[Expr], values: &[Rational]) -> Vec<Expr> {
-    let gap = |(variable, value): (&Expr, &Rational)| {
-        let difference = graph.sum(vec![(Rational::ONE, *variable)], -value);
-        graph.abs(difference)
-    };
-    variables.iter().zip(values).map(gap).collect()
 }

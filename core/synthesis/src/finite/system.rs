@@ -1,12 +1,14 @@
 //! The reachable states and their steps, listed exactly.
 
 use std::collections::BTreeSet;
+use std::ops::Range;
 
-use opacert_model::{Cond, Evaluation, Expr, Id, PRECISION, Rational};
-use opacert_numeric::Sampler;
+use opacert_model::{ClosedLoop, Cond, Evaluation, Id, PRECISION, Rational, Stage};
 use opacert_numeric::decimal::recognise;
+use opacert_numeric::{Sampler, Tape, conjuncts};
 use rustc_hash::FxHashMap;
 
+use crate::algebra::rewrite_all;
 use crate::meter::Meter;
 use crate::plant::PlantPair;
 use crate::tuning::NOISE;
@@ -21,12 +23,9 @@ type Values = Vec<Rational>;
 
 pub struct State {
     pub values: Values,
-    pub outputs: Vec<f64>,
     pub starts_secret_run: bool,
     pub starts_decoy: bool,
     pub is_in_window: bool,
-    pub is_secret: bool,
-    pub is_non_secret: bool,
     /// For each input, the next state, if the input is available.
     pub next: Vec<Option<usize>>,
 }
@@ -34,131 +33,100 @@ pub struct State {
 pub struct System {
     pub inputs: Vec<Values>,
     pub states: Vec<State>,
+    /// For each state of a secret run and each of a decoy, whether the pair may be related.
+    pub is_safe: Vec<Vec<bool>>,
 }
 
 /// Every combination of the variables' values, if they all have a list and there are few.
-fn combinations(
-    plant: &PlantPair,
-    variables: std::ops::Range<usize>,
-    most: usize,
-) -> Option<Vec<Values>> {
+fn combinations(plant: &PlantPair, variables: Range<usize>, most: usize) -> Option<Vec<Values>> {
     plant.variables[variables].iter().try_fold(vec![Vec::new()], |all, variable| {
         let values = variable.values.as_ref().filter(|values| values.len() * all.len() <= most)?;
-        Some(
-            all.iter()
-                .flat_map(|first| {
-                    values.iter().map(move |value| [first, &[value.clone()][..]].concat())
-                })
-                .collect(),
-        )
+        let longer = all.iter().flat_map(|first| values.chunks(1).map(|it| [first, it].concat()));
+        Some(longer.collect())
     })
 }
 
-/// The points of a set that seems to have only a few, in the given variables.
-fn drawn(
-    plant: &PlantPair,
-    set: Cond,
-    variables: std::ops::Range<usize>,
-) -> Option<BTreeSet<Values>> {
-    let (mut sampler, mut rng) =
-        (Sampler::new(&plant.graph, &plant.variables, set), fastrand::Rng::with_seed(0));
-    (0..DRAWS).try_fold(BTreeSet::new(), |mut points, _| {
-        let point = sampler.sample(&mut rng, 0.0)?;
-        let exact = variables
-            .clone()
-            .map(|variable| recognise(point[variable], 0.01 * NOISE * plant.width(variable)));
-        points.insert(exact.collect::<Option<_>>()?);
-        (points.len() <= MOST_DRAWN).then_some(points)
-    })
-}
-
-/// Evaluates with both copies of the system at the same state.
-struct Stepper<'a, 'b> {
-    plant: &'a PlantPair,
-    meter: &'a Meter<'b>,
-}
-
-impl Stepper<'_, '_> {
-    fn at(&self, sets: &[Cond], values: &[Expr], state: &Values, input: &Values) -> Evaluation {
-        self.meter.spend(self.plant.graph.size());
-        let roots = sets.iter().map(|set| set.0).chain(values.iter().map(|value| value.0));
-        let point = [&state[..], input, state].concat();
-        Evaluation::at_point(&self.plant.graph, &roots.collect::<Vec<Id>>(), &point, PRECISION)
-    }
-
-    /// The next state if the input is available, or `None` if that is not known exactly.
-    fn next(&self, state: &Values, input: &Values) -> Option<Option<Values>> {
-        let secret = &self.plant.secret;
-        let step = self.at(&[secret.is_input], &secret.next, state, input);
-        if !step.truth(secret.is_input)? {
-            return Some(None);
+/// The points of sets that seem to have only a few: one of states, and one of the decoy's states.
+fn drawn(plant: &PlantPair, system: &ClosedLoop, sets: [Cond; 2]) -> Option<Vec<Values>> {
+    let mut all = BTreeSet::new();
+    for (set, variables) in sets.into_iter().zip([plant.states(), plant.decoy_states()]) {
+        let mut sampler = Sampler::new(&system.graph, &plant.variables, set);
+        let (mut rng, mut points) = (fastrand::Rng::with_seed(0), BTreeSet::new());
+        for _ in 0..DRAWS {
+            let point = sampler.sample(&mut rng, 0.0).filter(|_| points.len() <= MOST_DRAWN)?;
+            let exact = |at: usize| recognise(point[at], 0.01 * NOISE * plant.width(at));
+            points.insert(variables.clone().map(exact).collect::<Option<Values>>()?);
         }
-        let exact = secret.next.iter().map(|next| step.value(*next)?.as_point().cloned());
-        let next: Values = exact.collect::<Option<_>>()?;
-        let stays = self.at(&[secret.is_state], &[], &next, input).truth(secret.is_state)?;
-        Some(stays.then_some(next))
+        all.extend(points);
     }
-
-    fn describe(&self, values: Values, input: &Values, next: Vec<Option<usize>>) -> Option<State> {
-        let PlantPair { secret, decoy, window, .. } = self.plant;
-        let sets =
-            [secret.may_start, decoy.may_start, window[0], secret.on_its_side, decoy.on_its_side];
-        let here = self.at(&sets, &secret.outputs, &values, input);
-        let output = |output: &Expr| Some(here.value(*output)?.middle().to_f64());
-        let outputs = secret.outputs.iter().map(output).collect::<Option<_>>()?;
-        let [starts_secret_run, starts_decoy, is_in_window, is_secret, is_non_secret] =
-            sets.map(|set| here.truth(set) == Some(true));
-        Some(State {
-            values,
-            outputs,
-            starts_secret_run,
-            starts_decoy,
-            is_in_window,
-            is_secret,
-            is_non_secret,
-            next,
-        })
-    }
-
-    /// The states at which a secret run or a decoy may start.
-    fn starts(&self, input: &Values) -> Option<Vec<Values>> {
-        let plant = self.plant;
-        let sets = [plant.secret.may_start, plant.decoy.may_start];
-        let mut found = combinations(plant, plant.states(), 8 * MOST_STATES).or_else(|| {
-            let mut starts = drawn(plant, sets[0], plant.states())?;
-            starts.extend(drawn(plant, sets[1], plant.decoy_states())?);
-            Some(starts.into_iter().collect())
-        })?;
-        found.retain(|state| {
-            let here = self.at(&sets, &[], state, input);
-            sets.iter().any(|set| here.truth(*set) == Some(true))
-        });
-        Some(found)
-    }
+    Some(all.into_iter().collect())
 }
 
 impl System {
+    /// `None` if it is not finite and small, or if a step is not known exactly.
     pub fn explore(plant: &PlantPair, meter: &Meter) -> Option<Self> {
-        let stepper = Stepper { plant, meter };
         let inputs = combinations(plant, plant.inputs(), MOST_INPUTS)?;
-        let mut found = stepper.starts(&inputs[0])?;
+        // With the decoy left open, its conditions say what any run may do.
+        let mut system = ClosedLoop::open(&plant.problem);
+        let [may_start, safe, may_step] =
+            [Stage::Start, Stage::Now, Stage::Step].map(|stage| system.is_safe(stage));
+        let next = rewrite_all(&mut system.graph, &system.pairs[Stage::Step as usize].decoy, &[]);
+        let sets = [system.domains[0], may_start, system.domains[1]];
+        let at = |roots: &[Id], [secret, input, decoy]: [&[Rational]; 3]| {
+            meter.spend(plant.graph.size());
+            Evaluation::at_point(&system.graph, roots, &[secret, input, decoy].concat(), PRECISION)
+        };
+        let memberships = |state: &Values| {
+            let here = at(&sets.map(|set| set.0), [state, &inputs[0], state]);
+            sets.map(|set| here.truth(set) == Some(true))
+        };
+
+        let mut found = combinations(plant, plant.states(), 8 * MOST_STATES)
+            .or_else(|| drawn(plant, &system, [sets[0], sets[1]]))?;
+        found.retain(|state| memberships(state)[..2].contains(&true));
         let mut indices: FxHashMap<Values, usize> = found.iter().cloned().zip(0..).collect();
+        let roots: Vec<Id> = next.iter().map(|value| value.0).chain([may_step.0]).collect();
         let mut states = Vec::new();
         while let Some(values) = found.get(states.len()).cloned() {
             if found.len() > MOST_STATES || meter.is_up() {
                 return None;
             }
-            let mut next = Vec::new();
-            for input in &inputs {
-                next.push(stepper.next(&values, input)?.map(|state| {
-                    *indices.entry(state).or_insert_with_key(|state| {
-                        found.push(state.clone());
+            let successor = |input: &Values| {
+                let step = at(&roots, [&values, input, &values]);
+                if !step.truth(may_step)? {
+                    return Some(None);
+                }
+                let exact = next.iter().map(|value| step.value(*value)?.as_point().cloned());
+                let index =
+                    indices.entry(exact.collect::<Option<_>>()?).or_insert_with_key(|new| {
+                        found.push(new.clone());
                         found.len() - 1
-                    })
-                }));
-            }
-            states.push(stepper.describe(values, &inputs[0], next)?);
+                    });
+                Some(Some(*index))
+            };
+            let next = inputs.iter().map(successor).collect::<Option<_>>()?;
+            let [starts_secret_run, starts_decoy, is_in_window] = memberships(&values);
+            states.push(State { values, starts_secret_run, starts_decoy, is_in_window, next });
         }
-        Some(Self { inputs, states })
+
+        // There are many pairs, so floats decide unless a margin is only rounding.
+        let parts = conjuncts(&system.graph, safe);
+        let mut tape = Tape::new(&system.graph, parts.iter().map(|part| part.0));
+        let floats: Vec<Vec<f64>> =
+            found.iter().map(|state| state.iter().map(Rational::to_f64).collect()).collect();
+        let mut point = vec![0.0; plant.step()];
+        let mut passes = |secret: usize, decoy: usize| {
+            point[plant.states()].copy_from_slice(&floats[secret]);
+            point[plant.decoy_states()].copy_from_slice(&floats[decoy]);
+            if tape.run(&point).values().any(|margin| margin != 0.0 && margin.abs() < NOISE) {
+                let exact = at(&[safe.0], [&found[secret], &inputs[0], &found[decoy]]);
+                return exact.truth(safe) != Some(false);
+            }
+            (0..parts.len()).all(|part| tape.holds(part))
+        };
+        let all = || 0..states.len();
+        let row =
+            |own: usize| all().map(|it| states[own].is_in_window && passes(own, it)).collect();
+        Some(Self { is_safe: all().map(row).collect(), inputs, states })
     }
 }

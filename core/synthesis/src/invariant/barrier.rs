@@ -4,7 +4,8 @@ use opacert_lp::Row;
 use opacert_model::{Expr, Rational};
 
 use super::ellipsoid::Ellipsoid;
-use super::pair::{Clause, Goal, Pair, Stage, as_fact};
+use super::goals::Goal;
+use super::pair::{Clause, Pair, Stage, as_fact};
 use super::timed::Schedule;
 use crate::algebra::{lookup, rewrite_all};
 use crate::decoy::Decoy;
@@ -28,7 +29,7 @@ impl From<Vec<Clause>> for Barrier {
 impl Barrier {
     /// Goes back from offsets to the decoy's own states.
     pub fn solution(&self, pair: &Pair, decoy: &Decoy) -> Solution {
-        let (plant, mut graph) = (pair.plant, pair.maximiser.graph().clone());
+        let (plant, mut graph) = (pair.plant, pair.formulas.graph.clone());
         let mut parts = Vec::new();
         for tie in &pair.ties {
             let gap = tie.gap().build(&mut graph);
@@ -39,15 +40,12 @@ impl Barrier {
             parts.push(graph.min(options));
         }
         for (form, offsets) in &self.schedules {
-            let steps: Vec<[Rational; 1]> =
-                (0..offsets.len() as i64).map(|step| [step.into()]).collect();
-            let rows: Vec<_> = steps
-                .iter()
-                .zip(offsets)
-                .map(|(step, offset)| (&step[..], graph.constant(offset.clone())))
-                .collect();
-            let (step, value) = (graph.variable(plant.step()), form.build(&mut graph));
-            let offset = lookup(&mut graph, &[step], &rows);
+            let row = |(step, offset): (i64, &Rational)| {
+                (vec![step.into()], graph.constant(offset.clone()))
+            };
+            let rows = (0..).zip(offsets).map(row).collect();
+            let (value, offset) =
+                (form.build(&mut graph), lookup(&mut graph, &[plant.step()], rows));
             parts.push(graph.difference(value, offset));
         }
         parts.extend(self.ellipsoids.iter().map(|ellipsoid| ellipsoid.excess(&mut graph)));
@@ -57,11 +55,8 @@ impl Barrier {
         let offsets = plant.decoy.state.iter().zip(&pair.samples.anchor);
         let offsets: Vec<Expr> =
             offsets.map(|(state, anchor)| graph.difference(*state, *anchor)).collect();
-        let mut input = rewrite_all(
-            &mut graph,
-            &[&[barrier], &pair.decoy_input[..]].concat(),
-            &plant.as_decoy_states(&offsets),
-        );
+        let formulas = [&[barrier], &pair.decoy_input[..]].concat();
+        let mut input = rewrite_all(&mut graph, &formulas, &plant.as_decoy_states(&offsets));
         Solution { barrier: input.remove(0), graph, start: decoy.start.clone(), input }
     }
 }
@@ -70,36 +65,24 @@ impl Barrier {
 /// The `known` ones hold anyway.
 pub fn needed(pair: &Pair, clauses: &[Clause], known: &[Clause]) -> Option<Vec<Clause>> {
     let all: Vec<Fact> = clauses.iter().chain(known).map(as_fact).collect();
-    let mut open: Vec<Goal> = pair
-        .goals
-        .iter()
-        .filter(|goal| goal.stage != Stage::Start && !clauses.is_empty())
-        .cloned()
-        .collect();
+    let mut open: Vec<Goal> = pair.later_goals().filter(|_| !clauses.is_empty()).cloned().collect();
     let (mut kept, mut facts) = (Vec::new(), all[clauses.len()..].to_vec());
     while let Some(goal) = open.last() {
         let Some(peak) = pair.violation(goal, &facts) else {
             open.pop();
             continue;
         };
-        let mentioned = pair.question(goal, &[]).variables(pair.maximiser.graph());
-        let depth = |index: &usize| {
-            let depth = |row: &Row<f64>| {
-                let is_searched =
-                    row.weights.iter().all(|(variable, _)| mentioned.contains(variable));
-                if is_searched { -row.value_at(&peak.point) / pair.span(row) } else { 0.0 }
-            };
-            all[*index].iter().map(depth).fold(f64::INFINITY, f64::min)
-        };
+        let searched = pair.domain(goal.stage).searched(&pair.formulas.graph, &goal.objective);
+        let is_searched = |row: &Row| row.columns().all(|variable| searched.contains(&variable));
+        let depth = |index: &usize| pair.excess(&all[*index])(&peak.point);
+        let cuts =
+            |at: &usize| !kept.contains(at) && all[*at].iter().all(is_searched) && depth(at) > 0.0;
         // The rows that hold the goal back when all are there are the ones that it rests on.
-        let support = pair
-            .maximise(goal, &all, f64::NEG_INFINITY, None)
-            .map_or(Vec::new(), |peak| peak.duals);
-        let cutting =
-            (0..clauses.len()).filter(|index| !kept.contains(index) && depth(index) > 0.0);
+        let support = pair.maximise(goal, &all, None).unwrap_or_default().duals;
         let is_support = |index: &usize| support.iter().any(|(fact, _)| fact == index);
-        let best = cutting
-            .max_by(|a, b| is_support(a).cmp(&is_support(b)).then(depth(a).total_cmp(&depth(b))))?;
+        let order =
+            |a: &_, b: &_| is_support(a).cmp(&is_support(b)).then(depth(a).total_cmp(&depth(b)));
+        let best = (0..clauses.len()).filter(cuts).max_by(order)?;
         kept.push(best);
         facts.push(all[best].clone());
         open.push(pair.goal_for(Stage::Step, &clauses[best]));

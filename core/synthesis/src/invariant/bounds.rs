@@ -71,30 +71,20 @@ fn by_template(
     let mut template = Template::new(pair, forms, cells);
     let mut attempt = |rounding| {
         let clauses = template.invariant(rounding);
-        match first_missed(pair, &clauses) {
-            None => Ok(clauses),
-            Some((_, peak)) => Err((clauses, peak)),
-        }
+        (first_missed(pair, &clauses), clauses)
     };
-    let (weak, peak) = match attempt(USUAL) {
-        Ok(clauses) => {
-            let better = if style == Style::Roomy { &ROOMY[..] } else { &COARSE };
-            return Ok(better
-                .iter()
-                .find_map(|rounding| attempt(*rounding).ok())
-                .unwrap_or(clauses));
-        }
-        Err(missed) => missed,
+    let (missed, usual) = attempt(USUAL);
+    let mut meeting = |roundings: &[Rounding]| {
+        roundings.iter().map(|it| attempt(*it)).find(|(missed, _)| missed.is_none()).map(|it| it.1)
     };
-    let is_near = |variable: &usize| {
-        let ((least, most), room) =
-            (pair.samples.extent[*variable], NARROW * pair.samples.spread(*variable));
-        (least - room..=most + room).contains(&peak.point[*variable])
+    let Some((_, peak)) = missed else {
+        return Ok(meeting(if style == Style::Roomy { &ROOMY } else { &COARSE }).unwrap_or(usual));
     };
-    let offsets = directions::offsets(pair);
-    if !offsets.is_empty() && offsets.iter().all(is_near) {
-        attempt(FINE).map_err(|_| weak)
-    } else {
-        Err(weak)
-    }
+    let is_near = |&at: &usize| {
+        let ((least, most), room) = (pair.samples.extent[at], NARROW * pair.samples.spread(at));
+        (least - room..=most + room).contains(&peak.point[at])
+    };
+    let [offsets, _] = pair.blocks();
+    let is_narrow = !offsets.is_empty() && offsets.iter().all(is_near);
+    meeting(if is_narrow { &[FINE] } else { &[] }).ok_or(usual)
 }

@@ -1,23 +1,17 @@
 //! What has to be shown of a pair of runs, and over which sets.
 
 use std::cmp::Ordering;
+use std::rc::Rc;
 
-use opacert_model::{Cond, Expr, Graph, Interval};
+use opacert_lp::Row;
+use opacert_model::{ClosedLoop, Expr, Graph, PairState, Stage};
 
+use super::ties::Tie;
 use crate::algebra::{extremes_of, range_of, rewrite, rewrite_condition};
 use crate::checks::Check;
-use crate::maximiser::{Combination, Domain, Objective};
+use crate::maximiser::{Domain, Objective};
 use crate::plant::PlantPair;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Stage {
-    /// Over the secret starts.
-    Start,
-    /// Over the related pairs.
-    Now,
-    /// Over the related pairs and the inputs that are available there.
-    Step,
-}
+use crate::subproblem::Subproblem;
 
 /// Something that has to stay at or below zero.
 #[derive(Clone, Debug)]
@@ -27,64 +21,78 @@ pub struct Goal {
     pub strict: bool,
 }
 
-pub fn goals_of(
-    graph: &mut Graph,
-    stage: Stage,
-    checks: &[Check],
-    bindings: &[(usize, Expr)],
-) -> Vec<Goal> {
-    let goal = |check: &Check| {
-        let excess = rewrite(graph, check.excess, bindings);
-        let given = check.given.map(|given| rewrite_condition(graph, given, bindings));
-        let is_met = graph
-            .as_constant(excess)
-            .is_some_and(|value| value.is_negative() || value.is_zero() && !check.strict);
-        let parts = if stage == Stage::Now {
-            extremes_of(graph, excess, Ordering::Less)
-        } else {
-            vec![excess]
-        };
-        let parts = parts
-            .into_iter()
-            .map(|part| Combination { terms: vec![(1.0, part)], constant: 0.0 })
-            .collect();
-        (!is_met).then_some(Goal {
-            stage,
-            objective: Objective { parts, given, positive: Vec::new(), scale: check.scale },
-            strict: check.strict,
-        })
-    };
-    checks.iter().filter_map(goal).collect()
+fn bindings(plant: &PlantPair, pair: &PairState) -> Vec<(usize, Expr)> {
+    [plant.as_states(&pair.secret), plant.as_decoy_states(&pair.decoy)].concat()
 }
 
+/// That the subproblem's checks pass, and that the ties hold. `values` are the coordinates by stage.
+pub fn goals(
+    Subproblem { plant, checks, .. }: &Subproblem,
+    system: &mut ClosedLoop,
+    ties: &[Tie],
+    values: &[Rc<[Expr]>; 3],
+) -> Vec<Goal> {
+    let ClosedLoop { graph, pairs, inputs: [_, input], .. } = system;
+    let [start, now, next] = pairs.each_ref().map(|pair| bindings(plant, pair));
+    let mut gaps = Vec::new();
+    for tie in ties {
+        let (gap, scale) = (tie.gap().build(graph), plant.width(tie.variable));
+        gaps.extend([gap, graph.negated(gap)].map(|excess| Check::new(excess, scale)));
+    }
+    let at = |stage: Stage| values[stage as usize].iter().copied().enumerate().collect();
+    let mut goals = Vec::new();
+    for (stage, checks, bindings) in [
+        (Stage::Start, &checks.start, start),
+        (Stage::Now, &checks.of_a_pair(plant), now.clone()),
+        (Stage::Step, &checks.input, [now, plant.as_inputs(input)].concat()),
+        (Stage::Step, &checks.state, next),
+        (Stage::Start, &gaps, at(Stage::Start)),
+        (Stage::Step, &gaps, at(Stage::Step)),
+    ] {
+        if stage != Stage::Step || plant.problem.horizon != Some(0) {
+            goals.extend(checks.iter().filter_map(|check| goal(graph, stage, check, &bindings)));
+        }
+    }
+    goals
+}
+
+/// `None` if the check passes everywhere on its face.
+fn goal(graph: &mut Graph, stage: Stage, check: &Check, at: &[(usize, Expr)]) -> Option<Goal> {
+    let (excess, Check { strict, scale, .. }) = (rewrite(graph, check.excess, at), *check);
+    if graph.as_constant(excess).is_some_and(|it| it.is_negative() || it.is_zero() && !strict) {
+        return None;
+    }
+    let given = check.given.map(|given| rewrite_condition(graph, given, at));
+    let terms: Rc<[Expr]> = match stage {
+        Stage::Now => extremes_of(graph, excess, Ordering::Less).into(),
+        _ => [excess].into(),
+    };
+    let parts = (0..terms.len()).map(|term| Row::offset(term, 0.0)).collect();
+    let objective = Objective { terms, parts, given, positive: Vec::new(), scale };
+    Some(Goal { stage, objective, strict })
+}
+
+/// The loop's domains in the free coordinates, with the subproblem's starts.
 pub fn domains(
-    plant: &PlantPair,
-    graph: &mut Graph,
-    starts: Cond,
+    Subproblem { plant, starts, .. }: &Subproblem,
+    ClosedLoop { graph, pairs, domains: [_, now, step], .. }: &mut ClosedLoop,
     anchor: &[Expr],
     free: &[usize],
-    at_pair: &[(usize, Expr)],
 ) -> [Domain; 3] {
     let mut ranges = plant.ranges.clone();
     for (state, anchor) in range_of(graph, anchor, &plant.intervals()).into_iter().enumerate() {
-        let range: &Interval = &plant.variables[state].range;
+        let range = &plant.variables[state].range;
         let offsets = range.plus(&anchor.as_ref().unwrap_or(range).negated());
         ranges[plant.twin(state)] = (offsets.lower.to_f64(), offsets.upper.to_f64());
     }
-    let mut partners: Vec<usize> = (0..ranges.len()).collect();
-    plant.states().for_each(|state| partners.swap(state, plant.twin(state)));
-    let now = vec![plant.window[0], plant.decoy.is_state];
-    let step = [&now[..], &[plant.secret.is_input, plant.window[1]]].concat();
-    let [now, step] = [now, step].map(|premises| {
-        let premises = graph.all(premises);
-        rewrite_condition(graph, premises, at_pair)
-    });
+    let at_pair = bindings(plant, &pairs[Stage::Now as usize]);
+    let [now, step] = [*now, *step].map(|set| rewrite_condition(graph, set, &at_pair));
     let mut before_the_end = ranges.clone();
     before_the_end[plant.step()].1 = (ranges[plant.step()].1 - 1.0).max(0.0);
-    let with_inputs = free.iter().copied().chain(plant.inputs()).collect();
     [
-        Domain::new(graph, starts, ranges.clone(), plant.states().collect(), partners.clone()),
-        Domain::new(graph, now, ranges, free.to_vec(), partners.clone()),
-        Domain::new(graph, step, before_the_end, with_inputs, partners),
+        (*starts, ranges.clone(), plant.states().collect()),
+        (now, ranges, free.to_vec()),
+        (step, before_the_end, free.iter().copied().chain(plant.inputs()).collect()),
     ]
+    .map(|(set, ranges, variables)| Domain::new(graph, set, ranges, variables, plant.twin(0)))
 }

@@ -4,12 +4,13 @@
 //! adds the demand that the row's value does not grow along that step.
 
 use opacert_lp::{Affine, Lp, Row, Status};
-use opacert_numeric::decimal::{recognise, simplest};
+use opacert_model::Rational;
+use opacert_numeric::decimal::{recognise, recognise_within, simplest};
 
-use super::Style;
-use super::directions::offsets;
 use super::pair::{Clause, Pair, Stage, as_fact};
-use crate::maximiser::{Fact, float_row};
+use super::request::Style;
+use super::samples::highest;
+use crate::maximiser::Fact;
 use crate::numbers::fix_at_short_numbers;
 use crate::tuning::{LEAST_DEPTH, NOISE};
 
@@ -26,28 +27,21 @@ const CURVED_ROOM: f64 = 0.05;
 
 /// A row that holds at the samples, fails at `point`, and is kept by steps on which the facts hold.
 pub fn lemma(pair: &Pair, point: &[f64], facts: &[Fact], style: Style) -> Option<Clause> {
-    let offsets = offsets(pair);
-    let choices = [&offsets, &pair.free]
-        .into_iter()
-        .filter(|free| (1..=MOST_COORDINATES).contains(&free.len()));
-    choices.into_iter().find_map(|free| lemma_in(pair, free, point, facts, style))
+    let [offsets, _] = pair.blocks();
+    let is_small = |free: &&Vec<usize>| (1..=MOST_COORDINATES).contains(&free.len());
+    let mut choices = [&offsets, &pair.free].into_iter().filter(is_small);
+    choices.find_map(|free| among(pair, free, point, facts, style))
 }
 
-fn lemma_in(
-    pair: &Pair,
-    free: &[usize],
-    point: &[f64],
-    facts: &[Fact],
-    style: Style,
-) -> Option<Clause> {
-    let samples = &pair.samples;
-    // The row is `weights · (z − point) + depth ≤ 0`.
-    let depth = free.len();
-    let reach = |variable: &usize| {
-        let (least, most) = samples.extent[*variable];
-        (most.max(point[*variable]) - least.min(point[*variable])).max(samples.spread(*variable))
-    };
-    let bounds = free.iter().map(|variable| (-1.0 / reach(variable), 1.0 / reach(variable)));
+fn among(pair: &Pair, free: &[usize], at: &[f64], facts: &[Fact], style: Style) -> Option<Clause> {
+    // The row is `weights · (z − at) + depth ≤ 0`.
+    let (samples, depth) = (&pair.samples, free.len());
+    let bounds = free.iter().map(|&variable| {
+        let (least, most) = samples.extent[variable];
+        let reach =
+            (most.max(at[variable]) - least.min(at[variable])).max(samples.spread(variable));
+        (-1.0 / reach, 1.0 / reach)
+    });
     let mut lp = Lp::new(&bounds.chain([(0.0, depth as f64)]).collect::<Vec<_>>());
     let descent = |from: &[f64], to: &[f64], by: f64| {
         let weights = free.iter().map(|variable| from[*variable] - to[*variable]).enumerate();
@@ -61,40 +55,29 @@ fn lemma_in(
         }
         let (mut rounding, kept) = (lp.clone(), KEPT_DEPTH * lp.value(depth));
         rounding.set_bounds(depth, kept, kept);
-        let weights = free.iter().copied().zip(fix_at_short_numbers(&mut rounding, free.len())?);
-        let form = Affine {
-            weights: weights.filter(|(_, weight)| !weight.is_zero()).collect(),
-            ..Affine::default()
-        };
-        let row = float_row(&form, 1.0);
-        let (nearest, top) = samples.highest(&row);
-        if row.value_at(point) - top < 0.9 * kept {
-            lp.add_row(&descent(point, &samples.points[nearest], 1.0));
+        let weights = fix_at_short_numbers(&mut rounding, free.len())?;
+        let form: Affine = free.iter().copied().zip(weights).collect();
+        let row = form.row();
+        let (nearest, top) = highest(&row, &samples.points);
+        if row.value_at(at) - top < 0.9 * kept {
+            lp.add_row(&descent(at, nearest, 1.0));
             continue;
         }
         if guesses == 0 {
             least = least.max(WORTHWHILE * kept);
         }
         // A weight that has no room and is not short is only near the one that would do.
-        if row
-            .weights
+        row.weights
             .iter()
-            .any(|(_, weight)| recognise(*weight, 10.0 * NOISE * weight.abs()).is_none())
-        {
-            return None;
-        }
-        let clause = vec![with_offset(pair, form, top, kept, style)];
+            .try_for_each(|(_, it)| recognise(*it, 10.0 * NOISE * it.abs()).map(drop))?;
+        let clause = vec![form.shifted(-edge(top, kept, NOISE * pair.span(&row), style))];
         let facts = [facts, &[as_fact(&clause)]].concat();
         let Some(peak) = pair.violation(&pair.goal_for(Stage::Step, &clause), &facts) else {
             return Some(clause);
         };
         let after: Vec<f64> = pair.next.borrow_mut().run(&peak.point).values().collect();
-        let room = if peak.curved {
-            CURVED_ROOM * (row.value_at(&after) - row.value_at(&peak.point))
-        } else {
-            0.0
-        };
-        lp.add_row(&Row { constant: -room, ..descent(&peak.point, &after, 0.0) });
+        let rise = if peak.curved { row.value_at(&after) - row.value_at(&peak.point) } else { 0.0 };
+        lp.add_row(&descent(&peak.point, &after, 0.0).shifted(-CURVED_ROOM * rise));
         guesses += 1;
         if guesses == GUESSES * (2 + free.len()) {
             break;
@@ -103,14 +86,11 @@ fn lemma_in(
     None
 }
 
-/// The form with a short constant that puts its edge at `top`, or a little way into the cut.
-fn with_offset(pair: &Pair, form: Affine, top: f64, depth: f64, style: Style) -> Affine {
-    let noise = NOISE * pair.span(&float_row(&form, 1.0));
-    let edge =
-        match recognise(top, 1e3 * noise).filter(|short| (short.to_f64() - top).abs() <= noise) {
-            _ if style == Style::Roomy => simplest(top + 0.04 * depth, top + 0.1 * depth),
-            Some(short) => short,
-            None => simplest(top - noise, top + 0.02 * depth),
-        };
-    Affine { constant: -edge, ..form }
+/// A short number at `top`, or a little way into the cut.
+fn edge(top: f64, depth: f64, noise: f64, style: Style) -> Rational {
+    match recognise_within(top, 1e3 * noise, noise) {
+        _ if style == Style::Roomy => simplest(top + 0.04 * depth, top + 0.1 * depth),
+        Some(short) => short,
+        None => simplest(top - noise, top + 0.02 * depth),
+    }
 }

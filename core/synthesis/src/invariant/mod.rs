@@ -18,7 +18,6 @@ mod template;
 mod ties;
 mod timed;
 
-use opacert_lp::Affine;
 use opacert_plant::Run;
 
 use self::backward::Propagation;
@@ -52,9 +51,8 @@ struct UnlessAffine<M>(M);
 impl<M: InvariantMethod> InvariantMethod for UnlessAffine<M> {
     fn find(&self, search: &mut BarrierSearch) -> Result<Barrier, Failure> {
         let pair = &search.pair;
-        let is_affine = pair.free.iter().all(|variable| {
-            Affine::of(pair.maximiser.graph(), pair.value(Stage::Step, *variable)).is_some()
-        });
+        let is_affine =
+            pair.free.iter().all(|at| pair.affine(pair.value(Stage::Step, *at)).is_some());
         if is_affine { Err(Failure::Stuck) } else { self.0.find(search) }
     }
 }

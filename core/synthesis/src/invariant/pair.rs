@@ -1,25 +1,24 @@
-//! The secret run and a given decoy as one system, and what has to be shown of it.
+//! The closed loop of a given decoy in the coordinates of barriers, and the searches over it.
 //!
-//! Its coordinates are the secret run's states, the decoy's offsets from its anchor (in the
+//! The coordinates are the secret run's states, the decoy's offsets from its anchor (in the
 //! variables of the decoy's states) and the step. Tied coordinates are substituted away.
 
 use std::cell::RefCell;
+use std::ops::Range;
+use std::rc::Rc;
 
 use fastrand::Rng;
 use opacert_lp::{Affine, Row};
-use opacert_model::{Expr, Graph, Rational};
+pub use opacert_model::Stage;
+use opacert_model::{ClosedLoop, Expr, PairState};
 use opacert_numeric::Tape;
 
-pub use super::goals::{Goal, Stage};
-use super::goals::{domains, goals_of};
+use super::goals::{Goal, domains, goals};
 use super::samples::Samples;
 use super::ties::{self, Tie};
-use crate::algebra::{rewrite_all, tape};
-use crate::checks::Check;
+use crate::algebra::{rewrite, rewrite_all, tape};
 use crate::decoy::Decoy;
-use crate::maximiser::{
-    Combination, Domain, Fact, Maximiser, Objective, Peak, Question, float_row,
-};
+use crate::maximiser::{Domain, Fact, Formulas, Maximiser, Objective, Peak};
 use crate::meter::Meter;
 use crate::plant::PlantPair;
 use crate::subproblem::Subproblem;
@@ -31,16 +30,20 @@ const SEEDS: usize = 8;
 /// Forms of which at least one is at or below zero.
 pub type Clause = Vec<Affine>;
 
+pub fn as_fact(clause: &Clause) -> Fact {
+    clause.iter().map(Affine::row).collect()
+}
+
 pub struct Pair<'a> {
     pub plant: &'a PlantPair,
     pub meter: &'a Meter<'a>,
-    pub maximiser: Maximiser<'a>,
+    pub formulas: Formulas,
     pub samples: Samples<'a>,
     pub ties: Vec<Tie>,
     /// The coordinates that are not tied.
     pub free: Vec<usize>,
     /// By stage, each variable's value: at the start, now, and after the step.
-    values: [Vec<Expr>; 3],
+    values: [Rc<[Expr]>; 3],
     domains: [Domain; 3],
     pub decoy_state: Vec<Expr>,
     pub decoy_input: Vec<Expr>,
@@ -51,56 +54,23 @@ pub struct Pair<'a> {
     rng: RefCell<Rng>,
 }
 
-/// The variables at a step at which the two states are as given.
-fn coordinates(
-    plant: &PlantPair,
-    graph: &mut Graph,
-    anchor: &[Expr],
-    [secret, decoy]: [&[Expr]; 2],
-    step: Expr,
-) -> Vec<Expr> {
+/// Replaces variables in the loop's present pair, in its next pair and in the decoy's input.
+fn substitute(system: &mut ClosedLoop, bindings: &[(usize, Expr)]) {
+    let ClosedLoop { graph, pairs: [_, later @ ..], inputs: [_, input], .. } = system;
+    *input = rewrite_all(graph, input, bindings);
+    for PairState { secret, decoy, step } in later {
+        [*secret, *decoy] = [&*secret, decoy].map(|values| rewrite_all(graph, values, bindings));
+        *step = rewrite(graph, *step, bindings);
+    }
+}
+
+/// Each variable's value at the pair of a stage.
+fn coordinates(plant: &PlantPair, it: &mut ClosedLoop, anchor: &[Expr], at: Stage) -> Rc<[Expr]> {
+    let (graph, PairState { secret, decoy, step }) = (&mut it.graph, &it.pairs[at as usize]);
     let anchor = rewrite_all(graph, anchor, &plant.as_states(secret));
     let offsets: Vec<Expr> =
         decoy.iter().zip(anchor).map(|(state, anchor)| graph.difference(*state, anchor)).collect();
-    rewrite_all(graph, &[secret, &plant.input, &offsets, &[step]].concat(), &[])
-}
-
-fn tie_offsets_to_zero(plant: &PlantPair, ties: &mut Vec<Tie>) {
-    ties.retain(|tie| !plant.decoy_states().contains(&tie.variable));
-    ties.extend(plant.decoy_states().map(|variable| Tie { variable, value: Affine::default() }));
-}
-
-/// That the subproblem's checks pass for a decoy with this start, input and next state.
-fn goals_of_the_decoy(
-    subproblem: &Subproblem,
-    graph: &mut Graph,
-    at_pair: &[(usize, Expr)],
-    [start, input, next]: [&[Expr]; 3],
-) -> Vec<Goal> {
-    let Subproblem { plant, checks, .. } = subproblem;
-    let mut goals = goals_of(graph, Stage::Start, &checks.start, &plant.as_decoy_states(start));
-    goals.extend(goals_of(graph, Stage::Now, &checks.of_a_pair(plant), at_pair));
-    let at_input = [at_pair, &plant.as_inputs(input)].concat();
-    goals.extend(goals_of(graph, Stage::Step, &checks.input, &at_input));
-    goals.extend(goals_of(graph, Stage::Step, &checks.state, &plant.as_decoy_states(next)));
-    goals
-}
-
-/// That the ties hold where the variables have these values.
-fn goals_of_ties(
-    plant: &PlantPair,
-    graph: &mut Graph,
-    ties: &[Tie],
-    stage: Stage,
-    values: &[Expr],
-) -> Vec<Goal> {
-    let values: Vec<_> = values.iter().copied().enumerate().collect();
-    let checks = ties.iter().flat_map(|tie| {
-        let gap = tie.gap().build(graph);
-        [gap, graph.negated(gap)].map(|excess| Check::new(excess, plant.width(tie.variable)))
-    });
-    let checks: Vec<Check> = checks.collect();
-    goals_of(graph, stage, &checks, &values)
+    rewrite_all(graph, &[secret, &it.inputs[0], &offsets, &[*step][..]].concat(), &[]).into()
 }
 
 impl<'a> Pair<'a> {
@@ -111,69 +81,51 @@ impl<'a> Pair<'a> {
         mut samples: Samples<'a>,
         everywhere: bool,
     ) -> Self {
-        let (plant, mut graph) = (subproblem.plant, subproblem.graph.clone());
-        let now: Vec<Expr> =
-            (0..plant.variables.len()).map(|index| graph.variable(index)).collect();
-        let at_anchor = samples.anchor.iter().zip(&plant.decoy.state);
-        let decoy_state: Vec<Expr> = at_anchor
-            .map(|(anchor, offset)| {
-                graph.sum(vec![(Rational::ONE, *anchor), (Rational::ONE, *offset)], Rational::ZERO)
-            })
-            .collect();
-        let placed = plant.as_decoy_states(&decoy_state);
-        let decoy_input = rewrite_all(&mut graph, &decoy.input, &placed);
-        let moved = [placed.clone(), plant.as_inputs(&decoy_input)].concat();
-        let decoy_next = rewrite_all(&mut graph, &plant.decoy.next, &moved);
-        let first = graph.constant(Rational::ZERO);
-        let later = graph.sum(vec![(Rational::ONE, now[plant.step()])], Rational::ONE);
-        let [start, next] = [
-            ([&plant.secret.state[..], &decoy.start], first),
-            ([&plant.secret.next[..], &decoy_next], later),
-        ]
-        .map(|(states, step)| coordinates(plant, &mut graph, &samples.anchor, states, step));
+        let (plant, graph, anchor) = (subproblem.plant, subproblem.graph.clone(), &samples.anchor);
+        let mut system = ClosedLoop::new(&plant.problem, graph, &decoy.start, &decoy.input);
+        let placed = plant.decoy_states().zip(anchor).map(|(twin, anchor)| {
+            let (offset, opposite) = (system.graph.variable(twin), system.graph.negated(*anchor));
+            (twin, system.graph.difference(offset, opposite))
+        });
+        let placed: Vec<_> = placed.collect();
+        substitute(&mut system, &placed);
 
         let clock = plant.problem.horizon.map(|_| plant.step());
         let mut free: Vec<usize> =
             clock.into_iter().chain(plant.states()).chain(plant.decoy_states()).collect();
-        let mut ties =
-            if everywhere { Vec::new() } else { ties::observed(plant, &free, &samples.points) };
+        let mut ties = if everywhere { Vec::new() } else { ties::observed(&samples, &free) };
         if decoy.is_anchored {
-            tie_offsets_to_zero(plant, &mut ties);
+            ties.retain(|tie| !plant.decoy_states().contains(&tie.variable));
+            ties.extend(plant.decoy_states().map(|variable| Tie { variable, ..Tie::default() }));
         }
         if !everywhere {
-            let steps = samples.with_successors();
-            ties::keep_lasting(plant, &mut ties, &free, &steps, &mut tape(&graph, &next));
+            let next = coordinates(plant, &mut system, anchor, Stage::Step);
+            ties::keep_lasting(&samples, &mut ties, &free, tape(&system.graph, &next));
         }
         free.retain(|variable| ties.iter().all(|tie| tie.variable != *variable));
-        let tied: Vec<_> =
-            ties.iter().map(|tie| (tie.variable, tie.value.build(&mut graph))).collect();
-        let [now, next, decoy_state, decoy_input, decoy_next] =
-            [now, next, decoy_state, decoy_input, decoy_next]
-                .map(|values| rewrite_all(&mut graph, &values, &tied));
+        let tied = ties.iter().map(|tie| (tie.variable, tie.value.build(&mut system.graph)));
+        let tied: Vec<_> = tied.collect();
+        substitute(&mut system, &tied);
 
-        let at_pair = [plant.as_states(&now), plant.as_decoy_states(&decoy_state)].concat();
-        let formulas = [&decoy.start[..], &decoy_input, &decoy_next];
-        let mut goals = goals_of_the_decoy(subproblem, &mut graph, &at_pair, formulas);
-        goals.extend(goals_of_ties(plant, &mut graph, &ties, Stage::Start, &start));
-        goals.extend(goals_of_ties(plant, &mut graph, &ties, Stage::Step, &next));
-        goals.retain(|goal| goal.stage != Stage::Step || plant.problem.horizon != Some(0));
-
-        let domains =
-            domains(plant, &mut graph, subproblem.starts, &samples.anchor, &free, &at_pair);
+        let values = [Stage::Start, Stage::Now, Stage::Step]
+            .map(|stage| coordinates(plant, &mut system, anchor, stage));
+        let goals = goals(subproblem, &mut system, &ties, &values);
+        let domains = domains(subproblem, &mut system, anchor, &free);
+        let ClosedLoop { graph, pairs: [_, now, _], inputs: [_, decoy_input], .. } = system;
         subproblem.meter.spend(2 * graph.size() + samples.points.len() * plant.variables.len() / 8);
         Self {
             plant,
             meter: subproblem.meter,
             hints: subproblem.hints.iter().map(|hint| samples.in_offsets(hint.clone())).collect(),
-            next: RefCell::new(tape(&graph, &next)),
-            maximiser: Maximiser::new(graph, subproblem.meter),
+            next: RefCell::new(tape(&graph, &values[Stage::Step as usize])),
+            formulas: Formulas::new(graph),
             rng: RefCell::new(subproblem.runner.rng.clone()),
-            values: [start, now, next],
+            decoy_state: now.decoy,
+            values,
             samples,
             ties,
             free,
             domains,
-            decoy_state,
             decoy_input,
             goals,
         }
@@ -183,82 +135,75 @@ impl<'a> Pair<'a> {
         self.values[stage as usize][variable]
     }
 
+    pub fn affine(&self, value: Expr) -> Option<Affine> {
+        Affine::of(&self.formulas.graph, value)
+    }
+
     pub fn domain(&self, stage: Stage) -> &Domain {
         &self.domains[stage as usize]
     }
 
+    /// The free ones among the decoy's offsets, and among the secret run's states.
+    pub fn blocks(&self) -> [Vec<usize>; 2] {
+        let free =
+            |all: Range<usize>| all.filter(|variable| self.free.contains(variable)).collect();
+        [self.plant.decoy_states(), self.plant.states()].map(free)
+    }
+
+    /// The goals that a barrier has to see to.
+    pub fn later_goals(&self) -> impl Iterator<Item = &Goal> {
+        self.goals.iter().filter(|goal| goal.stage != Stage::Start)
+    }
+
     /// How much a row changes over the ranges of the states.
-    pub fn span(&self, row: &Row<f64>) -> f64 {
-        let changes =
-            row.weights.iter().map(|(variable, weight)| weight.abs() * self.plant.width(*variable));
-        Some(changes.sum()).filter(|span| *span > 0.0).unwrap_or(1.0)
+    pub fn span(&self, row: &Row) -> f64 {
+        row.span(|variable| self.plant.width(variable))
     }
 
-    /// That a clause holds at the start, or after a step.
+    /// How far a point is outside a fact: the least of its rows, each as a share of its span.
+    pub fn excess(&self, fact: &Fact) -> impl Fn(&[f64]) -> f64 + use<> {
+        let rows: Vec<Row> = fact.iter().map(|row| row.scaled(1.0 / self.span(row))).collect();
+        move |point| rows.iter().map(|row| row.value_at(point)).fold(f64::INFINITY, f64::min)
+    }
+
+    /// That one of the forms is at or below zero at the start, or after a step.
     pub fn goal_for(&self, stage: Stage, clause: &[Affine]) -> Goal {
-        let rows: Vec<Row<f64>> = clause.iter().map(|form| float_row(form, 1.0)).collect();
+        let rows: Vec<Row> = clause.iter().map(Affine::row).collect();
         let scale = rows.first().map_or(1.0, |row| self.span(row));
-        let part = |row: &Row<f64>| {
-            let factor = scale / self.span(row);
-            let terms = row.weights.iter().map(|(variable, weight)| {
-                (factor * weight, self.values[stage as usize][*variable])
-            });
-            Combination { terms: terms.collect(), constant: factor * row.constant }
-        };
-        Goal {
-            stage,
-            objective: Objective {
-                parts: rows.iter().map(part).collect(),
-                given: None,
-                positive: Vec::new(),
-                scale,
-            },
-            strict: false,
-        }
+        let parts = rows.iter().map(|row| row.scaled(scale / self.span(row))).collect();
+        let terms = self.values[stage as usize].clone();
+        let objective = Objective { terms, parts, given: None, positive: Vec::new(), scale };
+        Goal { stage, objective, strict: false }
     }
 
-    /// The same for one form, where the others are above zero.
-    pub fn goal_within(&self, stage: Stage, form: &Affine, cell: &[Affine]) -> Goal {
-        let mut goal = self.goal_for(stage, &[std::slice::from_ref(form), cell].concat());
-        goal.objective.positive = goal.objective.parts.split_off(1);
-        goal
-    }
-
-    pub fn question<'q>(&'q self, goal: &'q Goal, facts: &'q [Fact]) -> Question<'q> {
-        let facts = if goal.stage == Stage::Start { &[] } else { facts };
-        Question {
-            objective: &goal.objective,
-            domain: self.domain(goal.stage),
-            facts,
-            is_hasty: false,
-        }
+    pub fn maximiser<'m>(&'m self, goal: &'m Goal, facts: &'m [Fact]) -> Maximiser<'m> {
+        Maximiser::new(&self.formulas, self.meter, &goal.objective, self.domain(goal.stage), facts)
     }
 
     /// The highest point above `floor` that is found where the facts hold.
-    pub fn maximise(
+    pub fn above(
         &self,
+        floor: f64,
         goal: &Goal,
         facts: &[Fact],
-        floor: f64,
-        earlier: Option<&Peak>,
+        last: Option<&Peak>,
     ) -> Option<Peak> {
-        let known =
-            earlier.map(|peak| &peak.point).into_iter().chain(self.hints.iter().rev()).cloned();
+        let known = last.map(|peak| &peak.point).into_iter().chain(self.hints.iter().rev());
         let random = (0..SEEDS + 2 * self.hints.len()).map(|index| self.seed(index));
-        self.maximiser.maximise(self.question(goal, facts), floor, known.chain(random))
+        let facts = if goal.stage == Stage::Start { &[] } else { facts };
+        self.maximiser(goal, facts).maximise(floor, known.cloned().chain(random), false)
     }
 
-    /// A quick search from an earlier peak, which may well miss the highest point.
-    pub fn climb_from(&self, earlier: &Peak, goal: &Goal, facts: &[Fact]) -> Option<Peak> {
-        let question = Question { is_hasty: true, ..self.question(goal, facts) };
-        self.maximiser.maximise(question, f64::NEG_INFINITY, [earlier.point.clone()])
+    /// The same with no floor. It begins at the last peak, if there is one.
+    pub fn maximise(&self, goal: &Goal, facts: &[Fact], last: Option<&Peak>) -> Option<Peak> {
+        self.above(f64::NEG_INFINITY, goal, facts, last)
     }
 
     /// The worst point at which the goal is missed although the facts hold, if one is found.
     pub fn violation(&self, goal: &Goal, facts: &[Fact]) -> Option<Peak> {
         let noise = NOISE * goal.objective.scale;
-        let peak = self.maximise(goal, facts, if goal.strict { -noise } else { noise }, None)?;
-        (peak.value > noise || peak.is_attained).then_some(peak)
+        let peak = self.above(if goal.strict { -noise } else { noise }, goal, facts, None)?;
+        (peak.value > noise || !peak.is_unattained).then_some(peak)
     }
 
     /// A sample, or a point of the samples' extent or of the ranges, with extreme inputs.
@@ -280,8 +225,4 @@ impl<'a> Pair<'a> {
         }
         point
     }
-}
-
-pub fn as_fact(clause: &Clause) -> Fact {
-    clause.iter().map(|form| float_row(form, -1.0)).collect()
 }

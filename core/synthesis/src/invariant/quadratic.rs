@@ -12,7 +12,7 @@ impl InvariantMethod for Ellipsoids {
         let (pair, weak) = (&*search.pair, &search.weak[..]);
         let forms = directions::of_the_states(pair);
         let (mut ellipsoids, mut known) = (Vec::new(), Vec::new());
-        for block in [directions::offsets(pair), directions::own_states(pair)] {
+        for block in pair.blocks() {
             let Some(ellipsoid) = Ellipsoid::new(pair, &block) else { continue };
             known.extend(forms.iter().filter_map(|form| ellipsoid.bound(form)));
             ellipsoids.push(ellipsoid);

@@ -1,12 +1,11 @@
 //! Coordinates that are an affine function of others along every run.
 
-use nalgebra::{DMatrix, DVector};
-use opacert_lp::Affine;
-use opacert_model::Rational;
+use nalgebra::DVector;
+use opacert_lp::{Affine, Row};
 use opacert_numeric::Tape;
 use opacert_numeric::decimal::recognise;
 
-use crate::maximiser::float_row;
+use super::samples::{Point, Samples};
 use crate::plant::PlantPair;
 use crate::tuning::{NOISE, NUDGE, WELL_APART};
 
@@ -15,7 +14,7 @@ const MOST_COORDINATES: usize = 30;
 const MOST_POINTS: usize = 300;
 const NUDGED_POINTS: usize = 9;
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Tie {
     pub variable: usize,
     /// In variables that are not tied.
@@ -25,102 +24,71 @@ pub struct Tie {
 impl Tie {
     /// The form that the tie keeps at zero.
     pub fn gap(&self) -> Affine {
-        let mut gap =
-            Affine { weights: [(self.variable, Rational::ONE)].into(), ..Affine::default() };
-        gap.add(&-Rational::ONE, &self.value);
-        gap
+        Affine::term(self.variable).minus(&self.value)
     }
 
-    pub fn holds_at(&self, plant: &PlantPair, points: &[Vec<f64>]) -> bool {
-        let (gap, limit) = (float_row(&self.gap(), 1.0), NOISE * plant.width(self.variable));
+    pub fn holds_at(&self, plant: &PlantPair, points: &[Point]) -> bool {
+        let (gap, limit) = (self.gap().row(), NOISE * plant.width(self.variable));
         points.iter().all(|point| gap.value_at(point).abs() <= limit)
+    }
+
+    /// The tie with short numbers that a gap, in widths of the variable, stands for at a point.
+    fn exact(plant: &PlantPair, variable: usize, gap: &Row, point: &Point) -> Option<Self> {
+        let width = plant.width(variable);
+        let weight = |&(source, weight): &(usize, f64)| {
+            Some((source, recognise(-weight * width, 10.0 * NOISE * width / plant.width(source))?))
+        };
+        let sources = gap.weights.iter().filter(|(source, _)| *source != variable);
+        let value: Affine = sources.map(weight).collect::<Option<_>>()?;
+        let constant = recognise(point[variable] - value.at(point), 0.5 * NOISE * width)?;
+        Some(Self { variable, value: value.shifted(constant) })
     }
 }
 
-/// The ties with short coefficients that hold at the points. Later coordinates are tied to earlier.
-pub fn observed(plant: &PlantPair, coordinates: &[usize], points: &[Vec<f64>]) -> Vec<Tie> {
-    let some: Vec<&Vec<f64>> = points.iter().step_by(1 + points.len() / MOST_POINTS).collect();
-    let column = |variable: usize| {
-        let offsets =
-            some.iter().map(|point| (point[variable] - some[0][variable]) / plant.width(variable));
-        DVector::from_iterator(some.len(), offsets)
-    };
-    let (mut free, mut basis, mut ties) =
-        (Vec::<usize>::new(), Vec::<DVector<f64>>::new(), Vec::new());
-    // The columns of the free coordinates are `basis` times `triangle`.
-    let mut triangle = DMatrix::zeros(MOST_COORDINATES, MOST_COORDINATES);
+/// The ties that hold at the samples, later coordinates to earlier ones. By Gram–Schmidt on the
+/// coordinates' values: one of which nothing is left is a combination of those before it.
+pub fn observed(Samples { plant, points, .. }: &Samples, coordinates: &[usize]) -> Vec<Tie> {
+    let some: Vec<&Point> = points.iter().step_by(1 + points.len() / MOST_POINTS).collect();
+    // Each vector of the basis comes with the row whose values it holds.
+    let (mut basis, mut ties) = (Vec::<(DVector<f64>, Row)>::new(), Vec::new());
     for &variable in coordinates {
-        let (mut rest, mut shares) = (column(variable), DVector::zeros(basis.len()));
-        for (share, direction) in shares.iter_mut().zip(&basis) {
-            *share = direction.dot(&rest);
-            rest -= direction * *share;
+        let mut gap = Row::offset(variable, some[0][variable]).scaled(1.0 / plant.width(variable));
+        let mut rest = DVector::from_fn(some.len(), |index, _| gap.value_at(some[index]));
+        for (direction, row) in &basis {
+            let share = direction.dot(&rest);
+            rest -= direction * share;
+            gap.add(-share, row);
         }
-        let size = basis.len();
         if rest.amax() <= NOISE {
-            let weights = triangle.view((0, 0), (size, size)).solve_upper_triangular(&shares);
-            let tie = weights
-                .and_then(|weights| exact(plant, variable, &free, weights.as_slice(), some[0]));
+            let tie = Tie::exact(plant, variable, &gap, some[0]);
             ties.extend(tie.filter(|tie| tie.holds_at(plant, points)));
         } else if rest.amax() > WELL_APART && coordinates.len() <= MOST_COORDINATES {
-            triangle.view_mut((0, size), (size, 1)).copy_from(&shares);
-            triangle[(size, size)] = rest.norm();
-            basis.push(rest.normalize());
-            free.push(variable);
+            basis.push((rest.normalize(), gap.scaled(1.0 / rest.norm())));
         }
     }
     ties
 }
 
-fn exact(
-    plant: &PlantPair,
-    variable: usize,
-    free: &[usize],
-    weights: &[f64],
-    point: &[f64],
-) -> Option<Tie> {
-    let mut value = Affine::default();
-    for (source, weight) in free.iter().zip(weights) {
-        let unit = plant.width(variable) / plant.width(*source);
-        let weight = recognise(weight * unit, 10.0 * NOISE * unit)?;
-        if !weight.is_zero() {
-            value.weights.insert(*source, weight);
-        }
-    }
-    let constant = point[variable] - float_row(&value, 1.0).value_at(point);
-    value.constant = recognise(constant, 0.5 * NOISE * plant.width(variable))?;
-    Some(Tie { variable, value })
-}
-
-/// Drops the ties that a step mostly breaks from points near the given ones. Those seemed to hold
+/// Drops the ties that a step mostly breaks from points near the samples. Those seemed to hold
 /// only because some coordinate had not yet moved. `next` gives every variable's next value.
-pub fn keep_lasting(
-    plant: &PlantPair,
-    ties: &mut Vec<Tie>,
-    coordinates: &[usize],
-    points: &[&Vec<f64>],
-    next: &mut Tape,
-) {
-    let mut rng = fastrand::Rng::with_seed(0);
+pub fn keep_lasting(samples: &Samples, ties: &mut Vec<Tie>, coordinates: &[usize], mut next: Tape) {
+    let (plant, mut rng) = (samples.plant, fastrand::Rng::with_seed(0));
+    let steps: Vec<_> =
+        samples.points.windows(2).filter(|two| !samples.is_start(&two[1])).collect();
     loop {
-        let (mut breaks, mut tries) = (vec![0; ties.len()], 0);
-        for point in points.iter().step_by(1 + points.len() / NUDGED_POINTS) {
-            let mut point = point.to_vec();
+        let mut ends = Vec::new();
+        for step in steps.iter().step_by(1 + steps.len() / NUDGED_POINTS) {
+            let mut point = step[0].clone();
             for &variable in coordinates.iter().filter(|variable| !plant.is_discrete(**variable)) {
                 point[variable] += NUDGE * plant.width(variable) * (rng.f64() - 0.5);
             }
-            for tie in ties.iter() {
-                point[tie.variable] = float_row(&tie.value, 1.0).value_at(&point);
-            }
-            let after = [next.run(&point).values().collect::<Vec<f64>>()];
-            if after[0].iter().all(|value| value.is_finite()) {
-                tries += 1;
-                ties.iter()
-                    .zip(&mut breaks)
-                    .for_each(|(tie, breaks)| *breaks += usize::from(!tie.holds_at(plant, &after)));
-            }
+            ties.iter().for_each(|tie| point[tie.variable] = tie.value.at(&point));
+            let end: Point = next.run(&point).values().collect();
+            ends.extend(end.iter().all(|value| value.is_finite()).then_some(end));
         }
-        let (before, mut breaks) = (ties.len(), breaks.into_iter());
-        ties.retain(|_| breaks.next().is_some_and(|breaks| 2 * breaks <= tries));
+        let before = ties.len();
+        let kept = |tie: &Tie| ends.chunks(1).filter(|end| tie.holds_at(plant, end)).count();
+        ties.retain(|tie| 2 * kept(tie) >= ends.len());
         if ties.len() == before {
             return;
         }

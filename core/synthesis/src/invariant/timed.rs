@@ -2,12 +2,13 @@
 
 use opacert_lp::{Affine, Row};
 use opacert_model::Rational;
-use opacert_numeric::decimal::{recognise, simplest};
+use opacert_numeric::decimal::{recognise_within, simplest};
+use opacert_plant::extent;
 
-use super::Style;
-use super::pair::{Goal, Pair, Stage};
-use crate::maximiser::{Fact, Peak, float_row};
-use crate::tuning::{NOISE, VERTEX};
+use super::pair::{Pair, Stage};
+use super::request::Style;
+use crate::maximiser::{Fact, Peak};
+use crate::tuning::{LEAST_SPREAD, NOISE, VERTEX};
 
 const LONGEST: usize = 500;
 /// What is added to the offsets over the whole horizon, as a share of their rows' spreads, and
@@ -19,87 +20,62 @@ const MOST_PRUNED: usize = 24;
 /// A form, and its bound at each step.
 pub type Schedule = (Affine, Vec<Rational>);
 
-struct Direction {
-    form: Affine,
-    row: Row<f64>,
-    spread: f64,
-    /// Its value at the start, and after a step.
-    goals: [Goal; 2],
-}
-
 /// Bounds on some of the forms that meet the goals.
 pub fn schedules(pair: &Pair, forms: &[Affine], style: Style) -> Option<Vec<Schedule>> {
     let horizon = pair.plant.problem.horizon.filter(|horizon| *horizon <= LONGEST)?;
-    let direction = |form: Affine| {
-        let row = float_row(&form, 1.0);
-        let spread = (pair.samples.highest(&row).1
-            + pair.samples.highest(&float_row(&form, -1.0)).1)
-            .max(1e-5 * pair.span(&row));
-        let goals = [Stage::Start, Stage::Step]
-            .map(|stage| pair.goal_for(stage, std::slice::from_ref(&form)));
-        Direction { form, row, spread, goals }
+    let spread = |row: Row| {
+        let (least, most) = extent(pair.samples.points.iter().map(|point| row.value_at(point)));
+        (most - least).max(LEAST_SPREAD * pair.span(&row))
     };
-    let all: Vec<Direction> = forms.iter().cloned().map(direction).collect();
-    let mut kept: Vec<&Direction> = all.iter().collect();
-    let (room, mut offsets) =
+    let mut kept: Vec<_> = forms.iter().map(|form| (form, spread(form.row()))).collect();
+    let (room, mut found) =
         ROOMS.into_iter().find_map(|room| Some((room, propagate(pair, &kept, horizon, room)?)))?;
-    for index in (0..all.len()).rev().filter(|_| style != Style::Full && all.len() <= MOST_PRUNED) {
+    for index in
+        (0..forms.len()).rev().filter(|_| style != Style::Full && forms.len() <= MOST_PRUNED)
+    {
         let fewer = [&kept[..index], &kept[index + 1..]].concat();
         if let Some(enough) = propagate(pair, &fewer, horizon, room) {
-            (kept, offsets) = (fewer, enough);
+            (kept, found) = (fewer, enough);
         }
     }
-    Some(kept.iter().map(|direction| direction.form.clone()).zip(offsets).collect())
+    Some(found)
 }
 
-/// Each direction's offset at each step, if the goals are met throughout.
+/// The schedules of forms with these spreads, if they meet the goals throughout.
 fn propagate(
     pair: &Pair,
-    directions: &[&Direction],
+    forms: &[(&Affine, f64)],
     horizon: usize,
     (room, keeps_zero): (f64, bool),
-) -> Option<Vec<Vec<Rational>>> {
-    let mut offsets = vec![Vec::new(); directions.len()];
-    let mut peaks: Vec<Option<Peak>> = vec![None; directions.len()];
-    let mut facts: Vec<Fact> = Vec::new();
+) -> Option<Vec<Schedule>> {
+    let mut found: Vec<Schedule> = forms.iter().map(|&(it, _)| (it.clone(), Vec::new())).collect();
+    let (mut peaks, mut facts) = (vec![None::<Peak>; forms.len()], Vec::<Fact>::new());
     for step in 0..=horizon {
-        let mut now: Vec<Fact> = Vec::new();
-        for ((direction, offsets), peak) in directions.iter().zip(&mut offsets).zip(&mut peaks) {
-            *peak = pair.maximise(
-                &direction.goals[step.min(1)],
-                &facts,
-                f64::NEG_INFINITY,
-                peak.as_ref(),
-            );
-            let room = room * direction.spread / (horizon + 1) as f64;
-            let offset = match peak {
-                Some(peak) => above(peak, room, keeps_zero, NOISE * pair.span(&direction.row)),
-                None => offsets.last().cloned()?,
-            };
-            now.push(vec![float_row(
-                &Affine { constant: -&offset, ..direction.form.clone() },
-                -1.0,
-            )]);
+        let (stage, mut now) = (if step == 0 { Stage::Start } else { Stage::Step }, Vec::new());
+        for (((form, offsets), peak), (_, spread)) in found.iter_mut().zip(&mut peaks).zip(forms) {
+            let goal = pair.goal_for(stage, std::slice::from_ref(form));
+            *peak = pair.maximise(&goal, &facts, peak.as_ref());
+            let room = room * spread / (horizon + 1) as f64;
+            let bound =
+                peak.as_ref().map(|peak| above(peak, room, keeps_zero, goal.objective.scale));
+            let offset = bound.or(offsets.last().cloned())?;
+            now.push(vec![form.row().shifted(-offset.to_f64())]);
             offsets.push(offset);
         }
         now.push(vec![Row::equal_to_zero(vec![(pair.plant.step(), 1.0)], -(step as f64))]);
         facts = now;
-        let applies =
-            |goal: &&Goal| goal.stage == Stage::Now || goal.stage == Stage::Step && step < horizon;
-        if pair.meter.is_up()
-            || pair.goals.iter().filter(applies).any(|goal| pair.violation(goal, &facts).is_some())
-        {
+        let mut goals =
+            pair.later_goals().filter(|goal| goal.stage == Stage::Now || step < horizon);
+        if pair.meter.is_up() || goals.any(|goal| pair.violation(goal, &facts).is_some()) {
             return None;
         }
     }
-    Some(offsets)
+    Some(found)
 }
 
 /// The peak's value if it is exact and short, and otherwise a short number a little above it.
-fn above(peak: &Peak, room: f64, keeps_zero: bool, noise: f64) -> Rational {
-    let is_exact = |short: &Rational| (short.to_f64() - peak.value).abs() <= noise * VERTEX / NOISE;
-    let exact = recognise(peak.value, 10.0 * noise)
-        .filter(is_exact)
-        .filter(|exact| !peak.curved || keeps_zero && exact.is_zero());
-    exact.unwrap_or_else(|| simplest(peak.value + 0.3 * room, peak.value + room))
+fn above(peak: &Peak, room: f64, keeps_zero: bool, span: f64) -> Rational {
+    recognise_within(peak.value, 10.0 * NOISE * span, VERTEX * span)
+        .filter(|exact| !peak.curved || keeps_zero && exact.is_zero())
+        .unwrap_or_else(|| simplest(peak.value + 0.3 * room, peak.value + room))
 }

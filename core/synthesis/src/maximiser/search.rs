@@ -1,237 +1,176 @@
-//! A question over the columns that it needs, and its pieces to first order.
+//! An objective and its premises over the variables that it needs, and its pieces to first order.
 
-use std::cell::{OnceCell, RefCell};
+use std::cell::OnceCell;
 
 use opacert_lp::{Lp, Row};
-use opacert_model::{Cond, Graph};
+use opacert_model::Cond;
 use opacert_plant::TOUCH;
-use rustc_hash::FxHashMap;
 
-use super::linearise::{Choice, Floats, Fork, Lineariser, Side, Tangent};
-use super::question::{Peak, Question};
+use super::domain::{Domain, Fact, Objective};
+use super::linearise::{Choice, Fork, Formulas, Lineariser, Side};
 use crate::meter::Meter;
 use crate::tuning::NOISE;
 
-#[derive(Clone)]
-pub enum Lazy {
+/// A premise that joins a piece only once it is broken.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Lazy {
     Condition(Cond),
-    /// A fact of several rows, over the columns.
-    Fact(usize, Vec<Row<f64>>),
+    /// A fact of several rows.
+    Fact(usize),
 }
 
-/// A question over the columns that it needs.
-pub struct Search<'a> {
-    graph: &'a Graph,
-    floats: &'a RefCell<Floats>,
-    pub meter: &'a Meter<'a>,
-    pub question: Question<'a>,
-    /// The variable of each column.
-    pub variables: Vec<usize>,
-    columns: Vec<Option<usize>>,
-    pub bounds: Vec<(f64, f64)>,
-    /// The affine premises and the facts of one row.
-    pub sides: Vec<Side>,
+/// Premises that mention a variable which is not searched are left out.
+pub struct Maximiser<'a> {
+    formulas: &'a Formulas,
+    facts: &'a [Fact],
     lazy: Vec<Lazy>,
+    pub(super) meter: &'a Meter<'a>,
+    pub(super) objective: &'a Objective,
+    pub(super) ranges: &'a [(f64, f64)],
+    /// The variable of each column of the programs, and the column of each variable.
+    pub(super) variables: Vec<usize>,
+    pub(super) columns: Vec<Option<usize>>,
+    /// The affine premises and the facts of one row.
+    pub(super) sides: Vec<Side>,
     /// The program of those sides alone, solved once as a warm start for all.
-    pub base: OnceCell<Lp>,
+    pub(super) base: OnceCell<Lp>,
 }
 
-#[derive(Clone)]
-pub struct Piece {
+#[derive(Clone, Debug, Default)]
+pub(super) struct Piece {
     pub choices: Vec<Choice>,
-    /// The lazy premises that have joined in.
+    /// The positions of the lazy premises that have joined in.
     pub joined: Vec<usize>,
-    pub at: Vec<f64>,
-    /// The share of each range that its climb trusts at first.
-    pub reach: f64,
-    pub ceiling: f64,
-    /// Higher ranks are searched first, and higher values within a rank.
-    pub promise: (u8, f64),
 }
 
 /// A piece to first order at a point.
-pub struct Model {
+pub(super) struct Model {
     pub at: Vec<f64>,
-    pub parts: Vec<Tangent>,
+    /// The objective's parts, and the least of their values.
+    pub parts: Vec<Side>,
+    pub height: f64,
     pub sides: Vec<Side>,
     pub curved: bool,
 }
 
-impl<'a> Search<'a> {
+impl<'a> Maximiser<'a> {
     pub fn new(
-        graph: &'a Graph,
-        floats: &'a RefCell<Floats>,
+        formulas: &'a Formulas,
         meter: &'a Meter<'a>,
-        question: Question<'a>,
-        variables: Vec<usize>,
+        objective: &'a Objective,
+        domain: &'a Domain,
+        facts: &'a [Fact],
     ) -> Self {
-        let mut columns = vec![None; question.domain.ranges.len()];
-        variables
-            .iter()
-            .enumerate()
-            .for_each(|(column, variable)| columns[*variable] = Some(column));
-        let local = |row: &Row<f64>| {
-            let weights =
-                row.weights.iter().map(|(variable, weight)| Some((columns[*variable]?, *weight)));
-            Some(Row { weights: weights.collect::<Option<_>>()?, ..*row })
-        };
-        let (mut sides, mut lazy) = (Vec::new(), Vec::new());
-        for premise in &question.domain.premises {
-            match &premise.side {
-                _ if premise.variables.iter().any(|variable| columns[*variable].is_none()) => {}
-                Some(side) => sides.extend(local(&side.row).map(|row| Side { row, ..*side })),
-                None => lazy.push(Lazy::Condition(premise.condition)),
+        let (variables, ranges) = (domain.searched(&formulas.graph, objective), &domain.ranges);
+        let mut columns = vec![None; ranges.len()];
+        (0..).zip(&variables).for_each(|(column, variable)| columns[*variable] = Some(column));
+        let is_searched = |row: &Row| row.columns().all(|variable| columns[variable].is_some());
+        let mut sides: Vec<Side> =
+            domain.sides.iter().filter(|side| is_searched(&side.row)).cloned().collect();
+        let mut lazy = Vec::new();
+        for (condition, mentioned) in &domain.conditions {
+            let is_searched = mentioned.iter().all(|variable| columns[*variable].is_some());
+            lazy.extend(is_searched.then_some(Lazy::Condition(*condition)));
+        }
+        for (index, fact) in facts.iter().enumerate() {
+            match fact.len() {
+                _ if fact.is_empty() || !fact.iter().all(is_searched) => {}
+                1 => sides.push(side_of(facts, index, 0)),
+                _ => lazy.push(Lazy::Fact(index)),
             }
         }
-        for (index, fact) in question.facts.iter().enumerate() {
-            match fact.iter().map(local).collect::<Option<Vec<_>>>() {
-                Some(mut rows) if rows.len() == 1 => {
-                    sides.push(Side { fact: Some(index), ..Side::new(rows.remove(0), false, 0) });
-                }
-                Some(rows) if !rows.is_empty() => lazy.push(Lazy::Fact(index, rows)),
-                _ => {}
-            }
-        }
-        meter.spend(20 + question.domain.premises.len() / 8 + question.facts.len() / 2);
-        let bounds = variables.iter().map(|variable| question.domain.ranges[*variable]).collect();
-        Self {
-            graph,
-            floats,
-            meter,
-            question,
-            variables,
-            columns,
-            bounds,
-            sides,
-            lazy,
-            base: OnceCell::new(),
-        }
+        meter.spend(20 + (domain.sides.len() + domain.conditions.len()) / 8 + facts.len() / 2);
+        let base = OnceCell::new();
+        Self { formulas, facts, lazy, meter, objective, ranges, variables, columns, sides, base }
     }
 
-    /// The point is moved inside the bounds on single variables.
-    pub fn piece_at(&self, point: &[f64], choices: Vec<Choice>) -> Piece {
-        let at = self
-            .variables
-            .iter()
-            .zip(&self.bounds)
-            .map(|(variable, (low, high))| point[*variable].max(*low).min(*high));
-        let mut at: Vec<f64> = at.collect();
-        for row in self.sides.iter().map(|side| &side.row) {
-            if let [(column, weight)] = row.weights[..]
+    pub(super) fn clamped(&self, variable: usize, value: f64) -> f64 {
+        value.max(self.ranges[variable].0).min(self.ranges[variable].1)
+    }
+
+    /// The point, moved inside the bounds on single variables.
+    pub(super) fn inside(&self, mut at: Vec<f64>) -> Vec<f64> {
+        self.variables.iter().for_each(|&index| at[index] = self.clamped(index, at[index]));
+        for Side { row, .. } in &self.sides {
+            if let [(variable, weight)] = row.weights[..]
                 && (row.is_equality || row.value_at(&at) < 0.0)
             {
-                at[column] =
-                    (-row.constant / weight).max(self.bounds[column].0).min(self.bounds[column].1);
+                at[variable] = self.clamped(variable, -row.constant / weight);
             }
         }
-        Piece {
-            choices,
-            joined: Vec::new(),
-            at,
-            reach: 1.0,
-            ceiling: f64::INFINITY,
-            promise: (0, 0.0),
-        }
+        at
     }
 
-    fn with_lineariser<T>(
-        &self,
-        at: &[f64],
-        choices: &mut Vec<Choice>,
-        job: impl FnOnce(&mut Lineariser) -> T,
-    ) -> T {
-        let mut floats = self.floats.borrow_mut();
-        let mut lineariser = Lineariser {
-            graph: self.graph,
-            floats: &mut floats,
-            columns: &self.columns,
-            at,
-            choices,
-            sides: Vec::new(),
-            curved: false,
-            known: FxHashMap::with_capacity_and_hasher(48, Default::default()),
-        };
-        let result = job(&mut lineariser);
-        let work = lineariser.known.len() * (1 + at.len() / 32);
-        drop(floats);
-        self.meter.spend(work);
-        result
+    fn charge(&self, lineariser: &Lineariser) {
+        self.meter.spend(lineariser.known.len() * (1 + self.variables.len() / 32));
     }
 
-    pub fn first_broken(&self, piece: &Piece) -> Option<usize> {
-        self.with_lineariser(&piece.at, &mut Vec::new(), |lineariser| {
-            let is_broken = |index: &usize| match &self.lazy[*index] {
-                _ if piece.joined.contains(index) => false,
-                Lazy::Condition(condition) => {
-                    let margin = lineariser.margin(*condition, true);
-                    margin < -TOUCH || margin == -f64::MIN_POSITIVE
-                }
-                Lazy::Fact(_, rows) => {
-                    rows.iter().all(|row| self.share(row, &piece.at) < -0.1 * NOISE)
-                }
-            };
-            (0..self.lazy.len()).find(is_broken)
-        })
+    pub(super) fn first_broken(&self, piece: &Piece, at: &[f64]) -> Option<usize> {
+        let mut choices = Vec::new();
+        let mut lineariser = Lineariser::new(self.formulas, at, &mut choices);
+        let broken = (0..self.lazy.len()).find(|index| match self.lazy[*index] {
+            _ if piece.joined.contains(index) => false,
+            Lazy::Condition(condition) => {
+                let margin = lineariser.margin(condition, true);
+                margin < -TOUCH || margin == -f64::MIN_POSITIVE
+            }
+            Lazy::Fact(at_fact) => {
+                self.facts[at_fact].iter().all(|row| self.share(row, at) > 0.1 * NOISE)
+            }
+        });
+        self.charge(&lineariser);
+        broken
     }
 
-    /// How much a row changes over the bounds.
-    pub fn span(&self, row: &Row<f64>) -> f64 {
-        let change = |(column, weight): &(usize, f64)| {
-            weight.abs() * (self.bounds[*column].1 - self.bounds[*column].0)
-        };
-        Some(row.weights.iter().map(change).sum()).filter(|span| *span > 0.0).unwrap_or(1.0)
+    pub(super) fn width(&self, variable: usize) -> f64 {
+        self.ranges[variable].1 - self.ranges[variable].0
+    }
+
+    pub(super) fn span(&self, row: &Row) -> f64 {
+        row.span(|variable| self.width(variable))
     }
 
     /// A row's value as a share of its span.
-    pub fn share(&self, row: &Row<f64>, at: &[f64]) -> f64 {
+    pub(super) fn share(&self, row: &Row, at: &[f64]) -> f64 {
         row.value_at(at) / self.span(row)
     }
 
-    pub fn model(&self, piece: &mut Piece, at: Vec<f64>) -> Model {
-        let objective = self.question.objective;
-        let (parts, sides, curved) = self.with_lineariser(&at, &mut piece.choices, |lineariser| {
-            let parts = objective.parts.iter().map(|part| lineariser.combination(part)).collect();
-            for value in &objective.positive {
-                let side = lineariser.combination(value).as_side(&at, true, 0);
-                lineariser.sides.push(side);
-            }
-            objective.given.into_iter().for_each(|given| lineariser.require(given, true, 0));
-            for lazy in piece.joined.iter().map(|index| &self.lazy[*index]) {
-                match lazy {
-                    Lazy::Condition(condition) => lineariser.require(*condition, true, 0),
-                    Lazy::Fact(index, rows) => {
-                        let shares: Vec<f64> =
-                            rows.iter().map(|row| self.share(row, &at)).collect();
-                        let (taken, cause) = lineariser.choose(Fork::Fact(*index), &shares);
-                        lineariser.sides.push(Side {
-                            fact: (taken == 0).then_some(*index),
-                            ..Side::new(rows[taken].clone(), false, cause)
-                        });
-                    }
+    /// Settles the choices that it meets.
+    pub(super) fn model(&self, piece: &mut Piece, at: Vec<f64>) -> Model {
+        let Objective { terms, parts, given, positive, .. } = self.objective;
+        let mut it = Lineariser::new(self.formulas, &at, &mut piece.choices);
+        let parts: Vec<_> = parts.iter().map(|part| it.sum(part, |term| terms[term])).collect();
+        for row in positive {
+            let side = it.sum(row, |term| terms[term]).side(&at, true, 0);
+            it.sides.push(side);
+        }
+        given.iter().for_each(|given| it.require(*given, true, 0));
+        for index in &piece.joined {
+            match self.lazy[*index] {
+                Lazy::Condition(condition) => it.require(condition, true, 0),
+                Lazy::Fact(fact) => {
+                    let room = self.facts[fact].iter().map(|row| -self.share(row, &at));
+                    let (taken, cause) = it.choose(Fork::Fact(fact), &room.collect::<Vec<_>>());
+                    let side = side_of(self.facts, fact, taken);
+                    it.sides.push(Side { cause, rests_on: cause, ..side });
                 }
             }
-            (parts, std::mem::take(&mut lineariser.sides), lineariser.curved)
-        });
-        Model { at, parts, sides, curved }
+        }
+        self.charge(&it);
+        let height = parts.iter().map(|part| part.value()).fold(f64::INFINITY, f64::min);
+        let parts = parts.into_iter().map(|part| part.side(&at, false, 0)).collect();
+        let Lineariser { sides, curved, .. } = it;
+        Model { at, parts, height, sides, curved }
     }
 
-    pub fn describe(&self, peak: &Peak) -> (Vec<Row<f64>>, Vec<Side>) {
-        let mut piece = self.piece_at(&peak.point, peak.choices.clone());
-        piece.joined = (0..self.lazy.len()).collect();
-        let at = piece.at.clone();
-        let model = self.model(&mut piece, at);
-        let global = |row: &Row<f64>| Row {
-            weights: row
-                .weights
-                .iter()
-                .map(|(column, weight)| (self.variables[*column], *weight))
-                .collect(),
-            ..*row
-        };
-        let sides = model.sides.iter().chain(&self.sides);
-        (
-            model.parts.iter().map(|part| global(&part.row(&model.at))).collect(),
-            sides.map(|side| Side { row: global(&side.row), ..*side }).collect(),
-        )
+    /// The objective's parts near a point of a piece, and its sides under all the premises.
+    pub(super) fn around(&self, at: &[f64], choices: &[Choice]) -> [Vec<Side>; 2] {
+        let mut piece = Piece { choices: choices.to_vec(), joined: (0..self.lazy.len()).collect() };
+        let Model { parts, sides, .. } = self.model(&mut piece, self.inside(at.to_vec()));
+        [parts, [sides, self.sides.clone()].concat()]
     }
+}
+
+fn side_of(facts: &[Fact], fact: usize, row: usize) -> Side {
+    Side { row: facts[fact][row].scaled(-1.0), fact: (row == 0).then_some(fact), ..Side::default() }
 }

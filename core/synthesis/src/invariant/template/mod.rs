@@ -5,11 +5,11 @@
 
 mod direction;
 
-use opacert_lp::{Affine, Row};
+use opacert_lp::Affine;
 use opacert_numeric::decimal::{simplest, snap};
 
+use self::direction::Direction;
 pub use self::direction::Rounding;
-use self::direction::{Direction, Tangent};
 use super::cells::Cell;
 use super::pair::{Clause, Pair};
 use crate::maximiser::Fact;
@@ -40,26 +40,22 @@ pub struct Template<'a, 'b> {
 impl<'a, 'b> Template<'a, 'b> {
     /// Bounds each form everywhere, and within each cell.
     pub fn new(pair: &'b Pair<'a>, forms: &[Affine], cells: &[Cell]) -> Self {
-        let cells = [&[Cell::new()], cells].concat();
-        let rows = cells
-            .iter()
-            .flat_map(|cell| forms.iter().map(move |form| (form, cell)))
-            .take_while(|_| !pair.meter.is_up());
-        Self {
-            pair,
-            directions: rows
-                .filter_map(|(form, cell)| Direction::new(pair, form.clone(), cell))
-                .collect(),
+        let mut directions = Vec::new();
+        for cell in [&Cell::new()].into_iter().chain(cells) {
+            let forms = forms.iter().take_while(|_| !pair.meter.is_up());
+            directions.extend(forms.filter_map(|form| Direction::new(pair, form, cell)));
         }
+        Self { pair, directions }
+    }
+
+    /// One value for each row, from its position and its direction.
+    fn each<T>(&self, value: impl Fn(usize, &Direction) -> T) -> Vec<T> {
+        self.directions.iter().enumerate().map(|(row, it)| value(row, it)).collect()
     }
 
     pub fn invariant(&mut self, rounding: Rounding) -> Vec<Clause> {
-        let mut offsets: Vec<f64> = self
-            .directions
-            .iter()
-            .map(|direction| direction.rounded(direction.seen, rounding))
-            .collect();
-        let mut invariant = None;
+        let mut offsets = self.each(|_, it| it.rounded(it.seen, rounding));
+        let mut invariant = self.each(|_, it| it.cap);
         for round in (0..ROUNDS).take_while(|_| !self.pair.meter.is_up()) {
             let mut after = self.step(&offsets, Care::Hasty);
             if self.is_invariant(&offsets, &after) && round > 0 {
@@ -68,41 +64,32 @@ impl<'a, 'b> Template<'a, 'b> {
             let mut next = self.fixed_point(&offsets, &after, rounding, (1 + round) as f64);
             // Tangents of a step that is not concave can send the offsets up and down for ever.
             if round >= FREE_ROUNDS {
-                next.iter_mut().zip(&offsets).for_each(|(next, last)| *next = next.max(*last));
+                next = self.each(|row, _| next[row].max(offsets[row]));
             }
             if self.is_invariant(&offsets, &after) && round > 0 {
-                let mut rows = self.directions.iter().enumerate();
-                let is_settled = rows.all(|(row, direction)| {
-                    offsets[row] - next[row]
-                        <= 2.0 * rounding.grid * direction.spread
-                            + SETTLED * (offsets[row] - direction.seen)
+                let is_settled = self.each(|row, it| {
+                    let room = 2.0 * rounding.grid * it.spread + SETTLED * (offsets[row] - it.seen);
+                    offsets[row] - next[row] <= room
                 });
-                invariant = Some(offsets);
-                if is_settled {
+                invariant = offsets;
+                if !is_settled.contains(&false) {
                     break;
                 }
             }
             offsets = next;
         }
-        let offsets = invariant
-            .unwrap_or_else(|| self.directions.iter().map(|direction| direction.cap).collect());
-        let offsets = self.lowered(offsets);
-        let bounded = self
-            .directions
-            .iter()
-            .zip(offsets)
-            .filter(|(direction, offset)| *offset < direction.cap - direction.noise);
-        let clause = |(direction, offset): (&Direction, f64)| {
-            let row =
-                Affine { constant: -snap(offset, 0.2 * direction.noise), ..direction.form.clone() };
-            [&[row], &direction.cell[..]].concat()
-        };
-        bounded.map(clause).collect()
+        let (offsets, mut clauses) = (self.lowered(invariant), Vec::new());
+        for (Direction { clause, cap, noise, .. }, offset) in self.directions.iter().zip(offsets) {
+            if offset < cap - noise {
+                let bound = clause[0].clone().shifted(-snap(offset, 0.2 * noise));
+                clauses.push([&[bound], &clause[1..]].concat());
+            }
+        }
+        clauses
     }
 
     fn is_invariant(&self, offsets: &[f64], after: &[f64]) -> bool {
-        let mut rows = self.directions.iter().zip(offsets.iter().zip(after));
-        rows.all(|(direction, (offset, after))| {
+        self.directions.iter().zip(offsets).zip(after).all(|((direction, offset), after)| {
             *after <= offset + direction.error(direction.is_curved()) || *offset >= direction.cap
         })
     }
@@ -110,21 +97,16 @@ impl<'a, 'b> Template<'a, 'b> {
     /// An invariant with its loose offsets lowered to just above the samples, where no step breaks
     /// that. A step that is not concave can have several fixed points, and Newton's may be too high.
     fn lowered(&mut self, invariant: Vec<f64>) -> Vec<f64> {
-        let low = |(direction, offset): (&Direction, &f64)| {
-            let low =
-                simplest(direction.seen - direction.noise, direction.seen + 0.1 * direction.spread)
-                    .to_f64();
-            if *offset > direction.seen + LOOSE * direction.spread { low } else { *offset }
-        };
-        let mut offsets: Vec<f64> = self.directions.iter().zip(&invariant).map(low).collect();
+        let mut offsets = self.each(|row, Direction { seen, spread, noise, .. }| {
+            let low = simplest(seen - noise, seen + 0.1 * spread).to_f64();
+            if invariant[row] > seen + LOOSE * spread { low } else { invariant[row] }
+        });
         while offsets != invariant && !self.pair.meter.is_up() {
             let holds = [Care::Hasty, Care::Thorough].into_iter().all(|care| {
                 let (after, before) = (self.step(&offsets, care), offsets.clone());
-                for (row, direction) in self.directions.iter().enumerate() {
-                    if after[row] > offsets[row] + direction.noise {
-                        offsets[row] = invariant[row];
-                    }
-                }
+                offsets = self.each(|row, it| {
+                    if after[row] > before[row] + it.noise { invariant[row] } else { before[row] }
+                });
                 offsets == before
             });
             if holds {
@@ -134,80 +116,40 @@ impl<'a, 'b> Template<'a, 'b> {
         invariant
     }
 
-    /// Each row's maximum after a step from within the offsets. Notes the tangents.
+    /// Each row's maximum after a step from within the offsets.
     fn step(&mut self, offsets: &[f64], care: Care) -> Vec<f64> {
-        let fact = |(direction, offset): (&Direction, &f64)| {
-            let weights =
-                direction.row.weights.iter().map(|(variable, weight)| (*variable, -weight));
-            let row = Row::at_least_zero(weights.collect(), *offset);
-            if *offset < direction.cap {
-                [&[row], &direction.elsewhere[..]].concat()
-            } else {
-                Fact::new()
-            }
-        };
-        let (pair, facts) =
-            (self.pair, self.directions.iter().zip(offsets).map(fact).collect::<Vec<Fact>>());
+        let facts: Vec<Fact> = self.each(|row, direction| direction.fact(offsets[row]));
         let maximum = |(direction, offset): (&mut Direction, &f64)| {
-            if *offset >= direction.cap && care == Care::Thorough || pair.meter.is_up() {
+            if *offset >= direction.cap && care == Care::Thorough || self.pair.meter.is_up() {
                 return direction.cap;
             }
-            let (goal, earlier) = (&direction.after_a_step, direction.last_peak.as_ref());
-            let hasty = earlier
-                .filter(|_| care == Care::Hasty)
-                .and_then(|earlier| pair.climb_from(earlier, goal, &facts));
-            let peak = hasty.or_else(|| pair.maximise(goal, &facts, f64::NEG_INFINITY, earlier));
-            let (value, slopes, curved) =
-                peak.as_ref().map_or((direction.first, Vec::new(), false), |peak| {
-                    (peak.value, peak.duals.clone(), peak.curved)
-                });
-            let change: f64 = slopes.iter().map(|(row, slope)| slope * offsets[*row]).sum();
-            // Where the maximum is not concave in the offsets, an earlier tangent can lie below it.
-            let error = direction.error(curved);
-            direction.tangents.retain(|tangent| tangent.at(offsets) >= value - 0.1 * error);
-            direction.tangents.push(Tangent { constant: value - change, slopes, curved });
-            direction.last_peak = peak;
-            value
+            direction.step(self.pair, &facts, offsets, care == Care::Hasty)
         };
         self.directions.iter_mut().zip(offsets).map(maximum).collect()
     }
 
-    /// The least rounded offsets that the tangents allow, none of which moves more than
-    /// `trust` times as far beyond the samples as it has come.
+    /// The least rounded offsets that the tangents allow, by Gauss–Seidel sweeps from below. None
+    /// moves more than `trust` times as far beyond the samples as it has come.
     fn fixed_point(&self, last: &[f64], after: &[f64], rounding: Rounding, trust: f64) -> Vec<f64> {
-        let limit = |(row, direction): (usize, &Direction)| {
+        let limits = self.each(|row, it| {
             let reached = last[row].max(after[row]);
-            direction.rounded(
-                reached + trust * ((reached - direction.seen).max(0.0) + 0.1 * direction.spread),
-                rounding,
-            )
-        };
-        let limits: Vec<f64> = self.directions.iter().enumerate().map(limit).collect();
-        let mut offsets: Vec<f64> = self
-            .directions
-            .iter()
-            .map(|direction| direction.rounded(direction.first, rounding))
-            .collect();
+            it.rounded(reached + trust * ((reached - it.seen).max(0.0) + 0.1 * it.spread), rounding)
+        });
+        let mut offsets = self.each(|_, it| it.rounded(it.first, rounding));
         let tangents = self.directions.iter().flat_map(|direction| &direction.tangents);
-        let work = tangents.map(|tangent| 4 + tangent.slopes.len()).sum::<usize>().max(1);
-        for sweep in 0.. {
+        let work = tangents.map(|(tangent, _)| 4 + tangent.weights.len()).sum::<usize>().max(1);
+        let (mut spent, mut has_moved) = (0, true);
+        while std::mem::take(&mut has_moved) {
             self.pair.meter.spend(1 + work / 16);
-            let mut has_moved = false;
             for (row, direction) in self.directions.iter().enumerate() {
-                let need = direction.need(row, &offsets, rounding);
-                if need > offsets[row] && offsets[row] < limits[row] {
-                    let is_endless = sweep * work > SWEEP_WORK;
-                    offsets[row] = if is_endless {
-                        limits[row]
-                    } else {
-                        direction.rounded(need, rounding).min(limits[row])
-                    };
-                    has_moved = true;
+                let (need, limit) = (direction.need(row, &offsets, rounding), limits[row]);
+                if need > offsets[row] && offsets[row] < limit {
+                    let is_endless = spent > SWEEP_WORK;
+                    let raised = if is_endless { limit } else { direction.rounded(need, rounding) };
+                    (offsets[row], has_moved) = (raised.min(limit), true);
                 }
             }
-            if !has_moved {
-                break;
-            }
+            spent += work;
         }
         offsets
     }
