@@ -1,7 +1,7 @@
 //! Each answer on random programs is checked by its own certificate, in exact arithmetic.
 
 use fastrand::Rng;
-use opacert_lp::{Constraint, Lp, Row, Simplex, Status, solve_equations};
+use opacert_lp::{Constraint, Equations, Lp, Row, Simplex, Status, Vector, solve_equations};
 use opacert_model::Rational;
 
 fn form(rng: &mut Rng, columns: usize) -> Vec<(usize, Rational)> {
@@ -94,4 +94,25 @@ fn consistent_equations_are_solved() {
         let found = solve_equations(rows.clone(), vec![Rational::ONE; unknowns]);
         assert!(rows.iter().all(|row| row.value_at(&found).is_zero()));
     }
+}
+
+#[test]
+fn later_unknowns_are_expressed_in_earlier_ones() {
+    let vector = |entries: &[(usize, i64)]| -> Vector {
+        entries.iter().map(|(index, value)| (*index, Rational::from(*value))).collect()
+    };
+    let mut equations = Equations::default();
+    equations.add(&vector(&[(1, 3), (2, -1)]));
+    equations.add(&vector(&[(0, 2), (1, -1)]));
+    assert_eq!(equations.solution(2), vector(&[(0, 6)]));
+    assert!(equations.spans(&vector(&[(0, 6), (2, -1)])));
+    assert!(!equations.spans(&vector(&[(0, 1)])));
+}
+
+#[test]
+fn rows_add_up_in_order_and_lose_what_cancels() {
+    let mut row = Row::at_least_zero(vec![(1, 0.1 + 0.2), (4, 1.0)], 1.0);
+    row.add(-1.0, &Row::at_least_zero(vec![(0, 2.0), (1, 0.3)], 3.0));
+    assert_eq!(row, Row::at_least_zero(vec![(0, -2.0), (4, 1.0)], -2.0));
+    assert_eq!(row.range_over(&[(0.0, 1.0); 5]), (-4.0, -1.0));
 }

@@ -8,7 +8,7 @@ use opacert_abi::Stops;
 use opacert_budget::Budget;
 use opacert_host::Limit;
 use opacert_model::{
-    Certificate, Cond, Expr, Instance, Interval, Obligation, Problem, Query, Rational, Variable,
+    Certificate, ClosedLoop, Cond, Expr, Instance, Obligation, Problem, Query, Rational,
 };
 use opacert_numeric::Tape;
 
@@ -63,35 +63,22 @@ impl Solvers {
 }
 
 fn questions(problem: &Problem, certificate: &Certificate) -> [Question; 3] {
-    let mut it = Instance::new(problem);
-    let (x, decoy) = (it.declare(&problem.states, ""), it.declare(&problem.states, "_hat"));
-    let u = it.declare(&problem.inputs, "");
+    let mut system = ClosedLoop::of(problem, certificate);
+    let [at_start, barrier, next_barrier] = system.at_each_stage(certificate.barrier);
+    let ClosedLoop { graph, mut variables, pairs: [_, now, _], inputs: [u, _], .. } = system;
+    let ([is_secret, is_pair, _], step) = (system.domains, problem.step_variable());
     let last = problem.horizon.unwrap_or(0) as i64;
-    let steps = [Variable {
-        name: "step".into(),
-        range: Interval::between(Rational::ZERO, last.into()),
-        values: Some((0..=last).map(Rational::from).collect()),
-    }];
-    let step = it.declare(&steps, "")[0];
-    let mut pair = vec![it.in_window(&x), it.is_state(&decoy)];
+    variables[step].values = Some((0..=last).map(Rational::from).collect());
+    let mut it = Instance { problem, graph, variables: variables.clone() };
+    let mut pair = vec![is_pair];
     let formulas = certificate.decoy_input.iter().chain([&certificate.barrier]).map(|it| it.0);
-    if certificate.graph.variables_in(formulas).contains(&problem.step_variable()) {
-        pair.push(it.in_ranges(&steps, &[step]));
+    if certificate.graph.variables_in(formulas).contains(&step) {
+        pair.push(it.in_ranges(&variables[step..], &[now.step]));
     }
-    let barrier = it.barrier(certificate, &x, &decoy, step);
-
-    let (start, zero) = (it.decoy_start(certificate, &x), it.graph.constant(Rational::ZERO));
-    let at_start = it.barrier(certificate, &x, &start, zero);
-    let is_secret = it.is_secret_start(&x);
-
-    let close = it.outputs_close(&x, &decoy);
+    let close = it.outputs_close(&now.secret, &now.decoy);
     let (far, depth) = (it.graph.not(close), it.graph.negated(barrier));
-
-    let u_hat = it.decoy_input(certificate, &x, &decoy, &u, step);
-    let (next, decoy_next) = (it.next(&x, &u), it.next(&decoy, &u_hat));
-    let next_step = it.graph.sum(vec![(Rational::ONE, step)], Rational::ONE);
-    let next_barrier = it.barrier(certificate, &next, &decoy_next, next_step);
-    let (rise, is_input) = (it.graph.difference(next_barrier, barrier), it.is_input(&x, &u));
+    let (rise, is_input) =
+        (it.graph.difference(next_barrier, barrier), it.is_input(&now.secret, &u));
 
     let never = it.graph.truth(false);
     let question = |obligation, premises: &[Cond], value| Question {

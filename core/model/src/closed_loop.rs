@@ -134,6 +134,14 @@ impl ClosedLoop {
         })
     }
 
+    /// What the condition of an obligation asks.
+    ///
+    /// # Panics
+    /// If the loop has no such condition.
+    pub fn asked_by(&self, obligation: Obligation) -> Cond {
+        self.conditions.iter().find(|it| it.obligation == obligation).expect("a condition").holds
+    }
+
     /// That all the conditions of a stage are met.
     pub fn is_safe(&mut self, stage: Stage) -> Cond {
         let asked = self.conditions.iter().filter(|condition| condition.stage == stage);

@@ -1,8 +1,6 @@
 //! The problem's sets and functions, applied to formulas of one's choice.
 
-use crate::{
-    Certificate, Cond, Expr, Function, Graph, Norm, Notion, Problem, Rational, Relation, Variable,
-};
+use crate::{Cond, Expr, Function, Graph, Norm, Notion, Problem, Rational, Relation, Variable};
 
 /// A new graph in which copies of the system are laid out: a pair of states, or a whole run.
 #[derive(Clone)]
@@ -124,31 +122,5 @@ impl<'a> Instance<'a> {
         let parts = slacks.into_iter().map(|slack| self.graph.compare(slack, Relation::AtLeast));
         let parts = parts.collect();
         self.graph.all(parts)
-    }
-
-    /// B(x, x̂) at a step.
-    pub fn barrier(&mut self, of: &Certificate, x: &[Expr], decoy: &[Expr], step: Expr) -> Expr {
-        let unused = vec![self.graph.constant(Rational::ZERO); self.problem.inputs.len()];
-        self.graph.import_values(&of.graph, &[of.barrier], &[x, &unused, decoy, &[step]].concat())
-            [0]
-    }
-
-    /// p(x).
-    pub fn decoy_start(&mut self, of: &Certificate, x: &[Expr]) -> Vec<Expr> {
-        let mut arguments = x.to_vec();
-        arguments.resize(self.problem.step_variable() + 1, self.graph.constant(Rational::ZERO));
-        self.graph.import_values(&of.graph, &of.decoy_start, &arguments)
-    }
-
-    /// q(x, x̂, u) at a step.
-    pub fn decoy_input(
-        &mut self,
-        of: &Certificate,
-        x: &[Expr],
-        decoy: &[Expr],
-        u: &[Expr],
-        step: Expr,
-    ) -> Vec<Expr> {
-        self.graph.import_values(&of.graph, &of.decoy_input, &[x, u, decoy, &[step]].concat())
     }
 }

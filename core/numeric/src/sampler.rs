@@ -1,11 +1,11 @@
 //! Random points of a set, however thin, with a good share on its faces and corners.
 
 use fastrand::Rng;
-use opacert_lp::{Affine, Lp, Row, Status};
-use opacert_model::{Cond, Expr, Graph, Relation, Variable};
+use opacert_lp::{Lp, Row, Status};
+use opacert_model::{Cond, Graph, Relation, Variable};
 use rustc_hash::FxHashMap;
 
-use crate::{Constraint, Region, Tape};
+use crate::{Constraint, Region, Tape, threshold};
 
 const ATTEMPTS: usize = 24;
 /// So many of the last attempts begin with a linear program.
@@ -18,18 +18,18 @@ const RESIDUAL: f64 = 1e-11;
 
 #[derive(Clone, Debug)]
 enum Comparison {
-    /// `weight · variable + constant` compared with zero.
-    Bound {
-        variable: usize,
-        weight: f64,
-        constant: f64,
-        relation: Relation,
-    },
-    General {
-        root: usize,
-        sign: f64,
-        relation: Relation,
-    },
+    Bound(Bound),
+    /// A root of the tape, times a sign, compared with zero.
+    General(usize, f64, Relation),
+}
+
+/// A variable's lead over an edge, or with `is_upper` its lag behind it, compared with zero.
+#[derive(Clone, Copy, Debug)]
+struct Bound {
+    variable: usize,
+    edge: f64,
+    is_upper: bool,
+    relation: Relation,
 }
 
 #[derive(Clone, Debug)]
@@ -50,17 +50,22 @@ struct Piece {
 impl Sampler {
     /// Points at which `set` holds, within the variables' ranges.
     pub fn new(graph: &Graph, variables: &[Variable], set: Cond) -> Self {
-        let mut roots = FxHashMap::default();
-        let shape = Region::of(graph, set).map(&mut |leaf| comparison(graph, leaf, &mut roots));
-        let mut roots: Vec<(Expr, usize)> = roots.into_iter().collect();
-        roots.sort_by_key(|(_, position)| *position);
-        let range =
-            |variable: &Variable| (variable.range.lower.to_f64(), variable.range.upper.to_f64());
+        let (mut roots, mut positions) = (Vec::new(), FxHashMap::default());
+        let shape = Region::of(graph, set).map(&mut |leaf| {
+            as_bound(graph, leaf).map(Comparison::Bound).unwrap_or_else(|| {
+                let root = positions.entry(leaf.value).or_insert_with(|| {
+                    roots.push(leaf.value.0);
+                    roots.len() - 1
+                });
+                Comparison::General(*root, leaf.sign(), leaf.relation)
+            })
+        });
+        let ranges = variables.iter().map(|it| (it.range.lower.to_f64(), it.range.upper.to_f64()));
         Self {
-            ranges: variables.iter().map(range).collect(),
+            ranges: ranges.collect(),
             shape,
+            tape: Tape::new(graph, roots),
             needs_program: false,
-            tape: Tape::new(graph, roots.into_iter().map(|(root, _)| root.0)),
         }
     }
 
@@ -106,15 +111,13 @@ impl Sampler {
         self.tape.run(at);
         for &(root, sign, relation) in &piece.general {
             let gradient = self.tape.gradient([(root, sign)], at.len());
-            let weights: Vec<_> =
-                gradient.into_iter().enumerate().filter(|(_, slope)| *slope != 0.0).collect();
-            let change: f64 = weights.iter().map(|(index, slope)| slope * at[*index]).sum();
-            let span: f64 =
-                weights.iter().map(|(index, slope)| slope.abs() * lp.radius(*index)).sum();
-            let inset = if relation == Relation::Above { INSET * span } else { 0.0 };
-            let constant = Some(sign * self.tape.value(root) - change - inset)
-                .filter(|constant| constant.is_finite())?;
-            lp.add_row(&Row { weights, constant, is_equality: relation == Relation::Equal });
+            let weights = gradient.into_iter().enumerate().filter(|(_, slope)| *slope != 0.0);
+            let mut row = Row::at_least_zero(weights.collect(), sign * self.tape.value(root));
+            let inset =
+                f64::from(relation == Relation::Above) * INSET * row.span(|it| lp.radius(it));
+            row.constant =
+                Some(row.constant - row.change_along(at) - inset).filter(|it| it.is_finite())?;
+            lp.add_row(&Row { is_equality: relation == Relation::Equal, ..row });
         }
         let mut vertex = || {
             let slope = |index| (index, (rng.f64() - 0.5) / lp.radius(index));
@@ -124,21 +127,17 @@ impl Sampler {
         let (first, second) = (vertex()?, vertex()?);
         let share = if rng.f64() < on_face { 0.0 } else { rng.f64() };
         let mixed = first.iter().zip(second).map(|(a, b)| a + share * (b - a));
-        Some(
-            mixed
-                .zip(&piece.ranges)
-                .map(|(value, (lower, upper))| value.max(*lower).min(*upper))
-                .collect(),
-        )
+        let inside = |(value, (lower, upper)): (f64, &(f64, f64))| value.max(*lower).min(*upper);
+        Some(mixed.zip(&piece.ranges).map(inside).collect())
     }
 
     /// Takes a random way through the shape. `None` if it leads to an empty range.
     fn narrow(&self, shape: &Region<Comparison>, piece: &mut Piece, rng: &mut Rng) -> Option<()> {
         match shape {
-            Region::Leaf(bound @ Comparison::Bound { variable, .. }) => {
-                piece.ranges[*variable] = self.bounded(bound, piece)?
+            Region::Leaf(Comparison::Bound(bound)) => {
+                piece.ranges[bound.variable] = self.bounded(bound, piece)?
             }
-            Region::Leaf(Comparison::General { root, sign, relation }) => {
+            Region::Leaf(Comparison::General(root, sign, relation)) => {
                 piece.general.push((*root, *sign, *relation))
             }
             Region::All(parts) => {
@@ -146,9 +145,7 @@ impl Sampler {
             }
             Region::Any(parts) => {
                 let is_open = |part: &&Region<Comparison>| match part {
-                    Region::Leaf(bound @ Comparison::Bound { .. }) => {
-                        self.bounded(bound, piece).is_some()
-                    }
+                    Region::Leaf(Comparison::Bound(bound)) => self.bounded(bound, piece).is_some(),
                     _ => true,
                 };
                 let open: Vec<_> = parts.iter().filter(is_open).collect();
@@ -159,18 +156,16 @@ impl Sampler {
     }
 
     /// The range that a bound leaves its variable, if any.
-    fn bounded(&self, bound: &Comparison, piece: &Piece) -> Option<(f64, f64)> {
-        let Comparison::Bound { variable, weight, constant, relation } = *bound else {
-            return None;
-        };
+    fn bounded(&self, bound: &Bound, piece: &Piece) -> Option<(f64, f64)> {
+        let Bound { variable, edge, is_upper, relation } = *bound;
         let (mut lower, mut upper) = piece.ranges[variable];
         let width = self.ranges[variable].1 - self.ranges[variable].0;
         let inset = if relation == Relation::Above { INSET * width } else { 0.0 };
-        if weight > 0.0 || relation == Relation::Equal {
-            lower = lower.max(-constant / weight + inset);
+        if !is_upper || relation == Relation::Equal {
+            lower = lower.max(edge + inset);
         }
-        if weight < 0.0 || relation == Relation::Equal {
-            upper = upper.min(-constant / weight - inset);
+        if is_upper || relation == Relation::Equal {
+            upper = upper.min(edge - inset);
         }
         (lower <= upper + RESIDUAL * width).then_some((lower.min(upper), upper))
     }
@@ -220,20 +215,9 @@ impl Sampler {
     }
 }
 
-fn comparison(
-    graph: &Graph,
-    constraint: &Constraint,
-    roots: &mut FxHashMap<Expr, usize>,
-) -> Comparison {
-    let (sign, relation) = (constraint.sign(), constraint.relation);
+fn as_bound(graph: &Graph, &Constraint { value, negated, relation }: &Constraint) -> Option<Bound> {
     // Multiplying out each state of a long run would take time that is cubic in its length.
-    if graph.variables_in([constraint.value.0]).len() == 1
-        && let Some(affine) = Affine::of(graph, constraint.value)
-        && let Some((&variable, weight)) = affine.weights.first_key_value()
-    {
-        let (weight, constant) = (sign * weight.to_f64(), sign * affine.constant.to_f64());
-        return Comparison::Bound { variable, weight, constant, relation };
-    }
-    let next = roots.len();
-    Comparison::General { root: *roots.entry(constraint.value).or_insert(next), sign, relation }
+    let is_single = graph.variables_in([value.0]).len() == 1;
+    let (variable, edge, rises) = is_single.then(|| threshold(graph, value))??;
+    Some(Bound { variable, edge: edge.to_f64(), is_upper: rises == negated, relation })
 }

@@ -3,10 +3,12 @@
 use std::cmp::Ordering;
 
 use fastrand::Rng;
-use opacert_model::{Cond, Expr, Function, Graph, Node, Norm, Rational, Relation};
+use opacert_model::{
+    ClosedLoop, Cond, Expr, Function, Graph, Norm, Obligation, Problem, Rational, Relation,
+};
 use opacert_numeric::{Region, Tape, conjuncts, listed_values};
 
-use crate::algebra::{convex_pieces, extremes_of, rewrite};
+use crate::algebra::{convex_pieces, extremes_of, rewrite_all, rewrite_condition};
 use crate::plant::PlantPair;
 
 const SCALE_SAMPLES: usize = 16;
@@ -49,23 +51,26 @@ pub struct Checks {
 impl Checks {
     /// The decoy is to keep to `cover`, a part of the non-secret set, whenever it has to be in that.
     pub fn new(plant: &PlantPair, graph: &mut Graph, cover: Cond) -> Self {
-        let mut starts = conjuncts(graph, plant.decoy.may_start);
+        let (problem, own) = (&plant.problem, std::mem::take(graph));
+        let open = ClosedLoop::new(problem, own, &plant.decoy.state, &plant.input);
+        let asked =
+            [Obligation::StartAllowed, Obligation::InputAllowed].map(|it| open.asked_by(it));
+        *graph = open.graph;
+        let [start, input] = asked.map(|set| rewrite_condition(graph, set, &[]));
+        let mut starts = conjuncts(graph, start);
         if !plant.masks() {
             let whole = conjuncts(graph, plant.decoy.on_its_side);
             starts.retain(|part| !whole.contains(part));
             starts.insert(0, cover);
         }
-        let starts = graph.all(starts);
+        let (starts, pieces) = (graph.all(starts), convex_pieces(graph, cover, MOST_PIECES));
         let mut checks = Self {
             start: of_set(graph, starts, None),
-            distance: distances(plant, graph),
+            distance: distances(problem, graph, &open.outputs),
             cover: of_set(graph, cover, Some(plant.secret.on_its_side)),
-            pieces: convex_pieces(graph, cover, MOST_PIECES)
-                .into_iter()
-                .map(|piece| of_set(graph, piece, None))
-                .collect(),
+            pieces: pieces.into_iter().map(|piece| of_set(graph, piece, None)).collect(),
             state: of_set(graph, plant.decoy.is_state, None),
-            input: of_set(graph, plant.decoy.is_input, None),
+            input: of_set(graph, input, None),
         };
         let Self { start, distance, cover, pieces, state, input } = &mut checks;
         for list in [start, distance, cover, state, input].into_iter().chain(pieces) {
@@ -80,28 +85,13 @@ impl Checks {
     }
 }
 
-fn check(graph: &mut Graph, excess: Expr) -> Check {
-    Check::new(rewrite(graph, excess, &[]), 1.0)
-}
-
 fn of_set(graph: &mut Graph, set: Cond, given: Option<Cond>) -> Vec<Check> {
     let mut checks = Vec::new();
     for part in conjuncts(graph, set) {
         let is_mode = listed_values(graph, part).is_some_and(|(_, values)| values.len() > 1);
-        let (excesses, strict) = match *graph.node(part.0) {
-            Node::Compare(value, Relation::Equal) => (vec![value, graph.negated(value)], false),
-            _ => {
-                let region = Region::of(graph, part);
-                let (excess, strict) = excess_of(graph, &region);
-                (extremes_of(graph, excess, Ordering::Greater), strict)
-            }
-        };
-        checks.extend(excesses.into_iter().map(|excess| Check {
-            strict,
-            given,
-            is_mode,
-            ..check(graph, excess)
-        }));
+        let (excess, strict) = excess_of(graph, &Region::of(graph, part));
+        let check = |excess| Check { strict, given, is_mode, ..Check::new(excess, 1.0) };
+        checks.extend(extremes_of(graph, excess, Ordering::Greater).into_iter().map(check));
     }
     checks
 }
@@ -127,9 +117,9 @@ fn excess_of(graph: &mut Graph, region: &Region) -> (Expr, bool) {
     }
 }
 
-fn distances(plant: &PlantPair, graph: &mut Graph) -> Vec<Check> {
-    let problem = &plant.problem;
-    let pairs = plant.decoy.outputs.iter().zip(&plant.secret.outputs);
+/// The outputs' closeness with excesses that grow linearly: a box, and a length in place of its square.
+fn distances(problem: &Problem, graph: &mut Graph, [own, decoys]: &[Vec<Expr>; 2]) -> Vec<Check> {
+    let pairs = decoys.iter().zip(own);
     let gaps: Vec<Expr> = pairs.map(|(y_hat, y)| graph.difference(*y_hat, *y)).collect();
     let mut excesses = Vec::new();
     for (index, gap) in gaps.iter().enumerate() {
@@ -144,7 +134,8 @@ fn distances(plant: &PlantPair, graph: &mut Graph) -> Vec<Check> {
         let length = graph.apply(Function::Power(Rational::new(1, 2)), squared);
         excesses.push(graph.sum(vec![(Rational::ONE, length)], -&problem.delta));
     }
-    excesses.into_iter().map(|excess| Check { is_distance: true, ..check(graph, excess) }).collect()
+    let check = |excess| Check { is_distance: true, ..Check::new(excess, 1.0) };
+    rewrite_all(graph, &excesses, &[]).into_iter().map(check).collect()
 }
 
 /// Sets each scale to the spread of the excess over random corners of the variables' ranges.

@@ -2,7 +2,7 @@
 //!
 //! Beside each pair runs the model's, from the same starts and with the same secret inputs.
 
-use opacert_model::{Certificate, Cond, Expr, Graph, Instance, Problem, Rational};
+use opacert_model::{Certificate, ClosedLoop, Cond, Expr, Graph, Instance, Problem, Rational};
 use opacert_numeric::Tape;
 use opacert_plant::{Step, distance, secret_starts};
 
@@ -142,18 +142,15 @@ struct Layout<'a> {
 
 impl<'a> Layout<'a> {
     fn new(problem: &'a Problem, certificate: &Certificate) -> Self {
-        let mut it = Instance::new(problem);
-        let (x, u) = (it.declare(&problem.states, ""), it.declare(&problem.inputs, ""));
-        let decoy = it.declare(&problem.states, "_hat");
-        let step = it.graph.variable(problem.step_variable());
-        let input = it.decoy_input(certificate, &x, &decoy, &u, step);
-        let (next, decoy_next) = (it.next(&x, &u), it.next(&decoy, &input));
-        let mut parts = vec![it.is_input(&decoy, &input), it.is_state(&decoy_next)];
-        parts.extend(masks(&mut it, &next, &decoy_next));
+        let ClosedLoop { graph, variables, pairs: [start, now, next], inputs, outputs, .. } =
+            ClosedLoop::of(problem, certificate);
+        let mut it = Instance { problem, graph, variables };
+        let mut parts = vec![it.is_input(&now.decoy, &inputs[1]), it.is_state(&next.decoy)];
+        parts.extend(masks(&mut it, &next.secret, &next.decoy));
         Self {
-            start: it.decoy_start(certificate, &x),
-            next: [next, decoy_next].concat(),
-            outputs: [it.outputs(&x), it.outputs(&decoy)].concat(),
+            start: start.decoy,
+            next: [next.secret, next.decoy].concat(),
+            outputs: outputs.concat(),
             allowed: it.graph.all(parts),
             it,
         }

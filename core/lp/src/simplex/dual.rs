@@ -1,5 +1,6 @@
 //! The dual phase: brings violated constraints into the basis until none is left.
 
+use super::ratio::RatioTest;
 use super::{Constraint, Simplex, Status};
 use crate::Scalar;
 
@@ -14,11 +15,8 @@ impl<S: Scalar> Simplex<S> {
             // An equality may be violated from above.
             let side = if slack < S::ZERO { S::ONE } else { S::ONE.negated() };
             let Some(leaving) = self.cheapest_repair(&rates, &side) else {
-                let others = self
-                    .basis
-                    .iter()
-                    .zip(&rates)
-                    .map(|(at, rate)| (*at, rate.times(&side).negated()));
+                let multipliers = rates.iter().map(|rate| -rate.times(&side));
+                let others = self.basis.iter().copied().zip(multipliers);
                 self.conflict = Some(others.chain([(entering, side.clone())]).collect());
                 return Status::Infeasible;
             };
@@ -60,21 +58,12 @@ impl<S: Scalar> Simplex<S> {
 
     /// The place in the basis to give up. Among those that are nearly cheapest, the steadiest.
     fn cheapest_repair(&self, rates: &[S], side: &S) -> Option<usize> {
-        let mut repairs = Vec::new();
-        let mut ceiling: Option<S> = None;
-        for (k, rate) in rates.iter().enumerate() {
-            let rate = rate.times(side);
-            if rate > S::SMALLEST_PIVOT && !self.is_equality(self.basis[k]) {
-                let dual = if self.duals[k] > S::ZERO { self.duals[k].clone() } else { S::ZERO };
-                let generous = dual.plus(&S::SMALLEST_PIVOT).over(&rate);
-                if ceiling.as_ref().is_none_or(|ceiling| generous < *ceiling) {
-                    ceiling = Some(generous);
-                }
-                repairs.push((k, dual.over(&rate), rate));
+        let mut test = RatioTest::new(S::SMALLEST_PIVOT);
+        for (k, rate) in rates.iter().map(|rate| rate.times(side)).enumerate() {
+            if rate > S::SMALLEST_PIVOT {
+                test.consider(k, self.duals[k].clone(), rate, || !self.is_equality(self.basis[k]));
             }
         }
-        let ceiling = ceiling?;
-        let near = repairs.into_iter().filter(|(_, cost, _)| *cost <= ceiling);
-        near.reduce(|a, b| if b.2 > a.2 { b } else { a }).map(|(k, ..)| k)
+        test.winner(false)
     }
 }

@@ -3,6 +3,7 @@
 mod basis;
 mod dual;
 mod primal;
+mod ratio;
 
 use std::sync::Arc;
 

@@ -1,15 +1,8 @@
 //! The primal phase: follows edges of the feasible set while the objective rises.
 
+use super::ratio::RatioTest;
 use super::{Constraint, Simplex, Status};
 use crate::Scalar;
-
-/// A constraint that an edge runs into.
-struct Obstacle<S> {
-    constraint: Constraint,
-    distance: S,
-    /// How fast its slack shrinks along the edge.
-    rate: S,
-}
 
 /// For each live row, its value at the vertex and its change along the edge.
 type Courses<S> = Vec<(S, S)>;
@@ -31,7 +24,7 @@ impl<S: Scalar> Simplex<S> {
                 .iter_mut()
                 .zip(rows)
                 .for_each(|((_, change), row)| *change = row.change_along(&edge));
-            let Some(entering) = self.first_obstacle(&edge, &courses, by_order) else { break };
+            let Some(entering) = self.obstacle(&edge, &courses, by_order) else { break };
             let rates = self.rates_of(entering);
             let step = self.slack(entering).negated().over(&rates[k]);
             courses.iter_mut().for_each(|(value, change)| *value = value.plus(&step.times(change)));
@@ -68,36 +61,18 @@ impl<S: Scalar> Simplex<S> {
             .map(|(k, _)| k)
     }
 
-    /// Among the obstacles that are nearly first, the one that is met most squarely.
-    fn first_obstacle(
-        &self,
-        edge: &[S],
-        courses: &Courses<S>,
-        by_order: bool,
-    ) -> Option<Constraint> {
+    /// The constraint that the edge runs into.
+    fn obstacle(&self, edge: &[S], courses: &Courses<S>, by_order: bool) -> Option<Constraint> {
         let longest = edge.iter().map(S::size).fold(S::ZERO, |a, b| if b > a { b } else { a });
-        let least_rate = S::SMALLEST_PIVOT.times(&longest);
-        let mut obstacles = Vec::new();
-        let mut reach: Option<S> = None;
+        let (least_rate, mut test) = (longest * &S::SMALLEST_PIVOT, RatioTest::new(S::TOLERANCE));
         let mut consider = |constraint, rate: S, slack: S| {
-            let slack = if slack > S::ZERO { slack } else { S::ZERO };
-            let is_beyond = reach.as_ref().is_some_and(|reach| slack > reach.times(&rate));
-            if is_beyond || rate <= least_rate || self.basis.contains(&constraint) {
-                return;
+            if rate > least_rate {
+                test.consider(constraint, slack, rate, || !self.basis.contains(&constraint));
             }
-            let generous = slack.plus(&S::TOLERANCE).over(&rate);
-            if reach.as_ref().is_none_or(|reach| generous < *reach) {
-                reach = Some(generous);
-            }
-            obstacles.push(Obstacle { constraint, distance: slack.over(&rate), rate });
         };
         for (column, change) in edge.iter().enumerate() {
-            let bound = if *change > S::ZERO {
-                Constraint::Upper(column)
-            } else {
-                Constraint::Lower(column)
-            };
-            consider(bound, change.size(), self.slack(bound));
+            let end = if *change > S::ZERO { Constraint::Upper } else { Constraint::Lower };
+            consider(end(column), change.size(), self.slack(end(column)));
         }
         for (&index, (value, change)) in self.live.iter().zip(courses) {
             match self.rows[index].is_equality {
@@ -105,12 +80,6 @@ impl<S: Scalar> Simplex<S> {
                 false => consider(Constraint::Row(index), change.negated(), value.clone()),
             }
         }
-        let reach = reach?;
-        let first = obstacles.into_iter().filter(|obstacle| obstacle.distance <= reach);
-        let chosen = first.reduce(|a, b| {
-            let better = if by_order { b.constraint < a.constraint } else { b.rate > a.rate };
-            if better { b } else { a }
-        });
-        chosen.map(|obstacle| obstacle.constraint)
+        test.winner(by_order)
     }
 }

@@ -1,7 +1,7 @@
 //! A formula as a function of one variable.
 
-use opacert_lp::Form;
-use opacert_model::{Expr, Graph, Node, Rational};
+use opacert_model::{Expr, Graph, Id, Node, Rational};
+use rustc_hash::FxHashMap;
 
 use super::rewrite;
 
@@ -20,55 +20,33 @@ pub fn slope_in(
     variable: usize,
     unsaturated: bool,
 ) -> Option<Slope> {
-    let slope = Splitter { graph, variable, unsaturated, allowance: 2000 }.split(value)?;
-    let [gain, rest] = [slope.gain, slope.rest].map(|part| rewrite(graph, part, &[]));
-    (graph.as_constant(gain) != Some(&Rational::ZERO)).then_some(Slope { gain, rest })
-}
-
-struct Splitter<'a> {
-    graph: &'a mut Graph,
-    variable: usize,
-    unsaturated: bool,
-    /// Shared subterms are visited once per path, so the visits are limited.
-    allowance: usize,
-}
-
-impl Splitter<'_> {
-    fn depends(&self, value: Expr) -> bool {
-        self.graph.variables_in([value.0]).contains(&self.variable)
-    }
-
-    fn split(&mut self, value: Expr) -> Option<Slope> {
-        self.allowance = self.allowance.checked_sub(1)?;
-        let zero = self.graph.constant(Rational::ZERO);
-        if !self.depends(value) {
-            return Some(Slope { gain: zero, rest: value });
-        }
-        match self.graph.node(value.0).clone() {
-            Node::Variable(_) => {
-                Some(Slope { gain: self.graph.constant(Rational::ONE), rest: zero })
+    let [zero, one] = [Rational::ZERO, Rational::ONE].map(|number| graph.constant(number));
+    // The gain and the rest of each subterm that depends on the variable, if it is affine in it.
+    let mut moving: FxHashMap<Id, Option<[Expr; 2]>> = FxHashMap::default();
+    for id in graph.reachable([value.0]) {
+        let mut children = graph.node(id).children();
+        children.retain(|child| moving.contains_key(child));
+        let split = |term: Expr| *moving.get(&term.0).unwrap_or(&Some([zero, term]));
+        let parts = match (graph.node(id).clone(), &children[..]) {
+            (Node::Variable(index), _) if index == variable => Some([one, zero]),
+            (_, []) => continue,
+            (Node::Sum(terms, constant), _) => {
+                let mut sum = |part: usize, constant| {
+                    let terms =
+                        terms.iter().map(|(by, term)| Some((by.clone(), split(*term)?[part])));
+                    Some(graph.sum(terms.collect::<Option<_>>()?, constant))
+                };
+                sum(0, Rational::ZERO).zip(sum(1, constant)).map(Into::into)
             }
-            Node::Sum(terms, constant) => {
-                let (mut gain, mut rest) = (Form::default(), Form::constant(constant));
-                for (weight, term) in terms {
-                    let slope = self.split(term)?;
-                    gain.add(&weight, &Form::of(self.graph, slope.gain));
-                    rest.add(&weight, &Form::of(self.graph, slope.rest));
-                }
-                Some(Slope { gain: gain.build(self.graph), rest: rest.build(self.graph) })
+            (Node::Product(a, b), [only]) => {
+                let factor = if a.0 == *only { b } else { a };
+                moving[only].map(|parts| parts.map(|part| graph.product(factor, part)))
             }
-            Node::Product(a, b) if self.depends(a) != self.depends(b) => {
-                let (moving, factor) = if self.depends(a) { (a, b) } else { (b, a) };
-                let slope = self.split(moving)?;
-                let [gain, rest] =
-                    [slope.gain, slope.rest].map(|part| self.graph.product(factor, part));
-                Some(Slope { gain, rest })
-            }
-            Node::Max(mut parts) if self.unsaturated => {
-                parts.retain(|part| self.depends(*part));
-                if let [only] = parts[..] { self.split(only) } else { None }
-            }
+            (Node::Max(_), [only]) if unsaturated => moving[only],
             _ => None,
-        }
+        };
+        moving.insert(id, parts);
     }
+    let [gain, rest] = (*moving.get(&value.0)?)?.map(|part| rewrite(graph, part, &[]));
+    (gain != zero).then_some(Slope { gain, rest })
 }

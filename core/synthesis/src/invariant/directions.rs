@@ -33,7 +33,8 @@ fn both_ways(forms: impl IntoIterator<Item = Affine>) -> Vec<Affine> {
 
 /// Each two of the variables, the earlier first.
 fn planes(variables: &[usize]) -> impl Iterator<Item = [usize; 2]> {
-    (0..variables.len()).flat_map(|at| variables[..at].iter().map(move |it| [*it, variables[at]]))
+    (0..variables.len())
+        .flat_map(move |at| variables[..at].iter().map(move |it| [*it, variables[at]]))
 }
 
 /// The decoy's offsets, the tied ones too, and the differences of the outputs.
