@@ -12,39 +12,25 @@ pub fn solve_equations(rows: Vec<Row<Rational>>, mut guess: Vec<Rational>) -> Ve
     let as_equation = |row: Row<Rational>| Affine::from_iter(row.weights).shifted(row.constant);
     let mut open: Vec<Affine> = rows.into_iter().map(as_equation).collect();
     let mut uses = vec![0usize; guess.len()];
-    open.iter()
-        .flat_map(|equation| equation.weights.keys())
-        .for_each(|unknown| uses[*unknown] += 1);
+    open.iter().flat_map(|it| it.weights.keys()).for_each(|unknown| uses[*unknown] += 1);
 
+    // Markowitz's rule keeps the equations sparse: the shortest, for its rarest unknown.
     let mut solved = Vec::new();
     while let Some(shortest) = (0..open.len()).min_by_key(|index| open[*index].weights.len()) {
-        let mut equation = open.swap_remove(shortest);
+        let equation = open.swap_remove(shortest);
         equation.weights.keys().for_each(|unknown| uses[*unknown] -= 1);
-        let rarest = equation.weights.keys().copied().min_by_key(|unknown| uses[*unknown]);
-        let Some((unknown, pivot)) =
-            rarest.and_then(|rarest| equation.weights.remove_entry(&rarest))
-        else {
-            continue;
-        };
-        for other in &mut open {
-            let Some(weight) = other.weights.remove(&unknown) else { continue };
-            let factor = weight / &pivot;
-            other.constant -= &factor * &equation.constant;
-            for (index, weight) in &equation.weights {
-                let old = other.weights.remove(index).inspect(|_| uses[*index] -= 1);
-                let new = old.unwrap_or_default() - &factor * weight;
-                if !new.is_zero() {
-                    other.weights.insert(*index, new);
-                    uses[*index] += 1;
-                }
-            }
+        let Some(&unknown) = equation.weights.keys().min_by_key(|it| uses[**it]) else { continue };
+        for other in open.iter_mut().filter(|other| other.weights.contains_key(&unknown)) {
+            other.weights.keys().for_each(|unknown| uses[*unknown] -= 1);
+            other.add(&-(&other.weights[&unknown] / &equation.weights[&unknown]), &equation);
+            other.weights.keys().for_each(|unknown| uses[*unknown] += 1);
         }
-        solved.push((unknown, pivot, equation));
+        solved.push((unknown, equation));
     }
-    for (unknown, pivot, rest) in solved.into_iter().rev() {
-        let known: Rational =
-            rest.weights.iter().map(|(index, weight)| weight * &guess[*index]).sum();
-        guess[unknown] = -(known + rest.constant) / pivot;
+    for (unknown, Affine { mut weights, constant }) in solved.into_iter().rev() {
+        let pivot = weights.remove(&unknown).expect("it is solved for one of its unknowns");
+        let known: Rational = weights.iter().map(|(index, weight)| weight * &guess[*index]).sum();
+        guess[unknown] = -(known + constant) / pivot;
     }
     guess
 }

@@ -2,8 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use opacert_model::{Expr, Graph, Id, Node, Rational};
-use rustc_hash::FxHashMap;
+use opacert_model::{Expr, Graph, Node, Rational};
 
 use crate::linear::Linear;
 
@@ -13,25 +12,36 @@ pub type Affine = Linear<usize>;
 /// A weighted sum of atoms, plus a constant. An atom is a variable or a term that is not a sum.
 pub type Form = Linear<Expr>;
 
+/// Merges nested sums, and with `opens_holds` those that are held too. Terms that cancel are
+/// listed with a weight of zero.
+fn flattened(graph: &Graph, value: Expr, opens_holds: bool) -> Form {
+    // A sum is younger than its terms, so taking the youngest first opens each sum only once.
+    let (mut pending, mut form) = (BTreeMap::from([(value, Rational::ONE)]), Form::default());
+    while let Some((term, weight)) = pending.pop_last() {
+        match graph.node(term.0) {
+            Node::Constant(value) => form.constant += weight * value,
+            Node::Hold(inner) if opens_holds => *pending.entry(*inner).or_default() += weight,
+            Node::Sum(parts, offset) => {
+                form.constant += &weight * offset;
+                for (factor, part) in parts {
+                    *pending.entry(*part).or_default() += &weight * factor;
+                }
+            }
+            _ => drop(form.weights.insert(term, weight)),
+        }
+    }
+    form
+}
+
 impl Affine {
     /// `None` if the formula has a subterm that is not affine.
     pub fn of(graph: &Graph, value: Expr) -> Option<Self> {
-        let mut forms: FxHashMap<Id, Self> = FxHashMap::default();
-        for id in graph.reachable([value.0]) {
-            let form = match graph.node(id) {
-                Node::Constant(constant) => Self::constant(constant.clone()),
-                Node::Variable(index) => Self::term(*index),
-                Node::Hold(inner) => forms[&inner.0].clone(),
-                Node::Sum(terms, constant) => {
-                    let add =
-                        |sum: Self, (weight, term): &(_, Expr)| sum.plus(weight, &forms[&term.0]);
-                    terms.iter().fold(Self::constant(constant.clone()), add)
-                }
-                _ => return None,
-            };
-            forms.insert(id, form);
-        }
-        forms.remove(&value.0)
+        let Form { weights, constant } = flattened(graph, value, true);
+        let variable = |(atom, weight): (Expr, Rational)| match graph.node(atom.0) {
+            Node::Variable(index) => Some((*index, weight)),
+            _ => None,
+        };
+        Some(weights.into_iter().map(variable).collect::<Option<Self>>()?.shifted(constant))
     }
 
     pub fn build(&self, graph: &mut Graph) -> Expr {
@@ -44,21 +54,8 @@ impl Affine {
 impl Form {
     /// The formula with its nested sums merged, so that equal terms cancel.
     pub fn of(graph: &Graph, value: Expr) -> Self {
-        // A sum is younger than its terms, so taking the youngest first opens each sum only once.
-        let (mut pending, mut form) = (BTreeMap::from([(value, Rational::ONE)]), Self::default());
-        while let Some((term, weight)) = pending.pop_last() {
-            match graph.node(term.0) {
-                _ if weight.is_zero() => {}
-                Node::Constant(value) => form.constant += weight * value,
-                Node::Sum(parts, offset) => {
-                    form.constant += &weight * offset;
-                    for (factor, part) in parts {
-                        *pending.entry(*part).or_default() += &weight * factor;
-                    }
-                }
-                _ => drop(form.weights.insert(term, weight)),
-            }
-        }
+        let mut form = flattened(graph, value, false);
+        form.weights.retain(|_, weight| !weight.is_zero());
         form
     }
 

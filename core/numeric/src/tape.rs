@@ -12,14 +12,13 @@ const STEEPEST: f64 = 1e12;
 
 #[derive(Clone, Debug)]
 enum Op {
-    Constant(f64),
     Variable(usize),
+    /// A constant is a sum of no terms, and a held value one of a single term.
     Sum(Range<usize>, f64),
     Product(usize, usize),
     Apply(Smooth, usize),
     Max(Range<usize>),
     If(usize, usize, usize),
-    Copy(usize),
     Compare(usize, Relation),
     All(Range<usize>),
     Any(Range<usize>),
@@ -57,14 +56,14 @@ impl Tape {
             }
             let (all, child) = (first..operands.len(), |index: usize| operands[first + index].0);
             ops.push(match node {
-                Node::Constant(value) => Op::Constant(value.to_f64()),
+                Node::Constant(value) => Op::Sum(all, value.to_f64()),
                 Node::Variable(index) => Op::Variable(*index),
                 Node::Sum(_, constant) => Op::Sum(all, constant.to_f64()),
                 Node::Product(..) => Op::Product(child(0), child(1)),
                 Node::Apply(function, _) => Op::Apply(function.into(), child(0)),
                 Node::Max(_) => Op::Max(all),
                 Node::If(..) => Op::If(child(0), child(1), child(2)),
-                Node::Hold(_) => Op::Copy(child(0)),
+                Node::Hold(_) => Op::Sum(all, 0.0),
                 Node::Compare(_, relation) => Op::Compare(child(0), *relation),
                 Node::All(_) => Op::All(all),
                 Node::Any(_) => Op::Any(all),
@@ -88,7 +87,6 @@ impl Tape {
             let parts = |range: &Range<usize>| self.operands[range.clone()].iter();
             let extreme = |range, sign| self.extreme(range, sign).map(|part| values[part]);
             let (value, truth) = match &self.ops[slot] {
-                Op::Constant(value) => (*value, false),
                 Op::Variable(index) => (point[*index], false),
                 Op::Sum(range, constant) => {
                     let add = |sum, (part, weight): &(usize, f64)| sum + weight * values[*part];
@@ -100,7 +98,6 @@ impl Tape {
                 Op::If(condition, a, b) => {
                     (values[if truths[*condition] { *a } else { *b }], false)
                 }
-                Op::Copy(source) => (values[*source], false),
                 Op::Compare(value, Relation::AtLeast) => (values[*value], values[*value] >= 0.0),
                 Op::Compare(value, Relation::Above) => (values[*value], values[*value] > 0.0),
                 Op::Compare(value, Relation::Equal) => {
@@ -173,12 +170,9 @@ impl Tape {
             }
             let mut pass = |to: usize, slope: f64| adjoints[to] += adjoint * slope;
             match &self.ops[slot] {
-                Op::Constant(_) => {}
                 Op::Variable(index) => gradient[*index] += adjoint,
                 Op::Sum(range, _) => {
-                    self.operands[range.clone()]
-                        .iter()
-                        .for_each(|(part, weight)| pass(*part, *weight));
+                    self.operands[range.clone()].iter().for_each(|&(part, by)| pass(part, by));
                 }
                 Op::Product(a, b) => {
                     pass(*a, self.values[*b]);
@@ -186,10 +180,8 @@ impl Tape {
                 }
                 Op::Apply(function, argument) => {
                     let slope = function.slope(self.values[*argument]);
-                    pass(
-                        *argument,
-                        if slope.is_infinite() { STEEPEST.copysign(slope) } else { slope },
-                    );
+                    let steepest = STEEPEST.copysign(slope);
+                    pass(*argument, if slope.is_infinite() { steepest } else { slope });
                 }
                 Op::Max(range) | Op::Any(range) => {
                     self.extreme(range, 1.0).into_iter().for_each(|part| pass(part, 1.0));
@@ -199,7 +191,7 @@ impl Tape {
                 }
                 Op::If(condition, a, b) => pass(if self.truths[*condition] { *a } else { *b }, 1.0),
                 Op::Compare(value, Relation::Equal) => pass(*value, -self.values[*value].signum()),
-                Op::Copy(source) | Op::Compare(source, _) => pass(*source, 1.0),
+                Op::Compare(source, _) => pass(*source, 1.0),
                 Op::Not(condition) => pass(*condition, -1.0),
             }
         }

@@ -45,20 +45,18 @@ impl<S: Scalar> Simplex<S> {
         let mut edges: Vec<(usize, S)> = rising.map(|k| (k, S::ZERO)).collect();
         if edges.len() > 1 && !S::EXACT {
             for row in self.inverse.chunks(n) {
-                edges
-                    .iter_mut()
-                    .for_each(|(k, length)| *length = length.plus(&row[*k].times(&row[*k])));
+                for (k, length) in &mut edges {
+                    *length = row[*k].times(&row[*k]) + length;
+                }
             }
         }
         let steepness = |(k, length): (usize, S)| {
             let rise = self.duals[k].times(&self.duals[k]);
             (k, if length > S::ZERO { rise.over(&length) } else { rise })
         };
-        edges
-            .into_iter()
-            .map(steepness)
-            .reduce(|a, b| if b.1 > a.1 { b } else { a })
-            .map(|(k, _)| k)
+        let steepest =
+            edges.into_iter().map(steepness).reduce(|a, b| if b.1 > a.1 { b } else { a });
+        steepest.map(|(k, _)| k)
     }
 
     /// The constraint that the edge runs into.

@@ -68,35 +68,33 @@ impl Writer<'_> {
     /// That in the stage's domain, `premises` imply `conclusion`.
     fn query(&self, obligation: Obligation, stage: Stage, premises: &[Cond], holds: Cond) -> Query {
         let (problem, source) = (self.problem, &self.system.graph);
-        let mut it = Instance::new(problem);
-        let mut declared: Vec<Option<Expr>> = vec![None; self.system.variables.len()];
-        let mut declare = |it: &mut Instance, first: usize, like: &[Variable], suffix| {
-            let values = it.declare(like, suffix);
-            (first..).zip(&values).for_each(|(index, value)| declared[index] = Some(*value));
-            values
-        };
-        declare(&mut it, 0, &problem.states, "");
-        let mut clock = None;
+        let (mut variables, step) = (self.system.variables.clone(), problem.step_variable());
+        let is_timed = self.is_timed && stage != Stage::Start;
+        let mut own: Vec<usize> = (0..problem.states.len()).collect();
         if stage != Stage::Start {
-            declare(&mut it, problem.decoy_variable(0), &problem.states, "_hat");
-            if self.is_timed {
-                let steps = [self.steps(stage)];
-                let step = declare(&mut it, problem.step_variable(), &steps, "");
-                clock = Some(it.in_ranges(&steps, &step));
-            }
+            own.extend(problem.decoy_variable(0)..step);
+        }
+        if is_timed {
+            variables[step] = self.steps(stage);
+            own.push(step);
         }
         if stage == Stage::Step {
-            declare(&mut it, problem.input_variable(0), &problem.inputs, "");
+            own.extend(problem.input_variable(0)..problem.decoy_variable(0));
         }
+        let mut it = Instance::new(problem);
+        let mut arguments = vec![it.graph.constant(Rational::ZERO); variables.len()];
+        own.iter().for_each(|&at| arguments[at] = it.declare(&variables[at..=at], "")[0]);
+        let clock = is_timed.then(|| it.in_ranges(&variables[step..], &arguments[step..]));
 
         let mut shown = self.shown(obligation, stage);
         let mut roots = vec![holds.0, self.system.domains[stage as usize].0];
         roots.extend(premises.iter().map(|premise| premise.0));
         roots.extend(shown.iter().map(|shown| shown.value.0));
         let mentioned = source.variables_in(roots.iter().copied());
-        assert!(mentioned.iter().all(|index| declared[*index].is_some()), "{obligation}");
-        let unused = it.graph.constant(Rational::ZERO);
-        let arguments: Vec<Expr> = declared.iter().map(|value| value.unwrap_or(unused)).collect();
+        assert!(
+            mentioned.iter().all(|index| own.contains(index)),
+            "a stray variable in {obligation}"
+        );
         let copies = it.graph.import(source, &roots, &arguments);
 
         let (conditions, values) = copies.split_at(2 + premises.len());

@@ -30,22 +30,16 @@ struct Game<'a> {
 impl Game<'_> {
     /// The inputs that keep the secret run in the window, each with its next state.
     fn moves(&self, secret: usize) -> impl Iterator<Item = (usize, usize)> {
-        let next = self.system.states[secret].next.iter().enumerate();
-        next.filter_map(|(input, next)| {
-            Some((input, next.filter(|next| self.system.states[*next].is_in_window)?))
-        })
+        let states = &self.system.states;
+        states[secret].moves.iter().copied().filter(|(_, next)| states[*next].is_in_window)
     }
 
     /// The inputs that the decoy may give in answer, each with its next state.
     fn answers(&self, decoy: usize, asked: usize) -> impl Iterator<Item = (usize, usize)> {
-        let inputs = &self.system.inputs;
-        let agrees = move |given: usize| {
-            self.plant.problem.observed.iter().enumerate().all(|(index, is_observed)| {
-                !is_observed || inputs[given][index] == inputs[asked][index]
-            })
-        };
-        let next = self.system.states[decoy].next.iter().enumerate();
-        next.filter_map(move |(given, next)| Some((given, next.filter(|_| agrees(given))?)))
+        let (System { inputs, states, .. }, observed) = (self.system, &self.plant.problem.observed);
+        states[decoy].moves.iter().copied().filter(move |(given, _)| {
+            (0..observed.len()).all(|at| !observed[at] || inputs[*given][at] == inputs[asked][at])
+        })
     }
 
     /// Looks one more step ahead. Returns whether that shortened a life.

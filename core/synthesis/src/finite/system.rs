@@ -26,8 +26,8 @@ pub struct State {
     pub starts_secret_run: bool,
     pub starts_decoy: bool,
     pub is_in_window: bool,
-    /// For each input, the next state, if the input is available.
-    pub next: Vec<Option<usize>>,
+    /// Each available input, with the next state.
+    pub moves: Vec<(usize, usize)>,
 }
 
 pub struct System {
@@ -91,22 +91,21 @@ impl System {
             if found.len() > MOST_STATES || meter.is_up() {
                 return None;
             }
-            let successor = |input: &Values| {
+            let mut moves = Vec::new();
+            for (index, input) in inputs.iter().enumerate() {
                 let step = at(&roots, [&values, input, &values]);
-                if !step.truth(may_step)? {
-                    return Some(None);
-                }
-                let exact = next.iter().map(|value| step.value(*value)?.as_point().cloned());
-                let index =
-                    indices.entry(exact.collect::<Option<_>>()?).or_insert_with_key(|new| {
+                if step.truth(may_step)? {
+                    let exact = next.iter().map(|value| step.value(*value)?.as_point().cloned());
+                    let known = indices.entry(exact.collect::<Option<_>>()?);
+                    let state = known.or_insert_with_key(|new| {
                         found.push(new.clone());
                         found.len() - 1
                     });
-                Some(Some(*index))
-            };
-            let next = inputs.iter().map(successor).collect::<Option<_>>()?;
+                    moves.push((index, *state));
+                }
+            }
             let [starts_secret_run, starts_decoy, is_in_window] = memberships(&values);
-            states.push(State { values, starts_secret_run, starts_decoy, is_in_window, next });
+            states.push(State { values, starts_secret_run, starts_decoy, is_in_window, moves });
         }
 
         // There are many pairs, so floats decide unless a margin is only rounding.

@@ -36,7 +36,9 @@ pub struct Peak {
 impl Maximiser<'_> {
     /// The objective's parts near a peak, and the sides of its piece under all the premises.
     pub fn describe(&self, peak: &Peak) -> [Vec<Side>; 2] {
-        self.around(&peak.point, &peak.choices)
+        let (choices, joined) = (peak.choices.clone(), (0..self.lazy.len()).collect());
+        let model = self.model(&mut Piece { choices, joined }, self.inside(peak.point.clone()));
+        [model.parts, [model.sides, self.sides.clone()].concat()]
     }
 
     /// On a curved piece it trusts this share of each range at first.

@@ -23,7 +23,7 @@ pub(super) enum Lazy {
 pub struct Maximiser<'a> {
     formulas: &'a Formulas,
     facts: &'a [Fact],
-    lazy: Vec<Lazy>,
+    pub(super) lazy: Vec<Lazy>,
     pub(super) meter: &'a Meter<'a>,
     pub(super) objective: &'a Objective,
     pub(super) ranges: &'a [(f64, f64)],
@@ -161,13 +161,6 @@ impl<'a> Maximiser<'a> {
         let parts = parts.into_iter().map(|part| part.side(&at, false, 0)).collect();
         let Lineariser { sides, curved, .. } = it;
         Model { at, parts, height, sides, curved }
-    }
-
-    /// The objective's parts near a point of a piece, and its sides under all the premises.
-    pub(super) fn around(&self, at: &[f64], choices: &[Choice]) -> [Vec<Side>; 2] {
-        let mut piece = Piece { choices: choices.to_vec(), joined: (0..self.lazy.len()).collect() };
-        let Model { parts, sides, .. } = self.model(&mut piece, self.inside(at.to_vec()));
-        [parts, [sides, self.sides.clone()].concat()]
     }
 }
 
