@@ -5,6 +5,7 @@
 
 #![forbid(unsafe_code)]
 
+mod closed_loop;
 mod compose;
 mod defined;
 mod enclose;
@@ -22,6 +23,7 @@ mod query;
 mod rational;
 mod wellformed;
 
+pub use closed_loop::{ClosedLoop, Condition, PairState, Stage};
 pub use evaluate::Evaluation;
 pub use evidence::{
     Certificate, Enclosure, Evidence, Layer, Network, Transient, Weighted, Witness,

@@ -14,12 +14,15 @@ mod steer;
 mod straighten;
 mod tune;
 
-use opacert_model::{Expr, Graph};
+use opacert_model::{Expr, Graph, Rational};
 
 pub use self::families::{FAMILIES, plainest_image};
 pub use self::family::{Cost, DecoyFamily, Member};
+pub use self::laws::clamped;
 pub use self::rollout::Rollout;
+pub use self::tune::Tuned;
 use crate::plant::PlantPair;
+use crate::solution::Call;
 
 /// Formulas in the graph of a subproblem, over the plant's variables.
 #[derive(Clone, Debug, PartialEq)]
@@ -30,6 +33,26 @@ pub struct Decoy {
     pub anchor: Vec<Expr>,
     /// Whether it is built to be exactly at its anchor at every step.
     pub is_anchored: bool,
+    /// Those of the start and of the input. Only a finder that trains networks is given any.
+    pub corrections: [Option<Correction>; 2],
+}
+
+/// A network whose outputs a decoy's formulas mention.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Correction {
+    pub call: Call,
+    /// How far clamps move the values that it asks for.
+    pub clamped: Expr,
+}
+
+impl Decoy {
+    pub fn aiming_at(anchor: Vec<Expr>, start: Vec<Expr>, input: Vec<Expr>) -> Self {
+        Self { start, input, anchor, is_anchored: false, corrections: [None, None] }
+    }
+
+    fn anchored_at(anchor: Vec<Expr>, input: Vec<Expr>) -> Self {
+        Self { is_anchored: true, ..Self::aiming_at(anchor.clone(), anchor, input) }
+    }
 }
 
 /// The open numbers of a family of decoys. Each is a variable after the plant's, and is best zero.
@@ -60,7 +83,11 @@ impl Parameters {
     }
 }
 
+fn mentions(graph: &Graph, value: Expr, is_meant: impl FnMut(usize) -> bool) -> bool {
+    graph.variables_in([value.0]).into_iter().any(is_meant)
+}
+
 fn total(graph: &mut Graph, terms: impl IntoIterator<Item = Expr>) -> Expr {
-    let terms = terms.into_iter().map(|term| (opacert_model::Rational::ONE, term));
-    graph.sum(terms.collect(), opacert_model::Rational::ZERO)
+    let terms = terms.into_iter().map(|term| (Rational::ONE, term));
+    graph.sum(terms.collect(), Rational::ZERO)
 }
