@@ -22,11 +22,14 @@ impl Transient {
         }
 
         let x = it.declare(&problem.states, "");
-        let (secret, decoy) = (it.is_secret_start(&x), it.decoy_start(certificate, &x));
+        let zero = it.graph.constant(Rational::ZERO);
+        let mut pair = x.clone();
+        pair.resize(problem.step_variable() + 1, zero);
+        let secret = it.is_secret_start(&x);
+        let decoy = it.graph.import_values(&certificate.graph, &certificate.decoy_start, &pair);
+        pair[problem.decoy_variable(0)..problem.step_variable()].copy_from_slice(&decoy);
         let gap: Vec<Expr> =
             x.iter().zip(&decoy).map(|(a, b)| it.graph.difference(*a, *b)).collect();
-        let zero = it.graph.constant(Rational::ZERO);
-        let pair = [&x[..], &vec![zero; problem.inputs.len()], &decoy, &[zero]].concat();
         let mut enclosed = vec![self.gap.holds(&mut it, certificate, &pair, &gap)];
         enclosed.extend(has_walls.then(|| self.decoy.holds(&mut it, certificate, &pair, &decoy)));
         let (allowed, (enclosed, weights)): (_, (_, Vec<_>)) =
