@@ -1,0 +1,1 @@
+"""Linear plants either side of their thresholds, beside an estimate in floating point."""
