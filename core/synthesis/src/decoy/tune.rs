@@ -10,6 +10,7 @@ use opacert_model::Rational;
 use opacert_plant::{Run, TOUCH};
 
 use super::rollout::LOST;
+use super::straighten::straighten;
 use super::{Decoy, Parameters, Rollout};
 use crate::algebra::rewrite_all;
 use crate::numbers::fix_at_short_numbers;
@@ -53,14 +54,43 @@ struct Tuner<'a, 'b> {
     watched: Watched,
 }
 
-/// The decoy with short exact numbers for its parameters, if some were found with which it passes.
-/// With it comes its margin: by how much it stays below δ, as a share of the outputs' scale.
+/// A decoy with open numbers, and the best short exact values that were found for them.
+pub struct Tuned {
+    open: Decoy,
+    values: Vec<(usize, Rational)>,
+    score: Score,
+}
+
+impl Tuned {
+    /// By how much it stays below δ, as a share of the outputs' scale, if it follows all the runs.
+    pub fn margin(&self) -> Option<f64> {
+        self.score.passes().then_some(-self.score.distance)
+    }
+
+    pub fn is_better_than(&self, other: &Self) -> bool {
+        self.score.cost() < other.score.cost()
+    }
+
+    pub fn decoy(&self, subproblem: &mut Subproblem) -> Decoy {
+        let (graph, mut decoy) = (&mut subproblem.graph, self.open.clone());
+        let bindings: Vec<_> = self
+            .values
+            .iter()
+            .map(|(index, value)| (*index, graph.constant(value.clone())))
+            .collect();
+        for formulas in [&mut decoy.start, &mut decoy.input, &mut decoy.anchor] {
+            *formulas = rewrite_all(graph, formulas, &bindings);
+        }
+        if decoy.is_anchored { decoy } else { straighten(subproblem, decoy) }
+    }
+}
+
 pub fn tune(
     subproblem: &mut Subproblem,
     decoy: Decoy,
     parameters: &Parameters,
     with_fragments: bool,
-) -> Option<(Decoy, f64)> {
+) -> Option<Tuned> {
     let formulas = decoy.start.iter().chain(&decoy.input).chain(&decoy.anchor);
     let mentioned = subproblem.graph.variables_in(formulas.map(|formula| formula.0));
     let used: Vec<usize> =
@@ -72,25 +102,19 @@ pub fn tune(
     let rollout = Rollout::new(subproblem, &decoy);
     let mut tuner =
         Tuner { rollout, runs, ranges: &parameters.ranges, used, watched: Watched::new() };
-    let (values, score) = tuner.search(|| subproblem.meter.is_up())?;
-
-    let used = tuner.used.iter().map(|index| parameters.first + index).collect::<Vec<_>>();
-    let graph = &mut subproblem.graph;
-    let bindings: Vec<_> =
-        used.into_iter().zip(values.into_iter().map(|value| graph.constant(value))).collect();
-    let [start, input, anchor] = [&decoy.start, &decoy.input, &decoy.anchor]
-        .map(|formulas| rewrite_all(graph, formulas, &bindings));
-    Some((Decoy { start, input, anchor, ..decoy }, -score.distance))
+    let (values, score) = tuner.search(|| subproblem.meter.is_up());
+    let values = tuner.used.iter().map(|index| parameters.first + index).zip(values).collect();
+    Some(Tuned { open: decoy, values, score })
 }
 
 impl Tuner<'_, '_> {
-    fn search(&mut self, is_up: impl Fn() -> bool) -> Option<(Vec<Rational>, Score)> {
+    fn search(&mut self, is_up: impl Fn() -> bool) -> (Vec<Rational>, Score) {
         let mut at = vec![0.0; self.ranges.len()];
         let mut score = self.score(&at);
+        let (mut reach, mut kept) = (1.0, (vec![Rational::ZERO; self.used.len()], score));
         if score.passes() || self.used.is_empty() {
-            return score.passes().then(|| (vec![Rational::ZERO; self.used.len()], score));
+            return kept;
         }
-        let (mut reach, mut passing) = (1.0, None);
         for _ in (0..ROUNDS).take_while(|_| !is_up()) {
             let (watched, rows) = (self.watched.clone(), self.linearise(&at));
             let Some((values, best, allowed)) = self.plan(&rows, &at, reach, score) else { break };
@@ -98,36 +122,34 @@ impl Tuner<'_, '_> {
             let mut next = at.clone();
             self.used.iter().zip(&floats).for_each(|(index, value)| next[*index] = *value);
             let actual = self.values(&watched, &next).into_iter().zip(&rows);
-            let error = actual
-                .map(|(actual, (_, row))| (actual - row.value_at(&floats)).abs())
-                .fold(0.0, f64::max);
+            let errors = actual.map(|(actual, (_, row))| (actual - row.value_at(&floats)).abs());
+            let error = errors.fold(0.0, f64::max);
             let (found, gain) = (self.score(&next), score.cost() - best.cost());
             if found.passes() && found.distance <= 0.9 * allowed.distance + NOISE {
-                return Some((values, found));
-            } else if found.passes() {
-                passing = Some((values, found));
+                return (values, found);
+            } else if found.passes() || !kept.1.passes() && found.cost() < kept.1.cost() {
+                kept = (values, found);
             }
             let is_hopeless = reach == 1.0 && error <= NOISE && score.breach < LOST;
-            if !best.passes()
-                && (is_hopeless
-                    || gain <= 0.01 * best.distance.max(0.0) + 0.01 * best.breach + NOISE)
-            {
+            let is_stuck = gain <= 0.01 * best.distance.max(0.0) + 0.01 * best.breach + NOISE;
+            if !best.passes() && (is_hopeless || is_stuck) {
                 break;
             }
             if found.cost() < score.cost() {
                 (at, score) = (next, found);
             } else if error > NOISE {
-                let share = |index: &usize| {
-                    (next[*index] - at[*index]).abs()
-                        / (self.ranges[*index].1 - self.ranges[*index].0)
-                };
+                let share = |it: &usize| (next[*it] - at[*it]).abs() / self.width(*it);
                 reach = 0.4 * self.used.iter().map(share).fold(0.0, f64::max);
             }
             if reach < SMALLEST_REACH {
                 break;
             }
         }
-        passing
+        kept
+    }
+
+    fn width(&self, parameter: usize) -> f64 {
+        self.ranges[parameter].1 - self.ranges[parameter].0
     }
 
     /// Follows every run, and watches the worst place of each check from now on.
@@ -135,18 +157,14 @@ impl Tuner<'_, '_> {
         let mut worst = vec![(f64::NEG_INFINITY, 0, 0); self.rollout.checks.len()];
         for (index, run) in self.runs.iter().enumerate() {
             self.rollout.follow(run, parameters, |step, _, excesses| {
-                for (worst, excess) in
-                    worst.iter_mut().zip(excesses).filter(|(worst, excess)| **excess > worst.0)
-                {
-                    *worst = (*excess, index, step);
-                }
+                let pairs = worst.iter_mut().zip(excesses).filter(|(worst, it)| **it > worst.0);
+                pairs.for_each(|(worst, excess)| *worst = (*excess, index, step));
                 true
             });
         }
         let mut score = Score { distance: -LOST, breach: 0.0 };
-        for (slot, ((excess, run, step), check)) in
-            worst.into_iter().zip(&self.rollout.checks).enumerate()
-        {
+        for (slot, (excess, run, step)) in worst.into_iter().enumerate() {
+            let check = &self.rollout.checks[slot];
             if check.is_distance {
                 score.distance = score.distance.max(excess);
             } else {
@@ -182,17 +200,14 @@ impl Tuner<'_, '_> {
         let watched = self.watched.clone();
         let here = self.values(&watched, at);
         let slots = watched.values().flatten().map(|(_, slot)| *slot);
-        let mut rows: Vec<_> = slots
-            .zip(&here)
-            .map(|(slot, value)| (slot, Row::at_least_zero(Vec::new(), *value)))
-            .collect();
+        let constant = here.iter().map(|value| Row::at_least_zero(Vec::new(), *value));
+        let mut rows: Vec<_> = slots.zip(constant).collect();
         for (column, index) in self.used.clone().into_iter().enumerate() {
-            let step = DIFFERENCE * (self.ranges[index].1 - self.ranges[index].0);
+            let step = DIFFERENCE * self.width(index);
             let mut moved = at.to_vec();
             moved[index] += step;
-            for (((_, row), there), here) in
-                rows.iter_mut().zip(self.values(&watched, &moved)).zip(&here)
-            {
+            let there = self.values(&watched, &moved);
+            for (((_, row), there), here) in rows.iter_mut().zip(there).zip(&here) {
                 if (there - here).abs() > 4.0 * f64::EPSILON {
                     let slope = (there - here) / step;
                     row.weights.push((column, slope));

@@ -2,9 +2,7 @@
 
 use std::collections::{BTreeMap, VecDeque};
 
-use opacert_plant::{TOUCH, distance};
-
-use super::system::{State, System};
+use super::system::System;
 use crate::meter::Meter;
 use crate::plant::PlantPair;
 
@@ -29,32 +27,19 @@ struct Game<'a> {
     lives: Vec<Vec<usize>>,
 }
 
-fn passes(plant: &PlantPair, delta: f64, secret: &State, decoy: &State) -> bool {
-    let gaps = secret.outputs.iter().zip(&decoy.outputs).map(|(y, y_hat)| y - y_hat);
-    secret.is_in_window
-        && distance(&plant.problem, gaps) <= delta * (1.0 + TOUCH)
-        && (!plant.masks() || !secret.is_secret || decoy.is_non_secret)
-}
-
 impl Game<'_> {
     /// The inputs that keep the secret run in the window, each with its next state.
     fn moves(&self, secret: usize) -> impl Iterator<Item = (usize, usize)> {
-        let next = self.system.states[secret].next.iter().enumerate();
-        next.filter_map(|(input, next)| {
-            Some((input, next.filter(|next| self.system.states[*next].is_in_window)?))
-        })
+        let states = &self.system.states;
+        states[secret].moves.iter().copied().filter(|(_, next)| states[*next].is_in_window)
     }
 
     /// The inputs that the decoy may give in answer, each with its next state.
     fn answers(&self, decoy: usize, asked: usize) -> impl Iterator<Item = (usize, usize)> {
-        let inputs = &self.system.inputs;
-        let agrees = move |given: usize| {
-            self.plant.problem.observed.iter().enumerate().all(|(index, is_observed)| {
-                !is_observed || inputs[given][index] == inputs[asked][index]
-            })
-        };
-        let next = self.system.states[decoy].next.iter().enumerate();
-        next.filter_map(move |(given, next)| Some((given, next.filter(|_| agrees(given))?)))
+        let (System { inputs, states, .. }, observed) = (self.system, &self.plant.problem.observed);
+        states[decoy].moves.iter().copied().filter(move |(given, _)| {
+            (0..observed.len()).all(|at| !observed[at] || inputs[*given][at] == inputs[asked][at])
+        })
     }
 
     /// Looks one more step ahead. Returns whether that shortened a life.
@@ -80,14 +65,9 @@ impl Game<'_> {
 impl Strategy {
     pub fn winning(plant: &PlantPair, system: &System, meter: &Meter) -> Option<Self> {
         let (states, horizon) = (&system.states, plant.problem.horizon.unwrap_or(FOREVER));
-        let delta = plant.problem.delta.to_f64();
-        let lives = |secret| {
-            states
-                .iter()
-                .map(|decoy| if passes(plant, delta, secret, decoy) { FOREVER } else { 0 })
-                .collect()
-        };
-        let mut game = Game { plant, system, lives: states.iter().map(lives).collect() };
+        let lives =
+            |safe: &Vec<bool>| safe.iter().map(|it| if *it { FOREVER } else { 0 }).collect();
+        let mut game = Game { plant, system, lives: system.is_safe.iter().map(lives).collect() };
         for depth in 1..=horizon {
             if meter.is_up() || !game.deepen(depth, meter) {
                 break;
@@ -110,12 +90,8 @@ impl Strategy {
             for (asked, next) in game.moves(secret) {
                 // Of the best answers, one that adds no pair keeps the table short.
                 let merit = |(given, answer): &(usize, usize)| {
-                    (
-                        game.lives[next][*answer],
-                        strategy.first_steps.contains_key(&[next, *answer]),
-                        next == *answer,
-                        *given == asked,
-                    )
+                    let is_known = strategy.first_steps.contains_key(&[next, *answer]);
+                    (game.lives[next][*answer], is_known, next == *answer, *given == asked)
                 };
                 let (given, answer) = game.answers(decoy, asked).max_by_key(merit)?;
                 strategy.answers.push(([secret, decoy], [asked, given]));
