@@ -1,17 +1,17 @@
 //! What a decoy must achieve, as formulas that have to stay at or below zero.
 
 use std::cmp::Ordering;
+use std::mem::take;
 
-use fastrand::Rng;
 use opacert_model::{
-    ClosedLoop, Cond, Expr, Function, Graph, Norm, Obligation, Problem, Rational, Relation,
+    ClosedLoop, Cond, Expr, Function, Graph, Norm, Obligation, Rational, Relation,
 };
-use opacert_numeric::{Region, Tape, conjuncts, listed_values};
+use opacert_numeric::{Region, conjuncts, listed_values};
+use opacert_plant::spread;
 
 use crate::algebra::{convex_pieces, extremes_of, rewrite_all, rewrite_condition};
 use crate::plant::PlantPair;
 
-const SCALE_SAMPLES: usize = 16;
 const MOST_PIECES: usize = 6;
 
 #[derive(Clone, Copy)]
@@ -33,6 +33,11 @@ impl Check {
     pub fn new(excess: Expr, scale: f64) -> Self {
         Self { excess, strict: false, given: None, is_distance: false, is_mode: false, scale }
     }
+
+    /// With the scale by which the excess moves across the variables' ranges.
+    fn measured(plant: &PlantPair, graph: &Graph, excess: Expr) -> Self {
+        Self::new(excess, 2.0 * spread(graph, excess, &plant.ranges))
+    }
 }
 
 /// Over the plant's variables, with the decoy's inputs in the place of the inputs.
@@ -51,8 +56,7 @@ pub struct Checks {
 impl Checks {
     /// The decoy is to keep to `cover`, a part of the non-secret set, whenever it has to be in that.
     pub fn new(plant: &PlantPair, graph: &mut Graph, cover: Cond) -> Self {
-        let (problem, own) = (&plant.problem, std::mem::take(graph));
-        let open = ClosedLoop::new(problem, own, &plant.decoy.state, &plant.input);
+        let open = ClosedLoop::new(&plant.problem, take(graph), &plant.decoy.state, &plant.input);
         let asked =
             [Obligation::StartAllowed, Obligation::InputAllowed].map(|it| open.asked_by(it));
         *graph = open.graph;
@@ -64,19 +68,14 @@ impl Checks {
             starts.insert(0, cover);
         }
         let (starts, pieces) = (graph.all(starts), convex_pieces(graph, cover, MOST_PIECES));
-        let mut checks = Self {
-            start: of_set(graph, starts, None),
-            distance: distances(problem, graph, &open.outputs),
-            cover: of_set(graph, cover, Some(plant.secret.on_its_side)),
-            pieces: pieces.into_iter().map(|piece| of_set(graph, piece, None)).collect(),
-            state: of_set(graph, plant.decoy.is_state, None),
-            input: of_set(graph, input, None),
-        };
-        let Self { start, distance, cover, pieces, state, input } = &mut checks;
-        for list in [start, distance, cover, state, input].into_iter().chain(pieces) {
-            measure(plant, graph, list);
+        Self {
+            start: of_set(plant, graph, starts, None),
+            distance: distances(plant, graph, &open.outputs),
+            cover: of_set(plant, graph, cover, Some(plant.secret.on_its_side)),
+            pieces: pieces.into_iter().map(|piece| of_set(plant, graph, piece, None)).collect(),
+            state: of_set(plant, graph, plant.decoy.is_state, None),
+            input: of_set(plant, graph, input, None),
         }
-        checks
     }
 
     /// What is asked of every related pair of states, apart from the decoy's being in X.
@@ -85,13 +84,14 @@ impl Checks {
     }
 }
 
-fn of_set(graph: &mut Graph, set: Cond, given: Option<Cond>) -> Vec<Check> {
+fn of_set(plant: &PlantPair, graph: &mut Graph, set: Cond, given: Option<Cond>) -> Vec<Check> {
     let mut checks = Vec::new();
     for part in conjuncts(graph, set) {
         let is_mode = listed_values(graph, part).is_some_and(|(_, values)| values.len() > 1);
         let (excess, strict) = excess_of(graph, &Region::of(graph, part));
-        let check = |excess| Check { strict, given, is_mode, ..Check::new(excess, 1.0) };
-        checks.extend(extremes_of(graph, excess, Ordering::Greater).into_iter().map(check));
+        for excess in extremes_of(graph, excess, Ordering::Greater) {
+            checks.push(Check { strict, given, is_mode, ..Check::measured(plant, graph, excess) });
+        }
     }
     checks
 }
@@ -118,8 +118,8 @@ fn excess_of(graph: &mut Graph, region: &Region) -> (Expr, bool) {
 }
 
 /// The outputs' closeness with excesses that grow linearly: a box, and a length in place of its square.
-fn distances(problem: &Problem, graph: &mut Graph, [own, decoys]: &[Vec<Expr>; 2]) -> Vec<Check> {
-    let pairs = decoys.iter().zip(own);
+fn distances(plant: &PlantPair, graph: &mut Graph, [own, decoys]: &[Vec<Expr>; 2]) -> Vec<Check> {
+    let (problem, pairs) = (&plant.problem, decoys.iter().zip(own));
     let gaps: Vec<Expr> = pairs.map(|(y_hat, y)| graph.difference(*y_hat, *y)).collect();
     let mut excesses = Vec::new();
     for (index, gap) in gaps.iter().enumerate() {
@@ -134,25 +134,6 @@ fn distances(problem: &Problem, graph: &mut Graph, [own, decoys]: &[Vec<Expr>; 2
         let length = graph.apply(Function::Power(Rational::new(1, 2)), squared);
         excesses.push(graph.sum(vec![(Rational::ONE, length)], -&problem.delta));
     }
-    let check = |excess| Check { is_distance: true, ..Check::new(excess, 1.0) };
-    rewrite_all(graph, &excesses, &[]).into_iter().map(check).collect()
-}
-
-/// Sets each scale to the spread of the excess over random corners of the variables' ranges.
-fn measure(plant: &PlantPair, graph: &Graph, checks: &mut [Check]) {
-    let mut tape = Tape::new(graph, checks.iter().map(|check| check.excess.0));
-    let mut spreads = vec![(f64::INFINITY, f64::NEG_INFINITY); checks.len()];
-    let mut rng = Rng::with_seed(0);
-    for round in 0..SCALE_SAMPLES {
-        let mut share = || if round % 4 == 0 { rng.f64() } else { f64::from(rng.bool()) };
-        let point: Vec<f64> =
-            plant.ranges.iter().map(|(low, high)| low + share() * (high - low)).collect();
-        for ((least, most), value) in spreads.iter_mut().zip(tape.run(&point).values()) {
-            (*least, *most) = (least.min(value), most.max(value));
-        }
-    }
-    for (check, (least, most)) in checks.iter_mut().zip(spreads) {
-        check.scale =
-            Some(most - least).filter(|spread| spread.is_finite() && *spread > 0.0).unwrap_or(1.0);
-    }
+    let flat = rewrite_all(graph, &excesses, &[]).into_iter();
+    flat.map(|it| Check { is_distance: true, ..Check::measured(plant, graph, it) }).collect()
 }
