@@ -3,9 +3,6 @@
 use super::{Constraint, Simplex};
 use crate::Scalar;
 
-/// A pivot visits the rates that are not zero alone, if they are fewer than one in so many.
-const SPARSE: usize = 4;
-
 impl<S: Scalar> Simplex<S> {
     /// `corner` holds one bound of each column, in order.
     pub(super) fn start_at(&mut self, corner: Vec<Constraint>) {
@@ -94,18 +91,13 @@ impl<S: Scalar> Simplex<S> {
     pub(super) fn exchange(&mut self, k: usize, entering: Constraint, rates: &[S]) {
         let n = self.bounds.len();
         let shortfall = self.slack(entering).negated();
-        let moving: Vec<usize> = (0..n).filter(|at| rates[*at] != S::ZERO).collect();
         for (row, value) in self.inverse.chunks_mut(n).zip(&mut self.point) {
             if row[k].is_negligible() {
                 row[k] = S::ZERO;
                 continue;
             }
             let rate = row[k].over(&rates[k]);
-            if moving.len() * SPARSE < n {
-                moving.iter().for_each(|at| row[*at] = -rate.times(&rates[*at]) + &row[*at]);
-            } else {
-                S::add_multiple(row, &rate.negated(), rates);
-            }
+            S::add_multiple(row, &rate.negated(), rates);
             *value = value.plus(&rate.times(&shortfall));
             row[k] = rate;
         }
