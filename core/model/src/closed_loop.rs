@@ -74,8 +74,9 @@ impl ClosedLoop {
         };
 
         let pair = vec![it.in_window(&x), it.is_state(&decoy)];
-        let moves = [&pair[..], &[it.is_input(&x, &u), it.in_window(&next.secret)]].concat();
-        let domains = [it.is_secret_start(&x), it.graph.all(pair), it.graph.all(moves)];
+        let pair = it.graph.all(pair);
+        let moves = vec![pair, it.is_input(&x, &u), it.in_window(&next.secret)];
+        let domains = [it.is_secret_start(&x), pair, it.graph.all(moves)];
 
         let asked = |obligation, stage, holds| Condition { obligation, stage, given: None, holds };
         let mut conditions = vec![

@@ -3,8 +3,8 @@
 
 use crate::query::named_like;
 use crate::{
-    Certificate, ClosedLoop, Cond, Expr, Id, Instance, Interval, Named, Obligation, Problem, Query,
-    Rational, Relation, Stage, Variable,
+    Certificate, ClosedLoop, Cond, Expr, Id, Instance, Interval, Named, Node, Obligation, Problem,
+    Query, Rational, Relation, Stage, Variable,
 };
 
 impl Certificate {
@@ -87,8 +87,13 @@ impl Writer<'_> {
         let clock = is_timed.then(|| it.in_ranges(&variables[step..], &arguments[step..]));
 
         let mut shown = self.shown(obligation, stage);
-        let mut roots = vec![holds.0, self.system.domains[stage as usize].0];
-        roots.extend(premises.iter().map(|premise| premise.0));
+        // The engine takes a step's input and next state out of the premise, so each is a part of its own.
+        let domain = self.system.domains[stage as usize];
+        let premises = match source.node(domain.0) {
+            Node::All(parts) if stage == Stage::Step => [parts, premises].concat(),
+            _ => [&[domain], premises].concat(),
+        };
+        let mut roots: Vec<Id> = [holds].iter().chain(&premises).map(|it| it.0).collect();
         roots.extend(shown.iter().map(|shown| shown.value.0));
         let mentioned = source.variables_in(roots.iter().copied());
         assert!(
@@ -97,7 +102,7 @@ impl Writer<'_> {
         );
         let copies = it.graph.import(source, &roots, &arguments);
 
-        let (conditions, values) = copies.split_at(2 + premises.len());
+        let (conditions, values) = copies.split_at(1 + premises.len());
         shown.iter_mut().zip(values).for_each(|(shown, value)| shown.value = Expr(*value));
         let premises: Vec<Cond> = conditions[1..].iter().copied().map(Cond).chain(clock).collect();
         Query { shown, ..it.query(obligation, &premises, Cond(conditions[0])) }
