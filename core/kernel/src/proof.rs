@@ -41,11 +41,15 @@ impl Proof {
         evidence: &Evidence,
         derivations: Vec<(String, Derivation)>,
     ) -> Self {
-        let (delta, derivations) = (problem.delta.clone(), derivations.into_iter().collect());
-        let unsigned = Self { delta, claim: String::new(), derivations };
-        let queries = unsigned.queries(problem, evidence);
+        let derivations = derivations.into_iter().collect();
+        Self { delta: Rational::ZERO, claim: String::new(), derivations }.about(problem, evidence)
+    }
+
+    /// The same derivations, offered for this claim. Checks nothing.
+    pub fn about(self, problem: &Problem, evidence: &Evidence) -> Self {
+        let queries = self.queries(problem, evidence);
         let claim = digest::of_claim(&queries.iter().map(Goal::new).collect::<Vec<_>>());
-        Self { claim, ..unsigned }
+        Self { delta: problem.delta.clone(), claim, ..self }
     }
 
     /// The claim that it sets out to prove. Some witnesses have two, and either will do.

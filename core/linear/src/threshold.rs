@@ -8,6 +8,7 @@ use crate::modes::Modes;
 use crate::policy::{Clamp, Mixture, Policy, Reply};
 use crate::response::Response;
 use crate::starts::Starts;
+use crate::tuning::THRESHOLD_GAP;
 use crate::witness::witnesses;
 
 /// The rounds in which a secret start is moved to where its last decoy would do worst.
@@ -57,16 +58,24 @@ impl<'a> Threshold<'a> {
 
         let goal = is_rough.then_some(response.observer.allowed);
         let mixture = Mixture::new(&starts, &response, goal, is_due);
-        let mut hardest =
-            mixture.as_ref().and_then(Mixture::hardest).map(|(piece, it)| (piece, it.clone()));
-        let mut policy =
-            mixture.filter(Mixture::is_small).map(|it| (it.largest_gap(), Policy::Mixture(it)));
-        if policy.is_none()
-            && let Some(clamp) = Clamp::new(&starts, &response)
-        {
-            hardest = hardest.or_else(|| climb(&starts, &response, &clamp.solution.multipliers));
-            policy = Some((clamp.solution.upper, Policy::Clamp(clamp)));
-        }
+        let clamp = Clamp::new(&starts, &response);
+        let hardest = match &mixture {
+            Some(mixture) => mixture.hardest().map(|(piece, reply)| (piece, reply.clone())),
+            None => {
+                clamp.as_ref().and_then(|it| climb(&starts, &response, &it.solution.multipliers))
+            }
+        };
+        // A clamp is far easier to prove and to read, so it is taken wherever it is good enough.
+        let is_good = |best: f64, clamp: &Clamp| {
+            let room = goal.map_or(0.0, |goal| (goal - best) / 2.0);
+            clamp.solution.upper <= best + room.max(THRESHOLD_GAP * best)
+        };
+        let policy = match mixture.filter(Mixture::is_small) {
+            Some(it) if !clamp.as_ref().is_some_and(|clamp| is_good(it.largest_gap(), clamp)) => {
+                Some((it.largest_gap(), Policy::Mixture(it)))
+            }
+            _ => clamp.map(|it| (it.solution.upper, Policy::Clamp(it))),
+        };
         let policy = policy.filter(|_| settles).map(|(gap, policy)| (policy, gap));
         Ok(Self { system, hardest: hardest.ok_or(Unsuited::Starts)?, starts, response, policy })
     }

@@ -16,6 +16,7 @@ mod invariance;
 mod keeping;
 mod known_answers;
 mod lifespan;
+mod linear;
 mod manual;
 mod neural;
 mod outcome;

@@ -2,6 +2,7 @@
 //! decoy works in simulated runs of the reference with a proved margin to spare.
 
 use opacert_abi::Approximation;
+use opacert_kernel::Proof;
 use opacert_model::{Certificate, Obligation, Query, Rational};
 use opacert_plant::exact_point;
 use opacert_prover::attack;
@@ -11,6 +12,7 @@ use super::margins::{self, Errors};
 use super::measure::{DIGITS, anywhere, is_seen_exactly, nonlinear_nodes};
 use super::pairs;
 use super::retrial::{Failure, Retrial, shifted};
+use crate::examination::Examination;
 use crate::{Judgement, Question, SearchOptions, Verdict, effort};
 
 /// The margin must be this many times the largest change that the simulated runs show.
@@ -62,6 +64,9 @@ impl Retrial<'_> {
     /// A certificate that is tight for the model may fail by a hair; the learners then mend it.
     fn opaque_on(&self, reference: &Question) -> Result<Judgement, Failure> {
         let (engine, given) = (self.engine, self.judgement.source());
+        if let Some(same) = self.by_the_same_proof(reference) {
+            return Ok(same);
+        }
         let same = engine.judge(reference, &given, self.effort, self.stop)?;
         if same.assurance().is_some() {
             return Ok(same);
@@ -78,6 +83,16 @@ impl Retrial<'_> {
                 Err(Failure::doubt("no certificate was found for a finer model"))
             }
         }
+    }
+
+    /// A transient's proof has only hints about the step, and those seldom turn on its last digits.
+    fn by_the_same_proof(&self, reference: &Question) -> Option<Judgement> {
+        let proof: Proof =
+            self.judgement.proof().filter(|_| self.judgement.is_computed())?.parse().ok()?;
+        let given = self.judgement.source();
+        let proof = proof.about(reference.problem(), &reference.read_evidence(&given).ok()?);
+        let mut same = Examination::of_proof(reference, &given, &proof).ok()?.judgement;
+        same.replay(proof.to_string(), self.engine.settings.threads.get()).ok().map(|()| same)
     }
 
     /// Rounding can end a run at a wall that it really stays on, and so at any number of digits.

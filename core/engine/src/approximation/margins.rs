@@ -48,12 +48,15 @@ impl<'a> Related<'a> {
         suffixes.map(|suffix| self.named(&self.it.problem.states, suffix))
     }
 
-    /// Drops these of the obligation's premises.
-    fn forget(&mut self, these: &[Cond]) {
-        if let Node::All(parts) = self.it.graph.node(self.premises[0].0) {
-            self.premises = parts.to_vec();
+    /// Drops these of the obligation's premises. `None` if one is not among them, for it may then
+    /// still be assumed in another shape.
+    fn forget(&mut self, these: &[Cond]) -> Option<()> {
+        let graph = &self.it.graph;
+        if let Node::All(parts) = graph.node(self.premises[0].0) {
+            self.premises.splice(..1, parts.iter().copied());
         }
-        self.premises.retain(|premise| !these.contains(premise));
+        let is_there = |it: &Cond| self.premises.contains(it) || graph.as_truth(*it) == Some(true);
+        these.iter().all(is_there).then(|| self.premises.retain(|it| !these.contains(it)))
     }
 
     /// The real pair that may stand beside this one, within the walls.
@@ -133,7 +136,7 @@ pub fn steps_alike(problem: &Problem, certificate: &Certificate, errors: &Errors
     let next = related.named(&problem.states, " next");
     let (allowed, inside) =
         (related.it.is_input(&pair[0], &inputs[0]), related.it.in_window(&next));
-    related.forget(&[allowed, inside]);
+    related.forget(&[allowed, inside])?;
     let real = related.moved(&pair, errors)?;
     let it = &mut related.it;
     related.premises.push(it.is_input(&real[0], &inputs[0]));
@@ -165,7 +168,7 @@ pub fn lasts_as_long(
     let mut related = Related::of(problem, certificate, Obligation::StepRelated)?;
     let next = related.pair([" next", "_hat next"]);
     let inside = related.it.in_window(&next[0]);
-    related.forget(&[inside]);
+    related.forget(&[inside])?;
     let [real, _] = related.with_errors(&next, errors)?;
     related.premises.push(related.it.in_window(&real));
     Some(related.implies(vec![inside]))

@@ -4,6 +4,7 @@ mod clamp;
 mod copying;
 mod formulas;
 mod mixture;
+mod simplices;
 
 use opacert_model::{Certificate, Enclosure, Expr, Graph, Problem, Rational, Transient, Weighted};
 

@@ -64,18 +64,25 @@ impl Plant {
         for at in 0..size {
             matrix[at][at] = number(rng.choice(&poles).unwrap());
             match (at.checked_sub(1), rng.u8(..4)) {
-                (Some(last), 0) => (matrix[at][at], matrix[last][at]) = (matrix[last][last].clone(), number("0.1")),
+                (Some(last), 0) => {
+                    (matrix[at][at], matrix[last][at]) = (matrix[last][last].clone(), number("0.1"))
+                }
                 (Some(0), 1 | 2) => {
-                    let [cos, sin] = rng.choice([["0.97", "0.1"], ["0.6", "0.75"]]).unwrap().map(number);
-                    (matrix[0][0], matrix[1][1], matrix[0][1], matrix[1][0]) = (cos.clone(), cos, -&sin, sin);
+                    let [cos, sin] =
+                        rng.choice([["0.97", "0.1"], ["0.6", "0.75"]]).unwrap().map(number);
+                    (matrix[0][0], matrix[1][1], matrix[0][1], matrix[1][0]) =
+                        (cos.clone(), cos, -&sin, sin);
                 }
                 _ => {}
             }
         }
-        let [points, spans, mut pushes, rows]: [Rows; 4] = [1..=3, 0..=2, 0..=2, 1..=2].map(|counts| {
-            let count = rng.usize(counts);
-            (0..count).map(|_| (0..size).map(|_| Rational::new(rng.i64(-9..=9), 4)).collect()).collect()
-        });
+        let [points, spans, mut pushes, rows]: [Rows; 4] =
+            [1..=3, 0..=2, 0..=2, 1..=2].map(|counts| {
+                let count = rng.usize(counts);
+                (0..count)
+                    .map(|_| (0..size).map(|_| Rational::new(rng.i64(-9..=9), 4)).collect())
+                    .collect()
+            });
         if size > 2 && rng.bool() {
             matrix[size - 1][size - 1] = Rational::ONE;
             pushes.iter_mut().for_each(|push| push[size - 1] = Rational::ZERO);
@@ -92,11 +99,13 @@ impl Plant {
 
     /// Changes to the coordinates in which `factor` times entry `from` is added to entry `to`.
     fn shear(&mut self, to: usize, from: usize, factor: &Rational) {
-        let back = if to == from { (factor + Rational::ONE).pow(-1) - Rational::ONE } else { -factor };
+        let back =
+            if to == from { (factor + Rational::ONE).pow(-1) - Rational::ONE } else { -factor };
         for vector in self.points.iter_mut().chain(&mut self.spans).chain(&mut self.pushes) {
             vector[to] = &vector[to] + factor * &vector[from];
         }
-        self.matrix[to] = self.matrix[to].iter().zip(&self.matrix[from]).map(|(a, b)| a + factor * b).collect();
+        self.matrix[to] =
+            self.matrix[to].iter().zip(&self.matrix[from]).map(|(a, b)| a + factor * b).collect();
         for row in self.matrix.iter_mut().chain(&mut self.rows) {
             row[from] = &row[from] + &back * &row[to];
         }
@@ -112,10 +121,17 @@ impl Plant {
             let total = |of: &Rows, row| of.iter().map(|it| dot(row, it).abs()).sum::<Rational>();
             for point in points {
                 let sizes = self.rows.iter().zip(&forced);
-                let squares = sizes.map(|(row, forced)| (dot(row, point).abs() + total(spans, row) + forced).pow(2));
+                let squares = sizes.map(|(row, forced)| {
+                    (dot(row, point).abs() + total(spans, row) + forced).pow(2)
+                });
                 largest = largest.max(squares.sum());
             }
-            forced = self.rows.iter().zip(&forced).map(|(row, it)| (total(pushes, row) + it).round_down(160)).collect();
+            forced = self
+                .rows
+                .iter()
+                .zip(&forced)
+                .map(|(row, it)| (total(pushes, row) + it).round_down(160))
+                .collect();
             for vector in vectors.iter_mut().flatten() {
                 *vector = self.matrix.iter().map(|row| dot(row, vector).round_down(160)).collect();
             }
@@ -184,7 +200,9 @@ fn a_limit_is_proved_just_above_the_peak_and_by_no_hints_just_below_it() {
 
 #[test]
 fn each_check_of_a_transient_rejects_what_it_is_there_for() {
-    let rows = |rows: &[&[&str]]| rows.iter().map(|row| row.iter().copied().map(number).collect()).collect();
+    let rows = |rows: &[&[&str]]| {
+        rows.iter().map(|row| row.iter().copied().map(number).collect()).collect()
+    };
     // From (0, 1), a + b is 1, 1.5, 1.25, .. in the first, and 1, 2, 2.5, .. toward 3 in the second.
     let plant = |last: &str, steps| Plant {
         matrix: rows(&[&["0.5", "1"], &["0", last]]),
@@ -196,7 +214,8 @@ fn each_check_of_a_transient_rejects_what_it_is_there_for() {
     };
     let jordan = "conserved 0\nblocks 2\nforward 0:1\nforward 1:4\ninverse 0:1\ninverse 1:0.25\n";
     let plain = jordan.replace("1:4", "1:1").replace("1:0.25", "1:1");
-    let constant = "conserved 1\nblocks 1\nforward 1:1\nforward 0:1 1:-2\ninverse 0:2 1:1\ninverse 0:1\n";
+    let constant =
+        "conserved 1\nblocks 1\nforward 1:1\nforward 0:1 1:-2\ninverse 0:2 1:1\ninverse 0:1\n";
     let beyond = || Err(Fault::Beyond("it".into()));
     let room = || Err(Fault::Expected("a line that this claim has room for"));
     let pushed = Plant { pushes: rows(&[&["0", "0.1"]]), ..plant("1", None) };
@@ -233,15 +252,24 @@ fn one_run_is_within_a_limit_just_above_its_peak_and_no_lower_one() {
     for seed in 0..40 {
         let rng = &mut Rng::with_seed(seed);
         let plant = Plant::random(rng);
-        let mut shares = || plant.pushes.iter().map(|_| Rational::new(rng.i64(-3..=3), 3)).collect();
+        let mut shares =
+            || plant.pushes.iter().map(|_| Rational::new(rng.i64(-3..=3), 3)).collect();
         let shares: Rows = (0..60).map(|_| shares()).collect();
         let (mut state, mut values) = (plant.points[0].clone(), Vec::new());
         for at in &shares {
-            let pushed = |entry: usize| plant.pushes.iter().zip(at).map(|(push, it)| &push[entry] * it).sum::<Rational>();
-            state = plant.matrix.iter().enumerate().map(|(entry, row)| dot(row, &state) + pushed(entry)).collect();
+            let pushed = |entry: usize| {
+                plant.pushes.iter().zip(at).map(|(push, it)| &push[entry] * it).sum::<Rational>()
+            };
+            state = plant
+                .matrix
+                .iter()
+                .enumerate()
+                .map(|(entry, row)| dot(row, &state) + pushed(entry))
+                .collect();
             values.push(dot(&plant.rows[0], &state));
         }
-        let (peak, size) = (values.iter().max().unwrap(), values.iter().map(Rational::abs).max().unwrap());
+        let (peak, size) =
+            (values.iter().max().unwrap(), values.iter().map(Rational::abs).max().unwrap());
         let below = |upper: Rational| {
             let bounds = Limits { lower: None, upper: Some(upper) };
             query(Recurrence {
@@ -249,7 +277,11 @@ fn one_run_is_within_a_limit_just_above_its_peak_and_no_lower_one() {
                 points: enclosed(&plant.points[..1].to_vec()),
                 spans: Vec::new(),
                 pushes: enclosed(&plant.pushes),
-                limits: vec![Limit { name: "it".into(), rows: enclosed(&plant.rows[..1].to_vec()), bounds }],
+                limits: vec![Limit {
+                    name: "it".into(),
+                    rows: enclosed(&plant.rows[..1].to_vec()),
+                    bounds,
+                }],
                 steps: Some(shares.len()),
                 claim: Claim::Along(shares.clone()),
             })
@@ -267,7 +299,8 @@ fn a_computed_witness_leaks_up_to_where_the_unrolled_one_does() {
         let rng = &mut Rng::with_seed(seed);
         let mut tenths = || Rational::new(rng.i64(-9..=9), 10);
         let [aa, ab, ba, bb, au, bw, c] = [(); 7].map(|()| tenths());
-        let (norm, seen) = (["max", "euclidean"][seed as usize % 2], ["", "'w'"][seed as usize / 2 % 2]);
+        let (norm, seen) =
+            (["max", "euclidean"][seed as usize % 2], ["", "'w'"][seed as usize / 2 % 2]);
         let second = if norm == "max" { ", z = 'b'" } else { "" };
         let secret = ["a >= 0.2", "abs(a - 0.3) <= 0.6"][seed as usize / 4 % 2];
         let problem = parse_problem(&format!(
@@ -278,8 +311,10 @@ fn a_computed_witness_leaks_up_to_where_the_unrolled_one_does() {
              sets = {{ initial = 'abs(a) <= 1 and abs(b) <= 0.1', secret = '{secret}' }}"
         ))
         .unwrap();
-        let mut input = || vec![Rational::new(rng.i64(-1..=2), 10), Rational::new(rng.i64(0..=1), 10)];
-        let (start, inputs) = (vec![number("0.7"), number("0.05")], (0..4).map(|_| input()).collect());
+        let mut input =
+            || vec![Rational::new(rng.i64(-1..=2), 10), Rational::new(rng.i64(0..=1), 10)];
+        let (start, inputs) =
+            (vec![number("0.7"), number("0.05")], (0..4).map(|_| input()).collect());
         let witness = Witness { start, inputs, secret_step: None };
         let at = |delta: &Rational| problem.with_delta(delta.clone());
 
@@ -294,8 +329,14 @@ fn a_computed_witness_leaks_up_to_where_the_unrolled_one_does() {
         assert_eq!(truth_of(&hidden, 10_000, "computed"), None, "seed {seed}");
         if leaks > number("0.001") {
             let queries = claim(&(&leaks * number("0.999")));
-            assert!(queries.iter().all(|it| truth_of(it, 10_000, "computed") == Some(true)), "seed {seed}");
-            let Outcome::Proved(derivation) = decide(queries.last().unwrap(), &Budget::unlimited()) else { panic!() };
+            assert!(
+                queries.iter().all(|it| truth_of(it, 10_000, "computed") == Some(true)),
+                "seed {seed}"
+            );
+            let Outcome::Proved(derivation) = decide(queries.last().unwrap(), &Budget::unlimited())
+            else {
+                panic!()
+            };
             assert!(replay_query(&hidden, &derivation).is_err(), "seed {seed}");
             leaking += 1;
         }
