@@ -3,8 +3,8 @@
 use fastrand::Rng;
 use opacert_lp::Affine;
 use opacert_model::{Cond, Expr, Graph, Node, Rational, Relation};
-use opacert_numeric::Sampler;
 use opacert_numeric::decimal::simplest;
+use opacert_numeric::{Region, Sampler, conjuncts};
 use opacert_plant::extent;
 
 use crate::algebra::convex_pieces;
@@ -18,9 +18,32 @@ const DECOY_SAMPLES: usize = 24;
 /// How far beyond the sampled secret states a half-space begins, as a share of their spread.
 const CLEARANCE: f64 = 0.01;
 
-/// The covers for these starts, the nearest first.
+/// The covers for these starts, the nearest first. Where the initial set offers a choice of places
+/// for the telling states, no clamp leads into it, so its pieces come next.
 pub fn covers(plant: &PlantPair, graph: &mut Graph, starts: Cond, seed: u64) -> Vec<Cond> {
-    let whole = plant.decoy.on_its_side;
+    let (whole, telling) = (plant.decoy.on_its_side, plant.telling_states());
+    let is_telling = |it: usize| !plant.is_discrete(it) && telling.contains(&(it - plant.twin(0)));
+    let mut choices = conjuncts(graph, plant.decoy.may_start);
+    choices.retain(|part| {
+        matches!(Region::of(graph, *part), Region::Any(_))
+            && !conjuncts(graph, whole).contains(part)
+            && graph.variables_in([part.0]).into_iter().any(is_telling)
+    });
+    let mut covers = parts_of(whole, plant, graph, starts, seed);
+    if !choices.is_empty() && !plant.masks() {
+        let within = graph.all([vec![whole], choices].concat());
+        covers.extend(parts_of(within, plant, graph, starts, seed));
+    }
+    covers
+}
+
+fn parts_of(
+    whole: Cond,
+    plant: &PlantPair,
+    graph: &mut Graph,
+    starts: Cond,
+    seed: u64,
+) -> Vec<Cond> {
     let is_curved = |id| matches!(graph.node(id), Node::Compare(value, _) if Affine::of(graph, *value).is_none());
     let is_curved = graph.reachable([whole.0]).into_iter().any(is_curved);
     let mut pieces = convex_pieces(graph, whole, MOST_PIECES);

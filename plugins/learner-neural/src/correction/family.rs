@@ -77,63 +77,43 @@ pub fn with_networks(
         q_sees.push(normalised(&mut graph, error, 0.0, leeway[state]));
     }
 
-    let (mut decoy, mut output) = (
-        Decoy::aiming_at(offsets.anchor, plain.start.clone(), plain.input.clone()),
-        plant.variables.len(),
-    );
-    let checks = &subproblem.checks;
-    let networks = [
-        (
-            "p",
-            p_sees,
-            &settings.start_layers,
-            plant.decoy_states(),
-            states,
-            &checks.start,
-            &mut decoy.start,
-        ),
-        (
-            "q",
-            q_sees,
-            &settings.input_layers,
-            plant.inputs(),
-            inputs,
-            &checks.input,
-            &mut decoy.input,
-        ),
-    ];
-    decoy.corrections = networks.map(|(name, sees, layers, variables, movable, checks, values)| {
-        movable.first()?;
-        let mut wishes = Vec::new();
-        for &variable in &movable {
-            // A decoy's state has the leeway of the secret run's.
-            let scale = significant(leeway[variable % leeway.len()], 2);
-            let (value, change) = (&mut values[variable - variables.start], graph.variable(output));
-            *value =
-                graph.sum(vec![(Rational::ONE, *value), (scale.clone(), change)], Rational::ZERO);
-            wishes.push((variable - variables.start, *value, scale.pow(-1)));
-            output += 1;
-        }
-        let limits = checks.iter().rev().map(|check| {
-            let inset = significant(if check.strict { INSET * check.scale } else { 0.0 }, 1);
-            graph.sum(vec![(Rational::ONE, check.excess)], inset)
+    let mut decoy = Decoy::aiming_at(offsets.anchor, plain.start.clone(), plain.input.clone());
+    let (checks, rng) = (&subproblem.checks, &mut subproblem.runner.rng);
+    let [p_layers, q_layers] =
+        [&settings.start_layers, &settings.input_layers].map(|it| it.as_deref().unwrap_or(hidden));
+    let p = (plant.decoy_states(), states, &checks.start, &mut decoy.start);
+    let q = (plant.inputs(), inputs, &checks.input, &mut decoy.input);
+    let mut output = plant.variables.len();
+    let networks = [("p", p_sees, p_layers, p), ("q", q_sees, q_layers, q)];
+    decoy.corrections =
+        networks.map(|(name, sees, layers, (variables, movable, checks, values))| {
+            movable.first()?;
+            let mut wishes = Vec::new();
+            for &variable in &movable {
+                // A decoy's state has the leeway of the secret run's.
+                let scale = significant(leeway[variable % leeway.len()], 2);
+                let (value, change) =
+                    (&mut values[variable - variables.start], graph.variable(output));
+                *value = graph
+                    .sum(vec![(Rational::ONE, *value), (scale.clone(), change)], Rational::ZERO);
+                wishes.push((variable - variables.start, *value, scale.pow(-1)));
+                output += 1;
+            }
+            let limits = checks.iter().rev().map(|check| {
+                let inset = significant(if check.strict { INSET * check.scale } else { 0.0 }, 1);
+                graph.sum(vec![(Rational::ONE, check.excess)], inset)
+            });
+            let limits: Vec<Expr> = limits.collect();
+            *values = clamped(&mut graph, variables, &movable, values.clone(), &limits);
+            let moves = wishes.into_iter().map(|(index, wish, weight)| {
+                let gap = graph.difference(wish, values[index]);
+                (weight, graph.abs(gap))
+            });
+            let (moves, arguments) = (moves.collect(), Frame::new(&mut graph, sees).formulas);
+            let net = Net::new(arguments.len(), layers, movable.len(), rng);
+            let call = Call { name, network: net.exact(DECIMALS), arguments };
+            Some(Correction { call, clamped: graph.sum(moves, Rational::ZERO) })
         });
-        let limits: Vec<Expr> = limits.collect();
-        *values = clamped(&mut graph, variables, &movable, values.clone(), &limits);
-        let moves = wishes.into_iter().map(|(index, wish, weight)| {
-            let gap = graph.difference(wish, values[index]);
-            (weight, graph.abs(gap))
-        });
-        let (moves, arguments) = (moves.collect(), Frame::new(&mut graph, sees).formulas);
-        let net = Net::new(
-            arguments.len(),
-            layers.as_deref().unwrap_or(hidden),
-            movable.len(),
-            &mut subproblem.runner.rng,
-        );
-        let call = Call { name, network: net.exact(DECIMALS), arguments };
-        Some(Correction { call, clamped: graph.sum(moves, Rational::ZERO) })
-    });
     subproblem.graph = graph;
     decoy
 }
