@@ -46,16 +46,16 @@ pub enum Ties {
 impl Settings {
     pub fn declare(info: Info) -> Info {
         let layers = |name, of: &str| {
-            Parameter::new(
-                name,
-                Type::List,
-                &format!("The hidden layers of {of}, such as [16, 16]"),
-            )
-            .optional()
+            let help = format!("The hidden layers of {of}, such as [16, 16]");
+            Parameter::new(name, Type::List, &help).optional()
         };
         let choice = |name, words: [&str; 2], help| {
             Parameter::new(name, Type::choice(&words), help).default(words[0])
         };
+        let margins = "The room asked of starts, unsafe pairs, steps and first outputs";
+        let schedule = "Whether p and q are trained before B or with it";
+        let ties = "Whether to tie the decoy's states where possible";
+        let restarts = "How often to start again, larger, before giving a decoy up";
         let parameters = [
             layers("barrier_layers", "B"),
             layers("start_layers", "p"),
@@ -63,30 +63,11 @@ impl Settings {
             Parameter::new("learning_rate", Type::Number, "Adam's first rate").default(0.04),
             Parameter::new("loss_weights", Type::List, "The weights of the five losses")
                 .default([1.0, 1.0, 0.3, 0.01, 0.1]),
-            Parameter::new(
-                "margins",
-                Type::List,
-                "The room asked of starts, unsafe pairs, steps and first outputs",
-            )
-            .default([0.05, 0.05, 0.02, 0.01]),
-            choice(
-                "schedule",
-                ["decoy-first", "together"],
-                "Whether p and q are trained before B or with it",
-            ),
+            Parameter::new("margins", Type::List, margins).default([0.05, 0.05, 0.02, 0.01]),
+            choice("schedule", ["decoy-first", "together"], schedule),
             choice("decrease", ["edge", "everywhere"], "Where B is trained to fall along a step"),
-            Parameter::new(
-                "ties",
-                Type::Boolean,
-                "Whether to tie the decoy's states where possible",
-            )
-            .default(true),
-            Parameter::new(
-                "restarts",
-                Type::Integer,
-                "How often to start again, larger, before giving up",
-            )
-            .default(8),
+            Parameter::new("ties", Type::Boolean, ties).default(true),
+            Parameter::new("restarts", Type::Integer, restarts).default(8),
             choice("backend", ["fused", "burn"], "What computes the barrier's gradients and steps"),
         ];
         parameters.into_iter().fold(info, Info::parameter)

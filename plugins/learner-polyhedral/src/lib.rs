@@ -16,27 +16,13 @@ impl Plugin for Polyhedral {
 
     fn info(&self) -> Info {
         let summary = "Piecewise-affine decoys and polyhedral barriers, by linear programs";
+        let effort = "A factor on the work for each barrier";
+        let rows = "The most rows that are added to a barrier one by one";
+        let splits = "How often in a row the secret starts may be cut in two";
         Info::new("polyhedral", env!("CARGO_PKG_VERSION"), summary)
-            .parameter(
-                Parameter::new("effort", Type::Number, "A factor on the work for each barrier")
-                    .default(1.0),
-            )
-            .parameter(
-                Parameter::new(
-                    "rows",
-                    Type::Integer,
-                    "The most rows that are added to a barrier one by one",
-                )
-                .default(300),
-            )
-            .parameter(
-                Parameter::new(
-                    "splits",
-                    Type::Integer,
-                    "How often in a row the secret starts may be cut in two",
-                )
-                .default(4),
-            )
+            .parameter(Parameter::new("effort", Type::Number, effort).default(1.0))
+            .parameter(Parameter::new("rows", Type::Integer, rows).default(300))
+            .parameter(Parameter::new("splits", Type::Integer, splits).default(4))
     }
 }
 

@@ -93,13 +93,8 @@ impl Descent {
             let terms = terms(&working, &batch, barrier, settings);
             teach_barrier(&working, &terms, barrier.net.outputs(), &mut self.trainer);
             if let Some(optimisers) = &mut self.optimisers {
-                train_decoy(
-                    (&working, &terms),
-                    barrier,
-                    (system, optimisers),
-                    0.2 * self.rate,
-                    settings,
-                );
+                let rate = 0.2 * self.rate;
+                train_decoy((&working, &terms), barrier, (system, optimisers), rate, settings);
                 let frame = &mut barrier.coordinates.frame;
                 working.iter_mut().for_each(|sample| sample.refresh(system, frame));
                 batch = arguments(&working, barrier);

@@ -39,12 +39,8 @@ impl Barrier {
         let (net, heads) = if shape.split {
             // Errors that die out circle around zero, although the runs may meet only one side of that.
             let mirrored = cloud.iter().map(|point| {
-                let mut point = point.clone();
-                point
-                    .iter_mut()
-                    .zip(&coordinates.rest)
-                    .for_each(|(entry, rest)| *entry = 2.0 * rest - *entry);
-                point
+                let errors = point.iter().zip(&coordinates.rest).map(|(it, rest)| 2.0 * rest - it);
+                errors.chain(point[coordinates.errors..].iter().copied()).collect()
             });
             let cloud: Vec<Vec<f64>> = mirrored.chain(cloud.iter().cloned()).collect();
             let (neurons, biases) = rounded(&cloud, &views, shape.hidden[0], rng);

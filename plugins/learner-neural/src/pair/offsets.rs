@@ -42,10 +42,14 @@ impl Offsets {
         }
         offsets.keep_lasting(plant, closed);
         for state in offsets.free() {
-            // An offset would blur the values of a mode by rounding.
-            let is_mode = plant.is_discrete(state);
-            offsets.anchor[state] =
-                if is_mode { closed.graph.constant(Rational::ZERO) } else { decoy.anchor[state] };
+            // Rounding would blur the values of a mode that are not whole numbers, in an offset.
+            let is_blurred =
+                plant.variables[state].values.iter().flatten().any(|it| it.to_integer().is_none());
+            offsets.anchor[state] = if is_blurred {
+                closed.graph.constant(Rational::ZERO)
+            } else {
+                decoy.anchor[state]
+            };
         }
         for state in plant.telling_states().into_iter().filter(|_| ties == Ties::Sparing) {
             offsets.tied[state] &= plant.is_discrete(state) || plant.is_constant(state);
