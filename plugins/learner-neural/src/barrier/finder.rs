@@ -15,6 +15,7 @@ use crate::pair::PairSystem;
 use crate::settings::{Settings, Ties};
 use crate::tuning::HAZARD_TOLERANCE;
 
+/// A fit is given up once the engine has refuted so many of its candidates.
 const MOST_REFUTATIONS: usize = 60;
 /// More runs are drawn, up to so many times, until they have so many steps in all.
 const DRAWS: usize = 4;
@@ -80,7 +81,7 @@ impl NeuralBarrier {
     }
 
     fn restart(&mut self) {
-        (self.fit, self.current) = (None, self.current.next());
+        (self.fit, self.current, self.refutations) = (None, self.current.next(), 0);
     }
 }
 
@@ -128,8 +129,10 @@ impl BarrierFinder for NeuralBarrier {
             refutations.iter().for_each(|refutation| fit.refuted(refutation));
         }
         self.refutations += 1;
-        self.refutations <= MOST_REFUTATIONS
-            && refutations.iter().all(|it| it.obligation != Obligation::Defined.name())
+        if self.refutations > MOST_REFUTATIONS {
+            self.restart();
+        }
+        refutations.iter().all(|it| it.obligation != Obligation::Defined.name())
     }
 
     /// Begins the same try again if more room at the walls may help the prover, and else the next.

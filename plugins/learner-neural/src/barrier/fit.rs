@@ -1,5 +1,6 @@
 //! One attempt at a barrier: rounds of training and attack, until the attacks find nothing.
 
+use opacert_model::Obligation;
 use opacert_plant::Run;
 use opacert_synthesis::{Call, PlantPair, Refutation, Runner, Solution};
 
@@ -193,7 +194,14 @@ impl Fit {
             return self.add(Kind::Start, refutation.point.clone());
         }
         let point = space.in_offsets(refutation.point.clone());
-        self.add_pair(point.clone());
+        // The point may lie on the very border of a hazard, where floats do not see it strike.
+        match [Obligation::OutputsClose, Obligation::SecretMasked]
+            .map(Obligation::name)
+            .contains(&refutation.obligation.as_str())
+        {
+            true => self.add(Kind::Unsafe, point.clone()),
+            false => self.add_pair(point.clone()),
+        }
         for index in 0..NEIGHBOURS {
             let mut near =
                 self.attack.neighbour(&point, 0.1 * (index as f64 / NEIGHBOURS as f64).powi(3));
