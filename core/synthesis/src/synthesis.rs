@@ -46,8 +46,6 @@ struct Attempt {
     member: Member,
     /// The slices with which it was last left unfinished. Infinite once it is given up.
     tried_with: f64,
-    /// The round in which it was last tried.
-    round: i32,
     /// `None` until it is tuned, and again once a run has defeated it.
     decoy: Option<Decoy>,
     margin: f64,
@@ -90,7 +88,6 @@ impl<'a> Synthesis<'a> {
         let attempt = |member| Attempt {
             member,
             tried_with: 0.0,
-            round: 0,
             decoy: None,
             margin: 0.0,
             lessons: 0,
@@ -108,20 +105,11 @@ impl<'a> Synthesis<'a> {
     pub fn solve(&mut self, effort: Effort) -> Option<(Solution, String)> {
         while !self.subproblem.meter.is_up() {
             let ranking = self.ranking();
-            // A decoy that takes the lead is tried at once, so easy problems tune few families. One
-            // that has kept it from an earlier round goes first too.
-            let lead = ranking.first().map(|best| &self.attempts[*best]);
-            let is_resumed = lead.is_some_and(|it| {
-                !it.is_new() && it.round < effort.round && it.tried_with < effort.slices(0, it)
-            });
-            let is_lead_due = is_resumed || lead.is_some_and(Attempt::is_new);
-            if is_resumed {
-                // The work that a barrier takes varies widely with the samples, so it gets new ones.
-                self.subproblem.runs.extend(self.subproblem.runner.runs());
-            }
+            // A decoy that takes the lead is tried at once, so easy problems tune few families.
+            let has_new_lead = ranking.first().is_some_and(|best| self.attempts[*best].is_new());
             let is_due = |it: &Attempt| it.is_untuned() && effort.affords(it.member.cost);
             let untuned = self.attempts.iter().position(is_due);
-            if let Some(index) = untuned.filter(|_| !is_lead_due) {
+            if let Some(index) = untuned.filter(|_| !has_new_lead) {
                 self.tune(index);
                 continue;
             }
@@ -130,8 +118,7 @@ impl<'a> Synthesis<'a> {
                 .enumerate()
                 .map(|(rank, index)| (index, effort.slices(rank, &self.attempts[index])))
                 .filter(|(index, slices)| self.attempts[*index].tried_with < *slices)
-                .min_by_key(|(index, _)| !is_resumed && !self.attempts[*index].is_new())?;
-            self.attempts[index].round = effort.round;
+                .min_by_key(|(index, _)| !self.attempts[*index].is_new())?;
             if let Some(solution) = self.attempt(index, slices) {
                 self.current = index;
                 return Some((solution, self.attempts[index].member.name.clone()));
