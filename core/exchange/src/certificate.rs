@@ -1,9 +1,10 @@
 //! Makes a certificate of networks that were trained elsewhere.
 
+use anyhow::{Result, ensure};
 use opacert_files::{CertificateFile, variable_names};
 use opacert_model::{Named, Network, Problem};
 
-use crate::{Result, refuse};
+use crate::Error;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Role {
@@ -31,15 +32,6 @@ impl Role {
             Self::DecoyInput => [states, decoy, inputs].concat(),
         }
     }
-
-    /// The network's name in the certificate.
-    fn letter(self) -> &'static str {
-        match self {
-            Self::Barrier => "B",
-            Self::DecoyStart => "p",
-            Self::DecoyInput => "q",
-        }
-    }
 }
 
 /// Without a network for its input, the decoy copies the secret run's. Such a network gives either
@@ -49,23 +41,18 @@ pub fn assemble(
     barrier: Imported,
     start: Imported,
     input: Option<Imported>,
-) -> Result<CertificateFile> {
+) -> Result<CertificateFile, Error> {
     let mut file = CertificateFile::default();
-    file.barrier = barrier.add_to(&mut file, Role::Barrier, &["the barrier"])?.remove(0).value;
+    file.barrier = barrier.add_to(&mut file, "B", &["the barrier"])?.remove(0).value;
     let states: Vec<_> = problem.states.iter().map(|state| state.name.as_str()).collect();
-    file.decoy_start = start.add_to(&mut file, Role::DecoyStart, &states)?;
+    file.decoy_start = start.add_to(&mut file, "p", &states)?;
 
     let inputs = problem.inputs.iter().map(|input| input.name.as_str());
     file.decoy_input = match input {
         Some(input) => {
-            let gives_all = input.outputs() == problem.inputs.len();
-            let chosen =
-                inputs.zip(&problem.observed).filter(|(_, observed)| gives_all || !**observed);
-            input.add_to(
-                &mut file,
-                Role::DecoyInput,
-                &chosen.map(|(name, _)| name).collect::<Vec<_>>(),
-            )?
+            let gives_all = input.network.outputs() == problem.inputs.len();
+            let chosen = inputs.zip(&problem.observed).filter(|(_, seen)| gives_all || !**seen);
+            input.add_to(&mut file, "q", &chosen.map(|(name, _)| name).collect::<Vec<_>>())?
         }
         None => inputs.map(|name| Named { name: name.into(), value: name.into() }).collect(),
     };
@@ -73,38 +60,28 @@ pub fn assemble(
 }
 
 impl Imported {
-    fn outputs(&self) -> usize {
-        self.network.layers.last().map_or(0, |layer| layer.bias.len())
-    }
-
     /// Adds the network to the file, and gives the formula of each output under its name.
     fn add_to(
         self,
         file: &mut CertificateFile,
-        role: Role,
+        letter: &str,
         names: &[&str],
     ) -> Result<Vec<Named<String>>> {
-        let (letter, outputs) = (role.letter(), self.outputs());
+        let (inputs, outputs, count) = (self.network.inputs(), self.network.outputs(), names.len());
         let call = format!("{letter}({})", self.arguments.join(", "));
-        let inputs =
-            self.network.layers.first().and_then(|layer| layer.weights.first()).map_or(0, Vec::len);
-        if inputs != self.arguments.len() {
-            return refuse(format!(
-                "the network {letter} takes {inputs} values, which does not fit `{call}`"
-            ));
-        }
-        if outputs != names.len() {
-            let (count, names) = (names.len(), names.join(", "));
-            return refuse(format!(
-                "the network {letter} gives {outputs} values, and must give {count} ({names})"
-            ));
-        }
+        ensure!(
+            inputs == self.arguments.len(),
+            "the network {letter} takes {inputs} values, which does not fit `{call}`"
+        );
+        ensure!(
+            outputs == count,
+            "the network {letter} gives {outputs} values, and must give {count} ({})",
+            names.join(", ")
+        );
         file.networks.push(Named { name: letter.into(), value: self.network });
         let formula = |index| if outputs == 1 { call.clone() } else { format!("{call}[{index}]") };
-        Ok(names
-            .iter()
-            .enumerate()
-            .map(|(index, name)| Named { name: (*name).into(), value: formula(index) })
-            .collect())
+        let named =
+            |(index, name): (_, &&str)| Named { name: (*name).into(), value: formula(index) };
+        Ok(names.iter().enumerate().map(named).collect())
     }
 }

@@ -20,8 +20,9 @@ pub use write::{Exported, Float, write_network};
 #[error("{0}")]
 pub struct Error(String);
 
-type Result<T> = std::result::Result<T, Error>;
-
-fn refuse<T>(reason: impl Into<String>) -> Result<T> {
-    Err(Error(reason.into()))
+/// Each context comes before its cause, and a colon.
+impl From<anyhow::Error> for Error {
+    fn from(why: anyhow::Error) -> Self {
+        Self(format!("{why:#}"))
+    }
 }

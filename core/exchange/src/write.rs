@@ -1,9 +1,10 @@
 //! Writes a network with `Gemm` and `Relu` alone, which is what other verifiers read.
 
+use anyhow::Context;
 use opacert_model::{Network, Rational};
 use prost::Message;
 
-use crate::{Error, Result, proto};
+use crate::{Error, proto};
 
 const IR_VERSION: i64 = 8;
 const OPERATOR_SET: i64 = 13;
@@ -25,28 +26,34 @@ pub struct Exported {
 ///
 /// # Panics
 /// If the network has no layer, or a layer has no neuron.
-pub fn write_network(name: &str, network: &Network, float: Float) -> Result<Exported> {
-    let mut writer = Writer { float, graph: proto::Graph::default(), changes: Vec::new() };
-    let last = network.layers.len() - 1;
-    let mut value = "input".to_owned();
+pub fn write_network(name: &str, network: &Network, float: Float) -> Result<Exported, Error> {
+    let mut graph = proto::Graph {
+        name: name.into(),
+        input: vec![float.port("input", network.inputs())],
+        output: vec![float.port("output", network.outputs())],
+        ..Default::default()
+    };
+    let (mut value, mut changes) = ("input".to_owned(), Vec::new());
     for (index, layer) in network.layers.iter().enumerate() {
-        let shape = [layer.weights.len(), layer.weights[0].len()];
-        let weights =
-            writer.store(format!("weights{index}"), &shape, layer.weights.iter().flatten())?;
-        let bias = writer.store(format!("bias{index}"), &shape[..1], &layer.bias)?;
-        let sum = if index == last { "output".into() } else { format!("sum{index}") };
-        value = writer.apply("Gemm", vec![value, weights, bias], sum);
-        if index < last {
-            value = writer.apply("Relu", vec![value], format!("relu{index}"));
+        let dims = [layer.weights.len() as i64, layer.weights[0].len() as i64];
+        let [weights, bias, sum, relu] =
+            ["weights", "bias", "sum", "relu"].map(|it| format!("{it}{index}"));
+        graph.initializer.push(float.tensor(
+            &weights,
+            &dims,
+            &layer.weights.concat(),
+            &mut changes,
+        )?);
+        graph.initializer.push(float.tensor(&bias, &dims[..1], &layer.bias, &mut changes)?);
+        if index + 1 == network.layers.len() {
+            graph.node.push(node("Gemm", &[&value, &weights, &bias], "output"));
+        } else {
+            graph.node.push(node("Gemm", &[&value, &weights, &bias], &sum));
+            graph.node.push(node("Relu", &[&sum], &relu));
+            value = relu;
         }
     }
-    let rounding = writer.rounding();
-    let graph = proto::Graph {
-        name: name.into(),
-        input: vec![float.port("input", network.layers[0].weights[0].len())],
-        output: vec![float.port("output", network.layers[last].bias.len())],
-        ..writer.graph
-    };
+    let rounding = float.rounding(&changes);
     let model = proto::Model {
         ir_version: IR_VERSION,
         producer_name: "opacert".into(),
@@ -93,64 +100,44 @@ impl Float {
             proto::TensorType { data_type: self.data_type(), shape: Some(proto::Shape { dim }) };
         proto::Port { name: name.into(), of_type: Some(proto::Type { tensor: Some(tensor) }) }
     }
-}
 
-struct Writer {
-    float: Float,
-    graph: proto::Graph,
-    /// How far each weight was moved.
-    changes: Vec<Rational>,
-}
-
-impl Writer {
-    fn store<'a>(
-        &mut self,
-        name: String,
-        shape: &[usize],
-        values: impl IntoIterator<Item = &'a Rational>,
-    ) -> Result<String> {
-        let mut raw_data = Vec::new();
+    /// Notes in `changes` how far each value is moved.
+    fn tensor(
+        self,
+        name: &str,
+        dims: &[i64],
+        values: &[Rational],
+        changes: &mut Vec<Rational>,
+    ) -> anyhow::Result<proto::Tensor> {
+        let (name, dims, data_type) = (name.into(), dims.into(), self.data_type());
+        let mut tensor = proto::Tensor { name, dims, data_type, ..Default::default() };
         for value in values {
-            let stored = Rational::from_f64(self.float.put(value.to_f64(), &mut raw_data));
-            let stored = stored
-                .ok_or_else(|| Error(format!("a weight is too large for {}", self.float.name())))?;
-            self.changes.push((stored - value).abs());
+            let stored = Rational::from_f64(self.put(value.to_f64(), &mut tensor.raw_data));
+            let stored =
+                stored.with_context(|| format!("a weight is too large for {}", self.name()))?;
+            changes.push((stored - value).abs());
         }
-        let (dims, data_type) =
-            (shape.iter().map(|length| *length as i64).collect(), self.float.data_type());
-        self.graph.initializer.push(proto::Tensor {
-            name: name.clone(),
-            dims,
-            data_type,
-            raw_data,
-            ..Default::default()
-        });
-        Ok(name)
+        Ok(tensor)
     }
 
-    fn apply(&mut self, operator: &str, input: Vec<String>, output: String) -> String {
-        let transposed = proto::Attribute {
-            name: "transB".into(),
-            integer: 1,
-            kind: proto::AttributeKind::Integer as i32,
-            ..Default::default()
-        };
-        self.graph.node.push(proto::Node {
-            op_type: operator.into(),
-            input,
-            output: vec![output.clone()],
-            attribute: if operator == "Gemm" { vec![transposed] } else { Vec::new() },
-            domain: String::new(),
-        });
-        output
-    }
-
-    fn rounding(&self) -> Option<String> {
-        let largest = self.changes.iter().max().filter(|largest| largest.is_positive())?.to_f64();
-        let rounded = self.changes.iter().filter(|change| change.is_positive()).count();
-        let (all, float) = (self.changes.len(), self.float.name());
+    fn rounding(self, changes: &[Rational]) -> Option<String> {
+        let largest = changes.iter().max().filter(|largest| largest.is_positive())?.to_f64();
+        let rounded = changes.iter().filter(|change| change.is_positive()).count();
+        let (all, float) = (changes.len(), self.name());
         Some(format!(
             "{rounded} of {all} weights are rounded to {float}, by up to about {largest:.1e}"
         ))
+    }
+}
+
+fn node(operator: &str, inputs: &[&str], output: &str) -> proto::Node {
+    let (name, kind) = ("transB".into(), proto::AttributeKind::Integer as i32);
+    let transposed = proto::Attribute { name, kind, integer: 1, ..Default::default() };
+    proto::Node {
+        op_type: operator.into(),
+        input: inputs.iter().map(ToString::to_string).collect(),
+        output: vec![output.into()],
+        attribute: if operator == "Gemm" { vec![transposed] } else { Vec::new() },
+        domain: String::new(),
     }
 }

@@ -45,6 +45,14 @@ pub struct Layer {
 }
 
 impl Network {
+    pub fn inputs(&self) -> usize {
+        self.layers.first().and_then(|layer| layer.weights.first()).map_or(0, Vec::len)
+    }
+
+    pub fn outputs(&self) -> usize {
+        self.layers.last().map_or(0, |layer| layer.bias.len())
+    }
+
     /// The network's outputs as formulas.
     ///
     /// # Panics

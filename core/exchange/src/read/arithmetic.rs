@@ -1,12 +1,13 @@
 //! Operators that compute, each in terms of sums and ReLUs.
 
+use anyhow::{Context, Result, bail, ensure};
 use opacert_model::Rational;
 
-use super::call::{Call, exactly, missing};
+use super::call::{Call, exactly};
 use super::circuit::{Circuit, Form};
 use super::reshape::transpose;
 use super::tensor::Tensor;
-use crate::{Result, proto, refuse};
+use crate::proto;
 
 /// alpha·A·B + beta·C.
 pub(super) fn gemm(call: &Call, circuit: &mut Circuit) -> Result<Tensor> {
@@ -23,14 +24,9 @@ pub(super) fn gemm(call: &Call, circuit: &mut Circuit) -> Result<Tensor> {
 }
 
 pub(super) fn matrix_product(a: &Tensor, b: &Tensor, circuit: &mut Circuit) -> Result<Tensor> {
-    let (Some((inner, rows)), Some((height, columns))) =
-        (a.shape.split_last(), b.shape.split_first())
-    else {
-        return a.misfit(b);
-    };
-    if inner != height || columns.len() > 1 {
-        return a.misfit(b);
-    }
+    let ends = a.shape.split_last().zip(b.shape.split_first());
+    let ends = ends.filter(|((inner, _), (height, columns))| inner == height && columns.len() <= 1);
+    let ((inner, rows), (_, columns)) = ends.ok_or_else(|| a.misfit(b))?;
     Tensor::build([rows, columns].concat(), |at| {
         let (row, column) = at.split_at(rows.len());
         (0..*inner).try_fold(Form::default(), |sum, k| {
@@ -54,10 +50,12 @@ pub(super) fn pairwise(call: &Call, circuit: &mut Circuit) -> Result<Tensor> {
             "Sub" => a.minus(b),
             "Mul" => Form::default().plus_product(a, b),
             "Div" => {
-                match b.as_constant().filter(|divisor| !divisor.is_zero() && !other.is_integer) {
-                    Some(divisor) => a.scaled(&(Rational::ONE / divisor)),
-                    None => refuse("it may divide only by a constant float other than zero"),
-                }
+                let divisor = b.as_constant().filter(|it| !it.is_zero() && !other.is_integer);
+                a.scaled(
+                    &divisor
+                        .context("it may divide only by a constant float other than zero")?
+                        .pow(-1),
+                )
             }
             "Min" => minimum(a, b, circuit),
             "Max" => maximum(a, b, circuit),
@@ -129,7 +127,7 @@ fn clip(
 fn limit(call: &Call, name: &str, input: usize) -> Result<Option<Form>> {
     match call.optional(input).map(|tensor| &tensor.entries[..]) {
         Some([only]) => Ok(Some(only.clone())),
-        Some(_) => refuse("each limit must be one number"),
+        Some(_) => bail!("each limit must be one number"),
         None => call.float(name).map(|value| exactly(value).map(Form::from)).transpose(),
     }
 }
@@ -139,15 +137,13 @@ pub(super) fn cast(call: &Call) -> Result<Tensor> {
     let input = call.input(0)?;
     let (is_integer, may_narrow) = match call.optional(1) {
         Some(like) => (like.is_integer, like.is_integer),
-        None => match i32::try_from(call.integer("to").ok_or_else(|| missing("type"))?) {
+        None => match i32::try_from(call.integer("to").context("it lacks its type")?) {
             Ok(proto::FLOAT | proto::DOUBLE) => (false, false),
             Ok(to @ (proto::INT32 | proto::INT64)) => (true, to == proto::INT32),
-            _ => return refuse("only float32, float64, int32 and int64 are read"),
+            _ => bail!("only float32, float64, int32 and int64 are read"),
         },
     };
-    if is_integer && !input.is_integer {
-        return refuse("it rounds to integers");
-    }
+    ensure!(input.is_integer || !is_integer, "it rounds to integers");
     if may_narrow {
         input.check_small_integers()?;
     }

@@ -1,10 +1,11 @@
 //! The first of an input's several axes is the batch, and a network is what happens to one sample.
 
+use anyhow::{Result, anyhow, ensure};
+
 use super::circuit::Circuit;
 use super::input::Batch;
 use super::program::Program;
 use super::tensor::Tensor;
-use crate::{Error, Result, refuse};
 
 /// A graph for a fixed batch of several says nothing about a batch of 1. So it must give each of
 /// its samples the very terms that the sample gets alone.
@@ -15,9 +16,7 @@ pub(super) fn check(program: &Program) -> Result<()> {
     });
     let Some((name, samples)) = fixed else { return Ok(()) };
     compare(program, samples).map_err(|why| {
-        Error(format!(
-            "the first axis of the input `{name}` is a batch of {samples}, and {why}; export with a batch of 1"
-        ))
+        anyhow!("the first axis of the input `{name}` is a batch of {samples}, and {why:#}; export with a batch of 1")
     })
 }
 
@@ -31,11 +30,9 @@ fn compare(program: &Program, samples: usize) -> Result<()> {
         let alone = program.run(&own.collect::<Result<Vec<_>>>()?, &mut circuit)?;
         for (all, own) in together.iter().zip(alone) {
             let count = own.entries.len();
-            if all.entries.len() != samples * count
-                || all.entries[index * count..][..count] != own.entries
-            {
-                return refuse("the graph does not treat each sample alike and alone");
-            }
+            let is_alike = all.entries.len() == samples * count
+                && all.entries[index * count..][..count] == own.entries;
+            ensure!(is_alike, "the graph does not treat each sample alike and alone");
         }
     }
     Ok(())

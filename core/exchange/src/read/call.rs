@@ -1,17 +1,14 @@
 //! An operator's inputs and attributes.
 
+use anyhow::{Context, Result, ensure};
 use opacert_model::Rational;
 
 use super::tensor::Tensor;
-use crate::{Error, Result, proto, refuse};
+use crate::proto;
 
 pub(super) struct Call<'a> {
     pub node: &'a proto::Node,
     pub inputs: Vec<Option<&'a Tensor>>,
-}
-
-pub(super) fn missing(what: &str) -> Error {
-    Error(format!("it lacks its {what}"))
 }
 
 impl Call<'_> {
@@ -20,7 +17,7 @@ impl Call<'_> {
     }
 
     pub fn input(&self, index: usize) -> Result<&Tensor> {
-        self.optional(index).ok_or_else(|| missing(&format!("input {index}")))
+        self.optional(index).with_context(|| format!("it lacks its input {index}"))
     }
 
     fn attribute(&self, name: &str) -> Option<&proto::Attribute> {
@@ -32,11 +29,9 @@ impl Call<'_> {
     }
 
     pub fn flag(&self, name: &str, default: bool) -> Result<bool> {
-        match self.integer(name) {
-            None => Ok(default),
-            Some(value @ (0 | 1)) => Ok(value == 1),
-            Some(_) => refuse(format!("its attribute `{name}` must be 0 or 1")),
-        }
+        let value = self.integer(name).unwrap_or(default.into());
+        ensure!(matches!(value, 0 | 1), "its attribute `{name}` must be 0 or 1");
+        Ok(value == 1)
     }
 
     pub fn float(&self, name: &str) -> Option<f32> {
@@ -56,10 +51,10 @@ impl Call<'_> {
     }
 
     pub fn required_integers(&self, name: &str, input: usize) -> Result<Vec<i64>> {
-        self.integers(name, Some(input))?.ok_or_else(|| missing(name))
+        self.integers(name, Some(input))?.with_context(|| format!("it lacks its {name}"))
     }
 }
 
 pub(super) fn exactly(value: f32) -> Result<Rational> {
-    Rational::from_f64(value.into()).ok_or_else(|| Error("an attribute is NaN or infinite".into()))
+    Rational::from_f64(value.into()).context("an attribute is NaN or infinite")
 }

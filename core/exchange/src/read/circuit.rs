@@ -2,10 +2,9 @@
 
 use std::collections::{BTreeMap, HashMap};
 
+use anyhow::{Result, anyhow, bail, ensure};
 use opacert_files::limits::{NETWORK_WEIGHTS, NUMBER_CHARACTERS};
 use opacert_model::{Layer, Network, Rational};
-
-use crate::{Result, refuse};
 
 /// The most terms that are computed for one file.
 pub(super) const WORK: usize = 16 * NETWORK_WEIGHTS;
@@ -43,11 +42,8 @@ impl Form {
     pub fn plus(mut self, factor: &Rational, other: &Self) -> Result<Self> {
         let add = |sum: &mut Rational, value: &Rational| {
             *sum += factor * value;
-            if sum.bits() > NUMBER_CHARACTERS {
-                refuse("its numbers grow too long")
-            } else {
-                Ok(())
-            }
+            ensure!(sum.bits() <= NUMBER_CHARACTERS, "its numbers grow too long");
+            Ok(())
         };
         for (unit, weight) in &other.terms {
             add(self.terms.entry(*unit).or_default(), weight)?;
@@ -68,7 +64,7 @@ impl Form {
         match (a.as_constant(), b.as_constant()) {
             (Some(factor), _) => self.plus(factor, b),
             (_, Some(factor)) => self.plus(factor, a),
-            _ => refuse("it multiplies two values that both depend on the input"),
+            _ => bail!("it multiplies two values that both depend on the input"),
         }
     }
 }
@@ -98,8 +94,8 @@ impl Circuit {
     pub fn spend(&mut self, work: usize) -> Result<()> {
         self.work += work;
         match self.shared {
-            None if self.work > WORK => too_large(),
-            Some(_) if self.work > WORK_OF_COMPARING => refuse("that is too large to follow"),
+            None if self.work > WORK => Err(too_large()),
+            Some(_) if self.work > WORK_OF_COMPARING => bail!("that is too large to follow"),
             _ => Ok(()),
         }
     }
@@ -134,9 +130,7 @@ impl Circuit {
     /// value as it is, and an input as its positive and negative parts.
     pub fn layered(&self, outputs: &[&Form]) -> Result<Network> {
         let inputs = self.units.iter().take_while(|unit| unit.depth == 0).count();
-        if inputs == 0 || outputs.is_empty() {
-            return refuse("a network needs an input and an output");
-        }
+        ensure!(inputs > 0 && !outputs.is_empty(), "a network needs an input and an output");
         let hidden = outputs.iter().map(|form| self.depth_of(form)).max().unwrap_or(0);
         let last_use = self.last_uses(outputs, hidden + 1);
         let mut by_depth = vec![Vec::new(); hidden + 1];
@@ -147,7 +141,14 @@ impl Circuit {
         // Each unit that is at hand, in terms of the last layer's values.
         let mut held: BTreeMap<usize, Form> =
             (0..inputs).map(|unit| (unit, Form::unit(unit, Rational::ONE))).collect();
-        let mut stack = Stack { layers: Vec::new(), width: inputs, weights: 0 };
+        let (mut layers, mut weights) = (Vec::<Layer>::new(), 0);
+        let mut add_layer = |rows: Vec<Form>| {
+            let width = layers.last().map_or(inputs, |last| last.bias.len());
+            weights += rows.len() * (width + 1);
+            ensure!(weights <= NETWORK_WEIGHTS, too_large());
+            layers.push(dense(rows, width));
+            Ok(())
+        };
         for (depth, fresh) in by_depth.iter().enumerate().skip(1) {
             let (mut rows, mut next) = (Vec::new(), BTreeMap::new());
             let handed_on = held.keys().filter(|unit| last_use[**unit] > depth);
@@ -165,11 +166,11 @@ impl Circuit {
                 }
                 next.insert(unit, value);
             }
-            stack.push(rows)?;
+            add_layer(rows)?;
             held = next;
         }
-        stack.push(outputs.iter().map(|form| substituted(form, &held)).collect::<Result<_>>()?)?;
-        Ok(Network { layers: stack.layers })
+        add_layer(outputs.iter().map(|form| substituted(form, &held)).collect::<Result<_>>()?)?;
+        Ok(Network { layers })
     }
 
     /// The last layer that reads each unit, or 0 if no output depends on it.
@@ -193,30 +194,12 @@ fn substituted(form: &Form, units: &BTreeMap<usize, Form>) -> Result<Form> {
     form.terms.iter().try_fold(start, |sum, (unit, weight)| sum.plus(weight, &units[unit]))
 }
 
-struct Stack {
-    layers: Vec<Layer>,
-    /// Of the last layer.
-    width: usize,
-    weights: usize,
+fn dense(rows: Vec<Form>, width: usize) -> Layer {
+    let weight = |row: &Form, at| row.terms.get(&at).cloned().unwrap_or_default();
+    let weights = rows.iter().map(|row| (0..width).map(|at| weight(row, at)).collect()).collect();
+    Layer { weights, bias: rows.into_iter().map(|row| row.constant).collect() }
 }
 
-impl Stack {
-    fn push(&mut self, rows: Vec<Form>) -> Result<()> {
-        self.weights += rows.len() * (self.width + 1);
-        if self.weights > NETWORK_WEIGHTS {
-            return too_large();
-        }
-        let dense = |row: &Form| {
-            (0..self.width).map(|at| row.terms.get(&at).cloned().unwrap_or_default()).collect()
-        };
-        let weights = rows.iter().map(dense).collect();
-        self.width = rows.len();
-        self.layers
-            .push(Layer { weights, bias: rows.into_iter().map(|row| row.constant).collect() });
-        Ok(())
-    }
-}
-
-pub(super) fn too_large<T>() -> Result<T> {
-    refuse(format!("the network is too large: the limit is {NETWORK_WEIGHTS} weights"))
+pub(super) fn too_large() -> anyhow::Error {
+    anyhow!("the network is too large: the limit is {NETWORK_WEIGHTS} weights")
 }

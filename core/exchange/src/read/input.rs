@@ -1,8 +1,10 @@
 //! The shape of one input of a graph.
 
+use anyhow::{Context, Result, bail};
+
 use super::circuit::Circuit;
 use super::tensor::Tensor;
-use crate::{Result, proto, refuse};
+use crate::proto;
 
 pub(super) struct Input<'a> {
     pub name: &'a str,
@@ -17,9 +19,7 @@ impl<'a> Input<'a> {
         let tensor = port.of_type.as_ref().and_then(|of_type| of_type.tensor.as_ref());
         let tensor = tensor.filter(|it| matches!(it.data_type, proto::FLOAT | proto::DOUBLE));
         let Some(proto::Shape { dim }) = tensor.and_then(|tensor| tensor.shape.as_ref()) else {
-            return refuse(format!(
-                "the input `{name}` must be float32 or float64, with a stated shape"
-            ));
+            bail!("the input `{name}` must be float32 or float64, with a stated shape");
         };
         let fixed = |dimension: &proto::Dimension| {
             let length = dimension.length.filter(|length| *length > 0)?;
@@ -34,17 +34,16 @@ impl<'a> Input<'a> {
             },
             _ => Batch::Single,
         };
-        match lengths.into_iter().collect() {
-            Some(shape) => Ok(Self { name: &port.name, shape, batch }),
-            None => refuse(format!("the input `{name}` has no fixed length")),
-        }
+        let shape = lengths.into_iter().collect::<Option<_>>();
+        let shape = shape.with_context(|| format!("the input `{name}` has no fixed length"))?;
+        Ok(Self { name: &port.name, shape, batch })
     }
 
     pub fn for_batch(&self, samples: usize, circuit: &mut Circuit) -> Result<Tensor> {
         let mut shape = self.shape.clone();
         match self.batch {
             Batch::Single => {}
-            Batch::Fixed(own) if own != samples => return refuse("its inputs differ in that axis"),
+            Batch::Fixed(own) if own != samples => bail!("its inputs differ in that axis"),
             Batch::Open | Batch::Fixed(_) => shape[0] = samples,
         }
         Tensor::build(shape, |_| circuit.input())

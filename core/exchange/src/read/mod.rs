@@ -16,14 +16,15 @@ mod weights;
 use std::collections::HashSet;
 use std::path::Path;
 
+use anyhow::{Context, Result, bail, ensure};
 use opacert_model::Network;
 use prost::Message;
 
-use self::circuit::{Circuit, Form};
+use self::circuit::Circuit;
 use self::folder::Folder;
 use self::program::{Program, is_standard};
 use self::tensor::Tensor;
-use crate::{Error, Result, proto, refuse};
+use crate::{Error, proto};
 
 /// Before this version, operators broadcast by other rules.
 const OLDEST_OPERATOR_SET: i64 = 7;
@@ -31,13 +32,12 @@ const OLDEST_OPERATOR_SET: i64 = 7;
 /// Reads an ONNX file. Neither it nor its side files may lie outside `folder`.
 ///
 /// The network's arguments are the graph's inputs, one after another, and so are its outputs.
-pub fn read_network(folder: &Path, file_name: &str) -> Result<Network> {
+pub fn read_network(folder: &Path, file_name: &str) -> Result<Network, Error> {
     let folder = Folder::new(folder)?;
     let bytes = folder.read(file_name, 0, None)?;
     let model = proto::Model::decode(bytes.as_slice()).unwrap_or_default();
-    let Some(graph) = &model.graph else {
-        return refuse("this is not an ONNX model; in PyTorch, write one with `torch.onnx.export`");
-    };
+    let advice = "this is not an ONNX model; in PyTorch, write one with `torch.onnx.export`";
+    let graph = model.graph.as_ref().context(advice)?;
     check_names(&model, graph)?;
     let mut circuit = Circuit::default();
     let program = Program::new(graph, operator_set(&model)?, folder, &mut circuit)?;
@@ -46,16 +46,15 @@ pub fn read_network(folder: &Path, file_name: &str) -> Result<Network> {
     let inputs: Vec<Tensor> = inputs.collect::<Result<_>>()?;
     let outputs = program.run(&inputs, &mut circuit)?;
     batch::check(&program)?;
-    circuit.layered(&outputs.iter().flat_map(|tensor| &tensor.entries).collect::<Vec<&Form>>())
+    Ok(circuit.layered(&outputs.iter().flat_map(|tensor| &tensor.entries).collect::<Vec<_>>())?)
 }
 
 /// [`read_network`] for a path that the user gave.
-pub fn read_network_at(path: &Path) -> Result<Network> {
+pub fn read_network_at(path: &Path) -> Result<Network, Error> {
     let path = path.canonicalize().map_err(|why| Error(why.to_string()))?;
-    match (path.parent(), path.file_name().and_then(|name| name.to_str())) {
-        (Some(folder), Some(name)) => read_network(folder, name),
-        _ => refuse("this is not a file with a name in UTF-8"),
-    }
+    let parts = path.parent().zip(path.file_name().and_then(|name| name.to_str()));
+    let (folder, name) = parts.context("this is not a file with a name in UTF-8")?;
+    read_network(folder, name)
 }
 
 fn operator_set(model: &proto::Model) -> Result<i64> {
@@ -68,18 +67,19 @@ fn operator_set(model: &proto::Model) -> Result<i64> {
         [] => "it names no operator set",
         _ => "it names several operator sets",
     };
-    refuse(format!("{fault}; export it with {OLDEST_OPERATOR_SET} or later"))
+    bail!("{fault}; export it with {OLDEST_OPERATOR_SET} or later")
 }
 
 /// Where a name has two meanings, programs differ in which one they take.
 fn check_names(model: &proto::Model, graph: &proto::Graph) -> Result<()> {
     if let Some(function) = model.functions.iter().find(|it| is_standard(&it.domain)) {
         let name = function.name.escape_debug();
-        return refuse(format!("it defines an operator `{name}` of its own, among ONNX's"));
+        bail!("it defines an operator `{name}` of its own, among ONNX's");
     }
-    if !graph.sparse_initializer.is_empty() {
-        return refuse("sparse weights are not read; export them as dense ones");
-    }
+    ensure!(
+        graph.sparse_initializer.is_empty(),
+        "sparse weights are not read; export them as dense ones"
+    );
     let (mut ports, mut values) = (HashSet::new(), HashSet::new());
     let mut inputs = graph.input.iter().map(|port| &port.name);
     let mut stored = graph.initializer.iter().map(|tensor| &tensor.name);
@@ -88,6 +88,5 @@ fn check_names(model: &proto::Model, graph: &proto::Graph) -> Result<()> {
     let repeated = (inputs.find(|name| !ports.insert(*name)))
         .or_else(|| stored.find(|name| !values.insert(*name)))
         .or_else(|| computed.find(|name| ports.contains(name) || !values.insert(*name)));
-    repeated
-        .map_or(Ok(()), |name| refuse(format!("two values are named `{}`", name.escape_debug())))
+    repeated.map_or(Ok(()), |name| bail!("two values are named `{}`", name.escape_debug()))
 }

@@ -2,6 +2,8 @@
 
 use std::collections::HashMap;
 
+use anyhow::{Context, Result, anyhow};
+
 use super::call::Call;
 use super::circuit::Circuit;
 use super::folder::Folder;
@@ -9,7 +11,7 @@ use super::input::Input;
 use super::signature::Signature;
 use super::tensor::Tensor;
 use super::{arithmetic, reduce, reshape, weights};
-use crate::{Error, Result, proto};
+use crate::proto;
 
 pub fn is_standard(domain: &str) -> bool {
     matches!(domain, "" | "ai.onnx")
@@ -17,10 +19,10 @@ pub fn is_standard(domain: &str) -> bool {
 
 /// A graph with its weights read.
 pub struct Program<'a> {
-    pub graph: &'a proto::Graph,
-    pub operator_set: i64,
-    pub folder: Folder,
-    pub weights: HashMap<&'a str, Tensor>,
+    graph: &'a proto::Graph,
+    operator_set: i64,
+    folder: Folder,
+    weights: HashMap<&'a str, Tensor>,
     pub inputs: Vec<Input<'a>>,
 }
 
@@ -33,7 +35,8 @@ impl<'a> Program<'a> {
     ) -> Result<Self> {
         let mut weights = HashMap::new();
         for stored in &graph.initializer {
-            let tensor = weights::read(stored, &folder)?;
+            let tensor = weights::read(stored, &folder)
+                .with_context(|| format!("the weights `{}`", stored.name.escape_debug()))?;
             circuit.spend(tensor.weight())?;
             weights.insert(stored.name.as_str(), tensor);
         }
@@ -52,9 +55,9 @@ impl<'a> Program<'a> {
             let given =
                 |name: &String| (!name.is_empty()).then(|| self.named(&values, name)).transpose();
             let call = Call { node, inputs: node.input.iter().map(given).collect::<Result<_>>()? };
-            let operator = node.op_type.escape_debug();
+
             let result = (signature.check(node).and_then(|()| apply(&call, circuit, &self.folder)))
-                .map_err(|why| Error(format!("at an operator `{operator}`: {why}")))?
+                .with_context(|| format!("at an operator `{}`", node.op_type.escape_debug()))?
                 .ok_or_else(|| unsupported(node))?;
             circuit.spend(result.weight())?;
             values.extend(node.output.first().map(|name| (name.as_str(), result)));
@@ -66,18 +69,14 @@ impl<'a> Program<'a> {
         self.graph.output.iter().map(output).collect()
     }
 
-    pub fn named<'v>(
-        &'v self,
-        values: &'v HashMap<&str, Tensor>,
-        name: &str,
-    ) -> Result<&'v Tensor> {
+    fn named<'v>(&'v self, values: &'v HashMap<&str, Tensor>, name: &str) -> Result<&'v Tensor> {
         let value = values.get(name).or_else(|| self.weights.get(name));
-        value.ok_or_else(|| Error(format!("nothing gives the value `{}`", name.escape_debug())))
+        value.with_context(|| format!("nothing gives the value `{}`", name.escape_debug()))
     }
 }
 
 /// `None` if the operator is not supported.
-pub fn apply(call: &Call, circuit: &mut Circuit, folder: &Folder) -> Result<Option<Tensor>> {
+fn apply(call: &Call, circuit: &mut Circuit, folder: &Folder) -> Result<Option<Tensor>> {
     let operator = call.node.op_type.as_str();
     let result = match operator {
         "Constant" => return weights::constant(call.node, folder).map(Some),
@@ -111,7 +110,7 @@ pub fn apply(call: &Call, circuit: &mut Circuit, folder: &Folder) -> Result<Opti
     Ok(Some(Tensor { is_integer, ..result }))
 }
 
-pub fn unsupported(node: &proto::Node) -> Error {
+fn unsupported(node: &proto::Node) -> anyhow::Error {
     let help = match node.op_type.as_str() {
         "Tanh" | "Sigmoid" => {
             "if it is the last step, export the network without it and write it in the formula, as in `tanh(N(x))`"
@@ -122,8 +121,5 @@ pub fn unsupported(node: &proto::Node) -> Error {
     };
     let domain =
         if is_standard(&node.domain) { String::new() } else { format!("{}.", node.domain) };
-    Error(format!(
-        "the operator `{}` is not supported; {help}",
-        (domain + &node.op_type).escape_debug()
-    ))
+    anyhow!("the operator `{}` is not supported; {help}", (domain + &node.op_type).escape_debug())
 }

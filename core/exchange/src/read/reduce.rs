@@ -1,5 +1,6 @@
 //! Operators that combine the entries along some axes.
 
+use anyhow::{Result, ensure};
 use opacert_model::Rational;
 
 use super::arithmetic::{maximum, minimum};
@@ -7,7 +8,6 @@ use super::call::Call;
 use super::circuit::{Circuit, Form};
 use super::reshape::{distinct_axes, transpose};
 use super::tensor::Tensor;
-use crate::{Result, refuse};
 
 /// With no axes named, it takes all.
 pub(super) fn reduce(call: &Call, circuit: &mut Circuit) -> Result<Tensor> {
@@ -17,9 +17,7 @@ pub(super) fn reduce(call: &Call, circuit: &mut Circuit) -> Result<Tensor> {
     if axes.is_empty() && call.flag("noop_with_empty_axes", false)? {
         return Ok(input.clone());
     }
-    if input.entries.is_empty() || input.is_integer {
-        return refuse("it needs some floats to combine");
-    }
+    ensure!(!input.entries.is_empty() && !input.is_integer, "it needs some floats to combine");
     let goes = |axis: &usize| axes.is_empty() || axes.contains(axis);
     let (gone, kept): (Vec<_>, Vec<_>) = (0..input.shape.len()).partition(goes);
     let count: usize = gone.iter().map(|axis| input.shape[*axis]).product();

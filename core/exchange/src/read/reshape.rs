@@ -1,10 +1,10 @@
 //! Operators that only rearrange entries.
 
+use anyhow::{Context, Result, bail, ensure};
 use opacert_model::Rational;
 
-use super::call::{Call, missing};
+use super::call::Call;
 use super::tensor::{Tensor, position, size};
-use crate::{Result, refuse};
 
 /// A slice's end on an axis of some length.
 fn clamped(index: i64, length: usize) -> usize {
@@ -18,9 +18,7 @@ fn positions(indices: &[i64], count: usize) -> Result<Vec<usize>> {
 
 pub(super) fn distinct_axes(axes: &[i64], rank: usize) -> Result<Vec<usize>> {
     let axes = positions(axes, rank)?;
-    if (0..axes.len()).any(|at| axes[..at].contains(&axes[at])) {
-        return refuse("it names an axis twice");
-    }
+    ensure!((0..axes.len()).all(|at| !axes[..at].contains(&axes[at])), "it names an axis twice");
     Ok(axes)
 }
 
@@ -50,9 +48,8 @@ pub(super) fn reshape(call: &Call) -> Result<Tensor> {
         _ if open == Some(axis) => Some(1),
         _ => usize::try_from(*length).ok(),
     };
-    let Some(mut shape) = wanted.iter().enumerate().map(length).collect::<Option<Vec<_>>>() else {
-        return refuse("the shape that it asks for has no meaning");
-    };
+    let shape: Option<Vec<_>> = wanted.iter().enumerate().map(length).collect();
+    let mut shape = shape.context("the shape that it asks for has no meaning")?;
     if let Some(open) = open {
         shape[open] = input.entries.len() / size(&shape)?.max(1);
     }
@@ -61,14 +58,10 @@ pub(super) fn reshape(call: &Call) -> Result<Tensor> {
 
 pub(super) fn squeeze(call: &Call) -> Result<Tensor> {
     let input = call.input(0)?;
-    let axes = call
-        .integers("axes", Some(1))?
-        .map(|axes| distinct_axes(&axes, input.shape.len()))
-        .transpose()?;
+    let axes = call.integers("axes", Some(1))?;
+    let axes = axes.map(|axes| distinct_axes(&axes, input.shape.len())).transpose()?;
     if axes.as_ref().is_some_and(Vec::is_empty) {
-        return refuse(
-            "its list of axes is empty, which means all to some programs and none to others",
-        );
+        bail!("its list of axes is empty, which means all to some programs and none to others");
     }
     let goes = |axis, length| axes.as_ref().map_or(length == 1, |axes| axes.contains(&axis));
     let kept = input.shape.iter().enumerate().filter(|(axis, length)| !goes(*axis, **length));
@@ -92,9 +85,7 @@ pub(super) fn transpose(input: &Tensor, order: Option<Vec<i64>>) -> Result<Tenso
     let order = order.map_or(Ok((0..rank).rev().collect()), |order| positions(&order, rank))?;
     let inverse: Vec<_> =
         (0..rank).filter_map(|axis| order.iter().position(|from| *from == axis)).collect();
-    if order.len() != rank || inverse.len() != rank {
-        return refuse("it must name each axis once");
-    }
+    ensure!(order.len() == rank && inverse.len() == rank, "it must name each axis once");
     Tensor::build(order.iter().map(|axis| input.shape[*axis]).collect(), |at| {
         Ok(input.at(&inverse.iter().map(|axis| at[*axis]).collect::<Vec<_>>()).clone())
     })
@@ -102,14 +93,13 @@ pub(super) fn transpose(input: &Tensor, order: Option<Vec<i64>>) -> Result<Tenso
 
 pub(super) fn concatenate(call: &Call) -> Result<Tensor> {
     let first = call.input(0)?;
-    let axis = position(call.integer("axis").ok_or_else(|| missing("axis"))?, first.shape.len())?;
+    let axis = position(call.integer("axis").context("it lacks its axis")?, first.shape.len())?;
     let mut sources = Vec::new();
     for index in 0..call.inputs.len() {
         let part = call.input(index)?;
         let agrees = |other: usize| other == axis || part.shape[other] == first.shape[other];
-        if part.shape.len() != first.shape.len() || !(0..first.shape.len()).all(agrees) {
-            return first.misfit(part);
-        }
+        let fits = part.shape.len() == first.shape.len() && (0..first.shape.len()).all(agrees);
+        ensure!(fits, first.misfit(part));
         sources.extend((0..part.shape[axis]).map(|index| (part, index)));
         size(&[sources.len()])?;
     }
@@ -131,15 +121,13 @@ pub(super) fn slice(call: &Call) -> Result<Tensor> {
     let axes =
         call.integers("axes", Some(3))?.unwrap_or_else(|| (0..).take(starts.len()).collect());
     let steps = call.integers("steps", Some(4))?.unwrap_or_else(|| vec![1; starts.len()]);
-    if axes.len() > result.shape.len()
-        || [&starts, &ends, &steps].iter().any(|list| list.len() != axes.len())
-    {
-        return refuse("it needs one start, end and step for each axis");
-    }
+    let are_even = [&starts, &ends, &steps].iter().all(|list| list.len() == axes.len());
+    ensure!(
+        are_even && axes.len() <= result.shape.len(),
+        "it needs one start, end and step for each axis"
+    );
     for (which, axis) in distinct_axes(&axes, result.shape.len())?.into_iter().enumerate() {
-        let Ok(step @ 1..) = usize::try_from(steps[which]) else {
-            return refuse("it must step forward");
-        };
+        let Ok(step @ 1..) = usize::try_from(steps[which]) else { bail!("it must step forward") };
         let length = result.shape[axis];
         let kept = (clamped(starts[which], length)..clamped(ends[which], length)).step_by(step);
         result =

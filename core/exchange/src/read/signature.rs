@@ -3,8 +3,9 @@
 
 use std::ops::RangeInclusive;
 
+use anyhow::{Result, bail, ensure};
+
 use crate::proto::{self, AttributeKind};
-use crate::{Result, refuse};
 
 const ANY_NUMBER: RangeInclusive<usize> = 1..=usize::MAX;
 
@@ -71,21 +72,22 @@ impl Signature {
     pub fn check(&self, node: &proto::Node) -> Result<()> {
         for (index, attribute) in node.attribute.iter().enumerate() {
             let name = attribute.name.escape_debug();
-            let Some((_, kind)) = self.attributes.iter().find(|known| known.0 == attribute.name)
-            else {
-                return refuse(format!("it has no attribute `{name}` in the file's operator set"));
+            let known = self.attributes.iter().find(|known| known.0 == attribute.name);
+            let Some(&(_, kind)) = known else {
+                bail!("it has no attribute `{name}` in the file's operator set");
             };
-            if attribute.kind != *kind as i32 {
-                return refuse(format!("its attribute `{name}` must be of the type {kind:?}"));
-            }
-            if node.attribute[..index].iter().any(|earlier| earlier.name == attribute.name) {
-                return refuse(format!("its attribute `{name}` is repeated"));
-            }
+            let is_repeated = node.attribute[..index].iter().any(|it| it.name == attribute.name);
+            ensure!(
+                attribute.kind == kind as i32,
+                "its attribute `{name}` must be of the type {kind:?}"
+            );
+            ensure!(!is_repeated, "its attribute `{name}` is repeated");
         }
         let count = node.input.len();
-        if !self.inputs.contains(&count) {
-            return refuse(format!("it cannot have {count} inputs in the file's operator set"));
-        }
+        ensure!(
+            self.inputs.contains(&count),
+            "it cannot have {count} inputs in the file's operator set"
+        );
         Ok(())
     }
 }

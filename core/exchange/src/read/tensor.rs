@@ -1,9 +1,9 @@
 //! Arrays of forms.
 
+use anyhow::{Context, Result, anyhow, ensure};
 use opacert_files::limits::NETWORK_WEIGHTS;
 
 use super::circuit::{Form, WORK, too_large};
-use crate::{Error, Result, refuse};
 
 const MOST_AXES: usize = 8;
 
@@ -18,18 +18,16 @@ pub(super) struct Tensor {
 
 /// The number of entries of a shape that is within the limits.
 pub(super) fn size(shape: &[usize]) -> Result<usize> {
-    if shape.len() > MOST_AXES {
-        return refuse(format!("a tensor may have at most {MOST_AXES} axes"));
-    }
+    ensure!(shape.len() <= MOST_AXES, "a tensor may have at most {MOST_AXES} axes");
     let bound = shape.iter().fold(1, |size: usize, length| size.saturating_mul(*length.max(&1)));
-    if bound > NETWORK_WEIGHTS { too_large() } else { Ok(shape.iter().product()) }
+    if bound > NETWORK_WEIGHTS { Err(too_large()) } else { Ok(shape.iter().product()) }
 }
 
 /// A place among `count`, where a negative one counts from the end.
 pub(super) fn position(index: i64, count: usize) -> Result<usize> {
     let from_start = if index < 0 { index + count as i64 } else { index };
     let found = usize::try_from(from_start).ok().filter(|found| *found < count);
-    found.ok_or_else(|| Error(format!("the axis or index {index} is out of range")))
+    found.with_context(|| format!("the axis or index {index} is out of range"))
 }
 
 impl Tensor {
@@ -42,9 +40,7 @@ impl Tensor {
         for _ in 0..size(&shape)? {
             let form = entry(&at)?;
             weight += form.weight();
-            if weight > WORK {
-                return too_large();
-            }
+            ensure!(weight <= WORK, too_large());
             entries.push(form);
             for (coordinate, length) in at.iter_mut().zip(&shape).rev() {
                 *coordinate = (*coordinate + 1) % length;
@@ -72,12 +68,8 @@ impl Tensor {
     }
 
     pub fn reshaped(&self, shape: Vec<usize>) -> Result<Self> {
-        if size(&shape)? != self.entries.len() {
-            return refuse(format!(
-                "the shape {:?} cannot become {shape:?}; export with a batch of 1",
-                self.shape
-            ));
-        }
+        let (own, fits) = (&self.shape, size(&shape)? == self.entries.len());
+        ensure!(fits, "the shape {own:?} cannot become {shape:?}; export with a batch of 1");
         Ok(Self { shape, ..self.clone() })
     }
 
@@ -93,7 +85,7 @@ impl Tensor {
             padded(&self.shape).into_iter().zip(padded(&other.shape)).map(|pair| match pair {
                 (1, length) | (length, 1) => Ok(length),
                 (a, b) if a == b => Ok(a),
-                _ => self.misfit(other),
+                _ => Err(self.misfit(other)),
             });
         Self::build(lengths.collect::<Result<_>>()?, |at| combine(self.at(at), other.at(at)))
     }
@@ -101,34 +93,28 @@ impl Tensor {
     /// Refuses another tensor unless it can be broadcast to this one's shape.
     pub fn check_covers(&self, other: &Self) -> Result<()> {
         let mut pairs = self.shape.iter().rev().zip(other.shape.iter().rev());
-        if other.shape.len() <= self.shape.len() && pairs.all(|(own, its)| [1, *own].contains(its))
-        {
-            Ok(())
-        } else {
-            self.misfit(other)
-        }
+        let covers = other.shape.len() <= self.shape.len()
+            && pairs.all(|(own, its)| [1, *own].contains(its));
+        if covers { Ok(()) } else { Err(self.misfit(other)) }
     }
 
-    pub fn misfit<T>(&self, other: &Self) -> Result<T> {
-        refuse(format!(
-            "the shapes {:?} and {:?} do not fit, with an input's first axis taken as a batch of 1",
-            self.shape, other.shape
-        ))
+    pub fn misfit(&self, other: &Self) -> anyhow::Error {
+        let (own, its) = (&self.shape, &other.shape);
+        anyhow!(
+            "the shapes {own:?} and {its:?} do not fit, with an input's first axis taken as a batch of 1"
+        )
     }
 
     /// Integers wrap round. Those of 32 bits mean the same in both of the types that are read.
     pub fn check_small_integers(&self) -> Result<()> {
-        if self.integers().is_ok_and(|all| all.into_iter().all(|it| i32::try_from(it).is_ok())) {
-            Ok(())
-        } else {
-            refuse("it must give integers that are constant and fit in 32 bits")
-        }
+        let fits = |integer: &i64| i32::try_from(*integer).is_ok();
+        let are_small = self.integers().is_ok_and(|all| all.iter().all(fits));
+        ensure!(are_small, "it must give integers that are constant and fit in 32 bits");
+        Ok(())
     }
 
     pub fn integers(&self) -> Result<Vec<i64>> {
         let integers = self.entries.iter().map(|entry| entry.as_constant()?.to_integer());
-        integers
-            .collect::<Option<_>>()
-            .ok_or_else(|| Error("a shape or an index must be a constant integer".into()))
+        integers.collect::<Option<_>>().context("a shape or an index must be a constant integer")
     }
 }
