@@ -2,7 +2,7 @@
 
 use opacert_model::{Layer, Network, Rational};
 
-use crate::error::{Place, Result};
+use crate::error::Result;
 use crate::limits::{NETWORK_WEIGHTS, at_most};
 use crate::tree::{Item, Value};
 
@@ -23,7 +23,7 @@ pub(crate) fn read(item: &Item) -> Result<Network> {
             return Err(first.place.error("a network needs an input"));
         }
         count += rows.len() * (inputs + 1);
-        check_size(count, &item.place)?;
+        at_most(NETWORK_WEIGHTS, count, "weights in the network", &item.place)?;
         let rows =
             rows.iter().map(|row| numbers(row, inputs, "weights, one per input of the layer"));
         let weights: Vec<_> = rows.collect::<Result<_>>()?;
@@ -34,10 +34,6 @@ pub(crate) fn read(item: &Item) -> Result<Network> {
         return Err(item.place.error("a network needs a layer"));
     }
     Ok(Network { layers })
-}
-
-fn check_size(weights: usize, place: &Place) -> Result<()> {
-    at_most(NETWORK_WEIGHTS, weights, "weights in the network", place)
 }
 
 fn numbers(item: &Item, count: usize, what: &str) -> Result<Vec<Rational>> {

@@ -1,24 +1,12 @@
 //! Values to try where no slope leads the way.
 
+use opacert_numeric::combinations;
+
 use crate::context::Context;
 
 /// Up to this many combinations of an input's levels are all tried.
 const MOST_LISTED: usize = 32;
 const DRAWN_INPUTS: usize = 5;
-
-/// All the combinations of values, if there are at most `most`.
-fn combinations<'a>(
-    choices: impl Iterator<Item = &'a [f64]>,
-    most: usize,
-) -> Option<Vec<Vec<f64>>> {
-    let mut all = vec![Vec::new()];
-    for values in choices {
-        (1..=most).contains(&(all.len() * values.len())).then_some(())?;
-        let longer = |begun| values.iter().map(move |value| [begun, &[*value][..]].concat());
-        all = all.iter().map(Vec::as_slice).flat_map(longer).collect();
-    }
-    Some(all)
-}
 
 /// Inputs worth trying beside `wanted`, which is the first. Those that are `fixed` stay as wanted.
 pub fn inputs(cx: &mut Context, wanted: &[f64], last: &[f64], fixed: &[bool]) -> Vec<Vec<f64>> {

@@ -51,6 +51,39 @@ impl Graph {
         self.compare(difference, relation)
     }
 
+    /// Splits `2*x` into its factors. Any other formula has a weight of 1.
+    pub fn weighted(&self, value: Expr) -> (Rational, Expr) {
+        match self.node(value.0) {
+            Node::Sum(terms, constant) if terms.len() == 1 && constant.is_zero() => {
+                terms[0].clone()
+            }
+            _ => (Rational::ONE, value),
+        }
+    }
+
+    /// Builds a node like the given one here, with `part(child)` in the place of each child.
+    pub fn rebuilt(&mut self, node: &Node, part: impl Fn(Id) -> Id) -> Id {
+        let expr = |old: &Expr| Expr(part(old.0));
+        let cond = |old: &Cond| Cond(part(old.0));
+        match node {
+            Node::Constant(value) => self.constant(value.clone()).0,
+            Node::Variable(index) => self.variable(*index).0,
+            Node::Sum(terms, constant) => {
+                let terms = terms.iter().map(|(weight, term)| (weight.clone(), expr(term)));
+                self.sum(terms.collect(), constant.clone()).0
+            }
+            Node::Product(a, b) => self.product(expr(a), expr(b)).0,
+            Node::Apply(function, argument) => self.apply(function.clone(), expr(argument)).0,
+            Node::Max(parts) => self.max(parts.iter().map(expr).collect()).0,
+            Node::If(condition, a, b) => self.choose(cond(condition), expr(a), expr(b)).0,
+            Node::Hold(value) => self.hold(expr(value)).0,
+            Node::Compare(value, relation) => self.compare(expr(value), *relation).0,
+            Node::All(parts) => self.all(parts.iter().map(cond).collect()).0,
+            Node::Any(parts) => self.any(parts.iter().map(cond).collect()).0,
+            Node::Not(condition) => self.not(cond(condition)).0,
+        }
+    }
+
     /// Copies `roots` of `source` here, with `arguments[i]` in the place of its variable `i`.
     ///
     /// # Panics
@@ -58,24 +91,9 @@ impl Graph {
     pub fn import(&mut self, source: &Graph, roots: &[Id], arguments: &[Expr]) -> Vec<Id> {
         let mut copies: FxHashMap<Id, Id> = FxHashMap::default();
         for id in source.reachable(roots.iter().copied()) {
-            let expr = |old: &Expr| Expr(copies[&old.0]);
-            let cond = |old: &Cond| Cond(copies[&old.0]);
             let copy = match source.node(id) {
-                Node::Constant(value) => self.constant(value.clone()).0,
                 Node::Variable(index) => arguments[*index].0,
-                Node::Sum(terms, constant) => {
-                    let terms = terms.iter().map(|(weight, term)| (weight.clone(), expr(term)));
-                    self.sum(terms.collect(), constant.clone()).0
-                }
-                Node::Product(a, b) => self.product(expr(a), expr(b)).0,
-                Node::Apply(function, argument) => self.apply(function.clone(), expr(argument)).0,
-                Node::Max(parts) => self.max(parts.iter().map(expr).collect()).0,
-                Node::If(condition, a, b) => self.choose(cond(condition), expr(a), expr(b)).0,
-                Node::Hold(value) => self.hold(expr(value)).0,
-                Node::Compare(value, relation) => self.compare(expr(value), *relation).0,
-                Node::All(parts) => self.all(parts.iter().map(cond).collect()).0,
-                Node::Any(parts) => self.any(parts.iter().map(cond).collect()).0,
-                Node::Not(condition) => self.not(cond(condition)).0,
+                node => self.rebuilt(node, |child| copies[&child]),
             };
             copies.insert(id, copy);
         }

@@ -26,6 +26,37 @@ pub fn threshold(graph: &Graph, value: Expr) -> Option<(usize, Rational, bool)> 
     Some((*variable, -&affine.constant / weight, weight.is_positive()))
 }
 
+/// A variable's lead over an edge, or with `is_upper` its lag behind it, compared with zero.
+#[derive(Clone, Copy, Debug)]
+pub struct Bound {
+    pub variable: usize,
+    edge: f64,
+    is_upper: bool,
+    relation: Relation,
+}
+
+impl Bound {
+    pub fn of(
+        graph: &Graph,
+        &Constraint { value, negated, relation }: &Constraint,
+    ) -> Option<Self> {
+        let (variable, edge, rises) = threshold(graph, value)?;
+        Some(Self { variable, edge: edge.to_f64(), is_upper: rises == negated, relation })
+    }
+
+    /// What it leaves of a range. A strict edge is moved inward by `inset`.
+    pub fn narrow(&self, (mut lower, mut upper): (f64, f64), inset: f64) -> (f64, f64) {
+        let inset = if self.relation == Relation::Above { inset } else { 0.0 };
+        if !self.is_upper || self.relation == Relation::Equal {
+            lower = lower.max(self.edge + inset);
+        }
+        if self.is_upper || self.relation == Relation::Equal {
+            upper = upper.min(self.edge - inset);
+        }
+        (lower, upper)
+    }
+}
+
 /// Reads `v == a or v == b or ...` as the variable and its values, ascending.
 pub fn listed_values(graph: &Graph, condition: Cond) -> Option<(usize, Vec<Rational>)> {
     let (mut pending, mut found) = (vec![Region::of(graph, condition)], Vec::new());

@@ -1,5 +1,6 @@
 //! Floating-point views of a model, for searches. No verdict rests on anything here.
 
+mod combinations;
 mod conditions;
 pub mod decimal;
 mod function;
@@ -7,7 +8,8 @@ mod region;
 mod sampler;
 mod tape;
 
-pub use conditions::{conjuncts, listed_values, threshold};
+pub use combinations::combinations;
+pub use conditions::{Bound, conjuncts, listed_values, threshold};
 pub use function::Smooth;
 pub use region::{Constraint, Region};
 pub use sampler::Sampler;

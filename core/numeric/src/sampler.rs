@@ -3,9 +3,8 @@
 use fastrand::Rng;
 use opacert_lp::{Lp, Row, Status};
 use opacert_model::{Cond, Graph, Relation, Variable};
-use rustc_hash::FxHashMap;
 
-use crate::{Constraint, Region, Tape, threshold};
+use crate::{Bound, Region, Tape};
 
 const ATTEMPTS: usize = 24;
 /// So many of the last attempts begin with a linear program.
@@ -21,15 +20,6 @@ enum Comparison {
     Bound(Bound),
     /// A root of the tape, times a sign, compared with zero.
     General(usize, f64, Relation),
-}
-
-/// A variable's lead over an edge, or with `is_upper` its lag behind it, compared with zero.
-#[derive(Clone, Copy, Debug)]
-struct Bound {
-    variable: usize,
-    edge: f64,
-    is_upper: bool,
-    relation: Relation,
 }
 
 #[derive(Clone, Debug)]
@@ -50,15 +40,15 @@ struct Piece {
 impl Sampler {
     /// Points at which `set` holds, within the variables' ranges.
     pub fn new(graph: &Graph, variables: &[Variable], set: Cond) -> Self {
-        let (mut roots, mut positions) = (Vec::new(), FxHashMap::default());
+        let mut roots = Vec::new();
         let shape = Region::of(graph, set).map(&mut |leaf| {
-            as_bound(graph, leaf).map(Comparison::Bound).unwrap_or_else(|| {
-                let root = positions.entry(leaf.value).or_insert_with(|| {
-                    roots.push(leaf.value.0);
-                    roots.len() - 1
-                });
-                Comparison::General(*root, leaf.sign(), leaf.relation)
-            })
+            // Multiplying out each state of a long run would take time that is cubic in its length.
+            let is_single = graph.variables_in([leaf.value.0]).len() == 1;
+            if is_single && let Some(bound) = Bound::of(graph, leaf) {
+                return Comparison::Bound(bound);
+            }
+            roots.push(leaf.value.0);
+            Comparison::General(roots.len() - 1, leaf.sign(), leaf.relation)
         });
         let ranges = variables.iter().map(|it| (it.range.lower.to_f64(), it.range.upper.to_f64()));
         Self {
@@ -157,16 +147,9 @@ impl Sampler {
 
     /// The range that a bound leaves its variable, if any.
     fn bounded(&self, bound: &Bound, piece: &Piece) -> Option<(f64, f64)> {
-        let Bound { variable, edge, is_upper, relation } = *bound;
-        let (mut lower, mut upper) = piece.ranges[variable];
+        let variable = bound.variable;
         let width = self.ranges[variable].1 - self.ranges[variable].0;
-        let inset = if relation == Relation::Above { INSET * width } else { 0.0 };
-        if !is_upper || relation == Relation::Equal {
-            lower = lower.max(edge + inset);
-        }
-        if is_upper || relation == Relation::Equal {
-            upper = upper.min(edge - inset);
-        }
+        let (lower, upper) = bound.narrow(piece.ranges[variable], INSET * width);
         (lower <= upper + RESIDUAL * width).then_some((lower.min(upper), upper))
     }
 
@@ -213,11 +196,4 @@ impl Sampler {
         }
         None
     }
-}
-
-fn as_bound(graph: &Graph, &Constraint { value, negated, relation }: &Constraint) -> Option<Bound> {
-    // Multiplying out each state of a long run would take time that is cubic in its length.
-    let is_single = graph.variables_in([value.0]).len() == 1;
-    let (variable, edge, rises) = is_single.then(|| threshold(graph, value))??;
-    Some(Bound { variable, edge: edge.to_f64(), is_upper: rises == negated, relation })
 }

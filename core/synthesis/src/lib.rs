@@ -27,7 +27,7 @@ mod synthesis;
 mod toolbox;
 mod tuning;
 
-pub use algebra::{rewrite, rewrite_all, rewrite_condition, tape};
+pub use algebra::{differences, rewrite, rewrite_all, rewrite_condition, tape};
 pub use decoy::{Correction, Cost, Decoy, DecoyFamily, FAMILIES, Member, clamped};
 pub use invariant::Failure;
 pub use plant::PlantPair;

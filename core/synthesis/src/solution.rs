@@ -3,7 +3,7 @@
 use opacert_files::{CertificateFile, formula, variable_names};
 use opacert_lp::Form;
 use opacert_model::{
-    Cond, Expr, Graph, Named, Network, Node, Problem, Rational, Relation, Variable,
+    Cond, Expr, Graph, Id, Named, Network, Node, Problem, Rational, Relation, Variable,
 };
 use opacert_numeric::Tape;
 use rustc_hash::FxHashMap;
@@ -18,12 +18,6 @@ pub struct Call {
     pub name: &'static str,
     pub network: Network,
     pub arguments: Vec<Expr>,
-}
-
-impl Call {
-    pub fn outputs(&self) -> usize {
-        self.network.layers.last().map_or(0, |layer| layer.bias.len())
-    }
 }
 
 /// Formulas over the plant's variables, and the outputs of the calls.
@@ -57,8 +51,8 @@ impl Solution {
         other: &Self,
     ) -> Self {
         let graph = &mut self.graph;
-        let [own, others] =
-            [&self.calls, &other.calls].map(|calls| calls.iter().map(Call::outputs).sum::<usize>());
+        let [own, others] = [&self.calls, &other.calls]
+            .map(|calls| calls.iter().map(|it| it.network.outputs()).sum::<usize>());
         let first = plant.variables.len();
         let variables: Vec<Expr> = (0..first)
             .chain(first + own..first + own + others)
@@ -105,7 +99,7 @@ impl Solution {
             }
             let arguments: Vec<String> = call.arguments.iter().map(|it| text(it, &names)).collect();
             let written = format!("{name}({})", arguments.join(", "));
-            match call.outputs() {
+            match call.network.outputs() {
                 1 => names.push(written),
                 outputs => names.extend((0..outputs).map(|index| format!("{written}[{index}]"))),
             }
@@ -138,7 +132,7 @@ pub fn is_below(graph: &mut Graph, state: usize, value: &Rational) -> Cond {
 /// Rewrites flat formulas as a person would: with `min` and `abs`, and with positive terms first.
 struct Tidier {
     graph: Graph,
-    known: FxHashMap<Expr, Expr>,
+    known: FxHashMap<Id, Id>,
 }
 
 impl Tidier {
@@ -147,33 +141,27 @@ impl Tidier {
     }
 
     fn value(&mut self, value: Expr) -> Expr {
-        if let Some(known) = self.known.get(&value) {
+        Expr(self.node(value.0))
+    }
+
+    fn node(&mut self, id: Id) -> Id {
+        if let Some(known) = self.known.get(&id) {
             return *known;
         }
-        let tidy = match self.graph.node(value.0).clone() {
+        let tidy = match self.graph.node(id).clone() {
             Node::Sum(terms, constant) => {
                 let mut terms: Vec<_> =
                     terms.into_iter().map(|(weight, term)| self.term(weight, term)).collect();
                 terms.sort_by_key(|(weight, _)| weight.is_negative());
-                self.graph.sum(terms, constant)
+                self.graph.sum(terms, constant).0
             }
-            Node::Max(parts) => self.largest(parts),
-            Node::Product(a, b) => {
-                let [a, b] = [a, b].map(|factor| self.value(factor));
-                self.graph.product(a, b)
+            Node::Max(parts) => self.largest(parts).0,
+            node => {
+                node.children().into_iter().for_each(|child| _ = self.node(child));
+                self.graph.rebuilt(&node, |child| self.known[&child])
             }
-            Node::Apply(function, argument) => {
-                let argument = self.value(argument);
-                self.graph.apply(function, argument)
-            }
-            Node::If(condition, a, b) => {
-                let (condition, [a, b]) =
-                    (self.condition(condition), [a, b].map(|branch| self.value(branch)));
-                self.graph.choose(condition, a, b)
-            }
-            _ => value,
         };
-        self.known.insert(value, tidy);
+        self.known.insert(id, tidy);
         tidy
     }
 
@@ -211,20 +199,5 @@ impl Tidier {
             });
         }
         self.graph.max(tidy)
-    }
-
-    fn condition(&mut self, condition: Cond) -> Cond {
-        let node = self.graph.node(condition.0).clone();
-        if let Node::Compare(value, relation) = node {
-            let value = self.value(value);
-            return self.graph.compare(value, relation);
-        }
-        let parts: Vec<Cond> =
-            node.children().into_iter().map(|part| self.condition(Cond(part))).collect();
-        match node {
-            Node::Not(_) => self.graph.not(parts[0]),
-            Node::All(_) => self.graph.all(parts),
-            _ => self.graph.any(parts),
-        }
     }
 }

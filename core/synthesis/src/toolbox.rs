@@ -59,14 +59,14 @@ pub trait BarrierFinder {
 
 /// Finds exact barriers by the methods of [`crate::invariant`].
 pub struct Polyhedra {
-    most_cuts: usize,
-    style: Style,
+    request: Request,
     refutations: usize,
 }
 
 impl Polyhedra {
     pub fn new(most_cuts: usize) -> Self {
-        Self { most_cuts, style: Style::Short, refutations: 0 }
+        let request = Request { everywhere: false, style: Style::Short, most_cuts };
+        Self { request, refutations: 0 }
     }
 }
 
@@ -77,11 +77,7 @@ impl BarrierFinder for Polyhedra {
         decoy: &Decoy,
         everywhere: bool,
     ) -> Result<Solution, Failure> {
-        complete(
-            subproblem,
-            decoy,
-            Request { everywhere, style: self.style, most_cuts: self.most_cuts },
-        )
+        complete(subproblem, decoy, Request { everywhere, ..self.request })
     }
 
     fn refuted(&mut self, _: &[&Refutation]) -> bool {
@@ -90,6 +86,6 @@ impl BarrierFinder for Polyhedra {
     }
 
     fn undecided(&mut self, _: &[String]) -> bool {
-        self.style.next().map(|style| self.style = style).is_some()
+        self.request.style.next().map(|style| self.request.style = style).is_some()
     }
 }

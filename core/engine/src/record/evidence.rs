@@ -1,7 +1,7 @@
 //! The evidence itself: its files, a certificate's formulas, and how a witness loses its decoys.
 
 use opacert_files::{CertificateFile, Provenance, with_provenance};
-use opacert_model::{Evidence, Problem, Witness};
+use opacert_model::{Evidence, Named, Problem, Witness};
 use opacert_outcome::{Float, Formula, Leak, folder};
 
 use crate::Judgement;
@@ -41,12 +41,10 @@ pub fn formulas(text: &str) -> Option<Vec<Formula>> {
             formulas.iter().map(|it| (part, format!("{}{suffix} = {}", it.name, it.value))),
         );
     }
-    for network in &file.networks {
-        let layers = &network.value.layers;
-        let widths = layers.first()?.weights.first().map(Vec::len).into_iter();
-        let widths = widths.chain(layers.iter().map(|layer| layer.bias.len()));
-        let shape: Vec<String> = widths.map(|width| width.to_string()).collect();
-        parts.push(("ReLU networks", format!("{}: {}", network.name, shape.join("-"))));
+    for Named { name, value: network } in &file.networks {
+        let widths: String =
+            network.layers.iter().map(|it| format!("-{}", it.bias.len())).collect();
+        parts.push(("ReLU networks", format!("{name}: {}{widths}", network.inputs())));
     }
     let length: usize = parts.iter().map(|(_, text)| text.len()).sum();
     let formula = |(part, text): (&str, String)| Formula { part: part.into(), text };

@@ -41,7 +41,7 @@ impl Parser<'_, '_> {
 
     /// Every weight stays in the graph, zero or not, so each argument must be defined.
     fn network(&mut self, call: &Call) -> Result<Expr> {
-        call.takes(self.scope.networks[call.name].layers[0].weights[0].len())?;
+        call.takes(self.scope.networks[call.name].inputs())?;
         let outputs = self.scope.call(call.name, call.values()?, call.span)?;
         if self.take(&["["]).is_none() {
             return Ok(outputs[0]);

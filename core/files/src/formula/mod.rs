@@ -14,7 +14,7 @@ mod token;
 use std::ops::Range;
 
 pub(crate) use commas::doubtful_comma;
-use opacert_model::{Expr, Graph, Node, Rational};
+
 pub use print::{condition, formula, variable_names};
 pub(crate) use scope::{Context, Kinds, Scope, Symbol, check_name, check_network_name};
 pub(crate) use token::{is_name, names_in, with_name_replaced};
@@ -24,12 +24,4 @@ use crate::error::Error;
 /// An error whose span is within a formula, and not yet within the file.
 fn fault(span: &Range<usize>, message: impl Into<String>) -> Error {
     Error { message: message.into(), help: None, span: Some(span.clone()) }
-}
-
-/// Splits `2*x` into its factors, so that a linear formula can be one node.
-pub(crate) fn weighted(graph: &Graph, value: Expr) -> (Rational, Expr) {
-    match graph.node(value.0) {
-        Node::Sum(terms, constant) if terms.len() == 1 && constant.is_zero() => terms[0].clone(),
-        _ => (Rational::ONE, value),
-    }
 }

@@ -6,7 +6,7 @@ use opacert_model::{Cond, Expr, Function, Rational, Relation};
 
 use super::scope::{Context, Kinds, Scope};
 use super::token::{Kind, Token, tokens};
-use super::{fault, mistakes, weighted};
+use super::{fault, mistakes};
 use crate::error::{Error, Result};
 use crate::limits::{NESTING, NUMBER_BITS, NUMBER_CHARACTERS, POWER};
 use crate::tree::exact_number;
@@ -137,7 +137,7 @@ impl<'a, 's> Parser<'a, 's> {
         let (mut terms, mut constant) = (Vec::new(), Rational::ZERO);
         let mut next = Some(("+", first.value()?));
         while let Some((sign, term)) = next {
-            let (weight, term) = weighted(&self.scope.graph, term);
+            let (weight, term) = self.scope.graph.weighted(term);
             let weight = if sign == "-" { -weight } else { weight };
             match self.scope.graph.as_constant(term) {
                 Some(value) => constant += weight * value,

@@ -124,12 +124,8 @@ impl Printer<'_> {
     }
 
     fn negation_of(&self, value: Expr) -> Option<Expr> {
-        match self.graph.node(value.0) {
-            Node::Sum(terms, constant) if terms.len() == 1 && constant.is_zero() => {
-                (terms[0].0 == -Rational::ONE).then_some(terms[0].1)
-            }
-            _ => None,
-        }
+        let (weight, inner) = self.graph.weighted(value);
+        (weight == -Rational::ONE).then_some(inner)
     }
 
     /// A sum's constant goes to the right: `x <= 1`, and not `-x + 1 >= 0`.

@@ -171,25 +171,19 @@ fn strays(root: Table<'_>) -> Vec<Stray<'_>> {
     found
 }
 
+/// A key of the user's file is known by its place.
 fn without(entries: &[Entry], strays: &[Stray]) -> Vec<Entry> {
-    fn pruned(item: &Item, gone: &HashSet<*const Entry>) -> Item {
-        let value = match &item.value {
-            Value::List(items) => Value::List(items.iter().map(|it| pruned(it, gone)).collect()),
-            Value::Table(entries) => Value::Table(kept(entries, gone)),
-            other => other.clone(),
-        };
-        Item { value, place: item.place.clone() }
+    let gone: HashSet<_> = strays.iter().map(|stray| &stray.entry.place.span).collect();
+    let is_kept = |entry: &Entry| !gone.contains(&entry.place.span);
+    let mut kept: Vec<Entry> = entries.iter().filter(|entry| is_kept(entry)).cloned().collect();
+    for entry in &mut kept {
+        entry.item.visit(&mut |item| {
+            if let Value::Table(inner) = &mut item.value {
+                inner.retain(is_kept);
+            }
+        });
     }
-    fn kept(entries: &[Entry], gone: &HashSet<*const Entry>) -> Vec<Entry> {
-        let kept = entries.iter().filter(|entry| !gone.contains(&std::ptr::from_ref(*entry)));
-        kept.map(|Entry { key, place, item }| Entry {
-            key: key.clone(),
-            place: place.clone(),
-            item: pruned(item, gone),
-        })
-        .collect()
-    }
-    kept(entries, &strays.iter().map(|stray| std::ptr::from_ref(stray.entry)).collect())
+    kept
 }
 
 /// `window = 5` is an ordinary constant: a set has a comparison.

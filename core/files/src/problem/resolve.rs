@@ -198,15 +198,10 @@ fn texts<'a>(entries: &'a [Entry], found: &mut HashMap<&'a str, &'a Place>) {
 }
 
 fn relocate(item: &mut Item, place: &Place) {
-    item.place = place.clone();
-    match &mut item.value {
-        Value::List(items) => items.iter_mut().for_each(|item| relocate(item, place)),
-        Value::Table(entries) => {
-            for entry in entries {
-                entry.place = place.clone();
-                relocate(&mut entry.item, place);
-            }
+    item.visit(&mut |item| {
+        item.place = place.clone();
+        if let Value::Table(entries) = &mut item.value {
+            entries.iter_mut().for_each(|entry| entry.place = place.clone());
         }
-        _ => {}
-    }
+    });
 }

@@ -5,8 +5,6 @@
 
 use opacert_model::{Cond, Expr, Graph, Node, Rational, Relation};
 
-use crate::formula::weighted;
-
 /// Definitions can nest a `max` without end. Past these, the rest stays as it was written.
 const DEPTH: usize = 8;
 const PARTS: usize = 10_000;
@@ -58,7 +56,7 @@ impl Spreader<'_> {
         };
         self.parts_left -= parts.len();
         let each = parts.into_iter().map(|part| {
-            let (factor, part) = weighted(self.graph, part);
+            let (factor, part) = self.graph.weighted(part);
             let value = self.graph.sum(vec![(&weight * factor, part)], offset.clone());
             self.comparison(value, relation, depth - 1)
         });

@@ -107,6 +107,16 @@ impl Item {
         }
     }
 
+    /// Visits the item and then its parts, at any depth.
+    pub fn visit(&mut self, visit: &mut impl FnMut(&mut Self)) {
+        visit(self);
+        match &mut self.value {
+            Value::List(items) => items.iter_mut().for_each(|item| item.visit(visit)),
+            Value::Table(entries) => entries.iter_mut().for_each(|entry| entry.item.visit(visit)),
+            _ => {}
+        }
+    }
+
     /// The text of a formula. A bare number is one too.
     pub fn formula(&self) -> Result<&str> {
         match &self.value {

@@ -89,7 +89,7 @@ impl Held {
     fn copy(&mut self, id: Id, is_branch: bool, variables: usize) {
         let (graph, copies) = (&mut self.graph, &self.copies);
         let expr = |old: &Expr| Expr(copies[&old.0]);
-        let conds = |old: &[Cond]| old.iter().map(|part| Cond(copies[&part.0])).collect();
+
         let mut switched = |graph: &mut Graph, condition, a, b| {
             let variable = graph.variable(variables + self.switches.len());
             let is_on = graph.compare(variable, Relation::AtLeast);
@@ -106,22 +106,8 @@ impl Held {
                 let condition = graph.relate(a, Relation::AtLeast, b);
                 switched(graph, condition, a, b)
             }
-            Node::Constant(_) | Node::Variable(_) => id,
-            Node::Sum(terms, constant) => {
-                let terms = terms.iter().map(|(weight, term)| (weight.clone(), expr(term)));
-                graph.sum(terms.collect(), constant.clone()).0
-            }
-            Node::Product(a, b) => graph.product(expr(a), expr(b)).0,
-            Node::Apply(function, argument) => graph.apply(function.clone(), expr(argument)).0,
-            Node::Max(parts) => graph.max(parts.iter().map(expr).collect()).0,
-            Node::If(condition, a, b) => {
-                graph.choose(Cond(copies[&condition.0]), expr(a), expr(b)).0
-            }
             Node::Hold(value) => expr(value).0,
-            Node::Compare(value, relation) => graph.compare(expr(value), *relation).0,
-            Node::All(parts) => graph.all(conds(parts)).0,
-            Node::Any(parts) => graph.any(conds(parts)).0,
-            Node::Not(inner) => graph.not(Cond(copies[&inner.0])).0,
+            node => graph.rebuilt(node, |child| copies[&child]),
         };
         self.copies.insert(id, copy);
     }

@@ -1,7 +1,7 @@
 //! A set as the search sees it: bounds on single variables, and other comparisons.
 
 use opacert_model::{Cond, Expr, Graph, Relation};
-use opacert_numeric::{Constraint, Region, conjuncts, listed_values, threshold};
+use opacert_numeric::{Bound, Constraint, Region, conjuncts, listed_values};
 use opacert_plant::{Bounds, Domain};
 
 use super::Formulas;
@@ -10,20 +10,14 @@ use crate::tuning::{INSET, ROUNDING};
 
 const MOST_PIECES: usize = 64;
 
-/// One of the set's formulas, or its negative, compared with zero.
-#[derive(Clone, Copy)]
-struct Atom {
-    formula: usize,
-    sign: f64,
-    relation: Relation,
-}
-
-type Shape = Region<Atom>;
+/// Each leaf is a place among the set's comparisons, and so among its formulas.
+type Shape = Region<usize>;
 
 pub struct Set {
     /// One pair per state and input. Strict ones are moved inward.
     pub bounds: Vec<Bounds>,
     shape: Shape,
+    comparisons: Vec<Constraint>,
     formulas: Formulas,
     pub is_polyhedron: bool,
 }
@@ -57,29 +51,25 @@ impl Set {
 
     fn new(graph: &Graph, simple: &[Constraint], others: &[Cond], domains: &[Domain]) -> Self {
         let mut bounds: Vec<Bounds> = domains.iter().map(|domain| domain.range).collect();
-        let (mut roots, mut parts) = (Vec::new(), Vec::new());
+        let (mut comparisons, mut parts) = (Vec::new(), Vec::new());
+        let mut listed = |comparison: &Constraint| {
+            comparisons.push(*comparison);
+            comparisons.len() - 1
+        };
         for constraint in simple {
-            let bound = threshold(graph, constraint.value).filter(|(at, ..)| *at < domains.len());
-            let Some((variable, root, rises)) = bound else {
-                parts.push(Shape::Leaf(atom(constraint, &mut roots)));
-                continue;
-            };
-            let is_strict = constraint.relation == Relation::Above;
-            let inset = if is_strict { INSET * domains[variable].scale() } else { 0.0 };
-            let (lower, upper) = &mut bounds[variable];
-            if rises != constraint.negated || constraint.relation == Relation::Equal {
-                *lower = lower.max(root.to_f64() + inset);
-            }
-            if rises == constraint.negated || constraint.relation == Relation::Equal {
-                *upper = upper.min(root.to_f64() - inset);
+            match Bound::of(graph, constraint).filter(|bound| bound.variable < domains.len()) {
+                Some(bound @ Bound { variable, .. }) => {
+                    bounds[variable] =
+                        bound.narrow(bounds[variable], INSET * domains[variable].scale());
+                }
+                None => parts.push(Shape::Leaf(listed(constraint))),
             }
         }
-        for part in others {
-            parts.push(Region::of(graph, *part).map(&mut |leaf| atom(leaf, &mut roots)));
-        }
+        parts.extend(others.iter().map(|part| Region::of(graph, *part).map(&mut listed)));
+        let roots: Vec<Expr> = comparisons.iter().map(|comparison| comparison.value).collect();
         let formulas = Formulas::new(graph, &roots, domains);
         let is_polyhedron = others.is_empty() && formulas.are_affine();
-        Self { bounds, shape: Shape::All(parts), formulas, is_polyhedron }
+        Self { bounds, shape: Shape::All(parts), comparisons, formulas, is_polyhedron }
     }
 
     fn has_room(&self, domains: &[Domain]) -> bool {
@@ -105,9 +95,9 @@ impl Set {
         self.shortfall(&self.shape, &self.formulas.values(point))
     }
 
-    fn margin(&self, atom: Atom, values: &[f64]) -> f64 {
-        let value = atom.sign * values[atom.formula] / self.formulas.scales[atom.formula];
-        match atom.relation {
+    fn margin(&self, at: usize, values: &[f64]) -> f64 {
+        let value = self.comparisons[at].sign() * values[at] / self.formulas.scales[at];
+        match self.comparisons[at].relation {
             Relation::AtLeast => value,
             Relation::Above => value - INSET,
             Relation::Equal => -value.abs(),
@@ -129,11 +119,11 @@ impl Set {
         let (values, mut atoms) = (self.formulas.values(point), Vec::new());
         self.deepest(&self.shape, &values, &mut atoms);
         let mut tangents = Vec::new();
-        for Atom { formula, sign, relation } in atoms {
-            let slopes = self.formulas.slopes(formula, point);
-            let mut tangent = Tangent { value: values[formula], slopes }
-                .scaled(sign / self.formulas.scales[formula]);
-            match relation {
+        for at in atoms {
+            let tangent = Tangent { value: values[at], slopes: self.formulas.slopes(at, point) };
+            let mut tangent =
+                tangent.scaled(self.comparisons[at].sign() / self.formulas.scales[at]);
+            match self.comparisons[at].relation {
                 Relation::AtLeast => tangent.value -= inset,
                 Relation::Above => tangent.value -= inset.max(INSET),
                 Relation::Equal => tangents.push(tangent.clone().scaled(-1.0)),
@@ -145,7 +135,7 @@ impl Set {
     }
 
     /// Adds the chosen comparisons, and returns their least margin.
-    fn deepest(&self, shape: &Shape, values: &[f64], atoms: &mut Vec<Atom>) -> f64 {
+    fn deepest(&self, shape: &Shape, values: &[f64], atoms: &mut Vec<usize>) -> f64 {
         match shape {
             Shape::Leaf(atom) => {
                 atoms.push(*atom);
@@ -183,12 +173,4 @@ pub fn counted(breach: f64) -> f64 {
         _ if breach.is_finite() => breach,
         _ => 1.0,
     }
-}
-
-fn atom(constraint: &Constraint, roots: &mut Vec<Expr>) -> Atom {
-    let formula = roots.iter().position(|root| *root == constraint.value).unwrap_or_else(|| {
-        roots.push(constraint.value);
-        roots.len() - 1
-    });
-    Atom { formula, sign: constraint.sign(), relation: constraint.relation }
 }

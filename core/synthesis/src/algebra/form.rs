@@ -72,15 +72,15 @@ fn rewrite_nodes(
     let mut copies: FxHashMap<Id, Id> = FxHashMap::default();
     for id in graph.reachable(roots.iter().copied()) {
         let expr = |old: &Expr| Expr(copies[&old.0]);
-        let cond = |old: &Cond| Cond(copies[&old.0]);
+
         if let Some((_, subterm)) = shortcuts.iter().find(|(whole, _)| whole.0 == id) {
             copies.insert(id, expr(subterm).0);
             continue;
         }
-        let has =
-            |parts: &[Cond], truth| parts.iter().any(|it| graph.as_truth(cond(it)) == Some(truth));
+        let has = |parts: &[Cond], truth| {
+            parts.iter().any(|it| graph.as_truth(Cond(copies[&it.0])) == Some(truth))
+        };
         let copy = match graph.node(id).clone() {
-            Node::Constant(_) => id,
             Node::Variable(index) => {
                 let bound = bindings.iter().find(|(variable, _)| *variable == index);
                 bound.map_or(id, |(_, value)| Form::of(graph, *value).build(graph).0)
@@ -91,17 +91,14 @@ fn rewrite_nodes(
                 terms.iter().fold(Form::constant(constant), add).build(graph).0
             }
             Node::Product(a, b) => product(graph, expr(&a), expr(&b)).0,
-            Node::Apply(function, argument) => graph.apply(function, expr(&argument)).0,
+
             Node::Max(parts) => largest(graph, parts.iter().map(expr).collect()).0,
             Node::If(_, a, b) if expr(&a) == expr(&b) => expr(&a).0,
-            Node::If(condition, a, b) => graph.choose(cond(&condition), expr(&a), expr(&b)).0,
             Node::Hold(value) => expr(&value).0,
-            Node::Compare(value, relation) => graph.compare(expr(&value), relation).0,
+
             Node::All(parts) if has(&parts, false) => graph.truth(false).0,
             Node::Any(parts) if has(&parts, true) => graph.truth(true).0,
-            Node::All(parts) => graph.all(parts.iter().map(cond).collect()).0,
-            Node::Any(parts) => graph.any(parts.iter().map(cond).collect()).0,
-            Node::Not(condition) => graph.not(cond(&condition)).0,
+            node => graph.rebuilt(&node, |child| copies[&child]),
         };
         copies.insert(id, copy);
     }
@@ -110,10 +107,7 @@ fn rewrite_nodes(
 
 /// A product with its factors' lone weights pulled out in front.
 fn product(graph: &mut Graph, a: Expr, b: Expr) -> Expr {
-    let [(left, a), (right, b)] = [a, b].map(|factor| match graph.node(factor.0) {
-        Node::Sum(terms, constant) if terms.len() == 1 && constant.is_zero() => terms[0].clone(),
-        _ => (Rational::ONE, factor),
-    });
+    let [(left, a), (right, b)] = [a, b].map(|factor| graph.weighted(factor));
     let bare = graph.product(a, b);
     Form::of(graph, bare).scaled(&(left * right)).build(graph)
 }
@@ -129,6 +123,11 @@ fn largest(graph: &mut Graph, parts: Vec<Expr>) -> Expr {
     }
     let parts = kept.iter().map(|form| form.build(graph)).collect();
     graph.max(parts)
+}
+
+/// Each of the first formulas less its counterpart among the second.
+pub fn differences(graph: &mut Graph, values: &[Expr], others: &[Expr]) -> Vec<Expr> {
+    values.iter().zip(others).map(|(value, other)| graph.difference(*value, *other)).collect()
 }
 
 /// The formulas compiled for evaluation in floats.

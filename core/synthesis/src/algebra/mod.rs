@@ -5,7 +5,8 @@ mod solve;
 mod table;
 
 pub use form::{
-    convex_pieces, extremes_of, range_of, rewrite, rewrite_all, rewrite_condition, shorten, tape,
+    convex_pieces, differences, extremes_of, range_of, rewrite, rewrite_all, rewrite_condition,
+    shorten, tape,
 };
 pub use solve::slope_in;
 pub use table::lookup;

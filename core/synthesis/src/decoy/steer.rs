@@ -7,7 +7,7 @@ use opacert_numeric::decimal::simplest;
 
 use super::laws::clamped_by;
 use super::mentions;
-use crate::algebra::{rewrite, rewrite_all, slope_in};
+use crate::algebra::{differences, rewrite, rewrite_all, slope_in};
 use crate::subproblem::Subproblem;
 
 /// The decoy's inputs are the variables from this one on, while they are unknown.
@@ -54,8 +54,7 @@ pub fn steer(
     let aspects: Vec<Expr> =
         outputs.copied().chain(states.iter().map(|state| plant.decoy.state[*state])).collect();
     let wanted = rewrite_all(graph, &aspects, &plant.as_decoy_states(anchor));
-    let errors = aspects.iter().zip(wanted).map(|(aspect, it)| graph.difference(*aspect, it));
-    let mut errors: Vec<Expr> = errors.collect();
+    let mut errors = differences(graph, &aspects, &wanted);
     let next = rewrite_all(graph, &plant.decoy.next, &plant.as_inputs(&inputs));
     let after = [plant.as_states(&plant.secret.next), plant.as_decoy_states(&next)].concat();
     let mut misses = rewrite_all(graph, &errors, &after);

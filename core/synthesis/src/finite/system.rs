@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use opacert_model::{ClosedLoop, Cond, Evaluation, Id, PRECISION, Rational, Stage};
 use opacert_numeric::decimal::recognise;
-use opacert_numeric::{Sampler, Tape, conjuncts};
+use opacert_numeric::{Sampler, Tape, combinations, conjuncts};
 use rustc_hash::FxHashMap;
 
 use crate::algebra::rewrite_all;
@@ -38,12 +38,10 @@ pub struct System {
 }
 
 /// Every combination of the variables' values, if they all have a list and there are few.
-fn combinations(plant: &PlantPair, variables: Range<usize>, most: usize) -> Option<Vec<Values>> {
-    plant.variables[variables].iter().try_fold(vec![Vec::new()], |all, variable| {
-        let values = variable.values.as_ref().filter(|values| values.len() * all.len() <= most)?;
-        let longer = all.iter().flat_map(|first| values.chunks(1).map(|it| [first, it].concat()));
-        Some(longer.collect())
-    })
+fn listed(plant: &PlantPair, variables: Range<usize>, most: usize) -> Option<Vec<Values>> {
+    let lists =
+        plant.variables[variables].iter().map(|it| it.values.as_deref().unwrap_or_default());
+    combinations(lists, most)
 }
 
 /// The points of sets that seem to have only a few: one of states, and one of the decoy's states.
@@ -65,7 +63,7 @@ fn drawn(plant: &PlantPair, system: &ClosedLoop, sets: [Cond; 2]) -> Option<Vec<
 impl System {
     /// `None` if it is not finite and small, or if a step is not known exactly.
     pub fn explore(plant: &PlantPair, meter: &Meter) -> Option<Self> {
-        let inputs = combinations(plant, plant.inputs(), MOST_INPUTS)?;
+        let inputs = listed(plant, plant.inputs(), MOST_INPUTS)?;
         // With the decoy left open, its conditions say what any run may do.
         let mut system = ClosedLoop::open(&plant.problem);
         let [may_start, safe, may_step] =
@@ -81,7 +79,7 @@ impl System {
             sets.map(|set| here.truth(set) == Some(true))
         };
 
-        let mut found = combinations(plant, plant.states(), 8 * MOST_STATES)
+        let mut found = listed(plant, plant.states(), 8 * MOST_STATES)
             .or_else(|| drawn(plant, &system, [sets[0], sets[1]]))?;
         found.retain(|state| memberships(state)[..2].contains(&true));
         let mut indices: FxHashMap<Values, usize> = found.iter().cloned().zip(0..).collect();

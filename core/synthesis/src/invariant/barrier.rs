@@ -1,13 +1,13 @@
 //! A barrier in a pair's coordinates: made short, and turned into a solution.
 
 use opacert_lp::Row;
-use opacert_model::{Expr, Rational};
+use opacert_model::Rational;
 
 use super::ellipsoid::Ellipsoid;
 use super::goals::Goal;
 use super::pair::{Clause, Pair, Stage, as_fact};
 use super::timed::Schedule;
-use crate::algebra::{lookup, rewrite_all};
+use crate::algebra::{differences, lookup, rewrite_all};
 use crate::decoy::Decoy;
 use crate::maximiser::Fact;
 use crate::solution::Solution;
@@ -52,9 +52,7 @@ impl Barrier {
         let barrier =
             if parts.is_empty() { graph.constant(Rational::ZERO) } else { graph.max(parts) };
 
-        let offsets = plant.decoy.state.iter().zip(&pair.samples.anchor);
-        let offsets: Vec<Expr> =
-            offsets.map(|(state, anchor)| graph.difference(*state, *anchor)).collect();
+        let offsets = differences(&mut graph, &plant.decoy.state, &pair.samples.anchor);
         let formulas = [&[barrier], &pair.decoy_input[..]].concat();
         let mut input = rewrite_all(&mut graph, &formulas, &plant.as_decoy_states(&offsets));
         Solution {

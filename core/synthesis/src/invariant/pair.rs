@@ -16,7 +16,7 @@ use opacert_numeric::Tape;
 use super::goals::{Goal, domains, goals};
 use super::samples::Samples;
 use super::ties::{self, Tie};
-use crate::algebra::{rewrite, rewrite_all, tape};
+use crate::algebra::{differences, rewrite, rewrite_all, tape};
 use crate::decoy::Decoy;
 use crate::maximiser::{Domain, Fact, Formulas, Maximiser, Objective, Peak};
 use crate::meter::Meter;
@@ -68,8 +68,7 @@ fn substitute(system: &mut ClosedLoop, bindings: &[(usize, Expr)]) {
 fn coordinates(plant: &PlantPair, it: &mut ClosedLoop, anchor: &[Expr], at: Stage) -> Rc<[Expr]> {
     let (graph, PairState { secret, decoy, step }) = (&mut it.graph, &it.pairs[at as usize]);
     let anchor = rewrite_all(graph, anchor, &plant.as_states(secret));
-    let offsets: Vec<Expr> =
-        decoy.iter().zip(anchor).map(|(state, anchor)| graph.difference(*state, anchor)).collect();
+    let offsets = differences(graph, decoy, &anchor);
     rewrite_all(graph, &[secret, &it.inputs[0], &offsets, &[*step][..]].concat(), &[]).into()
 }
 

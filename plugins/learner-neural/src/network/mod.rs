@@ -153,15 +153,8 @@ impl From<&Network> for Net {
         let (outputs, hidden) = widths.split_last().expect("a network has a layer");
         let neurons = network.layers.iter().flat_map(|layer| layer.weights.iter().zip(&layer.bias));
         let parameters = neurons.flat_map(|(weights, bias)| weights.iter().chain([bias]));
-        Self {
-            parameters: parameters.map(Rational::to_f64).collect(),
-            ..Self::new(
-                network.layers[0].weights[0].len(),
-                hidden,
-                *outputs,
-                &mut Rng::with_seed(0),
-            )
-        }
+        let net = Self::new(network.inputs(), hidden, *outputs, &mut Rng::with_seed(0));
+        Self { parameters: parameters.map(Rational::to_f64).collect(), ..net }
     }
 }
 

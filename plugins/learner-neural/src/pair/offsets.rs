@@ -3,7 +3,7 @@
 //! A tie takes a dimension out of the training and out of the proof.
 
 use opacert_model::{ClosedLoop, Expr, Rational, Stage};
-use opacert_synthesis::{Decoy, PlantPair, Subproblem, rewrite_all, tape};
+use opacert_synthesis::{Decoy, PlantPair, Subproblem, differences, rewrite_all, tape};
 
 use crate::settings::Ties;
 use crate::tuning::HAZARD_TOLERANCE;
@@ -74,8 +74,7 @@ impl Offsets {
         let placed = self.placed(plant, closed);
         let (graph, pair) = (&mut closed.graph, &closed.pairs[stage as usize]);
         let anchor = rewrite_all(graph, &self.anchor, &plant.as_states(&pair.secret));
-        let gaps = pair.decoy.iter().zip(anchor).map(|(state, aim)| graph.difference(*state, aim));
-        let gaps: Vec<Expr> = gaps.collect();
+        let gaps = differences(graph, &pair.decoy, &anchor);
         rewrite_all(graph, &gaps, &placed)
     }
 

@@ -7,7 +7,9 @@ use opacert_model::Stage::{Now, Start, Step};
 use opacert_model::{ClosedLoop, Cond, Expr, Graph, Id, Relation};
 use opacert_numeric::{Region, Tape, conjuncts};
 use opacert_plant::TOUCH;
-use opacert_synthesis::{Call, Decoy, PlantPair, Solution, Subproblem, rewrite, rewrite_all};
+use opacert_synthesis::{
+    Call, Decoy, PlantPair, Solution, Subproblem, differences, rewrite, rewrite_all,
+};
 
 use super::margins::Margins;
 use super::{Corrector, Offsets, Space, Stage, leeway};
@@ -50,7 +52,7 @@ impl PairSystem {
         let mut ranges = plant.ranges.clone();
         let [p, q] = decoy.corrections.each_ref().map(|correction| {
             let (call, first) = (&correction.as_ref()?.call, ranges.len());
-            ranges.resize(first + call.outputs(), (-1.0, 1.0));
+            ranges.resize(first + call.network.outputs(), (-1.0, 1.0));
             let arguments = rewrite_all(&mut graph, &call.arguments, &placed);
             Some(Corrector {
                 frame: Frame::new(&mut graph, arguments),
@@ -149,12 +151,10 @@ impl PairSystem {
     pub fn solution(&mut self, plant: &PlantPair, mut call: Call) -> Solution {
         let (Decoy { start, input, corrections, .. }, mut graph) =
             (self.rounded(), self.graph.clone());
-        let gaps = plant.decoy.state.iter().zip(&self.offsets.anchor);
-        let gaps: Vec<Expr> =
-            gaps.map(|(state, anchor)| graph.difference(*state, *anchor)).collect();
+        let gaps = differences(&mut graph, &plant.decoy.state, &self.offsets.anchor);
         call.arguments = rewrite_all(&mut graph, &call.arguments, &plant.as_decoy_states(&gaps));
         let mut parts: Vec<Expr> =
-            (0..call.outputs()).map(|it| graph.variable(self.space.size + it)).collect();
+            (0..call.network.outputs()).map(|it| graph.variable(self.space.size + it)).collect();
         parts.extend(
             plant.states().filter(|it| self.offsets.tied[*it]).map(|it| graph.abs(gaps[it])),
         );

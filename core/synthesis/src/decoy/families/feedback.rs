@@ -2,9 +2,10 @@
 
 use nalgebra::DMatrix;
 use opacert_model::{Expr, Rational};
-use opacert_numeric::Tape;
+
 use opacert_numeric::decimal::simplest;
 
+use crate::algebra::tape;
 use crate::decoy::aim::{Aim, COVER, ITSELF, MIXTURE, RESERVE, Reference};
 use crate::decoy::{Cost, DecoyFamily, Member, Parameters, total};
 use crate::plant::PlantPair;
@@ -44,8 +45,7 @@ impl DecoyFamily for Feedback {
 
 /// The derivatives of formulas at the runs' mean, per whole range of the given variables.
 fn jacobian(subproblem: &Subproblem, values: &[Expr], variables: &[usize]) -> DMatrix<f64> {
-    let (mut tape, mean) =
-        (Tape::new(&subproblem.graph, values.iter().map(|value| value.0)), subproblem.mean_step());
+    let (mut tape, mean) = (tape(&subproblem.graph, values), subproblem.mean_step());
     tape.run(&mean);
     let mut matrix = DMatrix::zeros(values.len(), variables.len());
     for row in 0..values.len() {

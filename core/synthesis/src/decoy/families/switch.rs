@@ -1,6 +1,7 @@
 //! Decoys that give the best of the discrete inputs.
 
 use opacert_model::Expr;
+use opacert_numeric::combinations;
 
 use crate::decoy::aim::{Aim, COVER, ITSELF};
 use crate::decoy::options::{MOST_OPTIONS, best_option};
@@ -27,20 +28,11 @@ impl DecoyFamily for Switch {
 /// Each combination of the values of the hidden discrete inputs, with the other inputs copied.
 fn switches(subproblem: &mut Subproblem) -> Option<Vec<Vec<Expr>>> {
     let (plant, graph) = (subproblem.plant, &mut subproblem.graph);
-    let mut options = vec![plant.input.clone()];
-    for (index, input) in plant.inputs().enumerate().filter(|(_, input)| plant.is_hidden(*input)) {
-        let Some(levels) = &plant.variables[input].values else { continue };
-        let levels: Vec<Expr> = levels.iter().map(|level| graph.constant(level.clone())).collect();
-        let with = |mut option: Vec<Expr>| {
-            levels.iter().map(move |level| {
-                option[index] = *level;
-                option.clone()
-            })
-        };
-        options = options.into_iter().flat_map(with).collect();
-        if options.len() > MOST_OPTIONS {
-            return None;
+    let values = |input: usize| match &plant.variables[input].values {
+        Some(levels) if plant.is_hidden(input) => {
+            levels.iter().map(|level| graph.constant(level.clone())).collect()
         }
-    }
-    Some(options)
+        _ => vec![graph.variable(input)],
+    };
+    combinations(plant.inputs().map(values), MOST_OPTIONS)
 }
