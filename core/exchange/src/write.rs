@@ -38,12 +38,8 @@ pub fn write_network(name: &str, network: &Network, float: Float) -> Result<Expo
         let dims = [layer.weights.len() as i64, layer.weights[0].len() as i64];
         let [weights, bias, sum, relu] =
             ["weights", "bias", "sum", "relu"].map(|it| format!("{it}{index}"));
-        graph.initializer.push(float.tensor(
-            &weights,
-            &dims,
-            &layer.weights.concat(),
-            &mut changes,
-        )?);
+        let rows = layer.weights.concat();
+        graph.initializer.push(float.tensor(&weights, &dims, &rows, &mut changes)?);
         graph.initializer.push(float.tensor(&bias, &dims[..1], &layer.bias, &mut changes)?);
         if index + 1 == network.layers.len() {
             graph.node.push(node("Gemm", &[&value, &weights, &bias], "output"));

@@ -49,14 +49,10 @@ pub(super) fn pairwise(call: &Call, circuit: &mut Circuit) -> Result<Tensor> {
             "Add" => a.clone().plus(&Rational::ONE, b),
             "Sub" => a.minus(b),
             "Mul" => Form::default().plus_product(a, b),
-            "Div" => {
-                let divisor = b.as_constant().filter(|it| !it.is_zero() && !other.is_integer);
-                a.scaled(
-                    &divisor
-                        .context("it may divide only by a constant float other than zero")?
-                        .pow(-1),
-                )
-            }
+            "Div" => match b.as_constant().filter(|it| !it.is_zero() && !other.is_integer) {
+                Some(divisor) => a.scaled(&(Rational::ONE / divisor)),
+                None => bail!("it may divide only by a constant float other than zero"),
+            },
             "Min" => minimum(a, b, circuit),
             "Max" => maximum(a, b, circuit),
             "PRelu" => leaky(a, b, circuit),

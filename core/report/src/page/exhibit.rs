@@ -1,11 +1,11 @@
 //! The sections about a problem and its evidence.
 
 use maud::{Markup, html};
-use opacert_model::{Evidence, Problem, Rational, Variable, Witness};
+use opacert_model::{Evidence, Problem, Rational, Witness};
 use opacert_outcome::Outcome;
 
 use super::parts::{block, figures, listing, table};
-use crate::{blocks, figures::Figure};
+use crate::{blocks, figures::Figure, runs::names};
 
 const MOST_FIGURES: usize = 10;
 
@@ -58,15 +58,14 @@ impl Exhibit<'_> {
     }
 
     fn witness_tables(&self, witness: &Witness) -> Markup {
-        let names = |all: &[Variable]| all.iter().map(|it| it.name.clone()).collect::<Vec<_>>();
         let cells = |all: &[Rational]| all.iter().map(Rational::to_string).collect::<Vec<_>>();
-        let header = [vec!["step".into()], names(&self.problem.inputs)].concat();
+        let header = [vec!["step".into()], names(&self.problem.inputs, "")].concat();
         let steps = witness.inputs.iter().enumerate();
         let rows: Vec<_> =
             steps.map(|(step, u)| [vec![step.to_string()], cells(u)].concat()).collect();
         html! {
             h3 { "The witness's start" }
-            (table(&names(&self.problem.states), &[cells(&witness.start)]))
+            (table(&names(&self.problem.states, ""), &[cells(&witness.start)]))
             @if !(self.problem.inputs.is_empty() || rows.is_empty()) {
                 details { summary { "Its inputs" } (table(&header, &rows)) }
             }

@@ -9,9 +9,10 @@ const FULL_PACE: f64 = 0.1;
 /// Below this pace, single precision cannot tell a move's two ends apart well enough.
 pub const SLOWEST: f64 = 1e-3;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Kind {
     /// A secret start with its decoy, which must be related.
+    #[default]
     Start,
     /// A pair that a run reached, which must be related too.
     Reached,
@@ -21,7 +22,7 @@ pub enum Kind {
     Move,
 }
 
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub struct Sample {
     pub kind: Kind,
     pub point: Vec<f64>,
@@ -37,15 +38,7 @@ pub struct Sample {
 
 impl Sample {
     pub fn new(kind: Kind, point: Vec<f64>, system: &mut PairSystem, frame: &mut Frame) -> Self {
-        let mut sample = Self {
-            kind,
-            point,
-            after: Vec::new(),
-            now: Vec::new(),
-            next: Vec::new(),
-            pace: 1.0,
-            fails: false,
-        };
+        let mut sample = Self { kind, point, pace: 1.0, ..Self::default() };
         sample.refresh(system, frame);
         sample
     }

@@ -27,27 +27,8 @@ pub fn gradient(net: &Net, arguments: &Batch, seeds: &Batch) -> Vec<f64> {
     sums.iter().map(|lanes| f64::from(lanes.iter().sum::<f32>())).collect()
 }
 
-#[allow(unsafe_code, reason = "code for wider instructions is called after checking for them")]
+#[multiversion::multiversion(targets("x86_64+avx512f", "x86_64+avx2"))]
 pub fn dispatch(net: &Net, arguments: &Batch, pass: Pass) {
-    #[cfg(target_arch = "x86_64")]
-    {
-        #[target_feature(enable = "avx512f")]
-        fn avx512(net: &Net, arguments: &Batch, pass: Pass) {
-            portable(net, arguments, pass);
-        }
-        #[target_feature(enable = "avx2")]
-        fn avx2(net: &Net, arguments: &Batch, pass: Pass) {
-            portable(net, arguments, pass);
-        }
-        if is_x86_feature_detected!("avx512f") {
-            // SAFETY: the processor has the instructions.
-            return unsafe { avx512(net, arguments, pass) };
-        }
-        if is_x86_feature_detected!("avx2") {
-            // SAFETY: the processor has the instructions.
-            return unsafe { avx2(net, arguments, pass) };
-        }
-    }
     portable(net, arguments, pass);
 }
 
