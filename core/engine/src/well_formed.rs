@@ -20,6 +20,11 @@ impl Engine {
             if requirement == Requirement::Disjoint && are_complements {
                 continue;
             }
+            // The prover would take in the whole state set for each formula. What is skipped here is
+            // part of every claim, so the kernel still sees it.
+            if matches!(requirement, Requirement::Defined(_)) && query.holds_by_ranges() {
+                continue;
+            }
             let at_line = |message: String| file.place_of(requirement).error(message);
             let refuse = |detail: String| {
                 let error = at_line(fault(problem, requirement) + &detail);

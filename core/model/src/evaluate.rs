@@ -45,9 +45,8 @@ impl Evaluation {
             Node::Constant(value) => Some(Interval::point(value.clone())),
             Node::Variable(index) => ranges.get(*index).cloned(),
             Node::Sum(terms, constant) => {
-                terms.iter().try_fold(Interval::point(constant.clone()), |sum, (weight, term)| {
-                    Some(sum.plus(&self.value(*term)?.scaled(weight)))
-                })
+                let parts = terms.iter().map(|(weight, term)| Some((weight, self.value(*term)?)));
+                Some(Interval::weighted_sum(&parts.collect::<Option<Vec<_>>>()?, constant))
             }
             Node::Product(a, b) if a == b => Some(self.value(*a)?.squared()),
             Node::Product(a, b) => Some(self.value(*a)?.times(self.value(*b)?)),

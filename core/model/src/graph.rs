@@ -3,6 +3,8 @@
 //! A node's children come before it, so every traversal is a loop over ascending ids. Building
 //! folds constants and does nothing else: `0*(1/x)` keeps its quotient, which must be defined.
 
+use std::sync::Arc;
+
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::{Function, Interval, PRECISION, Rational};
@@ -81,10 +83,11 @@ impl Node {
     }
 }
 
+/// Clones share their nodes, since every query has one.
 #[derive(Clone, Debug, Default)]
 pub struct Graph {
-    nodes: Vec<Node>,
-    ids: FxHashMap<Node, Id>,
+    nodes: Vec<Arc<Node>>,
+    ids: FxHashMap<Arc<Node>, Id>,
 }
 
 impl Graph {
@@ -134,7 +137,7 @@ impl Graph {
     }
 
     fn intern(&mut self, node: Node) -> Id {
-        *self.ids.entry(node).or_insert_with_key(|node| {
+        *self.ids.entry(Arc::new(node)).or_insert_with_key(|node| {
             self.nodes.push(node.clone());
             Id(self.nodes.len() - 1)
         })

@@ -61,6 +61,20 @@ impl Interval {
         Self::between(&self.lower * by, &self.upper * by)
     }
 
+    /// `constant` plus the sum of weight × part.
+    pub(crate) fn weighted_sum(parts: &[(&Rational, &Self)], constant: &Rational) -> Self {
+        let end = |is_upper: bool| {
+            let pairs = parts.iter().map(|&(weight, part)| {
+                (weight, if is_upper == weight.is_negative() { &part.lower } else { &part.upper })
+            });
+            Rational::dot(pairs.chain([(constant, &Rational::ONE)]))
+        };
+        match parts.iter().all(|(_, part)| part.as_point().is_some()) {
+            true => Self::point(end(false)),
+            false => Self { lower: end(false), upper: end(true) },
+        }
+    }
+
     pub fn negated(&self) -> Self {
         Self { lower: -&self.upper, upper: -&self.lower }
     }

@@ -96,6 +96,13 @@ impl Query {
         None
     }
 
+    /// Whether interval arithmetic shows the conclusion wherever the variables are in their ranges.
+    pub fn holds_by_ranges(&self) -> bool {
+        let ranges: Vec<Interval> = self.variables.iter().map(|it| it.range.clone()).collect();
+        let over_ranges = Evaluation::new(&self.graph, &[self.conclusion.0], &ranges, PRECISION);
+        self.recurrence.is_none() && over_ranges.truth(self.conclusion) == Some(true)
+    }
+
     fn describe(&self, point: &[Rational], precision: usize) -> Counterexample {
         let roots: Vec<_> = self.shown.iter().map(|shown| shown.value.0).collect();
         let at_point = Evaluation::at_point(&self.graph, &roots, point, precision);

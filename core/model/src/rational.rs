@@ -5,7 +5,7 @@ use std::iter::Sum;
 use std::ops::{Add, AddAssign, Div, Mul, Neg, Sub, SubAssign};
 use std::str::FromStr;
 
-use dashu_base::{Abs, BitTest, Sign, UnsignedAbs};
+use dashu_base::{Abs, BitTest, DivRem, Gcd, Sign, UnsignedAbs};
 use dashu_int::{IBig, UBig};
 use dashu_ratio::RBig;
 
@@ -85,6 +85,25 @@ impl Rational {
     /// If zero is raised to a negative power.
     pub fn pow(&self, exponent: isize) -> Self {
         Self(self.0.pow(exponent))
+    }
+
+    /// The sum of the pairs' products. It is kept over a common denominator and reduced once, since
+    /// reducing is most of the work.
+    pub fn dot<'a>(pairs: impl IntoIterator<Item = (&'a Self, &'a Self)>) -> Self {
+        let (mut above, mut below) = (IBig::ZERO, UBig::ONE);
+        for (a, b) in pairs.into_iter().filter(|(a, b)| !a.is_zero() && !b.is_zero()) {
+            let own = a.denominator() * b.denominator();
+            let (mut factor, rest) = (&below).div_rem(&own);
+            if !rest.is_zero() {
+                let shared = rest.gcd(&own);
+                let missing = own / &shared;
+                factor = &below / shared;
+                above *= &missing;
+                below *= missing;
+            }
+            above += a.numerator() * b.numerator() * factor;
+        }
+        Self::from_parts(above, below)
     }
 
     /// The size of the numerator and the denominator together.

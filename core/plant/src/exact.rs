@@ -1,10 +1,13 @@
 //! Steps the system in rational arithmetic, so that a run which only touches a wall stays inside.
 
+use std::cell::RefCell;
+
 use opacert_model::{
     Cond, Evaluation, Expr, Graph, Instance, Interval, PRECISION, Problem, Rational, Variable,
 };
 
-use crate::{plant::Step, run::Trace};
+use crate::plant::{Plant, Step};
+use crate::run::{Trace, floats};
 
 /// A value with more bits than this is rounded to half as many, which keeps long runs quick.
 const MOST_BITS: usize = 256;
@@ -18,6 +21,8 @@ pub struct ExactPlant<'a> {
     /// The step stays in the state set, if not in the window.
     pub stays_a_state: Cond,
     outputs: Vec<Expr>,
+    /// If set, this takes the steps.
+    rounded: Option<RefCell<Plant>>,
 }
 
 impl<'a> ExactPlant<'a> {
@@ -30,9 +35,16 @@ impl<'a> ExactPlant<'a> {
             secret: it.set(problem.sets.secret, &x),
             stays_a_state: it.is_state(&step.next),
             outputs: it.outputs(&x),
+            rounded: None,
             step,
             it,
         }
+    }
+
+    /// The same with its steps taken in floats, which is far quicker and good enough to draw.
+    pub fn rounded(self) -> Self {
+        let plant = Plant::with_step(self.it.problem, &self.it.graph, &self.step);
+        Self { rounded: Some(plant.into()), ..self }
     }
 
     /// What is too close to call counts as true.
@@ -43,12 +55,19 @@ impl<'a> ExactPlant<'a> {
     /// Whether a secret run may take this step.
     pub fn allows(&self, state: &[Rational], input: &[Rational]) -> bool {
         let point = [state, input].concat();
+        if let Some(plant) = &self.rounded {
+            return plant.borrow_mut().successor(&floats(&point)).is_some();
+        }
         self.holds(self.step.input_allowed, &point) && self.holds(self.step.stays, &point)
     }
 
-    /// Whether or not the step is allowed.
+    /// Whether or not the step is allowed; but a [rounded](Self::rounded) one needs an allowed input.
     pub fn next(&self, point: &[Rational]) -> Option<Vec<Rational>> {
-        exact_values(&self.it.graph, &self.step.next, point)
+        let Some(plant) = &self.rounded else {
+            return exact_values(&self.it.graph, &self.step.next, point);
+        };
+        let next = plant.borrow_mut().successor_past_walls(&floats(point))?;
+        next[..self.step.next.len()].iter().map(|value| Rational::from_f64(*value)).collect()
     }
 
     /// The run for as long as `input` has one for it and its steps are defined, allowed or not.

@@ -16,7 +16,8 @@ use crate::tuning::MAX_STUCK;
 use crate::{Budget, recurrence, write};
 
 /// Depth-first search may dwell far from a counterexample, so random points are tried after this
-/// many nodes, and again whenever their number has doubled.
+/// many nodes, and again whenever their number has doubled. The cases of the first split do not
+/// count: there may be hundreds, and each is settled as a query of its own.
 const FIRST_ATTACK: u64 = 32;
 
 /// Proves the query or refutes it. A derivation still has to be replayed by the kernel.
@@ -47,13 +48,13 @@ pub fn search<T: Send>(
     prepare: impl FnOnce(&mut Node) + Send,
     read: impl FnOnce(&Table, End) -> T + Send,
 ) -> Option<T> {
-    let (table, nodes, stuck) = Default::default();
+    let (table, nodes, deep, stuck) = Default::default();
     in_pool(budget.threads, || {
         let mut root = Node::root(query, &table);
         prepare(&mut root);
         read(
             &table,
-            BranchAndBound { query, budget, nodes, stuck }.explore(root, &Scope::default()),
+            BranchAndBound { query, budget, nodes, deep, stuck }.explore(root, &Scope::default()),
         )
     })
 }
@@ -62,6 +63,8 @@ struct BranchAndBound<'a> {
     query: &'a Query,
     budget: &'a Budget<'a>,
     nodes: AtomicU64,
+    /// The nodes below the cases of the first split.
+    deep: AtomicU64,
     stuck: AtomicUsize,
 }
 
@@ -86,6 +89,7 @@ impl BranchAndBound<'_> {
         if self.budget.nodes.is_some_and(|most| count > most) {
             return End::Undecided(Reason::Nodes);
         }
+        let count = if node.depth > 1 { self.deep.fetch_add(1, Relaxed) + 1 } else { 0 };
         if count >= FIRST_ATTACK
             && count.is_power_of_two()
             && let Some(counterexample) =

@@ -19,6 +19,8 @@ pub const PREMISE_MARGIN: f64 = 0.01;
 pub const MAX_EXACT_COLUMNS: usize = 120;
 /// Sums of up to this many terms are bounded exactly, so that no margin is lost to rounding.
 pub const SHORT_SUM: usize = 8;
+/// From this many columns on, building a program costs far more than a try to do without it.
+pub const WIDE_PROGRAM: usize = 64;
 /// The search gives up after this many places that are too close to call.
 pub const MAX_STUCK: usize = 12;
 /// Derivations are long chains, which are written and freed recursively.

@@ -3,7 +3,7 @@
 //! It is whole-number arithmetic, so every machine gets the same digits. And it floats, so a change
 //! of units changes no relative error.
 
-use dashu_int::{IBig, UBig, Word, ops::BitTest};
+use dashu_int::{IBig, UBig, ops::BitTest};
 use opacert_model::Rational;
 
 /// Smaller numbers are raised to about 2 to this power. They keep their sign, and stay negligible.
@@ -11,67 +11,86 @@ const LEAST_SIZE: i64 = -(1 << 16);
 /// The estimate of the error follows the largest term alone, so it may be this many bits too low.
 const GUARD_BITS: i64 = 24;
 
-const WORD: i64 = Word::BITS as i64;
+/// The bits of a limb. They leave an `i128` room for [`MOST_PRODUCTS`] products of two limbs.
+const LIMB: i64 = 54;
+const MOST_PRODUCTS: usize = 1 << 18;
+/// For the products of low limbs that are left out, of which there are about as many as limbs.
+const SPARE_BITS: i64 = 8;
 
-/// `mantissa · 2^exponent`, give or take about `2^error`. The exponent is a multiple of [`WORD`].
+/// Σ `limbs[i]` · 2^(LIMB (`place` − i)), give or take about `2^error`.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Ball {
-    mantissa: IBig,
-    exponent: i64,
+    /// All have the value's sign, and the first is not zero.
+    limbs: Vec<i64>,
+    place: i64,
     error: i64,
     /// The value and the error are both at most 2 to this power.
     size: i64,
 }
 
 impl Ball {
-    fn new(mantissa: IBig, exponent: i64, error: i64) -> Self {
-        let is_power_of_two =
-            mantissa.trailing_zeros().is_some_and(|it| it + 1 == mantissa.bit_len());
-        let size = error.max(exponent + mantissa.bit_len() as i64 - i64::from(is_power_of_two));
-        let raise = whole_words((LEAST_SIZE - size).max(0));
-        Self { mantissa, exponent: exponent + raise, error: error + raise, size: size + raise }
+    fn new(limbs: Vec<i64>, place: i64, error: i64) -> Self {
+        let size = limbs.split_first().map_or(error, |(first, rest)| {
+            let is_whole = rest.iter().all(|limb| *limb == 0);
+            let above = first.unsigned_abs() - u64::from(is_whole);
+            error.max(LIMB * place + i64::from(u64::BITS - above.leading_zeros()))
+        });
+        let raise = (LEAST_SIZE - size).max(0) / LIMB;
+        Self { limbs, place: place + raise, error: error + LIMB * raise, size: size + LIMB * raise }
     }
 
-    /// `None` stands for an exact zero, here and in all matrices of balls.
+    /// `None` stands for an exact zero, here and in all matrices of balls. A short whole number
+    /// gets few limbs, and so is quick to multiply by.
     pub fn of(value: &Rational, bits: i64) -> Option<Self> {
         let error = binary_size(value)? - bits;
-        let exponent = whole_words(error);
-        let scaled = (value * Rational::from(2).pow(-exponent as isize)).floor();
-        Some(Self::new(scaled.numerator().clone(), exponent, error))
+        let last = error.div_euclid(LIMB) - 1;
+        let scaled = (value.abs() * Rational::from(2).pow((-LIMB * last) as isize)).floor();
+        let (whole, sign) = (scaled.numerator(), if value.is_negative() { -1 } else { 1 });
+        let first = (whole.bit_len() - 1) / LIMB as usize;
+        let limb = |index| (whole >> (index * LIMB as usize)) & IBig::from((1_i64 << LIMB) - 1);
+        let limbs = (whole.trailing_zeros()? / LIMB as usize..=first).rev().map(limb);
+        let limbs = limbs.map(|it| sign * i64::try_from(it).expect("it is masked")).collect();
+        Some(Self::new(limbs, last + first as i64, error))
     }
 
     /// The sum of the pairs' products, to so many bits of the largest.
     ///
-    /// It is long multiplication into one row of columns, which allocates nothing for a product.
+    /// It is long multiplication into one row of columns, with the carries left for the end. The
+    /// shorter factor should come first.
     pub fn dot<'a>(
         pairs: impl Iterator<Item = (&'a Self, &'a Self)> + Clone,
         bits: i64,
     ) -> Option<Self> {
-        let top = pairs.clone().map(|(a, b)| a.size + b.size).max()?;
-        // What lies below the first column is dropped, and cannot add up to a whole second one.
-        let (unit, mut error) = (whole_words(top - bits) - 2 * WORD, top - bits);
-        let mut columns = vec![0_i128; ((top - unit) / WORD + 3) as usize];
-        for (a, b) in pairs.filter(|(a, b)| a.size + b.size > unit) {
+        let (mut count, mut top, mut error) = (0, i64::MIN, i64::MIN);
+        for (a, b) in pairs.clone() {
+            (count, top) = (count + 1, top.max(a.size + b.size));
             error = error.max(a.size + b.error).max(b.size + a.error);
-            let ((sign, these), (other, those)) =
-                (a.mantissa.as_sign_words(), b.mantissa.as_sign_words());
-            let (sign, first) =
-                (if sign == other { 1 } else { -1 }, (a.exponent + b.exponent - unit) / WORD);
-            for (this, place) in these.iter().zip(first..) {
-                for (that, place) in those.iter().zip(place..).skip((-place).max(0) as usize) {
-                    let product = u128::from(*this) * u128::from(*that);
-                    columns[place as usize] += sign * i128::from(product as Word);
-                    columns[place as usize + 1] += sign * (product >> WORD) as i128;
+        }
+        // The first limb may hold a single bit, so the others must hold all that are asked for.
+        let length = (count > 0).then_some(((bits + SPARE_BITS) / LIMB) as usize + 2)?;
+        assert!(count * (length + 1) <= MOST_PRODUCTS, "a column could overflow");
+        // The first column takes carries alone. What is dropped of a product, or of the sum, is
+        // about 2^(−LIMB (length − 1)) of it or less.
+        let (first, lowest) = (top.div_euclid(LIMB) + 1, length + 2);
+        let mut columns = vec![0_i128; lowest + length + 1];
+        for (a, b) in pairs.filter(|(a, b)| !a.limbs.is_empty() && !b.limbs.is_empty()) {
+            let offset = (first - a.place - b.place) as usize;
+            let Some(columns) = columns.get_mut(offset..=offset + length) else { continue };
+            for (shift, this) in (0..=length).zip(&a.limbs) {
+                for (column, that) in columns[shift..].iter_mut().zip(&b.limbs) {
+                    *column += i128::from(*this) * i128::from(*that);
                 }
             }
         }
-        let sum = columns.into_iter().rfold(IBig::ZERO, |sum, it| (sum << WORD as usize) + it);
-        Some(Self::new(sum >> (2 * WORD) as usize, unit + 2 * WORD, error))
+        let sign = carry(&mut columns);
+        let zeros = columns.iter().take_while(|column| **column == 0).count();
+        let limbs = columns[zeros..].iter().take(length).map(|column| sign * *column as i64);
+        Some(Self::new(limbs.collect(), first - zeros as i64, error.max(top - bits)))
     }
 
     /// With twice the error, as where both factors of a product bring the same one.
     pub fn blurred(self) -> Self {
-        Self::new(self.mantissa, self.exponent, self.error + 1)
+        Self::new(self.limbs, self.place, self.error + 1)
     }
 
     pub fn size(&self) -> i64 {
@@ -88,17 +107,27 @@ impl Ball {
     }
 
     pub fn middle(&self) -> Rational {
-        Rational::from_parts(self.mantissa.clone(), UBig::ONE)
-            * Rational::from(2).pow(self.exponent as isize)
+        let whole = self.limbs.iter().fold(IBig::ZERO, |sum, limb| (sum << LIMB as usize) + limb);
+        let last = self.place + 1 - self.limbs.len() as i64;
+        Rational::from_parts(whole, UBig::ONE) * Rational::from(2).pow((LIMB * last) as isize)
     }
+}
+
+/// Turns the columns of a sum into the limbs of its absolute value, and returns its sign.
+fn carry(columns: &mut [i128]) -> i64 {
+    for index in (1..columns.len()).rev() {
+        columns[index - 1] += columns[index] >> LIMB;
+        columns[index] &= (1 << LIMB) - 1;
+    }
+    if columns[0] >= 0 {
+        return 1;
+    }
+    columns.iter_mut().for_each(|column| *column = -*column);
+    -carry(columns)
 }
 
 /// The base 2 logarithm of the absolute value, to within 1.
 pub(crate) fn binary_size(value: &Rational) -> Option<i64> {
     let (above, below) = (value.numerator().bit_len(), value.denominator().bit_len());
     (!value.is_zero()).then_some(above as i64 - below as i64)
-}
-
-fn whole_words(bits: i64) -> i64 {
-    bits.div_euclid(WORD) * WORD
 }

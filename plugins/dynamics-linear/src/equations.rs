@@ -13,12 +13,20 @@ pub(crate) struct Solved(Vec<(usize, Sparse)>);
 /// Solves each equation for the unknown whose weight times `preference` is largest; one whose
 /// preference is zero is never solved for. `None` once a number has more than `most_bits`.
 pub(crate) fn eliminate(
-    mut open: Vec<Sparse>,
+    equations: Vec<Sparse>,
     preference: impl Fn(usize) -> Rational,
     most_bits: usize,
 ) -> Option<Solved> {
-    let mut solved = Vec::new();
-    while let Some(mut equation) = open.pop() {
+    let mut solved: Vec<(usize, Sparse)> = Vec::new();
+    // Each is reduced only when its turn comes, so that giving up early wastes no work on the rest.
+    for mut equation in equations.into_iter().rev() {
+        for (unknown, solution) in &solved {
+            let Some(factor) = equation.remove(unknown) else { continue };
+            for (&index, weight) in solution {
+                let sum = equation.remove(&index).unwrap_or_default() + &factor * weight;
+                equation.extend((!sum.is_zero()).then_some((index, sum)));
+            }
+        }
         let scores = equation.iter().map(|(&it, weight)| (weight.abs() * preference(it), it));
         let Some((_, unknown)) = scores.max().filter(|(score, _)| score.is_positive()) else {
             continue;
@@ -27,13 +35,6 @@ pub(crate) fn eliminate(
         equation.values_mut().for_each(|weight| *weight = &*weight / &pivot);
         if equation.values().any(|weight| weight.bits() > most_bits) {
             return None;
-        }
-        for other in &mut open {
-            let Some(factor) = other.remove(&unknown) else { continue };
-            for (&index, weight) in &equation {
-                let sum = other.remove(&index).unwrap_or_default() + &factor * weight;
-                other.extend((!sum.is_zero()).then_some((index, sum)));
-            }
         }
         solved.push((unknown, equation));
     }

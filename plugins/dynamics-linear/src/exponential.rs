@@ -1,22 +1,31 @@
 //! The matrix exponential by scaling and squaring, exp(M) = exp(M/2ˢ)^(2ˢ), with each entry
 //! accurate in proportion to itself, however small it is beside the others.
 
+use dashu_int::{IBig, UBig, ops::BitTest};
 use nalgebra::DMatrix;
 use opacert_abi::Result;
 use opacert_model::Rational;
 
 use crate::ball::{Ball, binary_size};
 
-/// The series is summed for a matrix halved until its norm is below 2 to the minus this.
-const SERIES_NORM_BITS: i64 = 8;
+/// The series is summed for a matrix halved until its norm is below 2 to the minus this. A halving
+/// costs a dense product and saves a few terms, which are cheap if the matrix is sparse.
+const DENSE_NORM_BITS: i64 = 4;
+const SPARSE_NORM_BITS: i64 = 1;
+/// A matrix is sparse if no more than one entry in so many is not zero.
+const SPARSE: usize = 8;
 /// A rate of 2 to this power for each sampling time means a wrong unit.
-const MOST_HALVINGS: i64 = 200;
+const MOST_NORM_BITS: i64 = 192;
+/// A row is multiplied out to whole numbers if its common denominator has no more bits than this.
+const MOST_DENOMINATOR_BITS: usize = 256;
 /// Past 2 to this power, about 1e300, the searches' floats overflow.
 const LARGEST_SIZE: i64 = 1000;
 /// A rate below 2 to the minus this for each sampling time gets no further bits.
 const MOST_SLOWNESS: i64 = 1600;
 
 type Balls = DMatrix<Option<Ball>>;
+/// For each row, the entries that are not zero, with their columns.
+type Rows<T> = Vec<Vec<(usize, T)>>;
 
 /// An entry of the exponential.
 #[derive(Clone, Debug, PartialEq)]
@@ -37,12 +46,11 @@ pub(crate) fn has_no_feedback(matrix: &DMatrix<Rational>) -> bool {
 pub(crate) fn without_feedback(matrix: &DMatrix<Rational>) -> DMatrix<Rational> {
     let size = matrix.ncols();
     let mut sum = DMatrix::from_fn(size, size, identity);
-    let (mut term, mut k) = (sum.clone(), 0);
+    let (mut term, mut k, rows) = (sum.clone(), 0, rows_of(size, |i, j| link(matrix, i, j)));
     while !term.iter().all(Rational::is_zero) {
         k += 1;
         term = DMatrix::from_fn(size, size, |i, j| {
-            let links = (0..size).filter(|&via| !matrix[(i, via)].is_zero());
-            links.map(|via| &matrix[(i, via)] * &term[(via, j)]).sum::<Rational>()
+            Rational::dot(rows[i].iter().map(|(via, entry)| (*entry, &term[(*via, j)])))
                 / Rational::from(k)
         });
         sum = DMatrix::from_fn(size, size, |i, j| &sum[(i, j)] + &term[(i, j)]);
@@ -56,9 +64,10 @@ pub(crate) fn identity(row: usize, column: usize) -> Rational {
 
 pub(crate) fn to_digits(matrix: &DMatrix<Rational>, digits: usize) -> Result<DMatrix<Entry>> {
     let size = matrix.ncols();
-    let norm_bits = growth_bits(matrix).unwrap_or(0) + i64::from(size.ilog2()) + 2;
-    let halvings = (norm_bits + SERIES_NORM_BITS).max(0);
-    if halvings > MOST_HALVINGS {
+    let norm_bits = norm_bits(matrix);
+    let is_sparse = SPARSE * matrix.iter().filter(|entry| !entry.is_zero()).count() <= size * size;
+    let halvings = (norm_bits + if is_sparse { SPARSE_NORM_BITS } else { DENSE_NORM_BITS }).max(0);
+    if norm_bits > MOST_NORM_BITS {
         return Err("`dt` is over 1e50 times the fastest time constant; check the units".into());
     }
     let slowest = (0..size).filter_map(|i| binary_size(&matrix[(i, i)])).min().unwrap_or(0);
@@ -83,17 +92,33 @@ pub(crate) fn to_digits(matrix: &DMatrix<Rational>, digits: usize) -> Result<DMa
     )
 }
 
+fn link(matrix: &DMatrix<Rational>, row: usize, column: usize) -> Option<&Rational> {
+    Some(&matrix[(row, column)]).filter(|entry| !entry.is_zero())
+}
+
+fn rows_of<T>(size: usize, entry: impl Fn(usize, usize) -> Option<T>) -> Rows<T> {
+    (0..size).map(|i| (0..size).filter_map(|j| Some((j, entry(i, j)?))).collect()).collect()
+}
+
+/// No row's absolute values add up to more than 2 to this power, in these units or in the best.
+fn norm_bits(matrix: &DMatrix<Rational>) -> i64 {
+    let in_best_units = growth_bits(matrix).unwrap_or(0) + i64::from(matrix.ncols().ilog2()) + 2;
+    let sums = matrix.row_iter().map(|row| row.iter().map(Rational::abs).sum());
+    sums.filter_map(|sum| Some(binary_size(&sum)? + 1)).max().unwrap_or(0).min(in_best_units)
+}
+
 /// The greatest mean of log₂|entry| round a cycle, by Karp's algorithm. In the best units no entry
 /// is larger than that, so it measures the matrix whatever the units. `None` if there is no cycle.
 fn growth_bits(matrix: &DMatrix<Rational>) -> Option<i64> {
-    let (size, weights) = (matrix.ncols(), matrix.map(|entry| binary_size(&entry)));
+    let size = matrix.ncols();
+    let weights = rows_of(size, |i, j| binary_size(&matrix[(i, j)]));
     // The heaviest walk of each length to each variable.
     let mut walks = vec![vec![Some(0); size]];
     for length in 0..size {
-        let extended = |end| {
-            (0..size).filter_map(|last| Some(weights[(end, last)]? + walks[length][last]?)).max()
+        let extended = |row: &Vec<(usize, i64)>| {
+            row.iter().filter_map(|(last, weight)| Some(weight + walks[length][*last]?)).max()
         };
-        walks.push((0..size).map(extended).collect());
+        walks.push(weights.iter().map(extended).collect());
     }
     let mean = |end: usize| {
         let longest = walks[size][end]?;
@@ -135,15 +160,14 @@ fn by_squaring(
             Ball::dot(own.chain((i == j).then_some((factor, &one))), bits)
         })
     };
-    let scale = Rational::from(2).pow(-halvings as isize);
-    let change = series(&matrix.map(|entry| Ball::of(&(entry * &scale), bits)), &one, bits);
+    let change = series(matrix, halvings, &one, bits);
     let start = plus_identity(&change, &one);
     let mut power = start.clone();
     for _ in 0..halvings {
         // What cancels in every term of the series does so for ever.
-        let rows = power.transpose();
+        let rows = rows_of(size, |i, j| power[(i, j)].clone());
         power = DMatrix::from_fn(size, size, |i, j| match change[(i, j)] {
-            Some(_) => product(&rows, &power, (i, j), bits).map(Ball::blurred),
+            Some(_) => product(&rows[i], &power, j, bits).map(Ball::blurred),
             None => start[(i, j)].clone(),
         });
         // On the way, an entry may be far larger than it is in the end.
@@ -161,15 +185,21 @@ fn by_squaring(
     }))
 }
 
-/// exp(M) − I = Σ Mᵏ/k!, until a term changes no entry. An entry in which each term cancels is zero.
-fn series(matrix: &Balls, one: &Ball, bits: i64) -> Balls {
-    let size = matrix.ncols();
-    let (mut sum, mut term, rows) = (matrix.clone(), matrix.clone(), matrix.transpose());
+/// exp(M) − I = Σ Mᵏ/k! for M = `matrix`/2^`halvings`, until a term changes no entry. An entry in
+/// which each term cancels is zero.
+fn series(matrix: &DMatrix<Rational>, halvings: i64, one: &Ball, bits: i64) -> Balls {
+    let (size, scale) = (matrix.ncols(), Rational::from(2).pow(-halvings as isize));
+    // A decimal needs all the bits, but times its row's denominator it needs a limb or two.
+    let below: Vec<_> = matrix.row_iter().map(|row| common_denominator(row.iter())).collect();
+    let rows = rows_of(size, |i, j| Ball::of(&(link(matrix, i, j)? * &below[i]), bits));
+    let mut term = matrix.map(|entry| Ball::of(&(entry * &scale), bits));
+    let mut sum = term.clone();
     for k in 2.. {
-        let share = Ball::of(&Rational::new(1, k), 2 * bits).expect("not zero");
+        let share = |below| Ball::of(&(&scale / (below * Rational::from(k))), 2 * bits);
+        let shares: Vec<Ball> = below.iter().map(|it| share(it).expect("not zero")).collect();
         term = DMatrix::from_fn(size, size, |i, j| {
-            let entry = product(&rows, &term, (i, j), bits).filter(|it| it.has_bits(0))?;
-            Ball::dot([(&entry, &share)].into_iter(), bits)
+            let entry = product(&rows[i], &term, j, bits).filter(|it| it.has_bits(0))?;
+            Ball::dot([(&shares[i], &entry)].into_iter(), bits)
         });
         let is_lost = |(term, sum): (&Option<Ball>, &Option<Ball>)| {
             term.as_ref().is_none_or(|term| sum.as_ref().is_some_and(|sum| term.is_lost_in(sum)))
@@ -177,18 +207,30 @@ fn series(matrix: &Balls, one: &Ball, bits: i64) -> Balls {
         if term.iter().zip(sum.iter()).all(is_lost) {
             break;
         }
-        sum = DMatrix::from_fn(size, size, |i, j| {
-            Ball::dot(sum[(i, j)].iter().chain(&term[(i, j)]).map(|part| (part, one)), bits)
-        });
+        for (sum, term) in sum.iter_mut().zip(term.iter()).filter(|(_, term)| term.is_some()) {
+            *sum = Ball::dot(Option::iter(sum).chain(term).map(|part| (one, part)), bits);
+        }
     }
     sum
 }
 
-/// One entry of a product. The left factor is transposed, so that both are read along their memory.
-fn product(rows: &Balls, right: &Balls, (i, j): (usize, usize), bits: i64) -> Option<Ball> {
-    let (row, column) = (rows.column(i), right.column(j));
-    let pairs = row.as_slice().iter().zip(column.as_slice());
-    Ball::dot(pairs.filter_map(|(a, b)| a.as_ref().zip(b.as_ref())), bits)
+/// The least, or 1 if that is long.
+fn common_denominator<'a>(entries: impl Iterator<Item = &'a Rational>) -> Rational {
+    let mut common = UBig::ONE;
+    for entry in entries.filter(|entry| !entry.is_integer()) {
+        let missing = Rational::from_parts(IBig::from(common.clone()), entry.denominator().clone());
+        common *= missing.denominator();
+        if common.bit_len() > MOST_DENOMINATOR_BITS {
+            return Rational::ONE;
+        }
+    }
+    Rational::from_parts(common.into(), UBig::ONE)
+}
+
+/// One entry of a product: a row of the left factor, times a column of the right.
+fn product(row: &[(usize, Ball)], right: &Balls, column: usize, bits: i64) -> Option<Ball> {
+    let column = &right.as_slice()[column * right.nrows()..];
+    Ball::dot(row.iter().filter_map(|(via, a)| Some((a, column[*via].as_ref()?))), bits)
 }
 
 fn within(matrix: &Balls, size: i64) -> Result<()> {

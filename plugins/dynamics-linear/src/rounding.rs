@@ -25,7 +25,10 @@ pub(crate) fn rounded(
     digits: usize,
 ) -> DMatrix<Rational> {
     let width = matrix.ncols();
-    let alone = DMatrix::from_fn(states, width, |i, j| round(&exponential[(i, j)], i, j, digits));
+    let least = Rational::from(10).pow(-MOST_PLACES - digits as isize);
+    let alone = DMatrix::from_fn(states, width, |i, j| {
+        round(&exponential[(i, j)], identity(i, j), digits, &least)
+    });
     let place = |index: usize| (index / width, index % width);
 
     // The unknowns are the corrections to the entries, and one more that stands for 1.
@@ -90,22 +93,30 @@ fn invariants(matrix: &DMatrix<Rational>, states: usize) -> Vec<(Sparse, Rationa
 }
 
 /// The entry by itself, and the unit that it was rounded to: 0 if it must stay as it is.
-fn round(entry: &Entry, row: usize, column: usize, digits: usize) -> (Rational, Rational) {
-    let least = Rational::from(10).pow(-MOST_PLACES - digits as isize);
+fn round(
+    entry: &Entry,
+    unmoved: Rational,
+    digits: usize,
+    least: &Rational,
+) -> (Rational, Rational) {
     let value = match entry {
-        Entry::Unmoved => return (identity(row, column), Rational::ZERO),
-        Entry::Near(whole) if whole.is_zero() => return (least, Rational::ZERO),
+        Entry::Unmoved => return (unmoved, Rational::ZERO),
+        Entry::Near(whole) if whole.is_zero() => return (least.clone(), Rational::ZERO),
         Entry::Near(whole) => return (whole - least, Rational::ZERO),
         Entry::Known(value) => value,
     };
-    let moved = value - identity(row, column);
-    for (small, whole) in [(value, Rational::ZERO), (&moved, identity(row, column))] {
-        if small.abs() < least {
-            return (whole + if small.is_negative() { -least } else { least }, Rational::ZERO);
+    let moved = value - &unmoved;
+    for (small, whole) in [(value, Rational::ZERO), (&moved, unmoved.clone())] {
+        if small.abs() < *least {
+            let nearest = if small.is_negative() { whole - least } else { whole + least };
+            return (nearest, Rational::ZERO);
         }
     }
-    // A slow state's own coefficient is nearly 1, and its decay is in the difference.
-    let unit = last_place(value, digits).min(last_place(&moved, digits.div_ceil(2)));
+    let mut unit = last_place(value, digits);
+    if !unmoved.is_zero() {
+        // A slow state's own coefficient is nearly 1, and its decay is in the difference.
+        unit = unit.min(last_place(&moved, digits.div_ceil(2)));
+    }
     ((value / &unit + Rational::new(1, 2)).floor() * &unit, unit)
 }
 

@@ -6,8 +6,8 @@ use opacert_model::Rational;
 
 use crate::{exponential, rounding::rounded};
 
-/// The work grows with the cube of the size; this takes a few seconds.
-const LARGEST_SIZE: usize = 128;
+/// The work grows with the cube of the size; a dense system this large takes about a minute.
+const LARGEST_SIZE: usize = 512;
 /// Longer numbers only slow the proofs, since a verdict is checked against longer ones anyway.
 const MOST_DIGITS: usize = 30;
 const DIGITS_PER_LEVEL: usize = 12;

@@ -23,7 +23,8 @@ const STACK_BYTES: usize = 64 << 20;
 
 pub enum Searcher {
     Learn(Box<Learning>),
-    Hunt(Box<opacert_leak::WitnessSearch>),
+    /// It is set up in its first turn, which may never come.
+    Hunt(Option<Box<opacert_leak::WitnessSearch>>),
     Revisit(Option<Box<Candidate>>),
 }
 

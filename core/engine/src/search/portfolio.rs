@@ -84,8 +84,7 @@ impl<'a> Portfolio<'a> {
             }
         }
         if search.witnesses {
-            let hunt = opacert_leak::WitnessSearch::new(question.problem(), engine.settings.seed);
-            lanes.push(Lane::new("leak search", Searcher::Hunt(hunt.into()), 0.0));
+            lanes.push(Lane::new("leak search", Searcher::Hunt(None), 0.0));
         }
         let ((unknown, best_learner, rounds, work), started) = (Default::default(), Instant::now());
         Ok(Self { engine, question, lanes, backlog, unknown, best_learner, rounds, work, started })
@@ -156,7 +155,7 @@ impl<'a> Portfolio<'a> {
         lane.spent += if counted { turn.cost } else { time.as_secs_f64() };
         lane.turns += 1;
         self.work += turn.cost;
-        if let Searcher::Hunt(hunt) = &searcher {
+        if let Searcher::Hunt(Some(hunt)) = &searcher {
             self.unknown.leak = Some(hunt.progress());
         }
         lane.searcher = turn.retired.is_none().then_some(searcher);

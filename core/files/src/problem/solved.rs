@@ -45,6 +45,8 @@ impl ProblemFile {
                 Value::Number(_) | Value::Boolean(_) | Value::Null => {}
             }
         }
+        let mut texts = self.entries.iter().flat_map(|entry| entry.item.texts());
+        texts.any(|(text, _)| text.contains("pi")).then_some(())?;
         let mut entries = self.entries.clone();
         let tables = entries.iter_mut().filter(|entry| TABLES.contains(&entry.key.as_str()));
         tables.for_each(|table| replace(&mut table.item.value, decimal));

@@ -228,6 +228,10 @@ impl<'a> Node<'a> {
             self.waiting.push(given);
             return;
         };
+        if let Some(contradiction) = relaxation.out_of_range(&given.fact, &row) {
+            self.incoming.push(Given::new(contradiction, given.role));
+            return;
+        }
         narrowed.extend(relaxation.narrow_by(&given.fact, &row));
         if let Some(opposite) = &given.opposite
             && let Some(row) = relaxation.row_of(&opposite.inequality().value)

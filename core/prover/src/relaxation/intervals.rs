@@ -10,7 +10,7 @@ use opacert_model::Rational;
 use super::{Bound, Relaxation};
 use crate::fact::{Fact, Form, SIDES, side_of, sign_of, signed};
 use crate::number::shortened_down;
-use crate::tuning::{SHORT_SUM, WORTHWHILE_GAIN};
+use crate::tuning::{ROUNDING, SHORT_SUM, WORTHWHILE_GAIN};
 
 impl Relaxation {
     /// The least of sign × row over the columns' ranges.
@@ -52,6 +52,16 @@ impl Relaxation {
             _ => self.exact_bound(&term.into(), side, vec![(factor, fact.clone())])?,
         };
         Some((side, bound))
+    }
+
+    /// The contradiction, if the ranges leave a long inequality no room. To narrow each of its
+    /// columns by it would take a sum as long for each.
+    pub fn out_of_range(&self, fact: &Fact, row: &Row<f64>) -> Option<Fact> {
+        let is_likely = row.weights.len() > SHORT_SUM
+            && -self.least_by_intervals(row, Side::Below) <= ROUNDING * self.scale_of(row);
+        is_likely.then(|| {
+            self.derive(Inequality::contradiction(), vec![(Rational::ONE, fact.clone())])
+        })?
     }
 
     /// Narrows each column of an inequality to what the others' ranges leave it, and returns
@@ -106,14 +116,17 @@ impl Relaxation {
             weights.iter().zip(values).chain([(&Rational::ONE, target)]),
             Rational::ZERO,
         );
-        let (mut least, mut bounds) = (left.constant.clone(), Vec::new());
+        let (mut ends, mut bounds) = (Vec::new(), Vec::new());
         for (term, weight) in left.terms() {
             let (span, side) = (self.column(self.column_of(*term)?), side_of(weight));
             let bound = &span.bounds[side as usize].fact;
-            least += weight.abs() * bound.least_of(&span.form.exact, side);
+            ends.push((weight.abs(), bound.least_of(&span.form.exact, side)));
             bounds.push(bound.clone());
         }
-        Some((least, bounds))
+        Some((
+            &left.constant + Rational::dot(ends.iter().map(|(weight, end)| (weight, end))),
+            bounds,
+        ))
     }
 
     /// The contradiction between the two bounds of a span that has none of its values left.

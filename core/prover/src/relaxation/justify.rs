@@ -25,6 +25,13 @@ struct Remainder {
     cited: Vec<Fact>,
 }
 
+/// By how much a sum of rows fails to be a contradiction.
+pub(super) enum Miss {
+    Clear,
+    /// By no more than rounding may account for.
+    Narrow,
+}
+
 impl Relaxation {
     pub(super) fn bound_in_floats(
         &self,
@@ -40,19 +47,28 @@ impl Relaxation {
         least.is_finite().then_some(Bound { least, fact })
     }
 
-    /// The contradiction that the rows add up to, with as few digits as will do.
+    /// The contradiction that the rows add up to.
     pub(super) fn contradiction(&self, support: &Support, at_bounds: &[usize]) -> Option<Fact> {
+        match self.contradiction_in_floats(support) {
+            Ok(contradiction) => Some(contradiction),
+            Err(Miss::Narrow) => self.exact_contradiction(support, at_bounds),
+            Err(Miss::Clear) => None,
+        }
+    }
+
+    /// With as few digits as will do.
+    pub(super) fn contradiction_in_floats(&self, support: &Support) -> Result<Fact, Miss> {
         for digits in [5, 15] {
             let left = self.remainder(None, support, digits);
             if left.least > 0.0 {
                 let rule = Rule::Sum(None, left.multipliers);
-                return Some(Fact::of(rule, left.cited, Inequality::contradiction()));
+                return Ok(Fact::of(rule, left.cited, Inequality::contradiction()));
             }
             if left.least < -left.scale * TIGHT.max(10f64.powi(2 - digits)) {
-                return None;
+                return Err(Miss::Clear);
             }
         }
-        self.exact_contradiction(support, at_bounds)
+        Err(Miss::Narrow)
     }
 
     fn remainder(

@@ -1,5 +1,6 @@
 //! A linear program over terms, in which every row and bound is a fact.
 
+mod cancel;
 mod entry;
 mod exact;
 mod intervals;

@@ -28,6 +28,9 @@ pub enum Snap {
 impl Relaxation {
     /// The error is a contradiction.
     pub fn solve(&mut self) -> Result<Optimum, Fact> {
+        if self.program.is_none() {
+            self.by_cancelling().map_or(Ok(()), Err)?;
+        }
         let is_shrunk = |column: &super::Column| {
             let (lower, upper) = column.outer;
             let width = self.spans[column.span].width();

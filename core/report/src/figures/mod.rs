@@ -13,7 +13,7 @@ pub use figure::Figure;
 use opacert_model::{Certificate, Evidence, Problem};
 pub use slice::View;
 
-use crate::{Error, Plan, simulate};
+use crate::{Error, Plan, runs::sketch};
 
 /// A certificate's barrier, over the slice that is asked for or a few telling ones, or its transient; the distance
 /// between the plan's runs and their decoys; and each output along one of those runs.
@@ -31,7 +31,7 @@ pub fn figures(
         let slices = slice::slices(problem, certificate, view)?;
         all.extend(slices.iter().map(|slice| barrier::figure(problem, certificate, slice)));
     }
-    match simulate(problem, Some(evidence), plan) {
+    match sketch(problem, evidence, plan) {
         // Starts such as x² = 2 have no rational point, but the barrier can still be seen.
         Err(Error::NoStart) if !all.is_empty() && plan.inputs.is_none() => {}
         episodes => {

@@ -14,6 +14,9 @@ pub(crate) use random::Draw;
 
 use crate::{Error, error::position, markup::number};
 
+/// The figures of a plant with more states than this are drawn from runs in floats.
+const MOST_EXACT_STATES: usize = 32;
+
 /// Which secret runs to make. What is left open comes from the witness if there is one, and else
 /// by chance.
 #[derive(Clone, Debug)]
@@ -40,7 +43,28 @@ pub fn simulate(
     evidence: Option<&Evidence>,
     plan: &Plan,
 ) -> Result<Vec<Episode>, Error> {
-    let plant = &ExactPlant::new(problem);
+    episodes(&ExactPlant::new(problem), evidence, plan)
+}
+
+/// [`simulate`] for figures. A large plant is stepped in floats, unless rounding would show: to an
+/// exact observer, or by taking a given run past a wall.
+pub(crate) fn sketch(
+    problem: &Problem,
+    evidence: &Evidence,
+    plan: &Plan,
+) -> Result<Vec<Episode>, Error> {
+    let is_blurred = (0..problem.outputs.len()).all(|it| problem.precision_of(it).is_positive());
+    let rounded = (problem.states.len() > MOST_EXACT_STATES && is_blurred)
+        .then(|| episodes(&ExactPlant::new(problem).rounded(), Some(evidence), plan));
+    rounded.filter(Result::is_ok).unwrap_or_else(|| simulate(problem, Some(evidence), plan))
+}
+
+fn episodes(
+    plant: &ExactPlant,
+    evidence: Option<&Evidence>,
+    plan: &Plan,
+) -> Result<Vec<Episode>, Error> {
+    let problem = plant.it.problem;
     let mut draw = Draw::new(plant, plan.seed);
     let witness =
         if let Some(Evidence::Witness(witness)) = evidence { Some(witness) } else { None };

@@ -1,0 +1,61 @@
+//! Contradictions without a program: one pass of coordinate descent on the dual.
+//!
+//! A box round the gap of n states gives 2n branches, each with a dense goal and n short rows that
+//! cancel it. The simplex method would take n pivots of n² operations in each.
+
+use opacert_lp::Row;
+
+use super::{Origin, Relaxation};
+use crate::fact::Fact;
+use crate::givens::Role;
+use crate::tuning::{SHORT_SUM, WIDE_PROGRAM};
+
+impl Relaxation {
+    /// Adds to the goal that multiple of each short row in turn which most lowers the sum's greatest
+    /// value over the ranges. If that gets below zero, the rows contradict each other.
+    pub(super) fn by_cancelling(&self) -> Option<Fact> {
+        (self.width() >= WIDE_PROGRAM).then_some(())?;
+        let live = self.entries.iter().enumerate().filter(|(_, (_, is_live))| *is_live);
+        let live = live.map(|(index, (entry, _))| (index, entry));
+        let (first, goal) = live.clone().rfind(|(_, it)| it.origin == Origin::Given(Role::Goal))?;
+        let (mut weights, mut constant) = (vec![0.0; self.width()], goal.row.constant);
+        goal.row.weights.iter().for_each(|(column, weight)| weights[*column] += weight);
+        let mut support = vec![(first, 1.0)];
+        for (index, entry) in live.filter(|(_, entry)| entry.row.weights.len() <= SHORT_SUM) {
+            if let Some(factor) =
+                self.best_multiple(&weights, &entry.row).filter(|_| index != first)
+            {
+                entry.row.weights.iter().for_each(|(at, weight)| weights[*at] += factor * weight);
+                constant += factor * entry.row.constant;
+                support.push((index, factor));
+            }
+        }
+        let most: f64 = weights.iter().enumerate().map(|(at, it)| self.most_of(at, *it)).sum();
+        (constant + most < 0.0).then(|| self.contradiction_in_floats(&support).ok())?
+    }
+
+    /// The greatest value is convex and piecewise linear in the multiple, so it is least where a
+    /// column cancels. `None` if no multiple lowers it.
+    fn best_multiple(&self, weights: &[f64], row: &Row<f64>) -> Option<f64> {
+        let most = |factor: f64| {
+            let parts = row.weights.iter();
+            let parts = parts.map(|(at, weight)| self.most_of(*at, weights[*at] + factor * weight));
+            factor * row.constant + parts.sum::<f64>()
+        };
+        let corners = row.weights.iter().map(|(column, weight)| -weights[*column] / weight);
+        let allowed = corners.filter(|factor| *factor > 0.0 || row.is_equality);
+        allowed.min_by(|a, b| most(*a).total_cmp(&most(*b))).filter(|best| most(*best) < most(0.0))
+    }
+
+    fn most_of(&self, column: usize, weight: f64) -> f64 {
+        let (lower, upper) = self.column(column).range();
+        weight
+            * if weight > 0.0 {
+                upper
+            } else if weight < 0.0 {
+                lower
+            } else {
+                0.0
+            }
+    }
+}
