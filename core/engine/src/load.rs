@@ -3,6 +3,7 @@
 use std::{
     path::{Path, PathBuf},
     sync::Arc,
+    time::Duration,
 };
 
 use opacert_abi::Approximation;
@@ -14,6 +15,9 @@ use crate::{
     Delta, Engine, Error, Event, Question, Source, Stop,
     question::{Levels, Origin},
 };
+
+/// A dynamics plugin may take this much longer for each byte of its parameters: 100 s a megabyte.
+const TIME_PER_BYTE: Duration = Duration::from_micros(100);
 
 /// A problem file as it was read at one level of its model's accuracy.
 pub(crate) struct Reading {
@@ -152,8 +156,10 @@ struct Outside<'a> {
 
 impl Resolver for Outside<'_> {
     fn expand(&mut self, plugin: &str, given: &str) -> Result<Expansion, ModelError> {
+        let more_time = TIME_PER_BYTE.mul_f64(given.len() as f64);
         let expanded = parameters::from_toml(plugin, given).and_then(|given| {
             let mut plugin = self.engine.host.dynamics(plugin, self.stop)?;
+            plugin.patience = plugin.patience.saturating_add(more_time);
             self.declared = plugin.info().parameters.iter().map(|it| it.name.clone()).collect();
             self.approximation = plugin.approximation(&given, self.stop)?;
             plugin.expand(&given, self.level, self.stop)

@@ -1,9 +1,9 @@
 //! Runs are runs of the system, and go where they are meant to.
 
 use fastrand::Rng;
-use opacert_model::{Instance, Problem};
+use opacert_model::{Instance, Problem, Rational};
+use opacert_plant::{ExactPlant, Preference, surveyed_domains};
 use opacert_plant::{Plant, Run, RunGenerator, Step, decoy_starts, distance, secret_starts};
-use opacert_plant::{Preference, surveyed_domains};
 
 fn integrator(settings: &str, sets: &str) -> Problem {
     let text = format!(
@@ -29,6 +29,18 @@ fn every_step_obeys_the_dynamics_and_the_sets() {
             assert!(pair[0][1].abs() <= 0.7 && (0.0..2.000_001).contains(&pair[1][0]));
         }
     }
+}
+
+#[test]
+fn rounded_steps_follow_the_exact_ones() {
+    let problem = integrator("delta = 1", "");
+    let [exact, rounded] =
+        [ExactPlant::new(&problem), ExactPlant::new(&problem).rounded()].map(|it| {
+            let input = vec![Rational::new(3, 10)];
+            it.run(vec![Rational::ZERO], |run| it.allows(run.last(), &input).then(|| input.clone()))
+        });
+    assert_eq!((exact.steps(), rounded.steps()), (10, 10));
+    assert!((&exact.outputs[10][1] - &rounded.outputs[10][1]).to_f64().abs() < 1e-12);
 }
 
 #[test]

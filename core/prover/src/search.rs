@@ -16,7 +16,7 @@ use crate::tuning::MAX_STUCK;
 use crate::{Budget, recurrence, write};
 
 /// Depth-first search may dwell far from a counterexample, so random points are tried after this
-/// many nodes, and again whenever their number has doubled. The cases of the first split do not
+/// many nodes, and again whenever their number has doubled. The cases of the goal do not
 /// count: there may be hundreds, and each is settled as a query of its own.
 const FIRST_ATTACK: u64 = 32;
 
@@ -54,7 +54,11 @@ pub fn search<T: Send>(
         prepare(&mut root);
         read(
             &table,
-            BranchAndBound { query, budget, nodes, deep, stuck }.explore(root, &Scope::default()),
+            BranchAndBound { query, budget, nodes, deep, stuck }.explore(
+                root,
+                false,
+                &Scope::default(),
+            ),
         )
     })
 }
@@ -63,7 +67,7 @@ struct BranchAndBound<'a> {
     query: &'a Query,
     budget: &'a Budget<'a>,
     nodes: AtomicU64,
-    /// The nodes below the cases of the first split.
+    /// The nodes that are no case of the goal.
     deep: AtomicU64,
     stuck: AtomicUsize,
 }
@@ -84,12 +88,12 @@ impl BranchAndBound<'_> {
         self.budget.is_due().then_some(Reason::Deadline)
     }
 
-    fn explore(&self, mut node: Node, scope: &Scope) -> End {
+    fn explore(&self, mut node: Node, is_deep: bool, scope: &Scope) -> End {
         let count = self.nodes.fetch_add(1, Relaxed) + 1;
         if self.budget.nodes.is_some_and(|most| count > most) {
             return End::Undecided(Reason::Nodes);
         }
-        let count = if node.depth > 1 { self.deep.fetch_add(1, Relaxed) + 1 } else { 0 };
+        let count = if is_deep { self.deep.fetch_add(1, Relaxed) + 1 } else { 0 };
         if count >= FIRST_ATTACK
             && count.is_power_of_two()
             && let Some(counterexample) =
@@ -137,7 +141,7 @@ impl BranchAndBound<'_> {
         }
         let assumption = node.enter(split, range.start);
         let depth = node.depth;
-        let end = match self.explore(node, scope) {
+        let end = match self.explore(node, !split.is_of_the_goal(), scope) {
             End::Closed(contradiction) if contradiction.depths.contains(depth) => {
                 return Ok(vec![assumption.close(contradiction)]);
             }

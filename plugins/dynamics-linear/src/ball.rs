@@ -12,20 +12,20 @@ const LEAST_SIZE: i64 = -(1 << 16);
 const GUARD_BITS: i64 = 24;
 
 /// The bits of a limb. They leave an `i128` room for [`MOST_PRODUCTS`] products of two limbs.
-const LIMB: i64 = 54;
-const MOST_PRODUCTS: usize = 1 << 18;
+pub(crate) const LIMB: i64 = 54;
+pub(crate) const MOST_PRODUCTS: usize = 1 << 18;
 /// For the products of low limbs that are left out, of which there are about as many as limbs.
-const SPARE_BITS: i64 = 8;
+pub(crate) const SPARE_BITS: i64 = 8;
 
 /// Σ `limbs[i]` · 2^(LIMB (`place` − i)), give or take about `2^error`.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Ball {
     /// All have the value's sign, and the first is not zero.
-    limbs: Vec<i64>,
-    place: i64,
-    error: i64,
+    pub limbs: Vec<i64>,
+    pub place: i64,
+    pub error: i64,
     /// The value and the error are both at most 2 to this power.
-    size: i64,
+    pub size: i64,
 }
 
 impl Ball {
@@ -66,8 +66,7 @@ impl Ball {
             (count, top) = (count + 1, top.max(a.size + b.size));
             error = error.max(a.size + b.error).max(b.size + a.error);
         }
-        // The first limb may hold a single bit, so the others must hold all that are asked for.
-        let length = (count > 0).then_some(((bits + SPARE_BITS) / LIMB) as usize + 2)?;
+        let length = (count > 0).then_some(limbs_for(bits))?;
         assert!(count * (length + 1) <= MOST_PRODUCTS, "a column could overflow");
         // The first column takes carries alone. What is dropped of a product, or of the sum, is
         // about 2^(−LIMB (length − 1)) of it or less.
@@ -82,19 +81,20 @@ impl Ball {
                 }
             }
         }
+        Some(Self::of_columns(columns, first, error.max(top - bits), bits))
+    }
+
+    /// The sum of the columns of a long multiplication, the first of which has that `place`.
+    pub fn of_columns(mut columns: Vec<i128>, place: i64, error: i64, bits: i64) -> Self {
         let sign = carry(&mut columns);
         let zeros = columns.iter().take_while(|column| **column == 0).count();
-        let limbs = columns[zeros..].iter().take(length).map(|column| sign * *column as i64);
-        Some(Self::new(limbs.collect(), first - zeros as i64, error.max(top - bits)))
+        let limbs = columns[zeros..].iter().take(limbs_for(bits));
+        Self::new(limbs.map(|column| sign * *column as i64).collect(), place - zeros as i64, error)
     }
 
     /// With twice the error, as where both factors of a product bring the same one.
     pub fn blurred(self) -> Self {
         Self::new(self.limbs, self.place, self.error + 1)
-    }
-
-    pub fn size(&self) -> i64 {
-        self.size
     }
 
     pub fn is_lost_in(&self, sum: &Self) -> bool {
@@ -111,6 +111,11 @@ impl Ball {
         let last = self.place + 1 - self.limbs.len() as i64;
         Rational::from_parts(whole, UBig::ONE) * Rational::from(2).pow((LIMB * last) as isize)
     }
+}
+
+/// The first limb may hold a single bit, so the others must hold all that are asked for.
+fn limbs_for(bits: i64) -> usize {
+    ((bits + SPARE_BITS) / LIMB) as usize + 2
 }
 
 /// Turns the columns of a sum into the limbs of its absolute value, and returns its sign.

@@ -7,6 +7,7 @@ use opacert_abi::Result;
 use opacert_model::Rational;
 
 use crate::ball::{Ball, binary_size};
+use crate::product::{Balls, Factor, rows_of};
 
 /// The series is summed for a matrix halved until its norm is below 2 to the minus this. A halving
 /// costs a dense product and saves a few terms, which are cheap if the matrix is sparse.
@@ -22,10 +23,6 @@ const MOST_DENOMINATOR_BITS: usize = 256;
 const LARGEST_SIZE: i64 = 1000;
 /// A rate below 2 to the minus this for each sampling time gets no further bits.
 const MOST_SLOWNESS: i64 = 1600;
-
-type Balls = DMatrix<Option<Ball>>;
-/// For each row, the entries that are not zero, with their columns.
-type Rows<T> = Vec<Vec<(usize, T)>>;
 
 /// An entry of the exponential.
 #[derive(Clone, Debug, PartialEq)]
@@ -96,10 +93,6 @@ fn link(matrix: &DMatrix<Rational>, row: usize, column: usize) -> Option<&Ration
     Some(&matrix[(row, column)]).filter(|entry| !entry.is_zero())
 }
 
-fn rows_of<T>(size: usize, entry: impl Fn(usize, usize) -> Option<T>) -> Rows<T> {
-    (0..size).map(|i| (0..size).filter_map(|j| Some((j, entry(i, j)?))).collect()).collect()
-}
-
 /// No row's absolute values add up to more than 2 to this power, in these units or in the best.
 fn norm_bits(matrix: &DMatrix<Rational>) -> i64 {
     let in_best_units = growth_bits(matrix).unwrap_or(0) + i64::from(matrix.ncols().ilog2()) + 2;
@@ -165,9 +158,10 @@ fn by_squaring(
     let mut power = start.clone();
     for _ in 0..halvings {
         // What cancels in every term of the series does so for ever.
-        let rows = rows_of(size, |i, j| power[(i, j)].clone());
+        let mut square =
+            Factor::new(rows_of(size, |i, j| power[(i, j)].clone()), bits).times(&power);
         power = DMatrix::from_fn(size, size, |i, j| match change[(i, j)] {
-            Some(_) => product(&rows[i], &power, j, bits).map(Ball::blurred),
+            Some(_) => square[(i, j)].take().map(Ball::blurred),
             None => start[(i, j)].clone(),
         });
         // On the way, an entry may be far larger than it is in the end.
@@ -178,7 +172,7 @@ fn by_squaring(
     let known = |ball: &Option<Ball>| ball.clone().filter(|ball| ball.has_bits(wanted));
     Ok(DMatrix::from_fn(size, size, |i, j| match (known(&power[(i, j)]), known(&moved[(i, j)])) {
         _ if change[(i, j)].is_none() => Entry::Unmoved,
-        (Some(value), Some(moved)) if value.size() < moved.size() => Entry::Known(value.middle()),
+        (Some(value), Some(moved)) if value.size < moved.size => Entry::Known(value.middle()),
         (Some(_), Some(moved)) => Entry::Known(moved.middle() + identity(i, j)),
         (Some(_), None) => Entry::Near(Rational::ONE),
         (None, _) => Entry::Near(Rational::ZERO),
@@ -192,14 +186,16 @@ fn series(matrix: &DMatrix<Rational>, halvings: i64, one: &Ball, bits: i64) -> B
     // A decimal needs all the bits, but times its row's denominator it needs a limb or two.
     let below: Vec<_> = matrix.row_iter().map(|row| common_denominator(row.iter())).collect();
     let rows = rows_of(size, |i, j| Ball::of(&(link(matrix, i, j)? * &below[i]), bits));
+    let whole = Factor::new(rows, bits);
     let mut term = matrix.map(|entry| Ball::of(&(entry * &scale), bits));
     let mut sum = term.clone();
     for k in 2.. {
         let share = |below| Ball::of(&(&scale / (below * Rational::from(k))), 2 * bits);
         let shares: Vec<Ball> = below.iter().map(|it| share(it).expect("not zero")).collect();
+        let product = whole.times(&term);
         term = DMatrix::from_fn(size, size, |i, j| {
-            let entry = product(&rows[i], &term, j, bits).filter(|it| it.has_bits(0))?;
-            Ball::dot([(&shares[i], &entry)].into_iter(), bits)
+            let entry = product[(i, j)].as_ref().filter(|it| it.has_bits(0))?;
+            Ball::dot([(&shares[i], entry)].into_iter(), bits)
         });
         let is_lost = |(term, sum): (&Option<Ball>, &Option<Ball>)| {
             term.as_ref().is_none_or(|term| sum.as_ref().is_some_and(|sum| term.is_lost_in(sum)))
@@ -227,14 +223,8 @@ fn common_denominator<'a>(entries: impl Iterator<Item = &'a Rational>) -> Ration
     Rational::from_parts(common.into(), UBig::ONE)
 }
 
-/// One entry of a product: a row of the left factor, times a column of the right.
-fn product(row: &[(usize, Ball)], right: &Balls, column: usize, bits: i64) -> Option<Ball> {
-    let column = &right.as_slice()[column * right.nrows()..];
-    Ball::dot(row.iter().filter_map(|(via, a)| Some((a, column[*via].as_ref()?))), bits)
-}
-
 fn within(matrix: &Balls, size: i64) -> Result<()> {
-    if matrix.iter().flatten().any(|entry| entry.size() > size) {
+    if matrix.iter().flatten().any(|entry| entry.size > size) {
         return Err(
             "over one sampling time a coefficient exceeds 1e300; check `dt` and the units".into()
         );

@@ -6,7 +6,7 @@ use opacert_model::Rational;
 
 use crate::{exponential, rounding::rounded};
 
-/// The work grows with the cube of the size; a dense system this large takes about a minute.
+/// The work grows with the cube of the size; a dense system this large takes a minute or so.
 const LARGEST_SIZE: usize = 512;
 /// Longer numbers only slow the proofs, since a verdict is checked against longer ones anyway.
 const MOST_DIGITS: usize = 30;

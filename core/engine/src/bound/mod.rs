@@ -70,14 +70,14 @@ impl Engine {
             bracket: Bracket { precision, ..Bracket::default() },
             watcher,
             started: Instant::now(),
-            hunt: self.hunt(question)?,
+            hunt: self.hunt(&unit, question),
             ceiling: scale::ceiling(unit.problem()),
             effort: FIRST_EFFORT,
             unproved: Vec::new(),
             needs_finer_model: false,
             refinements: 0,
         };
-        narrowing.go_straight()?;
+        narrowing.go_straight(&unit)?;
         while !narrowing.is_over() {
             narrowing.pass()?;
         }
@@ -90,9 +90,10 @@ impl Engine {
         Ok(bracket)
     }
 
-    fn hunt(&self, question: &Question) -> Result<opacert_leak::WitnessSearch, Error> {
-        let first = question.at(Rational::ONE)?.problem().with_delta(question.delta().clone());
-        Ok(opacert_leak::WitnessSearch::new(&first, self.settings.seed))
+    /// `unit` is the question at δ = 1.
+    fn hunt(&self, unit: &Question, question: &Question) -> opacert_leak::WitnessSearch {
+        let first = unit.problem().with_delta(question.delta().clone());
+        opacert_leak::WitnessSearch::new(&first, self.settings.seed)
     }
 }
 
@@ -115,7 +116,8 @@ impl Narrowing<'_> {
         let doubt = self.bracket.doubt.as_ref().filter(|_| may_refine && !self.is_over());
         if let Some(finer) = doubt.and_then(|it| self.engine.refined(&self.question, it, self.stop))
         {
-            (self.hunt, self.question) = (self.engine.hunt(&finer)?, finer);
+            (self.hunt, self.question) =
+                (self.engine.hunt(&finer.at(Rational::ONE)?, &finer), finer);
             self.refinements += 1;
         } else {
             self.effort *= GROWTH;

@@ -6,7 +6,7 @@ use opacert_model::Rational;
 
 use super::{Narrowing, scale::part_way};
 use crate::settings::LINEAR_LEARNER;
-use crate::{Error, Event};
+use crate::{Error, Event, Question};
 
 /// Each end is so many hundredths of the bracket's goal from the threshold,
 const OFFSET: (i64, i64) = (10, 40);
@@ -16,13 +16,13 @@ const FINEST_GOAL: (i64, u64) = (1, 500);
 const EFFORT: f64 = 0.2;
 
 impl Narrowing<'_> {
-    /// Asks the learners just above the threshold and just below it.
-    pub(super) fn go_straight(&mut self) -> Result<(), Error> {
+    /// Asks the learners just above the threshold and just below it. `unit` has δ = 1.
+    pub(super) fn go_straight(&mut self, unit: &Question) -> Result<(), Error> {
         if !self.engine.settings.learners_for(self.question.problem()).contains(&LINEAR_LEARNER) {
             return Ok(());
         }
         self.engine.report(Event::Stage("finding the threshold of a linear plant"));
-        let (unit, stop) = (self.question.at(Rational::ONE)?, self.stop);
+        let stop = self.stop;
         let options =
             Options { is_rough: false, longest: WITNESS_STEPS, is_due: &|| stop.is_due() };
         let Ok(threshold) = Threshold::of(unit.problem(), options) else { return Ok(()) };

@@ -42,3 +42,17 @@ fn printing_and_rounding_keep_their_promises() {
         assert!(up - down <= value.abs() * Rational::from(2).pow(-18), "{value}");
     }
 }
+
+#[test]
+fn a_dot_product_is_the_sum_of_the_products() {
+    let mut rng = Rng::with_seed(0);
+    for length in (0..12).cycle().take(600) {
+        let mut draw = || {
+            let scale = Rational::from(rng.i64(2..=10)).pow(rng.isize(-30..30));
+            Rational::new(rng.i64(-5..6), rng.u64(1..50)) * scale
+        };
+        let pairs: Vec<_> = (0..length).map(|_| (draw(), draw())).collect();
+        let sum: Rational = pairs.iter().map(|(a, b)| a * b).sum();
+        assert_eq!(Rational::dot(pairs.iter().map(|(a, b)| (a, b))), sum);
+    }
+}

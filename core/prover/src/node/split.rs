@@ -36,6 +36,10 @@ impl Split {
         }
     }
 
+    pub fn is_of_the_goal(&self) -> bool {
+        matches!(self, Self::Cases(Given { role: Role::Goal, .. }))
+    }
+
     /// The contradiction, given the opposite of each branch's assumption.
     pub fn conclude(&self, mut denials: Vec<Fact>) -> Fact {
         match self {

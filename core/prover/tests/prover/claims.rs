@@ -39,6 +39,25 @@ fn strict_and_tight_linear_claims() {
 }
 
 #[test]
+fn dense_sums_of_many_variables() {
+    let each = |separator: &str, part: &dyn Fn(usize) -> String| {
+        (0..40).map(part).collect::<Vec<_>>().join(separator)
+    };
+    let ranges = each("; ", &|i| format!("x{i} = [0, 1]; y{i} = [0, 1]"));
+    let close = each(" and ", &|i| format!("abs(x{i} - y{i}) <= 0.1"));
+    // The weights' absolute values add up to 820.
+    let sign = |i: usize| if i.is_multiple_of(3) { "-" } else { "" };
+    let gap = each(" + ", &|i| format!("{}{}*(x{i} - y{i})", sign(i), i + 1));
+    let sum = each(" + ", &|i| format!("{}*x{i}", i + 1));
+    let [roomy, tight, beyond] = ["83", "82", "81.999999"].map(|it| format!("abs({gap}) <= {it}"));
+    let [within, inside] = ["<=", "<"].map(|it| format!("0 {it} {sum} {it} 820"));
+    judge(
+        &ranges,
+        &[[&close, &roomy, &beyond], [&close, &tight, &inside], ["x0 >= 0", &within, &inside]],
+    );
+}
+
+#[test]
 fn maxima_and_jumps() {
     judge(
         WIDE,

@@ -149,6 +149,54 @@ fn linear_holds_the_input_between_samples() {
     assert!(note.contains("rounded to 12 significant digits"), "{note}");
 }
 
+/// A continuous system with no input, sampled every 0.5.
+fn continuous(n: usize, entry: impl Fn(usize, usize) -> String) -> Result<Problem, String> {
+    let row = |i| (0..n).map(|j| entry(i, j)).collect::<Vec<_>>().join(" ");
+    let a = (0..n).map(row).collect::<Vec<_>>().join("; ");
+    let states: String = (1..=n).map(|i| format!("state.x{i} = [-9, 9]\n")).collect();
+    let model =
+        format!("plugin = 'linear'\ntime = 'continuous'\ndt = 0.5\ndigits = 30\nA = '[{a}]'");
+    expanded(&model, &format!("{states}output.y = 'x1'")).map(|(problem, _)| problem)
+}
+
+/// The first column of the sampled matrix.
+fn response(problem: &Problem) -> Vec<Rational> {
+    let start = (0..problem.states.len()).map(|i| Rational::from(i64::from(i == 0)));
+    at(problem, &start.collect::<Vec<_>>())
+}
+
+#[test]
+fn linear_samples_a_dense_system_alike_in_any_units() {
+    // For A = 3 (s sᵀ/n − I) with signs s, exp(A/2) = e I + (1 − e) s sᵀ/n, where e = exp(−1.5).
+    let e: Rational = "0.2231301601484298289332804707640125213421716".parse().unwrap();
+    let (n, sign) = (20, |i: usize| Rational::from(if i % 3 == 1 { -1 } else { 1 }));
+    for decades in [0, 1, 9] {
+        let unit = |i: usize| sign(i) * Rational::from(10).pow(decades * (i % 7) as isize);
+        let projection = |i, j| unit(i) / unit(j) / Rational::from(n as i64);
+        let identity = |i, j| Rational::from(i64::from(i == j));
+        let a = |i, j| (Rational::from(3) * (projection(i, j) - identity(i, j))).to_string();
+        let found = response(&continuous(n, a).unwrap());
+        for (i, found) in found[..n].iter().enumerate() {
+            let expected = &e * identity(i, 0) + (Rational::ONE - &e) * projection(i, 0);
+            assert!((found / expected - Rational::ONE).to_f64().abs() < 1e-27, "{decades}: {i}");
+        }
+        let conserved = found[..n].iter().enumerate().map(|(i, value)| value / unit(i));
+        assert_eq!(conserved.sum::<Rational>(), Rational::ONE);
+    }
+}
+
+#[test]
+fn linear_keeps_hundreds_of_modes_apart_and_refuses_more() {
+    let springs = |modes: usize| {
+        let entry = |i: usize, j: usize| i64::from(j == i + modes) - i64::from(i == j + modes);
+        continuous(2 * modes, |i, j| entry(i, j).to_string())
+    };
+    let (found, (sin, cos)) = (response(&springs(150).unwrap()), 0.5_f64.sin_cos());
+    assert!((found[0].to_f64() - cos).abs() < 1e-15 && (found[150].to_f64() + sin).abs() < 1e-15);
+    assert_eq!(found[..300].iter().filter(|entry| !entry.is_zero()).count(), 2);
+    assert!(springs(257).unwrap_err().contains("at most 512 states and inputs"));
+}
+
 #[test]
 fn what_would_be_misread_is_refused() {
     for (plugin, given, reason) in [
