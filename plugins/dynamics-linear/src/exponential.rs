@@ -70,8 +70,9 @@ pub(crate) fn to_digits(matrix: &DMatrix<Rational>, digits: usize) -> Result<DMa
     let slowest = (0..size).filter_map(|i| binary_size(&matrix[(i, i)])).min().unwrap_or(0);
     let wanted = (digits as i64 * 10).div_euclid(3) + 4;
     let (longest_chain, reached) = chains(matrix);
-    // A squaring loses two bits or so, and so does each link in a chain of states.
-    let bits = wanted + 64 + 3 * (halvings + longest_chain) + (-slowest).clamp(0, MOST_SLOWNESS);
+    // A squaring loses two bits or so. A link in a chain of states takes two multiplications, in
+    // each of which the estimate of the error gains up to a bit.
+    let bits = wanted + 64 + 3 * halvings + 2 * longest_chain + (-slowest).clamp(0, MOST_SLOWNESS);
     let is_clear = |found: &DMatrix<Entry>| {
         found.iter().zip(&reached).all(|(entry, is_reached)| match entry {
             Entry::Known(_) => true,
