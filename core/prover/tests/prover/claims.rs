@@ -58,6 +58,15 @@ fn dense_sums_of_many_variables() {
 }
 
 #[test]
+fn ranges_alone_show_only_what_holds_all_over_them() {
+    for (conclusion, holds) in
+        [("x - 2*y >= -2", true), ("x - 2*y > -2", false), ("x >= y", false), ("1/x > 0", false)]
+    {
+        assert_eq!(query(UNIT, "x > y", conclusion).holds_by_ranges(), holds, "{conclusion}");
+    }
+}
+
+#[test]
 fn maxima_and_jumps() {
     judge(
         WIDE,

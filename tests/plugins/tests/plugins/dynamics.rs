@@ -186,6 +186,27 @@ fn linear_samples_a_dense_system_alike_in_any_units() {
 }
 
 #[test]
+fn linear_tells_what_cancels_in_a_dense_system_from_what_nearly_does() {
+    // The first state drives two like blocks, and the last is driven by their difference.
+    const BLOCK: usize = 12;
+    let last = 2 * BLOCK + 1;
+    let through = |weight: &str| {
+        let entry = |i: usize, j: usize| match (i, j) {
+            _ if i == j => "-2".into(),
+            _ if i == 0 || j == last || (i, j) == (last, 0) => "0".into(),
+            _ if i == last => if j <= BLOCK { weight } else { "-1/3" }.into(),
+            _ if j == 0 => format!("{}/7", (1 + i % BLOCK) * if i <= BLOCK { 1 } else { 3 }),
+            _ if (i <= BLOCK) == (j <= BLOCK) => format!("{}/13", (i % BLOCK) * (j % BLOCK) % 5),
+            _ => "0".into(),
+        };
+        response(&continuous(last + 1, entry).unwrap())[last].clone()
+    };
+    assert_eq!(through("1"), Rational::ZERO);
+    let [small, smaller] = [20, 60].map(|zeros| through(&format!("1.{}1", "0".repeat(zeros))));
+    assert!(small.is_positive() && smaller == small / Rational::from(10).pow(40));
+}
+
+#[test]
 fn linear_keeps_hundreds_of_modes_apart_and_refuses_more() {
     let springs = |modes: usize| {
         let entry = |i: usize, j: usize| i64::from(j == i + modes) - i64::from(i == j + modes);
