@@ -11,6 +11,7 @@
 
 #![forbid(unsafe_code)]
 
+mod breach;
 mod decoys;
 mod envelope;
 mod game;
@@ -26,6 +27,7 @@ mod tuning;
 mod unsuited;
 mod witness;
 
+pub use breach::first_breach;
 pub use decoys::{Decoy, Decoys};
 pub use envelope::Envelope;
 pub use modes::Modes;

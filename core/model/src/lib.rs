@@ -33,7 +33,7 @@ pub use graph::{Cond, Expr, Graph, Id, Node, Relation};
 pub use instance::Instance;
 pub use interval::Interval;
 pub use limits::Limits;
-pub use linear::{Claim, Limit, LinearSystem, NotLinear, Recurrence, Vector};
+pub use linear::{Claim, Corner, Limit, LinearSystem, NotLinear, Recurrence, Vector};
 pub use problem::{Named, Norm, Notion, Problem, Sets, Variable};
 pub use query::{Counterexample, Obligation, Query};
 pub use rational::{NumberError, Rational};

@@ -65,7 +65,8 @@ pub struct Query {
     pub recurrence: Option<Arc<Recurrence>>,
 }
 
-/// A point at which a query fails in exact arithmetic. Only [`Query::refute`] makes one.
+/// A point at which a query fails in exact arithmetic. Only [`Query::refute`] and
+/// [`Query::refute_by`] make one.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Counterexample {

@@ -4,8 +4,8 @@ use std::fmt::Write;
 
 use opacert_kernel::recurrence::{Basis, Multipliers, Transient, along, escapes};
 use opacert_kernel::{Derivation, Fault};
-use opacert_linear::{Decoys, Modes, Unsuited};
-use opacert_model::{Claim, Query, Rational, Recurrence};
+use opacert_linear::{Decoys, Modes, Unsuited, first_breach};
+use opacert_model::{Claim, Counterexample, Query, Rational, Recurrence};
 
 use crate::Budget;
 use crate::outcome::{Outcome, Reason};
@@ -17,6 +17,9 @@ const STAGE: (usize, usize, usize) = (2_000_000, 24, 256);
 const MOST_STAGES: usize = 5_000;
 /// After a longer stride has failed, so many stages go by before the next try.
 const PATIENCE: usize = 3;
+
+/// A counterexample is stepped in ever longer rationals: for so many products, and so many steps.
+const REFUTATION: (usize, usize) = (50_000, 1000);
 
 /// `decide` settles the ordinary query that a claim may come down to.
 pub fn derive(
@@ -42,8 +45,19 @@ pub fn derive(
         Ok(()) => Outcome::Proved(Derivation(text)),
         Err(_) if budget.stop.is_cancelled() => Outcome::Undecided(Reason::Cancelled),
         Err(_) if budget.is_due() => Outcome::Undecided(Reason::Deadline),
-        Err(reason) => Outcome::Undecided(reason),
+        Err(reason) => {
+            refuted(query, recurrence).map_or(Outcome::Undecided(reason), Outcome::Refuted)
+        }
     }
+}
+
+fn refuted(query: &Query, recurrence: &Recurrence) -> Option<Counterexample> {
+    let Claim::Always { at_the_start } = recurrence.claim else { return None };
+    let entries = recurrence.matrix.iter().flatten().filter(|entry| !entry.is_zero()).count();
+    let last = (REFUTATION.0 / entries.max(1))
+        .min(REFUTATION.1)
+        .min(recurrence.steps.unwrap_or(usize::MAX));
+    query.refute_by(&first_breach(recurrence, usize::from(!at_the_start), last)?)
 }
 
 fn always(recurrence: &Recurrence, budget: &Budget, text: &mut String) -> Result<(), Reason> {

@@ -152,9 +152,8 @@ fn a_transient_holds_above_its_peak_alone_whoever_is_to_decide() {
             ])
         };
         check("0.501").exits(0);
-        check("0.499")
-            .exits(3)
-            .prints("outputs-close/transient is undecided: the gap may reach its limit");
+        check("0.499").exits(1).prints("outputs-close/transient fails").prints("step = 59");
+        check("0.5").exits(3).prints("outputs-close/transient is undecided");
     }
 }
 
@@ -180,7 +179,7 @@ fn a_transient_must_enclose_the_starts_and_keep_the_decoy_from_the_walls() {
     folder.write("c.json", METER_CERTIFICATE.replace(r#""gap""#, decoy));
     check().exits(0);
     folder.write("p.toml", METER.replace("[0, 1.5]", "[0, 0.69]"));
-    check().exits(3).prints("decoy-stays/transient is undecided: `meter` may reach its limit");
+    check().exits(1).prints("decoy-stays/transient fails");
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 use opacert_model::{Counterexample, Query, Rational};
 use opacert_plant::floats;
-use opacert_prover::{attack, refute_near};
+use opacert_prover::{Budget, Outcome, attack, decide, refute_near};
 
 use super::comparisons::{Comparisons, Give, loosened};
 use crate::{Judgement, Question, effort};
@@ -23,6 +23,9 @@ pub fn survives(judgement: &Judgement, reference: &Question) -> bool {
 }
 
 fn fails(coarse: &Query, fine: &mut Query, found: &Counterexample) -> bool {
+    if fine.recurrence.is_some() {
+        return matches!(decide(fine, &Budget::of_nodes(1)), Outcome::Refuted(_));
+    }
     let point: Vec<Rational> = found.point.iter().map(|at| at.value.clone()).collect();
     let slacks =
         Comparisons::of([&coarse.graph, &fine.graph], [coarse.conclusion, fine.conclusion])

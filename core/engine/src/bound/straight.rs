@@ -27,7 +27,7 @@ impl Narrowing<'_> {
             Options { is_rough: false, longest: WITNESS_STEPS, is_due: &|| stop.is_due() };
         let Ok(threshold) = Threshold::of(unit.problem(), options) else { return Ok(()) };
         let Some(upper) = threshold.upper() else { return Ok(()) };
-        for (estimate, side) in [(upper, 1), (threshold.lower(), -1)] {
+        for (estimate, side) in [(threshold.lower(), -1), (upper, 1)] {
             let Some(estimate) = Rational::from_f64_rounded(estimate, 9) else { continue };
             let finest = &estimate * Rational::new(FINEST_GOAL.0, FINEST_GOAL.1);
             let goal = self.bracket.goal(&estimate).clamp(finest, estimate.clone());

@@ -60,6 +60,12 @@ fn meaning(refuted: &Finding, judgement: &Judgement) -> String {
         Obligation::StartRelated if judgement.is_computed() => {
             "the start is not where the transient's weights put it"
         }
+        Obligation::OutputsClose if judgement.is_computed() => {
+            "a gap in the enclosure grows to more than δ"
+        }
+        Obligation::DecoyStays if judgement.is_computed() => {
+            "a start in the decoy's enclosure can be driven out of the state set"
+        }
         Obligation::StartRelated => "the barrier is above 0 at the start",
         Obligation::OutputsClose => "the barrier admits a pair whose outputs differ by more than δ",
         Obligation::SecretMasked => "the run is in the secret set, and its decoy is not non-secret",

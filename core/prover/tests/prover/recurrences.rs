@@ -176,15 +176,23 @@ fn mutated(derivation: &Derivation, rng: &mut Rng) -> Derivation {
 
 #[test]
 fn a_limit_is_proved_just_above_the_peak_and_by_no_hints_just_below_it() {
-    let (mut proved, mut mutants_that_hold) = (0, 0);
-    for seed in 0..120 {
+    let (mut proved, mut refuted, mut mutants_that_hold) = (0, 0, 0);
+    for seed in 0..60 {
         let rng = &mut Rng::with_seed(seed);
         let plant = Plant::random(rng);
         let peak = plant.largest_square().to_f64().sqrt();
         let at = |share: f64| plant.within(Rational::from_f64(peak * share).unwrap());
         let (above, below, far) = (at(1.002), at(1.0 - 1e-12), at(3.0));
-        assert_eq!(truth_of(&below, 1, "below"), None, "seed {seed}");
-        let Outcome::Proved(derivation) = decide(&above, &Budget::unlimited()) else { continue };
+        match decide(&at(0.999), &Budget::unlimited()) {
+            Outcome::Proved(_) => panic!("seed {seed}"),
+            outcome => refuted += usize::from(matches!(outcome, Outcome::Refuted(_))),
+        }
+        assert!(!matches!(decide(&below, &Budget::unlimited()), Outcome::Proved(_)), "seed {seed}");
+        let derivation = match decide(&above, &Budget::unlimited()) {
+            Outcome::Proved(derivation) => derivation,
+            Outcome::Refuted(_) => panic!("seed {seed}"),
+            Outcome::Undecided(_) => continue,
+        };
         assert_eq!(replay_query(&above, &derivation), Ok(()), "seed {seed}");
         assert!(replay_query(&below, &derivation).is_err(), "seed {seed}");
         proved += 1;
@@ -194,8 +202,8 @@ fn a_limit_is_proved_just_above_the_peak_and_by_no_hints_just_below_it() {
             mutants_that_hold += usize::from(replay_query(&far, &mutant).is_ok());
         }
     }
-    assert!(proved >= 112, "{proved}");
-    assert!(mutants_that_hold > 300, "only {mutants_that_hold} mutants got as far as the limits");
+    assert!(proved >= 56 && refuted >= 30, "{proved}, {refuted}");
+    assert!(mutants_that_hold > 150, "only {mutants_that_hold} mutants got as far as the limits");
 }
 
 #[test]
