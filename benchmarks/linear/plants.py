@@ -83,6 +83,9 @@ def problem(dice: np.random.Generator, a: Array, dt: float, outputs: int, horizo
     x, u, y = ([f"{it}{at + 1}" for at in range(n)] for it, n in zip("xuy", (size, inputs, outputs)))
 
     telling = free[: dice.choice([1, 1, 1, 2, 3])]
+    if len(telling) < size:
+        # So that the gap has to grow before it shows.
+        c[:, telling] = 0
     secret = " + ".join(x[at] for at in telling)
     secret = f"abs({secret})" if dice.random() < 0.2 else secret
     secret += f" >= {dice.uniform(0.3, 0.8) * widths[telling].sum():.3g}"

@@ -10,8 +10,8 @@ use opacert_model::{Claim, Interval, Query, Rational, Recurrence};
 
 use crate::game::{Gaps, Multipliers, Solution, minimise};
 use crate::response::Response;
-use crate::sparse::{Sparse, dot};
-use crate::starts::{Polytope, pieces};
+use crate::sparse::{Sparse, dot, floats};
+use crate::starts::{Polytope, Ties, pieces};
 use crate::tuning::GAME_ROUNDS;
 
 /// The most sequences of inputs for a proof, and for a figure that people read.
@@ -28,9 +28,13 @@ pub struct Decoys<'a> {
     recurrence: &'a Recurrence,
     /// For each step, how far each hidden input may differ from the run's, as a share of its range.
     ranges: &'a [Vec<Interval>],
+    ties: Ties,
+    /// The decoys' starts and the run's own, in the free states, and what each of those adds to z.
     pieces: Vec<Polytope>,
-    /// The run's own start.
     own: Vec<Rational>,
+    spans: Sparse,
+    /// How far each state of a decoy's start can be from the run's.
+    pub radii: Vec<Rational>,
     response: Response,
     step: Sparse,
 }
@@ -57,26 +61,41 @@ impl<'a> Decoys<'a> {
         let Claim::Escapes { factors, ranges } = &recurrence.claim else { return None };
         let own = |factor| Some(-Affine::of(&query.graph, factor)?.constant);
         let own: Vec<Rational> = factors.iter().copied().map(own).collect::<Option<_>>()?;
-        let all: Vec<usize> = (0..own.len()).collect();
-        let pieces =
-            pieces(&query.graph, query.premise)?.into_iter().map(|it| Polytope::of(&it, &all).ok());
-        let pieces: Vec<_> = pieces.collect::<Option<_>>()?;
-        let pieces = pieces.into_iter().flatten().map(|[closure, _]| closure).collect();
-        let rows: usize = recurrence.limits.iter().map(|limit| limit.rows.len()).sum();
-        (ranges.len() * rows * own.len() <= MOST_NUMBERS).then_some(())?;
-        let (response, step) =
-            (Response::whole(recurrence, ranges.len()), Sparse::of(&recurrence.matrix));
-        Some(Self { recurrence, ranges, pieces, own, response, step })
-    }
-
-    /// How far each coordinate of a decoy's start can be from the run's.
-    pub fn radii(&self) -> Vec<Rational> {
-        let radius = |(at, own): (usize, &Rational)| {
-            let ends =
-                self.pieces.iter().flat_map(|it| [&it.bounds[at].lower, &it.bounds[at].upper]);
-            ends.map(|end| (end - own).abs()).max().unwrap_or_default()
+        let sides = pieces(&query.graph, query.premise)?;
+        let (ties, mut pieces) = (Ties::of(sides.iter(), own.len()), Vec::new());
+        for piece in sides.iter().filter_map(|piece| ties.reduced(piece)) {
+            pieces.extend(Polytope::of(&piece, &ties.free).ok()?.map(|[closure, _]| closure));
+        }
+        let radius = |(value, own): (&Affine, &Rational)| {
+            let place = |(state, weight): (&usize, &Rational)| {
+                Some((ties.free.binary_search(state).ok()?, weight.clone()))
+            };
+            let value = Affine::from_iter(value.weights.iter().filter_map(place))
+                .shifted(&value.constant - own);
+            let ranges = pieces.iter().map(|piece| piece.range_of(&value));
+            ranges.map(|range| range.lower.abs().max(range.upper.abs())).max().unwrap_or_default()
         };
-        self.own.iter().enumerate().map(radius).collect()
+        let radii = ties.values.iter().zip(&own).map(radius).collect();
+
+        // One more coordinate, which is 1, stands for how far the run's own start is from the ties.
+        let mut free: Vec<Rational> = ties.free.iter().map(|state| own[*state].clone()).collect();
+        let apart =
+            ties.point(&ties.free, &free).into_iter().zip(&own).map(|(a, b)| a - b).collect();
+        let directions = ties.free.iter().map(|state| ties.direction(*state)).chain([apart]);
+        let spans = Sparse::of(&recurrence.spans);
+        let spans = Sparse::new(directions.map(|direction| {
+            let mut span = vec![0.0; recurrence.matrix.len()];
+            spans.add_mixture(&floats(&direction), &mut span);
+            span.into_iter().enumerate()
+        }));
+        free.push(Rational::ZERO);
+        pieces.iter_mut().for_each(|piece| piece.bounds.push(Interval::point(Rational::ONE)));
+
+        let rows: usize = recurrence.limits.iter().map(|limit| limit.rows.len()).sum();
+        (ranges.len() * rows * free.len() <= MOST_NUMBERS).then_some(())?;
+        let (response, step) =
+            (Response::whole(recurrence, &spans, ranges.len()), Sparse::of(&recurrence.matrix));
+        Some(Self { recurrence, ranges, ties, pieces, own: free, radii, spans, response, step })
     }
 
     /// Multipliers for each convex piece of the starts. `None` if none were found before `is_due`,
@@ -122,7 +141,10 @@ impl<'a> Decoys<'a> {
         let inputs = 0..self.recurrence.pushes.len();
         let changes =
             (0..self.ranges.len()).map(|step| inputs.clone().map(|it| change(step, it)).collect());
-        Some(Decoy { changes: changes.collect(), start: point })
+        let mut free = vec![0.0; self.radii.len()];
+        self.ties.free.iter().zip(point).for_each(|(state, value)| free[*state] = value);
+        let start = self.ties.values.iter().map(|value| value.at(&free)).collect();
+        Some(Decoy { changes: changes.collect(), start })
     }
 
     fn cut(
@@ -150,7 +172,7 @@ impl<'a> Decoys<'a> {
         columns: usize,
         is_enough: impl Fn(f64, f64) -> bool,
     ) -> Option<(Mixtures<'_>, Solution)> {
-        let own: Vec<f64> = self.own.iter().map(Rational::to_f64).collect();
+        let own = floats(&self.own);
         let (size, mut guess) = (own.len(), own.clone());
         let mut mixtures = Mixtures { response: &self.response, own, last, columns: Vec::new() };
         loop {
@@ -199,7 +221,7 @@ impl<'a> Decoys<'a> {
             }
         }
         changes.reverse();
-        (Sparse::of(&self.recurrence.spans).times(&pull), changes, least)
+        (self.spans.times(&pull), changes, least)
     }
 
     fn outputs(&self, changes: &[Vec<f64>]) -> Vec<Vec<f64>> {

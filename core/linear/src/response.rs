@@ -21,12 +21,12 @@ pub struct Response {
 }
 
 impl Response {
-    /// At every step up to `last`, for the recurrence's spans.
-    pub fn whole(recurrence: &Recurrence, last: usize) -> Self {
-        let (step, spans) = (Sparse::of(&recurrence.matrix), Sparse::of(&recurrence.spans));
+    /// At every step up to `last`, for these spans in the place of the recurrence's.
+    pub fn whole(recurrence: &Recurrence, spans: &Sparse, last: usize) -> Self {
+        let step = Sparse::of(&recurrence.matrix);
         let rows = recurrence.limits.iter().flat_map(|limit| &limit.rows);
         let mut rows: Vec<Vec<f64>> = rows.map(|row| row.iter().map(float).collect()).collect();
-        let mut this = Self::empty(recurrence);
+        let mut this = Self { coordinates: spans.height(), ..Self::empty(recurrence) };
         for at in 0..=last {
             this.steps.push(at);
             for row in &mut rows {

@@ -1,6 +1,6 @@
 //! A matrix in floats without its zeros.
 
-use opacert_model::{Interval, Vector};
+use opacert_model::{Interval, Rational, Vector};
 
 pub struct Sparse(Vec<Vec<(usize, f64)>>);
 
@@ -15,6 +15,10 @@ impl Sparse {
 
     pub fn of<'a>(rows: impl IntoIterator<Item = &'a Vector>) -> Self {
         Self::new(rows.into_iter().map(|row| row.iter().map(float).enumerate()))
+    }
+
+    pub fn height(&self) -> usize {
+        self.0.len()
     }
 
     pub fn times(&self, vector: &[f64]) -> Vec<f64> {
@@ -38,6 +42,10 @@ impl Sparse {
 
 pub fn float(entry: &Interval) -> f64 {
     entry.lower.to_f64()
+}
+
+pub fn floats(values: &[Rational]) -> Vec<f64> {
+    values.iter().map(Rational::to_f64).collect()
 }
 
 pub fn dot(a: &[f64], b: &[f64]) -> f64 {

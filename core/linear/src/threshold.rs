@@ -1,6 +1,6 @@
 //! The δ at which a linear plant's verdict turns, if no run reaches a wall.
 
-use opacert_model::{Certificate, LinearSystem, Problem, Rational, Witness};
+use opacert_model::{Certificate, LinearSystem, Problem, Witness};
 
 use crate::Unsuited;
 use crate::game::Multipliers;
@@ -43,11 +43,8 @@ impl<'a> Threshold<'a> {
         let width = |at: usize| all().map(|it| it.bounds[at].clone()).reduce(|a, b| a.hull(&b));
         let widths: Vec<f64> =
             (0..starts.involved.len()).filter_map(|at| Some(width(at)?.width().to_f64())).collect();
-        let unit = |state: &usize| {
-            (0..problem.states.len()).map(|it| i64::from(it == *state).into()).collect()
-        };
-        let mut gap =
-            system.gap(&[], &starts.involved.iter().map(unit).collect::<Vec<Vec<Rational>>>());
+        let directions = starts.involved.iter().map(|state| starts.ties.direction(*state));
+        let mut gap = system.gap(&[], &directions.collect::<Vec<_>>());
         let mut modes = Modes::of(&gap);
         let settles = !matches!(modes, Err(Unsuited::Unsettled));
         if !settles {

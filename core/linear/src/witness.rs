@@ -10,7 +10,7 @@ use opacert_model::{LinearSystem, Rational, Variable, Witness};
 use crate::game::Solution;
 use crate::policy::{Copying, Reply};
 use crate::response::Response;
-use crate::sparse::Sparse;
+use crate::sparse::{Sparse, dot, floats};
 use crate::starts::Starts;
 use crate::tuning::LEAD;
 
@@ -22,8 +22,7 @@ pub fn witnesses(
     (piece, hardest): &(usize, Reply),
     longest: usize,
 ) -> Option<Vec<Witness>> {
-    let floats: Vec<f64> = hardest.secret.iter().map(Rational::to_f64).collect();
-    let secret = starts.secret[*piece][1].nearest(&floats, &hardest.secret)?;
+    let secret = starts.secret[*piece][1].nearest(&floats(&hardest.secret), &hardest.secret)?;
     let seen = |samples: usize| -> Option<Vec<Solution>> {
         let copying = Copying::new(response, &secret, samples);
         let mut decoys: Vec<_> =
@@ -45,10 +44,11 @@ pub fn witnesses(
         let multipliers =
             decoy.multipliers.iter().map(|(sample, it)| (response.steps[*sample], it));
         let (pull, inputs) = backward(system, &multipliers.collect(), response.steps[enough - 1]);
-        let rest: Vec<f64> = starts.rest.iter().map(|state| pull[*state]).collect();
-        let mut start = vec![Rational::ZERO; system.step.len()];
-        let values = secret.iter().cloned().chain(starts.common[1].farthest(&rest)?);
-        starts.involved.iter().chain(&starts.rest).zip(values).for_each(|(at, it)| start[*at] = it);
+        let rest =
+            starts.rest.iter().map(|state| dot(&floats(&starts.ties.direction(*state)), &pull));
+        let rest = starts.common[1].farthest(&rest.collect::<Vec<_>>())?;
+        let free = [&starts.involved[..], &starts.rest].concat();
+        let start = starts.ties.point(&free, &[&secret[..], &rest].concat());
         Some(Witness { start, inputs, secret_step: None })
     };
     let mut runs: Vec<Witness> = seen(enough)?.iter().filter_map(run).collect();

@@ -1,4 +1,5 @@
-//! The system, its scales and runs of it, for searches and figures. No verdict rests on it.
+//! The system, its scales and runs of it, for searches and figures. No proof rests on it, though
+//! the estimates of a model's error do.
 
 mod distance;
 mod domain;

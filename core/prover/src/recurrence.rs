@@ -116,8 +116,8 @@ fn cut_off(
 ) -> Result<Query, Reason> {
     let unsuited = "the decoys' starts are not a few bounded polyhedra, or the run is too long";
     let decoys = Decoys::of(query).ok_or(Reason::Recurrence(unsuited.into()))?;
-    let (radii, multipliers) =
-        (decoys.radii(), decoys.cuts(&|| budget.is_due()).ok_or_else(near_decoy)?);
+    let (multipliers, radii) =
+        (decoys.cuts(&|| budget.is_due()).ok_or_else(near_decoy)?, decoys.radii);
     let basis = basis(&recurrence.within(&radii), text)?;
     _ = writeln!(text, "within {}", joined(&radii, " "));
     let mut cuts = Vec::new();

@@ -63,7 +63,8 @@ pub(crate) fn to_digits(matrix: &DMatrix<Rational>, digits: usize) -> Result<DMa
     let size = matrix.ncols();
     let norm_bits = norm_bits(matrix);
     let is_sparse = SPARSE * matrix.iter().filter(|entry| !entry.is_zero()).count() <= size * size;
-    let halvings = (norm_bits + if is_sparse { SPARSE_NORM_BITS } else { DENSE_NORM_BITS }).max(0);
+    // The series drops a term that nearly cancels, and only a squaring brings its error back.
+    let halvings = (norm_bits + if is_sparse { SPARSE_NORM_BITS } else { DENSE_NORM_BITS }).max(1);
     if norm_bits > MOST_NORM_BITS {
         return Err("`dt` is over 1e50 times the fastest time constant; check the units".into());
     }

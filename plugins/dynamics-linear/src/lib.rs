@@ -3,6 +3,7 @@
 mod ball;
 mod equations;
 mod exponential;
+mod modular;
 mod product;
 mod read;
 mod rounding;

@@ -8,6 +8,7 @@ use opacert_model::Rational;
 use crate::ball::binary_size;
 use crate::equations::{Sparse, eliminate};
 use crate::exponential::{Entry, identity};
+use crate::modular::short_solutions;
 
 /// A coefficient that is not zero is at least 10 to the minus this and its digits: the reader folds
 /// no longer numbers. It so shrinks with the rest of the error, and counts as one.
@@ -64,8 +65,9 @@ fn invariants(matrix: &DMatrix<Rational>, states: usize) -> Vec<(Sparse, Rationa
         // Inputs are left free wherever they can be.
         let last_resort = Rational::from(2).pow(-(MOST_BITS as isize));
         let preference = |index| if index < states { Rational::ONE } else { last_resort.clone() };
-        let equations = (0..states).map(sparse).collect();
-        eliminate(equations, preference, MOST_BITS).map_or(Vec::new(), |it| it.basis(unknowns))
+        let equations: Vec<Sparse> = (0..states).map(sparse).collect();
+        let solved = eliminate(equations.clone(), preference, MOST_BITS);
+        solved.map_or_else(|| short_solutions(&equations, unknowns), |it| it.basis(unknowns))
     };
     let mut invariants = Vec::new();
     // Other equilibria would turn short decimals into long fractions. Units are mostly powers of ten.

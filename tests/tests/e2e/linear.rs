@@ -123,6 +123,20 @@ fn a_secret_about_the_sum_of_many_states_needs_no_vertices() {
 }
 
 #[test]
+fn states_that_start_in_one_shape_count_as_one() {
+    let each = |line: &dyn Fn(usize) -> String| (1..=150).map(line).collect::<String>();
+    let problem = format!(
+        "delta = 1\noutput.y = 'seen'\nsets = {{ initial = 'seen == 0 and 0 <= m1 <= 1{}', secret = 'm1 > 0.5' }}\n\
+         [state]\nseen = [-1e5, 1e5]\n{}[dynamics]\nseen = '0{}'\n{}",
+        each(&|at| format!(" and m{at} == {at}*m1")),
+        each(&|at| format!("m{at} = [-200, 200]\n")),
+        each(&|at| format!(" + m{at}")),
+        each(&|at| format!("m{at} = '0.{at:03}*m{at}'\n")),
+    );
+    turns_at(0.5 * 150.0 * 151.0 / 2.0, &problem);
+}
+
+#[test]
 fn a_growing_gap_is_bounded_by_a_horizon_and_leaks_without_one() {
     let problem = r#"delta = 30
         state = { x = [-1e9, 1e9] }

@@ -7,7 +7,7 @@ use opacert_model::{Certificate, Obligation, Query, Rational};
 use opacert_plant::exact_point;
 use opacert_prover::attack;
 
-use super::comparisons::{Comparisons, Give, loosened};
+use super::comparisons::{Comparisons, Give, OTHER_SHAPE, loosened};
 use super::margins::{self, Errors};
 use super::measure::{DIGITS, anywhere, is_seen_exactly, nonlinear_nodes};
 use super::pairs;
@@ -122,7 +122,7 @@ impl Retrial<'_> {
                 factor,
                 share,
             ));
-            let Some((mut wall, violation)) = slacks else { continue };
+            let (mut wall, violation) = slacks.ok_or(Failure::doubt(OTHER_SHAPE))?;
             // The reference's own error is far smaller than the one that was measured.
             wall.values_mut().for_each(|slack| *slack = &*slack / Rational::from(factor));
             let premise = loosened(&mut query.graph, query.premise, &wall, Give::All);

@@ -8,6 +8,9 @@ use std::collections::HashMap;
 use opacert_model::{Cond, Evaluation, Expr, Graph, Node, PRECISION, Rational, Relation};
 use opacert_numeric::Tape;
 
+/// Why two conditions may not be comparable.
+pub const OTHER_SHAPE: &str = "a condition that is constant has another value on a finer model";
+
 /// For some comparisons of a graph, by the value that each compares with zero.
 pub type Slacks = HashMap<Expr, Rational>;
 

@@ -10,7 +10,7 @@ use opacert_model::{
 use opacert_numeric::Tape;
 use opacert_plant::{Domain, Trace, decoy_starts, distance, exact_point, switches};
 
-use super::comparisons::{Comparisons, Give, loosened};
+use super::comparisons::{Comparisons, Give, OTHER_SHAPE, loosened};
 use super::measure::{DIGITS, nonlinear_nodes, widths};
 use super::retrial::{Failure, Retrial};
 use super::runs::{Runs, drawn};
@@ -29,8 +29,6 @@ const ON_THE_BORDER: f64 = 16.0;
 /// of the search for decoys, while no state is off by more than this share of that.
 const PLAIN_LEAD: f64 = 1e-6;
 const NEGLIGIBLE: f64 = 1e-3;
-
-const OTHER_SHAPE: &str = "a condition that is constant has another value on a finer model";
 
 impl Retrial<'_> {
     /// Returns how far the distance from the closest decoy moved, where there is one.

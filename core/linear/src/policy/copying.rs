@@ -4,6 +4,7 @@ use opacert_model::Rational;
 
 use crate::game::{Gaps, Solution, minimise};
 use crate::response::Response;
+use crate::sparse::floats;
 use crate::starts::Polytope;
 use crate::tuning::GAME_ROUNDS;
 
@@ -36,7 +37,7 @@ impl Reply {
 impl<'a> Copying<'a> {
     /// The observer sees only the first so many samples.
     pub fn new(response: &'a Response, secret: &[Rational], samples: usize) -> Self {
-        Self { response, secret: secret.iter().map(Rational::to_f64).collect(), samples }
+        Self { response, secret: floats(secret), samples }
     }
 
     pub fn best_in(&self, piece: &Polytope) -> Option<Solution> {

@@ -6,7 +6,7 @@ mod formulas;
 mod mixture;
 mod simplices;
 
-use opacert_model::{Certificate, Enclosure, Expr, Graph, Problem, Rational, Transient, Weighted};
+use opacert_model::{Certificate, Enclosure, Expr, Graph, Problem, Rational, Transient};
 
 pub use self::clamp::Clamp;
 pub use self::copying::{Copying, Reply};
@@ -30,21 +30,28 @@ impl Policy {
         let mut decoy_start: Vec<Expr> = (0..size).map(|state| graph.variable(state)).collect();
         let [involved, rest] = [&starts.involved, &starts.rest]
             .map(|states| states.iter().map(|state| decoy_start[*state]).collect::<Vec<_>>());
-        let Formulas { start, gap, decoy } = match self {
+        let Formulas { start, mut gap, mut decoy } = match self {
             Self::Mixture(mixture) => mixture.formulas(&mut graph, &involved)?,
             Self::Clamp(clamp) => clamp.formulas(&mut graph, &involved),
         };
-        starts.involved.iter().zip(start).for_each(|(state, start)| decoy_start[*state] = start);
+        let Starts { ties, involved, .. } = starts;
+        let mut free = decoy_start.clone();
+        involved.iter().zip(start).for_each(|(state, start)| free[*state] = start);
+        for (start, value) in decoy_start.iter_mut().zip(&ties.values) {
+            if involved.iter().any(|state| value.weights.contains_key(state)) {
+                let terms =
+                    value.weights.iter().map(|(state, weight)| (weight.clone(), free[*state]));
+                *start = graph.sum(terms.collect(), value.constant.clone());
+            }
+        }
 
-        let gap = spread(gap, &starts.involved, size);
-        let mut decoy = spread(decoy, &starts.involved, size);
-        let copied = spread(boxed(&mut graph, &rest, &starts.common[0].bounds), &starts.rest, size);
+        let mut copied = boxed(&mut graph, &rest, &starts.common[0].bounds);
+        let moves = gap.points.iter_mut().chain(&mut gap.spans).chain(&mut decoy.spans);
+        moves.for_each(|it| it.vector = ties.change(involved, &it.vector));
+        copied.spans.iter_mut().for_each(|it| it.vector = ties.change(&starts.rest, &it.vector));
+        let (all, middle) = ([&involved[..], &starts.rest].concat(), &copied.points[0].vector);
         for point in &mut decoy.points {
-            point
-                .vector
-                .iter_mut()
-                .zip(&copied.points[0].vector)
-                .for_each(|(sum, it)| *sum += it.clone());
+            point.vector = ties.point(&all, &[&point.vector[..], middle].concat());
         }
         decoy.spans.extend(copied.spans);
         let decoy = if has_walls { decoy } else { Enclosure::default() };
@@ -53,13 +60,4 @@ impl Policy {
         let transient = Some(Transient { gap, decoy });
         Some(Certificate { graph, barrier, decoy_start, decoy_input, transient })
     }
-}
-
-/// An enclosure in some states as one in all.
-fn spread(mut enclosure: Enclosure, states: &[usize], size: usize) -> Enclosure {
-    for Weighted { vector, .. } in enclosure.points.iter_mut().chain(&mut enclosure.spans) {
-        let own = std::mem::replace(vector, vec![Rational::ZERO; size]);
-        states.iter().zip(own).for_each(|(state, entry)| vector[*state] = entry);
-    }
-    enclosure
 }

@@ -2,6 +2,7 @@
 
 mod pieces;
 mod polytope;
+mod ties;
 mod vertices;
 
 use std::collections::BTreeSet;
@@ -10,11 +11,14 @@ use opacert_model::{Instance, Problem};
 
 pub use self::pieces::{Side, pieces};
 pub use self::polytope::{Polytope, value_at};
+pub use self::ties::Ties;
+use self::ties::common;
 pub use self::vertices::Vertices;
 use crate::Unsuited;
 
 pub struct Starts {
-    /// The states that the secret depends on, and those tied to them. The sets are products of a
+    pub ties: Ties,
+    /// The free states that the secret depends on, and those linked to them. The sets are products of a
     /// part in these with one part in the rest, which a decoy does best to copy.
     pub involved: Vec<usize>,
     pub rest: Vec<usize>,
@@ -29,20 +33,22 @@ impl Starts {
     pub fn of(problem: &Problem) -> Result<Self, Unsuited> {
         let mut it = Instance::new(problem);
         let x = it.declare(&problem.states, "");
-        let all: Vec<usize> = (0..x.len()).collect();
-        let [secret, decoy] = [it.is_secret_start(&x), it.is_decoy_start(&x)].map(|set| {
+        let sets = [it.is_secret_start(&x), it.is_decoy_start(&x)];
+        let [secret, decoy] = sets.map(|set| pieces(&it.graph, set).ok_or(Unsuited::Starts));
+        let sets = [secret?, decoy?];
+        let ties = Ties::of(sets.iter().flatten(), x.len());
+        let [secret, decoy] = sets.map(|set| {
             let mut kept = Vec::new();
-            for piece in pieces(&it.graph, set).ok_or(Unsuited::Starts)? {
-                kept.extend(Polytope::of(&piece, &all)?.map(|_| piece));
+            for piece in set.iter().filter_map(|piece| ties.reduced(piece)) {
+                kept.extend(Polytope::of(&piece, &ties.free)?.map(|_| piece));
             }
             Some(kept).filter(|kept| !kept.is_empty()).ok_or(Unsuited::Starts)
         });
         let (secret, decoy) = (secret?, decoy?);
-        let pieces = || secret.iter().chain(&decoy);
-        let sides = || pieces().flatten();
-        let is_common = |side: &Side| pieces().all(|piece| piece.contains(side));
+        let (common, sides) =
+            (common(secret.iter().chain(&decoy)), || secret.iter().chain(&decoy).flatten());
         let mut involved: BTreeSet<usize> =
-            sides().filter(|side| !is_common(side)).flat_map(Side::variables).collect();
+            sides().filter(|side| !common.contains(side)).flat_map(Side::variables).collect();
         while let Some(tie) = sides().find(|side| {
             let is_involved = |variable| involved.contains(&variable);
             side.variables().any(is_involved) && !side.variables().all(is_involved)
@@ -50,7 +56,7 @@ impl Starts {
             involved.extend(tie.variables());
         }
         let (involved, rest): (Vec<usize>, Vec<usize>) =
-            all.iter().partition(|it| involved.contains(it));
+            ties.free.iter().partition(|it| involved.contains(it));
         let part =
             |piece: &Vec<Side>, of: &[usize]| Polytope::of(piece, of)?.ok_or(Unsuited::Starts);
         let parts = |pieces: &[Vec<Side>]| {
@@ -62,6 +68,7 @@ impl Starts {
             secret: parts(&secret)?,
             involved,
             rest,
+            ties,
         })
     }
 }

@@ -10,13 +10,17 @@ use crate::tuning::MOST_PIECES;
 const MOST_MAXIMA: usize = 8;
 
 /// `value ≥ 0`, or `value > 0`.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Side {
     pub value: Affine,
     pub is_strict: bool,
 }
 
 impl Side {
+    pub fn holds_at_zero(&self) -> bool {
+        self.value.constant.is_positive() || !self.is_strict && self.value.constant.is_zero()
+    }
+
     pub fn variables(&self) -> impl Iterator<Item = usize> {
         self.value.weights.keys().copied()
     }
@@ -58,10 +62,10 @@ fn at_least(graph: &Graph, value: &Form, is_strict: bool, depth: usize) -> Optio
             _ => return None,
         }
     }
-    Some(match affine.as_constant() {
-        Some(constant) if constant.is_negative() || is_strict && constant.is_zero() => Vec::new(),
-        Some(_) => vec![Vec::new()],
-        None => vec![vec![Side { value: affine, is_strict }]],
+    let side = Side { value: affine, is_strict };
+    Some(match side.value.as_constant() {
+        Some(_) => Vec::from_iter(side.holds_at_zero().then(Vec::new)),
+        None => vec![vec![side]],
     })
 }
 
