@@ -66,7 +66,7 @@ pub enum Fault {
     NoEnclosure,
     #[error("the line may cross the function")]
     Crosses,
-    #[error("a coordinate that is called conserved is not")]
+    #[error("a coordinate that is called conserved or undamped is not")]
     NotConserved,
     #[error("a block does not contract, and there is no horizon")]
     NoContraction,

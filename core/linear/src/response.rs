@@ -62,7 +62,7 @@ impl Response {
         let last = recurrence.steps.unwrap_or(usize::MAX);
         let (mut peak, mut first_bound) = (0.0_f64, None);
         loop {
-            let power = diagonal(modes.laws.len(), &blocks);
+            let power = diagonal(modes.conserved, &blocks);
             for _ in 0..STAGE {
                 let outputs: Vec<Vec<f64>> =
                     states.iter().map(|state| output.times(state)).collect();
@@ -115,7 +115,7 @@ impl Response {
         skipped: usize,
     ) -> f64 {
         let (mut bounds, mut first) = (vec![0.0; rows.nrows()], 0);
-        let sizes = [modes.laws.len()].into_iter().chain(modes.blocks.iter().map(DMatrix::nrows));
+        let sizes = [modes.conserved].into_iter().chain(modes.blocks.iter().map(DMatrix::nrows));
         for (index, size) in sizes.enumerate() {
             let length =
                 |state: &Vec<f64>| dot(&state[first..][..size], &state[first..][..size]).sqrt();

@@ -8,7 +8,9 @@ pub enum Unsuited {
     Plant(#[from] NotLinear),
     #[error("its starts are not a few bounded polyhedra")]
     Starts,
-    #[error("it has a mode that does not decay and is no conserved quantity")]
+    #[error(
+        "it has a mode that does not decay, and is neither a conserved quantity nor a pair of states that oscillate"
+    )]
     Unsettled,
     #[error("its modes could not be separated in floating point")]
     Numerics,

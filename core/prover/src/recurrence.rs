@@ -135,11 +135,12 @@ fn cut_off(
 
 /// Finds a basis, and writes it down.
 fn basis(recurrence: &Recurrence, text: &mut String) -> Result<Basis, Reason> {
-    let Modes { forward, inverse, laws, blocks } = Modes::of(recurrence)?;
-    let blocks: Vec<usize> = blocks.iter().map(|block| block.nrows()).collect();
-    _ = writeln!(text, "conserved {}\nblocks {}", laws.len(), joined(&blocks, " "));
-    let [forward, inverse] =
-        [("forward", forward, &laws[..]), ("inverse", inverse, &[])].map(|(key, matrix, exact)| {
+    let Modes { forward, inverse, exact, conserved, turns, blocks } = Modes::of(recurrence)?;
+    let blocks: Vec<usize> = blocks[turns.len()..].iter().map(|block| block.nrows()).collect();
+    _ = writeln!(text, "conserved {conserved}\nblocks {}", joined(&blocks, " "));
+    turns.iter().for_each(|turn| _ = writeln!(text, "turn {}", joined(turn, " ")));
+    let [forward, inverse] = [("forward", forward, &exact[..]), ("inverse", inverse, &[])].map(
+        |(key, matrix, exact)| {
             let row = |i: usize| {
                 let entry = |j: usize| match exact.get(i) {
                     Some(law) => (law[j].clone(), law[j].to_string()),
@@ -154,8 +155,9 @@ fn basis(recurrence: &Recurrence, text: &mut String) -> Result<Basis, Reason> {
                 values
             };
             (0..matrix.nrows()).map(row).collect()
-        });
-    Ok(Basis { forward, inverse, conserved: laws.len(), blocks })
+        },
+    );
+    Ok(Basis { forward, inverse, conserved, turns, blocks })
 }
 
 /// The float as the kernel will read it, and its text.

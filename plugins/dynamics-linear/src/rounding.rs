@@ -1,5 +1,5 @@
 //! Writes the exponential in short numbers that keep what a verdict can turn on: which entries are
-//! zero, which states decay, which sums are conserved, and the plain equilibria.
+//! zero, which states decay, which sums are conserved, which pairs are undamped, and the plain equilibria.
 
 use dashu_int::{UBig, ops::UnsignedAbs};
 use nalgebra::DMatrix;
@@ -27,9 +27,12 @@ pub(crate) fn rounded(
 ) -> DMatrix<Rational> {
     let width = matrix.ncols();
     let least = Rational::from(10).pow(-MOST_PLACES - digits as isize);
-    let alone = DMatrix::from_fn(states, width, |i, j| {
+    let mut alone = DMatrix::from_fn(states, width, |i, j| {
         round(&exponential[(i, j)], identity(i, j), digits, &least)
     });
+    for pair in undamped_pairs(matrix, exponential, states) {
+        keep_area(&mut alone, pair);
+    }
     let place = |index: usize| (index / width, index % width);
 
     // The unknowns are the corrections to the entries, and one more that stands for 1.
@@ -50,6 +53,39 @@ pub(crate) fn rounded(
     DMatrix::from_fn(states, width, |i, j| {
         &alone[(i, j)].0 + corrections.get(&(i * width + j)).unwrap_or(&Rational::ZERO)
     })
+}
+
+/// Pairs of states that drive each other with no damping, and are in no loop with any other.
+fn undamped_pairs(
+    matrix: &DMatrix<Rational>,
+    exponential: &DMatrix<Entry>,
+    states: usize,
+) -> Vec<[usize; 2]> {
+    let drives = |i: usize, j: usize| !matches!(exponential[(i, j)], Entry::Unmoved);
+    let pair = |i: usize| {
+        let others: Vec<usize> =
+            (0..states).filter(|j| *j != i && drives(i, *j) && drives(*j, i)).collect();
+        let &[j] = &others[..] else { return None };
+        let [a, b, c, d] = [(i, i), (i, j), (j, i), (j, j)].map(|place| &matrix[place]);
+        (i < j && (a + d).is_zero() && a * d > b * c).then_some([i, j])
+    };
+    (0..states).filter_map(pair).collect()
+}
+
+/// Their step has the determinant 1, so that they neither decay nor grow. It takes the entry that
+/// this moves the least, and then all four must stay as they are.
+fn keep_area(entries: &mut DMatrix<(Rational, Rational)>, [i, j]: [usize; 2]) {
+    let places = [(i, i), (i, j), (j, i), (j, j)];
+    let [a, mut b, c, mut d] = places.map(|place| entries[place].0.clone());
+    if (&a * &d).abs() >= (&b * &c).abs() {
+        d = (Rational::ONE + &b * &c) / &a;
+    } else {
+        b = (&a * &d - Rational::ONE) / &c;
+    }
+    places
+        .into_iter()
+        .zip([a, b, c, d])
+        .for_each(|(place, it)| entries[place] = (it, Rational::ZERO));
 }
 
 /// Weighted sums of entries of X = exp(M), by their positions row by row, whose totals are known.

@@ -91,6 +91,34 @@ fn an_integrator_keeps_what_a_decaying_speed_adds_up_to() {
 }
 
 #[test]
+fn an_undamped_spring_swings_for_ever_by_twice_what_its_load_moves_it() {
+    let problem = r#"delta = 1
+        state = { position = [-1, 1], speed = [-5, 5], load = [0, 1] }
+        output.y = "position"
+        sets = { initial = "position == 0 and speed == 0", secret = "load > 0.5" }
+        [model]
+        plugin = "linear"
+        time = "continuous"
+        dt = 0.03
+        states = ["position", "speed", "load"]
+        A = "[0 1 0; -25 0 1; 0 0 0]"
+        "#;
+    turns_at(2.0 * 0.5 / 25.0, problem);
+}
+
+#[test]
+fn an_undamped_wave_shows_through_a_lag() {
+    let problem = r#"delta = 1
+        state = { a = [-2, 2], b = [-2, 2], y = [-9, 9] }
+        input.u = [-1, 1]
+        dynamics = { a = "0.6*a - 0.8*b", b = "0.8*a + 0.6*b", y = "0.1*y + a + u" }
+        output.y = "y"
+        sets = { initial = "0 <= a <= 1 and b == 0 and y == 0", secret = "a > 0.5" }"#;
+    // The steady swing is 1/|0.6 + 0.8i − 0.1| times the gap, and the first steps stay below it.
+    turns_at(0.5 / 0.89_f64.sqrt(), problem);
+}
+
+#[test]
 fn a_long_delay_is_waited_for() {
     let states = (0..=40).map(|at| format!("d{at} = [-1, 2]\n")).collect::<String>();
     let pipes = (1..=40).map(|at| format!("d{at} = 'd{}'\n", at - 1)).collect::<String>();

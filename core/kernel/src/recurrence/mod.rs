@@ -3,6 +3,7 @@
 mod along;
 mod always;
 mod escapes;
+mod laws;
 mod limits;
 mod matrix;
 mod modes;

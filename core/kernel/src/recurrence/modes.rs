@@ -8,6 +8,7 @@ use std::ops::Range;
 
 use opacert_model::{Interval, Rational, Recurrence, Vector};
 
+use super::laws::{Turn, require_law, require_turn};
 use super::matrix::{BITS, Matrix, floor, magnitude, root, two_to, whole};
 use crate::Fault;
 
@@ -15,8 +16,6 @@ use crate::Fault;
 pub const STEP_EXPONENT: isize = 2 - BITS;
 /// No block may grow by more than 2 to this.
 const MOST_BITS: isize = 100;
-/// In bits. Fractions with unrelated denominators would add up to any length.
-const LONGEST_SUM: usize = 1 << 14;
 
 /// The coordinates that a proof chooses. Any that pass the checks will do.
 #[derive(Clone, Debug, Default)]
@@ -27,13 +26,15 @@ pub struct Basis {
     pub inverse: Vec<Vec<Rational>>,
     /// So many of the first coordinates are exactly constant.
     pub conserved: usize,
+    /// The exact steps of the pairs after those, which neither decay nor grow.
+    pub turns: Vec<Turn>,
     /// The sizes of the blocks after those.
     pub blocks: Vec<usize>,
 }
 
 pub struct Block {
     pub columns: Range<usize>,
-    /// Bounds ‖Mᵏ‖ up to the last step, and the sum of those before it.
+    /// Bounds ‖Mᵏ‖ up to the last step, and the sum of those before it; zero where nothing pushes.
     pub peak: Rational,
     pub sum: Rational,
     /// Bounds ‖M − I‖².
@@ -67,14 +68,18 @@ impl<'a> Modes<'a> {
         let Recurrence { matrix, points, spans, pushes, limits, .. } = recurrence;
         let size = matrix.len();
         let (forward, inverse) = (square(&basis.forward, size)?, square(&basis.inverse, size)?);
-        let mut all = basis.blocks.iter().chain([&basis.conserved]);
+        let exact = basis.conserved.saturating_add(2 * basis.turns.len());
+        let mut all = basis.blocks.iter().chain([&exact]);
         if all.try_fold(size, |left, block| left.checked_sub(*block)) != Some(0) {
             return Err(Fault::Expected("blocks that add up to the size"));
+        } else if recurrence.steps.is_some() && !basis.turns.is_empty() {
+            return Err(Fault::Expected("no turn within a horizon"));
         }
-        let is_conserved = |law: &Vector| is_conserved(law, recurrence);
-        if !forward[..basis.conserved].iter().all(is_conserved) {
-            return Err(Fault::NotConserved);
-        }
+        let (conserved, turning) = forward[..exact].split_at(basis.conserved);
+        conserved.iter().try_for_each(|law| require_law(law, law, recurrence))?;
+        let turns = turning.chunks(2).zip(&basis.turns);
+        let peaks = turns.map(|(rows, turn)| require_turn(rows, turn, recurrence));
+        let peaks: Vec<Rational> = peaks.collect::<Result<_, _>>()?;
 
         // Entry j of z is counted in units of 2 to scale[j], so that a choice of units costs no digits.
         let largest = |j: usize| forward.iter().filter_map(|row| magnitude(&row[j])).max();
@@ -88,8 +93,9 @@ impl<'a> Modes<'a> {
         let inverse_norm = inverse.norm() * two_to(1);
 
         let image = forward.by(&Matrix::of(matrix, size, |i, j| scale[j] - scale[i]).transposed());
-        let (step, blocks) = diagonal(&image.by(&inverse), &identity, basis, recurrence.steps)?;
-        // ξ⁺ = M ξ + R ξ with R = (T A − M T) T⁻¹, whose conserved rows are zero.
+        let (step, blocks) =
+            diagonal(&image.by(&inverse), &identity, (basis, peaks), recurrence.steps)?;
+        // ξ⁺ = M ξ + R ξ with R = (T A − M T) T⁻¹, whose conserved and turning rows are zero.
         let residual = image.distance(&step.by(&columns)) * &inverse_norm;
 
         let size_of = |rows: &[Vector]| {
@@ -115,7 +121,7 @@ impl<'a> Modes<'a> {
         let starts = points.len() + spans.len();
         let vectors = [&points[..], spans, pushes].concat();
         let vectors = Matrix::of(&vectors, size, |_, j| -scale[j]).by(&forward);
-        let is_zero = |i, j| i >= starts && j < basis.conserved;
+        let is_zero = |i, j| i >= starts && j < exact;
         let entry = |i, j| if is_zero(i, j) { 0 } else { vectors.entry(i, j) };
         let peak = blocks.iter().map(|block| block.peak.clone()).max().unwrap_or_default();
         let mut this = Self {
@@ -202,42 +208,38 @@ fn square(rows: &[Vec<Rational>], size: usize) -> Result<Vec<Vector>, Fault> {
     is_square.then(|| rows.iter().map(row).collect()).ok_or(Fault::Expected("a square matrix"))
 }
 
-/// Whether law · z is exactly the same after any step.
-fn is_conserved(law: &Vector, recurrence: &Recurrence) -> bool {
-    let times = |entry: &dyn Fn(usize) -> Interval| {
-        let mut terms = law.iter().enumerate().filter(|(_, weight)| !weight.is_zero());
-        terms.try_fold(Interval::default(), |sum, (i, weight)| {
-            Some(sum.plus(&weight.times(&entry(i)))).filter(|it| it.lower.bits() <= LONGEST_SUM)
-        })
-    };
-    (0..law.len()).all(|j| times(&|i| recurrence.matrix[i][j].clone()).as_ref() == Some(&law[j]))
-        && recurrence
-            .pushes
-            .iter()
-            .all(|push| times(&|i| push[i].clone()).is_some_and(|it| it.is_zero()))
-}
-
-/// The blocks on the diagonal, with the identity for the conserved coordinates.
+/// The blocks on the diagonal, with the identity for the conserved coordinates. It stands for the
+/// matrix that has the turns themselves, whose peaks are given.
 fn diagonal(
     full: &Matrix,
     identity: &Matrix,
-    basis: &Basis,
+    (basis, peaks): (&Basis, Vec<Rational>),
     steps: Option<usize>,
 ) -> Result<(Matrix, Vec<Block>), Fault> {
     let mut full = full.at_exponent(STEP_EXPONENT)?;
     full.error = Rational::ZERO;
     let (peak, sum, bend) = (Rational::ONE, Rational::ZERO, Rational::ZERO);
     let mut blocks = vec![Block { columns: 0..basis.conserved, peak, sum, bend }];
-    let mut block_of = vec![0; basis.conserved];
-    for &size in basis.blocks.iter().filter(|size| **size > 0) {
+    let (mut block_of, mut error) = (vec![0; basis.conserved], Rational::ZERO);
+    let turns = basis.turns.iter().zip(peaks).map(|turn| (2, Some(turn)));
+    for (size, turn) in turns.chain(basis.blocks.iter().filter(|it| **it > 0).map(|it| (*it, None)))
+    {
         let first = block_of.len();
         let [block, one] =
             [&full, identity].map(|of| of.like([size; 2], |i, j| of.entry(first + i, first + j)));
-        let (peak, sum) = growth(block.stretch(), steps)?;
-        let bend = block.plus(-1, &one, STEP_EXPONENT)?.stretch().pow(2).round_up(16);
+        let (peak, sum) = match turn {
+            Some((turn, peak)) => {
+                let turn = square(&[turn[..2].to_vec(), turn[2..].to_vec()], 2)?;
+                error = error.max(Matrix::of(&turn, 2, |_, _| 0).distance(&block));
+                (peak, Rational::ZERO)
+            }
+            None => growth(block.stretch(), steps)?,
+        };
+        let bend = (block.plus(-1, &one, STEP_EXPONENT)?.stretch() + &error).pow(2).round_up(16);
         block_of.resize(first + size, blocks.len());
         blocks.push(Block { columns: first..first + size, peak, sum, bend });
     }
+    full.error = error;
     let entry = |i: usize, j: usize| match block_of[i] {
         0 => identity.entry(i, j),
         block if block == block_of[j] => full.entry(i, j),

@@ -54,6 +54,9 @@ impl Script<'_> {
         match (words.next().unwrap_or_default(), claim) {
             ("conserved", _) => basis.conserved = exactly(1, words, count)?[0],
             ("blocks", _) => basis.blocks = words.map(count).collect::<Result<_, _>>()?,
+            ("turn", _) if basis.turns.len() < size => {
+                basis.turns.push(exactly(4, words, number)?.try_into().expect("there are four"));
+            }
             ("forward", _) if basis.forward.len() < size => basis.forward.push(row(words, size)?),
             ("inverse", _) if basis.inverse.len() < size => basis.inverse.push(row(words, size)?),
             ("stage", Claim::Always { .. }) => {

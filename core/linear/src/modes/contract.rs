@@ -2,10 +2,11 @@
 
 use nalgebra::DMatrix;
 
+use crate::tuning::AT_ONE;
+
 /// How much of the room between the spectral radius and 1 the norm may take. More room gives a
-/// better conditioned basis, and a lone complex pair needs next to none.
+/// better conditioned basis.
 const SHARES: [f64; 3] = [0.5, 0.9, 0.99];
-const PAIR_SHARE: f64 = 1e-3;
 /// A Lyapunov matrix whose eigenvalues are further apart than this asks for more room.
 const SPREAD: f64 = 1e6;
 const MOST_DOUBLINGS: usize = 64;
@@ -14,19 +15,15 @@ const MOST_DOUBLINGS: usize = 64;
 pub fn contracted(
     block: &DMatrix<f64>,
     radius: f64,
-    is_lone: bool,
     steps: Option<usize>,
 ) -> Option<[DMatrix<f64>; 3]> {
     let size = block.nrows();
     // Within a horizon a block may grow by a small factor.
     let room = (1.0 - radius).max(steps.map_or(0.0, |steps| radius.max(1.0) / steps.max(1) as f64));
-    let shares = is_lone.then_some(PAIR_SHARE).into_iter().chain(SHARES);
+    let by_share = SHARES.into_iter().filter(|_| room > AT_ONE);
+    let forms = by_share.filter_map(|share| lyapunov(block / (radius + share * room)));
     let mut factor = None;
-    for share in shares {
-        let Some(found) = lyapunov(block / (radius + share * room)).and_then(DMatrix::cholesky)
-        else {
-            continue;
-        };
+    for found in area_form(block).into_iter().chain(forms).filter_map(DMatrix::cholesky) {
         let into = found.l().transpose();
         let back = into.solve_upper_triangular(&DMatrix::identity(size, size))?;
         let spread = (into.norm() * back.norm() / size as f64).powi(2);
@@ -41,6 +38,14 @@ pub fn contracted(
     let stretch = step.transpose() * &step - DMatrix::identity(size, size);
     let turn = stretch.try_symmetric_eigen(f64::EPSILON, 100 * size)?.eigenvectors;
     Some([turn.transpose() * into, back * &turn, turn.transpose() * step * turn])
+}
+
+/// The form det[ξ, D ξ], which a 2 by 2 step multiplies by its determinant. It is definite for a
+/// complex pair, whose step it makes a rotation.
+fn area_form(block: &DMatrix<f64>) -> Option<DMatrix<f64>> {
+    let &[a, c, b, d] = block.as_slice() else { return None };
+    let form = DMatrix::from_row_slice(2, 2, &[c, (d - a) / 2.0, (d - a) / 2.0, -b]) / (c - b);
+    Some(form).filter(|form| form.norm().is_finite())
 }
 
 /// P = Σ (Aᵏ)ᵀ Aᵏ, by Smith's doubling.

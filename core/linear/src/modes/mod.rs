@@ -3,14 +3,15 @@
 mod contract;
 mod laws;
 mod separate;
+mod turns;
 
 use nalgebra::DMatrix;
 use opacert_model::{Rational, Recurrence};
 
-use self::separate::{Mode, separate};
+use self::separate::{Kind, Mode, separate};
 use crate::Unsuited;
 use crate::groups::groups;
-use crate::sparse::float;
+use crate::sparse::{float, floats};
 
 const BALANCING_ROUNDS: usize = 30;
 
@@ -18,9 +19,12 @@ pub struct Modes {
     /// T and its inverse, where ξ = T z.
     pub forward: DMatrix<f64>,
     pub inverse: DMatrix<f64>,
-    /// The first rows of T, exactly. No step changes their values.
-    pub laws: Vec<Vec<Rational>>,
-    /// The blocks of the step after those.
+    /// The first rows of T, exactly: so many whose values no step changes, and two for each turn.
+    pub exact: Vec<Vec<Rational>>,
+    pub conserved: usize,
+    /// The exact steps of the undamped pairs, by rows.
+    pub turns: Vec<[Rational; 4]>,
+    /// The blocks of the step after the conserved rows, the turns first.
     pub blocks: Vec<DMatrix<f64>>,
 }
 
@@ -30,29 +34,45 @@ impl Modes {
         let step = DMatrix::from_fn(size, size, |i, j| float(&recurrence.matrix[i][j]));
         let scales = scales(&step, recurrence);
         let step = DMatrix::from_fn(size, size, |i, j| step[(i, j)] * scales[j] / scales[i]);
-        let (mut constant, mut moving) = (Vec::new(), Vec::new());
-        let mut blocks = Vec::new();
+        let (mut constant, mut turning, mut moving) = (Vec::new(), Vec::new(), Vec::new());
+        let (mut turns, mut undamped, mut blocks) = (Vec::new(), Vec::new(), Vec::new());
         for states in components(&step) {
             let part = step.select_rows(&states).select_columns(&states);
-            for Mode { rows, block } in separate(&part, recurrence.steps)? {
-                let list = if block.is_some() { &mut moving } else { &mut constant };
-                list.extend(rows.row_iter().map(|row| {
+            for Mode { rows, block, kind } in separate(&part, recurrence.steps)? {
+                let rows = rows.row_iter().map(|row| {
                     let mut whole = vec![0.0; size];
                     states.iter().zip(&row).for_each(|(at, it)| whole[*at] = it / scales[*at]);
                     whole
-                }));
-                blocks.extend(block);
+                });
+                match kind {
+                    Kind::Constant => constant.extend(rows),
+                    Kind::Undamped => {
+                        let exact =
+                            turns::exact(recurrence, &states, &rows.collect::<Vec<_>>(), &block);
+                        let (rows, turn) = exact.ok_or(Unsuited::Unsettled)?;
+                        turning.extend(rows);
+                        turns.push(turn);
+                        undamped.push(block);
+                    }
+                    Kind::Other => {
+                        moving.extend(rows);
+                        blocks.push(block);
+                    }
+                }
             }
         }
-        let laws = laws::exact(recurrence, constant, &scales).ok_or(Unsuited::Unsettled)?;
-        let rounded = laws.iter().map(|law| law.iter().map(Rational::to_f64).collect());
-        let rows: Vec<Vec<f64>> = rounded.chain(moving).collect();
+        let mut exact = laws::exact(recurrence, constant, &scales).ok_or(Unsuited::Unsettled)?;
+        let (conserved, blocks) = (exact.len(), [undamped, blocks].concat());
+        exact.extend(turning);
+        let rows: Vec<Vec<f64>> = exact.iter().map(|row| floats(row)).chain(moving).collect();
         let forward = DMatrix::from_fn(size, size, |i, j| rows[i][j]);
         let balanced = DMatrix::from_fn(size, size, |i, j| rows[i][j] * scales[j]);
         let inverse = balanced.lu().try_inverse().ok_or(Unsuited::Numerics)?;
         let inverse = DMatrix::from_fn(size, size, |i, j| inverse[(i, j)] * scales[i]);
         let is_finite = forward.iter().chain(&inverse).all(|it| it.is_finite());
-        is_finite.then_some(Self { forward, inverse, laws, blocks }).ok_or(Unsuited::Numerics)
+        is_finite
+            .then_some(Self { forward, inverse, exact, conserved, turns, blocks })
+            .ok_or(Unsuited::Numerics)
     }
 }
 

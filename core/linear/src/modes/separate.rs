@@ -13,10 +13,19 @@ use crate::tuning::{AT_ONE, CLUSTERS, WELL_CONDITIONED};
 const SWEEPS_PER_EIGENVALUE: usize = 60;
 const TRIES: usize = 4;
 
-/// Rows of T, and the step in their coordinates: `None` if that is the identity.
+/// Rows of T, and the step in their coordinates.
 pub struct Mode {
     pub rows: DMatrix<f64>,
-    pub block: Option<DMatrix<f64>>,
+    pub block: DMatrix<f64>,
+    pub kind: Kind,
+}
+
+/// Without a horizon, what does not decay needs exact numbers.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Kind {
+    Constant,
+    Undamped,
+    Other,
 }
 
 /// A real eigenvalue or a complex pair: its place in the Schur form, and its value less 1.
@@ -30,9 +39,15 @@ pub fn separate(step: &DMatrix<f64>, steps: Option<usize>) -> Result<Vec<Mode>, 
     let size = step.nrows();
     let (q, upper) = schur(step - DMatrix::identity(size, size)).ok_or(Unsuited::Numerics)?;
     let cells = cells(&upper);
-    let is_constant = |cell: &Cell| steps.is_none() && cell.value.norm_sqr().sqrt() < AT_ONE;
     let radius = |cell: &Cell| (cell.value + 1.0).norm_sqr().sqrt();
-    if steps.is_none() && cells.iter().any(|it| !is_constant(it) && radius(it) > 1.0 - AT_ONE) {
+    let kind = |cell: &Cell| match steps {
+        None if cell.value.norm_sqr().sqrt() < AT_ONE => Kind::Constant,
+        None if cell.places.len() == 2 && (radius(cell) - 1.0).abs() < AT_ONE => Kind::Undamped,
+        _ => Kind::Other,
+    };
+    if steps.is_none()
+        && cells.iter().any(|it| kind(it) == Kind::Other && radius(it) > 1.0 - AT_ONE)
+    {
         return Err(Unsuited::Unsettled);
     }
     // Modes that a horizon is too short to tell apart stay together.
@@ -43,9 +58,11 @@ pub fn separate(step: &DMatrix<f64>, steps: Option<usize>) -> Result<Vec<Mode>, 
             let [a, b] = [&cells[a], &cells[b]];
             let [apart, a_far, b_far] =
                 [a.value - b.value, a.value, b.value].map(|it| it.norm_sqr().sqrt());
-            match (is_constant(a), is_constant(b)) {
-                (false, false) => share.is_infinite() || apart <= share * a_far.max(b_far) + floor,
-                (a, b) => a && b,
+            match (kind(a), kind(b)) {
+                (Kind::Other, Kind::Other) => {
+                    share.is_infinite() || apart <= share * a_far.max(b_far) + floor
+                }
+                kinds => kinds == (Kind::Constant, Kind::Constant),
             }
         });
         let Some((basis, diagonal)) = uncoupled(&upper, &cells, &clusters) else { continue };
@@ -56,20 +73,19 @@ pub fn separate(step: &DMatrix<f64>, steps: Option<usize>) -> Result<Vec<Mode>, 
                 cluster.iter().flat_map(|it| cells[*it].places.clone()).collect();
             let (mut rows, mut columns) =
                 (inverse.select_rows(&places), basis.select_columns(&places));
-            let mut block = None;
-            if !is_constant(&cells[cluster[0]]) {
-                let own = diagonal.select_rows(&places).select_columns(&places);
-                let own = own + DMatrix::identity(places.len(), places.len());
+            let (kind, one) =
+                (kind(&cells[cluster[0]]), DMatrix::identity(places.len(), places.len()));
+            let mut block = diagonal.select_rows(&places).select_columns(&places) + one;
+            if kind != Kind::Constant {
                 let radius = cluster.iter().map(|it| radius(&cells[*it])).fold(0.0, f64::max);
-                let Some([into, back, own]) = contracted(&own, radius, cluster.len() == 1, steps)
-                else {
+                let Some([into, back, own]) = contracted(&block, radius, steps) else {
                     condition = f64::NAN;
                     break;
                 };
-                (rows, columns, block) = (into * rows, columns * back, Some(own));
+                (rows, columns, block) = (into * rows, columns * back, own);
             }
             condition += rows.norm() * columns.norm() / size as f64;
-            modes.push(Mode { rows: &rows * (columns.norm() / rows.norm()).sqrt(), block });
+            modes.push(Mode { rows: &rows * (columns.norm() / rows.norm()).sqrt(), block, kind });
         }
         if condition <= WELL_CONDITIONED {
             return Ok(modes);

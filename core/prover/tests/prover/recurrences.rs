@@ -227,7 +227,31 @@ fn each_check_of_a_transient_rejects_what_it_is_there_for() {
     let beyond = || Err(Fault::Beyond("it".into()));
     let room = || Err(Fault::Expected("a line that this claim has room for"));
     let pushed = Plant { pushes: rows(&[&["0", "0.1"]]), ..plant("1", None) };
+    // From (0, 1), a + b comes as near to the root of 2 as one likes.
+    let wave = |sin: &str, steps| Plant {
+        matrix: rows(&[&["0.6", "-0.8"], &[sin, "0.6"]]),
+        ..plant("1", steps)
+    };
+    let turn = plain.replace("blocks 2", "turn 0.6 -0.8 0.8 0.6");
+    let hyperbola = Plant { matrix: rows(&[&["2", "0"], &["0", "0.5"]]), ..plant("1", None) };
     for (plant, limit, text, expected) in [
+        (wave("0.8", None), "1.41422", turn.clone(), Ok(())),
+        (wave("0.8", None), "1.41421", format!("{turn}stage 0 3\n"), beyond()),
+        (wave("0.800001", None), "9", turn.clone(), Err(Fault::NotConserved)),
+        (
+            wave("0.800001", None),
+            "9",
+            turn.replace(" 0.8 ", " 0.800001 "),
+            Err(Fault::NotConserved),
+        ),
+        (hyperbola, "9", plain.replace("blocks 2", "turn 2 0 0 0.5"), Err(Fault::NotConserved)),
+        (
+            Plant { pushes: rows(&[&["0", "0.1"]]), ..wave("0.8", None) },
+            "9",
+            turn.clone(),
+            Err(Fault::NotConserved),
+        ),
+        (wave("0.8", Some(3)), "9", turn.clone(), Err(Fault::Expected("no turn within a horizon"))),
         (plant("0.5", None), "1.51", format!("{jordan}stage 0 8\n"), Ok(())),
         (plant("0.5", None), "1.5", format!("{jordan}stage 0 8\n"), beyond()),
         (plant("0.5", None), "1.51", format!("{jordan}stage 0 1\n"), beyond()),

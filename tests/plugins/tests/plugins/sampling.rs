@@ -131,3 +131,40 @@ fn conserved_sums_and_plain_equilibria_stay_exact() {
     let lag = sampled(&matrix("-0.01 0.02"));
     assert_eq!(number("2") * &lag[0][0] + &lag[0][1], number("2"));
 }
+
+#[test]
+fn an_insulated_plate_of_many_cells_keeps_its_heat() {
+    let (mut rng, side) = (Rng::with_seed(0), 9);
+    let mut system = vec![vec![Rational::ZERO; side * side]; side * side];
+    for a in 0..side * side {
+        for b in [a + 1, a + side].into_iter().filter(|b| *b < side * side) {
+            let conductance = Rational::new(rng.i64(10..99), 997);
+            for (to, from) in [(a, b), (b, a)] {
+                system[to][from] += conductance.clone();
+                system[to][to] -= conductance.clone();
+            }
+        }
+    }
+    let step = sampled(&system);
+    for j in 0..side * side {
+        assert_eq!(step.iter().map(|row| row[j].clone()).sum::<Rational>(), Rational::ONE);
+    }
+}
+
+#[test]
+fn an_undamped_pair_neither_decays_nor_grows() {
+    for system in ["0 1; -0.0001 0", "0 1; -2.5 0", "1 3; -7 -1"] {
+        let step = sampled(&matrix(system));
+        assert_eq!(
+            &step[0][0] * &step[1][1] - &step[0][1] * &step[1][0],
+            Rational::ONE,
+            "{system}"
+        );
+    }
+}
+
+#[test]
+fn a_term_that_nearly_cancels_still_gives_its_sign() {
+    let system = "-0.01 0 0 0; 0.01000000000000001 -0.01 0 0; 0.01 0 -0.01 0; 1e-36 0.00999999999999999 -0.01 -0.01";
+    assert!(sampled(&matrix(system))[3][0].is_negative());
+}
