@@ -78,11 +78,15 @@ pub fn run(session: &Session, arguments: &Arguments) -> Result<Reply, Error> {
     let is_trivial = |query: &Query| query.graph.as_truth(query.conclusion) == Some(true);
     let (trivial, queries): (Vec<_>, Vec<_>) =
         evidence.obligations(question.problem()).into_iter().partition(is_trivial);
-    let (queries, others): (Vec<_>, Vec<_>) = queries.into_iter().partition(is_program);
+    let (queries, others): (Vec<_>, Vec<_>) =
+        queries.into_iter().partition(|it| it.recurrence.is_none());
 
-    let mut files = Vec::new();
+    let (mut files, mut unbounded) = (Vec::new(), Vec::new());
     for query in &queries {
-        files.extend(obligation_files(session, arguments, query)?);
+        let wants_program = arguments.wants(Format::Mps) || arguments.wants(Format::Lp);
+        let as_program = wants_program && is_program(query);
+        unbounded.extend((wants_program && !as_program).then(|| query.name.clone()));
+        files.extend(obligation_files(session, arguments, query, as_program)?);
     }
     let has_obligations = !files.is_empty();
     if arguments.wants(Format::Onnx) {
@@ -115,7 +119,16 @@ pub fn run(session: &Session, arguments: &Arguments) -> Result<Reply, Error> {
         );
         paragraphs.push(text::wrapped(&note, ""));
     }
-    let json = json!({ "files": files, "trivial": trivial, "left_out": others });
+    if !unbounded.is_empty() {
+        let note = format!(
+            "These have no MPS or LP file, since their premises leave a state without bounds: {}. \
+             SMT-LIB needs none.",
+            listed(&unbounded)
+        );
+        paragraphs.push(text::wrapped(&note, ""));
+    }
+    let left_out = [others, unbounded].concat();
+    let json = json!({ "files": files, "trivial": trivial, "left_out": left_out });
     Ok(Reply { status: Status::Yes, text: paragraphs.join("\n\n"), json })
 }
 
@@ -129,6 +142,7 @@ fn obligation_files(
     session: &Session,
     arguments: &Arguments,
     query: &Query,
+    as_program: bool,
 ) -> Result<Vec<File>, Error> {
     let file = |extension, text: String, fidelity: &str, facts| File {
         name: format!("{}.{extension}", query.name.replace('/', "-")),
@@ -140,7 +154,7 @@ fn obligation_files(
     if arguments.wants(Format::Smt2) {
         files.push(file("smt2", smt_lib(query), "exact", json!({ "obligation": query.name })));
     }
-    if arguments.wants(Format::Mps) || arguments.wants(Format::Lp) {
+    if as_program {
         let model = Model::new(query, &session.engine.pwl(session.stop)?, session.stop)?;
         let caveats = [
             (true, "rounded outward"),

@@ -119,7 +119,10 @@ impl Examination {
             Outcome::Proved(derivation) => self.adopt(query.name.clone(), derivation),
             Outcome::Refuted(found) => self.refute(index, found),
             Outcome::Undecided(reason) => {
-                self.is_stuck |= matches!(reason, Reason::Stuck(_) | Reason::Recurrence(_));
+                self.is_stuck |= matches!(
+                    reason,
+                    Reason::Stuck(_) | Reason::Unbounded(_) | Reason::Recurrence(_)
+                );
                 self.judgement.findings[index].status = QueryStatus::Undecided(say(query, &reason));
             }
         }

@@ -77,8 +77,11 @@ impl Question {
     }
 
     /// [`Self::text`] for a plugin that knows only these additions to the first format.
-    pub(crate) fn text_for(&self, features: &[String]) -> String {
-        self.origin.file.as_solved_for(&self.delta, features)
+    /// The error says why it cannot be sent the problem.
+    pub(crate) fn text_for(&self, features: &[String]) -> Result<String, String> {
+        let file = &self.origin.file;
+        file.beyond_reader(features)
+            .map_or_else(|| Ok(file.as_solved_for(&self.delta, features)), Err)
     }
 
     /// What the model stands for, such as that it is a sampled one.

@@ -5,6 +5,8 @@
 pub(crate) const MODEL_NOTE: &str = "model-note";
 /// The format `opacert-certificate/2`.
 pub(crate) const CERTIFICATE_2: &str = "certificate-2";
+/// A state whose range has `inf` or `-inf` for an end.
+pub(crate) const UNBOUNDED_STATES: &str = "unbounded-states";
 
 /// All that this reader knows.
-pub const FEATURES: &[&str] = &[MODEL_NOTE, CERTIFICATE_2];
+pub const FEATURES: &[&str] = &[MODEL_NOTE, CERTIFICATE_2, UNBOUNDED_STATES];

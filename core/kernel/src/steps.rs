@@ -121,6 +121,11 @@ impl<'a> Machine<'a> {
                 let (terms, side) = ([reader.term()?, reader.term()?], reader.side()?);
                 rules::slope(table, terms, side, &reader.number()?, pair(reader)?, cited(reader)?)
             }
+            "limit" => rules::limit(table, reader.term()?, reader.side()?, &reader.rest(cited)?),
+            "rise" => {
+                let (terms, side) = ([reader.term()?, reader.term()?], reader.side()?);
+                rules::rise(table, terms, side, cited(reader)?)
+            }
             _ => Err(Fault::Expected("a rule")),
         }
     }

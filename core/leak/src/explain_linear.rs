@@ -23,7 +23,7 @@ pub fn nearest(
     let nearest = decoys.nearest()?;
     let hidden = problem.inputs.iter().enumerate().filter(|(input, _)| !problem.observed[*input]);
     let hidden: Vec<_> =
-        hidden.map(|(index, input)| (index, input.range.width().to_f64())).collect();
+        hidden.map(|(index, input)| (index, input.interval().width().to_f64())).collect();
     let inputs = witness.inputs.iter().zip(&nearest.changes).map(|(input, changes)| {
         let mut input = floats(input);
         hidden

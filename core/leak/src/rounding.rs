@@ -80,7 +80,8 @@ fn landmarks(problem: &Problem) -> Vec<Vec<Rational>> {
     let variables = problem.states.iter().chain(&problem.inputs);
     let mut all: Vec<Vec<_>> = variables
         .map(|it| {
-            it.values.iter().flatten().chain([&it.range.lower, &it.range.upper]).cloned().collect()
+            let ends = it.range.lower.iter().chain(&it.range.upper);
+            it.values.iter().flatten().chain(ends).cloned().collect()
         })
         .collect();
     let sets = [sets.state, sets.input, sets.initial, sets.secret].into_iter().chain(sets.window);

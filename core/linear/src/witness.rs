@@ -85,8 +85,8 @@ fn backward(
 fn extreme((input, gain): (&Variable, f64)) -> Rational {
     match (gain, &input.values) {
         (0.0, Some(values)) => values[values.len() / 2].clone(),
-        (0.0, None) => input.range.middle(),
-        (..0.0, _) => input.range.lower.clone(),
-        _ => input.range.upper.clone(),
+        (0.0, None) => input.interval().middle(),
+        (..0.0, _) => input.interval().lower,
+        _ => input.interval().upper,
     }
 }

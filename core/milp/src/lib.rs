@@ -25,6 +25,7 @@ mod task;
 mod tests;
 mod tolerance;
 
+pub use normal::implied_ranges;
 pub use report::{Finding, Report, Row};
 pub use solvers::Solvers;
 pub use task::{Refuter, is_program};

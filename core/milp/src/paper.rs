@@ -14,7 +14,7 @@ use opacert_outcome::{Float, PaperCondition};
 use crate::Solvers;
 use crate::encode::{Goal, MARGIN};
 use crate::examine::{Effort, Examiner};
-use crate::normal::Normal;
+use crate::normal::{Normal, implied_ranges};
 use crate::task::{Posed, Task};
 use crate::tolerance::ROOM;
 
@@ -82,6 +82,15 @@ fn questions(problem: &Problem, certificate: &Certificate) -> [Question; 3] {
 /// Bounds on the maximum. One that is too close to zero to have a sign is zero.
 fn maximise(examiner: &mut Examiner, question: &Question) -> [f64; 2] {
     let Question { query, value } = question;
+    let ranges = implied_ranges(query);
+    if query
+        .graph
+        .variables_in([query.premise.0, value.0])
+        .iter()
+        .any(|it| !ranges[*it].is_finite())
+    {
+        return [f64::NEG_INFINITY, f64::INFINITY];
+    }
     let mut normal = Normal::new(query);
     let Some(firm) = normal.premise.clone() else {
         return [f64::NEG_INFINITY; 2];

@@ -2,11 +2,11 @@
 
 use std::sync::{Arc, OnceLock};
 
-use opacert_model::{Cond, Counterexample, Evaluation, Interval, PRECISION, Query, Rational};
+use opacert_model::{Cond, Counterexample, Evaluation, Limits, PRECISION, Query, Rational};
 
 use crate::encode::{Encoding, Goal, MARGIN};
 use crate::mesh::{Cutter, Mesh};
-use crate::normal::Normal;
+use crate::normal::{Normal, implied_ranges};
 use crate::rounding::Rounded;
 
 /// Searches for exact counterexamples, which the caller lends. Only the model can make one, so
@@ -82,12 +82,16 @@ impl Task {
     ) -> Option<Vec<Rational>> {
         let found = posed.rounded.restored(found);
         let first_value = |values: &Vec<Rational>| values.first().cloned();
-        let mut free: Vec<Rational> = (query.variables.iter())
-            .map(|it| it.values.as_ref().and_then(first_value).unwrap_or_else(|| it.range.middle()))
+        let ranges = &self.normal.terms.ranges;
+        let middle = |it: &Limits| it.finite().map_or(it.nearest(Rational::ZERO), |it| it.middle());
+        let mut free: Vec<Rational> = (query.variables.iter().zip(ranges))
+            .map(|(it, range)| {
+                it.values.as_ref().and_then(first_value).unwrap_or_else(|| middle(range))
+            })
             .collect();
         for &(variable, column) in &posed.encoding.variables {
-            let Interval { lower, upper } = query.variables[variable].range.clone();
-            free[variable] = Rational::from_f64_rounded(found[column], digits)?.clamp(lower, upper);
+            free[variable] =
+                ranges[variable].nearest(Rational::from_f64_rounded(found[column], digits)?);
         }
         let Normal { terms, variables, .. } = &*self.normal;
         let roots: Vec<_> = variables.iter().map(|value| value.0).collect();
@@ -112,9 +116,16 @@ pub struct Plan {
     pub is_optional: bool,
 }
 
-/// Whether the query can be put to a solver, or exported.
+/// Whether the query can be put to a solver, or exported for one. Each variable that it mentions
+/// needs bounds, its own or the premise's: on an endless column, a tolerance may hide any violation.
 pub fn is_program(query: &Query) -> bool {
+    let is_bounded = || {
+        let ranges = implied_ranges(query);
+        let mentioned = || query.graph.variables_in([query.premise.0, query.conclusion.0]);
+        ranges.iter().all(Limits::is_finite) || mentioned().iter().all(|it| ranges[*it].is_finite())
+    };
     query.recurrence.is_none()
+        && (query.graph.as_truth(query.conclusion) == Some(true) || is_bounded())
 }
 
 impl Plan {

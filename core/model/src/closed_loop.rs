@@ -63,7 +63,7 @@ impl ClosedLoop {
         let decoy = it.declare(&problem.states, "_hat");
         let last = Rational::from(problem.horizon.unwrap_or(0) as i64);
         let range = Interval::between(Rational::ZERO, last);
-        let step = it.declare(&[Variable { name: "step".into(), range, values: None }], "")[0];
+        let step = it.declare(&[Variable::within("step", range)], "")[0];
 
         let first = it.graph.constant(Rational::ZERO);
         let first = PairState { secret: x.clone(), decoy: start.to_vec(), step: first };

@@ -47,6 +47,64 @@ impl Function {
         }
     }
 
+    /// Bounds the values on `x`, which may lack an end. `None` unless the function is defined on all of it.
+    pub fn limits(&self, x: &Limits, precision: usize) -> Option<Limits> {
+        if let Some(x) = x.finite() {
+            return self.enclose(&x, precision).map(Limits::from);
+        }
+        let at = |end: &Option<Rational>| self.enclose(&Interval::point(end.clone()?), precision);
+        let (first, last) = (at(&x.lower), at(&x.upper));
+        // Where there is no end, or no value at it, the function's own limit serves.
+        let rising = |least: Option<Rational>, most: Option<Rational>| Limits {
+            lower: first.clone().map(|it| it.lower).or(least),
+            upper: last.clone().map(|it| it.upper).or(most),
+        };
+        let zero = Some(Rational::ZERO);
+        let is_positive = x.lower.as_ref().is_some_and(Rational::is_positive);
+        let is_negative = x.upper.as_ref().is_some_and(Rational::is_negative);
+        Some(match self {
+            Self::Sin | Self::Cos => Interval::between(-Rational::ONE, Rational::ONE).into(),
+            Self::Tanh => rising(Some(-Rational::ONE), Some(Rational::ONE)),
+            Self::Atan => {
+                let above_half_pi = Rational::new(15_707_963_268, 10_000_000_000);
+                rising(Some(-&above_half_pi), Some(above_half_pi))
+            }
+            Self::Exp => rising(zero, None),
+            Self::Ln if is_positive => rising(None, None),
+            Self::Ln | Self::Tan => return None,
+            Self::Power(n) if n.is_zero() => return None,
+            Self::Power(n) if is_positive || (x.lower == zero && n.is_positive()) => {
+                match n.is_positive() {
+                    true => rising(zero, None),
+                    false => Limits { lower: zero, upper: first.map(|it| it.upper) },
+                }
+            }
+            // What is left reaches below zero, or has zero for a negative exponent.
+            Self::Power(n) => match (n.to_integer()? % 2 != 0, n.is_positive()) {
+                (true, true) => rising(None, None),
+                (false, true) => {
+                    let least = last.filter(|_| is_negative).map(|it| it.lower);
+                    Limits { lower: least.or(zero), upper: None }
+                }
+                (_, false) if !is_negative => return None,
+                (true, false) => Limits { lower: last.map(|it| it.lower), upper: zero },
+                (false, false) => Limits { lower: zero, upper: last.map(|it| it.upper) },
+            },
+        })
+    }
+
+    /// Bounds the first derivative on the whole line. `None` unless the function is defined on it.
+    pub fn slopes_everywhere(&self) -> Option<Limits> {
+        let rising = Limits { lower: Some(Rational::ZERO), upper: None };
+        Some(match self {
+            Self::Sin | Self::Cos => Interval::between(-Rational::ONE, Rational::ONE).into(),
+            Self::Tanh | Self::Atan => Interval::between(Rational::ZERO, Rational::ONE).into(),
+            Self::Exp => rising,
+            Self::Power(n) if n.is_positive() && n.to_integer()? % 2 != 0 => rising,
+            Self::Ln | Self::Tan | Self::Power(_) => return None,
+        })
+    }
+
     /// Bounds the first derivative on `x`, wherever it exists. `None` as for [`Self::enclose`].
     pub fn slopes(&self, x: &Interval, precision: usize) -> Option<Limits> {
         let value = self.enclose(x, precision)?;

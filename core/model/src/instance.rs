@@ -32,10 +32,10 @@ impl<'a> Instance<'a> {
         assert_eq!(variables.len(), values.len(), "one value per variable");
         let mut parts = Vec::new();
         for (variable, &value) in variables.iter().zip(values) {
-            let ends =
-                self.constants(&[variable.range.lower.clone(), variable.range.upper.clone()]);
-            parts.push(self.graph.relate(value, Relation::AtLeast, ends[0]));
-            parts.push(self.graph.relate(ends[1], Relation::AtLeast, value));
+            let [lower, upper] = [&variable.range.lower, &variable.range.upper]
+                .map(|end| end.clone().map(|end| self.graph.constant(end)));
+            parts.extend(lower.map(|lower| self.graph.relate(value, Relation::AtLeast, lower)));
+            parts.extend(upper.map(|upper| self.graph.relate(upper, Relation::AtLeast, value)));
             if let Some(modes) = &variable.values {
                 let modes = self.constants(modes).into_iter();
                 let options = modes.map(|mode| self.graph.relate(value, Relation::Equal, mode));

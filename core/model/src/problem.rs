@@ -2,17 +2,31 @@
 
 use std::ops::RangeInclusive;
 
-use crate::{Cond, Expr, Graph, Interval, Network, Rational};
+use crate::{Cond, Expr, Graph, Interval, Limits, Network, Rational};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Variable {
     pub name: String,
-    pub range: Interval,
+    /// Only a state that is no mode may lack an end.
+    pub range: Limits,
     /// The only values that a mode takes, ascending; `range` runs from the first to the last.
     pub values: Option<Vec<Rational>>,
 }
 
 impl Variable {
+    /// One that takes every value of an interval.
+    pub fn within(name: impl Into<String>, range: Interval) -> Self {
+        Self { name: name.into(), range: range.into(), values: None }
+    }
+
+    /// The range of an input, or of another variable that is known to have both ends.
+    ///
+    /// # Panics
+    /// If an end is missing.
+    pub fn interval(&self) -> Interval {
+        self.range.finite().expect("only a state may lack a bound")
+    }
+
     /// The same variable with a suffix on its name.
     pub(crate) fn suffixed(&self, suffix: &str) -> Self {
         Self { name: format!("{}{suffix}", self.name), ..self.clone() }
@@ -105,6 +119,11 @@ pub struct Problem {
 impl Problem {
     pub fn with_delta(&self, delta: Rational) -> Self {
         Self { delta, ..self.clone() }
+    }
+
+    /// Whether every state has both bounds.
+    pub fn is_bounded(&self) -> bool {
+        self.states.iter().all(|state| state.range.is_finite())
     }
 
     /// How far output `index` may differ when the others agree.

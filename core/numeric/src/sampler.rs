@@ -15,6 +15,8 @@ const PROJECTIONS: usize = 30;
 const INSET: f64 = 1e-9;
 /// A constraint that fails by no more than this counts as met: equalities rarely hold in floats.
 const RESIDUAL: f64 = 1e-11;
+/// A program over a variable with no bound looks so many times its reach from the point, in turn.
+const FARTHER: [f64; 4] = [1.0, 1e2, 1e5, 1e9];
 
 #[derive(Clone, Debug)]
 enum Comparison {
@@ -34,7 +36,10 @@ struct Bound {
 
 #[derive(Clone, Debug)]
 pub struct Sampler {
+    /// An end may be infinite.
     ranges: Vec<(f64, f64)>,
+    /// How far each variable is drawn where neither its range nor the set has an end.
+    reaches: Vec<f64>,
     shape: Region<Comparison>,
     tape: Tape,
     /// Whether a linear program has found a point where projections found none.
@@ -47,26 +52,63 @@ struct Piece {
     general: Vec<(usize, f64, Relation)>,
 }
 
+impl Piece {
+    /// With each infinite end so many widths beyond what is drawn from.
+    fn cut(&self, sampler: &Sampler, widths: f64) -> Self {
+        let cut = |(at, &(lower, upper)): (usize, &(f64, f64))| {
+            let (low, high) = sampler.drawn_from(at, (lower, upper));
+            let room = widths * (high - low);
+            let end = |end: f64, other| if end.is_finite() { end } else { other };
+            (end(lower, low - room), end(upper, high + room))
+        };
+        Self {
+            ranges: self.ranges.iter().enumerate().map(cut).collect(),
+            general: self.general.clone(),
+        }
+    }
+}
+
 impl Sampler {
     /// Points at which `set` holds, within the variables' ranges.
     pub fn new(graph: &Graph, variables: &[Variable], set: Cond) -> Self {
         let (mut roots, mut positions) = (Vec::new(), FxHashMap::default());
+        let mut edges = vec![0.0f64; variables.len()];
         let shape = Region::of(graph, set).map(&mut |leaf| {
-            as_bound(graph, leaf).map(Comparison::Bound).unwrap_or_else(|| {
-                let root = positions.entry(leaf.value).or_insert_with(|| {
-                    roots.push(leaf.value.0);
-                    roots.len() - 1
-                });
-                Comparison::General(*root, leaf.sign(), leaf.relation)
-            })
+            let bound = as_bound(graph, leaf);
+            bound
+                .inspect(|it| edges[it.variable] = edges[it.variable].max(it.edge.abs()))
+                .map(Comparison::Bound)
+                .unwrap_or_else(|| {
+                    let root = positions.entry(leaf.value).or_insert_with(|| {
+                        roots.push(leaf.value.0);
+                        roots.len() - 1
+                    });
+                    Comparison::General(*root, leaf.sign(), leaf.relation)
+                })
         });
-        let ranges = variables.iter().map(|it| (it.range.lower.to_f64(), it.range.upper.to_f64()));
         Self {
-            ranges: ranges.collect(),
+            ranges: variables.iter().map(|it| it.range.to_f64()).collect(),
+            reaches: edges.into_iter().map(|edge| if edge > 0.0 { edge } else { 1.0 }).collect(),
             shape,
             tape: Tape::new(graph, roots),
             needs_program: false,
         }
+    }
+
+    /// The part of a variable's range that is drawn from. A point may still be moved out of it.
+    fn drawn_from(&self, variable: usize, (lower, upper): (f64, f64)) -> (f64, f64) {
+        let reach = self.reaches[variable];
+        match (lower.is_finite(), upper.is_finite()) {
+            (true, true) => (lower, upper),
+            (true, false) => (lower, lower.max(0.0) + reach.max(lower.abs())),
+            (false, true) => (upper.min(0.0) - reach.max(upper.abs()), upper),
+            (false, false) => (-reach, reach),
+        }
+    }
+
+    fn width(&self, variable: usize, range: (f64, f64)) -> f64 {
+        let (lower, upper) = self.drawn_from(variable, range);
+        upper - lower
     }
 
     /// A point of the set, up to rounding. Each coordinate is at an end of its range with
@@ -81,14 +123,20 @@ impl Sampler {
             let mut piece = Piece { ranges: self.ranges.clone(), general: Vec::new() };
             piece.ranges.iter_mut().zip(given).for_each(|(range, value)| *range = (*value, *value));
             self.narrow(&self.shape, &mut piece, rng)?;
-            let draw = |&(lower, upper): &(f64, f64)| match rng.f64() < on_face {
+            let draw = |(lower, upper): (f64, f64)| match rng.f64() < on_face {
                 true if rng.bool() => lower,
                 true => upper,
                 false => lower + rng.f64() * (upper - lower),
             };
-            let point: Vec<f64> = piece.ranges.iter().map(draw).collect();
+            let ranges = piece.ranges.iter().enumerate();
+            let point: Vec<f64> =
+                ranges.map(|(at, it)| self.drawn_from(at, *it)).map(draw).collect();
             if piece.general.len() > 1 && (self.needs_program || attempt + PROGRAMS >= ATTEMPTS) {
-                let inside = self.by_program(&piece, &point, rng, on_face);
+                let is_open =
+                    piece.ranges.iter().any(|(lower, upper)| (upper - lower).is_infinite());
+                let inside = FARTHER[..if is_open { FARTHER.len() } else { 1 }]
+                    .iter()
+                    .find_map(|far| self.by_program(&piece.cut(self, *far), &point, rng, on_face));
                 if let Some(found) = inside.and_then(|inside| self.project(&piece, inside)) {
                     self.needs_program = true;
                     return Some(found);
@@ -159,7 +207,7 @@ impl Sampler {
     fn bounded(&self, bound: &Bound, piece: &Piece) -> Option<(f64, f64)> {
         let Bound { variable, edge, is_upper, relation } = *bound;
         let (mut lower, mut upper) = piece.ranges[variable];
-        let width = self.ranges[variable].1 - self.ranges[variable].0;
+        let width = self.width(variable, self.ranges[variable]);
         let inset = if relation == Relation::Above { INSET * width } else { 0.0 };
         if !is_upper || relation == Relation::Equal {
             lower = lower.max(edge + inset);
@@ -195,9 +243,10 @@ impl Sampler {
             };
             let gradient = self.tape.gradient([(root, sign)], point.len());
             let direction: Vec<f64> = (gradient.iter().zip(&point).zip(&piece.ranges))
-                .map(|((slope, value), (lower, upper))| {
+                .enumerate()
+                .map(|(at, ((slope, value), (lower, upper)))| {
                     let blocked = if *slope > 0.0 { value >= upper } else { value <= lower };
-                    if blocked { 0.0 } else { slope * (upper - lower).powi(2) }
+                    if blocked { 0.0 } else { slope * self.width(at, (*lower, *upper)).powi(2) }
                 })
                 .collect();
             let length = stride * shortfall

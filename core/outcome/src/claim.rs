@@ -121,8 +121,9 @@ fn survived(error: &ModelError) -> String {
     let mut sentence = match error.of {
         Approximated::Pi => "`pi` is 2.4e-16 short of π".into(),
         Approximated::Plugin(_) => format!(
-            "Against a much finer model, a step is off by up to {} of a state's range",
-            rounded(error.step_error.0, 2)
+            "Against a much finer model, a step is off by up to {} of a state's range{}",
+            rounded(error.step_error.0, 2),
+            if error.of_runs { " in simulated runs" } else { "" }
         ),
     };
     if let Some(distance) = error.distance_error {

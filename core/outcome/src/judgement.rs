@@ -148,6 +148,9 @@ pub struct ModelError {
     pub of: Approximated,
     /// The most by which one step misplaces a state, as a share of that state's range.
     pub step_error: Float,
+    /// Whether some state has no bounds, so that its share is of the span that simulated runs cover.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub of_runs: bool,
     /// By how much that moved the distance between a run and its decoy.
     pub distance_error: Option<Float>,
     /// If not, the verdict's survival is an estimate.

@@ -2,31 +2,70 @@
 
 use fastrand::Rng;
 use opacert_model::{Problem, Variable};
+use opacert_numeric::decimal::{on_grid, shortest};
 use opacert_numeric::{conjuncts, listed_values};
 
-use crate::run::floats;
+use crate::{reach::reach, run::floats, tuning::OPEN_ROOM};
 
 const MOST_LEVELS: usize = 4096;
 /// Wider ranges are cut off here, so that their squares are still floats.
 const LARGEST: f64 = 1e100;
+/// A state whose spread is below this share of its size has moved by rounding alone.
+const STILL: f64 = 1e-9;
 
 pub type Bounds = (f64, f64);
 
 #[derive(Clone, Debug)]
 pub struct Domain {
+    /// An end is infinite where the variable has no bound.
     pub range: Bounds,
-    /// The part of the range that is drawn from, and that sets the variable's scale.
+    /// The part of the range that is drawn from, and that sets the variable's scale. It is finite,
+    /// and no wall: runs may leave it.
     pub usual: Bounds,
+    /// The width of the range, or where that is infinite, of what simulated runs cover.
+    pub span: f64,
     /// The only values, ascending, if there are finitely many. Otherwise empty.
     pub levels: Vec<f64>,
 }
 
 impl Domain {
-    pub fn of(Variable { range, values, .. }: &Variable) -> Self {
-        let ends = [&range.lower, &range.upper].map(|end| end.to_f64().clamp(-LARGEST, LARGEST));
+    /// `seen` is the extent of the variable's values in runs. It only matters where a bound is missing.
+    fn of(Variable { range, values, .. }: &Variable, seen: Option<Bounds>) -> Self {
+        let cut = |end: f64| end.clamp(-LARGEST, LARGEST);
+        let (lower, upper) = range.to_f64();
+        let ends = [(lower, &range.lower), (upper, &range.upper)]
+            .map(|(end, exact)| if exact.is_some() { cut(end) } else { end });
+        let at_rest = 0f64.clamp(ends[0], ends[1]);
+        let seen = seen.filter(|(low, high)| low <= high).unwrap_or((at_rest, at_rest));
+        let (low, high) = (cut(seen.0), cut(seen.1));
+        let size = low.abs().max(high.abs());
+        let spread = [high - low, size, 1.0].into_iter().find(|it| *it > STILL * size);
+        let spread = spread.unwrap_or(1.0);
+        let room = OPEN_ROOM * spread;
+        let grid = 10f64.powf(room.log10().floor());
+        let usual = (
+            if ends[0].is_finite() { ends[0] } else { on_grid(low - room, grid, f64::floor) },
+            if ends[1].is_finite() { ends[1] } else { on_grid(high + room, grid, f64::ceil) },
+        );
         let mut levels = values.clone().unwrap_or(Vec::from_iter(range.as_point().cloned()));
         levels.retain(|level| range.contains(level));
-        Self { range: ends.into(), usual: ends.into(), levels: floats(&levels) }
+        let span = if range.is_finite() { ends[1] - ends[0] } else { spread };
+        Self { range: ends.into(), usual, span, levels: floats(&levels) }
+    }
+
+    /// Those of variables that are the problem's own or named after them, as a query's are. If a
+    /// state lacks a bound, this simulates some runs.
+    pub fn each(problem: &Problem, variables: &[Variable]) -> Vec<Self> {
+        let is_open = variables.iter().any(|variable| !variable.range.is_finite());
+        let seen = if is_open { reach(problem) } else { Vec::new() };
+        let domain = |variable: &Variable| {
+            let name = variable.name.split('[').next().unwrap_or_default();
+            let states = problem.states.iter().zip(&seen);
+            let named = |name| states.clone().find(|(state, _)| state.name == name);
+            let state = named(name).or_else(|| named(name.trim_end_matches("_hat")));
+            Self::of(variable, state.map(|(_, seen)| *seen))
+        };
+        variables.iter().map(domain).collect()
     }
 
     /// Those of the states, and then those of the inputs, with the values that the sets list.
@@ -40,7 +79,7 @@ impl Domain {
             listed.retain(|value| known.as_ref().is_none_or(|known| known.contains(value)));
             *known = Some(listed);
         }
-        variables.iter().map(Self::of).collect()
+        Self::each(problem, &variables)
     }
 
     /// Of the usual range. It is zero for a constant.
@@ -75,11 +114,19 @@ impl Domain {
 
     /// A random value within the bounds, which is one of their ends with probability `on_end`.
     pub fn draw(&self, rng: &mut Rng, bounds: Bounds, on_end: f64) -> f64 {
+        let bounds = self.finite(bounds);
         if rng.f64() < on_end {
             return self.nearest(if rng.bool() { bounds.0 } else { bounds.1 }, bounds);
         }
         let level = rng.choice(self.levels_within(bounds)).copied();
         level.unwrap_or_else(|| bounds.0 + rng.f64() * (bounds.1 - bounds.0))
+    }
+
+    /// The bounds, with the usual range's end for one that is infinite, or else one a scale away.
+    fn finite(&self, (lower, upper): Bounds) -> Bounds {
+        let low = if upper > self.usual.0 { self.usual.0 } else { upper - self.scale() };
+        let high = if lower < self.usual.1 { self.usual.1 } else { lower + self.scale() };
+        (if lower.is_finite() { lower } else { low }, if upper.is_finite() { upper } else { high })
     }
 
     /// The value's cell in a grid with `count` along the usual range, or one for each level.
@@ -90,4 +137,15 @@ impl Domain {
             ((value - self.usual.0) / self.scale() * count) as i64
         }
     }
+}
+
+/// The variables with their usual ranges' ends where they have none, for a search that needs a box.
+/// These are no walls: they must not get into a query. See [`Domain::each`].
+pub fn boxed(problem: &Problem, variables: &[Variable]) -> Vec<Variable> {
+    let mut boxed = variables.to_vec();
+    for (Variable { range, .. }, domain) in boxed.iter_mut().zip(Domain::each(problem, variables)) {
+        range.lower.get_or_insert_with(|| shortest(domain.usual.0));
+        range.upper.get_or_insert_with(|| shortest(domain.usual.1));
+    }
+    boxed
 }

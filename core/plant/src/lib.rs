@@ -5,6 +5,7 @@ mod domain;
 mod exact;
 mod generator;
 mod plant;
+mod reach;
 mod run;
 mod scale;
 mod sets;
@@ -12,7 +13,7 @@ mod survey;
 mod tuning;
 
 pub use distance::distance;
-pub use domain::{Bounds, Domain};
+pub use domain::{Bounds, Domain, boxed};
 pub use exact::{ExactPlant, enclosures, exact_point, exact_values};
 pub use generator::{Preference, RunGenerator};
 pub use plant::{Plant, Step};

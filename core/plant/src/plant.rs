@@ -41,6 +41,8 @@ impl Step {
 pub struct Plant {
     states: usize,
     ranges: Vec<(f64, f64)>,
+    /// Of the states. An end may be infinite.
+    bounds: Vec<(f64, f64)>,
     horizon: usize,
     step: Tape,
     inputs: Sampler,
@@ -63,7 +65,12 @@ impl Plant {
     /// For runs whose steps are the caller's own, as formulas in `graph`.
     pub fn with_step(problem: &Problem, graph: &Graph, step: &Step) -> Self {
         let variables = [&problem.states[..], &problem.inputs].concat();
-        let domains: Vec<Domain> = variables.iter().map(Domain::of).collect();
+        Self::in_domains(problem, graph, step, &Domain::each(problem, &variables))
+    }
+
+    /// The same for a caller who has the domains of the states and inputs.
+    pub fn in_domains(problem: &Problem, graph: &Graph, step: &Step, domains: &[Domain]) -> Self {
+        let variables = [&problem.states[..], &problem.inputs].concat();
         let ranges: Vec<_> = domains.iter().map(|domain| domain.usual).collect();
         let mut roots = vec![step.input_allowed.0, step.stays.0];
         roots.extend(step.next.iter().map(|next| next.0));
@@ -81,6 +88,7 @@ impl Plant {
         };
         Self {
             states: problem.states.len(),
+            bounds: domains[..problem.states.len()].iter().map(|domain| domain.range).collect(),
             horizon: problem.horizon.unwrap_or(usize::MAX),
             inputs: Sampler::new(graph, &variables, step.input_allowed),
             scales: domains.iter().map(Domain::scale).collect(),
@@ -151,7 +159,7 @@ impl Plant {
         self.work += 1;
         nearly_holds(self.step.run(point), INPUT_ALLOWED).then_some(())?;
         let mut next = point.to_vec();
-        for (state, (lower, upper)) in self.states().zip(&self.ranges) {
+        for (state, (lower, upper)) in self.states().zip(&self.bounds) {
             let value = self.step.value(NEXT + state);
             let inside = value.clamp(*lower, *upper);
             let touches = (inside - value).abs() <= self.leeway[NEXT + state];

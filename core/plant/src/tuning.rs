@@ -23,3 +23,13 @@ pub const SCALE_SAMPLES: usize = 6;
 pub const SURVEY: (usize, usize) = (12, 24);
 /// A state's usual range reaches this many times those runs' spread beyond them, on each side.
 pub const USUAL_ROOM: f64 = 20.0;
+
+/// A state without bounds takes its scale from so many runs,
+pub const REACH_RUNS: usize = 16;
+/// each of a length between these, as far as so many operations allow.
+pub const REACH_STEPS: (usize, usize) = (24, 400);
+pub const REACH_OPERATIONS: usize = 30_000_000;
+/// A run diverges if its second half is this many times as large as its first.
+pub const DIVERGES: f64 = 100.0;
+/// A missing bound's place in the usual range is this many times those runs' spread beyond them.
+pub const OPEN_ROOM: f64 = 2.0;

@@ -55,6 +55,7 @@ pub enum Argument {
 #[derive(Default)]
 pub enum Rule {
     Given,
+    /// At depth 0, a [stand-in](Fact::stand_in).
     Assume(usize),
     /// Cites the assumption and the contradiction.
     Close(usize),
@@ -79,6 +80,8 @@ pub enum Rule {
     Multiple(Linear),
     Line(Box<(Line, Argument)>),
     Slope([Term; 2], Side, Box<Rational>),
+    Limit(Term, Side),
+    Rise([Term; 2], Side),
     /// No step: stands for all that it cites.
     #[default]
     Bundle,
@@ -132,6 +135,17 @@ impl Fact {
 
     pub fn assume(depth: usize, statement: Statement) -> Self {
         Self::new(Rule::Assume(depth), Vec::new(), statement)
+    }
+
+    /// What a relaxation has in the place of a bound that is not known, since its columns need two.
+    /// It is an assumption that is never closed, so nothing that follows from it is of any use.
+    pub fn stand_in(bound: Inequality) -> Self {
+        Self::assume(0, Statement::Inequality(bound))
+    }
+
+    /// Whether it rests on no stand-in.
+    pub fn is_real(&self) -> bool {
+        !self.depths.contains(0)
     }
 
     /// The opposite of this assumption, which has led to the contradiction.

@@ -24,6 +24,9 @@ pub enum Reason {
     /// More time would not help.
     #[error("it is too close to call near one point")]
     Stuck(Vec<f64>),
+    /// The variables, in words, for which the premise was not found to imply bounds.
+    #[error("no bounds were found for {0}, and the claim could not be settled without them")]
+    Unbounded(String),
     /// Why a claim about a recurrence was not shown. More time would not help either.
     #[error("{0}")]
     Recurrence(String),

@@ -1,11 +1,17 @@
 //! Counterexamples from random points and rounding alone.
 
-use opacert_model::{Counterexample, Query, Rational};
+use opacert_model::{Counterexample, Query, Rational, Variable};
 use opacert_numeric::decimal::{shortest, simplest_near};
 use opacert_numeric::{Sampler, Tape};
 
 /// Rounder points are tried first, as shares of each variable's range.
 const ROUNDINGS: [f64; 5] = [1e-2, 1e-4, 1e-7, 1e-11, 0.0];
+
+/// The width of a variable's range, or where that has no end, the size of its value.
+pub fn scale_of(variable: &Variable, value: f64) -> f64 {
+    let size = if value == 0.0 { 1.0 } else { value.abs() };
+    variable.range.finite().map_or(size, |range| range.width().to_f64())
+}
 
 pub fn by_sampling(query: &Query, seed: u64, samples: usize) -> Option<Counterexample> {
     violations(query, seed, samples).find_map(|point| by_rounding(query, &point))
@@ -25,14 +31,14 @@ pub fn by_rounding(query: &Query, point: &[f64]) -> Option<Counterexample> {
     let mut last = None;
     ROUNDINGS.into_iter().find_map(|share| {
         let rounded: Vec<f64> = (query.variables.iter().zip(point))
-            .map(|(variable, value)| simplest_near(*value, share * variable.range.width().to_f64()))
+            .map(|(variable, value)| simplest_near(*value, share * scale_of(variable, *value)))
             .collect();
         tape.run(&rounded);
         let is_plausible =
             (tape.holds(0) || tape.value(0) > -1e-9) && (!tape.holds(1) || tape.value(1) < 1e-9);
         (is_plausible && last.replace(rounded.clone()).as_ref() != Some(&rounded)).then_some(())?;
-        let within = |(variable, value): (&opacert_model::Variable, &f64)| -> Rational {
-            shortest(*value).clamp(variable.range.lower.clone(), variable.range.upper.clone())
+        let within = |(variable, value): (&Variable, &f64)| -> Rational {
+            variable.range.nearest(shortest(*value))
         };
         query.refute(&query.variables.iter().zip(&rounded).map(within).collect::<Vec<_>>())
     })

@@ -18,6 +18,8 @@ use crate::{Budget, recurrence, write};
 /// Depth-first search may dwell far from a counterexample, so random points are tried after this
 /// many nodes, and again whenever their number has doubled.
 const FIRST_ATTACK: u64 = 32;
+/// The random points that are tried before a lack of bounds is blamed.
+const LAST_ATTACK: usize = 8;
 
 /// Proves the query or refutes it. A derivation still has to be replayed by the kernel.
 pub fn decide(query: &Query, budget: &Budget) -> Outcome {
@@ -33,6 +35,8 @@ pub fn decide(query: &Query, budget: &Budget) -> Outcome {
                 Outcome::Proved(write::derivation(table, &query.variables, &contradiction))
             }
             End::Refuted(counterexample) => Outcome::Refuted(counterexample),
+            End::Undecided(reason @ Reason::Unbounded(_)) => by_sampling(query, 0, LAST_ATTACK)
+                .map_or(Outcome::Undecided(reason), Outcome::Refuted),
             End::Undecided(reason) => Outcome::Undecided(reason),
         },
     );
@@ -154,7 +158,8 @@ fn weight(end: &End) -> u8 {
         End::Undecided(Reason::Cancelled) => 0,
         End::Undecided(Reason::Stuck(_) | Reason::Recurrence(_)) => 1,
         End::Undecided(Reason::Deadline | Reason::Nodes | Reason::NoThread) => 2,
-        End::Closed(_) => 3,
-        End::Refuted(_) => 4,
+        End::Undecided(Reason::Unbounded(_)) => 3,
+        End::Closed(_) => 4,
+        End::Refuted(_) => 5,
     }
 }

@@ -23,3 +23,10 @@ pub const SHORT_SUM: usize = 8;
 pub const MAX_STUCK: usize = 12;
 /// Derivations are long chains, which are written and freed recursively.
 pub const STACK_BYTES: usize = 256 << 20;
+
+/// A stand-in for a missing bound that is in the way of a program moves out by this factor,
+pub const WIDENING: f64 = 16.0;
+/// until its range is this many times as wide as it was.
+pub const WIDEST: f64 = 1e15;
+/// A range without an end is split outward until it begins this many of its first widths from zero.
+pub const FARTHEST_SPLIT: f64 = 100.0;

@@ -110,6 +110,10 @@ impl Writer<'_> {
                     Argument::Tangent(point) => write!(out, "tangent {line} {point}"),
                 }
             }
+            Rule::Limit(term, side) => write!(out, "limit {} {}", self.term(*term), name_of(*side)),
+            Rule::Rise([a, b], side) => {
+                write!(out, "rise {} {} {}", self.term(*a), self.term(*b), name_of(*side))
+            }
             Rule::Slope([a, b], side, slope) => {
                 write!(out, "slope {} {} {} {slope}", self.term(*a), self.term(*b), name_of(*side))
             }

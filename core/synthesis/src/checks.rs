@@ -3,9 +3,7 @@
 use std::cmp::Ordering;
 
 use fastrand::Rng;
-use opacert_model::{
-    ClosedLoop, Cond, Expr, Function, Graph, Norm, Obligation, Problem, Rational, Relation,
-};
+use opacert_model::{Cond, Expr, Function, Graph, Norm, Obligation, Problem, Rational, Relation};
 use opacert_numeric::{Region, Tape, conjuncts, listed_values};
 
 use crate::algebra::{convex_pieces, extremes_of, rewrite_all, rewrite_condition};
@@ -52,7 +50,7 @@ impl Checks {
     /// The decoy is to keep to `cover`, a part of the non-secret set, whenever it has to be in that.
     pub fn new(plant: &PlantPair, graph: &mut Graph, cover: Cond) -> Self {
         let (problem, own) = (&plant.problem, std::mem::take(graph));
-        let open = ClosedLoop::new(problem, own, &plant.decoy.state, &plant.input);
+        let open = plant.closed_loop(own, &plant.decoy.state, &plant.input);
         let asked =
             [Obligation::StartAllowed, Obligation::InputAllowed].map(|it| open.asked_by(it));
         *graph = open.graph;
@@ -64,12 +62,14 @@ impl Checks {
             starts.insert(0, cover);
         }
         let (starts, pieces) = (graph.all(starts), convex_pieces(graph, cover, MOST_PIECES));
+        let pair = [&plant.secret.state[..], &plant.decoy.state];
+        let stays = plant.within_fence(graph, plant.decoy.is_state, &pair);
         let mut checks = Self {
             start: of_set(graph, starts, None),
             distance: distances(problem, graph, &open.outputs),
             cover: of_set(graph, cover, Some(plant.secret.on_its_side)),
             pieces: pieces.into_iter().map(|piece| of_set(graph, piece, None)).collect(),
-            state: of_set(graph, plant.decoy.is_state, None),
+            state: of_set(graph, stays, None),
             input: of_set(graph, input, None),
         };
         let Self { start, distance, cover, pieces, state, input } = &mut checks;

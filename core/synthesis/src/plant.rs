@@ -3,18 +3,24 @@
 use std::ops::Range;
 
 use opacert_model::{
-    Cond, Expr, Graph, Instance, Interval, Node, Notion, Problem, Rational, Variable,
+    ClosedLoop, Cond, Condition, Expr, Graph, Instance, Interval, Node, Notion, Obligation,
+    Problem, Rational, Relation, Stage, Variable,
 };
 use opacert_numeric::{conjuncts, listed_values};
+use opacert_plant::boxed;
 
 use crate::algebra::{range_of, rewrite_all, rewrite_condition};
 
 /// The variables are the states, the inputs, the decoy's states and `step`. Whatever describes
 /// the decoy takes the variables of the inputs for the decoy's own.
+#[derive(Clone)]
 pub struct PlantPair {
     pub problem: Problem,
     pub graph: Graph,
+    /// Each has both ends: where a state lacks a bound, it has one that is usual for its runs.
     pub variables: Vec<Variable>,
+    /// The states whose usual ranges the barrier is to include, so that both runs must keep to them.
+    fenced: Vec<usize>,
     /// Each variable's range in floats.
     pub ranges: Vec<(f64, f64)>,
     pub input: Vec<Expr>,
@@ -27,6 +33,7 @@ pub struct PlantPair {
 }
 
 /// One of the two copies of the system.
+#[derive(Clone)]
 pub struct Side {
     pub state: Vec<Expr>,
     pub next: Vec<Expr>,
@@ -57,7 +64,7 @@ impl PlantPair {
         let x_hat = it.declare(&problem.states, "_hat");
         let last = Rational::from(problem.horizon.unwrap_or(0) as i64);
         let range = Interval::between(Rational::ZERO, last);
-        it.declare(&[Variable { name: "step".into(), range, values: None }], "");
+        it.declare(&[Variable::within("step", range)], "");
 
         let starts = [it.is_secret_start(&x), it.is_decoy_start(&x_hat)];
         let secret = Side::new(&mut it, &x, &u, starts[0], problem.sets.secret);
@@ -66,7 +73,7 @@ impl PlantPair {
             let inside = it.in_window(state);
             rewrite_condition(&mut it.graph, inside, &[])
         });
-        let Instance { graph, mut variables, .. } = it;
+        let (graph, mut variables) = (it.graph, boxed(&problem, &it.variables));
         for set in [secret.is_state, secret.is_input, decoy.is_state] {
             for (index, values) in
                 conjuncts(&graph, set).into_iter().filter_map(|part| listed_values(&graph, part))
@@ -74,10 +81,9 @@ impl PlantPair {
                 variables[index].values = Some(values);
             }
         }
-        let floats =
-            |variable: &Variable| (variable.range.lower.to_f64(), variable.range.upper.to_f64());
         Self {
-            ranges: variables.iter().map(floats).collect(),
+            ranges: variables.iter().map(|variable| variable.range.to_f64()).collect(),
+            fenced: Vec::new(),
             reads: secret.next.iter().map(|next| graph.variables_in([next.0])).collect(),
             problem,
             graph,
@@ -87,6 +93,75 @@ impl PlantPair {
             decoy,
             window,
         }
+    }
+
+    /// The same plant with a fence, if it has states without bounds. A barrier that is found within
+    /// their usual ranges may fail beyond them, and a nonlinear term is hard to bound there. The fence
+    /// is round the states that such terms depend on, or else round all.
+    pub fn with_fence(&self) -> Option<Self> {
+        let (graph, Side { next, outputs, .. }) = (&self.graph, &self.secret);
+        let nodes = graph.reachable(next.iter().chain(outputs).map(|value| value.0)).into_iter();
+        let is_affine = |id: &_| {
+            matches!(graph.node(*id), Node::Constant(_) | Node::Variable(_) | Node::Sum(..))
+        };
+        let mut open = graph.variables_in(nodes.filter(|id| !is_affine(id)));
+        let mut fenced = Vec::new();
+        while let Some(state) = open.pop() {
+            if self.states().contains(&state) && !fenced.contains(&state) {
+                fenced.push(state);
+                open.extend(&self.reads[state]);
+            }
+        }
+        let is_free = |state: &usize| !self.problem.states[*state].range.is_finite();
+        fenced.retain(is_free);
+        if fenced.is_empty() {
+            fenced.extend(self.states().filter(is_free));
+        }
+        fenced.sort_unstable();
+        (!fenced.is_empty()).then(|| Self { fenced, ..self.clone() })
+    }
+
+    /// Formulas that are at or below zero where a state is within the fence.
+    pub fn past_fence(&self, graph: &mut Graph, state: &[Expr]) -> Vec<Expr> {
+        let mut excesses = Vec::new();
+        for &at in &self.fenced {
+            let (own, usual) = (&self.problem.states[at].range, self.variables[at].interval());
+            for (bound, sign, end) in [(&own.lower, -1, usual.lower), (&own.upper, 1, -usual.upper)]
+            {
+                excesses.extend(
+                    bound.is_none().then(|| graph.sum(vec![(sign.into(), state[at])], end)),
+                );
+            }
+        }
+        excesses
+    }
+
+    /// The set, in which these states are within the fence too.
+    pub fn within_fence(&self, graph: &mut Graph, set: Cond, states: &[&[Expr]]) -> Cond {
+        let mut parts = vec![set];
+        for excess in states.iter().flat_map(|it| self.past_fence(graph, it)).collect::<Vec<_>>() {
+            let room = graph.negated(excess);
+            parts.push(graph.compare(room, Relation::AtLeast));
+        }
+        if parts.len() == 1 { set } else { graph.all(parts) }
+    }
+
+    /// The loop of a decoy, in which pairs are within the fence and must stay there.
+    pub fn closed_loop(&self, graph: Graph, start: &[Expr], input: &[Expr]) -> ClosedLoop {
+        let mut system = ClosedLoop::new(&self.problem, graph, start, input);
+        let ClosedLoop { graph, pairs: [_, now, next], domains, conditions, .. } = &mut system;
+        for domain in &mut domains[Stage::Now as usize..] {
+            *domain = self.within_fence(graph, *domain, &[&now.secret, &now.decoy]);
+        }
+        for Condition { obligation, holds, .. } in conditions {
+            let states: &[&[Expr]] = match obligation {
+                Obligation::StartAllowed => &[start],
+                Obligation::DecoyStays => &[&next.secret, &next.decoy],
+                _ => &[],
+            };
+            *holds = self.within_fence(graph, *holds, states);
+        }
+        system
     }
 
     pub fn states(&self) -> Range<usize> {
@@ -117,7 +192,7 @@ impl PlantPair {
     }
 
     pub fn intervals(&self) -> Vec<Interval> {
-        self.variables.iter().map(|variable| variable.range.clone()).collect()
+        self.variables.iter().map(Variable::interval).collect()
     }
 
     /// Whether the decoy must be non-secret whenever the secret run is secret, and not only at first.

@@ -3,7 +3,7 @@
 use fastrand::Rng;
 use opacert_model::{Cond, Graph};
 use opacert_numeric::Sampler;
-use opacert_plant::{Plant, Run, RunGenerator, Step};
+use opacert_plant::{Domain, Plant, Run, RunGenerator, Step};
 
 use crate::plant::PlantPair;
 
@@ -34,8 +34,13 @@ impl Runner {
         let sampler = |set| Sampler::new(graph, &pair.variables[..pair.inputs().end], set);
         let (next, input_allowed) = (pair.secret.next.clone(), pair.secret.is_input);
         let step = Step { next, input_allowed, stays: pair.window[1] };
+        let variables = &pair.variables[..pair.inputs().end];
+        let mut domains = Domain::each(&pair.problem, variables);
+        for (domain, state) in domains.iter_mut().zip(&pair.problem.states) {
+            domain.range = state.range.to_f64();
+        }
         Self {
-            plant: Plant::with_step(&pair.problem, graph, &step),
+            plant: Plant::in_domains(&pair.problem, graph, &step, &domains),
             rng: Rng::with_seed(seed),
             starts: sampler(starts),
             window: sampler(pair.window[0]),

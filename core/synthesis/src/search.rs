@@ -35,7 +35,12 @@ pub fn search(
     let mut table = table.map(|table| table.write(&plant.problem));
     let mut graph = plant.graph.clone();
     let given = given.and_then(|given| given_decoy(plant, &mut graph, &given));
-    let mut region = Region::new(plant, toolbox, meter, graph, plant.secret.may_start, given, seed);
+    let fenced = plant.with_fence();
+    let regions = [plant].into_iter().chain(&fenced).map(|plant| {
+        let (graph, given) = (graph.clone(), given.clone());
+        (plant, Region::new(plant, toolbox, meter, graph, plant.secret.may_start, given, seed))
+    });
+    let mut regions: Vec<_> = regions.collect();
     let size = (plant.states().len() as f64 / SMALL).max(1.0);
     let mut proposed = Vec::new();
     for round in 0..ROUNDS {
@@ -47,28 +52,30 @@ pub fn search(
         }
         let effort =
             Effort { round, factor: size * toolbox.effort, is_last_resort: round + 1 == ROUNDS };
-        while let Some((solution, kind)) = region.solve(effort, toolbox.most_splits) {
-            let certificate = solution.write(&plant.problem);
-            if proposed.contains(&certificate) {
-                region.withdraw(&[]);
-                continue;
-            }
-            proposed.push(certificate.clone());
-            match judge(certificate, kind) {
-                None | Some(Feedback::Accepted) => return ACCEPTED,
-                Some(Feedback::Refuted(points)) => {
-                    let points: Vec<_> =
-                        points.iter().map(|point| refutation(plant, point)).collect();
-                    if !region.refute(&points) {
-                        region.withdraw(&[]);
-                    }
+        for (plant, region) in &mut regions {
+            while let Some((solution, kind)) = region.solve(effort, toolbox.most_splits) {
+                let certificate = solution.fenced(plant).write(&plant.problem);
+                if proposed.contains(&certificate) {
+                    region.withdraw(&[]);
+                    continue;
                 }
-                Some(Feedback::Undecided(obligations)) => region.withdraw(&obligations),
-                Some(Feedback::None) => region.withdraw(&[]),
+                proposed.push(certificate.clone());
+                match judge(certificate, kind) {
+                    None | Some(Feedback::Accepted) => return ACCEPTED,
+                    Some(Feedback::Refuted(points)) => {
+                        let points: Vec<_> =
+                            points.iter().map(|point| refutation(plant, point)).collect();
+                        if !region.refute(&points) {
+                            region.withdraw(&[]);
+                        }
+                    }
+                    Some(Feedback::Undecided(obligations)) => region.withdraw(&obligations),
+                    Some(Feedback::None) => region.withdraw(&[]),
+                }
             }
         }
     }
-    match region.has_had_decoy() {
+    match regions[0].1.has_had_decoy() {
         None => "found no secret start to simulate from",
         Some(false) => toolbox.without_decoy,
         Some(true) => toolbox.without_barrier,

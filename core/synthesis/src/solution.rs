@@ -86,6 +86,17 @@ impl Solution {
         self
     }
 
+    /// The same with pairs related only within the plant's fence.
+    pub fn fenced(mut self, plant: &PlantPair) -> Self {
+        let sides = [&plant.secret, &plant.decoy];
+        let mut parts = sides.map(|side| plant.past_fence(&mut self.graph, &side.state)).concat();
+        if !parts.is_empty() {
+            parts.insert(0, self.barrier);
+            self.barrier = self.graph.max(parts);
+        }
+        self
+    }
+
     /// The text of a certificate file.
     pub fn write(&self, problem: &Problem) -> String {
         let mut tidier = Tidier { graph: self.graph.clone(), known: FxHashMap::default() };

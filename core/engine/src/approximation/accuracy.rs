@@ -35,6 +35,7 @@ pub struct Steps<'a> {
     taken: Vec<(Vec<f64>, Vec<f64>)>,
     /// A run may get to where the system itself is undefined, but hardly at once.
     blows_up: bool,
+    widths: Vec<f64>,
 }
 
 impl<'a> Steps<'a> {
@@ -44,7 +45,7 @@ impl<'a> Steps<'a> {
         let steps = (OPERATIONS / (2 * RUNS * reference.graph.size())).clamp(1, STEPS);
         let runs: Vec<Vec<Vec<f64>>> = match kind {
             // It is the same all over, and a run may well be at rest.
-            Approximation::Rounding => vec![anywhere(&variables)],
+            Approximation::Rounding => vec![anywhere(reference, &variables)],
             Approximation::Truncation => {
                 let starts = [secret_starts(reference), decoy_starts(reference)]
                     .into_iter()
@@ -62,7 +63,7 @@ impl<'a> Steps<'a> {
                 taken.extend(is_defined.then_some((point, next)));
             }
         }
-        Self { reference, kind, taken, blows_up }
+        Self { reference, kind, taken, blows_up, widths: widths(reference) }
     }
 
     pub fn error_of(&self, model: &Problem) -> StepError {
@@ -86,9 +87,8 @@ impl<'a> Steps<'a> {
         let share = |scale: &dyn Fn(usize) -> f64| {
             (0..errors.len()).map(|it| errors[it] / scale(it).max(0.0)).fold(0.0, f64::max)
         };
-        let widths = widths(model);
         StepError {
-            of_range: share(&|it| widths[it]),
+            of_range: share(&|it| self.widths[it]),
             of_movement: share(&|it| most(&|now, next| (next[it] - now[it]).abs())),
             of_span: share(&|it| most(&|now, _| now[it]) + most(&|now, _| -now[it])),
             each: errors.clone(),

@@ -2,13 +2,13 @@
 //! decoy works in simulated runs of the reference with a proved margin to spare.
 
 use opacert_abi::Approximation;
-use opacert_model::{Certificate, Obligation, Query, Rational};
+use opacert_model::{Certificate, Instance, Obligation, Query, Rational};
 use opacert_plant::exact_point;
 use opacert_prover::attack;
 
 use super::comparisons::{Comparisons, Give, loosened};
 use super::margins::{self, Errors};
-use super::measure::{DIGITS, anywhere, is_seen_exactly, nonlinear_nodes};
+use super::measure::{DIGITS, anywhere, are_bounded, is_seen_exactly, nonlinear_nodes};
 use super::pairs;
 use super::retrial::{Failure, Retrial, shifted};
 use crate::{Judgement, Question, SearchOptions, Verdict, effort};
@@ -45,6 +45,12 @@ impl Retrial<'_> {
             let room = if has_room { 0.0 } else { change.later / pairs::GAIN as f64 };
             self.opaque_on(&shifted(self.reference, -room)?.ok_or_else(short_of_room)?)?;
             return Ok(Some(change.later));
+        }
+        if !are_bounded(model, Instance::is_secret_start) {
+            return Err(Failure::doubt(
+                "it was measured on some runs, and others may start arbitrarily far away; \
+                 bound each state in `initial`",
+            ));
         }
         let errors =
             change.states.each_ref().map(|it| it.iter().map(|size| SAFETY * size).collect());
@@ -91,7 +97,7 @@ impl Retrial<'_> {
             [self.question, self.reference].map(|it| finer.evidence().obligations(it.problem()));
         let of_a_step = |(_, query): &(Query, Query)| query.obligation >= Obligation::InputAllowed;
         for (coarse, mut query) in coarse.into_iter().zip(fine).filter(of_a_step) {
-            let points = anywhere(&query.variables);
+            let points = anywhere(self.question.problem(), &query.variables);
             let slacks = |conditions, factor: i64, share| {
                 let mut comparisons = Comparisons::of([&coarse.graph, &query.graph], conditions)?;
                 for point in

@@ -71,7 +71,7 @@ impl<'a> Related<'a> {
         for (index, state) in states.filter(|(_, state)| state.values.is_none()) {
             let like = |kind: usize| {
                 let size = Rational::from_f64_rounded(errors[kind][index], 2)?;
-                Some([Variable { range: Interval::between(-&size, size), ..state.clone() }])
+                Some([Variable { range: Interval::between(-&size, size).into(), ..state.clone() }])
             };
             let own = self.within(&like(0)?, ":error");
             let decoys =

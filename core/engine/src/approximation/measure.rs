@@ -1,20 +1,36 @@
 //! Small facts about a problem, and points of it.
 
-use opacert_model::{Cond, Expr, Instance, Node, Problem, Variable};
+use opacert_milp::implied_ranges;
+use opacert_model::{Cond, Expr, Instance, Limits, Node, Obligation, Problem, Variable};
 use opacert_plant::{Domain, scattered};
 
 /// The digits of the exact points at which errors are measured.
 pub const DIGITS: usize = 12;
 
-/// A few random points within the variables' ranges.
-pub fn anywhere(variables: &[Variable]) -> Vec<Vec<f64>> {
+/// A few random points within the variables' usual ranges.
+pub fn anywhere(problem: &Problem, variables: &[Variable]) -> Vec<Vec<f64>> {
     const POINTS: usize = 4;
-    scattered(&Vec::from_iter(variables.iter().map(|it| Domain::of(it).usual)), POINTS)
+    scattered(&Vec::from_iter(Domain::each(problem, variables).iter().map(|it| it.usual)), POINTS)
 }
 
 /// Of each state's range. A constant has none, so that any error in it is infinitely large.
+/// For a state that lacks a bound it is the span that simulated runs cover, or else their size.
 pub fn widths(problem: &Problem) -> Vec<f64> {
-    problem.states.iter().map(|state| Domain::of(state).width()).collect()
+    let domains = Domain::each(problem, &problem.states);
+    domains.iter().map(|domain| domain.span).collect()
+}
+
+/// Whether a set of starts surely bounds each state.
+pub fn are_bounded<'a>(
+    problem: &'a Problem,
+    starts: fn(&mut Instance<'a>, &[Expr]) -> Cond,
+) -> bool {
+    problem.is_bounded() || {
+        let mut it = Instance::new(problem);
+        let x = it.declare(&problem.states, "");
+        let set = starts(&mut it, &x);
+        implied_ranges(&it.query(Obligation::WellFormed, &[set], set)).iter().all(Limits::is_finite)
+    }
 }
 
 /// In the step and the outputs. They are what makes a proof hard.

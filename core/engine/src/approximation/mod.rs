@@ -86,7 +86,8 @@ impl Engine {
         };
         let (step_error, distance_error) =
             (Float::about(retrial.step.of_range), distance.map(Float::about));
-        Ok(ModelError { of, step_error, distance_error, proved: is_proved })
+        let of_runs = !question.problem().is_bounded();
+        Ok(ModelError { of, step_error, of_runs, distance_error, proved: is_proved })
     }
 
     /// Makes a refuted judgement undecided if its violations may be the model's error alone.

@@ -65,7 +65,7 @@ pub fn follow(
     let points: Vec<_> = points.filter(|point| point.len() == size).collect();
     let [mut coarse, mut fine] = [model, reference].map(Instance::new);
     let (walls, mut step) = (Step::of(&mut coarse).stays, Step::of(&mut fine));
-    let (anywhere, size) = (anywhere(&fine.variables), fine.graph.size());
+    let (anywhere, size) = (anywhere(reference, &fine.variables), fine.graph.size());
     // The reference too may end a run at a wall that it really stays on.
     step.stays =
         lenient(&coarse.graph, &mut fine.graph, [walls, step.stays], [&points, &anywhere])?;
@@ -129,6 +129,7 @@ struct Pair<'a> {
     /// The largest change in distance at each step, and the largest distance.
     by_step: Vec<f64>,
     farthest: f64,
+    widths: Vec<f64>,
 }
 
 /// What the tapes of one problem are made from.
@@ -188,13 +189,13 @@ impl<'a> Pair<'a> {
             change: Change { states: [(); 3].map(|()| zeros.clone()), ..Change::default() },
             by_step: Vec::new(),
             farthest: 0.0,
+            widths: widths(problems[1]),
         })
     }
 
     fn follow(&mut self, run: &[Vec<f64>]) -> Result<(), &'static str> {
         let (states, inputs) = (self.reference.states.len(), self.reference.inputs.len());
         let start: Vec<f64> = self.start.run(&run[0]).values().collect();
-        let widths = widths(self.reference);
         // On the model and on the reference: the secret run's state, then the decoy's.
         let mut pairs = [(); 2].map(|()| [&run[0][..states], &start].concat());
         for (step, now) in run.iter().enumerate() {
@@ -223,9 +224,9 @@ impl<'a> Pair<'a> {
             if !self.allowed.run(&points[1]).holds(0) {
                 return Err("its decoy leaves the states or inputs that it may have");
             }
-            if (0..states)
-                .any(|it| (coarse[it] - fine[it]).abs() > FAR * widths[it] && widths[it] > 0.0)
-            {
+            if (0..states).any(|it| {
+                (coarse[it] - fine[it]).abs() > FAR * self.widths[it] && self.widths[it] > 0.0
+            }) {
                 self.compare_states(&[coarse.clone(), fine.clone()]);
                 let offsets: Vec<_> =
                     (0..states).map(|it| coarse[states + it] - coarse[it]).collect();

@@ -11,7 +11,7 @@ use opacert_numeric::Tape;
 use opacert_plant::{Domain, Trace, decoy_starts, distance, exact_point, switches};
 
 use super::comparisons::{Comparisons, Give, loosened};
-use super::measure::{DIGITS, nonlinear_nodes, widths};
+use super::measure::{DIGITS, are_bounded, nonlinear_nodes, widths};
 use super::retrial::{Failure, Retrial};
 use super::runs::{Runs, drawn};
 use crate::bound::ceiling;
@@ -51,7 +51,11 @@ impl Retrial<'_> {
             .as_ref()
             .map(|decoy| Drift::of(reference, &explanation.secret, decoy));
         let change = drift.as_ref().map(|drift| drift.distance);
-        if moved == *witness && drift.is_some_and(|drift| self.leads_plainly(&explanation, &drift))
+        // An error grows with the state, so no measured one covers decoys that start anywhere.
+        let is_boxed = are_bounded(model, Instance::is_decoy_start);
+        if is_boxed
+            && moved == *witness
+            && drift.is_some_and(|drift| self.leads_plainly(&explanation, &drift))
         {
             return Ok(change);
         }
@@ -68,6 +72,11 @@ impl Retrial<'_> {
         comparisons.measure_roughly(&far_decoys(model, &explanation.secret), ON_THE_BORDER);
         let has_errors = comparisons.has_errors();
         let slacks = comparisons.slacks(0, &safety.into(), 0.0, &[]);
+        if !is_boxed && !self.proves(&finer, self.effort)? {
+            return Err(Failure::doubt(
+                "a decoy may start arbitrarily far away, and none was ruled out on a finer model",
+            ));
+        }
         if !switches(&query.graph, [query.premise.0]).is_empty() {
             let other = match self.kind {
                 Approximation::Rounding => Some(finer),
@@ -94,13 +103,21 @@ impl Retrial<'_> {
     /// In an affine system the closest decoy is found by linear programs, and so is reliable.
     fn leads_plainly(&self, explanation: &Explanation, drift: &Drift) -> bool {
         let model = self.question.problem();
-        let (Some(nearest), Some(span)) = (explanation.nearest, ceiling(model)) else {
-            return false;
+        let Some(nearest) = explanation.nearest else { return false };
+        let span = match ceiling(model) {
+            Some(ceiling) => ceiling.to_f64(),
+            None if model.is_bounded() => return false,
+            // The largest output of the two runs stands in for the span of outputs that have none.
+            None => {
+                let runs = [&explanation.secret].into_iter().chain(&explanation.decoy);
+                let sizes = runs.flat_map(|run| &run.outputs).map(|it| distance(model, it.clone()));
+                sizes.fold(nearest, f64::max)
+            }
         };
         let lead = nearest - model.delta.to_f64();
         nonlinear_nodes(model) == 0
             && model.delta.is_positive()
-            && lead > PLAIN_LEAD * span.to_f64()
+            && lead > PLAIN_LEAD * span
             && drift.distance < NEGLIGIBLE * lead
             && drift.state.max(self.step.of_range) < NEGLIGIBLE * PLAIN_LEAD
     }
@@ -116,11 +133,7 @@ fn disturbed(problem: &Problem, witness: &Witness, errors: &[f64], safety: i64) 
         let terms = vec![(Rational::ONE, problem.dynamics[index]), (Rational::ONE, error)];
         problem.dynamics[index] = problem.graph.sum(terms, Rational::ZERO);
         let name = format!("{}:error", problem.states[index].name);
-        problem.inputs.push(Variable {
-            name,
-            range: Interval::between(-&size, size),
-            values: None,
-        });
+        problem.inputs.push(Variable::within(name, Interval::between(-&size, size)));
         problem.observed.push(false);
         witness.inputs.iter_mut().for_each(|input| input.push(Rational::ZERO));
     }
@@ -212,8 +225,9 @@ fn decoys(query: &Query, problem: &Problem, explanation: &Explanation) -> Vec<Ve
     };
     let mut points: Vec<_> = [secret].into_iter().chain(&explanation.decoy).map(point).collect();
     let mut rng = Rng::with_seed(0);
-    let nearby = query.variables.iter().zip(&points[points.len() - 1]).map(|(variable, value)| {
-        let (low, high) = Domain::of(variable).usual;
+    let variables = query.variables.iter().zip(Domain::each(problem, &query.variables));
+    let nearby = variables.zip(&points[points.len() - 1]).map(|((variable, domain), value)| {
+        let (low, high) = domain.usual;
         let share = if variable.values.is_some() { 0.0 } else { NEARBY };
         value + share * (low + rng.f64() * (high - low) - value)
     });

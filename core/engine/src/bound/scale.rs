@@ -1,6 +1,6 @@
 //! Numbers on the scale of δ.
 
-use opacert_model::{Evaluation, Norm, PRECISION, Problem, Rational};
+use opacert_model::{Evaluation, Interval, Norm, PRECISION, Problem, Rational};
 use opacert_numeric::decimal::shortest_within;
 
 /// A short decimal between the given shares, in hundredths, of the way from `from` to `to`.
@@ -11,10 +11,14 @@ pub fn part_way(from: &Rational, to: &Rational, shares: (i64, i64)) -> Rational 
 }
 
 /// A decimal δ that the outputs of any two states are within, by rigorous enclosures. An output
-/// whose precision is 0 is left out, since δ has no bearing on it.
+/// whose precision is 0 is left out, since δ has no bearing on it. `None` if an observed state
+/// lacks a bound.
 pub fn ceiling(problem: &Problem) -> Option<Rational> {
-    let ranges: Vec<_> = problem.states.iter().map(|state| state.range.clone()).collect();
     let roots: Vec<_> = problem.outputs.iter().map(|output| output.value.0).collect();
+    let mut ranges = vec![Interval::default(); problem.states.len()];
+    for observed in problem.graph.variables_in(roots.iter().copied()) {
+        ranges[observed] = problem.states[observed].range.finite()?;
+    }
     let enclosures = Evaluation::new(&problem.graph, &roots, &ranges, PRECISION);
     let widths = problem.outputs.iter().map(|output| Some(enclosures.value(output.value)?.width()));
     let widths = widths.collect::<Option<Vec<_>>>()?.into_iter();

@@ -82,7 +82,10 @@ impl Learning {
         if feedback.is_none() {
             let seed = context.engine.settings.seed.wrapping_add(self.faults << 32);
             let features = self.learner.features(context.stop)?;
-            let problem = context.question.text_for(&features);
+            let problem = match context.question.text_for(&features) {
+                Ok(problem) => problem,
+                Err(reason) => return Ok(Proposal::GaveUp { reason }),
+            };
             let start_from =
                 self.start_from.as_deref().filter(|it| is_readable_with(it, &features));
             self.learner.start(&problem, seed, start_from, context.stop)?;

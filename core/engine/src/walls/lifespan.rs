@@ -228,7 +228,7 @@ impl<'a> Trials<'a> {
                 None => seen[at].into(),
             };
             if let [Some(lower), Some(upper)] = near.map(Rational::from_f64) {
-                it.variables[at].range = Interval { lower, upper };
+                it.variables[at].range = Interval { lower, upper }.into();
             }
         }
         self.finds_rest(it, sets, held)

@@ -67,10 +67,11 @@ pub fn by_drift(
     let mut claims = Vec::new();
     let is_one_way = |(_, (least, most)): &(usize, &Bounds)| *least > 0.0 || *most < 0.0;
     for (state, &(least, most)) in moves.iter().enumerate().filter(is_one_way) {
+        let Some(range) = problem.states[state].range.finite() else { continue };
         let slowest = if least > 0.0 { least } else { most };
         let paces = SHARES.iter().filter_map(|it| Rational::from_f64_rounded(it * slowest, DIGITS));
         for pace in paces.filter(|pace| !pace.is_zero()) {
-            let steps = (problem.states[state].range.width() / pace.abs()).to_f64().ceil();
+            let steps = (range.width() / pace.abs()).to_f64().ceil();
             claims.extend((steps < 2f64.powi(53)).then_some((steps as usize, state, pace)));
         }
     }
@@ -85,8 +86,9 @@ pub fn by_drift(
     // The drift need only hold within a fence that no run crosses: the bounds that the simulated
     // ones suggest, each before and after a step, less any that the prover cannot keep (Houdini).
     let mut fence = Vec::new();
+    let domains = Domain::each(problem, &problem.states);
     for (at, seen) in states.iter().enumerate() {
-        let walls = Domain::of(&problem.states[at]).range;
+        let walls = domains[at].usual;
         for (seen, wall, is_lower) in [(seen.0, walls.0, true), (seen.1, walls.1, false)] {
             let bound = Rational::from_f64_rounded(seen + LEEWAY * (wall - seen), DIGITS);
             let Some(bound) = bound.filter(|bound| bound.to_f64() != wall) else { continue };

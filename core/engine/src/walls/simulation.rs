@@ -1,9 +1,9 @@
 //! Secret runs, and the walls that they meet.
 
 use fastrand::Rng;
-use opacert_model::Problem;
+use opacert_model::{Instance, Problem};
 use opacert_numeric::{Sampler, Tape};
-use opacert_plant::{Domain, Plant, Preference, Run, RunGenerator, secret_starts};
+use opacert_plant::{Domain, Plant, Preference, Run, RunGenerator, Step, secret_starts};
 
 use super::wall::{Side, Wall, Walls};
 
@@ -39,13 +39,16 @@ pub struct Simulation<'a> {
 impl<'a> Simulation<'a> {
     pub fn new(problem: &'a Problem, seed: u64) -> Self {
         let sets = [problem.sets.state, problem.sets.window.unwrap_or(problem.sets.state)];
+        let mut it = Instance::new(problem);
+        let step = Step::of(&mut it);
+        let domains = Domain::each(problem, &it.variables);
         Self {
             problem,
-            plant: Plant::new(problem),
+            plant: Plant::in_domains(problem, &it.graph, &step, &domains),
             starts: secret_starts(problem),
             rng: Rng::with_seed(seed),
             walls: Walls::default(),
-            states: problem.states.iter().map(Domain::of).collect(),
+            states: domains[..problem.states.len()].to_vec(),
             sets: Tape::new(&problem.graph, sets.map(|set| set.0)),
         }
     }

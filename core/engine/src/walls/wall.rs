@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use opacert_model::Problem;
+use opacert_model::{Problem, Rational};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Wall {
@@ -34,12 +34,13 @@ impl Wall {
     /// The wall in the user's own names, as in `x1 <= 10`.
     pub fn describe(self, problem: &Problem) -> String {
         let state = |index: usize| &problem.states[index];
+        let end = |end: &Option<Rational>| end.clone().expect("a wall is at a bound");
         match self {
             Self::Bound(index, Side::Lower) => {
-                format!("{} >= {}", state(index).name, state(index).range.lower)
+                format!("{} >= {}", state(index).name, end(&state(index).range.lower))
             }
             Self::Bound(index, Side::Upper) => {
-                format!("{} <= {}", state(index).name, state(index).range.upper)
+                format!("{} <= {}", state(index).name, end(&state(index).range.upper))
             }
             Self::Values(index) => format!("the values of {}", state(index).name),
             Self::StateSet => "the set `state`".into(),

@@ -62,7 +62,9 @@ pub(super) fn foreign(name: &str) -> Option<&'static str> {
     Some(match name {
         "π" | "PI" | "Pi" => "write `pi`",
         "e" => "write `exp(x)` for a power of e",
-        "inf" | "Inf" | "infinity" => "every number is finite, and so is every bound",
+        "inf" | "Inf" | "infinity" => {
+            "every number is finite; only a state's bound may be `inf` or `-inf`, by itself"
+        }
         "true" | "True" | "false" | "False" => "write a comparison, or leave an optional set out",
         "pow" | "power" => "write `x^n`",
         "sign" | "sgn" => "write `if(x > 0, 1, if(x < 0, -1, 0))`",

@@ -75,6 +75,13 @@ impl<'a> Builder<'a> {
         positive.iter().try_for_each(|entry| require_positive(&mut self.scope, entry))?;
         let (state_variables, state_bounds) = self.variables(states)?;
         let (input_variables, input_bounds) = self.variables(inputs)?;
+        let mut ranges = input_variables.iter().zip(inputs.entries);
+        if let Some((_, Entry { key, item, .. })) = ranges.find(|it| !it.0.range.is_finite()) {
+            let error = item.place.error(format!("the input `{key}` needs finite bounds"));
+            return Err(error.with_help(
+                "only a state may be without bounds; give the largest values that the input takes",
+            ));
+        }
         let dynamics = self.dynamics(states)?;
         let labels = self.some("output", "y = \"x\"")?;
         let outputs = self.outputs(labels)?;
@@ -118,7 +125,7 @@ impl<'a> Builder<'a> {
         match dynamics.entries.iter().find(is_new) {
             Some(Entry { key, place, .. }) if bounded.is_subset(&set(dynamics)) => Err(place
                 .error(format!("{} has dynamics but no bounds", quoted(key)))
-                .with_help("give each state's bounds under `[state]`, as in `x = [0, 1]`")),
+                .with_help("give each state's bounds under `[state]`, as in `x = [0, 1]`, or `x = [-inf, inf]` for none")),
             _ => Ok(()),
         }
     }

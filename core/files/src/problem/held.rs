@@ -26,7 +26,9 @@ pub(super) fn check(
     // These keep their value over a step anyway.
     let steady = ["definitions", "constants", "input", "state"].map(|table| problem.section(table));
     let steady = steady.into_iter().collect::<Result<Vec<_>>>()?;
-    let unknown = held.iter().find(|name| steady.iter().all(|it| it.get(name).is_none()));
+    let is_declared = |name: &str| steady.iter().any(|it| it.get(name).is_some());
+    let unknown =
+        held.iter().find(|name| !is_declared(name) && states.iter().all(|it| it.key != **name));
     if let Some((name, listed)) = unknown.zip(listed) {
         let error =
             listed.place.error(format!("{} is held, but is not in [definitions]", quoted(name)));

@@ -157,8 +157,38 @@ fn expand(
         }
         merge(&mut resolved.entries, section, entries, plugin)?;
     }
+    free_states(&mut resolved.entries, written.section("dynamics")?.entries, &named.place)?;
     resolved.plugin = Some(plugin.into());
     resolved.note = expansion.note.as_deref().map(one_line).or(resolved.note.take());
+    Ok(())
+}
+
+/// Gives `[-inf, inf]` to each state that the plugin steps and `[state]` leaves out.
+fn free_states(root: &mut Vec<Entry>, stepped: &[Entry], place: &Place) -> Result<()> {
+    let whole = Table { entries: root, place };
+    let [states, inputs, dynamics] = ["state", "input", "dynamics"].map(|key| whole.section(key));
+    let (states, inputs, dynamics) = (states?, inputs?, dynamics?);
+    let is_left_out = |name: &&str| states.get(name).is_none() && inputs.get(name).is_none();
+    let left_out: Vec<&str> = stepped.iter().map(|it| &*it.key).filter(is_left_out).collect();
+    if left_out.is_empty() {
+        return Ok(());
+    }
+    // Bounds under a misspelt name would otherwise be blamed on something else.
+    if let Some(Entry { key, place, .. }) =
+        states.entries.iter().find(|state| dynamics.get(&state.key).is_none())
+    {
+        let error =
+            place.error(format!("unknown state {}: the model does not have it", quoted(key)));
+        return Err(error.suggesting(key, left_out));
+    }
+    let range = || Value::list_of(["-inf", "inf"].map(|end| Value::Number(end.into())));
+    let mut added: Item = Value::table_of(left_out.into_iter().map(|name| (name, range()))).into();
+    relocate(&mut added, place);
+    let entries = [states.entries, added.table()?.entries].concat();
+    match root.iter_mut().find(|entry| entry.key == "state") {
+        Some(section) => section.item.value = Value::Table(entries),
+        None => root.push(Entry { key: "state".into(), place: place.clone(), item: added }),
+    }
     Ok(())
 }
 

@@ -3,7 +3,7 @@
 use opacert_model::{Norm, Rational};
 
 use super::file::{NOTE, ProblemFile, SETTINGS, TABLES};
-use crate::features::MODEL_NOTE;
+use crate::features::{MODEL_NOTE, UNBOUNDED_STATES};
 use crate::formula::with_name_replaced;
 use crate::tree::toml::lines;
 use crate::tree::{Entry, Value};
@@ -25,6 +25,15 @@ impl ProblemFile {
     pub fn as_solved_for(&self, delta: &Rational, features: &[String]) -> String {
         let knows = |feature: &str| features.iter().any(|known| known == feature);
         if knows(MODEL_NOTE) { self.as_solved(delta) } else { self.without_note(delta) }
+    }
+
+    /// Why a reader that knows only these features cannot be sent the problem, if it cannot.
+    pub fn beyond_reader(&self, features: &[String]) -> Option<String> {
+        let state = self.problem.states.iter().find(|state| !state.range.is_finite())?;
+        features.iter().all(|known| known != UNBOUNDED_STATES).then(|| {
+            let name = &state.name;
+            format!("`{name}` lacks a bound, and it does not list the feature `{UNBOUNDED_STATES}`")
+        })
     }
 
     fn without_note(&self, delta: &Rational) -> String {

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use opacert_model::{Id, Node, Problem};
+use opacert_model::{Id, Limits, Node, Problem};
 
 use crate::error::{Error, Result};
 use crate::tree::Table;
@@ -23,9 +23,10 @@ pub(super) fn warnings(problem: &Problem, root: Table) -> Result<Vec<Error>> {
             && !limiting.contains(&index)
         {
             let warning = state.place.error(format!("nothing uses the state `{}`", state.key));
-            warnings.push(warning.with_help(
-                "no output, set or other state depends on it, so only its bounds matter",
-            ));
+            let is_free = problem.states[index].range == Limits::default();
+            let rest = if is_free { "" } else { ", so only its bounds matter" };
+            let help = format!("no output, set or other state depends on it{rest}");
+            warnings.push(warning.with_help(help));
         }
     }
     for (index, input) in root.section("input")?.entries.iter().enumerate() {

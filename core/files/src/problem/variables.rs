@@ -1,7 +1,7 @@
 //! The bounds of states and inputs, and other numbers that are given as formulas.
 
 use opacert_model::{
-    Cond, Evaluation, Expr, Graph, Interval, Node, PRECISION, Rational, Relation, Variable,
+    Cond, Evaluation, Expr, Graph, Interval, Limits, Node, PRECISION, Rational, Relation, Variable,
 };
 
 use crate::error::{Error, Place, Result};
@@ -11,7 +11,7 @@ use crate::tree::{Entry, Item, Value};
 
 const BOUNDS: &str = "bounds such as `[0, 1]`, or a mode such as `{ values = [0, 1] }`";
 
-/// Reads a state or an input. A range is rational, so an irrational bound is rounded outward there,
+/// Reads a state or an input, which may lack a bound. A range is rational, so an irrational bound is rounded outward there,
 /// and the bound itself is added to `constraints`: the set stays exactly as written.
 pub(super) fn variable(
     scope: &mut Scope,
@@ -22,7 +22,7 @@ pub(super) fn variable(
     if let Value::Table(_) = item.value {
         let values = mode(scope, item.table()?.only(&["values"])?.require("values")?)?;
         let range = Interval::between(values[0].clone(), values[values.len() - 1].clone());
-        return Ok(Variable { name, range, values: Some(values) });
+        return Ok(Variable { name, range: range.into(), values: Some(values) });
     }
     let [low, high] = item.list(BOUNDS)? else {
         let error = item.place.error(format!("`{name}` needs two bounds, a lower and an upper"));
@@ -35,9 +35,15 @@ pub(super) fn variable(
         allowed: Kinds::NONE,
         help: "give the widest bounds here, and the further constraint as `state` or `input` in `[sets]`",
     };
-    let ((low, lower), (high, upper)) =
-        (constant(scope, low, context)?, constant(scope, high, context)?);
-    if lower.lower > upper.upper {
+    let signs = [low, high].map(|end| infinity(scope, end));
+    let mut read = |end, sign: Option<_>| sign.is_none().then(|| constant(scope, end, context));
+    let (low, high) = (read(low, signs[0]).transpose()?, read(high, signs[1]).transpose()?);
+    let is_reversed = low.as_ref().zip(high.as_ref()).is_some_and(|(a, b)| a.1.lower > b.1.upper);
+    if signs[0].is_some() && signs[0] == signs[1] {
+        let error = item.place.error(format!("both bounds of `{name}` are the same infinity"));
+        return Err(error.with_help("for no bounds, write `[-inf, inf]`"));
+    }
+    if is_reversed || signs[0] == Some('+') || signs[1] == Some('-') {
         let error = item.place.error(format!("the bounds of `{name}` are reversed"));
         return Err(error.with_help("the lower one comes first"));
     }
@@ -48,9 +54,24 @@ pub(super) fn variable(
             rounded
         })
     };
-    let lower = end(&lower, value, low, short_below(&lower.lower));
-    let upper = end(&upper, high, value, -short_below(&-&upper.upper));
-    Ok(Variable { name, range: Interval::between(lower, upper), values: None })
+    let lower = low.map(|(low, lower)| end(&lower, value, low, short_below(&lower.lower)));
+    let upper = high.map(|(high, upper)| end(&upper, high, value, -short_below(&-&upper.upper)));
+    let range = match (lower, upper) {
+        (Some(lower), Some(upper)) => Interval::between(lower, upper).into(),
+        (lower, upper) => Limits { lower, upper },
+    };
+    Ok(Variable { name, range, values: None })
+}
+
+/// The sign of a bound that is infinite. In quotes, a name that the file declares comes first.
+fn infinity(scope: &Scope, end: &Item) -> Option<char> {
+    let text = end.formula().ok()?.trim();
+    let (sign, name) = match text.strip_prefix(['-', '−']) {
+        Some(name) => ('-', name.trim_start()),
+        None => ('+', text.strip_prefix('+').unwrap_or(text).trim_start()),
+    };
+    let is_declared = matches!(end.value, Value::Text(_)) && scope.symbols.contains_key(name);
+    (matches!(name, "inf" | "Inf") && !is_declared).then_some(sign)
 }
 
 /// A decimal of about 12 digits that is no larger. The float only chooses how many places.

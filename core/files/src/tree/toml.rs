@@ -14,7 +14,7 @@ pub(crate) fn parse(source: &str) -> Result<Item> {
     let faults = errors.iter().filter(|error| !is_bare_name(source, error));
     match faults.min_by_key(|error| error.span().map(|span| span.start)) {
         Some(error) => Err(explain(source, error)),
-        None => Ok(Value::Table(entries(table.get_ref())?).into()),
+        None => Ok(Value::Table(entries(table.get_ref(), Depth::Root)?).into()),
     }
 }
 
@@ -37,18 +37,32 @@ fn explain(source: &str, error: &toml::de::Error) -> Error {
     Error { message, help: help.map(Into::into), span }
 }
 
-fn entries(table: &DeTable) -> Result<Vec<Entry>> {
+/// How far a value is on the way to a variable's bound, which alone may be `inf`.
+#[derive(Clone, Copy, PartialEq)]
+enum Depth {
+    Root,
+    Variables,
+    Range,
+    Elsewhere,
+}
+
+fn entries(table: &DeTable, depth: Depth) -> Result<Vec<Entry>> {
     let entries = table.iter().map(|(key, value)| {
+        let depth = match (depth, &**key.get_ref()) {
+            (Depth::Root, "state" | "input") => Depth::Variables,
+            (Depth::Variables, _) => Depth::Range,
+            _ => Depth::Elsewhere,
+        };
         Ok(Entry {
             key: key.get_ref().to_string(),
             place: Place::at(key.span()),
-            item: item(value)?,
+            item: item(value, depth)?,
         })
     });
     entries.collect()
 }
 
-fn item(value: &Spanned<DeValue>) -> Result<Item> {
+fn item(value: &Spanned<DeValue>, depth: Depth) -> Result<Item> {
     let place = Place::at(value.span());
     let number = |text: &str| Value::Number(text.trim_start_matches('+').replace('_', ""));
     let value = match value.get_ref() {
@@ -58,15 +72,20 @@ fn item(value: &Spanned<DeValue>) -> Result<Item> {
         DeValue::Float(real) if real.as_str().ends_with(|c: char| c.is_ascii_digit()) => {
             number(real.as_str())
         }
+        DeValue::Float(real) if depth == Depth::Range && real.as_str().ends_with("inf") => {
+            number(real.as_str())
+        }
         DeValue::Float(_) => {
             let error = place.error("a number must be finite");
-            return Err(error.with_help("every state and input needs finite bounds"));
+            return Err(error.with_help("only a state's bound may be `inf` or `-inf`"));
         }
         DeValue::Integer(_) | DeValue::Datetime(_) => {
             return Err(place.error("expected a decimal number, or a formula in quotes"));
         }
-        DeValue::Array(items) => Value::List(items.iter().map(item).collect::<Result<_>>()?),
-        DeValue::Table(table) => Value::Table(entries(table)?),
+        DeValue::Array(items) => {
+            Value::List(items.iter().map(|it| item(it, depth)).collect::<Result<_>>()?)
+        }
+        DeValue::Table(table) => Value::Table(entries(table, depth)?),
     };
     Ok(Item { value, place })
 }

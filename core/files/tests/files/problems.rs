@@ -79,10 +79,10 @@ fn every_key_is_read() {
     );
     assert_eq!((problem.notion, problem.horizon), (Notion::InfiniteStep, Some(12)));
     assert_eq!(problem.observed, [false, true]);
-    assert_eq!(problem.states[0].range.lower, number("-1.5707963267948965"));
+    assert_eq!(problem.states[0].interval().lower, number("-1.5707963267948965"));
     assert_eq!(problem.states[1].values, Some(numbers("-1 0.5 2")));
     assert_eq!(
-        (&problem.states[1].range.lower, &problem.states[1].range.upper),
+        (&problem.states[1].interval().lower, &problem.states[1].interval().upper),
         (&number("-1"), &number("2"))
     );
     let next: Vec<_> =

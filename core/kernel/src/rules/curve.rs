@@ -18,7 +18,7 @@ impl Side {
     }
 
     /// The least of sign × value within the limits.
-    fn least(self, limits: Option<Limits>) -> Result<Rational, Fault> {
+    pub(super) fn least(self, limits: Option<Limits>) -> Result<Rational, Fault> {
         let limits = limits.ok_or(Fault::NoEnclosure)?;
         let end = if self == Self::Above { limits.lower } else { limits.upper.map(|end| -end) };
         end.ok_or(Fault::NoEnclosure)
@@ -162,7 +162,7 @@ fn span(least: &Linear, most: &Linear, bounds: [&Inequality; 2]) -> Result<Inter
     ends(least, most, bounds).map(|(lower, upper)| Interval::between(lower, upper))
 }
 
-fn application(table: &Table, term: Term) -> Result<(Function, Linear), Fault> {
+pub(super) fn application(table: &Table, term: Term) -> Result<(Function, Linear), Fault> {
     match &*table.shape(term) {
         Shape::Apply(function, argument) => Ok((function.clone(), argument.clone())),
         _ => Err(Fault::Expected("a function of one argument")),

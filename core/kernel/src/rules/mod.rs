@@ -9,6 +9,7 @@ mod logic;
 mod maximum;
 mod rewrite;
 mod sum;
+mod unbounded;
 
 pub use algebra::{multiple, product, square};
 pub(crate) use algebra::{of_modest_size, times};
@@ -18,6 +19,7 @@ pub use logic::{part, resolve};
 pub use maximum::{chord, unfold};
 pub use rewrite::{Substitution, equate};
 pub use sum::{Cleared, sum};
+pub use unbounded::{limit, rise};
 
 use opacert_model::Rational;
 

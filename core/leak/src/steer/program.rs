@@ -86,7 +86,8 @@ impl<'a> Program<'a> {
         for (at, value) in state.iter().enumerate().filter(|(at, _)| is_new(*at)) {
             let ((lower, upper), width) = (region.bounds[at], domains[at].scale());
             let inset = self.task.inset.min(0.5 * (upper - lower) / width);
-            for (slope, room) in [(1.0, value - lower), (-1.0, upper - value)] {
+            let sides = [(1.0, value - lower), (-1.0, upper - value)].into_iter();
+            for (slope, room) in sides.filter(|(_, room)| *room != f64::INFINITY) {
                 stage.rows.push((Tangent::along(at, slope, room / width - inset), WALL_PRICE));
             }
         }

@@ -6,13 +6,15 @@
 mod assume;
 mod cases;
 mod facts;
+mod implied;
 mod lower;
 mod terms;
 
-use opacert_model::{Cond, Expr, Interval, Node, Query, Rational};
+use opacert_model::{Cond, Expr, Limits, Node, Query, Rational};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 pub use self::facts::{Form, Literal};
+pub use self::implied::implied_ranges;
 use self::lower::Lowering;
 pub use self::terms::Terms;
 
@@ -42,9 +44,9 @@ impl Normal {
         normal
     }
 
-    /// Draws nothing from the premise, and so leaves all the work to a solver.
+    /// Draws nothing from the premise but the bounds that variables lack, and so leaves all the work to a solver.
     pub fn as_written(query: &Query) -> Self {
-        let (terms, variables) = fresh_terms(query);
+        let (terms, variables) = fresh_terms(implied_ranges(query));
         Self::with_variables(query, terms, variables)
     }
 
@@ -91,7 +93,7 @@ impl Normal {
     }
 
     fn substituted(&self, query: &Query, definitions: &FxHashMap<usize, Expr>) -> Self {
-        let (mut terms, mut arguments) = fresh_terms(query);
+        let (mut terms, mut arguments) = fresh_terms(self.terms.ranges.clone());
         let mut unchanged = Lowering::new(arguments.clone());
         for (index, argument) in arguments.iter_mut().enumerate() {
             if let Some(value) = definitions.get(&index) {
@@ -124,9 +126,8 @@ impl Normal {
     }
 }
 
-fn fresh_terms(query: &Query) -> (Terms, Vec<Form>) {
-    let ranges: Vec<Interval> = query.variables.iter().map(|it| it.range.clone()).collect();
+fn fresh_terms(ranges: Vec<Limits>) -> (Terms, Vec<Form>) {
     let mut terms = Terms::new(ranges);
-    let variables = (0..query.variables.len()).map(|index| terms.variable(index)).collect();
+    let variables = (0..terms.ranges.len()).map(|index| terms.variable(index)).collect();
     (terms, variables)
 }

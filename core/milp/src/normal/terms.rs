@@ -18,7 +18,8 @@ const MOST_PAIRED: usize = 4;
 #[derive(Clone, Debug)]
 pub struct Terms {
     pub graph: Graph,
-    ranges: Vec<Interval>,
+    /// The variables'.
+    pub ranges: Vec<Limits>,
     /// The floors of each atom and of its negative.
     floors: BTreeMap<Expr, [Option<Floor>; 2]>,
     pub(super) facts: Facts,
@@ -27,8 +28,7 @@ pub struct Terms {
 }
 
 impl Terms {
-    /// `ranges` are the variables'.
-    pub fn new(ranges: Vec<Interval>) -> Self {
+    pub fn new(ranges: Vec<Limits>) -> Self {
         let (graph, floors, facts, opposites) = Default::default();
         Self { graph, ranges, floors, facts, opposites }
     }
@@ -124,7 +124,10 @@ impl Terms {
                 let ([a, b], [c, d]) = (both(then), both(otherwise));
                 return [a.min(c), b.min(d)];
             }
-            Node::Variable(index) => Some(self.ranges[*index].clone()),
+            Node::Variable(index) => {
+                let Limits { lower, upper } = self.ranges[*index].clone();
+                return [lower, upper.map(|end| -end)].map(|end| end.map(Floor::at));
+            }
             Node::Product(a, b) => range(a).zip(range(b)).map(|(a, b)| a.times(&b)),
             Node::Apply(function, x) => range(x).and_then(|x| function.enclose(&x, BITS)),
             _ => None,

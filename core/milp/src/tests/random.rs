@@ -97,8 +97,7 @@ impl Formulas {
             }
         }
         let range = Interval::between((-2).into(), 2.into());
-        let variable =
-            |index| Variable { name: format!("x{index}"), range: range.clone(), values: None };
+        let variable = |index| Variable::within(format!("x{index}"), range.clone());
         Query {
             obligation: Obligation::StepRelated,
             name: "random".into(),

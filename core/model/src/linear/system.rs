@@ -2,7 +2,7 @@
 
 use super::affine::{Affine, sides};
 use super::recurrence::{Claim, Limit, Recurrence, Vector};
-use crate::{Cond, Expr, Id, Interval, Limits, Norm, Notion, Problem, Rational};
+use crate::{Cond, Expr, Id, Interval, Limits, Norm, Notion, Problem, Rational, Variable};
 
 /// The matrices are kept whole, so memory grows with the square of this.
 const MOST_STATES: usize = 500;
@@ -114,7 +114,7 @@ impl<'a> LinearSystem<'a> {
         let below = self.shares(inputs, |range, value| &range.lower - value)?;
         let range = |below: &Rational| Interval::between(below.clone(), below + Rational::ONE);
         let ranges = below.iter().map(|at| hidden.iter().map(|it| range(&at[*it])).collect());
-        let push = |it: &usize| scaled(&self.inputs[*it], &problem.inputs[*it].range.width());
+        let push = |it: &usize| scaled(&self.inputs[*it], &problem.inputs[*it].interval().width());
         let recurrence = Recurrence {
             matrix: self.matrix(&[]),
             points: Vec::new(),
@@ -137,8 +137,8 @@ impl<'a> LinearSystem<'a> {
             let width = range.as_point().map_or_else(|| range.width(), |_| Rational::ONE);
             range.contains(value).then(|| offset(range, value) / width)
         };
-        let ranges = || self.problem.inputs.iter().map(|input| &input.range);
-        inputs.iter().map(|at| ranges().zip(at).map(share).collect()).collect()
+        let ranges: Vec<Interval> = self.problem.inputs.iter().map(Variable::interval).collect();
+        inputs.iter().map(|at| ranges.iter().zip(at).map(share).collect()).collect()
     }
 
     fn driven(
@@ -148,9 +148,9 @@ impl<'a> LinearSystem<'a> {
         limits: Vec<Limit>,
         claim: Claim,
     ) -> Recurrence {
-        let ranges = self.problem.inputs.iter().map(|input| &input.range);
-        let middles: Vec<Rational> = ranges.clone().map(Interval::middle).collect();
-        let half = |range: &Interval| range.width() / Rational::from(2);
+        let ranges = self.problem.inputs.iter().map(Variable::interval);
+        let middles: Vec<Rational> = ranges.clone().map(|range| range.middle()).collect();
+        let half = |range: Interval| range.width() / Rational::from(2);
         let pushes = self.inputs.iter().zip(ranges).map(|(it, range)| scaled(it, &half(range)));
         let (matrix, pushes, steps) =
             (self.matrix(&middles), pushes.collect(), self.problem.horizon);
@@ -190,13 +190,13 @@ impl<'a> LinearSystem<'a> {
 
 /// Those bounds of a state that its next value may cross, from anywhere within all the ranges.
 fn crossed_bounds(problem: &Problem, state: usize, weights: &[Interval]) -> Limits {
-    let ranges = problem.states.iter().chain(&problem.inputs).map(|it| it.range.clone().into());
+    let ranges = problem.states.iter().chain(&problem.inputs).map(|it| it.range.clone());
     let ranges = ranges.chain([Interval::point(Rational::ONE).into()]);
     let mut next = Limits::from(Interval::default());
     for (weight, range) in weights.iter().zip(ranges).filter(|(weight, _)| !weight.is_zero()) {
         next = next.plus(&Limits::times(&range, weight));
     }
-    let Limits { lower, upper } = problem.states[state].range.clone().into();
+    let Limits { lower, upper } = problem.states[state].range.clone();
     Limits {
         lower: lower.filter(|wall| next.lower.is_none_or(|least| least < *wall)),
         upper: upper.filter(|wall| next.upper.is_none_or(|most| most > *wall)),

@@ -112,7 +112,7 @@ impl Writer<'_> {
         let last = horizon - i64::from(stage == Stage::Step);
         Variable {
             name: "step".into(),
-            range: Interval::between(Rational::ZERO, last.into()),
+            range: Interval::between(Rational::ZERO, last.into()).into(),
             values: Some((0..=last).map(Rational::from).collect()),
         }
     }

@@ -60,7 +60,7 @@ impl Algebra {
             factors.iter().filter_map(|it| relaxation.column_of(*it)).collect();
         let mut pool =
             Pool { facts: Vec::new(), pairs: Vec::new(), factors, products: products_of(atoms) };
-        for fact in spans.flat_map(|span| span.facts()).chain(rows) {
+        for fact in spans.flat_map(|span| span.real_facts()).chain(rows) {
             let (reduced, _) = self.basis.reduction(&fact.inequality().value);
             let Some(mut row) = relaxation.row_of(&reduced) else { continue };
             let scale = relaxation.scale_of(&row);

@@ -29,8 +29,23 @@ impl Algebra {
             }
             _ => false,
         };
-        let new: Vec<Term> =
-            terms.filter(|term| is_wanted(term) && !self.defined.contains(term)).collect();
+        self.definitions(atoms, terms.filter(is_wanted))
+    }
+
+    /// The same for whole powers of what has no bounds. They have no tangents, but squares do.
+    pub fn open_power_definitions(&mut self, atoms: &Atoms) -> Vec<Given> {
+        let is_wanted = |column: &usize| {
+            let is_whole = |it: &Function| matches!(it, Function::Power(n) if n.is_integer() && n.is_positive());
+            matches!(&*atoms.table.shape(atoms.relaxation.term(*column)), Shape::Apply(it, _) if is_whole(it))
+                && atoms.relaxation.spans[atoms.list[*column].kind.inputs()[0]].is_open()
+        };
+        let columns = (0..atoms.list.len()).filter(is_wanted);
+        self.definitions(atoms, columns.map(|column| atoms.relaxation.term(column)))
+    }
+
+    fn definitions(&mut self, atoms: &Atoms, terms: impl Iterator<Item = Term>) -> Vec<Given> {
+        let table = atoms.table;
+        let new: Vec<Term> = terms.filter(|term| !self.defined.contains(term)).collect();
         self.defined.extend(&new);
         new.into_iter()
             .filter_map(|term| Some(Given::new(Fact::define(table, term)?, Role::Definition)))

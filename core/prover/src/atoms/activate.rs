@@ -5,7 +5,7 @@ use std::sync::Arc;
 use opacert_kernel::{Linear, Shape, Term};
 
 use super::{Atom, Atoms, Draft, Kind};
-use crate::fact::{Fact, Form};
+use crate::fact::{Fact, Form, SIDES};
 use crate::givens::Role;
 use crate::relaxation::{Bound, Origin};
 
@@ -19,6 +19,17 @@ impl Atoms<'_> {
         }
     }
 
+    /// Notes how large the variables of a row are likely to be, for their stand-ins.
+    pub fn size_up(&mut self, fact: &Fact) {
+        let value = &fact.inequality().value;
+        for (term, weight) in value.terms() {
+            let size = (value.constant.to_f64() / weight.to_f64()).abs();
+            if size.is_normal() && self.relaxation.column_of(*term).is_none() {
+                self.sizes.entry(*term).or_default().push(size);
+            }
+        }
+    }
+
     /// Lets the terms that had no bounds be tried again.
     pub fn forget_failures(&mut self) {
         self.failed.clear();
@@ -29,7 +40,7 @@ impl Atoms<'_> {
         value.terms().iter().filter(|(term, _)| self.activate(*term).is_none()).count() == 0
     }
 
-    /// The term's column. `None` if it cannot be bounded.
+    /// The term's column. `None` if it may be undefined, or is too large.
     pub fn activate(&mut self, term: Term) -> Option<usize> {
         if let Some(column) = self.relaxation.column_of(term) {
             return Some(column);
@@ -68,8 +79,17 @@ impl Atoms<'_> {
         let mut best: [Option<Bound>; 2] = [None, None];
         let facts = draft.bounding.iter().chain(self.hints.get(&term).into_iter().flatten());
         for (side, bound) in facts.filter_map(|fact| self.relaxation.implied(fact, term)) {
-            if best[side as usize].as_ref().is_none_or(|best| bound.least >= best.least) {
+            let rank = |bound: &Bound| (!bound.is_open(), bound.least);
+            if best[side as usize].as_ref().is_none_or(|best| rank(&bound) >= rank(best)) {
                 best[side as usize] = Some(bound);
+            }
+        }
+        let mut sizes = self.sizes.remove(&term).unwrap_or_default();
+        if best.iter().any(Option::is_none) && self.may_be_open(&draft.kind) {
+            sizes.sort_by(f64::total_cmp);
+            let reach = sizes.get(sizes.len() / 2).map_or(1.0, |median| 2.0 * median);
+            for (side, bound) in SIDES.into_iter().zip(&mut best) {
+                bound.get_or_insert_with(|| Bound::stand_in(&term.into(), side, reach));
             }
         }
         let [lower, upper] = best;

@@ -33,6 +33,9 @@ impl Atoms<'_> {
     }
 
     fn flat_lines(&self, curve: &Applied) -> Vec<Fact> {
+        if self.relaxation.spans[curve.argument].is_open() {
+            return self.limits(curve);
+        }
         let line = |side| self.line(curve, side, Rational::ZERO, Argument::Range);
         SIDES.into_iter().filter_map(line).collect()
     }
@@ -40,6 +43,7 @@ impl Atoms<'_> {
     /// The highest line of this slope that the argument can justify.
     fn line(&self, of: &Applied, side: Side, slope: Rational, argument: Argument) -> Option<Fact> {
         let (term, span) = (of.term, &self.relaxation.spans[of.argument]);
+        (!span.is_open()).then_some(())?;
         let curve = Curve { function: &of.function, side, range: span.exact_range() };
         let offset = match &argument {
             Argument::Range => curve.by_range(&slope),
@@ -52,7 +56,17 @@ impl Atoms<'_> {
     }
 
     pub(super) fn renew_curve(&mut self, column: usize, curve: &Applied) {
-        self.flat_lines(curve).iter().for_each(|line| self.narrow(column, line));
+        let lines = self.flat_lines(curve);
+        lines.iter().for_each(|line| self.narrow(column, line));
+        if self.relaxation.spans[curve.argument].is_open() {
+            // A column's bound does not say that it is never attained.
+            for line in lines.into_iter().filter(|line| line.inequality().strict) {
+                if let Some(row) = self.relaxation.row_of(&line.inequality().value) {
+                    self.relaxation.add_row(line, row, Origin::Envelope(column), true);
+                }
+            }
+            return;
+        }
         let (smooth, (lower, upper)) =
             (curve.smooth, self.relaxation.spans[curve.argument].range());
         if upper - lower <= 1e-13 * upper.abs() {

@@ -47,6 +47,9 @@ impl Atoms<'_> {
         floors: &[Fact],
     ) {
         let (term, span) = (self.relaxation.term(column), self.relaxation.spans[gap].clone());
+        if span.is_open() {
+            self.renew_open_hinge(column, &base.exact, gap);
+        }
         let (lower, upper) = span.range();
         let slope = match span.straddles_zero() {
             true => rounded(upper / (upper - lower), 5),

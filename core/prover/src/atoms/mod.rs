@@ -4,6 +4,7 @@ mod activate;
 mod cases;
 mod curve;
 mod hinge;
+mod open;
 mod product;
 mod twins;
 
@@ -82,6 +83,8 @@ pub struct Atoms<'a> {
     pub dormant: Vec<(Term, usize)>,
     /// Inequalities about single terms that have no column yet.
     hints: FxHashMap<Term, Vec<Fact>>,
+    /// For a variable that may lack a bound, the values at which it alone would meet each of its rows.
+    sizes: FxHashMap<Term, Vec<f64>>,
     failed: FxHashSet<Term>,
     /// Terms whose disjunction has been handed out.
     defined: FxHashSet<Term>,
@@ -99,6 +102,7 @@ impl<'a> Atoms<'a> {
             disjunctions: Vec::new(),
             dormant: Vec::new(),
             hints: FxHashMap::default(),
+            sizes: FxHashMap::default(),
             failed: FxHashSet::default(),
             defined: FxHashSet::default(),
             free_depth,
@@ -141,7 +145,9 @@ impl<'a> Atoms<'a> {
         let term = self.relaxation.term(column);
         for (side, fact) in SIDES.into_iter().zip(self.relaxation.spans[value].facts()) {
             let least = |span: usize| self.relaxation.spans[span].bounds[side as usize].least;
-            if least(value) > least(self.relaxation.span_of(column)) {
+            let is_open = self.relaxation.column(column).bounds[side as usize].is_open();
+            if fact.is_real() && (is_open || least(value) > least(self.relaxation.span_of(column)))
+            {
                 let is_on_side =
                     |half: &&Fact| half.inequality().value.weight_of(term) == Some(&side.sign());
                 let premises = halves.iter().filter(is_on_side).cloned().chain([fact]);
@@ -201,7 +207,7 @@ impl<'a> Atoms<'a> {
             }
             Kind::Product([a, b]) => at(a) * at(b),
             Kind::Curve(Applied { smooth, argument, .. }) => {
-                let (lower, upper) = self.relaxation.spans[*argument].range();
+                let (lower, upper) = self.relaxation.spans[*argument].limits();
                 smooth.value(at(argument).max(lower).min(upper))
             }
         }

@@ -125,6 +125,9 @@ impl Atoms<'_> {
         let Kind::Curve(curve) = &*self.list[columns[0]].kind else { return Vec::new() };
         let function = &curve.function;
         let [larger, smaller] = arguments.map(|span| &self.relaxation.spans[span]);
+        if smaller.bounds[0].is_open() || larger.bounds[1].is_open() {
+            return self.rises(columns, order);
+        }
         let cited = [&smaller.bounds[0].fact, &larger.bounds[1].fact, order];
         let terms = columns.map(|column| self.relaxation.term(column));
         let range = Interval::between(smaller.exact_range().lower, larger.exact_range().upper);

@@ -47,8 +47,8 @@ impl Node<'_> {
         });
         let columns = truth.iter().enumerate().map(|(column, value)| {
             let span = relaxation.column(column);
-            let (lower, upper) = span.range();
-            (lower - value).max(value - upper) / (span.first_width + 1e-3 * upper.abs() + 1e-300)
+            let ((lower, upper), size) = (span.limits(), span.range().1.abs());
+            (lower - value).max(value - upper) / (span.first_width + 1e-3 * size + 1e-300)
         });
         let choices = self.choices.iter().map(|choice| -choice.margin(&truth));
         rows.chain(columns)
@@ -115,8 +115,10 @@ impl Node<'_> {
 
     /// All the query's variables, those that were substituted too.
     fn complete(&self, columns: &[Rational]) -> Option<Vec<Rational>> {
-        let mut variables: Vec<Rational> =
-            self.query.variables.iter().map(|variable| variable.range.lower.clone()).collect();
+        let ranges = self.query.variables.iter().map(|variable| &variable.range);
+        let mut variables: Vec<Rational> = ranges
+            .map(|it| it.lower.clone().unwrap_or_else(|| it.nearest(Rational::ZERO)))
+            .collect();
         for (atom, value) in self.atoms.list.iter().zip(columns) {
             if let Kind::Variable(index) = *atom.kind {
                 variables[index] = value.clone();

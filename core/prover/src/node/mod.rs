@@ -1,6 +1,7 @@
 //! One branch of the search: what is given there, and what has been worked out from it.
 
 mod counterexample;
+mod open;
 mod polynomials;
 mod refine;
 mod split;
@@ -21,6 +22,7 @@ use crate::fact::{Fact, Rule};
 use crate::givens::{Given, Givens, Role};
 use crate::outcome::Reason;
 use crate::relaxation::Origin;
+use crate::sampling::scale_of;
 use crate::substitute::{rewritten, solutions};
 
 /// Each round of substitution removes a term, but may bring in others.
@@ -104,7 +106,7 @@ impl<'a> Node<'a> {
     pub fn confine(&mut self, point: &[f64], share: f64) {
         let mut bounds = Vec::new();
         for (index, (variable, centre)) in self.query.variables.iter().zip(point).enumerate() {
-            let radius = shortest(share * variable.range.width().to_f64());
+            let radius = shortest(share * scale_of(variable, *centre));
             let offset = Linear::from(self.table.variable(index)).shifted(-shortest(*centre));
             bounds.extend(
                 [offset.negated(), offset]
@@ -184,6 +186,9 @@ impl<'a> Node<'a> {
         let mut rows = std::mem::take(&mut self.waiting);
         rows.extend(new.rows);
         rows.iter().flat_map(Given::facts).for_each(|fact| self.atoms.hint(fact));
+        if self.query.variables.iter().any(|variable| !variable.range.is_finite()) {
+            rows.iter().for_each(|row| self.atoms.size_up(&row.fact));
+        }
         // Rows about inner terms first: they narrow the ranges that the others' envelopes are made from.
         rows.sort_by_key(|row| row.fact.terms().next_back());
         self.atoms.forget_failures();

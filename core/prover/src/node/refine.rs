@@ -25,6 +25,9 @@ impl Node<'_> {
             if let Some(goal) = self.goal.take() {
                 return Ok(Split::Cases(goal));
             }
+            if self.find_bounds() {
+                continue;
+            }
             let mut optimum = self.solve_with_cuts()?;
             self.look_for_counterexample(&optimum)?;
             let mut flaws = self.flaws(&optimum);

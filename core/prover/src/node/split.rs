@@ -13,7 +13,7 @@ use crate::fact::{Fact, MAX_DEPTH, SIDES, signed};
 use crate::givens::{Given, Role};
 use crate::outcome::Reason;
 use crate::relaxation::{Bound, Exact, Optimum};
-use crate::tuning::NARROWEST;
+use crate::tuning::{FARTHEST_SPLIT, NARROWEST};
 
 /// With no more open cases than this, they are all settled before a range is split: on each the
 /// claim is smooth, and only then can a tight bound be proved.
@@ -99,9 +99,10 @@ impl Node<'_> {
             Exact::Unknown => {}
         }
         let split = flaws.iter().find_map(|flaw| self.split_column(flaw.column, flaws, point));
-        split
-            .filter(|_| self.depth + SPARE_DEPTH < MAX_DEPTH)
-            .ok_or_else(|| End::Undecided(Reason::Stuck(self.variables_at(point))))
+        split.filter(|_| self.depth + SPARE_DEPTH < MAX_DEPTH).ok_or_else(|| {
+            let stuck = || Reason::Stuck(self.variables_at(point));
+            End::Undecided(self.lack_of_bounds(flaws).unwrap_or_else(stuck))
+        })
     }
 
     /// A disjunction that the optimum breaks, premises first; or one that would give it a goal.
@@ -154,7 +155,9 @@ impl Node<'_> {
         let spans = &self.atoms.relaxation.spans;
         let twins = self.atoms.twins_of(column).filter(|twin| spans[twin.gap].straddles_zero());
         let mut close = twins.filter(|twin| {
-            twin.arguments.is_some_and(|[a, _]| spans[twin.gap].width() < 1.9 * spans[a].width())
+            twin.arguments.is_some_and(|[a, _]| {
+                spans[a].is_open() || spans[twin.gap].width() < 1.9 * spans[a].width()
+            })
         });
         if let Some(twin) = close.next() {
             return Some(self.at(twin.gap, 0.0, point));
@@ -168,6 +171,12 @@ impl Node<'_> {
 
     fn is_splittable(&self, span: usize) -> bool {
         let span = &self.atoms.relaxation.spans[span];
+        if span.is_open() {
+            return span
+                .bounds
+                .iter()
+                .all(|it| it.is_open() || it.least < FARTHEST_SPLIT * span.first_width);
+        }
         let (lower, upper) = span.range();
         span.width() > NARROWEST * lower.abs().max(upper.abs()).max(1e-9 * span.first_width)
     }
@@ -176,9 +185,22 @@ impl Node<'_> {
     fn near_middle(&self, index: usize, point: &[f64]) -> Split {
         let span = &self.atoms.relaxation.spans[index];
         let ((lower, upper), width) = (span.range(), span.width());
+        if span.is_open() {
+            return self.outward(index);
+        }
         let at = 0.5 * span.at(point).max(lower).min(upper) + 0.25 * (lower + upper);
         let is_zero_inside = lower < -0.1 * width && upper > 0.1 * width;
         self.at(index, if is_zero_inside { 0.0 } else { simplest_near(at, 0.05 * width) }, point)
+    }
+
+    /// At zero, or else cuts a bounded part off a half-line. That part is searched first.
+    fn outward(&self, index: usize) -> Split {
+        let span = &self.atoms.relaxation.spans[index];
+        let (first, sign) =
+            if span.bounds[0].is_open() { (Side::Above, -1.0) } else { (Side::Below, 1.0) };
+        let far = (4.0 * span.bounds[1 - first as usize].least).max(0.25 * span.first_width);
+        let at = if span.straddles_zero() { 0.0 } else { sign * simplest_near(far, 0.2 * far) };
+        Split::Span { span: index, at, first, role: Role::Branch }
     }
 
     fn at(&self, span: usize, at: f64, point: &[f64]) -> Split {

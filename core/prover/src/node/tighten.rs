@@ -157,6 +157,7 @@ impl Node<'_> {
             let span = &self.atoms.relaxation.spans[index];
             let (least, width) = (span.bounds[side as usize].least, span.width());
             let near = match snap {
+                _ if span.bounds[side as usize].is_open() => continue,
                 Snap::Zero if !span.straddles_zero() => break,
                 Snap::Zero => least + NEAR_ENOUGH * width.min(-2.0 * least),
                 // However small the gain, it is worth knowing the sign.

@@ -21,7 +21,23 @@ impl Relaxation {
         })
     }
 
+    /// The columns that have no bound to keep sign × row from falling.
+    fn open_terms(&self, row: &Row<f64>, side: Side) -> impl Iterator<Item = usize> {
+        let weights = row.weights.iter().take_while(|_| self.has_open_columns());
+        weights.filter_map(move |(column, weight)| {
+            let bound = &self.column(*column).bounds[usize::from(sign_of(side) * weight < 0.0)];
+            bound.is_open().then_some(*column)
+        })
+    }
+
     pub(super) fn interval_bound(&self, form: &Arc<Form>, side: Side) -> Option<Bound> {
+        if self.open_terms(&form.row, side).next().is_some() {
+            return Some(Bound::stand_in(
+                &form.exact,
+                side,
+                self.least_by_intervals(&form.row, side),
+            ));
+        }
         if form.exact.terms().len() > SHORT_SUM {
             return self.bound_in_floats(form, side, &[], 0);
         }
@@ -34,9 +50,10 @@ impl Relaxation {
             let old = &self.spans[span];
             let (least, now) =
                 (old.bounds[side as usize].least, self.least_by_intervals(&old.form.row, side));
-            if (now - least > WORTHWHILE_GAIN * old.width() || (least < 0.0 && now >= 0.0))
-                && let Some(bound) = self.interval_bound(&old.form, side)
-            {
+            let is_gain = old.bounds[side as usize].is_open()
+                || now - least > WORTHWHILE_GAIN * old.width()
+                || (least < 0.0 && now >= 0.0);
+            if is_gain && let Some(bound) = self.interval_bound(&old.form, side) {
                 self.improve(span, side, bound);
             }
         }
@@ -59,9 +76,12 @@ impl Relaxation {
     pub fn narrow_by(&mut self, fact: &Fact, row: &Row<f64>) -> Vec<usize> {
         let most = -self.least_by_intervals(row, Side::Below);
         let mut changed = Vec::new();
-        for (column, weight) in &row.weights {
-            let reach = weight.abs() * self.column(*column).width();
-            if (row.weights.len() == 1 || most < (1.0 - WORTHWHILE_GAIN) * reach)
+        let endless: Vec<usize> = self.open_terms(row, Side::Below).take(2).collect();
+        for (column, weight) in row.weights.iter().filter(|it| endless.iter().all(|at| *at == it.0))
+        {
+            let span = self.column(*column);
+            let reach = weight.abs() * span.width();
+            if (row.weights.len() == 1 || span.is_open() || most < (1.0 - WORTHWHILE_GAIN) * reach)
                 && let Some((side, bound)) = self.implied(fact, self.term(*column))
                 && self.improve(self.span_of(*column), side, bound)
             {
@@ -92,6 +112,7 @@ impl Relaxation {
             !stated.strict || premises.iter().any(|(_, fact)| fact.inequality().strict);
         (least.is_positive() || (least.is_zero() && is_strict_enough))
             .then(|| Fact::sum(stated, premises, bounds))
+            .filter(Fact::is_real)
     }
 
     /// The least of `target` less the weighted premises, and the bounds that show it.
@@ -118,7 +139,8 @@ impl Relaxation {
 
     /// The contradiction between the two bounds of a span that has none of its values left.
     pub fn crossed_bounds(&self) -> Option<Fact> {
-        let crossed = self.spans.iter().filter(|span| span.range().0 >= span.range().1);
+        let crossed =
+            self.spans.iter().filter(|span| span.range().0 >= span.range().1 && !span.is_open());
         crossed.map(|span| Fact::total(span.facts())).find(|sum| sum.statement().is_contradiction())
     }
 }

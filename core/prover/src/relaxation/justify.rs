@@ -46,7 +46,10 @@ impl Relaxation {
             let left = self.remainder(None, support, digits);
             if left.least > 0.0 {
                 let rule = Rule::Sum(None, left.multipliers);
-                return Some(Fact::of(rule, left.cited, Inequality::contradiction()));
+                let contradiction = Fact::of(rule, left.cited, Inequality::contradiction());
+                if contradiction.is_real() {
+                    return Some(contradiction);
+                }
             }
             if left.least < -left.scale * TIGHT.max(10f64.powi(2 - digits)) {
                 return None;
@@ -99,6 +102,12 @@ impl Relaxation {
             } else {
                 least += (weight * lower).min(weight * upper);
                 needs_outer = true;
+                if self.has_open_columns() {
+                    // What rounding leaves of an open column has no bound, however little it is.
+                    cited.extend(
+                        self.spans[column.span].facts().into_iter().filter(|it| !it.is_real()),
+                    );
+                }
             }
         }
         cited.extend(needs_outer.then(|| self.outer.clone()));

@@ -4,6 +4,7 @@ mod entry;
 mod exact;
 mod intervals;
 mod justify;
+mod open;
 mod program;
 mod solve;
 
@@ -21,6 +22,9 @@ pub use self::exact::Exact;
 pub use self::solve::{Optimum, Snap};
 use crate::fact::{Fact, Form, Rule};
 use crate::givens::Role;
+
+/// No bound is as large as this, whose square is still a float.
+const HUGE: f64 = 1e150;
 
 /// A fact that says sign × form ≥ a number, and nothing more.
 #[derive(Clone)]
@@ -90,6 +94,8 @@ pub struct Relaxation {
     /// Early bounds on every column, which absorb the rounding of multipliers at no further cost.
     outer: Fact,
     program: Option<Program>,
+    /// The number of columns that have a stand-in for a bound.
+    open: usize,
 }
 
 impl Relaxation {
@@ -134,8 +140,9 @@ impl Relaxation {
         let column = self.columns.len();
         let form = Form { exact: term.into(), row: Row::at_least_zero(vec![(column, 1.0)], 0.0) };
         let span = self.push_span(Arc::new(form), bounds, Some(column))?;
-        let [lower, upper] = self.spans[span].facts();
-        self.outer = Fact::lazy(Rule::Bundle, vec![self.outer.clone(), lower, upper]);
+        let outer = [self.outer.clone()].into_iter().chain(self.spans[span].real_facts());
+        self.outer = Fact::lazy(Rule::Bundle, outer.collect());
+        self.open += usize::from(self.spans[span].is_open());
         self.columns.push(Column { term, span, outer: self.spans[span].range() });
         Arc::make_mut(&mut self.places).insert(term, column);
         self.program = None;
@@ -159,7 +166,8 @@ impl Relaxation {
         bounds: [Bound; 2],
         column: Option<usize>,
     ) -> Option<usize> {
-        bounds.iter().all(|bound| bound.least.abs() < 1e150).then_some(())?;
+        bounds.iter().all(|bound| bound.least.abs() < HUGE).then_some(())?;
+        let bounds = open::spaced(&form.exact, bounds);
         let first_width = -bounds[1].least - bounds[0].least;
         self.spans.push(Span { form, bounds, column, first_width });
         Some(self.spans.len() - 1)
@@ -167,13 +175,24 @@ impl Relaxation {
 
     /// Takes the bound if it is better than the one in use, and says whether it was.
     pub fn improve(&mut self, span: usize, side: Side, bound: Bound) -> bool {
-        let span = &mut self.spans[span];
+        let (index, span) = (span, &mut self.spans[span]);
         let old = &span.bounds[side as usize];
         let exactly = |bound: &Bound| bound.fact.least_of(&span.form.exact, side);
-        let is_better =
-            bound.least > old.least || (bound.least == old.least && exactly(&bound) > exactly(old));
-        if !is_better || !bound.least.is_finite() {
+        let is_better = match old.is_open() {
+            true => bound.least.abs() < HUGE,
+            false => {
+                bound.least > old.least
+                    || (bound.least == old.least && exactly(&bound) > exactly(old))
+            }
+        };
+        if !is_better || !bound.least.is_finite() || bound.is_open() {
             return false;
+        }
+        if span.is_open() {
+            let mut bounds = span.bounds.clone();
+            bounds[side as usize] = bound;
+            self.reframe(index, bounds);
+            return true;
         }
         span.bounds[side as usize] = bound;
         if let (Some(column), Some(program)) = (span.column, &mut self.program) {
@@ -183,8 +202,10 @@ impl Relaxation {
         true
     }
 
-    /// Adds an inequality, or an equality by its halves. `None` as for [`Self::row_of`].
+    /// Adds an inequality, or an equality by its halves. `None` as for [`Self::row_of`], and
+    /// also if it rests on a stand-in.
     pub fn add(&mut self, fact: Fact, opposite: Option<Fact>, origin: Origin) -> Option<()> {
+        (fact.is_real() && opposite.iter().all(Fact::is_real)).then_some(())?;
         let row = Row { is_equality: opposite.is_some(), ..self.row_of(&fact.inequality().value)? };
         let is_strict =
             fact.inequality().strict && matches!(origin, Origin::Given(Role::Goal | Role::Premise));
@@ -194,7 +215,9 @@ impl Relaxation {
 
     /// Adds an inequality whose row has been worked out already.
     pub fn add_row(&mut self, fact: Fact, row: Row<f64>, origin: Origin, is_strict: bool) {
-        self.add_entry(Entry { fact, opposite: None, row, origin, is_strict });
+        if fact.is_real() {
+            self.add_entry(Entry { fact, opposite: None, row, origin, is_strict });
+        }
     }
 
     fn add_entry(&mut self, entry: Entry) {

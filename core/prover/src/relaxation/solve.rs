@@ -5,7 +5,7 @@ use opacert_lp::{Constraint, Lp, Status};
 use opacert_numeric::decimal::on_grid;
 
 use super::program::Program;
-use super::{Exact, Origin, Relaxation};
+use super::{Bound, Exact, Origin, Relaxation};
 use crate::fact::{Fact, Rule, sign_of, signed};
 use crate::tuning::{MAX_EXACT_COLUMNS, NOISE, RESCALE_AT, TIGHT, WORTHWHILE_GAIN};
 
@@ -28,6 +28,8 @@ pub enum Snap {
 impl Relaxation {
     /// The error is a contradiction.
     pub fn solve(&mut self) -> Result<Optimum, Fact> {
+        let objective = [(self.columns.len(), 1.0)];
+        while self.has_open_columns() && self.lacks_room(&objective)? && self.widen() {}
         let is_shrunk = |column: &super::Column| {
             let (lower, upper) = column.outer;
             let width = self.spans[column.span].width();
@@ -41,7 +43,6 @@ impl Relaxation {
         } else if retired > 100 + self.entries.len() / 2 {
             self.rebuild();
         }
-        let objective = [(self.columns.len(), 1.0)];
         if self.maximize(&objective)? != Status::Optimal {
             self.rescale();
             if self.maximize(&objective)? != Status::Optimal
@@ -78,6 +79,15 @@ impl Relaxation {
         Ok(Optimum { point, violation: margin * program.unit, leverage })
     }
 
+    /// Whether the program has no point with a margin, although no contradiction was found.
+    fn lacks_room(&mut self, objective: &[(usize, f64)]) -> Result<bool, Fact> {
+        if self.maximize(objective)? != Status::Optimal {
+            return Ok(true);
+        }
+        let margin = self.program.as_ref().expect("it has been solved").lp.value(self.width());
+        Ok(margin < TIGHT)
+    }
+
     /// Pushes one bound of a span as far as the rows allow, and returns a point that attains it.
     pub fn tighten(
         &mut self,
@@ -100,11 +110,10 @@ impl Relaxation {
         let stake = if snap == Snap::Zero { width.min(-2.0 * least) } else { width };
         if snaps || best - least > WORTHWHILE_GAIN * stake || (least < 0.0 && best > 0.0) {
             let (support, at_bounds) = self.support();
-            let is_close =
-                |bound: &super::Bound| best - bound.least < 1e-3 * (width - (best - least));
+            let is_close = |bound: &Bound| best - bound.least < 1e-3 * (width - (best - least));
             let bound = (self.bound_in_floats(&form, side, &support, 6).filter(is_close))
                 .or_else(|| self.bound_in_floats(&form, side, &support, 15));
-            let exact = snaps.then(|| {
+            let exact = (snaps || bound.as_ref().is_some_and(Bound::is_open)).then(|| {
                 let premises =
                     self.exact_multipliers(&signed(side, &form.exact), &support, &at_bounds);
                 self.exact_bound(&form.exact, side, premises)
@@ -129,13 +138,14 @@ impl Relaxation {
         Ok(status)
     }
 
-    /// The last solve's multipliers of rows, and the columns whose bounds have one.
+    /// The last solve's multipliers of rows, and the columns whose real bounds have one.
     fn support(&self) -> (Vec<(usize, f64)>, Vec<usize>) {
         let (mut rows, mut at_bounds) = (Vec::new(), Vec::new());
         for (constraint, multiplier) in self.program.iter().flat_map(|it| it.lp.multipliers(NOISE))
         {
             match constraint {
                 Constraint::Row(index) => rows.push((index, multiplier)),
+                _ if self.open_end(constraint).is_some() => {}
                 Constraint::Lower(column) | Constraint::Upper(column) => at_bounds.push(column),
             }
         }
@@ -147,7 +157,7 @@ impl Relaxation {
         let mut bounds = Vec::new();
         for column in &mut self.columns {
             column.outer = self.spans[column.span].range();
-            bounds.extend(self.spans[column.span].facts());
+            bounds.extend(self.spans[column.span].real_facts());
         }
         self.outer = Fact::lazy(Rule::Bundle, bounds);
         self.program = None;

@@ -10,7 +10,7 @@ const WIDE: &str = "x = [-2, 3]; y = [-2, 3]; z = [-2, 3]; w = [-2, 3]";
 
 /// Each row is a premise, a conclusion that follows, and one that does not.
 #[track_caller]
-fn judge(ranges: &str, rows: &[[&str; 3]]) {
+pub fn judge(ranges: &str, rows: &[[&str; 3]]) {
     let mut wrong = Vec::new();
     for [premise, follows, fails] in rows {
         for (conclusion, expected) in [(follows, true), (fails, false)] {

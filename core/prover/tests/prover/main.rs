@@ -6,6 +6,7 @@ mod networks;
 #[path = "../../../kernel/tests/kernel/query.rs"]
 mod query;
 mod random;
+mod unbounded;
 
 use opacert_kernel::replay_query;
 use opacert_model::Query;

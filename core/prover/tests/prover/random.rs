@@ -40,10 +40,10 @@ pub fn formula(rng: &mut Rng, depth: usize) -> String {
 }
 
 pub fn random_point(rng: &mut Rng, query: &Query) -> Vec<Rational> {
-    let within = |range: &opacert_model::Interval| {
+    let within = |range: opacert_model::Interval| {
         &range.lower + range.width() * Rational::new(rng.i64(0..=12), 12)
     };
-    query.variables.iter().map(|variable| &variable.range).map(within).collect()
+    query.variables.iter().map(|variable| variable.interval()).map(within).collect()
 }
 
 /// A premise, and a formula with the largest value that it was seen to take there.

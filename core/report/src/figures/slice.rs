@@ -98,7 +98,7 @@ pub(super) fn slices(
     }
 
     let mut sets = PairSets::new(problem, certificate, step);
-    let domains: Vec<_> = states.iter().map(Domain::of).collect();
+    let domains = Domain::each(problem, states);
     let anchor = anchor(problem, &mut sets, &fixed);
     let slice = |along: [usize; 2]| {
         let axes = along.map(|index| match ranges.iter().rfind(|range| range.0 == index) {
@@ -151,7 +151,7 @@ fn telling_states(problem: &Problem) -> Vec<usize> {
 /// A typical secret start and its decoy, but for what the user fixed. A valid certificate relates
 /// the two, so the plane through them meets the related set however thin that is.
 fn anchor(problem: &Problem, sets: &mut PairSets, fixed: &[(usize, f64)]) -> Vec<f64> {
-    let middle = || problem.states.iter().map(|it| Domain::of(it).middle()).collect();
+    let middle = || Domain::each(problem, &problem.states).iter().map(Domain::middle).collect();
     let start = Draw::new(&ExactPlant::new(problem), 0).central_start();
     let start = start.map_or_else(middle, |start| floats(&start));
     let mut pair = start.repeat(2);

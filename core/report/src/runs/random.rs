@@ -73,9 +73,7 @@ impl<'a> Draw<'a> {
         let variables = &self.plant.it.variables[known.len()..];
         DIGITS.into_iter().find_map(|digits| {
             let rounded = exact_point(variables, rest, digits)?.into_iter().zip(variables);
-            let rounded: Vec<_> = rounded
-                .map(|(value, it)| value.clamp(it.range.lower.clone(), it.range.upper.clone()))
-                .collect();
+            let rounded: Vec<_> = rounded.map(|(value, it)| it.range.nearest(value)).collect();
             self.plant.holds(set, &[known, &rounded].concat()).then_some(rounded)
         })
     }

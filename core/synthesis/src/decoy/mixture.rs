@@ -32,7 +32,7 @@ pub fn mixture(
     for variable in plant.states().filter(|state| !plant.is_discrete(*state)).chain(steerable) {
         let offset = graph.sum(
             vec![(Rational::ONE, values[variable])],
-            -plant.variables[variable].range.middle(),
+            -plant.variables[variable].interval().middle(),
         );
         let shrink = common.unwrap_or_else(|| parameters.add(graph, -1.0, 0.0));
         let shrunk = graph.product(shrink, offset);

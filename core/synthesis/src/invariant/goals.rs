@@ -81,7 +81,7 @@ pub fn domains(
 ) -> [Domain; 3] {
     let mut ranges = plant.ranges.clone();
     for (state, anchor) in range_of(graph, anchor, &plant.intervals()).into_iter().enumerate() {
-        let range = &plant.variables[state].range;
+        let range = &plant.variables[state].interval();
         let offsets = range.plus(&anchor.as_ref().unwrap_or(range).negated());
         ranges[plant.twin(state)] = (offsets.lower.to_f64(), offsets.upper.to_f64());
     }

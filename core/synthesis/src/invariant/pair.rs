@@ -82,7 +82,7 @@ impl<'a> Pair<'a> {
         everywhere: bool,
     ) -> Self {
         let (plant, graph, anchor) = (subproblem.plant, subproblem.graph.clone(), &samples.anchor);
-        let mut system = ClosedLoop::new(&plant.problem, graph, &decoy.start, &decoy.input);
+        let mut system = plant.closed_loop(graph, &decoy.start, &decoy.input);
         let placed = plant.decoy_states().zip(anchor).map(|(twin, anchor)| {
             let (offset, opposite) = (system.graph.variable(twin), system.graph.negated(*anchor));
             (twin, system.graph.difference(offset, opposite))

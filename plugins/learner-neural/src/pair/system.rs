@@ -39,8 +39,7 @@ pub struct PairSystem {
 impl PairSystem {
     pub fn new(subproblem: &Subproblem, decoy: &Decoy, ties: Ties) -> Self {
         let plant = subproblem.plant;
-        let mut closed =
-            ClosedLoop::new(&plant.problem, subproblem.graph.clone(), &decoy.start, &decoy.input);
+        let mut closed = plant.closed_loop(subproblem.graph.clone(), &decoy.start, &decoy.input);
         let offsets = Offsets::new(subproblem, decoy, &mut closed, ties);
         let placed = offsets.placed(plant, &mut closed);
         let [first, next] =

@@ -36,7 +36,7 @@ fn indifferent(subproblem: &mut Subproblem, parameters: &mut Parameters, level: 
         }
         None => {
             // A speed of exactly zero is what keeps a decoy where it is.
-            let range = &plant.variables[variable].range;
+            let range = plant.variables[variable].interval();
             let usual =
                 if range.contains(&Rational::ZERO) { Rational::ZERO } else { range.middle() };
             let shift = parameters.add(graph, -plant.width(variable), plant.width(variable));

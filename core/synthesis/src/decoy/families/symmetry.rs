@@ -107,7 +107,7 @@ fn symmetry(subproblem: &mut Subproblem) -> Option<Decoy> {
 fn formulas(subproblem: &mut Subproblem, arrangement: &[(usize, bool)]) -> Vec<Expr> {
     let formula = |(&(source, mirrored), target): (&(usize, bool), usize)| {
         let [from, to] =
-            [source, target].map(|variable| &subproblem.plant.variables[variable].range);
+            [source, target].map(|variable| subproblem.plant.variables[variable].interval());
         let stretch =
             if from.as_point().is_some() { Rational::ZERO } else { to.width() / from.width() };
         let slope = if mirrored { -stretch } else { stretch };
