@@ -30,6 +30,7 @@ mod solvers;
 mod straits;
 mod studies;
 mod typing;
+mod unbounded;
 mod units;
 mod usage;
 mod verifying;

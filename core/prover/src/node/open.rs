@@ -36,8 +36,14 @@ impl Node<'_> {
             is_blamed[*column] = true;
         }
         self.atoms.mark_upstream(&mut is_blamed);
+        self.unbounded(|column| is_blamed[column])
+    }
+
+    /// Names the variables without bounds among these columns, if there are any.
+    pub(super) fn unbounded(&self, is_blamed: impl Fn(usize) -> bool) -> Option<Reason> {
+        let (list, relaxation) = (&self.atoms.list, &self.atoms.relaxation);
         let blamed =
-            (0..list.len()).filter(|it| is_blamed[*it] && relaxation.column(*it).is_open());
+            (0..list.len()).filter(|it| is_blamed(*it) && relaxation.column(*it).is_open());
         let names = blamed.filter_map(|column| match *list[column].kind {
             Kind::Variable(index) => Some(format!("`{}`", self.query.variables[index].name)),
             _ => None,

@@ -30,6 +30,10 @@ impl Node<'_> {
             }
             let mut optimum = self.solve_with_cuts()?;
             self.look_for_counterexample(&optimum)?;
+            if self.atoms.relaxation.is_cramped {
+                let stuck = || Reason::Stuck(self.variables_at(&optimum.point));
+                return Err(End::Undecided(self.unbounded(|_| true).unwrap_or_else(stuck)));
+            }
             let mut flaws = self.flaws(&optimum);
             let has_progress = match optimum.violation > 0.0 {
                 true => optimum.violation < (1.0 - PROGRESS) * last_violation,

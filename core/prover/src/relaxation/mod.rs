@@ -96,6 +96,8 @@ pub struct Relaxation {
     program: Option<Program>,
     /// The number of columns that have a stand-in for a bound.
     open: usize,
+    /// Whether a program had no point only for stand-ins that can move no further.
+    pub is_cramped: bool,
 }
 
 impl Relaxation {

@@ -79,10 +79,8 @@ impl Relaxation {
 
     /// Moves out the stand-ins that held the last program back, and says whether any could move.
     pub(super) fn widen(&mut self) -> bool {
-        let multipliers = self.program.iter().flat_map(|it| it.lp.multipliers(NOISE));
-        let ends: Vec<_> = multipliers.filter_map(|(it, _)| self.open_end(it)).collect();
         let mut has_moved = false;
-        for (column, side) in ends {
+        for (column, side) in self.ends_in_the_way() {
             let span = self.column(column);
             if span.width() < WIDEST * span.first_width && WIDENING * span.width() < HUGE {
                 let mut bounds = span.bounds.clone();
@@ -92,6 +90,12 @@ impl Relaxation {
             }
         }
         has_moved
+    }
+
+    /// The stand-ins that have a multiplier in the last program.
+    pub(super) fn ends_in_the_way(&self) -> Vec<(usize, Side)> {
+        let multipliers = self.program.iter().flat_map(|it| it.lp.multipliers(NOISE));
+        multipliers.filter_map(|(constraint, _)| self.open_end(constraint)).collect()
     }
 
     /// The column and the side, if the constraint is a stand-in.

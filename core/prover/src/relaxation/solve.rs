@@ -44,8 +44,10 @@ impl Relaxation {
             self.rebuild();
         }
         if self.maximize(&objective)? != Status::Optimal {
+            self.is_cramped |= !self.ends_in_the_way().is_empty();
             self.rescale();
             if self.maximize(&objective)? != Status::Optimal
+                && !self.is_cramped
                 && self.columns.len() <= MAX_EXACT_COLUMNS / 3
                 && let Exact::Closed(contradiction) = self.solve_exactly()
             {

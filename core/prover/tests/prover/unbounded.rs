@@ -65,7 +65,7 @@ fn functions_have_limits_and_slopes_on_the_whole_line() {
             ["x >= y", "exp(x) > 0", "exp(x) > 1e-3"],
             ["x >= y", "1/(1 + exp(-x)) <= 1", "1/(1 + exp(-x)) <= 0.99"],
             ["x >= y", "sqrt(1 + x^2) >= 1", "sqrt(1 + x^2) <= 3"],
-            ["x >= y", "abs(tanh(x) + atan(y)) <= 2.6", "abs(tanh(x) + atan(y)) <= 2"],
+            ["x >= y", "abs(tanh(x) + cos(y)) <= 2", "abs(tanh(x) + cos(y)) <= 1.9"],
             ["abs(x - x_hat) <= 1", "abs(sin(x) - sin(x_hat)) <= 1", "sin(x) - sin(x_hat) <= 0.9"],
             ["x >= x_hat", "tanh(x) >= tanh(x_hat)", "cos(x) >= cos(x_hat)"],
         ],
@@ -90,6 +90,7 @@ fn random_claims_agree_with_those_in_a_box() {
         let (premise, value, largest) = random::claim(rng);
         let conclusion = format!("{value} <= {:.4}", largest + rng.choice([0.05, 5.0]).unwrap());
         let about = format!("{premise} => {conclusion}");
+        eprintln!("{seed} {:?} {about}", std::time::SystemTime::now());
         let [free, boxed] =
             ranges.map(|it| truth_of(&query(it, &premise, &conclusion), 300, &about));
         assert!((free, boxed) != (Some(true), Some(false)), "{about}");
