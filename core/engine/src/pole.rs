@@ -19,7 +19,7 @@ pub fn find(query: &Query) -> Option<Vec<Interval>> {
         switches(graph, [value.0]).is_empty().then_some(*value)
     });
     let divisors = Some(Vec::from_iter(divisors)).filter(|divisors| !divisors.is_empty())?;
-    let mut sampler = Sampler::new(graph, &query.variables, query.premise);
+    let mut sampler = Sampler::new(graph, &query.variables, query.premise).far_reaching();
     let mut rng = Rng::with_seed(0);
     let points: Vec<_> = (0..SAMPLES).filter_map(|_| sampler.sample(&mut rng, 0.3)).collect();
     divisors.into_iter().find_map(|divisor| {

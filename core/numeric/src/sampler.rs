@@ -17,6 +17,8 @@ const INSET: f64 = 1e-9;
 const RESIDUAL: f64 = 1e-11;
 /// A program over a variable with no bound looks so many times its reach from the point, in turn.
 const FARTHER: [f64; 4] = [1.0, 1e2, 1e5, 1e9];
+/// How many times its reach a far-reaching sampler draws such a variable, at most.
+const MOST_STRETCH: f64 = 1e4;
 
 #[derive(Clone, Debug)]
 enum Comparison {
@@ -40,6 +42,8 @@ pub struct Sampler {
     ranges: Vec<(f64, f64)>,
     /// How far each variable is drawn where neither its range nor the set has an end.
     reaches: Vec<f64>,
+    /// If set, the reaches are multiplied by this, which is drawn afresh for each attempt.
+    stretch: Option<f64>,
     shape: Region<Comparison>,
     tape: Tape,
     /// Whether a linear program has found a point where projections found none.
@@ -89,15 +93,22 @@ impl Sampler {
         Self {
             ranges: variables.iter().map(|it| it.range.to_f64()).collect(),
             reaches: edges.into_iter().map(|edge| if edge > 0.0 { edge } else { 1.0 }).collect(),
+            stretch: None,
             shape,
             tape: Tape::new(graph, roots),
             needs_program: false,
         }
     }
 
+    /// The same, but a variable without bounds is drawn on many scales.
+    pub fn far_reaching(self) -> Self {
+        let is_open = self.ranges.iter().any(|(lower, upper)| (upper - lower).is_infinite());
+        Self { stretch: is_open.then_some(1.0), ..self }
+    }
+
     /// The part of a variable's range that is drawn from. A point may still be moved out of it.
     fn drawn_from(&self, variable: usize, (lower, upper): (f64, f64)) -> (f64, f64) {
-        let reach = self.reaches[variable];
+        let reach = self.reaches[variable] * self.stretch.unwrap_or(1.0);
         match (lower.is_finite(), upper.is_finite()) {
             (true, true) => (lower, upper),
             (true, false) => (lower, lower.max(0.0) + reach.max(lower.abs())),
@@ -120,6 +131,7 @@ impl Sampler {
     /// The same with the first variables given: an input at a given state, for one.
     pub fn sample_with(&mut self, rng: &mut Rng, on_face: f64, given: &[f64]) -> Option<Vec<f64>> {
         (0..ATTEMPTS).find_map(|attempt| {
+            self.stretch = self.stretch.map(|_| MOST_STRETCH.powf(rng.f64().powi(2)));
             let mut piece = Piece { ranges: self.ranges.clone(), general: Vec::new() };
             piece.ranges.iter_mut().zip(given).for_each(|(range, value)| *range = (*value, *value));
             self.narrow(&self.shape, &mut piece, rng)?;

@@ -64,6 +64,9 @@ pub struct Obligation {
     /// The prover's time.
     pub seconds: Float,
     pub solvers: ByName<SolverAnswer>,
+    /// Whether no solver saw it because its premise leaves a state without bounds.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub lacks_bounds: bool,
     /// Why it is undecided, or what its failure means.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reason: Option<String>,

@@ -1,6 +1,6 @@
 //! States without bounds, through every command.
 
-use opacert_tests::Scratch;
+use opacert_tests::{Scratch, folder_with, root, test_library};
 use serde_json::json;
 
 /// Opaque from δ = 1 on. Its position drifts without limit.
@@ -144,6 +144,7 @@ fn the_solvers_judge_what_a_premise_bounds_and_the_prover_the_rest() {
     };
     assert_eq!(seen("curved.toml box.json"), 2);
     assert_eq!(seen("cart.toml gap.json"), 0);
+    folder.run("check cart.toml gap.json --solver highs").exits(0).prints("not asked: no bounds");
 }
 
 #[test]
@@ -201,6 +202,29 @@ fn formulas_must_be_defined_on_all_of_the_range() {
     for term in ["1/(x - 5000)", "sqrt(x + 1e6)", "tan(x)"] {
         with(term).is_refused("the next value of `x` is undefined");
     }
+}
+
+#[test]
+fn networks_are_imported() {
+    let (folder, example) = (Folder::new(), root().join("examples/import"));
+    for name in ["problem.toml", "B.onnx", "p.onnx", "q.onnx"] {
+        folder.0.write(name, std::fs::read(example.join(name)).unwrap());
+    }
+    folder.0.write("p.toml", folder.0.read("problem.toml").replace("[0, 4]", "[0, inf]"));
+    folder
+        .run("import p.toml --barrier B.onnx --start p.onnx --input q.onnx --out c.json")
+        .exits(0);
+    let run = folder.run("check p.toml c.json");
+    assert!(matches!(run.code, Some(0 | 1)), "{run}");
+}
+
+#[test]
+fn a_learner_that_does_not_list_the_feature_is_not_sent_the_problem() {
+    let (folder, plugins) = (Folder::new(), folder_with(&[test_library("misbehaving")]));
+    let line = "verify cart.toml --learner learner-panics --timeout 3 --plugin-dir";
+    let run = folder.run(&format!("{line} {}", plugins.path().display()));
+    run.exits(3)
+        .prints("`place` lacks a bound, and it does not list the feature `unbounded-states`");
 }
 
 #[test]

@@ -41,6 +41,7 @@ fn obligation(finding: &Finding, judgement: &Judgement) -> outcome::Obligation {
         status,
         seconds: Float::about(finding.time.as_secs_f64()),
         solvers: row.map(|row| row.answers.clone()).unwrap_or_default(),
+        lacks_bounds: row.is_some_and(|row| row.lacks_bounds),
         reason,
         counterexample: finding.violation().map(violation),
     }

@@ -96,7 +96,7 @@ pub struct Relaxation {
     program: Option<Program>,
     /// The number of columns that have a stand-in for a bound.
     open: usize,
-    /// Whether a program had no point only for stand-ins that can move no further.
+    /// Whether a program with stand-ins had no point, and neither moving them nor a proof helped.
     pub is_cramped: bool,
 }
 

@@ -46,12 +46,17 @@ impl Relaxation {
         if self.maximize(&objective)? != Status::Optimal {
             self.is_cramped |= !self.ends_in_the_way().is_empty();
             self.rescale();
-            if self.maximize(&objective)? != Status::Optimal
-                && !self.is_cramped
-                && self.columns.len() <= MAX_EXACT_COLUMNS / 3
-                && let Exact::Closed(contradiction) = self.solve_exactly()
-            {
-                return Err(contradiction);
+            if self.maximize(&objective)? != Status::Optimal {
+                // Far out, the numbers of curves are too long for the exact method.
+                let is_curved = self.entries().any(|it| matches!(it.origin, Origin::Cut(_)));
+                self.is_cramped |= self.has_open_columns() && is_curved;
+                if !self.is_cramped
+                    && self.columns.len() <= MAX_EXACT_COLUMNS / 3
+                    && let Exact::Closed(contradiction) = self.solve_exactly()
+                {
+                    return Err(contradiction);
+                }
+                self.is_cramped |= self.has_open_columns();
             }
         }
         let (support, at_bounds) = self.support();
