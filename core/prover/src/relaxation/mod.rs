@@ -169,7 +169,7 @@ impl Relaxation {
         column: Option<usize>,
     ) -> Option<usize> {
         bounds.iter().all(|bound| bound.least.abs() < HUGE).then_some(())?;
-        let bounds = open::spaced(&form.exact, bounds);
+        let bounds = Bound::spaced(&form.exact, bounds);
         let first_width = -bounds[1].least - bounds[0].least;
         self.spans.push(Span { form, bounds, column, first_width });
         Some(self.spans.len() - 1)

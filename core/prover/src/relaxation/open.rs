@@ -27,6 +27,18 @@ impl Bound {
         let bound = Inequality::at_least_zero(signed(side, value).shifted(shortest(reach)));
         Self { least: -reach, fact: Fact::stand_in(bound) }
     }
+
+    /// Makes each open one of two bounds a stand-in that is well beyond zero and the other.
+    pub(super) fn spaced(value: &Linear, mut bounds: [Self; 2]) -> [Self; 2] {
+        for (side, other) in SIDES.into_iter().zip([1, 0]) {
+            let (own, other) = (&bounds[side as usize], &bounds[other]);
+            if own.is_open() {
+                let clear = if other.is_open() { 0.0 } else { 2.0 * other.least.abs() };
+                bounds[side as usize] = Self::stand_in(value, side, own.least.abs().max(clear));
+            }
+        }
+        bounds
+    }
 }
 
 impl Span {
@@ -46,18 +58,6 @@ impl Span {
     }
 }
 
-/// Makes each open one of two bounds a stand-in that is well beyond zero and the other.
-pub(super) fn spaced(value: &Linear, mut bounds: [Bound; 2]) -> [Bound; 2] {
-    for (side, other) in SIDES.into_iter().zip([1, 0]) {
-        let (own, other) = (&bounds[side as usize], &bounds[other]);
-        if own.is_open() {
-            let clear = if other.is_open() { 0.0 } else { 2.0 * other.least.abs() };
-            bounds[side as usize] = Bound::stand_in(value, side, own.least.abs().max(clear));
-        }
-    }
-    bounds
-}
-
 impl Relaxation {
     pub fn has_open_columns(&self) -> bool {
         self.open > 0
@@ -66,7 +66,7 @@ impl Relaxation {
     /// Gives a span that was open other bounds. Its scale changes with them.
     pub(super) fn reframe(&mut self, index: usize, bounds: [Bound; 2]) {
         let span = &mut self.spans[index];
-        span.bounds = spaced(&span.form.exact, bounds);
+        span.bounds = Bound::spaced(&span.form.exact, bounds);
         if !span.is_open() {
             span.first_width = span.width();
         }

@@ -90,7 +90,6 @@ fn random_claims_agree_with_those_in_a_box() {
         let (premise, value, largest) = random::claim(rng);
         let conclusion = format!("{value} <= {:.4}", largest + rng.choice([0.05, 5.0]).unwrap());
         let about = format!("{premise} => {conclusion}");
-        eprintln!("{seed} {:?} {about}", std::time::SystemTime::now());
         let [free, boxed] =
             ranges.map(|it| truth_of(&query(it, &premise, &conclusion), 300, &about));
         assert!((free, boxed) != (Some(true), Some(false)), "{about}");
