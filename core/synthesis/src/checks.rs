@@ -48,6 +48,8 @@ pub struct Checks {
     /// Being in each piece of the cover.
     pub pieces: Vec<Vec<Check>>,
     pub state: Vec<Check>,
+    /// The secret run's being within the fence, which only a barrier can see to.
+    pub fence: Vec<Check>,
     pub input: Vec<Check>,
 }
 
@@ -66,14 +68,18 @@ impl Checks {
             starts.insert(0, cover);
         }
         let (starts, pieces) = (graph.all(starts), convex_pieces(graph, cover, MOST_PIECES));
-        let pair = [&plant.secret.state[..], &plant.decoy.state];
-        let stays = plant.within_fence(graph, plant.decoy.is_state, &pair);
+        let (stays, always) = (
+            plant.within_fence(graph, plant.decoy.is_state, &[&plant.decoy.state]),
+            graph.truth(true),
+        );
+        let fence = plant.within_fence(graph, always, &[&plant.secret.state]);
         Self {
             start: of_set(plant, graph, starts, None),
             distance: distances(plant, graph, &open.outputs),
             cover: of_set(plant, graph, cover, Some(plant.secret.on_its_side)),
             pieces: pieces.into_iter().map(|piece| of_set(plant, graph, piece, None)).collect(),
             state: of_set(plant, graph, stays, None),
+            fence: of_set(plant, graph, fence, None),
             input: of_set(plant, graph, input, None),
         }
     }

@@ -105,6 +105,14 @@ fn each_general_learner_proves_a_gap_alone_and_a_box_that_no_run_leaves() {
 }
 
 #[test]
+fn no_learner_fails_where_runs_diverge() {
+    let folder = Folder::new();
+    folder.0.write("p.toml", CURVED.replace("0.1*x^2", "exp(x)"));
+    let run = folder.run("verify p.toml --delta 1e6 --learner polyhedral --timeout 3");
+    assert!(matches!(run.code, Some(1 | 3)) && !run.stderr.contains("panicked"), "{run}");
+}
+
+#[test]
 fn a_model_needs_no_state_table_and_its_saved_problem_replays() {
     let folder = Folder::new();
     folder.run("verify spring.toml --out saved").exits(0).prints("in simulated runs");

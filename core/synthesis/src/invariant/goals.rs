@@ -45,7 +45,7 @@ pub fn goals(
         (Stage::Start, &checks.start, start),
         (Stage::Now, &checks.of_a_pair(plant), now.clone()),
         (Stage::Step, &checks.input, [now, plant.as_inputs(input)].concat()),
-        (Stage::Step, &checks.state, next),
+        (Stage::Step, &[&checks.state[..], &checks.fence].concat(), next),
         (Stage::Start, &gaps, at(Stage::Start)),
         (Stage::Step, &gaps, at(Stage::Step)),
     ] {
