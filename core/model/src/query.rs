@@ -65,7 +65,8 @@ pub struct Query {
     pub recurrence: Option<Arc<Recurrence>>,
 }
 
-/// A point at which a query fails in exact arithmetic. Only [`Query::refute`] makes one.
+/// A point at which a query fails in exact arithmetic. Only [`Query::refute`] and
+/// [`Query::refute_by`] make one.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Counterexample {
@@ -94,6 +95,17 @@ impl Query {
             }
         }
         None
+    }
+
+    /// Whether interval arithmetic shows the conclusion wherever the variables are in their ranges.
+    pub fn holds_by_ranges(&self) -> bool {
+        let mut ranges = vec![Interval::default(); self.variables.len()];
+        for index in self.graph.variables_in([self.conclusion.0]) {
+            let Some(range) = self.variables[index].range.finite() else { return false };
+            ranges[index] = range;
+        }
+        let over_ranges = Evaluation::new(&self.graph, &[self.conclusion.0], &ranges, PRECISION);
+        self.recurrence.is_none() && over_ranges.truth(self.conclusion) == Some(true)
     }
 
     fn describe(&self, point: &[Rational], precision: usize) -> Counterexample {

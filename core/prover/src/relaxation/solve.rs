@@ -28,6 +28,9 @@ pub enum Snap {
 impl Relaxation {
     /// The error is a contradiction.
     pub fn solve(&mut self) -> Result<Optimum, Fact> {
+        if self.program.is_none() {
+            self.by_cancelling().map_or(Ok(()), Err)?;
+        }
         let objective = [(self.columns.len(), 1.0)];
         while self.has_open_columns() && self.lacks_room(&objective)? && self.widen() {}
         let is_shrunk = |column: &super::Column| {

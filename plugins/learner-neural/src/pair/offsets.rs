@@ -3,7 +3,7 @@
 //! A tie takes a dimension out of the training and out of the proof.
 
 use opacert_model::{ClosedLoop, Expr, Rational, Stage};
-use opacert_synthesis::{Decoy, PlantPair, Subproblem, rewrite_all, tape};
+use opacert_synthesis::{Decoy, PlantPair, Subproblem, differences, rewrite_all, tape};
 
 use crate::settings::Ties;
 use crate::tuning::HAZARD_TOLERANCE;
@@ -42,10 +42,14 @@ impl Offsets {
         }
         offsets.keep_lasting(plant, closed);
         for state in offsets.free() {
-            // An offset would blur the values of a mode by rounding.
-            let is_mode = plant.is_discrete(state);
-            offsets.anchor[state] =
-                if is_mode { closed.graph.constant(Rational::ZERO) } else { decoy.anchor[state] };
+            // Rounding would blur the values of a mode that are not whole numbers, in an offset.
+            let is_blurred =
+                plant.variables[state].values.iter().flatten().any(|it| it.to_integer().is_none());
+            offsets.anchor[state] = if is_blurred {
+                closed.graph.constant(Rational::ZERO)
+            } else {
+                decoy.anchor[state]
+            };
         }
         for state in plant.telling_states().into_iter().filter(|_| ties == Ties::Sparing) {
             offsets.tied[state] &= plant.is_discrete(state) || plant.is_constant(state);
@@ -74,8 +78,7 @@ impl Offsets {
         let placed = self.placed(plant, closed);
         let (graph, pair) = (&mut closed.graph, &closed.pairs[stage as usize]);
         let anchor = rewrite_all(graph, &self.anchor, &plant.as_states(&pair.secret));
-        let gaps = pair.decoy.iter().zip(anchor).map(|(state, aim)| graph.difference(*state, aim));
-        let gaps: Vec<Expr> = gaps.collect();
+        let gaps = differences(graph, &pair.decoy, &anchor);
         rewrite_all(graph, &gaps, &placed)
     }
 
