@@ -25,6 +25,8 @@ pub struct Row {
     pub finding: Finding,
     /// If not, no solver saw it.
     pub is_program: bool,
+    /// Whether it is no program only because its premise leaves a variable without bounds.
+    pub lacks_bounds: bool,
     /// In the solvers' order. Empty if none was needed.
     pub answers: ByName<SolverAnswer>,
     parts: Vec<Answers>,
@@ -73,7 +75,8 @@ impl Report {
         let open = open.or((!is_program).then(|| "it cannot be put as a program".into()));
         let finding = found.clone().map(Finding::Refuted).or(open.map(Finding::Open));
         let finding = finding.unwrap_or(Finding::Holds);
-        self.rows.push(Row { name: query.name.clone(), finding, is_program, answers, parts });
+        let (name, lacks_bounds) = (query.name.clone(), !is_program && query.recurrence.is_none());
+        self.rows.push(Row { name, finding, is_program, lacks_bounds, answers, parts });
         found.inspect(|found| self.compare_with_counterexample(&query.name, found));
     }
 

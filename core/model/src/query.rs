@@ -99,7 +99,11 @@ impl Query {
 
     /// Whether interval arithmetic shows the conclusion wherever the variables are in their ranges.
     pub fn holds_by_ranges(&self) -> bool {
-        let ranges: Vec<Interval> = self.variables.iter().map(|it| it.range.clone()).collect();
+        let mut ranges = vec![Interval::default(); self.variables.len()];
+        for index in self.graph.variables_in([self.conclusion.0]) {
+            let Some(range) = self.variables[index].range.finite() else { return false };
+            ranges[index] = range;
+        }
         let over_ranges = Evaluation::new(&self.graph, &[self.conclusion.0], &ranges, PRECISION);
         self.recurrence.is_none() && over_ranges.truth(self.conclusion) == Some(true)
     }

@@ -30,7 +30,7 @@ pub fn threshold(graph: &Graph, value: Expr) -> Option<(usize, Rational, bool)> 
 #[derive(Clone, Copy, Debug)]
 pub struct Bound {
     pub variable: usize,
-    edge: f64,
+    pub(crate) edge: f64,
     is_upper: bool,
     relation: Relation,
 }

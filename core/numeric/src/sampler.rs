@@ -14,6 +14,10 @@ const PROJECTIONS: usize = 30;
 const INSET: f64 = 1e-9;
 /// A constraint that fails by no more than this counts as met: equalities rarely hold in floats.
 const RESIDUAL: f64 = 1e-11;
+/// A program over a variable with no bound looks so many times its reach from the point, in turn.
+const FARTHER: [f64; 4] = [1.0, 1e2, 1e5, 1e9];
+/// How many times its reach a far-reaching sampler draws such a variable, at most.
+const MOST_STRETCH: f64 = 1e4;
 
 #[derive(Clone, Debug)]
 enum Comparison {
@@ -24,7 +28,12 @@ enum Comparison {
 
 #[derive(Clone, Debug)]
 pub struct Sampler {
+    /// An end may be infinite.
     ranges: Vec<(f64, f64)>,
+    /// How far each variable is drawn where neither its range nor the set has an end.
+    reaches: Vec<f64>,
+    /// If set, the reaches are multiplied by this, which is drawn afresh for each attempt.
+    stretch: Option<f64>,
     shape: Region<Comparison>,
     tape: Tape,
     /// Whether a linear program has found a point where projections found none.
@@ -37,26 +46,66 @@ struct Piece {
     general: Vec<(usize, f64, Relation)>,
 }
 
+impl Piece {
+    /// With each infinite end so many widths beyond what is drawn from.
+    fn cut(&self, sampler: &Sampler, widths: f64) -> Self {
+        let cut = |(at, &(lower, upper)): (usize, &(f64, f64))| {
+            let (low, high) = sampler.drawn_from(at, (lower, upper));
+            let room = widths * (high - low);
+            let end = |end: f64, other| if end.is_finite() { end } else { other };
+            (end(lower, low - room), end(upper, high + room))
+        };
+        Self {
+            ranges: self.ranges.iter().enumerate().map(cut).collect(),
+            general: self.general.clone(),
+        }
+    }
+}
+
 impl Sampler {
     /// Points at which `set` holds, within the variables' ranges.
     pub fn new(graph: &Graph, variables: &[Variable], set: Cond) -> Self {
-        let mut roots = Vec::new();
+        let (mut roots, mut edges) = (Vec::new(), vec![0.0f64; variables.len()]);
         let shape = Region::of(graph, set).map(&mut |leaf| {
             // Multiplying out each state of a long run would take time that is cubic in its length.
             let is_single = graph.variables_in([leaf.value.0]).len() == 1;
             if is_single && let Some(bound) = Bound::of(graph, leaf) {
+                edges[bound.variable] = edges[bound.variable].max(bound.edge.abs());
                 return Comparison::Bound(bound);
             }
             roots.push(leaf.value.0);
             Comparison::General(roots.len() - 1, leaf.sign(), leaf.relation)
         });
-        let ranges = variables.iter().map(|it| (it.range.lower.to_f64(), it.range.upper.to_f64()));
         Self {
-            ranges: ranges.collect(),
+            ranges: variables.iter().map(|it| it.range.to_f64()).collect(),
+            reaches: edges.into_iter().map(|edge| if edge > 0.0 { edge } else { 1.0 }).collect(),
+            stretch: None,
             shape,
             tape: Tape::new(graph, roots),
             needs_program: false,
         }
+    }
+
+    /// The same, but a variable without bounds is drawn on many scales.
+    pub fn far_reaching(self) -> Self {
+        let is_open = self.ranges.iter().any(|(lower, upper)| (upper - lower).is_infinite());
+        Self { stretch: is_open.then_some(1.0), ..self }
+    }
+
+    /// The part of a variable's range that is drawn from. A point may still be moved out of it.
+    fn drawn_from(&self, variable: usize, (lower, upper): (f64, f64)) -> (f64, f64) {
+        let reach = self.reaches[variable] * self.stretch.unwrap_or(1.0);
+        match (lower.is_finite(), upper.is_finite()) {
+            (true, true) => (lower, upper),
+            (true, false) => (lower, lower.max(0.0) + reach.max(lower.abs())),
+            (false, true) => (upper.min(0.0) - reach.max(upper.abs()), upper),
+            (false, false) => (-reach, reach),
+        }
+    }
+
+    fn width(&self, variable: usize, range: (f64, f64)) -> f64 {
+        let (lower, upper) = self.drawn_from(variable, range);
+        upper - lower
     }
 
     /// A point of the set, up to rounding. Each coordinate is at an end of its range with
@@ -68,17 +117,24 @@ impl Sampler {
     /// The same with the first variables given: an input at a given state, for one.
     pub fn sample_with(&mut self, rng: &mut Rng, on_face: f64, given: &[f64]) -> Option<Vec<f64>> {
         (0..ATTEMPTS).find_map(|attempt| {
+            self.stretch = self.stretch.map(|_| MOST_STRETCH.powf(rng.f64().powi(2)));
             let mut piece = Piece { ranges: self.ranges.clone(), general: Vec::new() };
             piece.ranges.iter_mut().zip(given).for_each(|(range, value)| *range = (*value, *value));
             self.narrow(&self.shape, &mut piece, rng)?;
-            let draw = |&(lower, upper): &(f64, f64)| match rng.f64() < on_face {
+            let draw = |(lower, upper): (f64, f64)| match rng.f64() < on_face {
                 true if rng.bool() => lower,
                 true => upper,
                 false => lower + rng.f64() * (upper - lower),
             };
-            let point: Vec<f64> = piece.ranges.iter().map(draw).collect();
+            let ranges = piece.ranges.iter().enumerate();
+            let point: Vec<f64> =
+                ranges.map(|(at, it)| self.drawn_from(at, *it)).map(draw).collect();
             if piece.general.len() > 1 && (self.needs_program || attempt + PROGRAMS >= ATTEMPTS) {
-                let inside = self.by_program(&piece, &point, rng, on_face);
+                let is_open =
+                    piece.ranges.iter().any(|(lower, upper)| (upper - lower).is_infinite());
+                let inside = FARTHER[..if is_open { FARTHER.len() } else { 1 }]
+                    .iter()
+                    .find_map(|far| self.by_program(&piece.cut(self, *far), &point, rng, on_face));
                 if let Some(found) = inside.and_then(|inside| self.project(&piece, inside)) {
                     self.needs_program = true;
                     return Some(found);
@@ -148,7 +204,7 @@ impl Sampler {
     /// The range that a bound leaves its variable, if any.
     fn bounded(&self, bound: &Bound, piece: &Piece) -> Option<(f64, f64)> {
         let variable = bound.variable;
-        let width = self.ranges[variable].1 - self.ranges[variable].0;
+        let width = self.width(variable, self.ranges[variable]);
         let (lower, upper) = bound.narrow(piece.ranges[variable], INSET * width);
         (lower <= upper + RESIDUAL * width).then_some((lower.min(upper), upper))
     }
@@ -178,9 +234,10 @@ impl Sampler {
             };
             let gradient = self.tape.gradient([(root, sign)], point.len());
             let direction: Vec<f64> = (gradient.iter().zip(&point).zip(&piece.ranges))
-                .map(|((slope, value), (lower, upper))| {
+                .enumerate()
+                .map(|(at, ((slope, value), (lower, upper)))| {
                     let blocked = if *slope > 0.0 { value >= upper } else { value <= lower };
-                    if blocked { 0.0 } else { slope * (upper - lower).powi(2) }
+                    if blocked { 0.0 } else { slope * self.width(at, (*lower, *upper)).powi(2) }
                 })
                 .collect();
             let length = stride * shortfall

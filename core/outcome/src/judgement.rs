@@ -64,6 +64,9 @@ pub struct Obligation {
     /// The prover's time.
     pub seconds: Float,
     pub solvers: ByName<SolverAnswer>,
+    /// Whether no solver saw it because its premise leaves a state without bounds.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub lacks_bounds: bool,
     /// Why it is undecided, or what its failure means.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reason: Option<String>,
@@ -148,6 +151,9 @@ pub struct ModelError {
     pub of: Approximated,
     /// The most by which one step misplaces a state, as a share of that state's range.
     pub step_error: Float,
+    /// Whether some state has no bounds, so that its share is of the span that simulated runs cover.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub of_runs: bool,
     /// By how much that moved the distance between a run and its decoy.
     pub distance_error: Option<Float>,
     /// If not, the verdict's survival is an estimate.

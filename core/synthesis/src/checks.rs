@@ -3,9 +3,7 @@
 use std::cmp::Ordering;
 use std::mem::take;
 
-use opacert_model::{
-    ClosedLoop, Cond, Expr, Function, Graph, Norm, Obligation, Rational, Relation,
-};
+use opacert_model::{Cond, Expr, Function, Graph, Norm, Obligation, Rational, Relation};
 use opacert_numeric::{Region, conjuncts, listed_values};
 use opacert_plant::spread;
 
@@ -50,13 +48,15 @@ pub struct Checks {
     /// Being in each piece of the cover.
     pub pieces: Vec<Vec<Check>>,
     pub state: Vec<Check>,
+    /// The secret run's being within the fence, which only a barrier can see to.
+    pub fence: Vec<Check>,
     pub input: Vec<Check>,
 }
 
 impl Checks {
     /// The decoy is to keep to `cover`, a part of the non-secret set, whenever it has to be in that.
     pub fn new(plant: &PlantPair, graph: &mut Graph, cover: Cond) -> Self {
-        let open = ClosedLoop::new(&plant.problem, take(graph), &plant.decoy.state, &plant.input);
+        let open = plant.closed_loop(take(graph), &plant.decoy.state, &plant.input);
         let asked =
             [Obligation::StartAllowed, Obligation::InputAllowed].map(|it| open.asked_by(it));
         *graph = open.graph;
@@ -68,12 +68,18 @@ impl Checks {
             starts.insert(0, cover);
         }
         let (starts, pieces) = (graph.all(starts), convex_pieces(graph, cover, MOST_PIECES));
+        let (stays, always) = (
+            plant.within_fence(graph, plant.decoy.is_state, &[&plant.decoy.state]),
+            graph.truth(true),
+        );
+        let fence = plant.within_fence(graph, always, &[&plant.secret.state]);
         Self {
             start: of_set(plant, graph, starts, None),
             distance: distances(plant, graph, &open.outputs),
             cover: of_set(plant, graph, cover, Some(plant.secret.on_its_side)),
             pieces: pieces.into_iter().map(|piece| of_set(plant, graph, piece, None)).collect(),
-            state: of_set(plant, graph, plant.decoy.is_state, None),
+            state: of_set(plant, graph, stays, None),
+            fence: of_set(plant, graph, fence, None),
             input: of_set(plant, graph, input, None),
         }
     }

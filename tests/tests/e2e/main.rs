@@ -31,6 +31,7 @@ mod solvers;
 mod straits;
 mod studies;
 mod typing;
+mod unbounded;
 mod units;
 mod usage;
 mod verifying;

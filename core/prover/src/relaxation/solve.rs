@@ -5,7 +5,7 @@ use opacert_lp::{Constraint, Lp, Status};
 use opacert_numeric::decimal::on_grid;
 
 use super::program::Program;
-use super::{Exact, Origin, Relaxation};
+use super::{Bound, Exact, Origin, Relaxation};
 use crate::fact::{Fact, Rule, sign_of, signed};
 use crate::tuning::{MAX_EXACT_COLUMNS, NOISE, RESCALE_AT, TIGHT, WORTHWHILE_GAIN};
 
@@ -31,6 +31,8 @@ impl Relaxation {
         if self.program.is_none() {
             self.by_cancelling().map_or(Ok(()), Err)?;
         }
+        let objective = [(self.columns.len(), 1.0)];
+        while self.has_open_columns() && self.lacks_room(&objective)? && self.widen() {}
         let is_shrunk = |column: &super::Column| {
             let (lower, upper) = column.outer;
             let width = self.spans[column.span].width();
@@ -44,14 +46,20 @@ impl Relaxation {
         } else if retired > 100 + self.entries.len() / 2 {
             self.rebuild();
         }
-        let objective = [(self.columns.len(), 1.0)];
         if self.maximize(&objective)? != Status::Optimal {
+            self.is_cramped |= !self.ends_in_the_way().is_empty();
             self.rescale();
-            if self.maximize(&objective)? != Status::Optimal
-                && self.columns.len() <= MAX_EXACT_COLUMNS / 3
-                && let Exact::Closed(contradiction) = self.solve_exactly()
-            {
-                return Err(contradiction);
+            if self.maximize(&objective)? != Status::Optimal {
+                // Far out, the numbers of curves are too long for the exact method.
+                let is_curved = self.entries().any(|it| matches!(it.origin, Origin::Cut(_)));
+                self.is_cramped |= self.has_open_columns() && is_curved;
+                if !self.is_cramped
+                    && self.columns.len() <= MAX_EXACT_COLUMNS / 3
+                    && let Exact::Closed(contradiction) = self.solve_exactly()
+                {
+                    return Err(contradiction);
+                }
+                self.is_cramped |= self.has_open_columns();
             }
         }
         let (support, at_bounds) = self.support();
@@ -81,6 +89,15 @@ impl Relaxation {
         Ok(Optimum { point, violation: margin * program.unit, leverage })
     }
 
+    /// Whether the program has no point with a margin, although no contradiction was found.
+    fn lacks_room(&mut self, objective: &[(usize, f64)]) -> Result<bool, Fact> {
+        if self.maximize(objective)? != Status::Optimal {
+            return Ok(true);
+        }
+        let margin = self.program.as_ref().expect("it has been solved").lp.value(self.width());
+        Ok(margin < TIGHT)
+    }
+
     /// Pushes one bound of a span as far as the rows allow, and returns a point that attains it.
     pub fn tighten(
         &mut self,
@@ -103,11 +120,10 @@ impl Relaxation {
         let stake = if snap == Snap::Zero { width.min(-2.0 * least) } else { width };
         if snaps || best - least > WORTHWHILE_GAIN * stake || (least < 0.0 && best > 0.0) {
             let (support, at_bounds) = self.support();
-            let is_close =
-                |bound: &super::Bound| best - bound.least < 1e-3 * (width - (best - least));
+            let is_close = |bound: &Bound| best - bound.least < 1e-3 * (width - (best - least));
             let bound = (self.bound_in_floats(&form, side, &support, 6).filter(is_close))
                 .or_else(|| self.bound_in_floats(&form, side, &support, 15));
-            let exact = snaps.then(|| {
+            let exact = (snaps || bound.as_ref().is_some_and(Bound::is_open)).then(|| {
                 let premises =
                     self.exact_multipliers(&signed(side, &form.exact), &support, &at_bounds);
                 self.exact_bound(&form.exact, side, premises)
@@ -132,13 +148,14 @@ impl Relaxation {
         Ok(status)
     }
 
-    /// The last solve's multipliers of rows, and the columns whose bounds have one.
+    /// The last solve's multipliers of rows, and the columns whose real bounds have one.
     fn support(&self) -> (Vec<(usize, f64)>, Vec<usize>) {
         let (mut rows, mut at_bounds) = (Vec::new(), Vec::new());
         for (constraint, multiplier) in self.program.iter().flat_map(|it| it.lp.multipliers(NOISE))
         {
             match constraint {
                 Constraint::Row(index) => rows.push((index, multiplier)),
+                _ if self.open_end(constraint).is_some() => {}
                 Constraint::Lower(column) | Constraint::Upper(column) => at_bounds.push(column),
             }
         }
@@ -150,7 +167,7 @@ impl Relaxation {
         let mut bounds = Vec::new();
         for column in &mut self.columns {
             column.outer = self.spans[column.span].range();
-            bounds.extend(self.spans[column.span].facts());
+            bounds.extend(self.spans[column.span].real_facts());
         }
         self.outer = Fact::lazy(Rule::Bundle, bounds);
         self.program = None;

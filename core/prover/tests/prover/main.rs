@@ -7,6 +7,7 @@ mod networks;
 mod query;
 mod random;
 mod recurrences;
+mod unbounded;
 
 use opacert_kernel::replay_query;
 use opacert_model::Query;

@@ -31,10 +31,14 @@ pub fn obligations(judgement: &Judgement) -> Option<Block> {
             header.push(solver.into());
         }
     }
-    let row = |Obligation { name, status, seconds, solvers, .. }: &Obligation| {
+    if header.len() == 2 && judgement.obligations.iter().any(|it| it.lacks_bounds) {
+        header.push("solvers".into());
+    }
+    let row = |Obligation { name, status, seconds, solvers, lacks_bounds, .. }: &Obligation| {
         let time =
             if seconds.0 > 0.0 { format!(", {}", duration(seconds.0)) } else { String::new() };
-        let answers = header[2..].iter().map(|it| solvers.get(it).map_or("-".into(), answer));
+        let unseen = if *lacks_bounds { "not asked: no bounds" } else { "-" };
+        let answers = header[2..].iter().map(|it| solvers.get(it).map_or(unseen.into(), answer));
         [name.clone(), format!("{status}{time}")].into_iter().chain(answers).collect()
     };
     let rows = judgement.obligations.iter().map(row).collect();
