@@ -162,7 +162,7 @@ fn bound_closes_and_claims_no_leak_at_every_delta() {
         let run = folder.run(&format!("bound {name}.toml --json --precision 0.1 --timeout 300"));
         let result = run.exits(0).json();
         let [low, high] = ["leaks_at", "opaque_at"].map(|key| result[key].as_f64().unwrap());
-        assert!(0.9 <= low && low < 1.0 && (1.0..=1.1).contains(&high), "{run}");
+        assert!((0.9..1.0).contains(&low) && (1.0..=1.1).contains(&high), "{run}");
     }
     // The gap doubles at each step, so each δ has a leak, but no one witness shows them all.
     folder.0.write("growing.toml", CURVED.replace("0.5*x + 0.1*x^2", "2*x"));

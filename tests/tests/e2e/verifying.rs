@@ -139,7 +139,7 @@ fn given_evidence_is_judged_first() {
     from("tank.json").exits(0);
     assert_eq!(scratch.read("out/certificate.json"), TANK_CERTIFICATE);
     scratch.write("wrong.json", TANK_CERTIFICATE.replace("level + 1", "level"));
-    from("wrong.json").exits(0).prints("learner polyhedral");
+    from("wrong.json").exits(0).prints("learner lti");
     scratch.write("broken.json", "{");
     from("broken.json").is_refused("broken.json");
 }

@@ -123,7 +123,7 @@ fn a_certificate_that_does_not_fit_is_refused() {
             ("\"u\": \"u\"", "\"u\": \"u_hat\"", "u_hat", "no formula can use it"),
             ("\"u\": \"u\"", "\"w\": \"u\"", "\"w\"", "unknown input `w`"),
             ("\"barrier\"", "\"barier\"", "\"barier\"", "did you mean `barrier`?"),
-            ("certificate/1", "certificate/2", "\"opacert-certificate/2\"", "unknown format"),
+            ("certificate/1", "certificate/3", "\"opacert-certificate/3\"", "unknown format"),
             ("\"N\": [", "\"abs\": [", "\"abs\"", "reserved"),
             ("[0, 0]", "[0, null]", "null", "expected a number"),
             ("[0, 0]", "[0, NaN]", "N", "not valid JSON"),

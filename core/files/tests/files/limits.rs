@@ -72,7 +72,7 @@ fn counts() {
         parse_problem(&with_secret(&joined(count, " or ", |i| format!("x == {i}"))))
     });
     assert_limit(STEPS, |steps| parse_problem(&format!("horizon = {steps}\n{PLANT}")));
-    assert_limit(STEPS, |steps| {
+    assert_limit(WITNESS_STEPS, |steps| {
         read_evidence(
             &edited(WITNESS, "{ \"u\": 5e-2 }", &joined(steps - 1, ",", |_| "{\"u\":0}".into())),
             &plant(),

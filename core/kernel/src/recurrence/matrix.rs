@@ -202,7 +202,7 @@ pub fn whole(value: i128) -> Rational {
 pub fn floor(value: &Rational, exponent: isize) -> IBig {
     let (top, bottom) = (value.numerator(), IBig::from(value.denominator().clone()));
     let (up, down) = ((-exponent).max(0) as usize, exponent.max(0) as usize);
-    dashu_base::DivEuclid::div_euclid(top << up, bottom << down).into()
+    dashu_base::DivEuclid::div_euclid(top << up, bottom << down)
 }
 
 /// No less than the square root.

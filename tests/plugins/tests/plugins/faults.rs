@@ -58,7 +58,7 @@ fn cancelling_kills_the_worker_and_its_children() {
                 &host,
                 "solver-forks",
                 &up_to(1.0, 1.0),
-                opacert_budget::Stop::new(None, &cancel).into(),
+                opacert_budget::Stop::new(None, &cancel),
             )
         });
         eventually("the plugin started a child", || workers_for(folder.path()) == 2);
