@@ -17,8 +17,6 @@ const ROUNDS: i32 = 5;
 const SMALL: f64 = 6.0;
 /// In characters.
 const SHORT_TABLE: usize = 20_000;
-/// A given decoy with more nodes than this is too large to find a barrier for.
-const LARGEST_GIVEN: usize = 2000;
 
 const ACCEPTED: &str = "its certificate was accepted";
 
@@ -33,8 +31,12 @@ pub fn search(
 ) -> &'static str {
     let table = toolbox.makes_tables.then(|| finite::solve(plant, meter)).flatten();
     let mut table = table.map(|table| table.write(&plant.problem));
+    let given = given.filter(|given| {
+        let formulas = given.decoy_start.iter().chain(&given.decoy_input).map(|formula| formula.0);
+        given.graph.reachable(formulas).len() <= toolbox.largest_given
+    });
     let mut graph = plant.graph.clone();
-    let given = given.and_then(|given| given_decoy(plant, &mut graph, &given));
+    let given = given.map(|given| given_decoy(plant, &mut graph, &given));
     let mut region = Region::new(plant, toolbox, meter, graph, plant.secret.may_start, given, seed);
     let size = (plant.states().len() as f64 / SMALL).max(1.0);
     let mut proposed = Vec::new();
@@ -75,18 +77,14 @@ pub fn search(
     }
 }
 
-fn given_decoy(plant: &PlantPair, graph: &mut Graph, given: &Certificate) -> Option<Decoy> {
-    let formulas = || given.decoy_start.iter().chain(&given.decoy_input).map(|formula| formula.0);
-    if given.graph.reachable(formulas()).len() > LARGEST_GIVEN {
-        return None;
-    }
+fn given_decoy(plant: &PlantPair, graph: &mut Graph, given: &Certificate) -> Decoy {
     let mut variables: Vec<Expr> =
         (0..plant.variables.len()).map(|index| graph.variable(index)).collect();
     let input = graph.import_values(&given.graph, &given.decoy_input, &variables);
     variables[plant.step()] = graph.constant(Rational::ZERO);
     let start = graph.import_values(&given.graph, &given.decoy_start, &variables);
     let [start, input] = [start, input].map(|formulas| rewrite_all(graph, &formulas, &[]));
-    Some(Decoy::aiming_at(plant.secret.state.clone(), start, input))
+    Decoy::aiming_at(plant.secret.state.clone(), start, input)
 }
 
 fn refutation(plant: &PlantPair, counterexample: &Counterexample) -> Refutation {

@@ -16,6 +16,8 @@ pub struct Toolbox {
     pub barriers: Box<dyn Fn() -> Box<dyn BarrierFinder>>,
     /// Whether a finite system is first solved as a game.
     pub makes_tables: bool,
+    /// A given decoy with more nodes than this is not tried.
+    pub largest_given: usize,
     /// A factor on the work for each barrier.
     pub effort: f64,
     /// How often in a row the secret starts may be cut in two.

@@ -54,6 +54,7 @@ fn toolbox(settings: Settings) -> Toolbox {
         families: vec![Box::new(FAMILIES), Box::new(Corrected(settings.clone()))],
         barriers: Box::new(move || Box::new(NeuralBarrier::new(&settings, &has_offered))),
         makes_tables: false,
+        largest_given: usize::MAX,
         effort: 2.0,
         most_splits: 2,
         without_decoy: "every decoy that it trained was shaken off",

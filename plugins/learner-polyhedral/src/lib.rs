@@ -5,6 +5,9 @@
 use opacert_abi::{Info, Learner, Parameter, Plugin, Result, Session, Task, Type};
 use opacert_synthesis::{FAMILIES, Polyhedra, Toolbox};
 
+/// A given decoy with more nodes than this is too large to find an exact barrier for.
+const LARGEST_GIVEN: usize = 2000;
+
 pub struct Polyhedral;
 
 opacert_abi::built_in!(learner: Polyhedral);
@@ -38,6 +41,7 @@ impl Learner for Polyhedral {
             families: vec![Box::new(FAMILIES)],
             barriers: Box::new(move || Box::new(Polyhedra::new(most_rows))),
             makes_tables: true,
+            largest_given: LARGEST_GIVEN,
             effort,
             most_splits,
             without_decoy: reason,

@@ -1,6 +1,6 @@
 //! Mehrotra's predictor and corrector, on rows that may be broken at a price.
 
-use super::{Factor, Solution, Stage, add_multiple, dot, riccati};
+use super::{Factor, Solution, Stage, add_multiple, riccati};
 use crate::tuning::{CONVERGED, ROW_NOISE};
 
 const MOST_ITERATIONS: usize = 50;
@@ -82,7 +82,7 @@ impl<'a> Iterate<'a> {
     fn new(stages: &'a [Stage]) -> Self {
         let first_states = |stage: &Stage| {
             let states = stage.rows.iter().map(|(row, price)| {
-                let slack = row.value.max(0.0) + 0.5;
+                let slack = row.constant.max(0.0) + 0.5;
                 let (multiplier, spare) = (0.5 / slack, price - 0.5 / slack);
                 let now = Sides { slack, excess: 0.5 / spare, multiplier, spare };
                 RowState { now, ..RowState::default() }
@@ -125,16 +125,16 @@ impl<'a> Iterate<'a> {
                     let slack = (target - change.slack * change.multiplier) / now.multiplier;
                     (slack, (target - change.excess * change.spare) / now.spare)
                 });
-                let shortfall = state.aims.0 - state.aims.1 - row.at(&self.columns[at]);
+                let shortfall = state.aims.0 - state.aims.1 - row.value_at(&self.columns[at]);
                 state.pull = state.weight * shortfall;
-                add_multiple(&mut self.steps[at], -(now.multiplier + state.pull), &row.slopes);
+                add_multiple(&mut self.steps[at], -(now.multiplier + state.pull), &row.weights);
             }
         }
         riccati::step(self.stages, &self.factors, self.unmet.0, &mut self.steps);
         let (mut primal, mut dual) = (STRIDE, STRIDE);
         for (at, stage) in self.stages.iter().enumerate() {
             for ((row, _), state) in stage.rows.iter().zip(&mut self.rows[at]) {
-                let multiplier = state.pull - state.weight * dot(&row.slopes, &self.steps[at]);
+                let multiplier = state.pull - state.weight * row.change_along(&self.steps[at]);
                 let now = state.now;
                 let (gained, lost) = (multiplier / now.multiplier, multiplier / now.spare);
                 let slack = state.aims.0 - now.slack * (1.0 + gained);
@@ -162,10 +162,10 @@ impl<'a> Iterate<'a> {
         for (stage, columns) in self.stages.iter().zip(&self.columns) {
             cost += stage.cost.iter().zip(columns).map(|(a, b)| a * b).sum::<f64>();
             for (row, price) in &stage.rows {
-                cost += price * (-row.at(columns) - ROW_NOISE).max(0.0);
-                work += 40 + row.slopes.len() * (6 + row.slopes.len());
+                cost += price * (-row.value_at(columns) - ROW_NOISE).max(0.0);
+                work += 40 + row.weights.len() * (6 + row.weights.len());
             }
-            let links: usize = stage.next.iter().map(|next| next.slopes.len()).sum();
+            let links: usize = stage.next.iter().map(|next| next.weights.len()).sum();
             work += 100 + columns.len() * (2 * links + columns.len() * (1 + stage.free.len() / 4));
         }
         let multipliers =

@@ -12,7 +12,7 @@ mod stage;
 pub use interior::solve;
 pub use riccati::Factor;
 pub use solution::Solution;
-pub use stage::{Sparse, Stage, Tangent, add_multiple, dot};
+pub use stage::{Stage, add_multiple};
 
 #[cfg(test)]
 mod tests {
@@ -26,28 +26,26 @@ mod tests {
         let mut rng = fastrand::Rng::with_seed(1);
         for _ in 0..40 {
             let (steps, a) = (rng.usize(1..30), 2.6 * rng.f64() - 1.3);
-            let mut stages = vec![Stage { next: vec![Tangent::default()], ..Stage::default() }];
+            let mut stages = vec![Stage { next: vec![Row::default()], ..Stage::default() }];
             let mut lp = Lp::new(&vec![(-0.1, 0.1); steps]);
-            let mut state = Tangent::default();
+            let mut state = Row::<f64>::default();
             for step in 0..steps {
                 let ceiling = 0.05 + 0.2 * rng.f64();
-                let next = Tangent { value: 0.01, slopes: vec![(0, a), (1, 1.0)] };
-                let mut below = next.clone().scaled(-1.0);
-                below.value += ceiling;
-                let rows = [Tangent::along(1, 1.0, 0.1), Tangent::along(1, -1.0, 0.1), below];
+                let next = Row::at_least_zero(vec![(0, a), (1, 1.0)], 0.01);
+                let below = next.scaled(-1.0).shifted(ceiling);
+                let rows = [Row::offset(1, -0.1), Row::offset(1, 0.1).scaled(-1.0), below];
                 let cost = if step + 1 == steps { vec![-a, -1.0] } else { vec![0.0; 2] };
                 let next = if step + 1 == steps { Vec::new() } else { vec![next] };
                 let rows = rows.map(|row| (row, 1e5)).into();
                 stages.push(Stage { free: vec![true], cost, rows, next });
 
                 state = state.scaled(a);
-                state.add(1.0, &Tangent::along(step, 1.0, 0.01));
-                let below = state.clone().scaled(-1.0);
-                lp.add_row(&Row::at_least_zero(below.slopes, below.value + ceiling));
+                state.add(1.0, &Row::offset(step, -0.01));
+                lp.add_row(&state.scaled(-1.0).shifted(ceiling));
             }
-            assert_eq!(lp.maximize(&state.slopes), Status::Optimal);
+            assert_eq!(lp.maximize(&state.weights), Status::Optimal);
             let highest = 0.01 - solve(&stages, || false).expect("a solution").cost;
-            assert!((highest - state.at(&lp.point())).abs() < 1e-7, "{steps} steps, a = {a}");
+            assert!((highest - state.value_at(&lp.point())).abs() < 1e-7, "{steps} steps, a = {a}");
         }
     }
 }

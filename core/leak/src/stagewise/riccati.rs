@@ -1,6 +1,6 @@
 //! The Newton step: a quadratic program over the stages, solved by one sweep back and one forth.
 
-use super::{Stage, add_multiple, dot};
+use super::{Stage, add_multiple};
 use crate::tuning::{CANCELLATION, DAMPING};
 
 /// A stage's quadratic cost to go, with its controls eliminated from the last to the first.
@@ -61,8 +61,8 @@ pub(super) fn factor(
         this.matrix.fill(0.0);
         for (index, (row, _)) in stage.rows.iter().enumerate() {
             let weight = weights(at, index);
-            for (i, a) in &row.slopes {
-                for (j, b) in row.slopes.iter().filter(|(j, _)| j <= i) {
+            for (i, a) in &row.weights {
+                for (j, b) in row.weights.iter().filter(|(j, _)| j <= i) {
                     this.matrix[i * width + j] += weight * a * b;
                 }
             }
@@ -71,9 +71,9 @@ pub(super) fn factor(
             scratch.clear();
             scratch.resize(width, 0.0);
             for (j, other) in stage.next.iter().enumerate() {
-                add_multiple(&mut scratch, later[0].entry(i, j), &other.slopes);
+                add_multiple(&mut scratch, later[0].entry(i, j), &other.weights);
             }
-            for (column, slope) in &next.slopes {
+            for (column, slope) in &next.weights {
                 let target = &mut this.matrix[column * width..][..=*column];
                 target.iter_mut().zip(&scratch).for_each(|(entry, by)| *entry += slope * by);
             }
@@ -88,11 +88,11 @@ pub(super) fn step(stages: &[Stage], factors: &[Factor], unmet: f64, vectors: &m
     for (at, stage) in stages.iter().enumerate().rev() {
         let (this, later) = vectors[at..].split_first_mut().expect("a vector per stage");
         for (i, next) in stage.next.iter().enumerate() {
-            add_multiple(this, later[0][i], &next.slopes);
-            if next.value != 0.0 {
+            add_multiple(this, later[0][i], &next.weights);
+            if next.constant != 0.0 {
                 for (j, other) in stage.next.iter().enumerate() {
-                    let pull = factors[at + 1].entry(i, j) * next.value * unmet;
-                    add_multiple(this, pull, &other.slopes);
+                    let pull = factors[at + 1].entry(i, j) * next.constant * unmet;
+                    add_multiple(this, pull, &other.weights);
                 }
             }
         }
@@ -108,7 +108,7 @@ pub(super) fn step(stages: &[Stage], factors: &[Factor], unmet: f64, vectors: &m
             this[column] += factors[at].response(column, this);
         }
         for (i, next) in stage.next.iter().enumerate() {
-            later[0][i] = dot(&next.slopes, this) + next.value * unmet;
+            later[0][i] = next.change_along(this) + next.constant * unmet;
         }
     }
 }

@@ -23,10 +23,10 @@ impl Solution {
         for (at, stage) in stages.iter().enumerate().rev() {
             let mut slopes = stage.cost.clone();
             for ((row, _), multiplier) in stage.rows.iter().zip(&self.multipliers[at]) {
-                add_multiple(&mut slopes, -multiplier, &row.slopes);
+                add_multiple(&mut slopes, -multiplier, &row.weights);
             }
             for (next, slope) in stage.next.iter().zip(&all[at + 1]) {
-                add_multiple(&mut slopes, *slope, &next.slopes);
+                add_multiple(&mut slopes, *slope, &next.weights);
             }
             all[at] = slopes;
         }

@@ -4,11 +4,12 @@
 //! the columns that are carried along: the `ceiling` on the distance, or on how far the least aim
 //! is below the first, and a running total for each further aim.
 
+use opacert_lp::Row;
 use opacert_plant::{Bounds, Trace};
 
 use super::{Aim, Reading, Task, Term};
 use crate::run::Applied;
-use crate::stagewise::{Solution, Stage, Tangent, add_multiple};
+use crate::stagewise::{Solution, Stage, add_multiple};
 use crate::system::Set;
 use crate::tuning::{FIRM_PRICE, GAIN, WALL_PRICE};
 
@@ -48,12 +49,12 @@ impl<'a> Program<'a> {
             free: (0..ceiling).map(|state| task.is_start_free(state)).chain([true]).collect(),
             cost: vec![0.0; ceiling + 1],
             rows: Vec::new(),
-            next: (0..=ceiling).map(|column| Tangent::along(column, 1.0, 0.0)).collect(),
+            next: (0..=ceiling).map(|column| Row::offset(column, 0.0)).collect(),
         };
-        stage.next.resize(self.first_input, Tangent::default());
+        stage.next.resize(self.first_input, Row::default());
         let (price, floor) = task.follow.map_or((1.0, 0.0), |it| (it.price, it.allowance));
         stage.cost[ceiling] = price;
-        stage.rows.push((Tangent::along(ceiling, 1.0, -floor), FIRM_PRICE));
+        stage.rows.push((Row::offset(ceiling, floor), FIRM_PRICE));
         for state in (0..ceiling).filter(|state| task.is_start_free(*state)) {
             self.confine(&mut stage, state, self.run.states[0][state], task.start_bounds(state));
         }
@@ -65,8 +66,8 @@ impl<'a> Program<'a> {
         if variable < states { variable } else { variable - states + self.first_input }
     }
 
-    fn placed(&self, mut tangent: Tangent) -> Tangent {
-        tangent.slopes.iter_mut().for_each(|(column, _)| *column = self.column(*column));
+    fn placed(&self, mut tangent: Row) -> Row {
+        tangent.weights.iter_mut().for_each(|(column, _)| *column = self.column(*column));
         tangent
     }
 
@@ -74,8 +75,8 @@ impl<'a> Program<'a> {
     fn confine(&self, stage: &mut Stage, variable: usize, value: f64, (lower, upper): Bounds) {
         let width = self.task.system.domains[variable].scale();
         for (slope, room) in [(1.0, value - lower), (-1.0, upper - value)] {
-            let room = (room / width).min(self.radius);
-            stage.rows.push((Tangent::along(self.column(variable), slope, room), FIRM_PRICE));
+            let (column, room) = (self.column(variable), (room / width).min(self.radius));
+            stage.rows.push((Row::at_least_zero(vec![(column, slope)], room), FIRM_PRICE));
         }
     }
 
@@ -87,7 +88,8 @@ impl<'a> Program<'a> {
             let ((lower, upper), width) = (region.bounds[at], domains[at].scale());
             let inset = self.task.inset.min(0.5 * (upper - lower) / width);
             for (slope, room) in [(1.0, value - lower), (-1.0, upper - value)] {
-                stage.rows.push((Tangent::along(at, slope, room / width - inset), WALL_PRICE));
+                let row = Row::at_least_zero(vec![(at, slope)], room / width - inset);
+                stage.rows.push((row, WALL_PRICE));
             }
         }
     }
@@ -98,11 +100,11 @@ impl<'a> Program<'a> {
     }
 
     /// The tangents of formulas, whose guards become rows.
-    fn linearise(&self, stage: &mut Stage, applied: &Applied) -> Vec<Tangent> {
+    fn linearise(&self, stage: &mut Stage, applied: &Applied) -> Vec<Row> {
         applied.guards.iter().for_each(|guards| self.require(stage, guards, &applied.point));
         let tangents = applied.formulas.tangents(&applied.point).into_iter();
         let defined =
-            |tangent: Tangent| if tangent.value.is_finite() { tangent } else { Tangent::default() };
+            |tangent: Row| if tangent.constant.is_finite() { tangent } else { Row::default() };
         tangents.map(|tangent| self.placed(defined(tangent))).collect()
     }
 
@@ -121,11 +123,11 @@ impl<'a> Program<'a> {
         // The facets' rows come last, where `slope` looks for them.
         let distances = task.follow.iter().flat_map(|follow| {
             facets.iter().map(|facet| {
-                let mut row = Tangent::along(ceiling, 1.0, 0.0);
+                let mut row = Row::offset(ceiling, 0.0);
                 for (index, share) in facet.iter().enumerate().filter(|(_, share)| **share != 0.0) {
                     let weight = share * system.output_weights[index];
                     row.add(-weight, &outputs[index]);
-                    row.value += weight * follow.secret.outputs[step][index];
+                    row.constant += weight * follow.secret.outputs[step][index];
                 }
                 (row, FIRM_PRICE)
             })
@@ -160,22 +162,22 @@ impl<'a> Program<'a> {
         stage: &mut Stage,
         terms: &[(usize, Term)],
         point: &[f64],
-        outputs: &[Tangent],
-    ) -> Vec<Tangent> {
+        outputs: &[Row],
+    ) -> Vec<Row> {
         let system = self.task.system;
         let columns = system.states + 1..self.first_input;
-        let mut totals: Vec<_> = columns.map(|column| Tangent::along(column, 1.0, 0.0)).collect();
+        let mut totals: Vec<_> = columns.map(|column| Row::offset(column, 0.0)).collect();
         for (aim, Term { reading, weight, .. }) in terms {
             let slopes = match *reading {
                 Reading::Variable(at) => vec![(self.column(at), system.domains[at].scale())],
-                Reading::Output(at) => outputs[at].slopes.clone(),
+                Reading::Output(at) => outputs[at].weights.clone(),
                 Reading::Probe(at) => {
-                    self.placed(system.probes.tangents(point).swap_remove(at)).slopes
+                    self.placed(system.probes.tangents(point).swap_remove(at)).weights
                 }
             };
-            let change = Tangent { value: 0.0, slopes };
+            let change = Row::at_least_zero(slopes, 0.0);
             if *aim == 0 {
-                add_multiple(&mut stage.cost, -weight, &change.slopes);
+                add_multiple(&mut stage.cost, -weight, &change.weights);
                 totals.iter_mut().for_each(|total| total.add(-weight, &change));
             } else {
                 totals[aim - 1].add(*weight, &change);
@@ -185,11 +187,11 @@ impl<'a> Program<'a> {
     }
 
     /// The ceiling is at least how far each aim ends below the first.
-    fn close(&self, stage: &mut Stage, totals: Vec<Tangent>) {
+    fn close(&self, stage: &mut Stage, totals: Vec<Row>) {
         let (system, aims) = (self.task.system, self.task.aims);
         for (mut total, aim) in totals.into_iter().zip(aims.iter().skip(1)) {
             let lead = aim.value(system, self.run) - aims[0].value(system, self.run);
-            total.add(1.0, &Tangent::along(system.states, 1.0, lead));
+            total.add(1.0, &Row::offset(system.states, -lead));
             stage.rows.push((total, FIRM_PRICE));
         }
     }
@@ -205,10 +207,10 @@ impl<'a> Program<'a> {
         let applied = system.step.applied(point, task.held.map(|held| &held.steps[step]));
         for (at, mut next) in self.linearise(stage, &applied).into_iter().enumerate() {
             // What a wall cut off is owed to the next state.
-            next.value -= self.run.states[step + 1][at];
+            next.constant -= self.run.states[step + 1][at];
             stage.next.push(next.scaled(system.domains[at].scale().recip()));
         }
-        stage.next.push(Tangent::along(system.states, 1.0, 0.0));
+        stage.next.push(Row::offset(system.states, 0.0));
     }
 
     /// How the least cost changes with the outputs and the observed inputs of the run followed.

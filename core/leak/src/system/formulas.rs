@@ -3,12 +3,10 @@
 use std::cell::RefCell;
 
 use fastrand::Rng;
-use opacert_lp::Affine;
+use opacert_lp::{Affine, Row};
 use opacert_model::{Expr, Graph};
 use opacert_numeric::Tape;
 use opacert_plant::{Domain, extent, median};
-
-use crate::stagewise::{Sparse, Tangent};
 
 const SCALE_SAMPLES: usize = 9;
 /// Slopes are cut off here, so that a root near zero does not swamp a linear program.
@@ -18,7 +16,7 @@ const STEEPEST: f64 = 1e4;
 pub struct Formulas {
     tape: RefCell<Tape>,
     pub widths: Vec<f64>,
-    fixed_slopes: Vec<Option<Sparse>>,
+    fixed_slopes: Vec<Option<Vec<(usize, f64)>>>,
     /// About how much each formula varies over the variables' ranges.
     pub scales: Vec<f64>,
     /// The number of nodes.
@@ -55,11 +53,11 @@ impl Formulas {
             point.resize_with(variables.max(domains.len()), || rng.f64() - 0.5);
             self.tangents(&point)
         };
-        let samples: Vec<Vec<Tangent>> = (0..SCALE_SAMPLES).map(|_| sample()).collect();
+        let samples: Vec<Vec<Row>> = (0..SCALE_SAMPLES).map(|_| sample()).collect();
         let scale = |root: usize| {
-            let size = |at: &Tangent| at.slopes.iter().map(|(_, slope)| slope.abs()).sum();
+            let size = |at: &Row| at.weights.iter().map(|(_, slope)| slope.abs()).sum();
             let tangents = || samples.iter().map(|sample| &sample[root]);
-            let (low, high) = extent(tangents().map(|at| at.value).filter(|it| it.is_finite()));
+            let (low, high) = extent(tangents().map(|at| at.constant).filter(|it| it.is_finite()));
             let scale = median(tangents().map(size)).max(high - low);
             if scale > 0.0 { scale } else { 1.0 }
         };
@@ -74,20 +72,20 @@ impl Formulas {
         self.tape.borrow_mut().run(point).values().collect()
     }
 
-    pub fn tangents(&self, point: &[f64]) -> Vec<Tangent> {
+    pub fn tangents(&self, point: &[f64]) -> Vec<Row> {
         let values = self.values(point).into_iter().enumerate();
-        values.map(|(root, value)| Tangent { value, slopes: self.slopes(root, point) }).collect()
+        values.map(|(root, value)| self.tangent(root, value, point)).collect()
     }
 
-    /// The slopes of one formula. `point` must be that of the last evaluation.
-    pub fn slopes(&self, root: usize, point: &[f64]) -> Sparse {
+    /// Of one formula, which has this value. `point` must be that of the last evaluation.
+    pub fn tangent(&self, root: usize, value: f64, point: &[f64]) -> Row {
         if let Some(slopes) = &self.fixed_slopes[root] {
-            return slopes.clone();
+            return Row::at_least_zero(slopes.clone(), value);
         }
         let gradient = self.tape.borrow_mut().gradient([(root, 1.0)], point.len());
         let limit = STEEPEST * self.scales[root];
         let slopes = gradient.iter().zip(&self.widths).map(|(slope, width)| slope * width);
         let kept = slopes.enumerate().filter(|(_, slope)| *slope != 0.0 && slope.is_finite());
-        kept.map(|(at, slope)| (at, slope.clamp(-limit, limit))).collect()
+        Row::at_least_zero(kept.map(|(at, by)| (at, by.clamp(-limit, limit))).collect(), value)
     }
 }

@@ -1,11 +1,11 @@
 //! A set as the search sees it: bounds on single variables, and other comparisons.
 
+use opacert_lp::Row;
 use opacert_model::{Cond, Expr, Graph, Relation};
 use opacert_numeric::{Bound, Constraint, Region, conjuncts, listed_values};
 use opacert_plant::{Bounds, Domain};
 
 use super::Formulas;
-use crate::stagewise::Tangent;
 use crate::tuning::{INSET, ROUNDING};
 
 const MOST_PIECES: usize = 64;
@@ -115,22 +115,21 @@ impl Set {
 
     /// The other comparisons as tangents that should be at least zero, with `inset` to spare. Of
     /// alternatives, that is taken which the point is deepest in.
-    pub fn tangents(&self, point: &[f64], inset: f64) -> Vec<Tangent> {
+    pub fn tangents(&self, point: &[f64], inset: f64) -> Vec<Row> {
         let (values, mut atoms) = (self.formulas.values(point), Vec::new());
         self.deepest(&self.shape, &values, &mut atoms);
         let mut tangents = Vec::new();
         for at in atoms {
-            let tangent = Tangent { value: values[at], slopes: self.formulas.slopes(at, point) };
-            let mut tangent =
-                tangent.scaled(self.comparisons[at].sign() / self.formulas.scales[at]);
+            let factor = self.comparisons[at].sign() / self.formulas.scales[at];
+            let mut tangent = self.formulas.tangent(at, values[at], point).scaled(factor);
             match self.comparisons[at].relation {
-                Relation::AtLeast => tangent.value -= inset,
-                Relation::Above => tangent.value -= inset.max(INSET),
-                Relation::Equal => tangents.push(tangent.clone().scaled(-1.0)),
+                Relation::AtLeast => tangent.constant -= inset,
+                Relation::Above => tangent.constant -= inset.max(INSET),
+                Relation::Equal => tangents.push(tangent.scaled(-1.0)),
             }
             tangents.push(tangent);
         }
-        tangents.retain(|tangent| tangent.value.is_finite() && !tangent.slopes.is_empty());
+        tangents.retain(|tangent| tangent.constant.is_finite() && !tangent.weights.is_empty());
         tangents
     }
 

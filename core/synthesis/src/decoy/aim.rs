@@ -8,13 +8,6 @@ use super::starts::{Mover, adjusted};
 use super::{Cost, Decoy, Member, Parameters};
 use crate::subproblem::Subproblem;
 
-/// Where the decoy starts, the state that it aims for, and the input that goes with that state.
-pub struct Reference {
-    pub start: Vec<Expr>,
-    pub anchor: Vec<Expr>,
-    pub input: Vec<Expr>,
-}
-
 #[derive(Clone, Copy)]
 pub struct Aim {
     pub name: &'static str,
@@ -22,7 +15,8 @@ pub struct Aim {
     /// The start has open numbers of its own.
     pub is_adjusted: bool,
     pub shifted: Shifted,
-    reference: fn(&mut Subproblem, &mut Parameters, Shifted) -> Option<Reference>,
+    /// Where the decoy starts, the state that it aims for, and the input that goes with that state.
+    reference: fn(&mut Subproblem, &mut Parameters, Shifted) -> Option<Decoy>,
 }
 
 pub const ITSELF: Aim = Aim {
@@ -45,7 +39,7 @@ pub const COVER: Aim = Aim {
         let mut mover = Mover::new(parameters, true);
         let anchor = mover.nearest_cover(subproblem);
         let start = mover.nearest_start(subproblem, &anchor);
-        Some(Reference { start, anchor, input: subproblem.plant.input.clone() })
+        Some(Decoy::aiming_at(anchor, start, subproblem.plant.input.clone()))
     },
     ..ITSELF
 };
@@ -66,7 +60,7 @@ pub const BLEND: Aim = Aim {
     is_adjusted: false,
     reference: |subproblem, parameters, shifted| {
         let [anchor, input] = mixture(subproblem, parameters, None, shifted)?;
-        Some(Reference { start: anchor.clone(), anchor, input })
+        Some(Decoy::aiming_at(anchor.clone(), anchor, input))
     },
     ..MIXTURE
 };
@@ -85,9 +79,9 @@ fn starting_near(
     subproblem: &mut Subproblem,
     parameters: &mut Parameters,
     [anchor, input]: [Vec<Expr>; 2],
-) -> Reference {
+) -> Decoy {
     let start = Mover::new(parameters, false).nearest_start(subproblem, &anchor);
-    Reference { start, anchor, input }
+    Decoy::aiming_at(anchor, start, input)
 }
 
 impl Aim {
@@ -96,7 +90,7 @@ impl Aim {
         self,
         name: &str,
         cost: Cost,
-        law: impl Fn(&mut Subproblem, &mut Parameters, &Reference) -> Option<Vec<Expr>> + 'static,
+        law: impl Fn(&mut Subproblem, &mut Parameters, &Decoy) -> Option<Vec<Expr>> + 'static,
     ) -> Member {
         Member::new(name, cost.max(self.cost), move |subproblem, parameters| {
             let mut reference = (self.reference)(subproblem, parameters, self.shifted)?;
@@ -104,8 +98,7 @@ impl Aim {
                 reference.start = adjusted(subproblem, parameters, reference.start);
             }
             let wanted = law(subproblem, parameters, &reference)?;
-            let input = within_limits(subproblem, wanted);
-            Some(Decoy::aiming_at(reference.anchor, reference.start, input))
+            Some(Decoy { input: within_limits(subproblem, wanted), ..reference })
         })
     }
 }

@@ -10,6 +10,12 @@ pub trait DecoyFamily {
     fn members(&self, plant: &PlantPair) -> Vec<Member>;
 }
 
+impl<F: Fn(&PlantPair) -> Vec<Member>> DecoyFamily for F {
+    fn members(&self, plant: &PlantPair) -> Vec<Member> {
+        self(plant)
+    }
+}
+
 impl DecoyFamily for &[&dyn DecoyFamily] {
     fn members(&self, plant: &PlantPair) -> Vec<Member> {
         self.iter().flat_map(|family| family.members(plant)).collect()

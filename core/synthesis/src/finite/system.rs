@@ -109,8 +109,7 @@ impl System {
         // There are many pairs, so floats decide unless a margin is only rounding.
         let parts = conjuncts(&system.graph, safe);
         let mut tape = Tape::new(&system.graph, parts.iter().map(|part| part.0));
-        let floats: Vec<Vec<f64>> =
-            found.iter().map(|state| state.iter().map(Rational::to_f64).collect()).collect();
+        let floats: Vec<_> = found.iter().map(|state| opacert_plant::floats(state)).collect();
         let mut point = vec![0.0; plant.step()];
         let mut passes = |secret: usize, decoy: usize| {
             point[plant.states()].copy_from_slice(&floats[secret]);

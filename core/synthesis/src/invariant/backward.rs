@@ -4,9 +4,9 @@ use super::barrier::Barrier;
 use super::cut::Cutter;
 use super::goals::Goal;
 use super::lemma::lemma;
-use super::method::{BarrierSearch, InvariantMethod};
+use super::method::BarrierSearch;
 use super::pair::{Clause, Pair, Stage, as_fact};
-use super::request::{Failure, Request, Style};
+use super::request::{Failure, Style};
 use super::samples::Point;
 use crate::maximiser::{Fact, Peak};
 use crate::runs::Runner;
@@ -21,23 +21,17 @@ const LEMMA_CREDIT: usize = 4;
 const MOST_LEMMAS: usize = 12;
 
 /// Begins from the invariant that was too weak for the goals.
-pub struct Propagation {
-    pub most_cuts: usize,
-}
-
-impl InvariantMethod for Propagation {
-    fn find(&self, search: &mut BarrierSearch) -> Result<Barrier, Failure> {
-        let BarrierSearch { pair, runner, weak, .. } = search;
-        let Request { style, most_cuts, .. } = search.request;
-        let duty = |goal: &Goal| {
-            let origin = Origin { depth: 0, is_about_walls: goal.stage == Stage::Step };
-            Duty { goal: goal.clone(), clause: None, origin, is_met: false }
-        };
-        let (duties, facts) = (pair.later_goals().map(duty).collect(), Vec::new());
-        let mut it = Backward { pair, runner, duties, facts, lemmas: 0, misses: 0, style };
-        weak.iter().for_each(|clause| it.adopt(clause.clone(), Origin::default(), true));
-        it.run(self.most_cuts.min(most_cuts)).map(Barrier::from)
-    }
+pub fn propagate(search: &mut BarrierSearch, most_cuts: usize) -> Result<Barrier, Failure> {
+    let BarrierSearch { pair, runner, weak, request, .. } = search;
+    let (style, most_cuts) = (request.style, most_cuts.min(request.most_cuts));
+    let duty = |goal: &Goal| {
+        let origin = Origin { depth: 0, is_about_walls: goal.stage == Stage::Step };
+        Duty { goal: goal.clone(), clause: None, origin, is_met: false }
+    };
+    let (duties, facts) = (pair.later_goals().map(duty).collect(), Vec::new());
+    let mut it = Backward { pair, runner, duties, facts, lemmas: 0, misses: 0, style };
+    weak.iter().for_each(|clause| it.adopt(clause.clone(), Origin::default(), true));
+    it.run(most_cuts).map(Barrier::from)
 }
 
 #[derive(Clone, Copy, Default)]

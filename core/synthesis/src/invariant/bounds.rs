@@ -4,7 +4,7 @@ use opacert_lp::Affine;
 
 use super::barrier::Barrier;
 use super::cells::{Cell, cells};
-use super::method::{BarrierSearch, InvariantMethod, first_missed};
+use super::method::{BarrierSearch, first_missed};
 use super::pair::{Clause, Pair};
 use super::template::{Rounding, Template};
 use super::timed::schedules;
@@ -26,39 +26,34 @@ const ROOMY: [Rounding; 4] = [
 /// A miss is narrow if the offsets exceed those of the samples by at most this share of their spreads.
 const NARROW: f64 = 0.3;
 
-/// Bounds for all time on the directions that this gives, or else bounds for each step.
-pub struct Bounds(pub fn(&Pair) -> Vec<Affine>);
-
-impl InvariantMethod for Bounds {
-    fn find(&self, search: &mut BarrierSearch) -> Result<Barrier, Failure> {
-        let (forms, style) = (self.0(search.pair), search.request.style);
-        if forms.len() <= search.most_rows {
-            return Err(Failure::Stuck);
-        }
-        search.most_rows = forms.len();
-        match by_template(search.pair, &forms, &[], style) {
-            Ok(clauses) => return Ok(clauses.into()),
-            Err(clauses) => search.weak = clauses,
-        }
-        let schedules = schedules(search.pair, &forms, style).ok_or(Failure::Stuck)?;
-        Ok(Barrier { schedules, ..Barrier::default() })
+/// Bounds for all time on the given directions, or else bounds for each step.
+pub fn bounds(
+    search: &mut BarrierSearch,
+    directions: fn(&Pair) -> Vec<Affine>,
+) -> Result<Barrier, Failure> {
+    let (forms, style) = (directions(search.pair), search.request.style);
+    if forms.len() <= search.most_rows {
+        return Err(Failure::Stuck);
     }
+    search.most_rows = forms.len();
+    match by_template(search.pair, &forms, &[], style) {
+        Ok(clauses) => return Ok(clauses.into()),
+        Err(clauses) => search.weak = clauses,
+    }
+    let schedules = schedules(search.pair, &forms, style).ok_or(Failure::Stuck)?;
+    Ok(Barrier { schedules, ..Barrier::default() })
 }
 
-pub struct BoundsPerCell;
-
-impl InvariantMethod for BoundsPerCell {
-    fn find(&self, search: &mut BarrierSearch) -> Result<Barrier, Failure> {
-        let cells = cells(search.pair);
-        if !cells.is_empty() {
-            let forms = directions::of_the_states(search.pair);
-            match by_template(search.pair, &forms, &cells, search.request.style) {
-                Ok(clauses) => return Ok(clauses.into()),
-                Err(clauses) => search.weak.extend(clauses),
-            }
+pub fn bounds_per_cell(search: &mut BarrierSearch) -> Result<Barrier, Failure> {
+    let cells = cells(search.pair);
+    if !cells.is_empty() {
+        let forms = directions::of_the_states(search.pair);
+        match by_template(search.pair, &forms, &cells, search.request.style) {
+            Ok(clauses) => return Ok(clauses.into()),
+            Err(clauses) => search.weak.extend(clauses),
         }
-        Err(Failure::Stuck)
     }
+    Err(Failure::Stuck)
 }
 
 /// An invariant in these directions that meets the goals, or else one that does not.

@@ -11,6 +11,12 @@ pub trait InvariantMethod {
     fn find(&self, search: &mut BarrierSearch) -> Result<Barrier, Failure>;
 }
 
+impl<F: Fn(&mut BarrierSearch) -> Result<Barrier, Failure>> InvariantMethod for F {
+    fn find(&self, search: &mut BarrierSearch) -> Result<Barrier, Failure> {
+        self(search)
+    }
+}
+
 /// What the methods work on, and what each leaves to the next.
 pub struct BarrierSearch<'a, 'b> {
     pub pair: &'b mut Pair<'a>,
@@ -27,6 +33,6 @@ pub fn first_missed(pair: &Pair, clauses: &[Clause]) -> Option<(Stage, Peak)> {
     let facts: Vec<Fact> = clauses.iter().map(as_fact).collect();
     let of_the_start =
         pair.goals.iter().filter(|goal| goal.stage == Stage::Start && clauses.is_empty());
-    let others = pair.goals.iter().filter(|goal| goal.stage != Stage::Start);
-    of_the_start.chain(others).find_map(|goal| Some((goal.stage, pair.violation(goal, &facts)?)))
+    let mut goals = of_the_start.chain(pair.later_goals());
+    goals.find_map(|goal| Some((goal.stage, pair.violation(goal, &facts)?)))
 }

@@ -20,9 +20,9 @@ mod timed;
 
 use opacert_plant::Run;
 
-use self::backward::Propagation;
+use self::backward::propagate;
 use self::barrier::{Barrier, needed};
-use self::bounds::Bounds;
+use self::bounds::{bounds, bounds_per_cell};
 use self::method::{BarrierSearch, InvariantMethod, first_missed};
 use self::pair::{Pair, Stage};
 pub use self::request::{Failure, Request, Style};
@@ -34,27 +34,24 @@ use crate::subproblem::Subproblem;
 
 /// Those that give short barriers quickly come first.
 const METHODS: &[&dyn InvariantMethod] = &[
-    &Bounds(directions::of_the_offsets),
-    &Bounds(directions::of_the_states),
-    &Propagation { most_cuts: 12 },
-    &Bounds(directions::of_the_modes),
-    &bounds::BoundsPerCell,
-    &quadratic::Ellipsoids,
-    &UnlessAffine(Propagation { most_cuts: 40 }),
-    &UnlessAffine(Bounds(directions::of_the_planes)),
-    &Propagation { most_cuts: usize::MAX },
+    &|search: &mut BarrierSearch| bounds(search, directions::of_the_offsets),
+    &|search: &mut BarrierSearch| bounds(search, directions::of_the_states),
+    &|search: &mut BarrierSearch| propagate(search, 12),
+    &|search: &mut BarrierSearch| bounds(search, directions::of_the_modes),
+    &bounds_per_cell,
+    &quadratic::ellipsoids,
+    &|search: &mut BarrierSearch| propagate(unless_affine(search)?, 40),
+    &|search: &mut BarrierSearch| bounds(unless_affine(search)?, directions::of_the_planes),
+    &|search: &mut BarrierSearch| propagate(search, usize::MAX),
 ];
 
-/// An affine step can do without this method, since propagation to the end is exact for it.
-struct UnlessAffine<M>(M);
-
-impl<M: InvariantMethod> InvariantMethod for UnlessAffine<M> {
-    fn find(&self, search: &mut BarrierSearch) -> Result<Barrier, Failure> {
-        let pair = &search.pair;
-        let is_affine =
-            pair.free.iter().all(|at| pair.affine(pair.value(Stage::Step, *at)).is_some());
-        if is_affine { Err(Failure::Stuck) } else { self.0.find(search) }
-    }
+/// An affine step can do without some methods, since propagation to the end is exact for it.
+fn unless_affine<'s, 'a, 'b>(
+    search: &'s mut BarrierSearch<'a, 'b>,
+) -> Result<&'s mut BarrierSearch<'a, 'b>, Failure> {
+    let pair = &search.pair;
+    let is_affine = pair.free.iter().all(|at| pair.affine(pair.value(Stage::Step, *at)).is_some());
+    if is_affine { Err(Failure::Stuck) } else { Ok(search) }
 }
 
 pub fn complete(

@@ -2,9 +2,9 @@
 
 use std::ops::Range;
 
-use opacert_model::{Expr, Graph, Rational};
+use opacert_model::{Expr, Graph};
 use opacert_numeric::{Tape, threshold};
-use opacert_plant::typical_slopes;
+use opacert_plant::{Domain, typical_slopes};
 use opacert_synthesis::{PlantPair, tape};
 
 use super::Offsets;
@@ -22,8 +22,7 @@ pub struct Space {
     pub horizon: Option<usize>,
     /// Up to and with `step`. In the place of an offset stands the decoy's state.
     pub bounds: Vec<(f64, f64)>,
-    /// The values of each mode.
-    levels: Vec<Option<Vec<f64>>>,
+    domains: Vec<Domain>,
     free: Vec<usize>,
     anchor: Tape,
 }
@@ -43,7 +42,6 @@ impl Space {
             let root = root.to_f64().clamp(*low, *high);
             *(if rises { low } else { high }) = root;
         }
-        let floats = |values: &Vec<Rational>| values.iter().map(Rational::to_f64).collect();
         Self {
             inputs: plant.inputs(),
             offsets: plant.decoy_states(),
@@ -51,7 +49,7 @@ impl Space {
             size,
             horizon: plant.problem.horizon,
             bounds,
-            levels: plant.variables.iter().map(|it| it.values.as_ref().map(floats)).collect(),
+            domains: plant.variables.iter().map(Domain::of).collect(),
             free: offsets.free(),
             anchor: tape(graph, &offsets.anchor),
         }
@@ -75,10 +73,8 @@ impl Space {
 
     /// The allowed value of an entry that is nearest to `value`.
     pub fn snap(&self, entry: usize, value: f64) -> f64 {
-        let value = value.clamp(self.bounds[entry].0, self.bounds[entry].1);
-        let levels = self.levels[entry].iter().flatten().copied();
-        let nearest = levels.min_by(|a, b| (a - value).abs().total_cmp(&(b - value).abs()));
-        if entry == self.step { value.round() } else { nearest.unwrap_or(value) }
+        let nearest = self.domains[entry].nearest(value, self.bounds[entry]);
+        if entry == self.step { nearest.round() } else { nearest }
     }
 
     /// Moves a point by so many units in each direction, and back into its bounds.
@@ -119,7 +115,8 @@ impl Space {
             } else {
                 point[entry] <= low - anchor
             };
-            if blocked || entry == self.step || self.levels[entry].is_some() { 0.0 } else { slope }
+            let is_discrete = entry == self.step || self.domains[entry].is_finite();
+            if blocked || is_discrete { 0.0 } else { slope }
         };
         directions.iter().map(slope).collect()
     }

@@ -56,6 +56,19 @@ fn a_given_decoy_and_its_ties_are_kept() {
 }
 
 #[test]
+fn a_large_given_decoy_is_tried() {
+    let idle: String = (1..2100).map(|slope| format!(", {slope}*x1 - 1000000")).collect();
+    let given = format!(
+        r#"{{ "format": "opacert-certificate/1", "barrier": "1",
+        "decoy_start": {{ "x1": "x1 + 0.4321", "x2": "x2" }},
+        "decoy_input": {{ "u": "u + max(0{idle})" }} }}"#
+    );
+    let task = Task { start_from: Some(given), ..task(case("paper-non-polynomial")) };
+    let file = CertificateFile::from_json(&learn(&task).unwrap()).unwrap();
+    assert_eq!(file.decoy_start[0].value, "x1 + 0.4321");
+}
+
+#[test]
 fn a_given_decoy_that_is_shaken_off_is_replaced() {
     let given = r#"{ "format": "opacert-certificate/1", "barrier": "1",
         "decoy_start": { "x1": "5", "x2": "x2" }, "decoy_input": { "u": "u" } }"#;

@@ -3,21 +3,17 @@
 use crate::checks::{Check, Checks};
 use crate::decoy::aim::{ADJUSTED, Aim, COVER, ITSELF};
 use crate::decoy::laws::clear_of_walls;
-use crate::decoy::{Cost, DecoyFamily, Member};
+use crate::decoy::{Cost, Member};
 use crate::plant::PlantPair;
 
 const NAME: &str = "a decoy that copies the input and avoids walls";
 
-pub struct AvoidWalls;
-
-impl DecoyFamily for AvoidWalls {
-    fn members(&self, _: &PlantPair) -> Vec<Member> {
-        vec![
-            avoiding(ITSELF, |checks| checks.state.clone()),
-            avoiding(ADJUSTED, |checks| checks.state.clone()),
-            avoiding(COVER, |checks| [&checks.cover[..], &checks.state].concat()),
-        ]
-    }
+pub fn members(_: &PlantPair) -> Vec<Member> {
+    vec![
+        avoiding(ITSELF, |checks| checks.state.clone()),
+        avoiding(ADJUSTED, |checks| checks.state.clone()),
+        avoiding(COVER, |checks| [&checks.cover[..], &checks.state].concat()),
+    ]
 }
 
 fn avoiding(aim: Aim, walls: fn(&Checks) -> Vec<Check>) -> Member {

@@ -1,17 +1,13 @@
 //! Decoys that give the input which goes with their aim, and never correct it.
 
 use crate::decoy::aim::{ADJUSTED, ITSELF, MIXTURE, RESERVE};
-use crate::decoy::{Cost, DecoyFamily, Member};
+use crate::decoy::{Cost, Member};
 use crate::plant::PlantPair;
 
 const NAME: &str = "a decoy that copies the input";
 
-pub struct CopyInput;
-
-impl DecoyFamily for CopyInput {
-    fn members(&self, _: &PlantPair) -> Vec<Member> {
-        [ITSELF, ADJUSTED, MIXTURE, RESERVE]
-            .map(|aim| aim.by_law(NAME, Cost::Low, |_, _, reference| Some(reference.input.clone())))
-            .into()
-    }
+pub fn members(_: &PlantPair) -> Vec<Member> {
+    [ITSELF, ADJUSTED, MIXTURE, RESERVE]
+        .map(|aim| aim.by_law(NAME, Cost::Low, |_, _, reference| Some(reference.input.clone())))
+        .into()
 }

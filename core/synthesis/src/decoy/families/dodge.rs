@@ -8,25 +8,21 @@ use crate::decoy::aim::ITSELF;
 use crate::decoy::laws::{clear_of_walls, within_limits};
 use crate::decoy::options::best_option;
 use crate::decoy::steer::{Priority, Steering, steer};
-use crate::decoy::{Cost, DecoyFamily, Member};
+use crate::decoy::{Cost, Member};
 use crate::plant::PlantPair;
 use crate::subproblem::Subproblem;
 use crate::tuning::DODGE_DEPTH;
 
-pub struct Dodge;
-
-impl DecoyFamily for Dodge {
-    fn members(&self, plant: &PlantPair) -> Vec<Member> {
-        let name = "a decoy that dodges the secret set";
-        let member = ITSELF.by_law(name, Cost::Medium, |subproblem, _, reference| {
-            let steering = Steering { priority: Priority::States, keep: None, saturates: true };
-            let direct = steer(subproblem, &reference.anchor, steering, &reference.input)?;
-            let mut options = vec![within_limits(subproblem, direct.clone())];
-            options.extend(dodges(subproblem, &direct));
-            best_option(subproblem, &reference.anchor, Priority::Outputs, options)
-        });
-        if plant.masks() { vec![member] } else { Vec::new() }
-    }
+pub fn members(plant: &PlantPair) -> Vec<Member> {
+    let name = "a decoy that dodges the secret set";
+    let member = ITSELF.by_law(name, Cost::Medium, |subproblem, _, reference| {
+        let steering = Steering { priority: Priority::States, keep: None, saturates: true };
+        let direct = steer(subproblem, &reference.anchor, steering, &reference.input)?;
+        let mut options = vec![within_limits(subproblem, direct.clone())];
+        options.extend(dodges(subproblem, &direct));
+        best_option(subproblem, &reference.anchor, Priority::Outputs, options)
+    });
+    if plant.masks() { vec![member] } else { Vec::new() }
 }
 
 /// For each piece of the cover, the wanted inputs bent so that they lead just inside it.

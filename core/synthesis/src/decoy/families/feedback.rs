@@ -2,12 +2,11 @@
 
 use nalgebra::DMatrix;
 use opacert_model::{Expr, Rational};
-
 use opacert_numeric::decimal::simplest;
 
 use crate::algebra::tape;
-use crate::decoy::aim::{Aim, COVER, ITSELF, MIXTURE, RESERVE, Reference};
-use crate::decoy::{Cost, DecoyFamily, Member, Parameters, total};
+use crate::decoy::aim::{Aim, COVER, ITSELF, MIXTURE, RESERVE};
+use crate::decoy::{Cost, Decoy, Member, Parameters, total};
 use crate::plant::PlantPair;
 use crate::subproblem::Subproblem;
 
@@ -24,23 +23,19 @@ const MOST_TUNED: usize = 8;
 const THRIFTS: [(Aim, &[f64]); 4] =
     [(RESERVE, &[1.0, 100.0, 0.01]), (ITSELF, &[1.0, 0.01]), (MIXTURE, &[1.0]), (COVER, &[0.01])];
 
-pub struct Feedback;
-
-impl DecoyFamily for Feedback {
-    fn members(&self, plant: &PlantPair) -> Vec<Member> {
-        if plant.steerable().is_empty() || plant.states().len() > MOST_STATES {
-            return Vec::new();
-        }
-        let members = THRIFTS.into_iter().flat_map(|(aim, thrifts)| {
-            let name = format!("a decoy that is pulled towards {}", aim.name);
-            thrifts.iter().map(move |&thrift| {
-                aim.by_law(&name, Cost::High, move |subproblem, parameters, reference| {
-                    with_feedback(subproblem, parameters, reference, thrift)
-                })
-            })
-        });
-        members.collect()
+pub fn members(plant: &PlantPair) -> Vec<Member> {
+    if plant.steerable().is_empty() || plant.states().len() > MOST_STATES {
+        return Vec::new();
     }
+    let members = THRIFTS.into_iter().flat_map(|(aim, thrifts)| {
+        let name = format!("a decoy that is pulled towards {}", aim.name);
+        thrifts.iter().map(move |&thrift| {
+            aim.by_law(&name, Cost::High, move |subproblem, parameters, reference| {
+                with_feedback(subproblem, parameters, reference, thrift)
+            })
+        })
+    });
+    members.collect()
 }
 
 /// The derivatives of formulas at the runs' mean, per whole range of the given variables.
@@ -86,7 +81,7 @@ fn gains(subproblem: &Subproblem, inputs: &[usize], thrift: f64) -> Option<DMatr
 fn with_feedback(
     subproblem: &mut Subproblem,
     parameters: &mut Parameters,
-    Reference { anchor, input, .. }: &Reference,
+    Decoy { anchor, input, .. }: &Decoy,
     thrift: f64,
 ) -> Option<Vec<Expr>> {
     let (plant, steerable) = (subproblem.plant, subproblem.plant.steerable());

@@ -2,7 +2,7 @@
 
 use crate::decoy::affine_image::AffineImage;
 use crate::decoy::steer::{Priority, Steering, divides_by_the_decoy, steer};
-use crate::decoy::{Cost, Decoy, DecoyFamily, Member};
+use crate::decoy::{Cost, Decoy, Member};
 use crate::plant::PlantPair;
 
 pub const NAME: &str = "an affine image of the secret run";
@@ -15,13 +15,9 @@ const IMAGES: [(AffineImage, Cost); 4] = [
     (AffineImage { coupled: true, cancels: true }, Cost::High),
 ];
 
-pub struct Image;
-
-impl DecoyFamily for Image {
-    fn members(&self, _: &PlantPair) -> Vec<Member> {
-        let both = |(image, cost)| [everywhere(image, cost), along_the_runs(image, cost)];
-        IMAGES.into_iter().flat_map(both).collect()
-    }
+pub fn members(_: &PlantPair) -> Vec<Member> {
+    let both = |(image, cost)| [everywhere(image, cost), along_the_runs(image, cost)];
+    IMAGES.into_iter().flat_map(both).collect()
 }
 
 pub fn plainest_image() -> Member {

@@ -3,25 +3,21 @@
 use opacert_model::Rational;
 
 use crate::decoy::starts::Mover;
-use crate::decoy::{Cost, Decoy, DecoyFamily, Member, Parameters};
+use crate::decoy::{Cost, Decoy, Member, Parameters};
 use crate::plant::PlantPair;
 use crate::subproblem::Subproblem;
 
 const NAME: &str = "a decoy that ignores the secret run";
 
-pub struct Indifferent;
-
-impl DecoyFamily for Indifferent {
-    fn members(&self, plant: &PlantPair) -> Vec<Member> {
-        let has_levels = plant.inputs().any(|input| plant.is_discrete(input));
-        let levels: &[f64] = if has_levels { &[0.5, 0.0, 1.0] } else { &[0.5] };
-        let member = |&level: &f64| {
-            Member::new(NAME, Cost::High, move |subproblem, parameters| {
-                Some(indifferent(subproblem, parameters, level))
-            })
-        };
-        levels.iter().map(member).collect()
-    }
+pub fn members(plant: &PlantPair) -> Vec<Member> {
+    let has_levels = plant.inputs().any(|input| plant.is_discrete(input));
+    let levels: &[f64] = if has_levels { &[0.5, 0.0, 1.0] } else { &[0.5] };
+    let member = |&level: &f64| {
+        Member::new(NAME, Cost::High, move |subproblem, parameters| {
+            Some(indifferent(subproblem, parameters, level))
+        })
+    };
+    levels.iter().map(member).collect()
 }
 
 /// Discrete variables are at this share of their lists. An observed input is copied.

@@ -14,13 +14,13 @@ pub use self::image::plainest_image;
 use super::DecoyFamily;
 
 pub const FAMILIES: &[&dyn DecoyFamily] = &[
-    &image::Image,
-    &symmetry::Symmetry,
-    &copy::CopyInput,
-    &avoid_walls::AvoidWalls,
-    &steer::Steer,
-    &switch::Switch,
-    &dodge::Dodge,
-    &feedback::Feedback,
-    &indifferent::Indifferent,
+    &image::members,
+    &symmetry::members,
+    &copy::members,
+    &avoid_walls::members,
+    &steer::members,
+    &switch::members,
+    &dodge::members,
+    &feedback::members,
+    &indifferent::members,
 ];

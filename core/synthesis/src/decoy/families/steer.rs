@@ -3,16 +3,12 @@
 use crate::decoy::aim::{ADJUSTED, Aim, BLEND, COVER, ITSELF, MIXTURE, RESERVE};
 use crate::decoy::mixture::Shifted;
 use crate::decoy::steer::{Priority, Steering, steer};
-use crate::decoy::{Cost, DecoyFamily, Member};
+use crate::decoy::{Cost, Member};
 use crate::plant::PlantPair;
 
-pub struct Steer;
-
-impl DecoyFamily for Steer {
-    fn members(&self, _: &PlantPair) -> Vec<Member> {
-        let both = |aim| [Priority::States, Priority::Outputs].map(|first| steering(aim, first));
-        [ITSELF, COVER, BLEND, RESERVE, ADJUSTED, MIXTURE].into_iter().flat_map(both).collect()
-    }
+pub fn members(_: &PlantPair) -> Vec<Member> {
+    let both = |aim| [Priority::States, Priority::Outputs].map(|first| steering(aim, first));
+    [ITSELF, COVER, BLEND, RESERVE, ADJUSTED, MIXTURE].into_iter().flat_map(both).collect()
 }
 
 fn steering(mut aim: Aim, priority: Priority) -> Member {

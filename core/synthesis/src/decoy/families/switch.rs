@@ -6,23 +6,19 @@ use opacert_numeric::combinations;
 use crate::decoy::aim::{Aim, COVER, ITSELF};
 use crate::decoy::options::{MOST_OPTIONS, best_option};
 use crate::decoy::steer::Priority::{self, Outputs, States};
-use crate::decoy::{Cost, DecoyFamily, Member};
+use crate::decoy::{Cost, Member};
 use crate::plant::PlantPair;
 use crate::subproblem::Subproblem;
 
-pub struct Switch;
-
-impl DecoyFamily for Switch {
-    fn members(&self, _: &PlantPair) -> Vec<Member> {
-        let member = |(aim, priority): (Aim, Priority)| {
-            let name = format!("a decoy that switches towards {}", aim.name);
-            aim.by_law(&name, Cost::Medium, move |subproblem, _, reference| {
-                let options = switches(subproblem)?;
-                best_option(subproblem, &reference.anchor, priority, options)
-            })
-        };
-        [(ITSELF, States), (ITSELF, Outputs), (COVER, States)].map(member).into()
-    }
+pub fn members(_: &PlantPair) -> Vec<Member> {
+    let member = |(aim, priority): (Aim, Priority)| {
+        let name = format!("a decoy that switches towards {}", aim.name);
+        aim.by_law(&name, Cost::Medium, move |subproblem, _, reference| {
+            let options = switches(subproblem)?;
+            best_option(subproblem, &reference.anchor, priority, options)
+        })
+    };
+    [(ITSELF, States), (ITSELF, Outputs), (COVER, States)].map(member).into()
 }
 
 /// Each combination of the values of the hidden discrete inputs, with the other inputs copied.

@@ -3,7 +3,7 @@
 use opacert_model::{Expr, Rational};
 use opacert_numeric::Tape;
 
-use crate::decoy::{Cost, Decoy, DecoyFamily, Member, Rollout};
+use crate::decoy::{Cost, Decoy, Member, Rollout};
 use crate::plant::PlantPair;
 use crate::subproblem::Subproblem;
 use crate::tuning::NOISE;
@@ -12,12 +12,8 @@ use crate::tuning::NOISE;
 const MOST_ARRANGEMENTS: [usize; 2] = [4000, 64];
 const TEST_POINTS: usize = 6;
 
-pub struct Symmetry;
-
-impl DecoyFamily for Symmetry {
-    fn members(&self, _: &PlantPair) -> Vec<Member> {
-        vec![Member::new(super::image::NAME, Cost::High, |subproblem, _| symmetry(subproblem))]
-    }
+pub fn members(_: &PlantPair) -> Vec<Member> {
+    vec![Member::new(super::image::NAME, Cost::High, |subproblem, _| symmetry(subproblem))]
 }
 
 /// For each variable in turn, the one whose place in its range it takes, and whether mirrored.
