@@ -54,12 +54,7 @@ fn cancelling_kills_the_worker_and_its_children() {
     let cancel = AtomicBool::new(false);
     thread::scope(|scope| {
         let call = scope.spawn(|| {
-            solve(
-                &host,
-                "solver-forks",
-                &up_to(1.0, 1.0),
-                opacert_budget::Stop::new(None, &cancel),
-            )
+            solve(&host, "solver-forks", &up_to(1.0, 1.0), opacert_budget::Stop::new(None, &cancel))
         });
         eventually("the plugin started a child", || workers_for(folder.path()) == 2);
         cancel.store(true, Ordering::Relaxed);
