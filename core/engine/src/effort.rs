@@ -34,8 +34,8 @@ pub const SOLVERS_SLOWER: f64 = 40.0;
 /// A witness of a linear plant is unrolled, so that the solvers see all of it, if that takes no more
 /// than the first of these many terms. Past the second it never is.
 pub const UNROLLED: (usize, usize) = (400, 1_000_000);
-/// For each ordinary query of a witness's computed claim.
-pub const COMPUTED: f64 = 2.0;
+/// For each ordinary query beside a recurrence. Those are about the starts alone, and seldom fail.
+pub const COMPUTED: f64 = 10.0;
 
 /// What one call to a learner counts as.
 pub const PROPOSAL: f64 = 0.05;

@@ -1,4 +1,4 @@
-//! Linear plants in floats. No verdict rests on anything here.
+//! Linear plants in floats. No proof rests on anything here.
 //!
 //! Where no run reaches a wall, copying the inputs is the best that a decoy can do, so
 //!
@@ -30,6 +30,6 @@ mod witness;
 pub use breach::first_breach;
 pub use decoys::{Decoy, Decoys};
 pub use envelope::Envelope;
-pub use modes::Modes;
+pub use modes::{Modes, growing_modes};
 pub use threshold::{Options, Threshold};
 pub use unsuited::Unsuited;

@@ -27,6 +27,9 @@ pub const LEAD: (f64, f64) = (0.5, 0.03);
 
 /// Eigenvalues this near 1 may be conserved quantities.
 pub const AT_ONE: f64 = 1e-11;
+/// An eigenvalue counts as growing if it is this far from 1, and its square this far outside the circle.
+pub const SCATTERED: f64 = 1e-4;
+pub const OUTSIDE: f64 = 1e-14;
 /// Eigenvalues share a block if they are within one of these shares of their distance from 1. The
 /// first that leaves the basis well conditioned is taken.
 pub const CLUSTERS: [f64; 5] = [1e-6, 0.02, 0.2, 0.7, f64::INFINITY];

@@ -268,6 +268,35 @@ fn a_long_witness_is_judged_without_unrolling_it() {
 }
 
 #[test]
+fn a_leak_that_is_only_an_integrators_error_of_phase_is_no_leak() {
+    // Sampled every half period, the real wave shows at most 2e-9 of its speed.
+    let problem = r#"delta = 0.0001
+        state = { x = [-10, 10], v = [-10, 10], z = [-10, 10] }
+        output.y = "x"
+        sets = { initial = "abs(x) <= 1 and 0 <= v <= 1 and z == 1", secret = "v >= 0.9", non_secret = "v <= 0.1" }
+        [model]
+        plugin = "ode"
+        dt = 1
+        derivatives = { x = "3.14159265359*v", v = "-3.14159265359*x", z = "-z" }"#;
+    let (start, inputs) = (json!({ "x": 0, "v": 1, "z": 1 }), vec![json!({}); 10_000]);
+    let witness = json!({ "format": "opacert-witness/1", "start": start, "inputs": inputs });
+    let folder = Scratch::with(&[("p.toml", problem), ("w.json", &witness.to_string())]);
+    let run = folder.opacert(&["check", "p.toml", "w.json", "--timeout", "10"]);
+    assert!(matches!(run.code, Some(1 | 3)), "{run}");
+}
+
+#[test]
+fn a_linear_differential_equation_is_decided_too() {
+    let problem = r#"delta = 1
+        state = { x = [-inf, inf], load = [0, 1] }
+        input.u = [-1, 1]
+        output.y = "x"
+        sets = { initial = "x == 0", secret = "load > 0.5" }
+        model = { plugin = "ode", dt = 0.01, derivatives = { x = "load - 2*x + u", load = "0" } }"#;
+    turns_at(0.25, problem);
+}
+
+#[test]
 fn the_decoy_is_told_and_drawn_and_an_export_says_what_it_leaves_out() {
     let folder = meter();
     let run =

@@ -9,7 +9,10 @@ use opacert_prover::attack;
 
 use super::comparisons::{Comparisons, Give, OTHER_SHAPE, loosened};
 use super::margins::{self, Errors};
-use super::measure::{DIGITS, anywhere, are_bounded, is_seen_exactly, nonlinear_nodes};
+use super::measure::{
+    DIGITS, anywhere, are_bounded, is_seen_exactly, nonlinear_nodes, stay_bounded,
+};
+use super::mirror::{grow_alike, mirrored};
 use super::pairs;
 use super::retrial::{Failure, Retrial, shifted};
 use crate::examination::Examination;
@@ -39,6 +42,22 @@ impl Retrial<'_> {
         };
         // Floats cannot show that a change is none at all, which an exact observer would need.
         let is_as_easy = nonlinear_nodes(self.reference.problem()) <= nonlinear_nodes(model);
+        if !is_as_easy && !stay_bounded(self.reference.problem(), certificate) {
+            return Err(Failure::doubt(
+                "it was measured on some runs, and others may go arbitrarily far away; bound the \
+                 states that enter a nonlinear term, or bound their starts and give a `horizon`",
+            ));
+        }
+        if is_as_easy && model.horizon.is_none() && !grow_alike(model, self.reference.problem()) {
+            return Err(Failure::doubt(
+                "an oscillation may decay or grow, within that error; give a `horizon`",
+            ));
+        }
+        if self.judgement.is_computed()
+            && !self.holds_for(&mirrored(model, self.reference.problem()))?
+        {
+            return Err(short_of_room());
+        }
         if is_as_easy || is_seen_exactly(model) {
             let none = [(); 3].map(|()| vec![0.0; model.states.len()]);
             // The reference has an error of its own, for which one of the two needs room.

@@ -1,38 +1,43 @@
-//! A witness of a linear plant survives if its computed claim is proved for the reference too.
-//!
-//! The kernel leaves room for an error of 2⁻⁵⁸ in each coefficient, which is far more than a rounded
-//! reference has. An integrated one may have more, so the claim must also hold as far beyond the
-//! reference as the model falls short of it.
+//! Evidence whose claim is about a linear recurrence, on the reference and on its mirror image.
 
 use opacert_abi::Approximation;
-use opacert_model::{Problem, Rational};
+use opacert_model::{Problem, Witness};
 
-use super::retrial::{Failure, Retrial};
+use super::mirror::mirrored;
+use super::retrial::{Failure, Retrial, shifted};
+use super::witness::Drift;
 
 impl Retrial<'_> {
-    pub fn computed_witness(&self) -> Result<(), Failure> {
+    /// The kernel leaves room for an error of 2⁻⁵⁸ in each coefficient, which is far more than a
+    /// rounded reference has. An integrated one may have more, and may leak by that alone. So the
+    /// witness needs a lead of the model's whole error.
+    pub fn computed_witness(&self, witness: &Witness) -> Result<Option<f64>, Failure> {
         let (model, reference) = (self.question.problem(), self.reference.problem());
-        let beyond = (self.kind == Approximation::Truncation).then(|| mirrored(model, reference));
-        let fails = || Failure::doubt("on a finer model its run is not proved to leak");
-        for problem in [reference].into_iter().chain(&beyond) {
-            for query in self.judgement.evidence().computed_claim(problem).ok_or_else(fails)? {
-                if !self.proves(&query, self.effort)? {
-                    return Err(fails());
-                }
+        let fails = |room| Failure::Doubt {
+            cause: "on a finer model its run is not proved to leak".into(),
+            room,
+        };
+        if self.kind == Approximation::Rounding {
+            return self.holds_for(reference)?.then_some(None).ok_or(fails(None));
+        }
+        let explanation = opacert_leak::explain(model, witness);
+        let decoy = explanation.decoy.as_ref().ok_or(fails(None))?;
+        let change = Drift::of(reference, &explanation.secret, decoy).distance;
+        let harder = shifted(self.reference, change)?.ok_or(fails(None))?;
+        let holds =
+            self.holds_for(harder.problem())? && self.holds_for(&mirrored(model, reference))?;
+        holds.then_some(Some(change)).ok_or(fails(Some(change).filter(|it| *it > 0.0)))
+    }
+
+    /// Whether the same form of claim is proved for the same evidence and another problem.
+    pub fn holds_for(&self, problem: &Problem) -> Result<bool, Failure> {
+        let evidence = self.judgement.evidence();
+        let Some(claim) = self.judgement.claim_of(evidence, problem) else { return Ok(false) };
+        for query in claim {
+            if !self.proves(&query, self.effort)? {
+                return Ok(false);
             }
         }
-        Ok(())
+        Ok(true)
     }
-}
-
-/// The problem whose step is twice the reference's, less the model's.
-fn mirrored(model: &Problem, reference: &Problem) -> Problem {
-    let mut beyond = reference.clone();
-    let variables = 0..model.states.len() + model.inputs.len();
-    let variables: Vec<_> = variables.map(|index| beyond.graph.variable(index)).collect();
-    let coarse = beyond.graph.import_values(&model.graph, &model.dynamics, &variables);
-    for (next, coarse) in beyond.dynamics.iter_mut().zip(coarse) {
-        *next = beyond.graph.sum(vec![(2.into(), *next), (-Rational::ONE, coarse)], Rational::ZERO);
-    }
-    beyond
 }

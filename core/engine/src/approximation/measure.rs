@@ -1,7 +1,9 @@
 //! Small facts about a problem, and points of it.
 
 use opacert_milp::implied_ranges;
-use opacert_model::{Cond, Expr, Instance, Limits, Node, Obligation, Problem, Variable};
+use opacert_model::{
+    Certificate, Cond, Expr, Instance, Limits, Node, Obligation, Problem, Variable,
+};
 use opacert_plant::{Domain, scattered};
 
 /// The digits of the exact points at which errors are measured.
@@ -18,6 +20,29 @@ pub fn anywhere(problem: &Problem, variables: &[Variable]) -> Vec<Vec<f64>> {
 pub fn widths(problem: &Problem) -> Vec<f64> {
     let domains = Domain::each(problem, &problem.states);
     domains.iter().map(|domain| domain.span).collect()
+}
+
+/// Whether related pairs have bounds on the states that enter a nonlinear term of the step. With a
+/// horizon, bounded starts will do.
+pub fn stay_bounded(problem: &Problem, certificate: &Certificate) -> bool {
+    if problem.is_bounded()
+        || problem.horizon.is_some() && are_bounded(problem, Instance::is_secret_start)
+    {
+        return true;
+    }
+    let graph = &problem.graph;
+    let mut terms = graph.reachable(problem.dynamics.iter().map(|next| next.0));
+    terms.retain(|id| {
+        !matches!(graph.node(*id), Node::Constant(_) | Node::Variable(_) | Node::Sum(..))
+    });
+    let states =
+        graph.variables_in(terms).into_iter().filter_map(|index| problem.states.get(index));
+    let mut names = states.flat_map(|state| [state.name.clone(), format!("{}_hat", state.name)]);
+    let mut queries = certificate.obligations(problem).into_iter();
+    queries.find(|query| query.obligation == Obligation::StepRelated).is_some_and(|query| {
+        let ranges: Vec<_> = query.variables.iter().zip(implied_ranges(&query)).collect();
+        names.all(|name| ranges.iter().any(|(it, range)| it.name == name && range.is_finite()))
+    })
 }
 
 /// Whether a set of starts surely bounds each state.

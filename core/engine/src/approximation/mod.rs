@@ -12,6 +12,7 @@ mod computed;
 mod levels;
 mod margins;
 mod measure;
+mod mirror;
 mod pairs;
 mod pi;
 mod refutation;
@@ -79,9 +80,10 @@ impl Engine {
         let distance = match judgement.evidence() {
             _ if is_proved => None,
             Evidence::Certificate(certificate) => retrial.certificate(certificate)?,
-            Evidence::Witness(_) if judgement.is_computed() => {
-                retrial.computed_witness().map(|()| None)?
+            Evidence::Witness(witness) if judgement.is_computed() => {
+                retrial.computed_witness(witness)?
             }
+
             Evidence::Witness(witness) => retrial.witness(witness)?,
         };
         let (step_error, distance_error) =

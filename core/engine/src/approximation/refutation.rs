@@ -5,6 +5,7 @@ use opacert_plant::floats;
 use opacert_prover::{Budget, Outcome, attack, decide, refute_near};
 
 use super::comparisons::{Comparisons, Give, loosened};
+use super::mirror::mirrored;
 use crate::{Judgement, Question, effort};
 
 /// Whether some violation is there on the reference, by more than half of the model's error. One
@@ -15,17 +16,21 @@ pub fn survives(judgement: &Judgement, reference: &Question) -> bool {
     let coarse = judgement.claim();
     coarse.iter().zip(&judgement.findings).any(|(coarse, finding)| {
         let fine = fine.iter_mut().find(|query| query.name == coarse.name);
-        finding
-            .violation()
-            .zip(fine)
-            .is_some_and(|(it, fine)| fails(coarse, fine, &it.counterexample))
+        finding.violation().zip(fine).is_some_and(|(it, fine)| match fine.recurrence {
+            None => fails(coarse, fine, &it.counterexample),
+            Some(_) => {
+                let beyond = mirrored(judgement.question().problem(), reference.problem());
+                let beyond = evidence.claim(&beyond).into_iter().find(|it| it.name == fine.name);
+                let is_refuted = |query: &Query| {
+                    matches!(decide(query, &Budget::of_nodes(1)), Outcome::Refuted(_))
+                };
+                is_refuted(fine) && beyond.as_ref().is_some_and(is_refuted)
+            }
+        })
     })
 }
 
 fn fails(coarse: &Query, fine: &mut Query, found: &Counterexample) -> bool {
-    if fine.recurrence.is_some() {
-        return matches!(decide(fine, &Budget::of_nodes(1)), Outcome::Refuted(_));
-    }
     let point: Vec<Rational> = found.point.iter().map(|at| at.value.clone()).collect();
     let slacks =
         Comparisons::of([&coarse.graph, &fine.graph], [coarse.conclusion, fine.conclusion])

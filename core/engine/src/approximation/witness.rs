@@ -51,6 +51,13 @@ impl Retrial<'_> {
         let change = drift.as_ref().map(|drift| drift.distance);
         // An error grows with the state, so no measured one covers decoys that start anywhere.
         let is_boxed = are_bounded(model, Instance::is_decoy_start);
+        let is_integrated = self.kind == Approximation::Truncation;
+        if !is_boxed && is_integrated && nonlinear_nodes(reference) > nonlinear_nodes(model) {
+            return Err(Failure::doubt(
+                "a decoy may start arbitrarily far away, where no step is accurate; bound each \
+                 state in `initial`",
+            ));
+        }
         if is_boxed
             && moved == *witness
             && drift.is_some_and(|drift| self.leads_plainly(&explanation, &drift))
@@ -58,7 +65,7 @@ impl Retrial<'_> {
             return Ok(change);
         }
 
-        let safety = SAFETY[usize::from(self.kind == Approximation::Truncation)];
+        let safety = SAFETY[usize::from(is_integrated)];
         let [mut query, finer] = [witness.no_decoy(model), moved.no_decoy(reference)];
         let mut comparisons =
             Comparisons::of([&query.graph, &finer.graph], [query.premise, finer.premise])
@@ -139,14 +146,14 @@ fn disturbed(problem: &Problem, witness: &Witness, errors: &[f64], safety: i64) 
 }
 
 /// How a secret run and its decoy change on the reference, in floats.
-struct Drift {
+pub struct Drift {
     /// The most for any state, as a share of its range.
     state: f64,
-    distance: f64,
+    pub distance: f64,
 }
 
 impl Drift {
-    fn of(reference: &Problem, secret: &Trace, decoy: &Trace) -> Self {
+    pub fn of(reference: &Problem, secret: &Trace, decoy: &Trace) -> Self {
         let mut step = Tape::new(&reference.graph, reference.dynamics.iter().map(|next| next.0));
         let mut output = Tape::new(&reference.graph, reference.outputs.iter().map(|it| it.value.0));
         let widths = widths(reference);

@@ -70,7 +70,9 @@ impl Learning {
         };
         self.candidates += 1;
         let seed = context.engine.settings.seed.wrapping_add(self.candidates);
-        let cost = turn.cost + context.examine(&mut candidate, seed, effort::FIRST_LOOK)?;
+        let is_computed = candidate.examination.judgement.is_computed();
+        let look = if is_computed { effort::COMPUTED } else { effort::FIRST_LOOK };
+        let cost = turn.cost + context.examine(&mut candidate, seed, look)?;
         self.feedback = Some(feedback_on(&candidate));
         Ok(Turn { cost, loss: Some(loss), note, candidate: Some(candidate), retired: None })
     }

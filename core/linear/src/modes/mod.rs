@@ -8,6 +8,7 @@ mod turns;
 use nalgebra::DMatrix;
 use opacert_model::{Rational, Recurrence};
 
+pub use self::separate::growing_modes;
 use self::separate::{Kind, Mode, separate};
 use crate::Unsuited;
 use crate::groups::groups;

@@ -8,7 +8,7 @@ use nalgebra::{Complex, DMatrix, Schur};
 use super::contract::contracted;
 use crate::Unsuited;
 use crate::groups::groups;
-use crate::tuning::{AT_ONE, CLUSTERS, WELL_CONDITIONED};
+use crate::tuning::{AT_ONE, CLUSTERS, OUTSIDE, SCATTERED, WELL_CONDITIONED};
 
 const SWEEPS_PER_EIGENVALUE: usize = 60;
 const TRIES: usize = 4;
@@ -94,6 +94,18 @@ pub fn separate(step: &DMatrix<f64>, steps: Option<usize>) -> Result<Vec<Mode>, 
         }
     }
     best.map(|(_, modes)| modes).ok_or(Unsuited::Numerics)
+}
+
+/// How many eigenvalues or complex pairs of a step lie outside the unit circle. Those near 1 are not
+/// counted, since rounding scatters the eigenvalues of a chain of integrators.
+pub fn growing_modes(size: usize, entry: impl Fn(usize, usize) -> f64) -> Option<usize> {
+    let mut change = DMatrix::from_fn(size, size, entry) - DMatrix::identity(size, size);
+    change.iter().all(|entry| entry.is_finite()).then_some(())?;
+    nalgebra::linalg::balancing::balance_parlett_reinsch(&mut change);
+    let grows = |it: &&Cell| {
+        it.value.norm_sqr().sqrt() > SCATTERED && (it.value + 1.0).norm_sqr() > 1.0 + OUTSIDE
+    };
+    Some(cells(&schur(change)?.1).iter().filter(grows).count())
 }
 
 /// Q and U with matrix = Q U Qᵀ. The iteration can cycle on a matrix with much symmetry, which a

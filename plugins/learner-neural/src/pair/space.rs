@@ -49,7 +49,7 @@ impl Space {
             size,
             horizon: plant.problem.horizon,
             bounds,
-            domains: plant.variables.iter().map(Domain::of).collect(),
+            domains: Domain::each(&plant.problem, &plant.variables),
             free: offsets.free(),
             anchor: tape(graph, &offsets.anchor),
         }

@@ -1,0 +1,46 @@
+//! The model that errs as much as the given one, the other way.
+//!
+//! An integrated reference has a small error of the same sign as the model's. So the real system
+//! lies between the reference and this mirror image, and a verdict must hold on both sides of it.
+
+use opacert_model::{Problem, Rational};
+use opacert_plant::{Plant, secret_starts};
+
+use super::measure::anywhere;
+use super::runs::drawn;
+
+/// The problem whose step is twice the reference's, less the model's.
+pub fn mirrored(model: &Problem, reference: &Problem) -> Problem {
+    let mut beyond = reference.clone();
+    let variables = 0..model.states.len() + model.inputs.len();
+    let variables: Vec<_> = variables.map(|index| beyond.graph.variable(index)).collect();
+    let coarse = beyond.graph.import_values(&model.graph, &model.dynamics, &variables);
+    for (next, coarse) in beyond.dynamics.iter_mut().zip(coarse) {
+        *next = beyond.graph.sum(vec![(2.into(), *next), (-Rational::ONE, coarse)], Rational::ZERO);
+    }
+    beyond
+}
+
+/// Whether as many modes grow in the model, the reference and the mirror image, at a few points.
+/// An integrator damps an oscillation, and so can hide a growth that is too slow for any run to show.
+pub fn grow_alike(model: &Problem, reference: &Problem) -> bool {
+    let mut plants = [model, reference].map(Plant::new);
+    let (size, variables) = (model.states.len(), [&model.states[..], &model.inputs].concat());
+    let mut points = anywhere(reference, &variables);
+    for (point, start) in points.iter_mut().zip(drawn(secret_starts(reference), 2)) {
+        point[..size].copy_from_slice(&start[..size]);
+    }
+    points.iter().all(|point| {
+        let [coarse, fine] = plants.each_mut().map(|plant| -> Vec<Vec<f64>> {
+            let unit = |row: usize| (0..size).map(|it| f64::from(it == row)).collect::<Vec<_>>();
+            (0..size).map(|row| plant.pull_back(point, &unit(row))).collect()
+        });
+        let growing = |share: f64| {
+            opacert_linear::growing_modes(size, |i, j| {
+                fine[i][j] + share * (coarse[i][j] - fine[i][j])
+            })
+        };
+        let own = growing(0.0);
+        own.is_some() && growing(1.0) == own && growing(-1.0) == own
+    })
+}
