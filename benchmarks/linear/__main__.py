@@ -60,7 +60,9 @@ def plants(group: str, seeds: range) -> Iterator[tuple[Plant, dict[str, str]]]:
         yield from ((generated(seed), {}) for seed in seeds)
 
 
-def score(plant: Plant, runs: dict[str, str], path: Path, limits: Limits, chosen: argparse.Namespace) -> Score:
+def score(
+    plant: Plant, runs: dict[str, str], path: Path, limits: Limits, chosen: argparse.Namespace
+) -> Score:
     """The times are those with walls."""
     path.write_text(plant.text)
     trial = Trial(chosen.program, path, limits)
@@ -84,8 +86,14 @@ def summary(name: str, scores: list[Score]) -> list[str]:
     met = [it for it in scores if not it.misses and not it.wrong]
     row = [name, f"{len(met)} of {len(scores)}"]
     if met:
-        row += [time(geometric_mean(it.proofs for it in met)), figure(max(it.proofs.wall for it in met))]
-        row += [figure(max(it.bound.wall for it in met)), figure(max(it.proofs.memory for it in met))]
+        row += [
+            time(geometric_mean(it.proofs for it in met)),
+            figure(max(it.proofs.wall for it in met)),
+        ]
+        row += [
+            figure(max(it.bound.wall for it in met)),
+            figure(max(it.proofs.memory for it in met)),
+        ]
     if both := [(it.proofs, it.oracle) for it in met if it.oracle]:
         ours, peer = (geometric_mean(side) for side in zip(*both))
         row += [f"{time(peer)}, on {len(both)}", ratios(ours, peer)[0]]
@@ -102,9 +110,15 @@ def main() -> int:
             each = enumerate(plants(group, range(*chosen.seeds)))
             scores = [score(*it, folder / f"{group}-{at}.toml", limits, chosen) for at, it in each]
             is_wrong |= any(it.wrong for it in scores)
-            rows += [summary(it.name, [it]) for it in scores] if is_large else [summary(group, scores)]
+            rows += (
+                [summary(it.name, [it]) for it in scores] if is_large else [summary(group, scores)]
+            )
             if group == "growth":
-                points = [(math.log(n), math.log(it.proofs.cpu)) for n, it in zip(SIZES, scores) if it.proofs.cpu]
+                points = [
+                    (math.log(n), math.log(it.proofs.cpu))
+                    for n, it in zip(SIZES, scores)
+                    if it.proofs.cpu
+                ]
                 sizes, times = zip(*points[-3:])
                 print(f"growth exponent: {statistics.linear_regression(sizes, times).slope:.1f}")
     header = ["plants", "all met", "both proofs", "slowest, s", "slowest `bound`, s", "peak MiB"]

@@ -73,14 +73,18 @@ def stiff(dice: np.random.Generator, rates: Array) -> Array:
     return basis @ modal @ np.linalg.inv(basis)
 
 
-def problem(dice: np.random.Generator, a: Array, dt: float, outputs: int, horizon: int | None) -> str:
+def problem(
+    dice: np.random.Generator, a: Array, dt: float, outputs: int, horizon: int | None
+) -> str:
     size, inputs = len(a), int(dice.integers(1, 4))
     b, c = dice.normal(size=(size, inputs)).round(3), dice.normal(size=(outputs, size)).round(3)
     free = dice.permutation(size)[: dice.integers(1, min(size, 20) + 1)]
     widths = np.zeros(size)
     widths[free] = (10 ** dice.uniform(-1, 0.5, len(free))).round(2)
     limits = (10 ** dice.uniform(-2, 0, inputs)).round(3)
-    x, u, y = ([f"{it}{at + 1}" for at in range(n)] for it, n in zip("xuy", (size, inputs, outputs)))
+    x, u, y = (
+        [f"{it}{at + 1}" for at in range(n)] for it, n in zip("xuy", (size, inputs, outputs))
+    )
 
     telling = free[: dice.choice([1, 1, 1, 2, 3])]
     if len(telling) < size:
@@ -98,7 +102,9 @@ def problem(dice: np.random.Generator, a: Array, dt: float, outputs: int, horizo
     top += [f"observed_inputs = {json.dumps([it for it in u if dice.random() < 0.3])}"]
     top += [f"horizon = {horizon}"] if horizon else []
     model = ["[model]", 'plugin = "linear"', 'time = "continuous"', f"dt = {dt:.2g}"]
-    model += [f"{key} = {json.dumps(it)}" for key, it in [("states", x), ("inputs", u), ("outputs", y)]]
+    model += [
+        f"{key} = {json.dumps(it)}" for key, it in [("states", x), ("inputs", u), ("outputs", y)]
+    ]
     model += [f"{key} = {matrix(it)}" for key, it in zip("ABC", (a, b, c))]
     walls = GENEROUS * np.maximum(reach(a, b * limits, widths), widths)
     bounds = ["[state]", *(f"{it} = [{-wall:.2g}, {wall:.2g}]" for it, wall in zip(x, walls))]

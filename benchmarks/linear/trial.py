@@ -69,4 +69,6 @@ class Trial:
         if float(found[1]) > bracket[1] or float(found[2]) < bracket[0]:
             self.wrong.append(f"the oracle has [{found[1]}, {found[2]}]")
         least = 1e-3
-        return Timing(max(done.timing.wall - idle.wall, least), max(done.timing.cpu - idle.cpu, least))
+        return Timing(
+            max(done.timing.wall - idle.wall, least), max(done.timing.cpu - idle.cpu, least)
+        )
