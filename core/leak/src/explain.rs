@@ -43,8 +43,10 @@ pub fn explain(problem: &Problem, witness: &Witness) -> Explanation {
     };
     let outputs = decoy.iter().flat_map(|decoy| decoy.outputs.iter().zip(&run.outputs));
     let shares = outputs.map(|(a, b)| system.distance(a, b));
+    let zero = vec![0.0; problem.outputs.len()];
+    let size = run.outputs.iter().map(|it| system.distance(it, &zero)).fold(0.0, f64::max);
     let distances: Vec<f64> =
-        shares.map(|it| if it < ROUNDING { 0.0 } else { it * system.reach }).collect();
+        shares.map(|it| if it < ROUNDING * size { 0.0 } else { it * system.reach }).collect();
     let is_whole = distances.len() == run.states.len();
     let nearest = is_whole.then(|| distances.iter().copied().fold(0.0, f64::max));
     Explanation { secret: run, secret_step: moment, decoy, distances, nearest, lost_at }

@@ -150,7 +150,8 @@ fn no_delta_has_both_a_certificate_and_a_witness() {
         let scratch = Scratch::with(&[("meter.toml", &random_meter(seed))]);
         let [lower, upper] =
             ends(&bound(&scratch, "meter.toml", &["--precision", "0.05"]).exits(0).json());
-        let codes = [lower, f64::midpoint(lower, upper), upper].map(|delta| {
+        // The very middle may be the threshold, at which a transient is too close to call.
+        let codes = [lower, 0.6 * lower + 0.4 * upper, upper].map(|delta| {
             ["out/leaks/witness.json", "out/opaque/certificate.json"].map(|evidence| {
                 let options = ["--delta", &delta.to_string(), "--timeout", "900"];
                 scratch.opacert(&[&["check", "meter.toml", evidence], &options[..]].concat()).code

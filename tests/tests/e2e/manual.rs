@@ -17,7 +17,7 @@ const EXIT_CODES: [(&str, i32); 5] =
 
 fn run_page(page: &Path) -> usize {
     let (scratch, text) = (Scratch::default(), fs::read_to_string(page).unwrap());
-    for folder in ["examples", "tests", "target"] {
+    for folder in ["benchmarks", "examples", "tests", "target"] {
         symlink(root().join(folder), scratch.path(folder)).unwrap();
     }
     let mut count = 0;

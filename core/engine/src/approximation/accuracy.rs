@@ -1,11 +1,11 @@
 //! The error of one step, measured where runs go.
 
 use opacert_abi::Approximation;
-use opacert_model::{PRECISION, Problem};
+use opacert_model::{Instance, PRECISION, Problem};
 use opacert_numeric::Tape;
-use opacert_plant::{decoy_starts, enclosures, exact_point, secret_starts};
+use opacert_plant::{enclosures, exact_point};
 
-use super::measure::{DIGITS, anywhere, widths};
+use super::measure::{DIGITS, anywhere, sampler, widths};
 use super::runs::{Runs, drawn};
 
 /// So many runs from each kind of start, of up to so many steps, in about so many operations.
@@ -47,9 +47,12 @@ impl<'a> Steps<'a> {
             // It is the same all over, and a run may well be at rest.
             Approximation::Rounding => vec![anywhere(reference, &variables)],
             Approximation::Truncation => {
-                let starts = [secret_starts(reference), decoy_starts(reference)]
-                    .into_iter()
-                    .flat_map(|set| drawn(set, RUNS));
+                let starts = [
+                    sampler(reference, Instance::is_secret_start),
+                    sampler(reference, Instance::is_decoy_start),
+                ]
+                .into_iter()
+                .flat_map(|set| drawn(set, RUNS));
                 starts.map(|start| runs.from(&start, steps)).collect()
             }
         };

@@ -48,7 +48,7 @@ impl Retrial<'_> {
                  states that enter a nonlinear term, or bound their starts and give a `horizon`",
             ));
         }
-        if is_as_easy && model.horizon.is_none() && !grow_alike(model, self.reference.problem()) {
+        if model.horizon.is_none() && !grow_alike(model, self.reference.problem()) {
             return Err(Failure::doubt(
                 "an oscillation may decay or grow, within that error; give a `horizon`",
             ));

@@ -2,8 +2,9 @@
 
 use opacert_milp::implied_ranges;
 use opacert_model::{
-    Certificate, Cond, Expr, Instance, Limits, Node, Obligation, Problem, Variable,
+    Certificate, Cond, Expr, Instance, Node, Obligation, Problem, Query, Variable,
 };
+use opacert_numeric::Sampler;
 use opacert_plant::{Domain, scattered};
 
 /// The digits of the exact points at which errors are measured.
@@ -30,13 +31,7 @@ pub fn stay_bounded(problem: &Problem, certificate: &Certificate) -> bool {
     {
         return true;
     }
-    let graph = &problem.graph;
-    let mut terms = graph.reachable(problem.dynamics.iter().map(|next| next.0));
-    terms.retain(|id| {
-        !matches!(graph.node(*id), Node::Constant(_) | Node::Variable(_) | Node::Sum(..))
-    });
-    let states =
-        graph.variables_in(terms).into_iter().filter_map(|index| problem.states.get(index));
+    let states = nonlinear_states(problem).into_iter().map(|index| &problem.states[index]);
     let mut names = states.flat_map(|state| [state.name.clone(), format!("{}_hat", state.name)]);
     let mut queries = certificate.obligations(problem).into_iter();
     queries.find(|query| query.obligation == Obligation::StepRelated).is_some_and(|query| {
@@ -45,17 +40,39 @@ pub fn stay_bounded(problem: &Problem, certificate: &Certificate) -> bool {
     })
 }
 
+/// A set of starts, as an [`Instance`] has it.
+pub type Starts<'a> = fn(&mut Instance<'a>, &[Expr]) -> Cond;
+
 /// Whether a set of starts surely bounds each state.
-pub fn are_bounded<'a>(
-    problem: &'a Problem,
-    starts: fn(&mut Instance<'a>, &[Expr]) -> Cond,
-) -> bool {
-    problem.is_bounded() || {
-        let mut it = Instance::new(problem);
-        let x = it.declare(&problem.states, "");
-        let set = starts(&mut it, &x);
-        implied_ranges(&it.query(Obligation::WellFormed, &[set], set)).iter().all(Limits::is_finite)
-    }
+pub fn are_bounded<'a>(problem: &'a Problem, starts: Starts<'a>) -> bool {
+    problem.is_bounded() || within(problem, starts).variables.iter().all(|it| it.range.is_finite())
+}
+
+/// Draws from all of the set, however far from the usual states its own bounds let it reach.
+pub fn sampler<'a>(problem: &'a Problem, starts: Starts<'a>) -> Sampler {
+    let set = within(problem, starts);
+    Sampler::new(&set.graph, &set.variables, set.premise)
+}
+
+/// A query whose premise is the set, and whose variables have the bounds that it implies.
+fn within<'a>(problem: &'a Problem, starts: Starts<'a>) -> Query {
+    let mut it = Instance::new(problem);
+    let x = it.declare(&problem.states, "");
+    let set = starts(&mut it, &x);
+    let mut query = it.query(Obligation::WellFormed, &[set], set);
+    let ranges = implied_ranges(&query);
+    query.variables.iter_mut().zip(ranges).for_each(|(variable, range)| variable.range = range);
+    query
+}
+
+/// The states that enter a nonlinear term of the step.
+pub fn nonlinear_states(problem: &Problem) -> Vec<usize> {
+    let graph = &problem.graph;
+    let mut terms = graph.reachable(problem.dynamics.iter().map(|next| next.0));
+    terms.retain(|id| {
+        !matches!(graph.node(*id), Node::Constant(_) | Node::Variable(_) | Node::Sum(..))
+    });
+    graph.variables_in(terms).into_iter().filter(|index| *index < problem.states.len()).collect()
 }
 
 /// In the step and the outputs. They are what makes a proof hard.

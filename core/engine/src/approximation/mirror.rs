@@ -3,11 +3,14 @@
 //! An integrated reference has a small error of the same sign as the model's. So the real system
 //! lies between the reference and this mirror image, and a verdict must hold on both sides of it.
 
-use opacert_model::{Problem, Rational};
-use opacert_plant::{Plant, secret_starts};
+use opacert_model::{Instance, Problem, Rational};
+use opacert_plant::Plant;
 
-use super::measure::anywhere;
-use super::runs::drawn;
+use super::measure::{anywhere, nonlinear_states, sampler};
+use super::runs::{Runs, drawn};
+
+/// Modes are counted at both ends of so many runs of so many steps.
+const RUNS: (usize, usize) = (4, 2000);
 
 /// The problem whose step is twice the reference's, less the model's.
 pub fn mirrored(model: &Problem, reference: &Problem) -> Problem {
@@ -26,10 +29,14 @@ pub fn mirrored(model: &Problem, reference: &Problem) -> Problem {
 pub fn grow_alike(model: &Problem, reference: &Problem) -> bool {
     let mut plants = [model, reference].map(Plant::new);
     let (size, variables) = (model.states.len(), [&model.states[..], &model.inputs].concat());
-    let mut points = anywhere(reference, &variables);
-    for (point, start) in points.iter_mut().zip(drawn(secret_starts(reference), 2)) {
-        point[..size].copy_from_slice(&start[..size]);
+    let (mut points, mut runs) = (anywhere(reference, &variables), Runs::of(reference));
+    for start in drawn(sampler(reference, Instance::is_secret_start), RUNS.0) {
+        let mut run = runs.from(&start, RUNS.1);
+        run.retain(|point| point.len() == variables.len());
+        points.extend(run.first().into_iter().chain(run.last()).cloned());
     }
+    // The Jacobian of a linear step is the same everywhere.
+    points.truncate(if nonlinear_states(reference).is_empty() { 1 } else { usize::MAX });
     points.iter().all(|point| {
         let [coarse, fine] = plants.each_mut().map(|plant| -> Vec<Vec<f64>> {
             let unit = |row: usize| (0..size).map(|it| f64::from(it == row)).collect::<Vec<_>>();

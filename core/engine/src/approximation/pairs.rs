@@ -4,10 +4,10 @@
 
 use opacert_model::{Certificate, ClosedLoop, Cond, Expr, Graph, Instance, Problem, Rational};
 use opacert_numeric::Tape;
-use opacert_plant::{Plant, Step, distance, secret_starts};
+use opacert_plant::{Plant, Step, distance};
 
 use super::comparisons::{Comparisons, Give, loosened};
-use super::measure::{anywhere, masks, widths};
+use super::measure::{anywhere, masks, nonlinear_nodes, nonlinear_states, sampler, widths};
 use super::runs::{Runs, drawn};
 use crate::Stop;
 
@@ -56,7 +56,7 @@ pub fn follow(
     certificate: &Certificate,
     stop: Stop,
 ) -> Result<Change, &'static str> {
-    let starts = drawn(secret_starts(reference), STARTS);
+    let starts = drawn(sampler(reference, Instance::is_secret_start), STARTS);
     if starts.is_empty() {
         return Err("no secret run was found to follow");
     }
@@ -72,17 +72,29 @@ pub fn follow(
     let mut runs = Runs::with(Plant::with_step(reference, &fine.graph, &step));
 
     let mut pair = Pair::new([model, reference], certificate, [&points, &anywhere])?;
+    // The error of a nonlinear term changes with its states, so those must come to rest too.
+    let is_harder = nonlinear_nodes(reference) > nonlinear_nodes(model);
+    let watched = if is_harder { nonlinear_states(reference) } else { Vec::new() };
     for (round, length) in LENGTHS.into_iter().enumerate() {
         if round >= ALWAYS && length * size > MOST_OPERATIONS {
             break;
         }
         let mut steps_left = (OPERATIONS / size).max(LEAST_RUNS * length);
+        // How far each of those has moved from its start, in the first quarter and in all.
+        let mut moved = vec![[0.0_f64; 2]; watched.len()];
         for start in starts.iter().cycle().take(STARTS * STARTS) {
             if stop.is_due() {
                 return Err("time ran out");
             }
             let run = runs.from(start, length);
             pair.follow(&run)?;
+            for (&state, moved) in watched.iter().zip(&mut moved) {
+                for (most, steps) in moved.iter_mut().zip([length / 4, usize::MAX]) {
+                    let moves =
+                        run.iter().take(steps).map(|point| (point[state] - start[state]).abs());
+                    *most = moves.fold(*most, f64::max);
+                }
+            }
             if round >= ALWAYS && pair.change.later > SLOW_SHARE * pair.farthest {
                 return Err(DRIFTS);
             }
@@ -91,7 +103,8 @@ pub fn follow(
         }
         // An integrator's own damping can hide a drift that is too slow for any run to show.
         let early = pair.by_step.iter().take(length / 4).fold(0.0_f64, |most, it| most.max(*it));
-        let has_settled = pair.change.later <= GROWTH * early;
+        let has_settled = pair.change.later <= GROWTH * early
+            && moved.iter().all(|[early, all]| *all <= GROWTH * early);
         if round + 1 >= ALWAYS && (has_settled || model.horizon.is_some()) {
             return Ok(pair.change);
         }

@@ -8,10 +8,10 @@ use opacert_model::{
     Cond, Evaluation, Instance, Interval, PRECISION, Problem, Query, Rational, Variable, Witness,
 };
 use opacert_numeric::Tape;
-use opacert_plant::{Domain, Trace, decoy_starts, distance, exact_point, switches};
+use opacert_plant::{Domain, Trace, distance, exact_point, switches};
 
 use super::comparisons::{Comparisons, Give, OTHER_SHAPE, loosened};
-use super::measure::{DIGITS, are_bounded, nonlinear_nodes, widths};
+use super::measure::{DIGITS, are_bounded, nonlinear_nodes, sampler, widths};
 use super::retrial::{Failure, Retrial};
 use super::runs::{Runs, drawn};
 use crate::bound::ceiling;
@@ -52,7 +52,7 @@ impl Retrial<'_> {
         // An error grows with the state, so no measured one covers decoys that start anywhere.
         let is_boxed = are_bounded(model, Instance::is_decoy_start);
         let is_integrated = self.kind == Approximation::Truncation;
-        if !is_boxed && is_integrated && nonlinear_nodes(reference) > nonlinear_nodes(model) {
+        if !is_boxed && is_integrated {
             return Err(Failure::doubt(
                 "a decoy may start arbitrarily far away, where no step is accurate; bound each \
                  state in `initial`",
@@ -252,7 +252,11 @@ fn far_decoys(problem: &Problem, secret: &Trace) -> Vec<Vec<f64>> {
             secret.inputs.iter().map(|it| if copies { it } else { &own }),
         )
     };
-    drawn(decoy_starts(problem), FAR_DECOYS).into_iter().enumerate().map(point).collect()
+    drawn(sampler(problem, Instance::is_decoy_start), FAR_DECOYS)
+        .into_iter()
+        .enumerate()
+        .map(point)
+        .collect()
 }
 
 fn no_decoy_point<'a>(
