@@ -5,6 +5,8 @@ pub const MOST_PIECES: usize = 64;
 /// A cell with more vertices, or a policy with more simplices, is too much for the prover.
 pub const MOST_VERTICES: usize = 128;
 pub const MOST_SIMPLICES: usize = 64;
+/// Of vertices times pieces times samples times coordinates, which is some seconds of work.
+pub const MOST_REPLY_WORK: usize = 100_000_000;
 /// How far inside a strict inequality a start lies, as a share of that inequality's span.
 pub const INSIDE: f64 = 1e-6;
 

@@ -16,13 +16,15 @@ use super::{
 };
 use crate::{
     Engine, Error, Event, Judgement, Question, Round, Stop, Validity, effort,
-    examination::Examination,
+    examination::Examination, settings::LINEAR_LEARNER,
 };
 
 /// How soon a turn hears that the caller has cancelled.
 const TICK: Duration = Duration::from_millis(10);
 /// Once time is up, turns get this long to hand in what they have.
 const LAST_CALL: Duration = Duration::from_millis(250);
+/// The longest that the other threads wait for the linear learner.
+const ALONE: Duration = Duration::from_secs(2);
 /// Past this many, every other round on record is dropped.
 const MOST_ROUNDS: usize = 1 << 13;
 /// The backlog's lane comes first, so that given evidence is judged first.
@@ -133,7 +135,15 @@ impl<'a> Portfolio<'a> {
     /// The lanes that could take a turn now.
     fn ready(&self) -> impl Iterator<Item = usize> {
         let has_work = |index: &usize| *index != BACKLOG || !self.backlog.is_empty();
-        (0..self.lanes.len()).filter(has_work).filter(|index| self.lanes[*index].searcher.is_some())
+        // The linear learner's first turn mostly decides, and any other would only have to be stopped.
+        let first = self.lanes.iter().position(|it| it.name == LINEAR_LEARNER && it.turns == 0);
+        let first = first.filter(|_| self.started.elapsed() < ALONE);
+        let may_start =
+            move |index: &usize| *index == BACKLOG || first.is_none_or(|it| it == *index);
+        (0..self.lanes.len())
+            .filter(may_start)
+            .filter(has_work)
+            .filter(|index| self.lanes[*index].searcher.is_some())
     }
 
     fn next_searcher(&mut self) -> Option<(usize, Searcher)> {

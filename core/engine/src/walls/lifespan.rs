@@ -4,7 +4,9 @@
 
 use std::{collections::BTreeSet, time::Duration};
 
-use opacert_model::{Cond, Evidence, Instance, Interval, Problem, Rational, Relation};
+use opacert_model::{
+    Cond, Evidence, Instance, Interval, LinearSystem, Problem, Rational, Relation,
+};
 use opacert_numeric::Sampler;
 use opacert_plant::{Bounds, Run, extent};
 
@@ -46,6 +48,10 @@ impl Lifespan {
     /// `None` if some secret run goes on, or may well. This takes milliseconds if one is easy to
     /// find, and otherwise up to a second or two.
     pub fn of(problem: &Problem) -> Option<Self> {
+        let is_open = || LinearSystem::of(problem).is_ok_and(|system| system.walls.is_empty());
+        if problem.sets.window.is_none() && is_open() {
+            return None;
+        }
         let mut trials = Trials::new(problem);
         trials.simulate()?;
         let longest_found = trials.longest()?.steps();

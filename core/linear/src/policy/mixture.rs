@@ -12,7 +12,7 @@ use super::formulas::Formulas;
 use super::simplices::{Corner, Simplex, interpolated};
 use crate::response::Response;
 use crate::starts::{Polytope, Starts, Vertices};
-use crate::tuning::{MOST_PIECES, MOST_SIMPLICES, THRESHOLD_GAP};
+use crate::tuning::{MOST_PIECES, MOST_REPLY_WORK, MOST_SIMPLICES, THRESHOLD_GAP};
 
 pub struct Mixture {
     cells: Vec<Cell>,
@@ -29,7 +29,7 @@ struct Cell {
 
 impl Mixture {
     /// Cuts until it is the best there is, or is known to be on one side of `goal`. `None` if a
-    /// cell has too many vertices.
+    /// cell has too many vertices, or their decoys take too long to find.
     pub fn new(
         starts: &Starts,
         response: &Response,
@@ -42,7 +42,8 @@ impl Mixture {
                 if let Some(reply) = known.iter().find(|reply| reply.secret == *point) {
                     return Some(reply.clone());
                 }
-                (!is_due()).then_some(())?;
+                let work = known.len() * starts.decoy.len() * response.steps.len() * point.len();
+                (work <= MOST_REPLY_WORK && !is_due()).then_some(())?;
                 known.push(Reply::to(point.clone(), response, &starts.decoy)?);
                 known.last().cloned()
             });
