@@ -71,7 +71,7 @@ impl<'a> Portfolio<'a> {
             backlog.push(Candidate { examination, learner: None, looks: 0 });
         }
         let names = engine.settings.learners_for(question.problem());
-        for (place, name) in names.into_iter().enumerate().filter(|_| search.certificates) {
+        for name in names.into_iter().filter(|_| search.certificates) {
             if lanes.iter().skip(1).any(|earlier| earlier.name == name) {
                 continue;
             }
@@ -79,6 +79,8 @@ impl<'a> Portfolio<'a> {
                 Ok(learner) => {
                     let searcher =
                         Searcher::Learn(Learning::new(learner, start_from.clone()).into());
+                    // The linear learner soon decides or retires, and so keeps nobody waiting.
+                    let place = lanes[1..].iter().filter(|it| it.name != LINEAR_LEARNER).count();
                     lanes.push(Lane::new(name, searcher, place as f64 * effort::HEAD_START));
                 }
                 Err(why) if engine.settings.learners.is_empty() => engine.warn(&why.to_string()),
