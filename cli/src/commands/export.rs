@@ -78,8 +78,7 @@ pub fn run(session: &Session, arguments: &Arguments) -> Result<Reply, Error> {
     let is_trivial = |query: &Query| query.graph.as_truth(query.conclusion) == Some(true);
     let (trivial, queries): (Vec<_>, Vec<_>) =
         evidence.obligations(question.problem()).into_iter().partition(is_trivial);
-    let (queries, others): (Vec<_>, Vec<_>) =
-        queries.into_iter().partition(|it| it.recurrence.is_none());
+    let (queries, others): (Vec<_>, Vec<_>) = queries.into_iter().partition(|it| !it.is_computed());
 
     let (mut files, mut unbounded) = (Vec::new(), Vec::new());
     for query in &queries {

@@ -108,7 +108,7 @@ impl Judgement {
         for query in self.claim() {
             let is_bounded =
                 |it: &Finding| it.name == query.name && it.status == QueryStatus::Bounded;
-            if query.recurrence.is_some() || !self.findings.iter().any(is_bounded) {
+            if query.is_computed() || !self.findings.iter().any(is_bounded) {
                 let found = derivations.iter().find(|(name, _)| *name == query.name);
                 replay_query(&query, found.map_or(&Derivation::default(), |(_, it)| it))?;
             }
@@ -135,9 +135,10 @@ impl Judgement {
         &self.evidence
     }
 
-    /// Whether a part of its claim is a recurrence, which only the kernel can judge.
+    /// Whether a part of its claim is a recurrence or a flowpipe, which only the kernel can judge.
     pub(crate) fn is_computed(&self) -> bool {
-        self.findings.iter().any(|finding| finding.name.ends_with(Query::COMPUTED))
+        matches!(&self.evidence, Evidence::Certificate(it) if it.is_flowpipe)
+            || self.findings.iter().any(|finding| finding.name.ends_with(Query::COMPUTED))
     }
 
     /// The queries of its findings; or those of the same form, for other evidence and problem.

@@ -52,11 +52,13 @@ impl Proof {
         Self { delta: problem.delta.clone(), claim, ..self }
     }
 
-    /// The claim that it sets out to prove. Some witnesses have two, and either will do.
+    /// The claim that it sets out to prove. Where there are several, any will do.
     pub fn queries(&self, problem: &Problem, evidence: &Evidence) -> Vec<Query> {
         let is_computed = self.derivations.keys().any(|name| name.ends_with(Query::COMPUTED));
         let computed = is_computed.then(|| evidence.computed_claim(problem)).flatten();
-        computed.unwrap_or_else(|| evidence.claim(problem))
+        let claim = computed.unwrap_or_else(|| evidence.claim(problem));
+        let is_on_runs = self.derivations.contains_key(Query::DEFINED_ON_RUNS);
+        if is_on_runs { problem.on_runs(claim) } else { claim }
     }
 
     /// The δ that the proof says it is for.

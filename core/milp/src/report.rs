@@ -75,7 +75,7 @@ impl Report {
         let open = open.or((!is_program).then(|| "it cannot be put as a program".into()));
         let finding = found.clone().map(Finding::Refuted).or(open.map(Finding::Open));
         let finding = finding.unwrap_or(Finding::Holds);
-        let (name, lacks_bounds) = (query.name.clone(), !is_program && query.recurrence.is_none());
+        let (name, lacks_bounds) = (query.name.clone(), !is_program && !query.is_computed());
         self.rows.push(Row { name, finding, is_program, lacks_bounds, answers, parts });
         found.inspect(|found| self.compare_with_counterexample(&query.name, found));
     }

@@ -124,8 +124,7 @@ pub fn is_program(query: &Query) -> bool {
         let mentioned = || query.graph.variables_in([query.premise.0, query.conclusion.0]);
         ranges.iter().all(Limits::is_finite) || mentioned().iter().all(|it| ranges[*it].is_finite())
     };
-    query.recurrence.is_none()
-        && (query.graph.as_truth(query.conclusion) == Some(true) || is_bounded())
+    !query.is_computed() && (query.graph.as_truth(query.conclusion) == Some(true) || is_bounded())
 }
 
 impl Plan {

@@ -9,10 +9,10 @@ pub enum Evidence {
 }
 
 impl Evidence {
-    /// The certificate, if it is one and has a barrier.
+    /// The certificate, if it is one and rests on its barrier alone.
     pub fn with_barrier(&self) -> Option<&Certificate> {
         match self {
-            Self::Certificate(certificate) if certificate.transient.is_none() => Some(certificate),
+            Self::Certificate(certificate) if certificate.is_by_barrier() => Some(certificate),
             _ => None,
         }
     }
@@ -32,6 +32,22 @@ pub struct Certificate {
     pub decoy_input: Vec<Expr>,
     /// If set, it stands in for the barrier, and the decoy copies every input.
     pub transient: Option<Transient>,
+    /// Whether the pairs are followed from their starts, so that they need to be related only later,
+    /// or never.
+    pub is_flowpipe: bool,
+}
+
+impl Certificate {
+    /// Whether every pair is to be related by the barrier, from the start.
+    pub fn is_by_barrier(&self) -> bool {
+        self.transient.is_none() && !self.is_flowpipe
+    }
+
+    /// A flowpipe may have one for its tail. If not, the barrier is a constant that relates no pair.
+    pub fn has_barrier(&self) -> bool {
+        let relates_none = self.graph.as_constant(self.barrier).is_some_and(Rational::is_positive);
+        self.is_by_barrier() || self.is_flowpipe && !relates_none
+    }
 }
 
 /// Where the pairs of a linear plant start. The kernel carries them forward from there.

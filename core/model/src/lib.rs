@@ -11,6 +11,7 @@ mod defined;
 mod enclose;
 mod evaluate;
 mod evidence;
+mod flow;
 mod function;
 mod graph;
 mod instance;
@@ -28,6 +29,7 @@ pub use evaluate::Evaluation;
 pub use evidence::{
     Certificate, Enclosure, Evidence, Layer, Network, Transient, Weighted, Witness,
 };
+pub use flow::{Flow, Move, conjuncts};
 pub use function::Function;
 pub use graph::{Cond, Expr, Graph, Id, Node, Relation};
 pub use instance::Instance;

@@ -4,8 +4,8 @@ use std::fmt;
 use std::sync::Arc;
 
 use crate::{
-    Cond, Evaluation, Expr, Graph, Instance, Interval, Named, PRECISION, Rational, Recurrence,
-    Variable,
+    Cond, Evaluation, Expr, Flow, Graph, Instance, Interval, Named, PRECISION, Rational,
+    Recurrence, Variable,
 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -63,10 +63,12 @@ pub struct Query {
     pub shown: Vec<Named<Expr>>,
     /// If set, this is what is claimed. No point refutes it, and it is no program for a solver.
     pub recurrence: Option<Arc<Recurrence>>,
+    /// The same for a flow.
+    pub flow: Option<Arc<Flow>>,
 }
 
-/// A point at which a query fails in exact arithmetic. Only [`Query::refute`] and
-/// [`Query::refute_by`] make one.
+/// A point at which a query fails in exact arithmetic. Only [`Query::refute`],
+/// [`Query::refute_by`] and [`Query::refute_along`] make one.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Counterexample {
@@ -79,10 +81,31 @@ pub struct Counterexample {
 impl Query {
     /// The part that ends the name of a query with a recurrence.
     pub const COMPUTED: &str = "transient";
+    /// The same for a flow.
+    pub const FOLLOWED: &str = "flowpipe";
+    /// The name of [`crate::Problem::defined_on_runs`].
+    pub const DEFINED_ON_RUNS: &str = "well-formed/flowpipe";
+
+    pub(crate) fn new(
+        obligation: Obligation,
+        graph: Graph,
+        variables: Vec<Variable>,
+        premise: Cond,
+        conclusion: Cond,
+    ) -> Self {
+        let (name, shown) = (obligation.name().to_owned(), Vec::new());
+        let (recurrence, flow) = (None, None);
+        Self { obligation, name, graph, variables, premise, conclusion, shown, recurrence, flow }
+    }
+
+    /// Whether it is about every step of some runs, so that only the kernel's own rules can show it.
+    pub fn is_computed(&self) -> bool {
+        self.recurrence.is_some() || self.flow.is_some()
+    }
 
     /// The counterexample at `point`, if the premise is surely true there and the conclusion false.
     pub fn refute(&self, point: &[Rational]) -> Option<Counterexample> {
-        if point.len() != self.variables.len() || self.recurrence.is_some() {
+        if point.len() != self.variables.len() || self.is_computed() {
             return None;
         }
         for precision in [PRECISION, 8 * PRECISION] {
@@ -105,7 +128,7 @@ impl Query {
             ranges[index] = range;
         }
         let over_ranges = Evaluation::new(&self.graph, &[self.conclusion.0], &ranges, PRECISION);
-        self.recurrence.is_none() && over_ranges.truth(self.conclusion) == Some(true)
+        !self.is_computed() && over_ranges.truth(self.conclusion) == Some(true)
     }
 
     fn describe(&self, point: &[Rational], precision: usize) -> Counterexample {
@@ -132,16 +155,8 @@ impl Instance<'_> {
     /// The query that `premises` imply `conclusion`, over all the variables declared so far.
     pub fn query(&self, obligation: Obligation, premises: &[Cond], conclusion: Cond) -> Query {
         let mut graph = self.graph.clone();
-        Query {
-            obligation,
-            name: obligation.name().to_owned(),
-            premise: graph.all(premises.to_vec()),
-            conclusion,
-            graph,
-            variables: self.variables.clone(),
-            shown: Vec::new(),
-            recurrence: None,
-        }
+        let premise = graph.all(premises.to_vec());
+        Query::new(obligation, graph, self.variables.clone(), premise, conclusion)
     }
 }
 

@@ -1,23 +1,9 @@
-//! What a condition says on its face: its parts, a bound, or a list of values.
+//! What a condition says on its face: a bound, or a list of values.
 
 use opacert_lp::Affine;
-use opacert_model::{Cond, Expr, Graph, Node, Rational, Relation};
+use opacert_model::{Cond, Expr, Graph, Rational, Relation};
 
 use crate::region::{Constraint, Region};
-
-/// The parts of a condition that are joined by `and`, in order and without repeats.
-pub fn conjuncts(graph: &Graph, condition: Cond) -> Vec<Cond> {
-    let (mut pending, mut found) = (vec![condition], Vec::new());
-    let mut seen = rustc_hash::FxHashSet::default();
-    while let Some(part) = pending.pop() {
-        match graph.node(part.0) {
-            _ if !seen.insert(part) => {}
-            Node::All(parts) => pending.extend(parts.iter().rev()),
-            _ => found.push(part),
-        }
-    }
-    found
-}
 
 /// For a formula `weight · (variable − root)`: the variable, the root, and whether it rises.
 pub fn threshold(graph: &Graph, value: Expr) -> Option<(usize, Rational, bool)> {

@@ -9,8 +9,9 @@ mod sampler;
 mod tape;
 
 pub use combinations::combinations;
-pub use conditions::{Bound, conjuncts, listed_values, threshold};
+pub use conditions::{Bound, listed_values, threshold};
 pub use function::Smooth;
+pub use opacert_model::conjuncts;
 pub use region::{Constraint, Region};
 pub use sampler::Sampler;
 pub use tape::Tape;

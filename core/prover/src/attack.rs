@@ -16,7 +16,7 @@ const MAX_REPAIRS: usize = 2;
 
 /// Follows gradients toward a violation from about `effort` random points.
 pub fn attack(query: &Query, seed: u64, effort: usize) -> Option<Counterexample> {
-    if query.recurrence.is_some() {
+    if query.is_computed() {
         return None;
     }
     let mut points = violations(query, seed, effort.div_ceil(STARTS_PER_SAMPLE));

@@ -26,7 +26,7 @@ type Pair = [Vec<Expr>; 2];
 
 impl<'a> Related<'a> {
     fn of(problem: &'a Problem, certificate: &Certificate, obligation: Obligation) -> Option<Self> {
-        certificate.transient.is_none().then_some(())?;
+        certificate.is_by_barrier().then_some(())?;
         let Query { graph, variables, premise, shown, .. } =
             certificate.obligations(problem).into_iter().find(|it| it.obligation == obligation)?;
         Some(Self { it: Instance { problem, graph, variables }, premises: vec![premise], shown })

@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use opacert_model::{Certificate, Expr, Id, Named, Node, Problem, Rational};
 
-use super::certificate_file::{KEYS, networks};
+use super::certificate_file::{is_flowpipe, keys, networks};
 use super::format::{Format, names};
 use super::transient;
 use crate::error::{Result, quoted};
@@ -32,7 +32,9 @@ pub(super) fn read(
     problem: &Problem,
 ) -> Result<Certificate> {
     let transient = root.get("transient").filter(|_| format == Format::Certificate2);
-    root.only(if transient.is_some() { &TRANSIENT_KEYS } else { &KEYS })?;
+    root.only(if transient.is_some() { &TRANSIENT_KEYS } else { keys(format) })?;
+    let is_flowpipe = is_flowpipe(root)?;
+    let copies = is_flowpipe || transient.is_some();
     let mut scope = Scope::new(source);
     add_variables(&mut scope, problem);
     add_formulas(&mut scope, problem, &mentioned(root)?);
@@ -43,20 +45,28 @@ pub(super) fn read(
 
     let barrier = match transient {
         Some(_) => scope.graph.constant(Rational::ZERO),
+        None if is_flowpipe && root.get("barrier").is_none() => scope.graph.constant(Rational::ONE),
         None => scope.value(root.require("barrier")?, BARRIER)?,
     };
     let table = root.require("decoy_start")?.table()?;
     let starts = table.by_keys("state", &names(&problem.states))?.into_iter().enumerate();
     let starts = starts.map(|(state, item)| match item {
         Some(item) => scope.value(item, START),
-        None if transient.is_some() => Ok(scope.graph.variable(state)),
+        None if copies => Ok(scope.graph.variable(state)),
         None => Err(table.lacks("state", &problem.states[state].name)),
     });
     let decoy_start = starts.collect::<Result<_>>()?;
-    let copied: Vec<bool> = problem.observed.iter().map(|it| *it || transient.is_some()).collect();
+    let copied: Vec<bool> = problem.observed.iter().map(|it| *it || copies).collect();
     let decoy_input = decoy_input(&mut scope, root, problem, &copied)?;
     let transient = transient.map(|it| transient::read(&mut scope, it, problem)).transpose()?;
-    Ok(Certificate { graph: scope.graph, barrier, decoy_start, decoy_input, transient })
+    Ok(Certificate {
+        graph: scope.graph,
+        barrier,
+        decoy_start,
+        decoy_input,
+        transient,
+        is_flowpipe,
+    })
 }
 
 /// The inputs that are `copied` need no formula.

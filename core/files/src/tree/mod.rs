@@ -86,6 +86,14 @@ impl Item {
         if let Value::Text(text) = &self.value { Ok(text) } else { Err(self.expected(what)) }
     }
 
+    pub fn boolean(&self) -> Result<bool> {
+        if let Value::Boolean(it) = self.value {
+            Ok(it)
+        } else {
+            Err(self.expected("true or false"))
+        }
+    }
+
     pub fn list(&self, what: &str) -> Result<&[Item]> {
         if let Value::List(items) = &self.value { Ok(items) } else { Err(self.expected(what)) }
     }

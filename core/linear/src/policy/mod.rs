@@ -58,6 +58,13 @@ impl Policy {
         let inputs = (0..problem.inputs.len()).map(|it| graph.variable(problem.input_variable(it)));
         let (decoy_input, barrier) = (inputs.collect(), graph.constant(Rational::ZERO));
         let transient = Some(Transient { gap, decoy });
-        Some(Certificate { graph, barrier, decoy_start, decoy_input, transient })
+        Some(Certificate {
+            graph,
+            barrier,
+            decoy_start,
+            decoy_input,
+            transient,
+            is_flowpipe: false,
+        })
     }
 }

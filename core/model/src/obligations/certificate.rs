@@ -12,6 +12,7 @@ impl Certificate {
     pub fn obligations(&self, problem: &Problem) -> Vec<Query> {
         match &self.transient {
             Some(transient) => transient.obligations(self, problem),
+            None if self.is_flowpipe => self.flowpipe_obligations(problem),
             None => ClosedLoop::of(problem, self).obligations(problem, self.barrier),
         }
     }

@@ -1,6 +1,7 @@
 //! The obligations of evidence. `docs/opacity.md` argues that they imply the verdict.
 
 mod certificate;
+mod flowpipe;
 mod transient;
 mod witness;
 

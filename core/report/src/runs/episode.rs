@@ -30,7 +30,7 @@ impl Episode {
         secret: &Trace<Rational>,
     ) -> Self {
         let (problem, alone) = (plant.it.problem, Self::alone(plant, secret));
-        let has_barrier = certificate.transient.is_none();
+        let has_barrier = certificate.has_barrier();
         let at = |formulas: &[Expr], step: usize, decoy: &[Rational]| {
             let mut point = secret.states[step].clone();
             point.extend(secret.inputs.get(step).into_iter().flatten().cloned());

@@ -1,0 +1,148 @@
+//! A claim about every step of every run of a system, which no formula of a fixed size can state.
+
+use crate::{
+    Cond, Counterexample, Evaluation, Expr, Graph, Id, Interval, Named, Obligation, PRECISION,
+    Query, Rational, Variable,
+};
+
+/// A run makes the first move and then steps, each where that move's conditions are given. The
+/// claim is that every move meets what it requires, until the last step or until the tail holds.
+#[derive(Clone, Debug)]
+pub struct Flow {
+    pub graph: Graph,
+    /// The states, then the inputs, and last the number of the step.
+    pub variables: Vec<Variable>,
+    pub states: usize,
+    /// The first move is from so many of the states. Any others are their decoy's, in the same order.
+    pub drawn: usize,
+    /// It leads to step 0.
+    pub first: Move,
+    pub step: Move,
+    /// Over the states and the step.
+    pub tail: Option<Cond>,
+    pub last: Option<usize>,
+    /// Nodes whose values are likely to be close: a decoy's, and the secret run's. A mere hint.
+    pub twins: Vec<(Id, Id)>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Move {
+    /// These keep each variable that the move mentions in its range.
+    pub given: Vec<Cond>,
+    pub next: Vec<Expr>,
+    pub required: Vec<(Obligation, Cond)>,
+}
+
+impl Move {
+    /// With each condition taken apart at its `and`s, and nothing required that is given.
+    pub(crate) fn new(
+        graph: &Graph,
+        given: &[Cond],
+        next: Vec<Expr>,
+        required: &[(Obligation, Cond)],
+    ) -> Self {
+        let given: Vec<Cond> = given.iter().flat_map(|it| conjuncts(graph, *it)).collect();
+        let parts = required.iter().flat_map(|(obligation, whole)| {
+            conjuncts(graph, *whole).into_iter().map(|part| (*obligation, part))
+        });
+        let required = parts.filter(|(_, part)| !given.contains(part)).collect();
+        Self { given, next, required }
+    }
+}
+
+/// The parts of a condition that are joined by `and`, in order and without repeats.
+pub fn conjuncts(graph: &Graph, condition: Cond) -> Vec<Cond> {
+    let (mut pending, mut found) = (vec![condition], Vec::new());
+    let mut seen = rustc_hash::FxHashSet::default();
+    while let Some(part) = pending.pop() {
+        match graph.node(part.0) {
+            _ if !seen.insert(part) => {}
+            crate::Node::All(parts) => pending.extend(parts.iter().rev()),
+            _ => found.push(part),
+        }
+    }
+    found
+}
+
+impl Flow {
+    /// The ordinary query that a condition holds wherever the move can be made, by a run or not.
+    pub fn lemma(&self, of: &Move, conclusion: Cond) -> Query {
+        self.query(self.graph.clone(), of, conclusion)
+    }
+
+    /// The ordinary query that the first move is made only from within these ranges.
+    pub fn starts_within(&self, ranges: &[Interval]) -> Query {
+        let (mut graph, mut parts) = (self.graph.clone(), Vec::new());
+        for (index, Interval { lower, upper }) in ranges.iter().enumerate() {
+            let state = graph.variable(index);
+            for (sign, constant) in [(Rational::ONE, -lower), (-Rational::ONE, upper.clone())] {
+                let room = graph.sum(vec![(sign, state)], constant);
+                parts.push(graph.compare(room, crate::Relation::AtLeast));
+            }
+        }
+        let within = graph.all(parts);
+        self.query(graph, &self.first, within)
+    }
+
+    fn query(&self, mut graph: Graph, of: &Move, conclusion: Cond) -> Query {
+        let premise = graph.all(of.given.clone());
+        Query::new(Obligation::StepRelated, graph, self.variables.clone(), premise, conclusion)
+    }
+}
+
+impl Query {
+    /// The counterexample to a flow's claim, if a move of this run surely fails what it requires.
+    pub fn refute_along(
+        &self,
+        start: &[Rational],
+        inputs: &[Vec<Rational>],
+    ) -> Option<Counterexample> {
+        let flow = self.flow.as_deref().filter(|flow| flow.drawn == start.len())?;
+        let (states, others) = flow.variables.split_at(flow.states);
+        // Intervals lose a bit or two at each step, even where the runs contract.
+        let precision = PRECISION + 2 * inputs.len();
+        let at = |like: &[Variable], values: &[Rational], step: usize| -> Vec<Named<Rational>> {
+            let name = |like: &Variable| format!("{}[{step}]", like.name);
+            like.iter()
+                .zip(values)
+                .map(|(it, at)| Named { name: name(it), value: at.clone() })
+                .collect()
+        };
+        let mut point = at(states, start, 0);
+        let mut ranges: Vec<Interval> = start.iter().cloned().map(Interval::point).collect();
+        for moves in 0..=inputs.len().min(flow.last.unwrap_or(usize::MAX)) {
+            let Move { given, next, required } = if moves == 0 { &flow.first } else { &flow.step };
+            if let Some(step) = moves.checked_sub(1) {
+                (inputs[step].len() + 1 == others.len()).then_some(())?;
+                point.extend(at(others, &inputs[step], step));
+                ranges.extend(inputs[step].iter().cloned().map(Interval::point));
+                ranges.push(Interval::point((step as i64).into()));
+            }
+            let conditions = given.iter().chain(required.iter().map(|(_, it)| it));
+            let roots: Vec<Id> =
+                conditions.map(|it| it.0).chain(next.iter().map(|it| it.0)).collect();
+            let found = Evaluation::new(&flow.graph, &roots, &ranges, precision);
+            given.iter().all(|it| found.truth(*it) == Some(true)).then_some(())?;
+            let reached =
+                next.iter().map(|it| found.value(*it).cloned()).collect::<Option<Vec<_>>>();
+            if let Some((obligation, _)) =
+                required.iter().find(|it| found.truth(it.1) == Some(false))
+            {
+                let (step, last) =
+                    reached.map_or((moves.saturating_sub(1), ranges), |it| (moves, it));
+                let named = |(like, value): (&Variable, Interval)| Named {
+                    name: format!("{}[{step}]", like.name),
+                    value,
+                };
+                let values = states.iter().zip(last).map(named).collect();
+                return Some(Counterexample { obligation: *obligation, point, values });
+            }
+            let shortened = |it: Interval| match it.lower.bits() > 2 * precision {
+                true => it.rounded_outward(precision),
+                false => it,
+            };
+            ranges = reached?.into_iter().map(shortened).collect();
+        }
+        None
+    }
+}
