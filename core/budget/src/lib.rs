@@ -6,7 +6,9 @@
 #![forbid(unsafe_code)]
 
 mod budget;
+mod meter;
 mod stop;
 
 pub use budget::Budget;
+pub use meter::{Meter, charge};
 pub use stop::Stop;

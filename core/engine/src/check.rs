@@ -133,7 +133,7 @@ fn decide_all(examination: &mut Examination, threads: usize, stop: Stop) {
     let open = examination.open_queries();
     for &index in &open {
         let stop = if open.last() == Some(&index) { stop } else { stop.share(0.7) };
-        let brief = effort::nodes(&examination.queries[index], effort::AFTER_REFUTATION);
-        examination.decide(index, &stop.budget(examination.is_refuted().then_some(brief), threads));
+        let brief = examination.is_refuted().then_some(effort::AFTER_REFUTATION);
+        examination.decide(index, brief, threads, stop);
     }
 }

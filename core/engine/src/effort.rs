@@ -12,6 +12,10 @@ pub const WELL_FORMED_NODES: u64 = 50_000;
 
 /// The prover's first look at one obligation of a candidate.
 pub const FIRST_LOOK: f64 = 0.5;
+/// The first look at a flowpipe, which is one long proof.
+pub const FIRST_FLOWPIPE_LOOK: f64 = 1.0;
+/// A look ends early once its pivots alone have taken this many times its length.
+pub const PIVOTING: f64 = 1.5;
 /// Each further look at a candidate is this many times as long as the last.
 pub const GROWTH: f64 = 4.0;
 /// For each other obligation of evidence that is already known to be invalid.
@@ -39,8 +43,12 @@ pub const COMPUTED: f64 = 10.0;
 
 /// What one call to a learner counts as.
 pub const PROPOSAL: f64 = 0.05;
-/// Each learner waits this much longer than the one named before it.
+/// A learner waits this much for each that is named before it and is still at work.
 pub const HEAD_START: f64 = 0.25;
+/// The searcher that is likely to decide gets this many times another's share.
+pub const FAVOUR: f64 = 4.0;
+/// The search for a leak works this long before its estimate is believed.
+pub const ESTIMATE: f64 = 0.1;
 
 /// Even on the largest query, a look takes in this many branches per nominal second: each state
 /// needs a few.

@@ -8,10 +8,11 @@ use std::{
 use opacert_kernel::{Derivation, Proof, Rejection};
 use opacert_model::{Counterexample, Evidence, Obligation, Query};
 use opacert_numeric::Tape;
-use opacert_prover::{Budget, Outcome, Reason, attack, decide};
+use opacert_prover::{Outcome, Reason, attack};
 
 use crate::{
     Error, Finding, Judgement, QueryStatus, Question, Source, Stop, Validity, Violation, effort,
+    proving::decide_within,
 };
 
 pub(crate) type Watcher = Arc<dyn Fn(&Judgement) + Send + Sync>;
@@ -94,26 +95,31 @@ impl Examination {
     }
 
     /// Gives the prover about that long for each open query, until one is refuted. Once one has
-    /// held out, the rest get no more than a first look. Returns the nominal seconds spent in vain.
-    pub fn look(&mut self, seconds: Option<f64>, threads: usize, stop: Stop) -> f64 {
-        let mut in_vain = 0.0;
+    /// held out, the rest get no more than a first look. Returns the nominal seconds spent.
+    pub fn look(&mut self, mut seconds: Option<f64>, threads: usize, stop: Stop) -> f64 {
+        let mut spent = 0.0;
         for index in self.open_queries() {
             if self.is_refuted() {
                 break;
             }
-            let seconds = if in_vain > 0.0 { Some(effort::FIRST_LOOK) } else { seconds };
-            let nodes = seconds.map(|seconds| effort::nodes(&self.queries[index], seconds));
-            self.decide(index, &stop.budget(nodes, threads));
+            spent += self.decide(index, seconds, threads, stop);
             if self.judgement.findings[index].is_open() {
-                in_vain += seconds.unwrap_or_default();
+                seconds = seconds.map(|seconds| seconds.min(effort::FIRST_LOOK));
             }
         }
-        in_vain
+        spent
     }
 
-    pub fn decide(&mut self, index: usize, budget: &Budget) {
+    /// Returns the nominal seconds spent.
+    pub fn decide(
+        &mut self,
+        index: usize,
+        seconds: Option<f64>,
+        threads: usize,
+        stop: Stop,
+    ) -> f64 {
         let (query, started) = (&self.queries[index], Instant::now());
-        let outcome = decide(query, budget);
+        let (outcome, spent) = decide_within(query, seconds, threads, stop);
         self.judgement.findings[index].time += started.elapsed();
         match outcome {
             Outcome::Proved(derivation) => self.adopt(query.name.clone(), derivation),
@@ -126,6 +132,7 @@ impl Examination {
                 self.judgement.findings[index].status = QueryStatus::Undecided(say(query, &reason));
             }
         }
+        spent
     }
 
     /// Takes a derivation for the query of that name. Nothing rests on it until it is replayed.

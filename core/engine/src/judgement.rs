@@ -137,8 +137,13 @@ impl Judgement {
 
     /// Whether a part of its claim is a recurrence or a flowpipe, which only the kernel can judge.
     pub(crate) fn is_computed(&self) -> bool {
-        matches!(&self.evidence, Evidence::Certificate(it) if it.is_flowpipe)
+        self.is_flowpipe()
             || self.findings.iter().any(|finding| finding.name.ends_with(Query::COMPUTED))
+    }
+
+    /// Whether its pairs of runs are carried forward in cells, by one long proof.
+    pub(crate) fn is_flowpipe(&self) -> bool {
+        matches!(&self.evidence, Evidence::Certificate(it) if it.is_flowpipe)
     }
 
     /// The queries of its findings; or those of the same form, for other evidence and problem.

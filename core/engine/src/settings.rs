@@ -6,7 +6,7 @@ use opacert_abi::Parameters;
 use opacert_model::{LinearSystem, Problem};
 use opacert_outcome::Assurance;
 
-pub(crate) const LINEAR_LEARNER: &str = "lti";
+const LINEAR_LEARNER: &str = "lti";
 const GENERAL_LEARNERS: [&str; 2] = ["polyhedral", "neural"];
 
 #[derive(Clone, Debug)]

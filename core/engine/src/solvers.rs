@@ -189,8 +189,7 @@ impl Engine {
                     *status = QueryStatus::Undecided(why.clone())
                 }
                 Finding::Open(_) | Finding::Refuted(_) => {
-                    let nodes = effort::nodes(&examination.queries[index], effort::WITHOUT_ROOM);
-                    examination.decide(index, &stop.budget(Some(nodes), 1));
+                    examination.decide(index, Some(effort::WITHOUT_ROOM), 1, stop);
                 }
             }
         }

@@ -21,6 +21,8 @@ const USUAL_STEPS: usize = 128;
 const HEAD_START: u64 = 3;
 /// The prover's nodes for a first trial. Each that ends undecided doubles them for its length.
 const FIRST_NODES: u64 = 400;
+/// Runs of twice the length are clearly harder if they keep their decoys this much further away.
+const RISE: f64 = 0.05;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Progress {
@@ -31,6 +33,8 @@ pub struct Progress {
     /// An estimate of the greatest distance at which a run kept all decoys, comparable with δ.
     /// Infinite if a run seems to have no decoy at any distance.
     pub hardest: Option<f64>,
+    /// Whether the longest runs were clearly the hardest, and longer ones are allowed.
+    pub is_rising: bool,
     /// The likely leaks that the prover could not settle.
     pub undecided: usize,
 }
@@ -125,7 +129,12 @@ impl WitnessSearch {
     }
 
     pub fn progress(&self) -> Progress {
-        Progress { hardest: self.estimates().into_iter().reduce(f64::max), ..self.progress }
+        let estimates = self.estimates();
+        let is_rising = estimates.split_last().is_some_and(|(longest, shorter)| {
+            self.problem.horizon.is_none_or(|horizon| self.progress.steps < horizon)
+                && shorter.iter().all(|it| *longest > (1.0 + RISE) * it)
+        });
+        Progress { hardest: estimates.into_iter().reduce(f64::max), is_rising, ..self.progress }
     }
 
     /// [`Progress::hardest`] for each range of lengths, from the shortest runs up.

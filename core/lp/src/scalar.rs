@@ -27,6 +27,8 @@ pub trait Scalar:
     fn is_negligible(&self) -> bool;
     /// `target += factor · source`.
     fn add_multiple(target: &mut [Self], factor: &Self, source: &[Self]);
+    /// What [`Self::add_multiple`] takes, in nominal nanoseconds.
+    fn work_of_multiple(factor: &Self, source: &[Self]) -> u64;
 
     /// The sum of weight × value.
     fn dot(weights: &[(usize, Self)], values: &[Self]) -> Self {
@@ -74,6 +76,10 @@ impl Scalar for f64 {
         target.iter_mut().zip(source).for_each(|(entry, value)| *entry += factor * value);
     }
 
+    fn work_of_multiple(_: &Self, source: &[Self]) -> u64 {
+        10 + source.len() as u64 / 2
+    }
+
     /// In four sums, so that no addition waits for the one before.
     #[inline]
     fn dot(weights: &[(usize, Self)], values: &[Self]) -> Self {
@@ -104,5 +110,12 @@ impl Scalar for Rational {
     fn add_multiple(target: &mut [Self], factor: &Self, source: &[Self]) {
         let pairs = target.iter_mut().zip(source).filter(|(_, value)| !value.is_zero());
         pairs.for_each(|(entry, value)| *entry += factor * value);
+    }
+
+    /// Most of it goes into greatest common divisors, which are quadratic in the length.
+    fn work_of_multiple(factor: &Self, source: &[Self]) -> u64 {
+        let words = |value: &Self| ((factor.bits() + value.bits()) / 128 + 1) as u64;
+        let sizes = source.iter().filter(|value| !value.is_zero()).map(words);
+        sizes.map(|words| words * (1200 + 20 * words)).sum()
     }
 }

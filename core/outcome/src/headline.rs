@@ -23,13 +23,14 @@ impl Outcome {
         }
     }
 
-    /// What is claimed, and what shapes the claim.
+    /// What is probable if nothing is settled; then what is claimed, and what shapes the claim.
     pub fn paragraphs(&self) -> Vec<String> {
         let own = self.statement().into_iter().flat_map(|it| it.claim.lines().map(String::from));
         let at_ends = self
             .ends()
             .map(|(_, end)| format!("At {}: {}", precision(end), end.paragraphs().join(" ")));
-        own.chain(self.bracket().and_then(Bracket::meaning)).chain(at_ends).collect()
+        let meaning = self.bracket().and_then(Bracket::meaning);
+        self.outlook().into_iter().chain(own).chain(meaning).chain(at_ends).collect()
     }
 }
 

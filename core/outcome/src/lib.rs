@@ -10,6 +10,7 @@ pub mod folder;
 mod headline;
 mod judgement;
 mod outcome;
+mod outlook;
 mod question;
 mod statement;
 mod values;
@@ -20,8 +21,8 @@ pub use judgement::{
     ModelError, Obligation, ObligationStatus, SolverAnswer, SolverStatus, Value,
 };
 pub use outcome::{
-    Answer, Attempt, Bracket, Check, Circumstances, Outcome, PaperCondition, Round, Status,
-    Validity, Verdict, Verification,
+    Answer, Attempt, Bracket, Check, Circumstances, Estimate, Outcome, PaperCondition, Round,
+    Status, Validity, Verdict, Verification,
 };
 pub use question::{Norm, Notion, Question};
 pub use statement::{Grounds, Leak, Statement, Walls};

@@ -18,7 +18,7 @@ pub struct Outcome {
     /// Whether the run was stopped before it had anything to tell but the reason.
     #[serde(default)]
     pub stopped_early: bool,
-    /// What to try next, the most telling first.
+    /// The step that is most likely to help, after any verdict that a bracket had to withhold.
     #[serde(default)]
     pub advice: Vec<String>,
     /// The whole run's time.
@@ -60,6 +60,9 @@ pub struct Verification {
     pub learner: Option<String>,
     /// For `unknown`, whose the best candidate is.
     pub candidate_from: Option<String>,
+    /// For `unknown`, what simulation suggests.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub estimate: Option<Estimate>,
     /// For `unknown`, how each searcher fared.
     #[serde(default)]
     pub searchers: Vec<String>,
@@ -70,6 +73,18 @@ pub struct Verification {
     /// If the run is saved, its rounds, thinned evenly if they are many.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub search: Option<Vec<Round>>,
+}
+
+/// What the search for a leak saw in floating point. None of it is proved.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Estimate {
+    /// The greatest distance at which any secret run seemed to keep its decoys, on the scale of δ.
+    /// Null if one seemed to have none at any distance.
+    pub hardest: Float,
+    /// `unknown` if δ is too near to tell, or if longer runs may yet leak.
+    pub probable: Verdict,
+    /// Whether the longest runs that were tried were clearly the hardest.
+    pub rising: bool,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

@@ -166,6 +166,21 @@ fn unknown_says_what_held_out_and_keeps_the_candidate() {
 }
 
 #[test]
+fn unknown_leads_with_the_estimate_and_names_one_step() {
+    let (scratch, folder) = (tank(), folder_with(&[test_library("misbehaving")]));
+    let plugins = ["--plugin-dir", folder.path().to_str().unwrap(), "--learner", "learner-hangs"];
+    let rest = ["verify", "tank.toml", "--threads", "2", "--timeout", "4", "--out", "out"];
+    scratch
+        .opacert(&[&rest[..], &plugins].concat())
+        .exits(3)
+        .prints("Simulated decoys stay within 1 of");
+    let result: serde_json::Value = serde_json::from_str(&scratch.read("out/result.json")).unwrap();
+    assert_eq!(result["estimate"]["probable"], "opaque");
+    assert_eq!(result["advice"].as_array().unwrap().len(), 1);
+    assert!(scratch.read("out/report.html").contains("probably opaque; only the proof is missing"));
+}
+
+#[test]
 fn each_output_can_have_its_own_delta() {
     let two = TANK.replace("gauge = \"level\"", "gauge = \"level\"\nlitres = \"100*level\"");
     let table = two.replace("delta = 1.5", "delta = { gauge = 1.5, litres = 120 }");

@@ -2,10 +2,12 @@
 
 use opacert_model::{Evidence, Obligation, Rational};
 use opacert_numeric::decimal::shortest_within;
-use opacert_prover::{Outcome, decide};
+use opacert_prover::Outcome;
 
 use super::{Narrowing, scale::part_way};
-use crate::{Error, Event, Judgement, SearchOptions, Stop, Verdict, effort};
+use crate::{
+    Error, Event, Judgement, SearchOptions, Stop, Verdict, effort, proving::decide_within,
+};
 
 /// A pass ends after the learners have failed at this many values.
 const MOST_FAILURES: usize = 5;
@@ -138,8 +140,8 @@ impl Narrowing<'_> {
         let queries = evidence.obligations(self.question.at(delta.clone())?.problem());
         let mut close = queries.iter().filter(|query| query.obligation == Obligation::OutputsClose);
         Ok(close.all(|query| {
-            let nodes = effort::nodes(query, effort::FIRST_LOOK * self.effort);
-            matches!(decide(query, &self.stop.budget(Some(nodes), 1)), Outcome::Proved(_))
+            let seconds = Some(effort::FIRST_LOOK * self.effort);
+            matches!(decide_within(query, seconds, 1, self.stop).0, Outcome::Proved(_))
         }))
     }
 }

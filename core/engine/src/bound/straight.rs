@@ -2,10 +2,9 @@
 
 use opacert_files::limits::WITNESS_STEPS;
 use opacert_linear::{Options, Threshold};
-use opacert_model::Rational;
+use opacert_model::{LinearSystem, Rational};
 
 use super::{Narrowing, scale::part_way};
-use crate::settings::LINEAR_LEARNER;
 use crate::{Error, Event, Question};
 
 /// Each end is so many hundredths of the bracket's goal from the threshold,
@@ -18,7 +17,7 @@ const EFFORT: f64 = 0.2;
 impl Narrowing<'_> {
     /// Asks the learners just above the threshold and just below it. `unit` has δ = 1.
     pub(super) fn go_straight(&mut self, unit: &Question) -> Result<(), Error> {
-        if !self.engine.settings.learners_for(self.question.problem()).contains(&LINEAR_LEARNER) {
+        if LinearSystem::of(unit.problem()).is_err() {
             return Ok(());
         }
         self.engine.report(Event::Stage("finding the threshold of a linear plant"));

@@ -1,12 +1,18 @@
 //! What to make of `unknown`, and of a bracket that is too wide.
 
-use opacert_model::{Notion, Obligation, Rational};
+use opacert_model::Notion;
 use opacert_outcome::{
+    Verdict,
     folder::UNPROVED,
     words::{counted, rounded},
 };
 
-use crate::{Bracket, QueryStatus, Question, Unknown};
+use crate::{Bracket, Question, Unknown, estimate::Estimate};
+
+/// A proof on either side has ample room once δ is this factor from the threshold.
+const ROOM: f64 = 1.25;
+const HORIZON: &str = "If the observer watches for only so long, say so with `horizon = N`: a proof \
+                       for a limited time is much easier to find.";
 
 pub fn how_searchers_fared(unknown: &Unknown) -> Vec<String> {
     let mut lines = unknown.retired.clone();
@@ -17,9 +23,6 @@ pub fn how_searchers_fared(unknown: &Unknown) -> Vec<String> {
         let runs = counted(leak.runs as usize, "secret run");
         let mut line =
             format!("no leak was proved in {runs} of up to {}", counted(leak.steps, "step"));
-        if let Some(distance) = leak.hardest.filter(|distance| distance.is_finite()) {
-            line += &format!("; the hardest kept its decoys about {} away", rounded(distance, 3));
-        }
         if leak.undecided > 0 {
             line += &format!("; {} could not be settled", counted(leak.undecided, "likely leak"));
         }
@@ -28,87 +31,70 @@ pub fn how_searchers_fared(unknown: &Unknown) -> Vec<String> {
     lines
 }
 
-/// What the user might change, the most telling first.
-pub fn for_unknown(question: &Question, unknown: &Unknown, saved: bool) -> Vec<String> {
-    let problem = question.problem();
-    if unknown.best.as_ref().is_some_and(|best| best.doubt().is_some()) {
-        return vec![
-            "δ may be within the model's error of where the verdict turns. `opacert bound` finds \
-             the nearest values at which a verdict survives."
-                .into(),
-            "If you mean this very recurrence, write it under [dynamics], with numbers for `pi`."
-                .into(),
-        ];
-    }
-    let mut advice = Vec::new();
-    if let Some(best) = &unknown.best {
-        advice.extend(best.worst().map(|(obligation, _)| against(obligation).to_owned()));
-        if best.findings.iter().any(|one| matches!(one.status, QueryStatus::Undecided(_))) {
-            advice.push(
-                "The candidate may well be valid. A longer --timeout gives the prover time to \
-                 finish, and a slightly larger δ gives it room."
-                    .into(),
-            );
-        }
-        advice.push(if saved {
-            format!("Go on from the saved candidate with --start-from {UNPROVED}, or mend it and `opacert check` it.")
-        } else {
-            "Add --out DIR to keep the best candidate; --start-from goes on from it.".into()
+/// The one step that is most likely to bring a verdict. `is_late` if time ran out.
+pub fn for_unknown(
+    question: &Question,
+    unknown: &Unknown,
+    is_late: bool,
+    is_saved: bool,
+) -> String {
+    if let Some(doubt) = unknown.best.as_ref().and_then(|best| best.doubt()) {
+        return String::from(match doubt.room {
+            Some(_) => {
+                "δ may be within the model's error of where the verdict turns. `opacert bound` finds \
+                 the nearest values at which a verdict survives."
+            }
+            None => {
+                "If you mean this very recurrence, write it under [dynamics], with numbers for `pi`."
+            }
         });
     }
-    advice.push(
-        "`opacert bound` looks for a smaller δ that leaks and a larger one that is opaque. \
-         Close to where the verdict turns, both are hard to prove."
-            .into(),
-    );
-    if problem.horizon.is_none() && problem.notion == Notion::InitialState {
-        advice.push("If the observer watches for only so long, say so with `horizon = N`.".into());
+    let Some(estimate) = unknown.leak.as_ref().and_then(|it| Estimate::of(question, it)) else {
+        return "Allow more time with --timeout.".into();
+    };
+    let Estimate { threshold, delta, is_rising } = estimate;
+    let with_room = |other: f64| {
+        format!(
+            "A proof is easier further from where the verdict turns: try --delta {}, or `opacert \
+             bound` for the nearest δ on each side that can be proved.",
+            rounded(other, 2)
+        )
+    };
+    // A δ that is suggested must be clearly further out than the one that failed.
+    let further = ROOM * ROOM;
+    match estimate.probable() {
+        Verdict::Opaque if is_late && unknown.was_cut_short => {
+            let resume = format!(", and go on from it with --start-from {UNPROVED}");
+            format!(
+                "Allow more time with --timeout: a candidate's proof was still under way{}.",
+                if is_saved { &resume } else { "" }
+            )
+        }
+        Verdict::Opaque if delta < ROOM * threshold => with_room(further * threshold),
+        Verdict::Opaque if may_take_a_horizon(question) => HORIZON.into(),
+        Verdict::NotOpaque if ROOM * delta > threshold => with_room(threshold / further),
+        Verdict::NotOpaque => {
+            "Allow more time with --timeout: each try at the leak's proof is twice as long as the last."
+                .into()
+        }
+        Verdict::Unknown if is_rising => {
+            "Allow more time with --timeout, so that longer runs are tried.".into()
+        }
+        _ => "`opacert bound` finds the nearest δ on each side that can be proved.".into(),
     }
-    advice.push(
-        "Try another --seed or a longer --timeout. A certificate's decoy cannot see the future, \
-         so some opaque systems have none."
-            .into(),
-    );
-    advice
 }
 
 pub fn for_bracket(bracket: &Bracket) -> Vec<String> {
-    let mut advice =
-        vec!["Allow more time with --timeout, or a wider bracket with --precision.".to_owned()];
-    advice.extend(bracket.doubt.iter().map(|doubt| format!("One verdict was withheld: {doubt}.")));
-    // An estimate far above what was proved may only mean that the search missed a decoy.
-    let credible = 1.1 * bracket.leaks_at().map_or(0.0, Rational::to_f64);
-    advice.extend(bracket.hardest.filter(|hardest| *hardest <= credible).map(|hardest| {
-        format!(
-            "The hardest secret run found keeps its decoys about {} away. The verdict may turn \
-             there with no certificate to show it, since a certificate's decoy cannot see ahead.",
-            rounded(hardest, 4)
-        )
-    }));
-    advice
+    let withheld = bracket.doubt.iter().map(|doubt| format!("One verdict was withheld: {doubt}."));
+    let lacks_any_certificate = bracket.opaque.is_none()
+        && bracket.leaks.as_ref().is_some_and(|end| may_take_a_horizon(&end.question));
+    let step = match lacks_any_certificate {
+        true => HORIZON,
+        false => "Allow more time with --timeout, or a wider bracket with --precision.",
+    };
+    withheld.chain([step.into()]).collect()
 }
 
-fn against(obligation: Obligation) -> &'static str {
-    match obligation {
-        Obligation::DecoyStays => {
-            "The decoy runs into a bound of the state set. If that bound is not a physical limit, \
-             widen it, and keep the old range as `window` under [sets]."
-        }
-        Obligation::InputAllowed => {
-            "The decoy needs more input than it has. Check the bounds under [input], and whether \
-             the observer really knows each of `observed_inputs`."
-        }
-        Obligation::StartAllowed | Obligation::StartRelated => {
-            "Some secret start has no decoy near it. Check that `initial` and `non_secret` leave \
-             starts within δ of every secret one."
-        }
-        Obligation::SecretMasked => {
-            "The decoy cannot keep out of the secret set. Check that every secret state has a \
-             non-secret one within δ."
-        }
-        _ => {
-            "The decoy drifts away from the secret run. Try a larger δ, or narrow the claim with a \
-             `window` under [sets]."
-        }
-    }
+fn may_take_a_horizon(question: &Question) -> bool {
+    question.problem().horizon.is_none() && question.problem().notion == Notion::InitialState
 }

@@ -15,6 +15,7 @@ use super::{
 };
 use crate::{
     Bracket, Judgement, Lifespan, Question, Round, Stop, Validity, Verdict, Verification, Walls,
+    estimate::Estimate,
 };
 
 /// A longer search is thinned evenly.
@@ -87,7 +88,13 @@ impl Recorder {
                     None if stop.is_due() => why_stopped(stop).into(),
                     None => "every searcher gave up".into(),
                 });
-                advice = advice::for_unknown(question, unknown, self.is_saved);
+                advice = vec![advice::for_unknown(question, unknown, stop.is_due(), self.is_saved)];
+                let estimate = unknown.leak.as_ref().and_then(|it| Estimate::of(question, it));
+                answer.estimate = estimate.map(|it| outcome::Estimate {
+                    hardest: Float::about(it.threshold),
+                    probable: it.probable(),
+                    rising: it.is_rising,
+                });
                 answer.candidate_from = judgement.and(learner.clone());
                 if verdict.doubt().is_none() {
                     answer.searchers = advice::how_searchers_fared(unknown);

@@ -4,7 +4,7 @@
 //! candidates cannot starve one that needs a long proof, nor that one the others.
 
 use super::turn::{Candidate, Turn, TurnContext};
-use crate::{Error, effort};
+use crate::Error;
 
 /// Past this many that wait for the same length of look, the second oldest is dropped.
 const MOST_WAITING: usize = 8;
@@ -37,25 +37,21 @@ impl Backlog {
 
     /// Of the candidates with the fewest open obligations at the level that is due, the newest.
     pub fn pop(&mut self) -> Option<Candidate> {
-        let due_at = |(looks, level): &(usize, &mut Level)| level.spent + length(*looks);
-        let levels = self.levels.iter_mut().enumerate();
-        let (looks, level) = levels
-            .filter(|(_, level)| !level.waiting.is_empty())
-            .min_by(|a, b| due_at(a).total_cmp(&due_at(b)))?;
-        level.spent += length(looks);
+        let length = |level: &Level| level.waiting[0].next_look();
+        let due_at = |level: &Level| level.spent + length(level);
+        let levels = self.levels.iter_mut().filter(|level| !level.waiting.is_empty());
+        let level = levels.min_by(|a, b| due_at(a).total_cmp(&due_at(b)))?;
+        level.spent += length(level);
         let open = |index: &usize| level.waiting[*index].examination.open_queries().len();
         let index = (0..level.waiting.len()).rev().min_by_key(open)?;
         Some(level.waiting.remove(index))
     }
 }
 
-fn length(looks: usize) -> f64 {
-    effort::FIRST_LOOK * effort::GROWTH.powi(looks as i32)
-}
-
 pub fn take_turn(mut candidate: Candidate, context: &TurnContext) -> Result<Turn, Error> {
     let (looks, seed) = (candidate.looks, context.engine.settings.seed);
-    let cost = context.examine(&mut candidate, seed.wrapping_sub(looks as u64), length(looks))?;
+    let length = candidate.next_look();
+    let cost = context.examine(&mut candidate, seed.wrapping_sub(looks as u64), length)?;
     let note = match &candidate.learner {
         Some(learner) => format!("a longer look at a candidate from {learner}"),
         None if looks == 0 => "a look at the given evidence".into(),

@@ -70,8 +70,9 @@ impl Learning {
         };
         self.candidates += 1;
         let seed = context.engine.settings.seed.wrapping_add(self.candidates);
-        let is_computed = candidate.examination.judgement.is_computed();
-        let look = if is_computed { effort::COMPUTED } else { effort::FIRST_LOOK };
+        let judgement = &candidate.examination.judgement;
+        let is_transient = judgement.is_computed() && !judgement.is_flowpipe();
+        let look = if is_transient { effort::COMPUTED } else { candidate.next_look() };
         let cost = turn.cost + context.examine(&mut candidate, seed, look)?;
         self.feedback = Some(feedback_on(&candidate));
         Ok(Turn { cost, loss: Some(loss), note, candidate: Some(candidate), retired: None })

@@ -2,6 +2,7 @@
 
 mod backlog;
 mod hunting;
+mod lanes;
 mod learning;
 mod options;
 mod pool;

@@ -1,59 +1,37 @@
-//! Shares the threads between the learners, the search for a leak and the backlog.
-//!
-//! The next turn goes to whoever has had the least. With one thread that is counted in nominal
-//! seconds, so the order of turns depends on the seed alone; with more, by the clock.
+//! Runs the learners, the search for a leak and the prover's backlog in turns, until one succeeds.
 
 use std::time::{Duration, Instant};
 
-use opacert_outcome::Float;
+use opacert_outcome::{self as outcome, Float};
 
 use super::{
     SearchOptions, Unknown, Verdict, Verification,
-    backlog::Backlog,
+    lanes::Lanes,
     learning::Learning,
     pool::{Done, Searcher, ThreadPool},
     turn::{Candidate, TurnContext},
 };
 use crate::{
-    Engine, Error, Event, Judgement, Question, Round, Stop, Validity, effort,
-    examination::Examination, settings::LINEAR_LEARNER,
+    Engine, Error, Event, Judgement, Question, Round, Stop, Validity, effort, estimate::Estimate,
+    examination::Examination,
 };
 
 /// How soon a turn hears that the caller has cancelled.
 const TICK: Duration = Duration::from_millis(10);
 /// Once time is up, turns get this long to hand in what they have.
 const LAST_CALL: Duration = Duration::from_millis(250);
-/// The longest that the other threads wait for the linear learner.
-const ALONE: Duration = Duration::from_secs(2);
 /// Past this many, every other round on record is dropped.
 const MOST_ROUNDS: usize = 1 << 13;
-/// The backlog's lane comes first, so that given evidence is judged first.
-const BACKLOG: usize = 0;
 
 pub struct Portfolio<'a> {
     engine: &'a Engine,
     question: &'a Question,
-    lanes: Vec<Lane>,
-    backlog: Backlog,
+    lanes: Lanes,
     unknown: Unknown,
     best_learner: Option<String>,
     rounds: Vec<Round>,
     work: f64,
     started: Instant,
-}
-
-struct Lane {
-    name: String,
-    /// `None` while it is at work, and once it has retired.
-    searcher: Option<Searcher>,
-    spent: f64,
-    turns: usize,
-}
-
-impl Lane {
-    fn new(name: &str, searcher: Searcher, spent: f64) -> Self {
-        Self { name: name.into(), searcher: Some(searcher), spent, turns: 0 }
-    }
 }
 
 impl<'a> Portfolio<'a> {
@@ -63,51 +41,44 @@ impl<'a> Portfolio<'a> {
         search: &SearchOptions,
         stop: Stop,
     ) -> Result<Self, Error> {
-        let mut lanes = vec![Lane::new("prover", Searcher::Revisit(None), 0.0)];
-        let (mut backlog, mut start_from) = (Backlog::default(), None);
+        // Whoever asks for certificates alone expects one.
+        let likely =
+            if search.witnesses { outcome::Verdict::Unknown } else { outcome::Verdict::Opaque };
+        let (mut lanes, mut start_from) = (Lanes::new(likely), None);
         if let Some(source) = search.start_from {
             let examination = Examination::open(question, source, stop)?;
             start_from = examination.is_certificate().then(|| source.text.clone());
-            backlog.push(Candidate { examination, learner: None, looks: 0 });
+            lanes.keep(Candidate { examination, learner: None, looks: 0 });
         }
         let names = engine.settings.learners_for(question.problem());
-        for name in names.into_iter().filter(|_| search.certificates) {
-            if lanes.iter().skip(1).any(|earlier| earlier.name == name) {
+        for (place, name) in names.iter().enumerate().filter(|_| search.certificates) {
+            if names[..place].contains(name) {
                 continue;
             }
             match engine.host.learner(name, &engine.settings.of_plugin(name), stop) {
-                Ok(learner) => {
-                    let searcher =
-                        Searcher::Learn(Learning::new(learner, start_from.clone()).into());
-                    // The linear learner soon decides or retires, and so keeps nobody waiting.
-                    let place = lanes[1..].iter().filter(|it| it.name != LINEAR_LEARNER).count();
-                    lanes.push(Lane::new(name, searcher, place as f64 * effort::HEAD_START));
-                }
+                Ok(learner) => lanes.add_learner(name, Learning::new(learner, start_from.clone())),
                 Err(why) if engine.settings.learners.is_empty() => engine.warn(&why.to_string()),
                 Err(why) => return Err(why.into()),
             }
         }
         if search.witnesses {
-            lanes.push(Lane::new("leak search", Searcher::Hunt(None), 0.0));
+            lanes.add_hunt();
         }
         let ((unknown, best_learner, rounds, work), started) = (Default::default(), Instant::now());
-        Ok(Self { engine, question, lanes, backlog, unknown, best_learner, rounds, work, started })
+        Ok(Self { engine, question, lanes, unknown, best_learner, rounds, work, started })
     }
 
     /// Runs until something is proved, `effort` seconds of work are done, or nobody is left.
     pub fn run(mut self, effort: Option<f64>, stop: Stop) -> Result<Verification, Error> {
         let (engine, question, threads) =
             (self.engine, self.question, self.engine.settings.threads.get());
-        let allowed = self.spent() + effort.unwrap_or(f64::INFINITY);
+        let allowed = effort.unwrap_or(f64::INFINITY);
         let mut pool = ThreadPool::new();
         let mut winner = None;
         while winner.is_none() && !stop.is_due() {
-            while pool.busy < threads
-                && self.spent() < allowed
-                && let Some((lane, searcher)) = self.next_searcher()
+            while self.lanes.spent() < allowed
+                && let Some((lane, searcher, threads)) = self.lanes.next(threads)
             {
-                // The prover may have the threads that no other lane can use.
-                let threads = threads.saturating_sub(pool.busy + self.ready().count()).max(1);
                 pool.start(lane, searcher, TurnContext { engine, question, threads, stop });
             }
             if pool.busy == 0 {
@@ -130,47 +101,20 @@ impl<'a> Portfolio<'a> {
         Ok(Verification { question: question.clone(), verdict, learner, rounds, work })
     }
 
-    fn spent(&self) -> f64 {
-        self.lanes.iter().map(|lane| lane.spent).sum()
-    }
-
-    /// The lanes that could take a turn now.
-    fn ready(&self) -> impl Iterator<Item = usize> {
-        let has_work = |index: &usize| *index != BACKLOG || !self.backlog.is_empty();
-        // The linear learner's first turn mostly decides, and any other would only have to be stopped.
-        let first = self.lanes.iter().position(|it| it.name == LINEAR_LEARNER && it.turns == 0);
-        let first = first.filter(|_| self.started.elapsed() < ALONE);
-        let may_start =
-            move |index: &usize| *index == BACKLOG || first.is_none_or(|it| it == *index);
-        (0..self.lanes.len())
-            .filter(may_start)
-            .filter(has_work)
-            .filter(|index| self.lanes[*index].searcher.is_some())
-    }
-
-    fn next_searcher(&mut self) -> Option<(usize, Searcher)> {
-        let spent = |index: &usize| self.lanes[*index].spent;
-        let index = self.ready().min_by(|a, b| spent(a).total_cmp(&spent(b)))?;
-        let mut searcher = self.lanes[index].searcher.take()?;
-        if let Searcher::Revisit(candidate) = &mut searcher {
-            *candidate = self.backlog.pop().map(Box::new);
-        }
-        Some((index, searcher))
-    }
-
     /// Books a finished turn, and returns its candidate if that is valid.
     fn record(&mut self, done: Done) -> Result<Option<Candidate>, Error> {
         let Done { lane, searcher, turn, time } = done;
         let turn = turn?;
-        let lane = &mut self.lanes[lane];
-        let counted = self.engine.settings.threads.get() == 1;
-        lane.spent += if counted { turn.cost } else { time.as_secs_f64() };
-        lane.turns += 1;
         self.work += turn.cost;
         if let Searcher::Hunt(Some(hunt)) = &searcher {
             self.unknown.leak = Some(hunt.progress());
+            let estimate = Estimate::of(self.question, &hunt.progress());
+            let estimate = estimate.filter(|_| hunt.effort() >= effort::ESTIMATE);
+            self.lanes.likely = estimate.map(|it| it.side()).unwrap_or_default();
         }
-        lane.searcher = turn.retired.is_none().then_some(searcher);
+        let is_counted = self.engine.settings.threads.get() == 1;
+        let seconds = if is_counted { turn.cost } else { time.as_secs_f64() };
+        let lane = self.lanes.book(lane, seconds, turn.retired.is_none().then_some(searcher));
         self.unknown.retired.extend(turn.retired);
         let worst = turn.candidate.as_ref().and_then(|one| one.examination.judgement.worst());
         let round = Round {
@@ -200,12 +144,15 @@ impl<'a> Portfolio<'a> {
             distance(judgement) <= distance(best)
                 || best.evidence_text() == judgement.evidence_text()
         });
+        let may_go_on =
+            candidate.validity() == Validity::Undecided && !candidate.examination.is_stuck;
         if candidate.examination.is_certificate() && is_best {
+            self.unknown.was_cut_short = may_go_on;
             self.unknown.best = Some(judgement.clone());
             self.best_learner.clone_from(&candidate.learner);
         }
-        if candidate.validity() == Validity::Undecided && !candidate.examination.is_stuck {
-            self.backlog.push(candidate);
+        if may_go_on {
+            self.lanes.keep(candidate);
         }
         None
     }

@@ -51,7 +51,7 @@ impl TurnContext<'_> {
     }
 
     /// Cheap attacks first, then the prover or the solvers for about `seconds` per obligation.
-    /// Returns the nominal seconds spent in vain.
+    /// Returns the nominal seconds spent.
     pub fn examine(
         &self,
         candidate: &mut Candidate,
@@ -61,7 +61,7 @@ impl TurnContext<'_> {
         let (engine, examination) = (self.engine, &mut candidate.examination);
         candidate.looks += 1;
         examination.attack(seed, self.stop);
-        let in_vain = match engine.settings.assurance {
+        let spent = match engine.settings.assurance {
             _ if examination.is_refuted() => 0.0,
             Assurance::Exact => examination.look(Some(seconds), self.threads, self.stop),
             Assurance::Solvers => {
@@ -73,7 +73,7 @@ impl TurnContext<'_> {
             // Another candidate may still be proved, and the kernel has done its job.
             engine.warn(&format!("the kernel rejected a proof, which is a prover's bug: {why}"));
         }
-        Ok(in_vain)
+        Ok(spent)
     }
 
     /// The first solver looks for counterexamples; all of them hear a candidate that it passes.
@@ -93,6 +93,13 @@ impl TurnContext<'_> {
 }
 
 impl Candidate {
+    /// The length of its next look in the backlog, in nominal seconds.
+    pub fn next_look(&self) -> f64 {
+        let is_flowpipe = self.examination.judgement.is_flowpipe();
+        let first = if is_flowpipe { effort::FIRST_FLOWPIPE_LOOK } else { effort::FIRST_LOOK };
+        first * effort::GROWTH.powi(self.looks as i32)
+    }
+
     pub fn validity(&self) -> Validity {
         self.examination.judgement.validity()
     }

@@ -32,6 +32,8 @@ pub enum Verdict {
 pub struct Unknown {
     /// The certificate that came nearest, or evidence that did not survive its model's error.
     pub best: Option<Judgement>,
+    /// Whether a longer look might yet prove that certificate.
+    pub was_cut_short: bool,
     /// For each learner that left early, a sentence that says why.
     pub retired: Vec<String>,
     /// How far the search for a leak got.

@@ -1,5 +1,7 @@
 //! The basis inverse: setting it up, reading it and pivoting.
 
+use opacert_budget::charge;
+
 use super::{Constraint, Simplex};
 use crate::Scalar;
 
@@ -73,9 +75,13 @@ impl<S: Scalar> Simplex<S> {
     fn rates(&self, weights: &[(usize, S)]) -> Vec<S> {
         let n = self.bounds.len();
         let mut rates = vec![S::ZERO; n];
+        let mut work = 0;
         for (column, weight) in weights {
-            S::add_multiple(&mut rates, weight, &self.inverse[column * n..][..n]);
+            let row = &self.inverse[column * n..][..n];
+            work += S::work_of_multiple(weight, row);
+            S::add_multiple(&mut rates, weight, row);
         }
+        charge(work);
         rates
     }
 
@@ -91,12 +97,14 @@ impl<S: Scalar> Simplex<S> {
     pub(super) fn exchange(&mut self, k: usize, entering: Constraint, rates: &[S]) {
         let n = self.bounds.len();
         let shortfall = self.slack(entering).negated();
+        let mut work = 0;
         for (row, value) in self.inverse.chunks_mut(n).zip(&mut self.point) {
             if row[k].is_negligible() {
                 row[k] = S::ZERO;
                 continue;
             }
             let rate = row[k].over(&rates[k]);
+            work += S::work_of_multiple(&rate, rates);
             S::add_multiple(row, &rate.negated(), rates);
             *value = value.plus(&rate.times(&shortfall));
             row[k] = rate;
@@ -105,6 +113,7 @@ impl<S: Scalar> Simplex<S> {
         S::add_multiple(&mut self.duals, &dual.negated(), rates);
         self.duals[k] = dual;
         self.basis[k] = entering;
+        charge(work);
         self.pivots += 1;
     }
 }

@@ -78,8 +78,11 @@ fn failures(outcome: &Outcome) -> Vec<Block> {
     let has_candidate = outcome.status() == Status::Unknown && judgement.evidence.is_some();
     let candidate = outcome.verification().filter(|_| has_candidate).map(|verification| {
         let from = verification.candidate_from.as_ref().map(|it| format!(", from learner `{it}`,"));
-        let standing =
-            if judgement.doubt.is_some() { "holds for the model alone" } else { "is not proved" };
+        let standing = match judgement.doubt {
+            Some(_) => "holds for the model alone",
+            None if judgement.failed.is_empty() => "is not proved",
+            None => "is wrong, which says nothing about the system",
+        };
         Block::paragraph(format!("The best candidate{} {standing}.", from.unwrap_or_default()))
     });
     candidate.into_iter().chain(faults(judgement)).collect()

@@ -1,0 +1,154 @@
+//! Whose turn it is.
+//!
+//! The next turn goes to the lane that is furthest behind its share. With one thread work is counted
+//! in nominal seconds, so the order of turns depends on the seed alone; with more, by the clock.
+
+use std::time::{Duration, Instant};
+
+use opacert_outcome::Verdict;
+
+use super::{backlog::Backlog, learning::Learning, pool::Searcher, turn::Candidate};
+use crate::effort;
+
+/// The longest that the other threads wait for the first learner's first turn.
+const ALONE: Duration = Duration::from_millis(500);
+
+pub struct Lanes {
+    lanes: Vec<Lane>,
+    /// The verdict that the search for a leak expects.
+    pub likely: Verdict,
+    started: Instant,
+}
+
+pub struct Lane {
+    pub name: String,
+    pub turns: usize,
+    role: Role,
+    /// `None` while it is at work, and once it has retired.
+    searcher: Option<Searcher>,
+    has_retired: bool,
+    /// The threads of the turn under way.
+    threads: usize,
+    spent: f64,
+    /// Each turn's work over the share that the lane then had.
+    weighted: f64,
+}
+
+enum Role {
+    Backlog(Backlog),
+    /// A flowpipe's proof is long by nature, where a barrier that holds out is as often wrong. So
+    /// the two do not wait in one line.
+    Flowpipes(Backlog),
+    Learner,
+    Hunt,
+}
+
+impl Lanes {
+    /// The backlogs come first, so that given evidence is judged first.
+    pub fn new(likely: Verdict) -> Self {
+        let mut lanes = Self { lanes: Vec::new(), likely, started: Instant::now() };
+        for role in [Role::Backlog, Role::Flowpipes] {
+            lanes.add("prover", role(Backlog::default()), Searcher::Revisit(None));
+        }
+        lanes
+    }
+
+    pub fn add_learner(&mut self, name: &str, learning: Learning) {
+        self.add(name, Role::Learner, Searcher::Learn(learning.into()));
+    }
+
+    pub fn add_hunt(&mut self) {
+        self.add("leak search", Role::Hunt, Searcher::Hunt(None));
+    }
+
+    fn add(&mut self, name: &str, role: Role, searcher: Searcher) {
+        self.lanes.push(Lane {
+            name: name.into(),
+            turns: 0,
+            role,
+            searcher: Some(searcher),
+            has_retired: false,
+            threads: 0,
+            spent: 0.0,
+            weighted: 0.0,
+        });
+    }
+
+    /// Puts a candidate in line for a longer look.
+    pub fn keep(&mut self, candidate: Candidate) {
+        let is_flowpipe = candidate.examination.judgement.is_flowpipe();
+        let line = self.lanes.iter_mut().find_map(|lane| match &mut lane.role {
+            Role::Backlog(line) if !is_flowpipe => Some(line),
+            Role::Flowpipes(line) if is_flowpipe => Some(line),
+            _ => None,
+        });
+        line.expect("there is one for each kind").push(candidate);
+    }
+
+    pub fn spent(&self) -> f64 {
+        self.lanes.iter().map(|lane| lane.spent).sum()
+    }
+
+    /// The lane that is due, its searcher and its threads, if one of `all_threads` is free.
+    pub fn next(&mut self, all_threads: usize) -> Option<(usize, Searcher, usize)> {
+        let taken: usize = self.lanes.iter().map(|lane| lane.threads).sum();
+        let free = all_threads.checked_sub(taken).filter(|free| *free > 0)?;
+        let index = self.ready().min_by(|a, b| self.due_at(*a).total_cmp(&self.due_at(*b)))?;
+        // The prover may have the threads that no other lane can use.
+        let spare = free.saturating_sub(self.ready().count() - 1).max(1);
+        let lane = &mut self.lanes[index];
+        let mut searcher = lane.searcher.take()?;
+        if let Role::Backlog(line) | Role::Flowpipes(line) = &mut lane.role {
+            searcher = Searcher::Revisit(line.pop().map(Box::new));
+        }
+        // Turns under way on those threads end soon, and no other begins there.
+        let favoured = (3 * all_threads).div_ceil(4);
+        let (threads, reserved) = match lane.role {
+            Role::Flowpipes(_) if self.likely == Verdict::Opaque => (spare.max(favoured), favoured),
+            _ => (spare, 1),
+        };
+        lane.threads = reserved;
+        Some((index, searcher, threads))
+    }
+
+    /// Books a turn of so many seconds on each of its threads. With no searcher, the lane retires.
+    pub fn book(&mut self, index: usize, seconds: f64, searcher: Option<Searcher>) -> &Lane {
+        let lane = &mut self.lanes[index];
+        let share = match (&lane.role, self.likely) {
+            (Role::Flowpipes(_), Verdict::Opaque) | (Role::Hunt, Verdict::NotOpaque) => {
+                effort::FAVOUR
+            }
+            _ => 1.0,
+        };
+        let work = seconds * std::mem::take(&mut lane.threads) as f64;
+        lane.spent += work;
+        lane.weighted += work / share;
+        lane.turns += 1;
+        (lane.has_retired, lane.searcher) = (searcher.is_none(), searcher);
+        lane
+    }
+
+    fn due_at(&self, index: usize) -> f64 {
+        let (lane, earlier) = (&self.lanes[index], &self.lanes[..index]);
+        let ahead = earlier.iter().filter(|it| lane.is_learner() && it.is_learner());
+        lane.weighted + effort::HEAD_START * ahead.filter(|it| !it.has_retired).count() as f64
+    }
+
+    /// The lanes that could take a turn now.
+    fn ready(&self) -> impl Iterator<Item = usize> {
+        // The first learner's first turn often decides, and any other would only have to be stopped.
+        let alone = self.lanes.iter().position(Lane::is_learner);
+        let alone = alone.filter(|it| self.lanes[*it].turns == 0 && self.started.elapsed() < ALONE);
+        let has_work = move |index: &usize| match &self.lanes[*index].role {
+            Role::Backlog(line) | Role::Flowpipes(line) => !line.is_empty(),
+            Role::Learner | Role::Hunt => alone.is_none_or(|it| it == *index),
+        };
+        (0..self.lanes.len()).filter(has_work).filter(|index| self.lanes[*index].searcher.is_some())
+    }
+}
+
+impl Lane {
+    fn is_learner(&self) -> bool {
+        matches!(self.role, Role::Learner)
+    }
+}
