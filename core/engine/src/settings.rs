@@ -7,7 +7,7 @@ use opacert_model::{LinearSystem, Problem};
 use opacert_outcome::Assurance;
 
 const LINEAR_LEARNER: &str = "lti";
-const GENERAL_LEARNERS: [&str; 2] = ["polyhedral", "neural"];
+const GENERAL_LEARNERS: [&str; 3] = ["polyhedral", "flowpipe", "neural"];
 
 #[derive(Clone, Debug)]
 pub struct Settings {
@@ -16,8 +16,8 @@ pub struct Settings {
     pub threads: NonZeroUsize,
     /// The solvers that cross-check. If empty, two of those that are installed.
     pub solvers: Vec<String>,
-    /// The learners that propose certificates. If empty, `polyhedral` and `neural`, after `lti` if
-    /// the plant is linear.
+    /// The learners that propose certificates. If empty, `polyhedral`, `flowpipe` and `neural`,
+    /// after `lti` if the plant is linear.
     pub learners: Vec<String>,
     /// The strategy that places breakpoints for the solvers. By default `adaptive`.
     pub pwl: Option<String>,

@@ -20,15 +20,20 @@ const SHORT_TABLE: usize = 20_000;
 
 const ACCEPTED: &str = "its certificate was accepted";
 
-/// Hands each candidate and its kind to `judge`, which answers `None` to end the search. Returns why it ended.
-pub fn search(
-    plant: &PlantPair,
-    toolbox: &Toolbox,
-    given: Option<Certificate>,
-    seed: u64,
-    meter: &Meter,
-    judge: &dyn Fn(String, String) -> Option<Feedback>,
-) -> &'static str {
+/// What a search works on, and its line to the engine.
+pub struct Assignment<'a> {
+    pub plant: &'a PlantPair,
+    /// A certificate to start from.
+    pub given: Option<Certificate>,
+    pub seed: u64,
+    pub meter: &'a Meter<'a>,
+    /// Takes a candidate and its kind, and answers `None` to end the search.
+    pub judge: &'a dyn Fn(String, String) -> Option<Feedback>,
+}
+
+/// Returns why it ended.
+pub fn search(assignment: Assignment, toolbox: &Toolbox) -> &'static str {
+    let Assignment { plant, given, seed, meter, judge } = assignment;
     let table = toolbox.makes_tables.then(|| finite::solve(plant, meter)).flatten();
     let mut table = table.map(|table| table.write(&plant.problem));
     let given = given.filter(|given| {

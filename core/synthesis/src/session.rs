@@ -9,7 +9,7 @@ use opacert_model::Evidence;
 
 use crate::meter::Meter;
 use crate::plant::PlantPair;
-use crate::search::search;
+use crate::search::{Assignment, search};
 use crate::toolbox::Toolbox;
 
 /// Formulas are walked recursively, and those of a finely integrated plant are deep.
@@ -29,6 +29,14 @@ pub fn start(
     task: &Task,
     toolbox: impl FnOnce() -> Toolbox + Send + 'static,
 ) -> Result<Box<dyn Session>> {
+    start_with(task, |assignment| search(assignment, &toolbox()))
+}
+
+/// The session of a learner with a search of its own, which returns why it ended.
+pub fn start_with(
+    task: &Task,
+    search: impl FnOnce(Assignment) -> &'static str + Send + 'static,
+) -> Result<Box<dyn Session>> {
     let (problem, seed) = (parse_problem(&task.problem)?, task.seed);
     let given =
         match task.start_from.as_deref().map(|text| read_evidence(text, &problem)).transpose()? {
@@ -46,7 +54,8 @@ pub fn start(
         if answers.recv().is_err() {
             return "it was never asked";
         }
-        search(&PlantPair::new(problem), &toolbox(), given, seed, &Meter::new(&pause), &judge)
+        let (plant, meter) = (&PlantPair::new(problem), &Meter::new(&pause));
+        search(Assignment { plant, given, seed, meter, judge: &judge })
     })?;
     Ok(Box::new(Coroutine { feedback, proposals, thread: Some(thread), reason: "" }))
 }

@@ -93,6 +93,10 @@ impl Solution {
 
     /// The text of a certificate file.
     pub fn write(&self, problem: &Problem) -> String {
+        self.file(problem).to_json()
+    }
+
+    pub fn file(&self, problem: &Problem) -> CertificateFile {
         let mut tidier = Tidier { graph: self.graph.clone(), known: FxHashMap::default() };
         let mut text = |value: &Expr, names: &[String]| {
             let flat = rewrite(&mut tidier.graph, *value, &[]);
@@ -130,7 +134,6 @@ impl Solution {
             networks,
             ..CertificateFile::default()
         }
-        .to_json()
     }
 }
 

@@ -15,7 +15,7 @@ fn the_program_finds_its_plugins_unaided() {
     let listed = Scratch::default().opacert(&["plugins", "--json"]).exits(0).json();
     assert_eq!(
         names(&listed["plugins"], "name").join(" "),
-        "linear ode platoon rooms lti neural polyhedral adaptive uniform cbc highs scip"
+        "linear ode platoon rooms flowpipe lti neural polyhedral adaptive uniform cbc highs scip"
     );
     assert_eq!(listed["failed"], json!([]));
     opacert(&["plugins"]).exits(0).prints("highs solver built in");
@@ -35,7 +35,7 @@ fn a_plugin_shows_its_parameters() {
 
 #[test]
 fn our_learners_pass_their_suite() {
-    for name in ["neural", "polyhedral"] {
+    for name in ["flowpipe", "neural", "polyhedral"] {
         let run = opacert(&["plugins", "test", name, "--timeout", "inf"]);
         run.exits(0).prints("0 failed, 0 skipped");
     }

@@ -1,0 +1,85 @@
+//! The form of a decoy: it starts near the secret run and copies its inputs, plus weighted terms.
+
+use opacert_files::CertificateFile;
+use opacert_model::{Expr, Graph, Rational};
+use opacert_numeric::decimal::{rounded, shortest};
+use opacert_synthesis::{PlantPair, Solution};
+
+use super::{Cover, Ground, Law, Slot, Term, input, start};
+
+/// Formulas over the plant's variables. Open weights are the variables after those.
+#[derive(Clone)]
+pub struct Decoy {
+    pub graph: Graph,
+    pub start: Vec<Expr>,
+    pub input: Vec<Expr>,
+}
+
+impl Decoy {
+    /// The text of a certificate file.
+    pub fn write(self, plant: &PlantPair) -> String {
+        let Self { mut graph, start, input } = self;
+        let barrier = graph.constant(Rational::ZERO);
+        let file =
+            Solution { graph, barrier, start, input, calls: Vec::new() }.file(&plant.problem);
+        CertificateFile { barrier: String::new(), is_flowpipe: true, ..file }.to_json()
+    }
+}
+
+#[derive(Clone)]
+pub struct Form {
+    /// The decoy starts in the nearest of these.
+    pub covers: Vec<Cover>,
+    pub law: Law,
+    pub terms: Vec<Term>,
+}
+
+impl Form {
+    pub fn plain(covers: Vec<Cover>) -> Self {
+        Self { covers, law: Law::Blended, terms: Vec::new() }
+    }
+
+    /// The decoy with each term's weight times its size left open.
+    pub fn open(&self, ground: &Ground) -> Decoy {
+        let first = ground.plant.variables.len();
+        self.build(ground, |graph, index| graph.variable(first + index))
+    }
+
+    /// The decoy with its present weights, which should be short decimals.
+    pub fn fixed(&self, ground: &Ground) -> Decoy {
+        self.build(ground, |graph, index| {
+            let Term { weight, size, .. } = self.terms[index];
+            graph.constant(shortest(rounded(weight * size, 8)))
+        })
+    }
+
+    fn build(&self, ground: &Ground, factor: impl Fn(&mut Graph, usize) -> Expr) -> Decoy {
+        let mut graph = ground.graph.clone();
+        let weighted = |(index, term): (usize, &Term)| {
+            let factor = factor(&mut graph, index);
+            (term.slot, graph.product(factor, term.feature))
+        };
+        let weighted: Vec<_> = self.terms.iter().enumerate().map(weighted).collect();
+        let change = |graph: &mut Graph, slot: Slot| {
+            let terms = weighted.iter().filter(|(own, _)| *own == slot);
+            graph.sum(terms.map(|(_, term)| (Rational::ONE, *term)).collect(), Rational::ZERO)
+        };
+        let start = start::in_nearest(ground, &mut graph, &self.covers, &change);
+        let input = input::by_law(ground, &mut graph, self.law, &change);
+        Decoy { graph, start, input }
+    }
+
+    pub fn steering_terms(&self) -> usize {
+        self.terms.iter().filter(|term| matches!(term.slot, Slot::Input(_))).count()
+    }
+
+    /// The same with those of the terms that it lacks.
+    pub fn with(mut self, terms: Vec<Term>) -> Self {
+        for term in terms {
+            if !self.terms.iter().any(|it| it.slot == term.slot && it.feature == term.feature) {
+                self.terms.push(term);
+            }
+        }
+        self
+    }
+}

@@ -1,0 +1,139 @@
+//! Which of the tuned decoys the engine is asked to prove. Each proof costs seconds, so they are few.
+
+use opacert_abi::{Counterexample, Feedback};
+
+use crate::adversary::Effort;
+use crate::decoy::Law;
+use crate::tune::{Tuned, Tuner};
+
+/// Margins below this share of δ are left to the learners that find barriers.
+const LEAST_MARGIN: f64 = 2e-3;
+/// A decoy is offered after one of its kind only with this many times the margin.
+const BETTER: f64 = 1.3;
+/// A decoy is tuned again if the last attack leaves it less than this share of its margin.
+const KEPT: f64 = 0.75;
+const MOST_RETUNINGS: usize = 6;
+
+/// The engine wants no more.
+pub struct Ended;
+
+pub struct Offers<'a> {
+    judge: &'a dyn Fn(String, String) -> Option<Feedback>,
+    waiting: Vec<Tuned>,
+    /// Those that were neither proved nor refuted.
+    undecided: Vec<Tuned>,
+    certificates: Vec<String>,
+    retunings: usize,
+}
+
+impl<'a> Offers<'a> {
+    pub fn new(judge: &'a dyn Fn(String, String) -> Option<Feedback>) -> Self {
+        Self {
+            judge,
+            waiting: Vec::new(),
+            undecided: Vec::new(),
+            certificates: Vec::new(),
+            retunings: 0,
+        }
+    }
+
+    pub fn add(&mut self, tuned: Tuned) {
+        self.waiting.push(tuned);
+    }
+
+    pub fn has_made_any(&self) -> bool {
+        !self.certificates.is_empty()
+    }
+
+    /// Offers the best decoy for as long as that has so much margin, after a last attack on it.
+    pub fn make(&mut self, tuner: &mut Tuner, enough: f64) -> Result<(), Ended> {
+        let enough = enough.max(LEAST_MARGIN);
+        while let Some(best) = self.take_best(tuner, enough) {
+            let attacked = tuner.attacked(best.form.clone(), Effort::THOROUGH);
+            if margin(&attacked) < KEPT * margin(&best) {
+                self.retune(tuner, attacked);
+            } else if margin(&attacked) < enough {
+                self.waiting.push(attacked);
+            } else {
+                self.offer(tuner, attacked)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn take_best(&mut self, tuner: &Tuner, enough: f64) -> Option<Tuned> {
+        for list in [&mut self.waiting, &mut self.undecided] {
+            list.retain(|it| margin(it) >= LEAST_MARGIN);
+            *list = list.drain(..).map(|it| tuner.measured(it.form)).collect();
+        }
+        let (undecided, waiting) = (&self.undecided, &mut self.waiting);
+        waiting.retain(|it| undecided.iter().all(|other| adds_to(it, other)));
+        // Of equals the last is taken, and that should be the earliest.
+        let best = (0..waiting.len())
+            .rev()
+            .max_by(|a, b| worth(&waiting[*a]).total_cmp(&worth(&waiting[*b])))?;
+        (margin(&waiting[best]) >= enough).then(|| waiting.remove(best))
+    }
+
+    fn offer(&mut self, tuner: &mut Tuner, tuned: Tuned) -> Result<(), Ended> {
+        let certificate = tuned.form.fixed(&tuner.ground).write(tuner.ground.plant);
+        if self.certificates.contains(&certificate) {
+            return Ok(());
+        }
+        self.certificates.push(certificate.clone());
+        let kind = if steers(&tuned) { "steers" } else { "copies the inputs" };
+        let used = (100.0 * tuned.cost).ceil();
+        let note = format!("a decoy that {kind}, and needs {used}% of δ in simulation");
+        match (self.judge)(certificate, note) {
+            None | Some(Feedback::Accepted) => return Err(Ended),
+            Some(Feedback::Refuted(points)) => self.learn(tuner, tuned, &points),
+            Some(Feedback::Undecided(_) | Feedback::None) => self.undecided.push(tuned),
+        }
+        Ok(())
+    }
+
+    /// Tunes a refuted decoy again, if a run from where it failed shows why.
+    fn learn(&mut self, tuner: &mut Tuner, refuted: Tuned, points: &[Counterexample]) {
+        for point in points {
+            let states = tuner.ground.plant.problem.states.iter();
+            if let Some(start) = states.map(|state| point.value(&state.name)).collect() {
+                tuner.adversary.add_start(start);
+            }
+        }
+        let attacked = tuner.attacked(refuted.form, Effort::THOROUGH);
+        if attacked.cost >= 1.0 {
+            self.retune(tuner, attacked);
+        }
+    }
+
+    fn retune(&mut self, tuner: &mut Tuner, attacked: Tuned) {
+        self.retunings += 1;
+        self.waiting.push(match self.retunings <= MOST_RETUNINGS {
+            true => tuner.tune(attacked.form.clone(), attacked, false),
+            false => attacked,
+        });
+    }
+}
+
+fn margin(tuned: &Tuned) -> f64 {
+    1.0 - tuned.cost
+}
+
+fn steers(tuned: &Tuned) -> bool {
+    tuned.form.steering_terms() > 0
+}
+
+/// Its margin, less what its terms and its kinks are likely to cost a proof.
+fn worth(tuned: &Tuned) -> f64 {
+    let law = match tuned.form.law {
+        _ if !steers(tuned) => 1.0,
+        Law::Blended => 1.6,
+        _ => 2.0,
+    };
+    margin(tuned) / (law + 0.03 * tuned.form.terms.len() as f64)
+}
+
+/// Whether a decoy might be proved where another was not: it is much better, or it does not steer.
+fn adds_to(tuned: &Tuned, undecided: &Tuned) -> bool {
+    margin(tuned) >= BETTER * margin(undecided) || steers(undecided) && !steers(tuned)
+}

@@ -1,0 +1,183 @@
+//! Chooses a decoy's weights to minimise its worst loss, by exchange: it tunes them on the runs that
+//! are known, and the adversary adds those that are worse still.
+
+mod descent;
+mod objective;
+
+use nalgebra::DVector;
+use opacert_synthesis::Meter;
+
+use self::objective::Objective;
+use crate::adversary::{Adversary, Effort};
+use crate::decoy::{Form, Ground, Law, Slot, Term};
+use crate::rollout::Rollout;
+
+const MOST_EXCHANGES: usize = 10;
+/// The worst runs that each descent looks at.
+const WATCHED: usize = 12;
+/// The most terms that are added to a form at once, and how often that is done.
+const MOST_ADDED: usize = 14;
+const MOST_ADDITIONS: usize = 3;
+/// The weight with which a new term begins, so that it is off the kink at zero.
+const FIRST_WEIGHT: f64 = 0.01;
+/// The share of its margin that a decoy gives up for short numbers, and the least share of its loss.
+const SLACK: (f64, f64) = (0.04, 1e-3);
+/// The exchange ends once the adversary takes no more than this share of the margin.
+const SETTLED: f64 = 0.08;
+/// Random changes for each term, where the gradient is not enough.
+const TRIALS: usize = 24;
+
+#[derive(Clone)]
+pub struct Tuned {
+    pub form: Form,
+    /// On the runs that were known when it was last measured. Below 1 it has followed them all.
+    pub cost: f64,
+}
+
+pub struct Tuner<'a> {
+    pub ground: Ground<'a>,
+    pub adversary: Adversary<'a>,
+    pub meter: &'a Meter<'a>,
+}
+
+impl<'a> Tuner<'a> {
+    pub fn rollout(&self, form: &Form) -> Rollout<'a> {
+        Rollout::new(&self.ground, self.meter, form.fixed(&self.ground))
+    }
+
+    pub fn measured(&self, form: Form) -> Tuned {
+        Tuned { cost: self.adversary.cost(&mut self.rollout(&form)), form }
+    }
+
+    pub fn attacked(&mut self, form: Form, effort: Effort) -> Tuned {
+        Tuned { cost: self.adversary.attack(&mut self.rollout(&form), effort), form }
+    }
+
+    /// The form with those of the terms that help. With `wanders` it also tries weights at random.
+    pub fn extend(&mut self, form: Form, terms: &[Term], wanders: bool) -> Tuned {
+        let mut best = self.measured(form);
+        for _ in 0..MOST_ADDITIONS {
+            let (form, before) = (self.with_steepest(&best.form, terms), best.cost);
+            best = self.tune(form, best, wanders);
+            if terms.len() <= MOST_ADDED || best.cost > 0.995 * before || self.meter.is_up() {
+                break;
+            }
+        }
+        best
+    }
+
+    /// Adds the terms along which the loss falls fastest, each with a small step that way.
+    fn with_steepest(&self, form: &Form, terms: &[Term]) -> Form {
+        let mut all = Form { law: Law::Unlimited, ..form.clone().with(terms.to_vec()) };
+        let watched = self.watched(&mut self.rollout(form));
+        let mut rollout = Rollout::new(&self.ground, self.meter, all.open(&self.ground));
+        let runs = watched.iter().map(|index| &self.adversary.known[*index]).collect();
+        let mut objective = Objective { rollout: &mut rollout, runs, terms: &all.terms };
+        let Some((_, slopes)) = objective.smooth(&weights(&all), f64::INFINITY) else {
+            return form.clone();
+        };
+        let added = all.terms.split_off(form.terms.len());
+        let mut added: Vec<_> =
+            added.into_iter().zip(&slopes.as_slice()[form.terms.len()..]).collect();
+        added.sort_by(|a, b| b.1.abs().total_cmp(&a.1.abs()));
+        let nudged = |(term, slope): (Term, &f64)| match term.slot {
+            Slot::Input(_) if *slope != 0.0 => {
+                Term { weight: -FIRST_WEIGHT.copysign(*slope), ..term }
+            }
+            _ => term,
+        };
+        form.clone().with(added.into_iter().take(MOST_ADDED).map(nudged).collect())
+    }
+
+    fn watched(&self, decoy: &mut Rollout) -> Vec<usize> {
+        self.adversary.ranking(decoy).into_iter().take(WATCHED).map(|(index, _)| index).collect()
+    }
+
+    /// The best that the exchange reaches from this form's weights, or else `best`.
+    pub fn tune(&mut self, mut form: Form, mut best: Tuned, wanders: bool) -> Tuned {
+        if form.terms.is_empty() {
+            return best;
+        }
+        let mut open = Rollout::new(&self.ground, self.meter, form.open(&self.ground));
+        for _ in (0..MOST_EXCHANGES).take_while(|_| !self.meter.is_up()) {
+            let (short, hoped) = self.fit(&mut form, &mut open, wanders);
+            // More runs cannot lower the cost, so a decoy that fails on these is left alone.
+            let found = if hoped < 1.0 {
+                self.attacked(short, Effort::BRIEF)
+            } else {
+                self.measured(short)
+            };
+            let (cost, rival) = (found.cost, self.measured(best.form));
+            best = if cost < rival.cost { found } else { rival };
+            if hoped >= 1.0 || best.cost - hoped <= SETTLED * (1.0 - hoped) {
+                break;
+            }
+        }
+        self.pruned(best)
+    }
+
+    /// Without the terms that runs found since its tuning have shown to be of no use.
+    fn pruned(&self, Tuned { form, cost }: Tuned) -> Tuned {
+        let mut open = Rollout::new(&self.ground, self.meter, form.open(&self.ground));
+        let runs = self.adversary.known.iter().collect();
+        let mut objective = Objective { rollout: &mut open, runs, terms: &form.terms };
+        let short = objective.shorten(weights(&form), slack(cost));
+        let pruned = self.measured(with_weights(&form, &short));
+        if pruned.cost < 1.0 || cost >= 1.0 { pruned } else { Tuned { form, cost } }
+    }
+
+    /// Fits the form's weights to the known runs. Returns it in short numbers, and its loss on those
+    /// runs that were watched.
+    fn fit(&mut self, form: &mut Form, open: &mut Rollout, wanders: bool) -> (Form, f64) {
+        let (mut at, mut rng) = (weights(form), self.adversary.runs.rng.fork());
+        let (known, terms) = (&self.adversary.known, &form.terms.clone());
+        let mut objective = Objective { rollout: open, runs: Vec::new(), terms };
+        let (mut watched, mut loss) = (Vec::new(), 0.0);
+        // A descent may trade the watched runs for others, which then join them.
+        for _ in 0..MOST_EXCHANGES {
+            objective.set(&at);
+            let ranking = self.adversary.ranking(objective.rollout);
+            if watched.contains(&ranking[0].0)
+                || ranking[0].1 <= loss * (1.0 + SLACK.1) && !watched.is_empty()
+            {
+                break;
+            }
+            let count = if watched.is_empty() { WATCHED } else { WATCHED / 3 };
+            let more: Vec<_> = ranking
+                .iter()
+                .take(count)
+                .map(|it| it.0)
+                .filter(|it| !watched.contains(it))
+                .collect();
+            objective.runs.splice(..0, more.iter().map(|index| &known[*index]));
+            watched.extend(more);
+            if wanders {
+                at = objective.wander(at, &mut rng, TRIALS * terms.len());
+            }
+            at = objective.descend(at);
+            objective.set(&at);
+            loss = objective
+                .runs
+                .iter()
+                .map(|run| objective.rollout.score(run).loss())
+                .fold(0.0, f64::max);
+        }
+        form.terms.iter_mut().zip(&at).for_each(|(term, weight)| term.weight = *weight);
+        (with_weights(form, &objective.shorten(at, slack(loss))), loss)
+    }
+}
+
+fn slack(loss: f64) -> f64 {
+    (SLACK.0 * (1.0 - loss)).max(SLACK.1)
+}
+
+fn weights(form: &Form) -> DVector<f64> {
+    DVector::from_iterator(form.terms.len(), form.terms.iter().map(|term| term.weight))
+}
+
+/// Terms whose weight is zero are left out.
+fn with_weights(form: &Form, weights: &DVector<f64>) -> Form {
+    let terms = form.terms.iter().zip(weights).filter(|(_, weight)| **weight != 0.0);
+    let terms = terms.map(|(term, weight)| Term { weight: *weight, ..*term }).collect();
+    Form { terms, ..form.clone() }
+}
