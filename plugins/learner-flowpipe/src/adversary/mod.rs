@@ -8,7 +8,7 @@ use opacert_plant::{Run, extent};
 use self::climb::Aim;
 pub use self::runs::Runs;
 use crate::decoy::Extents;
-use crate::rollout::{Place, Rollout};
+use crate::rollout::{Place, Rollout, Score};
 
 /// The random runs to begin with, and how many of them are as long as any run gets.
 const FIRST_RUNS: (usize, usize) = (32, 4);
@@ -20,8 +20,11 @@ const LONGEST: usize = 1200;
 const NEAR_PEAK: f64 = 0.97;
 /// The most runs that one attack adds.
 const MOST_LESSONS: usize = 6;
+const MOST_KNOWN: usize = 80;
+/// How many of the worst runs are changed at random, if the plant jumps.
+const MUTATED: usize = 4;
 /// A run is kept if its loss is at least this share of the worst, and is not that of another.
-const NEAR_WORST: f64 = 0.9;
+const NEAR_WORST: f64 = 0.97;
 const SAME: f64 = 1e-4;
 
 /// The number of climbs from random runs, and of random changes to the worst run.
@@ -129,25 +132,42 @@ impl<'a> Adversary<'a> {
         for check in distances.chain(walls.into_iter().cycle().take(effort.climbs / 2)) {
             found.extend(self.climb_afresh(decoy, length, check));
         }
-        let mut found: Vec<_> = found.into_iter().map(|run| (decoy.score(&run), run)).collect();
-        found.sort_by(|a, b| b.0.loss().total_cmp(&a.0.loss()));
-        if let Some((_, worst)) = found.first() {
-            let run = self.runs.mutate(decoy, worst.clone(), effort.mutations);
-            found.insert(0, (decoy.score(&run), run));
-        }
-        let mut losses: Vec<f64> = ranking.into_iter().map(|(_, loss)| loss).collect();
-        let (worst, most) = (losses[0], self.known.len() + MOST_LESSONS);
+        // Where the plant jumps, the worst run is often at no corner, and no slope leads to it.
+        let scattered = if self.runs.has_jumps { effort.mutations } else { 0 };
+        found.extend(
+            (0..scattered).filter_map(|it| self.runs.random(self.length, RESTLESSNESS[it % 2])),
+        );
+        let mut found = worst_first(decoy, found);
+        let mutated = found.iter().take(if self.runs.has_jumps { MUTATED } else { 1 });
+        let mutated = mutated
+            .map(|(_, run)| self.runs.mutate(decoy, run.clone(), effort.mutations))
+            .collect();
+        found.splice(..0, worst_first(decoy, mutated));
+        self.keep(found, &ranking);
+        self.cost(decoy)
+    }
+
+    /// Adds the worst of the runs. Beyond some number they replace those that matter least.
+    fn keep(&mut self, found: Vec<(Score, Run)>, ranking: &[(usize, f64)]) {
+        let mut losses: Vec<f64> = ranking.iter().map(|(_, loss)| *loss).collect();
+        let (worst, most) = (losses[0], losses.len() + MOST_LESSONS);
+        let mut spare =
+            ranking.iter().rev().map(|(index, _)| *index).filter(|it| *it >= FIRST_RUNS.1);
         for (score, run) in found {
             let is_new = losses.iter().all(|it| (it - score.loss()).abs() > SAME * it);
             let matters =
                 is_new && score.loss() >= NEAR_WORST * worst || score.cost() > worst.max(1.0);
-            if matters && self.known.len() < most {
-                losses.push(score.loss());
-                self.known.push(run.prefix(self.length.max(score.last_step() * 3 / 2)));
-                self.length = self.length.max(score.last_step().min(LONGEST / 3) / 2);
+            if !matters || losses.len() == most {
+                continue;
+            }
+            losses.push(score.loss());
+            let run = run.prefix((self.length / 2).max(SHORTEST).max(score.last_step() * 3 / 2));
+            self.length = self.length.max(score.last_step().min(LONGEST / 3));
+            match spare.next().filter(|_| self.known.len() >= MOST_KNOWN) {
+                Some(index) => self.known[index] = run,
+                None => self.known.push(run),
             }
         }
-        self.cost(decoy)
     }
 
     /// Drives a check of a random run up at one step, and then the loss wherever it peaks.
@@ -161,4 +181,10 @@ impl<'a> Adversary<'a> {
         let run = self.runs.lengthened(run, length);
         Some(self.runs.climb(decoy, run, Aim::Loss))
     }
+}
+
+fn worst_first(decoy: &mut Rollout, runs: Vec<Run>) -> Vec<(Score, Run)> {
+    let mut scored: Vec<_> = runs.into_iter().map(|run| (decoy.score(&run), run)).collect();
+    scored.sort_by(|a, b| b.0.loss().total_cmp(&a.0.loss()));
+    scored
 }

@@ -2,15 +2,15 @@
 
 use fastrand::Rng;
 use opacert_numeric::{Sampler, Tape};
-use opacert_plant::{Plant, Run, RunGenerator, nearly_holds};
+use opacert_plant::{Plant, Run, RunGenerator, nearly_holds, switches};
 use opacert_synthesis::Meter;
 
 use crate::decoy::Ground;
 
 /// How many starts are drawn as stand-ins for the corners of a set that is no box.
 const CORNERS: usize = 48;
-/// The chance that a coordinate of a random start is at an end of its range.
-const ON_FACE: f64 = 0.85;
+/// The chance that a coordinate of a random start is at an end of its range, and that if the plant jumps.
+const ON_FACE: (f64, f64) = (0.85, 0.55);
 /// How far inside a strict edge a start is put, as a share of the starts' extent.
 const INSET: f64 = 1e-9;
 
@@ -25,6 +25,8 @@ pub struct Runs<'a> {
     corners: Vec<Vec<f64>>,
     /// Whether each entry of a point has finitely many values.
     pub is_discrete: Vec<bool>,
+    /// Whether the plant's formulas have an `if`, so that gradients miss much.
+    pub has_jumps: bool,
     work_per_step: usize,
 }
 
@@ -43,7 +45,9 @@ impl<'a> Runs<'a> {
                 (lower + low, upper - high)
             }
         };
+        let formulas = pair.secret.next.iter().chain(&pair.secret.outputs).map(|it| it.0);
         Self {
+            has_jumps: !switches(&pair.graph, formulas).is_empty(),
             plant: Plant::new(&pair.problem),
             may_start: Tape::new(&pair.graph, [pair.secret.may_start.0]),
             ends: pair.states().map(ends).collect(),
@@ -58,7 +62,7 @@ impl<'a> Runs<'a> {
     }
 
     pub fn start(&mut self) -> Option<Vec<f64>> {
-        self.starts.sample(&mut self.rng, ON_FACE)
+        self.starts.sample(&mut self.rng, if self.has_jumps { ON_FACE.1 } else { ON_FACE.0 })
     }
 
     pub fn may_start(&mut self, state: &[f64]) -> bool {

@@ -1,7 +1,7 @@
 //! The form of a decoy: it starts near the secret run and copies its inputs, plus weighted terms.
 
 use opacert_files::CertificateFile;
-use opacert_model::{Expr, Graph, Rational};
+use opacert_model::{Expr, Graph, Node, Rational};
 use opacert_numeric::decimal::{rounded, shortest};
 use opacert_synthesis::{PlantPair, Solution};
 
@@ -16,6 +16,12 @@ pub struct Decoy {
 }
 
 impl Decoy {
+    /// The number of clamps' ends in its start. A proof has to split the starts along each.
+    pub fn kinks_of_start(&self) -> usize {
+        let nodes = self.graph.reachable(self.start.iter().map(|value| value.0)).into_iter();
+        nodes.filter(|id| matches!(self.graph.node(*id), Node::Max(_))).count()
+    }
+
     /// The text of a certificate file.
     pub fn write(self, plant: &PlantPair) -> String {
         let Self { mut graph, start, input } = self;
@@ -48,8 +54,8 @@ impl Form {
     /// The decoy with its present weights, which should be short decimals.
     pub fn fixed(&self, ground: &Ground) -> Decoy {
         self.build(ground, |graph, index| {
-            let Term { weight, size, .. } = self.terms[index];
-            graph.constant(shortest(rounded(weight * size, 8)))
+            let term = self.terms[index];
+            graph.constant(shortest(rounded(term.factor(term.weight).0, 8)))
         })
     }
 

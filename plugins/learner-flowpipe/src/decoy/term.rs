@@ -21,4 +21,16 @@ pub struct Term {
     pub size: f64,
     /// As a share of `size`.
     pub weight: f64,
+    /// Its weight acts as if it were between 0 and 1.
+    pub is_share: bool,
+}
+
+impl Term {
+    /// What multiplies the feature at some weight, and its slope there.
+    pub fn factor(&self, weight: f64) -> (f64, f64) {
+        match self.is_share && !(0.0..=1.0).contains(&weight) {
+            true => (self.size * weight.clamp(0.0, 1.0), 0.0),
+            false => (self.size * weight, self.size),
+        }
+    }
 }

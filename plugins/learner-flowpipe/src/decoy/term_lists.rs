@@ -33,6 +33,25 @@ pub struct TermLists<'a, 'b> {
 }
 
 impl TermLists<'_, '_> {
+    /// For each state of the start: a share of the way to each end of its limits.
+    pub fn squeezes(&mut self) -> Vec<Term> {
+        let mut terms = Vec::new();
+        for (cover, Cover { nearest, limits, movable, .. }) in self.covers.iter().enumerate() {
+            for &state in movable {
+                for end in [&limits[state].lower, &limits[state].upper].into_iter().flatten() {
+                    let way =
+                        self.ground.graph.sum(vec![(-Rational::ONE, nearest[state])], end.clone());
+                    let way = rewrite(&mut self.ground.graph, way, &[]);
+                    let largest = self.largest_at_start(way);
+                    let squeeze =
+                        scaled(Slot::Start { cover, state }, largest, vec![(way, largest)]);
+                    terms.extend(squeeze.map(|term| Term { is_share: true, ..term }));
+                }
+            }
+        }
+        terms
+    }
+
     /// For each state of the start: a constant, and a share of the way to the cover.
     pub fn shifts(&mut self) -> Vec<Term> {
         let mut terms = Vec::new();
@@ -155,6 +174,7 @@ fn scaled(slot: Slot, room: f64, features: Vec<(Expr, f64)>) -> impl Iterator<It
         feature,
         size: room / largest,
         weight: 0.0,
+        is_share: false,
     };
     features.into_iter().map(term).filter(|term| term.size.is_normal())
 }

@@ -53,10 +53,11 @@ fn climb_ladders(tuner: &mut Tuner, offers: &mut Offers, seed: u64) -> Result<()
 fn enough_margin(rung: Rung) -> f64 {
     match rung {
         Rung::Copy => 0.3,
+        Rung::Squeeze => 0.2,
         Rung::Shift => 0.15,
-        Rung::Leap | Rung::Feedback(Law::Blended) => 0.08,
-        Rung::Feedback(_) => 0.04,
-        Rung::Steer(Law::Blended) => 0.08,
+        Rung::Leap => 0.08,
+        Rung::Feedback(_) => 0.12,
+        Rung::Steer(Law::Blended) => 0.02,
         Rung::Steer(_) => 0.0,
     }
 }

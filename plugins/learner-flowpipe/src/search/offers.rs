@@ -11,7 +11,7 @@ const LEAST_MARGIN: f64 = 2e-3;
 /// A decoy is offered after one of its kind only with this many times the margin.
 const BETTER: f64 = 1.3;
 /// A decoy is tuned again if the last attack leaves it less than this share of its margin.
-const KEPT: f64 = 0.75;
+const KEPT: f64 = 0.85;
 const MOST_RETUNINGS: usize = 6;
 
 /// The engine wants no more.
@@ -64,14 +64,15 @@ impl<'a> Offers<'a> {
     fn take_best(&mut self, tuner: &Tuner, enough: f64) -> Option<Tuned> {
         for list in [&mut self.waiting, &mut self.undecided] {
             list.retain(|it| margin(it) >= LEAST_MARGIN);
-            *list = list.drain(..).map(|it| tuner.measured(it.form)).collect();
+            for tuned in list {
+                tuned.cost = tuned.cost.max(tuner.adversary.cost(&mut tuner.rollout(&tuned.form)));
+            }
         }
         let (undecided, waiting) = (&self.undecided, &mut self.waiting);
         waiting.retain(|it| undecided.iter().all(|other| adds_to(it, other)));
         // Of equals the last is taken, and that should be the earliest.
-        let best = (0..waiting.len())
-            .rev()
-            .max_by(|a, b| worth(&waiting[*a]).total_cmp(&worth(&waiting[*b])))?;
+        let worths = waiting.iter().map(|it| worth(tuner, it)).enumerate().rev();
+        let (best, _) = worths.max_by(|a, b| a.1.total_cmp(&b.1))?;
         (margin(&waiting[best]) >= enough).then(|| waiting.remove(best))
     }
 
@@ -124,13 +125,14 @@ fn steers(tuned: &Tuned) -> bool {
 }
 
 /// Its margin, less what its terms and its kinks are likely to cost a proof.
-fn worth(tuned: &Tuned) -> f64 {
+fn worth(tuner: &Tuner, tuned: &Tuned) -> f64 {
     let law = match tuned.form.law {
         _ if !steers(tuned) => 1.0,
         Law::Blended => 1.6,
         _ => 2.0,
     };
-    margin(tuned) / (law + 0.03 * tuned.form.terms.len() as f64)
+    let (terms, kinks) = (tuned.form.terms.len(), tuned.form.fixed(&tuner.ground).kinks_of_start());
+    margin(tuned) / (law + 0.03 * terms as f64 + 0.1 * kinks as f64)
 }
 
 /// Whether a decoy might be proved where another was not: it is much better, or it does not steer.

@@ -52,7 +52,7 @@ impl Objective<'_, '_> {
         for _ in 0..MOST_TRIALS {
             let (weights, limit) =
                 (&from.weights + direction * length, from.value + WOLFE.0 * length * slope);
-            match self.smooth(&weights, limit).filter(|(value, _)| *value <= limit) {
+            match self.smooth(&weights, limit) {
                 None => long = length,
                 Some((value, gradient)) => {
                     let has_flattened = gradient.dot(direction) >= WOLFE.1 * slope;
@@ -102,7 +102,8 @@ impl Objective<'_, '_> {
         for (digits, share) in [(0..=0, 0.7), (1..=6, 1.0)] {
             for &at in &order {
                 let size = self.terms[at].size;
-                let exact = weights[at] * size;
+                let exact = self.terms[at].factor(weights[at]).0;
+                weights[at] = exact / size;
                 for digits in digits.clone().filter(|_| exact != 0.0) {
                     weights[at] = if digits == 0 { 0.0 } else { rounded(exact, digits) / size };
                     if self.worst(&weights, least + share * slack).is_some() {

@@ -21,11 +21,11 @@ const MOST_ADDITIONS: usize = 3;
 /// The weight with which a new term begins, so that it is off the kink at zero.
 const FIRST_WEIGHT: f64 = 0.01;
 /// The share of its margin that a decoy gives up for short numbers, and the least share of its loss.
-const SLACK: (f64, f64) = (0.04, 1e-3);
-/// The exchange ends once the adversary takes no more than this share of the margin.
-const SETTLED: f64 = 0.08;
-/// Random changes for each term, where the gradient is not enough.
-const TRIALS: usize = 24;
+const SLACK: (f64, f64) = (0.04, 2e-3);
+/// The exchange ends once the adversary takes no more than this share of the margin, or that of δ.
+const SETTLED: (f64, f64) = (0.1, 4e-3);
+/// Random changes for each term and in all, where the gradient is not enough.
+const TRIALS: (usize, usize) = (24, 200);
 
 #[derive(Clone)]
 pub struct Tuned {
@@ -69,7 +69,7 @@ impl<'a> Tuner<'a> {
     /// Adds the terms along which the loss falls fastest, each with a small step that way.
     fn with_steepest(&self, form: &Form, terms: &[Term]) -> Form {
         let mut all = Form { law: Law::Unlimited, ..form.clone().with(terms.to_vec()) };
-        let watched = self.watched(&mut self.rollout(form));
+        let watched = self.watched(&mut self.rollout(form), WATCHED);
         let mut rollout = Rollout::new(&self.ground, self.meter, all.open(&self.ground));
         let runs = watched.iter().map(|index| &self.adversary.known[*index]).collect();
         let mut objective = Objective { rollout: &mut rollout, runs, terms: &all.terms };
@@ -89,8 +89,8 @@ impl<'a> Tuner<'a> {
         form.clone().with(added.into_iter().take(MOST_ADDED).map(nudged).collect())
     }
 
-    fn watched(&self, decoy: &mut Rollout) -> Vec<usize> {
-        self.adversary.ranking(decoy).into_iter().take(WATCHED).map(|(index, _)| index).collect()
+    fn watched(&self, decoy: &mut Rollout, count: usize) -> Vec<usize> {
+        self.adversary.ranking(decoy).into_iter().take(count).map(|(index, _)| index).collect()
     }
 
     /// The best that the exchange reaches from this form's weights, or else `best`.
@@ -109,7 +109,7 @@ impl<'a> Tuner<'a> {
             };
             let (cost, rival) = (found.cost, self.measured(best.form));
             best = if cost < rival.cost { found } else { rival };
-            if hoped >= 1.0 || best.cost - hoped <= SETTLED * (1.0 - hoped) {
+            if hoped >= 1.0 || best.cost - hoped <= (SETTLED.0 * (1.0 - hoped)).max(SETTLED.1) {
                 break;
             }
         }
@@ -118,12 +118,16 @@ impl<'a> Tuner<'a> {
 
     /// Without the terms that runs found since its tuning have shown to be of no use.
     fn pruned(&self, Tuned { form, cost }: Tuned) -> Tuned {
+        if form.terms.is_empty() {
+            return Tuned { form, cost };
+        }
         let mut open = Rollout::new(&self.ground, self.meter, form.open(&self.ground));
-        let runs = self.adversary.known.iter().collect();
+        let watched = self.watched(&mut self.rollout(&form), 2 * WATCHED);
+        let runs = watched.iter().map(|index| &self.adversary.known[*index]).collect();
         let mut objective = Objective { rollout: &mut open, runs, terms: &form.terms };
         let short = objective.shorten(weights(&form), slack(cost));
         let pruned = self.measured(with_weights(&form, &short));
-        if pruned.cost < 1.0 || cost >= 1.0 { pruned } else { Tuned { form, cost } }
+        if pruned.cost <= cost * (1.0 + 2.0 * slack(cost)) { pruned } else { Tuned { form, cost } }
     }
 
     /// Fits the form's weights to the known runs. Returns it in short numbers, and its loss on those
@@ -152,7 +156,7 @@ impl<'a> Tuner<'a> {
             objective.runs.splice(..0, more.iter().map(|index| &known[*index]));
             watched.extend(more);
             if wanders {
-                at = objective.wander(at, &mut rng, TRIALS * terms.len());
+                at = objective.wander(at, &mut rng, (TRIALS.0 * terms.len()).min(TRIALS.1));
             }
             at = objective.descend(at);
             objective.set(&at);

@@ -6,10 +6,13 @@ use opacert_plant::Run;
 use crate::decoy::{Slot, Term};
 use crate::rollout::Rollout;
 
-/// Runs within about this share of the worst loss count as the worst too.
-const SOFTNESS: f64 = 2e-3;
+/// Runs within about this share T of the worst loss count as the worst too. So those that can be
+/// helped are kept clear of it, which leaves the adversary less to find and the proof more room.
+const SOFTNESS: f64 = 8e-3;
+/// A run with a smaller share in the soft maximum is left out of the gradient.
+const NEGLIGIBLE: f64 = 1e-3;
 /// The share of the loss that a weight of its full size must save, at the start and in an input.
-const PRICES: (f64, f64) = (2e-3, 6e-3);
+const PRICES: (f64, f64) = (2e-3, 1.2e-2);
 /// The price of a weight is rounded off below this size, so that it has a slope everywhere.
 const ROUNDED: f64 = 1e-2;
 /// No loss is told apart from this one, as a share of δ.
@@ -24,22 +27,12 @@ pub struct Objective<'a, 'b> {
 
 impl Objective<'_, '_> {
     pub fn set(&mut self, weights: &DVector<f64>) {
-        self.rollout.set_weights(self.terms.iter().zip(weights).map(|(it, by)| it.size * by));
+        self.rollout.set_weights(self.terms.iter().zip(weights).map(|(it, by)| it.factor(*by).0));
     }
 
-    /// The logarithm of the worst loss, or `None` as soon as that is seen to be above `limit`.
+    /// The soft maximum T·ln Σ exp(ln(loss)/T), or `None` if that is above `limit`.
     pub fn worst(&mut self, weights: &DVector<f64>, limit: f64) -> Option<f64> {
-        self.set(weights);
-        let mut worst = f64::MIN;
-        for index in 0..self.runs.len() {
-            worst = worst.max((self.rollout.score(self.runs[index]).loss() + LEAST_LOSS).ln());
-            if worst > limit {
-                // The run that refuses one trial is likely to refuse the next.
-                self.runs[..=index].rotate_right(1);
-                return None;
-            }
-        }
-        Some(worst)
+        self.soft_maximum(weights, limit, false).map(|(value, _)| value)
     }
 
     pub fn price(&self, weights: &DVector<f64>) -> (f64, DVector<f64>) {
@@ -52,11 +45,20 @@ impl Objective<'_, '_> {
         (total, slopes)
     }
 
-    /// With T the softness: T·ln Σ exp(ln(loss)/T) plus the price, and its gradient. `None` as soon
-    /// as it is seen to be above `limit`.
+    /// The same plus the price, and its gradient.
     pub fn smooth(&mut self, weights: &DVector<f64>, limit: f64) -> Option<(f64, DVector<f64>)> {
-        self.set(weights);
         let (price, slopes) = self.price(weights);
+        let (value, gradient) = self.soft_maximum(weights, limit - price, true)?;
+        Some((value + price, gradient + slopes))
+    }
+
+    fn soft_maximum(
+        &mut self,
+        weights: &DVector<f64>,
+        limit: f64,
+        with_gradient: bool,
+    ) -> Option<(f64, DVector<f64>)> {
+        self.set(weights);
         let (mut worst, mut total, mut gradient) = (f64::MIN, 0.0, DVector::zeros(weights.len()));
         for index in 0..self.runs.len() {
             let run = self.runs[index];
@@ -65,19 +67,21 @@ impl Objective<'_, '_> {
             if loss.ln() > worst {
                 let shrink = ((worst - loss.ln()) / SOFTNESS).exp();
                 (worst, total, gradient) = (loss.ln(), total * shrink, gradient * shrink);
+                // The run that refuses one trial is likely to refuse the next.
                 self.runs[..=index].rotate_right(1);
-            }
-            if worst + price > limit {
-                return None;
             }
             let share = ((loss.ln() - worst) / SOFTNESS).exp();
             total += share;
-            if share > 1e-3 {
+            if worst + SOFTNESS * f64::ln(total) > limit {
+                return None;
+            } else if with_gradient && share > NEGLIGIBLE {
                 let own = self.rollout.gradient(run, &score.seeds(), None).weights;
                 gradient += DVector::from_vec(own) * (share / loss);
             }
         }
-        self.terms.iter().zip(&mut gradient).for_each(|(term, slope)| *slope *= term.size / total);
-        Some((worst + SOFTNESS * f64::ln(total) + price, gradient + slopes))
+        for ((term, weight), slope) in self.terms.iter().zip(weights).zip(&mut gradient) {
+            *slope *= term.factor(*weight).1 / total;
+        }
+        Some((worst + SOFTNESS * f64::ln(total), gradient))
     }
 }
