@@ -9,7 +9,7 @@ use crate::decoy::RunPair;
 use crate::episode::{Episode, Standing};
 use crate::reached::ReachedStates;
 use crate::system::System;
-use crate::trial::{Leak, ProofAttempt, Record, try_leak};
+use crate::trial::{Allowance, Leak, ProofAttempt, Record, try_leak};
 use crate::tuning::{GAIN, TIE};
 
 /// The work of one call: about 20 ms.
@@ -21,6 +21,11 @@ const USUAL_STEPS: usize = 128;
 const HEAD_START: u64 = 3;
 /// The prover's nodes for a first trial. Each that ends undecided doubles them for its length.
 const FIRST_NODES: u64 = 400;
+/// The prover's branches for a witness, per nominal second.
+const NODE_RATE: f64 = 200.0;
+/// A length gets this many times less work once longer runs are harder by this factor.
+const OUTDONE: u64 = 8;
+const CLEARLY_HARDER: f64 = 1.25;
 /// Runs of twice the length are clearly harder if they keep their decoys this much further away.
 const RISE: f64 = 0.05;
 
@@ -118,14 +123,15 @@ impl WitnessSearch {
         }
     }
 
-    /// Tries to prove a leak at once, from the shortest run so far that seems to show one, with so
-    /// many of the prover's branches.
-    pub fn prove(&mut self, nodes: u64, budget: &Budget) -> Option<Leak> {
+    /// Tries to prove a leak at once, from the shortest run so far that seems to show one, in about
+    /// so many nominal seconds.
+    pub fn prove(&mut self, seconds: f64, budget: &Budget) -> Option<Leak> {
         let delta = self.delta();
         let waiting = self.levels.iter().enumerate();
         let waiting =
             waiting.filter_map(|(at, level)| Some((level.suspect.as_ref()?.nearest() < delta, at)));
-        self.hold_trial(waiting.min()?.1, Some(nodes), budget)
+        let allowance = Allowance { nodes: (NODE_RATE * seconds) as u64, pivoting: seconds };
+        self.hold_trial(waiting.min()?.1, Some(allowance), budget)
     }
 
     pub fn progress(&self) -> Progress {
@@ -196,9 +202,24 @@ impl WitnessSearch {
         // A length that no secret run has reached gets less work.
         let is_unreached =
             self.levels[at].hardest.is_none() && self.episode.is_none() && finished.is_none();
-        self.levels[at].work += (self.system.work() - before) * if is_unreached { 4 } else { 1 };
+        let weight = if is_unreached {
+            4
+        } else if self.is_outdone(at) {
+            OUTDONE
+        } else {
+            1
+        };
+        self.levels[at].work += (self.system.work() - before) * weight;
         finished.into_iter().for_each(|pair| self.file(pair));
         true
+    }
+
+    /// Whether all runs of up to this length are clearly easier than some longer one.
+    fn is_outdone(&self, at: usize) -> bool {
+        let record = |level: &Level| level.hardest.as_ref().map_or(0.0, RunPair::nearest);
+        let own = self.levels.iter().take(at + 1).map(record).fold(GAIN, f64::max);
+        let longer = self.levels.iter().skip(at + 1).map(record);
+        longer.filter(|it| it.is_finite()).any(|it| it > CLEARLY_HARDER * own)
     }
 
     fn file(&mut self, pair: RunPair) {
@@ -224,15 +245,21 @@ impl WitnessSearch {
         Some(waiting.min()?.2)
     }
 
-    /// Tries a level's suspect. A failure puts off the next trial by as much work as it took. Ties
+    /// Tries a level's suspect. A failure puts off the next trial by a quarter of its work. Ties
     /// are put off ever longer, since a system that is just opaque is full of them.
-    fn hold_trial(&mut self, at: usize, nodes: Option<u64>, budget: &Budget) -> Option<Leak> {
+    fn hold_trial(
+        &mut self,
+        at: usize,
+        allowance: Option<Allowance>,
+        budget: &Budget,
+    ) -> Option<Leak> {
         let (delta, before, level) = (self.delta(), self.system.work(), &mut self.levels[at]);
         let pair = level.suspect.take()?;
         let is_tie = pair.nearest() <= delta + TIE;
         let mut cx = Context { system: &self.system, rng: &mut self.rng, budget };
-        let nodes = nodes.unwrap_or(FIRST_NODES << level.undecided.min(20));
-        match try_leak(&mut cx, &self.problem, &pair, nodes, &mut self.record) {
+        let nodes = FIRST_NODES << level.undecided.min(20);
+        let allowance = allowance.unwrap_or(Allowance { nodes, pivoting: f64::INFINITY });
+        match try_leak(&mut cx, &self.problem, &pair, allowance, &mut self.record) {
             ProofAttempt::Proved(leak) => return Some(leak),
             // The run only seemed hard, and must not stand in the way of those that are.
             ProofAttempt::Failed => {
@@ -247,7 +274,8 @@ impl WitnessSearch {
         let work = self.system.work() - before;
         self.levels[at].trial_work += work;
         self.failed_ties += u32::from(is_tie);
-        let pause = if is_tie { work.saturating_mul(1 << self.failed_ties.min(20)) } else { work };
+        let pause =
+            if is_tie { work.saturating_mul(1 << self.failed_ties.min(20)) } else { work / 4 };
         self.due[usize::from(is_tie)] = self.system.work().saturating_add(pause);
         None
     }

@@ -1,9 +1,10 @@
 //! Puts a run that seems to leak to the prover.
 
+use opacert_budget::Meter;
 use opacert_kernel::Derivation;
 use opacert_model::{Counterexample, Problem, Witness};
 use opacert_plant::Trace;
-use opacert_prover::{Budget, Outcome, decide};
+use opacert_prover::{Budget, Outcome, Reason, decide};
 
 use crate::context::Context;
 use crate::decoy::RunPair;
@@ -20,6 +21,18 @@ const WIDE_ROOM: f64 = 0.5;
 const NODE_WORK: u64 = 2000;
 /// The nodes that a trial is charged with if it ends before the limit.
 const USUAL_NODES: u64 = 16;
+/// The work of finding one byte of a derivation.
+const BYTE_WORK: u64 = 1000;
+/// Even a small query may need a few pivots in long rationals, in nominal seconds.
+const LEAST_PIVOTING: f64 = 0.25;
+
+/// What the prover may spend on each obligation of a witness.
+#[derive(Clone, Copy, Debug)]
+pub struct Allowance {
+    pub nodes: u64,
+    /// The nominal seconds of its pivots, if they are to be fewer than twice the nodes' usual work.
+    pub pivoting: f64,
+}
 
 /// A witness whose obligations the prover has proved.
 #[derive(Clone, Debug)]
@@ -48,12 +61,12 @@ pub struct Record {
     pub failures: Vec<(Witness, u64)>,
 }
 
-/// Simplifies the run, and gives the prover so many branches for each of its obligations.
+/// Simplifies the run, and puts it to the prover.
 pub fn try_leak(
     cx: &mut Context,
     problem: &Problem,
     pair: &RunPair,
-    nodes: u64,
+    allowance: Allowance,
     record: &mut Record,
 ) -> ProofAttempt {
     let system = cx.system;
@@ -76,21 +89,26 @@ pub fn try_leak(
         shortened(cx, pair, known, target)
     };
     let short = steadied(cx, short, target);
-    let Some(witness) = rounded(cx, problem, &short, target) else { return ProofAttempt::Failed };
+    // A run that hugs a switch must move off it to be rounded, which may cost some of its room.
+    let lesser = (target > delta + 2.0 * TIE).then_some(delta.midpoint(target));
+    let mut targets = [target].into_iter().chain(lesser);
+    let Some(witness) = targets.find_map(|target| rounded(cx, problem, &short, target)) else {
+        return ProofAttempt::Failed;
+    };
     match record.failures.iter().rfind(|(failed, _)| *failed == witness) {
         Some((_, u64::MAX)) => return ProofAttempt::Failed,
-        Some((_, within)) if *within >= nodes => return ProofAttempt::Undecided,
+        Some((_, within)) if *within >= allowance.nodes => return ProofAttempt::Undecided,
         _ => {}
     }
 
-    let attempt = put_to_prover(cx, problem, witness, nodes, record);
+    let attempt = put_to_prover(cx, problem, witness, allowance, record);
     let ProofAttempt::Proved(Leak { witness, .. }) = &attempt else { return attempt };
     // The last steps may be there only to give the proof room, which it may not need.
     let steps = shortened(cx, &short, &record.decoys, delta + TIE).secret.run.steps();
     if steps < witness.inputs.len() {
         let briefer = Witness { inputs: witness.inputs[..steps].to_vec(), ..witness.clone() };
-        if let better @ ProofAttempt::Proved(_) =
-            put_to_prover(cx, problem, briefer, nodes / 8, record)
+        let brief = Allowance { nodes: allowance.nodes / 8, pivoting: allowance.pivoting / 8.0 };
+        if let better @ ProofAttempt::Proved(_) = put_to_prover(cx, problem, briefer, brief, record)
         {
             return better;
         }
@@ -102,25 +120,32 @@ fn put_to_prover(
     cx: &Context,
     problem: &Problem,
     witness: Witness,
-    nodes: u64,
+    Allowance { nodes, pivoting }: Allowance,
     record: &mut Record,
 ) -> ProofAttempt {
     let system = cx.system;
     let node_work = NODE_WORK * system.size() * (witness.inputs.len() as u64 + 1);
-    let budget = Budget { nodes: Some(nodes), threads: 1, ..*cx.budget };
+    let usual_work = nodes.saturating_mul(node_work);
+    let meter = Meter::up_to(pivoting.min(2e-9 * usual_work as f64).max(LEAST_PIVOTING));
+    let budget = Budget { nodes: Some(nodes), meter: Some(&meter), ..*cx.budget };
     let mut derivations = Vec::new();
     system.charge(USUAL_NODES * node_work);
     for query in witness.obligations(problem) {
         match decide(&query, &budget) {
-            Outcome::Proved(derivation) => derivations.push((query.name, derivation)),
+            Outcome::Proved(derivation) => {
+                system.charge(BYTE_WORK * derivation.0.len() as u64);
+                derivations.push((query.name, derivation));
+            }
             Outcome::Refuted(point) => {
                 record.decoys.extend(decoy_at(problem, &witness, &point));
                 record.failures.push((witness, u64::MAX));
                 return ProofAttempt::Failed;
             }
-            Outcome::Undecided(_) => {
+            Outcome::Undecided(reason) => {
                 record.undecided += 1;
-                system.charge(nodes.saturating_mul(node_work));
+                let is_used_up = matches!(reason, Reason::Nodes | Reason::Deadline);
+                let pivots = (1e9 * meter.seconds()) as u64;
+                system.charge(if is_used_up { usual_work.max(pivots) } else { pivots });
                 record.failures.extend((!cx.is_stopped()).then_some((witness, nodes)));
                 return ProofAttempt::Undecided;
             }

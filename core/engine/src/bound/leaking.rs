@@ -11,8 +11,14 @@ use crate::{Error, Event, Source, examination::Examination};
 
 /// A pass tries no further leak once this many could not be proved.
 const MOST_UNPROVED: usize = 3;
-/// The prover's branches for a witness, per nominal second of the pass.
-const NODE_RATE: f64 = 200.0;
+/// Nor once its dear proofs have taken this many times its effort,
+const MOST_PROVING: f64 = 2.5;
+/// a failure counting as no more than this many times,
+const FAILURE: f64 = 1.5;
+/// and a proof being dear from this many nominal seconds on.
+const DEAR: f64 = 0.3;
+/// Where proofs are dear, each δ leaves so many hundredths of the way from the estimate to the lower end.
+const RUNG: (i64, i64) = (25, 35);
 /// The work for a δ at which a witness has almost no margin, as a share of the pass's.
 const RAISING_SHARE: f64 = 0.1;
 /// How far the estimate of a witness's nearest decoy may be off, as a share of it.
@@ -49,9 +55,14 @@ impl Narrowing<'_> {
         if let Some(top) = Rational::from_f64_rounded(hardest, 9).filter(Rational::is_positive) {
             let top = self.bracket.opaque_at().map_or(&top, |upper| upper.min(&top)).clone();
             let goal = self.bracket.goal(&top).min(top.clone());
-            let delta = part_way(&top, &(&top - &goal), (5, 30));
-            let is_gain = |lower| &top - lower > &goal * Rational::new(2, 5);
-            if self.bracket.leaks_at().is_none_or(is_gain) && self.is_worth_trying(&delta) {
+            let closing = part_way(&top, &(&top - &goal), (5, 30));
+            let is_gain = |lower: &Rational| &top - lower > &goal * Rational::new(2, 5);
+            while self.bracket.leaks_at().is_none_or(is_gain) {
+                let rung = self.are_leaks_dear.then(|| part_way(&top, &self.bracket.lower(), RUNG));
+                let delta = rung.into_iter().fold(closing.clone(), Rational::min);
+                if !self.is_worth_trying(&delta) {
+                    break;
+                }
                 self.leak_at(&delta)?;
             }
         }
@@ -81,6 +92,8 @@ impl Narrowing<'_> {
         !self.is_over()
             && self.bracket.surrounds(delta)
             && self.unproved.len() < MOST_UNPROVED
+            && self.proving < MOST_PROVING * self.effort
+            && !(self.are_leaks_dear && self.lagging_end() == Some(Verdict::Opaque))
             && self.unproved.iter().all(|failed| delta < failed || !self.bracket.surrounds(failed))
     }
 
@@ -97,9 +110,23 @@ impl Narrowing<'_> {
     fn leak_at(&mut self, delta: &Rational) -> Result<(), Error> {
         self.engine.report(Event::Stage(&format!("proving a leak at {delta}")));
         self.hunt.set_delta(delta.clone());
-        let nodes = (NODE_RATE * self.effort) as u64;
-        if let Some(leak) = self.hunt.prove(nodes, &self.stop.budget(None, 1)) {
-            for higher in self.supported_by(&leak.witness, delta)? {
+        let (before, threads) = (self.hunt.effort(), self.engine.settings.threads.get());
+        let leak = self.hunt.prove(self.effort, &self.stop_for_one_try().budget(None, threads));
+        let work = self.hunt.effort() - before;
+        if work > DEAR {
+            // One failure must leave room to fall back to a δ with more margin.
+            self.proving +=
+                work.min(if leak.is_some() { f64::INFINITY } else { FAILURE * self.effort });
+        }
+        if let Some(leak) = leak {
+            self.are_leaks_dear = work > DEAR;
+            // With no margin left, a dear proof would only be dearer.
+            let raised = if self.are_leaks_dear {
+                Vec::new()
+            } else {
+                self.supported_by(&leak.witness, delta)?
+            };
+            for higher in raised {
                 let seconds = RAISING_SHARE * self.effort;
                 if self.adopt_witness(&leak.witness, &higher, Vec::new(), seconds)? {
                     return Ok(());

@@ -1,7 +1,8 @@
 //! Brackets the δ at which the verdict turns.
 //!
 //! One search for leaks runs throughout, since a run that is hard to imitate is so at any δ. The
-//! learners are asked at one δ after another, first where success would close the bracket.
+//! learners are asked at one δ after another: first where success would close the bracket, and then
+//! by rungs from well above the estimate down to it.
 
 mod bracket;
 mod leaking;
@@ -26,6 +27,13 @@ const GROWTH: f64 = 3.0;
 const LEAK_SHARE: f64 = 0.3;
 /// The work on a finer model for each verdict, as a share of theirs.
 const SURVIVAL_SHARE: f64 = 2.0;
+/// The most of the time left that one δ may take in the first pass, since a single turn can overrun
+/// its work. Later passes allow more.
+const TRY_SHARE: f64 = 0.3;
+/// An end lags if it is this many times as far from the estimate as the other,
+const LAG: f64 = 6.0;
+/// though none counts as further than this share of it, since it may never come nearer.
+const FAR: f64 = 0.12;
 /// The share of the time that the search may take. The rest is for the cross-check.
 const SEARCH_SHARE: f64 = 0.97;
 
@@ -44,6 +52,10 @@ struct Narrowing<'a> {
     effort: f64,
     /// The values at which a leak could not be proved in this pass.
     unproved: Vec<Rational>,
+    /// The work on dear proofs of leaks in this pass.
+    proving: f64,
+    /// Whether the last leak took long to prove.
+    are_leaks_dear: bool,
     /// Whether a verdict of this pass fell to an error that is large beside the bracket's goal.
     needs_finer_model: bool,
     refinements: usize,
@@ -74,6 +86,8 @@ impl Engine {
             ceiling: scale::ceiling(unit.problem()),
             effort: FIRST_EFFORT,
             unproved: Vec::new(),
+            proving: 0.0,
+            are_leaks_dear: false,
             needs_finer_model: false,
             refinements: 0,
         };
@@ -97,7 +111,24 @@ impl Engine {
     }
 }
 
-impl Narrowing<'_> {
+impl<'a> Narrowing<'a> {
+    fn stop_for_one_try(&self) -> Stop<'a> {
+        self.stop.share((TRY_SHARE * self.effort.sqrt()).min(1.0))
+    }
+
+    /// The end that is much further from the estimate than the other, and so the one to work on.
+    fn lagging_end(&self) -> Option<outcome::Verdict> {
+        let estimate = self.floor().to_f64();
+        let below = 1.0 - self.bracket.lower().to_f64() / estimate;
+        let above =
+            self.bracket.opaque_at().map_or(f64::INFINITY, |it| it.to_f64() / estimate - 1.0);
+        if above.min(FAR) > LAG * below {
+            Some(outcome::Verdict::Opaque)
+        } else {
+            (below > LAG * above).then_some(outcome::Verdict::NotOpaque)
+        }
+    }
+
     fn is_over(&self) -> bool {
         self.bracket.is_settled() || self.stop.is_due()
     }
@@ -108,6 +139,11 @@ impl Narrowing<'_> {
         loop {
             self.raise_lower_end(LEAK_SHARE * self.effort)?;
             let Some(delta) = self.next_probe(&failures).filter(|_| !self.is_over()) else { break };
+            // The lower end needs the next pass's effort more than this one needs a finer rung.
+            let is_lower_lagging = self.lagging_end() == Some(outcome::Verdict::NotOpaque);
+            if self.are_leaks_dear && is_lower_lagging {
+                break;
+            }
             if !self.lower_upper_end(&delta)? {
                 failures.push(delta);
             }
@@ -123,6 +159,7 @@ impl Narrowing<'_> {
             self.effort *= GROWTH;
         }
         self.unproved.clear();
+        self.proving = 0.0;
         Ok(())
     }
 

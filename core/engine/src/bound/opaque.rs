@@ -4,29 +4,36 @@ use opacert_model::{Evidence, Obligation, Rational};
 use opacert_numeric::decimal::shortest_within;
 use opacert_prover::Outcome;
 
-use super::{Narrowing, scale::part_way};
+use super::{FIRST_EFFORT, Narrowing, scale::part_way};
 use crate::{
     Error, Event, Judgement, SearchOptions, Stop, Verdict, effort, proving::decide_within,
 };
 
 /// A pass ends after the learners have failed at this many values.
 const MOST_FAILURES: usize = 5;
-/// The most of the time left that one δ may take in the first pass, since a single turn can overrun
-/// its work. Later passes allow more.
-const PROBE_SHARE: f64 = 0.3;
 /// The most values tried in lowering one certificate.
 const MOST_CUTS: usize = 16;
 /// With no certificate yet, each δ is this many times the last that failed.
 const LEAP: i64 = 4;
+/// A proof gets steeply dearer towards the threshold, so that is approached by rungs. The first is so
+/// many hundredths of the threshold above it,
+const FIRST_RUNG: (i64, i64) = (42, 55);
+/// and each further one so many hundredths of the way from there to the upper end.
+const RUNG: (i64, i64) = (24, 32);
 
 impl Narrowing<'_> {
     /// The next δ to ask the learners at, given those that they failed at in this pass.
     pub(super) fn next_probe(&self, failures: &[Rational]) -> Option<Rational> {
         let (bracket, floor) = (&self.bracket, self.floor());
-        let Some(highest) = failures.iter().filter(|failed| bracket.surrounds(failed)).max() else {
-            let closing = self.closing(&floor);
-            return (bracket.surrounds(&closing) && failures.len() < MOST_FAILURES)
-                .then_some(closing);
+        let highest = failures.iter().filter(|failed| bracket.surrounds(failed)).max();
+        // The very first try is a bold one: where a tight certificate is easy, it ends the search.
+        let is_first = self.effort == FIRST_EFFORT && failures.is_empty();
+        let closing = self.closing(&floor);
+        let next = if is_first { closing } else { closing.max(self.next_rung(&floor)) };
+        // A rung that is hardly above a failure would fail too.
+        let is_untried = |failed: &Rational| &next - failed > (&next - &floor) / Rational::from(3);
+        let Some(highest) = highest.filter(|failed| next <= **failed || !is_untried(failed)) else {
+            return (bracket.surrounds(&next) && failures.len() < MOST_FAILURES).then_some(next);
         };
         let guess = self.question.delta();
         let probe = match bracket.opaque_at() {
@@ -53,6 +60,12 @@ impl Narrowing<'_> {
         (probe > *highest && bracket.surrounds(&probe)).then_some(probe)
     }
 
+    fn next_rung(&self, floor: &Rational) -> Rational {
+        let first = part_way(floor, &(floor * Rational::from(2)), FIRST_RUNG);
+        let below_upper = self.bracket.opaque_at().map(|upper| part_way(floor, upper, RUNG));
+        below_upper.into_iter().fold(first, Rational::min)
+    }
+
     /// About the greatest δ that would close the bracket, if its lower end were at `floor`.
     fn closing(&self, floor: &Rational) -> Rational {
         let (lower, goal) = (self.bracket.lower(), self.bracket.goal(floor));
@@ -69,7 +82,7 @@ impl Narrowing<'_> {
     ) -> Result<bool, Error> {
         let question = self.question.at(delta.clone())?;
         let last = self.bracket.opaque.as_ref().and_then(|end| end.verdict.proved());
-        let last = last.filter(|it| !it.is_computed()).map(Judgement::source);
+        let last = last.filter(|it| it.is_flowpipe() || !it.is_computed()).map(Judgement::source);
         let (start_from, effort) = (last.as_ref(), Some(effort));
         let search =
             SearchOptions { start_from, effort, witnesses: false, ..SearchOptions::default() };
@@ -90,12 +103,15 @@ impl Narrowing<'_> {
     /// Returns whether a certificate was proved at this δ or below.
     pub(super) fn lower_upper_end(&mut self, delta: &Rational) -> Result<bool, Error> {
         self.engine.report(Event::Stage(&format!("looking for a certificate at {delta}")));
-        let stop = self.stop.share((PROBE_SHARE * self.effort.sqrt()).min(1.0));
-        if !self.ask_learners(delta, self.effort, stop)? {
+        if !self.ask_learners(delta, self.effort, self.stop_for_one_try())? {
             return Ok(false);
         }
         let end = self.bracket.opaque.as_ref().expect("it was just proved");
         let proved = end.verdict.proved().expect("an end is proved");
+        if proved.is_flowpipe() {
+            // Each δ takes a whole proof, so the next rung is the way down.
+            return Ok(true);
+        }
         let (source, evidence) = (proved.source(), proved.evidence().clone());
         let origin = (end.learner.clone(), end.rounds.clone());
         let least = self.least_supported(&evidence, delta.clone())?;

@@ -1,6 +1,6 @@
 //! A judgement's findings, and what each failure means.
 
-use opacert_model::{Evidence, Interval, Named, Obligation};
+use opacert_model::{Evidence, Interval, Named, Obligation, Query};
 use opacert_outcome::{self as outcome, ByName, Float, ObligationStatus};
 
 use super::{evidence::formulas, setting::exact};
@@ -54,17 +54,20 @@ fn meaning(refuted: &Finding, judgement: &Judgement) -> String {
     {
         return fault;
     }
+    let is_transient = judgement.is_computed() && !judgement.is_flowpipe();
     String::from(match refuted.obligation {
         Obligation::WellFormed => "a formula of the problem is undefined",
         Obligation::Defined => "a formula of the certificate is undefined",
         Obligation::StartAllowed => "the decoy starts where no decoy may start",
-        Obligation::StartRelated if judgement.is_computed() => {
+        _ if refuted.name.ends_with(Query::FOLLOWED) => {
+            let broken = refuted.violation().map(|it| it.counterexample.obligation);
+            return format!("the run and its decoy fail {}", broken.unwrap_or(refuted.obligation));
+        }
+        Obligation::StartRelated if is_transient => {
             "the start is not where the transient's weights put it"
         }
-        Obligation::OutputsClose if judgement.is_computed() => {
-            "a gap in the enclosure grows to more than δ"
-        }
-        Obligation::DecoyStays if judgement.is_computed() => {
+        Obligation::OutputsClose if is_transient => "a gap in the enclosure grows to more than δ",
+        Obligation::DecoyStays if is_transient => {
             "a start in the decoy's enclosure can be driven out of the state set"
         }
         Obligation::StartRelated => "the barrier is above 0 at the start",

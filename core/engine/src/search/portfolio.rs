@@ -48,7 +48,14 @@ impl<'a> Portfolio<'a> {
         if let Some(source) = search.start_from {
             let examination = Examination::open(question, source, stop)?;
             start_from = examination.is_certificate().then(|| source.text.clone());
-            lanes.keep(Candidate { examination, learner: None, looks: 0 });
+            let mut given = Candidate { examination, learner: None, looks: 0 };
+            // A flowpipe that was good enough to be handed in gets its long look at once.
+            let is_flowpipe = given.examination.judgement.is_flowpipe();
+            let effort = search.effort.filter(|_| is_flowpipe).unwrap_or_default();
+            while 2.0 * given.next_look() < effort {
+                given.looks += 1;
+            }
+            lanes.keep(given);
         }
         let names = engine.settings.learners_for(question.problem());
         for (place, name) in names.iter().enumerate().filter(|_| search.certificates) {

@@ -1,7 +1,9 @@
 //! Each problem in `problems/` leaks, for a reason that its first line gives.
 
 use opacert_files::parse_problem;
+use opacert_leak::WitnessSearch;
 use opacert_model::Witness;
+use opacert_prover::Budget;
 
 use crate::{find, read};
 
@@ -59,4 +61,15 @@ fn the_other_kinds_of_leak_are_found() {
     ] {
         witness(name);
     }
+}
+
+#[test]
+fn the_lengths_of_the_hardest_runs_get_most_of_the_work() {
+    let problem = parse_problem(&read("tests/leak/problems/epidemic.toml")).unwrap();
+    let mut search = WitnessSearch::new(&problem.with_delta(1000.into()), 0);
+    while search.effort() < 1.0 {
+        search.explore(&Budget::unlimited());
+    }
+    // The threshold is about 659.
+    assert!(search.progress().hardest.unwrap() > 620.0, "{:?}", search.progress());
 }
