@@ -7,8 +7,12 @@ use opacert_model::{Problem, Query, Witness};
 pub const SAMPLES: usize = 24;
 /// Points tried where nearly any will do.
 pub const FEW_SAMPLES: usize = 8;
-/// Branches for one requirement of a problem. Real ones take a handful.
-pub const WELL_FORMED_NODES: u64 = 50_000;
+/// Where the prover is stuck on a requirement, so many attacks follow, each twice as long.
+pub const LAST_ATTACKS: u64 = 6;
+/// The first try at showing that a formula is defined. Real ones take a handful of branches.
+pub const DEFINED: f64 = 0.25;
+/// The longest try at that for a model to which there is an alternative.
+pub const DEFINED_IF_OPTIONAL: f64 = 16.0;
 
 /// The prover's first look at one obligation of a candidate.
 pub const FIRST_LOOK: f64 = 0.5;

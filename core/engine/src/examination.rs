@@ -12,7 +12,7 @@ use opacert_prover::{Outcome, Reason, attack};
 
 use crate::{
     Error, Finding, Judgement, QueryStatus, Question, Source, Stop, Validity, Violation, effort,
-    proving::decide_within,
+    proving::{decide_within, is_for_lack_of_work},
 };
 
 pub(crate) type Watcher = Arc<dyn Fn(&Judgement) + Send + Sync>;
@@ -41,7 +41,7 @@ impl Examination {
         if terms > effort::UNROLLED.0
             && let Some(queries) = judgement.evidence().computed_claim(problem)
         {
-            let mut computed = Self::of(judgement.clone(), queries);
+            let mut computed = Self::of_claim(judgement.clone(), queries);
             computed.look(Some(effort::COMPUTED), 1, stop);
             if computed.is_refuted()
                 || computed.open_queries().is_empty()
@@ -51,7 +51,16 @@ impl Examination {
             }
         }
         let queries = judgement.evidence().claim(problem);
-        Ok(Self::of(judgement, queries))
+        Ok(Self::of_claim(judgement, queries))
+    }
+
+    /// In the form that the model's definedness was shown in, and with those derivations.
+    fn of_claim(judgement: Judgement, claim: Vec<Query>) -> Self {
+        let question = judgement.question().clone();
+        let definedness = &question.origin.definedness;
+        let mut opened = Self::of(judgement, definedness.applied(question.problem(), claim));
+        definedness.derivations.iter().cloned().for_each(|(name, it)| opened.adopt(name, it));
+        opened
     }
 
     /// For a stored proof, with the claim that it is about.
@@ -125,10 +134,7 @@ impl Examination {
             Outcome::Proved(derivation) => self.adopt(query.name.clone(), derivation),
             Outcome::Refuted(found) => self.refute(index, found),
             Outcome::Undecided(reason) => {
-                self.is_stuck |= matches!(
-                    reason,
-                    Reason::Stuck(_) | Reason::Unbounded(_) | Reason::Recurrence(_)
-                );
+                self.is_stuck |= !is_for_lack_of_work(&reason);
                 self.judgement.findings[index].status = QueryStatus::Undecided(say(query, &reason));
             }
         }

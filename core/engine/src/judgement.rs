@@ -148,10 +148,12 @@ impl Judgement {
 
     /// The queries of its findings; or those of the same form, for other evidence and problem.
     pub(crate) fn claim_of(&self, evidence: &Evidence, problem: &Problem) -> Option<Vec<Query>> {
-        match evidence {
-            Evidence::Witness(_) if self.is_computed() => evidence.computed_claim(problem),
-            _ => Some(evidence.claim(problem)),
-        }
+        let claim = match evidence {
+            Evidence::Witness(_) if self.is_computed() => evidence.computed_claim(problem)?,
+            _ => evidence.claim(problem),
+        };
+        let is_on_runs = self.findings.iter().any(|it| it.name == Query::DEFINED_ON_RUNS);
+        Some(if is_on_runs { problem.on_runs(claim) } else { claim })
     }
 
     pub(crate) fn claim(&self) -> Vec<Query> {

@@ -54,6 +54,7 @@
 mod approximation;
 mod bound;
 mod check;
+mod definedness;
 mod delta;
 mod doubt;
 mod effort;

@@ -13,7 +13,9 @@ use opacert_model::{Named, Network, Rational};
 
 use crate::{
     Delta, Engine, Error, Event, Question, Source, Stop,
+    definedness::Definedness,
     question::{Levels, Origin},
+    well_formed::Scrutiny,
 };
 
 /// A dynamics plugin may take this much longer for each byte of its parameters: 100 s a megabyte.
@@ -22,6 +24,7 @@ const TIME_PER_BYTE: Duration = Duration::from_micros(100);
 /// A problem file as it was read at one level of its model's accuracy.
 pub(crate) struct Reading {
     pub file: ProblemFile,
+    pub definedness: Definedness,
     paths: Vec<PathBuf>,
     approximation: Option<Approximation>,
 }
@@ -60,7 +63,8 @@ impl Engine {
         for warning in reading.file.warnings.iter().chain(&reading.file.slips) {
             self.warn(&warning.render_warning(&source.name(), &source.text));
         }
-        self.require_well_formed(&reading.file, source, stop)?;
+        let scrutiny = Scrutiny { file: &reading.file, source, stop };
+        scrutiny.require_sound_sets()?;
         let mut levels = reading.approximation.map(|kind| Levels {
             source: source.clone(),
             delta: delta.cloned(),
@@ -71,6 +75,9 @@ impl Engine {
         });
         if let Some(levels) = levels.as_mut().filter(|it| it.kind == Approximation::Truncation) {
             reading = self.accurate_model(reading, levels, stop)?;
+        } else if slips == Slips::Refuse {
+            // A stored proof has its own derivations for this.
+            reading.definedness = self.definedness(scrutiny, f64::INFINITY)?;
         }
         let origin = reading.into_origin(delta, levels)?;
         let delta = match delta {
@@ -109,7 +116,7 @@ impl Engine {
         let read = read_problem(&source.text, &mut outside);
         let Outside { paths, approximation, fault, .. } = outside;
         let file = read.map_err(|why| fault.unwrap_or_else(|| source.refuse(&why)))?;
-        Ok(Reading { file, paths, approximation })
+        Ok(Reading { file, definedness: Definedness::default(), paths, approximation })
     }
 }
 
@@ -126,7 +133,7 @@ impl Reading {
             (edited.plugin, edited.note) = (file.plugin, file.note);
             file = edited;
         }
-        Ok(Origin::new(file, self.paths, levels))
+        Ok(Origin::new(file, self.paths, self.definedness, levels))
     }
 }
 

@@ -2,7 +2,7 @@
 
 use opacert_budget::{Budget, Meter};
 use opacert_model::Query;
-use opacert_prover::{Outcome, Reason, decide};
+use opacert_prover::{Outcome, Reason, attack, decide};
 
 use crate::{Stop, effort};
 
@@ -22,4 +22,21 @@ pub fn decide_within(
     };
     let in_vain = seconds.filter(|_| matches!(outcome, Outcome::Undecided(_)));
     (outcome, meter.seconds().max(in_vain.unwrap_or_default()))
+}
+
+/// Gives the prover all the time that is left. It stops short where one point is too close to call,
+/// and a counterexample elsewhere is then looked for ever more widely.
+pub fn decide_patiently(query: &Query, stop: Stop) -> Outcome {
+    let reason = match decide_within(query, None, 1, stop).0 {
+        Outcome::Undecided(reason) => reason,
+        decided => return decided,
+    };
+    let mut rounds = (0..effort::LAST_ATTACKS).take_while(|_| !stop.is_due());
+    let found = rounds.find_map(|round| attack(query, round, effort::SAMPLES << round));
+    found.map_or(Outcome::Undecided(reason), Outcome::Refuted)
+}
+
+/// Whether the prover may yet decide with more work.
+pub fn is_for_lack_of_work(reason: &Reason) -> bool {
+    !matches!(reason, Reason::Stuck(_) | Reason::Unbounded(_) | Reason::Recurrence(_))
 }

@@ -9,7 +9,7 @@ use opacert_abi::Approximation;
 use opacert_files::{ProblemFile, parse_problem, read_evidence, reread_problem};
 use opacert_model::{Evidence, Problem, Rational};
 
-use crate::{Approximated, Delta, Error, Source};
+use crate::{Approximated, Delta, Error, Source, definedness::Definedness};
 
 /// It lies above π, and `pi` below, so that evidence is judged on both sides.
 const FINER_PI: &str = "3.14159265358979323846264338327950289";
@@ -30,6 +30,7 @@ pub(crate) struct Origin {
     pub file: ProblemFile,
     /// The problem file, and then its networks' files.
     pub paths: Vec<PathBuf>,
+    pub definedness: Definedness,
     /// Set if a plugin's model is an approximation.
     pub levels: Option<Levels>,
     /// The model at the reference level, and at that for an exact observer, once they are needed.
@@ -116,13 +117,19 @@ impl Question {
         let text = self.origin.file.with_pi(FINER_PI, &self.delta).unwrap_or(self.text().into());
         let file = reread_problem(&text).map_err(|why| as_solved(&text).refuse(&why))?;
         let delta = file.problem.delta.clone();
-        Self::new(Origin::new(file, Vec::new(), None), delta)
+        let definedness = self.origin.definedness.of_the_same_form();
+        Self::new(Origin::new(file, Vec::new(), definedness, None), delta)
     }
 }
 
 impl Origin {
-    pub fn new(file: ProblemFile, paths: Vec<PathBuf>, levels: Option<Levels>) -> Arc<Self> {
-        Arc::new(Self { file, paths, levels, references: Default::default() })
+    pub fn new(
+        file: ProblemFile,
+        paths: Vec<PathBuf>,
+        definedness: Definedness,
+        levels: Option<Levels>,
+    ) -> Arc<Self> {
+        Arc::new(Self { file, paths, definedness, levels, references: Default::default() })
     }
 }
 

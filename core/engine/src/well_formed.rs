@@ -1,65 +1,82 @@
 //! Refuses a problem about which no verdict would mean anything.
 
 use opacert_files::ProblemFile;
+use opacert_kernel::Derivation;
 use opacert_model::{Counterexample, Interval, Node, Notion, Part, Problem, Query, Requirement};
-use opacert_prover::{Outcome, attack, decide};
+use opacert_prover::{Outcome, attack};
 
-use crate::{Engine, Error, Source, Stop, effort, pole};
+use crate::{Error, Source, Stop, effort, pole, proving::decide_patiently};
 
-impl Engine {
-    pub(crate) fn require_well_formed(
-        &self,
-        file: &ProblemFile,
-        source: &Source,
-        stop: Stop,
-    ) -> Result<(), Error> {
-        let problem = &file.problem;
+/// A problem file under scrutiny. Its errors point at the line of a requirement.
+#[derive(Clone, Copy)]
+pub(crate) struct Scrutiny<'a> {
+    pub file: &'a ProblemFile,
+    pub source: &'a Source,
+    pub stop: Stop<'a>,
+}
+
+impl Scrutiny<'_> {
+    /// All that is required of the sets. The step and the outputs are left to `definedness`.
+    pub fn require_sound_sets(&self) -> Result<(), Error> {
+        let problem = &self.file.problem;
         let sets = &problem.sets;
         let are_complements = *problem.graph.node(sets.non_secret.0) == Node::Not(sets.secret);
         for (requirement, query) in problem.requirements() {
-            if requirement == Requirement::Disjoint && are_complements {
-                continue;
-            }
-            // The prover would take in the whole state set for each formula. What is skipped here is
-            // part of every claim, so the kernel still sees it.
-            if matches!(requirement, Requirement::Defined(_)) && query.holds_by_ranges() {
-                continue;
-            }
-            let at_line = |message: String| file.place_of(requirement).error(message);
-            let refuse = |detail: String| {
-                let error = at_line(fault(problem, requirement) + &detail);
-                Err(source.refuse(&error.with_help(remedy(requirement))))
+            let is_plain = match requirement {
+                Requirement::Disjoint => are_complements,
+                // The prover would take in the whole state set for each formula. What is skipped here
+                // is part of every claim, so the kernel still sees it.
+                Requirement::Defined(_) => {
+                    requirement.is_only_for_runs() || query.holds_by_ranges()
+                }
+                _ => false,
             };
-            if let Some(sides) = pole::find(&query)
-                && attack(&query, 0, effort::SAMPLES).is_none()
-            {
-                return refuse(format!(" {}", within(&query, &sides)));
+            if is_plain {
+                continue;
             }
-            match settle(&query, requirement.needs_a_point(), stop) {
+            if let Some(place) = pole_in(&query) {
+                return Err(self.refusal(requirement, &format!(" {place}")));
+            }
+            let sampled = || attack(&query, 0, effort::FEW_SAMPLES).map(Outcome::Refuted);
+            let sampled = requirement.needs_a_point().then(sampled).flatten();
+            match sampled.unwrap_or_else(|| decide_patiently(&query, self.stop)) {
                 Outcome::Refuted(_) if requirement.needs_a_point() => {}
-                Outcome::Refuted(found) => return refuse(format!(" at {}", point(&found))),
+                Outcome::Refuted(found) => {
+                    return Err(self.refusal(requirement, &format!(" at {}", point(&found))));
+                }
                 Outcome::Proved(derivation) => {
-                    opacert_kernel::replay_query(&query, &derivation)
-                        .map_err(|why| Error::Internal(why.to_string()))?;
+                    replay(&query, &derivation)?;
                     if requirement.needs_a_point() {
-                        return refuse(String::new());
+                        return Err(self.refusal(requirement, ""));
                     }
                 }
                 Outcome::Undecided(reason) => {
-                    let doubt = format!("cannot rule out that {}", fault(problem, requirement));
-                    let error = at_line(format!("{doubt}: {reason}"));
-                    return Err(Error::Undecided(source.quote(&error)));
+                    return Err(self.doubt(requirement, &format!(": {reason}")));
                 }
             }
         }
         Ok(())
     }
+
+    pub fn refusal(&self, failed: Requirement, detail: &str) -> Error {
+        let error = self.file.place_of(failed).error(fault(&self.file.problem, failed) + detail);
+        self.source.refuse(&error.with_help(remedy(failed)))
+    }
+
+    pub fn doubt(&self, open: Requirement, detail: &str) -> Error {
+        let message = format!("cannot rule out that {}{detail}", fault(&self.file.problem, open));
+        Error::Undecided(self.source.quote(&self.file.place_of(open).error(message)))
+    }
 }
 
-fn settle(query: &Query, expect_a_point: bool, stop: Stop) -> Outcome {
-    let sampled = expect_a_point.then(|| attack(query, 0, effort::FEW_SAMPLES)).flatten();
-    let nodes = Some(effort::WELL_FORMED_NODES);
-    sampled.map_or_else(|| decide(query, &stop.budget(nodes, 1)), Outcome::Refuted)
+pub(crate) fn replay(query: &Query, derivation: &Derivation) -> Result<(), Error> {
+    opacert_kernel::replay_query(query, derivation).map_err(Error::own_proof_rejected)
+}
+
+/// Where the query fails, in words, if that seems to be at no rational point.
+pub(crate) fn pole_in(query: &Query) -> Option<String> {
+    let sides = pole::find(query).filter(|_| attack(query, 0, effort::SAMPLES).is_none())?;
+    Some(within(query, &sides))
 }
 
 fn fault(problem: &Problem, requirement: Requirement) -> String {

@@ -197,7 +197,7 @@ fn runs_and_figures_are_finite() {
 }
 
 #[test]
-fn formulas_must_be_defined_on_all_of_the_range() {
+fn formulas_must_be_defined_at_starts_however_far_out() {
     let folder = Folder::new();
     let with = |term: &str| {
         folder.0.write("p.toml", CURVED.replace("0.1*x^2", term));

@@ -6,7 +6,8 @@ use super::accuracy::Steps;
 use super::measure::{is_seen_exactly, nonlinear_nodes};
 use crate::load::Reading;
 use crate::question::Levels;
-use crate::{Approximated, Doubt, Engine, Error, Question, Stop};
+use crate::well_formed::Scrutiny;
+use crate::{Approximated, Doubt, Engine, Error, Question, Stop, effort};
 
 /// The reference is this many levels above an accurate model. A truncated one's is at no less than
 /// the second figure, since the lowest look at too few moments of a step.
@@ -24,7 +25,7 @@ const TOLERABLE: f64 = 0.1;
 const MUCH_FINER: f64 = 0.03;
 
 impl Engine {
-    /// The lowest accurate level of a truncated model, given level 0, which is well formed.
+    /// The lowest accurate level of a truncated model, given level 0, whose sets are sound.
     pub(crate) fn accurate_model(
         &self,
         simplest: Reading,
@@ -50,16 +51,27 @@ impl Engine {
         let is_tolerable = rough.of_movement.min(rough.of_span) <= TOLERABLE;
         let hardness = |level: usize| nonlinear_nodes(&readings[level].file.problem);
         levels.has_rough_one = is_tolerable && hardness(0) < hardness(levels.accurate);
-        let check =
-            |level: usize| self.require_well_formed(&readings[level].file, &levels.source, stop);
-        let why = match accurate.map(|level| if level == 0 { Ok(()) } else { check(level) }) {
+        let rough_reference = accurate.is_none().then(|| {
+            let is_much_finer =
+                |level: &usize| error(*level).of_range <= MUCH_FINER * rough.of_range;
+            (REFERENCE.1..finest).find(is_much_finer).unwrap_or(finest)
+        });
+        let mut check = |level: usize| {
+            let has_alternative = level > 0 && is_tolerable;
+            let longest = if has_alternative { effort::DEFINED_IF_OPTIONAL } else { f64::INFINITY };
+            self.show_defined(&mut readings[level], levels, longest, stop)
+        };
+        let why = match accurate.map(&mut check) {
             Some(Ok(())) => return Ok(readings.swap_remove(levels.accurate)),
+            Some(Err(error)) if accurate == Some(0) => return Err(error),
             Some(Err(error)) if stop.is_due() || matches!(error, Error::Internal(_)) => {
                 return Err(error);
             }
-            Some(Err(_)) => "an inner stage of an accurate step may be undefined within the bounds",
+            Some(Err(_)) => "an inner stage of an accurate step may be undefined where a run goes",
             None => "it is too stiff for its sampling time, or it jumps within a step",
         };
+        // If the simplest step is undefined too, that is the fault to name.
+        self.show_defined(&mut readings[0], levels, f64::INFINITY, stop)?;
         if !is_tolerable {
             return Err(Error::Undecided(format!(
                 "the `{plugin}` model cannot be made accurate: {why}. Sample faster, hold what a \
@@ -71,11 +83,7 @@ impl Engine {
             "the `{plugin}` model cannot be made accurate: {why}. So a rougher step is used, whose \
              error a verdict must survive"
         ));
-        if accurate.is_none() {
-            let is_much_finer =
-                |level: &usize| error(*level).of_range <= MUCH_FINER * rough.of_range;
-            levels.reference = (REFERENCE.1..finest).find(is_much_finer).unwrap_or(finest);
-        }
+        levels.reference = rough_reference.unwrap_or(levels.reference);
         (levels.accurate, levels.has_rough_one) = (HIGHEST, false);
         Ok(readings.swap_remove(0))
     }
@@ -95,7 +103,8 @@ impl Engine {
         let reference = match origin.references[usize::from(is_exact)].get() {
             Some(known) => known,
             None => {
-                let reading = self.read_at(levels, levels.reference.max(least), stop)?;
+                let mut reading = self.read_at(levels, levels.reference.max(least), stop)?;
+                reading.definedness = origin.definedness.of_the_same_form();
                 let read = reading.into_origin(levels.delta.as_ref(), None)?;
                 origin.references[usize::from(is_exact)].get_or_init(|| read)
             }
@@ -115,19 +124,40 @@ impl Engine {
         let accurate = levels.accurate + 1;
         let reference = levels.reference.max(accurate + REFERENCE.0);
         let finer = Levels { accurate, reference, has_rough_one: false, ..levels.clone() };
-        let reading = self.read_at(levels, finer.accurate, stop).ok()?;
-        self.require_well_formed(&reading.file, &levels.source, stop).ok()?;
-        let origin = reading.into_origin(levels.delta.as_ref(), Some(finer)).ok()?;
-        Question::new(origin, question.delta().clone()).ok()
+        self.at_level(question, accurate, finer, stop)
     }
 
     /// The same question about the simplest model, if that is tolerable and easier to prove things about.
     pub(crate) fn roughened(&self, question: &Question, stop: Stop) -> Option<Question> {
         let levels = question.origin.levels.as_ref().filter(|it| it.has_rough_one)?;
         let rough = Levels { accurate: HIGHEST, has_rough_one: false, ..levels.clone() };
-        let origin =
-            self.read_at(levels, 0, stop).ok()?.into_origin(levels.delta.as_ref(), Some(rough));
-        Question::new(origin.ok()?, question.delta().clone()).ok()
+        self.at_level(question, 0, rough, stop)
+    }
+
+    /// `None` unless that model is soon shown to be defined.
+    fn at_level(
+        &self,
+        question: &Question,
+        level: usize,
+        levels: Levels,
+        stop: Stop,
+    ) -> Option<Question> {
+        let mut reading = self.read_at(&levels, level, stop).ok()?;
+        self.show_defined(&mut reading, &levels, effort::DEFINED_IF_OPTIONAL, stop).ok()?;
+        let origin = reading.into_origin(levels.delta.clone().as_ref(), Some(levels)).ok()?;
+        Question::new(origin, question.delta().clone()).ok()
+    }
+
+    fn show_defined(
+        &self,
+        reading: &mut Reading,
+        levels: &Levels,
+        longest: f64,
+        stop: Stop,
+    ) -> Result<(), Error> {
+        let scrutiny = Scrutiny { file: &reading.file, source: &levels.source, stop };
+        reading.definedness = self.definedness(scrutiny, longest)?;
+        Ok(())
     }
 
     fn read_at(&self, levels: &Levels, level: usize, stop: Stop) -> Result<Reading, Error> {
