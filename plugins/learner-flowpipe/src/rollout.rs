@@ -134,7 +134,7 @@ impl<'a> Rollout<'a> {
             scales: distances.iter().map(|(_, within)| (*within, *within)).chain(walls).collect(),
             point: vec![0.0; plant.variables.len()],
             states: Vec::new(),
-            work_per_step: 1 + graph.reachable(step.iter().map(|it| it.0)).len() / 12,
+            work_per_step: 1 + graph.reachable(step.iter().map(|it| it.0)).len() / 32,
         }
     }
 

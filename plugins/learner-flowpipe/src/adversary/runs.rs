@@ -53,8 +53,8 @@ impl<'a> Runs<'a> {
             ends: pair.states().map(ends).collect(),
             corners: (0..CORNERS).map_while(|_| starts.sample(&mut rng, 1.0)).collect(),
             is_discrete: (0..pair.inputs().end).map(|it| pair.is_discrete(it)).collect(),
-            work_per_step: 4 + pair.graph.reachable(pair.secret.next.iter().map(|it| it.0)).len()
-                / 8,
+            work_per_step: 2 + pair.graph.reachable(pair.secret.next.iter().map(|it| it.0)).len()
+                / 24,
             starts,
             rng,
             meter,

@@ -1,11 +1,13 @@
 //! The form of a decoy: it starts near the secret run and copies its inputs, plus weighted terms.
 
+use std::collections::BTreeSet;
+
 use opacert_files::CertificateFile;
 use opacert_model::{Expr, Graph, Node, Rational};
-use opacert_numeric::decimal::{rounded, shortest};
+use opacert_numeric::decimal::{rounded, shortest, significant};
 use opacert_synthesis::{PlantPair, Solution};
 
-use super::{Cover, Ground, Law, Slot, Term, input, start};
+use super::{Cover, End, Ground, Law, Slot, Term, input, start};
 
 /// Formulas over the plant's variables. Open weights are the variables after those.
 #[derive(Clone)]
@@ -42,7 +44,7 @@ pub struct Form {
 
 impl Form {
     pub fn plain(covers: Vec<Cover>) -> Self {
-        Self { covers, law: Law::Blended, terms: Vec::new() }
+        Self { covers, law: Law::Blended { unused: Vec::new() }, terms: Vec::new() }
     }
 
     /// The decoy with each term's weight times its size left open.
@@ -61,22 +63,48 @@ impl Form {
 
     fn build(&self, ground: &Ground, factor: impl Fn(&mut Graph, usize) -> Expr) -> Decoy {
         let mut graph = ground.graph.clone();
-        let weighted = |(index, term): (usize, &Term)| {
-            let factor = factor(&mut graph, index);
-            (term.slot, graph.product(factor, term.feature))
+        let factors: Vec<_> =
+            (0..self.terms.len()).map(|index| factor(&mut graph, index)).collect();
+        let total = |graph: &mut Graph, slot: Slot, each: fn(&mut Graph, &Term, Expr) -> Expr| {
+            let terms = self.terms.iter().zip(&factors).filter(|(term, _)| term.slot == slot);
+            let terms = terms.map(|(term, by)| (Rational::ONE, each(graph, term, *by))).collect();
+            graph.sum(terms, Rational::ZERO)
         };
-        let weighted: Vec<_> = self.terms.iter().enumerate().map(weighted).collect();
-        let change = |graph: &mut Graph, slot: Slot| {
-            let terms = weighted.iter().filter(|(own, _)| *own == slot);
-            graph.sum(terms.map(|(_, term)| (Rational::ONE, *term)).collect(), Rational::ZERO)
+        let change = |graph: &mut Graph, slot| {
+            total(graph, slot, |graph, term, by| graph.product(by, term.feature))
+        };
+        let largest = |graph: &mut Graph, slot| {
+            total(graph, slot, |graph, term, by| {
+                let size = graph.abs(by);
+                graph.scaled(significant(term.size.recip(), 3), size)
+            })
         };
         let start = start::in_nearest(ground, &mut graph, &self.covers, &change);
-        let input = input::by_law(ground, &mut graph, self.law, &change);
+        let input = input::by_law(ground, &mut graph, &self.law, [&change, &largest]);
         Decoy { graph, start, input }
     }
 
     pub fn steering_terms(&self) -> usize {
         self.terms.iter().filter(|term| matches!(term.slot, Slot::Input(_))).count()
+    }
+
+    /// The ends that it may steer towards.
+    pub fn ends(&self) -> Vec<End> {
+        let Law::Blended { unused } = &self.law else { return Vec::new() };
+        let input =
+            |term: &Term| if let Slot::Input(input) = term.slot { Some(input) } else { None };
+        let inputs: BTreeSet<usize> = self.terms.iter().filter_map(input).collect();
+        let ends = inputs
+            .into_iter()
+            .flat_map(|input| [false, true].map(|is_upper| End { input, is_upper }));
+        ends.filter(|end| !unused.contains(end)).collect()
+    }
+
+    pub fn without(mut self, end: End) -> Self {
+        if let Law::Blended { unused } = &mut self.law {
+            unused.push(end);
+        }
+        self
     }
 
     /// The same with those of the terms that it lacks.

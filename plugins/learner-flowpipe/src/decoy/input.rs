@@ -1,70 +1,109 @@
-//! How a decoy turns the change that its terms ask for into an input that it may give.
+//! How a decoy turns the change d that its terms ask for into an input that it may give.
 
-use opacert_model::{Expr, Graph, Interval, Rational, Relation};
+use opacert_model::{Expr, Graph, Rational, Relation};
+use opacert_numeric::decimal::significant;
 use opacert_synthesis::{clamped, rewrite};
 
-use super::{Ground, Slot};
+use super::{Ground, OfSlot, Slot};
 
-/// For a change d of an input u that has the middle m and the radius r.
+/// Without a horizon, a change below this share of the largest is not made. The decoy then ends by
+/// copying the input exactly, and an invariant for that is far easier to find.
+const DEAD_BAND: f64 = 0.15;
+
+/// An input, given as a variable, and one end of its range.
 #[derive(Clone, Copy, PartialEq)]
+pub struct End {
+    pub input: usize,
+    pub is_upper: bool,
+}
+
+#[derive(Clone)]
 pub enum Law {
-    /// u + d, clamped.
-    Added,
-    /// u + d − |d|·(u − m)/r, which goes a share of the way to the end that d points to. It is linear
-    /// in u, so a proof need not split the inputs.
-    Blended,
+    /// The input goes a share of the way to the end that d points to, unless that is one of these.
+    /// This is linear in u. A clamp on u + d is not, and would cost a proof as much as d gains.
+    Blended { unused: Vec<End> },
     /// u + d. It is not allowed, but its gradient at d = 0 tells which terms are worth having.
     Unlimited,
 }
 
+/// `change` gives d, and `largest` about how large it gets, as a share of the input's range.
 pub fn by_law(
     ground: &Ground,
     graph: &mut Graph,
-    law: Law,
-    change: &dyn Fn(&mut Graph, Slot) -> Expr,
+    law: &Law,
+    [change, largest]: [OfSlot; 2],
 ) -> Vec<Expr> {
     let plant = ground.plant;
-    let (mut wanted, mut limited) = (plant.input.clone(), Vec::new());
-    for (variable, value) in plant.inputs().zip(&mut wanted) {
-        let change = change(graph, Slot::Input(variable));
+    let mut wanted = plant.input.clone();
+    for (input, value) in plant.inputs().zip(&mut wanted) {
+        let change = change(graph, Slot::Input(input));
         let change = rewrite(graph, change, &[]);
         if graph.as_constant(change).is_some_and(Rational::is_zero) {
             continue;
         }
-        let added =
-            graph.sum(vec![(Rational::ONE, *value), (Rational::ONE, change)], Rational::ZERO);
-        *value = match (&plant.variables[variable].values, law) {
-            (_, Law::Unlimited) => added,
-            (Some(levels), _) => nearest_level(graph, levels, *value, change),
-            (None, Law::Added) => added,
-            (None, Law::Blended) => {
-                let relief = relief(graph, &plant.variables[variable].interval(), *value, change);
-                graph.difference(added, relief)
+        *value = match (law, &plant.variables[input].values) {
+            (Law::Unlimited, _) => {
+                graph.sum(vec![(Rational::ONE, *value), (Rational::ONE, change)], Rational::ZERO)
+            }
+            (_, Some(levels)) => nearest_level(graph, levels, *value, change),
+            (Law::Blended { unused }, None) => {
+                let largest = largest(graph, Slot::Input(input));
+                let dead_band = dead_band(ground, graph, largest);
+                let ends = [true, false].map(|is_upper| End { input, is_upper });
+                let ends = ends.into_iter().filter(|end| !unused.contains(end));
+                let moves =
+                    ends.map(|end| (Rational::ONE, towards(ground, graph, end, change, dead_band)));
+                let terms = [(Rational::ONE, *value)].into_iter().chain(moves).collect();
+                graph.sum(terms, Rational::ZERO)
             }
         };
-        limited.push(variable);
     }
-    if law == Law::Unlimited {
-        return wanted;
-    }
-    let excesses: Vec<Expr> = ground.checks.input.iter().rev().map(|check| check.excess).collect();
-    // Even a copied input needs a clamp if its limits depend on the state.
-    for variables in excesses.iter().map(|excess| graph.variables_in([excess.0])) {
-        if variables.iter().any(|it| plant.decoy_states().contains(it)) {
-            limited.extend(variables);
-        }
-    }
-    let movable: Vec<usize> =
-        plant.steerable().into_iter().filter(|it| limited.contains(it)).collect();
-    clamped(graph, plant.inputs(), &movable, wanted, &excesses)
+    if matches!(law, Law::Unlimited) { wanted } else { within_limits(ground, graph, wanted) }
 }
 
-/// |d|·(u − m)/r
-fn relief(graph: &mut Graph, range: &Interval, input: Expr, change: Expr) -> Expr {
-    let per_radius = Rational::from(2) / range.width();
-    let offset = graph.sum(vec![(per_radius.clone(), input)], -(per_radius * range.middle()));
-    let size = graph.abs(change);
-    graph.product(size, offset)
+fn dead_band(ground: &Ground, graph: &mut Graph, largest: Expr) -> Expr {
+    let share = if ground.plant.problem.horizon.is_some() { 0.0 } else { DEAD_BAND };
+    let band = graph.scaled(significant(share, 2), largest);
+    let short = graph.as_constant(band).map(|it| significant(it.to_f64(), 2));
+    short.map_or(band, |it| graph.constant(it))
+}
+
+/// clamp(±d/width − dead band, 0, 1) · (end − u)
+fn towards(ground: &Ground, graph: &mut Graph, end: End, change: Expr, dead_band: Expr) -> Expr {
+    let range = ground.plant.variables[end.input].interval();
+    let (sign, at) = if end.is_upper {
+        (Rational::ONE, range.upper.clone())
+    } else {
+        (-Rational::ONE, range.lower.clone())
+    };
+    let weight = &sign * significant(range.width().to_f64().recip(), 3);
+    let share = graph.sum(vec![(weight, change), (-Rational::ONE, dead_band)], Rational::ZERO);
+    let [zero, one] = [Rational::ZERO, Rational::ONE].map(|it| graph.constant(it));
+    // Both factors are positive, which reads best once they are written.
+    let (share, input) = (graph.min(vec![share, one]), graph.variable(end.input));
+    let (share, way) = (graph.max(vec![share, zero]), graph.sum(vec![(-&sign, input)], &sign * at));
+    let moved = graph.product(share, way);
+    graph.scaled(sign, moved)
+}
+
+/// Clamps by the limits that are not an input's range. Even a copied input needs those that depend
+/// on the state.
+fn within_limits(ground: &Ground, graph: &mut Graph, wanted: Vec<Expr>) -> Vec<Expr> {
+    let plant = ground.plant;
+    let is_changed = |it: &usize| match plant.inputs().contains(it) {
+        true => wanted[it - plant.inputs().start] != plant.input[it - plant.inputs().start],
+        false => true,
+    };
+    let may_fail = |excess: &Expr| {
+        let variables = graph.variables_in([excess.0]);
+        let is_range = variables.len() == 1
+            && plant.inputs().contains(&variables[0])
+            && plant.range_of(graph, *excess).is_some_and(|(_, most)| most <= 0.0);
+        !is_range && variables.iter().any(is_changed)
+    };
+    let excesses = ground.checks.input.iter().rev().map(|check| check.excess);
+    let excesses: Vec<Expr> = excesses.filter(may_fail).collect();
+    clamped(graph, plant.inputs(), &plant.steerable(), wanted, &excesses)
 }
 
 /// The level nearest to `input + change`. A small change gives the input itself, so that a proof

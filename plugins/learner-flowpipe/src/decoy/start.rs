@@ -7,7 +7,7 @@ use opacert_numeric::decimal::significant;
 use opacert_plant::TOUCH;
 use opacert_synthesis::{power_of_ten_below, rewrite, rewrite_all};
 
-use super::{Bounds, Ground, Slot};
+use super::{Bounds, Ground, OfSlot, Slot};
 
 /// The most by which a strict edge is passed, as a share of the extent of the starts.
 const INSET: f64 = 1e-3;
@@ -119,7 +119,7 @@ pub fn in_nearest(
     ground: &Ground,
     graph: &mut Graph,
     covers: &[Cover],
-    change: &dyn Fn(&mut Graph, Slot) -> Expr,
+    change: OfSlot,
 ) -> Vec<Expr> {
     let mut chosen: Option<(Vec<Expr>, Expr)> = None;
     for (index, cover) in covers.iter().enumerate() {

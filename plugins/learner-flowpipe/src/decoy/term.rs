@@ -1,6 +1,6 @@
 //! A weighted formula that is added to one state of the start, or to one input.
 
-use opacert_model::Expr;
+use opacert_model::{Expr, Graph};
 
 /// What a term is added to.
 #[derive(Clone, Copy, PartialEq)]
@@ -12,6 +12,9 @@ pub enum Slot {
     /// The input is given as a variable.
     Input(usize),
 }
+
+/// Builds a formula from all the terms of a slot.
+pub type OfSlot<'a> = &'a dyn Fn(&mut Graph, Slot) -> Expr;
 
 #[derive(Clone, Copy)]
 pub struct Term {

@@ -92,10 +92,10 @@ impl TermLists<'_, '_> {
             (gap, self.extents.gaps[state].max(LEAST_GAP * (high - low)))
         };
         let features: Vec<_> = plant.states().map(gap).collect();
-        self.of_inputs(|_| features.clone())
+        self.of_inputs(&features)
     }
 
-    /// For each input: a constant, a share of itself and of the states, and with a horizon the step.
+    /// For each input: a constant, shares of the states, and with a horizon the step.
     pub fn offsets(&mut self) -> Vec<Term> {
         let (plant, extents) = (self.ground.plant, self.extents);
         let mut features = vec![(self.one(), 1.0)];
@@ -107,9 +107,7 @@ impl TermLists<'_, '_> {
             let step = self.ground.graph.variable(plant.step());
             features.push(self.offset(step, (0.0, horizon as f64)));
         }
-        let own = plant.inputs().zip(&plant.input);
-        let own: Vec<_> = own.map(|(at, input)| self.offset(*input, plant.ranges[at])).collect();
-        self.of_inputs(|input| [&features[..], &[own[input - plant.inputs().start]]].concat())
+        self.of_inputs(&features)
     }
 
     /// For each input: a constant during the first few steps. Only a horizon lets a decoy count them.
@@ -125,7 +123,7 @@ impl TermLists<'_, '_> {
         };
         let ends = DEPARTURES.into_iter().filter(|end| plant.problem.horizon > Some(*end));
         let features: Vec<_> = ends.map(until).collect();
-        self.of_inputs(|_| features.clone())
+        self.of_inputs(&features)
     }
 
     fn one(&mut self) -> Expr {
@@ -153,7 +151,7 @@ impl TermLists<'_, '_> {
         self.covers[cover].movable.iter().copied().flat_map(of_state).collect()
     }
 
-    fn of_inputs(&self, features: impl Fn(usize) -> Vec<(Expr, f64)>) -> Vec<Term> {
+    fn of_inputs(&self, features: &[(Expr, f64)]) -> Vec<Term> {
         let plant = self.ground.plant;
         let is_free = |input: &usize| {
             let levels = plant.variables[*input].values.as_ref();
@@ -161,7 +159,7 @@ impl TermLists<'_, '_> {
         };
         let of_input = |input: usize| {
             let (lower, upper) = plant.ranges[input];
-            scaled(Slot::Input(input), upper - lower, features(input))
+            scaled(Slot::Input(input), upper - lower, features.to_vec())
         };
         plant.inputs().filter(is_free).flat_map(of_input).collect()
     }

@@ -9,7 +9,7 @@ use opacert_synthesis::{Assignment, covers};
 use self::ladder::{Ladder, RUNGS, Rung};
 use self::offers::{Ended, Offers};
 use crate::adversary::{Adversary, Runs};
-use crate::decoy::{Cover, Form, Ground, Law};
+use crate::decoy::{Cover, Form, Ground};
 use crate::tune::Tuner;
 
 /// The most choices of covers that are tried.
@@ -56,9 +56,8 @@ fn enough_margin(rung: Rung) -> f64 {
         Rung::Squeeze => 0.2,
         Rung::Shift => 0.15,
         Rung::Leap => 0.08,
-        Rung::Feedback(_) => 0.12,
-        Rung::Steer(Law::Blended) => 0.02,
-        Rung::Steer(_) => 0.0,
+        Rung::Feedback => 0.12,
+        Rung::Steer => 0.0,
     }
 }
 

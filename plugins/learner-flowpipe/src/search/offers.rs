@@ -3,7 +3,6 @@
 use opacert_abi::{Counterexample, Feedback};
 
 use crate::adversary::Effort;
-use crate::decoy::Law;
 use crate::tune::{Tuned, Tuner};
 
 /// Margins below this share of δ are left to the learners that find barriers.
@@ -126,13 +125,9 @@ fn steers(tuned: &Tuned) -> bool {
 
 /// Its margin, less what its terms and its kinks are likely to cost a proof.
 fn worth(tuner: &Tuner, tuned: &Tuned) -> f64 {
-    let law = match tuned.form.law {
-        _ if !steers(tuned) => 1.0,
-        Law::Blended => 1.6,
-        _ => 2.0,
-    };
+    let steering = if steers(tuned) { 1.6 } else { 1.0 };
     let (terms, kinks) = (tuned.form.terms.len(), tuned.form.fixed(&tuner.ground).kinks_of_start());
-    margin(tuned) / (law + 0.03 * terms as f64 + 0.1 * kinks as f64)
+    margin(tuned) / (steering + 0.03 * terms as f64 + 0.1 * kinks as f64)
 }
 
 /// Whether a decoy might be proved where another was not: it is much better, or it does not steer.

@@ -116,6 +116,18 @@ impl<'a> Tuner<'a> {
         self.pruned(best)
     }
 
+    /// Without those ways of steering that it can do without.
+    pub fn with_fewest_ends(&self, mut tuned: Tuned) -> Tuned {
+        let most = tuned.cost * (1.0 + slack(tuned.cost));
+        for end in tuned.form.ends() {
+            let fewer = self.measured(tuned.form.clone().without(end));
+            if fewer.cost <= most {
+                tuned = fewer;
+            }
+        }
+        tuned
+    }
+
     /// Without the terms that runs found since its tuning have shown to be of no use.
     fn pruned(&self, Tuned { form, cost }: Tuned) -> Tuned {
         if form.terms.is_empty() {
