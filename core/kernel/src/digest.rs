@@ -4,7 +4,7 @@
 
 use std::fmt::Write;
 
-use opacert_model::{Claim, Query, Rational, Recurrence, Variable};
+use opacert_model::{Claim, Flow, Node, Query, Rational, Recurrence, Variable};
 use rustc_hash::FxHashMap;
 use sha2::{Digest, Sha256};
 
@@ -33,7 +33,8 @@ pub(crate) fn of_claim(goals: &[Goal]) -> String {
             digests.0.insert(term, hash(&text)[..16].to_owned());
         }
         let recurrence = goal.query.recurrence.as_deref().map(of_recurrence).unwrap_or_default();
-        format!("{}:{}{recurrence}", goal.query.name, digests.formula(goal.formula))
+        let flow = goal.query.flow.as_deref().map(of_flow).unwrap_or_default();
+        format!("{}:{}{recurrence}{flow}", goal.query.name, digests.formula(goal.formula))
     });
     hash(&unordered(named))
 }
@@ -59,6 +60,20 @@ fn of_recurrence(recurrence: &Recurrence) -> String {
         Claim::Escapes { ranges, .. } => add(&mut ranges.iter().flatten().map(|it| &it.lower)),
     }
     hash(&text)
+}
+
+/// Its horizon, and the numbers in its formulas.
+fn of_flow(Flow { graph, first, step, tail, last, .. }: &Flow) -> String {
+    let nodes = graph.reachable([first, step].iter().flat_map(|it| {
+        let conditions = it.given.iter().chain(it.required.iter().map(|(_, it)| it)).chain(tail);
+        conditions.map(|it| it.0).chain(it.next.iter().map(|it| it.0))
+    }));
+    let numbers = nodes.iter().flat_map(|id| match graph.node(*id) {
+        Node::Constant(value) => vec![value],
+        Node::Sum(terms, constant) => terms.iter().map(|it| &it.0).chain([constant]).collect(),
+        _ => Vec::new(),
+    });
+    hash(&format!("{last:?} {}", unordered(numbers.map(Rational::to_string))))
 }
 
 struct Digests(FxHashMap<Term, String>);

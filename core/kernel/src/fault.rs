@@ -74,4 +74,8 @@ pub enum Fault {
     Inaccurate,
     #[error("{0} may reach its limit")]
     Beyond(String),
+    #[error("a move may fail what it requires")]
+    Unmet,
+    #[error("a set is not shown to end, or to lie where it is said to")]
+    Escapes,
 }

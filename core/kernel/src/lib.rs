@@ -9,6 +9,7 @@
 mod construct;
 mod digest;
 mod fault;
+pub mod flow;
 mod linear;
 mod lower;
 mod proof;

@@ -4,10 +4,10 @@ use crate::digest::Goal;
 use crate::reader::Reader;
 use crate::rules::{self, Cleared, Line, Substitution};
 use crate::scope::{Fact, Scope};
-use crate::{Fault, Inequality, Rejection, Statement, Table, recurrence};
+use crate::{Fault, Inequality, Rejection, Statement, Table, flow, recurrence};
 
-/// The `sum` steps that one of several threads checks. It takes the others as they are stated, so
-/// a derivation holds once every share of it has been run.
+/// The `sum` steps, and the cells of a flowpipe, that one of several threads checks. It takes the
+/// others as they are stated, so a derivation holds once every share of it has been run.
 #[derive(Clone, Copy)]
 pub(crate) struct Share {
     pub index: usize,
@@ -22,6 +22,12 @@ pub(crate) fn run(goal: &Goal, derivation: &str, share: Share) -> Result<(), Rej
             Some((query, rest)) => run(&Goal::new(&query), rest, share),
             None => Ok(()),
         };
+    }
+    if let Some(flow) = &goal.query.flow {
+        let (query, step) = (goal.query.name.clone(), "flowpipe".into());
+        let lemmas = flow::reduce(flow, derivation, share);
+        let lemmas = lemmas.map_err(|fault| Rejection::Step { query, step, fault })?;
+        return lemmas.iter().try_for_each(|(lemma, lines)| run(&Goal::new(lemma), lines, share));
     }
     let table = &goal.table;
     let reader = Reader::new(table, &goal.query.variables);

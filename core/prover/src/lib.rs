@@ -9,6 +9,7 @@ mod atoms;
 mod attack;
 mod choice;
 mod fact;
+mod flow;
 mod givens;
 mod node;
 mod number;

@@ -13,7 +13,7 @@ use crate::outcome::{Outcome, Reason};
 use crate::sampling::by_sampling;
 use crate::threads::in_pool;
 use crate::tuning::MAX_STUCK;
-use crate::{Budget, recurrence, write};
+use crate::{Budget, flow, recurrence, write};
 
 /// Depth-first search may dwell far from a counterexample, so random points are tried after this
 /// many nodes, and again whenever their number has doubled. The cases of the goal do not
@@ -26,6 +26,9 @@ const LAST_ATTACK: usize = 8;
 pub fn decide(query: &Query, budget: &Budget) -> Outcome {
     if let Some(claim) = &query.recurrence {
         return recurrence::derive(query, claim, budget, |rest| decide(rest, budget));
+    }
+    if let Some(claim) = &query.flow {
+        return flow::derive(query, claim, budget);
     }
     let outcome = search(
         query,

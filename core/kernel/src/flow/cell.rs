@@ -1,0 +1,86 @@
+//! Polytopes in which sets are gathered, so that they go on as one, or end in one that is done.
+
+use super::symbols::Symbols;
+use super::{Set, Span, Value};
+
+/// The states that are within all the faces.
+#[derive(Clone, Debug, Default)]
+pub struct Cell {
+    /// With a horizon, the step that its states are at.
+    pub step: usize,
+    /// The first face about each state gives its form, and may lean only on states that have one.
+    pub faces: Vec<Face>,
+}
+
+/// A state, less multiples of others, lies in a range.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Face {
+    pub state: usize,
+    /// Each multiple is a single number.
+    pub others: Vec<(Span, usize)>,
+    pub range: Span,
+}
+
+impl Face {
+    fn value<'a>(&self, state: impl Fn(usize) -> Option<&'a Value>) -> Option<Value> {
+        if self.others.is_empty() {
+            return state(self.state).cloned();
+        }
+        let terms = self.others.iter().map(|(by, other)| Some((-by.middle(), state(*other)?)));
+        let terms = terms.chain([state(self.state).map(|own| (Span::ONE, own))]);
+        Some(Value::sum(&terms.collect::<Option<Vec<_>>>()?, Span::ZERO))
+    }
+
+    /// The range that it needs to hold the set, or a plainer one if that is within its own. `None`
+    /// only if the set is empty.
+    ///
+    /// # Panics
+    /// If it is about other variables than the set has.
+    pub fn range_over(&self, set: &Set) -> Option<Span> {
+        let value = self.value(|at| set.values.get(at)).expect("they are variables");
+        if self.range.contains(value.range) {
+            Some(value.range)
+        } else {
+            set.symbols.range_of(&value)
+        }
+    }
+
+    pub(super) fn states(&self) -> impl Iterator<Item = usize> {
+        self.others.iter().map(|(_, other)| *other).chain([self.state])
+    }
+
+    pub(super) fn holds(&self, set: &Set) -> bool {
+        self.states().all(|state| state < set.values.len())
+            && self.range_over(set).is_none_or(|range| self.range.contains(range))
+    }
+
+    pub(super) fn implies(&self, other: &Self) -> bool {
+        (self.state, &self.others) == (other.state, &other.others)
+            && other.range.contains(self.range)
+    }
+}
+
+impl Cell {
+    /// Its states as values. `None` unless the faces give so many, and no others.
+    pub(super) fn values(&self, states: usize, symbols: &mut Symbols) -> Option<Vec<Value>> {
+        let mut values: Vec<Option<Value>> = vec![None; states];
+        for face in &self.faces {
+            let known = |at: usize| values.get(at)?.as_ref();
+            if known(face.state).is_none() {
+                let own = symbols.anywhere_in(face.range);
+                let terms =
+                    face.others.iter().map(|(by, other)| Some((by.middle(), known(*other)?)));
+                let terms: Vec<_> =
+                    terms.chain([Some((Span::ONE, &own))]).collect::<Option<_>>()?;
+                let sum = Value::sum(&terms, Span::ZERO);
+                *values.get_mut(face.state)? = Some(sum).filter(|it| !it.range.is_too_large());
+                continue;
+            }
+            symbols.require(&face.value(known)?.form, face.range);
+            if let Some(value) = values[face.state].as_mut().filter(|_| face.others.is_empty()) {
+                value.range = value.range.meet(face.range).unwrap_or(value.range);
+            }
+        }
+        values.into_iter().collect()
+    }
+}

@@ -1,0 +1,131 @@
+//! Lines that enclose a smooth function, or its derivative, over a range.
+//!
+//! The range is covered by a few cells of a binary grid. What is known about a cell comes from the
+//! model's enclosures, and is remembered, since those are slow.
+
+use std::cell::RefCell;
+
+use opacert_model::{Function, Interval, Limits};
+use rustc_hash::FxHashMap;
+
+use super::Span;
+use super::span::BITS;
+
+/// A cell is no narrower than the size of its numbers over 2 to this power,
+const FINEST: i32 = 22;
+/// unless it is halved, at most so often, to get clear of a pole or a root.
+const HALVINGS: i32 = 30;
+const MOST_REMEMBERED: usize = 1 << 17;
+
+/// A function and its first two derivatives.
+#[derive(Clone, Copy)]
+struct Cell {
+    middle: Span,
+    at_middle: [Option<Span>; 2],
+    all_over: [Option<Span>; 3],
+}
+
+type Known = FxHashMap<(i64, i32), Cell>;
+
+/// A function that is defined on all of a range.
+pub(super) struct Curve {
+    /// The cells, each with its part of the range.
+    pieces: Vec<(Span, Cell)>,
+}
+
+/// A function of y is in `slope`·y + `offset`, and in `range`.
+pub(super) struct Line {
+    pub slope: Span,
+    pub offset: Span,
+    pub range: Span,
+}
+
+impl Curve {
+    /// `None` unless the function is shown to be defined on the range.
+    pub fn over(function: &Function, range: Span) -> Option<Self> {
+        thread_local! {
+            static KNOWN: RefCell<FxHashMap<Function, Known>> = RefCell::default();
+        }
+        let (lower, upper, exponent) = range.parts();
+        let finer = ((upper - lower).max(1).ilog2() as i32 - 2).max(BITS - FINEST);
+        let (first, last) = (lower >> finer, (upper - 1) >> finer);
+        let mut curve = Self { pieces: Vec::new() };
+        KNOWN.with_borrow_mut(|all| {
+            let known = all.entry(function.clone()).or_default();
+            if known.len() > MOST_REMEMBERED {
+                known.clear();
+            }
+            // Zero has the least exponent, and a cell that narrow has no enclosures.
+            let level = if range == Span::ZERO { -BITS } else { exponent + finer };
+            (first..=last.max(first))
+                .try_for_each(|index| curve.cover(function, known, range, (index, level), HALVINGS))
+        })?;
+        Some(curve)
+    }
+
+    fn cover(
+        &mut self,
+        function: &Function,
+        known: &mut Known,
+        range: Span,
+        (index, level): (i64, i32),
+        halvings: i32,
+    ) -> Option<()> {
+        let whole = Span::new(index.into(), i128::from(index) + 1, level);
+        let Some(part) = whole.meet(range) else { return Some(()) };
+        let cell = *known.entry((index, level)).or_insert_with(|| Cell::of(function, whole));
+        if cell.all_over[2].is_some() || halvings == 0 {
+            self.pieces.push((part, cell));
+            return cell.all_over[0].map(drop);
+        }
+        (0..2).try_for_each(|half| {
+            self.cover(function, known, range, (2 * index + half, level - 1), halvings - 1)
+        })
+    }
+
+    /// A line for the function, or with an `order` of 1 for its derivative.
+    pub fn line(&self, order: usize) -> Option<Line> {
+        let (mut rise, mut run) = (Span::ZERO, Span::ZERO);
+        for (part, cell) in &self.pieces {
+            let width = part.upper() - part.lower();
+            let slope = if order == 0 { cell.at_middle[1] } else { cell.all_over[2] };
+            (rise, run) = (rise + slope.unwrap_or(Span::ZERO) * width, run + width);
+        }
+        let slope = rise.roughly_over(run);
+        let above = |slope| {
+            let each = self.pieces.iter().map(|(part, cell)| cell.above(order, slope, *part));
+            each.reduce(|a, b| Some(a?.hull(b?)))?
+        };
+        Some(Line { slope, offset: above(slope)?, range: above(Span::ZERO)? })
+    }
+}
+
+impl Cell {
+    fn of(function: &Function, whole: Span) -> Self {
+        let finite = |limits: Option<Limits>| limits?.finite();
+        let span =
+            |it: Option<Interval>| it.as_ref().map(Span::from).filter(|it| !it.is_too_large());
+        let (middle, bits) = (whole.middle(), BITS as usize);
+        let [point, range] = [middle, whole].map(Span::exactly);
+        let first_two = |at: &Interval| {
+            [function.enclose(at, bits), finite(function.slopes(at, bits))].map(span)
+        };
+        let [values, slopes] = first_two(&range);
+        let curvatures = span(finite(function.curvatures(&range, bits)));
+        Self { middle, at_middle: first_two(&point), all_over: [values, slopes, curvatures] }
+    }
+
+    /// Encloses h(y) − slope·y on a part of the cell, where h is the derivative of that order.
+    fn above(&self, order: usize, slope: Span, part: Span) -> Option<Span> {
+        let (plain, away) = (self.all_over[order]? - slope * part, part - self.middle);
+        let by_taylor = || {
+            let (value, curvature) = (self.at_middle[order]?, self.all_over[2]?);
+            let rest = match order {
+                0 => (self.at_middle[1]? - slope) * away + Span::HALF * curvature * away.squared(),
+                _ => (curvature - slope) * away,
+            };
+            plain.meet(value - slope * self.middle + rest)
+        };
+        by_taylor().or(Some(plain))
+    }
+}

@@ -1,0 +1,204 @@
+//! Affine forms in symbols that each lie in [−1, 1].
+
+use super::Span;
+use super::condense::{Merger, PLACES};
+use super::span::{BITS, LEAST_EXPONENT, ceil, excess, floor};
+
+/// Slopes below this are rounding, or nearly.
+const NUDGE: i64 = 1 << 20;
+
+/// A quantity is within `error` of centre + Σ slopeⱼ·εⱼ, all times 2 to the `exponent`. The sizes of
+/// all three add up to less than 2⁶¹.
+#[derive(Clone, Debug)]
+pub struct Form {
+    exponent: i32,
+    centre: i64,
+    /// Those of later symbols are zero.
+    slopes: Vec<i64>,
+    error: i64,
+    /// The error, and the sizes of the slopes.
+    radius: i64,
+}
+
+impl Form {
+    /// The sum of the constant and of each form times its weight. Weights need not be single numbers.
+    pub fn sum(terms: &[(Span, &Self)], constant: Span) -> Self {
+        let largest = terms.iter().map(|(weight, form)| weight.parts().2 + form.exponent);
+        let headroom = (terms.len() / 8 + 1).next_power_of_two().ilog2() as i32;
+        let exponent = largest.fold(constant.parts().2 - BITS, i32::max) + headroom;
+        let halves = |(lower, upper): (i128, i128)| {
+            let middle = (lower + upper) >> 1;
+            (middle, upper - middle)
+        };
+        let (mut centre, mut error) = halves(constant.at(exponent));
+        let mut slopes = vec![0; terms.iter().map(|it| it.1.slopes.len()).max().unwrap_or(0)];
+        for (weight, form) in terms {
+            let (factor, doubt) = halves(weight.at(exponent - form.exponent));
+            let factor = i128::from(factor as i64);
+            centre += factor * i128::from(form.centre);
+            error += factor.abs() * i128::from(form.error);
+            error += doubt * i128::from(form.centre.abs() + form.radius);
+            for (sum, slope) in slopes.iter_mut().zip(&form.slopes) {
+                *sum += factor * i128::from(*slope);
+            }
+        }
+        Self::rounded(exponent, centre, &slopes, error)
+    }
+
+    fn rounded(exponent: i32, centre: i128, slopes: &[i128], error: i128) -> Self {
+        let (size, bits) = slopes
+            .iter()
+            .fold((centre.abs() + error, centre), |(size, bits), it| (size + it.abs(), bits | it));
+        if size == 0 {
+            return Self {
+                exponent: LEAST_EXPONENT,
+                centre: 0,
+                slopes: Vec::new(),
+                error: 0,
+                radius: 0,
+            };
+        }
+        let shift = excess(size.unsigned_abs(), exponent);
+        let is_exact = bits == 0 || bits.trailing_zeros() as i32 >= shift;
+        let lost = if is_exact { 0 } else { 1 + slopes.len() as i64 };
+        let slopes: Vec<i64> = slopes.iter().map(|slope| floor(*slope, shift) as i64).collect();
+        let error = ceil(error, shift) as i64 + lost;
+        let radius = slopes.iter().fold(error, |sum, slope| sum + slope.abs());
+        let centre = floor(centre, shift) as i64;
+        Self { exponent: exponent + shift, centre, slopes, error, radius }
+    }
+
+    pub fn constant(value: Span) -> Self {
+        Self::sum(&[], value)
+    }
+
+    pub(super) fn negated(&self) -> Self {
+        Self { centre: -self.centre, slopes: self.slopes.iter().map(|it| -it).collect(), ..*self }
+    }
+
+    /// This plus the other times a weight.
+    pub fn plus(&self, weight: Span, other: &Self) -> Self {
+        Self::sum(&[(Span::ONE, self), (weight, other)], Span::ZERO)
+    }
+
+    /// Its values with every symbol free.
+    pub fn range(&self) -> Span {
+        let (centre, radius) = (i128::from(self.centre), i128::from(self.radius));
+        Span::new(centre - radius, centre + radius, self.exponent)
+    }
+
+    /// The centre, the slopes and the exponent.
+    pub fn parts(&self) -> (i64, &[i64], i32) {
+        (self.centre, &self.slopes, self.exponent)
+    }
+
+    pub(super) fn radius(&self) -> Span {
+        Span::point(self.radius.into(), self.exponent)
+    }
+
+    pub(super) fn error(&self) -> Span {
+        Span::point(self.error.into(), self.exponent)
+    }
+
+    pub(super) fn slope(&self, symbol: usize) -> Span {
+        Span::point(self.slopes.get(symbol).copied().unwrap_or(0).into(), self.exponent)
+    }
+
+    /// Whether its error is more than the rounding of some steps.
+    pub(super) fn is_blurred(&self) -> bool {
+        self.error >> 24 > 0
+    }
+
+    /// Gives the error a symbol that is later than all of its own, and that no other form has.
+    pub(super) fn name_error(&mut self, symbol: usize) {
+        assert!(self.slopes.len() <= symbol, "the symbol is new");
+        self.slopes.resize(symbol, 0);
+        self.slopes.push(std::mem::take(&mut self.error));
+    }
+
+    /// Two forms whose quantities add up to this one's. The first has the centre, and is in the
+    /// merger's new symbols. The second has the error, and is in the old ones.
+    pub(super) fn parted(&self, Merger { kept, moved }: &Merger) -> [Self; 2] {
+        let slope = |symbol: usize| i128::from(self.slopes.get(symbol).copied().unwrap_or(0));
+        let symbols = kept.iter().chain(moved.iter().map(|it| &it.0)).map(|it| it + 1);
+        let symbols = symbols.fold(self.slopes.len(), usize::max);
+        let mut rest: Vec<i128> = (0..symbols).map(|it| slope(it) << PLACES).collect();
+        let mut own: Vec<i128> = kept.iter().map(|it| std::mem::take(&mut rest[*it])).collect();
+        for &(symbol, place, share) in moved {
+            own[place] += slope(kept[place]) * i128::from(share.abs());
+            rest[symbol] -= slope(kept[place]) * i128::from(share);
+        }
+        let [centre, error] = [self.centre, self.error].map(|it| i128::from(it) << PLACES);
+        let exponent = self.exponent - PLACES as i32;
+        [Self::rounded(exponent, centre, &own, 0), Self::rounded(exponent, 0, &rest, error)]
+    }
+
+    /// The same quantity where a symbol lies in a range, with a new symbol for that range in its place.
+    pub(super) fn confined(&self, symbol: usize, range: Span) -> Self {
+        let Some(slope) = self.slopes.get(symbol).filter(|it| **it != 0) else {
+            return self.clone();
+        };
+        let (lower, upper) = range.at(1 - BITS);
+        let widened = |number: i64| i128::from(number) << BITS;
+        let mut slopes: Vec<i128> = self.slopes.iter().copied().map(widened).collect();
+        slopes[symbol] = i128::from(*slope) * (upper - lower);
+        let centre = widened(self.centre) + i128::from(*slope) * (upper + lower);
+        Self::rounded(self.exponent - BITS, centre, &slopes, widened(self.error))
+    }
+
+    /// About the multiple of the other that leaves the least of its slopes. Nothing may rest on its value.
+    pub(super) fn share_of(&self, other: &Self) -> Span {
+        let dot = |a: &Self, start: i128| {
+            let terms = a.slopes.iter().zip(&other.slopes);
+            let sum = terms.fold(start, |sum, (a, b)| sum + i128::from(*a) * i128::from(*b));
+            Span::point(sum, a.exponent + other.exponent)
+        };
+        dot(self, 0).roughly_over(dot(other, i128::from(other.error).pow(2)))
+    }
+
+    /// The same quantity with so many slopes, none of them zero, so that no pivot stands still.
+    pub(super) fn perturbed(&self, symbols: usize) -> Self {
+        let mut this = self.clone();
+        this.slopes.resize(symbols.max(self.slopes.len()), 0);
+        for (symbol, slope) in this.slopes.iter_mut().enumerate() {
+            let nudge =
+                if slope.abs() < NUDGE { 2 * NUDGE + symbol as i64 * 7919 % NUDGE } else { 0 };
+            (*slope, this.error) = (*slope + nudge, this.error + nudge);
+        }
+        this.radius = this.slopes.iter().fold(this.error, |sum, slope| sum + slope.abs());
+        this
+    }
+
+    /// The row's value at the corner where this form is largest, and the room that the row has there
+    /// in its error and its basic symbol.
+    fn at_corner(&self, row: &Self, basic: Option<usize>) -> (i64, i64) {
+        let term = |at: usize| self.slopes.get(at).map_or(0, |it| it.signum()) * row.slopes[at];
+        let terms = self.slopes.iter().zip(&row.slopes).map(|(own, other)| own.signum() * other);
+        let value = terms.fold(row.centre, |sum, term| sum + term) - basic.map_or(0, term);
+        (value, row.error + basic.map_or(0, |at| row.slopes[at].abs()))
+    }
+
+    /// By how much that corner breaks the row, if it does. Nothing may rest on its value.
+    pub(super) fn pressure(&self, row: &Self, basic: Option<usize>) -> Option<i64> {
+        let (value, room) = self.at_corner(row, basic);
+        let excess = (value.abs() - room) / ((row.radius >> 20) + 1);
+        (excess > 0).then_some(excess)
+    }
+
+    /// The symbol whose slope is best cancelled by a row that the corner breaks. Nothing may rest on it.
+    pub(super) fn entering(&self, row: &Self, basic: Option<usize>) -> Option<usize> {
+        let (value, room) = self.at_corner(row, basic);
+        let pairs = self.slopes.iter().zip(&row.slopes).enumerate();
+        let to_blame = pairs
+            .filter(|(at, (a, b))| a.signum() * b.signum() == value.signum() && Some(*at) != basic);
+        let mut kinks: Vec<_> = to_blame.map(|(at, (a, b))| (at, a.abs(), b.abs())).collect();
+        let cross = |a: i64, b: i64| i128::from(a) * i128::from(b);
+        kinks.sort_unstable_by(|a, b| cross(a.1, b.2).cmp(&cross(b.1, a.2)).then(a.0.cmp(&b.0)));
+        let mut excess = value.abs() - room;
+        let turn = kinks.iter().find(|(.., size)| {
+            excess -= 2 * size;
+            excess <= 0
+        });
+        turn.map(|it| it.0)
+    }
+}

@@ -1,0 +1,23 @@
+//! Claims about every step of a system, shown by carrying sets of states forward in affine
+//! arithmetic. All numbers are whole ones times a power of two, and every rounding is outward.
+
+mod cell;
+mod condense;
+mod curve;
+mod form;
+mod operations;
+mod script;
+mod set;
+mod span;
+mod stepper;
+mod symbols;
+mod tape;
+
+pub use cell::{Cell, Face};
+pub use form::Form;
+pub(crate) use script::reduce;
+pub use script::{MOST_STEPS, MOST_SYMBOLS};
+pub use set::Set;
+pub use span::Span;
+pub use stepper::{Moved, Stepper, Unmet};
+pub use symbols::Value;

@@ -1,0 +1,77 @@
+//! The operations that are not linear. Each result is linear in the arguments, up to its form's error.
+//!
+//! A decoy's result may also be had as its twin's plus a change. Its error then shrinks with the gap.
+
+use opacert_model::Function;
+
+use super::curve::{Curve, Line};
+use super::symbols::Symbols;
+use super::{Form, Span, Value};
+
+impl Symbols {
+    /// a·b = n·a + m·b − m·n + (a − m)(b − n), for any m and n.
+    pub fn product(&self, a: &Value, b: &Value) -> Value {
+        let (first, second) = (self.narrowed(a), self.narrowed(b));
+        let (m, n) = (first.middle(), second.middle());
+        let rest = (first - m) * (second - n) - m * n;
+        Value::new(Form::sum(&[(n, &a.form), (m, &b.form)], rest), first * second)
+    }
+
+    /// â·b̂ − a·b = â·(b̂ − b) + (â − a)·b.
+    pub fn product_change(&self, [a_hat, b_hat]: [&Value; 2], [a, b]: [&Value; 2]) -> Form {
+        let first = self.product(a_hat, &b_hat.minus(b));
+        first.form.plus(Span::ONE, &self.product(&a_hat.minus(a), b).form)
+    }
+
+    /// With d = a − b, it is b + s·d + (max(d, 0) − s·d), and the last is extreme at an end or at 0.
+    pub fn max(&self, a: &Value, b: &Value) -> Value {
+        let lead = self.narrowed(&a.minus(b));
+        let range = a.range.max(b.range);
+        if lead.is_at_least_zero() || (-lead).is_at_least_zero() {
+            return Value::new((if lead.is_at_least_zero() { a } else { b }).form.clone(), range);
+        }
+        let share = lead.upper().roughly_over(lead.upper() - lead.lower());
+        let other = Span::ONE - share;
+        let rest = Span::ZERO.hull(-share * lead.lower()).hull(other * lead.upper());
+        Value::new(Form::sum(&[(share, &a.form), (other, &b.form)], rest), range)
+    }
+
+    /// A maximum changes by no more than one of its parts does, and by no less than one does.
+    pub fn max_change(&self, [a_hat, b_hat]: [&Value; 2], [a, b]: [&Value; 2]) -> Form {
+        self.between(&a_hat.minus(a), &b_hat.minus(b)).form
+    }
+
+    /// Any number from one to the other.
+    pub fn between(&self, a: &Value, b: &Value) -> Value {
+        let rest = (Span::ZERO_TO_ONE - Span::HALF) * self.narrowed(&a.minus(b));
+        let form = Form::sum(&[(Span::HALF, &a.form), (Span::HALF, &b.form)], rest);
+        Value::new(form, a.range.hull(b.range))
+    }
+
+    /// A root of a negative number is taken to be zero. Where else the function is undefined, or too
+    /// large, there is no result.
+    pub fn apply(&self, function: &Function, argument: &Value) -> Option<Value> {
+        let range = self.narrowed(argument);
+        let is_root =
+            matches!(function, Function::Power(it) if it.is_positive() && !it.is_integer());
+        if is_root && !range.is_at_least_zero() {
+            let clipped = self.max(argument, &Value::constant(Span::ZERO));
+            return along(function, &clipped.form, range.max(Span::ZERO));
+        }
+        along(function, &argument.form, range)
+    }
+
+    /// g(ŷ) − g(y) is ŷ − y times the mean of g′ between them, and a line's mean is at the middle.
+    pub fn apply_change(&self, function: &Function, y_hat: &Value, y: &Value) -> Option<Form> {
+        let both = self.narrowed(y_hat).hull(self.narrowed(y));
+        let Line { slope, offset, range } = Curve::over(function, both)?.line(1)?;
+        let half = slope * Span::HALF;
+        let mean = Form::sum(&[(half, &y_hat.form), (half, &y.form)], offset);
+        Some(self.product(&Value::new(mean, range), &y_hat.minus(y)).form)
+    }
+}
+
+fn along(function: &Function, argument: &Form, within: Span) -> Option<Value> {
+    let Line { slope, offset, range } = Curve::over(function, within)?.line(0)?;
+    Some(Value::new(Form::sum(&[(slope, argument)], offset), range))
+}

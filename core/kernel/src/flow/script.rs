@@ -1,0 +1,175 @@
+//! The lines of a derivation about a flow.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use opacert_model::{Flow, Query};
+
+use super::span::LEAST_EXPONENT;
+use super::{Cell, Face, Set, Span, Stepper};
+use crate::Fault;
+use crate::steps::Share;
+
+/// Of one word, so that the work is in proportion to the text.
+pub const MOST_STEPS: usize = 1024;
+pub const MOST_SYMBOLS: usize = 4096;
+/// Of the step that a cell is at.
+const LATEST: usize = 1 << 40;
+
+#[derive(Default)]
+struct Script<'a> {
+    symbols: usize,
+    within: Vec<Span>,
+    /// The moves of the start, and then those of each cell.
+    trees: Vec<&'a str>,
+    cells: Vec<Arc<Cell>>,
+    /// The requirements that hold by a lemma: whether they are a step's, and their places.
+    lemmas: BTreeSet<(bool, usize)>,
+}
+
+/// Checks this share of the sets' moves. Returns the ordinary queries that the claim rests on too,
+/// each with the lines that must prove it.
+pub(crate) fn reduce<'a>(
+    flow: &Flow,
+    derivation: &'a str,
+    share: Share,
+) -> Result<Vec<(Query, &'a str)>, Fault> {
+    let mut sections = derivation.split("\nlemma ");
+    let script = &mut Script::default();
+    sections.next().unwrap_or_default().lines().try_for_each(|line| script.read(line))?;
+    if script.within.len() != flow.drawn || script.trees.len() != 1 + script.cells.len() {
+        return Err(Fault::Expected(
+            "a range for each state, and moves for the start and each cell",
+        ));
+    }
+
+    let ranges: Vec<_> = script.within.iter().map(|range| range.exactly()).collect();
+    let (mut within, mut lemmas) = ("", Vec::new());
+    for section in sections {
+        let (head, rest) = section.split_once('\n').unwrap_or((section, ""));
+        let (is_step, index) = match head.split_once(' ') {
+            Some((of @ ("first" | "step"), index)) => (of == "step", count(index, usize::MAX)?),
+            None if head == "within" => {
+                within = rest;
+                continue;
+            }
+            _ => return Err(Fault::Expected("what the lemma is about")),
+        };
+        let of = if is_step { &flow.step } else { &flow.first };
+        let (_, conclusion) = of.required.get(index).ok_or(Fault::TooLarge)?;
+        if script.lemmas.insert((is_step, index)) {
+            lemmas.push((flow.lemma(of, *conclusion), rest));
+        }
+    }
+    lemmas.push((flow.starts_within(&ranges), within));
+
+    let stepper = Stepper::new(flow, script.symbols);
+    for (number, tree) in script.trees.iter().enumerate().skip(share.index).step_by(share.of) {
+        let set = match number.checked_sub(1) {
+            None => stepper.start(&script.within),
+            Some(cell) => (stepper.open(&script.cells[cell]))
+                .ok_or(Fault::Expected("a face for each state, after those that it leans on"))?,
+        };
+        script.follow(&stepper, set, tree)?;
+    }
+    Ok(lemmas)
+}
+
+impl<'a> Script<'a> {
+    fn read(&mut self, line: &'a str) -> Result<(), Fault> {
+        let (key, rest) = line.split_once(' ').unwrap_or((line, ""));
+        let mut words = rest.split_ascii_whitespace();
+        match key {
+            "symbols" => self.symbols = count(rest, MOST_SYMBOLS)?,
+            "within" => self.within = words.map(range).collect::<Result<_, _>>()?,
+            "cell" => {
+                self.cells.push(Cell { step: count(rest, LATEST)?, faces: Vec::new() }.into())
+            }
+            "face" => {
+                let mut word = || words.next().unwrap_or_default();
+                let (state, range) = (count(word(), usize::MAX)?, range(word())?);
+                let others = words.map(|word| indexed(word).map(|(other, by)| (by, other)));
+                let face = Face { state, range, others: others.collect::<Result<_, _>>()? };
+                let cell = self.cells.last_mut().ok_or(Fault::Expected("a cell"))?;
+                Arc::make_mut(cell).faces.push(face);
+            }
+            "moves" => self.trees.push(rest),
+            _ => return Err(Fault::Expected("a line about a flowpipe")),
+        }
+        Ok(())
+    }
+
+    /// Each word takes the first of the sets that are open. `None` stands for one that is empty.
+    fn follow(&self, stepper: &Stepper, set: Set, tree: &str) -> Result<(), Fault> {
+        let mut open = vec![Some(set)];
+        for word in tree.split_ascii_whitespace() {
+            let mut set = open.pop().ok_or(Fault::Expected("the end of the line"))?;
+            let ends = |is_done: &dyn Fn(&Set) -> bool| {
+                set.as_ref().is_none_or(is_done).then_some([]).ok_or(Fault::Escapes)
+            };
+            let parts = match word.split_once(':').unwrap_or((word, "")) {
+                ("done", "") => ends(&Set::is_empty)?.into(),
+                ("tail", "") => ends(&|set| stepper.is_in_tail(set))?.into(),
+                ("enter", cell) => {
+                    let cell = self.cells.get(count(cell, usize::MAX)?).ok_or(Fault::TooLarge)?;
+                    ends(&|set| stepper.enters(set, cell))?.into()
+                }
+                ("step", times) => {
+                    for _ in 0..count(times, MOST_STEPS)? {
+                        set = set.map_or(Ok(None), |set| self.advance(stepper, &set))?;
+                    }
+                    vec![set]
+                }
+                ("case", switch) => {
+                    let switch = count(switch, usize::MAX)?;
+                    set.map_or([None, None], |set| set.by_cases(switch).map(Some)).into()
+                }
+                ("cut", place) => match (indexed(place)?, set) {
+                    (_, None) => vec![None, None],
+                    ((variable, at), Some(set)) if variable < set.values.len() => {
+                        set.cut(variable, at).into()
+                    }
+                    _ => return Err(Fault::TooLarge),
+                },
+                _ => return Err(Fault::Expected("a move")),
+            };
+            open.extend(parts.into_iter().rev());
+        }
+        open.is_empty().then_some(()).ok_or(Fault::Escapes)
+    }
+
+    fn advance(&self, stepper: &Stepper, set: &Set) -> Result<Option<Set>, Fault> {
+        let moved = stepper.advance(set);
+        let is_met = |index| self.lemmas.contains(&(set.step.is_some(), index));
+        match moved.unmet.iter().all(|unmet| is_met(unmet.index)) {
+            _ if moved.is_lost => Err(Fault::NoEnclosure),
+            true => Ok(moved.next),
+            false => Err(Fault::Unmet),
+        }
+    }
+}
+
+fn count(word: &str, most: usize) -> Result<usize, Fault> {
+    let count = word.parse().map_err(|_| Fault::Expected("a count"))?;
+    (count <= most).then_some(count).ok_or(Fault::TooLarge)
+}
+
+/// `MpE`, for M times 2 to the E.
+fn number(word: &str) -> Result<Span, Fault> {
+    let parts =
+        word.split_once('p').and_then(|(m, e)| m.parse::<i64>().ok().zip(e.parse::<i16>().ok()));
+    let (whole, exponent) = parts.ok_or(Fault::Expected("a binary number"))?;
+    let number = Span::point(whole.into(), exponent.into());
+    let is_short = number.is_point() && i32::from(exponent).abs() < -LEAST_EXPONENT / 2;
+    is_short.then_some(number).ok_or(Fault::TooLarge)
+}
+
+fn range(word: &str) -> Result<Span, Fault> {
+    let (lower, upper) = word.split_once(',').ok_or(Fault::Expected("a range"))?;
+    Ok(number(lower)?.hull(number(upper)?))
+}
+
+fn indexed(word: &str) -> Result<(usize, Span), Fault> {
+    let (index, rest) = word.split_once(':').ok_or(Fault::Expected("an index"))?;
+    Ok((count(index, usize::MAX)?, number(rest)?))
+}

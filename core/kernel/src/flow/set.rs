@@ -1,0 +1,99 @@
+//! A set of states with their inputs, and how it is cut in two.
+
+use std::sync::Arc;
+
+use super::symbols::Symbols;
+use super::{Cell, Form, Span, Value};
+
+#[derive(Clone, Debug)]
+pub struct Set {
+    /// By the flow's variables.
+    pub(super) values: Vec<Value>,
+    pub(super) symbols: Symbols,
+    /// `None` before the first move.
+    pub(super) step: Option<usize>,
+    /// The truths of some switches in the next move, by their numbers.
+    pub(super) cases: Vec<(usize, bool)>,
+    /// The cell that it has come from,
+    pub(super) origin: Option<Arc<Cell>>,
+    /// and whether it has made a move since.
+    pub(super) has_moved: bool,
+}
+
+impl Set {
+    pub fn values(&self) -> &[Value] {
+        &self.values
+    }
+
+    pub fn step(&self) -> Option<usize> {
+        self.step
+    }
+
+    pub fn constraints(&self) -> usize {
+        self.symbols.constraints.len()
+    }
+
+    /// The range of a variable. `None` only if the set is empty.
+    pub fn range_of(&self, variable: usize) -> Option<Span> {
+        self.symbols.range_of(&self.values[variable])
+    }
+
+    /// Whether its constraints are shown to contradict each other.
+    pub fn is_empty(&self) -> bool {
+        self.symbols.ceiling(&Form::constant(Span::ONE)).is_none()
+    }
+
+    /// The parts where a switch holds in the next move, and where it does not.
+    pub fn by_cases(&self, switch: usize) -> [Self; 2] {
+        [true, false].map(|truth| {
+            let mut part = self.clone();
+            part.cases.push((switch, truth));
+            part
+        })
+    }
+
+    /// The parts where a variable is at most a number, and at least that. One is `None` only if it is empty.
+    pub fn cut(&self, variable: usize, at: Span) -> [Option<Self>; 2] {
+        let (whole, at) = (self.range_of(variable), at.middle());
+        [-Span::ONE, Span::ONE].map(|sign| {
+            let end = if sign == Span::ONE { whole?.upper() } else { whole?.lower() };
+            (!(sign * (at - end)).is_above_zero()).then_some(())?;
+            let (range, mut part) = (whole?.meet(at.hull(end))?, self.clone());
+            part.values[variable].range = range;
+            part.confine(Form::sum(&[(sign, &self.values[variable].form)], -sign * at));
+            Some(part)
+        })
+    }
+
+    /// Notes that a quantity is not negative. Where that bounds its largest symbol, all forms are
+    /// written for the narrower range, and a cut across that symbol alone leaves no constraint.
+    fn confine(&mut self, mut form: Form) {
+        let slopes = form.parts().1;
+        let largest = (0..slopes.len()).max_by_key(|symbol| slopes[*symbol].abs());
+        if let Some(symbol) = largest {
+            let (slope, room) = (form.slope(symbol), form.range().upper());
+            let (size, sign) =
+                if slope.is_above_zero() { (slope, Span::ONE) } else { (-slope, -Span::ONE) };
+            // The form is at most room − size·(1 − sign·ε), so 1 − sign·ε is at most room/size.
+            let reach = room.roughly_over(size) * Span::point((1 << 40) + 1, -40);
+            let reach = reach.upper().max(Span::ZERO);
+            if size.is_above_zero()
+                && room.is_at_most(reach * size)
+                && reach.is_at_most(Span::ONE + Span::ONE)
+            {
+                let range = sign * Span::ONE.hull(Span::ONE - reach);
+                let forms = self.values.iter_mut().map(|value| &mut value.form);
+                for form in forms.chain(&mut self.symbols.constraints).chain([&mut form]) {
+                    *form = form.confined(symbol, range);
+                }
+                for value in &mut self.values {
+                    *value = Value::new(value.form.clone(), value.range);
+                }
+            }
+        }
+        let range = form.range();
+        if !(range.lower() + range.upper() * Span::point(1, -20)).is_at_least_zero() {
+            self.symbols.require(&form, range.max(Span::ZERO));
+        }
+    }
+}

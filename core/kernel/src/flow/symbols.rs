@@ -1,0 +1,121 @@
+//! The symbols of a set, and what is known about them.
+
+use std::borrow::Cow;
+
+use super::{Form, Span};
+
+/// The most pivots for one bound: so many, and so many more for each constraint.
+const PIVOTS: (usize, usize) = (4, 2);
+
+/// A quantity, enclosed in two ways.
+#[derive(Clone, Debug)]
+pub struct Value {
+    pub form: Form,
+    pub range: Span,
+}
+
+impl Value {
+    pub(super) fn new(form: Form, range: Span) -> Self {
+        // If the two do not meet there is no point to be wrong about.
+        Self { range: range.meet(form.range()).unwrap_or(range), form }
+    }
+
+    pub(super) fn constant(value: Span) -> Self {
+        Self { form: Form::constant(value), range: value }
+    }
+
+    pub(super) fn sum(terms: &[(Span, &Self)], constant: Span) -> Self {
+        let range = terms.iter().fold(constant, |sum, (weight, it)| sum + *weight * it.range);
+        let forms: Vec<_> = terms.iter().map(|(weight, it)| (*weight, &it.form)).collect();
+        Self::new(Form::sum(&forms, constant), range)
+    }
+
+    pub(super) fn minus(&self, other: &Self) -> Self {
+        Self::new(self.form.plus(-Span::ONE, &other.form), self.range - other.range)
+    }
+}
+
+/// For each point of a set there is one value of each symbol, with which every form of the set
+/// encloses its quantity at that point.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Symbols {
+    pub count: usize,
+    /// Forms of the quantity zero. Their errors are the room that they leave.
+    pub constraints: Vec<Form>,
+}
+
+impl Symbols {
+    /// The same form with a new symbol for its error, so that the error can cancel.
+    pub fn named(&mut self, mut form: Form) -> Form {
+        if form.is_blurred() {
+            form.name_error(self.count);
+            self.count += 1;
+        }
+        form
+    }
+
+    /// A quantity of which only the range is known.
+    pub fn anywhere_in(&mut self, range: Span) -> Value {
+        Value { form: self.named(Form::constant(range)), range }
+    }
+
+    /// Notes that a quantity lies in a range.
+    pub fn require(&mut self, form: &Form, range: Span) {
+        let whole = form.range();
+        if !range.contains(whole) {
+            let range = range.meet(whole).unwrap_or(range);
+            self.constraints.push(Form::sum(&[(Span::ONE, form)], -range));
+        }
+    }
+
+    /// The range of a value under the constraints. `None` only if the set is empty.
+    pub fn range_of(&self, value: &Value) -> Option<Span> {
+        if self.constraints.is_empty() || value.range.is_point() {
+            return value.range.meet(value.form.range());
+        }
+        let (lower, upper) = (-self.ceiling(&value.form.negated())?, self.ceiling(&value.form)?);
+        (!(lower - upper).is_above_zero()).then_some(())?;
+        value.range.meet(lower.hull(upper))
+    }
+
+    /// The same, or for an empty set any range.
+    pub fn narrowed(&self, value: &Value) -> Span {
+        self.range_of(value).unwrap_or(value.range)
+    }
+
+    /// An upper bound on a quantity, or `None` if the set is shown to be empty.
+    ///
+    /// Any multiple of a constraint may be added to the form, or to another constraint. The multiples
+    /// are those of the dual simplex method with long steps, and only tightness rests on them.
+    pub fn ceiling(&self, form: &Form) -> Option<Span> {
+        if self.constraints.iter().all(|row| form.pressure(row, None).is_none()) {
+            return Some(form.range().upper());
+        }
+        let (mut raised, mut symbols) = (form.perturbed(self.count), self.count);
+        let mut rows: Vec<_> =
+            self.constraints.iter().map(|it| (Cow::Borrowed(it), None)).collect();
+        for _ in 0..PIVOTS.0 + PIVOTS.1 * rows.len() {
+            let pressures =
+                rows.iter().map(|(row, basic)| raised.pressure(row, *basic)).enumerate();
+            let Some((place, Some(_))) = pressures.max_by_key(|it| it.1) else { break };
+            let (row, basic) = rows.swap_remove(place);
+            let mut row = row.into_owned();
+            row.range().meet(Span::ZERO)?;
+            let Some(entering) = raised.entering(&row, basic) else { break };
+            if basic.is_none() {
+                row.name_error(symbols);
+                symbols += 1;
+            }
+            let cleared = |form: &Form| {
+                let multiple = form.slope(entering).roughly_over(row.slope(entering));
+                (multiple != Span::ZERO).then(|| form.plus(-multiple, &row))
+            };
+            raised = cleared(&raised).unwrap_or(raised);
+            for (other, _) in &mut rows {
+                cleared(other).into_iter().for_each(|cleared| *other = Cow::Owned(cleared));
+            }
+            rows.push((Cow::Owned(row), Some(entering)));
+        }
+        Some(raised.range().upper())
+    }
+}

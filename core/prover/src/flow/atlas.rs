@@ -1,0 +1,204 @@
+//! Carries all sets forward together, and gathers them into new cells after every few steps.
+//!
+//! Splitting alone multiplies the sets for as long as inputs or relays spread them. Gathering keeps
+//! their number fixed, at some loss. Without a horizon the last cells grow until they hold all
+//! that comes out of them.
+
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+
+use opacert_kernel::flow::{Cell, Set};
+use rustc_hash::FxHashMap;
+
+use super::carrier::{Carrier, each};
+use super::partition::Partition;
+use super::route::{Cells, Route, Word};
+use super::tree::{Goal, Task, Tree};
+
+/// How often in a row a cell may be split between two gatherings.
+const FORKS: usize = 4;
+/// The room in a last cell, and that which is added when it grows, as shares of each width.
+const ROOM: (f64, f64) = (0.02, 0.03);
+/// The last cells are first sought after so many gatherings, and then whenever their number has doubled.
+const FIRST_CLOSING: usize = 4;
+const MOST_STEPS: usize = 1 << 14;
+
+/// How finely, and how often, the sets are gathered.
+#[derive(Clone, Copy, Debug)]
+pub struct Plan {
+    pub cells: usize,
+    pub stride: usize,
+}
+
+pub struct Atlas<'a> {
+    carrier: &'a Carrier<'a>,
+    tree: Tree<'a>,
+    plan: Plan,
+}
+
+/// Cells that are gathered at one time: each with its number, and its route to the next gathering.
+type Layer = Vec<(usize, Arc<Cell>, Route)>;
+
+fn open_sets<'a>(routes: impl IntoIterator<Item = &'a Route>) -> Vec<&'a Set> {
+    let words = routes.into_iter().flatten();
+    words.filter_map(|word| if let Word::Open(set) = word { Some(&**set) } else { None }).collect()
+}
+
+impl<'a> Atlas<'a> {
+    pub fn new(carrier: &'a Carrier<'a>, plan: Plan, mark: u64) -> Self {
+        let mut tree = Tree::new(carrier);
+        tree.mark = mark;
+        Self { carrier, tree, plan }
+    }
+
+    /// The start's route and all cells, or else the step that it got to.
+    pub fn chart(&self, start: &Set) -> Result<(Route, Cells), usize> {
+        let (carrier, Plan { cells: count, stride }) = (self.carrier, self.plan);
+        let first = self.reach(start.clone(), 0).ok_or(0usize)?;
+        let mut layer: Layer = vec![(usize::MAX, Arc::default(), first)];
+        let mut cells = Cells::default();
+        for (gathering, step) in (0usize..).zip((0..MOST_STEPS).step_by(stride)) {
+            let sets = open_sets(layer.iter().map(|it| &it.2));
+            let partition = Partition::around(carrier, &sets, count);
+            let is_due = step >= super::knob("CLOSE", 32.0) as usize
+                && gathering >= FIRST_CLOSING
+                && gathering.is_power_of_two();
+            let is_endless = carrier.flow.last.is_none_or(|last| last > 16 * step);
+            if super::knob("TRACE", 0.0) > 1.0 {
+                let hull = |it: usize| {
+                    sets.iter()
+                        .filter_map(|set| {
+                            if it < carrier.flow.drawn {
+                                set.range_of(it)
+                            } else {
+                                opacert_kernel::flow::Face {
+                                    state: it,
+                                    others: vec![(
+                                        opacert_kernel::flow::Span::ONE,
+                                        it - carrier.flow.drawn,
+                                    )],
+                                    range: opacert_kernel::flow::Span::ZERO,
+                                }
+                                .range_over(set)
+                            }
+                        })
+                        .reduce(opacert_kernel::flow::Span::hull)
+                        .map(super::numbers::ends)
+                };
+                eprintln!(
+                    "step {step} cells {} sets {} {:.4?}",
+                    layer.len(),
+                    sets.len(),
+                    (0..carrier.flow.states).filter_map(hull).collect::<Vec<_>>()
+                );
+            }
+            let closed = (is_due && is_endless && !carrier.stepper.is_timed())
+                .then(|| self.close(&layer, &partition, 2 * gathering))
+                .flatten();
+            if let Some(all) = closed.or_else(|| sets.is_empty().then(|| layer.clone())) {
+                cells.extend(all.into_iter().map(|(number, cell, route)| (number, (cell, route))));
+                return Ok((cells.remove(&usize::MAX).expect("the start is there").1, cells));
+            }
+            let mut numbers = FxHashMap::default();
+            let landed = self.land(&mut layer, &partition, &mut numbers);
+            cells.extend(layer.into_iter().map(|(number, cell, route)| (number, (cell, route))));
+            let next = each(landed, &|(number, sets)| {
+                let cell = self.around(&sets, step, 0.0);
+                Some((number, cell.clone(), self.leave(&cell)?))
+            });
+            layer = next.into_iter().collect::<Option<_>>().ok_or(step)?;
+        }
+        Err(MOST_STEPS)
+    }
+
+    fn reach(&self, set: Set, step: usize) -> Option<Route> {
+        let has_failed = &AtomicBool::new(false);
+        self.tree.route(
+            Some(set),
+            Task {
+                goal: Goal::Reach(step),
+                forks: super::knob("FORKS", FORKS as f64) as usize,
+                late_forks: 0,
+                has_failed,
+            },
+        )
+    }
+
+    fn leave(&self, cell: &Arc<Cell>) -> Option<Route> {
+        self.reach(self.carrier.stepper.open(cell)?, cell.step + self.plan.stride)
+    }
+
+    fn around(&self, sets: &[Set], step: usize, room: f64) -> Arc<Cell> {
+        let cell = self.carrier.enclose(&sets.iter().collect::<Vec<_>>(), room);
+        Cell { step, ..cell.expect("there are sets") }.into()
+    }
+
+    /// Cuts the open sets of the routes along the partition, and has each part enter the cell of its
+    /// region. `numbers` has those cells by region. Returns the parts by cell.
+    fn land(
+        &self,
+        layer: &mut Layer,
+        partition: &Partition,
+        numbers: &mut FxHashMap<usize, usize>,
+    ) -> Vec<(usize, Vec<Set>)> {
+        let routes = layer.iter_mut().map(|it| std::mem::take(&mut it.2)).collect();
+        let sorted = each(routes, &|route: Route| {
+            let each = route.into_iter().map(|word| match word {
+                Word::Open(set) => partition.sort(self.carrier, &set),
+                word => (vec![word], Vec::new()),
+            });
+            let (words, regions): (Vec<_>, Vec<_>) = each.unzip();
+            (words.concat(), regions.concat())
+        });
+        let mut landed = std::collections::BTreeMap::<usize, Vec<Set>>::new();
+        for ((.., route), (words, regions)) in layer.iter_mut().zip(sorted) {
+            let mut regions = regions.into_iter();
+            let entering = words.into_iter().map(|word| {
+                let Word::Open(set) = word else { return word };
+                let region = regions.next().expect("each part has a region");
+                let number = *numbers.entry(region).or_insert_with(|| self.carrier.new_cell());
+                landed.entry(number).or_default().push(*set);
+                Word::Enter(number)
+            });
+            *route = entering.collect();
+        }
+        landed.into_iter().collect()
+    }
+
+    /// The layer, and cells that hold all that comes out of it and of themselves, if so many rounds find them.
+    fn close(&self, layer: &Layer, partition: &Partition, rounds: usize) -> Option<Layer> {
+        let (mut numbers, mut done, mut latest) =
+            (FxHashMap::default(), Cells::default(), layer.clone());
+        for round in 0..rounds + 8 {
+            let landed = self.land(&mut latest, partition, &mut numbers);
+            done.extend(latest.into_iter().map(|(number, cell, route)| (number, (cell, route))));
+            let grown = each(landed, &|(number, sets)| {
+                let cell = match done.get(&number) {
+                    None => self.around(&sets, 0, ROOM.0),
+                    Some((cell, _)) => {
+                        let mut cell = Cell::clone(cell);
+                        self.carrier
+                            .grow(&mut cell, &sets.iter().collect::<Vec<_>>(), ROOM.1)
+                            .then_some(())?;
+                        cell.into()
+                    }
+                };
+                Some(self.leave(&cell).map(|route| (number, cell, route)))
+            });
+            if super::knob("TRACE", 0.0) > 1.0 {
+                eprintln!(
+                    "  closing round {round}: {} of {}",
+                    grown.iter().flatten().count(),
+                    numbers.len()
+                );
+            }
+            latest = grown.into_iter().flatten().collect::<Option<_>>()?;
+            if latest.is_empty() {
+                return Some(
+                    done.into_iter().map(|(number, (cell, route))| (number, cell, route)).collect(),
+                );
+            }
+        }
+        None
+    }
+}

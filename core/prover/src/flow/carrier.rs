@@ -1,0 +1,140 @@
+//! Moves sets by the kernel's own rules, counts the work, and proves lemmas as they are needed.
+
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering::Relaxed};
+
+use std::thread;
+
+use opacert_kernel::Derivation;
+use opacert_kernel::flow::{Moved, Set, Stepper};
+use opacert_model::{Flow, Node, Query};
+
+use crate::{Budget, Outcome, attack, decide};
+
+/// A set keeps the first of these many symbols, and the second for each state.
+const SYMBOLS: (usize, usize) = (44, 2);
+/// The samples that may refute a lemma, and the branches that may prove it.
+const LEMMA: (usize, u64) = (24, 60);
+const LEMMA_STACK: usize = 16 << 20;
+/// The operations on slopes that take about as long as one branch of another search.
+pub const WORK_PER_NODE: u64 = 250_000;
+/// An operation on a form costs as much as so many more slopes would.
+const OVERHEAD: usize = 30;
+
+pub struct Carrier<'a> {
+    pub flow: &'a Flow,
+    pub stepper: Stepper<'a>,
+    pub symbols: usize,
+    /// For each variable, whether it enters a term that is not linear.
+    pub is_curved: Vec<bool>,
+    budget: &'a Budget<'a>,
+    /// For each requirement of the first move, and of a step.
+    lemmas: [Vec<OnceLock<Option<Derivation>>>; 2],
+    work: AtomicU64,
+    cells: AtomicUsize,
+    has_switched: AtomicBool,
+}
+
+impl<'a> Carrier<'a> {
+    pub fn new(flow: &'a Flow, budget: &'a Budget<'a>) -> Self {
+        let symbols = (SYMBOLS.0 + SYMBOLS.1 * flow.states).min(opacert_kernel::flow::MOST_SYMBOLS);
+        let symbols = super::knob("SYMBOLS", symbols as f64) as usize;
+        let roots = flow.step.required.iter().map(|it| it.1.0);
+        let nodes = flow.graph.reachable(roots.chain(flow.step.next.iter().map(|it| it.0)));
+        let is_curved = |id: &_| {
+            matches!(
+                flow.graph.node(*id),
+                Node::Product(..) | Node::Apply(..) | Node::Max(_) | Node::If(..)
+            )
+        };
+        let curved = flow.graph.variables_in(nodes.into_iter().filter(is_curved));
+        Self {
+            flow,
+            stepper: Stepper::new(flow, symbols),
+            symbols,
+            is_curved: (0..flow.variables.len()).map(|it| curved.contains(&it)).collect(),
+            budget,
+            lemmas: [&flow.first, &flow.step].map(|it| vec![OnceLock::new(); it.required.len()]),
+            work: AtomicU64::new(0),
+            cells: AtomicUsize::new(0),
+            has_switched: AtomicBool::new(false),
+        }
+    }
+
+    /// A move, without the requirements that hold by a lemma among those unmet.
+    pub fn advance(&self, set: &Set) -> Moved {
+        self.spend(set, self.stepper.length() + self.flow.states.pow(2) / 2);
+        let mut moved = self.stepper.advance(set);
+        let is_step = set.step().is_some();
+        self.has_switched.fetch_or(is_step && !moved.open_switches.is_empty(), Relaxed);
+        moved.unmet.retain(|unmet| {
+            let of = if is_step { &self.flow.step } else { &self.flow.first };
+            let prove = || self.prove(&self.flow.lemma(of, of.required[unmet.index].1), LEMMA.1);
+            self.lemmas[usize::from(is_step)][unmet.index].get_or_init(prove).is_none()
+        });
+        moved
+    }
+
+    pub fn prove(&self, lemma: &Query, nodes: u64) -> Option<Derivation> {
+        self.work.fetch_add(WORK_PER_NODE, Relaxed);
+        let budget = self.budget.stop.budget(Some(nodes), 1);
+        let search = || attack(lemma, 0, LEMMA.0).is_none().then(|| decide(lemma, &budget));
+        // A thread of the pool would take up other sets while it waits, and those may wait for this lemma.
+        let outcome = thread::scope(|scope| {
+            let thread = thread::Builder::new().stack_size(LEMMA_STACK).spawn_scoped(scope, search);
+            thread.ok()?.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+        });
+        if let Some(Outcome::Proved(derivation)) = outcome { Some(derivation) } else { None }
+    }
+
+    /// The sections of the lemmas that have been proved.
+    pub fn written_lemmas(&self) -> String {
+        let each = ["first", "step"].into_iter().zip(&self.lemmas).flat_map(|(of, lemmas)| {
+            let proved =
+                lemmas.iter().enumerate().filter_map(|(at, it)| Some((at, it.get()?.as_ref()?)));
+            proved.map(move |(index, lines)| format!("lemma {of} {index}\n{}", lines.0))
+        });
+        each.collect()
+    }
+
+    /// Counts so many operations on the forms of a set.
+    pub fn spend(&self, set: &Set, operations: usize) {
+        let slopes = set.values().iter().map(|it| it.form.parts().1.len()).max().unwrap_or(0);
+        let each = (slopes + OVERHEAD) * (2 + set.constraints()) / 2;
+        self.work.fetch_add((operations * each) as u64, Relaxed);
+    }
+
+    pub fn work(&self) -> u64 {
+        self.work.load(Relaxed)
+    }
+
+    /// Whether the budget is used up, or the work has passed that mark.
+    pub fn is_past(&self, mark: u64) -> bool {
+        let most = self.budget.nodes.map_or(u64::MAX, |nodes| nodes.saturating_mul(WORK_PER_NODE));
+        self.work() >= mark.min(most) || self.budget.is_due()
+    }
+
+    /// Whether some step has had a switch that could go either way.
+    pub fn has_switched(&self) -> bool {
+        self.has_switched.load(Relaxed)
+    }
+
+    pub fn new_cell(&self) -> usize {
+        self.cells.fetch_add(1, Relaxed)
+    }
+
+    pub fn is_mode(&self, variable: usize) -> bool {
+        self.flow.variables[variable].values.is_some()
+    }
+}
+
+/// Applies the function to all items, on the threads of the pool.
+pub fn each<T: Send, R: Send>(mut items: Vec<T>, work: &(impl Fn(T) -> R + Sync)) -> Vec<R> {
+    if items.len() <= 1 {
+        return items.into_iter().map(work).collect();
+    }
+    let later = items.split_off(items.len() / 2);
+    let (mut first, second) = rayon_core::join(|| each(items, work), || each(later, work));
+    first.extend(second);
+    first
+}

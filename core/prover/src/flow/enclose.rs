@@ -1,0 +1,174 @@
+//! A cell around some sets.
+//!
+//! Each state is regressed on those before it, which gives a parallelotope that leans as the sets
+//! do. A state's own range and its gap are further faces where they trim much.
+
+use opacert_kernel::flow::{Cell, Face, Set, Span};
+
+use super::carrier::Carrier;
+use super::numbers::{ends, near, shortened, widened, width};
+
+/// A plain face is taken in the place of a leaning one that is no less than this share as wide.
+const NEARLY: f64 = 0.9;
+/// A further face must leave no more than this share of its range.
+const TRIMS: f64 = 0.995;
+/// A multiple is left out if it explains less than this share of a state's spread.
+const SLIGHT: f64 = 1e-3;
+
+impl Carrier<'_> {
+    /// Each face is given that share of its width as room. `None` only if all the sets are empty.
+    pub fn enclose(&self, sets: &[&Set], room: f64) -> Option<Cell> {
+        let (states, drawn) = (self.flow.states, self.flow.drawn);
+        let mut order: Vec<usize> = (0..states).collect();
+        order.sort_by_key(|state| !self.is_fixed(*state));
+        let moments = covariance(sets, states);
+        let leaning = regressions(&moments, &order);
+        let measured = |state, others| {
+            let mut face = Face { state, others, range: Span::ZERO };
+            let mut found: Option<Span> = None;
+            for set in sets {
+                self.spend(set, 2);
+                found = face.range_over(set).into_iter().chain(found).reduce(Span::hull);
+                face.range = found.unwrap_or(face.range);
+            }
+            // A set may turn out empty, and then any range holds it.
+            face.range = found.unwrap_or_else(|| {
+                let centre = |at: usize| sets[0].values()[at].form.range().middle();
+                face.others
+                    .iter()
+                    .fold(centre(state), |sum, (by, at)| sum - *by * centre(*at))
+                    .middle()
+            });
+            Some(face)
+        };
+        let (mut faces, mut further) = (Vec::new(), Vec::new());
+        for &state in &order {
+            let mut options = vec![measured(state, Vec::new())?];
+            if let Some(twin) = state.checked_sub(drawn).filter(|_| !self.is_mode(state))
+                && faces.iter().any(|face: &Face| face.state == twin)
+            {
+                options.push(measured(state, vec![(Span::ONE, twin)])?);
+            }
+            options.sort_by(|a, b| width(a.range).total_cmp(&width(b.range)));
+            let plainest = width(options[0].range);
+            if !self.is_fixed(state) && !leaning[state].is_empty() {
+                let face = measured(state, leaning[state].clone())?;
+                if width(face.range) < super::knob("NEARLY", NEARLY) * plainest {
+                    options.insert(0, face);
+                }
+            }
+            for face in &mut options {
+                // A face that is much thinner than the plain ones would seldom be entered again.
+                let room = if self.is_fixed(state) { 0.0 } else { room };
+                let by = room * (width(face.range) + room * plainest);
+                face.range = if by > 0.0 { widened(face.range, by) } else { shortened(face.range) };
+            }
+            faces.push(options.remove(0));
+            further.extend(options);
+        }
+        let step = sets.iter().filter_map(|set| set.step()).min()?;
+        let mut cell = Cell { step, faces };
+        let whole = self.stepper.open(&cell.clone().into())?;
+        let trims = |face: &Face| {
+            let untrimmed = Face { range: Span::ZERO, ..face.clone() }.range_over(&whole)?;
+            let share = width(face.range) / width(untrimmed);
+            (share < super::knob("TRIMS", TRIMS)).then_some(share)
+        };
+        let mut further: Vec<_> =
+            further.into_iter().filter_map(|it| Some((trims(&it)?, it))).collect();
+        further.sort_by(|a, b| b.0.total_cmp(&a.0));
+        cell.faces.extend(further.into_iter().map(|(_, face)| face));
+        Some(cell)
+    }
+
+    /// Makes the cell hold the sets too, and gives each face that must move that share of its width
+    /// as room. Returns whether any did.
+    pub fn grow(&self, cell: &mut Cell, sets: &[&Set], room: f64) -> bool {
+        let mut has_grown = false;
+        for face in &mut cell.faces {
+            let outside = sets.iter().filter(|set| {
+                self.spend(set, 2);
+                !self.stepper.is_within(set, face)
+            });
+            let Some(needed) = outside.filter_map(|set| face.range_over(set)).reduce(Span::hull)
+            else {
+                continue;
+            };
+            let both = needed.hull(face.range);
+            let roomy =
+                widened(both, if self.is_fixed(face.state) { 0.0 } else { room * width(both) });
+            let pick = |moves: bool, new: Span, old: Span| if moves { new } else { old };
+            let (was, needs) = (face.range, needed);
+            let lower = pick(!was.lower().is_at_most(needs), roomy.lower(), was.lower());
+            let upper = pick(!needs.is_at_most(was.upper()), roomy.upper(), was.upper());
+            (face.range, has_grown) = (lower.hull(upper), true);
+        }
+        has_grown
+    }
+
+    /// Whether it is a constant or a mode, which need no room.
+    fn is_fixed(&self, state: usize) -> bool {
+        self.stepper.is_constant(state) || self.is_mode(state)
+    }
+}
+
+/// Of a point that is drawn from one of the sets, with each symbol uniform. Constraints are ignored.
+fn covariance(sets: &[&Set], states: usize) -> Vec<Vec<f64>> {
+    let (mut moments, mut means) = (vec![vec![0.0; states]; states], vec![0.0; states]);
+    let centre = |set: &Set, state: usize| {
+        let (centre, _, exponent) = set.values()[state].form.parts();
+        centre as f64 * 2f64.powi(exponent)
+    };
+    for (set, state) in sets.iter().flat_map(|set| (0..states).map(move |state| (set, state))) {
+        means[state] += centre(set, state) / sets.len() as f64;
+    }
+    for set in sets {
+        let row = |state: usize| -> Vec<f64> {
+            let (_, slopes, exponent) = set.values()[state].form.parts();
+            let unit = 2f64.powi(exponent) / 3f64.sqrt();
+            let slopes = slopes.iter().map(|slope| *slope as f64 * unit);
+            [centre(set, state) - means[state]].into_iter().chain(slopes).collect()
+        };
+        let rows: Vec<_> = (0..states).map(row).collect();
+        for (sums, own) in moments.iter_mut().zip(&rows) {
+            for (sum, other) in sums.iter_mut().zip(&rows) {
+                *sum += own.iter().zip(other).map(|(a, b)| a * b).sum::<f64>();
+            }
+        }
+    }
+    moments
+}
+
+/// For each state, its least-squares multiples of those before it, by Gram and Schmidt's method.
+fn regressions(moments: &[Vec<f64>], order: &[usize]) -> Vec<Vec<(Span, usize)>> {
+    let dot = |a: &[f64], b: &[f64]| a.iter().zip(b).map(|(a, b)| a * b).sum::<f64>();
+    let mut found = vec![Vec::new(); order.len()];
+    // Each earlier residual as a sum of states, with its variance.
+    let mut residuals: Vec<(Vec<f64>, f64)> = Vec::new();
+    for &state in order {
+        let mut weights = vec![0.0; order.len()];
+        weights[state] = 1.0;
+        for (earlier, variance) in &residuals {
+            let share = dot(&moments[state], earlier) / variance;
+            weights.iter_mut().zip(earlier).for_each(|(own, other)| *own -= share * other);
+        }
+        let spread: Vec<f64> = moments.iter().map(|row| dot(row, &weights)).collect();
+        let (variance, whole) = (dot(&spread, &weights).max(0.0), moments[state][state]);
+        for (other, weight) in weights.iter().enumerate().filter(|(other, _)| *other != state) {
+            let leeway = SLIGHT * (variance.max(1e-14 * whole) / moments[other][other]).sqrt();
+            if weight.abs() > leeway {
+                found[state].push((near(-weight, leeway), other));
+            }
+        }
+        if variance > 1e-10 * whole {
+            residuals.push((weights, variance));
+        }
+    }
+    found
+}
+
+/// The middle of a range, as a short number.
+pub fn middle(range: Span) -> Span {
+    let (lower, upper) = ends(range);
+    near(lower.midpoint(upper), (upper - lower) / 32.0)
+}
