@@ -200,7 +200,8 @@ fn runs_and_figures_are_finite() {
 fn formulas_must_be_defined_at_starts_however_far_out() {
     let folder = Folder::new();
     let with = |term: &str| {
-        folder.0.write("p.toml", CURVED.replace("0.1*x^2", term));
+        let problem = CURVED.replace("0.1*x^2", term).replace("abs(x) <= 1", "x <= 1 or x >= 2");
+        folder.0.write("p.toml", problem);
         folder.run("simulate p.toml --steps 1")
     };
     for term in ["tanh(x)*u", "1/(1 + x^2)", "1/(2 + sin(x))", "1/(1 + exp(-x))", "x/sqrt(1 + x^2)"]

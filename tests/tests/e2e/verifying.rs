@@ -181,6 +181,22 @@ fn unknown_leads_with_the_estimate_and_names_one_step() {
 }
 
 #[test]
+fn a_decoy_keeps_off_the_wall_that_a_heater_left_off_leads_to() {
+    let rooms = "delta = 1\nstate = { a = [0, 50], b = [0, 50] }\ninput = { u = [0, 1], v = [0, 1] }\n\
+        dynamics.a = '0.892*a + 0.05*b - 0.008 + 0.0036*u*(50 - a)'\n\
+        dynamics.b = '0.892*b + 0.05*a - 0.008 + 0.0036*v*(50 - b)'\noutput.y = 'b'\n\
+        sets = { initial = '21 <= a <= 22 and 21 <= b <= 22', secret = 'a >= 21.5' }";
+    let run = Scratch::with(&[("p.toml", rooms)]).opacert(&[
+        "verify",
+        "p.toml",
+        "--threads",
+        "1",
+        "--json",
+    ]);
+    assert!(run.exits(0).json()["work"].as_f64().unwrap() < 5.0, "{run}");
+}
+
+#[test]
 fn each_output_can_have_its_own_delta() {
     let two = TANK.replace("gauge = \"level\"", "gauge = \"level\"\nlitres = \"100*level\"");
     let table = two.replace("delta = 1.5", "delta = { gauge = 1.5, litres = 120 }");

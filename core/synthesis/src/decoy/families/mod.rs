@@ -6,6 +6,7 @@ mod dodge;
 mod feedback;
 mod image;
 mod indifferent;
+mod moderate;
 mod steer;
 mod switch;
 mod symmetry;
@@ -18,6 +19,7 @@ pub const FAMILIES: &[&dyn DecoyFamily] = &[
     &symmetry::members,
     &copy::members,
     &avoid_walls::members,
+    &moderate::members,
     &steer::members,
     &switch::members,
     &dodge::members,
