@@ -48,6 +48,38 @@ fn a_pole_at_no_rational_point_is_refused_with_a_box() {
     verify(&[(OUTPUT, "gauge = \"tan(level/4)\"")]).is_refused("at some level in [6.28318");
 }
 
+/// The level stays above 2 if it starts there, and the drain is undefined from 1 down.
+fn draining(inflow: &str, more: &str) -> Scratch {
+    let problem = format!(
+        "delta = 1.5\n{more}\nstate.level = [0, 10]\ninput.inflow = {inflow}\noutput.y = 'level'\n\
+         dynamics.level = '0.5*level + inflow - 0.1*ln(level - 1)'\n\
+         sets = {{ initial = '4 <= level <= 8', secret = 'level < 5' }}"
+    );
+    Scratch::with(&[("p.toml", &problem)])
+}
+
+#[test]
+fn a_step_may_be_undefined_where_no_run_goes() {
+    let scratch = draining("[1.5, 2]", "");
+    for (delta, code, evidence) in [("1.5", 0, "certificate"), ("0.5", 1, "witness")] {
+        let run = scratch.opacert(&["verify", "p.toml", "--delta", delta, "--out", evidence]);
+        run.exits(code).prints("well-formed/flowpipe");
+        let [problem, file, proof] = ["problem.toml", &format!("{evidence}.json"), "proof"]
+            .map(|name| format!("{evidence}/{name}"));
+        scratch.opacert(&["check", &problem, &file, "--proof", &proof]).exits(0);
+    }
+}
+
+#[test]
+fn a_run_that_gets_to_an_undefined_step_is_shown() {
+    draining("[0, 2]", "")
+        .opacert(&["verify", "p.toml"])
+        .is_refused("the next value of `level` is undefined at level[")
+        .logs("which the run with level[0] = ");
+    // It takes two steps to get there, and a third to be undefined.
+    draining("[0, 2]", "horizon = 2").opacert(&["verify", "p.toml"]).exits(0);
+}
+
 #[test]
 fn a_guarded_term_is_defined() {
     verify(&[(OUTPUT, "gauge = \"if(level > 2, level + 0/(level^2 - 2), level)\"")]).exits(0);
