@@ -9,6 +9,7 @@ mod adversary;
 mod decoy;
 mod rollout;
 mod search;
+mod tail;
 mod tune;
 
 use opacert_abi::{Info, Learner, Plugin, Result, Session, Task};

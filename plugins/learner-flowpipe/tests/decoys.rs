@@ -140,6 +140,23 @@ fn a_decoy_that_would_pass_a_wall_is_not_offered() {
 }
 
 #[test]
+fn a_box_on_the_gap_is_offered_as_a_tail_only_where_it_holds() {
+    let plant = |step: &str| {
+        format!(
+            "state = {{ a = [-1, 1], b = [-1, 1] }}
+            dynamics = {{ {step} }}
+            output = {{ y = 'a' }}
+            sets = {{ initial = 'a == 0 and 0 <= b <= 0.5', secret = 'b > 0.4' }}"
+        )
+    };
+    let tails = |step| {
+        offers(&plant(step), 0.2).iter().map(|it| !it.barrier.is_empty()).collect::<Vec<_>>()
+    };
+    assert_eq!(tails("a = '0.6*a + 0.3*b', b = '0.3*a + 0.6*b'"), [false, true]);
+    assert_eq!(tails("a = '0.6*a + 0.6*b', b = '0.6*b - 0.6*a'"), [false]);
+}
+
+#[test]
 fn a_discrete_input_departs_and_is_then_copied() {
     // Only a push at once keeps the decoy up with a run that starts faster.
     let plant = r#"

@@ -101,6 +101,11 @@ impl<'a> Adversary<'a> {
         }
     }
 
+    /// The random runs that are as long as any gets.
+    pub fn longest(&self) -> &[Run] {
+        &self.known[..FIRST_RUNS.1.min(self.known.len())]
+    }
+
     pub fn starts(&self) -> Vec<Vec<f64>> {
         self.known.iter().map(|run| run.points[0].clone()).collect()
     }

@@ -2,7 +2,6 @@
 
 use std::collections::BTreeSet;
 
-use opacert_files::CertificateFile;
 use opacert_model::{Expr, Graph, Node, Rational};
 use opacert_numeric::decimal::{rounded, shortest, significant};
 use opacert_synthesis::{PlantPair, Solution};
@@ -24,13 +23,24 @@ impl Decoy {
         nodes.filter(|id| matches!(self.graph.node(*id), Node::Max(_))).count()
     }
 
-    /// The text of a certificate file.
-    pub fn write(self, plant: &PlantPair) -> String {
+    /// The text of a certificate file, whose tail is a box on the gap if it has radii.
+    pub fn write(self, plant: &PlantPair, radii: Option<&[Rational]>) -> String {
         let Self { mut graph, start, input } = self;
-        let barrier = graph.constant(Rational::ZERO);
-        let file =
+        let excess = |(state, radius): (usize, &Rational)| {
+            let gap = graph.difference(plant.secret.state[state], plant.decoy.state[state]);
+            let size = graph.abs(gap);
+            graph.sum(vec![(Rational::ONE, size)], -radius)
+        };
+        let excesses = radii.map(|radii| radii.iter().enumerate().map(excess).collect());
+        let barrier =
+            excesses.map(|it| graph.max(it)).unwrap_or_else(|| graph.constant(Rational::ONE));
+        let mut file =
             Solution { graph, barrier, start, input, calls: Vec::new() }.file(&plant.problem);
-        CertificateFile { barrier: String::new(), is_flowpipe: true, ..file }.to_json()
+        file.is_flowpipe = true;
+        if radii.is_none() {
+            file.barrier.clear();
+        }
+        file.to_json()
     }
 }
 

@@ -3,6 +3,7 @@
 use opacert_abi::{Counterexample, Feedback};
 
 use crate::adversary::Effort;
+use crate::tail::gap_box;
 use crate::tune::{Tuned, Tuner};
 
 /// Margins below this share of δ are left to the learners that find barriers.
@@ -12,6 +13,8 @@ const BETTER: f64 = 1.3;
 /// A decoy is tuned again if the last attack leaves it less than this share of its margin.
 const KEPT: f64 = 0.85;
 const MOST_RETUNINGS: usize = 6;
+/// With more states, the prover is slow to find a tail of its own, and is given one first.
+const MOST_WITHOUT_TAIL: usize = 8;
 
 /// The engine wants no more.
 pub struct Ended;
@@ -75,20 +78,30 @@ impl<'a> Offers<'a> {
         (margin(&waiting[best]) >= enough).then(|| waiting.remove(best))
     }
 
+    /// Offers a decoy alone and, if there is one, with a tail.
     fn offer(&mut self, tuner: &mut Tuner, tuned: Tuned) -> Result<(), Ended> {
-        let certificate = tuned.form.fixed(&tuner.ground).write(tuner.ground.plant);
-        if self.certificates.contains(&certificate) {
-            return Ok(());
+        let is_large = tuner.ground.plant.states().len() > MOST_WITHOUT_TAIL;
+        for has_tail in [is_large, !is_large] {
+            let radii = has_tail.then(|| gap_box(tuner, &tuned.form)).flatten();
+            let certificate =
+                tuned.form.fixed(&tuner.ground).write(tuner.ground.plant, radii.as_deref());
+            if has_tail && radii.is_none() || self.certificates.contains(&certificate) {
+                continue;
+            }
+            self.certificates.push(certificate.clone());
+            match (self.judge)(certificate, note(&tuned)) {
+                None | Some(Feedback::Accepted) => return Err(Ended),
+                // The fault may be the tail's alone.
+                Some(Feedback::Refuted(_)) if has_tail => {}
+                Some(Feedback::Refuted(points)) => {
+                    self.learn(tuner, tuned, &points);
+                    return Ok(());
+                }
+                Some(Feedback::Undecided(_) | Feedback::None) if has_tail => break,
+                Some(Feedback::Undecided(_) | Feedback::None) => {}
+            }
         }
-        self.certificates.push(certificate.clone());
-        let kind = if steers(&tuned) { "steers" } else { "copies the inputs" };
-        let used = (100.0 * tuned.cost).ceil();
-        let note = format!("a decoy that {kind}, and needs {used}% of δ in simulation");
-        match (self.judge)(certificate, note) {
-            None | Some(Feedback::Accepted) => return Err(Ended),
-            Some(Feedback::Refuted(points)) => self.learn(tuner, tuned, &points),
-            Some(Feedback::Undecided(_) | Feedback::None) => self.undecided.push(tuned),
-        }
+        self.undecided.push(tuned);
         Ok(())
     }
 
@@ -113,6 +126,11 @@ impl<'a> Offers<'a> {
             false => attacked,
         });
     }
+}
+
+fn note(tuned: &Tuned) -> String {
+    let kind = if steers(tuned) { "steers" } else { "copies the inputs" };
+    format!("a decoy that {kind}, and needs {}% of δ in simulation", (100.0 * tuned.cost).ceil())
 }
 
 fn margin(tuned: &Tuned) -> f64 {
