@@ -9,8 +9,11 @@ use crate::{
     Error, Event, Judgement, SearchOptions, Stop, Verdict, effort, proving::decide_within,
 };
 
-/// A pass ends after the learners have failed at this many values.
+/// The first pass ends after the learners have failed at this many values.
 const MOST_FAILURES: usize = 5;
+/// Failures in later ones are dear, and more work then promises more than another value does. So
+/// they end after so many: with a certificate to improve on, and without.
+const MOST_LATER_FAILURES: [usize; 2] = [2, 3];
 /// The most values tried in lowering one certificate.
 const MOST_CUTS: usize = 16;
 /// With no certificate yet, each δ is this many times the last that failed.
@@ -25,6 +28,10 @@ impl Narrowing<'_> {
     /// The next δ to ask the learners at, given those that they failed at in this pass.
     pub(super) fn next_probe(&self, failures: &[Rational]) -> Option<Rational> {
         let (bracket, floor) = (&self.bracket, self.floor());
+        let most = match self.effort == FIRST_EFFORT {
+            true => MOST_FAILURES,
+            false => MOST_LATER_FAILURES[usize::from(bracket.opaque.is_none())],
+        };
         let highest = failures.iter().filter(|failed| bracket.surrounds(failed)).max();
         // The very first try is a bold one: where a tight certificate is easy, it ends the search.
         let is_first = self.effort == FIRST_EFFORT && failures.is_empty();
@@ -33,11 +40,11 @@ impl Narrowing<'_> {
         // A rung that is hardly above a failure would fail too.
         let is_untried = |failed: &Rational| &next - failed > (&next - &floor) / Rational::from(3);
         let Some(highest) = highest.filter(|failed| next <= **failed || !is_untried(failed)) else {
-            return (bracket.surrounds(&next) && failures.len() < MOST_FAILURES).then_some(next);
+            return (bracket.surrounds(&next) && failures.len() < most).then_some(next);
         };
         let guess = self.question.delta();
         let probe = match bracket.opaque_at() {
-            _ if failures.len() >= MOST_FAILURES => return None,
+            _ if failures.len() >= most => return None,
             Some(upper) if upper - highest <= bracket.goal(upper) => return None,
             // More work at each δ now promises more than finer steps do.
             Some(upper) if (upper - highest) * Rational::from(8) <= upper - &floor => return None,
