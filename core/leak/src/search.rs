@@ -95,15 +95,14 @@ impl WitnessSearch {
         }
     }
 
-    /// Does one slice of work. Only the budget's deadline and its flag are heeded.
+    /// Does one slice of work, or holds one trial. A trial may be long, so the caller gets to see the
+    /// estimate that leads to it first. Only the budget's deadline and its flag are heeded.
     pub fn advance(&mut self, budget: &Budget) -> Option<Leak> {
-        let end = self.system.work() + SLICE;
-        while self.system.work() < end && self.play(budget) {
-            if let Some(leak) = self.next_suspect().and_then(|at| self.hold_trial(at, None, budget))
-            {
-                return Some(leak);
-            }
+        if let Some(at) = self.next_suspect().filter(|_| !budget.is_due()) {
+            return self.hold_trial(at, None, budget);
         }
+        let end = self.system.work() + SLICE;
+        while self.system.work() < end && self.play(budget) && self.next_suspect().is_none() {}
         None
     }
 

@@ -73,3 +73,13 @@ fn the_lengths_of_the_hardest_runs_get_most_of_the_work() {
     // The threshold is about 659.
     assert!(search.progress().hardest.unwrap() > 620.0, "{:?}", search.progress());
 }
+
+#[test]
+fn the_estimate_of_a_leak_is_known_before_its_proof_begins() {
+    let problem = parse_problem(&read("tests/leak/problems/box.toml")).unwrap();
+    let (mut search, mut before) = (WitnessSearch::new(&problem, 0), None);
+    while search.advance(&Budget::unlimited()).is_none() {
+        before = search.progress().hardest;
+    }
+    assert!(before.unwrap() >= problem.delta.to_f64());
+}
