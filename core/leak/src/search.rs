@@ -9,7 +9,7 @@ use crate::decoy::RunPair;
 use crate::episode::{Episode, Standing};
 use crate::reached::ReachedStates;
 use crate::system::System;
-use crate::trial::{Allowance, Leak, ProofAttempt, Record, try_leak};
+use crate::trial::{Allowance, Leak, ProofAttempt, ROOM, Record, node_work, try_leak};
 use crate::tuning::{GAIN, TIE};
 
 /// The work of one call: about 20 ms.
@@ -21,6 +21,8 @@ const USUAL_STEPS: usize = 128;
 const HEAD_START: u64 = 3;
 /// The prover's nodes for a first trial. Each that ends undecided doubles them for its length.
 const FIRST_NODES: u64 = 400;
+/// The most work for which a leak with little room waits for a better one.
+const LONGEST_WAIT: u64 = 1_000_000_000;
 /// The prover's branches for a witness, per nominal second.
 const NODE_RATE: f64 = 200.0;
 /// A length gets this many times less work once longer runs are harder by this factor.
@@ -236,12 +238,18 @@ impl WitnessSearch {
 
     /// The level whose suspect is due for a trial, if any is. Clear leaks go before ties.
     fn next_suspect(&self) -> Option<usize> {
+        let (system, delta) = (&self.system, self.delta());
         let waiting = self.levels.iter().enumerate().filter_map(|(at, level)| {
-            let is_tie = level.suspect.as_ref()?.nearest() <= self.delta() + TIE;
-            let is_due = self.due[usize::from(is_tie)] <= self.system.work();
-            is_due.then_some((is_tie, level.trial_work, at))
+            let suspect = level.suspect.as_ref()?;
+            let is_tie = suspect.nearest() <= delta + TIE;
+            // With little room a curved run's proof is long, and a harder run may turn up sooner.
+            let is_tight = !system.is_affine() && suspect.nearest() < (1.0 + ROOM) * delta;
+            let proof = FIRST_NODES * node_work(system, suspect.secret.run.steps());
+            let wait = if is_tight { (proof / 4).min(LONGEST_WAIT) } else { 0 };
+            let is_due = self.due[usize::from(is_tie)].max(wait) <= system.work();
+            is_due.then_some((is_tie, level.trial_work, is_tight, at))
         });
-        Some(waiting.min()?.2)
+        Some(waiting.min()?.3)
     }
 
     /// Tries a level's suspect. A failure puts off the next trial by a quarter of its work. Ties

@@ -12,10 +12,11 @@ use crate::episode::Standing;
 use crate::reached::ReachedStates;
 use crate::rounding::rounded;
 use crate::simplify::{compressed, shortened, steadied};
+use crate::system::System;
 use crate::tuning::{GAIN, TIE};
 
 /// The lead over δ, as a share of it, that a witness keeps where the proof needs room.
-const ROOM: f64 = 0.05;
+pub const ROOM: f64 = 0.05;
 const WIDE_ROOM: f64 = 0.5;
 /// The work of one of the prover's nodes, per node of the run's formulas.
 const NODE_WORK: u64 = 2000;
@@ -116,6 +117,11 @@ pub fn try_leak(
     attempt
 }
 
+/// The usual work of one of the prover's nodes, for a run of so many steps.
+pub fn node_work(system: &System, steps: usize) -> u64 {
+    NODE_WORK * system.size() * (steps as u64 + 1)
+}
+
 fn put_to_prover(
     cx: &Context,
     problem: &Problem,
@@ -124,7 +130,7 @@ fn put_to_prover(
     record: &mut Record,
 ) -> ProofAttempt {
     let system = cx.system;
-    let node_work = NODE_WORK * system.size() * (witness.inputs.len() as u64 + 1);
+    let node_work = node_work(system, witness.inputs.len());
     let usual_work = nodes.saturating_mul(node_work);
     let meter = Meter::up_to(pivoting.min(2e-9 * usual_work as f64).max(LEAST_PIVOTING));
     let budget = Budget { nodes: Some(nodes), meter: Some(&meter), ..*cx.budget };
