@@ -15,7 +15,7 @@ use crate::tune::Tuner;
 /// Single steps from all over the window, and how many of them give a Jacobian.
 const STEPS: (usize, usize) = (400, 32);
 /// The box shrinks by this factor until it holds, at most so many times.
-const SHRINKING: (f64, i32) = (0.85, 100);
+const SHRINKING: (f64, i32) = (0.98, 700);
 const DIGITS: usize = 3;
 
 /// The box's radius in each state, if one holds on sampled steps and the long runs end within it.

@@ -6,7 +6,7 @@ use opacert_model::{Expr, Graph, Node, Rational};
 use opacert_numeric::decimal::{rounded, shortest, significant};
 use opacert_synthesis::{PlantPair, Solution};
 
-use super::{Cover, End, Ground, Law, Slot, Term, input, start};
+use super::{Cover, End, Ground, Slot, Term, input, start};
 
 /// Formulas over the plant's variables. Open weights are the variables after those.
 #[derive(Clone)]
@@ -48,19 +48,35 @@ impl Decoy {
 pub struct Form {
     /// The decoy starts in the nearest of these.
     pub covers: Vec<Cover>,
-    pub law: Law,
+    /// It never steers towards these.
+    pub unused: Vec<End>,
     pub terms: Vec<Term>,
 }
 
 impl Form {
     pub fn plain(covers: Vec<Cover>) -> Self {
-        Self { covers, law: Law::Blended { unused: Vec::new() }, terms: Vec::new() }
+        Self { covers, unused: Vec::new(), terms: Vec::new() }
     }
 
     /// The decoy with each term's weight times its size left open.
     pub fn open(&self, ground: &Ground) -> Decoy {
         let first = ground.plant.variables.len();
         self.build(ground, |graph, index| graph.variable(first + index))
+    }
+
+    /// The open decoy, with a further open weight on the first effect of each of these input terms.
+    pub fn probed(&self, ground: &Ground, probes: &[Term]) -> Decoy {
+        let (mut decoy, plant) = (self.open(ground), ground.plant);
+        let weights = plant.variables.len() + self.terms.len()..;
+        let mut sums: Vec<_> = decoy.input.iter().map(|it| vec![(Rational::ONE, *it)]).collect();
+        for (weight, probe) in weights.zip(probes) {
+            let (graph, Some(input)) = (&mut decoy.graph, probe.input()) else { continue };
+            let (weight, effect) =
+                (graph.variable(weight), input::first_effect(ground, graph, input, probe));
+            sums[input - plant.inputs().start].push((Rational::ONE, graph.product(weight, effect)));
+        }
+        decoy.input = sums.into_iter().map(|it| decoy.graph.sum(it, Rational::ZERO)).collect();
+        decoy
     }
 
     /// The decoy with its present weights, which should be short decimals.
@@ -90,40 +106,26 @@ impl Form {
             })
         };
         let start = start::in_nearest(ground, &mut graph, &self.covers, &change);
-        let input = input::by_law(ground, &mut graph, &self.law, [&change, &largest]);
+        let input = input::steered(ground, &mut graph, &self.unused, [&change, &largest]);
         Decoy { graph, start, input }
     }
 
     pub fn steering_terms(&self) -> usize {
-        self.terms.iter().filter(|term| matches!(term.slot, Slot::Input(_))).count()
+        self.terms.iter().filter_map(Term::input).count()
     }
 
     /// The ends that it may steer towards.
     pub fn ends(&self) -> Vec<End> {
-        let Law::Blended { unused } = &self.law else { return Vec::new() };
-        let input =
-            |term: &Term| if let Slot::Input(input) = term.slot { Some(input) } else { None };
-        let inputs: BTreeSet<usize> = self.terms.iter().filter_map(input).collect();
-        let ends = inputs
-            .into_iter()
-            .flat_map(|input| [false, true].map(|is_upper| End { input, is_upper }));
-        ends.filter(|end| !unused.contains(end)).collect()
+        let inputs: BTreeSet<usize> = self.terms.iter().filter_map(Term::input).collect();
+        inputs.into_iter().flat_map(End::both).filter(|end| !self.unused.contains(end)).collect()
     }
 
     pub fn without(mut self, end: End) -> Self {
-        if let Law::Blended { unused } = &mut self.law {
-            unused.push(end);
-        }
+        self.unused.push(end);
         self
     }
 
-    /// The same with those of the terms that it lacks.
-    pub fn with(mut self, terms: Vec<Term>) -> Self {
-        for term in terms {
-            if !self.terms.iter().any(|it| it.slot == term.slot && it.feature == term.feature) {
-                self.terms.push(term);
-            }
-        }
-        self
+    pub fn has(&self, term: &Term) -> bool {
+        self.terms.iter().any(|it| it.is_like(term))
     }
 }

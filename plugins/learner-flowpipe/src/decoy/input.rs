@@ -4,7 +4,7 @@ use opacert_model::{Expr, Graph, Rational, Relation};
 use opacert_numeric::decimal::significant;
 use opacert_synthesis::{clamped, rewrite};
 
-use super::{Ground, OfSlot, Slot};
+use super::{Ground, OfSlot, Slot, Term};
 
 /// Without a horizon, a change below this share of the largest is not made. The decoy then ends by
 /// copying the input exactly, and an invariant for that is far easier to find.
@@ -17,20 +17,20 @@ pub struct End {
     pub is_upper: bool,
 }
 
-#[derive(Clone)]
-pub enum Law {
-    /// The input goes a share of the way to the end that d points to, unless that is one of these.
-    /// This is linear in u. A clamp on u + d is not, and would cost a proof as much as d gains.
-    Blended { unused: Vec<End> },
-    /// u + d. It is not allowed, but its gradient at d = 0 tells which terms are worth having.
-    Unlimited,
+impl End {
+    pub fn both(input: usize) -> [Self; 2] {
+        [true, false].map(|is_upper| Self { input, is_upper })
+    }
 }
 
+/// Each input goes a share of the way to the end that d points to, unless that end is unused. This
+/// is linear in u. A clamp on u + d is not, and would cost a proof as much as d gains.
+///
 /// `change` gives d, and `largest` about how large it gets, as a share of the input's range.
-pub fn by_law(
+pub fn steered(
     ground: &Ground,
     graph: &mut Graph,
-    law: &Law,
+    unused: &[End],
     [change, largest]: [OfSlot; 2],
 ) -> Vec<Expr> {
     let plant = ground.plant;
@@ -40,25 +40,28 @@ pub fn by_law(
         let change = rewrite(graph, change, &[]);
         if graph.as_constant(change).is_some_and(Rational::is_zero) {
             continue;
+        } else if let Some(levels) = &plant.variables[input].values {
+            *value = nearest_level(graph, levels, *value, change);
+            continue;
         }
-        *value = match (law, &plant.variables[input].values) {
-            (Law::Unlimited, _) => {
-                graph.sum(vec![(Rational::ONE, *value), (Rational::ONE, change)], Rational::ZERO)
-            }
-            (_, Some(levels)) => nearest_level(graph, levels, *value, change),
-            (Law::Blended { unused }, None) => {
-                let largest = largest(graph, Slot::Input(input));
-                let dead_band = dead_band(ground, graph, largest);
-                let ends = [true, false].map(|is_upper| End { input, is_upper });
-                let ends = ends.into_iter().filter(|end| !unused.contains(end));
-                let moves =
-                    ends.map(|end| (Rational::ONE, towards(ground, graph, end, change, dead_band)));
-                let terms = [(Rational::ONE, *value)].into_iter().chain(moves).collect();
-                graph.sum(terms, Rational::ZERO)
-            }
-        };
+        let largest = largest(graph, Slot::Input(input));
+        let dead_band = dead_band(ground, graph, largest);
+        let ends = End::both(input).into_iter().filter(|end| !unused.contains(end));
+        let moves = ends.map(|end| (Rational::ONE, towards(ground, graph, end, change, dead_band)));
+        let terms = [(Rational::ONE, *value)].into_iter().chain(moves).collect();
+        *value = graph.sum(terms, Rational::ZERO);
     }
-    if matches!(law, Law::Unlimited) { wanted } else { within_limits(ground, graph, wanted) }
+    within_limits(ground, graph, wanted)
+}
+
+/// How an input moves, to first order, as a term's weight leaves zero on the side of its present one.
+pub fn first_effect(ground: &Ground, graph: &mut Graph, input: usize, term: &Term) -> Expr {
+    let change = graph.scaled(significant(term.weight * term.size, 3), term.feature);
+    let zero = graph.constant(Rational::ZERO);
+    let per_weight = significant((term.weight * term.size).abs().recip(), 3);
+    let moves =
+        End::both(input).map(|end| (per_weight.clone(), towards(ground, graph, end, change, zero)));
+    graph.sum(moves.into(), Rational::ZERO)
 }
 
 fn dead_band(ground: &Ground, graph: &mut Graph, largest: Expr) -> Expr {

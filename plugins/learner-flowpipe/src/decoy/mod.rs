@@ -11,7 +11,7 @@ mod term_lists;
 pub use self::bounds::Bounds;
 pub use self::form::{Decoy, Form};
 pub use self::ground::Ground;
-pub use self::input::{End, Law};
+pub use self::input::End;
 pub use self::start::Cover;
 pub use self::term::{OfSlot, Slot, Term};
 pub use self::term_lists::{Extents, TermLists};

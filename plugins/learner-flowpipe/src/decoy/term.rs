@@ -2,6 +2,9 @@
 
 use opacert_model::{Expr, Graph};
 
+/// The price of a term of the start, and of one of an input.
+const PRICES: (f64, f64) = (2e-3, 1.2e-2);
+
 /// What a term is added to.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Slot {
@@ -24,11 +27,26 @@ pub struct Term {
     pub size: f64,
     /// As a share of `size`.
     pub weight: f64,
+    /// How many times the whole gap it could move at its full size, and at least 1.
+    pub strength: f64,
     /// Its weight acts as if it were between 0 and 1.
     pub is_share: bool,
 }
 
 impl Term {
+    pub fn is_like(&self, other: &Self) -> bool {
+        self.slot == other.slot && self.feature == other.feature
+    }
+
+    /// The share of the loss that it must save at its full size, or at that which moves the whole gap.
+    pub fn price(&self) -> f64 {
+        if self.input().is_some() { PRICES.1 } else { PRICES.0 }
+    }
+
+    pub fn input(&self) -> Option<usize> {
+        if let Slot::Input(input) = self.slot { Some(input) } else { None }
+    }
+
     /// What multiplies the feature at some weight, and its slope there.
     pub fn factor(&self, weight: f64) -> (f64, f64) {
         match self.is_share && !(0.0..=1.0).contains(&weight) {

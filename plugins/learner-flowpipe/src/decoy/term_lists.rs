@@ -82,16 +82,23 @@ impl TermLists<'_, '_> {
         (0..self.covers.len()).flat_map(|cover| self.of_start(cover, features)).collect()
     }
 
-    /// For each input: the gap in each state. These fade once the decoy has caught up.
-    pub fn feedback(&mut self) -> Vec<Term> {
-        let plant = self.ground.plant;
+    /// For each input: the gap in each state, if it gets to that part of the widest. Each gap is
+    /// measured against its state's extent. These fade once the decoy has caught up.
+    pub fn feedback(&mut self, least: f64) -> Vec<Term> {
+        let (plant, Extents { gaps, ranges, .. }) = (self.ground.plant, self.extents);
+        let extent = |state: usize| ranges[state].1 - ranges[state].0;
+        let size = |state: usize| gaps[state].max(LEAST_GAP * extent(state));
+        let share = |state: usize| (size(state) / extent(state)).min(1.0);
+        let open = || plant.states().filter(|state| size(*state) > 0.0);
+        let widest = open().map(share).fold(0.0, f64::max);
         let gap = |state: usize| {
-            let (low, high) = self.extents.ranges[state];
-            let gap =
-                self.ground.graph.difference(plant.secret.state[state], plant.decoy.state[state]);
-            (gap, self.extents.gaps[state].max(LEAST_GAP * (high - low)))
+            (
+                self.ground.graph.difference(plant.secret.state[state], plant.decoy.state[state]),
+                size(state),
+            )
         };
-        let features: Vec<_> = plant.states().map(gap).collect();
+        let features: Vec<_> =
+            open().filter(|state| share(*state) >= least * widest).map(gap).collect();
         self.of_inputs(&features)
     }
 
@@ -172,6 +179,7 @@ fn scaled(slot: Slot, room: f64, features: Vec<(Expr, f64)>) -> impl Iterator<It
         feature,
         size: room / largest,
         weight: 0.0,
+        strength: 1.0,
         is_share: false,
     };
     features.into_iter().map(term).filter(|term| term.size.is_normal())

@@ -14,22 +14,31 @@ pub enum Rung {
     Shift,
     /// The start is an affine function of the secret one, and may be far from it.
     Leap,
-    /// The inputs get feedback on the gap.
+    /// The inputs get feedback on the widest gaps. The gains are low, so a proof's errors do not grow.
+    Nudge,
+    /// They get it on all gaps.
     Feedback,
     /// They also get offsets, and departures in the first steps.
     Steer,
 }
 
-pub const RUNGS: [Rung; 6] =
-    [Rung::Copy, Rung::Squeeze, Rung::Shift, Rung::Leap, Rung::Feedback, Rung::Steer];
+pub const RUNGS: [Rung; 7] =
+    [Rung::Copy, Rung::Squeeze, Rung::Shift, Rung::Leap, Rung::Nudge, Rung::Feedback, Rung::Steer];
 
 /// A richer decoy is built on only if it brings the cost below this share.
 const WORTH_KEEPING: f64 = 0.99;
+
+/// A gap is wide from this share of the widest on.
+const WIDE: f64 = 0.6;
+/// With more states, random changes would not find a distant start.
+const MOST_LEAPING: usize = 8;
 
 pub struct Ladder {
     /// What the next rung builds on.
     base: Form,
     extents: Extents,
+    /// Whether the last rung that was tuned did no better than those below.
+    pub has_stalled: bool,
 }
 
 impl Ladder {
@@ -37,7 +46,7 @@ impl Ladder {
         let plain = Form::plain(covers);
         let mut rollout = tuner.rollout(&plain);
         tuner.adversary.fit_length(&mut rollout);
-        Self { extents: tuner.adversary.extents(&mut rollout), base: plain }
+        Self { extents: tuner.adversary.extents(&mut rollout), base: plain, has_stalled: false }
     }
 
     /// The best decoy of a rung, which builds on those below. `None` if the rung has nothing to add.
@@ -49,10 +58,12 @@ impl Ladder {
             Rung::Copy => return Some(tuner.attacked(base, Effort::BRIEF)),
             Rung::Squeeze => (make.squeezes(), Vec::new()),
             Rung::Shift => (make.shifts(), Vec::new()),
+            Rung::Leap if plant.states().len() > MOST_LEAPING => return None,
             Rung::Leap => (make.slopes(), make.shifts()),
-            Rung::Feedback => (make.feedback(), make.squeezes()),
+            Rung::Nudge => (make.feedback(WIDE), make.squeezes()),
+            Rung::Feedback => (make.feedback(0.0), make.squeezes()),
             Rung::Steer => (
-                [make.feedback(), make.offsets(), make.departures()].concat(),
+                [make.feedback(0.0), make.offsets(), make.departures()].concat(),
                 [make.shifts(), make.slopes()].concat(),
             ),
         };
@@ -63,7 +74,8 @@ impl Ladder {
         let wanders =
             tuner.adversary.runs.has_jumps || rung == Rung::Leap || rung > Rung::Leap && has_levels;
         let tuned = tuner.extend(base.clone(), &[own, of_start].concat(), wanders);
-        if tuned.cost < WORTH_KEEPING * tuner.measured(base).cost {
+        self.has_stalled = tuned.cost >= WORTH_KEEPING * tuner.measured(base).cost;
+        if !self.has_stalled {
             self.base = tuned.form.clone();
         }
         Some(tuner.with_fewest_ends(tuned))

@@ -43,20 +43,21 @@ fn climb_ladders(tuner: &mut Tuner, offers: &mut Offers, seed: u64) -> Result<()
             if let Some(tuned) = ladder.climb(tuner, rung) {
                 offers.add(tuned);
             }
-            offers.make(tuner, enough_margin(rung))?;
+            offers.make(tuner, enough_margin(rung, ladder.has_stalled))?;
         }
     }
     Ok(())
 }
 
 /// The share of δ that a decoy must leave unused to be offered before the next rung is tried.
-fn enough_margin(rung: Rung) -> f64 {
+fn enough_margin(rung: Rung, has_stalled: bool) -> f64 {
     match rung {
         Rung::Copy => 0.3,
         Rung::Squeeze => 0.2,
         Rung::Shift => 0.15,
         Rung::Leap => 0.08,
-        Rung::Feedback => 0.12,
+        Rung::Feedback if has_stalled => 0.02,
+        Rung::Nudge | Rung::Feedback => 0.12,
         Rung::Steer => 0.0,
     }
 }

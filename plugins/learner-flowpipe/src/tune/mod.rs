@@ -3,23 +3,25 @@
 
 mod descent;
 mod objective;
+mod selection;
 
 use nalgebra::DVector;
 use opacert_synthesis::Meter;
 
 use self::objective::Objective;
+use self::selection::with_steepest;
 use crate::adversary::{Adversary, Effort};
-use crate::decoy::{Form, Ground, Law, Slot, Term};
+use crate::decoy::{Form, Ground, Term};
 use crate::rollout::Rollout;
 
 const MOST_EXCHANGES: usize = 10;
 /// The worst runs that each descent looks at.
 const WATCHED: usize = 12;
-/// The most terms that are added to a form at once, and how often that is done.
-const MOST_ADDED: usize = 14;
+/// How often terms are added to a form, for as long as they bring the cost below this share.
 const MOST_ADDITIONS: usize = 3;
-/// The weight with which a new term begins, so that it is off the kink at zero.
-const FIRST_WEIGHT: f64 = 0.01;
+const GAINFUL: f64 = 0.995;
+/// A decoy with this cost is not attacked.
+const HOPELESS: f64 = 1.5;
 /// The share of its margin that a decoy gives up for short numbers, and the least share of its loss.
 const SLACK: (f64, f64) = (0.04, 2e-3);
 /// The exchange ends once the adversary takes no more than this share of the margin, or that of δ.
@@ -32,6 +34,17 @@ pub struct Tuned {
     pub form: Form,
     /// On the runs that were known when it was last measured. Below 1 it has followed them all.
     pub cost: f64,
+}
+
+impl Tuned {
+    /// By its cost, with the price of its weights.
+    fn is_better_than(&self, other: &Self) -> bool {
+        let priced = |it: &Self| {
+            let price = |term: &Term| term.price() * term.strength * term.weight.abs();
+            (it.cost >= 1.0, it.cost.ln() + it.form.terms.iter().map(price).sum::<f64>())
+        };
+        priced(self) < priced(other)
+    }
 }
 
 pub struct Tuner<'a> {
@@ -56,37 +69,20 @@ impl<'a> Tuner<'a> {
     /// The form with those of the terms that help. With `wanders` it also tries weights at random.
     pub fn extend(&mut self, form: Form, terms: &[Term], wanders: bool) -> Tuned {
         let mut best = self.measured(form);
-        for _ in 0..MOST_ADDITIONS {
-            let (form, before) = (self.with_steepest(&best.form, terms), best.cost);
+        let steers = terms.iter().any(|term| term.input().is_some());
+        for addition in 0..MOST_ADDITIONS {
+            let watched = self.watched(&mut self.rollout(&best.form), WATCHED);
+            let runs = watched.iter().map(|index| &self.adversary.known[*index]).collect();
+            let form = with_steepest(&self.ground, self.meter, runs, &best.form, terms);
+            let (has_all, before) = (terms.iter().all(|term| form.has(term)), best.cost);
             best = self.tune(form, best, wanders);
-            if terms.len() <= MOST_ADDED || best.cost > 0.995 * before || self.meter.is_up() {
+            // Steering moves the worst case to runs that the first terms may not help with.
+            let is_stalled = best.cost > GAINFUL * before && (addition > 0 || !steers);
+            if has_all || is_stalled || self.meter.is_up() {
                 break;
             }
         }
         best
-    }
-
-    /// Adds the terms along which the loss falls fastest, each with a small step that way.
-    fn with_steepest(&self, form: &Form, terms: &[Term]) -> Form {
-        let mut all = Form { law: Law::Unlimited, ..form.clone().with(terms.to_vec()) };
-        let watched = self.watched(&mut self.rollout(form), WATCHED);
-        let mut rollout = Rollout::new(&self.ground, self.meter, all.open(&self.ground));
-        let runs = watched.iter().map(|index| &self.adversary.known[*index]).collect();
-        let mut objective = Objective { rollout: &mut rollout, runs, terms: &all.terms };
-        let Some((_, slopes)) = objective.smooth(&weights(&all), f64::INFINITY) else {
-            return form.clone();
-        };
-        let added = all.terms.split_off(form.terms.len());
-        let mut added: Vec<_> =
-            added.into_iter().zip(&slopes.as_slice()[form.terms.len()..]).collect();
-        added.sort_by(|a, b| b.1.abs().total_cmp(&a.1.abs()));
-        let nudged = |(term, slope): (Term, &f64)| match term.slot {
-            Slot::Input(_) if *slope != 0.0 => {
-                Term { weight: -FIRST_WEIGHT.copysign(*slope), ..term }
-            }
-            _ => term,
-        };
-        form.clone().with(added.into_iter().take(MOST_ADDED).map(nudged).collect())
     }
 
     fn watched(&self, decoy: &mut Rollout, count: usize) -> Vec<usize> {
@@ -101,15 +97,16 @@ impl<'a> Tuner<'a> {
         let mut open = Rollout::new(&self.ground, self.meter, form.open(&self.ground));
         for _ in (0..MOST_EXCHANGES).take_while(|_| !self.meter.is_up()) {
             let (short, hoped) = self.fit(&mut form, &mut open, wanders);
-            // More runs cannot lower the cost, so a decoy that fails on these is left alone.
-            let found = if hoped < 1.0 {
+            // More runs cannot lower the cost, so a decoy that fails and gains nothing is left alone.
+            let has_promise = hoped < (GAINFUL * best.cost).clamp(1.0, HOPELESS);
+            let found = if has_promise {
                 self.attacked(short, Effort::BRIEF)
             } else {
                 self.measured(short)
             };
             let (cost, rival) = (found.cost, self.measured(best.form));
-            best = if cost < rival.cost { found } else { rival };
-            if hoped >= 1.0 || best.cost - hoped <= (SETTLED.0 * (1.0 - hoped)).max(SETTLED.1) {
+            best = if found.is_better_than(&rival) { found } else { rival };
+            if !has_promise || cost - hoped <= (SETTLED.0 * (1.0 - hoped)).max(SETTLED.1) {
                 break;
             }
         }

@@ -3,7 +3,7 @@
 use nalgebra::DVector;
 use opacert_plant::Run;
 
-use crate::decoy::{Slot, Term};
+use crate::decoy::Term;
 use crate::rollout::Rollout;
 
 /// Runs within about this share T of the worst loss count as the worst too. So those that can be
@@ -11,8 +11,6 @@ use crate::rollout::Rollout;
 const SOFTNESS: f64 = 8e-3;
 /// A run with a smaller share in the soft maximum is left out of the gradient.
 const NEGLIGIBLE: f64 = 1e-3;
-/// The share of the loss that a weight of its full size must save, at the start and in an input.
-const PRICES: (f64, f64) = (2e-3, 1.2e-2);
 /// The price of a weight is rounded off below this size, so that it has a slope everywhere.
 const ROUNDED: f64 = 1e-2;
 /// No loss is told apart from this one, as a share of δ.
@@ -38,8 +36,8 @@ impl Objective<'_, '_> {
     pub fn price(&self, weights: &DVector<f64>) -> (f64, DVector<f64>) {
         let (mut total, mut slopes) = (0.0, weights.clone());
         for (term, weight) in self.terms.iter().zip(&mut slopes) {
-            let price = if matches!(term.slot, Slot::Input(_)) { PRICES.1 } else { PRICES.0 };
-            let size = weight.hypot(ROUNDED);
+            let (price, size) =
+                (term.price() * term.strength, weight.hypot(ROUNDED / term.strength));
             (total, *weight) = (total + price * size, price * *weight / size);
         }
         (total, slopes)
