@@ -81,6 +81,8 @@ pub struct Rollout<'a> {
     pub checks_of_step: usize,
     /// Turns each check's excess e into `(e + shift) / scale`.
     scales: Vec<(f64, f64)>,
+    /// After the first step each check's value v becomes `(v + clearance) · factor`.
+    clearances: Vec<(f64, f64)>,
     /// The plant's variables, and then the weights.
     point: Vec<f64>,
     /// The decoy's states along the last run, one step after another.
@@ -132,6 +134,7 @@ impl<'a> Rollout<'a> {
             first_of_input: of_pair.len(),
             checks_of_step: excesses.len(),
             scales: distances.iter().map(|(_, within)| (*within, *within)).chain(walls).collect(),
+            clearances: vec![(0.0, 1.0); excesses.len() + of_start.len()],
             point: vec![0.0; plant.variables.len()],
             states: Vec::new(),
             work_per_step: 1 + graph.reachable(step.iter().map(|it| it.0)).len() / 32,
@@ -141,6 +144,15 @@ impl<'a> Rollout<'a> {
     pub fn set_weights(&mut self, weights: impl IntoIterator<Item = f64>) {
         self.point.truncate(self.plant.variables.len());
         self.point.extend(weights);
+    }
+
+    /// From now on a decoy must stay so far off this wall. Touching it costs at least half of δ.
+    pub fn keep_clear(&mut self, check: usize, clearance: f64) {
+        self.clearances[check] = (clearance, (0.5 / (PENALTY * clearance)).max(1.0));
+    }
+
+    fn clearance(&self, place: Place) -> (f64, f64) {
+        if place.step > 0 { self.clearances[place.check] } else { (0.0, 1.0) }
     }
 
     pub fn score(&mut self, run: &Run) -> Score {
@@ -174,7 +186,9 @@ impl<'a> Rollout<'a> {
             for check in 0..count {
                 let value = scaled(self.step.value(size + check), &self.scales[check]);
                 is_lost |= value == LOST;
-                visit(Place { step, check }, value);
+                let place = Place { step, check };
+                let (clearance, factor) = self.clearance(place);
+                visit(place, (value + clearance) * factor);
             }
             if is_lost {
                 break;
@@ -210,8 +224,10 @@ impl<'a> Rollout<'a> {
         let last = seeds.iter().map(|(place, _)| place.step).max().unwrap_or(0).min(followed - 1);
         let (mut sums, mut inputs) = (vec![0.0; self.point.len()], Vec::new());
         let mut later = vec![0.0; plant.variables.len()];
-        let seeds: Vec<_> =
-            seeds.iter().map(|(at, by)| (*at, by / self.scales[at.check].1)).collect();
+        let seeds: Vec<_> = seeds
+            .iter()
+            .map(|(at, by)| (*at, by * self.clearance(*at).1 / self.scales[at.check].1))
+            .collect();
         let of_step = self.checks_of_step;
         for step in (0..=last).rev() {
             self.run_step(run, step);

@@ -140,6 +140,19 @@ fn a_decoy_that_would_pass_a_wall_is_not_offered() {
 }
 
 #[test]
+fn a_decoy_steers_clear_of_a_wall_that_only_a_long_run_reaches() {
+    // The cooler decoy would get to 0 first, after some 300 steps with no heating.
+    let plant = r#"
+        state = { t = [0, 50] }
+        input = { u = [0, 1] }
+        dynamics = { t = "t + 0.01*(-1 - t) + 0.004*u*(50 - t)" }
+        output = { y = "t" }
+        sets = { initial = "21 <= t <= 22", secret = "t >= 21.5" }
+    "#;
+    assert!(!copies(&first(plant, 1.0)));
+}
+
+#[test]
 fn a_box_on_the_gap_is_offered_as_a_tail_only_where_it_holds() {
     let plant = |step: &str| {
         format!(

@@ -3,6 +3,8 @@
 mod climb;
 mod runs;
 
+use std::collections::BTreeMap;
+
 use opacert_plant::{Run, extent};
 
 use self::climb::Aim;
@@ -14,6 +16,10 @@ use crate::rollout::{Place, Rollout, Score};
 const FIRST_RUNS: (usize, usize) = (32, 4);
 /// The chance per step of a change of input, for one run after another.
 const RESTLESSNESS: [f64; 4] = [0.0, 0.04, 0.0, 0.2];
+/// The ends at which all states start, and at which all inputs stay. A monotone plant has its worst
+/// runs among these, and with many states chance finds none of them.
+const CORNERS: [[Option<bool>; 2]; 4] =
+    [[Some(false); 2], [Some(false), Some(true)], [Some(true), Some(false)], [Some(true); 2]];
 const SHORTEST: usize = 24;
 const LONGEST: usize = 1200;
 /// A run counts as at its peak from this share of it on.
@@ -34,11 +40,13 @@ pub struct Effort {
     mutations: usize,
     /// A factor on the length of runs.
     reach: usize,
+    /// The longest runs, under inputs that never change. They find the walls that are far off.
+    steady: usize,
 }
 
 impl Effort {
-    pub const BRIEF: Self = Self { climbs: 6, mutations: 16, reach: 1 };
-    pub const THOROUGH: Self = Self { climbs: 32, mutations: 120, reach: 3 };
+    pub const BRIEF: Self = Self { climbs: 6, mutations: 16, reach: 1, steady: 0 };
+    pub const THOROUGH: Self = Self { climbs: 32, mutations: 120, reach: 3, steady: 8 };
 }
 
 pub struct Adversary<'a> {
@@ -47,6 +55,8 @@ pub struct Adversary<'a> {
     pub known: Vec<Run>,
     /// Enough steps for the gap to pass its peak.
     length: usize,
+    /// For each check that a decoy has failed at a wall, how far it has passed that at the most.
+    pub breaches: BTreeMap<usize, f64>,
 }
 
 impl<'a> Adversary<'a> {
@@ -56,8 +66,14 @@ impl<'a> Adversary<'a> {
             let steps = if index < FIRST_RUNS.1 { LONGEST } else { LONGEST / 4 };
             runs.random(steps, RESTLESSNESS[index % RESTLESSNESS.len()])
         };
-        let known: Vec<Run> = (0..FIRST_RUNS.0).filter_map(draw).collect();
-        (!known.is_empty()).then_some(Self { runs, known, length: SHORTEST })
+        let mut known: Vec<Run> = (0..FIRST_RUNS.0).filter_map(draw).collect();
+        known.extend(CORNERS.into_iter().filter_map(|ends| runs.steady(LONGEST / 4, ends)));
+        (!known.is_empty()).then_some(Self {
+            runs,
+            known,
+            length: SHORTEST,
+            breaches: BTreeMap::new(),
+        })
     }
 
     /// Fits the length of runs to the time that a decoy's gap takes to peak under steady inputs.
@@ -137,6 +153,8 @@ impl<'a> Adversary<'a> {
         for check in distances.chain(walls.into_iter().cycle().take(effort.climbs / 2)) {
             found.extend(self.climb_afresh(decoy, length, check));
         }
+        let steady = CORNERS.into_iter().chain(std::iter::repeat([None; 2])).take(effort.steady);
+        found.extend(steady.filter_map(|ends| self.runs.steady(LONGEST, ends)));
         // Where the plant jumps, the worst run is often at no corner, and no slope leads to it.
         let scattered = if self.runs.has_jumps { effort.mutations } else { 0 };
         found.extend(
@@ -159,6 +177,10 @@ impl<'a> Adversary<'a> {
         let mut spare =
             ranking.iter().rev().map(|(index, _)| *index).filter(|it| *it >= FIRST_RUNS.1);
         for (score, run) in found {
+            if score.wall.value > 0.0 {
+                let breach = self.breaches.entry(score.wall.place.check).or_default();
+                *breach = breach.max(score.wall.value);
+            }
             let is_new = losses.iter().all(|it| (it - score.loss()).abs() > SAME * it);
             let matters =
                 is_new && score.loss() >= NEAR_WORST * worst || score.cost() > worst.max(1.0);
@@ -167,7 +189,7 @@ impl<'a> Adversary<'a> {
             }
             losses.push(score.loss());
             let run = run.prefix((self.length / 2).max(SHORTEST).max(score.last_step() * 3 / 2));
-            self.length = self.length.max(score.last_step().min(LONGEST / 3));
+            self.length = self.length.max(score.gap.place.step.min(LONGEST / 3));
             match spare.next().filter(|_| self.known.len() >= MOST_KNOWN) {
                 Some(index) => self.known[index] = run,
                 None => self.known.push(run),

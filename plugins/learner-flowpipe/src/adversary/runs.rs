@@ -93,6 +93,27 @@ impl<'a> Runs<'a> {
         )
     }
 
+    /// A run whose inputs never change. Its start, and its inputs, are all at their upper ends, all
+    /// at their lower ones, or else random.
+    pub fn steady(
+        &mut self,
+        steps: usize,
+        [from_upper, is_upper]: [Option<bool>; 2],
+    ) -> Option<Run> {
+        let mut start = self.start()?;
+        if let Some(from_upper) = from_upper {
+            let direction = vec![if from_upper { 1.0 } else { -1.0 }; start.len()];
+            start = self.furthest_start(&start, &direction);
+        }
+        let ranges = &self.plant.ranges()[self.plant.inputs()];
+        start.extend(
+            ranges
+                .iter()
+                .filter_map(|(lower, upper)| Some(if is_upper? { *upper } else { *lower })),
+        );
+        Some(self.lengthened(Run::starting_at(start), steps))
+    }
+
     /// The run with its last input held until it has so many steps.
     pub fn lengthened(&mut self, run: Run, steps: usize) -> Run {
         let keeps_input = run.last().len() == self.plant.ranges().len();

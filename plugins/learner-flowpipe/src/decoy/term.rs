@@ -27,8 +27,6 @@ pub struct Term {
     pub size: f64,
     /// As a share of `size`.
     pub weight: f64,
-    /// How many times the whole gap it could move at its full size, and at least 1.
-    pub strength: f64,
     /// Its weight acts as if it were between 0 and 1.
     pub is_share: bool,
 }
@@ -38,7 +36,7 @@ impl Term {
         self.slot == other.slot && self.feature == other.feature
     }
 
-    /// The share of the loss that it must save at its full size, or at that which moves the whole gap.
+    /// The share of the loss that it must save at its full size.
     pub fn price(&self) -> f64 {
         if self.input().is_some() { PRICES.1 } else { PRICES.0 }
     }

@@ -179,7 +179,6 @@ fn scaled(slot: Slot, room: f64, features: Vec<(Expr, f64)>) -> impl Iterator<It
         feature,
         size: room / largest,
         weight: 0.0,
-        strength: 1.0,
         is_share: false,
     };
     features.into_iter().map(term).filter(|term| term.size.is_normal())

@@ -27,6 +27,8 @@ pub const RUNGS: [Rung; 7] =
 
 /// A richer decoy is built on only if it brings the cost below this share.
 const WORTH_KEEPING: f64 = 0.99;
+/// It is still offered if it has gained this share of its margin.
+const WORTH_OFFERING: f64 = 0.1;
 
 /// A gap is wide from this share of the widest on.
 const WIDE: f64 = 0.6;
@@ -74,10 +76,12 @@ impl Ladder {
         let wanders =
             tuner.adversary.runs.has_jumps || rung == Rung::Leap || rung > Rung::Leap && has_levels;
         let tuned = tuner.extend(base.clone(), &[own, of_start].concat(), wanders);
-        self.has_stalled = tuned.cost >= WORTH_KEEPING * tuner.measured(base).cost;
+        let before = tuner.measured(base).cost;
+        self.has_stalled = tuned.cost >= WORTH_KEEPING * before;
         if !self.has_stalled {
             self.base = tuned.form.clone();
         }
-        Some(tuner.with_fewest_ends(tuned))
+        let gains = before - tuned.cost > WORTH_OFFERING * (1.0 - tuned.cost);
+        (gains || !self.has_stalled).then(|| tuner.with_fewest_ends(tuned))
     }
 }

@@ -14,6 +14,8 @@ const FIRST_STEP: f64 = 0.05;
 const STALLED: (usize, f64) = (6, 3e-4);
 /// The constants of Armijo's and Wolfe's conditions.
 const WOLFE: (f64, f64) = (1e-4, 0.7);
+/// Random changes go on for this long while the loss is above δ. Most fail on the first run.
+const MOST_WHILE_FAILING: usize = 600;
 
 struct Point {
     weights: DVector<f64>,
@@ -76,7 +78,10 @@ impl Objective<'_, '_> {
         trials: usize,
     ) -> DVector<f64> {
         let mut least = self.worst(&weights, f64::INFINITY).unwrap_or(0.0) + self.price(&weights).0;
-        for _ in 0..trials {
+        for tried in 0..trials.max(MOST_WHILE_FAILING) {
+            if tried >= trials && least < 0.0 {
+                break;
+            }
             let mut trial = weights.clone();
             for _ in 0..rng.usize(1..=2) {
                 let (at, draw) = (rng.usize(..trial.len()), 2.0 * rng.f64() - 1.0);

@@ -22,6 +22,8 @@ const MOST_ADDITIONS: usize = 3;
 const GAINFUL: f64 = 0.995;
 /// A decoy with this cost is not attacked.
 const HOPELESS: f64 = 1.5;
+/// As a share of a wall's scale.
+const MOST_CLEARANCE: f64 = 2e-3;
 /// The share of its margin that a decoy gives up for short numbers, and the least share of its loss.
 const SLACK: (f64, f64) = (0.04, 2e-3);
 /// The exchange ends once the adversary takes no more than this share of the margin, or that of δ.
@@ -40,7 +42,7 @@ impl Tuned {
     /// By its cost, with the price of its weights.
     fn is_better_than(&self, other: &Self) -> bool {
         let priced = |it: &Self| {
-            let price = |term: &Term| term.price() * term.strength * term.weight.abs();
+            let price = |term: &Term| term.price() * term.weight.abs();
             (it.cost >= 1.0, it.cost.ln() + it.form.terms.iter().map(price).sum::<f64>())
         };
         priced(self) < priced(other)
@@ -95,6 +97,7 @@ impl<'a> Tuner<'a> {
             return best;
         }
         let mut open = Rollout::new(&self.ground, self.meter, form.open(&self.ground));
+        let mut had_settled = false;
         for _ in (0..MOST_EXCHANGES).take_while(|_| !self.meter.is_up()) {
             let (short, hoped) = self.fit(&mut form, &mut open, wanders);
             // More runs cannot lower the cost, so a decoy that fails and gains nothing is left alone.
@@ -106,9 +109,12 @@ impl<'a> Tuner<'a> {
             };
             let (cost, rival) = (found.cost, self.measured(best.form));
             best = if found.is_better_than(&rival) { found } else { rival };
-            if !has_promise || cost - hoped <= (SETTLED.0 * (1.0 - hoped)).max(SETTLED.1) {
+            // An early fit may have been lucky, and have larger weights than all the runs call for.
+            let settles = |cost: f64| cost - hoped <= (SETTLED.0 * (1.0 - hoped)).max(SETTLED.1);
+            if !has_promise || settles(cost) || had_settled && settles(best.cost) {
                 break;
             }
+            had_settled = settles(best.cost);
         }
         self.pruned(best)
     }
@@ -143,6 +149,10 @@ impl<'a> Tuner<'a> {
     /// runs that were watched.
     fn fit(&mut self, form: &mut Form, open: &mut Rollout, wanders: bool) -> (Form, f64) {
         let (mut at, mut rng) = (weights(form), self.adversary.runs.rng.fork());
+        // A decoy that only just keeps off a wall on the known runs would pass it on the next.
+        for (check, breach) in self.adversary.breaches.range(..open.checks_of_step) {
+            open.keep_clear(*check, breach.min(MOST_CLEARANCE));
+        }
         let (known, terms) = (&self.adversary.known, &form.terms.clone());
         let mut objective = Objective { rollout: open, runs: Vec::new(), terms };
         let (mut watched, mut loss) = (Vec::new(), 0.0);

@@ -36,8 +36,7 @@ impl Objective<'_, '_> {
     pub fn price(&self, weights: &DVector<f64>) -> (f64, DVector<f64>) {
         let (mut total, mut slopes) = (0.0, weights.clone());
         for (term, weight) in self.terms.iter().zip(&mut slopes) {
-            let (price, size) =
-                (term.price() * term.strength, weight.hypot(ROUNDED / term.strength));
+            let (price, size) = (term.price(), weight.hypot(ROUNDED));
             (total, *weight) = (total + price * size, price * *weight / size);
         }
         (total, slopes)

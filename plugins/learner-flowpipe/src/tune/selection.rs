@@ -12,8 +12,6 @@ use crate::rollout::Rollout;
 const MOST_ADDED: [usize; 2] = [12, 10];
 /// The weight with which a term of an input begins, so that it is off the kink at zero.
 const FIRST_WEIGHT: f64 = 0.01;
-/// A steeper slope is that of a wall or of a run that is lost, and says nothing of the gap.
-const STRONGEST: f64 = 100.0;
 
 /// The form with those of the terms along which the loss on the runs falls fastest for their price.
 pub fn with_steepest<'a>(
@@ -46,17 +44,11 @@ pub fn with_steepest<'a>(
     };
     let mut gains: Vec<_> = terms.iter().zip(&slopes).skip(known).map(gain).collect();
     gains.sort_by(|a, b| b.0.total_cmp(&a.0));
-    let strengthened = |term: Term| {
-        let twins =
-            terms.iter().zip(&slopes).filter(|(it, _)| it.is_like(&term) && it.input().is_some());
-        let strength = twins.map(|(_, slope)| slope.abs()).fold(1.0, f64::max).min(STRONGEST);
-        Term { strength, weight: term.weight / strength, ..term }
-    };
     let mut room = MOST_ADDED;
     for (_, term) in gains {
         let room = &mut room[usize::from(term.input().is_some())];
         if *room > 0 && !form.has(&term) {
-            form.terms.push(strengthened(term));
+            form.terms.push(term);
             *room -= 1;
         }
     }
