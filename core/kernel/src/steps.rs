@@ -25,7 +25,7 @@ pub(crate) fn run(goal: &Goal, derivation: &str, share: Share) -> Result<(), Rej
     }
     if let Some(flow) = &goal.query.flow {
         let (query, step) = (goal.query.name.clone(), "flowpipe".into());
-        let lemmas = flow::reduce(flow, derivation, share);
+        let lemmas = flow::reduce(flow, derivation, |line| line % share.of == share.index);
         let lemmas = lemmas.map_err(|fault| Rejection::Step { query, step, fault })?;
         return lemmas.iter().try_for_each(|(lemma, lines)| run(&Goal::new(lemma), lines, share));
     }

@@ -1,52 +1,11 @@
 //! The one shape that every claim takes: a premise implies a conclusion.
 
-use std::fmt;
 use std::sync::Arc;
 
 use crate::{
-    Cond, Evaluation, Expr, Flow, Graph, Instance, Interval, Named, PRECISION, Rational,
-    Recurrence, Variable,
+    Cond, Evaluation, Expr, Flow, Graph, Instance, Interval, Named, Obligation, PRECISION,
+    Rational, Recurrence, Variable,
 };
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Obligation {
-    /// Something that is asked of the problem itself; see [`crate::Requirement`].
-    WellFormed,
-    Defined,
-    StartAllowed,
-    StartRelated,
-    OutputsClose,
-    SecretMasked,
-    InputAllowed,
-    DecoyStays,
-    StepRelated,
-    SecretRun,
-    NoDecoy,
-}
-
-impl Obligation {
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::WellFormed => "well-formed",
-            Self::Defined => "defined",
-            Self::StartAllowed => "start-allowed",
-            Self::StartRelated => "start-related",
-            Self::OutputsClose => "outputs-close",
-            Self::SecretMasked => "secret-masked",
-            Self::InputAllowed => "input-allowed",
-            Self::DecoyStays => "decoy-stays",
-            Self::StepRelated => "step-related",
-            Self::SecretRun => "secret-run",
-            Self::NoDecoy => "no-decoy",
-        }
-    }
-}
-
-impl fmt::Display for Obligation {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.pad(self.name())
-    }
-}
 
 /// The claim that at every point where `premise` holds, `conclusion` does.
 #[derive(Clone, Debug)]

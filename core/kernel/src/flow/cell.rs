@@ -1,7 +1,7 @@
 //! Polytopes in which sets are gathered, so that they go on as one, or end in one that is done.
 
 use super::symbols::Symbols;
-use super::{Set, Span, Value};
+use super::{Span, Value};
 
 /// The states that are within all the faces.
 #[derive(Clone, Debug, Default)]
@@ -22,7 +22,7 @@ pub struct Face {
 }
 
 impl Face {
-    fn value<'a>(&self, state: impl Fn(usize) -> Option<&'a Value>) -> Option<Value> {
+    pub(super) fn value<'a>(&self, state: impl Fn(usize) -> Option<&'a Value>) -> Option<Value> {
         if self.others.is_empty() {
             return state(self.state).cloned();
         }
@@ -31,27 +31,8 @@ impl Face {
         Some(Value::sum(&terms.collect::<Option<Vec<_>>>()?, Span::ZERO))
     }
 
-    /// The range that it needs to hold the set, or a plainer one if that is within its own. `None`
-    /// only if the set is empty.
-    ///
-    /// # Panics
-    /// If it is about other variables than the set has.
-    pub fn range_over(&self, set: &Set) -> Option<Span> {
-        let value = self.value(|at| set.values.get(at)).expect("they are variables");
-        if self.range.contains(value.range) {
-            Some(value.range)
-        } else {
-            set.symbols.range_of(&value)
-        }
-    }
-
     pub(super) fn states(&self) -> impl Iterator<Item = usize> {
         self.others.iter().map(|(_, other)| *other).chain([self.state])
-    }
-
-    pub(super) fn holds(&self, set: &Set) -> bool {
-        self.states().all(|state| state < set.values.len())
-            && self.range_over(set).is_none_or(|range| self.range.contains(range))
     }
 
     pub(super) fn implies(&self, other: &Self) -> bool {

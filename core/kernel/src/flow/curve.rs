@@ -74,7 +74,10 @@ impl Curve {
         let whole = Span::new(index.into(), i128::from(index) + 1, level);
         let Some(part) = whole.meet(range) else { return Some(()) };
         let cell = *known.entry((index, level)).or_insert_with(|| Cell::of(function, whole));
-        if cell.all_over[2].is_some() || halvings == 0 {
+        if cell.all_over[2].is_some()
+            || halvings == 0
+            || part == Span::ZERO && cell.all_over[0].is_some()
+        {
             self.pieces.push((part, cell));
             return cell.all_over[0].map(drop);
         }

@@ -1,7 +1,7 @@
 //! Affine forms in symbols that each lie in [−1, 1].
 
 use super::Span;
-use super::condense::{Merger, PLACES};
+use super::merger::{Merger, PLACES};
 use super::span::{BITS, LEAST_EXPONENT, ceil, excess, floor};
 
 /// Slopes below this are rounding, or nearly.
@@ -23,26 +23,50 @@ pub struct Form {
 impl Form {
     /// The sum of the constant and of each form times its weight. Weights need not be single numbers.
     pub fn sum(terms: &[(Span, &Self)], constant: Span) -> Self {
-        let largest = terms.iter().map(|(weight, form)| weight.parts().2 + form.exponent);
-        let headroom = (terms.len() / 8 + 1).next_power_of_two().ilog2() as i32;
-        let exponent = largest.fold(constant.parts().2 - BITS, i32::max) + headroom;
+        // In these units each term is below 2⁵⁹ over their number, and is the upper word of a product.
+        let largest = terms.iter().map(|(weight, form)| weight.parts().2 + form.exponent + 62);
+        let headroom = terms.len().next_power_of_two().ilog2() as i32;
+        let exponent = largest.fold(constant.parts().2 + 1, i32::max) + headroom;
         let halves = |(lower, upper): (i128, i128)| {
             let middle = (lower + upper) >> 1;
-            (middle, upper - middle)
+            (middle as i64, (upper - middle) as i64)
         };
         let (mut centre, mut error) = halves(constant.at(exponent));
         let mut slopes = vec![0; terms.iter().map(|it| it.1.slopes.len()).max().unwrap_or(0)];
         for (weight, form) in terms {
-            let (factor, doubt) = halves(weight.at(exponent - form.exponent));
-            let factor = i128::from(factor as i64);
-            centre += factor * i128::from(form.centre);
-            error += factor.abs() * i128::from(form.error);
-            error += doubt * i128::from(form.centre.abs() + form.radius);
-            for (sum, slope) in slopes.iter_mut().zip(&form.slopes) {
-                *sum += factor * i128::from(*slope);
-            }
+            let (factor, doubt) = halves(weight.at(exponent - 64 - form.exponent));
+            let mut dropped = 0;
+            let mut times = |number: i64| {
+                let product = i128::from(factor) * i128::from(number);
+                dropped |= product as u64;
+                (product >> 64) as i64
+            };
+            centre += times(form.centre);
+            slopes.iter_mut().zip(&form.slopes).for_each(|(sum, slope)| *sum += times(*slope));
+            let spread = i128::from(factor.abs()) * i128::from(form.error)
+                + i128::from(doubt) * i128::from(form.centre.abs() + form.radius);
+            error += ceil(spread, 64) as i64
+                + if dropped == 0 { 0 } else { 1 + form.slopes.len() as i64 };
         }
-        Self::rounded(exponent, centre, &slopes, error)
+        Self::scaled_up(exponent, centre, slopes, error)
+    }
+
+    /// The same numbers with as many bits as they may have. Their sizes add up to less than 2⁶¹.
+    fn scaled_up(exponent: i32, centre: i64, mut slopes: Vec<i64>, error: i64) -> Self {
+        let radius = slopes.iter().fold(error, |sum, slope| sum + slope.abs());
+        let size = centre.abs() + radius;
+        assert!(size >> (BITS + 1) == 0, "the form fits");
+        let (shift, exponent) = match size {
+            0 => (0, LEAST_EXPONENT),
+            _ => ((size.leading_zeros() as i32 - 4).max(0), exponent),
+        };
+        if exponent - shift < LEAST_EXPONENT {
+            let slopes: Vec<i128> = slopes.into_iter().map(i128::from).collect();
+            return Self::rounded(exponent, centre.into(), &slopes, error.into());
+        }
+        slopes.iter_mut().for_each(|slope| *slope <<= shift);
+        let [centre, error, radius] = [centre, error, radius].map(|it| it << shift);
+        Self { exponent: exponent - shift, centre, slopes, error, radius }
     }
 
     fn rounded(exponent: i32, centre: i128, slopes: &[i128], error: i128) -> Self {
@@ -172,17 +196,20 @@ impl Form {
     /// The row's value at the corner where this form is largest, and the room that the row has there
     /// in its error and its basic symbol.
     fn at_corner(&self, row: &Self, basic: Option<usize>) -> (i64, i64) {
-        let term = |at: usize| self.slopes.get(at).map_or(0, |it| it.signum()) * row.slopes[at];
-        let terms = self.slopes.iter().zip(&row.slopes).map(|(own, other)| own.signum() * other);
-        let value = terms.fold(row.centre, |sum, term| sum + term) - basic.map_or(0, term);
+        // The sum is no larger than the row's size, so it cannot wrap.
+        let term =
+            |(own, other): (&i64, &i64)| ((own >> 63) | i64::from(*own != 0)).wrapping_mul(*other);
+        let terms = self.slopes.iter().zip(&row.slopes).map(term);
+        let own = basic.and_then(|at| self.slopes.get(at).zip(row.slopes.get(at))).map_or(0, term);
+        let value = terms.fold(row.centre, i64::wrapping_add) - own;
         (value, row.error + basic.map_or(0, |at| row.slopes[at].abs()))
     }
 
     /// By how much that corner breaks the row, if it does. Nothing may rest on its value.
     pub(super) fn pressure(&self, row: &Self, basic: Option<usize>) -> Option<i64> {
         let (value, room) = self.at_corner(row, basic);
-        let excess = (value.abs() - room) / ((row.radius >> 20) + 1);
-        (excess > 0).then_some(excess)
+        let (excess, unit) = (value.abs() - room, (row.radius >> 20) + 1);
+        (excess >= unit).then(|| excess / unit)
     }
 
     /// The symbol whose slope is best cancelled by a row that the corner breaks. Nothing may rest on it.

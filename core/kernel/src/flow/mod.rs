@@ -5,6 +5,7 @@ mod cell;
 mod condense;
 mod curve;
 mod form;
+mod merger;
 mod operations;
 mod script;
 mod set;

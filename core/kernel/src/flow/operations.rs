@@ -9,23 +9,36 @@ use super::symbols::Symbols;
 use super::{Form, Span, Value};
 
 impl Symbols {
-    /// a·b = n·a + m·b − m·n + (a − m)(b − n), for any m and n.
+    fn gap(&self, a: &Value, b: &Value) -> Value {
+        let gap = a.minus(b);
+        Value { range: self.narrowed(&gap), ..gap }
+    }
+
+    /// a·b = n·a + m·b − m·n + (a − m)(b − n), for any m and n. With x = s·(a − m) and y = r·(b − n),
+    /// the last term is also ((x + y)² − (x − y)²)/4rs, which has one sign if a and b move together.
     pub fn product(&self, a: &Value, b: &Value) -> Value {
-        let (first, second) = (self.narrowed(a), self.narrowed(b));
-        let (m, n) = (first.middle(), second.middle());
-        let rest = (first - m) * (second - n) - m * n;
-        Value::new(Form::sum(&[(n, &a.form), (m, &b.form)], rest), first * second)
+        let (m, n) = (a.range.middle(), b.range.middle());
+        let mut rest = (a.range - m) * (b.range - n);
+        let (r, s) = ((a.range - m).upper(), (b.range - n).upper());
+        if let Some(scale) = (r * s).reciprocal() {
+            let square = |r: Span| {
+                let sum = Form::sum(&[(s, &a.form), (r, &b.form)], -(s * m + r * n));
+                (Span::HALF * sum.range()).squared()
+            };
+            rest = rest.meet((square(r) - square(-r)) * scale).unwrap_or(rest);
+        }
+        Value::new(Form::sum(&[(n, &a.form), (m, &b.form)], rest - m * n), a.range * b.range)
     }
 
     /// â·b̂ − a·b = â·(b̂ − b) + (â − a)·b.
     pub fn product_change(&self, [a_hat, b_hat]: [&Value; 2], [a, b]: [&Value; 2]) -> Form {
-        let first = self.product(a_hat, &b_hat.minus(b));
-        first.form.plus(Span::ONE, &self.product(&a_hat.minus(a), b).form)
+        let first = self.product(a_hat, &self.gap(b_hat, b));
+        first.form.plus(Span::ONE, &self.product(&self.gap(a_hat, a), b).form)
     }
 
     /// With d = a − b, it is b + s·d + (max(d, 0) − s·d), and the last is extreme at an end or at 0.
     pub fn max(&self, a: &Value, b: &Value) -> Value {
-        let lead = self.narrowed(&a.minus(b));
+        let lead = self.gap(a, b).range;
         let range = a.range.max(b.range);
         if lead.is_at_least_zero() || (-lead).is_at_least_zero() {
             return Value::new((if lead.is_at_least_zero() { a } else { b }).form.clone(), range);
@@ -43,7 +56,7 @@ impl Symbols {
 
     /// Any number from one to the other.
     pub fn between(&self, a: &Value, b: &Value) -> Value {
-        let rest = (Span::ZERO_TO_ONE - Span::HALF) * self.narrowed(&a.minus(b));
+        let rest = (Span::ZERO_TO_ONE - Span::HALF) * self.gap(a, b).range;
         let form = Form::sum(&[(Span::HALF, &a.form), (Span::HALF, &b.form)], rest);
         Value::new(form, a.range.hull(b.range))
     }
@@ -51,7 +64,7 @@ impl Symbols {
     /// A root of a negative number is taken to be zero. Where else the function is undefined, or too
     /// large, there is no result.
     pub fn apply(&self, function: &Function, argument: &Value) -> Option<Value> {
-        let range = self.narrowed(argument);
+        let range = argument.range;
         let is_root =
             matches!(function, Function::Power(it) if it.is_positive() && !it.is_integer());
         if is_root && !range.is_at_least_zero() {
@@ -63,11 +76,11 @@ impl Symbols {
 
     /// g(ŷ) − g(y) is ŷ − y times the mean of g′ between them, and a line's mean is at the middle.
     pub fn apply_change(&self, function: &Function, y_hat: &Value, y: &Value) -> Option<Form> {
-        let both = self.narrowed(y_hat).hull(self.narrowed(y));
+        let both = y_hat.range.hull(y.range);
         let Line { slope, offset, range } = Curve::over(function, both)?.line(1)?;
         let half = slope * Span::HALF;
         let mean = Form::sum(&[(half, &y_hat.form), (half, &y.form)], offset);
-        Some(self.product(&Value::new(mean, range), &y_hat.minus(y)).form)
+        Some(self.product(&Value::new(mean, range), &self.gap(y_hat, y)).form)
     }
 }
 

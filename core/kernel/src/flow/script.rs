@@ -8,7 +8,6 @@ use opacert_model::{Flow, Query};
 use super::span::LEAST_EXPONENT;
 use super::{Cell, Face, Set, Span, Stepper};
 use crate::Fault;
-use crate::steps::Share;
 
 /// Of one word, so that the work is in proportion to the text.
 pub const MOST_STEPS: usize = 1024;
@@ -18,7 +17,6 @@ const LATEST: usize = 1 << 40;
 
 #[derive(Default)]
 struct Script<'a> {
-    symbols: usize,
     within: Vec<Span>,
     /// The moves of the start, and then those of each cell.
     trees: Vec<&'a str>,
@@ -27,12 +25,12 @@ struct Script<'a> {
     lemmas: BTreeSet<(bool, usize)>,
 }
 
-/// Checks this share of the sets' moves. Returns the ordinary queries that the claim rests on too,
+/// Checks those lines of moves that are this thread's. Returns the ordinary queries that the claim rests on too,
 /// each with the lines that must prove it.
 pub(crate) fn reduce<'a>(
     flow: &Flow,
     derivation: &'a str,
-    share: Share,
+    is_mine: impl Fn(usize) -> bool,
 ) -> Result<Vec<(Query, &'a str)>, Fault> {
     let mut sections = derivation.split("\nlemma ");
     let script = &mut Script::default();
@@ -63,8 +61,8 @@ pub(crate) fn reduce<'a>(
     }
     lemmas.push((flow.starts_within(&ranges), within));
 
-    let stepper = Stepper::new(flow, script.symbols);
-    for (number, tree) in script.trees.iter().enumerate().skip(share.index).step_by(share.of) {
+    let stepper = Stepper::new(flow);
+    for (number, tree) in script.trees.iter().enumerate().filter(|(number, _)| is_mine(*number)) {
         let set = match number.checked_sub(1) {
             None => stepper.start(&script.within),
             Some(cell) => (stepper.open(&script.cells[cell]))
@@ -80,7 +78,6 @@ impl<'a> Script<'a> {
         let (key, rest) = line.split_once(' ').unwrap_or((line, ""));
         let mut words = rest.split_ascii_whitespace();
         match key {
-            "symbols" => self.symbols = count(rest, MOST_SYMBOLS)?,
             "within" => self.within = words.map(range).collect::<Result<_, _>>()?,
             "cell" => {
                 self.cells.push(Cell { step: count(rest, LATEST)?, faces: Vec::new() }.into())
@@ -120,6 +117,11 @@ impl<'a> Script<'a> {
                     }
                     vec![set]
                 }
+                ("keep", symbols) => {
+                    let keeps = count(symbols, MOST_SYMBOLS)?;
+                    vec![set.map(|set| Set { keeps, ..set })]
+                }
+                ("aside", "") => set.map_or([None, None], |set| set.by_duties().map(Some)).into(),
                 ("case", switch) => {
                     let switch = count(switch, usize::MAX)?;
                     set.map_or([None, None], |set| set.by_cases(switch).map(Some)).into()

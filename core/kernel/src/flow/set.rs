@@ -3,17 +3,21 @@
 use std::sync::Arc;
 
 use super::symbols::Symbols;
-use super::{Cell, Form, Span, Value};
+use super::{Cell, Face, Form, Span, Value};
 
 #[derive(Clone, Debug)]
 pub struct Set {
     /// By the flow's variables.
     pub(super) values: Vec<Value>,
     pub(super) symbols: Symbols,
+    /// It is condensed to so many symbols, once it has twice as many.
+    pub keeps: usize,
     /// `None` before the first move.
     pub(super) step: Option<usize>,
     /// The truths of some switches in the next move, by their numbers.
     pub(super) cases: Vec<(usize, bool)>,
+    /// Whether another set answers for what the next move requires, and whether for all after that.
+    pub(super) is_excused: [bool; 2],
     /// The cell that it has come from,
     pub(super) origin: Option<Arc<Cell>>,
     /// and whether it has made a move since.
@@ -21,6 +25,11 @@ pub struct Set {
 }
 
 impl Set {
+    pub(super) fn new(values: Vec<Value>, symbols: Symbols, step: Option<usize>) -> Self {
+        let (cases, is_excused) = (Vec::new(), [false; 2]);
+        Self { values, symbols, keeps: 0, step, cases, is_excused, origin: None, has_moved: false }
+    }
+
     pub fn values(&self) -> &[Value] {
         &self.values
     }
@@ -50,6 +59,13 @@ impl Set {
             part.cases.push((switch, truth));
             part
         })
+    }
+
+    /// The same set twice: one ends with its next move, and the other need not meet what that requires.
+    /// So the first can be cut finely for that one move.
+    pub fn by_duties(&self) -> [Self; 2] {
+        let [now, later] = self.is_excused;
+        [[now, true], [true, later]].map(|is_excused| Self { is_excused, ..self.clone() })
     }
 
     /// The parts where a variable is at most a number, and at least that. One is `None` only if it is empty.
@@ -91,9 +107,27 @@ impl Set {
                 }
             }
         }
-        let range = form.range();
-        if !(range.lower() + range.upper() * Span::point(1, -20)).is_at_least_zero() {
-            self.symbols.require(&form, range.max(Span::ZERO));
+        self.symbols.require(&form, form.range().max(Span::ZERO));
+    }
+}
+
+impl Face {
+    /// The range that it needs to hold the set, or a plainer one if that is within its own. `None`
+    /// only if the set is empty.
+    ///
+    /// # Panics
+    /// If it is about other variables than the set has.
+    pub fn range_over(&self, set: &Set) -> Option<Span> {
+        let value = self.value(|at| set.values.get(at)).expect("they are variables");
+        if self.range.contains(value.range) {
+            Some(value.range)
+        } else {
+            set.symbols.range_of(&value)
         }
+    }
+
+    pub(super) fn holds(&self, set: &Set) -> bool {
+        self.states().all(|state| state < set.values.len())
+            && self.range_over(set).is_none_or(|range| self.range.contains(range))
     }
 }

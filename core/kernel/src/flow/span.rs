@@ -128,6 +128,13 @@ impl Span {
         size * size
     }
 
+    /// `None` unless it is above zero.
+    pub(super) fn reciprocal(self) -> Option<Self> {
+        let over = |end: i64| (1 << 120) / i128::from(end);
+        self.is_above_zero()
+            .then(|| Self::new(over(self.upper), over(self.lower) + 1, -120 - self.exponent))
+    }
+
     /// A single number near the quotient of the middles, or zero. Nothing may rest on its value.
     pub(super) fn roughly_over(self, other: Self) -> Self {
         let (above, below) = (self.middle(), other.middle());

@@ -21,7 +21,6 @@ pub struct Stepper<'a> {
     /// The states that no step changes.
     is_constant: Vec<bool>,
     is_timed: bool,
-    most_symbols: usize,
 }
 
 /// Places in the tape.
@@ -77,7 +76,7 @@ impl<'a> Compiled<'a> {
     fn run(&self, set: &Set, symbols: &mut Symbols) -> Option<Vec<Known>> {
         let mut known = Vec::with_capacity(self.tape.length());
         for (place, given) in self.given.iter().enumerate() {
-            let mut found = self.tape.next(&known, &set.values, symbols).unwrap_or(Known::Nothing);
+            let mut found = self.tape.next(&known, &set.values, symbols);
             let cases = set.cases.iter().filter(|it| self.tape.switches.get(it.0) == Some(&place));
             for truth in cases.map(|(_, truth)| *truth).chain(*given) {
                 (found.truth() != Some(!truth)).then_some(())?;
@@ -115,8 +114,7 @@ impl Domain {
 }
 
 impl<'a> Stepper<'a> {
-    /// A set is condensed to so many symbols, once it has twice as many.
-    pub fn new(flow: &'a Flow, most_symbols: usize) -> Self {
+    pub fn new(flow: &'a Flow) -> Self {
         let required = flow.tail.iter().map(|it| (opacert_model::Obligation::StepRelated, *it));
         let tail = Move { given: Vec::new(), next: Vec::new(), required: required.collect() };
         let counter = flow.variables.len() - 1;
@@ -131,7 +129,6 @@ impl<'a> Stepper<'a> {
             moves: [&flow.first, &flow.step, &tail].map(|it| Compiled::new(flow, it)),
             domains: flow.variables[..counter].iter().map(Domain::of).collect(),
             is_constant: flow.step.next.iter().enumerate().map(is_itself).collect(),
-            most_symbols,
         }
     }
 
@@ -153,7 +150,7 @@ impl<'a> Stepper<'a> {
     pub fn start(&self, ranges: &[Span]) -> Set {
         let mut symbols = Symbols::default();
         let values = ranges.iter().map(|range| symbols.anywhere_in(*range)).collect();
-        Set { values, symbols, step: None, cases: Vec::new(), origin: None, has_moved: false }
+        Set::new(values, symbols, None)
     }
 
     /// The states of a cell, with any inputs. `None` if its faces do not give every state.
@@ -161,7 +158,7 @@ impl<'a> Stepper<'a> {
         let mut symbols = Symbols::default();
         let states = cell.values(self.flow.states, &mut symbols)?;
         let set = self.with_inputs(states, symbols, cell.step);
-        Some(Set { origin: Some(cell.clone()), has_moved: false, ..set })
+        Some(Set { origin: Some(cell.clone()), ..set })
     }
 
     fn with_inputs(&self, mut values: Vec<Value>, mut symbols: Symbols, step: usize) -> Set {
@@ -170,7 +167,7 @@ impl<'a> Stepper<'a> {
             values.push(symbols.anywhere_in(lower.hull(upper)));
         }
         values.push(Value::constant(Span::point(step as i128, 0)));
-        Set { values, symbols, step: Some(step), cases: Vec::new(), origin: None, has_moved: true }
+        Set::new(values, symbols, Some(step))
     }
 
     pub fn advance(&self, set: &Set) -> Moved {
@@ -187,25 +184,29 @@ impl<'a> Stepper<'a> {
             let sum = if let Known::Open(sum) = &known[*place] { Some(sum.range) } else { None };
             (known[*place].truth() != Some(true)).then_some(Unmet { index, sum })
         });
-        let switches = compiled.tape.switches.iter().enumerate();
-        let open = switches.filter(|(_, place)| matches!(known[**place], Known::Open(_)));
-        let open_switches = open.map(|(number, _)| number).collect();
-        let mut moved = Moved { unmet: unmet.collect(), open_switches, ..Moved::default() };
+        let open_switches = compiled.tape.open_switches(&known);
+        let unmet = unmet.filter(|_| !set.is_excused[0]).collect();
+        let mut moved = Moved { unmet, open_switches, ..Moved::default() };
 
         let step = set.step.map_or(0, |step| step + 1);
-        if self.flow.last.is_some_and(|last| step >= last) {
+        if set.is_excused[1] || self.flow.last.is_some_and(|last| step >= last) {
             return Some(moved);
         }
         let next = compiled.next.iter().map(|place| known[*place].value().cloned());
         let Some(mut next) = next.collect::<Option<Vec<Value>>>() else {
             return Some(Moved { is_lost: true, ..moved });
         };
-        if symbols.count > 2 * self.most_symbols || next.iter().any(|it| it.form.is_blurred()) {
-            condense(&mut next, &mut symbols, self.most_symbols);
+        if symbols.count > 2 * set.keeps || next.iter().any(|it| it.form.is_blurred()) {
+            condense(&mut next, &mut symbols, self.flow.drawn, set.keeps);
         }
         let most = 2 * self.flow.states + SPARE_CONSTRAINTS;
         symbols.constraints.drain(..symbols.constraints.len().saturating_sub(most));
-        moved.next = Some(Set { origin: set.origin, ..self.with_inputs(next, symbols, step) });
+        moved.next = Some(Set {
+            keeps: set.keeps,
+            origin: set.origin,
+            has_moved: true,
+            ..self.with_inputs(next, symbols, step)
+        });
         Some(moved)
     }
 

@@ -4,6 +4,8 @@ use std::borrow::Cow;
 
 use super::{Form, Span};
 
+/// A constraint must trim a range by more than its radius over 2 to this power.
+const SLIGHT: i32 = 8;
 /// The most pivots for one bound: so many, and so many more for each constraint.
 const PIVOTS: (usize, usize) = (4, 2);
 
@@ -59,10 +61,10 @@ impl Symbols {
         Value { form: self.named(Form::constant(range)), range }
     }
 
-    /// Notes that a quantity lies in a range.
+    /// Notes that a quantity lies in a range, unless that says little.
     pub fn require(&mut self, form: &Form, range: Span) {
-        let whole = form.range();
-        if !range.contains(whole) {
+        let (whole, slight) = (form.range(), form.radius() * Span::point(1, -SLIGHT));
+        if !(range + slight.hull(-slight)).contains(whole) {
             let range = range.meet(whole).unwrap_or(range);
             self.constraints.push(Form::sum(&[(Span::ONE, form)], -range));
         }

@@ -1,7 +1,7 @@
 //! Formulas of a flow as a list of operations, and their values over a set.
 
 use opacert_model::{Cond, Expr, Flow, Function, Id, Node, Relation};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::symbols::Symbols;
 use super::{Span, Value};
@@ -32,6 +32,10 @@ pub(super) struct Tape<'a> {
     twins: FxHashMap<Id, Id>,
     /// The comparisons that an `if` depends on.
     pub switches: Vec<usize>,
+    /// Each `if`, with the comparisons that it depends on.
+    choices: Vec<(usize, Vec<usize>)>,
+    /// The operands of products and functions, whose ranges are worth narrowing.
+    operands: FxHashSet<usize>,
 }
 
 /// What is known of an operation's result, all over a set.
@@ -58,7 +62,8 @@ impl Known {
 impl<'a> Tape<'a> {
     pub fn new(flow: &'a Flow) -> Self {
         let twins = flow.twins.iter().copied().collect();
-        Self { flow, ops: Vec::new(), places: FxHashMap::default(), twins, switches: Vec::new() }
+        let (ops, places, switches, choices, operands) = Default::default();
+        Self { flow, ops, places, twins, switches, choices, operands }
     }
 
     /// Adds what the root needs, and returns its place.
@@ -112,7 +117,8 @@ impl<'a> Tape<'a> {
                 let is_comparison = |it: &Id| matches!(graph.node(*it), Node::Compare(..));
                 let below = graph.reachable([condition.0]).into_iter().filter(is_comparison);
                 let places: Vec<usize> = below.map(|it| self.place(it)).collect();
-                self.switches.extend(places);
+                self.switches.extend(&places);
+                self.choices.push((first, places));
                 self.switches.sort_unstable();
                 self.switches.dedup();
                 vec![Op::If([condition.0, a.0, b.0].map(|it| self.place(it)))]
@@ -125,6 +131,11 @@ impl<'a> Tape<'a> {
             Node::Any(parts) => vec![Op::Join(all(parts), false)],
             Node::Not(condition) => vec![Op::Not(self.place(condition.0))],
         };
+        match &ops[..] {
+            [Op::Product(parts)] => self.operands.extend(parts),
+            [Op::Apply(_, argument)] => self.operands.extend([argument]),
+            _ => {}
+        }
         let twins = self.twins.get(&id).and_then(|twin| self.places.get(twin));
         let twins = twins.into_iter().flatten().copied().map(Some).chain(std::iter::repeat(None));
         self.ops.extend(ops.into_iter().zip(twins));
@@ -135,13 +146,27 @@ impl<'a> Tape<'a> {
         self.ops.len()
     }
 
+    /// The numbers of the switches that leave the result of some `if` in doubt.
+    pub fn open_switches(&self, known: &[Known]) -> Vec<usize> {
+        let is_in_doubt = |it: &&(usize, _)| !matches!(known[it.0], Known::Value(_, Span::ZERO));
+        let places = self.choices.iter().filter(is_in_doubt).flat_map(|(_, places)| places);
+        let open = places.filter(|place| matches!(known[**place], Known::Open(_)));
+        open.filter_map(|place| self.switches.binary_search(place).ok()).collect()
+    }
+
     /// The result of the operation after those that are `known`.
-    pub fn next(
-        &self,
-        known: &[Known],
-        variables: &[Value],
-        symbols: &mut Symbols,
-    ) -> Option<Known> {
+    pub fn next(&self, known: &[Known], variables: &[Value], symbols: &mut Symbols) -> Known {
+        let mut found = self.result(known, variables, symbols).unwrap_or(Known::Nothing);
+        if let Known::Value(value, _) = &mut found
+            && !symbols.constraints.is_empty()
+            && self.operands.contains(&known.len())
+        {
+            value.range = symbols.narrowed(value);
+        }
+        found
+    }
+
+    fn result(&self, known: &[Known], variables: &[Value], symbols: &mut Symbols) -> Option<Known> {
         let (op, twin) = &self.ops[known.len()];
         let value = |place: &usize| known[*place].value();
         let both = |[a, b]: &[usize; 2]| Some([value(a)?, value(b)?]);

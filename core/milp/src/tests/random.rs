@@ -107,6 +107,7 @@ impl Formulas {
             conclusion,
             shown: Vec::new(),
             recurrence: None,
+            flow: None,
         }
     }
 

@@ -12,9 +12,11 @@ impl Certificate {
     /// The decoy starts legally, and the pair meets the closed loop's conditions at every step, or
     /// until it is related by the barrier, which keeps it so.
     pub(super) fn flowpipe_obligations(&self, problem: &Problem) -> Vec<Query> {
-        let system = ClosedLoop::of(problem, self);
-        let flow = pairs(problem, &system, self.has_barrier().then_some(self.barrier));
-        let mut queries = system.obligations(problem, self.barrier);
+        let mut alike = problem.clone();
+        alike.dynamics = alike.graph.with_like_products(&problem.dynamics);
+        let tail = self.has_barrier().then_some(self.barrier);
+        let flow = pairs(&alike, &ClosedLoop::of(&alike, self), tail);
+        let mut queries = ClosedLoop::of(problem, self).obligations(problem, self.barrier);
         queries.retain(|query| match query.obligation {
             Obligation::StartRelated => false,
             Obligation::StartAllowed => true,

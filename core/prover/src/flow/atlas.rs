@@ -10,9 +10,10 @@ use std::sync::atomic::AtomicBool;
 use opacert_kernel::flow::{Cell, Set};
 use rustc_hash::FxHashMap;
 
-use super::carrier::{Carrier, each};
+use super::carrier::{Carrier, MOST_STEPS, each};
 use super::partition::Partition;
-use super::route::{Cells, Route, Word};
+use super::route::{Cells, Route, Word, open_sets};
+use super::settle::FAR_HORIZON;
 use super::tree::{Goal, Task, Tree};
 
 /// How often in a row a cell may be split between two gatherings.
@@ -21,13 +22,13 @@ const FORKS: usize = 4;
 const ROOM: (f64, f64) = (0.02, 0.03);
 /// The last cells are first sought after so many gatherings, and then whenever their number has doubled.
 const FIRST_CLOSING: usize = 4;
-const MOST_STEPS: usize = 1 << 14;
 
 /// How finely, and how often, the sets are gathered.
 #[derive(Clone, Copy, Debug)]
 pub struct Plan {
     pub cells: usize,
     pub stride: usize,
+    pub may_lean: bool,
 }
 
 pub struct Atlas<'a> {
@@ -39,21 +40,14 @@ pub struct Atlas<'a> {
 /// Cells that are gathered at one time: each with its number, and its route to the next gathering.
 type Layer = Vec<(usize, Arc<Cell>, Route)>;
 
-fn open_sets<'a>(routes: impl IntoIterator<Item = &'a Route>) -> Vec<&'a Set> {
-    let words = routes.into_iter().flatten();
-    words.filter_map(|word| if let Word::Open(set) = word { Some(&**set) } else { None }).collect()
-}
-
 impl<'a> Atlas<'a> {
     pub fn new(carrier: &'a Carrier<'a>, plan: Plan, mark: u64) -> Self {
-        let mut tree = Tree::new(carrier);
-        tree.mark = mark;
-        Self { carrier, tree, plan }
+        Self { carrier, tree: Tree::new(carrier, mark), plan }
     }
 
     /// The start's route and all cells, or else the step that it got to.
     pub fn chart(&self, start: &Set) -> Result<(Route, Cells), usize> {
-        let (carrier, Plan { cells: count, stride }) = (self.carrier, self.plan);
+        let (carrier, Plan { cells: count, stride, .. }) = (self.carrier, self.plan);
         let first = self.reach(start.clone(), 0).ok_or(0usize)?;
         let mut layer: Layer = vec![(usize::MAX, Arc::default(), first)];
         let mut cells = Cells::default();
@@ -63,7 +57,7 @@ impl<'a> Atlas<'a> {
             let is_due = step >= super::knob("CLOSE", 32.0) as usize
                 && gathering >= FIRST_CLOSING
                 && gathering.is_power_of_two();
-            let is_endless = carrier.flow.last.is_none_or(|last| last > 16 * step);
+            let is_endless = carrier.flow.last.is_none_or(|last| last > FAR_HORIZON * step);
             if super::knob("TRACE", 0.0) > 1.0 {
                 let hull = |it: usize| {
                     sets.iter()
@@ -113,14 +107,11 @@ impl<'a> Atlas<'a> {
 
     fn reach(&self, set: Set, step: usize) -> Option<Route> {
         let has_failed = &AtomicBool::new(false);
-        self.tree.route(
-            Some(set),
-            Task {
-                goal: Goal::Reach(step),
-                forks: super::knob("FORKS", FORKS as f64) as usize,
-                late_forks: 0,
-                has_failed,
-            },
+        let forks = super::knob("FORKS", FORKS as f64) as usize;
+        self.tree.begin(
+            set,
+            self.carrier.symbols,
+            Task::new(Goal::Reach(step), forks, 0, has_failed),
         )
     }
 
@@ -129,7 +120,7 @@ impl<'a> Atlas<'a> {
     }
 
     fn around(&self, sets: &[Set], step: usize, room: f64) -> Arc<Cell> {
-        let cell = self.carrier.enclose(&sets.iter().collect::<Vec<_>>(), room);
+        let cell = self.carrier.enclose(&sets.iter().collect::<Vec<_>>(), room, self.plan.may_lean);
         Cell { step, ..cell.expect("there are sets") }.into()
     }
 

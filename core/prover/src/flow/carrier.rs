@@ -6,13 +6,15 @@ use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering::Relaxed};
 use std::thread;
 
 use opacert_kernel::Derivation;
-use opacert_kernel::flow::{Moved, Set, Stepper};
-use opacert_model::{Flow, Node, Query};
+use opacert_kernel::flow::{Cell, Moved, Set, Stepper, Unmet};
+use opacert_model::{Flow, Id, Move, Node, Query};
 
 use crate::{Budget, Outcome, attack, decide};
 
+/// No set is carried further.
+pub const MOST_STEPS: usize = 1 << 14;
 /// A set keeps the first of these many symbols, and the second for each state.
-const SYMBOLS: (usize, usize) = (44, 2);
+const SYMBOLS: (usize, usize) = (36, 2);
 /// The samples that may refute a lemma, and the branches that may prove it.
 const LEMMA: (usize, u64) = (24, 60);
 const LEMMA_STACK: usize = 16 << 20;
@@ -27,6 +29,8 @@ pub struct Carrier<'a> {
     pub symbols: usize,
     /// For each variable, whether it enters a term that is not linear.
     pub is_curved: Vec<bool>,
+    /// For each requirement of the first move and of a step, whether it has such a term that no next state has.
+    has_own_curves: [Vec<bool>; 2],
     budget: &'a Budget<'a>,
     /// For each requirement of the first move, and of a step.
     lemmas: [Vec<OnceLock<Option<Derivation>>>; 2],
@@ -41,16 +45,22 @@ impl<'a> Carrier<'a> {
         let symbols = super::knob("SYMBOLS", symbols as f64) as usize;
         let roots = flow.step.required.iter().map(|it| it.1.0);
         let nodes = flow.graph.reachable(roots.chain(flow.step.next.iter().map(|it| it.0)));
-        let is_curved = |id: &_| {
+        let is_curved = |id: &Id| {
             matches!(
                 flow.graph.node(*id),
                 Node::Product(..) | Node::Apply(..) | Node::Max(_) | Node::If(..)
             )
         };
         let curved = flow.graph.variables_in(nodes.into_iter().filter(is_curved));
+        let own_curves = |of: &Move| {
+            let of_states = flow.graph.reachable(of.next.iter().map(|it| it.0));
+            let is_own = |id: &Id| is_curved(id) && of_states.binary_search(id).is_err();
+            of.required.iter().map(|it| flow.graph.reachable([it.1.0]).iter().any(is_own)).collect()
+        };
         Self {
             flow,
-            stepper: Stepper::new(flow, symbols),
+            has_own_curves: [&flow.first, &flow.step].map(own_curves),
+            stepper: Stepper::new(flow),
             symbols,
             is_curved: (0..flow.variables.len()).map(|it| curved.contains(&it)).collect(),
             budget,
@@ -63,7 +73,10 @@ impl<'a> Carrier<'a> {
 
     /// A move, without the requirements that hold by a lemma among those unmet.
     pub fn advance(&self, set: &Set) -> Moved {
-        self.spend(set, self.stepper.length() + self.flow.states.pow(2) / 2);
+        self.spend(
+            set,
+            self.stepper.length() + self.flow.states.pow(2) / 2 + set.keeps * self.flow.states / 16,
+        );
         let mut moved = self.stepper.advance(set);
         let is_step = set.step().is_some();
         self.has_switched.fetch_or(is_step && !moved.open_switches.is_empty(), Relaxed);
@@ -100,7 +113,7 @@ impl<'a> Carrier<'a> {
     /// Counts so many operations on the forms of a set.
     pub fn spend(&self, set: &Set, operations: usize) {
         let slopes = set.values().iter().map(|it| it.form.parts().1.len()).max().unwrap_or(0);
-        let each = (slopes + OVERHEAD) * (2 + set.constraints()) / 2;
+        let each = (slopes + OVERHEAD) * (set.constraints() + 5).pow(2) / 25;
         self.work.fetch_add((operations * each) as u64, Relaxed);
     }
 
@@ -117,6 +130,15 @@ impl<'a> Carrier<'a> {
     /// Whether some step has had a switch that could go either way.
     pub fn has_switched(&self) -> bool {
         self.has_switched.load(Relaxed)
+    }
+
+    pub fn enters(&self, set: &Set, cell: &Cell) -> bool {
+        self.spend(set, 2);
+        self.stepper.enters(set, cell)
+    }
+
+    pub fn has_own_curves(&self, set: &Set, unmet: &Unmet) -> bool {
+        self.has_own_curves[usize::from(set.step().is_some())][unmet.index]
     }
 
     pub fn new_cell(&self) -> usize {

@@ -12,12 +12,14 @@ use super::numbers::{ends, near, shortened, widened, width};
 const NEARLY: f64 = 0.9;
 /// A further face must leave no more than this share of its range.
 const TRIMS: f64 = 0.995;
+/// Each is a constraint, and those slow every bound down.
+const MOST_FURTHER: usize = 8;
 /// A multiple is left out if it explains less than this share of a state's spread.
 const SLIGHT: f64 = 1e-3;
 
 impl Carrier<'_> {
     /// Each face is given that share of its width as room. `None` only if all the sets are empty.
-    pub fn enclose(&self, sets: &[&Set], room: f64) -> Option<Cell> {
+    pub fn enclose(&self, sets: &[&Set], room: f64, may_lean: bool) -> Option<Cell> {
         let (states, drawn) = (self.flow.states, self.flow.drawn);
         let mut order: Vec<usize> = (0..states).collect();
         order.sort_by_key(|state| !self.is_fixed(*state));
@@ -51,7 +53,7 @@ impl Carrier<'_> {
             }
             options.sort_by(|a, b| width(a.range).total_cmp(&width(b.range)));
             let plainest = width(options[0].range);
-            if !self.is_fixed(state) && !leaning[state].is_empty() {
+            if may_lean && !self.is_fixed(state) && !leaning[state].is_empty() {
                 let face = measured(state, leaning[state].clone())?;
                 if width(face.range) < super::knob("NEARLY", NEARLY) * plainest {
                     options.insert(0, face);
@@ -77,7 +79,9 @@ impl Carrier<'_> {
         let mut further: Vec<_> =
             further.into_iter().filter_map(|it| Some((trims(&it)?, it))).collect();
         further.sort_by(|a, b| b.0.total_cmp(&a.0));
-        cell.faces.extend(further.into_iter().map(|(_, face)| face));
+        cell.faces.extend(
+            further.drain(further.len().saturating_sub(MOST_FURTHER)..).map(|(_, face)| face),
+        );
         Some(cell)
     }
 
@@ -107,7 +111,7 @@ impl Carrier<'_> {
     }
 
     /// Whether it is a constant or a mode, which need no room.
-    fn is_fixed(&self, state: usize) -> bool {
+    pub fn is_fixed(&self, state: usize) -> bool {
         self.stepper.is_constant(state) || self.is_mode(state)
     }
 }

@@ -11,8 +11,11 @@ use super::route::Fork;
 const UNIT: f64 = 0.05;
 /// and with so many of those an enclosure counts as lost.
 const LOST: f64 = 1e3;
+/// A range is not cut if it is less than this share of its size.
+const NARROW: f64 = 1e-9;
+const MOST_KEPT: usize = 600;
 /// The better part of a fork counts for this much of the worse one.
-const BETTER_PART: f64 = 0.3;
+const BETTER_PART: f64 = 0.05;
 /// A fork on the way multiplies more work, and leaves earlier errors as they are. So it must gain
 /// this many times what one at the outset does.
 const LATE_GAIN: f64 = 3.0;
@@ -48,16 +51,19 @@ impl Carrier<'_> {
             moved.unmet.iter().find_map(|it| Some((is_step, it.index, UNIT * width(it.sum?))));
         let moves = (history.len() + (history.len() / 2).max(3)).min(most_moves);
         let probe = Probe { carrier: self, failed, moves };
-        let whole = (1.0 + BETTER_PART) * probe.badness(Some(history[0].clone()), 0);
+        let whole = probe.badness(Some(history[0].clone()), 0);
         let gain = |(at, fork): (usize, Fork)| {
-            let [a, b] = fork.of(&history[at]).map(|part| probe.badness(part, at));
-            (whole - a.max(b) - BETTER_PART * a.min(b), (at, fork))
+            let [a, b] = fork.of(&history[at]).map(|part| whole - probe.badness(part, at));
+            let b = if let Fork::Keep(_) = fork { a } else { b };
+            (a.min(b) + BETTER_PART * a.max(b), (at, fork))
         };
         let best = |forks: Vec<(usize, Fork)>| {
             forks.into_iter().map(gain).max_by(|a, b| a.0.total_cmp(&b.0))
         };
         let mut outset = self.cuts(&history[0], 0, history[0].step().is_none());
         outset.extend(first_open.map(|(at, switch)| (at, Fork::Case(switch))));
+        let more = 2 * history[0].keeps;
+        outset.extend((more <= MOST_KEPT).then_some((0, Fork::Keep(more))));
         let early = best(outset);
         let is_enough =
             early.is_some_and(|(gain, _)| gain * LATE_GAIN * super::knob("ENOUGH", 3.0) >= whole);
@@ -78,13 +84,14 @@ impl Carrier<'_> {
     fn cuts(&self, set: &Set, at: usize, all: bool) -> Vec<(usize, Fork)> {
         let all = all || at == 0;
         let variables = (0..set.values().len()).filter(|it| all || self.is_curved[*it]);
-        let cut = |variable| {
-            let range = set.range_of(variable)?;
-            let (lower, upper) = ends(range);
-            (upper - lower > 1e-9 * lower.abs().max(upper.abs()))
-                .then(|| (at, Fork::Cut(variable, middle(range))))
-        };
-        variables.filter_map(cut).collect()
+        variables.filter_map(|variable| Some((at, self.halving(set, variable)?))).collect()
+    }
+
+    pub fn halving(&self, set: &Set, variable: usize) -> Option<Fork> {
+        let range = set.range_of(variable)?;
+        let (lower, upper) = ends(range);
+        (upper - lower > NARROW * lower.abs().max(upper.abs()))
+            .then(|| Fork::Cut(variable, middle(range)))
     }
 }
 

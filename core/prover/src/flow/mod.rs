@@ -1,5 +1,6 @@
 //! Derivations about flows. Sets are moved by the kernel's own rules; floats only choose where to cut.
 
+mod asides;
 mod atlas;
 mod breach;
 mod carrier;
@@ -8,7 +9,9 @@ mod forks;
 mod numbers;
 mod partition;
 mod route;
+mod settle;
 mod starts;
+mod tails;
 mod tree;
 
 use std::sync::atomic::AtomicBool;
@@ -39,7 +42,7 @@ const MOST_CELLS: usize = 3000;
 /// An atlas gathers its sets about so often before the step that the last one got to,
 const GATHERINGS: usize = 6;
 /// or after every so many steps if each may split them at a switch.
-const SWITCHING_STRIDE: usize = 2;
+const SWITCHING_STRIDE: usize = 1;
 
 pub fn knob(name: &str, default: f64) -> f64 {
     static ALL: std::sync::OnceLock<Vec<(String, f64)>> = std::sync::OnceLock::new();
@@ -76,8 +79,7 @@ pub(crate) fn derive(query: &Query, flow: &Flow, budget: &Budget) -> Outcome {
     };
     let ranges: Vec<String> = ranges.into_iter().map(route::written_range).collect();
     Outcome::Proved(Derivation(format!(
-        "symbols {}\nwithin {}\n{}lemma within\n{}{}",
-        carrier.symbols,
+        "within {}\n{}lemma within\n{}{}",
         ranges.join(" "),
         route::written(&route, &cells),
         within.0,
@@ -87,7 +89,7 @@ pub(crate) fn derive(query: &Query, flow: &Flow, budget: &Budget) -> Outcome {
 
 fn search(carrier: &Carrier, start: &Set) -> Option<(Route, Cells)> {
     if knob("PLAIN", 0.0) > 0.0 {
-        let mut set = start.clone();
+        let mut set = route::keeping(start.clone(), carrier.symbols);
         for _ in 0..knob("HALVE", 3.0) as usize {
             for v in 0..carrier.flow.drawn {
                 let r = set.range_of(v)?;
@@ -117,22 +119,26 @@ fn search(carrier: &Carrier, start: &Set) -> Option<(Route, Cells)> {
         return None;
     }
     if knob("CELLS", 0.0) > 0.0 {
-        let plan =
-            Plan { cells: knob("CELLS", 0.0) as usize, stride: knob("STRIDE", 4.0) as usize };
+        let plan = Plan {
+            cells: knob("CELLS", 0.0) as usize,
+            stride: knob("STRIDE", 4.0) as usize,
+            may_lean: knob("LEAN", 1.0) > 0.0,
+        };
         return Atlas::new(carrier, plan, u64::MAX)
             .chart(start)
             .inspect_err(|it| eprint!("got to {it} "))
             .ok();
     }
-    let mut tree = Tree::new(carrier);
-    let mut plan = Plan { cells: FIRST_CELLS, stride: SWITCHING_STRIDE };
+    let mut tree = Tree::new(carrier, 0);
+    let mut plan = Plan { cells: FIRST_CELLS, stride: SWITCHING_STRIDE, may_lean: true };
     let mut work = FIRST_ROUND * WORK_PER_NODE;
     for round in (0..ROUNDS).take_while(|_| !carrier.is_past(u64::MAX)) {
-        (tree.mark, tree.cell_forks) = (carrier.work() + work, 2 + round);
+        (tree.mark, tree.tails.forks) = (carrier.work() + work, 1 + 2 * round);
         let has_failed = &AtomicBool::new(false);
-        let task = Task { goal: Goal::End, forks: FORKS, late_forks: 2 + 2 * round, has_failed };
-        if let Some(route) = tree.route(Some(start.clone()), task) {
-            return Some((route, tree.cells()));
+        let task =
+            Task::new(Goal::End, FORKS, knob("LATE", 2.0) as usize * (1 + round), has_failed);
+        if let Some(route) = tree.begin(start.clone(), carrier.symbols, task) {
+            return Some((route, tree.tails.all()));
         }
         if knob("TRACE", 0.0) > 0.0 {
             eprintln!("tree failed at work {}", carrier.work() / WORK_PER_NODE);

@@ -29,15 +29,31 @@ pub enum Fork {
     Cut(usize, Span),
     /// By the truth of a switch.
     Case(usize),
+    /// Into a set for what the next move requires, and one for the rest.
+    Aside,
+    /// Into the same set with so many symbols, and nothing.
+    Keep(usize),
 }
 
 impl Fork {
     pub fn of(self, set: &Set) -> [Option<Set>; 2] {
         match self {
             Self::Cut(variable, at) => set.cut(variable, at),
+            Self::Keep(symbols) => [Some(keeping(set.clone(), symbols)), None],
+            Self::Aside => set.by_duties().map(Some),
             Self::Case(switch) => set.by_cases(switch).map(Some),
         }
     }
+}
+
+pub fn keeping(mut set: Set, symbols: usize) -> Set {
+    set.keeps = symbols;
+    set
+}
+
+pub fn open_sets<'a>(routes: impl IntoIterator<Item = &'a Route>) -> Vec<&'a Set> {
+    let words = routes.into_iter().flatten();
+    words.filter_map(|word| if let Word::Open(set) = word { Some(&**set) } else { None }).collect()
 }
 
 /// Cells with their routes, by their numbers.
@@ -58,6 +74,8 @@ pub fn written(start: &Route, cells: &Cells) -> String {
                     write!(text, " cut:{variable}:{}", Written(*at))
                 }
                 Word::Fork(Fork::Case(switch)) => write!(text, " case:{switch}"),
+                Word::Fork(Fork::Aside) => write!(text, " aside"),
+                Word::Fork(Fork::Keep(symbols)) => write!(text, " keep:{symbols}"),
                 Word::Done | Word::Open(_) => write!(text, " done"),
                 Word::Tail => write!(text, " tail"),
                 Word::Enter(cell) => {

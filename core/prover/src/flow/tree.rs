@@ -1,32 +1,37 @@
 //! Carries a set forward, and splits it wherever its enclosure fails. A part ends at the horizon, in
 //! the certificate's tail, or in a cell that is shown to lead back into itself.
 
+use std::hash::BuildHasher;
+use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::sync::{Arc, RwLock};
 
 use opacert_kernel::flow::{Cell, Set};
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
-use super::carrier::Carrier;
+use super::asides::Asides;
+use super::carrier::{Carrier, MOST_STEPS};
 use super::forks::Failure;
-use super::route::{Cells, Route, Word};
+use super::route::{Fork, Route, Word};
+use super::tails::Tails;
 
-/// A cell is first sought after so many steps, and then whenever their number has doubled.
-const FIRST_CELL: usize = 16;
-const MOST_STEPS: usize = 1 << 14;
-/// The room in a cell, as a share of each width, and how often it may grow.
-const ROOM: f64 = 0.2;
-const GROWINGS: usize = 4;
-/// A set is tried against the known cells after every so many steps.
-const LOOK_EVERY: usize = 4;
+/// The forks of so many sets of one shape are all tried, before the others follow their example.
+const EXAMPLES: usize = 2;
 
 pub struct Tree<'a> {
-    carrier: &'a Carrier<'a>,
-    /// Those that lead back into themselves.
-    cells: RwLock<Vec<(usize, Arc<Cell>, Route)>>,
+    pub carrier: &'a Carrier<'a>,
+    pub tails: Tails,
     /// The work at which it gives up.
     pub mark: u64,
-    /// How often in a row a cell may be split.
-    pub cell_forks: usize,
+    /// The routes that were found for parts of the start, by their paths, so that a later round goes on from there.
+    found: Mutex<FxHashMap<u64, Route>>,
+    /// The variables that were best cut in parts of the start, by their shapes.
+    examples: Mutex<FxHashMap<u64, Vec<Option<Example>>>>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Example {
+    Halve(usize),
+    Keep(usize),
 }
 
 /// What is asked of a set, and of its parts.
@@ -35,10 +40,13 @@ pub struct Task<'a> {
     pub goal: Goal<'a>,
     /// How many more forks may follow each other,
     pub forks: usize,
-    /// and how many of them after a step.
+    /// and how many of them may come after some steps.
     pub late_forks: usize,
     /// Set once some part has failed, so that the others can stop.
     pub has_failed: &'a AtomicBool,
+    /// Fingerprints of the forks that led to the set: in their order and with their sides, and without either.
+    path: u64,
+    shape: u64,
 }
 
 #[derive(Clone, Copy)]
@@ -50,56 +58,80 @@ pub enum Goal<'a> {
     Reach(usize),
 }
 
+impl<'a> Task<'a> {
+    pub fn new(
+        goal: Goal<'a>,
+        forks: usize,
+        late_forks: usize,
+        has_failed: &'a AtomicBool,
+    ) -> Self {
+        Self { goal, forks, late_forks, has_failed, path: 0, shape: 0 }
+    }
+}
+
 impl<'a> Tree<'a> {
-    pub fn new(carrier: &'a Carrier<'a>) -> Self {
-        Self { carrier, cells: RwLock::default(), mark: u64::MAX, cell_forks: 0 }
+    pub fn new(carrier: &'a Carrier<'a>, mark: u64) -> Self {
+        let (tails, found, examples) = Default::default();
+        Self { carrier, tails, mark, found, examples }
     }
 
-    pub fn cells(&self) -> Cells {
-        let cells = self.cells.read().expect("no search panics");
-        cells.iter().map(|(number, cell, route)| (*number, (cell.clone(), route.clone()))).collect()
+    /// The route of the start or of a cell, which keeps so many symbols at first.
+    pub fn begin(&self, set: Set, symbols: usize, task: Task) -> Option<Route> {
+        self.fork(&[set], &Asides::default(), (0, Fork::Keep(symbols)), task)
     }
 
-    pub fn route(&self, set: Option<Set>, task: Task) -> Option<Route> {
-        let route = set.map_or(Some(vec![Word::Done]), |set| self.follow(set, task));
+    fn route(&self, set: Option<Set>, task: Task) -> Option<Route> {
+        let Some(set) = set else { return Some(vec![Word::Done]) };
+        let is_kept = matches!(task.goal, Goal::End) && set.step().is_none();
+        let found = || self.found.lock().expect("no search panics");
+        if let Some(route) = found().get(&task.path).filter(|_| is_kept) {
+            return Some(route.clone());
+        }
+        let route = self.follow(set, task);
         task.has_failed.fetch_or(route.is_none(), Relaxed);
+        found().extend(route.iter().filter(|_| is_kept).map(|route| (task.path, route.clone())));
         route
     }
 
     fn follow(&self, set: Set, task: Task) -> Option<Route> {
-        let (mut history, mut first_open) = (vec![set], None);
+        let (mut history, mut first_open, mut asides) = (vec![set], None, Asides::default());
         let moved = loop {
             let (set, taken) = (history.last()?, history.len() - 1);
-            if self.carrier.is_past(self.mark)
-                || task.has_failed.load(Relaxed)
-                || taken > MOST_STEPS
-            {
+            let is_over = self.carrier.is_past(self.mark) || task.has_failed.load(Relaxed);
+            if is_over || taken > MOST_STEPS {
                 return None;
             } else if let Some(word) = self.ending(&history, task.goal) {
-                return Some(vec![Word::Steps(taken), word]);
+                return Some([asides.steps(taken), vec![word]].concat());
             }
             let mut moved = self.carrier.advance(set);
             first_open = first_open.or(moved.open_switches.first().map(|switch| (taken, *switch)));
             if let (Goal::Reach(_), Some((at, switch))) = (task.goal, first_open) {
-                return self.fork(&history, (at, super::route::Fork::Case(switch)), task);
-            } else if moved.is_lost || !moved.unmet.is_empty() {
+                return self.fork(&history, &asides, (at, Fork::Case(switch)), task);
+            } else if moved.is_lost || !asides.meet(self.carrier, set, taken, &moved.unmet) {
                 break moved;
             }
             match moved.next.take() {
                 Some(next) => history.push(next),
-                None => return Some(vec![Word::Steps(taken + 1), Word::Done]),
+                None => return Some([asides.steps(taken + 1), vec![Word::Done]].concat()),
             }
         };
+        let task = Task { forks: task.forks.checked_sub(1)?, ..task };
+        self.mend(&Failure { history, first_open, moved }, &asides, task)
+    }
+
+    fn mend(&self, failure: &Failure, asides: &Asides, task: Task) -> Option<Route> {
+        let history = &failure.history;
         let most_moves = match task.goal {
             Goal::Reach(last) => last + 1 - history[0].step().map_or(0, |step| step + 1),
             _ => usize::MAX,
         };
-        let task = Task { forks: task.forks.checked_sub(1)?, ..task };
-        let failure = Failure { history, first_open, moved };
-        let fork = self.carrier.best_fork(&failure, most_moves, task.late_forks > 0)?;
+        let best = |may_wait| self.carrier.best_fork(failure, most_moves, may_wait);
+        let is_start = matches!(task.goal, Goal::End) && history[0].step().is_none();
+        let example = is_start.then(|| self.example(&history[0], task.shape)).flatten();
+        let (at, fork) = example.map(|fork| (0, fork)).or_else(|| best(task.late_forks > 0))?;
         if super::knob("TRACE", 0.0) > 1.0 {
             eprintln!(
-                "forks {} step {:?} unmet {:?} lost {} fork {} {:?}",
+                "forks {} step {:?} unmet {:.3?} lost {} fork {} {:.4?} ex {} work {}",
                 task.forks,
                 failure.history.last()?.step(),
                 failure
@@ -109,39 +141,81 @@ impl<'a> Tree<'a> {
                     .map(|it| (it.index, it.sum.map(super::numbers::ends)))
                     .collect::<Vec<_>>(),
                 failure.moved.is_lost,
-                fork.0,
-                match fork.1 {
-                    super::route::Fork::Cut(v, at) => (v, super::numbers::ends(at).0),
-                    super::route::Fork::Case(k) => (k, f64::NAN),
-                }
+                at,
+                match fork {
+                    Fork::Cut(v, at) => (v, super::numbers::ends(at).0),
+                    Fork::Keep(k) => (k, 0.0),
+                    _ => (0, f64::NAN),
+                },
+                example.is_some(),
+                self.carrier.work() / super::carrier::WORK_PER_NODE
             );
         }
-        let is_late = |at: usize| failure.history[at].step().is_some();
-        if !is_late(fork.0) || is_late(0) {
-            let late_forks = task
-                .late_forks
-                .checked_sub(usize::from(is_late(fork.0) && matches!(task.goal, Goal::End)))?;
-            return self.fork(&failure.history, fork, Task { late_forks, ..task });
+        if is_start && example.is_none() {
+            let variable = match (at, fork) {
+                (0, Fork::Cut(variable, _)) => Some(Example::Halve(variable)),
+                (0, Fork::Keep(symbols)) => Some(Example::Keep(symbols)),
+                _ => None,
+            };
+            self.examples
+                .lock()
+                .expect("no search panics")
+                .entry(task.shape)
+                .or_default()
+                .push(variable);
+        }
+        let is_late = matches!(task.goal, Goal::End)
+            && history[at].step().is_some()
+            && !matches!(fork, Fork::Keep(_));
+        let late =
+            Task { late_forks: task.late_forks.saturating_sub(usize::from(is_late)), ..task };
+        if !is_late {
+            return self.fork(history, asides, (at, fork), task);
+        } else if !is_start {
+            return (task.late_forks > 0).then(|| self.fork(history, asides, (at, fork), late))?;
         }
         // If forks on the way do not suffice, the start is split after all.
-        let late = Task { has_failed: &AtomicBool::new(false), ..task };
-        self.fork(&failure.history, fork, late).or_else(|| {
-            let fork =
-                self.carrier.best_fork(&failure, most_moves, false).filter(|it| it.0 == 0)?;
-            self.fork(&failure.history, fork, task)
-        })
+        let late = Task { has_failed: &AtomicBool::new(false), ..late };
+        let tried =
+            (task.late_forks > 0).then(|| self.fork(history, asides, (at, fork), late)).flatten();
+        tried.or_else(|| self.fork(history, asides, best(false).filter(|it| it.0 == 0)?, task))
+    }
+
+    /// The cut that the earlier sets of this shape agreed on.
+    fn example(&self, set: &Set, shape: u64) -> Option<Fork> {
+        let examples = self.examples.lock().expect("no search panics");
+        let latest = examples.get(&shape)?.last_chunk::<EXAMPLES>()?;
+        match latest[0].filter(|_| latest.iter().all(|it| *it == latest[0]))? {
+            Example::Halve(variable) => self.carrier.halving(set, variable),
+            Example::Keep(symbols) => Some(Fork::Keep(symbols)),
+        }
     }
 
     fn fork(
         &self,
         history: &[Set],
-        (at, fork): (usize, super::route::Fork),
+        asides: &Asides,
+        (at, fork): (usize, Fork),
         task: Task,
     ) -> Option<Route> {
+        let (kind, variable, place) = match fork {
+            Fork::Cut(variable, place) => (0, variable, Some(place.parts())),
+            Fork::Case(switch) => (1, switch, None),
+            Fork::Aside => (2, 0, None),
+            Fork::Keep(symbols) => (3, symbols, None),
+        };
+        let shape = task.shape.wrapping_add(FxBuildHasher.hash_one((at, kind, variable, 1)));
+        let part = |side: usize, set| {
+            let path = std::hash::BuildHasherDefault::<std::hash::DefaultHasher>::default()
+                .hash_one((task.path, at, kind, variable, place, side));
+            self.route(set, Task { path, shape, ..task })
+        };
         let [first, second] = fork.of(&history[at]);
-        let (first, second) =
-            rayon_core::join(|| self.route(first, task), || self.route(second, task));
-        Some([vec![Word::Steps(at), Word::Fork(fork)], first?, second?].concat())
+        if let Fork::Keep(_) = fork {
+            return Some([asides.steps(at), vec![Word::Fork(fork)], part(0, first)?].concat());
+        }
+        let (first, second) = rayon_core::join(|| part(0, first), || part(1, second));
+        Some([asides.steps(at), vec![Word::Fork(fork)], first?, second?].concat())
     }
 
     fn ending(&self, history: &[Set], goal: Goal) -> Option<Word> {
@@ -150,68 +224,16 @@ impl<'a> Tree<'a> {
         if self.carrier.flow.tail.is_some() && stepper.is_in_tail(set) {
             return Some(Word::Tail);
         }
-        let enters = |cell: &Cell| {
-            self.carrier.spend(set, 4);
-            stepper.enters(set, cell)
-        };
-        let known = || {
-            let cells = self.cells.read().expect("no search panics");
-            cells.iter().rev().find(|(_, cell, _)| enters(cell)).map(|it| Word::Enter(it.0))
-        };
-        match goal {
-            Goal::Return(number, cell, _) if enters(cell) => Some(Word::Enter(number)),
+        let known = || self.tails.entered_by(self.carrier, set);
+        let cell = match goal {
+            Goal::Return(number, cell, _) if self.carrier.enters(set, cell) => Some(number),
             Goal::Return(.., last) | Goal::Reach(last) if step >= last => {
-                Some(Word::Open(set.clone().into()))
+                return Some(Word::Open(set.clone().into()));
             }
             Goal::Reach(_) => None,
-            _ if !step.is_multiple_of(LOOK_EVERY) => None,
             Goal::Return(..) => known(),
-            Goal::End => known().or_else(|| self.cell_around(history).map(Word::Enter)),
-        }
-    }
-
-    /// A cell around the latest sets that leads back into itself, if it is time to look for one.
-    fn cell_around(&self, history: &[Set]) -> Option<usize> {
-        let (carrier, set) = (self.carrier, history.last()?);
-        let step = set.step().filter(|step| *step >= FIRST_CELL && step.is_power_of_two())?;
-        let is_worth_it = carrier.flow.last.is_none_or(|last| last > 16 * step);
-        (is_worth_it && !carrier.stepper.is_timed()).then_some(())?;
-        let latest = history.iter().rev().take(step / 4 + 1).step_by(step / 16);
-        let mut sets: Vec<Set> = latest.filter(|set| set.step().is_some()).cloned().collect();
-        let (number, mut cell) = (carrier.new_cell(), Cell::default());
-        for growing in 0..GROWINGS {
-            let all: Vec<&Set> = sets.iter().collect();
-            if growing < 2 {
-                cell = Cell { step: 0, ..carrier.enclose(&all, ROOM)? };
-            } else {
-                carrier.grow(&mut cell, &all, ROOM);
-            }
-            let cell = Arc::new(cell.clone());
-            let (goal, forks) = (Goal::Return(number, &cell, step), self.cell_forks);
-            let task = Task { goal, forks, late_forks: 0, has_failed: &AtomicBool::new(false) };
-            let route = self.route(Some(carrier.stepper.open(&cell)?), task);
-            if super::knob("TRACE", 0.0) > 1.0 {
-                eprintln!(
-                    "cell at {step} growing {growing}: {:?}",
-                    route.as_ref().map(|it| (
-                        it.len(),
-                        it.iter().filter(|it| matches!(it, Word::Open(_))).count()
-                    ))
-                );
-            }
-            let route = route?;
-            let before = sets.len();
-            sets.extend(
-                route.iter().filter_map(|it| {
-                    if let Word::Open(set) = it { Some(*set.clone()) } else { None }
-                }),
-            );
-            if sets.len() == before {
-                let is_entered = carrier.stepper.enters(set, &cell);
-                self.cells.write().expect("no search panics").push((number, cell, route));
-                return is_entered.then_some(number);
-            }
-        }
-        None
+            Goal::End => known().or_else(|| self.tail_around(history)),
+        };
+        cell.map(Word::Enter)
     }
 }

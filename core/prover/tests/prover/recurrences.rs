@@ -41,6 +41,7 @@ fn query(recurrence: Recurrence) -> Query {
         variables: Vec::new(),
         shown: Vec::new(),
         recurrence: Some(Arc::new(recurrence)),
+        flow: None,
     }
 }
 
