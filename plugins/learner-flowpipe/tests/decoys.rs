@@ -43,7 +43,7 @@ fn offers(plant: &str, delta: f64) -> Vec<CertificateFile> {
 #[track_caller]
 fn first(plant: &str, delta: f64) -> CertificateFile {
     let first = offers(plant, delta).into_iter().next().expect("an offer");
-    assert!(first.is_flowpipe && first.barrier.is_empty());
+    assert!(first.is_flowpipe);
     first
 }
 
@@ -165,7 +165,7 @@ fn a_box_on_the_gap_is_offered_as_a_tail_only_where_it_holds() {
     let tails = |step| {
         offers(&plant(step), 0.2).iter().map(|it| !it.barrier.is_empty()).collect::<Vec<_>>()
     };
-    assert_eq!(tails("a = '0.6*a + 0.3*b', b = '0.3*a + 0.6*b'"), [false, true]);
+    assert_eq!(tails("a = '0.6*a + 0.3*b', b = '0.3*a + 0.6*b'"), [true, false]);
     assert_eq!(tails("a = '0.6*a + 0.6*b', b = '0.6*b - 0.6*a'"), [false]);
 }
 

@@ -13,7 +13,7 @@ const BETTER: f64 = 1.3;
 /// A decoy is tuned again if the last attack leaves it less than this share of its margin.
 const KEPT: f64 = 0.85;
 const MOST_RETUNINGS: usize = 6;
-/// With more states, the prover is slow to find a tail of its own, and is given one first.
+/// With more states, the prover is too slow to find a tail that does better than a given one.
 const MOST_WITHOUT_TAIL: usize = 8;
 
 /// The engine wants no more.
@@ -78,10 +78,10 @@ impl<'a> Offers<'a> {
         (margin(&waiting[best]) >= enough).then(|| waiting.remove(best))
     }
 
-    /// Offers a decoy alone and, if there is one, with a tail.
+    /// Offers a decoy with a tail, if there is one, and then alone.
     fn offer(&mut self, tuner: &mut Tuner, tuned: Tuned) -> Result<(), Ended> {
         let is_large = tuner.ground.plant.states().len() > MOST_WITHOUT_TAIL;
-        for has_tail in [is_large, !is_large] {
+        for has_tail in [true, false] {
             let radii = has_tail.then(|| gap_box(tuner, &tuned.form)).flatten();
             let certificate =
                 tuned.form.fixed(&tuner.ground).write(tuner.ground.plant, radii.as_deref());
@@ -97,7 +97,7 @@ impl<'a> Offers<'a> {
                     self.learn(tuner, tuned, &points);
                     return Ok(());
                 }
-                Some(Feedback::Undecided(_) | Feedback::None) if has_tail => break,
+                Some(Feedback::Undecided(_) | Feedback::None) if is_large => break,
                 Some(Feedback::Undecided(_) | Feedback::None) => {}
             }
         }
