@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::{Expr, Graph, Id, Node, Rational};
+use crate::{Expr, Function, Graph, Id, Node, Rational};
 
 /// A longer factor is not multiplied out.
 const MOST_TERMS: usize = 4;
@@ -67,12 +67,28 @@ impl Graph {
             .collect()
     }
 
+    /// x/(w·x + c) as 1/w − (c/w)/(w·x + c), which has x only once; also where x is a factor of the numerator.
+    fn saturating(&mut self, above: Expr, reciprocal: Expr) -> Option<Expr> {
+        let Node::Apply(Function::Power(exponent), below) = self.node(reciprocal.0) else { return None };
+        let Node::Sum(terms, c) = self.node(below.0) else { return None };
+        let [(w, x)] = &terms[..] else { return None };
+        (*exponent == -Rational::ONE && !w.is_zero()).then_some(())?;
+        let other = match self.node(above.0) {
+            _ if above == *x => None,
+            Node::Product(a, b) if a == x || b == x => Some(if a == x { *b } else { *a }),
+            _ => return None,
+        };
+        let share = self.sum(vec![(-(c / w), reciprocal)], Rational::ONE / w);
+        Some(other.map_or(share, |other| self.product(other, share)))
+    }
+
     fn like_product(&mut self, [a, b]: [Expr; 2], spreads: bool) -> Expr {
         let [(first, c), (second, d)] =
             [a, b].map(|factor| self.terms_of(factor, spreads && a != b));
         let mut terms = Terms::new();
         for ((v, x), (w, y)) in first.iter().flat_map(|a| second.iter().map(move |b| (a, b))) {
-            terms.push((v * w, self.product(*x.min(y), *x.max(y))));
+            let product = self.saturating(*x, *y).unwrap_or_else(|| self.product(*x.min(y), *x.max(y)));
+            terms.push((v * w, product));
         }
         for (own, constant) in [(first, &d), (second, &c)].into_iter().filter(|it| !it.1.is_zero())
         {

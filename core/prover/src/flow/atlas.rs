@@ -35,6 +35,8 @@ pub struct Atlas<'a> {
     carrier: &'a Carrier<'a>,
     tree: Tree<'a>,
     plan: Plan,
+    /// The work at which it gives up.
+    mark: u64,
 }
 
 /// Cells that are gathered at one time: each with its number, and its route to the next gathering.
@@ -42,16 +44,16 @@ type Layer = Vec<(usize, Arc<Cell>, Route)>;
 
 impl<'a> Atlas<'a> {
     pub fn new(carrier: &'a Carrier<'a>, plan: Plan, mark: u64) -> Self {
-        Self { carrier, tree: Tree::new(carrier, mark), plan }
+        Self { carrier, tree: Tree::new(carrier), plan, mark }
     }
 
-    /// The start's route and all cells, or else the step that it got to.
-    pub fn chart(&self, start: &Set) -> Result<(Route, Cells), usize> {
+    /// The start's route and all cells, or else the step that it got to. `first` leaves all its sets
+    /// open at the step `outset`.
+    pub fn chart(&self, first: Route, outset: usize) -> Result<(Route, Cells), usize> {
         let (carrier, Plan { cells: count, stride, .. }) = (self.carrier, self.plan);
-        let first = self.reach(start.clone(), 0).ok_or(0usize)?;
         let mut layer: Layer = vec![(usize::MAX, Arc::default(), first)];
         let mut cells = Cells::default();
-        for (gathering, step) in (0usize..).zip((0..MOST_STEPS).step_by(stride)) {
+        for (gathering, step) in (0usize..).zip((outset..MOST_STEPS).step_by(stride)) {
             let sets = open_sets(layer.iter().map(|it| &it.2));
             let partition = Partition::around(carrier, &sets, count);
             let is_due = step >= super::knob("CLOSE", 32.0) as usize
@@ -111,7 +113,7 @@ impl<'a> Atlas<'a> {
         self.tree.begin(
             set,
             self.carrier.symbols,
-            Task::new(Goal::Reach(step), forks, 0, has_failed),
+            Task::new(Goal::Reach(step), forks, self.mark, has_failed),
         )
     }
 

@@ -20,6 +20,7 @@ const LEMMA: (usize, u64) = (24, 60);
 const LEMMA_STACK: usize = 16 << 20;
 /// The operations on slopes that take about as long as one branch of another search.
 pub const WORK_PER_NODE: u64 = 250_000;
+const NANOSECONDS_PER_NODE: u64 = 1_400_000;
 /// An operation on a form costs as much as so many more slopes would.
 const OVERHEAD: usize = 30;
 
@@ -73,10 +74,7 @@ impl<'a> Carrier<'a> {
 
     /// A move, without the requirements that hold by a lemma among those unmet.
     pub fn advance(&self, set: &Set) -> Moved {
-        self.spend(
-            set,
-            self.stepper.length() + self.flow.states.pow(2) / 2 + set.keeps * self.flow.states / 16,
-        );
+        self.add_work(self.work_of_a_move(set));
         let mut moved = self.stepper.advance(set);
         let is_step = set.step().is_some();
         self.has_switched.fetch_or(is_step && !moved.open_switches.is_empty(), Relaxed);
@@ -89,7 +87,7 @@ impl<'a> Carrier<'a> {
     }
 
     pub fn prove(&self, lemma: &Query, nodes: u64) -> Option<Derivation> {
-        self.work.fetch_add(WORK_PER_NODE, Relaxed);
+        self.add_work(WORK_PER_NODE);
         let budget = self.budget.stop.budget(Some(nodes), 1);
         let search = || attack(lemma, 0, LEMMA.0).is_none().then(|| decide(lemma, &budget));
         // A thread of the pool would take up other sets while it waits, and those may wait for this lemma.
@@ -112,9 +110,17 @@ impl<'a> Carrier<'a> {
 
     /// Counts so many operations on the forms of a set.
     pub fn spend(&self, set: &Set, operations: usize) {
-        let slopes = set.values().iter().map(|it| it.form.parts().1.len()).max().unwrap_or(0);
-        let each = (slopes + OVERHEAD) * (set.constraints() + 5).pow(2) / 25;
-        self.work.fetch_add((operations * each) as u64, Relaxed);
+        self.add_work(work_of(set, operations));
+    }
+
+    pub fn work_of_a_move(&self, set: &Set) -> u64 {
+        let states = self.flow.states;
+        work_of(set, self.stepper.length() + states * states / 2 + set.keeps * states / 8)
+    }
+
+    fn add_work(&self, work: u64) {
+        self.work.fetch_add(work, Relaxed);
+        opacert_budget::charge(work * NANOSECONDS_PER_NODE / WORK_PER_NODE);
     }
 
     pub fn work(&self) -> u64 {
@@ -148,6 +154,11 @@ impl<'a> Carrier<'a> {
     pub fn is_mode(&self, variable: usize) -> bool {
         self.flow.variables[variable].values.is_some()
     }
+}
+
+fn work_of(set: &Set, operations: usize) -> u64 {
+    let slopes = set.values().iter().map(|it| it.form.parts().1.len()).max().unwrap_or(0);
+    (operations * (slopes + OVERHEAD) * (set.constraints() + 5).pow(2) / 25) as u64
 }
 
 /// Applies the function to all items, on the threads of the pool.

@@ -35,6 +35,8 @@ struct Probe<'a> {
     failed: Option<(bool, usize, f64)>,
     /// How many moves are looked at.
     moves: usize,
+    /// The work at which it gives up.
+    mark: u64,
 }
 
 impl Carrier<'_> {
@@ -44,13 +46,14 @@ impl Carrier<'_> {
         failure: &Failure,
         most_moves: usize,
         may_wait: bool,
+        mark: u64,
     ) -> Option<(usize, Fork)> {
         let Failure { history, moved, first_open } = failure;
         let is_step = history.last()?.step().is_some();
         let failed =
             moved.unmet.iter().find_map(|it| Some((is_step, it.index, UNIT * width(it.sum?))));
         let moves = (history.len() + (history.len() / 2).max(3)).min(most_moves);
-        let probe = Probe { carrier: self, failed, moves };
+        let probe = Probe { carrier: self, failed, moves, mark };
         let whole = probe.badness(Some(history[0].clone()), 0);
         let gain = |(at, fork): (usize, Fork)| {
             let [a, b] = fork.of(&history[at]).map(|part| whole - probe.badness(part, at));
@@ -101,7 +104,7 @@ impl Probe<'_> {
     fn badness(&self, mut set: Option<Set>, first: usize) -> f64 {
         let mut worst = 0f64;
         for taken in first..self.moves {
-            let Some(now) = set.filter(|_| !self.carrier.is_past(u64::MAX)) else { break };
+            let Some(now) = set.filter(|_| !self.carrier.is_past(self.mark)) else { break };
             let moved = self.carrier.advance(&now);
             let mut is_lost = moved.is_lost;
             for unmet in &moved.unmet {

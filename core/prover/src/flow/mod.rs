@@ -118,25 +118,15 @@ fn search(carrier: &Carrier, start: &Set) -> Option<(Route, Cells)> {
         }
         return None;
     }
-    if knob("CELLS", 0.0) > 0.0 {
-        let plan = Plan {
-            cells: knob("CELLS", 0.0) as usize,
-            stride: knob("STRIDE", 4.0) as usize,
-            may_lean: knob("LEAN", 1.0) > 0.0,
-        };
-        return Atlas::new(carrier, plan, u64::MAX)
-            .chart(start)
-            .inspect_err(|it| eprint!("got to {it} "))
-            .ok();
-    }
-    let mut tree = Tree::new(carrier, 0);
-    let mut plan = Plan { cells: FIRST_CELLS, stride: SWITCHING_STRIDE, may_lean: true };
+    let mut tree = Tree::new(carrier);
+    let mut plan = Plan { cells: knob("CELLS", FIRST_CELLS as f64) as usize, stride: SWITCHING_STRIDE, may_lean: true };
+    let mut outset = None;
     let mut work = FIRST_ROUND * WORK_PER_NODE;
     for round in (0..ROUNDS).take_while(|_| !carrier.is_past(u64::MAX)) {
-        (tree.mark, tree.tails.forks) = (carrier.work() + work, 1 + 2 * round);
+        tree.tails.forks = 1 + round;
         let has_failed = &AtomicBool::new(false);
-        let task =
-            Task::new(Goal::End, FORKS, knob("LATE", 2.0) as usize * (1 + round), has_failed);
+        let task = Task::new(Goal::End, FORKS, carrier.work() + work, has_failed);
+        let task = task.with_late_forks(knob("LATE", 1.0) as usize * round);
         if let Some(route) = tree.begin(start.clone(), carrier.symbols, task) {
             return Some((route, tree.tails.all()));
         }
@@ -144,20 +134,38 @@ fn search(carrier: &Carrier, start: &Set) -> Option<(Route, Cells)> {
             eprintln!("tree failed at work {}", carrier.work() / WORK_PER_NODE);
         }
         let mark = carrier.work() + work;
-        while !carrier.is_past(mark) && plan.cells <= MOST_CELLS && knob("ATLAS", 1.0) > 0.0 {
-            let reached = match Atlas::new(carrier, plan, mark).chart(start) {
+        let mut too_far = usize::MAX;
+        let reach = |step, mark| {
+            let has_failed = &AtomicBool::new(false);
+            let task = Task::new(Goal::Reach(step), FORKS, mark, has_failed);
+            tree.begin(start.clone(), carrier.symbols, task)
+        };
+        outset = outset.or_else(|| Some((reach(0, mark)?, 0)));
+        while let Some((first, from)) = outset.clone()
+            && !carrier.is_past(mark) && plan.cells <= MOST_CELLS && knob("ATLAS", 1.0) > 0.0
+        {
+            let reached = match Atlas::new(carrier, plan, mark).chart(first, from) {
                 Ok(found) => return Some(found),
                 Err(reached) => reached,
             };
             if knob("TRACE", 0.0) > 0.0 {
-                eprintln!("{plan:?} got to {reached} at work {}", carrier.work() / WORK_PER_NODE);
+                eprintln!("{plan:?} from {from} got to {reached} at work {}", carrier.work() / WORK_PER_NODE);
             }
-            if !carrier.is_past(mark) {
+            if carrier.is_past(mark) {
+                break;
+            } else if carrier.has_switched() {
                 plan.cells *= MORE_CELLS;
-                if !carrier.has_switched() {
-                    plan.stride = plan.stride.max(reached / GATHERINGS);
-                }
+                continue;
             }
+            // Splitting the start alone loses nothing, so it goes as far as it can.
+            let later = reached + reached / 2 + 1;
+            let further = (later < too_far).then(|| reach(later, carrier.work() + work / 3)).flatten();
+            if let Some(first) = further {
+                outset = Some((first, later));
+            } else {
+                (too_far, plan.cells) = (too_far.min(later), plan.cells * MORE_CELLS);
+            }
+            plan.stride = plan.stride.max((reached - from) / GATHERINGS).max(knob("STRIDE", 2.0) as usize);
         }
         work *= GROWTH;
     }

@@ -56,7 +56,7 @@ impl Partition {
                     let is_wide = upper - lower > NARROWEST * lower.abs().max(upper.abs());
                     let share = match carrier.is_mode(state) {
                         true => f64::INFINITY,
-                        false if carrier.is_curved[state] => (upper - lower) / scale(state),
+                        false if carrier.is_curved[state] => (upper - lower) / if whole[state].0 > 0.0 && !carrier.stepper.is_constant(state) { scale(state).min(super::knob("LOG", 1.0) * upper) } else { scale(state) },
                         false => return None,
                     };
                     // The secret run's states come first: cutting one mostly narrows its twin too.
@@ -86,7 +86,9 @@ impl Partition {
                 return this;
             };
             let range = super::numbers::near(lower, 0.0).hull(super::numbers::near(upper, 0.0));
-            let at = middle(range);
+            // A range over orders of magnitude is cut nearer its small end.
+            let is_steep = lower > 0.0 && upper > super::knob("STEEP", 3.0) * lower && !carrier.is_mode(state);
+            let at = if is_steep { super::numbers::near((lower.max(upper / 64.0) * upper).sqrt(), upper / 256.0) } else { middle(range) };
             let (place, first) = (ends(at).0, this.regions.len());
             this.regions[region] = Some((state, at, first));
             this.regions.extend([None, None]);

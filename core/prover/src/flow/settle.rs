@@ -10,7 +10,10 @@ use super::route::open_sets;
 use super::tree::{Goal, Task, Tree};
 
 /// A cell is first sought after so many steps, and then whenever their number has doubled.
-const FIRST: usize = 16;
+/// The second is for a certificate that has a tail of its own.
+const FIRST: (usize, usize) = (16, 256);
+/// One search may take the work of so many runs of that length.
+const RUNS: u64 = 24;
 /// With a horizon, only if that is so many times as far.
 pub const FAR_HORIZON: usize = 16;
 /// The room in a cell, as a share of each width, and how often it may grow.
@@ -23,9 +26,10 @@ const SHARE: f64 = 0.08;
 
 impl Tree<'_> {
     /// A new cell around the latest sets, if it is time to look for one.
-    pub fn tail_around(&self, history: &[Set]) -> Option<usize> {
+    pub fn tail_around(&self, history: &[Set], mark: u64) -> Option<usize> {
         let (carrier, set) = (self.carrier, history.last()?);
-        let step = set.step().filter(|step| *step >= FIRST && step.is_power_of_two())?;
+        let first = if carrier.flow.tail.is_some() { FIRST.1 } else { FIRST.0 };
+        let step = set.step().filter(|step| *step >= first && step.is_power_of_two())?;
         let (in_vain, before) = (self.tails.in_vain.get(step.ilog2() as usize)?, carrier.work());
         let is_due = carrier.flow.last.is_none_or(|last| last > FAR_HORIZON * step)
             && !carrier.stepper.is_timed()
@@ -43,7 +47,8 @@ impl Tree<'_> {
             Some(GAP_ROOM * upper.max(-lower))
         };
         let rooms: Vec<f64> = (0..carrier.flow.states).map(|it| gap(it).unwrap_or(0.0)).collect();
-        let grown = |may_lean| self.grown(latest.clone(), &rooms, step, may_lean);
+        let mark = mark.min(before + RUNS * step as u64 * carrier.work_of_a_move(set));
+        let grown = |may_lean| self.grown(latest.clone(), &rooms, step, may_lean, mark);
         let found = [true, false].into_iter().find_map(grown);
         in_vain.fetch_add(if found.is_some() { 0 } else { carrier.work() - before }, Relaxed);
         found
@@ -57,6 +62,7 @@ impl Tree<'_> {
         rooms: &[f64],
         steps: usize,
         may_lean: bool,
+        mark: u64,
     ) -> Option<usize> {
         let carrier = self.carrier;
         let (number, mut cell) = (carrier.new_cell(), Cell::default());
@@ -71,7 +77,7 @@ impl Tree<'_> {
             }
             let (cell, has_failed) = (Arc::new(cell.clone()), AtomicBool::new(false));
             let task =
-                Task::new(Goal::Return(number, &cell, steps), self.tails.forks, 0, &has_failed);
+                Task::new(Goal::Return(number, &cell, steps), self.tails.forks, mark, &has_failed);
             let route = self.begin(carrier.stepper.open(&cell)?, sets[0].keeps, task);
             if super::knob("TRACE", 0.0) > 1.0 {
                 eprintln!(

@@ -17,13 +17,16 @@ use super::tails::Tails;
 /// The forks of so many sets of one shape are all tried, before the others follow their example.
 const EXAMPLES: usize = 2;
 
+/// So many moves.
+const AT_ONCE: usize = 2;
+
 pub struct Tree<'a> {
     pub carrier: &'a Carrier<'a>,
     pub tails: Tails,
-    /// The work at which it gives up.
-    pub mark: u64,
     /// The routes that were found for parts of the start, by their paths, so that a later round goes on from there.
     found: Mutex<FxHashMap<u64, Route>>,
+    /// The same for the forks that were chosen.
+    chosen: Mutex<FxHashMap<u64, (usize, Fork)>>,
     /// The variables that were best cut in parts of the start, by their shapes.
     examples: Mutex<FxHashMap<u64, Vec<Option<Example>>>>,
 }
@@ -42,6 +45,8 @@ pub struct Task<'a> {
     pub forks: usize,
     /// and how many of them may come after some steps.
     pub late_forks: usize,
+    /// The work at which it is given up.
+    pub mark: u64,
     /// Set once some part has failed, so that the others can stop.
     pub has_failed: &'a AtomicBool,
     /// Fingerprints of the forks that led to the set: in their order and with their sides, and without either.
@@ -59,20 +64,19 @@ pub enum Goal<'a> {
 }
 
 impl<'a> Task<'a> {
-    pub fn new(
-        goal: Goal<'a>,
-        forks: usize,
-        late_forks: usize,
-        has_failed: &'a AtomicBool,
-    ) -> Self {
-        Self { goal, forks, late_forks, has_failed, path: 0, shape: 0 }
+    pub fn new(goal: Goal<'a>, forks: usize, mark: u64, has_failed: &'a AtomicBool) -> Self {
+        Self { goal, forks, late_forks: 0, mark, has_failed, path: 0, shape: 0 }
+    }
+
+    pub fn with_late_forks(self, late_forks: usize) -> Self {
+        Self { late_forks, ..self }
     }
 }
 
 impl<'a> Tree<'a> {
-    pub fn new(carrier: &'a Carrier<'a>, mark: u64) -> Self {
-        let (tails, found, examples) = Default::default();
-        Self { carrier, tails, mark, found, examples }
+    pub fn new(carrier: &'a Carrier<'a>) -> Self {
+        let (tails, found, chosen, examples) = Default::default();
+        Self { carrier, tails, found, chosen, examples }
     }
 
     /// The route of the start or of a cell, which keeps so many symbols at first.
@@ -97,10 +101,10 @@ impl<'a> Tree<'a> {
         let (mut history, mut first_open, mut asides) = (vec![set], None, Asides::default());
         let moved = loop {
             let (set, taken) = (history.last()?, history.len() - 1);
-            let is_over = self.carrier.is_past(self.mark) || task.has_failed.load(Relaxed);
+            let is_over = self.carrier.is_past(task.mark) || task.has_failed.load(Relaxed);
             if is_over || taken > MOST_STEPS {
                 return None;
-            } else if let Some(word) = self.ending(&history, task.goal) {
+            } else if let Some(word) = self.ending(&history, task) {
                 return Some([asides.steps(taken), vec![word]].concat());
             }
             let mut moved = self.carrier.advance(set);
@@ -115,6 +119,9 @@ impl<'a> Tree<'a> {
                 None => return Some([asides.steps(taken + 1), vec![Word::Done]].concat()),
             }
         };
+        // A whole cell that fails at once is too wide, and its parts would be too.
+        let is_whole_cell = matches!(task.goal, Goal::Return(..)) && task.forks == self.tails.forks;
+        (!is_whole_cell || history.len() > AT_ONCE).then_some(())?;
         let task = Task { forks: task.forks.checked_sub(1)?, ..task };
         self.mend(&Failure { history, first_open, moved }, &asides, task)
     }
@@ -125,10 +132,14 @@ impl<'a> Tree<'a> {
             Goal::Reach(last) => last + 1 - history[0].step().map_or(0, |step| step + 1),
             _ => usize::MAX,
         };
-        let best = |may_wait| self.carrier.best_fork(failure, most_moves, may_wait);
+        let best = |may_wait| self.carrier.best_fork(failure, most_moves, may_wait, task.mark);
         let is_start = matches!(task.goal, Goal::End) && history[0].step().is_none();
+        let chosen = || self.chosen.lock().expect("no search panics");
+        let known = chosen().get(&task.path).copied().filter(|it| is_start && it.0 < history.len());
         let example = is_start.then(|| self.example(&history[0], task.shape)).flatten();
-        let (at, fork) = example.map(|fork| (0, fork)).or_else(|| best(task.late_forks > 0))?;
+        let example = known.or(example.map(|fork| (0, fork)));
+        let (at, fork) = example.or_else(|| best(task.late_forks > 0))?;
+        (!self.carrier.is_past(task.mark)).then_some(())?;
         if super::knob("TRACE", 0.0) > 1.0 {
             eprintln!(
                 "forks {} step {:?} unmet {:.3?} lost {} fork {} {:.4?} ex {} work {}",
@@ -152,6 +163,7 @@ impl<'a> Tree<'a> {
             );
         }
         if is_start && example.is_none() {
+            chosen().insert(task.path, (at, fork));
             let variable = match (at, fork) {
                 (0, Fork::Cut(variable, _)) => Some(Example::Halve(variable)),
                 (0, Fork::Keep(symbols)) => Some(Example::Keep(symbols)),
@@ -218,7 +230,7 @@ impl<'a> Tree<'a> {
         Some([asides.steps(at), vec![Word::Fork(fork)], first?, second?].concat())
     }
 
-    fn ending(&self, history: &[Set], goal: Goal) -> Option<Word> {
+    fn ending(&self, history: &[Set], Task { goal, mark, .. }: Task) -> Option<Word> {
         let (set, stepper) = (history.last()?, &self.carrier.stepper);
         let step = set.step()?;
         if self.carrier.flow.tail.is_some() && stepper.is_in_tail(set) {
@@ -232,7 +244,7 @@ impl<'a> Tree<'a> {
             }
             Goal::Reach(_) => None,
             Goal::Return(..) => known(),
-            Goal::End => known().or_else(|| self.tail_around(history)),
+            Goal::End => known().or_else(|| self.tail_around(history, mark)),
         };
         cell.map(Word::Enter)
     }
