@@ -3,7 +3,7 @@
 
 use opacert_abi::Approximation;
 use opacert_kernel::Proof;
-use opacert_model::{Certificate, Instance, Obligation, Query, Rational};
+use opacert_model::{Certificate, Evidence, Instance, Obligation, Query, Rational};
 use opacert_plant::exact_point;
 use opacert_prover::attack;
 
@@ -13,7 +13,7 @@ use super::measure::{
     DIGITS, anywhere, are_bounded, is_seen_exactly, nonlinear_nodes, stay_bounded,
 };
 use super::mirror::{grow_alike, mirrored};
-use super::pairs;
+use super::{disturbed, pairs};
 use super::retrial::{Failure, Retrial, shifted};
 use crate::examination::Examination;
 use crate::{Judgement, Question, SearchOptions, Verdict, effort};
@@ -22,6 +22,8 @@ use crate::{Judgement, Question, SearchOptions, Verdict, effort};
 const SAFETY: f64 = 4.0;
 /// A violation counts if it is this share of the value's size, and this many times its error.
 const REAL_VIOLATION: (f64, i64) = (1e-8, 100);
+
+const AT_A_WALL: &str = "it may hold only because that error ends runs at a wall";
 
 impl Retrial<'_> {
     /// Returns how far the distance between a run and its decoy moved, where that was measured.
@@ -33,6 +35,41 @@ impl Retrial<'_> {
         }
         let change = pairs::follow(model, self.reference.problem(), certificate, self.stop)
             .map_err(|fault| Failure::doubt(format!("on a finer model {fault}")))?;
+        if certificate.transient.is_some() {
+            return self.with_margin(certificate, &change);
+        }
+        let by_margin = (!certificate.is_flowpipe).then(|| self.with_margin(certificate, &change));
+        match by_margin {
+            Some(Err(Failure::Doubt { .. })) | None if self.bears_errors(certificate)? => Ok(Some(change.later)),
+            Some(found) => found,
+            None => Err(Failure::doubt(
+                "its decoy was not proved to work with an error of that size in every step",
+            )),
+        }
+    }
+
+    /// Whether a flowpipe shows that the decoy works with any errors of several times the model's own.
+    /// Its sets are bounded, so that an error which was measured on runs can stand for all.
+    fn bears_errors(&self, certificate: &Certificate) -> Result<bool, Failure> {
+        let (model, reference) = (self.question.problem(), self.reference.problem());
+        let has_tail = certificate.is_flowpipe && certificate.has_barrier();
+        if is_seen_exactly(model) || has_tail && !stay_bounded(reference, certificate) {
+            return Ok(false);
+        }
+        let errors: Vec<f64> = self.step.each.iter().map(|error| SAFETY * error).collect();
+        let Some(claim) = disturbed::claim(model, certificate, &errors) else { return Ok(false) };
+        let effort = Some(if certificate.is_flowpipe { effort::BACKING } else { effort::MARGIN });
+        for query in claim {
+            if !self.proves(&query, effort)? {
+                return Ok(false);
+            }
+        }
+        Ok(true)
+    }
+
+    /// A barrier or a transient survives truncation by its own margin.
+    fn with_margin(&self, certificate: &Certificate, change: &pairs::Change) -> Result<Option<f64>, Failure> {
+        let model = self.question.problem();
         let short_of_room = || Failure::Doubt {
             cause: format!(
                 "that error moves a decoy by about {:.1e}, and the certificate has too little margin",
@@ -62,7 +99,7 @@ impl Retrial<'_> {
             let none = [(); 3].map(|()| vec![0.0; model.states.len()]);
             // The reference has an error of its own, for which one of the two needs room.
             let has_room = change.later == 0.0
-                || self.keeps_close(certificate, &none, change.later, &change)?;
+                || self.keeps_close(certificate, &none, change.later, change)?;
             let room = if has_room { 0.0 } else { change.later / pairs::GAIN as f64 };
             self.opaque_on(&shifted(self.reference, -room)?.ok_or_else(short_of_room)?)?;
             return Ok(Some(change.later));
@@ -75,7 +112,7 @@ impl Retrial<'_> {
         }
         let errors =
             change.states.each_ref().map(|it| it.iter().map(|size| SAFETY * size).collect());
-        if !self.keeps_close(certificate, &errors, change.at_start, &change)? {
+        if !self.keeps_close(certificate, &errors, change.at_start, change)? {
             return Err(short_of_room());
         }
         if !self.steps_alike(certificate, &errors)? {
@@ -123,12 +160,17 @@ impl Retrial<'_> {
     /// Rounding can end a run at a wall that it really stays on, and so at any number of digits.
     /// So a step that only just crosses a wall must not break the certificate by far.
     fn require_real_walls(&self, finer: &Judgement) -> Result<(), Failure> {
-        if finer.is_computed() {
+        if matches!(finer.evidence(), Evidence::Certificate(it) if it.transient.is_some()) {
             // A transient covers the runs that cross a wall too.
             return Ok(());
         }
         let [coarse, fine] =
             [self.question, self.reference].map(|it| finer.evidence().obligations(it.problem()));
+        if let Evidence::Certificate(certificate) = finer.evidence()
+            && certificate.is_flowpipe
+        {
+            return self.bears_errors(certificate)?.then_some(()).ok_or(Failure::doubt(AT_A_WALL));
+        }
         let of_a_step = |(_, query): &(Query, Query)| query.obligation >= Obligation::InputAllowed;
         for (coarse, mut query) in coarse.into_iter().zip(fine).filter(of_a_step) {
             let points = anywhere(self.question.problem(), &query.variables);
@@ -156,9 +198,7 @@ impl Retrial<'_> {
             }
             query.conclusion = loosened(&mut query.graph, query.conclusion, &violation, Give::All);
             if !self.proves(&query, self.effort)? {
-                return Err(Failure::doubt(
-                    "it may hold only because that error ends runs at a wall",
-                ));
+                return Err(Failure::doubt(AT_A_WALL));
             }
         }
         Ok(())

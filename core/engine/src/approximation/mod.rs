@@ -9,6 +9,7 @@ mod accuracy;
 mod certificate;
 mod comparisons;
 mod computed;
+mod disturbed;
 mod levels;
 mod margins;
 mod measure;

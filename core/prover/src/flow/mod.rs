@@ -38,7 +38,7 @@ const FORKS: usize = 40;
 /// The cells of the first atlas, and their growth from one to the next.
 const FIRST_CELLS: usize = 4;
 const MORE_CELLS: usize = 3;
-const MOST_CELLS: usize = 3000;
+const MOST_CELLS: usize = 1000;
 /// An atlas gathers its sets about so often before the step that the last one got to,
 const GATHERINGS: usize = 6;
 /// or after every so many steps if each may split them at a switch.
@@ -162,6 +162,8 @@ fn search(carrier: &Carrier, start: &Set) -> Option<(Route, Cells)> {
             let further = (later < too_far).then(|| reach(later, carrier.work() + work / 3)).flatten();
             if let Some(first) = further {
                 outset = Some((first, later));
+            } else if reached == from && plan.cells > FIRST_CELLS * MORE_CELLS {
+                break;
             } else {
                 (too_far, plan.cells) = (too_far.min(later), plan.cells * MORE_CELLS);
             }

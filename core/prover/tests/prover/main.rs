@@ -1,6 +1,8 @@
 //! The prover, with the kernel replaying all that it claims.
 
 mod claims;
+mod flow_sets;
+mod flows;
 mod mutation;
 mod networks;
 #[path = "../../../kernel/tests/kernel/query.rs"]

@@ -1,0 +1,140 @@
+//! Flowpipes, from the certificate to the kernel's word.
+
+use opacert_files::{parse_problem, read_evidence};
+use opacert_kernel::{Derivation, Fault, Rejection, replay_query};
+use opacert_model::{Obligation, Query};
+use opacert_prover::{Budget, Outcome, decide};
+
+const NODES: u64 = 20_000;
+
+fn query(problem: &str, delta: &str, decoy: &str) -> Query {
+    let problem = parse_problem(&format!("delta = {delta}\n{problem}")).unwrap();
+    let text = format!(r#"{{ "format": "opacert-certificate/2", "flowpipe": true, {decoy} }}"#);
+    read_evidence(&text, &problem).unwrap().obligations(&problem).pop().unwrap()
+}
+
+fn proved(query: &Query) -> String {
+    let Outcome::Proved(derivation) = decide(query, &Budget::of_nodes(NODES)) else { panic!("not proved") };
+    assert_eq!(replay_query(query, &derivation), Ok(()));
+    derivation.0
+}
+
+/// Proves it at the first δ. At the second a run defeats the decoy, and the proof is rejected.
+fn turns_between(problem: &str, [holds, fails]: [&str; 2], decoy: &str) -> String {
+    let proof = proved(&query(problem, holds, decoy));
+    let tighter = query(problem, fails, decoy);
+    let outcome = decide(&tighter, &Budget::of_nodes(NODES));
+    assert!(matches!(outcome, Outcome::Refuted(it) if it.obligation == Obligation::OutputsClose));
+    assert!(replay_query(&tighter, &Derivation(proof.clone())).is_err());
+    proof
+}
+
+#[test]
+fn a_swing_without_bounds_ends_in_a_cell() {
+    let problem = "state = { x = [-inf, inf], v = [-inf, inf] }\ninput.u = [-0.1, 0.1]\noutput.y = 'x'\n\
+        dynamics = { x = 'x + 0.1*v', v = '0.85*v - 0.2*sin(x) + 0.1*u' }\n\
+        sets = { initial = 'abs(x) <= 0.2 and 0 <= v <= 2', secret = 'v > 1' }";
+    let proof = turns_between(problem, ["0.52", "0.4"], r#""decoy_start": { "v": "1" }"#);
+    assert!(proof.contains("enter:"));
+}
+
+#[test]
+fn a_relay_has_cells_for_its_modes() {
+    let problem = "state = { t = [0, 40], on = { values = [0, 1] } }\noutput.y = 't'\n\
+        dynamics = { t = '0.95*t + 1.5*on', on = 'if(t <= 19, 1, if(t >= 21, 0, on))' }\n\
+        sets = { initial = '19.5 <= t <= 21 and on == 0', secret = 't > 20' }";
+    let proof = turns_between(problem, ["5.5", "1.5"], r#""decoy_start": { "t": "20" }"#);
+    assert!(proof.contains("case:"));
+}
+
+#[test]
+fn a_curved_output_is_cut_for_its_step_alone() {
+    let problem = "horizon = 30\nstate = { x = [-9, 9], c = [1, 2] }\ninput.u = [-1, 1]\n\
+        output.y = 'c*sin(x)'\ndynamics = { x = '0.8*x + u', c = 'c' }\n\
+        sets = { initial = 'x == 0', secret = 'c > 1.5' }";
+    turns_between(problem, ["0.53", "0.48"], r#""decoy_start": { "c": "1.5" }"#);
+}
+
+#[test]
+fn a_network_in_the_loop_is_followed() {
+    let problem = "state = { x = [-5, 5], v = [-5, 5] }\noutput.y = 'x'\n\
+        networks.N = [{ weights = [[1, 1], [-1, -1]], bias = [0, 0] }, { weights = [[-1, 0.8]], bias = [0] }]\n\
+        dynamics = { x = 'x + 0.2*v', v = 'v + 0.2*clamp(N(x, v), -1, 1)' }\n\
+        sets = { initial = 'x == 0 and 0 <= v <= 2', secret = 'v > 1' }";
+    turns_between(problem, ["1.9", "1.4"], r#""decoy_start": { "v": "1" }"#);
+}
+
+#[test]
+fn the_secret_is_masked_at_every_step() {
+    let problem = "notion = 'current-state'\nstate.x = [-9, 9]\ninput.u = [-0.1, 0.1]\noutput.y = 'x'\n\
+        dynamics.x = '0.5*x + 0.01*x^2 + u'\nsets = { initial = '-2 <= x <= 0.15', secret = 'x > 0.1' }";
+    let decoy = |input: &str| format!(r#""decoy_start": {{ "x": "min(x, 0)" }}, "decoy_input": {{ "u": "{input}" }}"#);
+    proved(&query(problem, "0.5", &decoy("min(u, 0.03)")));
+    let outcome = decide(&query(problem, "0.5", &decoy("u")), &Budget::of_nodes(NODES));
+    assert!(matches!(outcome, Outcome::Refuted(it) if it.obligation == Obligation::SecretMasked));
+}
+
+#[test]
+fn a_step_need_only_be_defined_where_runs_go() {
+    let defined = |fall: &str| {
+        let text = format!(
+            "delta = 1\nstate.x = [-5, 9]\ninput.u = [0.9, 1]\noutput.y = 'x'\n\
+             dynamics.x = 'x + 0.2*(u - {fall}*sqrt(x))'\nsets = {{ initial = '1 <= x <= 4', secret = 'x > 2' }}"
+        );
+        parse_problem(&text).unwrap().defined_on_runs()
+    };
+    proved(&defined("1"));
+    assert!(matches!(decide(&defined("9"), &Budget::of_nodes(NODES)), Outcome::Refuted(_)));
+}
+
+#[test]
+fn the_kernel_accepts_only_routes_that_end() {
+    let halving = |settings: &str| {
+        format!("{settings}\nstate.x = [-4, 4]\noutput.y = 'x'\ndynamics.x = 'x/2'\nsets = {{ initial = '0 <= x <= 2', secret = 'x > 1' }}")
+    };
+    let endless = query(&halving(""), "1.5", r#""decoy_start": { "x": "1" }"#);
+    let proof = proved(&endless);
+    let lemma = &proof[proof.find("lemma within").unwrap()..];
+    let judge = |query: &Query, lines: &str| {
+        match replay_query(query, &Derivation(format!("{}\n{lemma}", lines.replace("; ", "\n")))) {
+            Ok(()) => None,
+            Err(Rejection::Step { fault, .. }) => Some(fault),
+            Err(other) => panic!("{other}"),
+        }
+    };
+    let with = |start: &str, gap: &str, moves: &str| {
+        format!("within 1p0,1p1; moves {start}; cell 0; face 0 -1p0,3p0; face 1 {gap} 0:1p0; moves {moves}")
+    };
+    let (entering, gap) = ("step:1 enter:0", "-5p-2,1p-2");
+    let table = [
+        (with(entering, gap, entering), None),
+        (with("cut:0:3p-1 step:1 enter:0 step:3 enter:0", gap, entering), None),
+        (with("aside step:1 done step:1 enter:0", gap, entering), None),
+        // A cell that is entered without a step would vouch for itself.
+        (with(entering, gap, "enter:0"), Some(Fault::Escapes)),
+        (with("enter:0", gap, entering), Some(Fault::Escapes)),
+        (with(entering, "-3p-2,1p-2", entering), Some(Fault::Escapes)),
+        (with(entering, "-5p-2,-1p-20", entering), Some(Fault::Escapes)),
+        (with(entering, "-4p0,1p-2", entering), Some(Fault::Unmet)),
+        (with(entering, gap, "step:1 done"), Some(Fault::Escapes)),
+        (with(entering, gap, "step:1 tail"), Some(Fault::Escapes)),
+        (with(entering, gap, "step:1"), Some(Fault::Escapes)),
+        (with("cut:0:3p-1 step:1 enter:0", gap, entering), Some(Fault::Escapes)),
+        (with("aside step:1 enter:0 step:1 done", gap, entering), Some(Fault::Escapes)),
+        (with(entering, "-4p0,1p-2", "aside step:1 done step:1 enter:0"), Some(Fault::Unmet)),
+        (with("step:1 enter:1", gap, entering), Some(Fault::TooLarge)),
+        (with("step:9999 enter:0", gap, entering), Some(Fault::TooLarge)),
+    ];
+    for (lines, expected) in table {
+        assert_eq!(judge(&endless, &lines), expected, "{lines}");
+    }
+    assert!(judge(&endless, &with(entering, gap, entering).replace("within 1p0,1p1", "within 1p0,3p-1")).is_some());
+
+    let brief = query(&halving("horizon = 3"), "1.5", r#""decoy_start": { "x": "1" }"#);
+    assert_eq!(judge(&brief, "within 1p0,1p1; moves step:4 done"), None);
+    assert_eq!(judge(&brief, "within 1p0,1p1; moves step:3 done"), Some(Fault::Escapes));
+    // A later cell has fewer steps to answer for.
+    let late = with(entering, gap, "step:1 done").replace("cell 0", "cell 2");
+    assert_eq!(judge(&brief, &late), Some(Fault::Escapes));
+    assert_eq!(judge(&brief, &late.replacen("step:1", "step:3", 1)), None);
+}
