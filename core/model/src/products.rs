@@ -69,7 +69,9 @@ impl Graph {
 
     /// x/(w·x + c) as 1/w − (c/w)/(w·x + c), which has x only once; also where x is a factor of the numerator.
     fn saturating(&mut self, above: Expr, reciprocal: Expr) -> Option<Expr> {
-        let Node::Apply(Function::Power(exponent), below) = self.node(reciprocal.0) else { return None };
+        let Node::Apply(Function::Power(exponent), below) = self.node(reciprocal.0) else {
+            return None;
+        };
         let Node::Sum(terms, c) = self.node(below.0) else { return None };
         let [(w, x)] = &terms[..] else { return None };
         (*exponent == -Rational::ONE && !w.is_zero()).then_some(())?;
@@ -87,7 +89,8 @@ impl Graph {
             [a, b].map(|factor| self.terms_of(factor, spreads && a != b));
         let mut terms = Terms::new();
         for ((v, x), (w, y)) in first.iter().flat_map(|a| second.iter().map(move |b| (a, b))) {
-            let product = self.saturating(*x, *y).unwrap_or_else(|| self.product(*x.min(y), *x.max(y)));
+            let product =
+                self.saturating(*x, *y).unwrap_or_else(|| self.product(*x.min(y), *x.max(y)));
             terms.push((v * w, product));
         }
         for (own, constant) in [(first, &d), (second, &c)].into_iter().filter(|it| !it.1.is_zero())

@@ -28,7 +28,7 @@ pub fn decide(query: &Query, budget: &Budget) -> Outcome {
         return recurrence::derive(query, claim, budget, |rest| decide(rest, budget));
     }
     if let Some(claim) = &query.flow {
-        return flow::derive(query, claim, budget);
+        return flow::derive(query, claim, budget, decide);
     }
     let outcome = search(
         query,

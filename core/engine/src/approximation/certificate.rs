@@ -13,8 +13,8 @@ use super::measure::{
     DIGITS, anywhere, are_bounded, is_seen_exactly, nonlinear_nodes, stay_bounded,
 };
 use super::mirror::{grow_alike, mirrored};
-use super::{disturbed, pairs};
 use super::retrial::{Failure, Retrial, shifted};
+use super::{disturbed, pairs};
 use crate::examination::Examination;
 use crate::{Judgement, Question, SearchOptions, Verdict, effort};
 
@@ -40,7 +40,9 @@ impl Retrial<'_> {
         }
         let by_margin = (!certificate.is_flowpipe).then(|| self.with_margin(certificate, &change));
         match by_margin {
-            Some(Err(Failure::Doubt { .. })) | None if self.bears_errors(certificate)? => Ok(Some(change.later)),
+            Some(Err(Failure::Doubt { .. })) | None if self.bears_errors(certificate)? => {
+                Ok(Some(change.later))
+            }
             Some(found) => found,
             None => Err(Failure::doubt(
                 "its decoy was not proved to work with an error of that size in every step",
@@ -68,7 +70,11 @@ impl Retrial<'_> {
     }
 
     /// A barrier or a transient survives truncation by its own margin.
-    fn with_margin(&self, certificate: &Certificate, change: &pairs::Change) -> Result<Option<f64>, Failure> {
+    fn with_margin(
+        &self,
+        certificate: &Certificate,
+        change: &pairs::Change,
+    ) -> Result<Option<f64>, Failure> {
         let model = self.question.problem();
         let short_of_room = || Failure::Doubt {
             cause: format!(

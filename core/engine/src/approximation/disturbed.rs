@@ -20,7 +20,8 @@ pub fn claim(model: &Problem, certificate: &Certificate, errors: &[f64]) -> Opti
             problem.observed.push(false);
             decoys_errors.push(graph.variable(own + 1));
         }
-        let terms = vec![(Rational::ONE, problem.dynamics[state]), (size, problem.graph.variable(own))];
+        let terms =
+            vec![(Rational::ONE, problem.dynamics[state]), (size, problem.graph.variable(own))];
         problem.dynamics[state] = problem.graph.sum(terms, Rational::ZERO);
     }
 
@@ -34,6 +35,13 @@ pub fn claim(model: &Problem, certificate: &Certificate, errors: &[f64]) -> Opti
         true => moved(&[certificate.barrier])[0],
         false => graph.constant(Rational::ONE),
     };
-    let followed = Certificate { graph, barrier, decoy_start, decoy_input, transient: None, is_flowpipe: true };
+    let followed = Certificate {
+        graph,
+        barrier,
+        decoy_start,
+        decoy_input,
+        transient: None,
+        is_flowpipe: true,
+    };
     Some(Evidence::Certificate(followed).obligations(&problem))
 }

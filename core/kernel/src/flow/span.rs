@@ -201,6 +201,6 @@ impl Mul for Span {
         let [a, b] = [self.lower, self.upper].map(|end| times(end, other.lower));
         let [c, d] = [self.lower, self.upper].map(|end| times(end, other.upper));
         let (lower, upper) = (a.min(b).min(c.min(d)), a.max(b).max(c.max(d)));
-        Self::new(lower, upper, self.exponent + other.exponent)
+        Self::new(lower, upper, [self, other].iter().map(|it| it.exponent).sum())
     }
 }

@@ -4,6 +4,7 @@
 //! their number fixed, at some loss. Without a horizon the last cells grow until they hold all
 //! that comes out of them.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
@@ -18,10 +19,15 @@ use super::tree::{Goal, Task, Tree};
 
 /// How often in a row a cell may be split between two gatherings.
 const FORKS: usize = 4;
-/// The room in a last cell, and that which is added when it grows, as shares of each width.
-const ROOM: (f64, f64) = (0.02, 0.03);
-/// The last cells are first sought after so many gatherings, and then whenever their number has doubled.
-const FIRST_CLOSING: usize = 4;
+/// The least and the most room for a face of a last cell, as shares of its width.
+const ROOM: (f64, f64) = (0.002, 0.05);
+/// A face that must move goes on by this much of that move for each round so far, to catch up with a
+/// slow drift; but by no more than the second figure.
+const LEAD: (f64, f64) = (0.25, 8.0);
+/// The last cells are first sought at this step, and then whenever the gatherings have doubled.
+const FIRST_CLOSING: usize = 32;
+/// They get two rounds for each gathering so far, and so many more.
+const SPARE_ROUNDS: usize = 8;
 
 /// How finely, and how often, the sets are gathered.
 #[derive(Clone, Copy, Debug)]
@@ -54,42 +60,15 @@ impl<'a> Atlas<'a> {
         let mut layer: Layer = vec![(usize::MAX, Arc::default(), first)];
         let mut cells = Cells::default();
         for (gathering, step) in (0usize..).zip((outset..MOST_STEPS).step_by(stride)) {
+            if carrier.is_past(self.mark) {
+                return Err(step);
+            }
             let sets = open_sets(layer.iter().map(|it| &it.2));
             let partition = Partition::around(carrier, &sets, count);
-            let is_due = step >= super::knob("CLOSE", 32.0) as usize
-                && gathering >= FIRST_CLOSING
-                && gathering.is_power_of_two();
+            let is_due = step >= FIRST_CLOSING && gathering.is_power_of_two();
             let is_endless = carrier.flow.last.is_none_or(|last| last > FAR_HORIZON * step);
-            if super::knob("TRACE", 0.0) > 1.0 {
-                let hull = |it: usize| {
-                    sets.iter()
-                        .filter_map(|set| {
-                            if it < carrier.flow.drawn {
-                                set.range_of(it)
-                            } else {
-                                opacert_kernel::flow::Face {
-                                    state: it,
-                                    others: vec![(
-                                        opacert_kernel::flow::Span::ONE,
-                                        it - carrier.flow.drawn,
-                                    )],
-                                    range: opacert_kernel::flow::Span::ZERO,
-                                }
-                                .range_over(set)
-                            }
-                        })
-                        .reduce(opacert_kernel::flow::Span::hull)
-                        .map(super::numbers::ends)
-                };
-                eprintln!(
-                    "step {step} cells {} sets {} {:.4?}",
-                    layer.len(),
-                    sets.len(),
-                    (0..carrier.flow.states).filter_map(hull).collect::<Vec<_>>()
-                );
-            }
             let closed = (is_due && is_endless && !carrier.stepper.is_timed())
-                .then(|| self.close(&layer, &partition, 2 * gathering))
+                .then(|| self.close(&layer, &partition, 2 * gathering + SPARE_ROUNDS))
                 .flatten();
             if let Some(all) = closed.or_else(|| sets.is_empty().then(|| layer.clone())) {
                 cells.extend(all.into_iter().map(|(number, cell, route)| (number, (cell, route))));
@@ -99,6 +78,7 @@ impl<'a> Atlas<'a> {
             let landed = self.land(&mut layer, &partition, &mut numbers);
             cells.extend(layer.into_iter().map(|(number, cell, route)| (number, (cell, route))));
             let next = each(landed, &|(number, sets)| {
+                (!carrier.is_past(self.mark)).then_some(())?;
                 let cell = self.around(&sets, step, 0.0);
                 Some((number, cell.clone(), self.leave(&cell)?))
             });
@@ -109,11 +89,10 @@ impl<'a> Atlas<'a> {
 
     fn reach(&self, set: Set, step: usize) -> Option<Route> {
         let has_failed = &AtomicBool::new(false);
-        let forks = super::knob("FORKS", FORKS as f64) as usize;
         self.tree.begin(
             set,
             self.carrier.symbols,
-            Task::new(Goal::Reach(step), forks, self.mark, has_failed),
+            Task::new(Goal::Reach(step), FORKS, self.mark, has_failed),
         )
     }
 
@@ -143,7 +122,7 @@ impl<'a> Atlas<'a> {
             let (words, regions): (Vec<_>, Vec<_>) = each.unzip();
             (words.concat(), regions.concat())
         });
-        let mut landed = std::collections::BTreeMap::<usize, Vec<Set>>::new();
+        let mut landed = BTreeMap::<usize, Vec<Set>>::new();
         for ((.., route), (words, regions)) in layer.iter_mut().zip(sorted) {
             let mut regions = regions.into_iter();
             let entering = words.into_iter().map(|word| {
@@ -162,29 +141,21 @@ impl<'a> Atlas<'a> {
     fn close(&self, layer: &Layer, partition: &Partition, rounds: usize) -> Option<Layer> {
         let (mut numbers, mut done, mut latest) =
             (FxHashMap::default(), Cells::default(), layer.clone());
-        for round in 0..rounds + 8 {
+        for round in 0..rounds {
             let landed = self.land(&mut latest, partition, &mut numbers);
             done.extend(latest.into_iter().map(|(number, cell, route)| (number, (cell, route))));
             let grown = each(landed, &|(number, sets)| {
                 let cell = match done.get(&number) {
                     None => self.around(&sets, 0, ROOM.0),
                     Some((cell, _)) => {
-                        let mut cell = Cell::clone(cell);
-                        self.carrier
-                            .grow(&mut cell, &sets.iter().collect::<Vec<_>>(), ROOM.1)
-                            .then_some(())?;
+                        let (mut cell, sets) = (Cell::clone(cell), Vec::from_iter(&sets));
+                        let lead = (LEAD.0 * round as f64).min(LEAD.1);
+                        self.carrier.grow(&mut cell, &sets, lead, ROOM).then_some(())?;
                         cell.into()
                     }
                 };
                 Some(self.leave(&cell).map(|route| (number, cell, route)))
             });
-            if super::knob("TRACE", 0.0) > 1.0 {
-                eprintln!(
-                    "  closing round {round}: {} of {}",
-                    grown.iter().flatten().count(),
-                    numbers.len()
-                );
-            }
             latest = grown.into_iter().flatten().collect::<Option<_>>()?;
             if latest.is_empty() {
                 return Some(

@@ -9,20 +9,23 @@ use opacert_kernel::Derivation;
 use opacert_kernel::flow::{Cell, Moved, Set, Stepper, Unmet};
 use opacert_model::{Flow, Id, Move, Node, Query};
 
-use crate::{Budget, Outcome, attack, decide};
+use crate::sampling::by_sampling;
+use crate::{Budget, Outcome};
 
 /// No set is carried further.
 pub const MOST_STEPS: usize = 1 << 14;
 /// A set keeps the first of these many symbols, and the second for each state.
 const SYMBOLS: (usize, usize) = (36, 2);
-/// The samples that may refute a lemma, and the branches that may prove it.
-const LEMMA: (usize, u64) = (24, 60);
+/// The rounds of sampling that may refute a lemma, and the branches that may prove it.
+const LEMMA: (usize, u64) = (1, 60);
 const LEMMA_STACK: usize = 16 << 20;
 /// The operations on slopes that take about as long as one branch of another search.
 pub const WORK_PER_NODE: u64 = 250_000;
 const NANOSECONDS_PER_NODE: u64 = 1_400_000;
 /// An operation on a form costs as much as so many more slopes would.
 const OVERHEAD: usize = 30;
+
+pub type Decide = fn(&Query, &Budget) -> Outcome;
 
 pub struct Carrier<'a> {
     pub flow: &'a Flow,
@@ -33,6 +36,7 @@ pub struct Carrier<'a> {
     /// For each requirement of the first move and of a step, whether it has such a term that no next state has.
     has_own_curves: [Vec<bool>; 2],
     budget: &'a Budget<'a>,
+    decide: Decide,
     /// For each requirement of the first move, and of a step.
     lemmas: [Vec<OnceLock<Option<Derivation>>>; 2],
     work: AtomicU64,
@@ -41,9 +45,8 @@ pub struct Carrier<'a> {
 }
 
 impl<'a> Carrier<'a> {
-    pub fn new(flow: &'a Flow, budget: &'a Budget<'a>) -> Self {
+    pub fn new(flow: &'a Flow, budget: &'a Budget<'a>, decide: Decide) -> Self {
         let symbols = (SYMBOLS.0 + SYMBOLS.1 * flow.states).min(opacert_kernel::flow::MOST_SYMBOLS);
-        let symbols = super::knob("SYMBOLS", symbols as f64) as usize;
         let roots = flow.step.required.iter().map(|it| it.1.0);
         let nodes = flow.graph.reachable(roots.chain(flow.step.next.iter().map(|it| it.0)));
         let is_curved = |id: &Id| {
@@ -65,6 +68,7 @@ impl<'a> Carrier<'a> {
             symbols,
             is_curved: (0..flow.variables.len()).map(|it| curved.contains(&it)).collect(),
             budget,
+            decide,
             lemmas: [&flow.first, &flow.step].map(|it| vec![OnceLock::new(); it.required.len()]),
             work: AtomicU64::new(0),
             cells: AtomicUsize::new(0),
@@ -89,7 +93,8 @@ impl<'a> Carrier<'a> {
     pub fn prove(&self, lemma: &Query, nodes: u64) -> Option<Derivation> {
         self.add_work(WORK_PER_NODE);
         let budget = self.budget.stop.budget(Some(nodes), 1);
-        let search = || attack(lemma, 0, LEMMA.0).is_none().then(|| decide(lemma, &budget));
+        let search =
+            || by_sampling(lemma, 0, LEMMA.0).is_none().then(|| (self.decide)(lemma, &budget));
         // A thread of the pool would take up other sets while it waits, and those may wait for this lemma.
         let outcome = thread::scope(|scope| {
             let thread = thread::Builder::new().stack_size(LEMMA_STACK).spawn_scoped(scope, search);

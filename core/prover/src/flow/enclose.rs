@@ -10,7 +10,7 @@ use super::numbers::{ends, near, shortened, widened, width};
 
 /// A plain face is taken in the place of a leaning one that is no less than this share as wide.
 const NEARLY: f64 = 0.9;
-/// A further face must leave no more than this share of its range.
+/// A further face must leave no more than this share of its range, unless the cell is to grow.
 const TRIMS: f64 = 0.995;
 /// Each is a constraint, and those slow every bound down.
 const MOST_FURTHER: usize = 8;
@@ -55,7 +55,7 @@ impl Carrier<'_> {
             let plainest = width(options[0].range);
             if may_lean && !self.is_fixed(state) && !leaning[state].is_empty() {
                 let face = measured(state, leaning[state].clone())?;
-                if width(face.range) < super::knob("NEARLY", NEARLY) * plainest {
+                if width(face.range) < NEARLY * plainest {
                     options.insert(0, face);
                 }
             }
@@ -74,7 +74,7 @@ impl Carrier<'_> {
         let trims = |face: &Face| {
             let untrimmed = Face { range: Span::ZERO, ..face.clone() }.range_over(&whole)?;
             let share = width(face.range) / width(untrimmed);
-            (share < super::knob("TRIMS", TRIMS)).then_some(share)
+            (share < TRIMS || room > 0.0).then_some(share)
         };
         let mut further: Vec<_> =
             further.into_iter().filter_map(|it| Some((trims(&it)?, it))).collect();
@@ -85,9 +85,15 @@ impl Carrier<'_> {
         Some(cell)
     }
 
-    /// Makes the cell hold the sets too, and gives each face that must move that share of its width
-    /// as room. Returns whether any did.
-    pub fn grow(&self, cell: &mut Cell, sets: &[&Set], room: f64) -> bool {
+    /// Makes the cell hold the sets too. A face that must move goes on by `lead` times as far, within
+    /// those shares of its width. Returns whether any did.
+    pub fn grow(
+        &self,
+        cell: &mut Cell,
+        sets: &[&Set],
+        lead: f64,
+        (least, most): (f64, f64),
+    ) -> bool {
         let mut has_grown = false;
         for face in &mut cell.faces {
             let outside = sets.iter().filter(|set| {
@@ -99,8 +105,9 @@ impl Carrier<'_> {
                 continue;
             };
             let both = needed.hull(face.range);
-            let roomy =
-                widened(both, if self.is_fixed(face.state) { 0.0 } else { room * width(both) });
+            let room = (lead * (width(both) - width(face.range)))
+                .clamp(least * width(both), most * width(both));
+            let roomy = widened(both, if self.is_fixed(face.state) { 0.0 } else { room });
             let pick = |moves: bool, new: Span, old: Span| if moves { new } else { old };
             let (was, needs) = (face.range, needed);
             let lower = pick(!was.lower().is_at_most(needs), roomy.lower(), was.lower());

@@ -19,6 +19,8 @@ const BETTER_PART: f64 = 0.05;
 /// A fork on the way multiplies more work, and leaves earlier errors as they are. So it must gain
 /// this many times what one at the outset does.
 const LATE_GAIN: f64 = 3.0;
+/// They are not tried if one at the outset removes this share of the badness.
+const ENOUGH: f64 = 0.1;
 
 /// The moves of a set, up to one that fails.
 pub struct Failure {
@@ -68,8 +70,7 @@ impl Carrier<'_> {
         let more = 2 * history[0].keeps;
         outset.extend((more <= MOST_KEPT).then_some((0, Fork::Keep(more))));
         let early = best(outset);
-        let is_enough =
-            early.is_some_and(|(gain, _)| gain * LATE_GAIN * super::knob("ENOUGH", 3.0) >= whole);
+        let is_enough = early.is_some_and(|(gain, _)| gain >= ENOUGH * whole);
         if is_enough || !may_wait && early.is_some() {
             return early.map(|(_, fork)| fork);
         }

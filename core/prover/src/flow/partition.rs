@@ -4,94 +4,62 @@ use opacert_kernel::flow::{Face, Set, Span};
 
 use super::carrier::Carrier;
 use super::enclose::middle;
-use super::numbers::{ends, width};
+use super::numbers::{ends, near};
 use super::route::{Fork, Route, Word};
 
-/// A region is not cut across a state in which it is no more than this many times as wide as its sets are.
+/// A range is not cut if it is less than this share of its size.
 const NARROWEST: f64 = 1e-6;
+/// A region with no gap counts for this much of one with the widest.
+const LEAST_URGENCY: f64 = 0.05;
+/// A decoy's state counts for this much, since cutting its twin mostly narrows it too.
+const DECOY_SHARE: f64 = 0.5;
+/// A positive range whose ends differ by this factor is cut at their geometric mean,
+const STEEP: f64 = 3.0;
+/// as though they differed by no more than this.
+const STEEPEST: f64 = 64.0;
 
 pub struct Partition {
     /// The first is the root. A cut has its state, its place, and the first of its two regions.
     regions: Vec<Option<(usize, Span, usize)>>,
 }
 
-/// The ranges of the states, in floats.
+/// The ranges of the states, and then those of the gaps' sizes.
 type Bounds = Vec<(f64, f64)>;
 
+/// Where a region is best cut.
+#[derive(Clone, Copy)]
+struct Cut {
+    /// Infinite across a mode.
+    urgency: f64,
+    state: usize,
+    range: (f64, f64),
+}
+
 impl Partition {
-    /// About so many regions that hold some of the sets. Modes are kept apart, and the widest region is
-    /// cut next, across a state that enters a term which is not linear.
+    /// About so many regions that hold some of the sets. Modes are kept apart. The region that is cut
+    /// next is wide in a state that enters a term which is not linear, and has a wide gap.
     pub fn around(carrier: &Carrier, sets: &[&Set], count: usize) -> Self {
-        let (states, drawn) = (carrier.flow.states, carrier.flow.drawn);
-        let bounds = |set: &&Set| {
-            let gap = |state: usize| {
-                let others = vec![(Span::ONE, state - drawn)];
-                let (lower, upper) =
-                    ends(Face { state, others, range: Span::ZERO }.range_over(set)?);
-                Some((0.0, upper.max(-lower)))
-            };
-            carrier.spend(set, 3 * states);
-            (0..states)
-                .map(|it| set.range_of(it).map(ends))
-                .chain((drawn..states).map(gap))
-                .collect()
-        };
-        let boxes: Vec<Bounds> = sets.iter().filter_map(bounds).collect();
+        let boxes: Vec<Bounds> = sets.iter().filter_map(|set| bounds(carrier, set)).collect();
         let mut this = Self { regions: vec![None] };
         let Some(whole) = hull(&boxes) else { return this };
-        let scale = |state: usize| {
-            let own = state % carrier.flow.drawn;
-            let copies = whole[..states].iter().skip(own).step_by(carrier.flow.drawn);
-            copies.map(|(lower, upper)| upper - lower).fold(0.0, f64::max)
-        };
-        let widest = |boxes: &[Bounds]| {
-            let around = hull(boxes)?;
-            let gaps = around[states..].iter().zip(&whole[states..]).filter(|it| it.1.1 > 0.0);
-            let gaps: Vec<f64> = gaps.map(|(own, most)| own.1 / most.1).collect();
-            let urgency =
-                if gaps.is_empty() { 1.0 } else { gaps.iter().sum::<f64>() / gaps.len() as f64 };
-            let urgency = (urgency + 0.05).powf(super::knob("URGENCY", 1.0));
-            let shares =
-                around[..states].iter().enumerate().filter_map(|(state, (lower, upper))| {
-                    let is_wide = upper - lower > NARROWEST * lower.abs().max(upper.abs());
-                    let share = match carrier.is_mode(state) {
-                        true => f64::INFINITY,
-                        false if carrier.is_curved[state] => (upper - lower) / if whole[state].0 > 0.0 && !carrier.stepper.is_constant(state) { scale(state).min(super::knob("LOG", 1.0) * upper) } else { scale(state) },
-                        false => return None,
-                    };
-                    // The secret run's states come first: cutting one mostly narrows its twin too.
-                    let share = if state < carrier.flow.drawn {
-                        share
-                    } else {
-                        share / super::knob("TWIN", 2.0)
-                    };
-                    let share = if carrier.stepper.is_constant(state) {
-                        share * super::knob("CONST", 1.0)
-                    } else {
-                        share
-                    };
-                    is_wide.then_some((share * urgency, state, (*lower, *upper)))
-                });
-            shares.max_by(|a, b| a.0.total_cmp(&b.0))
-        };
-        let mut open = vec![(0, widest(&boxes), boxes)];
+        let mut open = vec![(0, best_cut(carrier, &whole, &whole), boxes)];
         loop {
-            let share = |at: &usize| open[*at].1.map_or(0.0, |it| it.0);
-            let next = (0..open.len()).rev().max_by(|a, b| share(a).total_cmp(&share(b)));
-            let is_due =
-                |at: &usize| share(at).is_infinite() || share(at) > 0.0 && open.len() < count;
-            let Some((region, Some((_, state, (lower, upper))), boxes)) =
+            let urgency = |at: &usize| open[*at].1.map_or(0.0, |cut| cut.urgency);
+            let next = (0..open.len()).rev().max_by(|a, b| urgency(a).total_cmp(&urgency(b)));
+            let is_due = |at: &usize| urgency(at).is_infinite() || open.len() < count;
+            let Some((region, Some(cut), boxes)) =
                 next.filter(is_due).map(|at| open.swap_remove(at))
             else {
                 return this;
             };
-            let range = super::numbers::near(lower, 0.0).hull(super::numbers::near(upper, 0.0));
-            // A range over orders of magnitude is cut nearer its small end.
-            let is_steep = lower > 0.0 && upper > super::knob("STEEP", 3.0) * lower && !carrier.is_mode(state);
-            let at = if is_steep { super::numbers::near((lower.max(upper / 64.0) * upper).sqrt(), upper / 256.0) } else { middle(range) };
-            let (place, first) = (ends(at).0, this.regions.len());
+            let (Cut { state, range: (lower, upper), .. }, first) = (cut, this.regions.len());
+            let at = match lower > 0.0 && upper > STEEP * lower && !carrier.is_mode(state) {
+                true => near((lower.max(upper / STEEPEST) * upper).sqrt(), upper / STEEPEST / 4.0),
+                false => middle(near(lower, 0.0).hull(near(upper, 0.0))),
+            };
             this.regions[region] = Some((state, at, first));
             this.regions.extend([None, None]);
+            let place = ends(at).0;
             for (side, (from, to)) in [(lower, place), (place, upper)].into_iter().enumerate() {
                 let part = |own: &Bounds| {
                     let (mut own, (low, high)) = (own.clone(), own[state]);
@@ -100,15 +68,16 @@ impl Partition {
                         .then_some(own)
                 };
                 let parts: Vec<Bounds> = boxes.iter().filter_map(part).collect();
-                open.push((first + side, widest(&parts), parts));
+                let cut = hull(&parts).and_then(|region| best_cut(carrier, &whole, &region));
+                open.push((first + side, cut, parts));
             }
         }
     }
 
     /// A route that cuts the set and leaves its parts open, and the region of each.
     pub fn sort(&self, carrier: &Carrier, set: &Set) -> (Route, Vec<usize>) {
-        let (mut route, mut regions, mut open) =
-            (Route::new(), Vec::new(), vec![(0, Some(set.clone()))]);
+        let (mut route, mut regions) = (Route::new(), Vec::new());
+        let mut open = vec![(0, Some(set.clone()))];
         while let Some((region, set)) = open.pop() {
             let is_last = self.regions[region].is_none();
             let Some(set) = set.filter(|set| !(is_last && set.is_empty())) else {
@@ -121,18 +90,13 @@ impl Partition {
                 continue;
             };
             let side = |range: Span| {
-                (range.is_at_most(at) || at.is_at_most(range))
-                    .then(|| usize::from(!range.is_at_most(at)))
+                [range.is_at_most(at), at.is_at_most(range)].iter().position(|it| *it)
             };
-            let narrow = || {
+            let narrowly = || {
                 carrier.spend(&set, 6);
-                let range = set.range_of(state)?;
-                // A sliver is not worth a part of its own.
-                let (below, above) = (width(range.lower().hull(at)), width(at.hull(range.upper())));
-                let is_sliver = below.min(above) < super::knob("SLIVER", 0.0) * (below + above);
-                side(range).or(is_sliver.then_some(usize::from(above > below)))
+                side(set.range_of(state)?)
             };
-            match side(set.values()[state].range).or_else(narrow) {
+            match side(set.values()[state].range).or_else(narrowly) {
                 Some(side) => open.push((first + side, Some(set))),
                 None => {
                     let [below, above] = set.cut(state, at);
@@ -143,6 +107,41 @@ impl Partition {
         }
         (route, regions)
     }
+}
+
+/// `None` if the set is empty.
+fn bounds(carrier: &Carrier, set: &Set) -> Option<Bounds> {
+    let (states, drawn) = (carrier.flow.states, carrier.flow.drawn);
+    let gap = |state: usize| {
+        let others = vec![(Span::ONE, state - drawn)];
+        let (lower, upper) = ends(Face { state, others, range: Span::ZERO }.range_over(set)?);
+        Some((0.0, upper.max(-lower)))
+    };
+    carrier.spend(set, 3 * states);
+    (0..states).map(|it| set.range_of(it).map(ends)).chain((drawn..states).map(gap)).collect()
+}
+
+fn best_cut(carrier: &Carrier, whole: &Bounds, region: &Bounds) -> Option<Cut> {
+    let (states, drawn) = (carrier.flow.states, carrier.flow.drawn);
+    let gaps = region[states..].iter().zip(&whole[states..]).filter(|(_, widest)| widest.1 > 0.0);
+    let (sum, count) =
+        gaps.fold((0.0, 0), |(sum, count), (own, widest)| (sum + own.1 / widest.1, count + 1));
+    let by_gap = LEAST_URGENCY + sum / f64::from(count.max(1));
+    let cut = |state: usize| {
+        let (lower, upper) = region[state];
+        let is_wide = upper - lower > NARROWEST * lower.abs().max(upper.abs());
+        (is_wide && (carrier.is_curved[state] || carrier.is_mode(state))).then_some(())?;
+        let copies = whole[..states].iter().skip(state % drawn).step_by(drawn);
+        let mut scale = copies.map(|(lower, upper)| upper - lower).fold(0.0, f64::max);
+        if whole[state].0 > 0.0 && !carrier.stepper.is_constant(state) {
+            // What matters in a positive state is its relative width.
+            scale = scale.min(upper);
+        }
+        let share = (upper - lower) / scale * if state < drawn { 1.0 } else { DECOY_SHARE };
+        let urgency = if carrier.is_mode(state) { f64::INFINITY } else { share * by_gap };
+        Some(Cut { urgency, state, range: (lower, upper) })
+    };
+    (0..states).filter_map(cut).max_by(|a, b| a.urgency.total_cmp(&b.urgency))
 }
 
 fn hull(boxes: &[Bounds]) -> Option<Bounds> {
@@ -159,7 +158,7 @@ fn snapped(carrier: &Carrier, state: usize, (lower, upper): (f64, f64)) -> Optio
     let mut within = values
         .iter()
         .map(|it| it.to_f64())
-        .filter(|it| (lower - slack..upper + slack).contains(it) || *it == upper);
+        .filter(|it| (lower - slack..=upper + slack).contains(it));
     let first = within.next()?;
     Some((first, within.next_back().unwrap_or(first)))
 }

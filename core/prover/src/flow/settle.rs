@@ -73,19 +73,12 @@ impl Tree<'_> {
                 let roomy = cell.faces.iter_mut().filter(|face| rooms[face.state] > 0.0);
                 roomy.for_each(|Face { state, range, .. }| *range = widened(*range, rooms[*state]));
             } else {
-                carrier.grow(&mut cell, &all, ROOM);
+                carrier.grow(&mut cell, &all, 1.0, (ROOM, ROOM));
             }
             let (cell, has_failed) = (Arc::new(cell.clone()), AtomicBool::new(false));
             let task =
                 Task::new(Goal::Return(number, &cell, steps), self.tails.forks, mark, &has_failed);
             let route = self.begin(carrier.stepper.open(&cell)?, sets[0].keeps, task);
-            if super::knob("TRACE", 0.0) > 1.0 {
-                eprintln!(
-                    "cell at {steps} lean {may_lean} growing {growing}: {:?} work {}",
-                    route.as_ref().map(|it| (it.len(), open_sets([it]).len())),
-                    carrier.work() / super::carrier::WORK_PER_NODE
-                );
-            }
             let route = route?;
             let outside = open_sets([&route]);
             if outside.is_empty() {

@@ -140,28 +140,6 @@ impl<'a> Tree<'a> {
         let example = known.or(example.map(|fork| (0, fork)));
         let (at, fork) = example.or_else(|| best(task.late_forks > 0))?;
         (!self.carrier.is_past(task.mark)).then_some(())?;
-        if super::knob("TRACE", 0.0) > 1.0 {
-            eprintln!(
-                "forks {} step {:?} unmet {:.3?} lost {} fork {} {:.4?} ex {} work {}",
-                task.forks,
-                failure.history.last()?.step(),
-                failure
-                    .moved
-                    .unmet
-                    .iter()
-                    .map(|it| (it.index, it.sum.map(super::numbers::ends)))
-                    .collect::<Vec<_>>(),
-                failure.moved.is_lost,
-                at,
-                match fork {
-                    Fork::Cut(v, at) => (v, super::numbers::ends(at).0),
-                    Fork::Keep(k) => (k, 0.0),
-                    _ => (0, f64::NAN),
-                },
-                example.is_some(),
-                self.carrier.work() / super::carrier::WORK_PER_NODE
-            );
-        }
         if is_start && example.is_none() {
             chosen().insert(task.path, (at, fork));
             let variable = match (at, fork) {

@@ -12,7 +12,11 @@ const BITS: usize = 200;
 fn term(rng: &mut Rng, depth: usize) -> String {
     if depth == 0 {
         let name = rng.choice(["a", "b", "c", "u", "a", "b"]).unwrap();
-        return format!("({}*{name} + {})", rng.i32(-9..10) as f64 / 7.0, rng.i32(-3..4) as f64 / 10.0);
+        return format!(
+            "({}*{name} + {})",
+            rng.i32(-9..10) as f64 / 7.0,
+            rng.i32(-3..4) as f64 / 10.0
+        );
     }
     let [p, q, r] = [(); 3].map(|()| {
         let depth = rng.usize(..depth);
@@ -68,15 +72,23 @@ fn drawn(rng: &mut Rng, lower: i64, upper: i64) -> Interval {
 
 /// The conditions' truths, if the move is surely made from the point.
 fn met(flow: &Flow, of: &Move, point: &[Interval]) -> Option<Vec<Option<bool>>> {
-    let roots: Vec<Id> = of.given.iter().chain(of.required.iter().map(|it| &it.1)).map(|it| it.0).collect();
+    let roots: Vec<Id> =
+        of.given.iter().chain(of.required.iter().map(|it| &it.1)).map(|it| it.0).collect();
     let found = Evaluation::new(&flow.graph, &roots, point, BITS);
     of.given.iter().all(|it| found.truth(*it) == Some(true)).then_some(())?;
     Some(of.required.iter().map(|it| found.truth(it.1)).collect())
 }
 
-fn values(graph: &opacert_model::Graph, roots: &[opacert_model::Expr], point: &[Interval]) -> Option<Vec<Interval>> {
-    let found = Evaluation::new(graph, &roots.iter().map(|it| it.0).collect::<Vec<_>>(), point, BITS);
-    let short = |it: &Interval| if it.lower.bits() > 2 * BITS { it.rounded_outward(BITS) } else { it.clone() };
+fn values(
+    graph: &opacert_model::Graph,
+    roots: &[opacert_model::Expr],
+    point: &[Interval],
+) -> Option<Vec<Interval>> {
+    let found =
+        Evaluation::new(graph, &roots.iter().map(|it| it.0).collect::<Vec<_>>(), point, BITS);
+    let short = |it: &Interval| {
+        if it.lower.bits() > 2 * BITS { it.rounded_outward(BITS) } else { it.clone() }
+    };
     roots.iter().map(|root| found.value(*root).map(short)).collect()
 }
 
@@ -84,7 +96,8 @@ fn values(graph: &opacert_model::Graph, roots: &[opacert_model::Expr], point: &[
 fn may_hold(set: &Set, point: &[Interval], faces: &[Face]) -> bool {
     !set.is_empty()
         && faces.iter().all(|face| {
-            let terms = face.others.iter().map(|(by, other)| by.exactly().times(&point[*other]).negated());
+            let terms =
+                face.others.iter().map(|(by, other)| by.exactly().times(&point[*other]).negated());
             let value = terms.fold(point[face.state].clone(), |sum, term| sum.plus(&term));
             let range = face.range_over(set).map(Span::exactly);
             range.is_some_and(|range| range.lower <= value.upper && value.lower <= range.upper)
@@ -94,7 +107,8 @@ fn may_hold(set: &Set, point: &[Interval], faces: &[Face]) -> bool {
 /// Each state, each gap, and some slanted directions. Each leans only on earlier states.
 fn directions(rng: &mut Rng) -> Vec<Face> {
     let face = |state, others| Face { state, others, range: Span::ZERO };
-    let mut slanted = |state| face(state, (0..state).map(|it| (Span::point(rng.i128(-8..9), -3), it)).collect());
+    let mut slanted =
+        |state| face(state, (0..state).map(|it| (Span::point(rng.i128(-8..9), -3), it)).collect());
     let mut faces: Vec<Face> = (0..8).map(&mut slanted).collect();
     faces.extend((0..8).map(|state| face(state, Vec::new())));
     faces.extend((4..8).map(|state| face(state, vec![(Span::ONE, state - 4)])));
@@ -105,8 +119,15 @@ fn directions(rng: &mut Rng) -> Vec<Face> {
 fn follow(rng: &mut Rng, seed: u64) -> usize {
     let (flow, problem, certificate) = flows(rng);
     let stepper = Stepper::new(&flow);
-    let mut point = vec![drawn(rng, 0, 3), drawn(rng, 1, 3), drawn(rng, 8, 10), Interval::point(rng.i64(0..2).into())];
-    let around = |lower, upper| Span::from(&Interval::between(Rational::new(lower, 10), Rational::new(upper, 10)));
+    let mut point = vec![
+        drawn(rng, 0, 3),
+        drawn(rng, 1, 3),
+        drawn(rng, 8, 10),
+        Interval::point(rng.i64(0..2).into()),
+    ];
+    let around = |lower, upper| {
+        Span::from(&Interval::between(Rational::new(lower, 10), Rational::new(upper, 10)))
+    };
     let mut set = stepper.start(&[around(0, 3), around(1, 6), around(8, 10), around(0, 10)]);
     for moves in 0..12 {
         set.keeps = rng.choice([0, 3, 10, 40]).unwrap();
@@ -115,20 +136,30 @@ fn follow(rng: &mut Rng, seed: u64) -> usize {
             let at = set.range_of(variable).expect("it holds the point").middle();
             let (value, place) = (&point[variable], at.exactly().lower);
             if value.upper <= place || value.lower >= place {
-                set = set.cut(variable, at)[usize::from(value.upper > place)].take().expect("it holds the point");
+                set = set.cut(variable, at)[usize::from(value.upper > place)]
+                    .take()
+                    .expect("it holds the point");
             }
         }
-        let Some(truths) = met(&flow, if moves == 0 { &flow.first } else { &flow.step }, &point) else {
+        let Some(truths) = met(&flow, if moves == 0 { &flow.first } else { &flow.step }, &point)
+        else {
             return moves;
         };
         // The next pair comes from the formulas as written, and not from the flow's.
         let (secret, counter) = (&point[..4], Interval::default());
         let next = match moves {
-            0 => values(&certificate.graph, &certificate.decoy_start, secret).map(|it| [secret, &it].concat()),
+            0 => values(&certificate.graph, &certificate.decoy_start, secret)
+                .map(|it| [secret, &it].concat()),
             _ => (|| {
                 let (decoy, input) = (&point[4..8], &point[8..9]);
-                let own = values(&certificate.graph, &certificate.decoy_input, &[secret, input, decoy].concat())?;
-                let step = |x, u| values(&problem.graph, &problem.dynamics, &[x, u].concat());
+                let own = values(
+                    &certificate.graph,
+                    &certificate.decoy_input,
+                    &[secret, input, decoy].concat(),
+                )?;
+                let step = |x: &[Interval], u: &[Interval]| {
+                    values(&problem.graph, &problem.dynamics, &[x, u].concat())
+                };
                 Some([step(secret, input)?, step(decoy, &own)?].concat())
             })(),
         };
@@ -141,17 +172,24 @@ fn follow(rng: &mut Rng, seed: u64) -> usize {
             };
             parts = parts.into_iter().flat_map(by_cases).collect();
         }
-        let (moved, mut faces): (Vec<_>, _) = (parts.iter().map(|it| stepper.advance(it)).collect(), directions(rng));
+        let (moved, mut faces): (Vec<_>, _) =
+            (parts.iter().map(|it| stepper.advance(it)).collect(), directions(rng));
         for (index, _) in truths.iter().enumerate().filter(|(_, truth)| **truth == Some(false)) {
-            assert!(moved.iter().any(|it| it.unmet.iter().any(|it| it.index == index)), "seed {seed}");
+            assert!(
+                moved.iter().any(|it| it.unmet.iter().any(|it| it.index == index)),
+                "seed {seed}"
+            );
         }
         if moved.iter().any(|it| it.is_lost) {
             return moves;
         }
-        let mut holding = moved.into_iter().filter_map(|it| it.next).filter(|it| may_hold(it, &next, &faces));
-        set = holding.next().unwrap_or_else(|| panic!("seed {seed}: move {moves} has lost its run"));
+        let mut holding =
+            moved.into_iter().filter_map(|it| it.next).filter(|it| may_hold(it, &next, &faces));
+        set =
+            holding.next().unwrap_or_else(|| panic!("seed {seed}: move {moves} has lost its run"));
         // Only one part is sure to hold the run, and the decoy is the flow's only while it is legal.
-        let is_legal = truths.iter().zip(if moves == 0 { &flow.first.required } else { &flow.step.required });
+        let is_legal =
+            truths.iter().zip(if moves == 0 { &flow.first.required } else { &flow.step.required });
         let mut is_legal = is_legal.filter(|(_, it)| it.0 == opacert_model::Obligation::DecoyStays);
         if holding.next().is_some() || !is_legal.all(|(truth, _)| *truth == Some(true)) {
             return moves + 1;
@@ -187,7 +225,9 @@ fn spans_round_outward() {
     for _ in 0..500 {
         let (a, b) = (span(), span());
         let (x, y) = (a.exactly(), b.exactly());
-        assert!(holds(a + b, x.plus(&y)) && holds(a * b, x.times(&y)) && holds(a.hull(b), x.hull(&y)));
+        assert!(
+            holds(a + b, x.plus(&y)) && holds(a * b, x.times(&y)) && holds(a.hull(b), x.hull(&y))
+        );
         assert!(!a.is_at_most(b) || x.upper <= y.lower);
         assert!(a.meet(b).is_some() || x.upper < y.lower || y.upper < x.lower);
     }

@@ -14,7 +14,9 @@ fn query(problem: &str, delta: &str, decoy: &str) -> Query {
 }
 
 fn proved(query: &Query) -> String {
-    let Outcome::Proved(derivation) = decide(query, &Budget::of_nodes(NODES)) else { panic!("not proved") };
+    let Outcome::Proved(derivation) = decide(query, &Budget::of_nodes(NODES)) else {
+        panic!("not proved")
+    };
     assert_eq!(replay_query(query, &derivation), Ok(()));
     derivation.0
 }
@@ -68,7 +70,9 @@ fn a_network_in_the_loop_is_followed() {
 fn the_secret_is_masked_at_every_step() {
     let problem = "notion = 'current-state'\nstate.x = [-9, 9]\ninput.u = [-0.1, 0.1]\noutput.y = 'x'\n\
         dynamics.x = '0.5*x + 0.01*x^2 + u'\nsets = { initial = '-2 <= x <= 0.15', secret = 'x > 0.1' }";
-    let decoy = |input: &str| format!(r#""decoy_start": {{ "x": "min(x, 0)" }}, "decoy_input": {{ "u": "{input}" }}"#);
+    let decoy = |input: &str| {
+        format!(r#""decoy_start": {{ "x": "min(x, 0)" }}, "decoy_input": {{ "u": "{input}" }}"#)
+    };
     proved(&query(problem, "0.5", &decoy("min(u, 0.03)")));
     let outcome = decide(&query(problem, "0.5", &decoy("u")), &Budget::of_nodes(NODES));
     assert!(matches!(outcome, Outcome::Refuted(it) if it.obligation == Obligation::SecretMasked));
@@ -90,20 +94,25 @@ fn a_step_need_only_be_defined_where_runs_go() {
 #[test]
 fn the_kernel_accepts_only_routes_that_end() {
     let halving = |settings: &str| {
-        format!("{settings}\nstate.x = [-4, 4]\noutput.y = 'x'\ndynamics.x = 'x/2'\nsets = {{ initial = '0 <= x <= 2', secret = 'x > 1' }}")
+        format!(
+            "{settings}\nstate.x = [-4, 4]\noutput.y = 'x'\ndynamics.x = 'x/2'\nsets = {{ initial = '0 <= x <= 2', secret = 'x > 1' }}"
+        )
     };
     let endless = query(&halving(""), "1.5", r#""decoy_start": { "x": "1" }"#);
     let proof = proved(&endless);
     let lemma = &proof[proof.find("lemma within").unwrap()..];
-    let judge = |query: &Query, lines: &str| {
-        match replay_query(query, &Derivation(format!("{}\n{lemma}", lines.replace("; ", "\n")))) {
-            Ok(()) => None,
-            Err(Rejection::Step { fault, .. }) => Some(fault),
-            Err(other) => panic!("{other}"),
-        }
+    let judge = |query: &Query, lines: &str| match replay_query(
+        query,
+        &Derivation(format!("{}\n{lemma}", lines.replace("; ", "\n"))),
+    ) {
+        Ok(()) => None,
+        Err(Rejection::Step { fault, .. }) => Some(fault),
+        Err(other) => panic!("{other}"),
     };
     let with = |start: &str, gap: &str, moves: &str| {
-        format!("within 1p0,1p1; moves {start}; cell 0; face 0 -1p0,3p0; face 1 {gap} 0:1p0; moves {moves}")
+        format!(
+            "within 1p0,1p1; moves {start}; cell 0; face 0 -1p0,3p0; face 1 {gap} 0:1p0; moves {moves}"
+        )
     };
     let (entering, gap) = ("step:1 enter:0", "-5p-2,1p-2");
     let table = [
@@ -128,7 +137,13 @@ fn the_kernel_accepts_only_routes_that_end() {
     for (lines, expected) in table {
         assert_eq!(judge(&endless, &lines), expected, "{lines}");
     }
-    assert!(judge(&endless, &with(entering, gap, entering).replace("within 1p0,1p1", "within 1p0,3p-1")).is_some());
+    assert!(
+        judge(
+            &endless,
+            &with(entering, gap, entering).replace("within 1p0,1p1", "within 1p0,3p-1")
+        )
+        .is_some()
+    );
 
     let brief = query(&halving("horizon = 3"), "1.5", r#""decoy_start": { "x": "1" }"#);
     assert_eq!(judge(&brief, "within 1p0,1p1; moves step:4 done"), None);
