@@ -2,6 +2,8 @@
 
 use std::{sync::Arc, time::Duration};
 
+use opacert_leak::Following;
+
 use crate::{
     Assurance, Engine, Error, Event, Judgement, Question, Source, Stop, Validity, effort,
     examination::{Examination, Watcher},
@@ -70,6 +72,10 @@ impl Engine {
             examination.conclude(threads).map_err(Error::own_proof_rejected)?;
             return Ok(examination.judgement);
         }
+        if examination.following() == Following::Second {
+            examination.look(Some(effort::FIRST_LOOK), threads, stop);
+        }
+        examination.follow(None, threads, stop);
         let begin = |examination: &Examination| {
             // The solvers may refute it while the prover is too busy to listen.
             let mut copy = (examination.judgement.validity() == Validity::Undecided)

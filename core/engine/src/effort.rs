@@ -44,6 +44,8 @@ pub const SOLVERS_SLOWER: f64 = 40.0;
 pub const UNROLLED: (usize, usize) = (400, 1_000_000);
 /// For each ordinary query beside a recurrence. Those are about the starts alone, and seldom fail.
 pub const COMPUTED: f64 = 10.0;
+/// For the flowpipe of a given witness's decoys, with its share of the time. The rest is for the unrolled query.
+pub const FOLLOWING: (f64, f64) = (60.0, 0.6);
 
 /// What one call to a learner counts as.
 pub const PROPOSAL: f64 = 0.05;

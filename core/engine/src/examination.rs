@@ -6,6 +6,7 @@ use std::{
 };
 
 use opacert_kernel::{Derivation, Proof, Rejection};
+use opacert_leak::Following;
 use opacert_model::{Counterexample, Evidence, Obligation, Query};
 use opacert_numeric::Tape;
 use opacert_prover::{Outcome, Reason, attack};
@@ -105,7 +106,64 @@ impl Examination {
 
     /// Gives the prover about that long for each open query, until one is refuted. Once one has
     /// held out, the rest get no more than a first look. Returns the nominal seconds spent.
-    pub fn look(&mut self, mut seconds: Option<f64>, threads: usize, stop: Stop) -> f64 {
+    pub fn look(&mut self, seconds: Option<f64>, threads: usize, stop: Stop) -> f64 {
+        let mut spent = 0.0;
+        if self.following() == Following::Second {
+            let first = seconds.unwrap_or(f64::INFINITY).min(effort::FIRST_LOOK);
+            spent += self.look_at_each(Some(first), threads, stop);
+            if seconds == Some(first) {
+                return spent + self.follow(seconds, threads, stop);
+            }
+        }
+        spent += self.follow(seconds, threads, stop);
+        spent + self.look_at_each(seconds, threads, stop)
+    }
+
+    /// Whether and when a flowpipe may take the place of an unrolled `no-decoy` that is still open.
+    pub fn following(&self) -> Following {
+        let is_open = |it: &Finding| it.name == Obligation::NoDecoy.name() && it.is_open();
+        match self.judgement.evidence() {
+            Evidence::Witness(witness)
+                if !self.is_refuted() && self.judgement.findings.iter().any(is_open) =>
+            {
+                Following::of(self.judgement.question().problem(), witness)
+            }
+            _ => Following::Never,
+        }
+    }
+
+    /// Changes to the claim with a flowpipe if that is proved. Returns the nominal seconds spent.
+    pub fn follow(&mut self, seconds: Option<f64>, threads: usize, stop: Stop) -> f64 {
+        let is_worth_it = self.following() != Following::Never;
+        let Some(mut followed) = is_worth_it.then(|| self.followed()).flatten() else { return 0.0 };
+        let (most, share) = effort::FOLLOWING;
+        let spent = followed.look_at_each(seconds.or(Some(most)), threads, stop.share(share));
+        if followed.open_queries().is_empty() {
+            *self = followed;
+        }
+        spent
+    }
+
+    fn followed(&self) -> Option<Self> {
+        let claim =
+            self.judgement.evidence().followed_claim(self.judgement.question().problem())?;
+        Some(Self {
+            watcher: self.watcher.clone(),
+            ..Self::of_claim(self.judgement.clone(), claim)
+        })
+    }
+
+    /// Takes the derivations of a leak, in the form of claim that they are for.
+    pub fn adopt_all(&mut self, derivations: Vec<(String, Derivation)>) {
+        if derivations.iter().any(|(name, _)| name == Query::NO_DECOY_FOLLOWED)
+            && let Some(followed) = self.followed()
+        {
+            *self = followed;
+        }
+        derivations.into_iter().for_each(|(name, derivation)| self.adopt(name, derivation));
+    }
+
+    fn look_at_each(&mut self, mut seconds: Option<f64>, threads: usize, stop: Stop) -> f64 {
         let mut spent = 0.0;
         for index in self.open_queries() {
             if self.is_refuted() {

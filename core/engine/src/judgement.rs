@@ -141,6 +141,11 @@ impl Judgement {
             || self.findings.iter().any(|finding| finding.name.ends_with(Query::COMPUTED))
     }
 
+    /// Whether it is a witness whose decoys are followed in a flowpipe.
+    pub(crate) fn is_followed(&self) -> bool {
+        self.findings.iter().any(|finding| finding.name == Query::NO_DECOY_FOLLOWED)
+    }
+
     /// Whether its pairs of runs are carried forward in cells, by one long proof.
     pub(crate) fn is_flowpipe(&self) -> bool {
         matches!(&self.evidence, Evidence::Certificate(it) if it.is_flowpipe)
@@ -150,6 +155,7 @@ impl Judgement {
     pub(crate) fn claim_of(&self, evidence: &Evidence, problem: &Problem) -> Option<Vec<Query>> {
         let claim = match evidence {
             Evidence::Witness(_) if self.is_computed() => evidence.computed_claim(problem)?,
+            Evidence::Witness(_) if self.is_followed() => evidence.followed_claim(problem)?,
             _ => evidence.claim(problem),
         };
         let is_on_runs = self.findings.iter().any(|it| it.name == Query::DEFINED_ON_RUNS);

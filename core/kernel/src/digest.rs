@@ -63,7 +63,7 @@ fn of_recurrence(recurrence: &Recurrence) -> String {
 }
 
 /// Its horizon, and the numbers in its formulas.
-fn of_flow(Flow { graph, first, step, tail, last, .. }: &Flow) -> String {
+fn of_flow(Flow { graph, first, step, tail, last, schedule, .. }: &Flow) -> String {
     let nodes = graph.reachable([first, step].iter().flat_map(|it| {
         let conditions = it.given.iter().chain(it.required.iter().map(|(_, it)| it)).chain(tail);
         conditions.map(|it| it.0).chain(it.next.iter().map(|it| it.0))
@@ -73,7 +73,10 @@ fn of_flow(Flow { graph, first, step, tail, last, .. }: &Flow) -> String {
         Node::Sum(terms, constant) => terms.iter().map(|it| &it.0).chain([constant]).collect(),
         _ => Vec::new(),
     });
-    hash(&format!("{last:?} {}", unordered(numbers.map(Rational::to_string))))
+    let ranges =
+        schedule.iter().map(|step| unordered(step.iter().flatten().map(|it| it.lower.to_string())));
+    let ranges: String = ranges.map(|step| format!(";{step}")).collect();
+    hash(&format!("{last:?} {}{ranges}", unordered(numbers.map(Rational::to_string))))
 }
 
 struct Digests(FxHashMap<Term, String>);

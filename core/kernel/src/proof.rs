@@ -56,7 +56,9 @@ impl Proof {
     pub fn queries(&self, problem: &Problem, evidence: &Evidence) -> Vec<Query> {
         let is_computed = self.derivations.keys().any(|name| name.ends_with(Query::COMPUTED));
         let computed = is_computed.then(|| evidence.computed_claim(problem)).flatten();
-        let claim = computed.unwrap_or_else(|| evidence.claim(problem));
+        let is_followed = self.derivations.contains_key(Query::NO_DECOY_FOLLOWED);
+        let followed = || is_followed.then(|| evidence.followed_claim(problem)).flatten();
+        let claim = computed.or_else(followed).unwrap_or_else(|| evidence.claim(problem));
         let is_on_runs = self.derivations.contains_key(Query::DEFINED_ON_RUNS);
         if is_on_runs { problem.on_runs(claim) } else { claim }
     }

@@ -14,6 +14,7 @@ mod episode;
 mod exact;
 mod explain;
 mod explain_linear;
+mod following;
 mod reached;
 mod rounding;
 mod run;
@@ -28,6 +29,7 @@ mod tuning;
 
 pub use exact::as_secret_run;
 pub use explain::{Explanation, explain};
+pub use following::Following;
 pub use opacert_plant::Trace;
 pub use search::{Progress, WitnessSearch};
 pub use trial::Leak;

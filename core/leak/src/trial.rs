@@ -9,6 +9,7 @@ use opacert_prover::{Budget, Outcome, Reason, decide};
 use crate::context::Context;
 use crate::decoy::RunPair;
 use crate::episode::Standing;
+use crate::following::{Following, curved_terms};
 use crate::reached::ReachedStates;
 use crate::rounding::rounded;
 use crate::simplify::{compressed, shortened, steadied};
@@ -26,6 +27,15 @@ const USUAL_NODES: u64 = 16;
 const BYTE_WORK: u64 = 1000;
 /// Even a small query may need a few pivots in long rationals, in nominal seconds.
 const LEAST_PIVOTING: f64 = 0.25;
+/// A flowpipe gets this many of its own nodes for each that is allowed,
+const FLOW_NODES: u64 = 8;
+/// and each is this much work.
+const FLOW_NODE_WORK: u64 = 1_400_000;
+/// The work of finding one set of a flowpipe, per node of the run's formulas.
+const SET_WORK: u64 = 4000;
+/// With so many curved terms the unrolled query seldom does more than find a decoy. It then gets one
+/// node in so many, and so many nominal seconds of pivots for each.
+const HOPELESS: (usize, u64, f64) = (300, 32, 0.02);
 
 /// What the prover may spend on each obligation of a witness.
 #[derive(Clone, Copy, Debug)]
@@ -126,6 +136,50 @@ fn put_to_prover(
     cx: &Context,
     problem: &Problem,
     witness: Witness,
+    allowance: Allowance,
+    record: &mut Record,
+) -> ProofAttempt {
+    let following = Following::of(problem, &witness);
+    let at =
+        |turn| (following == turn).then(|| followed(cx, problem, &witness, allowance.nodes))?;
+    if let Some(leak) = at(Following::First) {
+        return ProofAttempt::Proved(leak);
+    }
+    let allowance = match curved_terms(problem, &witness) > HOPELESS.0 {
+        true => {
+            let nodes = allowance.nodes / HOPELESS.1;
+            Allowance { nodes, pivoting: allowance.pivoting.min(nodes as f64 * HOPELESS.2) }
+        }
+        false => allowance,
+    };
+    match unrolled(cx, problem, witness.clone(), allowance, record) {
+        ProofAttempt::Undecided => {
+            at(Following::Second).map_or(ProofAttempt::Undecided, ProofAttempt::Proved)
+        }
+        decided => decided,
+    }
+}
+
+fn followed(cx: &Context, problem: &Problem, witness: &Witness, nodes: u64) -> Option<Leak> {
+    let nodes = nodes.saturating_mul(FLOW_NODES);
+    let budget = Budget { nodes: Some(nodes), meter: None, ..*cx.budget };
+    let size = cx.system.size() * witness.inputs.len() as u64;
+    let mut derivations = Vec::new();
+    for query in witness.followed_obligations(problem)? {
+        let Outcome::Proved(derivation) = decide(&query, &budget) else {
+            cx.system.charge(nodes.saturating_mul(FLOW_NODE_WORK));
+            return None;
+        };
+        cx.system.charge(SET_WORK * size * derivation.0.matches("done").count() as u64);
+        derivations.push((query.name, derivation));
+    }
+    Some(Leak { witness: witness.clone(), derivations })
+}
+
+fn unrolled(
+    cx: &Context,
+    problem: &Problem,
+    witness: Witness,
     Allowance { nodes, pivoting }: Allowance,
     record: &mut Record,
 ) -> ProofAttempt {
@@ -136,7 +190,8 @@ fn put_to_prover(
     let budget = Budget { nodes: Some(nodes), meter: Some(&meter), ..*cx.budget };
     let mut derivations = Vec::new();
     system.charge(USUAL_NODES * node_work);
-    for query in witness.obligations(problem) {
+    // `no-decoy` is the one that may fail.
+    for query in witness.obligations(problem).into_iter().rev() {
         match decide(&query, &budget) {
             Outcome::Proved(derivation) => {
                 system.charge(BYTE_WORK * derivation.0.len() as u64);

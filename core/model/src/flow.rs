@@ -1,6 +1,6 @@
 //! A claim about every step of every run of a system, which no formula of a fixed size can state.
 
-use crate::{Cond, Expr, Graph, Id, Node, Obligation, Variable};
+use crate::{Cond, Expr, Graph, Id, Interval, Node, Obligation, Variable};
 
 /// A run makes the first move and then steps, each where that move's conditions are given. The
 /// claim is that every move meets what it requires, until the last step or until the tail holds.
@@ -20,6 +20,8 @@ pub struct Flow {
     pub last: Option<usize>,
     /// Nodes whose values are likely to be close: a decoy's, and the secret run's. A mere hint.
     pub twins: Vec<(Id, Id)>,
+    /// For the first steps, and for each input, a range that it is known to be in at that step.
+    pub schedule: Vec<Vec<Option<Interval>>>,
 }
 
 #[derive(Clone, Debug)]

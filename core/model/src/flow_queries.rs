@@ -39,6 +39,7 @@ impl Query {
         inputs: &[Vec<Rational>],
     ) -> Option<Counterexample> {
         let flow = self.flow.as_deref().filter(|flow| flow.drawn == start.len())?;
+        flow.schedule.is_empty().then_some(())?;
         let (states, others) = flow.variables.split_at(flow.states);
         // Intervals lose a bit or two at each step, even where the runs contract.
         let precision = PRECISION + 2 * inputs.len();

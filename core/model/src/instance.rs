@@ -105,8 +105,14 @@ impl<'a> Instance<'a> {
 
     /// The outputs of two states are within δ.
     pub fn outputs_close(&mut self, x: &[Expr], decoy: &[Expr]) -> Cond {
-        let (problem, pairs) = (self.problem, self.outputs(x).into_iter().zip(self.outputs(decoy)));
-        let gaps: Vec<Expr> = pairs.map(|(y, y_hat)| self.graph.difference(y, y_hat)).collect();
+        let (y, y_hat) = (self.outputs(x), self.outputs(decoy));
+        self.are_close(&y, &y_hat)
+    }
+
+    /// Two lists of outputs are within δ.
+    pub fn are_close(&mut self, y: &[Expr], y_hat: &[Expr]) -> Cond {
+        let (problem, pairs) = (self.problem, y.iter().zip(y_hat));
+        let gaps: Vec<Expr> = pairs.map(|(y, y_hat)| self.graph.difference(*y, *y_hat)).collect();
         let mut slacks = Vec::new();
         if problem.norm == Norm::Euclidean && gaps.len() > 1 && !problem.delta.is_zero() {
             let square = |gap| (-Rational::ONE, self.graph.apply(Function::Power(2.into()), gap));

@@ -44,6 +44,8 @@ impl Query {
     pub const FOLLOWED: &str = "flowpipe";
     /// The name of [`crate::Problem::defined_on_runs`].
     pub const DEFINED_ON_RUNS: &str = "well-formed/flowpipe";
+    /// The name of the flow in [`crate::Evidence::followed_claim`].
+    pub const NO_DECOY_FOLLOWED: &str = "no-decoy/flowpipe";
 
     pub(crate) fn new(
         obligation: Obligation,

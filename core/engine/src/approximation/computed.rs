@@ -1,4 +1,4 @@
-//! Evidence whose claim is about a linear recurrence, on the reference and on its mirror image.
+//! Evidence whose claim is about a recurrence or a flowpipe, on the reference and on its mirror image.
 
 use opacert_abi::Approximation;
 use opacert_model::{Problem, Witness};
@@ -27,6 +27,15 @@ impl Retrial<'_> {
         let holds =
             self.holds_for(harder.problem())? && self.holds_for(&mirrored(model, reference))?;
         holds.then_some(Some(change)).ok_or(fails(Some(change).filter(|it| *it > 0.0)))
+    }
+
+    /// The same for a flowpipe of decoys. A run along a wall must move with the model, and one with
+    /// no decoy at any distance has no error to measure, so those are judged unrolled.
+    pub fn followed_witness(&self, witness: &Witness) -> Result<Option<f64>, Failure> {
+        match self.computed_witness(witness) {
+            Err(Failure::Doubt { room: None, .. }) => self.witness(witness),
+            judged => judged,
+        }
     }
 
     /// Whether the same form of claim is proved for the same evidence and another problem.

@@ -84,7 +84,9 @@ impl Engine {
             Evidence::Witness(witness) if judgement.is_computed() => {
                 retrial.computed_witness(witness)?
             }
-
+            Evidence::Witness(witness) if judgement.is_followed() => {
+                retrial.followed_witness(witness)?
+            }
             Evidence::Witness(witness) => retrial.witness(witness)?,
         };
         let (step_error, distance_error) =

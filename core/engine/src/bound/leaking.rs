@@ -170,7 +170,7 @@ impl Narrowing<'_> {
         let source = Source::new("the witness", write_witness(question.problem(), witness));
         let (mut examination, threads) =
             (Examination::open(&question, &source, self.stop)?, self.engine.settings.threads.get());
-        derivations.into_iter().for_each(|(name, derivation)| examination.adopt(name, derivation));
+        examination.adopt_all(derivations);
         examination.look(Some(seconds), threads, self.stop);
         examination.conclude(threads).map_err(Error::own_proof_rejected)?;
         self.settle(examination.judgement, (None, Vec::new()))

@@ -21,9 +21,7 @@ pub fn take_turn(
 
     let mut candidate = context.admit(&write_witness(problem, &leak.witness), None)?;
     if context.engine.settings.assurance == Assurance::Exact {
-        for (name, derivation) in leak.derivations {
-            candidate.examination.adopt(name, derivation);
-        }
+        candidate.examination.adopt_all(leak.derivations);
     }
     let cost = turn.cost + context.examine(&mut candidate, 0, effort::FIRST_LOOK)?;
     Ok(Turn { cost, candidate: Some(candidate), ..turn })

@@ -121,6 +121,11 @@ impl<'a> Script<'a> {
                     let keeps = count(symbols, MOST_SYMBOLS)?;
                     vec![set.map(|set| Set { keeps, ..set })]
                 }
+                ("forget", place) => {
+                    let place = count(place, usize::MAX)?;
+                    set.iter_mut().for_each(|set| set.forget(place));
+                    vec![set]
+                }
                 ("aside", "") => set.map_or([None, None], |set| set.by_duties().map(Some)).into(),
                 ("case", switch) => {
                     let switch = count(switch, usize::MAX)?;

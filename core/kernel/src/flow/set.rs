@@ -42,6 +42,18 @@ impl Set {
         self.symbols.constraints.len()
     }
 
+    /// Its constraints, as forms of the quantity zero.
+    pub fn rows(&self) -> &[Form] {
+        &self.symbols.constraints
+    }
+
+    /// Drops the constraint at that place, if there is one. The set can only grow by that.
+    pub fn forget(&mut self, place: usize) {
+        if place < self.constraints() {
+            self.symbols.constraints.remove(place);
+        }
+    }
+
     /// The range of a variable. `None` only if the set is empty.
     pub fn range_of(&self, variable: usize) -> Option<Span> {
         self.symbols.range_of(&self.values[variable])

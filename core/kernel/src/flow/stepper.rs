@@ -21,6 +21,7 @@ pub struct Stepper<'a> {
     /// The states that no step changes.
     is_constant: Vec<bool>,
     is_timed: bool,
+    schedule: Vec<Vec<Option<Span>>>,
 }
 
 /// Places in the tape.
@@ -123,9 +124,13 @@ impl<'a> Stepper<'a> {
         let is_itself = |(state, next): (usize, &opacert_model::Expr)| {
             *flow.graph.node(next.0) == Node::Variable(state)
         };
+        let spans =
+            |step: &Vec<Option<_>>| step.iter().map(|it| it.as_ref().map(Span::from)).collect();
         Self {
             flow,
-            is_timed: flow.graph.variables_in(roots).contains(&counter),
+            is_timed: !flow.schedule.is_empty()
+                || flow.graph.variables_in(roots).contains(&counter),
+            schedule: flow.schedule.iter().map(spans).collect(),
             moves: [&flow.first, &flow.step, &tail].map(|it| Compiled::new(flow, it)),
             domains: flow.variables[..counter].iter().map(Domain::of).collect(),
             is_constant: flow.step.next.iter().enumerate().map(is_itself).collect(),
@@ -162,9 +167,10 @@ impl<'a> Stepper<'a> {
     }
 
     fn with_inputs(&self, mut values: Vec<Value>, mut symbols: Symbols, step: usize) -> Set {
-        for Domain { ends, .. } in &self.domains[self.flow.states..] {
+        for (input, Domain { ends, .. }) in self.domains[self.flow.states..].iter().enumerate() {
             let [lower, upper] = ends.map(|end| end.expect("an input has bounds"));
-            values.push(symbols.anywhere_in(lower.hull(upper)));
+            let known = self.schedule.get(step).and_then(|ranges| *ranges.get(input)?);
+            values.push(symbols.anywhere_in(known.unwrap_or(lower.hull(upper))));
         }
         values.push(Value::constant(Span::point(step as i128, 0)));
         Set::new(values, symbols, Some(step))
@@ -197,7 +203,13 @@ impl<'a> Stepper<'a> {
             return Some(Moved { is_lost: true, ..moved });
         };
         if symbols.count > 2 * set.keeps || next.iter().any(|it| it.form.is_blurred()) {
-            condense(&mut next, &mut symbols, self.flow.drawn, set.keeps);
+            // Here constraints are what ends a set, so they have a say in which symbols are kept.
+            let heard =
+                if self.schedule.is_empty() { Vec::new() } else { symbols.constraints.clone() };
+            let drawn = self.flow.drawn + heard.len();
+            next.extend(heard.into_iter().map(|row| Value::new(symbols.named(row), Span::ZERO)));
+            condense(&mut next, &mut symbols, drawn, set.keeps);
+            next.truncate(self.flow.states);
         }
         let most = 2 * self.flow.states + SPARE_CONSTRAINTS;
         symbols.constraints.drain(..symbols.constraints.len().saturating_sub(most));

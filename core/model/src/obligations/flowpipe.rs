@@ -141,11 +141,12 @@ fn flow(mut it: Instance, first: Move, mut step: Move) -> Flow {
     }
     let (states, drawn) = (step.next.len(), it.problem.states.len());
     let Instance { graph, variables, .. } = it;
-    Flow { graph, variables, states, drawn, first, step, tail: None, last, twins: Vec::new() }
+    let (twins, schedule) = Default::default();
+    Flow { graph, variables, states, drawn, first, step, tail: None, last, twins, schedule }
 }
 
 /// Its conclusion is false, so that whatever overlooks the flow cannot prove it.
-fn followed(obligation: Obligation, flow: Flow) -> Query {
+pub(super) fn followed(obligation: Obligation, flow: Flow) -> Query {
     let mut graph = Graph::default();
     let (always, never) = (graph.truth(true), graph.truth(false));
     let query = Query::new(obligation, graph, Vec::new(), always, never);

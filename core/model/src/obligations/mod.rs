@@ -1,6 +1,7 @@
 //! The obligations of evidence. `docs/opacity.md` argues that they imply the verdict.
 
 mod certificate;
+mod decoys;
 mod flowpipe;
 mod transient;
 mod witness;
@@ -30,6 +31,12 @@ impl Evidence {
     pub fn computed_claim(&self, problem: &Problem) -> Option<Vec<Query>> {
         let Self::Witness(witness) = self else { return None };
         Some(with_definedness(problem, witness.computed_obligations(problem)?))
+    }
+
+    /// The same for a witness of any plant, with a flowpipe of its decoys.
+    pub fn followed_claim(&self, problem: &Problem) -> Option<Vec<Query>> {
+        let Self::Witness(witness) = self else { return None };
+        Some(with_definedness(problem, witness.followed_obligations(problem)?))
     }
 }
 

@@ -1,6 +1,6 @@
 //! What makes a witness valid.
 
-use crate::{Expr, Instance, Notion, Obligation, Problem, Query, Witness};
+use crate::{Cond, Expr, Instance, Notion, Obligation, Problem, Query, Witness};
 
 impl Witness {
     /// See [`crate::Evidence::obligations`].
@@ -31,6 +31,15 @@ impl Witness {
     pub fn secret_run(&self, problem: &Problem) -> Query {
         let mut it = Instance::new(problem);
         let states = self.states(&mut it);
+        let conclusion = self.is_secret_run(&mut it, &states);
+        let query = it.query(Obligation::SecretRun, &[], conclusion);
+        states.iter().enumerate().fold(query, |query, (step, state)| {
+            query.showing_all(&problem.states, &format!("[{step}]"), state)
+        })
+    }
+
+    pub(super) fn is_secret_run(&self, it: &mut Instance, states: &[Vec<Expr>]) -> Cond {
+        let problem = it.problem;
         let watched = problem.horizon.is_none_or(|horizon| self.inputs.len() <= horizon);
         let mut parts = vec![it.graph.truth(watched), it.set(problem.sets.initial, &states[0])];
         parts.push(match states.get(self.secret_moment(problem)) {
@@ -42,11 +51,7 @@ impl Witness {
             let input = it.constants(input);
             parts.push(it.is_input(state, &input));
         }
-        let conclusion = it.graph.all(parts);
-        let query = it.query(Obligation::SecretRun, &[], conclusion);
-        states.iter().enumerate().fold(query, |query, (step, state)| {
-            query.showing_all(&problem.states, &format!("[{step}]"), state)
-        })
+        it.graph.all(parts)
     }
 
     /// The variables are the decoy's start (`x_hat[0]`) and then its unobserved inputs, step by

@@ -4,6 +4,8 @@ mod asides;
 mod atlas;
 mod breach;
 mod carrier;
+mod constraints;
+mod decoys;
 mod enclose;
 mod forks;
 mod numbers;
@@ -30,7 +32,9 @@ const SIMULATED: usize = 2_000_000;
 pub(crate) fn derive(query: &Query, flow: &Flow, budget: &Budget, decide: Decide) -> Outcome {
     let carrier = Carrier::new(flow, budget, decide);
     let steps = SIMULATED / carrier.stepper.length().max(100);
-    if let Some(found) = breach::find(query, flow, 0, steps) {
+    if flow.schedule.is_empty()
+        && let Some(found) = breach::find(query, flow, 0, steps)
+    {
         return Outcome::Refuted(found);
     }
     let Some((ranges, within)) = starts::ranges(&carrier) else {
@@ -39,8 +43,11 @@ pub(crate) fn derive(query: &Query, flow: &Flow, budget: &Budget, decide: Decide
         ));
     };
     let start = carrier.stepper.start(&ranges);
-    let found = in_pool(budget.threads, || search(&carrier, &start));
-    let Some((route, cells)) = found.flatten() else {
+    let found = in_pool(budget.threads, || match flow.schedule.is_empty() {
+        true => search(&carrier, &start).map(|(route, cells)| route::written(&route, &cells)),
+        false => decoys::moves(&carrier, &start),
+    });
+    let Some(moves) = found.flatten() else {
         return Outcome::Undecided(match () {
             () if budget.stop.is_cancelled() => Reason::Cancelled,
             () if budget.is_due() => Reason::Deadline,
@@ -51,7 +58,7 @@ pub(crate) fn derive(query: &Query, flow: &Flow, budget: &Budget, decide: Decide
     Outcome::Proved(Derivation(format!(
         "within {}\n{}lemma within\n{}{}",
         ranges.join(" "),
-        route::written(&route, &cells),
+        moves,
         within.0,
         carrier.written_lemmas(),
     )))

@@ -1,6 +1,7 @@
 //! The prover, with the kernel replaying all that it claims.
 
 mod claims;
+mod decoys;
 mod flow_sets;
 mod flows;
 mod mutation;
