@@ -1,6 +1,6 @@
 //! Cuts that serve one move alone. An output that is not linear may need them where the state does not.
 
-use opacert_kernel::flow::{Moved, Set, Unmet};
+use opacert_kernel::flow::{Set, Unmet};
 
 use super::carrier::Carrier;
 use super::numbers::ends;
@@ -8,8 +8,10 @@ use super::route::{Fork, Route, Word};
 
 /// How many cuts may follow each other.
 const DEPTH: usize = 7;
-/// A cut must leave no more than this share of the shortfall, in the worse of its parts.
-const PROGRESS: f64 = 0.9;
+/// A variable is cut again if that leaves less than this share of the shortfall in the worse part.
+const PROGRESS: f64 = 0.8;
+/// Beside the worse part, both count for this much.
+const BOTH_PARTS: f64 = 0.1;
 
 /// Those on the way of one set.
 #[derive(Default)]
@@ -39,28 +41,32 @@ impl Asides {
     fn cut(&mut self, carrier: &Carrier, set: &Set, short: f64, depth: usize) -> Option<Route> {
         let tried = |variable: usize| {
             let fork = carrier.halving(set, variable)?;
-            let parts = fork.of(set).map(|part| part.map(|part| (carrier.advance(&part), part)));
-            let worst = parts.iter().flatten().map(|it| shortfall(&it.0.unmet)).fold(0.0, f64::max);
-            (worst < PROGRESS * short || worst == 0.0).then_some((worst, variable, fork, parts))
+            let parts =
+                fork.of(set).map(|part| part.map(|part| (carrier.advance(&part).unmet, part)));
+            let shorts =
+                parts.each_ref().map(|part| part.as_ref().map_or(0.0, |it| shortfall(&it.0)));
+            Some((shorts, variable, fork, parts))
         };
+        let worst = |shorts: &[f64; 2]| shorts[0].max(shorts[1]);
+        let again = self.variable.and_then(tried).filter(|it| worst(&it.0) < PROGRESS * short);
         let curved = (0..set.values().len()).filter(|it| carrier.is_curved[*it]);
-        let best = || curved.filter_map(tried).min_by(|a, b| a.0.total_cmp(&b.0));
-        let (_, variable, fork, parts) = self.variable.and_then(tried).or_else(best)?;
+        let cost = |shorts: &[f64; 2]| worst(shorts) + BOTH_PARTS * (shorts[0] + shorts[1]);
+        let best = || curved.filter_map(tried).min_by(|a, b| cost(&a.0).total_cmp(&cost(&b.0)));
+        let (shorts, variable, fork, parts) = again.or_else(best)?;
         self.variable = Some(variable);
-        let mut route = vec![Word::Fork(fork)];
-        for part in parts {
-            match part {
-                None => route.push(Word::Done),
-                Some((Moved { unmet, .. }, _)) if unmet.is_empty() => {
-                    route.extend([Word::Steps(1), Word::Done])
-                }
-                Some((moved, part)) => {
+        let mut routes = [(); 2].map(|()| vec![Word::Done]);
+        // The worse part comes first, since it is the one to fail.
+        for side in if shorts[0] >= shorts[1] { [0, 1] } else { [1, 0] } {
+            routes[side] = match &parts[side] {
+                None => continue,
+                Some((unmet, _)) if unmet.is_empty() => vec![Word::Steps(1), Word::Done],
+                Some((_, part)) => {
                     let depth = depth.checked_sub(1).filter(|_| !carrier.is_past(u64::MAX))?;
-                    route.extend(self.cut(carrier, &part, shortfall(&moved.unmet), depth)?);
+                    self.cut(carrier, part, shorts[side], depth)?
                 }
-            }
+            };
         }
-        Some(route)
+        Some([vec![Word::Fork(fork)], routes.concat()].concat())
     }
 
     /// The words for the first so many moves.

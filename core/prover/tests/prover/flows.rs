@@ -5,7 +5,7 @@ use opacert_kernel::{Derivation, Fault, Rejection, replay_query};
 use opacert_model::{Obligation, Query};
 use opacert_prover::{Budget, Outcome, decide};
 
-const NODES: u64 = 20_000;
+const NODES: u64 = 5000;
 
 fn query(problem: &str, delta: &str, decoy: &str) -> Query {
     let problem = parse_problem(&format!("delta = {delta}\n{problem}")).unwrap();
@@ -60,7 +60,7 @@ fn a_curved_output_is_cut_for_its_step_alone() {
 #[test]
 fn a_network_in_the_loop_is_followed() {
     let problem = "state = { x = [-5, 5], v = [-5, 5] }\noutput.y = 'x'\n\
-        networks.N = [{ weights = [[1, 1], [-1, -1]], bias = [0, 0] }, { weights = [[-1, 0.8]], bias = [0] }]\n\
+        networks.N = [{ weights = [[1, 1], [-1, -1]], bias = [0.5, -0.5] }, { weights = [[-1, 0.8]], bias = [0.5] }]\n\
         dynamics = { x = 'x + 0.2*v', v = 'v + 0.2*clamp(N(x, v), -1, 1)' }\n\
         sets = { initial = 'x == 0 and 0 <= v <= 2', secret = 'v > 1' }";
     turns_between(problem, ["1.9", "1.4"], r#""decoy_start": { "v": "1" }"#);
