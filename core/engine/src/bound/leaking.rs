@@ -2,7 +2,7 @@
 
 use opacert_files::write_witness;
 use opacert_kernel::Derivation;
-use opacert_model::{Rational, Witness};
+use opacert_model::{Query, Rational, Witness};
 use opacert_numeric::decimal::shortest_within;
 use opacert_outcome::Verdict;
 
@@ -120,8 +120,9 @@ impl Narrowing<'_> {
         }
         if let Some(leak) = leak {
             self.are_leaks_dear = work > DEAR;
-            // With no margin left, a dear proof would only be dearer.
-            let raised = if self.are_leaks_dear {
+            // With no margin left, a dear proof would only be dearer, and a flowpipe needs some.
+            let is_followed = leak.derivations.iter().any(|it| it.0 == Query::NO_DECOY_FOLLOWED);
+            let raised = if self.are_leaks_dear || is_followed {
                 Vec::new()
             } else {
                 self.supported_by(&leak.witness, delta)?
