@@ -317,3 +317,20 @@ fn slips_in_a_model_are_refused_at_their_line() {
         run.is_refused(reason).logs("problem.toml:6:");
     }
 }
+
+#[test]
+fn a_flowpipe_must_bear_an_error_that_grows_late() {
+    // Euler's step is nearly exact at first. The real gap ends at 121.11, and Euler's at 120.61.
+    let problem = "horizon = 1000\nstate = { t = [0, 2000], x = [-500, 500], s = { values = [0, 1] } }\n\
+        output.y = 'x'\nsets = { initial = 't == 0 and x == 0', secret = 's == 1' }\n\
+        [model]\nplugin = 'ode'\ndt = 1\nupdates.s = 's'\n\
+        derivatives = { t = '1', x = 's*(0.01 + (t/1000)^8)' }";
+    let decoy =
+        r#"{ "format": "opacert-certificate/2", "flowpipe": true, "decoy_start": { "s": "0" } }"#;
+    let folder = Scratch::with(&[("problem.toml", problem), ("decoy.json", decoy)]);
+    let check =
+        |delta| folder.opacert(&["check", "problem.toml", "decoy.json", "--delta", delta]).code;
+    assert_ne!(check("120.9"), Some(0));
+    assert_eq!(check("150"), Some(0));
+    assert_eq!(check("60"), Some(1));
+}

@@ -23,6 +23,7 @@ const SAFETY: f64 = 4.0;
 /// A violation counts if it is this share of the value's size, and this many times its error.
 const REAL_VIOLATION: (f64, i64) = (1e-8, 100);
 
+const FINER_LEAKS: &str = "a finer model leaks";
 const AT_A_WALL: &str = "it may hold only because that error ends runs at a wall";
 
 impl Retrial<'_> {
@@ -38,28 +39,45 @@ impl Retrial<'_> {
         if certificate.transient.is_some() {
             return self.with_margin(certificate, &change);
         }
-        let by_margin = (!certificate.is_flowpipe).then(|| self.with_margin(certificate, &change));
-        match by_margin {
-            Some(Err(Failure::Doubt { .. })) | None if self.bears_errors(certificate)? => {
-                Ok(Some(change.later))
-            }
-            Some(found) => found,
-            None => Err(Failure::doubt(
+        let failure = match certificate.is_flowpipe {
+            true => Failure::doubt(
                 "its decoy was not proved to work with an error of that size in every step",
-            )),
+            ),
+            false => match self.with_margin(certificate, &change) {
+                Err(Failure::Doubt { cause, room }) if cause != FINER_LEAKS => {
+                    Failure::Doubt { cause, room }
+                }
+                settled => return settled,
+            },
+        };
+        let errors =
+            self.step.each.iter().zip(&change.of_a_step).map(|(early, late)| early.max(*late));
+        let has_followed = change.farthest <= model.delta.to_f64();
+        match has_followed && self.bears_errors(certificate, errors)? {
+            true => Ok(Some(change.later)),
+            false => Err(failure),
         }
     }
 
-    /// Whether a flowpipe shows that the decoy works with any errors of several times the model's own.
-    /// Its sets are bounded, so that an error which was measured on runs can stand for all.
-    fn bears_errors(&self, certificate: &Certificate) -> Result<bool, Failure> {
+    /// Whether a flowpipe shows that the decoy works with several times these errors in each step.
+    fn bears_errors(
+        &self,
+        certificate: &Certificate,
+        errors: impl Iterator<Item = f64>,
+    ) -> Result<bool, Failure> {
         let (model, reference) = (self.question.problem(), self.reference.problem());
+        // A flowpipe's own sets are bounded, and an integrator is accurate only so far out.
         let has_tail = certificate.is_flowpipe && certificate.has_barrier();
         if is_seen_exactly(model) || has_tail && !stay_bounded(reference, certificate) {
             return Ok(false);
         }
-        let errors: Vec<f64> = self.step.each.iter().map(|error| SAFETY * error).collect();
-        let Some(claim) = disturbed::claim(model, certificate, &errors) else { return Ok(false) };
+        let errors: Vec<f64> = errors.map(|error| SAFETY * error).collect();
+        let Some((problem, evidence)) = disturbed::by(model, certificate, &errors) else {
+            return Ok(false);
+        };
+        let mut claim = evidence.obligations(&problem);
+        claim
+            .extend(self.question.origin.definedness.is_on_runs.then(|| problem.defined_on_runs()));
         let effort = Some(if certificate.is_flowpipe { effort::BACKING } else { effort::MARGIN });
         for query in claim {
             if !self.proves(&query, effort)? {
@@ -146,7 +164,7 @@ impl Retrial<'_> {
         };
         match engine.search(reference, &search, self.stop)?.verdict {
             Verdict::Opaque(mended) => Ok(mended),
-            Verdict::NotOpaque(_) => Err(Failure::doubt("a finer model leaks")),
+            Verdict::NotOpaque(_) => Err(Failure::doubt(FINER_LEAKS)),
             Verdict::Unknown(_) => {
                 Err(Failure::doubt("no certificate was found for a finer model"))
             }
@@ -175,7 +193,10 @@ impl Retrial<'_> {
         if let Evidence::Certificate(certificate) = finer.evidence()
             && certificate.is_flowpipe
         {
-            return self.bears_errors(certificate)?.then_some(()).ok_or(Failure::doubt(AT_A_WALL));
+            return self
+                .bears_errors(certificate, self.step.each.iter().copied())?
+                .then_some(())
+                .ok_or(Failure::doubt(AT_A_WALL));
         }
         let of_a_step = |(_, query): &(Query, Query)| query.obligation >= Obligation::InputAllowed;
         for (coarse, mut query) in coarse.into_iter().zip(fine).filter(of_a_step) {

@@ -1,13 +1,17 @@
 //! The model with any error of some size in each step, and a decoy that must work whatever those are.
 
-use opacert_model::{Certificate, Evidence, Expr, Interval, Problem, Query, Rational, Variable};
+use opacert_model::{Certificate, Evidence, Expr, Interval, Problem, Rational, Variable};
 
-/// The claim that a flowpipe shows the certificate's decoy to work if each step of either run is off
-/// in each state by up to its `errors`. `None` if one is not finite, or is that of a mode.
+/// The problem in which each step of either run is off in each state by up to its `errors`, and the
+/// certificate's decoy as a flowpipe for it. `None` if one is not finite, or is that of a mode.
 ///
 /// Each error is a further input. The secret run is moved by one, and the decoy by another that the
 /// secret run chooses too, so that the decoy has no say in its own.
-pub fn claim(model: &Problem, certificate: &Certificate, errors: &[f64]) -> Option<Vec<Query>> {
+pub fn by(
+    model: &Problem,
+    certificate: &Certificate,
+    errors: &[f64],
+) -> Option<(Problem, Evidence)> {
     let (mut problem, mut graph) = (model.clone(), opacert_model::Graph::default());
     let mut decoys_errors = Vec::new();
     for (state, error) in errors.iter().enumerate().filter(|(_, error)| **error != 0.0) {
@@ -43,5 +47,5 @@ pub fn claim(model: &Problem, certificate: &Certificate, errors: &[f64]) -> Opti
         transient: None,
         is_flowpipe: true,
     };
-    Some(Evidence::Certificate(followed).obligations(&problem))
+    Some((problem, Evidence::Certificate(followed)))
 }

@@ -47,6 +47,10 @@ pub struct Change {
     pub later: f64,
     /// In each state of the secret run, of the decoy, and of the offset between them.
     pub states: [Vec<f64>; 3],
+    /// In each state after one step of either run, from the same state.
+    pub of_a_step: Vec<f64>,
+    /// The largest distance on the reference.
+    pub farthest: f64,
 }
 
 /// The error says, as a clause, how a decoy failed.
@@ -95,7 +99,7 @@ pub fn follow(
                     *most = moves.fold(*most, f64::max);
                 }
             }
-            if round >= ALWAYS && pair.change.later > SLOW_SHARE * pair.farthest {
+            if round >= ALWAYS && pair.change.later > SLOW_SHARE * pair.change.farthest {
                 return Err(DRIFTS);
             }
             let Some(left) = steps_left.checked_sub(run.len() + START_COST) else { break };
@@ -139,9 +143,8 @@ struct Pair<'a> {
     /// That the decoy's step is allowed, and masks a secret state.
     allowed: Tape,
     change: Change,
-    /// The largest change in distance at each step, and the largest distance.
+    /// The largest change in distance at each step.
     by_step: Vec<f64>,
-    farthest: f64,
     widths: Vec<f64>,
 }
 
@@ -199,9 +202,12 @@ impl<'a> Pair<'a> {
             steps: [&coarse, &fine].map(|it| it.tape(&it.next)),
             outputs: [&coarse, &fine].map(|it| it.tape(&it.outputs)),
             allowed: Tape::new(&fine.it.graph, [allowed.0]),
-            change: Change { states: [(); 3].map(|()| zeros.clone()), ..Change::default() },
+            change: Change {
+                states: [(); 3].map(|()| zeros.clone()),
+                of_a_step: zeros,
+                ..Change::default()
+            },
             by_step: Vec::new(),
-            farthest: 0.0,
             widths: widths(problems[1]),
         })
     }
@@ -233,6 +239,11 @@ impl<'a> Pair<'a> {
                     self.compare_states(&[&coarse, &fine].map(|it| it[..states].repeat(2)));
                 }
                 break;
+            }
+            for (at, own) in self.steps[0].run(&points[1]).values().enumerate() {
+                let error = (own - fine[at]).abs() - RUN_NOISE * fine[at].abs();
+                let most = &mut self.change.of_a_step[at % states];
+                *most = most.max(if error.is_nan() { f64::INFINITY } else { error });
             }
             if !self.allowed.run(&points[1]).holds(0) {
                 return Err("its decoy leaves the states or inputs that it may have");
@@ -282,7 +293,7 @@ impl<'a> Pair<'a> {
         self.by_step[step] = self.by_step[step].max(change);
         self.change.at_start = self.by_step[0];
         let apart = distance(self.reference, gaps);
-        self.farthest = self.farthest.max(apart);
+        self.change.farthest = self.change.farthest.max(apart);
         // What the change explains is left to the margin, which must be proved.
         if apart > self.reference.delta.to_f64() + 2.0 * change {
             return Err("a secret run goes on past a wall of the model, and loses its decoy");

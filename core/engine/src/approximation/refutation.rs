@@ -16,18 +16,29 @@ pub fn survives(judgement: &Judgement, reference: &Question) -> bool {
     let coarse = judgement.claim();
     coarse.iter().zip(&judgement.findings).any(|(coarse, finding)| {
         let fine = fine.iter_mut().find(|query| query.name == coarse.name);
-        finding.violation().zip(fine).is_some_and(|(it, fine)| match fine.recurrence {
-            None => fails(coarse, fine, &it.counterexample),
-            Some(_) => {
+        finding.violation().zip(fine).is_some_and(|(it, fine)| match fine.is_computed() {
+            false => fails(coarse, fine, &it.counterexample),
+            true => {
                 let beyond = mirrored(judgement.question().problem(), reference.problem());
                 let beyond = evidence.claim(&beyond).into_iter().find(|it| it.name == fine.name);
                 let is_refuted = |query: &Query| {
-                    matches!(decide(query, &Budget::of_nodes(1)), Outcome::Refuted(_))
+                    along(query, &it.counterexample).is_some()
+                        || matches!(decide(query, &Budget::of_nodes(1)), Outcome::Refuted(_))
                 };
                 is_refuted(fine) && beyond.as_ref().is_some_and(is_refuted)
             }
         })
     })
+}
+
+/// The same run as a counterexample to another model's flow.
+fn along(query: &Query, found: &Counterexample) -> Option<Counterexample> {
+    let flow = query.flow.as_deref()?;
+    let values: Vec<Rational> = found.point.iter().map(|at| at.value.clone()).collect();
+    let (start, inputs) = values.split_at_checked(flow.drawn)?;
+    let each = flow.variables.len() - flow.states - 1;
+    let inputs: Vec<Vec<Rational>> = inputs.chunks(each.max(1)).map(<[_]>::to_vec).collect();
+    query.refute_along(start, &inputs)
 }
 
 fn fails(coarse: &Query, fine: &mut Query, found: &Counterexample) -> bool {

@@ -15,6 +15,7 @@ use super::span::BITS;
 const FINEST: i32 = 22;
 /// unless it is halved, at most so often, to get clear of a pole or a root.
 const HALVINGS: i32 = 30;
+const MOST_PIECES: usize = 256;
 const MOST_REMEMBERED: usize = 1 << 17;
 
 /// A function and its first two derivatives.
@@ -73,6 +74,7 @@ impl Curve {
     ) -> Option<()> {
         let whole = Span::new(index.into(), i128::from(index) + 1, level);
         let Some(part) = whole.meet(range) else { return Some(()) };
+        (self.pieces.len() < MOST_PIECES).then_some(())?;
         let cell = *known.entry((index, level)).or_insert_with(|| Cell::of(function, whole));
         if cell.all_over[2].is_some()
             || halvings == 0

@@ -6,6 +6,8 @@ use super::{Form, Span};
 
 /// A constraint must trim a range by more than its radius over 2 to this power.
 const SLIGHT: i32 = 8;
+/// Further ones are left out, since a bound's work grows with the cube of their number.
+const MOST_CONSTRAINTS: usize = 128;
 /// The most pivots for one bound: so many, and so many more for each constraint.
 const PIVOTS: (usize, usize) = (4, 2);
 
@@ -64,7 +66,8 @@ impl Symbols {
     /// Notes that a quantity lies in a range, unless that says little.
     pub fn require(&mut self, form: &Form, range: Span) {
         let (whole, slight) = (form.range(), form.radius() * Span::point(1, -SLIGHT));
-        if !(range + slight.hull(-slight)).contains(whole) {
+        let has_room = self.constraints.len() < MOST_CONSTRAINTS;
+        if has_room && !(range + slight.hull(-slight)).contains(whole) {
             let range = range.meet(whole).unwrap_or(range);
             self.constraints.push(Form::sum(&[(Span::ONE, form)], -range));
         }

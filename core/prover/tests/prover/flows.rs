@@ -153,3 +153,12 @@ fn the_kernel_accepts_only_routes_that_end() {
     assert_eq!(judge(&brief, &late), Some(Fault::Escapes));
     assert_eq!(judge(&brief, &late.replacen("step:1", "step:3", 1)), None);
 }
+
+#[test]
+fn a_range_with_no_enclosure_anywhere_is_soon_rejected() {
+    let problem =
+        "state.x = [0, 1]\noutput.y = 'x'\ndynamics.x = 'sqrt(x)'\nsets.secret = 'x < 0.5'";
+    let proof = Derivation("within 1p-6000,2p-6000\nmoves step:2 done\n".into());
+    let tiny = query(problem, "2", r#""decoy_start": { "x": "1" }"#);
+    assert!(replay_query(&tiny, &proof).is_err());
+}
