@@ -13,13 +13,11 @@ use super::measure::{
     DIGITS, anywhere, are_bounded, is_seen_exactly, nonlinear_nodes, stay_bounded,
 };
 use super::mirror::{grow_alike, mirrored};
-use super::retrial::{Failure, Retrial, shifted};
+use super::retrial::{Failure, Retrial, SAFETY, shifted};
 use super::{disturbed, pairs};
 use crate::examination::Examination;
 use crate::{Judgement, Question, SearchOptions, Verdict, effort};
 
-/// The margin must be this many times the largest change that the simulated runs show.
-const SAFETY: f64 = 4.0;
 /// A violation counts if it is this share of the value's size, and this many times its error.
 const REAL_VIOLATION: (f64, i64) = (1e-8, 100);
 
@@ -52,7 +50,9 @@ impl Retrial<'_> {
         };
         let errors =
             self.step.each.iter().zip(&change.of_a_step).map(|(early, late)| early.max(*late));
-        let has_followed = change.farthest <= model.delta.to_f64();
+        // An error that is added to each step cannot stand for a growth that the integrator damps.
+        let has_followed = change.farthest <= model.delta.to_f64()
+            && (model.horizon.is_some() || grow_alike(model, self.reference.problem()));
         match has_followed && self.bears_errors(certificate, errors)? {
             true => Ok(Some(change.later)),
             false => Err(failure),
@@ -71,11 +71,10 @@ impl Retrial<'_> {
         if is_seen_exactly(model) || has_tail && !stay_bounded(reference, certificate) {
             return Ok(false);
         }
-        let errors: Vec<f64> = errors.map(|error| SAFETY * error).collect();
-        let Some((problem, evidence)) = disturbed::by(model, certificate, &errors) else {
+        let Some(problem) = disturbed::problem(model, errors.map(|error| SAFETY * error)) else {
             return Ok(false);
         };
-        let mut claim = evidence.obligations(&problem);
+        let mut claim = disturbed::flowpipe([model, &problem], certificate).obligations(&problem);
         claim
             .extend(self.question.origin.definedness.is_on_runs.then(|| problem.defined_on_runs()));
         let effort = Some(if certificate.is_flowpipe { effort::BACKING } else { effort::MARGIN });

@@ -1,11 +1,12 @@
 //! Evidence whose claim is about a recurrence or a flowpipe, on the reference and on its mirror image.
 
 use opacert_abi::Approximation;
-use opacert_model::{Problem, Witness};
+use opacert_model::{Evidence, Problem, Witness};
 
+use super::disturbed;
 use super::mirror::mirrored;
-use super::retrial::{Failure, Retrial, shifted};
-use super::witness::Drift;
+use super::retrial::{Failure, Retrial, SAFETY, shifted};
+use super::witness::{Drift, is_clearly_secret};
 
 impl Retrial<'_> {
     /// The kernel leaves room for an error of 2⁻⁵⁸ in each coefficient, which is far more than a
@@ -32,15 +33,35 @@ impl Retrial<'_> {
     /// The same for a flowpipe of decoys. A run along a wall must move with the model, and one with
     /// no decoy at any distance has no error to measure, so those are judged unrolled.
     pub fn followed_witness(&self, witness: &Witness) -> Result<Option<f64>, Failure> {
+        let (model, reference) = (self.question.problem(), self.reference.problem());
         match self.computed_witness(witness) {
+            Ok(_)
+                if !is_clearly_secret([model, reference], witness)
+                    || !self.defeats_errors(witness)? =>
+            {
+                self.witness(witness)
+            }
             Err(Failure::Doubt { room: None, .. }) => self.witness(witness),
             judged => judged,
         }
     }
 
+    /// Whether it has no decoy even among those that may add several times the model's error to each
+    /// step. A real decoy can keep to a thin set that the reference and the mirror image both miss.
+    fn defeats_errors(&self, witness: &Witness) -> Result<bool, Failure> {
+        let errors = self.step.each.iter().map(|error| SAFETY * error);
+        let Some(problem) = disturbed::problem(self.question.problem(), errors) else {
+            return Ok(false);
+        };
+        self.proves_claim(&disturbed::witness(&problem, witness), &problem)
+    }
+
     /// Whether the same form of claim is proved for the same evidence and another problem.
     pub fn holds_for(&self, problem: &Problem) -> Result<bool, Failure> {
-        let evidence = self.judgement.evidence();
+        self.proves_claim(self.judgement.evidence(), problem)
+    }
+
+    fn proves_claim(&self, evidence: &Evidence, problem: &Problem) -> Result<bool, Failure> {
         let Some(claim) = self.judgement.claim_of(evidence, problem) else { return Ok(false) };
         for query in claim {
             if !self.proves(&query, self.effort)? {

@@ -236,15 +236,12 @@ impl<'a> Pair<'a> {
                 }
                 // A run like this one may stay inside the wall that it crossed.
                 if was_tried && !is_lost(&fine) {
+                    self.compare_steps(&points[1], &fine[..states]);
                     self.compare_states(&[&coarse, &fine].map(|it| it[..states].repeat(2)));
                 }
                 break;
             }
-            for (at, own) in self.steps[0].run(&points[1]).values().enumerate() {
-                let error = (own - fine[at]).abs() - RUN_NOISE * fine[at].abs();
-                let most = &mut self.change.of_a_step[at % states];
-                *most = most.max(if error.is_nan() { f64::INFINITY } else { error });
-            }
+            self.compare_steps(&points[1], &fine);
             if !self.allowed.run(&points[1]).holds(0) {
                 return Err("its decoy leaves the states or inputs that it may have");
             }
@@ -260,6 +257,15 @@ impl<'a> Pair<'a> {
             pairs = [coarse, fine];
         }
         Ok(())
+    }
+
+    /// Sets the model's step from the point against the reference's.
+    fn compare_steps(&mut self, point: &[f64], fine: &[f64]) {
+        for (at, (own, fine)) in self.steps[0].run(point).values().zip(fine).enumerate() {
+            let error = (own - fine).abs() - RUN_NOISE * fine.abs();
+            let most = &mut self.change.of_a_step[at % self.reference.states.len()];
+            *most = most.max(if error.is_nan() { f64::INFINITY } else { error });
+        }
     }
 
     fn compare_states(&mut self, [coarse, fine]: &[Vec<f64>; 2]) {

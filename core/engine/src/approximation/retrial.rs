@@ -7,6 +7,9 @@ use opacert_prover::{Outcome, decide};
 use super::accuracy::StepError;
 use crate::{Engine, Error, Judgement, Question, Stop, effort};
 
+/// A margin must be this many times the largest change that the simulated runs show.
+pub const SAFETY: f64 = 4.0;
+
 /// Why evidence fails against one reference.
 pub enum Failure {
     Doubt { cause: String, room: Option<f64> },

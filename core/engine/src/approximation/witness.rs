@@ -180,7 +180,7 @@ impl Drift {
 
 /// Whether each strict comparison that makes it a secret run of the reference holds by more than
 /// the reference's own error can undo. That it is such a run is known.
-fn is_clearly_secret(problems: [&Problem; 2], witness: &Witness) -> bool {
+pub fn is_clearly_secret(problems: [&Problem; 2], witness: &Witness) -> bool {
     let [(model, coarse), (mut reference, fine)] = problems.map(|it| is_not_secret(it, witness));
     let point: Vec<Rational> =
         witness.start.iter().chain(witness.inputs.iter().flatten()).cloned().collect();

@@ -8,9 +8,9 @@ use std::fs;
 use std::path::Path;
 
 use opacert_files::parse_problem;
-use opacert_kernel::replay_query;
+use opacert_kernel::{Proof, replay};
 use opacert_leak::WitnessSearch;
-use opacert_model::{Problem, Witness};
+use opacert_model::{Evidence, Problem, Witness};
 use opacert_prover::Budget;
 
 fn read(path: &str) -> String {
@@ -27,11 +27,8 @@ fn find(problem: &Problem, seed: u64, effort: f64) -> Option<Witness> {
     let mut search = WitnessSearch::new(problem, seed);
     while search.effort() < effort {
         if let Some(leak) = search.advance(&Budget::unlimited()) {
-            let queries = leak.witness.obligations(problem);
-            assert_eq!(queries.len(), leak.derivations.len());
-            for (query, (_, derivation)) in queries.iter().zip(&leak.derivations) {
-                replay_query(query, derivation).unwrap();
-            }
+            let evidence = Evidence::Witness(leak.witness.clone());
+            replay(problem, &evidence, &Proof::new(problem, &evidence, leak.derivations)).unwrap();
             return Some(leak.witness);
         }
     }

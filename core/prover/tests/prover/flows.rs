@@ -54,7 +54,7 @@ fn a_curved_output_is_cut_for_its_step_alone() {
     let problem = "horizon = 30\nstate = { x = [-9, 9], c = [1, 2] }\ninput.u = [-1, 1]\n\
         output.y = 'c*sin(x)'\ndynamics = { x = '0.8*x + u', c = 'c' }\n\
         sets = { initial = 'x == 0', secret = 'c > 1.5' }";
-    turns_between(problem, ["0.53", "0.48"], r#""decoy_start": { "c": "1.5" }"#);
+    turns_between(problem, ["0.6", "0.48"], r#""decoy_start": { "c": "1.5" }"#);
 }
 
 #[test]
