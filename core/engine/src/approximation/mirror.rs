@@ -18,7 +18,9 @@ pub fn mirrored(model: &Problem, reference: &Problem) -> Problem {
     let variables = 0..model.states.len() + model.inputs.len();
     let variables: Vec<_> = variables.map(|index| beyond.graph.variable(index)).collect();
     let coarse = beyond.graph.import_values(&model.graph, &model.dynamics, &variables);
-    for (next, coarse) in beyond.dynamics.iter_mut().zip(coarse) {
+    for (next, coarse) in
+        beyond.dynamics.iter_mut().zip(coarse).filter(|(fine, coarse)| **fine != *coarse)
+    {
         *next = beyond.graph.sum(vec![(2.into(), *next), (-Rational::ONE, coarse)], Rational::ZERO);
     }
     beyond

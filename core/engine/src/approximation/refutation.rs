@@ -1,12 +1,15 @@
 //! Evidence that fails for the model is invalid only if it fails for the reference too.
 
-use opacert_model::{Counterexample, Node, Query, Rational, Relation};
+use opacert_model::{Counterexample, Flow, Node, Query, Rational, Relation};
 use opacert_plant::floats;
 use opacert_prover::{Budget, Outcome, attack, decide, refute_near};
 
 use super::comparisons::{Comparisons, Give, loosened};
 use super::mirror::mirrored;
 use crate::{Judgement, Question, effort};
+
+/// A run is also looked at with its last input held for one part in so many of its length.
+const LATER: usize = 8;
 
 /// Whether some violation is there on the reference, by more than half of the model's error. One
 /// that shrinks with the error is the error's own.
@@ -36,37 +39,49 @@ pub fn survives(judgement: &Judgement, reference: &Question) -> bool {
     })
 }
 
-/// Whether the run fails one and the same inequality of two flows at the same step. Then it fails that
-/// for the models between them too, which an equality or a pair of opposite sides would not show.
+/// Whether the run fails one and the same inequality of two flows, at its end or a little later. Then it
+/// fails that for the models between them too, which an equality or two opposite sides would not show.
 fn fails_alike(queries: [&Query; 2], found: &Counterexample) -> Option<()> {
-    let flows = [queries[0].flow.as_deref()?, queries[1].flow.as_deref()?];
+    let flow = queries[0].flow.as_deref()?;
     let values: Vec<Rational> = found.point.iter().map(|at| at.value.clone()).collect();
-    let (start, inputs) = values.split_at_checked(flows[0].drawn)?;
-    let last_step = |found: &Counterexample| -> Option<usize> {
-        found.values.first()?.name.strip_suffix(']')?.rsplit_once('[')?.1.parse().ok()
-    };
-    let inputs: Vec<Vec<Rational>> = match flows[0].variables.len() - flows[0].states - 1 {
-        0 => vec![Vec::new(); last_step(found)? + 1],
-        each => inputs.chunks(each).map(<[_]>::to_vec).collect(),
-    };
-    let failing_step = |side: usize, is_step: bool, index: usize| {
-        let mut flow = flows[side].clone();
-        let of = if is_step { &flow.step } else { &flow.first };
-        let kept = *of.required.get(index).filter(|it| it.0 == found.obligation)?;
-        matches!(flow.graph.node(kept.1.0), Node::Compare(_, Relation::AtLeast | Relation::Above))
-            .then_some(())?;
-        [flow.first.required, flow.step.required] =
-            [false, true].map(|it| Vec::from_iter((it == is_step).then_some(kept)));
-        let alone = Query { flow: Some(flow.into()), ..queries[side].clone() };
-        last_step(&alone.refute_along(start, &inputs)?)
-    };
-    let places = [(false, &flows[0].first), (true, &flows[0].step)];
-    let mut places = places
-        .into_iter()
-        .flat_map(|(is_step, of)| (0..of.required.len()).map(move |at| (is_step, at)));
-    places.find_map(|(is_step, at)| {
-        (failing_step(0, is_step, at)? == failing_step(1, is_step, at)?).then_some(())
-    })
+    let (start, inputs) = values.split_at_checked(flow.drawn)?;
+    let steps: usize =
+        found.values.first()?.name.strip_suffix(']')?.rsplit_once('[')?.1.parse().ok()?;
+    let each = flow.variables.len() - flow.states - 1;
+    let input =
+        |step: usize| inputs.get(step.min(steps - 1) * each..)?.get(..each).map(<[_]>::to_vec);
+    let later = (steps + steps.div_ceil(LATER)).min(flow.last.unwrap_or(usize::MAX));
+    let counts = |flow: &Flow| [&flow.first, &flow.step].map(|it| it.required.len());
+    (counts(flow) == counts(queries[1].flow.as_deref()?)).then_some(())?;
+    let places = 0..counts(flow).into_iter().max()?;
+    [steps, later].into_iter().find_map(|steps| {
+        let inputs: Vec<_> = (0..steps).map(input).collect::<Option<_>>()?;
+        let fails = |query, place| only_at(query, place, steps)?.refute_along(start, &inputs);
+        places
+            .clone()
+            .find_map(|place| fails(queries[0], place).and_then(|_| fails(queries[1], place)))
+    })?;
+    Some(())
+}
+
+/// The flow that requires just one of its inequalities, of the move to that step alone.
+fn only_at(query: &Query, place: usize, step: usize) -> Option<Query> {
+    let mut flow = query.flow.as_deref()?.clone();
+    let [first, later] =
+        [&mut flow.first, &mut flow.step].map(|it| std::mem::take(&mut it.required));
+    let (obligation, holds) = *if step == 0 { &first } else { &later }.get(place)?;
+    let graph = &mut flow.graph;
+    matches!(graph.node(holds.0), Node::Compare(_, Relation::AtLeast | Relation::Above))
+        .then_some(())?;
+    if step == 0 {
+        flow.first.required.push((obligation, holds));
+    } else {
+        let (now, last) =
+            (graph.variable(flow.variables.len() - 1), graph.constant((step as i64 - 1).into()));
+        let is_earlier = graph.relate(last, Relation::Above, now);
+        flow.step.required.push((obligation, graph.any(vec![is_earlier, holds])));
+    }
+    Some(Query { flow: Some(flow.into()), ..query.clone() })
 }
 
 fn fails(coarse: &Query, fine: &mut Query, found: &Counterexample) -> bool {
