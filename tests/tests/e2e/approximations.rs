@@ -334,3 +334,11 @@ fn a_flowpipe_must_bear_an_error_that_grows_late() {
     assert_eq!(check("150"), Some(0));
     assert_eq!(check("60"), Some(1));
 }
+
+#[test]
+fn a_step_that_blows_up_where_no_run_goes_costs_no_verdict() {
+    let path = root().join("benchmarks/field/nonlinear/cstr-jacket/problem.toml");
+    let problem = fs::read_to_string(path).unwrap().replace("method = \"euler\"", "");
+    let run = verify(&problem, &["--threads", "1"]);
+    assert_eq!(run.code, Some(0), "{run}");
+}

@@ -52,7 +52,12 @@ impl Retrial<'_> {
             self.step.each.iter().zip(&change.of_a_step).map(|(early, late)| early.max(*late));
         // An error that is added to each step cannot stand for a growth that the integrator damps.
         let has_followed = change.farthest <= model.delta.to_f64()
-            && (model.horizon.is_some() || grow_alike(model, self.reference.problem()));
+            && (model.horizon.is_some()
+                || grow_alike(
+                    model,
+                    self.reference.problem(),
+                    certificate.is_flowpipe && certificate.has_barrier(),
+                ));
         match has_followed && self.bears_errors(certificate, errors)? {
             true => Ok(Some(change.later)),
             false => Err(failure),
@@ -108,7 +113,7 @@ impl Retrial<'_> {
                  states that enter a nonlinear term, or bound their starts and give a `horizon`",
             ));
         }
-        if model.horizon.is_none() && !grow_alike(model, self.reference.problem()) {
+        if model.horizon.is_none() && !grow_alike(model, self.reference.problem(), true) {
             return Err(Failure::doubt(
                 "an oscillation may decay or grow, within that error; give a `horizon`",
             ));

@@ -28,10 +28,12 @@ pub fn mirrored(model: &Problem, reference: &Problem) -> Problem {
 
 /// Whether as many modes grow in the model, the reference and the mirror image, at a few points.
 /// An integrator damps an oscillation, and so can hide a growth that is too slow for any run to show.
-pub fn grow_alike(model: &Problem, reference: &Problem) -> bool {
+/// The points are on runs, and for evidence that covers more than runs do also `elsewhere`.
+pub fn grow_alike(model: &Problem, reference: &Problem, elsewhere: bool) -> bool {
     let mut plants = [model, reference].map(Plant::new);
     let (size, variables) = (model.states.len(), [&model.states[..], &model.inputs].concat());
     let (mut points, mut runs) = (anywhere(reference, &variables), Runs::of(reference));
+    points.retain(|_| elsewhere);
     for start in drawn(sampler(reference, Instance::is_secret_start), RUNS.0) {
         let mut run = runs.from(&start, RUNS.1);
         run.retain(|point| point.len() == variables.len());
@@ -39,17 +41,19 @@ pub fn grow_alike(model: &Problem, reference: &Problem) -> bool {
     }
     // The Jacobian of a linear step is the same everywhere.
     points.truncate(if nonlinear_states(reference).is_empty() { 1 } else { usize::MAX });
-    points.iter().all(|point| {
-        let [coarse, fine] = plants.each_mut().map(|plant| -> Vec<Vec<f64>> {
-            let unit = |row: usize| (0..size).map(|it| f64::from(it == row)).collect::<Vec<_>>();
-            (0..size).map(|row| plant.pull_back(point, &unit(row))).collect()
-        });
-        let growing = |share: f64| {
-            opacert_linear::growing_modes(size, |i, j| {
-                fine[i][j] + share * (coarse[i][j] - fine[i][j])
-            })
-        };
-        let own = growing(0.0);
-        own.is_some() && growing(1.0) == own && growing(-1.0) == own
-    })
+    !points.is_empty()
+        && points.iter().all(|point| {
+            let [coarse, fine] = plants.each_mut().map(|plant| -> Vec<Vec<f64>> {
+                let unit =
+                    |row: usize| (0..size).map(|it| f64::from(it == row)).collect::<Vec<_>>();
+                (0..size).map(|row| plant.pull_back(point, &unit(row))).collect()
+            });
+            let growing = |share: f64| {
+                opacert_linear::growing_modes(size, |i, j| {
+                    fine[i][j] + share * (coarse[i][j] - fine[i][j])
+                })
+            };
+            let own = growing(0.0);
+            own.is_some() && growing(1.0) == own && growing(-1.0) == own
+        })
 }

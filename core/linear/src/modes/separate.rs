@@ -27,6 +27,8 @@ pub enum Kind {
     Undamped,
     Other,
 }
+/// Larger entries are those of a step that has blown up.
+const LARGEST: f64 = 1e50;
 
 /// A real eigenvalue or a complex pair: its place in the Schur form, and its value less 1.
 struct Cell {
@@ -100,7 +102,8 @@ pub fn separate(step: &DMatrix<f64>, steps: Option<usize>) -> Result<Vec<Mode>, 
 /// counted, since rounding scatters the eigenvalues of a chain of integrators.
 pub fn growing_modes(size: usize, entry: impl Fn(usize, usize) -> f64) -> Option<usize> {
     let mut change = DMatrix::from_fn(size, size, entry) - DMatrix::identity(size, size);
-    change.iter().all(|entry| entry.is_finite()).then_some(())?;
+    // Balancing never ends once a norm overflows.
+    change.iter().all(|entry| entry.abs() < LARGEST).then_some(())?;
     nalgebra::linalg::balancing::balance_parlett_reinsch(&mut change);
     let grows = |it: &&Cell| {
         it.value.norm_sqr().sqrt() > SCATTERED && (it.value + 1.0).norm_sqr() > 1.0 + OUTSIDE
