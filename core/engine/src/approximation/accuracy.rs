@@ -99,7 +99,7 @@ impl<'a> Steps<'a> {
     }
 }
 
-fn dynamics(problem: &Problem) -> Tape {
+pub fn dynamics(problem: &Problem) -> Tape {
     Tape::new(&problem.graph, problem.dynamics.iter().map(|next| next.0))
 }
 

@@ -3,6 +3,7 @@
 use opacert_abi::Approximation;
 use opacert_model::{Evidence, Problem, Witness};
 
+use super::accuracy::dynamics;
 use super::disturbed;
 use super::mirror::mirrored;
 use super::retrial::{Failure, Retrial, SAFETY, shifted};
@@ -49,8 +50,21 @@ impl Retrial<'_> {
     /// Whether it has no decoy even among those that may add several times the model's error to each
     /// step. A real decoy can keep to a thin set that the reference and the mirror image both miss.
     fn defeats_errors(&self, witness: &Witness) -> Result<bool, Failure> {
-        let errors = self.step.each.iter().map(|error| SAFETY * error);
-        let Some(problem) = disturbed::problem(self.question.problem(), errors) else {
+        let (model, reference) = (self.question.problem(), self.reference.problem());
+        let (explanation, mut errors) =
+            (opacert_leak::explain(model, witness), self.step.each.clone());
+        // The witness may go where no random run does.
+        let [mut coarse, mut fine] = [model, reference].map(dynamics);
+        for trace in [&explanation.secret].into_iter().chain(&explanation.decoy) {
+            for point in trace.states.iter().zip(&trace.inputs).map(|(x, u)| [&x[..], u].concat()) {
+                let steps = coarse.run(&point).values().zip(fine.run(&point).values());
+                for (error, (coarse, fine)) in errors.iter_mut().zip(steps) {
+                    *error = error.max((coarse - fine).abs());
+                }
+            }
+        }
+        let errors = errors.into_iter().map(|error| SAFETY * error);
+        let Some(problem) = disturbed::problem(model, errors) else {
             return Ok(false);
         };
         self.proves_claim(&disturbed::witness(&problem, witness), &problem)

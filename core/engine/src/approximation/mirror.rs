@@ -9,7 +9,7 @@ use opacert_plant::Plant;
 use super::measure::{anywhere, nonlinear_states, sampler};
 use super::runs::{Runs, drawn};
 
-/// Modes are counted at both ends of so many runs of so many steps.
+/// Modes are counted at both ends of so many runs from each kind of start, of so many steps.
 const RUNS: (usize, usize) = (4, 2000);
 
 /// The problem whose step is twice the reference's, less the model's.
@@ -34,7 +34,11 @@ pub fn grow_alike(model: &Problem, reference: &Problem, elsewhere: bool) -> bool
     let (size, variables) = (model.states.len(), [&model.states[..], &model.inputs].concat());
     let (mut points, mut runs) = (anywhere(reference, &variables), Runs::of(reference));
     points.retain(|_| elsewhere);
-    for start in drawn(sampler(reference, Instance::is_secret_start), RUNS.0) {
+    let starts = [
+        sampler(reference, Instance::is_secret_start),
+        sampler(reference, Instance::is_decoy_start),
+    ];
+    for start in starts.into_iter().flat_map(|set| drawn(set, RUNS.0)) {
         let mut run = runs.from(&start, RUNS.1);
         run.retain(|point| point.len() == variables.len());
         points.extend(run.first().into_iter().chain(run.last()).cloned());

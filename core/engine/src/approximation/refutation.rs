@@ -1,6 +1,6 @@
 //! Evidence that fails for the model is invalid only if it fails for the reference too.
 
-use opacert_model::{Counterexample, Flow, Node, Query, Rational, Relation};
+use opacert_model::{Counterexample, Flow, Id, Node, Query, Rational, Relation};
 use opacert_plant::floats;
 use opacert_prover::{Budget, Outcome, attack, decide, refute_near};
 
@@ -10,12 +10,16 @@ use crate::{Judgement, Question, effort};
 
 /// A run is also looked at with its last input held for one part in so many of its length.
 const LATER: usize = 8;
+/// It must fail by 2 to minus this, which is far more than a reference's rounding.
+const ROUNDING_BITS: isize = 64;
 
 /// Whether some violation is there on the reference, by more than half of the model's error. One
 /// that shrinks with the error is the error's own.
 pub fn survives(judgement: &Judgement, reference: &Question) -> bool {
     let Ok(evidence) = reference.read_evidence(&judgement.source()) else { return true };
-    let Some(mut fine) = judgement.claim_of(&evidence, reference.problem()) else { return true };
+    let Some(mut fine) = judgement.claim_of(&evidence, reference.problem()) else {
+        return !judgement.findings.iter().any(|it| it.name.ends_with(Query::FOLLOWED));
+    };
     let coarse = judgement.claim();
     coarse.iter().zip(&judgement.findings).any(|(coarse, finding)| {
         let fine = fine.iter_mut().find(|query| query.name == coarse.name);
@@ -31,7 +35,7 @@ pub fn survives(judgement: &Judgement, reference: &Question) -> bool {
                     matches!(decide(query, &Budget::of_nodes(1)), Outcome::Refuted(_))
                 };
                 match fine.flow {
-                    Some(_) => fails_alike([fine, beyond], &it.counterexample).is_some(),
+                    Some(_) => fails_alike([fine, coarse, beyond], &it.counterexample).is_some(),
                     None => is_refuted(fine) && is_refuted(beyond),
                 }
             }
@@ -39,9 +43,9 @@ pub fn survives(judgement: &Judgement, reference: &Question) -> bool {
     })
 }
 
-/// Whether the run fails one and the same inequality of two flows, at its end or a little later. Then it
+/// Whether the run fails one and the same inequality of all three flows, at its end or a little later. Then it
 /// fails that for the models between them too, which an equality or two opposite sides would not show.
-fn fails_alike(queries: [&Query; 2], found: &Counterexample) -> Option<()> {
+fn fails_alike(queries: [&Query; 3], found: &Counterexample) -> Option<()> {
     let flow = queries[0].flow.as_deref()?;
     let values: Vec<Rational> = found.point.iter().map(|at| at.value.clone()).collect();
     let (start, inputs) = values.split_at_checked(flow.drawn)?;
@@ -52,14 +56,14 @@ fn fails_alike(queries: [&Query; 2], found: &Counterexample) -> Option<()> {
         |step: usize| inputs.get(step.min(steps - 1) * each..)?.get(..each).map(<[_]>::to_vec);
     let later = (steps + steps.div_ceil(LATER)).min(flow.last.unwrap_or(usize::MAX));
     let counts = |flow: &Flow| [&flow.first, &flow.step].map(|it| it.required.len());
-    (counts(flow) == counts(queries[1].flow.as_deref()?)).then_some(())?;
+    let is_alike =
+        |query: &&Query| query.flow.as_deref().is_some_and(|it| counts(it) == counts(flow));
+    queries.iter().all(is_alike).then_some(())?;
     let places = 0..counts(flow).into_iter().max()?;
     [steps, later].into_iter().find_map(|steps| {
         let inputs: Vec<_> = (0..steps).map(input).collect::<Option<_>>()?;
         let fails = |query, place| only_at(query, place, steps)?.refute_along(start, &inputs);
-        places
-            .clone()
-            .find_map(|place| fails(queries[0], place).and_then(|_| fails(queries[1], place)))
+        places.clone().find(|place| queries.iter().all(|query| fails(query, *place).is_some()))
     })?;
     Some(())
 }
@@ -71,8 +75,17 @@ fn only_at(query: &Query, place: usize, step: usize) -> Option<Query> {
         [&mut flow.first, &mut flow.step].map(|it| std::mem::take(&mut it.required));
     let (obligation, holds) = *if step == 0 { &first } else { &later }.get(place)?;
     let graph = &mut flow.graph;
-    matches!(graph.node(holds.0), Node::Compare(_, Relation::AtLeast | Relation::Above))
-        .then_some(())?;
+    let Node::Compare(value, Relation::AtLeast | Relation::Above) = *graph.node(holds.0) else {
+        return None;
+    };
+    // A square or an `abs` can be too large on both sides of the real plant.
+    let next = if step == 0 { &flow.first.next } else { &flow.step.next };
+    let of_states = graph.reachable(next.iter().map(|it| it.0));
+    let is_affine =
+        |id: &Id| of_states.binary_search(id).is_ok() || matches!(graph.node(*id), Node::Sum(..));
+    graph.reachable([value.0]).iter().all(is_affine).then_some(())?;
+    let eased = graph.sum(vec![(Rational::ONE, value)], Rational::from(2).pow(-ROUNDING_BITS));
+    let holds = graph.compare(eased, Relation::AtLeast);
     if step == 0 {
         flow.first.required.push((obligation, holds));
     } else {
