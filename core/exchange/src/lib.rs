@@ -1,4 +1,4 @@
-//! Reads and writes ReLU networks as ONNX.
+//! Reads and writes feed-forward networks as ONNX.
 //!
 //! A file that is read means its operators in real arithmetic, on the exact values of its weights.
 //! A verdict about a plant with such a network trusts the reader, and `problem.toml` as solved

@@ -1,7 +1,7 @@
-//! Writes a network with `Gemm` and `Relu` alone, which is what other verifiers read.
+//! Writes a network with `Gemm` and activations alone where it can, which is what other verifiers read.
 
 use anyhow::Context;
-use opacert_model::{Network, Rational};
+use opacert_model::{Activation, Network, Rational};
 use prost::Message;
 
 use crate::{Error, proto};
@@ -36,19 +36,14 @@ pub fn write_network(name: &str, network: &Network, float: Float) -> Result<Expo
     let (mut value, mut changes) = ("input".to_owned(), Vec::new());
     for (index, layer) in network.layers.iter().enumerate() {
         let dims = [layer.weights.len() as i64, layer.weights[0].len() as i64];
-        let [weights, bias, sum, relu] =
-            ["weights", "bias", "sum", "relu"].map(|it| format!("{it}{index}"));
+        let [weights, bias, sum] = ["weights", "bias", "sum"].map(|it| format!("{it}{index}"));
         let rows = layer.weights.concat();
         graph.initializer.push(float.tensor(&weights, &dims, &rows, &mut changes)?);
         graph.initializer.push(float.tensor(&bias, &dims[..1], &layer.bias, &mut changes)?);
-        if index + 1 == network.layers.len() {
-            graph.node.push(node("Gemm", &[&value, &weights, &bias], "output"));
-        } else {
-            graph.node.push(node("Gemm", &[&value, &weights, &bias], &sum));
-            graph.node.push(node("Relu", &[&sum], &relu));
-            value = relu;
-        }
+        graph.node.push(node("Gemm", &[&value, &weights, &bias], &sum).with("transB", 1));
+        value = activated(&mut graph, sum, &layer.activations);
     }
+    graph.node.last_mut().expect("a network has a layer").output = vec!["output".into()];
     let rounding = float.rounding(&changes);
     let model = proto::Model {
         ir_version: IR_VERSION,
@@ -59,6 +54,42 @@ pub fn write_network(name: &str, network: &Network, float: Float) -> Result<Expo
         functions: Vec::new(),
     };
     Ok(Exported { bytes: model.encode_to_vec(), rounding })
+}
+
+/// Adds the nodes that apply a layer's activations, and names their result. A mixed layer is split
+/// into runs of like neurons, and joined again.
+fn activated(graph: &mut proto::Graph, sum: String, activations: &[Activation]) -> String {
+    let runs: Vec<_> = activations.chunk_by(PartialEq::eq).collect();
+    if let [only] = runs[..] {
+        return applied(graph, only[0], sum);
+    }
+    let (lengths, joined) = (format!("{sum}_lengths"), format!("{sum}_joined"));
+    let parts: Vec<_> = (0..runs.len()).map(|index| format!("{sum}_{index}")).collect();
+    graph.initializer.push(proto::Tensor {
+        name: lengths.clone(),
+        dims: vec![runs.len() as i64],
+        data_type: proto::INT64,
+        int64_data: runs.iter().map(|run| run.len() as i64).collect(),
+        ..Default::default()
+    });
+    let split = node("Split", &[&sum, &lengths], "").with("axis", 1);
+    graph.node.push(proto::Node { output: parts.clone(), ..split });
+    let results = runs.iter().zip(parts).map(|(run, part)| applied(graph, run[0], part));
+    let input = results.collect();
+    graph.node.push(proto::Node { input, ..node("Concat", &[], &joined).with("axis", 1) });
+    joined
+}
+
+fn applied(graph: &mut proto::Graph, activation: Activation, value: String) -> String {
+    let operator = match activation {
+        Activation::Linear => return value,
+        Activation::Relu => "Relu",
+        Activation::Tanh => "Tanh",
+        Activation::Sigmoid => "Sigmoid",
+    };
+    let result = format!("{value}_{}", operator.to_lowercase());
+    graph.node.push(node(operator, &[&value], &result));
+    result
 }
 
 impl Float {
@@ -127,13 +158,18 @@ impl Float {
 }
 
 fn node(operator: &str, inputs: &[&str], output: &str) -> proto::Node {
-    let (name, kind) = ("transB".into(), proto::AttributeKind::Integer as i32);
-    let transposed = proto::Attribute { name, kind, integer: 1, ..Default::default() };
     proto::Node {
         op_type: operator.into(),
         input: inputs.iter().map(ToString::to_string).collect(),
         output: vec![output.into()],
-        attribute: if operator == "Gemm" { vec![transposed] } else { Vec::new() },
-        domain: String::new(),
+        ..Default::default()
+    }
+}
+
+impl proto::Node {
+    fn with(mut self, name: &str, integer: i64) -> Self {
+        let (name, kind) = (name.into(), proto::AttributeKind::Integer as i32);
+        self.attribute.push(proto::Attribute { name, kind, integer, ..Default::default() });
+        self
     }
 }

@@ -7,6 +7,8 @@ pub(crate) const MODEL_NOTE: &str = "model-note";
 pub(crate) const CERTIFICATE_2: &str = "certificate-2";
 /// A state whose range has `inf` or `-inf` for an end.
 pub(crate) const UNBOUNDED_STATES: &str = "unbounded-states";
+/// The keys of a network's layer besides `weights` and `bias`.
+pub(crate) const LAYER_KINDS: &str = "layer-kinds";
 
 /// All that this reader knows.
-pub const FEATURES: &[&str] = &[MODEL_NOTE, CERTIFICATE_2, UNBOUNDED_STATES];
+pub const FEATURES: &[&str] = &[MODEL_NOTE, CERTIFICATE_2, UNBOUNDED_STATES, LAYER_KINDS];

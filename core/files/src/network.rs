@@ -1,17 +1,29 @@
 //! Networks written as lists of layers, in either kind of file.
 
-use opacert_model::{Layer, Network, Rational};
+use opacert_model::{Activation, Layer, Network, Rational};
 
 use crate::error::Result;
 use crate::limits::{NETWORK_WEIGHTS, at_most};
-use crate::tree::{Item, Value};
+use crate::tree::{Entry, Item, Value};
+
+/// The keys of a layer in the first release.
+const FIRST_KEYS: [&str; 2] = ["weights", "bias"];
+const ADDED_KEYS: [&str; 1] = ["activation"];
+
+const ACTIVATIONS: [(&str, Activation); 4] = [
+    ("linear", Activation::Linear),
+    ("relu", Activation::Relu),
+    ("tanh", Activation::Tanh),
+    ("sigmoid", Activation::Sigmoid),
+];
 
 /// Reads a network whose shapes fit.
 pub(crate) fn read(item: &Item) -> Result<Network> {
     let mut layers: Vec<Layer> = Vec::new();
     let mut count = 0;
-    for layer in item.list("a list of layers")? {
-        let table = layer.table()?.only(&["weights", "bias"])?;
+    let listed = item.list("a list of layers")?;
+    for layer in listed {
+        let table = layer.table()?.only(&[&FIRST_KEYS[..], &ADDED_KEYS].concat())?;
         let (weights, bias) = (table.require("weights")?, table.require("bias")?);
         let rows = weights.list("a list with one row of weights per neuron")?;
         let first = rows.first().ok_or_else(|| weights.place.error("a layer needs a neuron"))?;
@@ -28,7 +40,11 @@ pub(crate) fn read(item: &Item) -> Result<Network> {
             rows.iter().map(|row| numbers(row, inputs, "weights, one per input of the layer"));
         let weights: Vec<_> = rows.collect::<Result<_>>()?;
         let bias = numbers(bias, weights.len(), "biases, one per row of weights")?;
-        layers.push(Layer { weights, bias });
+        let activations = match table.get("activation") {
+            Some(named) => activations(named, bias.len())?,
+            None => vec![Activation::usual(layers.len() + 1 == listed.len()); bias.len()],
+        };
+        layers.push(Layer { weights, bias, activations });
     }
     if layers.is_empty() {
         return Err(item.place.error("a network needs a layer"));
@@ -36,18 +52,59 @@ pub(crate) fn read(item: &Item) -> Result<Network> {
     Ok(Network { layers })
 }
 
-fn numbers(item: &Item, count: usize, what: &str) -> Result<Vec<Rational>> {
+fn counted<'a>(item: &'a Item, count: usize, what: &str) -> Result<&'a [Item]> {
     let items = item.list(&format!("a list of {what}"))?;
     if items.len() != count {
         return Err(item.place.error(format!("expected {count} {what}, found {}", items.len())));
     }
-    items.iter().map(Item::number).collect()
+    Ok(items)
 }
 
+fn numbers(item: &Item, count: usize, what: &str) -> Result<Vec<Rational>> {
+    counted(item, count, what)?.iter().map(Item::number).collect()
+}
+
+/// One name for the whole layer, or a list of one for each neuron.
+fn activations(item: &Item, neurons: usize) -> Result<Vec<Activation>> {
+    let named = |item: &Item| item.choice("kind of activation", &ACTIVATIONS);
+    match item.value {
+        Value::List(_) => {
+            counted(item, neurons, "activations, one per neuron")?.iter().map(named).collect()
+        }
+        _ => Ok(vec![named(item)?; neurons]),
+    }
+}
+
+fn activation_name(activation: Activation) -> &'static str {
+    ACTIVATIONS.iter().find(|(_, it)| *it == activation).expect("each is listed").0
+}
+
+/// Leaves out what goes without saying, so that the first release reads a plain ReLU network.
 pub(crate) fn write(network: &Network) -> Value {
     let row = |numbers: &Vec<Rational>| Value::list_of(numbers.iter().map(Value::from));
-    Value::list_of(network.layers.iter().map(|layer| {
-        let weights = Value::list_of(layer.weights.iter().map(row));
-        Value::table_of([("weights", weights), ("bias", row(&layer.bias))])
+    let name = |activation: &Activation| Value::Text(activation_name(*activation).into());
+    Value::list_of(network.layers.iter().enumerate().map(|(index, layer)| {
+        let usual = Activation::usual(index + 1 == network.layers.len());
+        let activation = match &layer.activations[..] {
+            [first, rest @ ..] if rest.iter().all(|it| it == first) => {
+                (*first != usual).then(|| name(first))
+            }
+            mixed => Some(Value::list_of(mixed.iter().map(name))),
+        };
+        let mut entries = Vec::from_iter(activation.map(|value| ("activation", value)));
+        entries.push(("weights", Value::list_of(layer.weights.iter().map(row))));
+        entries.push(("bias", row(&layer.bias)));
+        Value::table_of(entries)
     }))
+}
+
+/// The name of a network in the file that has a key which the first release does not know.
+pub(crate) fn with_added_keys(file: &[Entry]) -> Option<&str> {
+    let has_added = |layer: &Item| {
+        layer.table().is_ok_and(|layer| ADDED_KEYS.iter().any(|key| layer.get(key).is_some()))
+    };
+    let mut networks =
+        file.iter().find(|it| it.key == "networks")?.item.table().ok()?.entries.iter();
+    let found = networks.find(|it| it.item.list("").is_ok_and(|all| all.iter().any(has_added)));
+    found.map(|network| network.key.as_str())
 }

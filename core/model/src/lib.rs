@@ -19,6 +19,7 @@ mod instance;
 mod interval;
 mod limits;
 mod linear;
+mod network;
 mod obligation;
 mod obligations;
 mod problem;
@@ -29,9 +30,7 @@ mod wellformed;
 
 pub use closed_loop::{ClosedLoop, Condition, PairState, Stage};
 pub use evaluate::Evaluation;
-pub use evidence::{
-    Certificate, Enclosure, Evidence, Layer, Network, Transient, Weighted, Witness,
-};
+pub use evidence::{Certificate, Enclosure, Evidence, Transient, Weighted, Witness};
 pub use flow::{Flow, Move, conjuncts};
 pub use function::Function;
 pub use graph::{Cond, Expr, Graph, Id, Node, Relation};
@@ -39,6 +38,7 @@ pub use instance::Instance;
 pub use interval::Interval;
 pub use limits::Limits;
 pub use linear::{Claim, Corner, Limit, LinearSystem, NotLinear, Recurrence, Vector};
+pub use network::{Activation, Layer, Network};
 pub use obligation::Obligation;
 pub use problem::{Named, Norm, Notion, Problem, Sets, Variable};
 pub use query::{Counterexample, Query};

@@ -70,10 +70,9 @@ fn a_network_may_give_only_the_inputs_that_are_not_observed() {
 #[test]
 fn what_does_not_fit_is_refused_and_nothing_is_written() {
     let scratch = example();
-    copy(&scratch, FIXTURES, &["tanh.onnx", "controller-script.onnx"]);
+    copy(&scratch, FIXTURES, &["controller-script.onnx"]);
     let before = scratch.list("");
     for (options, reason) in [
-        ("--barrier tanh.onnx", "tanh.onnx: the operator `Tanh` is not supported"),
         ("--barrier q.onnx", "takes 3 values, which does not fit `B(level, level_hat)`"),
         ("--barrier controller-script.onnx", "gives 2 values, and must give 1"),
         ("--barrier B.onnx --barrier-args level,inflow", "the barrier cannot depend on an input"),

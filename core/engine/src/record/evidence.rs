@@ -1,7 +1,7 @@
 //! The evidence itself: its files, a certificate's formulas, and how a witness loses its decoys.
 
 use opacert_files::{CertificateFile, Provenance, with_provenance};
-use opacert_model::{Evidence, Named, Problem, Witness};
+use opacert_model::{Activation, Evidence, Named, Problem, Witness};
 use opacert_outcome::{Float, Formula, Leak, folder};
 
 use crate::Judgement;
@@ -44,7 +44,10 @@ pub fn formulas(text: &str) -> Option<Vec<Formula>> {
     for Named { name, value: network } in &file.networks {
         let widths: String =
             network.layers.iter().map(|it| format!("-{}", it.bias.len())).collect();
-        parts.push(("ReLU networks", format!("{name}: {}{widths}", network.inputs())));
+        let mut activations = network.layers.iter().flat_map(|it| &it.activations);
+        let is_smooth = activations.any(|it| matches!(it, Activation::Tanh | Activation::Sigmoid));
+        let part = if is_smooth { "networks" } else { "ReLU networks" };
+        parts.push((part, format!("{name}: {}{widths}", network.inputs())));
     }
     let length: usize = parts.iter().map(|(_, text)| text.len()).sum();
     let formula = |(part, text): (&str, String)| Formula { part: part.into(), text };

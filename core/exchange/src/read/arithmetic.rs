@@ -1,7 +1,7 @@
-//! Operators that compute, each in terms of sums and ReLUs.
+//! Operators that compute, each in terms of sums and neurons.
 
 use anyhow::{Context, Result, bail, ensure};
-use opacert_model::Rational;
+use opacert_model::{Activation, Rational};
 
 use super::call::{Call, exactly};
 use super::circuit::{Circuit, Form};
@@ -70,6 +70,8 @@ pub(super) fn entrywise(call: &Call, circuit: &mut Circuit) -> Result<Tensor> {
         match call.node.op_type.as_str() {
             "Neg" => value.scaled(&-Rational::ONE),
             "Relu" => circuit.relu(value.clone()),
+            "Tanh" => circuit.neuron(Activation::Tanh, value.clone()),
+            "Sigmoid" => circuit.neuron(Activation::Sigmoid, value.clone()),
             "LeakyRelu" => leaky(value, &call.factor("alpha", 0.01)?.into(), circuit),
             "Abs" => leaky(value, &(-Rational::ONE).into(), circuit),
             "Clip" => clip(value, limit(call, "min", 1)?, limit(call, "max", 2)?, circuit),

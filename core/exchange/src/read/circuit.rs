@@ -1,10 +1,10 @@
-//! ReLUs that feed each other in any pattern, and the same function as plain layers.
+//! Neurons that feed each other in any pattern, and the same function as plain layers.
 
 use std::collections::{BTreeMap, HashMap};
 
 use anyhow::{Result, anyhow, bail, ensure};
 use opacert_files::limits::{NETWORK_WEIGHTS, NUMBER_CHARACTERS};
-use opacert_model::{Layer, Network, Rational};
+use opacert_model::{Activation, Layer, Network, Rational};
 
 /// The most terms that are computed for one file.
 pub(super) const WORK: usize = 16 * NETWORK_WEIGHTS;
@@ -70,8 +70,9 @@ impl Form {
 }
 
 struct Unit {
-    /// What the ReLU is applied to. An input has none.
+    /// What the activation is applied to. An input has none.
     argument: Option<Form>,
+    activation: Activation,
     /// 0 for an input, and otherwise the layer that computes it, from 1.
     depth: usize,
 }
@@ -81,8 +82,8 @@ struct Unit {
 pub(super) struct Circuit {
     units: Vec<Unit>,
     work: usize,
-    /// The ReLU of each argument, if equal ones are to be one unit.
-    shared: Option<HashMap<Form, Form>>,
+    /// The value of each neuron, if equal ones are to be one unit.
+    shared: Option<HashMap<(Activation, Form), Form>>,
 }
 
 impl Circuit {
@@ -101,19 +102,23 @@ impl Circuit {
     }
 
     pub fn input(&mut self) -> Result<Form> {
-        self.add(Unit { argument: None, depth: 0 })
+        self.add(Unit { argument: None, activation: Activation::Linear, depth: 0 })
     }
 
     pub fn relu(&mut self, argument: Form) -> Result<Form> {
         if let Some(constant) = argument.as_constant() {
             return Ok(constant.clone().max(Rational::ZERO).into());
         }
+        self.neuron(Activation::Relu, argument)
+    }
+
+    pub fn neuron(&mut self, activation: Activation, argument: Form) -> Result<Form> {
         self.spend(argument.weight())?;
         if let Some(shared) = &mut self.shared {
             let fresh = Form::unit(self.units.len() + shared.len(), Rational::ONE);
-            return Ok(shared.entry(argument).or_insert(fresh).clone());
+            return Ok(shared.entry((activation, argument)).or_insert(fresh).clone());
         }
-        self.add(Unit { depth: self.depth_of(&argument) + 1, argument: Some(argument) })
+        self.add(Unit { depth: self.depth_of(&argument) + 1, argument: Some(argument), activation })
     }
 
     fn add(&mut self, unit: Unit) -> Result<Form> {
@@ -126,8 +131,8 @@ impl Circuit {
         form.terms.keys().map(|unit| self.units[*unit].depth).max().unwrap_or(0)
     }
 
-    /// A unit that is needed past the next layer is handed on through those between: a ReLU's
-    /// value as it is, and an input as its positive and negative parts.
+    /// A unit that is needed past the next layer is handed on through those between, by a linear
+    /// neuron. If all others are ReLUs, so are these: an input goes as its positive and negative parts.
     pub fn layered(&self, outputs: &[&Form]) -> Result<Network> {
         let inputs = self.units.iter().take_while(|unit| unit.depth == 0).count();
         ensure!(inputs > 0 && !outputs.is_empty(), "a network needs an input and an output");
@@ -138,11 +143,15 @@ impl Circuit {
             by_depth[self.units[unit].depth].push(unit);
         }
 
+        let mut hidden_units = by_depth[1..].iter().flatten();
+        let is_plain = hidden_units.all(|unit| self.units[*unit].activation == Activation::Relu);
+        let passing = if is_plain { Activation::Relu } else { Activation::Linear };
+
         // Each unit that is at hand, in terms of the last layer's values.
         let mut held: BTreeMap<usize, Form> =
             (0..inputs).map(|unit| (unit, Form::unit(unit, Rational::ONE))).collect();
         let (mut layers, mut weights) = (Vec::<Layer>::new(), 0);
-        let mut add_layer = |rows: Vec<Form>| {
+        let mut add_layer = |rows: Vec<(Activation, Form)>| {
             let width = layers.last().map_or(inputs, |last| last.bias.len());
             weights += rows.len() * (width + 1);
             ensure!(weights <= NETWORK_WEIGHTS, too_large());
@@ -156,20 +165,26 @@ impl Circuit {
                 let mut value = Form::unit(rows.len(), Rational::ONE);
                 match &self.units[unit].argument {
                     Some(argument) if self.units[unit].depth == depth => {
-                        rows.push(substituted(argument, &held)?)
+                        rows.push((self.units[unit].activation, substituted(argument, &held)?))
                     }
-                    Some(_) => rows.push(held[&unit].clone()),
-                    None => {
+                    None if is_plain => {
                         value.terms.insert(rows.len() + 1, -Rational::ONE);
-                        rows.extend([held[&unit].clone(), held[&unit].scaled(&-Rational::ONE)?]);
+                        let parts = [held[&unit].clone(), held[&unit].scaled(&-Rational::ONE)?];
+                        rows.extend(parts.map(|part| (passing, part)));
                     }
+                    _ => rows.push((passing, held[&unit].clone())),
                 }
                 next.insert(unit, value);
             }
             add_layer(rows)?;
             held = next;
         }
-        add_layer(outputs.iter().map(|form| substituted(form, &held)).collect::<Result<_>>()?)?;
+        let rows = outputs.iter().map(|form| Ok((Activation::Linear, substituted(form, &held)?)));
+        let rows: Vec<_> = rows.collect::<Result<_>>()?;
+        let is_copy = |(at, (_, row)): (_, &(_, Form))| *row == Form::unit(at, Rational::ONE);
+        if is_plain || rows.len() != held.len() || !rows.iter().enumerate().all(is_copy) {
+            add_layer(rows)?;
+        }
         Ok(Network { layers })
     }
 
@@ -179,7 +194,7 @@ impl Circuit {
         for unit in outputs.iter().flat_map(|form| form.terms.keys()) {
             last_use[*unit] = output_layer;
         }
-        for (index, Unit { argument, depth }) in self.units.iter().enumerate().rev() {
+        for (index, Unit { argument, depth, .. }) in self.units.iter().enumerate().rev() {
             let needed = argument.as_ref().filter(|_| last_use[index] > 0);
             for unit in needed.iter().flat_map(|form| form.terms.keys()) {
                 last_use[*unit] = last_use[*unit].max(*depth);
@@ -194,10 +209,11 @@ fn substituted(form: &Form, units: &BTreeMap<usize, Form>) -> Result<Form> {
     form.terms.iter().try_fold(start, |sum, (unit, weight)| sum.plus(weight, &units[unit]))
 }
 
-fn dense(rows: Vec<Form>, width: usize) -> Layer {
+fn dense(rows: Vec<(Activation, Form)>, width: usize) -> Layer {
+    let (activations, rows): (_, Vec<_>) = rows.into_iter().unzip();
     let weight = |row: &Form, at| row.terms.get(&at).cloned().unwrap_or_default();
     let weights = rows.iter().map(|row| (0..width).map(|at| weight(row, at)).collect()).collect();
-    Layer { weights, bias: rows.into_iter().map(|row| row.constant).collect() }
+    Layer { weights, bias: rows.into_iter().map(|row| row.constant).collect(), activations }
 }
 
 pub(super) fn too_large() -> anyhow::Error {

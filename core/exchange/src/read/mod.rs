@@ -1,4 +1,4 @@
-//! Runs an ONNX graph on unknown inputs, and arranges the ReLUs that it meets in layers.
+//! Runs an ONNX graph on unknown inputs, and arranges the neurons that it meets in layers.
 
 mod arithmetic;
 mod batch;

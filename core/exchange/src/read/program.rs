@@ -89,7 +89,9 @@ fn apply(call: &Call, circuit: &mut Circuit, folder: &Folder) -> Result<Option<T
         "Add" | "Sub" | "Mul" | "Div" | "Min" | "Max" | "PRelu" => {
             arithmetic::pairwise(call, circuit)?
         }
-        "Neg" | "Relu" | "LeakyRelu" | "Abs" | "Clip" => arithmetic::entrywise(call, circuit)?,
+        "Neg" | "Relu" | "Tanh" | "Sigmoid" | "LeakyRelu" | "Abs" | "Clip" => {
+            arithmetic::entrywise(call, circuit)?
+        }
         "ReduceSum" | "ReduceMean" | "ReduceMax" | "ReduceMin" => reduce::reduce(call, circuit)?,
         "Flatten" => reshape::flatten(call)?,
         "Reshape" => reshape::reshape(call)?,
@@ -112,12 +114,11 @@ fn apply(call: &Call, circuit: &mut Circuit, folder: &Folder) -> Result<Option<T
 
 fn unsupported(node: &proto::Node) -> anyhow::Error {
     let help = match node.op_type.as_str() {
-        "Tanh" | "Sigmoid" => {
-            "if it is the last step, export the network without it and write it in the formula, as in `tanh(N(x))`"
-        }
         "BatchNormalization" => "fold it into the linear layer before it",
         "Dropout" => "call `eval()` on the model before exporting it",
-        _ => "a network may have linear layers, ReLU, leaky ReLU, clamps and scaling by constants",
+        _ => {
+            "a network may have linear layers, ReLU, leaky ReLU, tanh, sigmoid, clamps and scaling by constants"
+        }
     };
     let domain =
         if is_standard(&node.domain) { String::new() } else { format!("{}.", node.domain) };

@@ -29,7 +29,9 @@ impl Signature {
                     ("value_ints", Integers),
                 ],
             ),
-            ("Identity" | "Neg" | "Relu" | "Abs", _) | ("Shape", ..15) => (1..=1, &[]),
+            ("Identity" | "Neg" | "Relu" | "Tanh" | "Sigmoid" | "Abs", _) | ("Shape", ..15) => {
+                (1..=1, &[])
+            }
             ("Shape", _) => (1..=1, &[("start", Integer), ("end", Integer)]),
             // `saturate` is about floats of 8 bits, which are refused.
             ("Cast", _) => (1..=1, &[("to", Integer), ("saturate", Integer)]),

@@ -3,7 +3,7 @@
 use std::fs;
 
 use opacert_exchange::{Float, read_network, write_network};
-use opacert_model::{Layer, Network, Rational};
+use opacert_model::{Activation, Layer, Network, Rational};
 
 use crate::{assert_values, python};
 
@@ -19,9 +19,9 @@ fn random_network(widths: &[usize], denominator: u64) -> Network {
     let mut random = fastrand::Rng::with_seed(denominator);
     let mut row =
         |length| (0..length).map(|_| Rational::new(random.i64(-20..=20), denominator)).collect();
-    let layers = widths.windows(2).map(|pair| Layer {
-        weights: (0..pair[1]).map(|_| row(pair[0])).collect(),
-        bias: row(pair[1]),
+    let layers = widths.windows(2).enumerate().map(|(index, pair)| {
+        let weights = (0..pair[1]).map(|_| row(pair[0])).collect();
+        Layer::new(weights, row(pair[1]), Activation::usual(index + 2 == widths.len()))
     });
     Network { layers: layers.collect() }
 }
@@ -70,10 +70,11 @@ fn binary_weights_come_back_unchanged() {
 #[test]
 fn rounding_is_reported_and_overflow_refused() {
     let with_weight = |weight: &str| Network {
-        layers: vec![Layer {
-            weights: vec![vec![weight.parse().unwrap()]],
-            bias: vec![Rational::ONE],
-        }],
+        layers: vec![Layer::new(
+            vec![vec![weight.parse().unwrap()]],
+            vec![Rational::ONE],
+            Activation::Linear,
+        )],
     };
     let rounding = write_network("N", &with_weight("0.1"), Float::Single).unwrap().rounding;
     assert_eq!(rounding.unwrap(), "1 of 2 weights are rounded to float32, by up to about 1.5e-9");

@@ -146,7 +146,7 @@ def step(opset, name, shapes, weights):
 OPERATORS = """
     Add Sub Min Max Mul Div PRelu LeakyRelu Clip MatMul Gemm Gemm ReduceSum ReduceMean ReduceMax
     ReduceMin Flatten Reshape Squeeze Unsqueeze Transpose Concat Gather Slice Cast CastLike
-    Identity Dropout Neg Relu Abs
+    Identity Dropout Neg Relu Abs Tanh Tanh Sigmoid Sigmoid
 """
 
 

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::fs;
 
 use opacert_exchange::read_network;
-use opacert_model::Rational;
+use opacert_model::{Activation, Rational};
 
 use crate::{Samples, assert_values, fixtures};
 
@@ -48,9 +48,10 @@ fn plain_layers_keep_their_shapes_and_the_exact_weights_of_the_side_file() {
 }
 
 #[test]
-fn an_unsupported_operator_is_named() {
-    let message = read_network(&fixtures(), "tanh.onnx").unwrap_err().to_string();
-    assert!(message.starts_with("the operator `Tanh` is not supported"), "{message}");
+fn a_tanh_layer_keeps_its_shape() {
+    let layers = read_network(&fixtures(), "tanh.onnx").unwrap().layers;
+    let activations: Vec<_> = layers.iter().map(|layer| &layer.activations[..]).collect();
+    assert_eq!(activations, [&[Activation::Tanh; 3][..], &[Activation::Linear]]);
 }
 
 #[test]

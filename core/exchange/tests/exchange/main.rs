@@ -7,7 +7,7 @@ mod import;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use opacert_model::{Graph, Network, Rational};
+use opacert_model::{Evaluation, Graph, Network, PRECISION, Rational};
 
 /// Points, each with a network's values there.
 type Samples = Vec<(Vec<f64>, Vec<f64>)>;
@@ -34,8 +34,10 @@ fn assert_values(network: &Network, point: &[f64], expected: &[f64], tolerance: 
         point.iter().map(|x| graph.constant(Rational::from_f64(*x).unwrap())).collect();
     let outputs = network.call(&mut graph, &arguments);
     assert_eq!(outputs.len(), expected.len(), "{name}");
+    let roots: Vec<_> = outputs.iter().map(|output| output.0).collect();
+    let values = Evaluation::at_point(&graph, &roots, &[], PRECISION);
     for (output, expected) in outputs.into_iter().zip(expected) {
-        let value = graph.as_constant(output).unwrap().to_f64();
+        let value = values.value(output).unwrap().middle().to_f64();
         assert!(
             (value - expected).abs() <= tolerance,
             "{name} at {point:?}: {value}, not {expected}"

@@ -14,7 +14,8 @@ pub use witness::write_witness;
 pub use self::format::Provenance;
 use self::format::{Format, format_of};
 use crate::error::Result;
-use crate::features::CERTIFICATE_2;
+use crate::features::{CERTIFICATE_2, LAYER_KINDS};
+use crate::network;
 use crate::tree::{Entry, Value, json};
 
 /// Reads a certificate or a witness that fits the problem, so that it has obligations.
@@ -30,9 +31,13 @@ pub fn read_evidence(text: &str, problem: &Problem) -> Result<Evidence> {
 
 /// Whether a reader that knows only these additions to the first formats can read the evidence.
 pub fn is_readable_with(text: &str, features: &[String]) -> bool {
-    let format = json::parse(text).and_then(|root| format_of(root.table()?));
-    format
-        .is_ok_and(|it| it != Format::Certificate2 || features.iter().any(|it| it == CERTIFICATE_2))
+    let knows = |feature: &str| features.iter().any(|known| known == feature);
+    let is_readable = json::parse(text).and_then(|root| {
+        let root = root.table()?;
+        Ok((format_of(root)? != Format::Certificate2 || knows(CERTIFICATE_2))
+            && (network::with_added_keys(root.entries).is_none() || knows(LAYER_KINDS)))
+    });
+    is_readable.unwrap_or(false)
 }
 
 /// The same evidence, with these entries added to its provenance or put in the place of old ones.

@@ -3,8 +3,9 @@
 use opacert_model::{Norm, Rational};
 
 use super::file::{NOTE, ProblemFile, SETTINGS, TABLES};
-use crate::features::{MODEL_NOTE, UNBOUNDED_STATES};
+use crate::features::{LAYER_KINDS, MODEL_NOTE, UNBOUNDED_STATES};
 use crate::formula::with_name_replaced;
+use crate::network;
 use crate::tree::toml::lines;
 use crate::tree::{Entry, Value};
 
@@ -29,6 +30,13 @@ impl ProblemFile {
 
     /// Why a reader that knows only these features cannot be sent the problem, if it cannot.
     pub fn beyond_reader(&self, features: &[String]) -> Option<String> {
+        if let Some(name) = network::with_added_keys(&self.entries)
+            && features.iter().all(|known| known != LAYER_KINDS)
+        {
+            return Some(format!(
+                "`{name}` is not a plain ReLU network, and it does not list the feature `{LAYER_KINDS}`"
+            ));
+        }
         let state = self.problem.states.iter().find(|state| !state.range.is_finite())?;
         features.iter().all(|known| known != UNBOUNDED_STATES).then(|| {
             let name = &state.name;

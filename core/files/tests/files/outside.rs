@@ -3,7 +3,7 @@
 use opacert_files::{
     Expansion, FEATURES, ModelError, Resolver, parse_problem, read_problem, reread_problem,
 };
-use opacert_model::{Layer, Network, Rational};
+use opacert_model::{Activation, Layer, Network, Rational};
 
 use crate::{PLANT, assert_blames, edited, exact, fingerprint, number, numbers, with_step};
 
@@ -28,10 +28,11 @@ impl Resolver for Outside {
     }
 
     fn network(&mut self, file_name: &str) -> Result<Network, String> {
-        let layer = Layer {
-            weights: vec![numbers("1/3 0.100000001490116119384765625")],
-            bias: numbers("-2"),
-        };
+        let layer = Layer::new(
+            vec![numbers("1/3 0.100000001490116119384765625")],
+            numbers("-2"),
+            Activation::Linear,
+        );
         (file_name == "net.onnx")
             .then(|| Network { layers: vec![layer] })
             .ok_or("no such file".into())

@@ -9,7 +9,7 @@ mod trainer;
 use std::ops::Range;
 
 use fastrand::Rng;
-use opacert_model::{Layer, Network, Rational};
+use opacert_model::{Activation, Layer, Network, Rational};
 use opacert_numeric::decimal::with_places;
 
 pub use batch::Batch;
@@ -133,7 +133,7 @@ impl Net {
 
     /// The network in exact numbers with so many decimal places.
     pub fn exact(&self, places: i32) -> Network {
-        let layer = |place: &Place| {
+        let layer = |(index, place): (usize, &Place)| {
             let neurons = self.parameters[place.parameters()].chunks_exact(place.inputs + 1);
             let (weights, bias) = neurons
                 .map(|neuron| {
@@ -141,12 +141,13 @@ impl Net {
                     (weights.collect(), with_places(neuron[place.inputs], places))
                 })
                 .unzip();
-            Layer { weights, bias }
+            Layer::new(weights, bias, Activation::usual(index == self.depth()))
         };
-        Network { layers: self.layers.iter().map(layer).collect() }
+        Network { layers: self.layers.iter().enumerate().map(layer).collect() }
     }
 }
 
+/// For the learner's own networks, whose hidden neurons are all ReLUs.
 impl From<&Network> for Net {
     fn from(network: &Network) -> Self {
         let widths: Vec<usize> = network.layers.iter().map(|layer| layer.bias.len()).collect();
