@@ -37,7 +37,7 @@ impl Examination {
         let (judgement, problem) = (Judgement::new(question, source)?, question.problem());
         let terms = match judgement.evidence() {
             Evidence::Witness(witness) => effort::unrolled_terms(problem, witness),
-            Evidence::Certificate(_) => 0,
+            _ => 0,
         };
         if terms > effort::UNROLLED.0
             && let Some(queries) = judgement.evidence().computed_claim(problem)
@@ -87,7 +87,7 @@ impl Examination {
     }
 
     pub fn is_certificate(&self) -> bool {
-        matches!(self.judgement.evidence(), Evidence::Certificate(_))
+        self.judgement.evidence().is_certificate()
     }
 
     /// The positions of the queries that are neither shown nor refuted.

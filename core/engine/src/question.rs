@@ -113,6 +113,13 @@ impl Question {
         pi.into_iter().chain(plugin).collect()
     }
 
+    /// Whether evidence of this form gets no verdict here, however valid it is for the model.
+    pub(crate) fn cannot_survive(&self, evidence: &Evidence) -> bool {
+        let kind = self.origin.levels.as_ref().map(|levels| levels.kind);
+        matches!(evidence, Evidence::Hindsight(_))
+            && kind.is_some_and(|it| it != Approximation::Rounding)
+    }
+
     pub(crate) fn with_finer_pi(&self) -> Result<Self, Error> {
         let text = self.origin.file.with_pi(FINER_PI, &self.delta).unwrap_or(self.text().into());
         let file = reread_problem(&text).map_err(|why| as_solved(&text).refuse(&why))?;

@@ -7,6 +7,10 @@ pub fn secret_run_fault(problem: &Problem, witness: &Witness) -> Option<String> 
     if let Some(horizon) = problem.horizon.filter(|horizon| witness.inputs.len() > *horizon) {
         return Some(format!("the run is longer than the horizon, {horizon}"));
     }
+    let (steps, moment) = (witness.inputs.len(), witness.secret_moment(problem));
+    if !problem.notion.secret_moments(steps).contains(&moment) {
+        return Some(format!("step {moment} is more than `look_back` steps before the run's end"));
+    }
     let mut it = Instance::new(problem);
     let states = witness.states(&mut it);
     let mut needs: Vec<(Cond, String)> = Vec::new();
@@ -20,7 +24,7 @@ pub fn secret_run_fault(problem: &Problem, witness: &Witness) -> Option<String> 
         }
         let mut sets = vec![(it.is_state(state), "state set"), (it.in_window(state), "window")];
         sets.extend((step == 0).then(|| (it.set(problem.sets.initial, state), "initial set")));
-        if step == witness.secret_moment(problem) {
+        if step == moment {
             sets.push((it.set(problem.sets.secret, state), "secret set"));
         }
         let outside = |(set, name)| (set, format!("at step {step}, the run is not in the {name}"));

@@ -9,6 +9,8 @@ pub(crate) const CERTIFICATE_2: &str = "certificate-2";
 pub(crate) const UNBOUNDED_STATES: &str = "unbounded-states";
 /// The keys of a network's layer besides `weights` and `bias`.
 pub(crate) const LAYER_KINDS: &str = "layer-kinds";
+/// `notion = "k-step"`, with the key `look_back`.
+pub(crate) const K_STEP: &str = "k-step";
 
 /// All that this reader knows.
-pub const FEATURES: &[&str] = &[MODEL_NOTE, CERTIFICATE_2, UNBOUNDED_STATES, LAYER_KINDS];
+pub const FEATURES: &[&str] = &[MODEL_NOTE, CERTIFICATE_2, UNBOUNDED_STATES, LAYER_KINDS, K_STEP];

@@ -2,7 +2,7 @@
 
 use crate::{
     Certificate, Cond, Expr, Graph, Instance, Interval, Notion, Obligation, Problem, Rational,
-    Relation, Variable,
+    Variable,
 };
 
 /// When something is asked of a decoy. It indexes the arrays of a [`ClosedLoop`].
@@ -89,11 +89,8 @@ impl ClosedLoop {
             conditions
                 .push(Condition { given, ..asked(Obligation::SecretMasked, Stage::Now, masked) });
         }
-        let mut allowed = vec![it.is_input(&decoy, input)];
-        for index in (0..u.len()).filter(|index| problem.observed[*index]) {
-            allowed.push(it.graph.relate(input[index], Relation::Equal, u[index]));
-        }
-        conditions.push(asked(Obligation::InputAllowed, Stage::Step, it.graph.all(allowed)));
+        let allowed = it.is_decoy_input(&decoy, input, &u);
+        conditions.push(asked(Obligation::InputAllowed, Stage::Step, allowed));
         conditions.push(asked(Obligation::DecoyStays, Stage::Step, it.is_state(&next.decoy)));
 
         Self {

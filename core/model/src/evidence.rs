@@ -1,14 +1,20 @@
 //! Evidence either way: a certificate of opacity, or a witness of a leak.
 
-use crate::{Expr, Graph, Rational};
+use crate::{Expr, Graph, Hindsight, Rational};
 
 #[derive(Clone, Debug)]
 pub enum Evidence {
     Certificate(Certificate),
+    Hindsight(Box<Hindsight>),
     Witness(Witness),
 }
 
 impl Evidence {
+    /// Whether it is offered for opacity, in whatever form.
+    pub fn is_certificate(&self) -> bool {
+        !matches!(self, Self::Witness(_))
+    }
+
     /// The certificate, if it is one and rests on its barrier alone.
     pub fn with_barrier(&self) -> Option<&Certificate> {
         match self {
@@ -79,6 +85,6 @@ pub struct Witness {
     pub start: Vec<Rational>,
     /// The inputs of each step.
     pub inputs: Vec<Vec<Rational>>,
-    /// For infinite-step opacity, the moment that is given away. By default the last.
+    /// For K-step and infinite-step opacity, the moment that is given away. By default the last.
     pub secret_step: Option<usize>,
 }

@@ -72,6 +72,15 @@ impl<'a> Instance<'a> {
         self.graph.all(parts)
     }
 
+    /// `input` is in U at the state `decoy`, and equals the secret run's `u` where that is observed.
+    pub fn is_decoy_input(&mut self, decoy: &[Expr], input: &[Expr], u: &[Expr]) -> Cond {
+        let mut allowed = vec![self.is_input(decoy, input)];
+        for index in (0..u.len()).filter(|index| self.problem.observed[*index]) {
+            allowed.push(self.graph.relate(input[index], Relation::Equal, u[index]));
+        }
+        self.graph.all(allowed)
+    }
+
     /// A run that needs a decoy may start at `x`.
     pub fn is_secret_start(&mut self, x: &[Expr]) -> Cond {
         let sets = &self.problem.sets;

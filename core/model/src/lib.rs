@@ -15,6 +15,7 @@ mod flow;
 mod flow_queries;
 mod function;
 mod graph;
+mod hindsight;
 mod instance;
 mod interval;
 mod limits;
@@ -34,6 +35,7 @@ pub use evidence::{Certificate, Enclosure, Evidence, Transient, Weighted, Witnes
 pub use flow::{Flow, Move, conjuncts};
 pub use function::Function;
 pub use graph::{Cond, Expr, Graph, Id, Node, Relation};
+pub use hindsight::{Hindsight, Label, Memory, Symbols};
 pub use instance::Instance;
 pub use interval::Interval;
 pub use limits::Limits;

@@ -19,6 +19,12 @@ impl Variable {
         Self { name: name.into(), range: range.into(), values: None }
     }
 
+    /// A mode that takes these whole numbers, of which there is at least one.
+    pub(crate) fn counting(name: &str, numbers: RangeInclusive<i64>) -> Self {
+        let range = Interval::between((*numbers.start()).into(), (*numbers.end()).into());
+        Self { values: Some(numbers.map(Rational::from).collect()), ..Self::within(name, range) }
+    }
+
     /// The range of an input, or of another variable that is known to have both ends.
     ///
     /// # Panics
@@ -56,6 +62,8 @@ pub enum Notion {
     InitialState,
     /// The last.
     CurrentState,
+    /// The last, and so many before it.
+    KStep(usize),
     /// Each, also in hindsight.
     InfiniteStep,
 }
@@ -66,7 +74,19 @@ impl Notion {
         match self {
             Self::InitialState => 0..=0,
             Self::CurrentState => steps..=steps,
+            Self::KStep(look_back) => steps.saturating_sub(look_back)..=steps,
             Self::InfiniteStep => 0..=steps,
+        }
+    }
+
+    /// How many steps ago such a moment can be, with −1 for one that is yet to come. Where the
+    /// observer looks on for ever, 1 stands for any number from 1 up.
+    pub fn ages(self) -> RangeInclusive<i64> {
+        match self {
+            Self::InitialState => 0..=1,
+            Self::CurrentState => -1..=0,
+            Self::KStep(look_back) => -1..=look_back as i64,
+            Self::InfiniteStep => -1..=1,
         }
     }
 

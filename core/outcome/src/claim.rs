@@ -62,10 +62,13 @@ impl Question {
 
     fn run_has_a_decoy(&self) -> String {
         let length = self.horizon.map(|steps| format!(" of up to {}", counted(steps, "step")));
+        let moment = self.look_back.map_or("at some step".into(), |steps| {
+            format!("at most {} before its end", counted(steps, "step"))
+        });
         format!(
             "run{} that {} has a decoy: a run of the same length that {}",
             length.unwrap_or_default(),
-            self.secret_run("at some step"),
+            self.secret_run(&moment),
             self.decoy("at that step")
         )
     }
@@ -74,7 +77,7 @@ impl Question {
         match self.notion {
             Notion::InitialState => format!("starts in the {set} set"),
             Notion::CurrentState => format!("ends in the {set} set"),
-            Notion::InfiniteStep => format!("is in the {set} set {moment}"),
+            Notion::KStep | Notion::InfiniteStep => format!("is in the {set} set {moment}"),
         }
     }
 
@@ -91,7 +94,7 @@ impl Question {
             all => parts.push(format!("has the same observed inputs ({})", some_of(all))),
         }
         parts.push(format!("keeps {} at every step", self.closeness()));
-        format!("{} ({} opacity)", listed(&parts), self.notion)
+        format!("{} ({} opacity)", listed(&parts), self.notion_in_words())
     }
 
     fn closeness(&self) -> String {

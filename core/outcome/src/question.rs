@@ -11,6 +11,9 @@ pub struct Question {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub delta_per_output: Option<ByName<Exact>>,
     pub notion: Notion,
+    /// The K of K-step opacity.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub look_back: Option<usize>,
     /// The most steps that the observer watches.
     pub horizon: Option<usize>,
     /// The first release did not record this, nor any of what follows.
@@ -32,6 +35,7 @@ pub struct Question {
 pub enum Notion {
     InitialState,
     CurrentState,
+    KStep,
     InfiniteStep,
 }
 
@@ -44,3 +48,10 @@ pub enum Norm {
 }
 
 display_as_in_json!(Notion, Norm);
+
+impl Question {
+    /// As in `current-state`, or `3-step`.
+    pub fn notion_in_words(&self) -> String {
+        self.look_back.map_or_else(|| self.notion.to_string(), |steps| format!("{steps}-step"))
+    }
+}

@@ -64,6 +64,17 @@ impl Retrial<'_> {
         }
     }
 
+    /// Its decoys' steps are equations, which leave no margin for an integrator's error.
+    pub fn hindsight(&self) -> Result<(), Failure> {
+        if self.kind != Approximation::Rounding {
+            return Err(Failure::doubt(
+                "a certificate that chooses in hindsight has no margin for that error; name a \
+                 `method` to ask about the recurrence itself",
+            ));
+        }
+        self.require_real_walls(&self.opaque_on(self.reference)?)
+    }
+
     /// Whether a flowpipe shows that the decoy works with several times these errors in each step.
     fn bears_errors(
         &self,

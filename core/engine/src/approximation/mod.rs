@@ -81,6 +81,7 @@ impl Engine {
         let distance = match judgement.evidence() {
             _ if is_proved => None,
             Evidence::Certificate(certificate) => retrial.certificate(certificate)?,
+            Evidence::Hindsight(_) => retrial.hindsight().map(|()| None)?,
             Evidence::Witness(witness) if judgement.is_computed() => {
                 retrial.computed_witness(witness)?
             }

@@ -1,6 +1,6 @@
 //! The evidence itself: its files, a certificate's formulas, and how a witness loses its decoys.
 
-use opacert_files::{CertificateFile, Provenance, with_provenance};
+use opacert_files::{CertificateFile, Provenance, hindsight_formulas, with_provenance};
 use opacert_model::{Activation, Evidence, Named, Problem, Witness};
 use opacert_outcome::{Float, Formula, Leak, folder};
 
@@ -15,8 +15,8 @@ const MOST_VARIABLES: usize = 7;
 pub fn files(judgement: &Judgement) -> Vec<(String, String)> {
     let text = judgement.evidence_text();
     let (name, text) = match (judgement.assurance(), judgement.evidence()) {
-        (Some(_), Evidence::Certificate(_)) => (folder::CERTIFICATE, text.into()),
         (Some(_), Evidence::Witness(_)) => (folder::WITNESS, text.into()),
+        (Some(_), _) => (folder::CERTIFICATE, text.into()),
         (None, _) => {
             let notice = "UNPROVED: this is only a candidate, and says nothing about the system";
             let mark = Provenance::from_iter([("status".into(), notice.into())]);
@@ -30,6 +30,13 @@ pub fn files(judgement: &Judgement) -> Vec<(String, String)> {
 
 /// If the text is a certificate whose formulas are short enough to read.
 pub fn formulas(text: &str) -> Option<Vec<Formula>> {
+    let parts = hindsight_formulas(text).or_else(|| barrier_formulas(text))?;
+    let length: usize = parts.iter().map(|part| part.value.len()).sum();
+    let formula = |Named { name, value }| Formula { part: name, text: value };
+    (length <= MOST_CHARACTERS).then(|| parts.into_iter().map(formula).collect())
+}
+
+fn barrier_formulas(text: &str) -> Option<Vec<Named<String>>> {
     let file = CertificateFile::from_json(text).ok()?;
     let mut parts = vec![("barrier", file.barrier)];
     for (part, formulas, suffix) in [
@@ -49,9 +56,7 @@ pub fn formulas(text: &str) -> Option<Vec<Formula>> {
         let part = if is_smooth { "networks" } else { "ReLU networks" };
         parts.push((part, format!("{name}: {}{widths}", network.inputs())));
     }
-    let length: usize = parts.iter().map(|(_, text)| text.len()).sum();
-    let formula = |(part, text): (&str, String)| Formula { part: part.into(), text };
-    (length <= MOST_CHARACTERS).then(|| parts.into_iter().map(formula).collect())
+    Some(parts.into_iter().map(|(part, value)| Named { name: part.into(), value }).collect())
 }
 
 /// Searches for the witness's best decoy.

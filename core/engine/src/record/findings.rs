@@ -12,8 +12,8 @@ pub fn judgement(judgement: &Judgement) -> outcome::Judgement {
     outcome::Judgement {
         assurance: judgement.assurance(),
         evidence: Some(match judgement.evidence() {
-            Evidence::Certificate(_) => outcome::Evidence::Certificate,
             Evidence::Witness(_) => outcome::Evidence::Witness,
+            _ => outcome::Evidence::Certificate,
         }),
         formulas: formulas(judgement.evidence_text()).unwrap_or_default(),
         solvers: judgement.cross_check.solvers.clone(),
@@ -55,6 +55,7 @@ fn meaning(refuted: &Finding, judgement: &Judgement) -> String {
         return fault;
     }
     let is_transient = judgement.is_computed() && !judgement.is_flowpipe();
+    let has_labels = matches!(judgement.evidence(), Evidence::Hindsight(_));
     String::from(match refuted.obligation {
         Obligation::WellFormed => "a formula of the problem is undefined",
         Obligation::Defined => "a formula of the certificate is undefined",
@@ -70,6 +71,13 @@ fn meaning(refuted: &Finding, judgement: &Judgement) -> String {
         Obligation::DecoyStays if is_transient => {
             "a start in the decoy's enclosure can be driven out of the state set"
         }
+        Obligation::OutputsClose if has_labels => "a live decoy's outputs are further off than δ",
+        Obligation::DecoyStays if has_labels => "a live decoy is outside the state set",
+        Obligation::StartTracked => "a start is not tracked",
+        Obligation::DecoyExists => "the selected label is not live",
+        Obligation::StepTracked => "one step leads to a point that is not tracked",
+        Obligation::ParentLive => "the parent of a live label is not live",
+        Obligation::ParentLeads => "the decoy's input does not take the parent to its child",
         Obligation::StartRelated => "the barrier is above 0 at the start",
         Obligation::OutputsClose => "the barrier admits a pair whose outputs differ by more than δ",
         Obligation::SecretMasked => "the run is in the secret set, and its decoy is not non-secret",

@@ -202,11 +202,11 @@ impl Recorder {
         let mut statement = self.facts(question, judged);
         let proved = judged.filter(|it| it.assurance().is_some()).map(Judgement::evidence);
         let claim = match proved {
-            Some(Evidence::Certificate(_)) => asked.claim_of_opacity(),
             Some(Evidence::Witness(witness)) => {
                 statement.leak = (detail == Detail::Full).then(|| evidence::leak(problem, witness));
                 asked.claim_of_leak(witness.inputs.len(), witness.secret_moment(problem))
             }
+            Some(_) => asked.claim_of_opacity(),
             None => asked.open_claim(),
         };
         let survived = proved.map_or(&[][..], |_| &statement.judgement.approximations);

@@ -27,8 +27,10 @@ pub fn asked(question: &Question) -> outcome::Question {
         notion: match problem.notion {
             Notion::InitialState => outcome::Notion::InitialState,
             Notion::CurrentState => outcome::Notion::CurrentState,
+            Notion::KStep(_) => outcome::Notion::KStep,
             Notion::InfiniteStep => outcome::Notion::InfiniteStep,
         },
+        look_back: if let Notion::KStep(steps) = problem.notion { Some(steps) } else { None },
         horizon: problem.horizon,
         norm: Some(match problem.norm {
             Norm::Euclidean => outcome::Norm::Euclidean,

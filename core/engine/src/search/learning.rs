@@ -71,6 +71,11 @@ impl Learning {
         self.candidates += 1;
         let seed = context.engine.settings.seed.wrapping_add(self.candidates);
         let judgement = &candidate.examination.judgement;
+        // If it were proved it would end the search, in which another may still find what survives.
+        if context.question.cannot_survive(judgement.evidence()) {
+            self.feedback = Some(Feedback::Undecided(Vec::new()));
+            return Ok(Turn { loss: Some(loss), note, ..turn });
+        }
         let is_transient = judgement.is_computed() && !judgement.is_flowpipe();
         let look = if is_transient { effort::COMPUTED } else { candidate.next_look() };
         let cost = turn.cost + context.examine(&mut candidate, seed, look)?;

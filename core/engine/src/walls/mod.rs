@@ -42,13 +42,13 @@ impl Walls {
             }
         }
         match proved {
-            // Its decoy is never stopped.
-            Some(Evidence::Certificate(_)) => runs.clear(),
             Some(Evidence::Witness(witness)) => {
                 let inputs: Vec<_> = witness.inputs.iter().map(|input| floats(input)).collect();
                 let (start, inputs) = (floats(&witness.start), inputs.iter().map(Vec::as_slice));
                 runs = vec![simulation.plant.follow(start, inputs, &mut simulation.rng)];
             }
+            // A certificate's decoy is never stopped.
+            Some(_) => runs.clear(),
             None => {}
         }
         decoys::survey(&mut simulation, &runs, work);

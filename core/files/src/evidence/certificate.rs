@@ -8,11 +8,13 @@ use super::certificate_file::{is_flowpipe, keys, networks};
 use super::format::{Format, names};
 use super::transient;
 use crate::error::{Result, quoted};
-use crate::formula::{Context, Kinds, Scope, Symbol, check_name, names_in, variable_names};
+use crate::formula::{Context, Kinds, Scope, check_name, names_in, variable_names};
 use crate::tree::Table;
 
 const TRANSIENT_KEYS: [&str; 5] =
     ["format", "transient", "decoy_start", "definitions", "provenance"];
+
+pub(super) const NO_STEP: &str = "`step` may be used only if the problem has a `horizon`";
 
 const BARRIER: Context = Context {
     what: "the barrier",
@@ -92,9 +94,7 @@ fn decoy_input(
 fn add_variables(scope: &mut Scope, problem: &Problem) {
     for (index, name) in variable_names(problem).into_iter().enumerate() {
         if index == problem.step_variable() && problem.horizon.is_none() {
-            scope
-                .absent
-                .insert(name, "`step` may be used only if the problem has a `horizon`".into());
+            scope.absent.insert(name, NO_STEP.into());
         } else {
             scope.add_variable(&name, index, kind_of(problem, index));
         }
@@ -131,32 +131,44 @@ fn mentioned<'a>(root: Table<'a>) -> Result<HashSet<&'a str>> {
     Ok(formulas.chain(transient::weights(root)).flat_map(names_in).collect())
 }
 
-/// Adds the problem's constants, and those of its definitions that are mentioned. One that depends
-/// on no input is also there as `NAME_hat`, at the decoy's state.
-fn add_formulas(scope: &mut Scope, problem: &Problem, mentioned: &HashSet<&str>) {
+/// Adds the problem's constants, and those of its definitions and of `more` that are mentioned, at
+/// these states and inputs. Returns what was added, in the problem's graph.
+pub(super) fn add_own_formulas<'a>(
+    scope: &mut Scope,
+    problem: &'a Problem,
+    more: &'a [Named<Expr>],
+    mentioned: &HashSet<&str>,
+    arguments: &[Expr],
+) -> Vec<&'a Named<Expr>> {
     let is_wanted = |each: &&Named<Expr>| {
         mentioned.contains(each.name.as_str())
             || mentioned.contains(format!("{}_hat", each.name).as_str())
     };
-    let wanted: Vec<_> =
-        problem.constants.iter().chain(problem.definitions.iter().filter(is_wanted)).collect();
+    let formulas = problem.definitions.iter().chain(more).filter(is_wanted);
+    let wanted: Vec<_> = problem.constants.iter().chain(formulas).collect();
     let roots: Vec<Expr> = wanted.iter().map(|each| each.value).collect();
     let kinds = kinds_of_nodes(problem, &roots);
+    let values = scope.graph.import_values(&problem.graph, &roots, arguments);
+    for (each, value) in wanted.iter().zip(values) {
+        scope.add_symbol(each.name.clone(), value, kinds[&each.value.0]);
+    }
+    wanted
+}
 
-    let (states, inputs) =
-        (0..problem.states.len(), problem.input_variable(0)..problem.decoy_variable(0));
-    let mut import = |states: Vec<usize>| {
-        let variables = states.into_iter().chain(inputs.clone());
-        let arguments: Vec<_> = variables.map(|index| scope.graph.variable(index)).collect();
-        scope.graph.import_values(&problem.graph, &roots, &arguments)
-    };
-    let own = import(states.clone().collect());
-    let decoys = import(states.map(|state| problem.decoy_variable(state)).collect());
-    for ((Named { name, value }, own), decoy) in wanted.into_iter().zip(own).zip(decoys) {
-        let (kinds, hatted) = (kinds[&value.0], format!("{name}_hat"));
-        scope.symbols.insert(name.clone(), Symbol { value: own, kinds });
-        if kinds == Kinds::STATE {
-            scope.symbols.insert(hatted, Symbol { value: decoy, kinds: Kinds::DECOY });
+/// A formula of the problem that depends on no input is also there as `NAME_hat`, at the decoy's state.
+fn add_formulas(scope: &mut Scope, problem: &Problem, mentioned: &HashSet<&str>) {
+    let inputs = problem.input_variable(0)..problem.decoy_variable(0);
+    let [own, decoys] = [0, problem.decoy_variable(0)].map(|first| {
+        let variables = (first..first + problem.states.len()).chain(inputs.clone());
+        variables.map(|index| scope.graph.variable(index)).collect::<Vec<_>>()
+    });
+    let added = add_own_formulas(scope, problem, &[], mentioned, &own);
+    let roots: Vec<Expr> = added.iter().map(|each| each.value).collect();
+    let decoys = scope.graph.import_values(&problem.graph, &roots, &decoys);
+    for (Named { name, .. }, decoy) in added.into_iter().zip(decoys) {
+        let hatted = format!("{name}_hat");
+        if scope.symbols[name].kinds == Kinds::STATE {
+            scope.add_symbol(hatted, decoy, Kinds::DECOY);
         } else {
             let help = format!(
                 "`{name}` is not a formula of the state alone, so it has no twin for the decoy"

@@ -3,10 +3,13 @@
 mod certificate;
 mod certificate_file;
 mod format;
+mod hindsight;
+mod hindsight_text;
 mod transient;
 mod witness;
 
 pub use certificate_file::CertificateFile;
+pub use hindsight_text::{hindsight_formulas, write_hindsight};
 use opacert_model::{Evidence, Problem};
 pub use transient::write_transient;
 pub use witness::write_witness;
@@ -25,6 +28,9 @@ pub fn read_evidence(text: &str, problem: &Problem) -> Result<Evidence> {
     root.section("provenance")?;
     match format_of(root)? {
         Format::Witness => witness::read(root, problem).map(Evidence::Witness),
+        Format::Certificate2 if root.get(hindsight::KEY).is_some() => {
+            Ok(Evidence::Hindsight(hindsight::read(text, root, problem)?.into()))
+        }
         format => certificate::read(text, root, format, problem).map(Evidence::Certificate),
     }
 }

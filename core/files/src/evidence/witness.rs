@@ -16,15 +16,19 @@ pub(super) fn read(root: Table, problem: &Problem) -> Result<Witness> {
     let inputs =
         steps.iter().map(|step| point(step, "input", &problem.inputs)).collect::<Result<_>>()?;
     let secret_step = root.get("secret_step").map(|item| match item.steps(WITNESS_STEPS)? {
-        _ if problem.notion != Notion::InfiniteStep => Err(item
-            .place
-            .error("`secret_step` is only for problems with `notion = \"infinite-step\"`")),
+        _ if !names_its_moment(problem) => Err(item.place.error(
+            "`secret_step` is only for problems with `notion = \"infinite-step\"` or `\"k-step\"`",
+        )),
         step if step > steps.len() => Err(item
             .place
             .error(format!("`secret_step` is past the run's last step, which is {}", steps.len()))),
         step => Ok(step),
     });
     Ok(Witness { start, inputs, secret_step: secret_step.transpose()? })
+}
+
+fn names_its_moment(problem: &Problem) -> bool {
+    matches!(problem.notion, Notion::KStep(_) | Notion::InfiniteStep)
 }
 
 fn point(item: &Item, what: &str, variables: &[Variable]) -> Result<Vec<Rational>> {
@@ -44,7 +48,7 @@ pub fn write_witness(problem: &Problem, witness: &Witness) -> String {
             Value::list_of(witness.inputs.iter().map(|input| point(&problem.inputs, input))),
         ),
     ];
-    let secret_step = witness.secret_step.filter(|_| problem.notion == Notion::InfiniteStep);
+    let secret_step = witness.secret_step.filter(|_| names_its_moment(problem));
     entries.extend(secret_step.map(|step| ("secret_step", Value::Number(step.to_string()))));
     json::write(&Value::table_of(entries))
 }

@@ -15,8 +15,9 @@ use std::ops::Range;
 
 pub(crate) use commas::doubtful_comma;
 
+pub(crate) use print::SharingPrinter;
 pub use print::{condition, formula, variable_names};
-pub(crate) use scope::{Context, Kinds, Scope, Symbol, check_name, check_network_name};
+pub(crate) use scope::{Context, Kinds, Scope, check_name, check_network_name};
 pub(crate) use token::{is_name, names_in, with_name_replaced};
 
 use crate::error::Error;

@@ -1,8 +1,10 @@
 //! Writes nodes of a graph as formulas that read back with the same meaning.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
-use opacert_model::{Cond, Expr, Function, Graph, Id, Node, Problem, Rational, Relation};
+use opacert_model::{Cond, Expr, Function, Graph, Id, Named, Node, Problem, Rational, Relation};
+
+use super::names_in;
 
 /// The names of a certificate's variables, by index. Those of the problem's graph come first.
 pub fn variable_names(problem: &Problem) -> Vec<String> {
@@ -50,6 +52,68 @@ fn print(graph: &Graph, root: Id, names: &[impl AsRef<str>]) -> String {
         printer.texts.insert(id, text);
     }
     printer.text(root, Binding::Or)
+}
+
+/// Writes several formulas, in which a long part that is used again has a name.
+pub(crate) struct SharingPrinter<'a> {
+    printer: Printer<'a>,
+    pub definitions: Vec<Named<String>>,
+}
+
+impl<'a> SharingPrinter<'a> {
+    /// A part is worth a name from the first length on if it is used again, and from the second
+    /// anyway, which keeps the nesting within its limit.
+    const WORTH_A_NAME: (usize, usize) = (24, 400);
+
+    /// The `known` values have names already. `fresh` makes the name of definition number so many.
+    pub fn new(
+        graph: &'a Graph,
+        roots: &[Id],
+        names: &[String],
+        known: HashMap<Expr, String>,
+        mut fresh: impl FnMut(usize) -> String,
+    ) -> Self {
+        let mut uses = vec![0_usize; graph.size()];
+        roots.iter().for_each(|root| uses[root.index()] += 1);
+        let all = graph.reachable(roots.iter().copied());
+        for id in &all {
+            graph.node(*id).children().iter().for_each(|child| uses[child.index()] += 1);
+        }
+        let (mut printer, mut definitions) = (Printer { graph, texts: HashMap::new() }, Vec::new());
+        for id in all {
+            let (node, uses) = (graph.node(id), uses[id.index()]);
+            let mut text = printer.node(node, names);
+            let is_value =
+                !matches!(node, Node::Compare(..) | Node::All(_) | Node::Any(_) | Node::Not(_));
+            let least = if uses > 1 { Self::WORTH_A_NAME.0 } else { Self::WORTH_A_NAME.1 };
+            if let Some(name) = known.get(&Expr(id)) {
+                text = (name.clone(), Binding::Atom);
+            } else if is_value && text.0.len() >= least {
+                let name = fresh(definitions.len() + 1);
+                let (value, _) = std::mem::replace(&mut text, (name.clone(), Binding::Atom));
+                definitions.push(Named { name, value });
+            }
+            printer.texts.insert(id, text);
+        }
+        let mut texts: Vec<String> =
+            roots.iter().map(|it| printer.text(*it, Binding::Or)).collect();
+        // Some were made for the parts of a known value, or of a comparison that is written another way.
+        let mut needed: HashSet<String> = HashSet::new();
+        definitions.reverse();
+        definitions.retain(|it| {
+            texts
+                .drain(..)
+                .for_each(|text| needed.extend(names_in(&text).into_iter().map(String::from)));
+            texts.extend(needed.contains(&it.name).then(|| it.value.clone()));
+            needed.contains(&it.name)
+        });
+        definitions.reverse();
+        Self { printer, definitions }
+    }
+
+    pub fn text(&self, root: Id) -> String {
+        self.printer.text(root, Binding::Or)
+    }
 }
 
 impl Printer<'_> {

@@ -22,7 +22,11 @@ impl Kinds {
     pub const INPUT: Self = Self(2);
     pub const DECOY: Self = Self(4);
     pub const STEP: Self = Self(8);
-    pub const ALL: Self = Self(15);
+    pub const MEMORY: Self = Self(16);
+    pub const LABEL: Self = Self(32);
+    pub const NEXT_AGE: Self = Self(64);
+    pub const NEXT_LABEL: Self = Self(128);
+    pub const ALL: Self = Self(u8::MAX);
 
     pub const fn with(self, other: Self) -> Self {
         Self(self.0 | other.0)
@@ -69,7 +73,11 @@ pub(crate) struct Scope<'s> {
 
 impl<'s> Scope<'s> {
     pub fn new(source: &'s str) -> Self {
-        let mut graph = Graph::default();
+        Self::over(source, Graph::default())
+    }
+
+    /// One that adds to a graph, whose formulas keep their ids.
+    pub fn over(source: &'s str, mut graph: Graph) -> Self {
         let value = graph.constant(Rational::new(3_141_592_653_589_793, 10u64.pow(15)));
         Self {
             graph,
@@ -93,7 +101,11 @@ impl<'s> Scope<'s> {
 
     pub fn add_variable(&mut self, name: &str, index: usize, kinds: Kinds) {
         let value = self.graph.variable(index);
-        self.symbols.insert(name.into(), Symbol { value, kinds });
+        self.add_symbol(name.into(), value, kinds);
+    }
+
+    pub fn add_symbol(&mut self, name: String, value: Expr, kinds: Kinds) {
+        self.symbols.insert(name, Symbol { value, kinds });
     }
 
     pub(super) fn knows(&self, name: &str) -> bool {
@@ -112,6 +124,10 @@ impl<'s> Scope<'s> {
             (Kinds::DECOY, "the decoy's state"),
             (Kinds::STATE, "the state"),
             (Kinds::STEP, "the step"),
+            (Kinds::MEMORY, "the memory"),
+            (Kinds::LABEL, "a label"),
+            (Kinds::NEXT_AGE, "the next step"),
+            (Kinds::NEXT_LABEL, "the next label"),
         ];
         match kinds.iter().find(|(kind, _)| symbol.kinds.has(*kind) && !context.allowed.has(*kind))
         {

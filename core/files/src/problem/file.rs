@@ -8,7 +8,11 @@ use crate::error::{Error, Place};
 use crate::tree::Entry;
 
 /// The keys that come before any table, and the tables, in the order in which they are written.
-pub const SETTINGS: [&str; 5] = ["delta", "norm", "observed_inputs", "notion", "horizon"];
+pub const SETTINGS: [&str; 6] =
+    ["delta", "norm", "observed_inputs", "notion", LOOK_BACK, "horizon"];
+
+/// The K of K-step opacity.
+pub const LOOK_BACK: &str = "look_back";
 
 pub const TABLES: [&str; 8] =
     ["constants", "state", "input", "definitions", "dynamics", "output", "sets", "networks"];

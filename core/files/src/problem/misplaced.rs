@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 
 use opacert_model::{Expr, Named, Problem};
 
-use super::file::{NOTE, ProblemFile, SETS, SETTINGS};
+use super::file::{LOOK_BACK, NOTE, ProblemFile, SETS, SETTINGS};
 use crate::error::Error;
 use crate::formula::names_in;
 use crate::tree::{Entry, Item, Table, Value};
@@ -156,7 +156,9 @@ fn strays(root: Table<'_>) -> Vec<Stray<'_>> {
             Value::List(items) => items.iter().for_each(|item| search(item, path, found)),
             Value::Table(entries) => {
                 for entry in entries {
-                    let is_setting = SETTINGS.iter().any(|it| it.eq_ignore_ascii_case(&entry.key));
+                    // `look_back` is an ordinary name, since a problem that needs it is refused without.
+                    let mut settings = SETTINGS.iter().filter(|it| **it != LOOK_BACK);
+                    let is_setting = settings.any(|it| it.eq_ignore_ascii_case(&entry.key));
                     if is_setting || (is_set(entry) && path != ["sets"]) {
                         found.push(Stray { path: path.to_vec(), entry });
                     }

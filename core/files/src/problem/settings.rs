@@ -2,9 +2,11 @@
 
 use opacert_model::{Norm, Notion, Rational};
 
+use super::file::LOOK_BACK;
 use super::variables::rational;
 use crate::error::{Error, Result};
 use crate::formula::Scope;
+use crate::limits::STEPS;
 use crate::tree::{Item, Table, Value};
 
 /// δ and the norm. A table with a δ for each output is δ = 1 in those units.
@@ -43,9 +45,20 @@ pub(super) fn notion(root: Table) -> Result<Notion> {
     let notions = [
         ("initial-state", Notion::InitialState),
         ("current-state", Notion::CurrentState),
+        ("k-step", Notion::KStep(0)),
         ("infinite-step", Notion::InfiniteStep),
     ];
-    root.get("notion").map_or(Ok(Notion::default()), |item| item.choice("notion", &notions))
+    let named =
+        root.get("notion").map(|it| Ok((it, it.choice("notion", &notions)?))).transpose()?;
+    match (named, root.get(LOOK_BACK)) {
+        (Some((_, Notion::KStep(_))), Some(item)) => item.steps(STEPS).map(Notion::KStep),
+        (Some((item, Notion::KStep(_))), None) => Err(item
+            .place
+            .error("`look_back` is missing")
+            .with_help("say before the first table how many steps the observer looks back, as in `look_back = 3`")),
+        (_, Some(item)) => Err(item.place.error("`look_back` is only for `notion = \"k-step\"`")),
+        (named, None) => Ok(named.map(|(_, notion)| notion).unwrap_or_default()),
+    }
 }
 
 pub(super) fn observed(root: Table, inputs: &[&str]) -> Result<Vec<bool>> {

@@ -1,9 +1,9 @@
 //! Writes a problem so that it can be read with no plugin and no other file.
 
-use opacert_model::{Norm, Rational};
+use opacert_model::{Norm, Notion, Rational};
 
-use super::file::{NOTE, ProblemFile, SETTINGS, TABLES};
-use crate::features::{LAYER_KINDS, MODEL_NOTE, UNBOUNDED_STATES};
+use super::file::{LOOK_BACK, NOTE, ProblemFile, SETTINGS, TABLES};
+use crate::features::{K_STEP, LAYER_KINDS, MODEL_NOTE, UNBOUNDED_STATES};
 use crate::formula::with_name_replaced;
 use crate::network;
 use crate::tree::toml::lines;
@@ -25,6 +25,13 @@ impl ProblemFile {
     /// [`Self::as_solved`] for a reader that knows only these [features](crate::FEATURES).
     pub fn as_solved_for(&self, delta: &Rational, features: &[String]) -> String {
         let knows = |feature: &str| features.iter().any(|known| known == feature);
+        if matches!(self.problem.notion, Notion::KStep(_)) && !knows(K_STEP) {
+            // Any certificate for infinite-step opacity serves for every K.
+            let mut entries = self.entries.clone();
+            entries.retain(|entry| entry.key != LOOK_BACK && entry.key != "notion");
+            entries.push(Entry::new("notion", Value::Text("infinite-step".into())));
+            return self.written(&entries, delta);
+        }
         if knows(MODEL_NOTE) { self.as_solved(delta) } else { self.without_note(delta) }
     }
 

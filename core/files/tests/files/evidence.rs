@@ -14,14 +14,14 @@ const POINT: &str = "1 2 3 5 7 11";
 fn certificate(text: &str, problem: &Problem) -> Certificate {
     match read_evidence(text, problem).unwrap() {
         Evidence::Certificate(certificate) => certificate,
-        Evidence::Witness(_) => panic!("a witness"),
+        _ => panic!("a witness"),
     }
 }
 
 fn witness(text: &str, problem: &Problem) -> Witness {
     match read_evidence(text, problem).unwrap() {
         Evidence::Witness(witness) => witness,
-        Evidence::Certificate(_) => panic!("a certificate"),
+        _ => panic!("a certificate"),
     }
 }
 

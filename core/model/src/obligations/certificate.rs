@@ -1,10 +1,11 @@
 //! What makes a certificate valid: its decoy meets the conditions of the closed loop at all related
 //! pairs, and the pairs that it reaches are related.
 
+use super::ids;
 use crate::query::named_like;
 use crate::{
-    Certificate, ClosedLoop, Cond, Expr, Id, Instance, Interval, Named, Node, Obligation, Problem,
-    Query, Rational, Relation, Stage, Variable,
+    Certificate, ClosedLoop, Cond, Expr, Id, Instance, Named, Node, Obligation, Problem, Query,
+    Rational, Relation, Stage, Variable,
 };
 
 impl Certificate {
@@ -115,12 +116,7 @@ impl Writer<'_> {
     /// The steps that the observer sees, but for the last if another is to follow.
     fn steps(&self, stage: Stage) -> Variable {
         let horizon = self.problem.horizon.expect("`step` needs a horizon") as i64;
-        let last = horizon - i64::from(stage == Stage::Step);
-        Variable {
-            name: "step".into(),
-            range: Interval::between(Rational::ZERO, last.into()).into(),
-            values: Some((0..=last).map(Rational::from).collect()),
-        }
+        Variable::counting("step", 0..=horizon - i64::from(stage == Stage::Step))
     }
 
     /// What helps a reader to see a violation.
@@ -154,8 +150,4 @@ impl Writer<'_> {
         }
         shown
     }
-}
-
-fn ids(values: &[Expr]) -> Vec<Id> {
-    values.iter().map(|value| value.0).collect()
 }

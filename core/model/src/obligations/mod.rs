@@ -3,10 +3,11 @@
 mod certificate;
 mod decoys;
 mod flowpipe;
+mod hindsight;
 mod transient;
 mod witness;
 
-use crate::{Evidence, Problem, Query};
+use crate::{Evidence, Expr, Id, Problem, Query};
 
 impl Evidence {
     /// The evidence is valid exactly when all of these hold.
@@ -17,6 +18,7 @@ impl Evidence {
     pub fn obligations(&self, problem: &Problem) -> Vec<Query> {
         match self {
             Self::Certificate(certificate) => certificate.obligations(problem),
+            Self::Hindsight(certificate) => certificate.obligations(problem),
             Self::Witness(witness) => witness.obligations(problem),
         }
     }
@@ -42,4 +44,8 @@ impl Evidence {
 
 fn with_definedness(problem: &Problem, obligations: Vec<Query>) -> Vec<Query> {
     problem.definedness().into_iter().map(|(_, query)| query).chain(obligations).collect()
+}
+
+fn ids(values: &[Expr]) -> Vec<Id> {
+    values.iter().map(|value| value.0).collect()
 }

@@ -13,7 +13,9 @@ impl Witness {
         match problem.notion {
             Notion::InitialState => 0,
             Notion::CurrentState => self.inputs.len(),
-            Notion::InfiniteStep => self.secret_step.unwrap_or(self.inputs.len()),
+            Notion::KStep(_) | Notion::InfiniteStep => {
+                self.secret_step.unwrap_or(self.inputs.len())
+            }
         }
     }
 
@@ -42,9 +44,10 @@ impl Witness {
         let problem = it.problem;
         let watched = problem.horizon.is_none_or(|horizon| self.inputs.len() <= horizon);
         let mut parts = vec![it.graph.truth(watched), it.set(problem.sets.initial, &states[0])];
-        parts.push(match states.get(self.secret_moment(problem)) {
-            Some(state) => it.set(problem.sets.secret, state),
-            None => it.graph.truth(false),
+        let moment = self.secret_moment(problem);
+        parts.push(match problem.notion.secret_moments(self.inputs.len()).contains(&moment) {
+            true => it.set(problem.sets.secret, &states[moment]),
+            false => it.graph.truth(false),
         });
         parts.extend(states.iter().map(|state| it.in_window(state)));
         for (state, input) in states.iter().zip(&self.inputs) {

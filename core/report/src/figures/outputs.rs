@@ -18,12 +18,19 @@ const ROUNDING: f64 = 1e-9;
 pub(super) fn figures(problem: &Problem, evidence: &Evidence, episodes: &[Episode]) -> Vec<Figure> {
     let distances = |episode: &Episode| -> Path { over_time(episode.distances.iter().copied()) };
     let distances: Vec<Path> = episodes.iter().map(distances).collect();
-    let rank = |index: usize| (episodes[index].secret.states.len(), highest(&distances[index]));
+    let rank = |index: usize| {
+        let episode = &episodes[index];
+        (
+            (episode.selected_for != Some(None), episode.secret.states.len()),
+            highest(&distances[index]),
+        )
+    };
     let by_rank =
         |&a: &usize, &b: &usize| rank(a).0.cmp(&rank(b).0).then(rank(a).1.total_cmp(&rank(b).1));
     let Some(shown) = (0..episodes.len()).max_by(by_rank) else { return Vec::new() };
     let (secret, decoy) = match evidence {
         Evidence::Certificate(_) => ("secret run", "its decoy"),
+        Evidence::Hindsight(_) => ("secret run", "its selected decoy"),
         Evidence::Witness(_) => ("witness", "nearest decoy found"),
     };
     let scene = Scene { problem, episode: &episodes[shown], secret, decoy };
@@ -77,6 +84,19 @@ impl Scene<'_> {
         );
 
         let caption = match decoy.len() {
+            _ if self.episode.selected_for == Some(None) => {
+                "This run is never secret, and needs no decoy.".into()
+            }
+            steps
+                if let Some(Some(moment)) = self.episode.selected_for
+                    && steps > 0 =>
+            {
+                format!(
+                    "The decoy was selected after step {}, to mask the secret at step {moment}. \
+                 The observer cannot tell the shaded values from the secret run's own.",
+                    steps - 1
+                )
+            }
             0 => "The search found no decoy for this run, however far off.".into(),
             steps if steps < secret.len() => {
                 format!("The decoy cannot go on after step {}.", steps - 1)

@@ -80,7 +80,7 @@ impl Exhibit<'_> {
             ("observed inputs", question.observed_inputs.len().to_string()),
             ("outputs", question.outputs.len().to_string()),
             ("norm", question.norm?.to_string()),
-            ("opacity", question.notion.to_string()),
+            ("opacity", question.notion_in_words()),
             ("horizon", question.horizon.map_or("none".into(), |steps| steps.to_string())),
         ]
         .into_iter()

@@ -14,6 +14,9 @@ pub fn to_csv(problem: &Problem, episodes: &[Episode]) -> String {
     if episodes.iter().any(|episode| episode.barrier.is_some()) {
         header.push("barrier value".into());
     }
+    if episodes.iter().any(|episode| episode.selected_for.is_some()) {
+        header.push("is masked".into());
+    }
     let rows = episodes.iter().enumerate().flat_map(|(index, episode)| {
         (0..episode.secret.states.len()).map(move |step| row(problem, index + 1, episode, step))
     });
@@ -42,6 +45,7 @@ fn row(problem: &Problem, run: usize, episode: &Episode, step: usize) -> Vec<Str
     values.extend(moment(problem, episode.decoy.as_ref(), step));
     values.extend([Some(episode.is_secret[step].into()), episode.distances.get(step).copied()]);
     values.extend(episode.barrier.iter().map(|barrier| barrier.get(step).copied()));
+    values.extend(episode.selected_for.map(|moment| Some((moment == Some(step)).into())));
     values.into_iter().map(|value| value.map_or_else(String::new, |it| rounded(it, 17))).collect()
 }
 

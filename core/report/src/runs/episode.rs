@@ -1,7 +1,7 @@
 //! A secret run beside its decoy, in floating point and ready to be shown.
 
 use opacert_leak::explain;
-use opacert_model::{Certificate, Expr, Rational, Witness};
+use opacert_model::{Certificate, Expr, Problem, Rational, Witness};
 use opacert_plant::{ExactPlant, Trace, distance, exact_values, floats};
 
 /// A barrier that is exactly zero comes out about this small once a long run's states are rounded.
@@ -18,6 +18,8 @@ pub struct Episode {
     pub distances: Vec<f64>,
     /// At each step of a certificate's decoy, B.
     pub barrier: Option<Vec<f64>>,
+    /// For a decoy that is chosen in hindsight: the step that it masks, if the run is ever secret.
+    pub selected_for: Option<Option<usize>>,
     /// Why a random run is shorter than was asked for.
     pub ended: Option<String>,
 }
@@ -51,11 +53,36 @@ impl Episode {
             let value = at(&[certificate.barrier], step, state)?[0].to_f64();
             Some(if value.abs() > NEARLY_ZERO { value } else { 0.0 })
         });
+        Self { barrier: has_barrier.then(|| barrier.collect()), ..alone }
+            .beside(problem, secret, &decoy)
+    }
+
+    /// With the decoy that `select` gives for a run and a moment. That is the last one at which the
+    /// secret can be given away, and the decoy ends when the observer no longer looks back to it.
+    pub(super) fn in_hindsight(
+        plant: &ExactPlant,
+        secret: &Trace<Rational>,
+        select: impl Fn(&Trace<Rational>, usize) -> Option<Trace<Rational>>,
+    ) -> Self {
+        let (problem, alone) = (plant.it.problem, Self::alone(plant, secret));
+        let counts = |moment: usize, steps| problem.notion.secret_moments(steps).contains(&moment);
+        let moment = (0..=secret.steps()).rfind(|it| alone.is_secret[*it] && counts(*it, *it));
+        let alone = Self { selected_for: Some(moment), ..alone };
+        let decoy = moment.and_then(|moment| {
+            let steps = (moment..secret.outputs.len()).rfind(|steps| counts(moment, *steps))?;
+            select(&secret.prefix(steps), moment)
+        });
+        match decoy {
+            Some(decoy) => alone.beside(problem, secret, &decoy),
+            None => alone,
+        }
+    }
+
+    fn beside(self, problem: &Problem, secret: &Trace<Rational>, decoy: &Trace<Rational>) -> Self {
         let distances = decoy.outputs.iter().zip(&secret.outputs).map(|(own, others)| {
             distance(problem, own.iter().zip(others).map(|(a, b)| (a - b).to_f64()))
         });
-        let (distances, barrier) = (distances.collect(), has_barrier.then(|| barrier.collect()));
-        Self { decoy: Some(in_floats(&decoy)), distances, barrier, ..alone }
+        Self { decoy: Some(in_floats(decoy)), distances: distances.collect(), ..self }
     }
 
     /// With the nearest decoy that a search finds. That one knows the whole run in advance.

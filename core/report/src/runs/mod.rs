@@ -4,6 +4,7 @@ mod csv_in;
 mod csv_out;
 mod episode;
 mod random;
+mod selected;
 
 pub use csv_in::{Script, read_inputs};
 pub use csv_out::to_csv;
@@ -77,6 +78,9 @@ fn episodes(
     let secret_step = witness.filter(|_| plan.inputs.is_none()).and_then(|it| it.secret_step);
     let with_decoy = |secret: &Trace<_>| match evidence {
         Some(Evidence::Certificate(it)) => Episode::by_certificate(plant, it, secret),
+        Some(Evidence::Hindsight(it)) => {
+            Episode::in_hindsight(plant, secret, |run, at| selected::by_labels(plant, it, run, at))
+        }
         _ => Episode::by_search(plant, secret, secret_step),
     };
     if let Some(inputs) = inputs {

@@ -1,0 +1,41 @@
+//! The decoy that a certificate selects for a run, in hindsight.
+
+use opacert_model::{Expr, Hindsight, Rational, Symbols};
+use opacert_plant::{ExactPlant, Trace, exact_values};
+
+/// Follows the memory forwards, selects a label, and follows its parents back. The run is secret at
+/// `moment`. `None` if a formula is undefined on the way.
+pub(super) fn by_labels(
+    plant: &ExactPlant,
+    certificate: &Hindsight,
+    secret: &Trace<Rational>,
+    moment: usize,
+) -> Option<Trace<Rational>> {
+    let (problem, last) = (plant.it.problem, secret.steps());
+    let at = |formulas: &[Expr], point: &Symbols<Rational>| {
+        exact_values(&certificate.graph, formulas, &point.by_index())
+    };
+    let ((starts, nexts), (parents, selects)) =
+        (certificate.memory_formulas(), certificate.label_formulas());
+    let ages = problem.notion.ages();
+    let age = |step: usize| (step as i64 - moment as i64).clamp(*ages.start(), *ages.end()).into();
+
+    let mut points: Vec<Symbols<Rational>> = Vec::new();
+    for (step, state) in secret.states.iter().enumerate() {
+        let mut point = certificate.filled(problem, Rational::ZERO);
+        (point.state, point.step) = (state.clone(), (step as i64).into());
+        (point.age, point.age_next) = (age(step), age(step + 1));
+        point.input = secret.inputs.get(step).cloned().unwrap_or(point.input);
+        point.memory = points.last().map_or_else(|| at(&starts, &point), |it| at(&nexts, it))?;
+        points.push(point);
+    }
+    points[last].labels = at(&selects, &points[last])?;
+    for step in (0..last).rev() {
+        points[step].labels_next = points[step + 1].labels.clone();
+        points[step].labels = at(&parents, &points[step])?;
+    }
+    // The plant takes the steps, so that a wrong certificate shows the run that it really gives.
+    Some(plant.run(at(&certificate.decoy, &points[0])?, |decoy| {
+        at(&certificate.decoy_input, points[..last].get(decoy.steps())?)
+    }))
+}
