@@ -6,6 +6,7 @@ use prost::Message;
 pub(crate) const FLOAT: i32 = 1;
 pub(crate) const INT32: i32 = 6;
 pub(crate) const INT64: i32 = 7;
+pub(crate) const BOOL: i32 = 9;
 pub(crate) const DOUBLE: i32 = 11;
 
 /// Values of [`Attribute::kind`].
@@ -13,6 +14,7 @@ pub(crate) const DOUBLE: i32 = 11;
 pub(crate) enum AttributeKind {
     Float = 1,
     Integer = 2,
+    Text = 3,
     Tensor = 4,
     Floats = 6,
     Integers = 7,
@@ -89,6 +91,8 @@ pub(crate) struct Attribute {
     pub float: f32,
     #[prost(int64, tag = "3")]
     pub integer: i64,
+    #[prost(bytes = "vec", tag = "4")]
+    pub text: Vec<u8>,
     #[prost(message, optional, tag = "5")]
     pub tensor: Option<Tensor>,
     #[prost(float, repeated, tag = "7")]

@@ -1,7 +1,7 @@
 //! Writes a network with `Gemm` and activations alone where it can, which is what other verifiers read.
 
 use anyhow::Context;
-use opacert_model::{Activation, Network, Rational};
+use opacert_model::{Activation, Network, Normalization, Rational};
 use prost::Message;
 
 use crate::{Error, proto};
@@ -35,12 +35,31 @@ pub fn write_network(name: &str, network: &Network, float: Float) -> Result<Expo
     };
     let (mut value, mut changes) = ("input".to_owned(), Vec::new());
     for (index, layer) in network.layers.iter().enumerate() {
-        let dims = [layer.weights.len() as i64, layer.weights[0].len() as i64];
-        let [weights, bias, sum] = ["weights", "bias", "sum"].map(|it| format!("{it}{index}"));
-        let rows = layer.weights.concat();
-        graph.initializer.push(float.tensor(&weights, &dims, &rows, &mut changes)?);
-        graph.initializer.push(float.tensor(&bias, &dims[..1], &layer.bias, &mut changes)?);
-        graph.node.push(node("Gemm", &[&value, &weights, &bias], &sum).with("transB", 1));
+        let mut store = |name: &str, dims: &[i64], values: &[Rational]| {
+            let name = format!("{name}{index}");
+            graph.initializer.push(float.tensor(&name, dims, values, &mut changes)?);
+            anyhow::Ok(name)
+        };
+        let (count, sum) = (layer.bias.len(), format!("sum{index}"));
+        let dims = [count as i64, layer.weights[0].len() as i64];
+        let weights = store("weights", &dims, &layer.weights.concat())?;
+        let bias = store("bias", &dims[..1], &layer.bias)?;
+        if let Some(Normalization { mean, variance }) = &layer.normalization {
+            let vanishes = |it: &Rational| float.put(it.to_f64(), &mut Vec::new()) == 0.0;
+            if variance.iter().any(vanishes) {
+                return Err(Error(format!("a variance is too small for {}", float.name())));
+            }
+            let scale = store("scale", &dims[..1], &vec![Rational::ONE; count])?;
+            let mean = store("mean", &dims[..1], mean)?;
+            let variance = store("variance", &dims[..1], variance)?;
+            let product = format!("product{index}");
+            graph.node.push(node("Gemm", &[&value, &weights], &product).with("transB", 1));
+            let normalize =
+                node("BatchNormalization", &[&product, &scale, &bias, &mean, &variance], &sum);
+            graph.node.push(normalize.with_zero("epsilon"));
+        } else {
+            graph.node.push(node("Gemm", &[&value, &weights, &bias], &sum).with("transB", 1));
+        }
         value = activated(&mut graph, sum, &layer.activations);
     }
     graph.node.last_mut().expect("a network has a layer").output = vec!["output".into()];
@@ -170,6 +189,12 @@ impl proto::Node {
     fn with(mut self, name: &str, integer: i64) -> Self {
         let (name, kind) = (name.into(), proto::AttributeKind::Integer as i32);
         self.attribute.push(proto::Attribute { name, kind, integer, ..Default::default() });
+        self
+    }
+
+    fn with_zero(mut self, name: &str) -> Self {
+        let (name, kind) = (name.into(), proto::AttributeKind::Float as i32);
+        self.attribute.push(proto::Attribute { name, kind, ..Default::default() });
         self
     }
 }

@@ -1,14 +1,14 @@
 //! Networks written as lists of layers, in either kind of file.
 
-use opacert_model::{Activation, Layer, Network, Rational};
+use opacert_model::{Activation, Layer, Network, Normalization, Rational};
 
 use crate::error::Result;
 use crate::limits::{NETWORK_WEIGHTS, at_most};
-use crate::tree::{Entry, Item, Value};
+use crate::tree::{Entry, Item, Table, Value};
 
 /// The keys of a layer in the first release.
 const FIRST_KEYS: [&str; 2] = ["weights", "bias"];
-const ADDED_KEYS: [&str; 1] = ["activation"];
+const ADDED_KEYS: [&str; 3] = ["activation", "mean", "variance"];
 
 const ACTIVATIONS: [(&str, Activation); 4] = [
     ("linear", Activation::Linear),
@@ -44,7 +44,8 @@ pub(crate) fn read(item: &Item) -> Result<Network> {
             Some(named) => activations(named, bias.len())?,
             None => vec![Activation::usual(layers.len() + 1 == listed.len()); bias.len()],
         };
-        layers.push(Layer { weights, bias, activations });
+        let normalization = normalization(table, bias.len())?;
+        layers.push(Layer { weights, bias, activations, normalization });
     }
     if layers.is_empty() {
         return Err(item.place.error("a network needs a layer"));
@@ -75,6 +76,20 @@ fn activations(item: &Item, neurons: usize) -> Result<Vec<Activation>> {
     }
 }
 
+fn normalization(layer: Table, neurons: usize) -> Result<Option<Normalization>> {
+    if layer.get("mean").or(layer.get("variance")).is_none() {
+        return Ok(None);
+    }
+    let mean = numbers(layer.require("mean")?, neurons, "means, one per neuron")?;
+    let positive = |item: &Item| match item.number()? {
+        variance if variance.is_positive() => Ok(variance),
+        _ => Err(item.place.error("a variance must be above 0")),
+    };
+    let variance = counted(layer.require("variance")?, neurons, "variances, one per neuron")?;
+    let variance = variance.iter().map(positive).collect::<Result<_>>()?;
+    Ok(Some(Normalization { mean, variance }))
+}
+
 fn activation_name(activation: Activation) -> &'static str {
     ACTIVATIONS.iter().find(|(_, it)| *it == activation).expect("each is listed").0
 }
@@ -93,6 +108,9 @@ pub(crate) fn write(network: &Network) -> Value {
         };
         let mut entries = Vec::from_iter(activation.map(|value| ("activation", value)));
         entries.push(("weights", Value::list_of(layer.weights.iter().map(row))));
+        if let Some(Normalization { mean, variance }) = &layer.normalization {
+            entries.extend([("mean", row(mean)), ("variance", row(variance))]);
+        }
         entries.push(("bias", row(&layer.bias)));
         Value::table_of(entries)
     }))

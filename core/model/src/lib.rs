@@ -40,7 +40,7 @@ pub use instance::Instance;
 pub use interval::Interval;
 pub use limits::Limits;
 pub use linear::{Claim, Corner, Limit, LinearSystem, NotLinear, Recurrence, Vector};
-pub use network::{Activation, Layer, Network};
+pub use network::{Activation, Layer, Network, Normalization};
 pub use obligation::Obligation;
 pub use problem::{Named, Norm, Notion, Problem, Sets, Variable};
 pub use query::{Counterexample, Query};

@@ -14,6 +14,16 @@ pub struct Layer {
     pub bias: Vec<Rational>,
     /// One per neuron.
     pub activations: Vec<Activation>,
+    pub normalization: Option<Normalization>,
+}
+
+/// Puts (sum − mean)/√variance in the place of each neuron's weighted sum, before its bias is added.
+/// The root is seldom rational, so the weights cannot hold it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Normalization {
+    pub mean: Vec<Rational>,
+    /// Each is above 0.
+    pub variance: Vec<Rational>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -47,7 +57,7 @@ impl Activation {
 
 impl Layer {
     pub fn new(weights: Vec<Vec<Rational>>, bias: Vec<Rational>, activation: Activation) -> Self {
-        Self { activations: vec![activation; bias.len()], weights, bias }
+        Self { activations: vec![activation; bias.len()], weights, bias, normalization: None }
     }
 
     fn call(&self, graph: &mut Graph, inputs: &[Expr]) -> Vec<Expr> {
@@ -55,6 +65,15 @@ impl Layer {
         let neurons = self.weights.iter().enumerate().map(|(neuron, row)| {
             assert_eq!(row.len(), inputs.len(), "one weight per input");
             let terms = row.iter().cloned().zip(inputs.iter().copied()).collect();
+            let terms = match &self.normalization {
+                None => terms,
+                Some(Normalization { mean, variance }) => {
+                    let centred = graph.sum(terms, -&mean[neuron]);
+                    let variance = graph.constant(variance[neuron].clone());
+                    let factor = graph.apply(Function::Power(Rational::new(-1, 2)), variance);
+                    vec![(Rational::ONE, graph.product(factor, centred))]
+                }
+            };
             let sum = graph.sum(terms, self.bias[neuron].clone());
             self.activations[neuron].of(graph, sum)
         });

@@ -8,6 +8,7 @@ use crate::proto;
 
 pub(super) struct Call<'a> {
     pub node: &'a proto::Node,
+    pub operator_set: i64,
     pub inputs: Vec<Option<&'a Tensor>>,
 }
 
@@ -39,7 +40,12 @@ impl Call<'_> {
     }
 
     pub fn factor(&self, name: &str, default: f32) -> Result<Rational> {
-        exactly(self.float(name).unwrap_or(default))
+        let value = self.float(name).unwrap_or(default);
+        Rational::from_f64(value.into()).context("an attribute is NaN or infinite")
+    }
+
+    pub fn text(&self, name: &str) -> Option<&[u8]> {
+        self.attribute(name).map(|attribute| &attribute.text[..])
     }
 
     /// A list that old operator sets give as an attribute, and new ones as an input.
@@ -53,8 +59,4 @@ impl Call<'_> {
     pub fn required_integers(&self, name: &str, input: usize) -> Result<Vec<i64>> {
         self.integers(name, Some(input))?.with_context(|| format!("it lacks its {name}"))
     }
-}
-
-pub(super) fn exactly(value: f32) -> Result<Rational> {
-    Rational::from_f64(value.into()).context("an attribute is NaN or infinite")
 }

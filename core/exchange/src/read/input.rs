@@ -13,19 +13,24 @@ pub(super) struct Input<'a> {
     pub batch: Batch,
 }
 
+/// How an input of a shape [n, 1] is taken.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Column {
+    /// As n samples of one value each.
+    Batch,
+    /// As one sample of n values. Its second length may be open, and is then the batch.
+    Sample,
+}
+
 impl<'a> Input<'a> {
-    pub fn new(port: &'a proto::Port) -> Result<Self> {
+    pub fn new(port: &'a proto::Port, column: Column) -> Result<Self> {
         let name = port.name.escape_debug();
-        let tensor = port.of_type.as_ref().and_then(|of_type| of_type.tensor.as_ref());
-        let tensor = tensor.filter(|it| matches!(it.data_type, proto::FLOAT | proto::DOUBLE));
-        let Some(proto::Shape { dim }) = tensor.and_then(|tensor| tensor.shape.as_ref()) else {
+        let Some(mut lengths) = lengths(port) else {
             bail!("the input `{name}` must be float32 or float64, with a stated shape");
         };
-        let fixed = |dimension: &proto::Dimension| {
-            let length = dimension.length.filter(|length| *length > 0)?;
-            Some(usize::try_from(length).unwrap_or(usize::MAX))
-        };
-        let mut lengths: Vec<_> = dim.iter().map(fixed).collect();
+        if let (Column::Sample, Some(height)) = (column, column_height(port)) {
+            return Ok(Self { name: &port.name, shape: vec![height, 1], batch: Batch::Single });
+        }
         let batch = match &mut lengths[..] {
             [first, _, ..] => match first.replace(1) {
                 Some(1) => Batch::Single,
@@ -57,6 +62,24 @@ impl<'a> Input<'a> {
             }
             Ok(whole.at(&at).clone())
         })
+    }
+}
+
+/// Those of an input of floats. An open one is `None`.
+fn lengths(port: &proto::Port) -> Option<Vec<Option<usize>>> {
+    let tensor = port.of_type.as_ref()?.tensor.as_ref();
+    let tensor = tensor.filter(|it| matches!(it.data_type, proto::FLOAT | proto::DOUBLE))?;
+    let fixed = |dimension: &proto::Dimension| {
+        let length = dimension.length.filter(|length| *length > 0)?;
+        Some(usize::try_from(length).unwrap_or(usize::MAX))
+    };
+    Some(tensor.shape.as_ref()?.dim.iter().map(fixed).collect())
+}
+
+pub(super) fn column_height(port: &proto::Port) -> Option<usize> {
+    match lengths(port)?[..] {
+        [Some(height @ 2..), Some(1) | None] => Some(height),
+        _ => None,
     }
 }
 

@@ -4,13 +4,18 @@ mod arithmetic;
 mod batch;
 mod call;
 mod circuit;
+mod convolve;
 mod folder;
+mod form;
 mod input;
+mod layers;
 mod program;
 mod reduce;
+mod repeat;
 mod reshape;
 mod signature;
 mod tensor;
+mod training;
 mod weights;
 
 use std::collections::HashSet;
@@ -22,12 +27,12 @@ use prost::Message;
 
 use self::circuit::Circuit;
 use self::folder::Folder;
+use self::input::{Column, column_height};
 use self::program::{Program, is_standard};
 use self::tensor::Tensor;
 use crate::{Error, proto};
 
-/// Before this version, operators broadcast by other rules.
-const OLDEST_OPERATOR_SET: i64 = 7;
+const OLDEST_OPERATOR_SET: i64 = 6;
 
 /// Reads an ONNX file. Neither it nor its side files may lie outside `folder`.
 ///
@@ -39,14 +44,30 @@ pub fn read_network(folder: &Path, file_name: &str) -> Result<Network, Error> {
     let advice = "this is not an ONNX model; in PyTorch, write one with `torch.onnx.export`";
     let graph = model.graph.as_ref().context(advice)?;
     check_names(&model, graph)?;
+    let operator_set = operator_set(&model)?;
+    let read = |column| network(graph, operator_set, &folder, column);
+    let has_column = graph.input.iter().any(|port| column_height(port).is_some());
+    match read(Column::Batch) {
+        Err(_) if has_column => Ok(read(Column::Sample)?),
+        first => Ok(first?),
+    }
+}
+
+fn network(
+    graph: &proto::Graph,
+    operator_set: i64,
+    folder: &Folder,
+    column: Column,
+) -> Result<Network> {
     let mut circuit = Circuit::default();
-    let program = Program::new(graph, operator_set(&model)?, folder, &mut circuit)?;
+    let program = Program::new(graph, operator_set, folder, column, &mut circuit)?;
     let inputs =
         program.inputs.iter().map(|it| Tensor::build(it.shape.clone(), |_| circuit.input()));
     let inputs: Vec<Tensor> = inputs.collect::<Result<_>>()?;
     let outputs = program.run(&inputs, &mut circuit)?;
     batch::check(&program)?;
-    Ok(circuit.layered(&outputs.iter().flat_map(|tensor| &tensor.entries).collect::<Vec<_>>())?)
+    let outputs: Vec<_> = outputs.iter().flat_map(|tensor| &tensor.entries).collect();
+    layers::layered(&circuit, &outputs)
 }
 
 /// [`read_network`] for a path that the user gave.

@@ -7,10 +7,10 @@ use anyhow::{Context, Result, anyhow};
 use super::call::Call;
 use super::circuit::Circuit;
 use super::folder::Folder;
-use super::input::Input;
+use super::input::{Column, Input};
 use super::signature::Signature;
-use super::tensor::Tensor;
-use super::{arithmetic, reduce, reshape, weights};
+use super::tensor::{Kind, Tensor};
+use super::{arithmetic, convolve, reduce, repeat, reshape, training, weights};
 use crate::proto;
 
 pub fn is_standard(domain: &str) -> bool {
@@ -21,7 +21,7 @@ pub fn is_standard(domain: &str) -> bool {
 pub struct Program<'a> {
     graph: &'a proto::Graph,
     operator_set: i64,
-    folder: Folder,
+    folder: &'a Folder,
     weights: HashMap<&'a str, Tensor>,
     pub inputs: Vec<Input<'a>>,
 }
@@ -30,18 +30,19 @@ impl<'a> Program<'a> {
     pub fn new(
         graph: &'a proto::Graph,
         operator_set: i64,
-        folder: Folder,
+        folder: &'a Folder,
+        column: Column,
         circuit: &mut Circuit,
     ) -> Result<Self> {
         let mut weights = HashMap::new();
         for stored in &graph.initializer {
-            let tensor = weights::read(stored, &folder)
+            let tensor = weights::read(stored, folder)
                 .with_context(|| format!("the weights `{}`", stored.name.escape_debug()))?;
             circuit.spend(tensor.weight())?;
             weights.insert(stored.name.as_str(), tensor);
         }
         let free = graph.input.iter().filter(|port| !weights.contains_key(port.name.as_str()));
-        let inputs = free.map(Input::new).collect::<Result<_>>()?;
+        let inputs = free.map(|port| Input::new(port, column)).collect::<Result<_>>()?;
         Ok(Self { graph, operator_set, folder, weights, inputs })
     }
 
@@ -54,13 +55,13 @@ impl<'a> Program<'a> {
                 .ok_or_else(|| unsupported(node))?;
             let given =
                 |name: &String| (!name.is_empty()).then(|| self.named(&values, name)).transpose();
-            let call = Call { node, inputs: node.input.iter().map(given).collect::<Result<_>>()? };
+            let inputs = node.input.iter().map(given).collect::<Result<_>>()?;
+            let call = Call { node, operator_set: self.operator_set, inputs };
 
-            let result = (signature.check(node).and_then(|()| apply(&call, circuit, &self.folder)))
-                .with_context(|| format!("at an operator `{}`", node.op_type.escape_debug()))?
-                .ok_or_else(|| unsupported(node))?;
-            circuit.spend(result.weight())?;
-            values.extend(node.output.first().map(|name| (name.as_str(), result)));
+            let results = (signature.check(node).and_then(|()| apply(&call, circuit, self.folder)))
+                .with_context(|| format!("at an operator `{}`", node.op_type.escape_debug()))?;
+            circuit.spend(results.iter().map(Tensor::weight).sum())?;
+            values.extend(node.output.iter().map(String::as_str).zip(results));
         }
         let output = |port: &proto::Port| {
             let tensor = self.named(&values, &port.name)?;
@@ -75,21 +76,27 @@ impl<'a> Program<'a> {
     }
 }
 
-/// `None` if the operator is not supported.
-fn apply(call: &Call, circuit: &mut Circuit, folder: &Folder) -> Result<Option<Tensor>> {
+/// The operator's outputs, or the first of them.
+fn apply(call: &Call, circuit: &mut Circuit, folder: &Folder) -> Result<Vec<Tensor>> {
     let operator = call.node.op_type.as_str();
     let result = match operator {
-        "Constant" => return weights::constant(call.node, folder).map(Some),
-        "Shape" => return reshape::shape(call).map(Some),
-        "Cast" | "CastLike" => return arithmetic::cast(call).map(Some),
+        "Constant" => return Ok(vec![weights::constant(call.node, folder)?]),
+        "ConstantOfShape" => return Ok(vec![repeat::constant_of_shape(call, folder)?]),
+        "Shape" => return Ok(vec![reshape::shape(call)?]),
+        "Cast" | "CastLike" => return Ok(vec![arithmetic::cast(call)?]),
+        "Equal" => return Ok(vec![repeat::equal(call)?]),
+        "Where" => return Ok(vec![repeat::choose(call)?]),
+        "Split" => return reshape::split(call),
         "Identity" => call.input(0)?.clone(),
-        "Dropout" if call.optional(2).is_none() => call.input(0)?.clone(),
+        "Dropout" => training::dropout(call)?,
+        "BatchNormalization" => training::batch_normalization(call, circuit)?,
+        "Conv" => convolve::convolve(call, circuit)?,
         "Gemm" => arithmetic::gemm(call, circuit)?,
         "MatMul" => arithmetic::matrix_product(call.input(0)?, call.input(1)?, circuit)?,
-        "Add" | "Sub" | "Mul" | "Div" | "Min" | "Max" | "PRelu" => {
+        "Add" | "Sub" | "Mul" | "Div" | "Sum" | "Mean" | "Min" | "Max" | "PRelu" => {
             arithmetic::pairwise(call, circuit)?
         }
-        "Neg" | "Relu" | "Tanh" | "Sigmoid" | "LeakyRelu" | "Abs" | "Clip" => {
+        "Neg" | "Relu" | "Tanh" | "Sigmoid" | "HardSigmoid" | "LeakyRelu" | "Abs" | "Clip" => {
             arithmetic::entrywise(call, circuit)?
         }
         "ReduceSum" | "ReduceMean" | "ReduceMax" | "ReduceMin" => reduce::reduce(call, circuit)?,
@@ -101,25 +108,36 @@ fn apply(call: &Call, circuit: &mut Circuit, folder: &Folder) -> Result<Option<T
         "Concat" => reshape::concatenate(call)?,
         "Gather" => reshape::gather(call)?,
         "Slice" => reshape::slice(call)?,
-        _ => return Ok(None),
+        "Expand" => repeat::expand(call)?,
+        "Tile" => repeat::tile(call)?,
+        other => unreachable!("`{other}` has no signature"),
     };
-    let is_integer = call.input(0)?.is_integer;
-    let computes =
-        ["Gemm", "MatMul", "Add", "Sub", "Mul", "Div", "PRelu", "LeakyRelu", "Neg", "Abs"];
-    if is_integer && computes.contains(&operator) {
+    let kind = call.input(0)?.kind;
+    let computes = [
+        "Gemm",
+        "MatMul",
+        "Conv",
+        "BatchNormalization",
+        "Sum",
+        "Mean",
+        "Add",
+        "Sub",
+        "Mul",
+        "Div",
+        "PRelu",
+        "LeakyRelu",
+        "Neg",
+        "Abs",
+    ];
+    if kind != Kind::Float && computes.contains(&operator) {
         result.check_small_integers()?;
     }
-    Ok(Some(Tensor { is_integer, ..result }))
+    Ok(vec![Tensor { kind, ..result }])
 }
 
 fn unsupported(node: &proto::Node) -> anyhow::Error {
-    let help = match node.op_type.as_str() {
-        "BatchNormalization" => "fold it into the linear layer before it",
-        "Dropout" => "call `eval()` on the model before exporting it",
-        _ => {
-            "a network may have linear layers, ReLU, leaky ReLU, tanh, sigmoid, clamps and scaling by constants"
-        }
-    };
+    let help = "a network may have linear layers, convolutions, batch normalization, ReLU, leaky ReLU, \
+        tanh, sigmoid, clamps and scaling by constants";
     let domain =
         if is_standard(&node.domain) { String::new() } else { format!("{}.", node.domain) };
     anyhow!("the operator `{}` is not supported; {help}", (domain + &node.op_type).escape_debug())

@@ -5,9 +5,10 @@ use opacert_model::Rational;
 
 use super::arithmetic::{maximum, minimum};
 use super::call::Call;
-use super::circuit::{Circuit, Form};
+use super::circuit::Circuit;
+use super::form::Form;
 use super::reshape::{distinct_axes, transpose};
-use super::tensor::Tensor;
+use super::tensor::{Kind, Tensor};
 
 /// With no axes named, it takes all.
 pub(super) fn reduce(call: &Call, circuit: &mut Circuit) -> Result<Tensor> {
@@ -17,7 +18,10 @@ pub(super) fn reduce(call: &Call, circuit: &mut Circuit) -> Result<Tensor> {
     if axes.is_empty() && call.flag("noop_with_empty_axes", false)? {
         return Ok(input.clone());
     }
-    ensure!(!input.entries.is_empty() && !input.is_integer, "it needs some floats to combine");
+    ensure!(
+        !input.entries.is_empty() && input.kind == Kind::Float,
+        "it needs some floats to combine"
+    );
     let goes = |axis: &usize| axes.is_empty() || axes.contains(axis);
     let (gone, kept): (Vec<_>, Vec<_>) = (0..input.shape.len()).partition(goes);
     let count: usize = gone.iter().map(|axis| input.shape[*axis]).product();
@@ -30,7 +34,7 @@ pub(super) fn reduce(call: &Call, circuit: &mut Circuit) -> Result<Tensor> {
     let keeps_axes = call.flag("keepdims", true)?;
     let lengths = input.shape.iter().enumerate().filter(|(axis, _)| keeps_axes || !goes(axis));
     let shape = lengths.map(|(axis, length)| if goes(&axis) { 1 } else { *length }).collect();
-    Ok(Tensor { shape, entries: entries.collect::<Result<_>>()?, is_integer: false })
+    Ok(Tensor { shape, entries: entries.collect::<Result<_>>()?, kind: Kind::Float })
 }
 
 /// By halves, so that the largest of n takes log n layers.

@@ -4,7 +4,7 @@ use anyhow::{Context, Result, bail, ensure};
 use opacert_model::Rational;
 
 use super::call::Call;
-use super::tensor::{Tensor, position, size};
+use super::tensor::{Kind, Tensor, position, size};
 
 /// A slice's end on an axis of some length.
 fn clamped(index: i64, length: usize) -> usize {
@@ -27,7 +27,7 @@ pub(super) fn shape(call: &Call) -> Result<Tensor> {
     let end = |name, default| clamped(call.integer(name).unwrap_or(default), all.len());
     let lengths = all.get(end("start", 0)..end("end", i64::MAX)).unwrap_or_default();
     let entries = lengths.iter().map(|length| Rational::from(*length as i64).into()).collect();
-    Ok(Tensor { shape: vec![lengths.len()], entries, is_integer: true })
+    Ok(Tensor { shape: vec![lengths.len()], entries, kind: Kind::Integer })
 }
 
 pub(super) fn flatten(call: &Call) -> Result<Tensor> {
@@ -134,6 +134,35 @@ pub(super) fn slice(call: &Call) -> Result<Tensor> {
             stacked(&result.shape, axis, &kept.map(|index| (&result, index)).collect::<Vec<_>>())?;
     }
     Ok(result)
+}
+
+/// Without a list of lengths, the parts are equal. From operator set 18 on, the last may be shorter.
+pub(super) fn split(call: &Call) -> Result<Vec<Tensor>> {
+    let (input, count) = (call.input(0)?, call.node.output.len());
+    let axis = position(call.integer("axis").unwrap_or(0), input.shape.len())?;
+    let whole = input.shape[axis];
+    ensure!(count > 0, "it has no output");
+    let lengths = match (call.integers("split", Some(1))?, call.integer("num_outputs")) {
+        (Some(listed), None) => listed.into_iter().map(|it| it.try_into().ok()).collect(),
+        (None, None) => Some(vec![whole / count; count]),
+        (None, Some(parts)) if parts == count as i64 => {
+            let each = whole.div_ceil(count);
+            let last = whole.checked_sub(each * (count - 1));
+            last.map(|last| [vec![each; count - 1], vec![last]].concat())
+        }
+        _ => None,
+    };
+    let fits = |lengths: &Vec<usize>| {
+        lengths.len() == count && lengths.iter().fold(0, |sum, it| it.saturating_add(sum)) == whole
+    };
+    let lengths =
+        lengths.filter(fits).context("its parts do not match its input and its outputs")?;
+    let mut slabs = (0..whole).map(|index| (input, index));
+    let part = |length| {
+        let part = stacked(&input.shape, axis, &slabs.by_ref().take(length).collect::<Vec<_>>())?;
+        Ok(Tensor { kind: input.kind, ..part })
+    };
+    lengths.into_iter().map(part).collect()
 }
 
 /// Lays slabs side by side along an axis. Each is a tensor, and an index along that axis of it.

@@ -8,6 +8,8 @@ use anyhow::{Result, bail, ensure};
 use crate::proto::{self, AttributeKind};
 
 const ANY_NUMBER: RangeInclusive<usize> = 1..=usize::MAX;
+const EPSILON: (&str, AttributeKind) = ("epsilon", AttributeKind::Float);
+const MOMENTUM: (&str, AttributeKind) = ("momentum", AttributeKind::Float);
 
 pub(super) struct Signature {
     inputs: RangeInclusive<usize>,
@@ -17,7 +19,7 @@ pub(super) struct Signature {
 impl Signature {
     /// `None` if the operator is not supported.
     pub fn of(operator: &str, operator_set: i64) -> Option<Self> {
-        use AttributeKind::{Float, Floats, Integer, Integers, Tensor};
+        use AttributeKind::{Float, Floats, Integer, Integers, Tensor, Text};
         let (inputs, attributes): (_, &[_]) = match (operator, operator_set) {
             ("Constant", _) => (
                 0..=0,
@@ -36,16 +38,48 @@ impl Signature {
             // `saturate` is about floats of 8 bits, which are refused.
             ("Cast", _) => (1..=1, &[("to", Integer), ("saturate", Integer)]),
             ("CastLike", _) => (2..=2, &[("saturate", Integer)]),
+            ("Dropout", 6) => (1..=1, &[("ratio", Float), ("is_test", Integer)]),
             ("Dropout", ..12) => (1..=1, &[("ratio", Float)]),
             ("Dropout", _) => (1..=3, &[("seed", Integer)]),
+            ("BatchNormalization", 6) => {
+                (5..=5, &[EPSILON, MOMENTUM, ("spatial", Integer), ("is_test", Integer)])
+            }
+            ("BatchNormalization", ..9) => (5..=5, &[EPSILON, MOMENTUM, ("spatial", Integer)]),
+            ("BatchNormalization", ..14) => (5..=5, &[EPSILON, MOMENTUM]),
+            ("BatchNormalization", _) => (5..=5, &[EPSILON, MOMENTUM, ("training_mode", Integer)]),
+            ("Conv", _) => (
+                2..=3,
+                &[
+                    ("auto_pad", Text),
+                    ("dilations", Integers),
+                    ("group", Integer),
+                    ("kernel_shape", Integers),
+                    ("pads", Integers),
+                    ("strides", Integers),
+                ],
+            ),
+            ("Gemm", 6) => (
+                3..=3,
+                &[
+                    ("alpha", Float),
+                    ("beta", Float),
+                    ("transA", Integer),
+                    ("transB", Integer),
+                    ("broadcast", Integer),
+                ],
+            ),
             ("Gemm", _) => (
                 2..=3,
                 &[("alpha", Float), ("beta", Float), ("transA", Integer), ("transB", Integer)],
             ),
+            ("Add" | "Sub" | "Mul" | "Div", 6) => {
+                (2..=2, &[("broadcast", Integer), ("axis", Integer)])
+            }
             ("MatMul" | "Add" | "Sub" | "Mul" | "Div" | "PRelu", _) | ("Reshape", ..14) => {
                 (2..=2, &[])
             }
-            ("Min" | "Max", _) => (ANY_NUMBER, &[]),
+            ("Sum" | "Mean" | "Min" | "Max", _) => (ANY_NUMBER, &[]),
+            ("HardSigmoid", _) => (1..=1, &[("alpha", Float), ("beta", Float)]),
             ("LeakyRelu", _) => (1..=1, &[("alpha", Float)]),
             ("Clip", ..11) => (1..=1, &[("min", Float), ("max", Float)]),
             ("Clip", _) => (1..=3, &[]),
@@ -66,6 +100,12 @@ impl Signature {
                 (1..=1, &[("starts", Integers), ("ends", Integers), ("axes", Integers)])
             }
             ("Slice", _) => (3..=5, &[]),
+            ("Split", ..13) => (1..=1, &[("axis", Integer), ("split", Integers)]),
+            ("Split", ..18) => (1..=2, &[("axis", Integer)]),
+            ("Split", _) => (1..=2, &[("axis", Integer), ("num_outputs", Integer)]),
+            ("Expand" | "Tile", _) | ("Equal", 7..) => (2..=2, &[]),
+            ("ConstantOfShape", _) => (1..=1, &[("value", Tensor)]),
+            ("Where", _) => (3..=3, &[]),
             _ => return None,
         };
         Some(Self { inputs, attributes })

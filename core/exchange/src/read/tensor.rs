@@ -3,7 +3,8 @@
 use anyhow::{Context, Result, anyhow, ensure};
 use opacert_files::limits::NETWORK_WEIGHTS;
 
-use super::circuit::{Form, WORK, too_large};
+use super::circuit::{WORK, too_large};
+use super::form::Form;
 
 const MOST_AXES: usize = 8;
 
@@ -12,8 +13,17 @@ pub(super) struct Tensor {
     pub shape: Vec<usize>,
     /// The last axis runs fastest.
     pub entries: Vec<Form>,
-    /// Whether ONNX takes it for integers, as it does shapes and indices.
-    pub is_integer: bool,
+    pub kind: Kind,
+}
+
+/// What ONNX takes the entries for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Kind {
+    Float,
+    /// Shapes and indices.
+    Integer,
+    /// 0 or 1.
+    Truth,
 }
 
 /// The number of entries of a shape that is within the limits.
@@ -30,30 +40,51 @@ pub(super) fn position(index: i64, count: usize) -> Result<usize> {
     found.with_context(|| format!("the axis or index {index} is out of range"))
 }
 
+/// Each list of coordinates within a shape. The last axis runs fastest.
+pub(super) fn coordinates(shape: &[usize]) -> impl Iterator<Item = Vec<usize>> {
+    (0..shape.iter().product()).map(|mut offset: usize| {
+        let mut at = shape.to_vec();
+        for length in at.iter_mut().rev() {
+            (offset, *length) = (offset / *length, offset % *length);
+        }
+        at
+    })
+}
+
+/// The shape to which two can both be stretched, as in NumPy.
+pub(super) fn broadcast(a: &[usize], b: &[usize]) -> Result<Vec<usize>> {
+    let rank = a.len().max(b.len());
+    let padded = |shape: &[usize]| [&vec![1; rank - shape.len()], shape].concat();
+    let lengths = padded(a).into_iter().zip(padded(b)).map(|pair| match pair {
+        (1, length) | (length, 1) => Ok(length),
+        (first, second) if first == second => Ok(first),
+        _ => Err(misfit(a, b)),
+    });
+    lengths.collect()
+}
+
+fn misfit(a: &[usize], b: &[usize]) -> anyhow::Error {
+    anyhow!("the shapes {a:?} and {b:?} do not fit, with an input's batch taken as 1")
+}
+
 impl Tensor {
     /// Asks for the entry at each list of coordinates.
     pub fn build(
         shape: Vec<usize>,
         mut entry: impl FnMut(&[usize]) -> Result<Form>,
     ) -> Result<Self> {
-        let (mut entries, mut weight, mut at) = (Vec::new(), 0, vec![0; shape.len()]);
-        for _ in 0..size(&shape)? {
+        let (mut entries, mut weight) = (Vec::with_capacity(size(&shape)?), 0);
+        for at in coordinates(&shape) {
             let form = entry(&at)?;
             weight += form.weight();
             ensure!(weight <= WORK, too_large());
             entries.push(form);
-            for (coordinate, length) in at.iter_mut().zip(&shape).rev() {
-                *coordinate = (*coordinate + 1) % length;
-                if *coordinate > 0 {
-                    break;
-                }
-            }
         }
-        Ok(Self { shape, entries, is_integer: false })
+        Ok(Self { shape, entries, kind: Kind::Float })
     }
 
-    /// The entry at some coordinates, broadcast: extra leading ones and those along an axis of
-    /// length 1 are ignored.
+    /// The entry at some coordinates, broadcast: extra leading ones are ignored, and the others
+    /// wrap round.
     pub fn at(&self, coordinates: &[usize]) -> &Form {
         let own = &coordinates[coordinates.len() - self.shape.len()..];
         let offset = own
@@ -79,15 +110,8 @@ impl Tensor {
         other: &Self,
         mut combine: impl FnMut(&Form, &Form) -> Result<Form>,
     ) -> Result<Self> {
-        let rank = self.shape.len().max(other.shape.len());
-        let padded = |shape: &[usize]| [&vec![1; rank - shape.len()], shape].concat();
-        let lengths =
-            padded(&self.shape).into_iter().zip(padded(&other.shape)).map(|pair| match pair {
-                (1, length) | (length, 1) => Ok(length),
-                (a, b) if a == b => Ok(a),
-                _ => Err(self.misfit(other)),
-            });
-        Self::build(lengths.collect::<Result<_>>()?, |at| combine(self.at(at), other.at(at)))
+        let shape = broadcast(&self.shape, &other.shape)?;
+        Self::build(shape, |at| combine(self.at(at), other.at(at)))
     }
 
     /// Refuses another tensor unless it can be broadcast to this one's shape.
@@ -99,10 +123,7 @@ impl Tensor {
     }
 
     pub fn misfit(&self, other: &Self) -> anyhow::Error {
-        let (own, its) = (&self.shape, &other.shape);
-        anyhow!(
-            "the shapes {own:?} and {its:?} do not fit, with an input's first axis taken as a batch of 1"
-        )
+        misfit(&self.shape, &other.shape)
     }
 
     /// Integers wrap round. Those of 32 bits mean the same in both of the types that are read.
@@ -111,6 +132,11 @@ impl Tensor {
         let are_small = self.integers().is_ok_and(|all| all.iter().all(fits));
         ensure!(are_small, "it must give integers that are constant and fit in 32 bits");
         Ok(())
+    }
+
+    pub fn lengths(&self) -> Result<Vec<usize>> {
+        let lengths = self.integers()?.into_iter().map(|length| usize::try_from(length).ok());
+        lengths.collect::<Option<_>>().context("a length or a count cannot be negative")
     }
 
     pub fn integers(&self) -> Result<Vec<i64>> {

@@ -5,10 +5,10 @@ use std::collections::HashMap;
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use opacert_model::Rational;
 
-use super::circuit::Form;
 use super::folder::Folder;
-use super::tensor::{Tensor, size};
-use crate::proto::{self, DOUBLE, FLOAT, INT32, INT64};
+use super::form::Form;
+use super::tensor::{Kind, Tensor, size};
+use crate::proto::{self, BOOL, DOUBLE, FLOAT, INT32, INT64};
 
 pub(super) fn read(stored: &proto::Tensor, folder: &Folder) -> Result<Tensor> {
     let shape: Vec<usize> =
@@ -21,14 +21,23 @@ pub(super) fn read(stored: &proto::Tensor, folder: &Folder) -> Result<Tensor> {
         DOUBLE => floats(listed(&stored.double_data, raw, f64::from_le_bytes, count)?)?,
         INT32 => integers(listed(&stored.int32_data, raw, i32::from_le_bytes, count)?),
         INT64 => integers(listed(&stored.int64_data, raw, i64::from_le_bytes, count)?),
-        _ => bail!("only float32, float64, int32 and int64 are read; export the model as float32"),
+        BOOL => integers(
+            listed(&stored.int32_data, raw, |[byte]| byte.into(), count)?.map(|it| it != 0),
+        ),
+        _ => bail!(
+            "only float32, float64, int32, int64 and bool are read; export the model as float32"
+        ),
     };
-    Ok(Tensor { shape, entries, is_integer: matches!(stored.data_type, INT32 | INT64) })
+    let kind = match stored.data_type {
+        INT32 | INT64 => Kind::Integer,
+        BOOL => Kind::Truth,
+        _ => Kind::Float,
+    };
+    Ok(Tensor { shape, entries, kind })
 }
 
 fn floats(values: impl Iterator<Item: Into<f64>>) -> Result<Vec<Form>> {
-    let exact = values.map(|value| Rational::from_f64(value.into()).map(Form::from));
-    exact.collect::<Option<_>>().context("a value is NaN or infinite")
+    values.map(|value| Form::of_float(value.into())).collect()
 }
 
 fn integers(values: impl Iterator<Item: Into<i64>>) -> Vec<Form> {
@@ -79,5 +88,6 @@ pub(super) fn constant(node: &proto::Node, folder: &Folder) -> Result<Tensor> {
         ("value_ints", _) => (vec![size(&[wholes.len()])?], integers(wholes.iter().copied())),
         _ => bail!("its value is not made of numbers"),
     };
-    Ok(Tensor { shape, entries, is_integer: name.starts_with("value_int") })
+    let kind = if name.starts_with("value_int") { Kind::Integer } else { Kind::Float };
+    Ok(Tensor { shape, entries, kind })
 }

@@ -3,7 +3,7 @@
 use std::fs;
 
 use opacert_exchange::{Float, read_network, write_network};
-use opacert_model::{Activation, Layer, Network, Rational};
+use opacert_model::{Activation, Layer, Network, Normalization, Rational};
 
 use crate::{assert_values, python};
 
@@ -26,18 +26,39 @@ fn random_network(widths: &[usize], denominator: u64) -> Network {
     Network { layers: layers.collect() }
 }
 
+/// A layer of each activation, two of them normalized, then a mixed one, and tanh to end with.
+fn varied_network(denominator: u64) -> Network {
+    use Activation::{Linear, Relu, Sigmoid, Tanh};
+    let mut network = random_network(&[3, 4, 4, 4, 4, 2], denominator);
+    let kinds =
+        [&[Tanh; 4][..], &[Sigmoid; 4], &[Relu; 4], &[Tanh, Tanh, Relu, Linear], &[Tanh; 2]];
+    for (layer, kinds) in network.layers.iter_mut().zip(kinds) {
+        layer.activations = kinds.into();
+    }
+    for layer in &mut network.layers[1..3] {
+        let variance = (2..6).map(|it| Rational::new(it, 4)).collect();
+        let mean = layer.bias.iter().rev().cloned().collect();
+        layer.normalization = Some(Normalization { mean, variance });
+    }
+    network
+}
+
 #[test]
 fn onnxruntime_gives_our_values() {
+    assert_onnxruntime_agrees(&random_network(&[3, 8, 5, 2], 30));
+    assert_onnxruntime_agrees(&varied_network(30));
+}
+
+fn assert_onnxruntime_agrees(network: &Network) {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("network.onnx");
-    let network = random_network(&[3, 8, 5, 2], 30);
     let mut random = fastrand::Rng::with_seed(2);
     let points: Vec<[f64; 3]> =
         (0..20).map(|_| [(); 3].map(|()| f64::from(random.i8(..)) / 32.0)).collect();
     for (float, name, tolerance) in
         [(Float::Single, "float32", 1e-5), (Float::Double, "float64", 1e-13)]
     {
-        fs::write(&path, write_network("N", &network, float).unwrap().bytes).unwrap();
+        fs::write(&path, write_network("N", network, float).unwrap().bytes).unwrap();
         let printed = python(&[
             "-c",
             RUN_IN_ONNXRUNTIME,
@@ -48,7 +69,7 @@ fn onnxruntime_gives_our_values() {
         let values: Vec<Vec<f64>> = serde_json::from_slice(&printed).unwrap();
         assert_eq!(values.len(), points.len());
         for (point, expected) in points.iter().zip(values) {
-            assert_values(&network, point, &expected, tolerance, name);
+            assert_values(network, point, &expected, tolerance, name);
         }
     }
 }
@@ -56,9 +77,11 @@ fn onnxruntime_gives_our_values() {
 #[test]
 fn binary_weights_come_back_unchanged() {
     let folder = tempfile::tempdir().unwrap();
-    for widths in [&[2, 1][..], &[4, 16, 16, 3]] {
+    let mut smooth = varied_network(16);
+    // A linear neuron would be read as part of the next layer's sums.
+    smooth.layers[3].activations[3] = Activation::Sigmoid;
+    for network in [random_network(&[2, 1], 16), random_network(&[4, 16, 16, 3], 16), smooth] {
         for float in [Float::Single, Float::Double] {
-            let network = random_network(widths, 16);
             let exported = write_network("N", &network, float).unwrap();
             assert_eq!(exported.rounding, None);
             fs::write(folder.path().join("N.onnx"), exported.bytes).unwrap();
@@ -80,6 +103,12 @@ fn rounding_is_reported_and_overflow_refused() {
     assert_eq!(rounding.unwrap(), "1 of 2 weights are rounded to float32, by up to about 1.5e-9");
     let refusal = write_network("N", &with_weight("1e39"), Float::Single).unwrap_err();
     assert_eq!(refusal.to_string(), "a weight is too large for float32");
+
+    let mut network = with_weight("1");
+    let (mean, variance) = (vec![Rational::ZERO], vec!["1e-50".parse().unwrap()]);
+    network.layers[0].normalization = Some(Normalization { mean, variance });
+    let refusal = write_network("N", &network, Float::Single).unwrap_err();
+    assert_eq!(refusal.to_string(), "a variance is too small for float32");
 }
 
 #[test]

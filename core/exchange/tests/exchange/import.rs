@@ -69,7 +69,7 @@ fn a_side_file_must_be_whole_finite_and_in_the_folder() {
     fs::write(&side_file, vec![0; length - 1]).unwrap();
     assert_refused("values that the shape calls for");
     fs::write(&side_file, vec![0xff; length]).unwrap();
-    assert_refused("NaN or infinite");
+    assert_refused("a value is NaN");
 
     fs::remove_file(&side_file).unwrap();
     std::os::unix::fs::symlink(fixtures().join(SIDE_FILE), &side_file).unwrap();
