@@ -20,6 +20,7 @@ mod known_answers;
 mod lifespan;
 mod linear;
 mod manual;
+mod networks;
 mod neural;
 mod outcome;
 mod plot;

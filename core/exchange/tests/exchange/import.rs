@@ -14,14 +14,17 @@ const SIDE_FILE: &str = "plain-dynamo.onnx.data";
 fn both_exporters_give_the_values_that_pytorch_computes() {
     let text = fs::read_to_string(fixtures().join("values.json")).unwrap();
     let models: BTreeMap<String, Samples> = serde_json::from_str(&text).unwrap();
-    assert_eq!(models.len(), 8);
+    assert_eq!(models.len(), 10);
     for (model, samples) in models {
         for name in ["dynamo", "script"].map(|exporter| format!("{model}-{exporter}.onnx")) {
             let network =
                 read_network(&fixtures(), &name).unwrap_or_else(|why| panic!("{name}: {why}"));
-            // These two have constants such as 0.1, which the exporters round to float32.
-            let tolerance =
-                if ["controller", "pair"].contains(&model.as_str()) { 1e-7 } else { 1e-14 };
+            // These have constants such as 0.1, which the exporters round to float32.
+            let tolerance = if ["controller", "pair", "actor"].contains(&model.as_str()) {
+                1e-7
+            } else {
+                1e-14
+            };
             for (point, expected) in &samples {
                 assert_values(&network, point, expected, tolerance, &name);
             }
@@ -100,6 +103,9 @@ fn damaged_files_are_read_or_refused_without_a_panic() {
         "viewed-script",
         "viewed-dynamo",
         "pieces-script",
+        "actor-script",
+        "../../../../tests/inputs/networks/conv-dense/net",
+        "../../../../tests/inputs/networks/opset-6/net",
     ] {
         let whole = fs::read(fixtures().join(format!("{name}.onnx"))).unwrap();
         for _ in 0..1500 {
