@@ -1,13 +1,16 @@
 //! How the program ends.
 
-use std::{fmt::Display, panic, process};
+use std::{env, fmt::Display, os::unix::process::parent_id, panic, process};
 
 pub use opacert_engine::Error;
 pub use opacert_outcome::Status;
+use rustix::process::{Signal, set_parent_process_death_signal};
 
 use crate::console;
 
 const INTERNAL_ERROR: u8 = 4;
+/// The id of the process that started this one, if that wants no run to outlive it.
+const PARENT_VARIABLE: &str = "OPACERT_PARENT";
 
 pub fn bad_input(message: impl Display) -> Error {
     Error::Input(message.to_string())
@@ -31,6 +34,14 @@ pub fn on_panic() {
         console::plain_error(&internal(panic));
         process::exit(INTERNAL_ERROR.into());
     }));
+}
+
+/// Has the death of the parent end the run as SIGTERM does, if the parent asked for that.
+pub fn with_parent() {
+    if env::var(PARENT_VARIABLE).is_ok_and(|id| id == parent_id().to_string()) {
+        // The only error is a signal that does not exist.
+        let _ = set_parent_process_death_signal(Some(Signal::TERM));
+    }
 }
 
 fn internal(cause: impl Display) -> String {

@@ -29,5 +29,6 @@ use opacert_solver_highs as _;
 fn main() -> ExitCode {
     opacert_host::serve_if_worker();
     exit::on_panic();
+    exit::with_parent();
     exit::code(commands::Program::parse().run()).into()
 }

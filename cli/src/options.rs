@@ -5,7 +5,7 @@ use std::{num::NonZeroUsize, path::PathBuf, time::Duration};
 
 use clap::Args;
 use opacert_engine::{Assurance, Delta, Settings};
-use opacert_model::Rational;
+use opacert_model::{Named, Rational};
 
 /// Far above any machine's cores; a slip of the finger should not start a million threads.
 const MOST_THREADS: usize = 1024;
@@ -31,11 +31,22 @@ pub struct Common {
     pub force: bool,
 }
 
+/// A problem file, and the numbers that take the place of its own.
+#[derive(Args, Clone, Debug)]
+pub struct Problem {
+    /// The problem file (TOML), or `-` for standard input
+    #[arg(id = "problem", value_name = "PROBLEM")]
+    pub path: PathBuf,
+    /// Give a constant, or a number of [model], another value; may be repeated
+    #[arg(long, value_name = "NAME=VALUE", value_delimiter = ',', value_parser = value)]
+    pub set: Vec<Named<Rational>>,
+}
+
 /// The problem, and the δ at which to read it.
 #[derive(Args, Clone, Debug)]
 pub struct Subject {
-    /// The problem file (TOML)
-    pub problem: PathBuf,
+    #[command(flatten)]
+    pub file: Problem,
     /// The observer's precision, or one per output as `range=0.5,speed=0.1`. If the file has one
     /// per output, a single number multiplies them all [default: the file's]
     #[arg(long, value_name = "D", allow_hyphen_values = true)]
@@ -105,4 +116,40 @@ pub fn width(text: &str) -> Result<Rational, &'static str> {
 pub fn threads(text: &str) -> Result<NonZeroUsize, String> {
     let count = text.parse::<NonZeroUsize>().ok().filter(|count| count.get() <= MOST_THREADS);
     count.ok_or_else(|| format!("it must be a whole number from 1 to {MOST_THREADS}"))
+}
+
+pub fn named(text: &str) -> Result<(String, &str), String> {
+    let (name, value) =
+        text.split_once('=').ok_or("write NAME=VALUE, with a point and no comma in a decimal")?;
+    Ok((name.trim().into(), value))
+}
+
+pub fn number(text: &str) -> Result<Rational, String> {
+    text.trim().parse().map_err(|why| format!("`{text}`: {why}"))
+}
+
+pub fn assignment(text: &str) -> Result<(String, Rational), String> {
+    named(text).and_then(|(name, value)| Ok((name, number(value)?)))
+}
+
+pub fn range(text: &str) -> Result<(String, [Rational; 2]), String> {
+    let (name, ends) = named(text)?;
+    match ends.split(':').collect::<Vec<_>>()[..] {
+        [low, high] => Ok((name, [number(low)?, number(high)?])),
+        _ => Err("write the range as LOW:HIGH".into()),
+    }
+}
+
+/// The name of a constant or of a model's number. It may head a column, or name a folder.
+pub fn settable(name: String) -> Result<String, String> {
+    let is_plain =
+        |c: char| c.is_alphanumeric() || "_.-".contains(c) || !(c.is_ascii() || c.is_control());
+    match name.starts_with(|c: char| c.is_alphabetic() || c == '_') && name.chars().all(is_plain) {
+        true => Ok(name),
+        false => Err(format!("`{}` is not a name", name.escape_debug())),
+    }
+}
+
+fn value(text: &str) -> Result<Named<Rational>, String> {
+    assignment(text).and_then(|(name, value)| Ok(Named { name: settable(name)?, value }))
 }

@@ -18,7 +18,7 @@ use opacert_engine::{
     record::{Record, why_stopped},
 };
 use opacert_outcome::{
-    Circumstances,
+    ByName, Circumstances, Exact,
     folder::{Asked, RESULT},
 };
 use serde_json::{Value, json};
@@ -57,9 +57,13 @@ pub struct Output {
     pub out: Option<PathBuf>,
     pub writer: Writer,
     pub asked: Asked,
+    /// Those of `--set`.
+    pub values: ByName<Exact>,
     /// Only the commands that prove something have one.
     pub fallback: Option<Fallback>,
     pub deadline: Option<Instant>,
+    /// Why a part of the answer could not be saved. The run ends with it, after the answer.
+    unsaved: Option<Error>,
     folder: Option<Folder>,
     answered: bool,
 }
@@ -92,7 +96,9 @@ fn no_thread(why: &dyn std::fmt::Display) -> Error {
 impl Output {
     /// Marks a file as an input of the run, which will then refuse to overwrite it.
     pub fn protect(&mut self, path: &Path) {
-        self.writer.inputs.push(path.to_owned());
+        if !self.writer.inputs.iter().any(|known| known == path) {
+            self.writer.inputs.push(path.to_owned());
+        }
     }
 
     /// Takes the `--out` folder, if there is one, and changes nothing in it yet. Call it once all
@@ -115,7 +121,8 @@ impl Output {
         self.answered = true;
         match (reply.json, json!(self.circumstances())) {
             (Value::Object(own), Value::Object(shared)) if self.as_json => {
-                console::print(&format!("{:#}", Value::from_iter(own.into_iter().chain(shared))))?
+                let keys = own.into_iter().chain([("values".into(), json!(self.values))]);
+                console::print(&format!("{:#}", Value::from_iter(keys.chain(shared))))?
             }
             _ => console::print(&reply.text)?,
         }
@@ -128,7 +135,7 @@ impl Output {
         record.outcome.set_circumstances(self.circumstances());
         let figures_due = self.figures_due();
         let saved = self.folder.as_ref().map_or(Ok(()), |folder| {
-            folder.save(&mut record, self.asked.clone(), &mut self.writer, figures_due)
+            folder.save(&mut record, self.asked.clone(), &mut self.writer, Some(figures_due))
         });
         self.tell_notices();
 
@@ -142,7 +149,16 @@ impl Output {
             printed += &format!("\n\nSaved in {}: {}", folder.path().display(), names.join(", "));
         }
         console::print(&printed)?;
-        saved.map(|()| outcome.status())
+        self.unsaved.take().map_or(saved, Err).map(|()| outcome.status())
+    }
+
+    /// Saves a part of the answer in a folder of its own, inside the `--out` folder and with no pages.
+    pub fn save_part(&mut self, inner: &str, mut record: Record, asked: Asked) {
+        let Some(top) = &self.folder else { return };
+        let saved = Folder::open(&top.path().join(inner), true, &self.writer)
+            .and_then(|folder| folder.save(&mut record, asked, &mut self.writer, None));
+        self.unsaved = self.unsaved.take().or(saved.err());
+        self.tell_notices();
     }
 
     /// Delivers the command's fallback.

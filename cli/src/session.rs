@@ -9,15 +9,15 @@ use std::{
 use opacert_abi::Kind;
 use opacert_engine::{
     Delta, Engine, Error, Question, Slips, Source, Stop,
-    output::digest,
-    record::{Record, Recorder},
+    output::asked,
+    record::{Record, Recorder, by_name},
 };
 use opacert_host::{Folders, Host, Launcher};
 
 use crate::{
     config::Config,
     console,
-    options::{Common, Solving, Subject},
+    options::{Common, Problem, Solving, Subject},
     output::{INTERRUPTED, Output, guard},
     progress,
 };
@@ -31,7 +31,8 @@ pub struct Session {
     pub config: Arc<Config>,
     /// Due at `--timeout`, or on Ctrl-C or SIGTERM.
     pub stop: Stop<'static>,
-    pub recorder: Recorder,
+    /// Once the problem has been read, it knows the values that were set.
+    recorder: Arc<Mutex<Recorder>>,
     output: Arc<Mutex<Output>>,
 }
 
@@ -47,7 +48,7 @@ impl Session {
         let stop = Stop::new(started.checked_add(timeout), &INTERRUPTED);
         let out = solving.out.clone().or(config.out.clone());
         let settings = solving.over(config.settings.clone());
-        let recorder = Recorder::new(started, settings.seed, out.is_some());
+        let recorder = Arc::new(Mutex::new(Recorder::new(started, settings.seed, out.is_some())));
 
         let mut output = Output::default();
         (output.as_json, output.writer.force) = (common.json || config.json, common.force);
@@ -63,6 +64,10 @@ impl Session {
 
     pub fn output(&self) -> MutexGuard<'_, Output> {
         self.output.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub fn recorder(&self) -> Recorder {
+        self.recorder.lock().unwrap_or_else(PoisonError::into_inner).clone()
     }
 
     /// Refuses a plugin that is named and missing, with its line if the config file named it.
@@ -90,9 +95,26 @@ impl Session {
         Source::read(path)
     }
 
+    /// Reads the problem's text, from its file or from standard input, with the values that are set.
+    pub fn read_problem(&self, problem: &Problem) -> Result<Source, Error> {
+        let source = if problem.path == Path::new("-") {
+            // A file that the shell redirects is an input like any other.
+            let redirected = Some(Path::new("/dev/stdin")).filter(|it| it.is_file());
+            redirected.inspect(|file| self.output().protect(file));
+            Source::read_standard_input()?
+        } else {
+            self.read(&problem.path)?
+        };
+        let source = source.with_values(&problem.set);
+        let recorder = self.recorder().with_values(&source.values);
+        *self.recorder.lock().unwrap_or_else(PoisonError::into_inner) = recorder;
+        self.output().values = by_name(&source.values);
+        Ok(source)
+    }
+
     /// Reads the problem, refuses it unless it is well formed, and poses it at the chosen δ.
     pub fn load(&self, subject: &Subject) -> Result<Question, Error> {
-        self.load_for("", Slips::Refuse, &subject.problem, self.delta(subject))
+        self.load_for("", Slips::Refuse, &subject.file, self.delta(subject))
     }
 
     /// The flag's, or else the config file's.
@@ -100,20 +122,18 @@ impl Session {
         subject.delta.as_ref().or(self.config.delta.as_ref())
     }
 
-    /// `task` is what the command does with the problem: two saved runs answer the same question
-    /// only if their tasks are equal.
+    /// `task` is what the command does with the problem, as for [`asked`].
     pub fn load_for(
         &self,
         task: &str,
         slips: Slips,
-        problem: &Path,
+        problem: &Problem,
         delta: Option<&Delta>,
     ) -> Result<Question, Error> {
-        let of_task = |text: &str| Some(digest(format!("{task}\0{text}").as_bytes()));
-        let source = self.read(problem)?;
-        self.output().asked.given = of_task(&format!("{delta:?}\0{}", source.text));
+        let source = self.read_problem(problem)?;
+        self.output().asked = asked(task, &source, delta, None);
         let question = self.engine.load_with(slips, &source, delta, self.stop)?;
-        self.output().asked.solved = of_task(question.text());
+        self.output().asked = asked(task, &source, delta, Some(&question));
         question.paths().iter().for_each(|path| self.output().protect(path));
         Ok(question)
     }
@@ -122,7 +142,8 @@ impl Session {
     /// `fallback` must be quick.
     pub fn if_stopped(&self, fallback: impl Fn(&Recorder, &str) -> Record + Send + 'static) {
         let recorder = self.recorder.clone();
-        self.output().fallback = Some(Box::new(move |reason| fallback(&recorder, reason)));
+        let now = move || recorder.lock().unwrap_or_else(PoisonError::into_inner).clone();
+        self.output().fallback = Some(Box::new(move |reason| fallback(&now(), reason)));
     }
 
     /// [`Self::if_stopped`] for a finding. A command calls it with each one, so that none is lost.

@@ -46,6 +46,11 @@ impl Scratch {
         names
     }
 
+    /// [`Self::opacert`] for arguments that hold no space.
+    pub fn line(&self, arguments: &str) -> Run {
+        self.opacert(&arguments.split(' ').collect::<Vec<_>>())
+    }
+
     /// Runs the program in this folder.
     pub fn opacert(&self, arguments: &[&str]) -> Run {
         Run::of(command(arguments).current_dir(self.0.path()))

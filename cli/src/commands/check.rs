@@ -35,7 +35,7 @@ pub fn run(session: &Session, arguments: &Arguments) -> Result<Record, Error> {
     arguments.proof.iter().for_each(|path| session.output().protect(path));
     let slips = if arguments.proof.is_some() { Slips::Warn } else { Slips::Refuse };
     let (task, subject) = (format!("check {}", evidence.text), &arguments.subject);
-    let question = session.load_for(&task, slips, &subject.problem, session.delta(subject))?;
+    let question = session.load_for(&task, slips, &subject.file, session.delta(subject))?;
     let judgement = if let Some(path) = &arguments.proof {
         engine.replay(&question, &evidence, Source::read_proof(path)?)?
     } else {
@@ -56,13 +56,13 @@ pub fn run(session: &Session, arguments: &Arguments) -> Result<Record, Error> {
         Evidence::Certificate(certificate) if arguments.paper_conditions => {
             // Those can overrun the deadline, and the first line must not change if they do.
             if judgement.assurance().is_some() {
-                session.recorder.survey_lifespan(question);
+                session.recorder().survey_lifespan(question);
             }
             Some(engine.paper_conditions(question, certificate, stop).unwrap_or_default())
         }
         _ => None,
     };
-    Ok(session.recorder.check(&judgement, optima, Detail::Full))
+    Ok(session.recorder().check(&judgement, optima, Detail::Full))
 }
 
 fn hold(session: &Session, judgement: &Judgement) {

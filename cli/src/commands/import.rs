@@ -11,15 +11,15 @@ use serde_json::{Value, json};
 
 use crate::{
     exit::{Error, Status, bad_input},
-    options::{Names, names},
+    options::{self, Names, names},
     output::Reply,
     session::Session,
 };
 
 #[derive(Args)]
 pub struct Arguments {
-    /// The problem file (TOML)
-    problem: PathBuf,
+    #[command(flatten)]
+    file: options::Problem,
     /// The barrier B (ONNX), which is at most 0 on related pairs
     #[arg(long, value_name = "FILE")]
     barrier: PathBuf,
@@ -46,13 +46,13 @@ pub struct Arguments {
 pub fn run(session: &Session, arguments: &Arguments) -> Result<Reply, Error> {
     // A certificate's form does not depend on δ.
     let any = Delta::IfAbsent(Rational::ONE);
-    let question = session.load_for("", Slips::Refuse, &arguments.problem, Some(&any))?;
+    let question = session.load_for("", Slips::Refuse, &arguments.file, Some(&any))?;
     let text = certificate(session, question.problem(), arguments)?;
     let Some(out) = &arguments.out else {
         return Ok(Reply { status: Status::Yes, text, json: Value::Null });
     };
     session.output().write(&[(out.clone(), text.as_bytes())])?;
-    let (problem, out) = (arguments.problem.display(), out.display());
+    let (problem, out) = (arguments.file.path.display(), out.display());
     let text =
         format!("Wrote {out}. It has not been judged yet:\n\n  opacert check {problem} {out}");
     Ok(Reply { status: Status::Yes, text, json: json!({ "certificate": out.to_string() }) })

@@ -7,8 +7,10 @@ mod import;
 mod init;
 mod plot;
 mod plugins;
+mod repair;
 mod runs;
 mod simulate;
+mod sweep;
 mod verify;
 
 use clap::{Args, CommandFactory, Parser, Subcommand};
@@ -44,6 +46,13 @@ enum Command {
     Check(Proving<check::Arguments>),
     /// Bracket the δ at which the verdict turns
     Bound(Proving<bound::Arguments>),
+    /// Bracket that δ for each value of one or two constants
+    #[command(mut_arg("out", |out| out.help(
+        "Save each point's evidence, the table and the figure in this folder, and go on from what it holds"
+    )))]
+    Sweep(Proving<sweep::Arguments>),
+    /// Find the least change of some constants that is proved to hide the secret, or rank them
+    Repair(Proving<repair::Arguments>),
     /// Write the obligations as SMT-LIB, MPS and LP, and the networks as ONNX
     Export(Plain<export::Arguments>),
     /// Draw a barrier, runs and their decoys as SVG files
@@ -88,6 +97,11 @@ impl Program {
             Command::Verify(it) => it.run(verify::run, Answer::Verify(Box::default())),
             Command::Check(it) => it.run(check::run, Answer::Check(Box::default())),
             Command::Bound(it) => it.run(bound::run, Answer::Bound(Box::default())),
+            Command::Sweep(it) => it.run(sweep::run, Answer::Sweep(Box::default())),
+            Command::Repair(it) => {
+                let blank = it.own.blank();
+                it.run(repair::run, blank)
+            }
             Command::Export(it) => it.run(export::run, it.own.pwl.clone()),
             Command::Plot(it) => it.run(plot::run, None),
             Command::Simulate(it) => it.run(simulate::run, None),

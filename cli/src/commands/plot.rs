@@ -6,13 +6,13 @@ use clap::Args;
 use opacert_engine::output::SavedRun;
 use opacert_model::{Evidence, Problem, Rational};
 use opacert_outcome::folder;
-use opacert_report::{Figure, Plan, View, course_figure, figures};
+use opacert_report::{Figure, Plan, View, course_figure, figures, sweep_figure};
 use serde_json::json;
 
-use super::runs::{Runs, assignment, named, number};
+use super::runs::Runs;
 use crate::{
     exit::{Error, Status, bad_input},
-    options::{self, Subject},
+    options::{self, Subject, assignment, range},
     output::Reply,
     session::Session,
     text::table,
@@ -46,12 +46,6 @@ fn axes(text: &str) -> Result<[String; 2], &'static str> {
     options::names(text)?.try_into().map_err(|_| "give two names, as in `x1,x1_hat`")
 }
 
-fn range(text: &str) -> Result<(String, [Rational; 2]), String> {
-    let (name, ends) = named(text)?;
-    let (low, high) = ends.split_once(':').ok_or("write the range as LOW:HIGH")?;
-    Ok((name, [number(low)?, number(high)?]))
-}
-
 pub fn run(session: &Session, arguments: &Arguments) -> Result<Reply, Error> {
     let Arguments { subject, evidence, out, .. } = arguments;
     let (drawn, has_barrier) = match evidence {
@@ -61,12 +55,14 @@ pub fn run(session: &Session, arguments: &Arguments) -> Result<Reply, Error> {
             let drawn = draw(session, arguments, question.problem(), &evidence)?;
             (drawn, evidence.with_barrier().is_some())
         }
-        None if subject.problem.is_dir() && subject.delta.is_none() => {
+        None if subject.file.path.is_dir()
+            && subject.delta.is_none()
+            && subject.file.set.is_empty() =>
+        {
             of_folder(session, arguments)?
         }
         None => {
-            let forms =
-                "give a problem and its evidence, or with no --delta a folder that --out wrote";
+            let forms = "give a problem and its evidence, or with no --delta or --set a folder that --out wrote";
             return Err(bad_input(forms));
         }
     };
@@ -91,7 +87,7 @@ pub fn run(session: &Session, arguments: &Arguments) -> Result<Reply, Error> {
 
 /// The figures of a folder and of the two that `bound` makes inside, and whether any has a barrier.
 fn of_folder(session: &Session, arguments: &Arguments) -> Result<(Vec<Figure>, bool), Error> {
-    let top: &Path = &arguments.subject.problem;
+    let top: &Path = &arguments.subject.file.path;
     let (mut all, mut has_barrier) = (Vec::new(), false);
     for inner in ["", folder::OPAQUE, folder::LEAKS] {
         let saved =
@@ -102,6 +98,7 @@ fn of_folder(session: &Session, arguments: &Arguments) -> Result<(Vec<Figure>, b
             drawn.extend(draw(session, arguments, problem, evidence)?);
         }
         drawn.extend(saved.outcome.iter().filter_map(course_figure));
+        drawn.extend(saved.outcome.iter().filter_map(|it| sweep_figure(it.sweep()?)));
         let prefix = if inner.is_empty() { String::new() } else { format!("{inner}-") };
         all.extend(
             drawn.into_iter().map(|it| Figure { name: format!("{prefix}{}", it.name), ..it }),

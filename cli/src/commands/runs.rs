@@ -10,6 +10,7 @@ use opacert_report::{Plan, Script, read_inputs};
 use crate::{
     console,
     exit::{Error, bad_input},
+    options::assignment,
     session::Session,
 };
 
@@ -64,18 +65,4 @@ impl Runs {
         plan.start.extend(self.start.iter().cloned());
         Ok(plan)
     }
-}
-
-pub fn named(text: &str) -> Result<(String, &str), String> {
-    let (name, value) =
-        text.split_once('=').ok_or("write NAME=VALUE, with a point and no comma in a decimal")?;
-    Ok((name.trim().into(), value))
-}
-
-pub fn number(text: &str) -> Result<Rational, String> {
-    text.trim().parse().map_err(|why| format!("`{text}`: {why}"))
-}
-
-pub fn assignment(text: &str) -> Result<(String, Rational), String> {
-    named(text).and_then(|(name, value)| Ok((name, number(value)?)))
 }

@@ -24,7 +24,7 @@ pub fn run(session: &Session, arguments: &Arguments) -> Result<Record, Error> {
     let start_from = arguments.start_from.as_ref().map(|path| session.read(path)).transpose()?;
     let subject = &arguments.subject;
     let question =
-        session.load_for("verify", Slips::Refuse, &subject.problem, session.delta(subject))?;
+        session.load_for("verify", Slips::Refuse, &subject.file, session.delta(subject))?;
     let (mut posed, stop) = (Box::<outcome::Verification>::default(), session.stop);
     posed.statement.question = Some(asked(&question));
     session.if_stopped(move |recorder, reason| {
@@ -37,8 +37,8 @@ pub fn run(session: &Session, arguments: &Arguments) -> Result<Record, Error> {
     let watcher = |found: &Verification| {
         let held = found.clone();
         session.hold(move |recorder, _| recorder.verification(&held, Detail::Brief, stop));
-        session.recorder.survey_lifespan(&found.question);
+        session.recorder().survey_lifespan(&found.question);
     };
     let found = session.engine.verify(&question, &search, watcher, stop)?;
-    Ok(session.recorder.verification(&found, Detail::Full, stop))
+    Ok(session.recorder().verification(&found, Detail::Full, stop))
 }

@@ -31,6 +31,13 @@ impl Engine {
         Self { host, watcher, ..self }
     }
 
+    /// For one of several jobs that run side by side: it has so many threads, and passes on only warnings.
+    pub(crate) fn beside_others(&self, threads: usize) -> Self {
+        let threads = NonZeroUsize::new(threads).unwrap_or(NonZeroUsize::MIN);
+        let settings = Settings { threads, ..self.settings.clone() };
+        Self { host: self.host.clone(), settings, watcher: Arc::new(|_| {}) }
+    }
+
     pub fn host(&self) -> &Host {
         &self.host
     }

@@ -175,6 +175,11 @@ impl Judgement {
         Source::new("the evidence", self.evidence_text.clone())
     }
 
+    /// Its evidence, unless that is a linear plant's, which is found anew sooner than it is mended.
+    pub(crate) fn to_go_on_from(&self) -> Option<Source> {
+        (self.is_flowpipe() || !self.is_computed()).then(|| self.source())
+    }
+
     pub fn validity(&self) -> Validity {
         match self.grounds {
             _ if self.findings.iter().any(|it| it.violation().is_some()) => Validity::Invalid,

@@ -7,6 +7,9 @@
 //! | [`Engine::verify`] | searches for a certificate of opacity and a witness of a leak at once |
 //! | [`Engine::check`] | judges a given certificate or witness |
 //! | [`Engine::bound`] | brackets the δ at which the verdict turns |
+//! | [`Engine::sweep`] | brackets it at each point of a grid of constants |
+//! | [`Engine::repair`] | finds the nearest constants at which it is proved opaque |
+//! | [`Engine::rank`] | estimates how much each constant moves the threshold |
 //! | [`Engine::replay`] | replays a stored proof, and does nothing else |
 //! | [`record::Recorder`] | turns what those found into an [`outcome::Outcome`] and its files |
 //! | [`output::Folder`] | saves them, with a report |
@@ -66,17 +69,21 @@ mod examination;
 mod judgement;
 mod load;
 pub mod output;
+mod parallel;
 mod pole;
 mod proving;
 mod question;
 pub mod record;
+mod repair;
 mod search;
 mod secret_run;
 mod settings;
 mod solvers;
 mod source;
+mod sweep;
 #[cfg(test)]
 mod tests;
+mod variants;
 mod walls;
 mod well_formed;
 
@@ -93,9 +100,12 @@ pub use opacert_host::{Folders, Host, Launcher, serve_if_worker};
 pub use opacert_model as model;
 pub use opacert_outcome::{self as outcome, Approximated, Assurance, Attempt, ModelError, Round};
 pub use question::Question;
+pub use repair::{Range, Repair};
 pub use search::{SearchOptions, Unknown, Verdict, Verification};
 pub use settings::Settings;
 pub use source::Source;
+pub use sweep::{Axis, Grid, SweepOptions, Update};
+pub use variants::Variants;
 pub use walls::{Lifespan, Side, Wall, Walls};
 
 #[cfg(test)]

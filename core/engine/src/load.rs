@@ -108,6 +108,7 @@ impl Engine {
             stop,
             level,
             default_delta,
+            values: &source.values,
             paths: vec![source.path.clone()],
             approximation: None,
             declared: Vec::new(),
@@ -131,6 +132,7 @@ impl Reading {
             let mut edited = reread_problem(&with_precisions(&file, precisions))
                 .map_err(|why| Error::Input(format!("the given δ does not fit: {why}")))?;
             (edited.plugin, edited.note) = (file.plugin, file.note);
+            edited.model_numbers = file.model_numbers;
             file = edited;
         }
         Ok(Origin::new(file, self.paths, self.definedness, levels))
@@ -154,6 +156,7 @@ struct Outside<'a> {
     stop: Stop<'a>,
     level: usize,
     default_delta: Option<Rational>,
+    values: &'a [Named<Rational>],
     paths: Vec<PathBuf>,
     approximation: Option<Approximation>,
     declared: Vec<String>,
@@ -185,6 +188,10 @@ impl Resolver for Outside<'_> {
         let folder = self.paths[0].parent().unwrap_or(Path::new("")).to_owned();
         self.paths.push(folder.join(file_name));
         opacert_exchange::read_network(&folder, file_name).map_err(|why| why.to_string())
+    }
+
+    fn values(&self) -> Vec<Named<Rational>> {
+        self.values.to_vec()
     }
 
     fn parameters(&self) -> Vec<String> {

@@ -2,9 +2,11 @@
 
 use std::{
     fs::File,
-    io::Read,
+    io::{self, Read},
     path::{Path, PathBuf},
 };
+
+use opacert_model::{Named, Rational};
 
 use crate::Error;
 
@@ -16,12 +18,31 @@ pub struct Source {
     /// A problem's networks are looked for beside it.
     pub path: PathBuf,
     pub text: String,
+    /// For a problem, the numbers that take the place of its constants or of those of its `[model]`.
+    pub values: Vec<Named<Rational>>,
 }
 
 impl Source {
     /// A text that need not be on disk.
     pub fn new(path: impl Into<PathBuf>, text: impl Into<String>) -> Self {
-        Self { path: path.into(), text: text.into() }
+        Self { path: path.into(), text: text.into(), values: Vec::new() }
+    }
+
+    /// The same problem with these values too. Of two for one name, the later counts.
+    #[must_use]
+    pub fn with_values(mut self, values: &[Named<Rational>]) -> Self {
+        for value in values {
+            self.values.retain(|earlier| earlier.name != value.name);
+            self.values.push(value.clone());
+        }
+        self
+    }
+
+    /// Reads a problem whose networks lie in the working folder.
+    pub fn read_standard_input() -> Result<Self, Error> {
+        let name = Path::new("<stdin>");
+        let text = opacert_files::read_stream(io::stdin()).map_err(|why| unreadable(name, why))?;
+        Ok(Self::new(name, text))
     }
 
     /// Reads a problem, evidence or config file.

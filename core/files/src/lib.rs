@@ -40,4 +40,4 @@ pub use problem::{
     Expansion, ModelError, ProblemFile, Resolver, parse_problem, parse_problem_with_true_pi,
     read_problem, reread_problem,
 };
-pub use text::{decode, read_text};
+pub use text::{decode, read_stream, read_text};

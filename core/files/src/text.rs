@@ -25,12 +25,19 @@ pub(crate) fn two_readings(left: &str, right: &str) -> Option<String> {
 
 /// Reads a file with [`decode`], and stops at the limit on its size.
 pub fn read_text(path: &Path) -> Result<String> {
+    read_stream(File::open(path).map_err(unreadable)?)
+}
+
+/// [`read_text`] for standard input and the like.
+pub fn read_stream(stream: impl Read) -> Result<String> {
     let mut bytes = Vec::new();
-    File::open(path)
-        .and_then(|file| file.take(FILE_BYTES as u64 + 1).read_to_end(&mut bytes))
-        .map_err(|why| Error::new(format!("cannot read the file: {why}")))?;
+    stream.take(FILE_BYTES as u64 + 1).read_to_end(&mut bytes).map_err(unreadable)?;
     check_size(bytes.len())?;
     Ok(decode(&bytes))
+}
+
+fn unreadable(why: std::io::Error) -> Error {
+    Error::new(format!("cannot read the file: {why}"))
 }
 
 /// Decodes UTF-8, or UTF-16 after a byte-order mark. Any other byte becomes U+FFFD, which does no

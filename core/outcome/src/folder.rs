@@ -16,6 +16,11 @@ pub const REPORT: &str = "report.html";
 pub const OPAQUE: &str = "opaque";
 pub const LEAKS: &str = "leaks";
 
+/// What `sweep` writes. Each point has a folder of `bound` inside the last.
+pub const SWEEP_TABLE: &str = "sweep.csv";
+pub const SWEEP_FIGURE: &str = "sweep.svg";
+pub const POINTS: &str = "points";
+
 pub const FORMAT: &str = "opacert-result/1";
 
 /// The keys that saving adds. It can be read alone from the result of any command.

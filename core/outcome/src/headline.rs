@@ -4,7 +4,6 @@ use crate::{
     judgement::{Evidence, Judgement},
     outcome::{Answer, Bracket, Check, Outcome, Validity},
     question::Question,
-    statement::Statement,
     values::Exact,
     words::{counted, listed},
 };
@@ -13,14 +12,32 @@ impl Outcome {
     /// One line, unless its reason quotes a file.
     pub fn headline(&self) -> String {
         let reason = self.reason.as_ref().map_or(String::new(), |reason| format!(": {reason}"));
-        let (at, lifespan) = (precision(self), lifespan(self));
+        let at = precision(self);
+        let lifespan = self.lifespan().map_or(String::new(), |it| format!(" ({it})"));
         match &self.answer {
             Answer::Verify(it) if self.stopped_early => format!("{}{reason}", it.verdict),
             Answer::Check(it) if self.stopped_early => format!("{}{reason}", it.result),
-            Answer::Verify(it) => format!("{} at {at}{reason}{lifespan}", it.verdict),
+            Answer::Verify(it) => {
+                let place = it.repair.as_ref().map(|repair| repair.place(it.verdict));
+                format!("{} at {at}{}{reason}{lifespan}", it.verdict, place.unwrap_or_default())
+            }
             Answer::Check(it) => format!("{}: {}{lifespan}", it.result, it.in_words(&at)),
             Answer::Bound(it) => format!("{}{lifespan}{reason}", it.in_words()),
+            Answer::Sweep(it) => format!("{}{reason}", it.in_words()),
+            Answer::Rank(it) => format!("{}{reason}", it.in_words()),
         }
+    }
+
+    /// That all secret runs end at a wall, if they do.
+    pub fn lifespan(&self) -> Option<String> {
+        // A bracket's witness comes first, and it may be longer than any simulated run.
+        let outcome = self.ends().next().map_or(self, |(_, end)| end);
+        let walls = outcome.statement()?.walls.as_ref()?;
+        let (runs, steps) = match walls.most_secret_steps {
+            Some(steps) => ("secret run provably", steps),
+            None => ("simulated secret run", walls.longest_secret_run?),
+        };
+        Some(format!("every {runs} ends at a wall within {}", counted(steps, "step")))
     }
 
     /// What is probable if nothing is settled; then what is claimed, and what shapes the claim.
@@ -30,27 +47,26 @@ impl Outcome {
             .ends()
             .map(|(_, end)| format!("At {}: {}", precision(end), end.paragraphs().join(" ")));
         let meaning = self.bracket().and_then(Bracket::meaning);
-        self.outlook().into_iter().chain(own).chain(meaning).chain(at_ends).collect()
+        let of_design = match &self.answer {
+            Answer::Verify(it) => {
+                it.repair.iter().map(|repair| repair.meaning(it.verdict)).collect()
+            }
+            Answer::Sweep(it) => it.meaning(),
+            Answer::Rank(it) => vec![it.meaning()],
+            Answer::Check(_) | Answer::Bound(_) => Vec::new(),
+        };
+        of_design
+            .into_iter()
+            .chain(self.outlook())
+            .chain(own)
+            .chain(meaning)
+            .chain(at_ends)
+            .collect()
     }
 }
 
 fn precision(outcome: &Outcome) -> String {
     outcome.question().map(Question::precision).unwrap_or_default()
-}
-
-/// What a first line ends with if all secret runs end at a wall.
-fn lifespan(outcome: &Outcome) -> String {
-    // A bracket's witness comes first, and it may be longer than any simulated run.
-    let outcome = outcome.ends().next().map_or(outcome, |(_, end)| end);
-    let Some(Statement { walls: Some(walls), .. }) = outcome.statement() else {
-        return String::new();
-    };
-    let (runs, steps) = match (walls.most_secret_steps, walls.longest_secret_run) {
-        (Some(steps), _) => ("secret run provably", steps),
-        (None, Some(steps)) => ("simulated secret run", steps),
-        (None, None) => return String::new(),
-    };
-    format!(" (every {runs} ends at a wall within {})", counted(steps, "step"))
 }
 
 impl Check {

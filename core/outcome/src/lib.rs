@@ -1,4 +1,4 @@
-//! What `verify`, `check` and `bound` found, as one value: an [`Outcome`].
+//! What `verify`, `check`, `bound`, `sweep` and `repair` found, as one value: an [`Outcome`].
 //!
 //! Its serialisation is `result.json` and what `--json` prints; the terminal's text and the HTML
 //! page are two more renderings. A field's name is its JSON key, and a flattened field adds its keys
@@ -12,7 +12,9 @@ mod judgement;
 mod outcome;
 mod outlook;
 mod question;
+mod repair;
 mod statement;
+mod sweep;
 mod values;
 pub mod words;
 
@@ -25,5 +27,7 @@ pub use outcome::{
     Status, Validity, Verdict, Verification,
 };
 pub use question::{Norm, Notion, Question};
+pub use repair::{Change, Influence, Nudge, Ranking, Repair, Tried};
 pub use statement::{Grounds, Leak, Statement, Walls};
+pub use sweep::{Point, PointStatus, Sweep};
 pub use values::{ByName, Exact, Float};

@@ -5,14 +5,19 @@ use serde::{Deserialize, Serialize};
 use crate::{
     folder::{LEAKS, Manifest, OPAQUE},
     question::Question,
+    repair::{Ranking, Repair},
     statement::Statement,
-    values::{Exact, Float, display_as_in_json},
+    sweep::Sweep,
+    values::{ByName, Exact, Float, display_as_in_json},
 };
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Outcome {
     #[serde(flatten)]
     pub answer: Answer,
+    /// The numbers that took the place of the file's.
+    #[serde(default)]
+    pub values: ByName<Exact>,
     /// Why there is no verdict, or why a bracket is wider than was asked for.
     pub reason: Option<String>,
     /// Whether the run was stopped before it had anything to tell but the reason.
@@ -40,6 +45,8 @@ pub enum Answer {
     Verify(Box<Verification>),
     Check(Box<Check>),
     Bound(Box<Bracket>),
+    Sweep(Box<Sweep>),
+    Rank(Box<Ranking>),
 }
 
 /// Every command's JSON has these.
@@ -73,6 +80,9 @@ pub struct Verification {
     /// If the run is saved, its rounds, thinned evenly if they are many.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub search: Option<Vec<Round>>,
+    /// From `repair`: how it came to these values.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub repair: Option<Repair>,
 }
 
 /// What the search for a leak saw in floating point. None of it is proved.
@@ -192,7 +202,9 @@ impl Outcome {
             Answer::Verify(it) if it.verdict == Verdict::NotOpaque => Status::No,
             Answer::Check(it) if it.result == Validity::Valid => Status::Yes,
             Answer::Check(it) if it.result == Validity::Invalid => Status::No,
-            Answer::Bound(_) if self.reason.is_none() => Status::Yes,
+            Answer::Bound(_) | Answer::Sweep(_) | Answer::Rank(_) if self.reason.is_none() => {
+                Status::Yes
+            }
             _ => Status::Unknown,
         }
     }
@@ -201,7 +213,7 @@ impl Outcome {
         match &self.answer {
             Answer::Verify(verification) => Some(&verification.statement),
             Answer::Check(check) => Some(&check.statement),
-            Answer::Bound(_) => None,
+            Answer::Bound(_) | Answer::Sweep(_) | Answer::Rank(_) => None,
         }
     }
 
@@ -215,6 +227,14 @@ impl Outcome {
 
     pub fn bracket(&self) -> Option<&Bracket> {
         if let Answer::Bound(bracket) = &self.answer { Some(bracket) } else { None }
+    }
+
+    pub fn sweep(&self) -> Option<&Sweep> {
+        if let Answer::Sweep(sweep) = &self.answer { Some(sweep) } else { None }
+    }
+
+    pub fn repair(&self) -> Option<&Repair> {
+        self.verification()?.repair.as_ref()
     }
 
     /// The ends that a bracket has, the lower first, each with the name of its folder.

@@ -23,7 +23,7 @@ impl Outcome {
 impl Estimate {
     fn in_words(&self, question: &Question) -> String {
         let distance = match question.delta_per_output {
-            Some(_) => format!("{} times δ", rounded(self.hardest.0 / number(&question.delta), 3)),
+            Some(_) => format!("{} times δ", rounded(self.hardest.0 / question.delta.to_f64(), 3)),
             None => rounded(self.hardest.0, 3),
         };
         match self.probable {
@@ -54,7 +54,7 @@ impl Estimate {
 impl Bracket {
     fn outlook(&self) -> Option<String> {
         let (lower, upper) =
-            (self.leaks_at.as_ref().map(number), self.opaque_at.as_ref().map(number));
+            (self.leaks_at.as_ref().map(Exact::to_f64), self.opaque_at.as_ref().map(Exact::to_f64));
         // An estimate above a proved certificate only shows that the simulation missed a decoy.
         let hardest = Some(self.hardest?.0).filter(|it| *it <= upper.unwrap_or(f64::MAX))?;
         let hardest = hardest.max(lower.unwrap_or_default());
@@ -71,10 +71,4 @@ impl Bracket {
             rounded(hardest, 4)
         ))
     }
-}
-
-/// An exact number is a decimal or a fraction.
-fn number(exact: &Exact) -> f64 {
-    let (numerator, denominator) = exact.0.split_once('/').unwrap_or((&exact.0, "1"));
-    numerator.parse().unwrap_or(f64::NAN) / denominator.parse().unwrap_or(f64::NAN)
 }

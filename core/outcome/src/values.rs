@@ -14,6 +14,11 @@ impl Exact {
     pub fn is_zero(&self) -> bool {
         self.0 == "0"
     }
+
+    pub fn to_f64(&self) -> f64 {
+        let (numerator, denominator) = self.0.split_once('/').unwrap_or((&self.0, "1"));
+        numerator.parse().unwrap_or(f64::NAN) / denominator.parse().unwrap_or(f64::NAN)
+    }
 }
 
 impl fmt::Display for Exact {
@@ -71,6 +76,13 @@ impl<T> ByName<T> {
 
     pub fn get(&self, name: &str) -> Option<&T> {
         self.iter().find(|entry| entry.0 == name).map(|entry| entry.1)
+    }
+}
+
+impl<T: fmt::Display> ByName<T> {
+    /// As in `gain = 2, dt = 0.1`.
+    pub fn in_words(&self) -> String {
+        self.iter().map(|(name, value)| format!("{name} = {value}")).collect::<Vec<_>>().join(", ")
     }
 }
 

@@ -9,8 +9,10 @@ mod figures;
 mod markup;
 mod page;
 mod runs;
+mod sweep_csv;
 
 pub use error::Error;
-pub use figures::{Figure, View, course_figure, figures};
+pub use figures::{Figure, View, course_figure, figures, sweep_figure};
 pub use page::{Exhibit, page};
 pub use runs::{Episode, Plan, Script, read_inputs, simulate, to_csv};
+pub use sweep_csv::sweep_csv;

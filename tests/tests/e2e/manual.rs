@@ -49,7 +49,9 @@ fn run_entry(scratch: &Scratch, page: &Path, entry: &str) {
 
 fn run_line(scratch: &Scratch, line: &str) -> Run {
     // With more threads, which of several right answers comes first is a race.
-    let searches = ["opacert verify ", "opacert bound "].iter().any(|it| line.starts_with(it));
+    let searches = ["verify", "bound", "sweep", "repair"]
+        .iter()
+        .any(|it| line.starts_with(&format!("opacert {it} ")));
     let steady = if searches && !line.contains("--threads") { " --threads 1" } else { "" };
     let tools = build_folder().with_file_name("venv/bin");
     let path = [build_folder(), tools].map(|folder| folder.display().to_string()).join(":");

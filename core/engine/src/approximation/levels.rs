@@ -119,7 +119,11 @@ impl Engine {
         doubt: &Doubt,
         stop: Stop,
     ) -> Option<Question> {
-        (doubt.of != Approximated::Pi && !stop.is_due()).then_some(())?;
+        (doubt.of != Approximated::Pi && !stop.is_due()).then(|| self.finer(question, stop))?
+    }
+
+    /// The same question about the next finer model, if there is one that is well formed.
+    pub(crate) fn finer(&self, question: &Question, stop: Stop) -> Option<Question> {
         let levels = question.origin.levels.as_ref().filter(|it| it.accurate < HIGHEST)?;
         let accurate = levels.accurate + 1;
         let reference = levels.reference.max(accurate + REFERENCE.0);

@@ -160,7 +160,7 @@ impl Narrowing<'_> {
     }
 
     /// Proves what `derivations` leave open within that much work, and replays it all.
-    fn adopt_witness(
+    pub(super) fn adopt_witness(
         &mut self,
         witness: &Witness,
         delta: &Rational,

@@ -5,6 +5,7 @@
 //! by rungs from well above the estimate down to it.
 
 mod bracket;
+mod leads;
 mod leaking;
 mod opaque;
 mod scale;
@@ -13,12 +14,15 @@ mod straight;
 use std::time::Instant;
 
 pub use bracket::Bracket;
+pub(crate) use leads::{Lead, Leads};
 use opacert_model::Rational;
 use opacert_outcome::{self as outcome, Attempt, Exact, Float};
 pub(crate) use scale::ceiling;
 
 use crate::effort::MOST_REFINEMENTS;
-use crate::{Doubt, Engine, Error, Judgement, Question, Round, Stop, Verdict, Verification};
+use crate::{
+    Doubt, Engine, Error, Judgement, Question, Round, Source, Stop, Verdict, Verification,
+};
 
 /// The learners' work at each δ in the first pass, in nominal seconds, and its growth by pass.
 const FIRST_EFFORT: f64 = 1.0;
@@ -59,6 +63,8 @@ struct Narrowing<'a> {
     /// Whether a verdict of this pass fell to an error that is large beside the bracket's goal.
     needs_finer_model: bool,
     refinements: usize,
+    /// A similar problem's, for the learners to go on from until this one has its own.
+    borrowed_certificate: Option<Source>,
 }
 
 impl Engine {
@@ -73,6 +79,18 @@ impl Engine {
     ) -> Result<Bracket, Error> {
         self.vet_settings(stop)?;
         self.panel(stop)?;
+        self.bound_from(question, precision, &Leads::default(), watcher, stop)
+    }
+
+    /// [`Self::bound`] with a head start, and with settings that have been vetted.
+    pub(crate) fn bound_from(
+        &self,
+        question: &Question,
+        precision: Option<Rational>,
+        leads: &Leads,
+        watcher: &mut dyn FnMut(&Bracket),
+        stop: Stop,
+    ) -> Result<Bracket, Error> {
         // With a δ for each output, this is the problem whose δ is the factor on them all.
         let unit = question.at(Rational::ONE)?;
         let mut narrowing = Narrowing {
@@ -90,8 +108,14 @@ impl Engine {
             are_leaks_dear: false,
             needs_finer_model: false,
             refinements: 0,
+            borrowed_certificate: None,
         };
+        leads.own.iter().try_for_each(|lead| narrowing.restore(lead))?;
+        if leads.is_all || narrowing.bracket.is_settled() {
+            return Ok(narrowing.bracket);
+        }
         narrowing.go_straight(&unit)?;
+        leads.nearby.iter().try_for_each(|lead| narrowing.borrow(lead, &unit))?;
         while !narrowing.is_over() {
             narrowing.pass()?;
         }

@@ -89,7 +89,7 @@ impl Narrowing<'_> {
     ) -> Result<bool, Error> {
         let question = self.question.at(delta.clone())?;
         let last = self.bracket.opaque.as_ref().and_then(|end| end.verdict.proved());
-        let last = last.filter(|it| it.is_flowpipe() || !it.is_computed()).map(Judgement::source);
+        let last = last.and_then(Judgement::to_go_on_from).or(self.borrowed_certificate.clone());
         let (start_from, effort) = (last.as_ref(), Some(effort));
         let search =
             SearchOptions { start_from, effort, witnesses: false, ..SearchOptions::default() };

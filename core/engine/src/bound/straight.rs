@@ -1,11 +1,9 @@
 //! Both ends at once, for a linear plant whose threshold has a formula.
 
-use opacert_files::limits::WITNESS_STEPS;
-use opacert_linear::{Options, Threshold};
 use opacert_model::{LinearSystem, Rational};
 
 use super::{Narrowing, scale::part_way};
-use crate::{Error, Event, Question};
+use crate::{Error, Event, Question, estimate::linear_threshold};
 
 /// Each end is so many hundredths of the bracket's goal from the threshold,
 const OFFSET: (i64, i64) = (10, 40);
@@ -21,12 +19,8 @@ impl Narrowing<'_> {
             return Ok(());
         }
         self.engine.report(Event::Stage("finding the threshold of a linear plant"));
-        let stop = self.stop;
-        let options =
-            Options { is_rough: false, longest: WITNESS_STEPS, is_due: &|| stop.is_due() };
-        let Ok(threshold) = Threshold::of(unit.problem(), options) else { return Ok(()) };
-        let Some(upper) = threshold.upper() else { return Ok(()) };
-        for (estimate, side) in [(threshold.lower(), -1), (upper, 1)] {
+        let Some([lower, upper]) = linear_threshold(unit, self.stop) else { return Ok(()) };
+        for (estimate, side) in [(lower, -1), (upper, 1)] {
             let Some(estimate) = Rational::from_f64_rounded(estimate, 9) else { continue };
             let finest = &estimate * Rational::new(FINEST_GOAL.0, FINEST_GOAL.1);
             let goal = self.bracket.goal(&estimate).clamp(finest, estimate.clone());

@@ -13,7 +13,7 @@ use opacert_outcome::{
     ByName, Exact, Outcome, Status,
     folder::{
         Asked, CERTIFICATE, FORMAT, LEAKS, Manifest, OPAQUE, PROBLEM, PROOF, REPORT, RESULT,
-        UNPROVED, WITNESS,
+        SWEEP_FIGURE, SWEEP_TABLE, UNPROVED, WITNESS,
     },
 };
 use sha2::{Digest, Sha256};
@@ -23,7 +23,7 @@ use super::{
     privacy::shareable_json,
     writer::{Notice, Writer, cannot, exists, first_free},
 };
-use crate::{Error, record::Record};
+use crate::{Delta, Error, Question, Source, record::Record};
 
 /// The result comes last: it is what says that the others are ours.
 const NAMES: [&str; 7] = [CERTIFICATE, WITNESS, PROOF, UNPROVED, REPORT, PROBLEM, RESULT];
@@ -60,13 +60,13 @@ impl Folder {
     }
 
     /// Saves the record with its pages, and completes its outcome's manifest and warnings. It lists
-    /// no files if the folder keeps an earlier run instead.
+    /// no files if the folder keeps an earlier run instead. With no time for figures, there are no pages.
     pub fn save(
         &self,
         record: &mut Record,
         asked: Asked,
         writer: &mut Writer,
-        figures_due: Instant,
+        figures_due: Option<Instant>,
     ) -> Result<(), Error> {
         record.outcome.manifest.asked = Some(asked);
         let is_outdone = !writer.force && self.knows_better(&record.outcome);
@@ -99,7 +99,9 @@ impl Folder {
         for (inner, end) in record.outcome.ends() {
             write(&format!("{inner}/{RESULT}"), &shareable_json(end))?;
         }
-        pages(record, figures_due)?.iter().try_for_each(|(name, page)| write(name, page))?;
+        if let Some(due) = figures_due {
+            pages(record, due)?.iter().try_for_each(|(name, page)| write(name, page))?;
+        }
         record.outcome.manifest.format = Some(FORMAT.into());
         record.outcome.manifest.files = Some(ByName(digests));
         let result = shareable_json(&record.outcome);
@@ -131,6 +133,7 @@ impl Folder {
     /// Frees our names for these files. An earlier run moves as a whole to a folder of its own,
     /// unless they repeat its evidence. Any other file under one of our names is set aside.
     fn make_room(&self, coming: &[(String, String)], writer: &mut Writer) -> Result<(), Error> {
+        coming.iter().try_for_each(|(name, _)| writer.refuse_input(&self.path.join(name)))?;
         let (files, force) = (self.in_the_way(), writer.force);
         let earlier = || files.iter().filter(|(_, ours)| *ours).map(|(name, _)| name);
         let comes_again = |name: &String| {
@@ -178,8 +181,26 @@ impl Folder {
             [OPAQUE, LEAKS].iter().flat_map(|sub| NAMES.map(|name| format!("{sub}/{name}")));
         let inner = inner.filter(|name| self.nested || is_ours(name));
         let present = |name: &String| exists(&self.path.join(name));
-        let names = inner.chain(NAMES.map(String::from)).filter(present);
+        let of_sweep = [SWEEP_TABLE, SWEEP_FIGURE].into_iter().filter(|name| is_ours(name));
+        let names = inner.chain(of_sweep.chain(NAMES).map(String::from)).filter(present);
         names.map(|name| (name.clone(), is_ours(&name))).collect()
+    }
+}
+
+/// What a run was asked, as far as it has got. `task` is what its command does with the problem: two
+/// saved runs answer the same question only if their tasks are equal.
+pub fn asked(
+    task: &str,
+    source: &Source,
+    delta: Option<&Delta>,
+    solved: Option<&Question>,
+) -> Asked {
+    let of_task = |text: &str| digest(format!("{task}\0{text}").as_bytes());
+    let values: String =
+        source.values.iter().map(|it| format!("\0{}={}", it.name, it.value)).collect();
+    Asked {
+        given: Some(of_task(&format!("{delta:?}\0{}{values}", source.text))),
+        solved: solved.map(|question| of_task(question.text())),
     }
 }
 

@@ -6,7 +6,7 @@ mod privacy;
 mod saved;
 mod writer;
 
-pub use folder::{Folder, digest};
+pub use folder::{Folder, asked, digest};
 pub use privacy::shareable_json;
 pub use saved::SavedRun;
 pub use writer::{Notice, Writer, exists};

@@ -84,6 +84,17 @@ pub fn for_unknown(
     }
 }
 
+pub fn for_leak(question: &Question) -> String {
+    let first = match question.origin.file.numbers().is_empty() {
+        true => "Name the numbers that you could change under [constants]. Then ",
+        false => "",
+    };
+    format!(
+        "{first}`opacert repair` ranks the constants by their effect, and with --vary \
+         NAME=LOW:HIGH finds the least change that hides the secret."
+    )
+}
+
 pub fn for_bracket(bracket: &Bracket) -> Vec<String> {
     let withheld = bracket.doubt.iter().map(|doubt| format!("One verdict was withheld: {doubt}."));
     let lacks_any_certificate = bracket.opaque.is_none()

@@ -2,10 +2,11 @@
 
 mod advice;
 mod decoy;
+mod design;
 mod evidence;
 mod findings;
 mod recorder;
 mod setting;
 
 pub use recorder::{Detail, Record, Recorder, why_stopped};
-pub use setting::asked;
+pub use setting::{asked, by_name};

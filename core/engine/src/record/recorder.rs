@@ -5,7 +5,7 @@ use std::{
     time::Instant,
 };
 
-use opacert_model::Evidence;
+use opacert_model::{Evidence, Named, Rational};
 use opacert_outcome::Validity::{Invalid, Undecided, Valid};
 use opacert_outcome::{self as outcome, Answer, Float, Outcome, PaperCondition, Statement, folder};
 
@@ -43,6 +43,7 @@ pub struct Recorder {
     started: Instant,
     seed: u64,
     is_saved: bool,
+    values: Vec<Named<Rational>>,
     /// How long secret runs last, which does not depend on δ.
     lifespan: Arc<OnceLock<Option<Lifespan>>>,
 }
@@ -55,12 +56,23 @@ pub fn why_stopped(stop: Stop) -> &'static str {
 impl Recorder {
     /// A record that is to be saved also names its problem's file, and has the search's rounds.
     pub fn new(started: Instant, seed: u64, is_saved: bool) -> Self {
-        Self { started, seed, is_saved, lifespan: Arc::default() }
+        Self { started, seed, is_saved, values: Vec::new(), lifespan: Arc::default() }
+    }
+
+    /// For the problem with these numbers in the place of the file's.
+    #[must_use]
+    pub fn with_values(&self, values: &[Named<Rational>]) -> Self {
+        Self { values: values.to_vec(), ..Self::new(self.started, self.seed, self.is_saved) }
     }
 
     /// Works out how long secret runs last, so that even a brief record can tell.
     pub fn survey_lifespan(&self, question: &Question) {
         self.lifespan.get_or_init(|| Lifespan::of(question.problem()));
+    }
+
+    /// [`Self::survey_lifespan`], where that has been worked out already.
+    pub(super) fn adopt_lifespan(&self, lifespan: Option<Lifespan>) {
+        self.lifespan.get_or_init(|| lifespan);
     }
 
     /// `stop` is the one that the search ran under.
@@ -81,7 +93,7 @@ impl Recorder {
         let (mut reason, mut advice) = (None, Vec::new());
         match verdict {
             Verdict::Opaque(_) => answer.learner.clone_from(learner),
-            Verdict::NotOpaque(_) => {}
+            Verdict::NotOpaque(_) => advice.push(advice::for_leak(question)),
             Verdict::Unknown(unknown) => {
                 reason = Some(match verdict.doubt() {
                     Some(doubt) => doubt.to_string(),
@@ -134,6 +146,7 @@ impl Recorder {
             let mut end = self.verification(found.as_ref()?, detail, Stop::NEVER);
             files
                 .extend(end.files.into_iter().map(|(file, text)| (format!("{name}/{file}"), text)));
+            end.outcome.advice.clear();
             end.outcome.manifest.format = Some(folder::FORMAT.into());
             Some(end.outcome)
         };
@@ -161,15 +174,16 @@ impl Recorder {
         match &mut answer {
             Answer::Verify(verification) => verification.seed = self.seed,
             Answer::Bound(bracket) => bracket.seed = self.seed,
-            Answer::Check(_) => {}
+            Answer::Check(_) | Answer::Sweep(_) | Answer::Rank(_) => {}
         }
         let outcome = Outcome { stopped_early: true, ..self.outcome(answer, Some(reason.into())) };
         Record { outcome, files: Vec::new() }
     }
 
-    fn outcome(&self, answer: Answer, reason: Option<String>) -> Outcome {
+    pub(super) fn outcome(&self, answer: Answer, reason: Option<String>) -> Outcome {
         Outcome {
             answer,
+            values: setting::by_name(&self.values),
             reason,
             stopped_early: false,
             advice: Vec::new(),

@@ -29,6 +29,21 @@ impl Engine {
         stop: Stop,
     ) -> Result<Verification, Error> {
         self.vet_settings(stop)?;
+        let mut found = self.search_refining(question, search, stop)?;
+        watcher(&found);
+        if let Verdict::Opaque(proved) | Verdict::NotOpaque(proved) = &mut found.verdict {
+            self.cross_check(proved, stop)?;
+        }
+        Ok(found)
+    }
+
+    /// [`Self::verify`] without the cross-check.
+    pub(crate) fn search_refining(
+        &self,
+        question: &Question,
+        search: &SearchOptions,
+        stop: Stop,
+    ) -> Result<Verification, Error> {
         let mut found = self.search_either_model(question, search, stop)?;
         for _ in 0..MOST_REFINEMENTS {
             let Some(finer) =
@@ -42,10 +57,6 @@ impl Engine {
                 break;
             }
             found = Verification { work: found.work + again.work, ..again };
-        }
-        watcher(&found);
-        if let Verdict::Opaque(proved) | Verdict::NotOpaque(proved) = &mut found.verdict {
-            self.cross_check(proved, stop)?;
         }
         Ok(found)
     }

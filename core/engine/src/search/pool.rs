@@ -16,10 +16,7 @@ use super::{
     learning::Learning,
     turn::{Candidate, Turn, TurnContext},
 };
-use crate::{Error, Stop};
-
-/// Proofs are replayed recursively.
-const STACK_BYTES: usize = 64 << 20;
+use crate::{Error, Stop, parallel::STACK_BYTES};
 
 pub enum Searcher {
     Learn(Box<Learning>),

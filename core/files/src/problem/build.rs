@@ -55,7 +55,17 @@ pub(super) fn build(
         let more = warnings.drain(MOST_WARNINGS..).len();
         warnings.push(Error::new(format!("{more} more warnings are not shown")));
     }
-    Ok(ProblemFile { problem, warnings, slips: Vec::new(), plugin, note, places, entries })
+    Ok(ProblemFile {
+        problem,
+        warnings,
+        slips: Vec::new(),
+        plugin,
+        note,
+        model_numbers: Vec::new(),
+        states_delta: true,
+        places,
+        entries,
+    })
 }
 
 fn keys(table: Table<'_>) -> Vec<&str> {

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use opacert_model::{Part, Problem, Requirement};
+use opacert_model::{Named, Part, Problem, Rational, Requirement};
 
 use crate::error::{Error, Place};
 use crate::tree::Entry;
@@ -34,6 +34,10 @@ pub struct ProblemFile {
     pub plugin: Option<String>,
     /// The caveat of that plugin, or of the one whose model the file has written out, which every verdict repeats.
     pub note: Option<String>,
+    /// The parameters of its `[model]` that are plain numbers.
+    pub model_numbers: Vec<Named<Rational>>,
+    /// If not, its δ is the resolver's.
+    pub states_delta: bool,
     pub(super) places: HashMap<Part, Place>,
     /// The file's entries, with all that lay outside it brought in.
     pub(super) entries: Vec<Entry>,

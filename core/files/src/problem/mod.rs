@@ -10,6 +10,7 @@ mod settings;
 mod solved;
 mod spread;
 mod unused;
+mod values;
 mod variables;
 
 use opacert_model::{Network, Problem};
@@ -23,8 +24,19 @@ use crate::tree::{self, Table};
 
 /// Reads a problem file. The resolver supplies what its `[model]` and `[networks]` name.
 pub fn read_problem(text: &str, resolver: &mut dyn Resolver) -> Result<ProblemFile> {
-    let root = tree::toml::parse(text)?;
+    let mut root = tree::toml::parse(text)?;
+    let added = values::set(&mut root, &resolver.values())?;
     let root = root.table()?;
+    read_tree(text, root, resolver).map_err(|error| {
+        let declared = resolver.parameters();
+        match added.iter().find(|name| !declared.is_empty() && !declared.contains(name)) {
+            Some(name) => values::unknown(root, name, &declared),
+            None => error,
+        }
+    })
+}
+
+fn read_tree(text: &str, root: Table, resolver: &mut dyn Resolver) -> Result<ProblemFile> {
     let mut read = |root: Table| {
         root.only(&[&SETTINGS[..], &TABLES, &["model", NOTE]].concat())?;
         build::build(text, resolve::resolve(root, resolver)?)
@@ -37,6 +49,8 @@ pub fn read_problem(text: &str, resolver: &mut dyn Resolver) -> Result<ProblemFi
     slips.extend(misplaced::parameters(root, &file, &resolver.parameters()));
     slips.sort_by_key(|slip| slip.span.as_ref().map(|span| span.start));
     file.slips = slips;
+    file.model_numbers = values::of_model(root);
+    file.states_delta = root.get("delta").is_some();
     file.note = file.note.or_else(|| solved::note_in_comment(text));
     Ok(file)
 }

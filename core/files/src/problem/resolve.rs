@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use opacert_model::{Network, Rational};
+use opacert_model::{Named, Network, Rational};
 
 use super::file::NOTE;
 use crate::error::{Place, Result, quoted};
@@ -29,6 +29,11 @@ pub trait Resolver {
     /// The δ for a file that gives none. Without one, such a file is refused.
     fn default_delta(&self) -> Option<Rational> {
         None
+    }
+
+    /// Numbers that take the place of the file's constants, or of parameters of its `[model]`.
+    fn values(&self) -> Vec<Named<Rational>> {
+        Vec::new()
     }
 
     /// The parameters that the plugin last run declares.

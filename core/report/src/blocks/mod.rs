@@ -1,6 +1,7 @@
 //! An outcome as paragraphs, lists and tables, which the terminal and the page each lay out.
 
 mod block;
+mod design;
 mod evidence;
 mod summary;
 

@@ -4,6 +4,7 @@ use opacert_outcome::{Answer, Assurance, Outcome, Status, words::duration};
 
 use super::{
     block::{Block, Body},
+    design,
     evidence::{faults, formulas, leak, obligations},
 };
 
@@ -13,6 +14,7 @@ pub fn in_full(outcome: &Outcome) -> Vec<Block> {
         return Vec::new();
     }
     let mut blocks: Vec<Block> = outcome.paragraphs().into_iter().map(Block::paragraph).collect();
+    blocks.extend(design::tables(outcome));
     blocks.extend(failures(outcome));
     if let Some(statement) = outcome.statement() {
         let judgement = &statement.judgement;
@@ -31,8 +33,9 @@ pub fn in_full(outcome: &Outcome) -> Vec<Block> {
 
 /// What went wrong, and what to try.
 pub fn findings(outcome: &Outcome) -> Vec<Block> {
-    failures(outcome)
+    design::tables(outcome)
         .into_iter()
+        .chain(failures(outcome))
         .chain(paper_conditions(outcome))
         .chain(next_steps(outcome))
         .collect()
@@ -42,6 +45,7 @@ pub fn findings(outcome: &Outcome) -> Vec<Block> {
 pub fn facts(outcome: &Outcome) -> Vec<(String, String)> {
     let mut facts = Vec::new();
     let mut add = |name: &str, fact: Option<String>| facts.extend(fact.map(|it| (name.into(), it)));
+    add("values", Some(outcome.values.in_words()).filter(|it| !it.is_empty()));
     let grounds = assurance(outcome).map(|assurance| match assurance {
         Assurance::Exact => "exact: a proof was replayed in rational arithmetic",
         Assurance::Solvers => "solvers: it rests on two or more solvers in floating point",
@@ -58,6 +62,7 @@ pub fn facts(outcome: &Outcome) -> Vec<(String, String)> {
         add("width", bracket.width.as_ref().map(ToString::to_string));
         add("seed", Some(bracket.seed.to_string()));
     }
+    add("seed", outcome.sweep().map(|sweep| sweep.seed.to_string()));
     add("time", Some(duration(outcome.seconds.0)));
     facts
 }

@@ -13,6 +13,9 @@ pub(crate) mod palette {
     pub const PALE_RED: &str = "#fadfdd";
     pub const GREEN: &str = "#19794a";
     pub const PALE_GREEN: &str = "#cfebda";
+    /// For values from low to high.
+    pub const SHADES: [&str; 6] =
+        ["#f4f8fd", "#dbe9f9", "#bcd7f3", "#97bfea", "#6fa3dc", "#4a86c9"];
     pub const PURPLE: &str = "#7a4bb3";
 }
 

@@ -6,12 +6,14 @@ mod figure;
 mod outputs;
 mod plane;
 mod slice;
+mod sweep;
 mod transient;
 
 pub use course::course_figure;
 pub use figure::Figure;
 use opacert_model::{Certificate, Evidence, Problem};
 pub use slice::View;
+pub use sweep::sweep_figure;
 
 use crate::{Error, Plan, runs::sketch};
 

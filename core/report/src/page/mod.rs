@@ -8,7 +8,10 @@ use maud::{DOCTYPE, Markup, PreEscaped, html};
 use opacert_outcome::{Evidence, Float, Outcome, Round, words::rounded};
 use parts::{block, figures, listing, table};
 
-use crate::{blocks, figures::course_figure};
+use crate::{
+    blocks,
+    figures::{course_figure, sweep_figure},
+};
 
 /// Even if some name were not escaped, the browser would run and fetch nothing.
 const POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'; img-src data:";
@@ -42,6 +45,9 @@ pub fn page(outcome: &Outcome, exhibits: &[Exhibit]) -> String {
                 main {
                     @if !warnings.is_empty() {
                         section { h2 { "Warnings" } @for warning in warnings { (listing(warning)) } }
+                    }
+                    @if let Some(figure) = outcome.sweep().and_then(sweep_figure) {
+                        section { h2 { "The sweep" } (figures(&[figure])) }
                     }
                     @if quotation.is_some() || !findings.is_empty() {
                         section {

@@ -1,0 +1,71 @@
+//! `opacert repair`: the least change of some constants that hides the secret, or their ranking.
+
+use clap::Args;
+use opacert_engine::{
+    Delta, Range, Repair, Variants,
+    output::asked,
+    record::{Detail, Record, by_name},
+};
+use opacert_model::Rational;
+use opacert_outcome::Answer;
+
+use crate::{
+    console,
+    exit::Error,
+    options::{self, Subject, settable},
+    session::Session,
+};
+
+#[derive(Args)]
+pub struct Arguments {
+    #[command(flatten)]
+    subject: Subject,
+    /// A constant that may change, and within what; may be repeated [default: only rank the constants]
+    #[arg(long, value_name = "NAME=LOW:HIGH", value_parser = range)]
+    vary: Vec<Range>,
+}
+
+fn range(text: &str) -> Result<Range, String> {
+    let (name, [low, high]) = options::range(text)?;
+    Ok(Range { name: settable(name)?, low, high })
+}
+
+impl Arguments {
+    /// The answer if it is stopped before it has found anything.
+    pub fn blank(&self) -> Answer {
+        match self.vary.is_empty() {
+            true => Answer::Rank(Box::default()),
+            false => Answer::Verify(Box::default()),
+        }
+    }
+}
+
+pub fn run(session: &Session, Arguments { subject, vary }: &Arguments) -> Result<Record, Error> {
+    // A ranking is about the threshold alone.
+    let any = vary.is_empty().then_some(Delta::IfAbsent(Rational::ONE));
+    let delta = session.delta(subject).cloned().or(any);
+    let variants = Variants { source: session.read_problem(&subject.file)?, delta };
+    let task = format!("repair {vary:?}");
+    session.output().asked = asked(&task, &variants.source, variants.delta.as_ref(), None);
+    session.vet_settings()?;
+    session.output().claim_folder(false)?;
+    let (engine, stop) = (&session.engine, session.stop);
+    if vary.is_empty() {
+        return Ok(session.recorder().ranking(engine.rank(&variants, stop)?, stop));
+    }
+    let hold = |repair: &Repair| {
+        repair.found.question.paths().iter().for_each(|path| session.output().protect(path));
+        let held = repair.clone();
+        session.hold(move |recorder, _| recorder.repair(&held, Detail::Brief, stop));
+    };
+    let mut shown = Vec::new();
+    let mut watcher = |repair: &Repair| {
+        hold(repair);
+        if std::mem::replace(&mut shown, repair.values.clone()) != repair.values {
+            console::log(&format!("opaque with {}", by_name(&repair.values).in_words()));
+        }
+    };
+    let repair = engine.repair(&variants, vary, &mut watcher, stop)?;
+    hold(&repair);
+    Ok(session.recorder().repair(&repair, Detail::Full, stop))
+}
