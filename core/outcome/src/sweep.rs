@@ -35,6 +35,7 @@ pub struct Point {
     /// Whether each δ is a factor on those of the outputs.
     pub is_factor: bool,
     pub notion: Option<Notion>,
+    pub look_back: Option<usize>,
     pub horizon: Option<usize>,
     /// Why it is not narrow.
     pub reason: Option<String>,
@@ -103,10 +104,12 @@ impl Sweep {
             return Vec::new();
         };
         let horizon = first.horizon.map(|steps| format!(", over {}", counted(steps, "step")));
+        let look_back = first.look_back.map(|steps| format!(" with K = {steps}"));
         let mut claim = format!(
             "At each point, an observer as precise as the lower end can learn the secret, and one no \
-             more precise than the upper end cannot ({notion} opacity{}). Nothing is claimed between \
+             more precise than the upper end cannot ({notion} opacity{}{}). Nothing is claimed between \
              the points.",
+            look_back.unwrap_or_default(),
             horizon.unwrap_or_default()
         );
         if first.is_factor {

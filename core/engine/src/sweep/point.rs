@@ -94,6 +94,7 @@ pub fn summary(
         },
         is_factor: asked.delta_per_output.is_some(),
         notion: Some(asked.notion),
+        look_back: asked.look_back,
         horizon: asked.horizon,
         note: asked.note,
         approximations: proved().flat_map(|it| it.model_errors.clone()).collect(),
