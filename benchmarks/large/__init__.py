@@ -1,0 +1,1 @@
+"""Large inputs of each kind, and what they cost."""
