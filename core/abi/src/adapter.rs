@@ -69,6 +69,7 @@ impl Adapter {
             (wire::APPROXIMATION, Self::Dynamics(plugin)) => {
                 done(plugin.approximation(&decode(request)?)?)
             }
+            (wire::QUANTITIES, Self::Dynamics(plugin)) => done(plugin.quantities()),
             (wire::REFINE, Self::Dynamics(plugin)) => {
                 let (parameters, level) = decode(request)?;
                 done(plugin.refine(&parameters, level)?)

@@ -2,11 +2,17 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Parameters, Plugin, Result};
+use crate::{Parameters, Plugin, Quantity, Result};
 
 pub trait Dynamics: Plugin {
     /// The system for these parameters. The same parameters must give the same text.
     fn expand(&self, parameters: &Parameters) -> Result<Expansion>;
+
+    /// The parameters that the user may write as formulas of the problem's constants, or as
+    /// matrices in any form. One may name the matrices before it.
+    fn quantities(&self) -> Vec<Quantity> {
+        Vec::new()
+    }
 
     /// How the system differs from the one that the user asks about, if it does. opacert then gives
     /// only verdicts that survive the difference, which it measures with [`Self::refine`].

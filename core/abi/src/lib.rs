@@ -40,6 +40,7 @@ mod info;
 mod learner;
 mod parameters;
 mod pwl;
+mod quantity;
 mod result;
 mod solver;
 #[doc(hidden)]
@@ -50,6 +51,7 @@ pub use info::{Info, Kind, Parameter, Plugin, Type};
 pub use learner::{Counterexample, Feedback, Learner, Proposal, Session, Task};
 pub use parameters::{FromValue, Parameters, Value};
 pub use pwl::{Curve, Pwl};
+pub use quantity::{Quantity, Real};
 pub use result::Result;
 pub use solver::{Answer, Column, Milp, Row, Solver, Status, Stops};
 

@@ -17,6 +17,8 @@ pub const EXPAND: &str = "expand";
 pub const EXAMPLE: &str = "example";
 /// `Parameters` to `Option<Approximation>`. A plugin that lacks it is taken at its word.
 pub const APPROXIMATION: &str = "approximation";
+/// `()` to `Vec<Quantity>`. A plugin that lacks it has none.
+pub const QUANTITIES: &str = "quantities";
 /// `(Parameters, usize)` to `Expansion`.
 pub const REFINE: &str = "refine";
 /// `Task` to `()`. It replaces the plugin's session.

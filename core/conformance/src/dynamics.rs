@@ -1,7 +1,9 @@
 //! The suite for dynamics plugins. The host itself checks that an answer holds only a model's tables.
 
 use opacert_abi::{Parameters, Type, Value};
-use opacert_files::{Expansion, ModelError, Resolver, read_problem};
+use opacert_files::{
+    Expansion, ModelError, Quantity, Resolver, Shape, model_parameters, read_problem,
+};
 use opacert_host::{DynamicsHandle, Error, Stop, parameters};
 use opacert_model::{Network, Problem, Requirement};
 use toml::de::{DeTable, DeValue};
@@ -32,6 +34,18 @@ impl Subject {
         let model = file.transpose()?.and_then(|file| file.get("model").ok());
         let mut given: Parameters = model.unwrap_or_else(|| given.clone());
         given.0.retain(|(name, _)| name != "plugin");
+        let quantities = plugin.quantities(stop)?.into_iter().map(|it| Quantity {
+            name: it.name,
+            shape: it.sides.map_or(Shape::Number, Shape::Matrix),
+        });
+        let quantities: Vec<Quantity> = quantities.collect();
+        if !quantities.is_empty() {
+            let text = example.clone().unwrap_or_else(|| format!("model = {}", Value::from(given)));
+            let refused =
+                |why| Error::Refused { plugin: plugin.name().into(), reason: format!("{why}") };
+            let computed = model_parameters(&text, &quantities).map_err(refused)?;
+            given = parameters::from_toml(plugin.name(), &computed)?;
+        }
         Ok(Self { plugin, given, example })
     }
 

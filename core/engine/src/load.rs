@@ -6,8 +6,11 @@ use std::{
     time::Duration,
 };
 
-use opacert_abi::Approximation;
-use opacert_files::{Expansion, ModelError, ProblemFile, Resolver, read_problem, reread_problem};
+use opacert_abi::{Approximation, Type};
+use opacert_files::{
+    Expansion, ModelError, ProblemFile, Quantity, Resolver, Shape, as_key, read_problem,
+    reread_problem,
+};
 use opacert_host::parameters;
 use opacert_model::{Named, Network, Rational};
 
@@ -131,7 +134,7 @@ impl Reading {
         if let Some(Delta::PerOutput(precisions)) = delta {
             let mut edited = reread_problem(&with_precisions(&file, precisions))
                 .map_err(|why| Error::Input(format!("the given δ does not fit: {why}")))?;
-            (edited.plugin, edited.note) = (file.plugin, file.note);
+            (edited.plugin, edited.note, edited.written) = (file.plugin, file.note, file.written);
             edited.model_numbers = file.model_numbers;
             file = edited;
         }
@@ -141,7 +144,7 @@ impl Reading {
 
 /// The problem's text with a δ for each output, in place of its own δ and norm.
 fn with_precisions(file: &ProblemFile, precisions: &[Named<Rational>]) -> String {
-    let entry = |Named { name, value }: &Named<Rational>| format!("{name:?} = \"{value}\"");
+    let entry = |Named { name, value }: &Named<Rational>| format!("{} = \"{value}\"", as_key(name));
     let entries: Vec<String> = precisions.iter().map(entry).collect();
     let solved = file.as_solved_for(&Rational::ONE, &[]);
     let (settings, tables) = solved.split_once("\n[").expect("a problem has tables");
@@ -164,6 +167,24 @@ struct Outside<'a> {
     fault: Option<Error>,
 }
 
+impl Outside<'_> {
+    fn blame(&mut self, why: &opacert_host::Error) -> ModelError {
+        self.fault = (!why.is_bad_input()).then(|| why.clone().into());
+        let parameter = match why {
+            opacert_host::Error::BadParameter { parameter, .. } => Some(parameter.clone()),
+            _ => None,
+        };
+        ModelError { reason: why.to_string(), parameter }
+    }
+
+    /// The problem's folder. The file in it is noted as an input.
+    fn folder_of(&mut self, file_name: &str) -> PathBuf {
+        let folder = self.paths[0].parent().unwrap_or(Path::new("")).to_owned();
+        self.paths.push(folder.join(file_name));
+        folder
+    }
+}
+
 impl Resolver for Outside<'_> {
     fn expand(&mut self, plugin: &str, given: &str) -> Result<Expansion, ModelError> {
         let more_time = TIME_PER_BYTE.mul_f64(given.len() as f64);
@@ -174,20 +195,37 @@ impl Resolver for Outside<'_> {
             self.approximation = plugin.approximation(&given, self.stop)?;
             plugin.expand(&given, self.level, self.stop)
         });
-        expanded.map(|done| Expansion { toml: done.toml, note: done.note }).map_err(|why| {
-            self.fault = (!why.is_bad_input()).then(|| why.clone().into());
-            let parameter = match &why {
-                opacert_host::Error::BadParameter { parameter, .. } => Some(parameter.clone()),
-                _ => None,
-            };
-            ModelError { reason: why.to_string(), parameter }
-        })
+        expanded
+            .map(|done| Expansion { toml: done.toml, note: done.note })
+            .map_err(|why| self.blame(&why))
+    }
+
+    fn quantities(&mut self, plugin: &str) -> Result<Vec<Quantity>, ModelError> {
+        let asked = self.engine.host.dynamics(plugin, self.stop).and_then(|mut plugin| {
+            let declared = plugin.quantities(self.stop)?.into_iter().map(|it| Quantity {
+                name: it.name,
+                shape: it.sides.map_or(Shape::Number, Shape::Matrix),
+            });
+            let plain = plugin.info().parameters.iter();
+            let plain = plain.filter(|it| matches!(it.of_type, Type::Number | Type::Integer));
+            let plain = plain.map(|it| Quantity { name: it.name.clone(), shape: Shape::Decimal });
+            Ok(declared.chain(plain).collect())
+        });
+        asked.map_err(|why| self.blame(&why))
+    }
+
+    fn level(&self) -> usize {
+        self.level
+    }
+
+    fn text_file(&mut self, file_name: &str) -> Result<String, String> {
+        let bytes = opacert_exchange::read_in_folder(&self.folder_of(file_name), file_name);
+        bytes.map(|bytes| opacert_files::decode(&bytes)).map_err(|why| why.to_string())
     }
 
     fn network(&mut self, file_name: &str) -> Result<Network, String> {
-        let folder = self.paths[0].parent().unwrap_or(Path::new("")).to_owned();
-        self.paths.push(folder.join(file_name));
-        opacert_exchange::read_network(&folder, file_name).map_err(|why| why.to_string())
+        opacert_exchange::read_network(&self.folder_of(file_name), file_name)
+            .map_err(|why| why.to_string())
     }
 
     fn values(&self) -> Vec<Named<Rational>> {

@@ -6,7 +6,7 @@ use std::{
 };
 
 use opacert_abi::Approximation;
-use opacert_files::{ProblemFile, parse_problem, read_evidence, reread_problem};
+use opacert_files::{ProblemFile, Written, parse_problem, read_evidence, reread_problem};
 use opacert_model::{Evidence, Problem, Rational};
 
 use crate::{Approximated, Delta, Error, Source, definedness::Definedness};
@@ -88,6 +88,11 @@ impl Question {
     /// What the model stands for, such as that it is a sampled one.
     pub fn note(&self) -> Option<&str> {
         self.origin.file.note.as_deref()
+    }
+
+    /// The opening comment and the model, as the file has them.
+    pub fn written(&self) -> Arc<Written> {
+        self.origin.file.written.clone()
     }
 
     /// Whether the file had a plugin's model written out, so that no finer one can be asked for.

@@ -12,7 +12,7 @@ mod read;
 mod write;
 
 pub use certificate::{Imported, Role, assemble};
-pub use read::{read_network, read_network_at};
+pub use read::{read_in_folder, read_network, read_network_at};
 pub use write::{Exported, Float, write_network};
 
 /// Why a network cannot be read or written, in words for the user.

@@ -24,6 +24,7 @@ mod evidence;
 mod features;
 mod formula;
 pub mod limits;
+mod matrix;
 mod network;
 mod problem;
 mod text;
@@ -37,7 +38,8 @@ pub use evidence::{
 pub use features::FEATURES;
 pub use formula::{condition, formula, variable_names};
 pub use problem::{
-    Expansion, ModelError, ProblemFile, Resolver, parse_problem, parse_problem_with_true_pi,
-    read_problem, reread_problem,
+    Expansion, ModelError, ProblemFile, Quantity, Resolver, Shape, Written, model_parameters,
+    parse_problem, parse_problem_with_true_pi, read_problem, reread_problem,
 };
 pub use text::{decode, read_stream, read_text};
+pub use tree::toml::as_key;

@@ -21,6 +21,10 @@ pub const NETWORK_WEIGHTS: usize = 250_000;
 pub const TERMS: usize = 2_000_000;
 /// Of the comparisons that one set is pieced together from.
 pub const SET_PIECES: usize = 10_000;
+/// Of the rows or the columns of a matrix.
+pub const MATRIX_SIDE: usize = 2 * DIMENSION;
+/// Of the entries that are computed on the way to one matrix.
+pub const MATRIX_WORK: usize = 20_000_000;
 /// Of a horizon.
 pub const STEPS: usize = 10_000;
 pub const WITNESS_STEPS: usize = 100_000;

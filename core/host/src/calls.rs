@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use opacert_abi::{
     Answer, Approximation, Curve, Dynamics, Expansion, Feedback, Learner, Milp, Parameters,
-    Proposal, Pwl, Solver, Stops, Task, wire,
+    Proposal, Pwl, Quantity, Solver, Stops, Task, wire,
 };
 
 use crate::{
@@ -26,6 +26,11 @@ pub type PwlHandle = Handle<dyn Pwl>;
 pub type SolverHandle = Handle<dyn Solver>;
 
 impl DynamicsHandle {
+    /// The parameters that it wants computed from the user's formulas.
+    pub fn quantities(&mut self, stop: Stop) -> Result<Vec<Quantity>, Error> {
+        Ok(self.try_call(wire::QUANTITIES, &(), stop)?.unwrap_or_default())
+    }
+
     /// How the plugin's model differs from what it stands for, if it says that it does.
     pub fn approximation(
         &mut self,

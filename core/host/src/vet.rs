@@ -33,7 +33,7 @@ pub(crate) fn expansion(expansion: &Expansion) -> Result<(), String> {
     tables.get_ref().iter().try_for_each(|(key, value)| {
         let key = key.get_ref().as_ref();
         let is_table = MODEL_TABLES.contains(&key) && value.get_ref().is_table();
-        let is_demand = (key == "held" && value.get_ref().is_array())
+        let is_demand = (matches!(key, "held" | "delayed") && value.get_ref().is_array())
             || (key == "positive" && value.get_ref().is_table());
         require(is_table || is_demand, || {
             format!("it sets `{key}`, but may only supply [{}]", MODEL_TABLES.join("], ["))

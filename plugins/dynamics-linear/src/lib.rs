@@ -1,9 +1,10 @@
-//! The `linear` model: x+ = A x + B u and y = C x, or dx/dt = A x + B u with a zero-order hold.
+//! The `linear` model: x+ = A x + B u and y = C x + D u, or dx/dt = A x + B u with a zero-order hold.
 
 mod ball;
 mod equations;
 mod exponential;
 mod modular;
+mod names;
 mod product;
 mod read;
 mod rounding;
@@ -11,12 +12,17 @@ mod sampling;
 
 use nalgebra::DMatrix;
 use opacert_abi::{
-    Approximation, Dynamics, Expansion, Info, Parameter, Parameters, Plugin, Result, Type,
+    Approximation, Dynamics, Expansion, Info, Parameter, Parameters, Plugin, Quantity, Result, Type,
 };
 use opacert_model::Rational;
 use toml::Table;
 
+use crate::names::Names;
+use crate::read::{Coefficient, System};
 use crate::sampling::Sampling;
+
+const DELAY: &str = "`D` is not zero, so each output is seen one step late, from a state `last_y…`: \
+                     a run of N steps shows the first N.";
 
 pub struct Linear;
 
@@ -28,14 +34,17 @@ impl Plugin for Linear {
         let names = |name, help| Parameter::new(name, Type::List, help).optional();
         let time = Type::choice(&["discrete", "continuous"]);
         let parameters = vec![
-            any("A", "A list of rows, or text as MATLAB or NumPy writes a matrix"),
+            any("A", "A list of rows, text as MATLAB or NumPy writes a matrix, or a CSV file"),
             any("B", "One column per input; leave it out if there is none").optional(),
             any("C", "One row per output; leave it out to write [output] yourself").optional(),
-            any("D", "Must be zero: outputs depend on the state alone").optional(),
+            any("D", "Unless it is zero, the outputs are seen one step late").optional(),
             Parameter::new("time", time, "Whether A x + B u is the next state or the derivative")
                 .default("discrete"),
-            Parameter::new("dt", Type::Number, "The sampling time of a continuous system")
-                .optional(),
+            any(
+                "dt",
+                "The sampling time of a continuous system: a number, or a formula of constants",
+            )
+            .optional(),
             Parameter::new(
                 "digits",
                 Type::Integer,
@@ -46,50 +55,61 @@ impl Plugin for Linear {
             names("inputs", "Names in place of u1, u2, .."),
             names("outputs", "Names in place of y1, y2, .."),
         ];
-        let summary = "A linear system from its matrices A, B and C";
+        let summary = "A linear system from its matrices A, B, C and D";
         Info { parameters, ..Info::new("linear", env!("CARGO_PKG_VERSION"), summary) }
     }
 }
 
 impl Dynamics for Linear {
+    fn quantities(&self) -> Vec<Quantity> {
+        vec![
+            Quantity::number("dt"),
+            Quantity::matrix("A", "states", "states"),
+            Quantity::matrix("B", "states", "inputs"),
+            Quantity::matrix("C", "outputs", "states"),
+            Quantity::matrix("D", "outputs", "inputs"),
+        ]
+    }
+
     fn expand(&self, parameters: &Parameters) -> Result<Expansion> {
         self.refine(parameters, 0)
     }
 
     fn approximation(&self, parameters: &Parameters) -> Result<Option<Approximation>> {
-        let [system, _] = read::system(parameters)?;
-        let sampling = Sampling::of(&system, parameters)?;
+        let sampling = Sampling::of(&System::of(parameters)?.step, parameters)?;
         Ok(sampling.filter(Sampling::is_rounded).map(|_| Approximation::Rounding))
     }
 
     fn refine(&self, parameters: &Parameters, level: usize) -> Result<Expansion> {
-        let [system, c] = read::system(parameters)?;
-        let states = names(parameters, "states", "x", system.nrows())?;
-        let inputs = names(parameters, "inputs", "u", system.ncols() - states.len())?;
-        if let Some(name) = states.iter().find(|name| inputs.contains(name)) {
-            let [given, other] = match parameters.value("states") {
-                Some(_) => ["states", "inputs"],
-                None => ["inputs", "states"],
-            };
-            return Err(format!(
-                "`{given}`: `{name}` is also the name of one of the {other}; give them others in `{other}`"
-            )
-            .into());
-        }
-        let (step, note) = match Sampling::of(&system, parameters)? {
-            Some(sampling) => sampling.step(level).map(|(step, note)| (step, Some(note)))?,
-            None => (system, None),
+        let system = System::of(parameters)?;
+        let Names { variables, labels } = Names::of(&system, parameters)?;
+        let (mut tables, mut notes) = (Table::new(), Vec::new());
+        let step = match Sampling::of(&system.step, parameters)? {
+            Some(sampling) => {
+                let (step, note) = sampling.step(level)?;
+                notes.push(note);
+                sums(&step.map(Coefficient::Exact), &variables)
+            }
+            None => sums(&system.step, &variables),
         };
-        let variables = [states.clone(), inputs].concat();
-        let mut tables =
-            Table::from_iter([("dynamics".into(), formulas(states.clone(), &step, &variables))]);
-        if c.nrows() > 0 {
-            tables.insert(
-                "output".into(),
-                formulas(names(parameters, "outputs", "y", c.nrows())?, &c, &states),
-            );
+        let mut dynamics: Vec<_> = variables.iter().cloned().zip(step).collect();
+        let mut seen = sums(&system.outputs, &variables);
+        if system.has_feedthrough() {
+            // All are delayed alike, since a norm compares the outputs of one moment.
+            let held: Vec<String> =
+                (1..=seen.len()).map(|index| format!("last_y{index}")).collect();
+            dynamics.extend(held.iter().cloned().zip(std::mem::replace(&mut seen, held.clone())));
+            tables.insert("delayed".into(), held.into());
+            notes.push(DELAY.into());
         }
-        Ok(Expansion { toml: tables.to_string(), note })
+        tables.insert("dynamics".into(), table(dynamics));
+        if !seen.is_empty() {
+            tables.insert("output".into(), table(labels.into_iter().zip(seen)));
+        }
+        Ok(Expansion {
+            toml: tables.to_string(),
+            note: (!notes.is_empty()).then(|| notes.join(" ")),
+        })
     }
 
     fn example(&self) -> Option<String> {
@@ -97,49 +117,32 @@ impl Dynamics for Linear {
     }
 }
 
-fn names(parameters: &Parameters, key: &str, prefix: &str, count: usize) -> Result<Vec<String>> {
-    let Some(names) = parameters.get::<Option<Vec<String>>>(key)? else {
-        return Ok((1..=count).map(|index| format!("{prefix}{index}")).collect());
-    };
-    if names.len() != count {
-        return Err(format!(
-            "`{key}` has {} names, but the matrices have {count} {key}",
-            names.len()
-        )
-        .into());
-    }
-    // Anything but a plain name would change the meaning of the formulas that it is put into.
-    let plain = |name: &str| {
-        name.chars().all(|c| c.is_alphanumeric() || c == '_')
-            && name.starts_with(|c: char| !c.is_numeric())
-    };
-    match names
-        .iter()
-        .enumerate()
-        .find(|(index, name)| !plain(name) || names[..*index].contains(name))
-    {
-        Some((_, name)) => Err(format!("`{key}`: {name:?} is repeated, or is not a name").into()),
-        None => Ok(names),
-    }
+fn table(formulas: impl IntoIterator<Item = (String, String)>) -> toml::Value {
+    toml::Value::Table(formulas.into_iter().map(|(name, formula)| (name, formula.into())).collect())
 }
 
-fn formulas(names: Vec<String>, matrix: &DMatrix<Rational>, variables: &[String]) -> toml::Value {
-    let formula = |(name, row)| (name, sum(matrix.row(row).iter(), variables).into());
-    toml::Value::Table(names.into_iter().zip(0..).map(formula).collect())
+/// A formula for each row.
+fn sums(matrix: &DMatrix<Coefficient>, variables: &[String]) -> Vec<String> {
+    matrix.row_iter().map(|row| sum(row.iter(), variables)).collect()
 }
 
-fn sum<'a>(coefficients: impl Iterator<Item = &'a Rational>, variables: &[String]) -> String {
+fn sum<'a>(coefficients: impl Iterator<Item = &'a Coefficient>, variables: &[String]) -> String {
     let mut text = String::new();
     for (coefficient, variable) in coefficients.zip(variables).filter(|term| !term.0.is_zero()) {
-        text += match (text.is_empty(), coefficient.is_negative()) {
+        let (is_negative, factor) = match coefficient {
+            Coefficient::Exact(it) if it.abs() == Rational::ONE => {
+                (it.is_negative(), String::new())
+            }
+            Coefficient::Exact(it) => (it.is_negative(), format!("{}*", it.abs())),
+            Coefficient::Irrational { formula, .. } => (false, format!("({formula})*")),
+        };
+        text += match (text.is_empty(), is_negative) {
             (true, false) => "",
             (true, true) => "-",
             (false, false) => " + ",
             (false, true) => " - ",
         };
-        if coefficient.abs() != Rational::ONE {
-            text += &format!("{}*", coefficient.abs());
-        }
+        text += &factor;
         text += variable;
     }
     if text.is_empty() { "0".into() } else { text }

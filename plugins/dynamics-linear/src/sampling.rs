@@ -4,7 +4,7 @@ use nalgebra::DMatrix;
 use opacert_abi::{Parameters, Result};
 use opacert_model::Rational;
 
-use crate::{exponential, rounding::rounded};
+use crate::{exponential, read::Coefficient, rounding::rounded};
 
 /// The work grows with the cube of the size; a dense system this large takes a minute or so.
 const LARGEST_SIZE: usize = 512;
@@ -16,22 +16,26 @@ pub(crate) struct Sampling {
     /// [A B; 0 0] dt.
     square: DMatrix<Rational>,
     states: usize,
-    dt: Rational,
+    /// As the note gives it.
+    dt: String,
+    /// Whether `square` is only near the true one.
+    is_irrational: bool,
     digits: usize,
 }
 
 impl Sampling {
     /// For the matrix [A B]. `None` if it is in discrete time already.
-    pub fn of(system: &DMatrix<Rational>, parameters: &Parameters) -> Result<Option<Self>> {
+    pub fn of(system: &DMatrix<Coefficient>, parameters: &Parameters) -> Result<Option<Self>> {
         let continuous = parameters.get::<String>("time")? == "continuous";
-        let dt: Rational = match (continuous, parameters.get::<Option<String>>("dt")?) {
+        let given = match (continuous, parameters.get::<Option<Coefficient>>("dt")?) {
             (false, None) => return Ok(None),
             (false, Some(_)) => {
                 return Err("`dt` is given, but the matrices are taken as discrete; add time = \"continuous\" or remove `dt`".into());
             }
             (true, None) => return Err("a continuous system needs `dt`, the sampling time".into()),
-            (true, Some(dt)) => dt.parse().map_err(|why| format!("`dt`: {why}"))?,
+            (true, Some(dt)) => dt,
         };
+        let dt = value(&given, "dt")?;
         if !dt.is_positive() {
             return Err("`dt` must be above 0".into());
         }
@@ -46,14 +50,21 @@ impl Sampling {
             )
             .into());
         }
-        let square = DMatrix::from_fn(size, size, |i, j| {
-            if i < states { &system[(i, j)] * &dt } else { Rational::ZERO }
-        });
-        Ok(Some(Self { square, states, dt, digits }))
+        let mut square = DMatrix::from_element(size, size, Rational::ZERO);
+        for (i, j) in (0..states).flat_map(|i| (0..size).map(move |j| (i, j))) {
+            square[(i, j)] = value(&system[(i, j)], if j < states { "A" } else { "B" })? * dt;
+        }
+        let is_irrational =
+            system.iter().chain([&given]).any(|it| !matches!(it, Coefficient::Exact(_)));
+        let dt = match given {
+            Coefficient::Exact(value) => value.to_string(),
+            Coefficient::Irrational { formula, .. } => formula,
+        };
+        Ok(Some(Self { square, states, dt, is_irrational, digits }))
     }
 
     pub fn is_rounded(&self) -> bool {
-        !exponential::has_no_feedback(&self.square)
+        self.is_irrational || !exponential::has_no_feedback(&self.square)
     }
 
     /// The sampled [A B], and the note that a verdict must carry.
@@ -76,5 +87,16 @@ impl Sampling {
             "This is about the sampled model (zero-order hold, dt = {dt}, {accuracy}), not about what happens between samples."
         );
         Ok((step, note))
+    }
+}
+
+/// The number, or one far nearer to it than the digits that are kept.
+fn value<'a>(coefficient: &'a Coefficient, parameter: &str) -> Result<&'a Rational> {
+    match coefficient {
+        Coefficient::Exact(value) | Coefficient::Irrational { near: Some(value), .. } => Ok(value),
+        Coefficient::Irrational { formula, near: None } => Err(format!(
+            "`{parameter}`: the value of `{formula}` cannot be found accurately enough to sample the system; write the number that you mean"
+        )
+        .into()),
     }
 }

@@ -21,6 +21,7 @@ mod known_answers;
 mod lifespan;
 mod linear;
 mod manual;
+mod matrices;
 mod networks;
 mod neural;
 mod outcome;

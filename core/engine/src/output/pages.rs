@@ -30,6 +30,7 @@ pub fn pages(record: &Record, deadline: Instant) -> Result<Vec<(String, String)>
             outcome,
             problem,
             problem_text,
+            written: &record.written,
             evidence: run.evidence.as_ref().map(|(evidence, text)| (evidence, text.as_str())),
             figures,
         }));

@@ -5,6 +5,7 @@ use std::{
     time::Instant,
 };
 
+use opacert_files::Written;
 use opacert_model::{Evidence, Named, Rational};
 use opacert_outcome::Validity::{Invalid, Undecided, Valid};
 use opacert_outcome::{self as outcome, Answer, Float, Outcome, PaperCondition, Statement, folder};
@@ -27,6 +28,8 @@ pub struct Record {
     pub outcome: Outcome,
     /// Each one's path within an output folder, and its text.
     pub files: Vec<(String, String)>,
+    /// For the report, since a saved problem has its model written out.
+    pub written: Arc<Written>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -114,7 +117,7 @@ impl Recorder {
             }
         }
         let outcome = Outcome { advice, ..self.outcome(Answer::Verify(answer.into()), reason) };
-        Record { outcome, files: files(question, judgement) }
+        Record { outcome, files: files(question, judgement), written: question.written() }
     }
 
     /// With the paper's conditions, if they were asked for.
@@ -136,7 +139,11 @@ impl Recorder {
         };
         let reason = statement.judgement.doubt.clone();
         let answer = Answer::Check(outcome::Check { result, statement, paper_conditions }.into());
-        Record { outcome: self.outcome(answer, reason), files: files(question, Some(judged)) }
+        Record {
+            outcome: self.outcome(answer, reason),
+            files: files(question, Some(judged)),
+            written: question.written(),
+        }
     }
 
     /// `reason` says why the search ended, if the bracket is not yet as narrow as was asked for.
@@ -166,7 +173,12 @@ impl Recorder {
         if !bracket.is_settled() {
             (outcome.reason, outcome.advice) = (Some(reason.into()), advice::for_bracket(bracket));
         }
-        Record { outcome, files }
+        let end = bracket.leaks.as_ref().or(bracket.opaque.as_ref());
+        Record {
+            outcome,
+            files,
+            written: end.map(|end| end.question.written()).unwrap_or_default(),
+        }
     }
 
     /// For a run that has nothing to tell but the reason. `answer` is the command's, with no finding.
@@ -177,7 +189,7 @@ impl Recorder {
             Answer::Check(_) | Answer::Sweep(_) | Answer::Rank(_) => {}
         }
         let outcome = Outcome { stopped_early: true, ..self.outcome(answer, Some(reason.into())) };
-        Record { outcome, files: Vec::new() }
+        Record { outcome, files: Vec::new(), written: Arc::default() }
     }
 
     pub(super) fn outcome(&self, answer: Answer, reason: Option<String>) -> Outcome {

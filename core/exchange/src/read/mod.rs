@@ -34,6 +34,11 @@ use crate::{Error, proto};
 
 const OLDEST_OPERATOR_SET: i64 = 6;
 
+/// The bytes of any file that a problem names. It may not lie outside `folder`.
+pub fn read_in_folder(folder: &Path, file_name: &str) -> Result<Vec<u8>, Error> {
+    Ok(Folder::new(folder)?.read(file_name, 0, None)?)
+}
+
 /// Reads an ONNX file. Neither it nor its side files may lie outside `folder`.
 ///
 /// The network's arguments are the graph's inputs, one after another, and so are its outputs.

@@ -19,9 +19,13 @@ struct Open<'a> {
 /// Only `min` and `max` take any number of arguments. Elsewhere their count shows what a comma is,
 /// as in `clamp(x,0,1)` and `max(0,1-x)`, unless what follows it is no number of its own: `0,05`.
 pub(crate) fn doubtful_comma(text: &str, place: &Place, source: &str) -> Option<Error> {
+    comma_in_doubt(text).map(|doubt| locate(doubt, text, place, source))
+}
+
+/// The same, with its place in the formula.
+pub(crate) fn comma_in_doubt(text: &str) -> Option<Error> {
     let tokens = tokens(text).ok()?;
     let word = |at: usize| &text[tokens[at].span.clone()];
-    let located = |error| Some(locate(error, text, place, source));
     let mut brackets: Vec<Open> = Vec::new();
     for (at, token) in tokens.iter().enumerate() {
         match token.kind {
@@ -39,7 +43,7 @@ pub(crate) fn doubtful_comma(text: &str, place: &Place, source: &str) -> Option<
                 {
                     let doubt = fault(&token.span, "this comma may be a decimal point");
                     if matches!(word(at + 1).as_bytes(), [b'0', b'0'..=b'9', ..]) {
-                        return located(doubt.with_help(help));
+                        return Some(doubt.with_help(help));
                     }
                     open.doubt.get_or_insert(doubt.with_help(help));
                 }
@@ -48,7 +52,7 @@ pub(crate) fn doubtful_comma(text: &str, place: &Place, source: &str) -> Option<
                 if let Open { function: Some("min" | "max"), commas: 2.., doubt: Some(doubt) } =
                     brackets.pop()?
                 {
-                    return located(doubt);
+                    return Some(doubt);
                 }
             }
             _ => {}

@@ -12,6 +12,11 @@ impl Scope<'_> {
         self.read(item, context, Part::value).map(|(value, _)| value)
     }
 
+    /// For a part of a longer text. An error's span is within that part.
+    pub fn value_of(&mut self, text: &str, context: Context) -> Result<Expr> {
+        Parser::new(self, text, context)?.whole()?.value()
+    }
+
     pub fn condition(&mut self, item: &Item, context: Context) -> Result<Cond> {
         item.text("a condition in quotes, such as \"x < 1\"")?;
         self.read(item, context, Part::condition).map(|(condition, _)| condition)
@@ -32,7 +37,7 @@ impl Scope<'_> {
 }
 
 /// Moves an error's span from a formula to the file, where escapes may have shifted it.
-pub(super) fn locate(error: Error, formula: &str, place: &Place, source: &str) -> Error {
+pub(crate) fn locate(error: Error, formula: &str, place: &Place, source: &str) -> Error {
     let in_file = || {
         let (inner, outer) =
             (error.span.clone()?, place.span.clone().filter(|_| place.origin.is_none())?);

@@ -7,7 +7,7 @@ use crate::error::Result;
 use crate::limits::TERMS;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Kind {
+pub(crate) enum Kind {
     Number,
     Name,
     /// An operator, a bracket or a word of logic, in its usual spelling.
@@ -60,9 +60,9 @@ pub(super) fn too_many_terms(span: &Range<usize>) -> crate::Error {
         .with_help("each call of a network counts as many terms as it has weights")
 }
 
-fn first_token(text: &str) -> Option<(Kind, usize)> {
+pub(crate) fn first_token(text: &str) -> Option<(Kind, usize)> {
     if text.starts_with(starts_name) {
-        let name = &text[..text.find(|c| !continues_name(c)).unwrap_or(text.len())];
+        let name = &text[..name_length(text)];
         let word = WORDS.into_iter().find(|word| *word == name);
         return Some((word.map_or(Kind::Name, Kind::Sign), name.len()));
     }
@@ -98,7 +98,25 @@ fn continues_name(character: char) -> bool {
 }
 
 pub(crate) fn is_name(text: &str) -> bool {
-    text.starts_with(starts_name) && text.chars().all(continues_name)
+    text.starts_with(starts_name) && name_length(text) == text.len()
+}
+
+/// A name may hold indices, as `x[0]` and `x[0]_hat` do.
+fn name_length(text: &str) -> usize {
+    let mut rest = text.trim_start_matches(continues_name);
+    while let Some(index) =
+        rest.strip_prefix('[').filter(|it| it.starts_with(|c: char| c.is_ascii_digit()))
+        && let Some(after) =
+            index.trim_start_matches(|c: char| c.is_ascii_digit()).strip_prefix(']')
+    {
+        rest = after.trim_start_matches(continues_name);
+    }
+    text.len() - rest.len()
+}
+
+/// All that may be a name in a text, which need not be a formula.
+pub(crate) fn words_in(text: &str) -> impl Iterator<Item = &str> {
+    text.split(|c| !continues_name(c)).filter(|word| word.starts_with(starts_name))
 }
 
 /// The names that a formula uses as values. One that cannot be split has none.

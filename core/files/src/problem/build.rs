@@ -7,10 +7,10 @@ use opacert_model::{Cond, Expr, Named, Network, Node, Part, Problem, Sets, Varia
 use super::file::{ProblemFile, SETS};
 use super::resolve::Resolved;
 use super::spread::spread;
-use super::variables::{enclosures, no_value, require_positive, variable};
+use super::variables::{require_positive, variable};
 use super::{settings, unused};
 use crate::error::{Error, Place, Result, quoted};
-use crate::formula::{Context, Kinds, Scope, check_name, names_in};
+use crate::formula::{Context, Kinds, Scope, check_name, enclosures, names_in, no_value};
 use crate::limits::{DIMENSION, SET_PIECES, STEPS, at_most};
 use crate::network;
 use crate::tree::{Entry, Item, Table};
@@ -42,7 +42,7 @@ struct Builder<'a> {
 
 pub(super) fn build(
     source: &str,
-    Resolved { entries, plugin, note, positive, has_true_pi }: Resolved,
+    Resolved { entries, plugin, note, positive, has_true_pi, written }: Resolved,
 ) -> Result<ProblemFile> {
     let root = Table { entries: &entries, place: &Place::default() };
     let mut builder = Builder { root, scope: Scope::new(source), places: HashMap::new() };
@@ -63,6 +63,7 @@ pub(super) fn build(
         note,
         model_numbers: Vec::new(),
         states_delta: true,
+        written: written.into(),
         places,
         entries,
     })

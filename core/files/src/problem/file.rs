@@ -1,9 +1,11 @@
 //! A problem file that has been read, and the keys that it may have.
 
 use std::collections::HashMap;
+use std::sync::Arc;
 
 use opacert_model::{Named, Part, Problem, Rational, Requirement};
 
+use super::written::Written;
 use crate::error::{Error, Place};
 use crate::tree::Entry;
 
@@ -38,6 +40,7 @@ pub struct ProblemFile {
     pub model_numbers: Vec<Named<Rational>>,
     /// If not, its δ is the resolver's.
     pub states_delta: bool,
+    pub written: Arc<Written>,
     pub(super) places: HashMap<Part, Place>,
     /// The file's entries, with all that lay outside it brought in.
     pub(super) entries: Vec<Entry>,

@@ -7,7 +7,7 @@ use opacert_model::{Expr, Named, Problem};
 
 use super::file::{LOOK_BACK, NOTE, ProblemFile, SETS, SETTINGS};
 use crate::error::Error;
-use crate::formula::names_in;
+use crate::formula::{names_in, words_in};
 use crate::tree::{Entry, Item, Table, Value};
 
 /// An entry that is named like a setting or a set, and stands elsewhere.
@@ -123,7 +123,8 @@ fn used_names<'a>(root: Table<'a>, file: &'a ProblemFile) -> HashSet<&'a str> {
         }
     }
     // A plugin may use a name that it does not pass on.
-    open.extend(root.get("model").into_iter().flat_map(names));
+    let parameters = root.get("model").into_iter().flat_map(Item::texts);
+    open.extend(parameters.flat_map(|(text, _)| words_in(text)));
     // Evidence may use a formula of the state, and no setting or parameter is one.
     let Problem { graph, definitions, .. } = &file.problem;
     let own = definitions.iter().filter(|it| named.contains_key(&*it.name));

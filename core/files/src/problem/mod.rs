@@ -2,9 +2,11 @@
 
 mod build;
 mod commas;
+mod delayed;
 mod file;
 mod held;
 mod misplaced;
+mod parameters;
 mod resolve;
 mod settings;
 mod solved;
@@ -12,12 +14,15 @@ mod spread;
 mod unused;
 mod values;
 mod variables;
+mod written;
 
 use opacert_model::{Network, Problem};
+pub use parameters::{Quantity, Shape, model_parameters};
 pub use resolve::{Expansion, ModelError, Resolver};
 
 pub use self::file::ProblemFile;
 use self::file::{NOTE, SETTINGS, TABLES};
+pub use self::written::Written;
 use crate::error::Result;
 use crate::tree::toml::lines;
 use crate::tree::{self, Table};
@@ -39,7 +44,7 @@ pub fn read_problem(text: &str, resolver: &mut dyn Resolver) -> Result<ProblemFi
 fn read_tree(text: &str, root: Table, resolver: &mut dyn Resolver) -> Result<ProblemFile> {
     let mut read = |root: Table| {
         root.only(&[&SETTINGS[..], &TABLES, &["model", NOTE]].concat())?;
-        build::build(text, resolve::resolve(root, resolver)?)
+        build::build(text, resolve::resolve(text, root, resolver)?)
     };
     let mut file = read(root)
         .map_err(|error| misplaced::cause(root, |moved| read(moved).is_ok()).unwrap_or(error))?;

@@ -5,13 +5,15 @@ use std::collections::{HashMap, HashSet};
 use opacert_model::{Named, Network, Rational};
 
 use super::file::NOTE;
+use super::parameters::{self, Quantity};
+use super::written::Written;
 use crate::error::{Place, Result, quoted};
 use crate::network;
 use crate::tree::{self, Entry, Item, Table, Value};
 
 const SUPPLIED: [&str; 5] = ["state", "input", "definitions", "dynamics", "output"];
 /// What a plugin may ask of the rest of the problem.
-const DEMANDS: [&str; 2] = ["held", "positive"];
+const DEMANDS: [&str; 3] = ["held", "positive", "delayed"];
 
 /// Supplies what lies outside a problem file.
 pub trait Resolver {
@@ -22,6 +24,21 @@ pub trait Resolver {
         plugin: &str,
         parameters: &str,
     ) -> std::result::Result<Expansion, ModelError>;
+
+    /// The parameters of a plugin that are computed before it gets them, in that order.
+    fn quantities(&mut self, _plugin: &str) -> std::result::Result<Vec<Quantity>, ModelError> {
+        Ok(Vec::new())
+    }
+
+    /// The level of accuracy at which the plugin is run.
+    fn level(&self) -> usize {
+        0
+    }
+
+    /// Reads a text file from the problem's own folder. The name has no folder in it.
+    fn text_file(&mut self, _file_name: &str) -> std::result::Result<String, String> {
+        Err("no other file can be read here".into())
+    }
 
     /// Reads an ONNX file from the problem's own folder. The name has no folder in it.
     fn network(&mut self, file_name: &str) -> std::result::Result<Network, String>;
@@ -69,9 +86,10 @@ pub(super) struct Resolved {
     /// Parameters of the plugin that must be constants above 0.
     pub positive: Vec<Entry>,
     pub has_true_pi: bool,
+    pub written: Written,
 }
 
-pub(super) fn resolve(root: Table, resolver: &mut dyn Resolver) -> Result<Resolved> {
+pub(super) fn resolve(source: &str, root: Table, resolver: &mut dyn Resolver) -> Result<Resolved> {
     let entries = root.entries.iter().filter(|entry| entry.key != "model").cloned().collect();
     let note = root.get(NOTE).map(|note| note.text("a sentence in quotes")).transpose()?;
     let mut resolved = Resolved {
@@ -80,12 +98,13 @@ pub(super) fn resolve(root: Table, resolver: &mut dyn Resolver) -> Result<Resolv
         note: note.map(one_line),
         positive: Vec::new(),
         has_true_pi: resolver.has_true_pi(),
+        written: Written::of(source, root),
     };
     if let (None, Some(delta)) = (root.get("delta"), resolver.default_delta()) {
         resolved.entries.push(Entry::new("delta", Value::from(&delta)));
     }
     if let Some(model) = root.get("model") {
-        expand(root, model.table()?, resolver, &mut resolved)?;
+        expand(source, root, model.table()?, resolver, &mut resolved)?;
     }
     for section in resolved.entries.iter_mut().filter(|entry| entry.key == "networks") {
         if let Value::Table(networks) = &mut section.item.value {
@@ -101,20 +120,30 @@ fn one_line(text: &str) -> String {
 
 /// Puts a network's layers in the place of its file's name.
 fn load(item: &mut Item, resolver: &mut dyn Resolver) -> Result<()> {
-    let Value::Text(name) = &item.value else { return Ok(()) };
-    if name.contains(['/', '\\', ':']) || matches!(name.as_str(), "" | "." | "..") {
-        let error = item.place.error("a network's file must be in the problem's own folder");
-        return Err(error.with_help("give its name alone, as in \"controller.onnx\""));
-    }
-    let loaded = resolver.network(name);
-    let loaded =
-        loaded.map_err(|why| item.place.error(format!("cannot read {}: {why}", quoted(name))))?;
+    let Value::Text(_) = &item.value else { return Ok(()) };
+    let loaded = beside(item, "a network", "controller.onnx", |name| resolver.network(name))?;
     item.value = network::write(&loaded);
     relocate(item, &item.place.clone());
     Ok(())
 }
 
+/// Reads the file that `item` names, which holds `what`.
+fn beside<T>(
+    item: &Item,
+    what: &str,
+    example: &str,
+    read: impl FnOnce(&str) -> std::result::Result<T, String>,
+) -> Result<T> {
+    let name = item.text("a file's name")?;
+    if name.contains(['/', '\\', ':']) || matches!(name, "" | "." | "..") {
+        let error = item.place.error(format!("{what}'s file must be in the problem's own folder"));
+        return Err(error.with_help(format!("give its name alone, as in \"{example}\"")));
+    }
+    read(name).map_err(|why| item.place.error(format!("cannot read {}: {why}", quoted(name))))
+}
+
 fn expand(
+    source: &str,
     root: Table,
     model: Table,
     resolver: &mut dyn Resolver,
@@ -126,12 +155,17 @@ fn expand(
         let error = named.place.error("a problem file names a plugin, never a path");
         return Err(error.with_help("give the plugin's folder with `--plugin-dir`"));
     }
-    let parameters = tree::toml::lines(model.entries.iter().filter(|entry| entry.key != "plugin"));
-    let expansion =
-        resolver.expand(plugin, &parameters).map_err(|ModelError { reason, parameter }| {
-            let culprit = model.entries.iter().find(|entry| Some(&entry.key) == parameter.as_ref());
-            culprit.map_or(&named.place, |entry| &entry.place).error(reason)
-        })?;
+    let blame = |ModelError { reason, parameter }| {
+        let culprit = model.entries.iter().find(|entry| Some(&entry.key) == parameter.as_ref());
+        culprit.map_or(&named.place, |entry| &entry.place).error(reason)
+    };
+    let (quantities, level) = (resolver.quantities(plugin).map_err(blame)?, resolver.level());
+    let parameters = parameters::computed(source, root, &quantities, level, &mut |key, item| {
+        let text = beside(item, "a matrix", "A.csv", |name| resolver.text_file(name))?;
+        resolved.written.add_file(key, &text);
+        Ok(text)
+    })?;
+    let expansion = resolver.expand(plugin, &parameters).map_err(blame)?;
 
     let place = |what: String| Place {
         origin: Some(format!("in {what} the plugin `{plugin}` wrote").into()),
@@ -145,6 +179,9 @@ fn expand(
     let written = written.table()?.only(&[&SUPPLIED[..], &DEMANDS].concat())?;
     if let Some(held) = written.get("held") {
         super::held::check(root, written, held, model.get("held"))?;
+    }
+    if let Some(delayed) = written.get("delayed") {
+        super::delayed::start_at_zero(root, &mut resolved.entries, delayed, &named.place)?;
     }
     for mut entry in written.section("positive")?.entries.iter().cloned() {
         relocate(&mut entry.item, &model.get(&entry.key).unwrap_or(named).place);

@@ -3,13 +3,12 @@
 use opacert_model::{Norm, Notion, Rational};
 
 use super::file::{LOOK_BACK, NOTE, ProblemFile, SETTINGS, TABLES};
+use super::written::ORIGIN;
 use crate::features::{K_STEP, LAYER_KINDS, MODEL_NOTE, UNBOUNDED_STATES};
 use crate::formula::with_name_replaced;
 use crate::network;
 use crate::tree::toml::lines;
 use crate::tree::{Entry, Value};
-
-const ORIGIN: &str = "# Written in part by the plugin";
 
 impl ProblemFile {
     /// A file that states `self.problem.with_delta(delta)`, in the user's own formulas, and says

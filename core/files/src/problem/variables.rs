@@ -1,11 +1,9 @@
 //! The bounds of states and inputs, and other numbers that are given as formulas.
 
-use opacert_model::{
-    Cond, Evaluation, Expr, Graph, Interval, Limits, Node, PRECISION, Rational, Relation, Variable,
-};
+use opacert_model::{Cond, Expr, Interval, Limits, Rational, Relation, Variable};
 
-use crate::error::{Error, Place, Result};
-use crate::formula::{Context, Kinds, Scope};
+use crate::error::Result;
+use crate::formula::{Context, Kinds, Scope, enclosures, no_value};
 use crate::limits::{MODE_VALUES, at_most};
 use crate::tree::{Entry, Item, Value};
 
@@ -125,36 +123,4 @@ fn constant(scope: &mut Scope, item: &Item, context: Context) -> Result<(Expr, I
     let (mut found, work) = enclosures(&scope.graph, &[value]);
     scope.spend(work, &(0..0)).map_err(|why| item.place.error(why.message))?;
     Ok((value, found.remove(0).ok_or_else(|| no_value(&item.place))?))
-}
-
-/// Encloses each constant that is surely defined, and counts the nodes that this took.
-pub(super) fn enclosures(source: &Graph, constants: &[Expr]) -> (Vec<Option<Interval>>, usize) {
-    // A graph of their own, because an evaluation takes room for every node of the graph.
-    let mut graph = Graph::default();
-    let copies = graph.import_values(source, constants, &[]);
-    let roots: Vec<_> = copies.iter().map(|copy| copy.0).collect();
-    let nodes = graph.reachable(roots.iter().copied());
-    let evaluation = Evaluation::at_point(&graph, &roots, &[], PRECISION);
-    // An enclosure shows that a value is defined, except past an `if` whose condition is not.
-    let mut is_defined = vec![false; graph.size()];
-    for id in nodes {
-        let needed = match graph.node(id) {
-            Node::If(condition, then, otherwise) => match evaluation.truth(*condition) {
-                Some(truth) => vec![condition.0, if truth { then.0 } else { otherwise.0 }],
-                None => vec![condition.0, then.0, otherwise.0],
-            },
-            Node::Apply(..) if evaluation.value(Expr(id)).is_none() => continue,
-            node => node.children(),
-        };
-        is_defined[id.index()] = needed.iter().all(|child| is_defined[child.index()]);
-    }
-    let enclosure =
-        |copy: &Expr| evaluation.value(*copy).filter(|_| is_defined[copy.0.index()]).cloned();
-    (copies.iter().map(enclosure).collect(), graph.size())
-}
-
-pub(super) fn no_value(place: &Place) -> Error {
-    place
-        .error("this constant is undefined, or too large to work with")
-        .with_help("look for a division by zero, or a root or logarithm of a negative number")
 }

@@ -30,6 +30,9 @@ pub(super) fn in_toml(text: &str, at: usize) -> Option<&'static str> {
         }
         None if key.contains(':') => "each line is `name = value`",
         None => return in_either(&bare),
+        Some(_) if crate::formula::is_name(key) && key.contains('[') => {
+            "a name with an index goes in quotes left of `=`, as in `\"x[0]\" = [0, 1]`"
+        }
         Some(_) if key.contains(['(', '[', '\'', '+']) => {
             "left of `=` goes the state's name alone: `x = \"x + u\"` gives the next value of x"
         }

@@ -96,13 +96,24 @@ pub(crate) fn lines<'a>(entries: impl IntoIterator<Item = &'a Entry>) -> String 
 }
 
 fn pair(Entry { key, item, .. }: &Entry, depth: usize) -> String {
-    let is_plain = |c: char| c.is_ascii_alphanumeric() || c == '_';
-    let key =
-        if !key.is_empty() && key.chars().all(is_plain) { key.clone() } else { in_quotes(key) };
-    format!("{key} = {}", write(&item.value, depth))
+    format!("{} = {}", as_key(key), write(&item.value, depth))
 }
 
-fn write(value: &Value, depth: usize) -> String {
+/// A text as a key of TOML. Unlike a value, it cannot go between three quotes.
+pub fn as_key(text: &str) -> String {
+    let is_plain = |c: char| c.is_ascii_alphanumeric() || c == '_';
+    if !text.is_empty() && text.chars().all(is_plain) {
+        return text.into();
+    }
+    let escaped = text.chars().map(|character| match character {
+        '"' | '\\' => format!("\\{character}"),
+        _ if character.is_control() => format!("\\u{:04X}", u32::from(character)),
+        _ => character.into(),
+    });
+    format!("\"{}\"", escaped.collect::<String>())
+}
+
+pub(crate) fn write(value: &Value, depth: usize) -> String {
     match value {
         Value::Number(text) => text.clone(),
         Value::Text(text) => in_quotes(text),
@@ -124,6 +135,6 @@ fn write(value: &Value, depth: usize) -> String {
     }
 }
 
-fn in_quotes(text: &str) -> String {
+pub(crate) fn in_quotes(text: &str) -> String {
     toml::Value::from(text).to_string()
 }

@@ -6,6 +6,7 @@ mod evidence;
 mod formulas;
 mod fuzz;
 mod limits;
+mod matrices;
 mod networks;
 mod outside;
 mod problems;

@@ -1,10 +1,12 @@
 //! The sections about a problem and its evidence.
 
 use maud::{Markup, html};
+use opacert_files::Written;
 use opacert_model::{Evidence, Problem, Rational, Witness};
 use opacert_outcome::Outcome;
 
 use super::parts::{block, figures, listing, table};
+use super::written::own_model;
 use crate::{blocks, figures::Figure, runs::names};
 
 const MOST_FIGURES: usize = 10;
@@ -15,6 +17,7 @@ pub struct Exhibit<'a> {
     pub outcome: &'a Outcome,
     pub problem: &'a Problem,
     pub problem_text: &'a str,
+    pub written: &'a Written,
     /// With its file's text.
     pub evidence: Option<(&'a Evidence, &'a str)>,
     /// Or why there are none.
@@ -87,7 +90,15 @@ impl Exhibit<'_> {
         .map(|(name, value)| (name.to_owned(), value))
         .unzip();
         Some(html! {
-            section { h2 { "The model" } (table(&header, &[row])) (listing(self.problem_text)) }
+            section {
+                h2 { "The model" }
+                (table(&header, &[row]))
+                @if let Some(own) = own_model(self.written) {
+                    (own)
+                    h3 { "As solved" }
+                }
+                (listing(self.problem_text))
+            }
         })
     }
 }

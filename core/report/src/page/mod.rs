@@ -2,6 +2,7 @@
 
 mod exhibit;
 mod parts;
+mod written;
 
 pub use exhibit::Exhibit;
 use maud::{DOCTYPE, Markup, PreEscaped, html};
@@ -38,6 +39,7 @@ pub fn page(outcome: &Outcome, exhibits: &[Exhibit]) -> String {
             body {
                 header class=(tone(outcome)) {
                     p.subject { (title) }
+                    (exhibits.first().map(|it| written::question(it.written)).unwrap_or_default())
                     h1 { (verdict) }
                     .claim { @for paragraph in outcome.paragraphs() { p { (paragraph) } } }
                     dl { @for (name, fact) in facts(outcome) { div { dt { (name) } dd { (fact) } } } }

@@ -2,7 +2,9 @@
 
 use std::fs;
 
-use opacert_files::{Expansion, ModelError, Resolver, parse_problem, read_problem};
+use opacert_files::{
+    Expansion, ModelError, Quantity, Resolver, Shape, parse_problem, read_problem,
+};
 use opacert_host::{Stop, parameters};
 use opacert_model::{Evaluation, Network, PRECISION, Problem, Rational};
 use opacert_test_plugins::repository;
@@ -19,6 +21,17 @@ impl Resolver for BuiltIn {
         written
             .map(|written| Expansion { toml: written.toml, note: written.note })
             .map_err(|why| ModelError { reason: why.to_string(), parameter: None })
+    }
+
+    fn quantities(&mut self, plugin: &str) -> Result<Vec<Quantity>, ModelError> {
+        let mut plugin = host_with(&[]).dynamics(plugin, Stop::NEVER).unwrap();
+        let declared = plugin.quantities(Stop::NEVER).unwrap().into_iter();
+        Ok(declared
+            .map(|it| Quantity {
+                name: it.name,
+                shape: it.sides.map_or(Shape::Number, Shape::Matrix),
+            })
+            .collect())
     }
 
     fn network(&mut self, _: &str) -> Result<Network, String> {
@@ -223,9 +236,9 @@ fn what_would_be_misread_is_refused() {
     for (plugin, given, reason) in [
         ("linear", "A = '[1 2; 3]'", "row 1 has 2 entries, but row 2 has 1"),
         ("linear", "A = '[0,5 0; 0 0,5]'", "a decimal comma"),
-        ("linear", "A = '[1 - 2; 3 4]'", "cannot read `-` as a number"),
+        ("linear", "A = '[1 - 2; 3 4]'", "row 1 has 1 entries"),
         ("linear", "A = '[1 0; 0 1]'\nB = [1, 2, 3]", "`B` must have 2 rows"),
-        ("linear", "A = 1\nD = 1", "`D` must be zero"),
+        ("linear", "A = 1\nD = 1", "`D` must be 0 by 0"),
         ("linear", "A = 1\ndt = 0.1", "the matrices are taken as discrete"),
         ("linear", "A = 1\ntime = 'continuous'", "needs `dt`"),
         ("linear", "A = 999\ntime = 'continuous'\ndt = 1", "check `dt` and the units"),

@@ -4,7 +4,6 @@ mod conformance;
 mod discovery;
 mod dynamics;
 mod faults;
-mod matrices;
 mod pwl;
 mod sampling;
 
