@@ -10,6 +10,7 @@ import re
 import sys
 import tempfile
 from dataclasses import dataclass
+from multiprocessing import Process
 from pathlib import Path
 
 from measure import Run, hardware, run
@@ -82,13 +83,20 @@ def options() -> argparse.Namespace:
     return parser.parse_args()
 
 
+def write(family: str, size: int, paths: dict[str, Path]) -> None:
+    problem, evidence = FAMILIES[family](size)
+    paths["problem"].write_text(problem)
+    paths["evidence"].write_text(json.dumps(evidence))
+
+
 def measured(row: Row, size: int, scratch: Path, chosen: argparse.Namespace) -> Run:
     folder = scratch / f"{row.family}-{size}"
     folder.mkdir(parents=True, exist_ok=True)
     paths = {"problem": folder / "problem.toml", "evidence": folder / "evidence.json"}
-    problem, evidence = FAMILIES[row.family](size)
-    paths["problem"].write_text(problem)
-    paths["evidence"].write_text(json.dumps(evidence))
+    # In a process of its own, since a child's peak memory starts at its parent's.
+    writer = Process(target=write, args=[row.family, size, paths])
+    writer.start()
+    writer.join()
     words = [word.format(folder=folder, size=size, **paths) for word in row.command.split()]
     command = [chosen.program, *words, "--force", "--timeout", 10 * chosen.timeout]
     return run(command, 11 * chosen.timeout, chosen.timeout)

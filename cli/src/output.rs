@@ -1,6 +1,7 @@
 //! The one way out for an answer, whether the command gives it or the clock does.
 
 use std::{
+    io::Read,
     path::{Path, PathBuf},
     process,
     sync::{
@@ -21,7 +22,7 @@ use opacert_outcome::{
     ByName, Circumstances, Exact,
     folder::{Asked, RESULT},
 };
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 
 use crate::{
     console,
@@ -117,12 +118,25 @@ impl Output {
         written
     }
 
-    pub fn reply(&mut self, reply: Reply) -> Result<Status, Error> {
+    /// [`Self::write`] for one file that may be too large for the memory.
+    pub fn write_from(&mut self, path: &Path, content: impl Read) -> Result<(), Error> {
+        let written = self.writer.write_from(path, content);
+        self.tell_notices();
+        written
+    }
+
+    /// Notes that the command gives its own answer, and returns the keys that end every JSON object.
+    pub fn conclude(&mut self) -> Map<String, Value> {
         self.answered = true;
-        match (reply.json, json!(self.circumstances())) {
-            (Value::Object(own), Value::Object(shared)) if self.as_json => {
-                let keys = own.into_iter().chain([("values".into(), json!(self.values))]);
-                console::print(&format!("{:#}", Value::from_iter(keys.chain(shared))))?
+        let shared = json!(self.circumstances()).as_object().cloned().unwrap_or_default();
+        [("values".into(), json!(self.values))].into_iter().chain(shared).collect()
+    }
+
+    pub fn reply(&mut self, reply: Reply) -> Result<Status, Error> {
+        let shared = self.conclude();
+        match reply.json {
+            Value::Object(own) if self.as_json => {
+                console::print(&format!("{:#}", Value::from_iter(own.into_iter().chain(shared))))?
             }
             _ => console::print(&reply.text)?,
         }

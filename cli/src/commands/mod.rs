@@ -104,7 +104,9 @@ impl Program {
             }
             Command::Export(it) => it.run(export::run, it.own.pwl.clone()),
             Command::Plot(it) => it.run(plot::run, None),
-            Command::Simulate(it) => it.run(simulate::run, None),
+            Command::Simulate(it) => {
+                simulate::run(&Session::open(&it.common, Solving::default())?, &it.own)
+            }
             Command::Plugins(it) => it.run(plugins::run, None),
             Command::Import(it) => it.run(import::run, None),
             Command::Init(arguments) => init::run(&arguments),

@@ -89,6 +89,10 @@ impl Engine {
         examination.conclude(threads).map_err(Error::own_proof_rejected)?;
         let report = match beside {
             Some(cross_check) => self.wait_for(cross_check, Duration::ZERO, stop),
+            // The solvers cannot change a refutation, so they get no longer for the prover's time.
+            None if examination.is_refuted() => {
+                self.wait_for(begin(&examination), Duration::ZERO, stop)
+            }
             None => self.wait_for(begin(&examination), examination.judgement.proving_time(), stop),
         };
         if examination.judgement.assurance().is_none() {
@@ -137,9 +141,12 @@ impl Engine {
 /// No query may use up the time of those after it, one of which may be easy to refute.
 fn decide_all(examination: &mut Examination, threads: usize, stop: Stop) {
     let open = examination.open_queries();
+    let mut left = effort::AFTER_REFUTATION;
     for &index in &open {
         let stop = if open.last() == Some(&index) { stop } else { stop.share(0.7) };
-        let brief = examination.is_refuted().then_some(effort::AFTER_REFUTATION);
-        examination.decide(index, brief, threads, stop);
+        // One that holds out so leaves half of what there is to the rest.
+        let brief = examination.is_refuted().then_some(left / 2.0);
+        let spent = examination.decide(index, brief, threads, stop);
+        left -= brief.map_or(0.0, |brief| spent.min(brief));
     }
 }

@@ -22,7 +22,7 @@ pub const FIRST_FLOWPIPE_LOOK: f64 = 1.0;
 pub const PIVOTING: f64 = 1.5;
 /// Each further look at a candidate is this many times as long as the last.
 pub const GROWTH: f64 = 4.0;
-/// For each other obligation of evidence that is already known to be invalid.
+/// For all other obligations together, of evidence that is already known to be invalid.
 pub const AFTER_REFUTATION: f64 = 1.0;
 /// For an obligation that the solvers were to decide, and found to have no room to spare.
 pub const WITHOUT_ROOM: f64 = 10.0;
@@ -42,6 +42,8 @@ pub const SOLVERS_SLOWER: f64 = 40.0;
 /// A witness of a linear plant is unrolled, so that the solvers see all of it, if that takes no more
 /// than the first of these many terms. Past the second it never is.
 pub const UNROLLED: (usize, usize) = (400, 1_000_000);
+/// A witness with more terms than this that are not linear takes long even to unroll and to attack.
+pub const UNROLLED_CURVES: usize = 2000;
 /// For each ordinary query beside a recurrence. Those are about the starts alone, and seldom fail.
 pub const COMPUTED: f64 = 10.0;
 /// For the flowpipe of a given witness's decoys, with its share of the time. The rest is for the unrolled query.

@@ -6,7 +6,7 @@ use std::{
 };
 
 use opacert_kernel::{Derivation, Proof, Rejection};
-use opacert_leak::Following;
+use opacert_leak::{Following, curved_terms};
 use opacert_model::{Counterexample, Evidence, Obligation, Query};
 use opacert_numeric::Tape;
 use opacert_prover::{Outcome, Reason, attack};
@@ -32,7 +32,8 @@ pub(crate) struct Examination {
 
 impl Examination {
     /// A long witness of a linear plant is tried on its computed claim at once. It is unrolled only
-    /// if that fails, and the result would not be huge.
+    /// if that fails, and the result would not be huge. A very long one of another plant is first
+    /// given a short try on its flowpipe.
     pub fn open(question: &Question, source: &Source, stop: Stop) -> Result<Self, Error> {
         let (judgement, problem) = (Judgement::new(question, source)?, question.problem());
         let terms = match judgement.evidence() {
@@ -49,6 +50,16 @@ impl Examination {
                 || terms > effort::UNROLLED.1
             {
                 return Ok(computed);
+            }
+        }
+        if let Evidence::Witness(witness) = judgement.evidence()
+            && curved_terms(problem, witness) > effort::UNROLLED_CURVES
+            && let Some(queries) = judgement.evidence().followed_claim(problem)
+        {
+            let mut followed = Self::of_claim(judgement.clone(), queries);
+            followed.look_at_each(Some(effort::FIRST_FLOWPIPE_LOOK), 1, stop);
+            if followed.open_queries().is_empty() {
+                return Ok(followed);
             }
         }
         let queries = judgement.evidence().claim(problem);

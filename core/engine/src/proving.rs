@@ -38,5 +38,8 @@ pub fn decide_patiently(query: &Query, stop: Stop) -> Outcome {
 
 /// Whether the prover may yet decide with more work.
 pub fn is_for_lack_of_work(reason: &Reason) -> bool {
-    !matches!(reason, Reason::Stuck(_) | Reason::Unbounded(_) | Reason::Recurrence(_))
+    !matches!(
+        reason,
+        Reason::Stuck(_) | Reason::Unbounded(_) | Reason::Recurrence(_) | Reason::TooLarge
+    )
 }

@@ -29,7 +29,7 @@ mod tuning;
 
 pub use exact::as_secret_run;
 pub use explain::{Explanation, explain};
-pub use following::Following;
+pub use following::{Following, curved_terms};
 pub use opacert_plant::Trace;
 pub use search::{Progress, WitnessSearch};
 pub use trial::Leak;

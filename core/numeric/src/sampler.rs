@@ -2,7 +2,7 @@
 
 use fastrand::Rng;
 use opacert_lp::{Lp, Row, Status};
-use opacert_model::{Cond, Graph, Relation, Variable};
+use opacert_model::{Cond, Graph, Node, Relation, Variable};
 
 use crate::{Bound, Region, Tape};
 
@@ -10,6 +10,10 @@ const ATTEMPTS: usize = 24;
 /// So many of the last attempts begin with a linear program.
 const PROGRAMS: usize = 2;
 const PROJECTIONS: usize = 30;
+/// A sparing sampler makes fewer attempts once they would go through more terms than this in all,
+const SPARING_TERMS: usize = 30_000_000;
+/// and solves no program with more rows times columns than this.
+const SPARING_ENTRIES: usize = 100_000;
 /// How far inside a strict bound a point is put, as a share of the variable's range.
 const INSET: f64 = 1e-9;
 /// A constraint that fails by no more than this counts as met: equalities rarely hold in floats.
@@ -38,6 +42,11 @@ pub struct Sampler {
     tape: Tape,
     /// Whether a linear program has found a point where projections found none.
     needs_program: bool,
+    /// Of the set's formula.
+    terms: usize,
+    attempts: usize,
+    /// Of a linear program: its rows times its columns.
+    most_entries: usize,
 }
 
 /// One intersection of comparisons out of the set.
@@ -62,13 +71,39 @@ impl Piece {
     }
 }
 
+/// The variables that a node depends on.
+#[derive(Clone, Copy, PartialEq)]
+enum Mentions {
+    None,
+    One(usize),
+    Several,
+}
+
+/// Those of each node of a set, by its index, and how many terms the set has.
+fn mentions(graph: &Graph, set: Cond) -> (Vec<Mentions>, usize) {
+    let (mut all, mut terms) = (vec![Mentions::None; graph.size()], 0);
+    for id in graph.reachable([set.0]) {
+        let (node, children) = (graph.node(id), graph.node(id).children());
+        let own =
+            if let Node::Variable(index) = node { Mentions::One(*index) } else { Mentions::None };
+        terms += children.len();
+        all[id.index()] = children.iter().fold(own, |own, child| match (own, all[child.index()]) {
+            (Mentions::None, other) | (other, Mentions::None) => other,
+            (own, other) if own == other => own,
+            _ => Mentions::Several,
+        });
+    }
+    (all, terms)
+}
+
 impl Sampler {
     /// Points at which `set` holds, within the variables' ranges.
     pub fn new(graph: &Graph, variables: &[Variable], set: Cond) -> Self {
         let (mut roots, mut edges) = (Vec::new(), vec![0.0f64; variables.len()]);
+        let (mentions, terms) = mentions(graph, set);
         let shape = Region::of(graph, set).map(&mut |leaf| {
             // Multiplying out each state of a long run would take time that is cubic in its length.
-            let is_single = graph.variables_in([leaf.value.0]).len() == 1;
+            let is_single = matches!(mentions[leaf.value.0.index()], Mentions::One(_));
             if is_single && let Some(bound) = Bound::of(graph, leaf) {
                 edges[bound.variable] = edges[bound.variable].max(bound.edge.abs());
                 return Comparison::Bound(bound);
@@ -83,7 +118,17 @@ impl Sampler {
             shape,
             tape: Tape::new(graph, roots),
             needs_program: false,
+            terms,
+            attempts: ATTEMPTS,
+            most_entries: usize::MAX,
         }
+    }
+
+    /// The same for a set that may well be empty. It gives up sooner on a large one, so that a
+    /// sample takes time in proportion to the set's formula.
+    pub fn sparing(self) -> Self {
+        let attempts = (SPARING_TERMS / PROJECTIONS / self.terms.max(1)).clamp(PROGRAMS, ATTEMPTS);
+        Self { attempts, most_entries: SPARING_ENTRIES, ..self }
     }
 
     /// The same, but a variable without bounds is drawn on many scales.
@@ -116,7 +161,7 @@ impl Sampler {
 
     /// The same with the first variables given: an input at a given state, for one.
     pub fn sample_with(&mut self, rng: &mut Rng, on_face: f64, given: &[f64]) -> Option<Vec<f64>> {
-        (0..ATTEMPTS).find_map(|attempt| {
+        (0..self.attempts).find_map(|attempt| {
             self.stretch = self.stretch.map(|_| MOST_STRETCH.powf(rng.f64().powi(2)));
             let mut piece = Piece { ranges: self.ranges.clone(), general: Vec::new() };
             piece.ranges.iter_mut().zip(given).for_each(|(range, value)| *range = (*value, *value));
@@ -129,7 +174,9 @@ impl Sampler {
             let ranges = piece.ranges.iter().enumerate();
             let point: Vec<f64> =
                 ranges.map(|(at, it)| self.drawn_from(at, *it)).map(draw).collect();
-            if piece.general.len() > 1 && (self.needs_program || attempt + PROGRAMS >= ATTEMPTS) {
+            let rows = piece.general.len();
+            let is_due = self.needs_program || attempt + PROGRAMS >= self.attempts;
+            if rows > 1 && rows * point.len() <= self.most_entries && is_due {
                 let is_open =
                     piece.ranges.iter().any(|(lower, upper)| (upper - lower).is_infinite());
                 let inside = FARTHER[..if is_open { FARTHER.len() } else { 1 }]

@@ -59,10 +59,13 @@ impl Domain {
         let is_open = variables.iter().any(|variable| !variable.range.is_finite());
         let seen = if is_open { reach(problem) } else { Vec::new() };
         let domain = |variable: &Variable| {
-            let name = variable.name.split('[').next().unwrap_or_default();
+            // An index is a state's own, or the step of a run.
+            let whole = variable.name.as_str();
+            let name =
+                whole.rsplit_once('[').filter(|_| whole.ends_with(']')).map_or(whole, |it| it.0);
             let states = problem.states.iter().zip(&seen);
             let named = |name| states.clone().find(|(state, _)| state.name == name);
-            let state = named(name).or_else(|| named(name.trim_end_matches("_hat")));
+            let state = [whole, name, name.trim_end_matches("_hat")].into_iter().find_map(named);
             Self::of(variable, state.map(|(_, seen)| *seen))
         };
         variables.iter().map(domain).collect()

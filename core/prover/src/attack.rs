@@ -5,7 +5,7 @@ use opacert_model::{Counterexample, Query};
 use crate::Budget;
 use crate::node::{End, Node};
 use crate::sampling::{by_rounding, violations};
-use crate::search::search;
+use crate::search::{is_too_deep, search};
 
 /// The starting points that the sampler goes through for one answer.
 const STARTS_PER_SAMPLE: usize = 24;
@@ -34,6 +34,8 @@ pub fn refute_near(query: &Query, point: &[f64]) -> Option<Counterexample> {
     }
     let confine = |root: &mut Node| root.confine(point, REPAIR.0);
     let found = |_: &_, end| if let End::Refuted(found) = end { Some(found) } else { None };
-    by_rounding(query, point)
-        .or_else(|| search(query, &Budget::of_nodes(REPAIR.1), confine, found)?)
+    by_rounding(query, point).or_else(|| {
+        (!is_too_deep(query))
+            .then(|| search(query, &Budget::of_nodes(REPAIR.1), confine, found)?)?
+    })
 }

@@ -2,9 +2,10 @@
 
 use opacert_kernel::{Inequality, Shape, Statement, Table, Term, rules};
 use opacert_model::Rational;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::fact::{Fact, Rule};
+use crate::tuning::MAX_UNFOLDED_DEPTH;
 
 /// Where a fact comes from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -55,8 +56,8 @@ pub struct Givens {
 type Direction = Vec<(Term, u32)>;
 
 impl Givens {
-    /// The error is a contradiction among the facts.
-    pub fn from_facts(table: &Table, mut facts: Vec<Given>) -> Result<Self, Fact> {
+    /// At this depth of the search. The error is a contradiction among the facts.
+    pub fn from_facts(table: &Table, mut facts: Vec<Given>, depth: usize) -> Result<Self, Fact> {
         let mut givens = Self::default();
         let mut parallel = FxHashMap::default();
         let mut is_unfolded = Vec::new();
@@ -68,7 +69,7 @@ impl Givens {
             }
             // Only now: the halves of an equality must meet before either is unfolded.
             for row in &givens.rows[is_unfolded.len()..] {
-                let cases = unfolded(table, row);
+                let cases = unfolded(table, row, depth);
                 is_unfolded.push(cases.is_some());
                 facts.extend(cases.map(|cases| Given::new(cases, row.role)));
             }
@@ -76,7 +77,32 @@ impl Givens {
         let mut is_unfolded = is_unfolded.into_iter();
         let is_kept = |row: &Given| is_unfolded.next() == Some(false) || row.opposite.is_some();
         (givens.rows, givens.unfolded) = givens.rows.into_iter().partition(is_kept);
-        Ok(givens)
+        givens.strike_from_goals(table, depth)
+    }
+
+    /// Strikes out each way of failing that is the very opposite of another fact. That a mode stays
+    /// on its values so takes one step, and not one for each pair of values.
+    fn strike_from_goals(mut self, table: &Table, depth: usize) -> Result<Self, Fact> {
+        let is_goal = |given: &Given| given.role == Role::Goal;
+        let Some(place) = self.disjunctions.iter().position(is_goal) else { return Ok(self) };
+        let goal = &self.disjunctions[place].fact;
+        let mut open: FxHashSet<_> = goal.alternatives().iter().copied().collect();
+        let others = self.rows.iter().chain(&self.disjunctions).flat_map(Given::facts);
+        let denials = others.filter(|fact| open.remove(&!table.formula(fact.statement())));
+        let denials: Vec<Fact> = denials.cloned().collect();
+        if denials.is_empty() {
+            return Ok(self);
+        }
+        let left = Given::new(goal.resolve(table, denials), Role::Goal);
+        if open.len() > 1 {
+            self.disjunctions[place] = left;
+            return Ok(self);
+        }
+        self.disjunctions.remove(place);
+        let mut again =
+            Self::from_facts(table, [self.rows, self.disjunctions, vec![left]].concat(), depth)?;
+        again.unfolded.append(&mut self.unfolded);
+        Ok(again)
     }
 
     fn sort_in(
@@ -135,7 +161,7 @@ fn meet(old: &mut Given, new: &Given) -> Result<bool, Fact> {
 }
 
 /// The row without its maximum, if it has just one and is better off so.
-fn unfolded(table: &Table, row: &Given) -> Option<Fact> {
+fn unfolded(table: &Table, row: &Given, depth: usize) -> Option<Fact> {
     let inequality = row.fact.inequality();
     let mut maxima = inequality.value.terms().iter().filter_map(|(term, weight)| {
         let Shape::Max(parts) = &*table.shape(*term) else { return None };
@@ -143,7 +169,8 @@ fn unfolded(table: &Table, row: &Given) -> Option<Fact> {
     });
     let (term, weight, parts) = maxima.next()?;
     // A chord says more than a disjunction that has not been split yet.
-    let is_better = weight.is_negative() || row.role == Role::Goal || parts > 2;
+    let splits_goal = row.role == Role::Goal && depth < MAX_UNFOLDED_DEPTH;
+    let is_better = weight.is_negative() || splits_goal || parts > 2;
     if maxima.next().is_some() || row.opposite.is_some() || !is_better {
         return None;
     }

@@ -27,6 +27,9 @@ pub enum Reason {
     /// The variables, in words, for which the premise was not found to imply bounds.
     #[error("no bounds were found for {0}, and the claim could not be settled without them")]
     Unbounded(String),
+    /// More time would not help.
+    #[error("its formulas are too large, or nested too deeply, for the prover")]
+    TooLarge,
     /// Why a claim about a recurrence was not shown. More time would not help either.
     #[error("{0}")]
     Recurrence(String),

@@ -21,7 +21,7 @@ pub fn violations(query: &Query, seed: u64, samples: usize) -> impl Iterator<Ite
     let mut graph = query.graph.clone();
     let fails = graph.not(query.conclusion);
     let violated = graph.all(vec![query.premise, fails]);
-    let mut sampler = Sampler::new(&graph, &query.variables, violated).far_reaching();
+    let mut sampler = Sampler::new(&graph, &query.variables, violated).far_reaching().sparing();
     let mut rng = fastrand::Rng::with_seed(seed);
     (0..samples).filter_map(move |_| sampler.sample(&mut rng, 0.3))
 }

@@ -12,7 +12,7 @@ use crate::node::{End, Node, Split};
 use crate::outcome::{Outcome, Reason};
 use crate::sampling::by_sampling;
 use crate::threads::in_pool;
-use crate::tuning::MAX_STUCK;
+use crate::tuning::{MAX_NESTING, MAX_STUCK};
 use crate::{Budget, flow, recurrence, write};
 
 /// Depth-first search may dwell far from a counterexample, so random points are tried after this
@@ -30,6 +30,9 @@ pub fn decide(query: &Query, budget: &Budget) -> Outcome {
     if let Some(claim) = &query.flow {
         return flow::derive(query, claim, budget, decide);
     }
+    if is_too_deep(query) {
+        return Outcome::Undecided(Reason::TooLarge);
+    }
     let outcome = search(
         query,
         budget,
@@ -45,6 +48,22 @@ pub fn decide(query: &Query, budget: &Budget) -> Outcome {
         },
     );
     outcome.unwrap_or(Outcome::Undecided(Reason::NoThread))
+}
+
+/// Whether giving columns to its terms, each after its parts, could overflow the stack.
+pub fn is_too_deep(query: &Query) -> bool {
+    if query.graph.size() <= MAX_NESTING {
+        return false;
+    }
+    let mut depths = vec![0; query.graph.size()];
+    query.graph.reachable([query.premise.0, query.conclusion.0]).into_iter().any(|id| {
+        let node = query.graph.node(id);
+        let below = node.children().into_iter().map(|child| depths[child.index()]).max();
+        // The kernel multiplies sums out.
+        let is_sum = matches!(node, opacert_model::Node::Sum(..));
+        depths[id.index()] = below.unwrap_or(0) + usize::from(!is_sum);
+        depths[id.index()] > MAX_NESTING
+    })
 }
 
 /// Searches from the root as `prepare` leaves it. `read` gets the end on the search's own large
@@ -168,7 +187,7 @@ fn weight(end: &End) -> u8 {
     match end {
         End::Undecided(Reason::Cancelled) => 0,
         End::Undecided(Reason::Stuck(_) | Reason::Recurrence(_)) => 1,
-        End::Undecided(Reason::Deadline | Reason::Nodes | Reason::NoThread) => 2,
+        End::Undecided(Reason::Deadline | Reason::Nodes | Reason::NoThread | Reason::TooLarge) => 2,
         End::Undecided(Reason::Unbounded(_)) => 3,
         End::Closed(_) => 4,
         End::Refuted(_) => 5,

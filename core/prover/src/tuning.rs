@@ -21,6 +21,12 @@ pub const MAX_EXACT_COLUMNS: usize = 120;
 pub const SHORT_SUM: usize = 8;
 /// From this many columns on, building a program costs far more than a try to do without it.
 pub const WIDE_PROGRAM: usize = 64;
+/// A program is dense, so past this many columns it would take gigabytes.
+pub const MAX_COLUMNS: usize = 10_000;
+/// A goal's maximum is not unfolded into cases below this depth. A chain of them takes a level each.
+pub const MAX_UNFOLDED_DEPTH: usize = 300;
+/// Of terms within terms. Each level takes a few frames of the stack.
+pub const MAX_NESTING: usize = 110_000;
 /// The search gives up after this many places that are too close to call.
 pub const MAX_STUCK: usize = 12;
 /// Derivations are long chains, which are written and freed recursively.

@@ -14,5 +14,5 @@ mod sweep_csv;
 pub use error::Error;
 pub use figures::{Figure, View, course_figure, figures, sweep_figure};
 pub use page::{Exhibit, page};
-pub use runs::{Episode, Plan, Script, read_inputs, simulate, to_csv};
+pub use runs::{CsvWriter, Episode, Plan, Script, read_inputs, simulate};
 pub use sweep_csv::sweep_csv;

@@ -2,11 +2,13 @@
 //! the run is never touched.
 
 use std::{
-    fs::{self, Permissions},
-    io::{self, Write},
+    fs::{self, File, Permissions},
+    io::{self, Read},
     os::unix::fs::{MetadataExt, PermissionsExt},
     path::{Path, PathBuf},
 };
+
+use sha2::{Digest, Sha256};
 
 use crate::Error;
 
@@ -31,7 +33,7 @@ impl Writer {
     /// Writes the files, or none if one of them is an input.
     pub fn write_all(&mut self, files: &[(PathBuf, &[u8])]) -> Result<(), Error> {
         files.iter().try_for_each(|(path, _)| self.refuse_input(path))?;
-        files.iter().try_for_each(|(path, bytes)| self.write(path, bytes))
+        files.iter().try_for_each(|(path, bytes)| self.write(path, *bytes))
     }
 
     /// By whatever path or link the input was reached.
@@ -48,24 +50,29 @@ impl Writer {
         }
     }
 
+    /// Writes a file that may be too large for the memory, unless it is an input.
+    pub fn write_from(&mut self, path: &Path, content: impl Read) -> Result<(), Error> {
+        self.refuse_input(path)?;
+        self.write(path, content)
+    }
+
     /// The file is complete or absent, whenever the program ends. A link is followed.
-    pub(super) fn write(&mut self, path: &Path, bytes: &[u8]) -> Result<(), Error> {
+    pub(super) fn write(&mut self, path: &Path, mut content: impl Read) -> Result<(), Error> {
         let mut write = || {
             let path = match (fs::metadata(path), fs::canonicalize(path)) {
                 (Err(_), _) => path.to_owned(),
                 (Ok(file), Ok(target)) if file.is_file() && path.is_symlink() => target,
                 (Ok(file), Ok(_)) if file.is_file() => path.to_owned(),
                 // A device such as /dev/stdout cannot be replaced, only written to.
-                _ => return fs::write(path, bytes),
+                _ => return io::copy(&mut content, &mut File::create(path)?).map(drop),
             };
             let folder = path.parent().filter(|folder| *folder != "").unwrap_or(Path::new("."));
             fs::create_dir_all(folder)?;
             let mut builder = tempfile::Builder::new();
             let mut file =
                 builder.permissions(Permissions::from_mode(0o666)).tempfile_in(folder)?;
-            file.write_all(bytes)?;
-            let loses_nothing = || fs::read(&path).is_ok_and(|old| old.is_empty() || old == bytes);
-            if exists(&path) && !self.force && !loses_nothing() {
+            io::copy(&mut content, &mut file)?;
+            if exists(&path) && !self.force && !loses_nothing(&path, file.path()).unwrap_or(false) {
                 self.set_aside(&path)?;
             }
             file.persist(path).map(drop).map_err(io::Error::from)
@@ -81,6 +88,16 @@ impl Writer {
         self.notices.push(Notice::Warning(notice));
         Ok(())
     }
+}
+
+/// Whether the old file is empty, or the same as the new one.
+fn loses_nothing(old: &Path, new: &Path) -> io::Result<bool> {
+    let digest = |path| {
+        let mut digest = Sha256::new();
+        io::copy(&mut File::open(path)?, &mut digest).map(|_| digest.finalize())
+    };
+    let length = old.metadata()?.len();
+    Ok(length == 0 || length == new.metadata()?.len() && digest(old)? == digest(new)?)
 }
 
 /// The first unused path that `named` makes of `kept-1`, `kept-2` and so on.

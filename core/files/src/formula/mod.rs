@@ -5,6 +5,7 @@ mod characters;
 mod commas;
 mod constant;
 mod definitions;
+mod like_terms;
 mod mistakes;
 mod parse;
 mod print;

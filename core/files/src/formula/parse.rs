@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use opacert_model::{Cond, Expr, Function, Rational, Relation};
 
+use super::like_terms::merged;
 use super::scope::{Context, Kinds, Scope};
 use super::token::{Kind, Token, tokens};
 use super::{fault, mistakes};
@@ -155,7 +156,7 @@ impl<'a, 's> Parser<'a, 's> {
                 .map(|sign| Ok((sign, self.product()?.value()?)))
                 .transpose()?;
         }
-        let sum = self.scope.graph.sum(terms, constant);
+        let sum = self.scope.graph.sum(merged(terms), constant);
         Ok(self.since(first.span.start, Meaning::Value(sum)))
     }
 

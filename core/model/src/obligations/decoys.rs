@@ -6,14 +6,15 @@ use crate::{
     Problem, Query, Rational, Relation, Variable, Witness, conjuncts,
 };
 
-/// The precision grows with the steps, and the work with its square.
-const MOST_STEPS: usize = 2048;
+/// The precision grows with the steps up to so many, and the work with its square. A longer run
+/// must do with a fixed precision.
+const MOST_PRECISE_STEPS: usize = 2048;
 
 impl Witness {
     /// Obligations that serve as well as [`Self::obligations`]. `None` unless it has steps, and
     /// interval arithmetic shows that it is a secret run.
     pub fn followed_obligations(&self, problem: &Problem) -> Option<Vec<Query>> {
-        (1..=MOST_STEPS).contains(&self.inputs.len()).then_some(())?;
+        (!self.inputs.is_empty()).then_some(())?;
         let outputs = self.outputs_if_secret(problem)?;
         let mut it = Instance::new(problem);
         let shown = it.graph.truth(true);
@@ -29,7 +30,8 @@ impl Witness {
         let outputs: Vec<Vec<Expr>> = states[1..].iter().map(|state| it.outputs(state)).collect();
         let roots: Vec<_> = outputs.iter().flatten().map(|it| it.0).chain([secret.0]).collect();
         // Intervals lose a bit or two at each step, even where the runs contract.
-        let precision = PRECISION + 2 * self.inputs.len();
+        let steps = self.inputs.len();
+        let precision = PRECISION + if steps <= MOST_PRECISE_STEPS { 2 * steps } else { 0 };
         let found = Evaluation::at_point(&it.graph, &roots, &[], precision);
         (found.truth(secret) == Some(true)).then_some(())?;
         let enclosed = |output: &Expr| Some(found.value(*output)?.rounded_outward(PRECISION));

@@ -125,7 +125,8 @@ impl<'a> Node<'a> {
     fn settle(&mut self) -> Result<(), Fact> {
         let mut substitutions = 0;
         loop {
-            let new = Givens::from_facts(self.table, std::mem::take(&mut self.incoming))?;
+            let new =
+                Givens::from_facts(self.table, std::mem::take(&mut self.incoming), self.depth)?;
             let may_substitute =
                 substitutions < MAX_SUBSTITUTIONS && self.gains_by_substitution(&new);
             if may_substitute && self.substitute(&new) {

@@ -5,6 +5,7 @@ use crate::fact::Fact;
 use crate::givens::Role;
 use crate::outcome::Reason;
 use crate::relaxation::{Optimum, Origin};
+use crate::tuning::MAX_COLUMNS;
 
 const MAX_ROUNDS: usize = 30;
 /// A round must take off this share of the violation, or of the ranges, to earn another.
@@ -23,7 +24,12 @@ impl Node<'_> {
             stop().map_or(Ok(()), |reason| Err(End::Undecided(reason)))?;
             self.settle()?;
             if let Some(goal) = self.goal.take() {
-                return Ok(Split::Cases(goal));
+                let split = self.has_depth_left().then_some(Split::Cases(goal));
+                return split.ok_or(End::Undecided(Reason::TooLarge));
+            }
+            if self.atoms.relaxation.width() > MAX_COLUMNS {
+                let contradiction = self.atoms.relaxation.by_substituting_back();
+                return Err(contradiction.map_or(End::Undecided(Reason::TooLarge), End::Closed));
             }
             if self.find_bounds() {
                 continue;

@@ -76,9 +76,13 @@ impl Node<'_> {
         }
     }
 
+    pub(super) fn has_depth_left(&self) -> bool {
+        self.depth + SPARE_DEPTH < MAX_DEPTH
+    }
+
     pub(super) fn choose_split(&mut self, optimum: &Optimum, flaws: &[Flaw]) -> Result<Split, End> {
         let point = &optimum.point;
-        if self.depth + SPARE_DEPTH < MAX_DEPTH {
+        if self.has_depth_left() {
             if let Some(broken) = self.urgent_choice(optimum) {
                 return Ok(Split::Cases(self.choices.remove(broken).given));
             }
@@ -103,7 +107,7 @@ impl Node<'_> {
             Exact::Unknown => {}
         }
         let split = flaws.iter().find_map(|flaw| self.split_column(flaw.column, flaws, point));
-        split.filter(|_| self.depth + SPARE_DEPTH < MAX_DEPTH).ok_or_else(|| {
+        split.filter(|_| self.has_depth_left()).ok_or_else(|| {
             let stuck = || Reason::Stuck(self.variables_at(point));
             End::Undecided(self.lack_of_bounds(flaws).unwrap_or_else(stuck))
         })

@@ -14,13 +14,44 @@ impl Relaxation {
     /// Adds to the goal that multiple of each short row in turn which most lowers the sum's greatest
     /// value over the ranges. If that gets below zero, the rows contradict each other.
     pub(super) fn by_cancelling(&self) -> Option<Fact> {
-        (self.width() >= WIDE_PROGRAM).then_some(())?;
+        (self.width() >= WIDE_PROGRAM).then(|| self.cancelling(false))?
+    }
+
+    /// The same for a program too wide to solve. Each term is first replaced by a row that bounds it
+    /// by its parts, from the outermost inward.
+    pub fn by_substituting_back(&self) -> Option<Fact> {
+        self.cancelling(true).or_else(|| self.cancelling(false))
+    }
+
+    fn cancelling(&self, substitutes: bool) -> Option<Fact> {
         let live = self.entries.iter().enumerate().filter(|(_, (_, is_live))| *is_live);
         let live = live.map(|(index, (entry, _))| (index, entry));
         let (first, goal) = live.clone().rfind(|(_, it)| it.origin == Origin::Given(Role::Goal))?;
         let (mut weights, mut constant) = (vec![0.0; self.width()], goal.row.constant);
         goal.row.weights.iter().for_each(|(column, weight)| weights[*column] += weight);
         let mut support = vec![(first, 1.0)];
+        let mut defining = vec![Vec::new(); if substitutes { self.width() } else { 0 }];
+        let is_defining =
+            |origin| matches!(origin, Origin::Envelope(_) | Origin::Given(Role::Definition));
+        for (index, entry) in live.clone().filter(|(_, it)| substitutes && is_defining(it.origin)) {
+            if let Some(&(column, weight)) = entry.row.weights.iter().max_by_key(|it| it.0) {
+                defining[column].push((index, &entry.row, weight));
+            }
+        }
+        for (column, rows) in defining.into_iter().enumerate().rev() {
+            let factors =
+                rows.into_iter().map(|(index, row, own)| (index, row, -weights[column] / own));
+            let allowed = factors
+                .filter(|(_, row, factor)| *factor > 0.0 || row.is_equality && *factor < 0.0);
+            let gain = |(_, row, factor): &(usize, &Row<f64>, f64)| {
+                self.most_with(&weights, row, *factor) - self.most_with(&weights, row, 0.0)
+            };
+            if let Some((index, row, factor)) = allowed.min_by(|a, b| gain(a).total_cmp(&gain(b))) {
+                row.weights.iter().for_each(|(at, weight)| weights[*at] += factor * weight);
+                constant += factor * row.constant;
+                support.push((index, factor));
+            }
+        }
         for (index, entry) in live.filter(|(_, entry)| entry.row.weights.len() <= SHORT_SUM) {
             if let Some(factor) =
                 self.best_multiple(&weights, &entry.row).filter(|_| index != first)
@@ -37,14 +68,19 @@ impl Relaxation {
     /// The greatest value is convex and piecewise linear in the multiple, so it is least where a
     /// column cancels. `None` if no multiple lowers it.
     fn best_multiple(&self, weights: &[f64], row: &Row<f64>) -> Option<f64> {
-        let most = |factor: f64| {
-            let parts = row.weights.iter();
-            let parts = parts.map(|(at, weight)| self.most_of(*at, weights[*at] + factor * weight));
-            factor * row.constant + parts.sum::<f64>()
-        };
+        let most = |factor: f64| self.most_with(weights, row, factor);
         let corners = row.weights.iter().map(|(column, weight)| -weights[*column] / weight);
         let allowed = corners.filter(|factor| *factor > 0.0 || row.is_equality);
         allowed.min_by(|a, b| most(*a).total_cmp(&most(*b))).filter(|best| most(*best) < most(0.0))
+    }
+
+    /// The greatest value of the row's columns in the sum, once this multiple of the row is added.
+    fn most_with(&self, weights: &[f64], row: &Row<f64>, factor: f64) -> f64 {
+        let parts = row
+            .weights
+            .iter()
+            .map(|(at, weight)| self.most_of(*at, weights[*at] + factor * weight));
+        factor * row.constant + parts.sum::<f64>()
     }
 
     fn most_of(&self, column: usize, weight: f64) -> f64 {

@@ -13,7 +13,7 @@ pub struct Script {
 }
 
 /// Reads one row per step. Columns are found by name and others passed over, so what
-/// [`to_csv`](crate::to_csv) wrote for one run can be read back. With no header, the columns are
+/// a [`CsvWriter`](crate::CsvWriter) wrote for one run can be read back. With no header, the columns are
 /// the inputs in their order.
 pub fn read_inputs(problem: &Problem, text: &str) -> Result<Script, Error> {
     let wanted: Vec<_> = problem.inputs.iter().map(|input| input.name.clone()).collect();

@@ -1,31 +1,53 @@
 //! Runs as CSV: one row per step.
 
+use std::io::{self, Write};
+
 use opacert_model::Problem;
 use opacert_outcome::words::rounded;
 use opacert_plant::Trace;
 
 use super::episode::Episode;
 
+/// Writes runs as they come, and keeps none.
+pub struct CsvWriter<'a, W: Write> {
+    problem: &'a Problem,
+    writer: csv::Writer<W>,
+    runs: usize,
+}
+
+impl<'a, W: Write> CsvWriter<'a, W> {
+    pub fn new(problem: &'a Problem, target: W) -> Self {
+        Self { problem, writer: csv::Writer::from_writer(target), runs: 0 }
+    }
+
+    /// The first run decides the columns. All that it writes has reached the target when it returns.
+    pub fn write(&mut self, episode: &Episode) -> io::Result<()> {
+        self.runs += 1;
+        let header = (self.runs == 1).then(|| header(self.problem, episode));
+        let rows = (0..episode.secret.states.len())
+            .map(|step| row(self.problem, self.runs, episode, step));
+        for row in header.into_iter().chain(rows) {
+            self.writer.write_record(row).map_err(|why| match why.into_kind() {
+                csv::ErrorKind::Io(why) => why,
+                other => unreachable!("each row has the header's columns: {other:?}"),
+            })?;
+        }
+        self.writer.flush()
+    }
+}
+
 /// Columns of our own have a space in their name, so none can be taken for a state or an input.
-pub fn to_csv(problem: &Problem, episodes: &[Episode]) -> String {
+fn header(problem: &Problem, episode: &Episode) -> Vec<String> {
     let mut header = vec!["run number".to_owned(), "step".into()];
     header.extend(["", "_hat"].into_iter().flat_map(|suffix| columns(problem, suffix)));
     header.extend(["is secret".into(), "observed distance".into()]);
-    if episodes.iter().any(|episode| episode.barrier.is_some()) {
+    if episode.barrier.is_some() {
         header.push("barrier value".into());
     }
-    if episodes.iter().any(|episode| episode.selected_for.is_some()) {
+    if episode.selected_for.is_some() {
         header.push("is masked".into());
     }
-    let rows = episodes.iter().enumerate().flat_map(|(index, episode)| {
-        (0..episode.secret.states.len()).map(move |step| row(problem, index + 1, episode, step))
-    });
-    let mut writer = csv::Writer::from_writer(Vec::new());
-    for row in std::iter::once(header).chain(rows) {
-        writer.write_record(row).expect("each row has the header's columns");
-    }
-    let bytes = writer.into_inner().expect("memory takes all that is written");
-    String::from_utf8(bytes).expect("each cell is text")
+    header
 }
 
 /// An output's label may be any text. It loses what could end or quote a cell, whichever sign a

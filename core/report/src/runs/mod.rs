@@ -6,8 +6,10 @@ mod episode;
 mod random;
 mod selected;
 
+use std::ops::ControlFlow;
+
 pub use csv_in::{Script, read_inputs};
-pub use csv_out::to_csv;
+pub use csv_out::CsvWriter;
 pub use episode::Episode;
 use opacert_model::{Evidence, Problem, Rational, Variable};
 use opacert_plant::{ExactPlant, Trace};
@@ -17,6 +19,8 @@ use crate::{Error, error::position, markup::number};
 
 /// The figures of a plant with more states than this are drawn from runs in floats.
 const MOST_EXACT_STATES: usize = 32;
+/// So are those of a plant whose step has more nodes than this, as an integrator's or a network's has.
+const MOST_EXACT_NODES: usize = 150;
 
 /// Which secret runs to make. What is left open comes from the witness if there is one, and else
 /// by chance.
@@ -38,13 +42,15 @@ impl Plan {
     }
 }
 
-/// The same plan gives the same runs. A random run ends early at a wall or at the horizon.
+/// Hands each run to `take` once it is made, until that breaks off. The same plan gives the same
+/// runs. A random run ends early at a wall or at the horizon.
 pub fn simulate(
     problem: &Problem,
     evidence: Option<&Evidence>,
     plan: &Plan,
-) -> Result<Vec<Episode>, Error> {
-    episodes(&ExactPlant::new(problem), evidence, plan)
+    take: impl FnMut(Episode) -> ControlFlow<()>,
+) -> Result<(), Error> {
+    episodes(&ExactPlant::new(problem), evidence, plan, take)
 }
 
 /// [`simulate`] for figures. A large plant is stepped in floats, unless rounding would show: to an
@@ -55,16 +61,26 @@ pub(crate) fn sketch(
     plan: &Plan,
 ) -> Result<Vec<Episode>, Error> {
     let is_blurred = (0..problem.outputs.len()).all(|it| problem.precision_of(it).is_positive());
-    let rounded = (problem.states.len() > MOST_EXACT_STATES && is_blurred)
-        .then(|| episodes(&ExactPlant::new(problem).rounded(), Some(evidence), plan));
-    rounded.filter(Result::is_ok).unwrap_or_else(|| simulate(problem, Some(evidence), plan))
+    let nodes = problem.graph.reachable(problem.dynamics.iter().map(|next| next.0)).len();
+    let is_large = problem.states.len() > MOST_EXACT_STATES || nodes > MOST_EXACT_NODES;
+    let all = |plant: ExactPlant| {
+        let mut all = Vec::new();
+        let keep = |episode| {
+            all.push(episode);
+            ControlFlow::Continue(())
+        };
+        episodes(&plant, Some(evidence), plan, keep).map(|()| all)
+    };
+    let rounded = (is_large && is_blurred).then(|| all(ExactPlant::new(problem).rounded()));
+    rounded.filter(Result::is_ok).unwrap_or_else(|| all(ExactPlant::new(problem)))
 }
 
 fn episodes(
     plant: &ExactPlant,
     evidence: Option<&Evidence>,
     plan: &Plan,
-) -> Result<Vec<Episode>, Error> {
+    mut take: impl FnMut(Episode) -> ControlFlow<()>,
+) -> Result<(), Error> {
     let problem = plant.it.problem;
     let mut draw = Draw::new(plant, plan.seed);
     let witness =
@@ -84,15 +100,20 @@ fn episodes(
         _ => Episode::by_search(plant, secret, secret_step),
     };
     if let Some(inputs) = inputs {
-        return Ok(vec![with_decoy(&secret_run(plant, start, inputs)?)]);
+        _ = take(with_decoy(&secret_run(plant, start, inputs)?));
+        return Ok(());
     }
     let steps = plan.steps.min(problem.horizon.unwrap_or(usize::MAX));
-    let episodes = (0..plan.runs).map(|_| {
+    for _ in 0..plan.runs {
         let run = draw.run(start.as_deref(), steps).ok_or(Error::NoStart)?;
         let why = format!("ends at step {}: no input that was tried lets it go on", run.steps());
-        Ok(Episode { ended: (run.steps() < steps).then_some(why), ..with_decoy(&run) })
-    });
-    episodes.collect()
+        if take(Episode { ended: (run.steps() < steps).then_some(why), ..with_decoy(&run) })
+            .is_break()
+        {
+            break;
+        }
+    }
+    Ok(())
 }
 
 /// The run under these inputs, or the first step at which it is no secret run.
