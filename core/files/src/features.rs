@@ -11,6 +11,9 @@ pub(crate) const UNBOUNDED_STATES: &str = "unbounded-states";
 pub(crate) const LAYER_KINDS: &str = "layer-kinds";
 /// `notion = "k-step"`, with the key `look_back`.
 pub(crate) const K_STEP: &str = "k-step";
+/// A name with an index, such as `x[0]`.
+pub(crate) const INDEXED_NAMES: &str = "indexed-names";
 
 /// All that this reader knows.
-pub const FEATURES: &[&str] = &[MODEL_NOTE, CERTIFICATE_2, UNBOUNDED_STATES, LAYER_KINDS, K_STEP];
+pub const FEATURES: &[&str] =
+    &[MODEL_NOTE, CERTIFICATE_2, UNBOUNDED_STATES, LAYER_KINDS, K_STEP, INDEXED_NAMES];

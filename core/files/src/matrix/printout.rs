@@ -40,9 +40,12 @@ impl<'a> Printout<'a> {
                 body = rest;
                 name.trim()
             });
-        let is_noise = |line: &str| matches!(line, "" | ">>" | "Diagonal Matrix");
-        let mut lines: Vec<&str> =
-            body.lines().map(str::trim).filter(|line| !is_noise(line)).collect();
+        let is_remark = |line: &str| matches!(line, ">>" | "Diagonal Matrix");
+        let mut lines: Vec<&str> = body
+            .lines()
+            .map(str::trim)
+            .filter(|line| !line.is_empty() && !is_remark(line))
+            .collect();
         if lines.len() < 2 || body.contains(['[', '(', ';', '=']) {
             return None;
         }
@@ -76,7 +79,8 @@ impl<'a> Printout<'a> {
                 }
             }
         }
-        let has_headings = blocks.iter().any(|block| block.width.is_some());
+        let has_headings = blocks.iter().any(|block| block.width.is_some())
+            || body.lines().map(str::trim).any(is_remark);
         (size.is_some() || factor.is_some() || has_headings).then_some(Self {
             text,
             name,

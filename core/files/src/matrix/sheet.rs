@@ -113,21 +113,23 @@ fn lines(text: &str, delimiter: Option<u8>) -> Read<Vec<Line>> {
     let mut reader = ReaderBuilder::new();
     reader.has_headers(false).delimiter(delimiter.unwrap_or(b' '));
     let mut lines = Vec::new();
-    for (line, number) in text.lines().zip(1..) {
+    for (line, number) in text.lines().zip(1..).filter(|(line, _)| !is_blank(line)) {
         let record = reader.from_reader(line.as_bytes()).into_records().next().transpose();
         let record = record.map_err(|why| format!("line {number}: {why}"))?.unwrap_or_default();
         let cells = record.iter().map(|cell| cell.trim().trim_matches('"').to_owned());
         let cells: Vec<String> =
             cells.filter(|cell| delimiter.is_some() || !cell.is_empty()).collect();
-        // `#DIV/0!` and `#N/A` are a spreadsheet's errors.
-        let is_comment = line.starts_with(['#', '%'])
-            && !line[1..].starts_with(|c: char| c.is_ascii_uppercase() || c == '#');
-        if !is_comment && cells.iter().any(|cell| !cell.is_empty()) {
-            lines.push(Line { number, cells });
-        }
+        lines.push(Line { number, cells });
         within_limit(lines.len() / 2, 0)?;
     }
     Ok(lines)
+}
+
+/// Or a comment, which a spreadsheet's `#DIV/0!`, `#N/A` and `###` are not.
+fn is_blank(line: &str) -> bool {
+    let remark = line.strip_prefix(['#', '%']);
+    remark.is_some_and(|it| !it.starts_with(|c: char| c.is_ascii_uppercase() || c == '#'))
+        || line.chars().all(|c| c.is_whitespace() || ",;\"".contains(c))
 }
 
 /// A first row of formulas or of missing values must not pass for labels.

@@ -4,7 +4,7 @@ use opacert_model::{Norm, Notion, Rational};
 
 use super::file::{LOOK_BACK, NOTE, ProblemFile, SETTINGS, TABLES};
 use super::written::ORIGIN;
-use crate::features::{K_STEP, LAYER_KINDS, MODEL_NOTE, UNBOUNDED_STATES};
+use crate::features::{INDEXED_NAMES, K_STEP, LAYER_KINDS, MODEL_NOTE, UNBOUNDED_STATES};
 use crate::formula::with_name_replaced;
 use crate::network;
 use crate::tree::toml::lines;
@@ -41,6 +41,18 @@ impl ProblemFile {
         {
             return Some(format!(
                 "`{name}` is not a plain ReLU network, and it does not list the feature `{LAYER_KINDS}`"
+            ));
+        }
+        let named = self
+            .entries
+            .iter()
+            .filter(|table| table.key != "output" && TABLES.contains(&&*table.key));
+        let mut names = named.filter_map(|table| table.item.table().ok()).flat_map(|it| it.entries);
+        if let Some(Entry { key, .. }) = names.find(|entry| entry.key.contains('['))
+            && features.iter().all(|known| known != INDEXED_NAMES)
+        {
+            return Some(format!(
+                "`{key}` has an index, and it does not list the feature `{INDEXED_NAMES}`"
             ));
         }
         let state = self.problem.states.iter().find(|state| !state.range.is_finite())?;
