@@ -52,6 +52,9 @@ pub struct Givens {
     pub unfolded: Vec<Given>,
 }
 
+/// A row is compared with no more of the earlier ones in its direction.
+const MOST_COMPARED: usize = 32;
+
 /// Rows that are multiples of each other have the same direction.
 type Direction = Vec<(Term, u32)>;
 
@@ -120,7 +123,7 @@ impl Givens {
             _ => return Ok(()),
         };
         let others = parallel.entry(direction(inequality)).or_default();
-        for other in others.iter().copied() {
+        for other in others[others.len().saturating_sub(MOST_COMPARED)..].iter().copied() {
             if meet(&mut self.rows[other], &given)? {
                 return Ok(());
             }

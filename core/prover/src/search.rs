@@ -142,6 +142,16 @@ impl BranchAndBound<'_> {
         }
     }
 
+    /// How a node ends, if a few branches decide it.
+    fn glance(&self, node: Node, scope: &Scope) -> Option<End> {
+        let budget = &Budget { nodes: Some(FIRST_ATTACK - 1), ..*self.budget };
+        let (nodes, deep, stuck) = Default::default();
+        let brief = BranchAndBound { query: self.query, budget, nodes, deep, stuck };
+        let end = brief.explore(node, false, scope);
+        self.nodes.fetch_add(brief.nodes.into_inner(), Relaxed);
+        Some(end).filter(|end| !matches!(end, End::Undecided(_)))
+    }
+
     /// The opposite of each branch's assumption, or else how the whole node ends.
     fn branches(
         &self,
@@ -167,13 +177,15 @@ impl BranchAndBound<'_> {
         }
         let assumption = node.enter(split, range.start);
         let depth = node.depth;
-        let end = match self.explore(node, !split.is_of_the_goal(), scope) {
-            End::Closed(contradiction) if contradiction.depths.contains(depth) => {
-                return Ok(vec![assumption.close(contradiction)]);
-            }
-            // A contradiction that does without the assumption closes the siblings too.
-            end => end,
-        };
+        let settled = node.nearby(&assumption).and_then(|nearby| self.glance(nearby, scope));
+        let end =
+            match settled.unwrap_or_else(|| self.explore(node, !split.is_of_the_goal(), scope)) {
+                End::Closed(contradiction) if contradiction.depths.contains(depth) => {
+                    return Ok(vec![assumption.close(contradiction)]);
+                }
+                // A contradiction that does without the assumption closes the siblings too.
+                end => end,
+            };
         // Next to a place that is too close to call, there may still be a counterexample.
         let goes_on =
             matches!(end, End::Undecided(Reason::Stuck(_))) && self.stuck.load(Relaxed) < MAX_STUCK;

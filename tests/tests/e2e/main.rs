@@ -18,6 +18,7 @@ mod invariance;
 mod k_step;
 mod keeping;
 mod known_answers;
+mod large;
 mod lifespan;
 mod linear;
 mod manual;

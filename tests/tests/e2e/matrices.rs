@@ -44,6 +44,13 @@ fn each_pasted_form_gives_its_known_answer() {
 }
 
 #[test]
+fn a_matrix_follows_a_constant_that_is_set() {
+    let (scratch, run) = verify(PAIR, &["--set", "leak=0.25"]);
+    run.exits(1);
+    assert!(scratch.read("out/problem.toml").contains("0.25*x1 + 0.4*x2"));
+}
+
+#[test]
 fn a_file_beside_the_problem_is_read_and_never_one_elsewhere() {
     let problem = PAIR.replace("'[leak 0.4; 0 leak]'", "'A.csv'");
     let scratch =

@@ -41,6 +41,15 @@ fn a_valid_certificates_decoy_stays_within_delta_and_a_witness_has_none_that_doe
 }
 
 #[test]
+fn runs_that_are_streamed_make_one_object_and_one_file() {
+    let scratch = Scratch::default();
+    let found = vehicle(&scratch, "--runs 3 --steps 2 --json --out runs.csv").exits(0).json();
+    assert_eq!(found["runs"].as_array().unwrap().len(), 3);
+    assert!(found["states"][0] == "x1" && found["warnings"].is_array(), "{found}");
+    assert_eq!(scratch.read("runs.csv"), vehicle(&scratch, "--runs 3 --steps 2").exits(0).stdout);
+}
+
+#[test]
 fn inputs_as_people_save_them_give_one_exact_run() {
     let scratch = Scratch::default();
     let utf16: Vec<u8> = "\u{feff}t\tu\r\n0\t0.05\r\n1\t0.05\r\n2\t-0.03\r\n"

@@ -22,7 +22,7 @@ impl Recorder {
         let reason = sweep.shortfall();
         let mut outcome = self.outcome(Answer::Sweep(sweep.into()), reason);
         outcome.advice.extend(advice.map(String::from));
-        Record { outcome, files }
+        Record { outcome, files, written: Default::default() }
     }
 
     /// `stop` is the one that the search ran under.
@@ -65,6 +65,6 @@ impl Recorder {
         });
         let mut outcome = self.outcome(Answer::Rank(ranking.into()), reason.map(String::from));
         outcome.advice.extend(advice);
-        Record { outcome, files: Vec::new() }
+        Record { outcome, files: Vec::new(), written: Default::default() }
     }
 }

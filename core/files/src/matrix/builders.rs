@@ -22,8 +22,9 @@ pub(super) enum Builder {
 }
 
 /// Each with whether only Python has it.
-const NAMES: [(&str, Builder, bool); 31] = [
+const NAMES: [(&str, Builder, bool); 32] = [
     ("array", Builder::Array, true),
+    ("Array", Builder::Array, true),
     ("asarray", Builder::Array, true),
     ("astype", Builder::Array, true),
     ("tensor", Builder::Array, true),

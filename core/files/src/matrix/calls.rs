@@ -5,7 +5,7 @@ use opacert_model::Rational;
 use super::builders::Builder;
 use super::evaluate::{Evaluator, Join, blocks, joined};
 use super::grid::{Axes, Matrix, Shaped, within_limit};
-use super::syntax::{Call, Form, Node, Span};
+use super::node::{Call, Form, Node, Span};
 use crate::error::{Result, quoted};
 use crate::formula::fault;
 

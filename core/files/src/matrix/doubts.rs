@@ -2,7 +2,7 @@
 
 use opacert_model::Rational;
 
-use super::syntax::Span;
+use super::node::Span;
 use super::token::{Kind, Token, Tokens};
 use crate::error::Error;
 use crate::formula::fault;
@@ -26,7 +26,8 @@ pub(super) fn with_decimal_commas(text: &str, tokens: &Tokens) -> Option<(Vec<Ve
         match token.kind {
             Kind::Sign(sign @ ("(" | "[")) => brackets.push(sign),
             Kind::Sign(")" | "]") => _ = brackets.pop(),
-            Kind::Sign(",") if brackets.last() != Some(&"(") && !token.is_spaced => {
+            // Nobody pastes a spreadsheet into a call, so `diag([1,2])` has two entries.
+            Kind::Sign(",") if !brackets.contains(&"(") && !token.is_spaced => {
                 if let Some(after) = rest.next_if(|next| !next.is_spaced && !is_closing(next)) {
                     let before = merged
                         .last_mut()

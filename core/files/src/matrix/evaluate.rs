@@ -6,7 +6,8 @@ use opacert_model::{Expr, Function, Graph, Rational};
 
 use super::constants::{Constants, ENTRY};
 use super::grid::{Axes, Matrix, Shaped};
-use super::syntax::{Form, List, Node, Span, Statement, empty_row, unreadable};
+use super::node::{Form, List, Node, Span, Statement};
+use super::slips::{empty_row, unreadable};
 use super::token::Dialect;
 use crate::error::{Error, Result, quoted};
 use crate::formula::{Kinds, Symbol, comma_in_doubt, fault};
@@ -114,10 +115,10 @@ impl<'e> Evaluator<'e, '_> {
         if let Some(doubt) = comma_in_doubt(text) {
             return Err(shifted(doubt));
         }
-        Ok(Matrix::scalar(self.to_check(value, span)))
+        Ok(Matrix::scalar(self.pending(value, span)))
     }
 
-    fn to_check(&mut self, value: Expr, span: &Span) -> Expr {
+    fn pending(&mut self, value: Expr, span: &Span) -> Expr {
         if self.graph().as_constant(value).is_none() {
             self.unchecked.push((value, span.clone()));
         }
@@ -127,7 +128,9 @@ impl<'e> Evaluator<'e, '_> {
     fn chain(&mut self, first: &Node, links: &[(&'static str, Span, Node)]) -> Result<Matrix> {
         let mut left = self.value(first)?;
         for (index, (sign, span, operand)) in links.iter().enumerate() {
-            if *sign == "^" && left.entries.len() > 1 && &self.text[operand.span.clone()] == "T" {
+            let is_mark =
+                &self.text[operand.span.clone()] == "T" && !self.constants.is_declared("T");
+            if *sign == "^" && left.entries.len() > 1 && is_mark {
                 return Ok(left.transposed());
             }
             let is_list = |node: &Node| matches!(&node.form, Form::List(list) if list.is_python);
@@ -172,7 +175,7 @@ impl<'e> Evaluator<'e, '_> {
             }
             "/" | "./" => left.zip(right, |a, b| {
                 let reciprocal = self.graph().apply(Function::Power(-Rational::ONE), b);
-                self.to_check(reciprocal, operand);
+                self.pending(reciprocal, operand);
                 self.graph().product(a, reciprocal)
             }),
             "\\" if left_is_number => self.apply("./", right, left, operand),
@@ -186,7 +189,7 @@ impl<'e> Evaluator<'e, '_> {
                 let exponent = exponent.ok_or(format!("an exponent must be a rational number of at most {POWER}"))?;
                 left.zip(right, |base, _| {
                     let power = self.graph().apply(Function::Power(exponent.clone()), base);
-                    self.to_check(power, operand)
+                    self.pending(power, operand)
                 })
             }
         }

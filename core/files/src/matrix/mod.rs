@@ -5,14 +5,18 @@
 mod builders;
 mod calls;
 mod constants;
+mod cursor;
 mod doubts;
 mod evaluate;
 mod grid;
+mod node;
 mod numbers;
 mod printout;
 mod reader;
+mod rows;
 mod sheet;
-mod syntax;
+mod slips;
+mod terms;
 mod token;
 
 pub(crate) use grid::Matrix;

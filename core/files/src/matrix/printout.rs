@@ -4,7 +4,7 @@
 use opacert_model::Rational;
 
 use super::doubts::{cell_number, disorder, span_of};
-use super::syntax::unreadable;
+use super::slips::unreadable;
 use super::token::prompt_length;
 use crate::error::{Error, Result};
 use crate::formula::{fault, is_name};

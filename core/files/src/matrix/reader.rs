@@ -8,10 +8,12 @@ use super::constants::Constants;
 use super::doubts::{gap_between_tabs, span_of, with_decimal_commas};
 use super::evaluate::Evaluator;
 use super::grid::{Matrix, within_limit};
+use super::node::{Form, List, Span, Statement};
 use super::numbers::{Number, first_undefined, numbers};
 use super::printout::{Printout, Rows};
+use super::rows::statements;
 use super::sheet::{self, Expected};
-use super::syntax::{Form, List, Span, Statement, empty_cell, empty_row, statements};
+use super::slips::{empty_cell, empty_row};
 use super::token::{Kind, Token, Tokens, tokens};
 use crate::error::{Error, Result, quoted};
 use crate::formula::{fault, locate, no_value};
@@ -229,7 +231,7 @@ fn settle_line_ends(list: &mut List, text: &str, fits: Fits) -> Result<()> {
     let is_even = list.rows.iter().all(|row| row.len() == first.len());
     let count: usize = list.rows.iter().map(Vec::len).sum();
     let hidden_width = (count + list.last_commas.len()) / height;
-    let has_hidden_cells = (count + list.last_commas.len()) % height == 0
+    let has_hidden_cells = (count + list.last_commas.len()).is_multiple_of(height)
         && (list.last_commas.len() == height || !is_even)
         && fits(height, hidden_width);
     if let Some(comma) = list.last_commas.first().filter(|_| has_hidden_cells) {

@@ -8,6 +8,7 @@ use super::grid::within_limit;
 use super::printout::Rows;
 use crate::error::quoted;
 use crate::formula::words_in;
+use crate::limits::MATRIX_SIDE;
 use crate::text::two_readings;
 
 /// The error names the line.
@@ -77,10 +78,9 @@ pub(super) fn rows(text: &str, expected: &Expected) -> Read<Rows> {
         )));
     }
     within_limit(data.len(), width.saturating_sub(2))?;
-    let header = lines.last().filter(|line| line.cells.len() == width);
-    if let Some(header) = header {
-        check_header(header, expected)?;
-    }
+    lines.retain(|line| line.cells.len() == width);
+    lines.iter().try_for_each(|line| check_header(line, expected))?;
+    let header = lines.last();
     let columns = columns(&data, header, expected)?;
     let has_points =
         |line: &Line| columns.clone().all(|at| line.cells[at].contains(['.', 'e', 'E']));
@@ -96,16 +96,19 @@ pub(super) fn rows(text: &str, expected: &Expected) -> Read<Rows> {
     data.iter().map(row).collect()
 }
 
-/// That of the last line with a digit, since a title may have any. `None` for spaces.
+/// That of the lines of bare numbers and of the last line, since a title may have any. `None` for spaces.
 fn delimiter(text: &str) -> Option<u8> {
-    let last = text
-        .lines()
-        .rfind(|line| !line.starts_with(['#', '%']) && line.contains(|c: char| c.is_ascii_digit()));
-    let last = last.unwrap_or_default();
-    let is_spaced = last.split_whitespace().filter(|word| is_number(word)).count() > 1;
-    [b';', b'\t', b','].into_iter().find(|it| {
-        last.contains(char::from(*it)) && !(*it == b',' && is_spaced && !last.contains(", "))
-    })
+    let filled = || text.lines().filter(|line| !is_blank(line));
+    let is_bare =
+        |line: &&str| !line.contains(|c: char| c.is_alphabetic() && !matches!(c, 'e' | 'E'));
+    let last = filled().rfind(|line| line.contains(|c: char| c.is_ascii_digit()));
+    let lines: Vec<&str> = filled().filter(is_bare).take(MATRIX_SIDE).chain(last).collect();
+    let is_spaced = |line: &&str| {
+        !line.contains(", ") && line.split_whitespace().filter(|word| is_number(word)).count() > 1
+    };
+    let is_used = |mark: &u8| lines.iter().any(|line| line.contains(char::from(*mark)));
+    let comma = (!lines.iter().any(is_spaced)).then_some(b',');
+    [b';', b'\t'].into_iter().chain(comma).find(is_used)
 }
 
 /// Those that are neither blank nor comments.
@@ -145,7 +148,7 @@ fn check_header(header: &Line, expected: &Expected) -> Read<()> {
     header.cells.iter().find(is_entry).map_or(Ok(()), |cell| Err(header.refuse(not_a_number(cell))))
 }
 
-/// The columns of numbers: not those that are empty at either end, nor the labels of the rows.
+/// The columns of numbers: not those that are empty at either end, nor labels or remarks.
 fn columns(
     data: &[Line],
     header: Option<&Line>,
@@ -164,7 +167,11 @@ fn columns(
             && !words_in(cell).any(expected.is_constant)
     };
     let has_labels = end > first + 1 && (has_corner || column(first).all(is_label));
-    let columns = first + usize::from(has_labels)..end;
+    let start = first + usize::from(has_labels);
+    let has_remarks = header.is_some()
+        && end > start + 1
+        && column(end - 1).all(|it| it.is_empty() || is_label(it));
+    let columns = start..end - usize::from(has_remarks);
     if let Some(why) =
         has_labels.then(|| disorder(&column(first).collect::<Vec<_>>(), expected.names)).flatten()
     {

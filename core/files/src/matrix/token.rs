@@ -258,6 +258,11 @@ impl<'a> Lexer<'a> {
                 self.blank(length + 1);
                 self.is_imported = true;
             }
+            // The problem may have a constant of that name.
+            formula::Kind::Name if self.is_imported && matches!(word, "e" | "tau") => {
+                let error = self.refuse(length, "of a module's constants, only `pi` is read");
+                return Err(error.with_help("write `exp(1)` or `2*pi`"));
+            }
             formula::Kind::Name if self.is_imported => self.push(Kind::Imported, word),
             formula::Kind::Name => self.push(Kind::Name, word),
             formula::Kind::Sign(sign) => self.push(Kind::Sign(sign), word),

@@ -3,9 +3,8 @@
 use opacert_model::{Named, Rational};
 
 use super::file::{ProblemFile, SETTINGS};
-use super::variables::enclosures;
 use crate::error::{Error, Place, Result, quoted};
-use crate::formula::names_in;
+use crate::formula::{enclosures, names_in};
 use crate::tree::{Entry, Item, Table, Value};
 
 const CONSTANTS: &str = "constants";

@@ -173,6 +173,7 @@ fn printouts_are_read_with_their_factors_and_blocks() {
 fn a_comma_parts_entries_where_no_decimal_would_fit() {
     for (line, expected) in [
         ("A = '[0,1; 0,0;]'", "[[0,1],[0,0]]"),
+        ("A = '-diag([1,2])'", "[[-1,0],[0,-2]]"),
         ("B = '[0,1]'", "[[0,1]]"),
         ("B = '[]'", "[]"),
         ("B = 'np.array([[1,],[2,],])'", "[[1],[2]]"),
@@ -294,6 +295,7 @@ fn a_file_is_read_as_its_makers_save_it() {
         ",x1,x2\nx1,0.5,-2\nx2,3,5",
         ",0,1\n0,0.5,-2.0\n1,3.0,5.0",
         "0.5,-2,\n3,5,",
+        "x1,x2,Remarks\n0.5,-2,checked\n3,5,",
     ] {
         assert_eq!(read("A", file).as_deref(), Ok("[[0.5,-2],[3,5]]"), "{file}");
     }
@@ -305,6 +307,7 @@ fn a_file_is_read_as_its_makers_save_it() {
         ("A", "1,234\t1\n2\t3", "thousands"),
         ("A", "1.234;0,5\n2;3", "has a point"),
         ("B", "0,5\n1,5", "decimal comma"),
+        ("C", "1;2\n3", "line 2: it has 1 cells"),
         ("C", "0,1\n1.0,0.0", "columns' numbers"),
         ("C", "a,b\n1,0", "cannot read `a`"),
         ("C", "NaN,NaN\n1,0", "cannot read `NaN`"),

@@ -131,7 +131,7 @@ impl<'a> Atoms<'a> {
         {
             return;
         }
-        self.relaxation.retire(|entry| entry.origin == Origin::Envelope(column));
+        self.relaxation.retire_envelope(column);
         match &*kind {
             Kind::Group(span, halves) => self.renew_group(column, *span, halves),
             Kind::Hinge { base, gap, floors } => self.renew_hinge(column, base, *gap, floors),

@@ -1,6 +1,7 @@
 //! One branch of the search: what is given there, and what has been worked out from it.
 
 mod counterexample;
+mod nearby;
 mod open;
 mod polynomials;
 mod refine;
@@ -62,6 +63,8 @@ pub struct Node<'a> {
     atoms: Atoms<'a>,
     algebra: Algebra,
     history: History,
+    /// Set from the split of a wide goal until a case of it is entered.
+    premises: Option<Arc<nearby::Premises>>,
 }
 
 impl<'a> Node<'a> {
@@ -76,20 +79,26 @@ impl<'a> Node<'a> {
             let is_goal = goals.contains(&table.formula(fact.statement()));
             Given::new(fact, if is_goal { Role::Goal } else { Role::Premise })
         };
+        Self::of(query, table, 0, given.parts(table).into_iter().map(with_role).collect())
+    }
+
+    /// One that has looked at none of its facts yet.
+    fn of(query: &'a Query, table: &'a Table, depth: usize, incoming: Vec<Given>) -> Self {
         Self {
             query,
             table,
-            depth: 0,
-            incoming: given.parts(table).into_iter().map(with_role).collect(),
+            depth,
+            incoming,
             rows: Arc::default(),
             waiting: Vec::new(),
             goal: None,
             choices: Vec::new(),
             chosen: Arc::default(),
             solved: Arc::default(),
-            atoms: Atoms::new(table, 1),
+            atoms: Atoms::new(table, depth + 1),
             algebra: Algebra::default(),
             history: History::default(),
+            premises: None,
         }
     }
 

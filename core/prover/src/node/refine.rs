@@ -24,6 +24,7 @@ impl Node<'_> {
             stop().map_or(Ok(()), |reason| Err(End::Undecided(reason)))?;
             self.settle()?;
             if let Some(goal) = self.goal.take() {
+                self.index_premises();
                 let split = self.has_depth_left().then_some(Split::Cases(goal));
                 return split.ok_or(End::Undecided(Reason::TooLarge));
             }

@@ -95,6 +95,8 @@ pub struct Relaxation {
     /// Early bounds on every column, which absorb the rounding of multipliers at no further cost.
     outer: Fact,
     program: Option<Program>,
+    /// No column from this one on has had an envelope.
+    enveloped: usize,
     /// The number of columns that have a stand-in for a bound.
     open: usize,
     /// Whether a program with stand-ins had no point, and neither moving them nor a proof helped.
@@ -224,10 +226,20 @@ impl Relaxation {
     }
 
     fn add_entry(&mut self, entry: Entry) {
+        if let Origin::Envelope(column) = entry.origin {
+            self.enveloped = self.enveloped.max(column + 1);
+        }
         if let Some(program) = &mut self.program {
             program.add(&entry);
         }
         self.entries.push((Arc::new(entry), true));
+    }
+
+    /// A new column has none, and is spared the pass over all rows.
+    pub fn retire_envelope(&mut self, column: usize) {
+        if column < self.enveloped {
+            self.retire(|entry| entry.origin == Origin::Envelope(column));
+        }
     }
 
     pub fn retire(&mut self, is_outdated: impl Fn(&Entry) -> bool) {
