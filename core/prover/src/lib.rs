@@ -14,6 +14,7 @@ mod givens;
 mod node;
 mod number;
 mod outcome;
+mod premises;
 mod recurrence;
 mod relaxation;
 mod sampling;

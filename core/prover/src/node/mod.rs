@@ -22,6 +22,7 @@ use crate::choice::{Choice, Chosen};
 use crate::fact::{Fact, Rule};
 use crate::givens::{Given, Givens, Role};
 use crate::outcome::Reason;
+use crate::premises::Premises;
 use crate::relaxation::Origin;
 use crate::sampling::scale_of;
 use crate::substitute::{rewritten, solutions};
@@ -64,7 +65,7 @@ pub struct Node<'a> {
     algebra: Algebra,
     history: History,
     /// Set from the split of a wide goal until a case of it is entered.
-    premises: Option<Arc<nearby::Premises>>,
+    premises: Option<Arc<Premises>>,
 }
 
 impl<'a> Node<'a> {
