@@ -1,10 +1,12 @@
 //! Runs the real program, as a user would. `scripts/test.sh` builds it and its plugins first.
 
 mod cases;
+mod inputs;
 mod run;
 mod scratch;
 
 pub use cases::{Case, Expected, cases};
+pub use inputs::run_inputs;
 pub use opacert_test_plugins::{build_folder, eventually, folder_with, test_library, workers_for};
 pub use run::{Run, command, opacert, program, root};
 pub use scratch::Scratch;

@@ -3,7 +3,6 @@
 use clap::Args;
 use opacert_engine::{
     Delta, Range, Repair, Variants,
-    output::asked,
     record::{Detail, Record, by_name},
 };
 use opacert_model::Rational;
@@ -45,8 +44,8 @@ pub fn run(session: &Session, Arguments { subject, vary }: &Arguments) -> Result
     let any = vary.is_empty().then_some(Delta::IfAbsent(Rational::ONE));
     let delta = session.delta(subject).cloned().or(any);
     let variants = Variants { source: session.read_problem(&subject.file)?, delta };
-    let task = format!("repair {vary:?}");
-    session.output().asked = asked(&task, &variants.source, variants.delta.as_ref(), None);
+    // It names no question, so that its result never stands in for a later run's: the networks and
+    // plugins that it reads may change while the file does not.
     session.vet_settings()?;
     session.output().claim_folder(false)?;
     let (engine, stop) = (&session.engine, session.stop);

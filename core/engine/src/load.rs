@@ -146,7 +146,7 @@ impl Reading {
 fn with_precisions(file: &ProblemFile, precisions: &[Named<Rational>]) -> String {
     let entry = |Named { name, value }: &Named<Rational>| format!("{} = \"{value}\"", as_key(name));
     let entries: Vec<String> = precisions.iter().map(entry).collect();
-    let solved = file.as_solved_for(&Rational::ONE, &[]);
+    let solved = file.without_note(&Rational::ONE);
     let (settings, tables) = solved.split_once("\n[").expect("a problem has tables");
     let is_replaced = |line: &&str| line.starts_with("delta") || line.starts_with("norm");
     let kept: Vec<&str> = settings.lines().filter(|line| !is_replaced(line)).collect();

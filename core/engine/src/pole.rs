@@ -1,8 +1,10 @@
 //! Finds where a divisor is zero at no rational point, as in `tan(x)` or `1/(x^2 - 2)`.
 
+use std::collections::HashMap;
+
 use fastrand::Rng;
-use opacert_model::{Evaluation, Expr, Interval, Node, PRECISION, Query, Rational, Relation};
-use opacert_numeric::{Sampler, Tape, conjuncts};
+use opacert_model::{Cond, Evaluation, Expr, Interval, Node, PRECISION, Query, Rational, Relation};
+use opacert_numeric::{Sampler, Tape};
 use opacert_plant::{enclosures, exact_point, switches};
 
 const SAMPLES: usize = 64;
@@ -13,25 +15,52 @@ const DIGITS: usize = 6;
 /// continuous there, and its sign differs at two corners.
 pub fn find(query: &Query) -> Option<Vec<Interval>> {
     let graph = &query.graph;
-    let divisors = conjuncts(graph, query.conclusion).into_iter().filter_map(|part| {
-        let Node::Not(zero) = graph.node(part.0) else { return None };
+    let divisors = graph.reachable([query.conclusion.0]).into_iter().filter_map(|id| {
+        let Node::Not(zero) = graph.node(id) else { return None };
         let Node::Compare(value, Relation::Equal) = graph.node(zero.0) else { return None };
-        switches(graph, [value.0]).is_empty().then_some(*value)
+        Some((*value, *zero))
     });
     let divisors = Some(Vec::from_iter(divisors)).filter(|divisors| !divisors.is_empty())?;
     let mut sampler = Sampler::new(graph, &query.variables, query.premise).far_reaching();
     let mut rng = Rng::with_seed(0);
     let points: Vec<_> = (0..SAMPLES).filter_map(|_| sampler.sample(&mut rng, 0.3)).collect();
-    divisors.into_iter().find_map(|divisor| {
+    divisors.into_iter().find_map(|(divisor, zero)| {
         let mut tape = Tape::new(graph, [divisor.0]);
-        let (above, below): (Vec<_>, Vec<_>) =
-            points.iter().partition(|point| tape.run(point).value(0) > 0.0);
+        let mut is_above = |point: &&Vec<f64>| tape.run(point).value(0) > 0.0;
+        let first = is_above(&points.first()?);
+        points.iter().any(|point| is_above(&point) != first).then_some(())?;
+        let at_zero = supposing(query, zero);
+        let mut conclusion = Tape::new(&at_zero.graph, [at_zero.conclusion.0]);
+        let needing_it = points.iter().filter(|point| !conclusion.run(point).holds(0));
+        let (above, below): (Vec<_>, Vec<_>) = needing_it.partition(is_above);
         let exact = |point: &[f64]| exact_point(&query.variables, point, DIGITS);
-        above.into_iter().zip(below).find_map(|(a, b)| narrow(query, divisor, exact(a)?, exact(b)?))
+        above
+            .into_iter()
+            .zip(below)
+            .find_map(|(a, b)| narrow(&at_zero, divisor, exact(a)?, exact(b)?))
     })
 }
 
-/// Brings a point where the divisor is positive together with one where it is negative.
+/// The query with what its conclusion is wherever a condition holds. Only the conclusion's own logic
+/// is looked at, and nothing inside its comparisons.
+fn supposing(query: &Query, condition: Cond) -> Query {
+    let (mut graph, mut new) = (query.graph.clone(), HashMap::new());
+    new.insert(condition.0, graph.truth(true).0);
+    for id in query.graph.reachable([query.conclusion.0]) {
+        if let node @ (Node::All(_) | Node::Any(_) | Node::Not(_)) = query.graph.node(id) {
+            let rebuilt = graph.rebuilt(node, |part| new.get(&part).copied().unwrap_or(part));
+            new.insert(id, rebuilt);
+        }
+    }
+    Query {
+        graph,
+        conclusion: new.get(&query.conclusion.0).map_or(query.conclusion, |id| Cond(*id)),
+        ..query.clone()
+    }
+}
+
+/// Brings a point where the divisor is positive together with one where it is negative. The query is
+/// the one that supposes it to be zero.
 fn narrow(
     query: &Query,
     divisor: Expr,
@@ -65,7 +94,15 @@ fn narrow(
     let turns = !is_positive(&below)?;
     let sides = above.into_iter().zip(below).map(|(a, b)| Interval::between(a, b));
     let sides: Vec<_> = sides.collect();
-    let over_box = Evaluation::new(&query.graph, &[query.premise.0, divisor.0], &sides, PRECISION);
-    let sure = over_box.truth(query.premise) == Some(true) && over_box.value(divisor).is_some();
+    let roots = [query.premise.0, query.conclusion.0, divisor.0];
+    let over_box = Evaluation::new(&query.graph, &roots, &sides, PRECISION);
+    let is_settled = |switch| {
+        over_box.truth(Cond(switch)).is_some()
+            || over_box.value(Expr(switch)).and_then(Interval::as_point).is_some()
+    };
+    let sure = over_box.truth(query.premise) == Some(true)
+        && over_box.truth(query.conclusion) == Some(false)
+        && over_box.value(divisor).is_some()
+        && switches(&query.graph, [divisor.0]).into_iter().all(is_settled);
     (turns && sure).then_some(sides)
 }

@@ -155,6 +155,7 @@ impl<'a> Reader<'a> {
             "tan" => Function::Tan,
             "tanh" => Function::Tanh,
             "atan" => Function::Atan,
+            "floor" => Function::Floor,
             _ => return Err(Fault::Expected("a kind of term")),
         };
         Ok(table.apply(function, self.sum()?))

@@ -90,6 +90,7 @@ impl<'a> Machine<'a> {
             }
             "define" => rules::define(table, reader.term()?),
             "reflect" => rules::reflect(table, reader.term()?),
+            "whole" => rules::whole(table, &reader.sum()?),
             "unfold" => rules::unfold(table, scope.inequality(reader.word()?)?, reader.term()?),
             "rewrite" => {
                 let statement = scope.statement(reader.word()?)?;
@@ -123,6 +124,7 @@ impl<'a> Machine<'a> {
             "range" => rules::range(table, &line(reader)?, pair(reader)?),
             "secant" => rules::secant(table, &line(reader)?, pair(reader)?),
             "tangent" => rules::tangent(table, &line(reader)?, &reader.number()?, pair(reader)?),
+            "parabola" => rules::parabola(table, reader.term()?, reader.side()?, pair(reader)?),
             "slope" => {
                 let (terms, side) = ([reader.term()?, reader.term()?], reader.side()?);
                 rules::slope(table, terms, side, &reader.number()?, pair(reader)?, cited(reader)?)

@@ -18,8 +18,9 @@ pub enum Following {
 impl Following {
     pub fn of(problem: &Problem, witness: &Witness) -> Self {
         match (witness.inputs.len(), curved_terms(problem, witness)) {
+            (_, terms) if terms > TERMS => Self::First,
             (steps, terms) if terms == 0 || steps < STEPS.0 => Self::Never,
-            (steps, terms) if steps < STEPS.1 && terms <= TERMS => Self::Second,
+            (steps, _) if steps < STEPS.1 => Self::Second,
             _ => Self::First,
         }
     }

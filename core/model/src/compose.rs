@@ -40,6 +40,14 @@ impl Graph {
         self.max(vec![value, zero])
     }
 
+    /// 1/2 + tanh(v/2)/2.
+    pub fn sigmoid(&mut self, value: Expr) -> Expr {
+        let half = Rational::new(1, 2);
+        let halved = self.scaled(half.clone(), value);
+        let centred = self.apply(Function::Tanh, halved);
+        self.sum(vec![(half.clone(), centred)], half)
+    }
+
     pub fn clamp(&mut self, value: Expr, low: Expr, high: Expr) -> Expr {
         let raised = self.max(vec![value, low]);
         self.min(vec![raised, high])

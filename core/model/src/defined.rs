@@ -27,9 +27,12 @@ impl Graph {
 
     fn in_domain(&mut self, function: &Function, argument: Expr) -> Cond {
         match function {
-            Function::Exp | Function::Sin | Function::Cos | Function::Tanh | Function::Atan => {
-                self.truth(true)
-            }
+            Function::Exp
+            | Function::Sin
+            | Function::Cos
+            | Function::Tanh
+            | Function::Atan
+            | Function::Floor => self.truth(true),
             Function::Ln => self.compare(argument, Relation::Above),
             Function::Tan => {
                 let cosine = self.apply(Function::Cos, argument);

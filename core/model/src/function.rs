@@ -1,10 +1,11 @@
-//! The smooth functions of one argument, with rigorous bounds on them and their derivatives.
+//! The functions of one argument, with rigorous bounds on them and their derivatives.
 
 use std::fmt;
 
 use crate::{Interval, Limits, Rational, enclose};
 
-/// A function that is smooth inside its domain. Roots and quotients are powers.
+/// Roots and quotients are powers. All but `Floor` are smooth inside their domains; across one of its
+/// jumps, its derivatives have no bound that the jump would break.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Function {
     Exp,
@@ -14,6 +15,7 @@ pub enum Function {
     Tan,
     Tanh,
     Atan,
+    Floor,
     Power(Rational),
 }
 
@@ -26,6 +28,7 @@ impl Function {
             Self::Ln => at_ends(x, |end| enclose::ln(end, precision)),
             Self::Tanh => at_ends(x, |end| enclose::tanh(end, precision)),
             Self::Atan => at_ends(x, |end| enclose::atan(end, precision)),
+            Self::Floor => Some(Interval::between(x.lower.floor(), x.upper.floor())),
             Self::Sin => Some(sin_cos(x, precision)?.0),
             Self::Cos => Some(sin_cos(x, precision)?.1),
             Self::Tan => {
@@ -70,6 +73,7 @@ impl Function {
                 rising(Some(-&above_half_pi), Some(above_half_pi))
             }
             Self::Exp => rising(zero, None),
+            Self::Floor => rising(None, None),
             Self::Ln if is_positive => rising(None, None),
             Self::Ln | Self::Tan => return None,
             Self::Power(n) if n.is_zero() => return None,
@@ -99,7 +103,7 @@ impl Function {
         Some(match self {
             Self::Sin | Self::Cos => Interval::between(-Rational::ONE, Rational::ONE).into(),
             Self::Tanh | Self::Atan => Interval::between(Rational::ZERO, Rational::ONE).into(),
-            Self::Exp => rising,
+            Self::Exp | Self::Floor => rising,
             Self::Power(n) if n.is_positive() && n.to_integer()? % 2 != 0 => rising,
             Self::Ln | Self::Tan | Self::Power(_) => return None,
         })
@@ -116,6 +120,10 @@ impl Function {
             Self::Tan => value.squared().shifted(&Rational::ONE).into(),
             Self::Tanh => value.squared().negated().shifted(&Rational::ONE).into(),
             Self::Atan => x.squared().shifted(&Rational::ONE).reciprocal()?.into(),
+            Self::Floor => Limits {
+                lower: Some(Rational::ZERO),
+                upper: value.as_point().map(|_| Rational::ZERO),
+            },
             Self::Power(n) => scaled_power(n, n - Rational::ONE, x, precision),
         })
     }
@@ -134,6 +142,8 @@ impl Function {
                 let slope = x.squared().shifted(&Rational::ONE).reciprocal()?;
                 x.scaled(&(-2).into()).times(&slope.squared()).into()
             }
+            Self::Floor if value.as_point().is_some() => Interval::point(Rational::ZERO).into(),
+            Self::Floor => Limits::default(),
             Self::Power(n) => {
                 scaled_power(&(n * (n - Rational::ONE)), n - Rational::from(2), x, precision)
             }
@@ -209,6 +219,7 @@ impl fmt::Display for Function {
             Self::Tan => "tan",
             Self::Tanh => "tanh",
             Self::Atan => "atan",
+            Self::Floor => "floor",
             Self::Power(exponent) => return write!(formatter, "^{exponent}"),
         })
     }

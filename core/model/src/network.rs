@@ -45,12 +45,7 @@ impl Activation {
             Self::Linear => value,
             Self::Relu => graph.relu(value),
             Self::Tanh => graph.apply(Function::Tanh, value),
-            Self::Sigmoid => {
-                let half = Rational::new(1, 2);
-                let halved = graph.scaled(half.clone(), value);
-                let tanh = graph.apply(Function::Tanh, halved);
-                graph.sum(vec![(half.clone(), tanh)], half)
-            }
+            Self::Sigmoid => graph.sigmoid(value),
         }
     }
 }

@@ -9,6 +9,9 @@ use crate::Smooth;
 
 /// Stands in for an infinite slope, such as that of a root at zero.
 const STEEPEST: f64 = 1e12;
+const LONG_SUM: usize = 32;
+/// A sum's error, as a share of its terms' sizes.
+const ROUNDING: f64 = 16.0 * f64::EPSILON;
 
 #[derive(Clone, Debug)]
 enum Op {
@@ -17,6 +20,8 @@ enum Op {
     Sum(Range<usize>, f64),
     Product(usize, usize),
     Apply(Smooth, usize),
+    /// A sum of the one term w·g(a) and −w, with g and the slot of a.
+    LessOne(Range<usize>, Smooth, usize),
     Max(Range<usize>),
     If(usize, usize, usize),
     Compare(usize, Relation),
@@ -58,7 +63,13 @@ impl Tape {
             ops.push(match node {
                 Node::Constant(value) => Op::Sum(all, value.to_f64()),
                 Node::Variable(index) => Op::Variable(*index),
-                Node::Sum(_, constant) => Op::Sum(all, constant.to_f64()),
+                Node::Sum(terms, constant) => match (&terms[..], &ops[child(0)]) {
+                    (
+                        [(weight, _)],
+                        &Op::Apply(function @ (Smooth::Exp | Smooth::Cos), argument),
+                    ) if *weight == -constant => Op::LessOne(all, function, argument),
+                    _ => Op::Sum(all, constant.to_f64()),
+                },
                 Node::Product(..) => Op::Product(child(0), child(1)),
                 Node::Apply(function, _) => Op::Apply(function.into(), child(0)),
                 Node::Max(_) => Op::Max(all),
@@ -88,11 +99,20 @@ impl Tape {
             let extreme = |range, sign| self.extreme(range, sign).map(|part| values[part]);
             let (value, truth) = match &self.ops[slot] {
                 Op::Variable(index) => (point[*index], false),
+                Op::Sum(range, constant) if range.len() >= LONG_SUM => {
+                    (constant + long_sum(&self.operands[range.clone()], values), false)
+                }
                 Op::Sum(range, constant) => {
                     let add = |sum, (part, weight): &(usize, f64)| sum + weight * values[*part];
                     (parts(range).fold(*constant, add), false)
                 }
+                Op::LessOne(range, function, argument) => {
+                    (self.operands[range.start].1 * function.less_one(values[*argument]), false)
+                }
                 Op::Product(a, b) => (values[*a] * values[*b], false),
+                Op::Apply(root @ Smooth::Power(_), argument) if self.is_lost_zero(*argument) => {
+                    (root.value(0.0), false)
+                }
                 Op::Apply(function, argument) => (function.value(values[*argument]), false),
                 Op::Max(range) => (extreme(range, 1.0).unwrap_or(f64::NAN), false),
                 Op::If(condition, a, b) => {
@@ -116,6 +136,16 @@ impl Tape {
             (self.values[slot], self.truths[slot]) = (value, truth);
         }
         self
+    }
+
+    /// Whether a sum is negative by no more than its rounding, as 1 − sin² − cos² can be.
+    fn is_lost_zero(&self, slot: usize) -> bool {
+        let (Op::Sum(range, constant), value) = (&self.ops[slot], self.values[slot]) else {
+            return false;
+        };
+        let sizes =
+            self.operands[range.clone()].iter().map(|(part, by)| (by * self.values[*part]).abs());
+        value < 0.0 && -value <= ROUNDING * (constant.abs() + sizes.sum::<f64>())
     }
 
     /// The slot of the largest part (sign 1) or the smallest (sign −1); an undefined part wins.
@@ -171,7 +201,7 @@ impl Tape {
             let mut pass = |to: usize, slope: f64| adjoints[to] += adjoint * slope;
             match &self.ops[slot] {
                 Op::Variable(index) => gradient[*index] += adjoint,
-                Op::Sum(range, _) => {
+                Op::Sum(range, _) | Op::LessOne(range, ..) => {
                     self.operands[range.clone()].iter().for_each(|&(part, by)| pass(part, by));
                 }
                 Op::Product(a, b) => {
@@ -197,4 +227,13 @@ impl Tape {
         }
         self.adjoints = adjoints;
     }
+}
+
+/// In four strands, so that no addition waits for the one before.
+fn long_sum(terms: &[(usize, f64)], values: &[f64]) -> f64 {
+    let ((fours, rest), mut sums) = (terms.as_chunks::<4>(), [0.0; 4]);
+    for four in fours {
+        sums.iter_mut().zip(four).for_each(|(sum, (part, weight))| *sum += weight * values[*part]);
+    }
+    rest.iter().map(|(part, weight)| weight * values[*part]).chain(sums).sum()
 }

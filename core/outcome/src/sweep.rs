@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    judgement::ModelError,
+    judgement::{Assurance, ModelError},
     outcome::Verdict,
     question::Notion,
     values::{ByName, Exact, Float, display_as_in_json},
@@ -29,6 +29,8 @@ pub struct Point {
     pub leaks_at: Option<Exact>,
     pub opaque_at: Option<Exact>,
     pub always_leaks: bool,
+    /// That of the weaker end.
+    pub assurance: Option<Assurance>,
     /// The problem's own δ there, if it has one, and what the bracket says about it.
     pub delta: Option<Exact>,
     pub verdict: Verdict,
@@ -114,6 +116,9 @@ impl Sweep {
         );
         if first.is_factor {
             claim += " The brackets are on the factor by which each output's δ is multiplied.";
+        }
+        if self.points.iter().any(|point| point.assurance == Some(Assurance::Solvers)) {
+            claim += " Some ends rest on solvers that work in floats, and not on an exact proof.";
         }
         let errors = || self.points.iter().flat_map(|point| &point.approximations);
         let survival = errors().next().map(|_| {

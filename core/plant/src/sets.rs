@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use opacert_model::{Cond, Expr, Graph, Id, Instance, Node, Problem, Relation};
+use opacert_model::{Cond, Expr, Function, Graph, Id, Instance, Node, Problem, Relation};
 use opacert_numeric::{Constraint, Region, Sampler, Tape};
 
 use crate::tuning::TOUCH;
@@ -30,11 +30,14 @@ pub fn nearly_holds(tape: &Tape, root: usize) -> bool {
     tape.holds(root) || (-TOUCH..0.0).contains(&tape.value(root))
 }
 
-/// The conditions of the `if`s in some formulas.
-pub fn switches(graph: &Graph, roots: impl IntoIterator<Item = Id>) -> BTreeSet<Cond> {
-    let condition =
-        |id| if let Node::If(condition, ..) = graph.node(id) { Some(*condition) } else { None };
-    graph.reachable(roots).into_iter().filter_map(condition).collect()
+/// What makes some formulas jump when it changes: the conditions of their `if`s, and their floors.
+pub fn switches(graph: &Graph, roots: impl IntoIterator<Item = Id>) -> BTreeSet<Id> {
+    let switch = |id| match graph.node(id) {
+        Node::If(condition, ..) => Some(condition.0),
+        Node::Apply(Function::Floor, _) => Some(id),
+        _ => None,
+    };
+    graph.reachable(roots).into_iter().filter_map(switch).collect()
 }
 
 /// Draws the states from which a run that needs a decoy may start.

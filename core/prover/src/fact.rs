@@ -63,6 +63,7 @@ pub enum Rule {
     Resolve,
     Define(Term),
     Reflect(Term),
+    Whole(Linear),
     Unfold(Term),
     Equate(Vec<Term>),
     Rewrite,
@@ -80,6 +81,7 @@ pub enum Rule {
     Multiple(Linear),
     Line(Box<(Line, Argument)>),
     Slope([Term; 2], Side, Box<Rational>),
+    Parabola(Term, Side),
     Limit(Term, Side),
     Rise([Term; 2], Side),
     /// No step: stands for all that it cites.
@@ -227,6 +229,13 @@ impl Fact {
     pub fn square(table: &Table, value: Linear) -> Option<Self> {
         let square = rules::square(table, &value).ok()?;
         Some(Self::of(Rule::Square(value), Vec::new(), square))
+    }
+
+    /// The zero of an equality, given by its halves, times a sum.
+    pub fn multiple(table: &Table, halves: &[Self; 2], factor: Linear) -> Option<Self> {
+        let product =
+            rules::multiple(table, halves.each_ref().map(Self::inequality), &factor).ok()?;
+        Some(Self::of(Rule::Multiple(factor), halves.to_vec(), product))
     }
 
     /// Equal only for the same step.

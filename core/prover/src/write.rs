@@ -76,6 +76,7 @@ impl Writer<'_> {
             Rule::Resolve => write!(out, "resolve"),
             Rule::Define(term) => write!(out, "define {}", self.term(*term)),
             Rule::Reflect(term) => write!(out, "reflect {}", self.term(*term)),
+            Rule::Whole(value) => write!(out, "whole {}", self.sum(value)),
             Rule::Unfold(term) => return write!(out, "unfold {} {}", cited[0], self.term(*term)),
             Rule::Equate(terms) => {
                 write!(out, "equate")?;
@@ -109,6 +110,9 @@ impl Writer<'_> {
                     Argument::Secant => write!(out, "secant {line}"),
                     Argument::Tangent(point) => write!(out, "tangent {line} {point}"),
                 }
+            }
+            Rule::Parabola(term, side) => {
+                write!(out, "parabola {} {}", self.term(*term), name_of(*side))
             }
             Rule::Limit(term, side) => write!(out, "limit {} {}", self.term(*term), name_of(*side)),
             Rule::Rise([a, b], side) => {

@@ -65,6 +65,7 @@ fn apply(function: Smooth, x: Matrix) -> Matrix {
         Smooth::Tan => x.tan(),
         Smooth::Tanh => x.tanh(),
         Smooth::Atan => x.atan(),
+        Smooth::Floor => x.floor(),
         Smooth::IntegerPower(n @ 1..) => x.powi_scalar(n),
         Smooth::IntegerPower(n) => x.clone().mask_fill(x.equal_elem(0.0), 1.0).powi_scalar(n),
         Smooth::Power(exponent) => x.clamp_min(TINY).powf_scalar(exponent),

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use opacert_tests::{Run, Scratch, command, folder_with, root, test_library};
+use opacert_tests::{Run, Scratch, folder_with, root, test_library};
 
 /// One lag, filled by a secret dose. After k steps the gap is 1 − e^(−1.5 k).
 fn lag(model: &str, horizon: usize) -> String {
@@ -28,23 +28,7 @@ fn verify_within(seconds: &str, problem: &str, more: &[&str]) -> Run {
 
 #[test]
 fn what_was_once_answered_wrongly_gives_a_right_exit_code() {
-    let folder = root().join("tests/inputs/verdicts");
-    let expected: toml::Table =
-        fs::read_to_string(folder.join("expected.toml")).unwrap().parse().unwrap();
-    assert_eq!(expected.len() + 1, fs::read_dir(&folder).unwrap().count());
-    for (name, entry) in &expected {
-        let words = entry["command"].as_array().unwrap().iter().map(|it| it.as_str().unwrap());
-        let right: Vec<_> =
-            entry["exit"].as_array().unwrap().iter().map(|it| it.as_integer()).collect();
-        // Where `unknown` is right, there is no need to wait for it.
-        let timeout = if right.contains(&Some(3)) { "4" } else { "120" };
-        let arguments: Vec<_> = words.chain(["--timeout", timeout]).collect();
-        let run = Run::of(command(&arguments).current_dir(folder.join(name)));
-        assert!(right.contains(&run.code.map(i64::from)), "{name}: {}\n{run}", entry["why"]);
-        if run.code == Some(2) {
-            run.logs("--> problem.toml:");
-        }
-    }
+    opacert_tests::run_inputs("verdicts");
 }
 
 #[test]
@@ -151,6 +135,26 @@ fn a_wall_must_not_end_the_models_runs_sooner_than_the_real_ones() {
         let run = check(set, "0.3799", "0.37988");
         assert!(matches!(run.code, Some(1 | 3)), "{run}");
         check(set, "0.5", "0.39").exits(0);
+    }
+}
+
+/// In both, the real run from the largest or the least secret start is exactly 4 after one step.
+#[test]
+fn a_jump_that_only_the_real_plant_reaches_gives_no_wrong_verdict() {
+    let problem = |dt, rate, output, secret, others| {
+        format!(
+            "delta = 0.5\nhorizon = 1\nstate.x = [1, 5]\noutput.y = '{output}'\n\
+             sets = {{ initial = '{secret} or {others}', secret = '{secret}' }}\n\
+             model = {{ plugin = 'ode', dt = '{dt}', derivatives.x = '{rate}' }}"
+        )
+    };
+    for output in ["floor(x/4)", "if(x >= 4, 1, 0)"] {
+        let leaking = problem("ln(2)", "x", output, "1.9 <= x <= 2", "1 <= x <= 1.1");
+        let opaque = problem("1", "sqrt(x)", output, "2.25 <= x <= 2.3", "2.4 <= x <= 2.5");
+        for (problem, right) in [(leaking, 1), (opaque, 0)] {
+            let run = verify_within("4", &problem, &[]);
+            assert!([Some(right), Some(3)].contains(&run.code), "{problem}\n{run}");
+        }
     }
 }
 

@@ -65,3 +65,16 @@ fn the_two_settings_go_together_and_the_name_is_not_reserved() {
     verify(&pipe("notion = 'k-step'\nlook_back = -1")).is_refused("a whole number of steps");
     verify(&pipe("constants.look_back = 2")).exits(1);
 }
+
+/// The output shows the secret two steps late, so only an observer who looks back that far learns it.
+#[test]
+fn a_delta_for_each_output_keeps_the_look_back() {
+    let problem = "delta = 0.1\nnotion = 'k-step'\nlook_back = 1\nhorizon = 4\ninput.u.values = [0, 1]\n\
+        state = { a.values = [0, 1], b.values = [0, 1], c.values = [0, 1] }\n\
+        dynamics = { a = 'u', b = 'a', c = 'b' }\noutput.y = 'c'\n\
+        sets = { initial = 'a + b + c == 0', secret = 'a == 1' }";
+    let scratch = Scratch::with(&[("p.toml", problem)]);
+    let run =
+        scratch.opacert(&["verify", "p.toml", "--delta", "y=0.1", "--json", "--timeout", "10"]);
+    assert!(run.code != Some(1) && run.json()["look_back"] == 1, "{run}");
+}

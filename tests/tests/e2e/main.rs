@@ -11,6 +11,7 @@ mod designs;
 mod export;
 mod features;
 mod finite;
+mod functions;
 mod further;
 mod hindsight;
 mod importing;

@@ -14,7 +14,7 @@ use super::measure::{
 };
 use super::mirror::{grow_alike, mirrored};
 use super::retrial::{Failure, Retrial, SAFETY, shifted};
-use super::{disturbed, pairs};
+use super::{disturbed, jumps, pairs};
 use crate::examination::Examination;
 use crate::{Judgement, Question, SearchOptions, Verdict, effort};
 
@@ -22,6 +22,7 @@ use crate::{Judgement, Question, SearchOptions, Verdict, effort};
 const REAL_VIOLATION: (f64, i64) = (1e-8, 100);
 
 const FINER_LEAKS: &str = "a finer model leaks";
+const ACROSS: &str = "it may carry a run or its decoy across a wall or a switch";
 const AT_A_WALL: &str = "it may hold only because that error ends runs at a wall";
 
 impl Retrial<'_> {
@@ -94,12 +95,7 @@ impl Retrial<'_> {
         claim
             .extend(self.question.origin.definedness.is_on_runs.then(|| problem.defined_on_runs()));
         let effort = Some(if certificate.is_flowpipe { effort::BACKING } else { effort::MARGIN });
-        for query in claim {
-            if !self.proves(&query, effort)? {
-                return Ok(false);
-            }
-        }
-        Ok(true)
+        self.proves_within(&claim, effort)
     }
 
     /// A barrier or a transient survives truncation by its own margin.
@@ -140,7 +136,11 @@ impl Retrial<'_> {
             let has_room = change.later == 0.0
                 || self.keeps_close(certificate, &none, change.later, change)?;
             let room = if has_room { 0.0 } else { change.later / pairs::GAIN as f64 };
-            self.opaque_on(&shifted(self.reference, -room)?.ok_or_else(short_of_room)?)?;
+            let finer =
+                self.opaque_on(&shifted(self.reference, -room)?.ok_or_else(short_of_room)?)?;
+            if jumps::may_jump(model, &self.step.each) && !self.judgement.is_computed() {
+                self.require_both_sides(&finer)?;
+            }
             return Ok(Some(change.later));
         }
         if !are_bounded(model, Instance::is_secret_start) {
@@ -155,11 +155,19 @@ impl Retrial<'_> {
             return Err(short_of_room());
         }
         if !self.steps_alike(certificate, &errors)? {
-            return Err(Failure::doubt(
-                "it may carry a run or its decoy across a wall or a switch",
-            ));
+            return Err(Failure::doubt(ACROSS));
         }
         Ok(Some(change.later))
+    }
+
+    /// No room in δ makes up for a jump that the reference only just misses. So the certificate, or
+    /// the reference's, must hold on the other side of the real plant too.
+    fn require_both_sides(&self, finer: &Judgement) -> Result<(), Failure> {
+        let beyond = mirrored(self.question.problem(), self.reference.problem());
+        let is_mended = finer.evidence_text() != self.judgement.evidence_text();
+        let holds = self.holds_for(&beyond)?
+            || is_mended && self.proves_all(finer.claim_of(finer.evidence(), &beyond))?;
+        holds.then_some(()).ok_or(Failure::doubt(ACROSS))
     }
 
     /// A certificate that is tight for the model may fail by a hair; the learners then mend it.
@@ -203,8 +211,6 @@ impl Retrial<'_> {
             // A transient covers the runs that cross a wall too.
             return Ok(());
         }
-        let [coarse, fine] =
-            [self.question, self.reference].map(|it| finer.evidence().obligations(it.problem()));
         if let Evidence::Certificate(certificate) = finer.evidence()
             && certificate.is_flowpipe
         {
@@ -213,6 +219,8 @@ impl Retrial<'_> {
                 .then_some(())
                 .ok_or(Failure::doubt(AT_A_WALL));
         }
+        let [coarse, fine] =
+            [self.question, self.reference].map(|it| finer.evidence().obligations(it.problem()));
         let of_a_step = |(_, query): &(Query, Query)| query.obligation >= Obligation::InputAllowed;
         for (coarse, mut query) in coarse.into_iter().zip(fine).filter(of_a_step) {
             let points = anywhere(self.question.problem(), &query.variables);

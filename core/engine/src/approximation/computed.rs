@@ -1,9 +1,8 @@
 //! Evidence whose claim is about a recurrence or a flowpipe, on the reference and on its mirror image.
 
 use opacert_abi::Approximation;
-use opacert_model::{Evidence, Problem, Witness};
+use opacert_model::{Problem, Witness};
 
-use super::accuracy::dynamics;
 use super::disturbed;
 use super::mirror::mirrored;
 use super::retrial::{Failure, Retrial, SAFETY, shifted};
@@ -50,38 +49,17 @@ impl Retrial<'_> {
     /// Whether it has no decoy even among those that may add several times the model's error to each
     /// step. A real decoy can keep to a thin set that the reference and the mirror image both miss.
     fn defeats_errors(&self, witness: &Witness) -> Result<bool, Failure> {
-        let (model, reference) = (self.question.problem(), self.reference.problem());
-        let (explanation, mut errors) =
-            (opacert_leak::explain(model, witness), self.step.each.clone());
-        // The witness may go where no random run does.
-        let [mut coarse, mut fine] = [model, reference].map(dynamics);
-        for trace in [&explanation.secret].into_iter().chain(&explanation.decoy) {
-            for point in trace.states.iter().zip(&trace.inputs).map(|(x, u)| [&x[..], u].concat()) {
-                let steps = coarse.run(&point).values().zip(fine.run(&point).values());
-                for (error, (coarse, fine)) in errors.iter_mut().zip(steps) {
-                    *error = error.max((coarse - fine).abs());
-                }
-            }
-        }
+        let model = self.question.problem();
+        let errors = self.errors_along(&opacert_leak::explain(model, witness));
         let errors = errors.into_iter().map(|error| SAFETY * error);
         let Some(problem) = disturbed::problem(model, errors) else {
             return Ok(false);
         };
-        self.proves_claim(&disturbed::witness(&problem, witness), &problem)
+        self.proves_all(self.judgement.claim_of(&disturbed::witness(&problem, witness), &problem))
     }
 
     /// Whether the same form of claim is proved for the same evidence and another problem.
     pub fn holds_for(&self, problem: &Problem) -> Result<bool, Failure> {
-        self.proves_claim(self.judgement.evidence(), problem)
-    }
-
-    fn proves_claim(&self, evidence: &Evidence, problem: &Problem) -> Result<bool, Failure> {
-        let Some(claim) = self.judgement.claim_of(evidence, problem) else { return Ok(false) };
-        for query in claim {
-            if !self.proves(&query, self.effort)? {
-                return Ok(false);
-            }
-        }
-        Ok(true)
+        self.proves_all(self.judgement.claim_of(self.judgement.evidence(), problem))
     }
 }

@@ -4,8 +4,8 @@
 //! here, so the queries cover every related pair, and not only those that were simulated.
 
 use opacert_model::{
-    Certificate, Cond, Expr, Instance, Interval, Named, Node, Obligation, Problem, Query, Rational,
-    Variable,
+    Certificate, Cond, Expr, Graph, Instance, Interval, Named, Node, Obligation, Problem, Query,
+    Rational, Relation, Variable,
 };
 use opacert_plant::switches;
 
@@ -145,17 +145,28 @@ pub fn steps_alike(problem: &Problem, certificate: &Certificate, errors: &Errors
         [vec![allowed], vec![it.is_input(&real[1], &inputs[1]), it.is_state(&decoy_next)]];
     for switch in switches(&problem.graph, problem.dynamics.iter().map(|next| next.0)) {
         for side in [0, 1] {
-            let [here, there] =
-                [&pair, &real].map(|at| it.set(switch, &[&at[side][..], &inputs[side]].concat()));
-            let neither = vec![it.graph.not(here), it.graph.not(there)];
-            let either = vec![it.graph.all(vec![here, there]), it.graph.all(neither)];
-            needs[side].extend((here != there).then(|| it.graph.any(either)));
+            let points = [&pair, &real].map(|at| [&at[side][..], &inputs[side]].concat());
+            let [here, there] = points.map(|at| it.graph.import(&problem.graph, &[switch], &at)[0]);
+            if here != there {
+                let is_floor = matches!(problem.graph.node(switch), Node::Apply(..));
+                needs[side].push(match is_floor {
+                    true => it.graph.relate(Expr(here), Relation::Equal, Expr(there)),
+                    false => alike(&mut it.graph, [here, there].map(Cond)),
+                });
+            }
         }
     }
     let [mut own, decoys] = needs;
     let ends_or_follows = vec![it.graph.not(inside), it.graph.all(decoys)];
     own.push(it.graph.any(ends_or_follows));
     Some(related.implies(own))
+}
+
+/// That both hold or neither does.
+fn alike(graph: &mut Graph, conditions: [Cond; 2]) -> Cond {
+    let opposites = conditions.map(|it| graph.not(it));
+    let either = [conditions, opposites].map(|both| graph.all(both.into()));
+    graph.any(either.into())
 }
 
 /// That the model's secret run stays within the walls wherever the real one may, given that their

@@ -38,7 +38,11 @@ pub fn grow_alike(model: &Problem, reference: &Problem, elsewhere: bool) -> bool
         sampler(reference, Instance::is_secret_start),
         sampler(reference, Instance::is_decoy_start),
     ];
-    for start in starts.into_iter().flat_map(|set| drawn(set, RUNS.0)) {
+    let starts = starts.map(|set| drawn(set, RUNS.0));
+    if !elsewhere && starts.iter().any(Vec::is_empty) {
+        return false;
+    }
+    for start in starts.concat() {
         let mut run = runs.from(&start, RUNS.1);
         run.retain(|point| point.len() == variables.len());
         points.extend(run.first().into_iter().chain(run.last()).cloned());

@@ -10,6 +10,7 @@ mod certificate;
 mod comparisons;
 mod computed;
 mod disturbed;
+mod jumps;
 mod levels;
 mod margins;
 mod measure;

@@ -19,13 +19,10 @@ impl Retrial<'_> {
         // Where no estimate can vouch for the verdict, it is worth all the time there is.
         let is_last_hope = compares_a_wave(self.question.problem());
         let seconds = if is_last_hope { self.effort } else { Some(effort::TRUE_PI) };
-        let mut holds = claim.is_some();
-        for query in claim.iter().flatten() {
-            holds = holds && self.proves(query, seconds)?;
-        }
+        let holds = claim.map_or(Ok(false), |claim| self.proves_within(&claim, seconds))?;
         if is_last_hope && !holds {
             return Err(Failure::doubt(
-                "a condition or a domain depends on a sine, cosine or tangent, which may be \
+                "a condition, a jump or a domain depends on a trigonometric function, which may be \
                  exactly on the border for π and for no decimal",
             ));
         }
@@ -33,7 +30,7 @@ impl Retrial<'_> {
     }
 }
 
-/// Whether a comparison, or the domain of a function, depends on a sine, a cosine or a tangent.
+/// Whether a comparison, a floor or the domain of a function depends on a trigonometric function.
 /// `sin(pi) == 0` is false for every decimal. An algebraic equation is no such trap: since π is
 /// transcendental, one that holds for π holds for all numbers.
 fn compares_a_wave(problem: &Problem) -> bool {
@@ -44,8 +41,13 @@ fn compares_a_wave(problem: &Problem) -> bool {
     let mut roots: Vec<Id> = sets.chain(values.map(|value| value.0)).collect();
     roots.push(graph.defined(&roots).0);
     let mut comparisons = graph.reachable(roots);
-    comparisons.retain(|id| matches!(graph.node(*id), Node::Compare(..)));
+    comparisons.retain(|id| {
+        matches!(graph.node(*id), Node::Compare(..) | Node::Apply(Function::Floor, _))
+    });
     graph.reachable(comparisons).into_iter().any(|id| {
-        matches!(graph.node(id), Node::Apply(Function::Sin | Function::Cos | Function::Tan, _))
+        matches!(
+            graph.node(id),
+            Node::Apply(Function::Sin | Function::Cos | Function::Tan | Function::Atan, _)
+        )
     })
 }

@@ -56,6 +56,21 @@ impl Retrial<'_> {
         opacert_kernel::replay_query(query, &derivation).map_err(Error::own_proof_rejected)?;
         Ok(true)
     }
+
+    /// The same for each query of a claim.
+    pub fn proves_within(&self, claim: &[Query], seconds: Option<f64>) -> Result<bool, Failure> {
+        for query in claim {
+            if !self.proves(query, seconds)? {
+                return Ok(false);
+            }
+        }
+        Ok(true)
+    }
+
+    /// The same with the usual effort. No claim is not proved.
+    pub fn proves_all(&self, claim: Option<Vec<Query>>) -> Result<bool, Failure> {
+        claim.map_or(Ok(false), |claim| self.proves_within(&claim, self.effort))
+    }
 }
 
 /// The question with the greatest distance between outputs changed by at least that much.

@@ -10,7 +10,9 @@ use opacert_model::{
 use opacert_numeric::Tape;
 use opacert_plant::{Domain, Trace, distance, exact_point, switches};
 
+use super::accuracy::dynamics;
 use super::comparisons::{Comparisons, Give, OTHER_SHAPE, loosened};
+use super::jumps;
 use super::measure::{DIGITS, are_bounded, nonlinear_nodes, sampler, widths};
 use super::retrial::{Failure, Retrial};
 use super::runs::{Runs, drawn};
@@ -58,6 +60,12 @@ impl Retrial<'_> {
                  state in `initial`",
             ));
         }
+        if is_integrated
+            && jumps::may_jump(model, &self.step.each)
+            && !jumps::keeps_clear([model, reference], &moved)
+        {
+            return Err(Failure::doubt("it may carry its run across a switch"));
+        }
         if is_boxed
             && moved == *witness
             && drift.is_some_and(|drift| self.leads_plainly(&explanation, &drift))
@@ -85,7 +93,9 @@ impl Retrial<'_> {
         if !switches(&query.graph, [query.premise.0]).is_empty() {
             let other = match self.kind {
                 Approximation::Rounding => Some(finer),
-                Approximation::Truncation => disturbed(model, witness, &self.step.each, safety),
+                Approximation::Truncation => {
+                    disturbed(model, witness, &self.errors_along(&explanation), safety)
+                }
             };
             if !other.map_or(Ok(false), |other| self.proves(&other, self.effort))? {
                 return Err(Failure::doubt("it may carry a decoy across a switch"));
@@ -103,6 +113,22 @@ impl Retrial<'_> {
         let least = change.map(|change| change.max(1e-15 * model.delta.to_f64()));
         let room = least.map(|change| change * safety as f64).filter(|room| *room > 0.0);
         Err(Failure::Doubt { cause: cause.into(), room })
+    }
+
+    /// The error of one step in each state. The witness may go where no random run does.
+    pub fn errors_along(&self, explanation: &Explanation) -> Vec<f64> {
+        let mut errors = self.step.each.clone();
+        let [mut coarse, mut fine] =
+            [self.question, self.reference].map(|it| dynamics(it.problem()));
+        for trace in [&explanation.secret].into_iter().chain(&explanation.decoy) {
+            for point in trace.states.iter().zip(&trace.inputs).map(|(x, u)| [&x[..], u].concat()) {
+                let steps = coarse.run(&point).values().zip(fine.run(&point).values());
+                for (error, size) in errors.iter_mut().zip(steps.map(|(a, b)| (a - b).abs())) {
+                    *error = if size.is_nan() { f64::INFINITY } else { error.max(size) };
+                }
+            }
+        }
+        errors
     }
 
     /// In an affine system the closest decoy is found by linear programs, and so is reliable.

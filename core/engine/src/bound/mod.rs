@@ -15,7 +15,7 @@ use std::time::Instant;
 
 pub use bracket::Bracket;
 pub(crate) use leads::{Lead, Leads};
-use opacert_model::Rational;
+use opacert_model::{Problem, Rational};
 use opacert_outcome::{self as outcome, Attempt, Exact, Float};
 pub(crate) use scale::ceiling;
 
@@ -27,6 +27,9 @@ use crate::{
 /// The learners' work at each δ in the first pass, in nominal seconds, and its growth by pass.
 const FIRST_EFFORT: f64 = 1.0;
 const GROWTH: f64 = 3.0;
+/// Where a step has more terms than the first, as with a network, all work is dearer in proportion,
+/// up to the second factor.
+const LARGE_STEP: (f64, f64) = (1000.0, 12.0);
 /// The work on leaks before each δ that the learners are asked at, as a share of theirs.
 const LEAK_SHARE: f64 = 0.3;
 /// The work on a finer model for each verdict, as a share of theirs.
@@ -54,6 +57,8 @@ struct Narrowing<'a> {
     ceiling: Option<Rational>,
     /// The work for each attempt in this pass.
     effort: f64,
+    /// How many times the first pass's that is.
+    growth: f64,
     /// The values at which a leak could not be proved in this pass.
     unproved: Vec<Rational>,
     /// The work on dear proofs of leaks in this pass.
@@ -102,7 +107,8 @@ impl Engine {
             started: Instant::now(),
             hunt: self.hunt(&unit, question),
             ceiling: scale::ceiling(unit.problem()),
-            effort: FIRST_EFFORT,
+            effort: FIRST_EFFORT * dearness(question.problem()),
+            growth: 1.0,
             unproved: Vec::new(),
             proving: 0.0,
             are_leaks_dear: false,
@@ -135,9 +141,15 @@ impl Engine {
     }
 }
 
+fn dearness(problem: &Problem) -> f64 {
+    let nodes = problem.graph.reachable(problem.dynamics.iter().map(|next| next.0));
+    let terms: usize = nodes.iter().map(|id| problem.graph.node(*id).children().len()).sum();
+    (terms as f64 / LARGE_STEP.0).clamp(1.0, LARGE_STEP.1)
+}
+
 impl<'a> Narrowing<'a> {
     fn stop_for_one_try(&self) -> Stop<'a> {
-        self.stop.share((TRY_SHARE * self.effort.sqrt()).min(1.0))
+        self.stop.share((TRY_SHARE * self.growth.sqrt()).min(1.0))
     }
 
     /// The end that is much further from the estimate than the other, and so the one to work on.
@@ -181,6 +193,7 @@ impl<'a> Narrowing<'a> {
             self.refinements += 1;
         } else {
             self.effort *= GROWTH;
+            self.growth *= GROWTH;
         }
         self.unproved.clear();
         self.proving = 0.0;

@@ -4,7 +4,7 @@ use opacert_model::{Evidence, Obligation, Rational};
 use opacert_numeric::decimal::shortest_within;
 use opacert_prover::Outcome;
 
-use super::{FIRST_EFFORT, Narrowing, scale::part_way};
+use super::{Narrowing, scale::part_way};
 use crate::{
     Error, Event, Judgement, SearchOptions, Stop, Verdict, effort, proving::decide_within,
 };
@@ -28,13 +28,13 @@ impl Narrowing<'_> {
     /// The next δ to ask the learners at, given those that they failed at in this pass.
     pub(super) fn next_probe(&self, failures: &[Rational]) -> Option<Rational> {
         let (bracket, floor) = (&self.bracket, self.floor());
-        let most = match self.effort == FIRST_EFFORT {
+        let most = match self.growth == 1.0 {
             true => MOST_FAILURES,
             false => MOST_LATER_FAILURES[usize::from(bracket.opaque.is_none())],
         };
         let highest = failures.iter().filter(|failed| bracket.surrounds(failed)).max();
         // The very first try is a bold one: where a tight certificate is easy, it ends the search.
-        let is_first = self.effort == FIRST_EFFORT && failures.is_empty();
+        let is_first = self.growth == 1.0 && failures.is_empty();
         let closing = self.closing(&floor);
         let next = if is_first { closing } else { closing.max(self.next_rung(&floor)) };
         // A rung that is hardly above a failure would fail too.

@@ -49,6 +49,8 @@ pub struct Trials<'a> {
     kept: Vec<Kept>,
     /// Why the first point that was not well formed was refused.
     refusal: Option<Error>,
+    /// Whether some point was neither refused nor shown to be well formed.
+    has_unposed: bool,
     work: f64,
 }
 
@@ -60,18 +62,18 @@ impl<'a> Trials<'a> {
         watcher: &'a mut dyn FnMut(&Repair),
         stop: Stop<'a>,
     ) -> Self {
-        let (all, kept, estimated_distance, refusal, work) = Default::default();
         Self {
             engine,
             variants,
             space,
             watcher,
             stop,
-            all,
-            estimated_distance,
-            kept,
-            refusal,
-            work,
+            all: Vec::new(),
+            estimated_distance: None,
+            kept: Vec::new(),
+            refusal: None,
+            has_unposed: false,
+            work: 0.0,
         }
     }
 
@@ -85,7 +87,8 @@ impl<'a> Trials<'a> {
     }
 
     pub fn all_leak(&self) -> bool {
-        self.all.iter().all(|trial| trial.verdict == outcome::Verdict::NotOpaque)
+        !self.has_unposed
+            && self.all.iter().all(|trial| trial.verdict == outcome::Verdict::NotOpaque)
     }
 
     /// Seeks a proof either way, at short decimals between two points. `excess` is the estimate
@@ -106,6 +109,7 @@ impl<'a> Trials<'a> {
         let stop = self.stop.share((TRY_SHARE * effort.sqrt()).min(1.0));
         let question = match self.variants.load(self.engine, &values, self.stop) {
             Err(error @ (Error::Input(_) | Error::Undecided(_))) => {
+                self.has_unposed |= matches!(error, Error::Undecided(_));
                 self.refusal.get_or_insert(error);
                 return Ok((point, unknown));
             }

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use opacert_model::Rational;
 use opacert_outcome::{
-    Exact, Outcome, Point, PointStatus, Verdict,
+    Assurance, Exact, Outcome, Point, PointStatus, Verdict,
     folder::{CERTIFICATE, LEAKS, OPAQUE, PROOF, RESULT, WITNESS},
 };
 
@@ -86,6 +86,9 @@ pub fn summary(
         leaks_at: lower.map(exact),
         opaque_at: upper.map(exact),
         always_leaks: bracket.always_leaks,
+        assurance: proved()
+            .filter_map(|it| it.assurance())
+            .max_by_key(|it| *it != Assurance::Exact),
         delta: delta.map(exact),
         verdict: match delta {
             Some(delta) if upper.is_some_and(|upper| upper <= delta) => Verdict::Opaque,

@@ -5,8 +5,8 @@ use std::ops::Range;
 use opacert_model::{Expr, Function, Graph, Rational};
 
 use super::parse::{Parser, Part};
-use super::token::{FUNCTIONS, Kind};
-use super::{fault, mistakes};
+use super::token::{FUNCTIONS, Kind, LATER_FUNCTIONS, is_function};
+use super::{derived, fault, mistakes};
 use crate::error::{Error, Result, quoted};
 use crate::text::DECIMAL_COMMA;
 
@@ -22,9 +22,15 @@ impl Parser<'_, '_> {
     /// Reads what follows the name at `span`.
     pub fn call(&mut self, span: &Range<usize>) -> Result<Expr> {
         let name = &self.text[span.clone()];
-        let is_function = FUNCTIONS.contains(&name);
-        if !is_function && !self.scope.networks.contains_key(name) {
+        let is_network = self.scope.networks.contains_key(name);
+        if !is_network && (!is_function(name) || self.scope.hides(name)) {
             return Err(self.unknown_function(name, span));
+        }
+        if !is_network && LATER_FUNCTIONS.contains(&name) {
+            self.scope.later_function.get_or_insert_with(|| name.into());
+            if name.starts_with("interp") {
+                return self.table(name);
+            }
         }
         let mut call = Call { name, span, arguments: Vec::new(), has_tight_comma: false };
         self.expect("(")?;
@@ -36,7 +42,7 @@ impl Parser<'_, '_> {
             }
         }
         self.expect(")")?;
-        if is_function { call.function(&mut self.scope.graph) } else { self.network(&call) }
+        if is_network { self.network(&call) } else { call.function(&mut self.scope.graph) }
     }
 
     /// Every weight stays in the graph, zero or not, so each argument must be defined.
@@ -59,6 +65,11 @@ impl Parser<'_, '_> {
     }
 
     fn unknown_function(&self, name: &str, span: &Range<usize>) -> Error {
+        if self.scope.hides(name) {
+            return fault(span, format!("`{name}` is not a function here")).with_help(format!(
+                "the file's own `{name}` hides it; rename that to call the function"
+            ));
+        }
         if self.scope.knows(name) {
             return fault(span, format!("`{name}` is not a function")).with_help(format!(
                 "for its value at this step write `{name}`, with no time index; for a product, `{name}*(...)`"
@@ -67,8 +78,15 @@ impl Parser<'_, '_> {
         let error = fault(span, format!("unknown function {}", quoted(name)));
         match mistakes::foreign(name) {
             Some(help) => error.with_help(help),
-            None => error
-                .suggesting(name, self.scope.networks.keys().map(String::as_str).chain(FUNCTIONS)),
+            None => error.suggesting(
+                name,
+                self.scope
+                    .networks
+                    .keys()
+                    .map(String::as_str)
+                    .chain(FUNCTIONS)
+                    .chain(LATER_FUNCTIONS),
+            ),
         }
     }
 }
@@ -83,6 +101,18 @@ impl Call<'_> {
             "cos" => Function::Cos,
             "tan" => Function::Tan,
             "tanh" => Function::Tanh,
+            "atan" | "arctan" => Function::Atan,
+            "floor" => Function::Floor,
+            "asin" | "arcsin" => return Ok(derived::asin(graph, self.only_value()?)),
+            "acos" | "arccos" => return Ok(derived::acos(graph, self.only_value()?)),
+            "atan2" | "arctan2" => return Ok(derived::atan2(graph, self.two_values()?)),
+            "sinh" => return Ok(derived::sinh(graph, self.only_value()?)),
+            "cosh" => return Ok(derived::cosh(graph, self.only_value()?)),
+            "hypot" => return Ok(derived::hypot(graph, self.two_values()?)),
+            "sigmoid" => return Ok(graph.sigmoid(self.only_value()?)),
+            "sign" => return Ok(derived::sign(graph, self.only_value()?)),
+            "ceil" => return Ok(derived::ceil(graph, self.only_value()?)),
+            "mod" => return Ok(derived::modulo(graph, self.two_values()?)),
             "abs" => return Ok(graph.abs(self.only_value()?)),
             "relu" => return Ok(graph.relu(self.only_value()?)),
             "min" | "max" if self.arguments.len() < 2 => return Err(self.miscounted("2 or more")),
@@ -111,6 +141,11 @@ impl Call<'_> {
 
     fn only_value(&self) -> Result<Expr> {
         self.takes(1).and(self.arguments[0].value())
+    }
+
+    fn two_values(&self) -> Result<[Expr; 2]> {
+        self.takes(2)?;
+        Ok([self.arguments[0].value()?, self.arguments[1].value()?])
     }
 
     fn takes(&self, count: usize) -> Result<()> {

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use super::parse::Part;
 use super::scope::{Context, Scope, Symbol};
-use super::token::names_in;
+use super::token::{is_function, names_in};
 use crate::error::{Result, quoted};
 use crate::tree::Entry;
 
@@ -13,6 +13,7 @@ impl Scope<'_> {
     pub fn define(&mut self, formulas: &[(&Entry, Context)]) -> Result<()> {
         let indices: HashMap<&str, usize> =
             formulas.iter().map(|(entry, _)| entry.key.as_str()).zip(0..).collect();
+        self.hidden.extend(indices.keys().filter(|it| is_function(it)).map(|it| it.to_string()));
         // For those that were begun: what each is still waiting for.
         let mut waiting: Vec<Option<Vec<usize>>> = vec![None; formulas.len()];
         for first in 0..formulas.len() {

@@ -67,19 +67,19 @@ pub(super) fn foreign(name: &str) -> Option<&'static str> {
         }
         "true" | "True" | "false" | "False" => "write a comparison, or leave an optional set out",
         "pow" | "power" => "write `x^n`",
-        "sign" | "sgn" => "write `if(x > 0, 1, if(x < 0, -1, 0))`",
+        "sgn" => "write `sign(x)`",
         "clip" | "sat" | "saturate" => "write `clamp(v, low, high)`",
         "where" | "ifelse" => "write `if(condition, a, b)`",
         "log10" => "write `ln(x)/ln(10)`",
         "log2" => "write `ln(x)/ln(2)`",
-        "sinh" => "write `(exp(x) - exp(-x))/2`",
-        "cosh" => "write `(exp(x) + exp(-x))/2`",
-        "sigmoid" => "write `1/(1 + exp(-x))`",
-        "norm" | "hypot" => "write `sqrt(a^2 + b^2)`",
-        "asin" | "acos" | "atan" | "atan2" | "arcsin" | "arccos" | "arctan" => {
-            "there are no inverse trigonometric functions"
+        "expit" | "logsig" => "write `sigmoid(x)`",
+        "norm" => "write `sqrt(a^2 + b^2)`",
+        "sind" | "cosd" | "tand" | "atand" | "atan2d" => {
+            "angles are in radians: write `sin(x*pi/180)`"
         }
-        "floor" | "ceil" | "round" | "mod" => "write the few cases out with `if(condition, a, b)`",
+        "round" => "write `floor(x + 0.5)`, which rounds halves up",
+        "fix" | "trunc" => "write `if(x < 0, ceil(x), floor(x))`",
+        "rem" | "fmod" => "write `sign(a)*mod(abs(a), abs(b))`; `mod(a, b)` has the sign of `b`",
         _ => return None,
     })
 }

@@ -5,12 +5,14 @@ mod characters;
 mod commas;
 mod constant;
 mod definitions;
+mod derived;
 mod like_terms;
 mod mistakes;
 mod parse;
 mod print;
 mod read;
 mod scope;
+mod table;
 mod token;
 
 use std::ops::Range;

@@ -4,10 +4,10 @@ use std::collections::{BTreeMap, HashMap};
 use std::ops::Range;
 use std::rc::Rc;
 
-use opacert_model::{Expr, Function, Graph, Network, Rational};
+use opacert_model::{Expr, Graph, Network, Rational};
 
-use super::token::{FUNCTIONS, WORDS, is_name, too_many_terms};
-use super::{fault, mistakes};
+use super::token::{FUNCTIONS, WORDS, is_function, is_name, too_many_terms};
+use super::{derived, fault, mistakes};
 use crate::error::{Error, Result, quoted};
 use crate::limits::TERMS;
 use crate::tree::Entry;
@@ -65,6 +65,10 @@ pub(crate) struct Scope<'s> {
     pub networks: BTreeMap<String, Network>,
     /// Names that stand for nothing here, each with the reason.
     pub absent: HashMap<String, String>,
+    /// The first call of a function that the first release lacks.
+    pub later_function: Option<String>,
+    /// The functions whose names are those of formulas, which may not have been read yet.
+    pub(super) hidden: Vec<String>,
     /// The file's text.
     pub(super) source: &'s str,
     calls: HashMap<(String, Vec<Expr>), Rc<[Expr]>>,
@@ -84,17 +88,17 @@ impl<'s> Scope<'s> {
             symbols: BTreeMap::from([("pi".into(), Symbol { value, kinds: Kinds::NONE })]),
             networks: BTreeMap::new(),
             absent: HashMap::new(),
+            later_function: None,
+            hidden: Vec::new(),
             source,
             calls: HashMap::new(),
             terms: 0,
         }
     }
 
-    /// Makes `pi` π itself, which is 4 atan(1), and returns it.
+    /// Makes `pi` π itself, and returns it.
     pub fn use_true_pi(&mut self) -> Expr {
-        let one = self.graph.constant(Rational::ONE);
-        let quarter = self.graph.apply(Function::Atan, one);
-        let value = self.graph.scaled(4.into(), quarter);
+        let value = derived::right_angles(&mut self.graph, 2);
         self.symbols.insert("pi".into(), Symbol { value, kinds: Kinds::NONE });
         value
     }
@@ -110,6 +114,11 @@ impl<'s> Scope<'s> {
 
     pub(super) fn knows(&self, name: &str) -> bool {
         self.symbols.contains_key(name)
+    }
+
+    pub(super) fn hides(&self, function: &str) -> bool {
+        is_function(function)
+            && (self.knows(function) || self.hidden.iter().any(|it| it == function))
     }
 
     pub(super) fn look_up(
@@ -143,7 +152,7 @@ impl<'s> Scope<'s> {
     }
 
     fn unknown(&self, name: &str, span: &Range<usize>) -> Error {
-        if FUNCTIONS.contains(&name) || self.networks.contains_key(name) {
+        if is_function(name) || self.networks.contains_key(name) {
             return fault(span, format!("`{name}` needs its arguments, in round brackets"));
         }
         let error = fault(span, format!("unknown name {}", quoted(name)));

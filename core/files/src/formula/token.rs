@@ -138,7 +138,18 @@ pub(crate) fn with_name_replaced(text: &str, name: &str, by: &str) -> String {
     replaced
 }
 
+/// Their names are reserved.
 pub(super) const FUNCTIONS: [&str; 14] = [
     "exp", "ln", "log", "sqrt", "sin", "cos", "tan", "tanh", "abs", "relu", "min", "max", "clamp",
     "if",
 ];
+
+/// A name that the file declares hides these.
+pub(super) const LATER_FUNCTIONS: [&str; 18] = [
+    "atan", "asin", "acos", "atan2", "arctan", "arcsin", "arccos", "arctan2", "sinh", "cosh",
+    "hypot", "sigmoid", "sign", "floor", "ceil", "mod", "interp1", "interp",
+];
+
+pub(super) fn is_function(name: &str) -> bool {
+    FUNCTIONS.contains(&name) || LATER_FUNCTIONS.contains(&name)
+}

@@ -49,7 +49,7 @@ pub(super) fn build(
     let pi = has_true_pi.then(|| builder.scope.use_true_pi());
     let mut problem = builder.problem(&positive)?;
     problem.constants.extend(pi.map(|value| Named { name: "pi".into(), value }));
-    let places = builder.places;
+    let (places, later_function) = (builder.places, builder.scope.later_function);
     let mut warnings = unused::warnings(&problem, root)?;
     if warnings.len() > MOST_WARNINGS + 1 {
         let more = warnings.drain(MOST_WARNINGS..).len();
@@ -64,6 +64,7 @@ pub(super) fn build(
         model_numbers: Vec::new(),
         states_delta: true,
         written: written.into(),
+        later_function,
         places,
         entries,
     })

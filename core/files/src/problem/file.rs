@@ -41,6 +41,8 @@ pub struct ProblemFile {
     /// If not, its δ is the resolver's.
     pub states_delta: bool,
     pub written: Arc<Written>,
+    /// A function that it calls and that the first release lacks.
+    pub(super) later_function: Option<String>,
     pub(super) places: HashMap<Part, Place>,
     /// The file's entries, with all that lay outside it brought in.
     pub(super) entries: Vec<Entry>,

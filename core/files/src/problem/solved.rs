@@ -4,7 +4,9 @@ use opacert_model::{Norm, Notion, Rational};
 
 use super::file::{LOOK_BACK, NOTE, ProblemFile, SETTINGS, TABLES};
 use super::written::ORIGIN;
-use crate::features::{INDEXED_NAMES, K_STEP, LAYER_KINDS, MODEL_NOTE, UNBOUNDED_STATES};
+use crate::features::{
+    INDEXED_NAMES, K_STEP, LAYER_KINDS, MODEL_NOTE, MORE_FUNCTIONS, UNBOUNDED_STATES,
+};
 use crate::formula::with_name_replaced;
 use crate::network;
 use crate::tree::toml::lines;
@@ -36,33 +38,28 @@ impl ProblemFile {
 
     /// Why a reader that knows only these features cannot be sent the problem, if it cannot.
     pub fn beyond_reader(&self, features: &[String]) -> Option<String> {
-        if let Some(name) = network::with_added_keys(&self.entries)
-            && features.iter().all(|known| known != LAYER_KINDS)
-        {
-            return Some(format!(
-                "`{name}` is not a plain ReLU network, and it does not list the feature `{LAYER_KINDS}`"
-            ));
-        }
-        let named = self
-            .entries
-            .iter()
-            .filter(|table| table.key != "output" && TABLES.contains(&&*table.key));
+        let unbounded = self.problem.states.iter().find(|state| !state.range.is_finite());
+        let named =
+            self.entries.iter().filter(|it| it.key != "output" && TABLES.contains(&&*it.key));
         let mut names = named.filter_map(|table| table.item.table().ok()).flat_map(|it| it.entries);
-        if let Some(Entry { key, .. }) = names.find(|entry| entry.key.contains('['))
-            && features.iter().all(|known| known != INDEXED_NAMES)
-        {
-            return Some(format!(
-                "`{key}` has an index, and it does not list the feature `{INDEXED_NAMES}`"
-            ));
-        }
-        let state = self.problem.states.iter().find(|state| !state.range.is_finite())?;
-        features.iter().all(|known| known != UNBOUNDED_STATES).then(|| {
-            let name = &state.name;
-            format!("`{name}` lacks a bound, and it does not list the feature `{UNBOUNDED_STATES}`")
-        })
+        let indexed = names.find(|entry| entry.key.contains('['));
+        let needs = [
+            indexed.map(|entry| (format!("`{}` has an index", entry.key), INDEXED_NAMES)),
+            unbounded.map(|state| (format!("`{}` lacks a bound", state.name), UNBOUNDED_STATES)),
+            network::with_added_keys(&self.entries)
+                .map(|name| (format!("`{name}` is not a plain ReLU network"), LAYER_KINDS)),
+            self.later_function
+                .as_ref()
+                .map(|name| (format!("the problem calls `{name}`"), MORE_FUNCTIONS)),
+        ];
+        let is_unknown =
+            |(_, feature): &(String, &str)| features.iter().all(|known| known != feature);
+        let (why, feature) = needs.into_iter().flatten().find(is_unknown)?;
+        Some(format!("{why}, and it does not list the feature `{feature}`"))
     }
 
-    fn without_note(&self, delta: &Rational) -> String {
+    /// [`Self::as_solved`] without what the model stands for.
+    pub fn without_note(&self, delta: &Rational) -> String {
         self.written(&self.entries, delta)
     }
 

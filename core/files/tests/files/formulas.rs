@@ -139,7 +139,7 @@ fn a_mistake_in_a_formula_is_named() {
         ("x_hat", "x_hat", "only a certificate"),
         ("step", "step", "counts the steps"),
         ("sqr(x)", "sqr", "did you mean `sqrt`?"),
-        ("sign(x)", "sign", "if(x > 0"),
+        ("round(x)", "round", "floor(x + 0.5)"),
         ("np.sin(x)", ".", "no prefix"),
         ("sin x", "sin", "round brackets"),
         ("e^x", "e", "exp(x)"),

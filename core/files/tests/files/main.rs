@@ -4,6 +4,7 @@ mod cases;
 mod differential;
 mod evidence;
 mod formulas;
+mod functions;
 mod fuzz;
 mod limits;
 mod matrices;

@@ -2,7 +2,7 @@
 //!
 //! A decoy's result may also be had as its twin's plus a change. Its error then shrinks with the gap.
 
-use opacert_model::Function;
+use opacert_model::{Function, PRECISION};
 
 use super::curve::{Curve, Line};
 use super::symbols::Symbols;
@@ -65,6 +65,9 @@ impl Symbols {
     /// large, there is no result.
     pub fn apply(&self, function: &Function, argument: &Value) -> Option<Value> {
         let range = argument.range;
+        if *function == Function::Floor {
+            return floor(argument);
+        }
         let is_root =
             matches!(function, Function::Power(it) if it.is_positive() && !it.is_integer());
         if is_root && !range.is_at_least_zero() {
@@ -76,12 +79,23 @@ impl Symbols {
 
     /// g(ŷ) − g(y) is ŷ − y times the mean of g′ between them, and a line's mean is at the middle.
     pub fn apply_change(&self, function: &Function, y_hat: &Value, y: &Value) -> Option<Form> {
+        (*function != Function::Floor).then_some(())?;
         let both = y_hat.range.hull(y.range);
         let Line { slope, offset, range } = Curve::over(function, both)?.line(1)?;
         let half = slope * Span::HALF;
         let mean = Form::sum(&[(half, &y_hat.form), (half, &y.form)], offset);
         Some(self.product(&Value::new(mean, range), &self.gap(y_hat, y)).form)
     }
+}
+
+/// Less than 1 below its argument, which says more than its range if it has three values or more.
+fn floor(argument: &Value) -> Option<Value> {
+    let range = Span::from(&Function::Floor.enclose(&argument.range.exactly(), PRECISION)?);
+    let form = match (range.upper() - range.lower()).is_at_most(Span::ONE) {
+        true => Form::constant(range),
+        false => Form::sum(&[(Span::ONE, &argument.form)], -Span::ZERO_TO_ONE),
+    };
+    Some(Value::new(form, range))
 }
 
 fn along(function: &Function, argument: &Form, within: Span) -> Option<Value> {

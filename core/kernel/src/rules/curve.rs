@@ -2,7 +2,7 @@
 
 use opacert_model::{Function, Interval, Limits, PRECISION, Rational};
 
-use super::ends;
+use super::{ends, times};
 use crate::{Fault, Inequality, Linear, Shape, Table, Term};
 
 /// The side of a line that the function is on.
@@ -110,15 +110,48 @@ pub fn tangent(
     line.checked(table, bounds, |curve| curve.by_tangent(&line.slope, point))
 }
 
+/// Taylor's bound around zero, with the least h″ between zero and the bounds. The value and the slope
+/// at zero must be rational.
+pub fn parabola(
+    table: &Table,
+    term: Term,
+    side: Side,
+    bounds: [&Inequality; 2],
+) -> Result<Inequality, Fault> {
+    let ((function, a), zero) = (application(table, term)?, Interval::point(Rational::ZERO));
+    let range = span(&a, &a, bounds)?.hull(&zero);
+    let bend = side.least(function.curvatures(&range, PRECISION))? / Rational::from(2);
+    let exact = |limits: Option<Limits>| limits?.as_point().cloned();
+    let value = exact(function.enclose(&zero, PRECISION).map(Limits::from));
+    let (value, slope) =
+        value.zip(exact(function.slopes(&zero, PRECISION))).ok_or(Fault::NoEnclosure)?;
+    let rest = Linear::from(term).plus(&-slope, &a).shifted(-value).scaled(&side.sign());
+    Ok(Inequality::at_least_zero(rest.plus(&-bend, &times(table, &a, &a)?)))
+}
+
 /// For g(a) and g(b) with a ≥ b, the mean value theorem: sign × (g(a) − g(b)) ≥ `slope` × (a − b).
 /// `bounds` are a lower one on b and an upper one on a.
 pub fn slope(
     table: &Table,
-    [larger, smaller]: [Term; 2],
+    terms: [Term; 2],
     side: Side,
     slope: &Rational,
     bounds: [&Inequality; 2],
     order: &Inequality,
+) -> Result<Inequality, Fault> {
+    by_mean_value(table, terms, side, order, |function, [a, b]| {
+        let least = Curve { function, side, range: span(b, a, bounds)? }.least_slope()?;
+        (*slope <= least).then(|| slope.clone()).ok_or(Fault::Crosses)
+    })
+}
+
+/// The same with the slope that `between` finds for g and [a, b]: at most that of sign × g there.
+pub(super) fn by_mean_value(
+    table: &Table,
+    [larger, smaller]: [Term; 2],
+    side: Side,
+    order: &Inequality,
+    between: impl FnOnce(&Function, [&Linear; 2]) -> Result<Rational, Fault>,
 ) -> Result<Inequality, Fault> {
     let ((function, a), (other, b)) = (application(table, larger)?, application(table, smaller)?);
     if function != other {
@@ -128,9 +161,7 @@ pub fn slope(
     if order.lower_bound_on(&gap).is_none_or(|least| least.is_negative()) {
         return Err(Fault::Expected("a fact that orders the arguments"));
     }
-    if *slope > (Curve { function: &function, side, range: span(&b, &a, bounds)? }).least_slope()? {
-        return Err(Fault::Crosses);
-    }
+    let slope = between(&function, [&a, &b])?;
     let rise = Linear::from(larger).minus(&smaller.into()).scaled(&side.sign());
     Ok(Inequality::at_least_zero(rise.plus(&-slope, &gap)))
 }

@@ -3,7 +3,7 @@
 use opacert_model::{Function, Rational};
 
 use super::times;
-use crate::{Fault, Formula, Linear, Shape, Statement, Table, Term};
+use crate::{Fault, Formula, Inequality, Linear, Shape, Statement, Table, Term};
 
 /// Powers and roots up to this degree have a definition.
 const MAX_DEGREE: i64 = 8;
@@ -22,9 +22,33 @@ pub fn define(table: &Table, term: Term) -> Result<Statement, Fault> {
             table.any([table.all([*condition, equals(a)]), table.all([!*condition, equals(b)])])
         }
         Shape::Apply(Function::Power(exponent), base) => power(table, &this, exponent, base)?,
+        Shape::Apply(Function::Floor, argument) => {
+            let to_next = this.minus(argument).shifted(Rational::ONE);
+            let below_next = table.compare(Inequality { value: to_next, strict: true });
+            table.all([table.at_least_zero(argument.minus(&this)), below_next])
+        }
+        Shape::Apply(Function::Sin | Function::Cos, angle) => {
+            let [sine, cosine] =
+                [Function::Sin, Function::Cos].map(|it| table.apply(it, angle.clone()));
+            let squares =
+                times(table, &sine, &sine)?.plus(&Rational::ONE, &times(table, &cosine, &cosine)?);
+            table.is_zero(squares.shifted(-Rational::ONE))
+        }
         _ => return Err(Fault::Expected("a term that has a definition")),
     };
     Ok(table.statement(formula))
+}
+
+/// A whole number is at most 0 or at least 1.
+pub fn whole(table: &Table, value: &Linear) -> Result<Statement, Fault> {
+    let is_whole = |(term, weight): &(Term, Rational)| {
+        weight.is_integer() && matches!(*table.shape(*term), Shape::Apply(Function::Floor, _))
+    };
+    if !value.constant.is_integer() || !value.terms().iter().all(is_whole) {
+        return Err(Fault::Expected("whole multiples of floors, plus a whole number"));
+    }
+    let sides = [value.negated(), value.clone().shifted(-Rational::ONE)];
+    Ok(table.statement(table.any(sides.map(|side| table.at_least_zero(side)))))
 }
 
 /// An odd or even function at the negated argument.
@@ -35,7 +59,7 @@ pub fn reflect(table: &Table, term: Term) -> Result<Statement, Fault> {
         Function::Sin | Function::Tan | Function::Tanh | Function::Atan => true,
         Function::Cos => false,
         Function::Power(exponent) => exponent.to_integer().ok_or(expected)? % 2 != 0,
-        Function::Exp | Function::Ln => return Err(expected),
+        Function::Exp | Function::Ln | Function::Floor => return Err(expected),
     };
     let image = table.apply(function.clone(), argument.negated());
     let value = if is_odd { image.negated() } else { image };

@@ -13,8 +13,8 @@ mod unbounded;
 
 pub use algebra::{multiple, product, square};
 pub(crate) use algebra::{of_modest_size, times};
-pub use curve::{Curve, Line, Side, range, secant, slope, tangent};
-pub use define::{define, reflect};
+pub use curve::{Curve, Line, Side, parabola, range, secant, slope, tangent};
+pub use define::{define, reflect, whole};
 pub use logic::{part, resolve};
 pub use maximum::{chord, unfold};
 pub use rewrite::{Substitution, equate};

@@ -2,7 +2,7 @@
 
 use opacert_model::{Function, Limits, PRECISION};
 
-use super::curve::{Side, application};
+use super::curve::{Side, application, by_mean_value};
 use crate::{Fault, Inequality, Linear, Table, Term};
 
 /// The least of sign × `term` within the bounds on its argument, of which there may be none.
@@ -34,19 +34,9 @@ pub fn limit(
 /// For g(a) and g(b) with a ≥ b, the mean value theorem with the least slope of sign × g anywhere.
 pub fn rise(
     table: &Table,
-    [larger, smaller]: [Term; 2],
+    terms: [Term; 2],
     side: Side,
     order: &Inequality,
 ) -> Result<Inequality, Fault> {
-    let ((function, a), (other, b)) = (application(table, larger)?, application(table, smaller)?);
-    if function != other {
-        return Err(Fault::Expected("two values of one function"));
-    }
-    let gap = a.minus(&b);
-    if order.lower_bound_on(&gap).is_none_or(|least| least.is_negative()) {
-        return Err(Fault::Expected("a fact that orders the arguments"));
-    }
-    let slope = side.least(function.slopes_everywhere())?;
-    let rise = Linear::from(larger).minus(&smaller.into()).scaled(&side.sign());
-    Ok(Inequality::at_least_zero(rise.plus(&-slope, &gap)))
+    by_mean_value(table, terms, side, order, |function, _| side.least(function.slopes_everywhere()))
 }

@@ -123,6 +123,54 @@ fn define() {
 }
 
 #[test]
+fn a_sine_and_a_cosine_have_squares_that_add_up_to_one() {
+    let squares = "s = sin 1*y; c = cos 1*y; p = product s s; q = product c c; 6 define c";
+    gives(&format!("{squares}; 9 part 6 1*p 1*q -1 >= 0"), "1*p 1*q -1");
+    rejects(
+        &format!("{}; 9 part 6 1*p 1*q -1 >= 0", squares.replace("sin 1*y", "sin 1*x")),
+        Fault::NotAPart,
+    );
+}
+
+#[test]
+fn a_floor_is_whole_and_less_than_one_below_its_argument() {
+    gives("f = floor 1*y; 6 define f; 9 part 6 1*y -1*f 0 >= 0", "1*y -1*f 0");
+    gives("f = floor 1*y; 6 define f; 9 part 6 -1*y 1*f 1 > 0", "-1*y 1*f 1");
+    rejects("f = floor 1*y; 6 define f; 9 part 6 1*y -1*f 0 > 0", Fault::NotAPart);
+    gives("f = floor 1*y; 6 whole 2*f -1; 7 assume 2*f -1 > 0; 9 resolve 6 7", "2*f -2");
+    for sum in ["1*y 0", "0.5*f 0", "1*f 0.5"] {
+        let fault = Fault::Expected("whole multiples of floors, plus a whole number");
+        rejects(&format!("f = floor 1*y; 9 whole {sum}"), fault);
+    }
+}
+
+#[test]
+fn no_smooth_rule_reaches_across_the_jump_of_a_floor() {
+    gives("f = floor 1*x; 9 range f below 0 -1 1 2", "-1*f 1");
+    rejects("f = floor 1*x; 9 range f below 0 0 1 2", Fault::Crosses);
+    rejects("f = floor 1*x; 9 secant f above 1 0 1 2", Fault::NoEnclosure);
+    rejects("f = floor 1*x; 9 tangent f below 0 0 0.5 1 2", Fault::NoEnclosure);
+    let ordered = "f = floor 1*y; g = floor 1*x; 6 assume 1*y -1*x 0 >= 0";
+    gives(&format!("{ordered}; 9 slope f g above 0 1 4 6"), "1*f -1*g 0");
+    rejects(&format!("{ordered}; 9 slope f g below -100 1 4 6"), Fault::NoEnclosure);
+    rejects(&format!("{ordered}; 9 rise f g below 6"), Fault::NoEnclosure);
+}
+
+#[test]
+fn parabola() {
+    let square = "q = product x x";
+    gives(&format!("{square}; c = cos 1*x; 9 parabola c above 1 2"), "1*c 0.5*q -1");
+    gives(&format!("{square}; e = exp 1*x; 9 parabola e above 1 2"), "1*e -1*x -0.5*q -1");
+    // The least curvature is that at zero, though the argument keeps away from there.
+    let away = "e = exp 1*x; 6 assume 1*x -0.5 >= 0; 9 parabola e above 6 2";
+    gives(&format!("{square}; {away}"), "1*e -1*x -0.5*q -1");
+    gives(&format!("{square}; s = sin 1*x; 9 parabola s below 1 2"), "-1*s 1*x 0");
+    for term in ["ln 1*x", "power 0.5 , 1*x", "power -1 , 1*x", "floor 1*x"] {
+        rejects(&format!("t = {term}; 9 parabola t below 1 2"), Fault::NoEnclosure);
+    }
+}
+
+#[test]
 fn a_power_is_defined_only_inside_its_domain() {
     let root = "r = power 0.5 , 1*y; q = product r r; 6 define r";
     rejects(&format!("{root}; 9 part 6 1*y -1*q 0 >= 0"), Fault::NotAPart);

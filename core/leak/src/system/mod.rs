@@ -58,7 +58,7 @@ impl System {
         let (output_weights, reach) = output_weights(&problem.norm, &outputs.free.scales);
         let probes = probes(&mut graph, &[&problem.dynamics[..], &output_roots].concat());
         let tested = switches(&graph, problem.dynamics.iter().map(|next| next.0));
-        let tested = graph.variables_in(tested.into_iter().map(|condition| condition.0));
+        let tested = graph.variables_in(tested);
         let relaxable = (problem.states.len()..domains.len())
             .filter(|input| domains[*input].levels.len() > 1 && !tested.contains(input));
         let mut role = |marked: Cond, window: Option<Cond>| {

@@ -9,6 +9,9 @@ use crate::normal::Form;
 use crate::program::Sum;
 use crate::relaxation::{Bend, Relaxation, Truth};
 
+/// Beyond so many values, a solver's tolerance on the highest digit of a floor would hide the lowest.
+const MOST_STEPS: i64 = 1 << 16;
+
 impl Encoder<'_> {
     pub(super) fn atom(&mut self, atom: Expr, need: Need, cutter: &mut Cutter) {
         let terms = self.terms;
@@ -30,6 +33,7 @@ impl Encoder<'_> {
             Node::Max(_) => self.maximum(atom, &parts, need),
             Node::If(test, a, b) => self.choice(&value, *test, [*a, *b].map(|it| terms.form(it))),
             Node::Product(a, b) => self.product(atom, [*a, *b].map(|it| terms.form(it))),
+            Node::Apply(Function::Floor, x) => self.floor(atom, &terms.form(*x)),
             Node::Apply(function, x) => self.function(atom, function, &terms.form(*x), cutter),
             _ => {}
         }
@@ -77,6 +81,24 @@ impl Encoder<'_> {
             self.require_if(&taken, excess.negated(), self.terms.lead(this, other));
             self.require_if(&taken, excess, self.terms.lead(other, this));
         }
+    }
+
+    /// A whole number, by its binary digits, within 1 below the argument. At a jump it may take both values.
+    fn floor(&mut self, atom: Expr, argument: &Form) {
+        self.out.is_exact = false;
+        let value = self.sums[&atom].clone();
+        let rest = self.sum(argument).minus(&value);
+        self.out.program.at_least_zero(rest.complement());
+        self.out.program.at_least_zero(rest);
+        let range = self.terms.range(&Form::term(atom));
+        let Some(range) = range.filter(|it| it.width() < MOST_STEPS.into()) else { return };
+        let (least, mut digit) = (range.lower.floor(), Rational::ONE);
+        let mut whole = Sum::constant(least.clone());
+        while &least + &digit <= range.upper {
+            whole = whole.plus(&digit, &self.out.program.binary());
+            digit = digit * Rational::from(2);
+        }
+        self.out.program.equal(&value, &whole);
     }
 
     fn function(&mut self, atom: Expr, function: &Function, argument: &Form, cutter: &mut Cutter) {

@@ -15,13 +15,15 @@ enum Theory {
 struct Script {
     lines: Vec<String>,
     theory: Theory,
+    has_integers: bool,
 }
 
 /// Asserts the premise and the opposite of the conclusion, so `unsat` means that the query holds.
 pub fn smt_lib(query: &Query) -> String {
     let variables = (0..query.variables.len())
         .map(|it| format!("(declare-fun {} () Real)", name_of(query, it)));
-    let mut script = Script { lines: variables.collect(), theory: Theory::Linear };
+    let mut script =
+        Script { lines: variables.collect(), theory: Theory::Linear, has_integers: false };
     let mut names: FxHashMap<Id, String> = FxHashMap::default();
     for id in query.graph.reachable([query.premise.0, query.conclusion.0]) {
         let node = query.graph.node(id);
@@ -33,6 +35,8 @@ pub fn smt_lib(query: &Query) -> String {
         names.insert(id, name);
     }
     let logic = match script.theory {
+        Theory::Linear if script.has_integers => "(set-logic QF_LIRA)",
+        Theory::Polynomial if script.has_integers => "(set-logic QF_NIRA)",
         Theory::Linear => "(set-logic QF_LRA)",
         Theory::Polynomial => "(set-logic QF_NRA)",
         Theory::Transcendental => "; No standard logic has exp, sin or cos. Use cvc5 or dReal.",
@@ -81,11 +85,17 @@ impl Script {
 
     /// Only `exp`, `sin` and `cos` are used, which both cvc5 and dReal know.
     fn apply(&mut self, function: &Function, x: &str) -> String {
-        let is_algebraic = matches!(function, Function::Power(_));
-        self.theory =
-            self.theory.max(if is_algebraic { Theory::Polynomial } else { Theory::Transcendental });
+        self.theory = self.theory.max(match function {
+            Function::Floor => Theory::Linear,
+            Function::Power(_) => Theory::Polynomial,
+            _ => Theory::Transcendental,
+        });
         match function {
             Function::Exp | Function::Sin | Function::Cos => self.real(format!("({function} {x})")),
+            Function::Floor => {
+                self.has_integers = true;
+                self.real(format!("(to_real (to_int {x}))"))
+            }
             Function::Atan => self.real(format!("(arctan {x})")),
             Function::Tan => self.real(format!("(/ (sin {x}) (cos {x}))")),
             Function::Tanh => self.real(format!("(- 1.0 (/ 2.0 (+ 1.0 (exp (* 2.0 {x})))))")),

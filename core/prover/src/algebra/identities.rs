@@ -2,12 +2,12 @@
 
 use std::sync::Arc;
 
-use opacert_kernel::{Linear, Shape, Term, rules};
+use opacert_kernel::{Linear, Shape, Term};
 use opacert_model::Function;
 
 use super::Algebra;
 use crate::atoms::Atoms;
-use crate::fact::{Fact, Rule};
+use crate::fact::Fact;
 use crate::givens::{Given, Role};
 use crate::relaxation::Origin;
 
@@ -15,7 +15,8 @@ use crate::relaxation::Origin;
 const MAX_NEW_COLUMNS: usize = 250;
 
 impl Algebra {
-    /// The definitions of powers that take part in products, each only once.
+    /// The definitions of powers that take part in products, and sin² + cos² = 1 where both do, each
+    /// only once.
     pub fn power_definitions(&mut self, atoms: &Atoms) -> Vec<Given> {
         let table = atoms.table;
         let terms = (0..atoms.list.len()).map(|column| atoms.relaxation.term(column));
@@ -26,6 +27,10 @@ impl Algebra {
             Shape::Apply(Function::Power(exponent), _) => {
                 factors.contains(term)
                     || (exponent.is_integer() && exponent.is_positive() && !factors.is_empty())
+            }
+            Shape::Apply(Function::Sin, angle) => {
+                let cosine = table.apply(Function::Cos, angle.clone()).as_term();
+                factors.contains(term) && cosine.is_some_and(|it| factors.contains(&it))
             }
             _ => false,
         };
@@ -84,7 +89,7 @@ impl Algebra {
             if let Some((leading, halves, rest)) = divisor
                 && Arc::make_mut(&mut self.multiplied).insert((leading, monomial))
                 && let [Some(a), Some(b)] = [rest.into(), Linear::from(rest).negated()]
-                    .map(|by| multiple(atoms, halves, by))
+                    .map(|by| Fact::multiple(table, halves, by))
                 && atoms.activate_all(&a.inequality().value)
             {
                 atoms.relaxation.add(a, Some(b), Origin::Identity);
@@ -92,12 +97,6 @@ impl Algebra {
             column += 1;
         }
     }
-}
-
-fn multiple(atoms: &Atoms, halves: &[Fact; 2], factor: Linear) -> Option<Fact> {
-    let product =
-        rules::multiple(atoms.table, halves.each_ref().map(Fact::inequality), &factor).ok()?;
-    Some(Fact::of(Rule::Multiple(factor), halves.to_vec(), product))
 }
 
 fn without(mut factors: Vec<Term>, divisor: &[Term]) -> Option<Vec<Term>> {

@@ -6,11 +6,12 @@
 mod basis;
 mod cuts;
 mod identities;
+mod squares;
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use opacert_kernel::Term;
+use opacert_kernel::{Linear, Term};
 use opacert_model::Variable;
 use rustc_hash::FxHashSet;
 
@@ -30,6 +31,8 @@ pub struct Algebra {
     /// the monomial that it divides.
     multiplied: Arc<FxHashSet<(Term, Term)>>,
     defined: Vec<Term>,
+    /// The sums whose squares have been added.
+    squared: Vec<Linear>,
 }
 
 impl Algebra {

@@ -2,19 +2,23 @@
 
 use std::sync::Arc;
 
-use opacert_kernel::{Linear, Shape, Term};
+use opacert_kernel::{Inequality, Linear, Shape, Term};
 
-use super::{Atom, Atoms, Draft, Kind};
+use super::{Atom, Atoms, Draft, Kind, NEVER};
 use crate::fact::{Fact, Form, SIDES};
 use crate::givens::Role;
 use crate::relaxation::{Bound, Origin};
 
 impl Atoms<'_> {
-    /// Keeps a bound on a term for when it gets a column.
+    /// Keeps a bound on a term for when it gets a column, or becomes a divisor.
     pub fn hint(&mut self, fact: &Fact) {
-        if let [(term, _)] = fact.inequality().value.terms()
-            && self.relaxation.column_of(*term).is_none()
-        {
+        let Inequality { value, strict } = fact.inequality();
+        let [(term, _)] = value.terms() else { return };
+        if *strict && value.constant.is_zero() {
+            self.signs.insert(*term, fact.clone());
+            self.forget_envelopes();
+        }
+        if self.relaxation.column_of(*term).is_none() {
             self.hints.entry(*term).or_default().push(fact.clone());
         }
     }
@@ -69,7 +73,9 @@ impl Atoms<'_> {
             Shape::Max(parts) if parts.len() == 2 => self.draft_hinge(term, [&parts[0], &parts[1]]),
             Shape::Max(parts) => self.draft_largest(term, parts),
             Shape::If(condition, a, b) => self.draft_if(term, *condition, [a, b]),
-            Shape::Product(factors) => self.draft_product(factors),
+            Shape::Product(factors) => {
+                self.draft_product(term, factors).or_else(|| self.draft_quotient(term))
+            }
             Shape::Apply(function, argument) => self.draft_curve(term, function, argument),
             Shape::AtLeastZero(_) | Shape::All(_) => None,
         }
@@ -106,8 +112,13 @@ impl Atoms<'_> {
         for (fact, opposite) in lasting.into_iter().filter(|(fact, _)| fact.terms().len() > 1) {
             self.relaxation.add(fact, opposite, definition);
         }
-        self.list.push(Atom { kind: Arc::new(draft.kind), enveloped: [(f64::NAN, f64::NAN); 2] });
+        self.list.push(Atom { kind: Arc::new(draft.kind), enveloped: NEVER });
         self.renew(column);
+        match &*self.list[column].kind {
+            Kind::Quotient => _ = self.tie_quotient(term),
+            _ if self.is_floor(column) => self.tie_floor(term),
+            _ => {}
+        }
         Some(column)
     }
 

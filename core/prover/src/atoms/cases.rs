@@ -33,7 +33,7 @@ impl Atoms<'_> {
         Some(Draft { kind, bounding })
     }
 
-    fn hand_out(&mut self, term: Term, cases: &Fact) {
+    pub(super) fn hand_out(&mut self, term: Term, cases: &Fact) {
         if self.defined.insert(term) {
             self.disjunctions.push((term, cases.clone()));
         }

@@ -1,6 +1,6 @@
 //! Smooth functions, between secants and tangents.
 
-use opacert_kernel::rules::{Curve, Line, Side};
+use opacert_kernel::rules::{self, Curve, Line, Side};
 use opacert_kernel::{Linear, Term};
 use opacert_model::{Function, Interval, PRECISION, Rational};
 use opacert_numeric::decimal::{rounded, shortest, simplest_near};
@@ -12,6 +12,7 @@ use crate::relaxation::Origin;
 
 /// The digits of a slope that is not exact.
 const SLOPE_DIGITS: i32 = 12;
+const TILT: f64 = 1e-10;
 
 impl Atoms<'_> {
     pub(super) fn draft_curve(
@@ -69,7 +70,7 @@ impl Atoms<'_> {
         }
         let (smooth, (lower, upper)) =
             (curve.smooth, self.relaxation.spans[curve.argument].range());
-        if upper - lower <= 1e-13 * upper.abs() {
+        if upper - lower <= 1e-13 * upper.abs() || curve.function == Function::Floor {
             return;
         }
         let middle = 0.5 * (lower + upper);
@@ -79,8 +80,22 @@ impl Atoms<'_> {
                 true => self.secant(curve, side),
                 false => self.tangent(curve, side, middle),
             };
-            line.and_then(|line| self.relaxation.add(line, None, Origin::Envelope(column)));
+            let is_beside_pole = !self.poles.is_empty() && (lower == 0.0 || upper == 0.0);
+            let at_zero = if is_beside_pole { self.exact_at_zero(curve, side) } else { Vec::new() };
+            for line in line.into_iter().chain(at_zero) {
+                self.relaxation.add(line, None, Origin::Envelope(column));
+            }
         }
+    }
+
+    /// Beside a pole, only these say anything of a quotient.
+    fn exact_at_zero(&self, curve: &Applied, side: Side) -> Vec<Fact> {
+        let bounds = self.relaxation.spans[curve.argument].facts();
+        let claim =
+            rules::parabola(self.table, curve.term, side, bounds.each_ref().map(Fact::inequality));
+        let parabola =
+            claim.ok().map(|it| Fact::of(Rule::Parabola(curve.term, side), bounds.to_vec(), it));
+        self.tangent(curve, side, 0.0).into_iter().chain(parabola).collect()
     }
 
     fn secant(&self, curve: &Applied, side: Side) -> Option<Fact> {
@@ -94,7 +109,10 @@ impl Atoms<'_> {
             .then(|| Some(exactly(&range.upper)? - exactly(&range.lower)?));
         let slope =
             (rise.flatten().map(|rise| shortened_down(rise / range.width()))).or_else(|| {
-                short_slope((smooth.value(upper) - smooth.value(lower)) / (upper - lower))
+                let slope = (smooth.value(upper) - smooth.value(lower)) / (upper - lower);
+                // Tilted so that rounding leaves the line exact at an end that is zero.
+                let tilt = f64::from(i8::from(upper == 0.0) - i8::from(lower == 0.0));
+                short_slope(slope + TILT * tilt * sign_of(side) * slope.abs())
             })?;
         self.line(curve, side, side.sign() * slope, Argument::Secant)
     }

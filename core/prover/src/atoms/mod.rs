@@ -3,9 +3,11 @@
 mod activate;
 mod cases;
 mod curve;
+mod floor;
 mod hinge;
 mod open;
 mod product;
+mod quotient;
 mod twins;
 
 use std::sync::Arc;
@@ -36,6 +38,8 @@ pub enum Kind {
     If(Test, [Arc<Form>; 2]),
     Product([usize; 2]),
     Curve(Applied),
+    /// A product with a reciprocal that has no bounds. Only its product with the divisor ties it down.
+    Quotient,
 }
 
 /// The `term` that is `function` of the span `argument`.
@@ -54,7 +58,7 @@ impl Kind {
             | Self::Hinge { gap: span, .. }
             | Self::Curve(Applied { argument: span, .. }) => std::slice::from_ref(span),
             Self::Product(factors) => factors,
-            Self::Variable(_) | Self::Largest(_) | Self::If(..) => &[],
+            Self::Variable(_) | Self::Largest(_) | Self::If(..) | Self::Quotient => &[],
         }
     }
 
@@ -62,6 +66,9 @@ impl Kind {
         matches!(self, Self::Product(_) | Self::Curve(_))
     }
 }
+
+/// No ranges are equal to these.
+const NEVER: [(f64, f64); 2] = [(f64::NAN, f64::NAN); 2];
 
 #[derive(Clone)]
 pub struct Atom {
@@ -81,6 +88,14 @@ pub struct Atoms<'a> {
     pub disjunctions: Vec<(Term, Fact)>,
     /// Functions that cannot be bounded on their argument's span yet.
     pub dormant: Vec<(Term, usize)>,
+    /// Reciprocals whose products are to be quotients.
+    poles: Vec<Term>,
+    /// Facts that a term is above zero, or below it.
+    signs: FxHashMap<Term, Fact>,
+    /// The terms that may be quotients.
+    wanted: FxHashSet<Term>,
+    /// The two factors of each quotient's product with its divisor.
+    cleared: FxHashMap<Term, [Term; 2]>,
     /// Inequalities about single terms that have no column yet.
     hints: FxHashMap<Term, Vec<Fact>>,
     /// For a variable that may lack a bound, the values at which it alone would meet each of its rows.
@@ -101,6 +116,10 @@ impl<'a> Atoms<'a> {
             twins: Vec::new(),
             disjunctions: Vec::new(),
             dormant: Vec::new(),
+            poles: Vec::new(),
+            signs: FxHashMap::default(),
+            wanted: FxHashSet::default(),
+            cleared: FxHashMap::default(),
             hints: FxHashMap::default(),
             sizes: FxHashMap::default(),
             failed: FxHashSet::default(),
@@ -137,7 +156,7 @@ impl<'a> Atoms<'a> {
             Kind::Hinge { base, gap, floors } => self.renew_hinge(column, base, *gap, floors),
             Kind::Product(factors) => self.renew_product(column, *factors),
             Kind::Curve(curve) => self.renew_curve(column, curve),
-            Kind::Variable(_) | Kind::Largest(_) | Kind::If(..) => {}
+            Kind::Variable(_) | Kind::Largest(_) | Kind::If(..) | Kind::Quotient => {}
         }
     }
 
@@ -196,7 +215,7 @@ impl<'a> Atoms<'a> {
     pub fn true_value(&self, column: usize, point: &[f64]) -> f64 {
         let at = |span: &usize| self.relaxation.spans[*span].at(point);
         match &*self.list[column].kind {
-            Kind::Variable(_) => point[column],
+            Kind::Variable(_) | Kind::Quotient => point[column],
             Kind::Group(span, _) => at(span),
             Kind::Hinge { base, gap, .. } => base.row.value_at(point) + at(gap).max(0.0),
             Kind::Largest(parts) => {

@@ -13,7 +13,7 @@ impl Atoms<'_> {
     pub(super) fn may_be_open(&self, kind: &Kind) -> bool {
         let is_open = |span: &usize| self.relaxation.spans[*span].is_open();
         match kind {
-            Kind::Variable(_) => true,
+            Kind::Variable(_) | Kind::Quotient => true,
             Kind::Curve(Applied { function, argument, .. }) if is_open(argument) => {
                 let span = &self.relaxation.spans[*argument];
                 let (range, [lower, upper]) = (span.exact_range(), &span.bounds);

@@ -8,13 +8,19 @@ use crate::fact::{Fact, SIDES, signed};
 use crate::relaxation::Origin;
 
 impl Atoms<'_> {
-    pub(super) fn draft_product(&mut self, factors: &[Term]) -> Option<Draft> {
-        let [a, b] = halves(factors).map(|half| {
-            let term = half.into_iter().reduce(|a, b| self.table.monomial(a, b))?;
-            self.activate(term).map(|column| self.relaxation.span_of(column))
-        });
+    pub(super) fn draft_product(&mut self, term: Term, factors: &[Term]) -> Option<Draft> {
+        let halves = match self.cleared.get(&term) {
+            Some(pair) => pair.map(Some),
+            None => halves(factors).map(|half| self.monomial(half)),
+        };
+        let [a, b] = halves.map(|half| self.activate(half?).map(|it| self.relaxation.span_of(it)));
         let spans = [a?, b?];
         Some(Draft { kind: Kind::Product(spans), bounding: self.planes(spans) })
+    }
+
+    /// `None` if there are no factors.
+    pub(super) fn monomial(&self, factors: Vec<Term>) -> Option<Term> {
+        factors.into_iter().reduce(|a, b| self.table.monomial(a, b))
     }
 
     fn planes(&self, [a, b]: [usize; 2]) -> Vec<Fact> {
@@ -34,6 +40,7 @@ impl Atoms<'_> {
             self.narrow(column, &plane);
             self.relaxation.add(plane, None, Origin::Envelope(column));
         }
+        self.keep_off_the_pole(column, factors[0]);
     }
 
     /// The tangent to a square near the point.

@@ -255,7 +255,11 @@ impl<'a> Node<'a> {
             narrowed.extend(relaxation.narrow_by(opposite, &row));
         }
         if let [(column, _)] = row.weights[..] {
-            narrowed.extend((!had_column && given.opposite.is_none()).then_some(column));
+            // Substitution sees to any other term that an equality fixes.
+            let is_product = matches!(*self.atoms.list[column].kind, Kind::Product(_));
+            narrowed.extend(
+                (!had_column && (given.opposite.is_none() || is_product)).then_some(column),
+            );
             if given.opposite.is_none() && (!strict || given.role == Role::Branch) {
                 return;
             }

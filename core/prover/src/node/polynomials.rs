@@ -16,8 +16,10 @@ const TOP_LEVELS: usize = 4;
 
 impl Node<'_> {
     fn flawed_products(&self, optimum: &Optimum, flaws: &[Flaw]) -> Vec<usize> {
-        let is_product =
-            |flaw: &&Flaw| matches!(*self.atoms.list[flaw.column].kind, Kind::Product(_));
+        let is_product = |flaw: &&Flaw| {
+            matches!(*self.atoms.list[flaw.column].kind, Kind::Product(_))
+                && !self.atoms.is_cleared(flaw.column)
+        };
         let matters = |flaw: &&Flaw| {
             optimum.leverage[flaw.column] > 0.0 || (flaw.is_used && self.atoms.list.len() <= SMALL)
         };
@@ -42,6 +44,7 @@ impl Node<'_> {
             return Ok(None);
         }
         let mut products = self.flawed_products(before, flaws);
+        self.algebra.complete_squares(&mut self.atoms);
         self.algebra.link(&mut self.atoms);
         let mut optimum = self.atoms.relaxation.solve()?;
         let mut pool: Option<Pool> = None;

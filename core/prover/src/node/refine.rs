@@ -32,7 +32,7 @@ impl Node<'_> {
                 let contradiction = self.atoms.relaxation.by_substituting_back();
                 return Err(contradiction.map_or(End::Undecided(Reason::TooLarge), End::Closed));
             }
-            if self.find_bounds() {
+            if self.find_bounds() || self.atoms.find_poles(&self.waiting) {
                 continue;
             }
             let mut optimum = self.solve_with_cuts()?;

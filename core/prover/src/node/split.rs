@@ -89,6 +89,8 @@ impl Node<'_> {
             let mut used = flaws.iter().filter(|flaw| flaw.is_used);
             if let Some(split) = self
                 .split_domain(point)
+                .or_else(|| self.split_near_pole(point))
+                .or_else(|| self.split_floor(point))
                 .or_else(|| used.find_map(|flaw| self.split_column(flaw.column, flaws, point)))
             {
                 return Ok(split);
@@ -134,6 +136,12 @@ impl Node<'_> {
         (needed.min_by_key(|place| is_goal(&self.choices[*place])))
             .or_else(|| self.choices.iter().position(matters))
             .or(Some(broken[0]))
+    }
+
+    fn split_floor(&self, point: &[f64]) -> Option<Split> {
+        (0..point.len()).any(|column| self.atoms.is_floor(column)).then_some(())?;
+        let cases = self.atoms.whole_cases(&self.atoms.signatures(&self.query.variables), point)?;
+        Some(Split::Cases(Given::new(cases, Role::Premise)))
     }
 
     fn split_any_case(&mut self, flaws: &[Flaw], point: &[f64]) -> Option<Split> {
@@ -224,6 +232,18 @@ impl Node<'_> {
             return None;
         };
         Some(Split::Span { span, at, first, role: Role::Premise })
+    }
+
+    /// Narrows a divisor until it is taken for a pole. Then bounds its quotients, after the cases that
+    /// may give the divisor its sign.
+    fn split_near_pole(&mut self, point: &[f64]) -> Option<Split> {
+        let divisor = self.atoms.near_poles().map(|it| it.1).find(|it| self.is_splittable(*it));
+        if let Some(divisor) = divisor.filter(|_| !self.waiting.is_empty()) {
+            return Some(self.near_middle(divisor, point));
+        }
+        let quotient = self.atoms.open_quotient().filter(|span| self.is_splittable(*span))?;
+        let cases = (self.choices.len() <= FEW_CASES).then(|| self.choices.pop()).flatten();
+        Some(cases.map_or_else(|| self.near_middle(quotient, point), |it| Split::Cases(it.given)))
     }
 
     fn split_dormant(&self, point: &[f64]) -> Option<Split> {

@@ -22,7 +22,7 @@ fn term(rng: &mut Rng, depth: usize) -> String {
         let depth = rng.usize(..depth);
         term(rng, depth)
     });
-    let text = match rng.usize(..17) {
+    let text = match rng.usize(..20) {
         0 => format!("{p}*{q}"),
         1 => format!("({p} - {q})*{r} + {p}*{r}"),
         2 => format!("{p}^2"),
@@ -39,6 +39,9 @@ fn term(rng: &mut Rng, depth: usize) -> String {
         13 => format!("{q}*a/(9 + 2*a)"),
         14 => format!("{p}/(1 + {q}^2)"),
         15 => format!("tan(sin({p}))"),
+        16 => format!("floor(7*{p})/7"),
+        17 => format!("mod({p}, 0.5)"),
+        18 => format!("atan2({p}, 3 + {q}^2)"),
         _ => format!("abs({p})^1.5"),
     };
     format!("({text})")

@@ -10,6 +10,7 @@ mod networks;
 mod query;
 mod random;
 mod recurrences;
+mod spellings;
 mod unbounded;
 
 use opacert_kernel::replay_query;

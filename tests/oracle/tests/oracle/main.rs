@@ -4,6 +4,7 @@
 //! the first seed.
 
 mod enclosures;
+mod functions;
 mod verdicts;
 
 use std::env;
