@@ -2,7 +2,8 @@
 //!
 //! It takes the decoy first and the barrier second. [`decoy`] tunes families of decoys against
 //! simulated secret runs; [`invariant`] looks for a barrier around the pairs that a decoy reaches,
-//! with [`maximiser`] to find where a guess fails; [`search`] orders the work.
+//! with [`maximiser`] to find where a guess fails; [`search`] orders the work. Where no causal decoy
+//! will do, [`hindsight`] puts other problems to the same methods.
 
 #![forbid(unsafe_code)]
 
@@ -12,10 +13,12 @@ mod covers;
 mod cut;
 mod decoy;
 mod finite;
+mod hindsight;
 mod invariant;
 mod maximiser;
 mod meter;
 mod numbers;
+mod offer;
 mod plant;
 mod region;
 mod runs;

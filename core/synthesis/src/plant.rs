@@ -7,7 +7,7 @@ use opacert_model::{
     Problem, Rational, Relation, Stage, Variable,
 };
 use opacert_numeric::{conjuncts, listed_values};
-use opacert_plant::boxed;
+use opacert_plant::{Run, boxed};
 
 use crate::algebra::{range_of, rewrite_all, rewrite_condition};
 
@@ -30,6 +30,10 @@ pub struct PlantPair {
     pub window: [Cond; 2],
     /// For each state, the states and inputs that its next value depends on.
     pub reads: Vec<Vec<usize>>,
+    /// Whether the two sides have been changed, so that they are no longer copies of the problem.
+    pub is_lopsided: bool,
+    /// Secret runs that random inputs would seldom give. Starts that have any are not to be cut in two.
+    pub known_runs: Vec<Run>,
 }
 
 /// One of the two copies of the system.
@@ -84,6 +88,8 @@ impl PlantPair {
         Self {
             ranges: variables.iter().map(|variable| variable.range.to_f64()).collect(),
             fenced: Vec::new(),
+            is_lopsided: false,
+            known_runs: Vec::new(),
             reads: secret.next.iter().map(|next| graph.variables_in([next.0])).collect(),
             problem,
             graph,
@@ -149,6 +155,9 @@ impl PlantPair {
     /// The loop of a decoy, in which pairs are within the fence and must stay there.
     pub fn closed_loop(&self, graph: Graph, start: &[Expr], input: &[Expr]) -> ClosedLoop {
         let mut system = ClosedLoop::new(&self.problem, graph, start, input);
+        if self.is_lopsided {
+            self.put_sides_into(&mut system, start, input);
+        }
         let ClosedLoop { graph, pairs: [_, now, next], domains, conditions, .. } = &mut system;
         for domain in &mut domains[Stage::Now as usize..] {
             *domain = self.within_fence(graph, *domain, &[&now.secret, &now.decoy]);
@@ -162,6 +171,24 @@ impl PlantPair {
             *holds = self.within_fence(graph, *holds, states);
         }
         system
+    }
+
+    fn put_sides_into(&self, system: &mut ClosedLoop, start: &[Expr], input: &[Expr]) {
+        let ClosedLoop { graph, pairs: [_, _, next], domains, conditions, .. } = system;
+        let Self { secret, decoy, window, .. } = self;
+        next.secret.clone_from(&secret.next);
+        next.decoy = rewrite_all(graph, &decoy.next, &self.as_inputs(input));
+        let pair = graph.all(vec![window[0], decoy.is_state]);
+        *domains = [secret.may_start, pair, graph.all(vec![pair, secret.is_input, window[1]])];
+        for Condition { obligation, holds, .. } in conditions {
+            let (set, bindings) = match obligation {
+                Obligation::StartAllowed => (decoy.may_start, self.as_decoy_states(start)),
+                Obligation::InputAllowed => (decoy.is_input, self.as_inputs(input)),
+                Obligation::DecoyStays => (decoy.is_state, self.as_decoy_states(&next.decoy)),
+                _ => continue,
+            };
+            *holds = rewrite_condition(graph, set, &bindings);
+        }
     }
 
     pub fn states(&self) -> Range<usize> {

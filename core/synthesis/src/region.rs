@@ -53,8 +53,8 @@ impl<'a> Region<'a> {
         Self { toolbox, syntheses, solved: None, halves: None, depth: 0, seed }
     }
 
-    /// A solution and its kind, with at most so many cuts in a row.
-    pub fn solve(&mut self, effort: Effort, cuts: usize) -> Option<(Solution, String)> {
+    /// A solution and its kind.
+    pub fn solve(&mut self, effort: Effort) -> Option<(Solution, String)> {
         if self.solved.is_none() {
             let solve = |(index, synthesis): (usize, &mut Synthesis)| {
                 synthesis.solve(effort).map(|(solution, kind)| (index, solution, kind))
@@ -69,14 +69,15 @@ impl<'a> Region<'a> {
         {
             return None;
         }
-        let (cuts, &Subproblem { plant, meter, .. }) =
-            (cuts.checked_sub(1)?, &self.syntheses.first()?.subproblem);
+        let may_cut = self.depth < self.toolbox.most_splits;
+        let Subproblem { plant, meter, .. } =
+            self.syntheses.first().filter(|_| may_cut)?.subproblem;
         if self.halves.is_none() && !meter.is_up() {
             self.halves = self.halved().map(Box::new);
         }
         let effort = Effort { round: effort.round - 1, ..effort };
         let Halves { cut, regions: [low, high] } = &mut **self.halves.as_mut()?;
-        let ((low, _), (high, _)) = (low.solve(effort, cuts)?, high.solve(effort, cuts)?);
+        let ((low, _), (high, _)) = (low.solve(effort)?, high.solve(effort)?);
         Some((low.or_else(plant, cut, &high), "several decoys, chosen by the start".into()))
     }
 
@@ -129,6 +130,14 @@ impl<'a> Region<'a> {
             Some((index, ..)) => self.syntheses[index].undecided(obligations),
             None => self.halves().for_each(|half| half.withdraw(obligations)),
         }
+    }
+
+    /// Whether decoys follow all the runs, and more work might find their barriers.
+    pub fn has_promise(&self) -> bool {
+        let in_halves = |halves: &Halves<'a>| halves.regions.iter().all(Self::has_promise);
+        self.solved.is_some()
+            || self.syntheses.iter().any(Synthesis::has_promise)
+            || self.halves.as_deref().is_some_and(in_halves)
     }
 
     /// Whether decoys have followed all the runs. `None` if there are no runs.

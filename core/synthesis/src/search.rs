@@ -1,18 +1,25 @@
 //! The search from beginning to end: cheap families first, and more effort for what stays promising.
 
-use opacert_abi::{Counterexample, Feedback};
+use opacert_abi::Feedback;
 use opacert_model::{Certificate, Expr, Graph, Rational};
 
 use crate::algebra::rewrite_all;
 use crate::decoy::Decoy;
 use crate::finite;
+use crate::hindsight::{HindsightSearch, Trial};
 use crate::meter::Meter;
+use crate::offer::{Judge, Offers};
 use crate::plant::PlantPair;
 use crate::region::Region;
+use crate::solution::Solution;
 use crate::synthesis::Effort;
-use crate::toolbox::{Refutation, Toolbox};
+use crate::toolbox::Toolbox;
 
 const ROUNDS: i32 = 5;
+/// The round after which hindsight has its first turn: if no causal decoy follows the runs, and if one does.
+const HINDSIGHT_AFTER: [i32; 2] = [1, 3];
+/// Its turns have the work of these rounds.
+const HINDSIGHT_ROUNDS: [i32; 2] = [1, 4];
 /// The work for a barrier grows with the number of states, from this many on.
 const SMALL: f64 = 6.0;
 /// In characters.
@@ -27,8 +34,7 @@ pub struct Assignment<'a> {
     pub given: Option<Certificate>,
     pub seed: u64,
     pub meter: &'a Meter<'a>,
-    /// Takes a candidate and its kind, and answers `None` to end the search.
-    pub judge: &'a dyn Fn(String, String) -> Option<Feedback>,
+    pub judge: Judge<'a>,
 }
 
 /// Returns why it ended.
@@ -49,7 +55,10 @@ pub fn search(assignment: Assignment, toolbox: &Toolbox) -> &'static str {
     });
     let mut regions: Vec<_> = regions.collect();
     let size = (plant.states().len() as f64 / SMALL).max(1.0);
-    let mut proposed = Vec::new();
+    let mut offers = Offers::new(judge);
+    let has_runs = regions[0].1.has_had_decoy().is_some();
+    let mut hindsight = (toolbox.has_hindsight && has_runs).then(|| HindsightSearch::new(plant));
+    let mut turns = HINDSIGHT_ROUNDS.into_iter().peekable();
     for round in 0..ROUNDS {
         // A table is sure to be right, but a formula from the first round is better than a long one.
         if let Some(table) = table.take_if(|table| round > 0 || table.len() <= SHORT_TABLE)
@@ -60,25 +69,18 @@ pub fn search(assignment: Assignment, toolbox: &Toolbox) -> &'static str {
         let effort =
             Effort { round, factor: size * toolbox.effort, is_last_resort: round + 1 == ROUNDS };
         for (plant, region) in &mut regions {
-            while let Some((solution, kind)) = region.solve(effort, toolbox.most_splits) {
-                let certificate = solution.fenced(plant).write(&plant.problem);
-                if proposed.contains(&certificate) {
-                    region.withdraw(&[]);
-                    continue;
-                }
-                proposed.push(certificate.clone());
-                match judge(certificate, kind) {
-                    None | Some(Feedback::Accepted) => return ACCEPTED,
-                    Some(Feedback::Refuted(points)) => {
-                        let points: Vec<_> =
-                            points.iter().map(|point| refutation(plant, point)).collect();
-                        if !region.refute(&points) {
-                            region.withdraw(&[]);
-                        }
-                    }
-                    Some(Feedback::Undecided(obligations)) => region.withdraw(&obligations),
-                    Some(Feedback::None) => region.withdraw(&[]),
-                }
+            let write = |it: Solution, kind| (it.fenced(plant).write(&plant.problem), kind);
+            if offers.make(plant, region, effort, write) {
+                return ACCEPTED;
+            }
+        }
+        let has_promise = regions.iter().any(|(_, region)| region.has_promise());
+        let is_due = round >= HINDSIGHT_AFTER[usize::from(has_promise)];
+        if let Some(round) = turns.next_if(|turn| is_due && *turn <= round) {
+            let effort = Effort { round, ..effort };
+            let trial = Trial { plant, toolbox, meter, judge, effort, seed };
+            if hindsight.as_mut().is_some_and(|search| search.run(&trial)) {
+                return ACCEPTED;
             }
         }
     }
@@ -97,11 +99,4 @@ fn given_decoy(plant: &PlantPair, graph: &mut Graph, given: &Certificate) -> Dec
     let start = graph.import_values(&given.graph, &given.decoy_start, &variables);
     let [start, input] = [start, input].map(|formulas| rewrite_all(graph, &formulas, &[]));
     Decoy::aiming_at(plant.secret.state.clone(), start, input)
-}
-
-fn refutation(plant: &PlantPair, counterexample: &Counterexample) -> Refutation {
-    let values = plant.variables.iter().zip(&plant.ranges);
-    let point =
-        values.map(|(variable, (lower, _))| counterexample.value(&variable.name).unwrap_or(*lower));
-    Refutation { point: point.collect(), obligation: counterexample.obligation.clone() }
 }

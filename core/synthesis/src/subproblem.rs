@@ -38,6 +38,7 @@ impl<'a> Subproblem<'a> {
         let checks = Checks::new(plant, &mut graph, cover);
         let mut runner = Runner::new(plant, &graph, starts, seed);
         let mut runs = runner.runs();
+        runs.extend(plant.known_runs.iter().cloned());
         runs.extend(runner.fragments((FRAGMENTS.0 * plant.inputs().end).max(FRAGMENTS.1)));
         meter.spend(runs.iter().map(|run| run.points.len() * plant.inputs().end).sum());
         Self { plant, meter, graph, starts, checks, runner, runs, hints: Vec::new() }

@@ -32,11 +32,19 @@ impl Effort {
         cost == Cost::Low || cost == Cost::Medium && self.round >= 0 || self.round > 0
     }
 
+    fn best_share(self) -> f64 {
+        (FIRST_SLICES * 2f64.powi(self.round)).max(2.0 * LEAST_SLICES)
+    }
+
+    /// The work for the best decoy's barrier.
+    pub fn most_slices(self) -> f64 {
+        self.best_share() * self.factor
+    }
+
     /// The n-th best decoy gets about 1/n of the best one's work, or none if that is too little.
     /// After round 0 a first try is short, since most barriers are found quickly or not at all.
     fn slices(self, rank: usize, attempt: &Attempt) -> f64 {
-        let most = (FIRST_SLICES * 2f64.powi(self.round)).max(2.0 * LEAST_SLICES);
-        let share = most / (rank + 1).next_power_of_two() as f64;
+        let share = self.best_share() / (rank + 1).next_power_of_two() as f64;
         let slices = if attempt.is_new() && self.round > 0 { LEAST_SLICES } else { share };
         if share < LEAST_SLICES { 0.0 } else { slices * self.factor }
     }

@@ -1,5 +1,7 @@
 //! What a learner hands to the search: families of decoys, and a way to find their barriers.
 
+use std::rc::Rc;
+
 use opacert_model::Obligation;
 
 use crate::decoy::{Decoy, DecoyFamily};
@@ -13,7 +15,7 @@ const MOST_REFUTATIONS: usize = 8;
 pub struct Toolbox {
     pub families: Vec<Box<dyn DecoyFamily>>,
     /// Makes a finder for each member of a family.
-    pub barriers: Box<dyn Fn() -> Box<dyn BarrierFinder>>,
+    pub barriers: Rc<dyn Fn() -> Box<dyn BarrierFinder>>,
     /// Whether a finite system is first solved as a game.
     pub makes_tables: bool,
     /// A given decoy with more nodes than this is not tried.
@@ -22,6 +24,8 @@ pub struct Toolbox {
     pub effort: f64,
     /// How often in a row the secret starts may be cut in two.
     pub most_splits: usize,
+    /// Whether decoys that are chosen in hindsight are tried too. The barriers must have no networks.
+    pub has_hindsight: bool,
     /// Why the learner gives up if no decoy has followed all the runs, and if some has.
     pub without_decoy: &'static str,
     pub without_barrier: &'static str,

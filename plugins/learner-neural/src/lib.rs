@@ -52,11 +52,12 @@ fn toolbox(settings: Settings) -> Toolbox {
     let has_offered = Rc::default();
     Toolbox {
         families: vec![Box::new(FAMILIES), Box::new(Corrected(settings.clone()))],
-        barriers: Box::new(move || Box::new(NeuralBarrier::new(&settings, &has_offered))),
+        barriers: Rc::new(move || Box::new(NeuralBarrier::new(&settings, &has_offered))),
         makes_tables: false,
         largest_given: usize::MAX,
         effort: 2.0,
         most_splits: 2,
+        has_hindsight: false,
         without_decoy: "every decoy that it trained was shaken off",
         without_barrier: "found decoys that keep up with every run tried, but no barrier",
     }

@@ -2,6 +2,8 @@
 
 #![forbid(unsafe_code)]
 
+use std::rc::Rc;
+
 use opacert_abi::{Info, Learner, Parameter, Plugin, Result, Session, Task, Type};
 use opacert_synthesis::{FAMILIES, Polyhedra, Toolbox};
 
@@ -39,11 +41,12 @@ impl Learner for Polyhedral {
         let reason = "no decoy of its families has a polyhedral barrier that it can find";
         opacert_synthesis::start(task, move || Toolbox {
             families: vec![Box::new(FAMILIES)],
-            barriers: Box::new(move || Box::new(Polyhedra::new(most_rows))),
+            barriers: Rc::new(move || Box::new(Polyhedra::new(most_rows))),
             makes_tables: true,
             largest_given: LARGEST_GIVEN,
             effort,
             most_splits,
+            has_hindsight: true,
             without_decoy: reason,
             without_barrier: reason,
         })

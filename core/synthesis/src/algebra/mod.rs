@@ -3,6 +3,7 @@
 mod form;
 mod solve;
 mod table;
+mod tidy;
 
 pub use form::{
     convex_pieces, differences, extremes_of, range_of, rewrite, rewrite_all, rewrite_condition,
@@ -10,3 +11,4 @@ pub use form::{
 };
 pub use solve::slope_in;
 pub use table::lookup;
+pub use tidy::Tidier;

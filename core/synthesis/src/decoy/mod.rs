@@ -8,6 +8,7 @@ mod family;
 mod laws;
 mod mixture;
 mod options;
+mod plain;
 mod rollout;
 mod starts;
 mod steer;
@@ -16,9 +17,10 @@ mod tune;
 
 use opacert_model::{Expr, Graph, Rational};
 
-pub use self::families::{FAMILIES, plainest_image};
+pub use self::families::{FAMILIES, SIMPLE_FAMILIES, foreseeing, plainest_image, swerving};
 pub use self::family::{Cost, DecoyFamily, Member};
 pub use self::laws::clamped;
+pub use self::plain::plain_decoys;
 pub use self::rollout::Rollout;
 pub use self::tune::Tuned;
 use crate::plant::PlantPair;

@@ -1,5 +1,6 @@
 //! Lets a decoy follow a secret run, in floats.
 
+use opacert_model::Expr;
 use opacert_numeric::Tape;
 use opacert_plant::{Run, TOUCH};
 
@@ -111,10 +112,24 @@ impl<'a> Rollout<'a> {
         }
     }
 
+    /// The most that each check's excess may be.
+    fn limits(&self) -> Vec<f64> {
+        self.checks.iter().map(|check| if check.strict { -TOUCH } else { NOISE }).collect()
+    }
+
+    /// The excesses of the checks that the decoy fails at the first step at which it fails any.
+    pub fn failures(&mut self, run: &Run) -> Vec<Expr> {
+        let (limits, mut failed) = (self.limits(), Vec::new());
+        self.follow(run, &[], |_, _, excesses| {
+            failed.extend((0..limits.len()).filter(|slot| excesses[*slot] > limits[*slot]));
+            failed.is_empty()
+        });
+        failed.into_iter().map(|slot| self.checks[slot].excess).collect()
+    }
+
     /// The variables at each step, or the run up to the step at which the decoy fails.
     pub fn points(&mut self, run: &Run) -> Result<Vec<Vec<f64>>, Run> {
-        let limits: Vec<f64> =
-            self.checks.iter().map(|check| if check.strict { -TOUCH } else { NOISE }).collect();
+        let limits = self.limits();
         let (mut points, mut passes) = (Vec::new(), true);
         self.follow(run, &[], |_, point, excesses| {
             points.push(point.to_vec());

@@ -11,8 +11,8 @@ use crate::algebra::{differences, rewrite, rewrite_all, slope_in};
 use crate::subproblem::Subproblem;
 
 /// The decoy's inputs are the variables from this one on, while they are unknown.
-const UNKNOWN: usize = 1 << 20;
-const LONGEST_DELAY: usize = 5;
+pub const UNKNOWN: usize = 1 << 20;
+pub const LONGEST_DELAY: usize = 5;
 /// A gain that can vanish is kept from zero by about this share of its largest size.
 const LEAST_GAIN: f64 = 0.01;
 

@@ -6,6 +6,7 @@ use super::barrier::Barrier;
 use super::cells::{Cell, cells};
 use super::method::{BarrierSearch, first_missed};
 use super::pair::{Clause, Pair};
+use super::rates::rates;
 use super::template::{Rounding, Template};
 use super::timed::schedules;
 use super::{Failure, Style, directions};
@@ -46,14 +47,34 @@ pub fn bounds(
 
 pub fn bounds_per_cell(search: &mut BarrierSearch) -> Result<Barrier, Failure> {
     let cells = cells(search.pair);
-    if !cells.is_empty() {
-        let forms = directions::of_the_states(search.pair);
-        match by_template(search.pair, &forms, &cells, search.request.style) {
-            Ok(clauses) => return Ok(clauses.into()),
-            Err(clauses) => search.weak.extend(clauses),
-        }
+    if cells.is_empty() {
+        return Err(Failure::Stuck);
     }
-    Err(Failure::Stuck)
+    within_cells(search, &directions::of_the_states(search.pair), &cells)
+}
+
+/// Which decoy is lost, or when a moment has come, tells how much of a budget is spent.
+pub fn bounds_on_rates(search: &mut BarrierSearch) -> Result<Barrier, Failure> {
+    let pair = &*search.pair;
+    let rates = if pair.plant.is_lopsided { rates(pair) } else { Vec::new() };
+    if rates.is_empty() {
+        return Err(Failure::Stuck);
+    }
+    let (forms, cells) = ([directions::of_the_states(pair), rates].concat(), cells(pair));
+    within_cells(search, &forms, &cells)
+}
+
+fn within_cells(
+    search: &mut BarrierSearch,
+    forms: &[Affine],
+    cells: &[Cell],
+) -> Result<Barrier, Failure> {
+    by_template(search.pair, forms, cells, search.request.style).map(Barrier::from).map_err(
+        |weak| {
+            search.weak.extend(weak);
+            Failure::Stuck
+        },
+    )
 }
 
 /// An invariant in these directions that meets the goals, or else one that does not.

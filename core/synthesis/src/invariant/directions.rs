@@ -15,6 +15,8 @@ use crate::tuning::{INVERSE_SHIFT, MODE_ERROR, NEARLY_REAL, NOISE, SCHUR_TOLERAN
 const MOST_PAIRED: usize = 5;
 const MOST_MODES: usize = 16;
 const MOST_SIDES: usize = 64;
+/// How many steps a direction is carried ahead.
+const DELAYS: usize = 2;
 /// The directions in each plane, by the number of coordinates.
 const FANS: [usize; 5] = [0, 0, 20, 8, 4];
 
@@ -40,7 +42,9 @@ fn planes(variables: &[usize]) -> impl Iterator<Item = [usize; 2]> {
 /// The decoy's offsets, the tied ones too, and the differences of the outputs.
 pub fn of_the_offsets(pair: &Pair) -> Vec<Affine> {
     let goals = pair.goals.iter().filter(|goal| goal.stage == Stage::Now).map(|it| &it.objective);
-    let outputs = goals.filter(|goal| goal.given.is_none()).map(|goal| goal.terms[0]);
+    let is_always =
+        |given| pair.plant.is_lopsided && pair.formulas.graph.as_truth(given) == Some(true);
+    let outputs = goals.filter(|goal| goal.given.is_none_or(is_always)).map(|goal| goal.terms[0]);
     let offsets = pair.plant.decoy_states().map(|offset| pair.value(Stage::Now, offset));
     both_ways(offsets.chain(outputs).filter_map(|value| pair.affine(value)))
 }
@@ -49,7 +53,21 @@ pub fn of_the_offsets(pair: &Pair) -> Vec<Affine> {
 pub fn of_the_states(pair: &Pair) -> Vec<Affine> {
     let own: Vec<Expr> = pair.plant.states().map(|state| pair.value(Stage::Now, state)).collect();
     let states = own.iter().chain(&pair.decoy_state).filter_map(|value| pair.affine(*value));
-    both_ways(of_the_offsets(pair).into_iter().chain(states))
+    let mut forms = both_ways(of_the_offsets(pair).into_iter().chain(states));
+    // Where the two runs differ in their delays, what is under way is as good as there.
+    for _ in 0..if pair.plant.is_lopsided { DELAYS } else { 0 } {
+        let later: Vec<Affine> = forms.iter().filter_map(|form| foregone(pair, form)).collect();
+        forms = both_ways(forms.into_iter().chain(later));
+    }
+    forms
+}
+
+/// A form's value after a step, if that is affine and no input has a say in it.
+fn foregone(pair: &Pair, form: &Affine) -> Option<Affine> {
+    let after = form.weights.iter().try_fold(Affine::default(), |sum, (variable, weight)| {
+        Some(sum.plus(weight, &pair.affine(pair.value(Stage::Step, *variable))?))
+    })?;
+    after.weights.keys().all(|it| !pair.plant.inputs().contains(it)).then_some(after)
 }
 
 /// Also the modes of the step, and sums and differences of two offsets or of two states.

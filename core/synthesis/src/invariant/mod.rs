@@ -12,6 +12,7 @@ mod lemma;
 mod method;
 mod pair;
 mod quadratic;
+mod rates;
 mod request;
 mod samples;
 mod template;
@@ -22,7 +23,7 @@ use opacert_plant::Run;
 
 use self::backward::propagate;
 use self::barrier::{Barrier, needed};
-use self::bounds::{bounds, bounds_per_cell};
+use self::bounds::{bounds, bounds_on_rates, bounds_per_cell};
 use self::method::{BarrierSearch, InvariantMethod, first_missed};
 use self::pair::{Pair, Stage};
 pub use self::request::{Failure, Request, Style};
@@ -39,6 +40,7 @@ const METHODS: &[&dyn InvariantMethod] = &[
     &|search: &mut BarrierSearch| propagate(search, 12),
     &|search: &mut BarrierSearch| bounds(search, directions::of_the_modes),
     &bounds_per_cell,
+    &bounds_on_rates,
     &quadratic::ellipsoids,
     &|search: &mut BarrierSearch| propagate(unless_affine(search)?, 40),
     &|search: &mut BarrierSearch| bounds(unless_affine(search)?, directions::of_the_planes),

@@ -2,6 +2,7 @@
 
 mod cases;
 mod dialogue;
+mod hindsight;
 mod methods;
 mod protocol;
 mod scale;

@@ -1,6 +1,6 @@
 //! A decoy that steers, but into the nearest piece of the cover while the secret run is secret.
 
-use opacert_model::{Expr, Rational};
+use opacert_model::{Expr, Graph, Rational};
 use opacert_numeric::decimal::simplest;
 
 use crate::checks::Check;
@@ -29,12 +29,15 @@ pub fn members(plant: &PlantPair) -> Vec<Member> {
 fn dodges(subproblem: &mut Subproblem, wanted: &[Expr]) -> Vec<Vec<Expr>> {
     let pieces = subproblem.checks.pieces.clone();
     let dodge = |mut piece: Vec<Check>| {
-        for check in &mut piece {
-            let depth = simplest(DODGE_DEPTH * check.scale, 10.0 * DODGE_DEPTH * check.scale);
-            check.excess = subproblem.graph.sum(vec![(Rational::ONE, check.excess)], depth);
-        }
+        piece.iter_mut().for_each(|check| *check = deepened(&mut subproblem.graph, *check));
         let bent = clear_of_walls(subproblem, wanted.to_vec(), &piece);
         within_limits(subproblem, bent)
     };
     pieces.into_iter().map(dodge).collect()
+}
+
+/// The check that is passed just inside the edge of the given one.
+pub(super) fn deepened(graph: &mut Graph, check: Check) -> Check {
+    let depth = simplest(DODGE_DEPTH * check.scale, 10.0 * DODGE_DEPTH * check.scale);
+    Check { excess: graph.sum(vec![(Rational::ONE, check.excess)], depth), ..check }
 }

@@ -22,7 +22,7 @@ pub fn members(_: &PlantPair) -> Vec<Member> {
 }
 
 /// Each combination of the values of the hidden discrete inputs, with the other inputs copied.
-fn switches(subproblem: &mut Subproblem) -> Option<Vec<Vec<Expr>>> {
+pub(super) fn switches(subproblem: &mut Subproblem) -> Option<Vec<Vec<Expr>>> {
     let (plant, graph) = (subproblem.plant, &mut subproblem.graph);
     let values = |input: usize| match &plant.variables[input].values {
         Some(levels) if plant.is_hidden(input) => {

@@ -1,0 +1,184 @@
+//! A certificate that chooses in hindsight, while it is being written.
+
+use std::cmp::Ordering;
+use std::mem::take;
+
+use opacert_model::{
+    Cond, Expr, Graph, Hindsight, Instance, Interval, Notion, Problem, Rational, Relation, Symbols,
+    Variable,
+};
+
+use crate::algebra::{Tidier, extremes_of, rewrite, rewrite_all, rewrite_condition};
+use crate::checks::Check;
+use crate::solution::Solution;
+
+#[derive(Clone)]
+pub struct Draft<'a> {
+    /// It holds the certificate's graph until the draft is finished.
+    pub it: Instance<'a>,
+    pub certificate: Hindsight,
+}
+
+/// Values for the variables of a plant: the states, the inputs, the decoy's states and `step`.
+pub fn point(state: &[Expr], input: &[Expr], decoy: &[Expr], step: Expr) -> Vec<Expr> {
+    [state, input, decoy, &[step]].concat()
+}
+
+/// A mode that takes the whole numbers from the first to the last.
+pub fn counter(name: &str, first: i64, last: i64) -> Variable {
+    let values = Some((first..=last).map(Rational::from).collect());
+    Variable { values, ..Variable::within(name, Interval::between(first.into(), last.into())) }
+}
+
+/// Variables like these, with a word before their names.
+pub fn copies(word: &str, like: &[Variable]) -> Vec<Variable> {
+    let copy = |variable: &Variable| {
+        let plain = variable.name.replace(']', "").replace('[', "_");
+        Variable { name: format!("{word}_{plain}"), ..variable.clone() }
+    };
+    like.iter().map(copy).collect()
+}
+
+pub fn at_most(graph: &mut Graph, value: Expr, limit: i64) -> Cond {
+    let room = graph.sum(vec![(-Rational::ONE, value)], limit.into());
+    graph.compare(room, Relation::AtLeast)
+}
+
+pub fn at_least(graph: &mut Graph, value: Expr, limit: i64) -> Cond {
+    let lead = graph.sum(vec![(Rational::ONE, value)], (-limit).into());
+    graph.compare(lead, Relation::AtLeast)
+}
+
+pub fn implies(graph: &mut Graph, premise: Cond, conclusion: Cond) -> Cond {
+    let ways = vec![graph.not(premise), conclusion];
+    graph.any(ways)
+}
+
+pub fn choose_all(graph: &mut Graph, when: Cond, then: &[Expr], otherwise: &[Expr]) -> Vec<Expr> {
+    then.iter().zip(otherwise).map(|(then, other)| graph.choose(when, *then, *other)).collect()
+}
+
+/// The option whose place, counted from 0, is the value of a counter.
+pub fn by_place(graph: &mut Graph, place: Expr, options: &[Vec<Expr>]) -> Vec<Expr> {
+    let (last, others) = options.split_last().expect("there is an option");
+    others.iter().enumerate().rev().fold(last.clone(), |later, (index, option)| {
+        let is_meant = at_most(graph, place, index as i64);
+        choose_all(graph, is_meant, option, &later)
+    })
+}
+
+impl<'a> Draft<'a> {
+    pub fn new(problem: &'a Problem, memory: Vec<Variable>, labels: Vec<Variable>) -> Self {
+        let mut certificate = Hindsight::new(problem, memory, labels);
+        let it = Instance { graph: take(&mut certificate.graph), ..Instance::new(problem) };
+        Self { it, certificate }
+    }
+
+    pub fn symbols(&self) -> Symbols<Expr> {
+        self.certificate.symbols.clone()
+    }
+
+    pub fn graph(&mut self) -> &mut Graph {
+        &mut self.it.graph
+    }
+
+    pub fn number(&mut self, value: i64) -> Expr {
+        self.graph().constant(value.into())
+    }
+
+    pub fn plus(&mut self, value: Expr, more: i64) -> Expr {
+        self.graph().sum(vec![(Rational::ONE, value)], more.into())
+    }
+
+    /// Formulas of another graph at a point.
+    pub fn values(&mut self, source: &Graph, values: &[Expr], at: &[Expr]) -> Vec<Expr> {
+        let values = self.graph().import_values(source, values, at);
+        rewrite_all(self.graph(), &values, &[])
+    }
+
+    pub fn condition(&mut self, source: &Graph, condition: Cond, at: &[Expr]) -> Cond {
+        let condition = self.graph().import_condition(source, condition, at);
+        rewrite_condition(self.graph(), condition, &[])
+    }
+
+    pub fn passes(&mut self, source: &Graph, check: &Check, at: &[Expr]) -> Cond {
+        let excess = self.values(source, &[check.excess], at)[0];
+        let room = self.graph().negated(excess);
+        let relation = if check.strict { Relation::Above } else { Relation::AtLeast };
+        let holds = self.graph().compare(room, relation);
+        let Some(given) = check.given else { return holds };
+        let given = self.condition(source, given, at);
+        implies(self.graph(), given, holds)
+    }
+
+    /// That a solution's barrier is at most zero, with `and` and `or` for its `max` and `min`.
+    pub fn related(&mut self, solution: &Solution, at: &[Expr]) -> Cond {
+        let barrier = self.values(&solution.graph, &[solution.barrier], at)[0];
+        let graph = self.graph();
+        let clauses = extremes_of(graph, barrier, Ordering::Greater).into_iter().map(|part| {
+            let rows = extremes_of(graph, part, Ordering::Less).into_iter().map(|row| {
+                let room = graph.negated(row);
+                graph.compare(room, Relation::AtLeast)
+            });
+            let rows = rows.collect();
+            graph.any(rows)
+        });
+        let clauses = clauses.collect();
+        graph.all(clauses)
+    }
+
+    /// That a state is in X, or with `is_secret` in W, given that it is within its ranges.
+    pub fn is_inside(&mut self, state: &[Expr], is_secret: bool) -> Cond {
+        let sets = &self.it.problem.sets;
+        let sets = [sets.state].into_iter().chain(sets.window.filter(|_| is_secret));
+        let parts = sets.map(|set| self.it.set(set, state)).collect();
+        self.graph().all(parts)
+    }
+
+    /// That a run which needs a decoy may start at a state, given that it is in W.
+    pub fn may_start(&mut self, state: &[Expr]) -> Cond {
+        let Problem { sets, notion, .. } = self.it.problem;
+        let secret = (*notion == Notion::InitialState).then_some(sets.secret);
+        let parts = [sets.initial].into_iter().chain(secret).map(|set| self.it.set(set, state));
+        let parts = parts.collect();
+        self.graph().all(parts)
+    }
+
+    pub fn set_memory(&mut self, starts: &[Expr], nexts: &[Expr]) {
+        for ((memory, start), next) in self.certificate.memory.iter_mut().zip(starts).zip(nexts) {
+            (memory.start, memory.next) = (*start, *next);
+        }
+    }
+
+    /// Where the secret is about the start, only a start has the age 0. No barrier says so.
+    fn track_the_start(&mut self) {
+        let z = self.symbols();
+        let mut parts = vec![self.may_start(&z.state)];
+        let graph = &mut self.it.graph;
+        for (value, memory) in z.memory.iter().zip(&self.certificate.memory) {
+            parts.push(graph.relate(*value, Relation::Equal, memory.start));
+        }
+        let ways = vec![at_least(graph, z.age, 1), graph.all(parts)];
+        let both = vec![self.certificate.tracked, graph.any(ways)];
+        self.certificate.tracked = graph.all(both);
+    }
+
+    /// The certificate, with tidy formulas.
+    pub fn finish(mut self) -> Hindsight {
+        if self.it.problem.notion == Notion::InitialState {
+            self.track_the_start();
+        }
+        let (mut tidier, mut done) = (Tidier::new(self.it.graph), self.certificate);
+        let memory = done.memory.iter_mut().flat_map(|it| [&mut it.start, &mut it.next]);
+        let labels = done.labels.iter_mut().flat_map(|it| [&mut it.parent, &mut it.select]);
+        for value in memory.chain(labels).chain(&mut done.decoy).chain(&mut done.decoy_input) {
+            let flat = rewrite(&mut tidier.graph, *value, &[]);
+            *value = tidier.value(flat);
+        }
+        for condition in [&mut done.tracked, &mut done.live] {
+            let flat = rewrite_condition(&mut tidier.graph, *condition, &[]);
+            *condition = tidier.condition(flat);
+        }
+        Hindsight { graph: tidier.graph, ..done }
+    }
+}

@@ -1,0 +1,76 @@
+//! Finds certificates that choose their decoy in hindsight.
+//!
+//! Each method makes a problem that the families and the barriers can solve as they are. Either the
+//! secret run is told a part of its future ([`moment`], [`lookahead`]), or many decoys are carried
+//! along and one is shown to last ([`several`], [`range`]).
+
+mod draft;
+mod lookahead;
+mod loose;
+mod moment;
+mod narrow;
+mod pinned;
+mod range;
+mod recast;
+mod several;
+mod trial;
+mod watch;
+
+use self::moment::Moment;
+pub use self::trial::Trial;
+use self::trial::{End, Method};
+use crate::plant::PlantPair;
+
+/// The most states, and the most nodes in the step, for which it is tried at all.
+const MOST_STATES: usize = 24;
+const MOST_NODES: usize = 600;
+/// The same for the methods that multiply the states or nest the step.
+const FEW_STATES: usize = 8;
+/// How many steps before the secret moment a decoy may leave the secret run, beside none.
+const LEADS: [usize; 3] = [1, 2, 4];
+const LONGEST_LOOKAHEAD: usize = 3;
+
+/// The methods that have not yet failed, the cheapest first.
+pub struct HindsightSearch {
+    open: Vec<Box<Method>>,
+}
+
+impl HindsightSearch {
+    pub fn new(plant: &PlantPair) -> Self {
+        let mut search = Self { open: Vec::new() };
+        let nodes = plant.graph.reachable(plant.secret.next.iter().map(|next| next.0)).len();
+        let is_finite = (0..plant.inputs().end).all(|variable| plant.is_discrete(variable));
+        if is_finite || plant.states().len() > MOST_STATES || nodes > MOST_NODES {
+            return search;
+        }
+        search.add_moments(plant, 0, false);
+        search.add_moments(plant, 0, true);
+        if plant.states().len() <= FEW_STATES {
+            search.open.push(Box::new(range::search));
+            search.open.push(Box::new(several::search));
+            LEADS.into_iter().for_each(|lead| search.add_moments(plant, lead, false));
+            for steps in 1..=LONGEST_LOOKAHEAD {
+                search.open.push(Box::new(move |trial| lookahead::search(trial, steps)));
+            }
+        }
+        search
+    }
+
+    fn add_moments(&mut self, plant: &PlantPair, lead: usize, restarts: bool) {
+        for moment in Moment::each(plant.problem.notion, lead, restarts) {
+            self.open.push(Box::new(move |trial| moment.search(trial)));
+        }
+    }
+
+    /// Gives each method a turn, and answers whether the search is over.
+    pub fn run(&mut self, trial: &Trial) -> bool {
+        for method in std::mem::take(&mut self.open) {
+            match method(trial) {
+                End::Over => return true,
+                End::Unfinished => self.open.push(method),
+                End::Failed => {}
+            }
+        }
+        false
+    }
+}

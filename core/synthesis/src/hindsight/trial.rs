@@ -1,0 +1,82 @@
+//! One turn of one method.
+
+use opacert_files::write_hindsight;
+use opacert_model::Hindsight;
+use opacert_plant::Run;
+
+use crate::decoy::DecoyFamily;
+use crate::meter::Meter;
+use crate::offer::{Judge, Offers};
+use crate::plant::PlantPair;
+use crate::region::Region;
+use crate::runs::Runner;
+use crate::solution::Solution;
+use crate::synthesis::Effort;
+use crate::toolbox::Toolbox;
+
+pub type Method = dyn Fn(&Trial) -> End;
+
+/// How a turn ended, the better the greater.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum End {
+    Failed,
+    /// More work might do it.
+    Unfinished,
+    /// A certificate was accepted, or the engine wants no more.
+    Over,
+}
+
+impl End {
+    /// The best of some turns, of which none is taken once the search is over.
+    pub fn best(ends: impl IntoIterator<Item = Self>) -> Self {
+        let (mut best, mut ends) = (Self::Failed, ends.into_iter());
+        while best != Self::Over
+            && let Some(end) = ends.next()
+        {
+            best = best.max(end);
+        }
+        best
+    }
+}
+
+pub struct Trial<'a> {
+    pub plant: &'a PlantPair,
+    pub toolbox: &'a Toolbox,
+    pub meter: &'a Meter<'a>,
+    pub judge: Judge<'a>,
+    pub effort: Effort,
+    pub seed: u64,
+}
+
+impl Trial<'_> {
+    pub(super) fn runner(&self) -> Runner {
+        Runner::new(self.plant, &self.plant.graph, self.plant.secret.may_start, self.seed)
+    }
+
+    pub(super) fn runs(&self) -> Vec<Run> {
+        let runs = self.runner().runs();
+        self.meter.spend(runs.iter().map(|run| run.points.len() * self.plant.inputs().end).sum());
+        runs
+    }
+
+    /// Solves another problem with these families, and offers what `write` makes of each solution.
+    pub(super) fn solve(
+        &self,
+        recast: &PlantPair,
+        families: Vec<Box<dyn DecoyFamily>>,
+        kind: &str,
+        write: impl Fn(&Solution) -> Hindsight,
+    ) -> End {
+        let barriers = self.toolbox.barriers.clone();
+        let toolbox = Toolbox { families, barriers, most_splits: 0, ..*self.toolbox };
+        let (graph, starts) = (recast.graph.clone(), recast.secret.may_start);
+        let mut region = Region::new(recast, &toolbox, self.meter, graph, starts, None, self.seed);
+        let write =
+            |solution, _| (write_hindsight(&self.plant.problem, &write(&solution)), kind.into());
+        match Offers::new(self.judge).make(recast, &mut region, self.effort, write) {
+            true => End::Over,
+            false if region.has_promise() => End::Unfinished,
+            false => End::Failed,
+        }
+    }
+}

@@ -1,0 +1,99 @@
+//! Systems that are opaque only with a decoy that is chosen in hindsight.
+
+use crate::dialogue::{example, learn, task};
+
+const MOMENT: &str = "a decoy for each secret moment";
+const RESTART: &str = "a decoy that restarts";
+const SEVERAL: &str = "several decoys, of which";
+const RANGE: &str = "a range of decoys";
+const LOOKAHEAD: &str = "a decoy that looks ahead";
+
+/// A problem of the scoreboard, with some of its text replaced.
+fn field(name: &str, changes: &[(&str, &str)]) -> String {
+    let text = example(&format!("../benchmarks/field/hindsight/{name}/problem.toml"));
+    changes.iter().fold(text, |text, (old, new)| {
+        assert!(text.contains(old), "{name} has no `{old}`");
+        text.replace(old, new)
+    })
+}
+
+#[track_caller]
+fn is_proved_by(kind: &str, problem: &str) {
+    let (_, found) = learn(&task(problem)).unwrap_or_else(|| panic!("no certificate:\n{problem}"));
+    assert!(found.starts_with(kind), "{found}:\n{problem}");
+}
+
+#[test]
+fn a_decoy_leaves_the_secret_run_at_the_moment() {
+    for name in ["speeding-van", "night-sprinkler", "kiln", "e-bike"] {
+        is_proved_by(MOMENT, &field(name, &[]));
+    }
+    let strict = [("speed > 8", "speed >= 8"), ("notion =", "horizon = 12\nnotion =")];
+    is_proved_by(MOMENT, &field("speeding-van", &strict));
+    let open = [("[0, 100]", "[0, inf]"), ("place == 0 and speed == 0", "place <= 3")];
+    is_proved_by(MOMENT, &field("speeding-van", &open));
+}
+
+#[test]
+fn a_decoy_leaves_earlier_where_its_input_acts_late() {
+    for (notion, delta) in [("current-state", 3.5), ("infinite-step", 5.0)] {
+        let problem = format!(
+            "delta = {delta}\nnotion = '{notion}'\ninput.u = [0, 5]\n\
+             state = {{ total = [0, 200], level = [0, 10], valve = [0, 5] }}\n\
+             dynamics = {{ total = 'total + level', level = 'level/2 + valve', valve = 'u' }}\n\
+             output = {{ total = 'total', level = 'level' }}\n\
+             sets.initial = 'total == 0 and level == 0 and valve == 0'\nsets.secret = 'level > 8'"
+        );
+        is_proved_by(MOMENT, &problem);
+    }
+}
+
+#[test]
+fn a_decoy_restarts_from_the_secret_run() {
+    is_proved_by(RESTART, &field("freight-train", &[]));
+}
+
+#[test]
+fn one_of_two_decoys_lasts() {
+    is_proved_by(SEVERAL, &field("gantry", &[]));
+    is_proved_by(SEVERAL, &field("heat-pump", &[]));
+    let timed = [("travelled + abs(move)", "travelled + 2")];
+    is_proved_by(SEVERAL, &field("gantry", &timed));
+}
+
+#[test]
+fn a_range_of_decoys_is_narrowed_widened_and_read() {
+    for name in ["dosing-tank", "home-battery", "remote-rover"] {
+        is_proved_by(RANGE, &field(name, &[]));
+    }
+    let leaky = [
+        ("charge + flow", "0.99*charge + flow + 0.08*trickle"),
+        ("flow = [-1, 1]", "flow = [-1, 1]\ntrickle = [0, 1]"),
+    ];
+    is_proved_by(RANGE, &field("home-battery", &leaky));
+    let loaded =
+        [("[state]", "[state]\nload = [0, 1]"), ("[dynamics]", "[dynamics]\nload = 'load/2'")];
+    is_proved_by(RANGE, &field("parcel-sorter", &loaded));
+}
+
+#[test]
+fn a_decoy_looks_ahead() {
+    is_proved_by(LOOKAHEAD, &field("conveyor", &[]));
+    is_proved_by(LOOKAHEAD, &field("conveyor", &[("delta = 0.9", "delta = 0.9\nhorizon = 6")]));
+    // Runs near the brim have no next input, and need a decoy all the same.
+    let brim = [("content = [0, 4]", "content = [0, 3.5]"), ("feed = [0, 2]", "feed = [1.9, 2]")];
+    is_proved_by(LOOKAHEAD, &field("conveyor", &brim));
+}
+
+#[test]
+fn it_gives_up_where_such_systems_leak() {
+    for (name, own, less) in [
+        ("speeding-van", "1.2", "0.9"),
+        ("night-sprinkler", "2.5", "1.9"),
+        ("remote-rover", "0.5", "0.25"),
+        ("dosing-tank", "0.8", "0.4"),
+    ] {
+        let [own, less] = [own, less].map(|delta| format!("delta = {delta}"));
+        assert_eq!(learn(&task(&field(name, &[(&own, &less)]))), None, "{name}");
+    }
+}
