@@ -251,6 +251,11 @@ impl PlantPair {
         self.secret.next[state] == self.secret.state[state]
     }
 
+    /// Whether a run is secret at all its moments or at none.
+    pub fn has_constant_secret(&self) -> bool {
+        self.telling_states().into_iter().all(|state| self.is_constant(state))
+    }
+
     /// Bounds on a formula while the variables stay in their ranges, where some are known.
     pub fn range_of(&self, graph: &Graph, value: Expr) -> Option<(f64, f64)> {
         if let Node::Variable(index) = graph.node(value.0) {

@@ -56,8 +56,7 @@ pub fn search(assignment: Assignment, toolbox: &Toolbox) -> &'static str {
     let mut regions: Vec<_> = regions.collect();
     let size = (plant.states().len() as f64 / SMALL).max(1.0);
     let mut offers = Offers::new(judge);
-    let has_runs = regions[0].1.has_had_decoy().is_some();
-    let mut hindsight = (toolbox.has_hindsight && has_runs).then(|| HindsightSearch::new(plant));
+    let mut hindsight = None;
     let mut turns = HINDSIGHT_ROUNDS.into_iter().peekable();
     for round in 0..ROUNDS {
         // A table is sure to be right, but a formula from the first round is better than a long one.
@@ -75,11 +74,11 @@ pub fn search(assignment: Assignment, toolbox: &Toolbox) -> &'static str {
             }
         }
         let has_promise = regions.iter().any(|(_, region)| region.has_promise());
-        let is_due = round >= HINDSIGHT_AFTER[usize::from(has_promise)];
+        let is_due = toolbox.has_hindsight && round >= HINDSIGHT_AFTER[usize::from(has_promise)];
         if let Some(round) = turns.next_if(|turn| is_due && *turn <= round) {
-            let effort = Effort { round, ..effort };
-            let trial = Trial { plant, toolbox, meter, judge, effort, seed };
-            if hindsight.as_mut().is_some_and(|search| search.run(&trial)) {
+            let (asked, effort) = (&plant.problem, Effort { round, ..effort });
+            let trial = Trial { asked, plant, toolbox, meter, judge, effort, seed };
+            if hindsight.get_or_insert_with(|| HindsightSearch::new(plant)).run(&trial) {
                 return ACCEPTED;
             }
         }

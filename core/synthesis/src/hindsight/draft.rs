@@ -163,10 +163,30 @@ impl<'a> Draft<'a> {
         self.certificate.tracked = graph.all(both);
     }
 
-    /// The certificate, with tidy formulas.
-    pub fn finish(mut self) -> Hindsight {
-        if self.it.problem.notion == Notion::InitialState {
-            self.track_the_start();
+    /// A secret that never changes is one about the start, under any notion. Runs without it need no decoy.
+    fn track_only_secret_runs(&mut self) {
+        let z = self.symbols();
+        let is_secret = self.it.set(self.it.problem.sets.secret, &z.state);
+        let (graph, certificate) = (&mut self.it.graph, &mut self.certificate);
+        for memory in &mut certificate.memory {
+            let Variable { range, values, .. } = &memory.variable;
+            let idle = values.as_ref().map_or(range.nearest(Rational::ZERO), |all| all[0].clone());
+            let idle = graph.constant(idle);
+            memory.start = graph.choose(is_secret, memory.start, idle);
+            memory.next = graph.choose(is_secret, memory.next, idle);
+        }
+        let never = vec![graph.not(is_secret), at_most(graph, z.age, -1)];
+        let ways = vec![graph.all(vec![is_secret, certificate.tracked]), graph.all(never)];
+        certificate.tracked = graph.any(ways);
+        certificate.live = graph.all(vec![is_secret, certificate.live]);
+    }
+
+    /// The certificate for the notion that was asked about, with tidy formulas.
+    pub fn finish(mut self, asked: Notion) -> Hindsight {
+        match (self.it.problem.notion, asked) {
+            (_, Notion::InitialState) => self.track_the_start(),
+            (Notion::InitialState, _) => self.track_only_secret_runs(),
+            _ => {}
         }
         let (mut tidier, mut done) = (Tidier::new(self.it.graph), self.certificate);
         let memory = done.memory.iter_mut().flat_map(|it| [&mut it.start, &mut it.next]);

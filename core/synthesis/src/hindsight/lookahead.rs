@@ -3,7 +3,7 @@
 //! Those inputs, the plan, become states of the secret run, and a new input extends the plan. In the
 //! certificate the label is a guess at the plan, and its parent is the guess that came true.
 
-use opacert_model::{Cond, Expr, Hindsight, Instance, Problem, Rational, Relation, Variable};
+use opacert_model::{Cond, Expr, Instance, Problem, Rational, Relation, Variable};
 use opacert_numeric::{Tape, combinations};
 use opacert_plant::{Run, TOUCH, floats};
 
@@ -72,7 +72,7 @@ impl Lookahead {
         });
         let first = candidates.clone().map(|values| values[0].clone()).collect();
         let mut probes = trial.runner().fragments(PROBES);
-        if !plant.masks() && plant.telling_states().iter().all(|it| plant.is_constant(*it)) {
+        if !plant.masks() && plant.has_constant_secret() {
             let mut secret = Tape::new(&plant.graph, [plant.secret.on_its_side.0]);
             probes.retain(|probe| secret.run(&probe.points[0]).holds(0));
         }
@@ -124,7 +124,7 @@ impl Lookahead {
 
     /// The memory has the last pair that no guess has a say in, and the inputs since. `lag` is their
     /// number, and while it is below the lookahead the pair is the start. A decoy is replayed from it.
-    fn write(&self, problem: &Problem, solution: &Solution) -> Hindsight {
+    fn write<'a>(&self, problem: &'a Problem, solution: &Solution) -> Draft<'a> {
         let (states, inputs, steps) = (problem.states.len(), problem.inputs.len(), self.steps);
         let memory = [
             vec![counter("lag", 0, steps as i64)],
@@ -212,6 +212,6 @@ impl Lookahead {
         draft.certificate.tracked = draft.graph().all(tracked);
         draft.certificate.decoy = by_place(draft.graph(), lag, &decoys);
         draft.certificate.decoy_input = by_place(draft.graph(), lag, &laws);
-        draft.finish()
+        draft
     }
 }

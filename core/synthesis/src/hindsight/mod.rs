@@ -16,6 +16,8 @@ mod several;
 mod trial;
 mod watch;
 
+use opacert_model::{Notion, Problem};
+
 use self::moment::Moment;
 pub use self::trial::Trial;
 use self::trial::{End, Method};
@@ -30,25 +32,33 @@ const FEW_STATES: usize = 8;
 const LEADS: [usize; 3] = [1, 2, 4];
 const LONGEST_LOOKAHEAD: usize = 3;
 
-/// The methods that have not yet failed, the cheapest first.
 pub struct HindsightSearch {
+    /// The methods that have not yet failed, the cheapest first.
     open: Vec<Box<Method>>,
+    /// The plant under the initial-state notion, if it has another and its secret never changes.
+    about_the_start: Option<PlantPair>,
 }
 
 impl HindsightSearch {
     pub fn new(plant: &PlantPair) -> Self {
-        let mut search = Self { open: Vec::new() };
+        let mut search = Self { open: Vec::new(), about_the_start: None };
         let nodes = plant.graph.reachable(plant.secret.next.iter().map(|next| next.0)).len();
         let is_finite = (0..plant.inputs().end).all(|variable| plant.is_discrete(variable));
         if is_finite || plant.states().len() > MOST_STATES || nodes > MOST_NODES {
             return search;
         }
-        search.add_moments(plant, 0, false);
-        search.add_moments(plant, 0, true);
+        let mut notion = plant.problem.notion;
+        if plant.masks() && plant.has_constant_secret() {
+            notion = Notion::InitialState;
+            search.about_the_start =
+                Some(PlantPair::new(Problem { notion, ..plant.problem.clone() }));
+        }
+        search.add_moments(notion, 0, false);
+        search.add_moments(notion, 0, true);
         if plant.states().len() <= FEW_STATES {
             search.open.push(Box::new(range::search));
             search.open.push(Box::new(several::search));
-            LEADS.into_iter().for_each(|lead| search.add_moments(plant, lead, false));
+            LEADS.into_iter().for_each(|lead| search.add_moments(notion, lead, false));
             for steps in 1..=LONGEST_LOOKAHEAD {
                 search.open.push(Box::new(move |trial| lookahead::search(trial, steps)));
             }
@@ -56,14 +66,19 @@ impl HindsightSearch {
         search
     }
 
-    fn add_moments(&mut self, plant: &PlantPair, lead: usize, restarts: bool) {
-        for moment in Moment::each(plant.problem.notion, lead, restarts) {
+    fn add_moments(&mut self, notion: Notion, lead: usize, restarts: bool) {
+        for moment in Moment::each(notion, lead, restarts) {
             self.open.push(Box::new(move |trial| moment.search(trial)));
         }
     }
 
     /// Gives each method a turn, and answers whether the search is over.
     pub fn run(&mut self, trial: &Trial) -> bool {
+        let trial =
+            &Trial { plant: self.about_the_start.as_ref().unwrap_or(trial.plant), ..*trial };
+        if self.open.is_empty() || trial.runs().is_empty() {
+            return false;
+        }
         for method in std::mem::take(&mut self.open) {
             match method(trial) {
                 End::Over => return true,

@@ -3,7 +3,7 @@
 //! The secret run gets a clock: the steps since the moment, or minus those that are left until it.
 //! The clock waits at its first value until an observed input sets it going.
 
-use opacert_model::{Cond, Expr, Hindsight, Instance, Notion, Problem, Rational, Relation};
+use opacert_model::{Cond, Expr, Instance, Notion, Problem, Rational, Relation};
 use opacert_numeric::Tape;
 use opacert_plant::Run;
 
@@ -132,7 +132,7 @@ impl Moment {
 
     /// The memory has a decoy for each value that the clock may have before the moment, and the
     /// label is its place. The first goes on after the moment. A last label is the secret run itself.
-    fn write(self, problem: &Problem, solution: &Solution) -> Hindsight {
+    fn write<'a>(self, problem: &'a Problem, solution: &Solution) -> Draft<'a> {
         let (states, lead) = (problem.states.len(), self.lead as usize);
         let word = |place| if place == 0 { "decoy".into() } else { format!("early{place}") };
         let memory = (0..=lead).flat_map(|place| copies(&word(place), &problem.states));
@@ -202,7 +202,7 @@ impl Moment {
         }
         draft.certificate.decoy = by_place(draft.graph(), label, &decoys);
         draft.certificate.decoy_input = by_place(draft.graph(), label_next, &inputs);
-        draft.finish()
+        draft
     }
 }
 

@@ -1,9 +1,10 @@
 //! One turn of one method.
 
 use opacert_files::write_hindsight;
-use opacert_model::Hindsight;
+use opacert_model::Problem;
 use opacert_plant::Run;
 
+use super::draft::Draft;
 use crate::decoy::DecoyFamily;
 use crate::meter::Meter;
 use crate::offer::{Judge, Offers};
@@ -39,7 +40,10 @@ impl End {
     }
 }
 
+#[derive(Clone, Copy)]
 pub struct Trial<'a> {
+    pub asked: &'a Problem,
+    /// It may have another notion that comes to the same.
     pub plant: &'a PlantPair,
     pub toolbox: &'a Toolbox,
     pub meter: &'a Meter<'a>,
@@ -59,20 +63,23 @@ impl Trial<'_> {
         runs
     }
 
+    pub(super) fn write(&self, draft: Draft) -> String {
+        write_hindsight(self.asked, &draft.finish(self.asked.notion))
+    }
+
     /// Solves another problem with these families, and offers what `write` makes of each solution.
-    pub(super) fn solve(
+    pub(super) fn solve<'p>(
         &self,
         recast: &PlantPair,
         families: Vec<Box<dyn DecoyFamily>>,
         kind: &str,
-        write: impl Fn(&Solution) -> Hindsight,
+        write: impl Fn(&Solution) -> Draft<'p>,
     ) -> End {
         let barriers = self.toolbox.barriers.clone();
         let toolbox = Toolbox { families, barriers, most_splits: 0, ..*self.toolbox };
         let (graph, starts) = (recast.graph.clone(), recast.secret.may_start);
         let mut region = Region::new(recast, &toolbox, self.meter, graph, starts, None, self.seed);
-        let write =
-            |solution, _| (write_hindsight(&self.plant.problem, &write(&solution)), kind.into());
+        let write = |solution, _| (self.write(write(&solution)), kind.into());
         match Offers::new(self.judge).make(recast, &mut region, self.effort, write) {
             true => End::Over,
             false if region.has_promise() => End::Unfinished,

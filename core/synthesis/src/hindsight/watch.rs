@@ -4,7 +4,6 @@
 //! of a decoy's duties. A barrier for that pair is the invariant.
 
 use opacert_abi::Feedback;
-use opacert_files::write_hindsight;
 use opacert_model::{
     Cond, Expr, Instance, Interval, Limits, Memory, Notion, Problem, Rational, Relation, Symbols,
     Variable,
@@ -79,7 +78,7 @@ impl Watch<'_> {
             let [state, decoy] = [&fillers, &z.memory].map(|more| [&z.state[..], more].concat());
             let related = draft.related(&solution, &point(&state, &z.input, &decoy, z.step));
             draft.certificate.tracked = draft.graph().all(vec![self.upheld, related]);
-            let certificate = write_hindsight(&trial.plant.problem, &draft.finish());
+            let certificate = trial.write(draft);
             match offers.offer(certificate, kind.into()) {
                 Feedback::Accepted => return Ok(End::Over),
                 _ if finder.undecided(&[]) => {}

@@ -86,6 +86,17 @@ fn a_decoy_looks_ahead() {
 }
 
 #[test]
+fn a_secret_that_never_changes_is_one_about_the_start() {
+    for (kind, name, notion) in [
+        (RANGE, "dosing-tank", "current-state"),
+        (SEVERAL, "heat-pump", "infinite-step"),
+        (LOOKAHEAD, "conveyor", "current-state"),
+    ] {
+        is_proved_by(kind, &format!("notion = '{notion}'\n{}", field(name, &[])));
+    }
+}
+
+#[test]
 fn it_gives_up_where_such_systems_leak() {
     for (name, own, less) in [
         ("speeding-van", "1.2", "0.9"),
