@@ -81,7 +81,8 @@ fn a_decoy_looks_ahead() {
     is_proved_by(LOOKAHEAD, &field("conveyor", &[]));
     is_proved_by(LOOKAHEAD, &field("conveyor", &[("delta = 0.9", "delta = 0.9\nhorizon = 6")]));
     // Runs near the brim have no next input, and need a decoy all the same.
-    let brim = [("content = [0, 4]", "content = [0, 3.5]"), ("feed = [0, 2]", "feed = [1.9, 2]")];
+    let brim =
+        [("content/2", "content + 0.1"), ("[0, 4]", "[0, 12]"), ("delta = 0.9", "delta = 1.1")];
     is_proved_by(LOOKAHEAD, &field("conveyor", &brim));
 }
 
