@@ -167,7 +167,7 @@ impl Moment {
         let tick = draft.graph().difference(age_next, age);
         let own = [z.input.clone(), draft.it.next(&z.state, &z.input)].concat();
         let (mut starts, mut nexts, mut inputs, mut tracked) = (vec![], vec![], vec![], vec![]);
-        for place in 0..=lead {
+        for (place, decoy) in decoys.iter().enumerate() {
             let mut taken = if place == 0 { step(&mut draft, 0, tick) } else { own.clone() };
             if lead > 0 {
                 let (from, tick) = if place < lead { (place + 1, one) } else { (place, zero) };
@@ -178,7 +178,7 @@ impl Moment {
             inputs.push(taken);
             let at = at(&mut draft, place, zero);
             starts.extend(draft.values(&solution.graph, &solution.start[..states], &at));
-            let both = vec![draft.related(solution, &at), draft.is_inside(&decoys[place], false)];
+            let both = vec![draft.related(solution, &at), draft.is_inside(decoy, false)];
             let holds = draft.graph().all(both);
             tracked.push(if place == 0 { holds } else { implies(draft.graph(), is_early, holds) });
         }
