@@ -14,10 +14,12 @@ use std::process::ExitCode;
 
 use clap::Parser;
 // The built-in plugins. The linker leaves out a crate that is never named.
+use opacert_dynamics_automaton as _;
 use opacert_dynamics_linear as _;
 use opacert_dynamics_ode as _;
 use opacert_dynamics_platoon as _;
 use opacert_dynamics_rooms as _;
+use opacert_learner_finite as _;
 use opacert_learner_flowpipe as _;
 use opacert_learner_linear as _;
 use opacert_learner_neural as _;

@@ -44,7 +44,7 @@ pub enum Approximation {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Expansion {
-    /// Any of `[state]`, `[input]`, `[definitions]`, `[dynamics]` and `[output]`, as in a problem file.
+    /// Any of `[state]`, `[input]`, `[definitions]`, `[dynamics]`, `[output]` and `[sets]`, as in a problem file.
     pub toml: String,
     /// A caveat that every verdict repeats, such as that it is about a sampled model.
     pub note: Option<String>,

@@ -10,12 +10,18 @@ pub struct Quantity {
     pub name: String,
     /// For a matrix, what its rows and its columns stand for.
     pub sides: Option<[String; 2]>,
+    pub is_file: bool,
 }
 
 impl Quantity {
     /// It arrives as a [`Real`].
     pub fn number(name: &str) -> Self {
-        Self { name: name.into(), sides: None }
+        Self { name: name.into(), sides: None, is_file: false }
+    }
+
+    /// The user names a file in the problem's own folder, and its text arrives.
+    pub fn file(name: &str) -> Self {
+        Self { is_file: true, ..Self::number(name) }
     }
 
     /// It arrives as a `Vec<Vec<Real>>` of equal rows, whose shape the plugin must check.
@@ -23,7 +29,7 @@ impl Quantity {
     /// Matrices that share a word for a side share that size, which is also the length of any list
     /// of that name. opacert so knows whether a text has a second reading that would fit.
     pub fn matrix(name: &str, rows: &str, columns: &str) -> Self {
-        Self { name: name.into(), sides: Some([rows.into(), columns.into()]) }
+        Self { sides: Some([rows.into(), columns.into()]), ..Self::number(name) }
     }
 }
 

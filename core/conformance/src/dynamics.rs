@@ -36,7 +36,11 @@ impl Subject {
         given.0.retain(|(name, _)| name != "plugin");
         let quantities = plugin.quantities(stop)?.into_iter().map(|it| Quantity {
             name: it.name,
-            shape: it.sides.map_or(Shape::Number, Shape::Matrix),
+            shape: if it.is_file {
+                Shape::File
+            } else {
+                it.sides.map_or(Shape::Number, Shape::Matrix)
+            },
         });
         let quantities: Vec<Quantity> = quantities.collect();
         if !quantities.is_empty() {

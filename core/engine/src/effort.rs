@@ -63,7 +63,7 @@ pub const ESTIMATE: f64 = 0.1;
 const LEAST_NODES: f64 = 800.0;
 /// Branches per second, times the size of the query's graph.
 const NODE_RATE: f64 = 200_000.0;
-/// A flowpipe counts its work in branches of a fixed size.
+/// A flowpipe or a listing counts its work in branches of a fixed size.
 const FLOW_RATE: f64 = 700.0;
 
 /// About the most terms that a linear plant's steps have in all.
@@ -73,7 +73,7 @@ pub fn unrolled_terms(problem: &Problem, witness: &Witness) -> usize {
 
 /// The branches that the prover gets through in about that many seconds.
 pub fn nodes(query: &Query, seconds: f64) -> u64 {
-    if query.flow.is_some() {
+    if query.flow.is_some() || query.listing.is_some() {
         return (seconds * FLOW_RATE) as u64;
     }
     (seconds * (NODE_RATE / query.graph.size() as f64).max(LEAST_NODES)) as u64

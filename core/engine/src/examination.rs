@@ -36,6 +36,9 @@ impl Examination {
     /// given a short try on its flowpipe.
     pub fn open(question: &Question, source: &Source, stop: Stop) -> Result<Self, Error> {
         let (judgement, problem) = (Judgement::new(question, source)?, question.problem());
+        if let Some(listed) = Self::listed(&judgement, stop) {
+            return Ok(listed);
+        }
         let terms = match judgement.evidence() {
             Evidence::Witness(witness) => effort::unrolled_terms(problem, witness),
             _ => 0,
@@ -64,6 +67,17 @@ impl Examination {
         }
         let queries = judgement.evidence().claim(problem);
         Ok(Self::of_claim(judgement, queries))
+    }
+
+    /// A witness of a finite system, if listing its decoys settles whether it has one. With a state
+    /// that is no mode they may grow past counting, so that gets only a first look.
+    fn listed(judgement: &Judgement, stop: Stop) -> Option<Self> {
+        let problem = judgement.question().problem();
+        let mut listed =
+            Self::of_claim(judgement.clone(), judgement.evidence().listed_claim(problem)?);
+        let last = listed.queries.len() - 1;
+        listed.decide(last, (!problem.has_only_modes()).then_some(effort::FIRST_LOOK), 1, stop);
+        (!listed.judgement.findings[last].is_open()).then_some(listed)
     }
 
     /// In the form that the model's definedness was shown in, and with those derivations.

@@ -146,6 +146,11 @@ impl Judgement {
         self.findings.iter().any(|finding| finding.name == Query::NO_DECOY_FOLLOWED)
     }
 
+    /// Whether it is about a finite system, whose states the kernel goes through.
+    pub(crate) fn is_listed(&self) -> bool {
+        self.findings.iter().any(|finding| finding.name.rsplit('/').next() == Some(Query::LISTED))
+    }
+
     /// Whether its pairs of runs are carried forward in cells, by one long proof.
     pub(crate) fn is_flowpipe(&self) -> bool {
         matches!(&self.evidence, Evidence::Certificate(it) if it.is_flowpipe)
@@ -156,6 +161,7 @@ impl Judgement {
         let claim = match evidence {
             Evidence::Witness(_) if self.is_computed() => evidence.computed_claim(problem)?,
             Evidence::Witness(_) if self.is_followed() => evidence.followed_claim(problem)?,
+            Evidence::Witness(_) if self.is_listed() => evidence.listed_claim(problem)?,
             _ => evidence.claim(problem),
         };
         let is_on_runs = self.findings.iter().any(|it| it.name == Query::DEFINED_ON_RUNS);

@@ -204,7 +204,11 @@ impl Resolver for Outside<'_> {
         let asked = self.engine.host.dynamics(plugin, self.stop).and_then(|mut plugin| {
             let declared = plugin.quantities(self.stop)?.into_iter().map(|it| Quantity {
                 name: it.name,
-                shape: it.sides.map_or(Shape::Number, Shape::Matrix),
+                shape: if it.is_file {
+                    Shape::File
+                } else {
+                    it.sides.map_or(Shape::Number, Shape::Matrix)
+                },
             });
             let plain = plugin.info().parameters.iter();
             let plain = plain.filter(|it| matches!(it.of_type, Type::Number | Type::Integer));

@@ -120,9 +120,11 @@ impl Question {
 
     /// Whether evidence of this form gets no verdict here, however valid it is for the model.
     pub(crate) fn cannot_survive(&self, evidence: &Evidence) -> bool {
-        let kind = self.origin.levels.as_ref().map(|levels| levels.kind);
-        matches!(evidence, Evidence::Hindsight(_))
-            && kind.is_some_and(|it| it != Approximation::Rounding)
+        match (evidence, &self.origin.levels) {
+            (Evidence::Hindsight(_), Some(levels)) => levels.kind != Approximation::Rounding,
+            (Evidence::Observer(_), Some(_)) => true,
+            _ => false,
+        }
     }
 
     pub(crate) fn with_finer_pi(&self) -> Result<Self, Error> {

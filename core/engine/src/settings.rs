@@ -3,10 +3,11 @@
 use std::{collections::BTreeMap, num::NonZeroUsize, thread};
 
 use opacert_abi::Parameters;
-use opacert_model::{LinearSystem, Problem};
+use opacert_model::{FiniteSystem, LinearSystem, Problem};
 use opacert_outcome::Assurance;
 
 const LINEAR_LEARNER: &str = "lti";
+const FINITE_LEARNER: &str = "finite";
 const GENERAL_LEARNERS: [&str; 3] = ["polyhedral", "flowpipe", "neural"];
 
 #[derive(Clone, Debug)]
@@ -17,7 +18,7 @@ pub struct Settings {
     /// The solvers that cross-check. If empty, two of those that are installed.
     pub solvers: Vec<String>,
     /// The learners that propose certificates. If empty, `polyhedral`, `flowpipe` and `neural`,
-    /// after `lti` if the plant is linear.
+    /// after `lti` if the plant is linear and `finite` if it has finitely many starts and inputs.
     pub learners: Vec<String>,
     /// The strategy that places breakpoints for the solvers. By default `adaptive`.
     pub pwl: Option<String>,
@@ -46,7 +47,8 @@ impl Settings {
             return self.learners.iter().map(String::as_str).collect();
         }
         let linear = LinearSystem::of(problem).is_ok().then_some(LINEAR_LEARNER);
-        linear.into_iter().chain(GENERAL_LEARNERS).collect()
+        let finite = FiniteSystem::of(problem).is_ok().then_some(FINITE_LEARNER);
+        linear.into_iter().chain(finite).chain(GENERAL_LEARNERS).collect()
     }
 
     /// The settings given for a plugin, if any.

@@ -65,7 +65,8 @@ impl Drop for CrossCheck {
 impl Engine {
     /// Adds the solvers' opinion to a judgement that has none yet.
     pub fn cross_check(&self, judgement: &mut Judgement, stop: Stop) -> Result<(), Error> {
-        if !judgement.cross_check.rows.is_empty() || stop.is_due() {
+        // Of a listing the solvers would see nothing.
+        if !judgement.cross_check.rows.is_empty() || judgement.is_listed() || stop.is_due() {
             return Ok(());
         }
         let panel = match self.panel(stop) {

@@ -3,7 +3,8 @@
 use opacert_abi::{Answer, Curve, Expansion, Kind, Milp, Status, wire::Description};
 use toml::de::DeTable;
 
-const MODEL_TABLES: [&str; 5] = ["state", "input", "definitions", "dynamics", "output"];
+const MODEL_TABLES: [&str; 6] = ["state", "input", "definitions", "dynamics", "output", "sets"];
+const SETTINGS: [&str; 2] = ["observed_inputs", "initial_state_starts"];
 /// Each piece costs a binary variable, so no solver could use more.
 const MOST_BREAKPOINTS: usize = 10_000;
 /// Relative to the size of the terms, and a hundred times the loosest default tolerance of a solver.
@@ -35,7 +36,10 @@ pub(crate) fn expansion(expansion: &Expansion) -> Result<(), String> {
         let is_table = MODEL_TABLES.contains(&key) && value.get_ref().is_table();
         let is_demand = (matches!(key, "held" | "delayed") && value.get_ref().is_array())
             || (key == "positive" && value.get_ref().is_table());
-        require(is_table || is_demand, || {
+        // How blunt an observer is, is for the user to say.
+        let is_exact =
+            key == "delta" && value.get_ref().as_integer().is_some_and(|it| it.as_str() == "0");
+        require(is_table || is_demand || is_exact || SETTINGS.contains(&key), || {
             format!("it sets `{key}`, but may only supply [{}]", MODEL_TABLES.join("], ["))
         })
     })

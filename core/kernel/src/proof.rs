@@ -58,7 +58,10 @@ impl Proof {
         let computed = is_computed.then(|| evidence.computed_claim(problem)).flatten();
         let is_followed = self.derivations.contains_key(Query::NO_DECOY_FOLLOWED);
         let followed = || is_followed.then(|| evidence.followed_claim(problem)).flatten();
-        let claim = computed.or_else(followed).unwrap_or_else(|| evidence.claim(problem));
+        let is_listed = self.derivations.contains_key(Query::NO_DECOY_LISTED);
+        let listed = || is_listed.then(|| evidence.listed_claim(problem)).flatten();
+        let claim =
+            computed.or_else(followed).or_else(listed).unwrap_or_else(|| evidence.claim(problem));
         let is_on_runs = self.derivations.contains_key(Query::DEFINED_ON_RUNS);
         if is_on_runs { problem.on_runs(claim) } else { claim }
     }

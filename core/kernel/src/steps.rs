@@ -1,5 +1,7 @@
 //! Runs a derivation, line by line.
 
+use opacert_model::FiniteSystem;
+
 use crate::digest::Goal;
 use crate::reader::Reader;
 use crate::rules::{self, Cleared, Line, Substitution};
@@ -28,6 +30,11 @@ pub(crate) fn run(goal: &Goal, derivation: &str, share: Share) -> Result<(), Rej
         let lemmas = flow::reduce(flow, derivation, |line| line % share.of == share.index);
         let lemmas = lemmas.map_err(|fault| Rejection::Step { query, step, fault })?;
         return lemmas.iter().try_for_each(|(lemma, lines)| run(&Goal::new(lemma), lines, share));
+    }
+    if goal.query.listing.is_some() {
+        let holds = goal.query.refute_listed(FiniteSystem::MOST_WORK) == Ok(None);
+        let unfinished = || Rejection::Unfinished(goal.query.name.clone());
+        return (holds && derivation.is_empty()).then_some(()).ok_or_else(unfinished);
     }
     let table = &goal.table;
     let reader = Reader::new(table, &goal.query.variables);

@@ -7,14 +7,14 @@ use opacert_prover::Budget;
 
 use crate::context::Context;
 use crate::decoy::RunPair;
-use crate::explain_linear;
 use crate::secret::Secret;
 use crate::simplify::shortened;
 use crate::system::System;
 use crate::tuning::{GAIN, ROUNDING};
+use crate::{explain_finite, explain_linear};
 
 /// The secret run is exact up to rounding. The rest are estimates: a better decoy may exist unless
-/// the system is linear, so the true `nearest` may be smaller and the true `lost_at` later.
+/// the system is linear or finite, so the true `nearest` may be smaller and the true `lost_at` later.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Explanation {
     pub secret: Trace,
@@ -39,7 +39,8 @@ pub fn explain(problem: &Problem, witness: &Witness) -> Explanation {
     let moment = witness.secret_moment(problem).min(run.steps());
     let (decoy, lost_at) = match explain_linear::nearest(problem, witness, &system) {
         Some((decoy, lost_at)) => (Some(decoy), lost_at),
-        None => by_search(problem, &system, &run, moment),
+        None => explain_finite::nearest(problem, witness, &system)
+            .unwrap_or_else(|| by_search(problem, &system, &run, moment)),
     };
     let outputs = decoy.iter().flat_map(|decoy| decoy.outputs.iter().zip(&run.outputs));
     let shares = outputs.map(|(a, b)| system.distance(a, b));

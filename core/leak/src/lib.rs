@@ -13,6 +13,7 @@ mod decoy;
 mod episode;
 mod exact;
 mod explain;
+mod explain_finite;
 mod explain_linear;
 mod following;
 mod reached;

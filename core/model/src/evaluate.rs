@@ -1,7 +1,7 @@
 //! Rigorous evaluation at a point or over a box.
 
 use crate::enclose::MAX_MAGNITUDE;
-use crate::{Cond, Expr, Graph, Id, Interval, Node, Rational, Relation};
+use crate::{Cond, Expr, Graph, Id, Interval, Node, PRECISION, Rational, Relation};
 
 /// Values stay exact up to this many times the precision; past that they are rounded outward.
 const EXACT_SIZE: usize = 128;
@@ -9,6 +9,7 @@ const EXACT_SIZE: usize = 128;
 /// Enclosures of some nodes and of all that they depend on.
 ///
 /// At a point, rational arithmetic is exact. `None` means undefined, or too close to call.
+#[derive(Debug)]
 pub struct Evaluation {
     values: Vec<Option<Interval>>,
     truths: Vec<Option<bool>>,
@@ -19,12 +20,17 @@ impl Evaluation {
     pub fn new(graph: &Graph, roots: &[Id], ranges: &[Interval], precision: usize) -> Self {
         let mut this = Self { values: vec![None; graph.size()], truths: vec![None; graph.size()] };
         for id in graph.reachable(roots.iter().copied()) {
-            let node = graph.node(id);
-            this.truths[id.index()] = this.truth_of(node);
-            this.values[id.index()] =
-                this.value_of(node, ranges, precision).and_then(|value| compact(value, precision));
+            this.evaluate(graph, id, ranges, precision);
         }
         this
+    }
+
+    /// One node, from those of its children that matter.
+    fn evaluate(&mut self, graph: &Graph, id: Id, ranges: &[Interval], precision: usize) {
+        let node = graph.node(id);
+        self.truths[id.index()] = self.truth_of(node);
+        self.values[id.index()] =
+            self.value_of(node, ranges, precision).and_then(|value| compact(value, precision));
     }
 
     pub fn at_point(graph: &Graph, roots: &[Id], point: &[Rational], precision: usize) -> Self {
@@ -90,6 +96,77 @@ impl Evaluation {
             return Some(!neutral);
         }
         parts.iter().all(|part| self.truth(*part).is_some()).then_some(neutral)
+    }
+}
+
+/// Evaluates one graph at point after point. It skips the branch that an `if` passes over, and keeps
+/// what depends only on the first coordinates for as long as those stay, so a table costs its depth.
+#[derive(Debug)]
+pub(crate) struct LazyEvaluation {
+    evaluation: Evaluation,
+    point: Vec<Interval>,
+    /// For each node that is evaluated at the point: how many of the first coordinates that took.
+    reach: Vec<Option<usize>>,
+    /// Those nodes, by their reach.
+    evaluated: Vec<Vec<Id>>,
+}
+
+impl LazyEvaluation {
+    pub fn new(graph: &Graph) -> Self {
+        let evaluation = Evaluation::new(graph, &[], &[], PRECISION);
+        Self {
+            evaluation,
+            point: Vec::new(),
+            reach: vec![None; graph.size()],
+            evaluated: Vec::new(),
+        }
+    }
+
+    pub fn move_to(&mut self, point: &[Rational]) {
+        let kept = self.point.iter().zip(point).take_while(|(old, new)| old.lower == **new).count();
+        for id in self.evaluated.iter_mut().skip(kept + 1).flat_map(|ids| ids.drain(..)) {
+            self.reach[id.index()] = None;
+        }
+        self.point.truncate(kept);
+        self.point.extend(point[kept..].iter().cloned().map(Interval::point));
+    }
+
+    pub fn value(&mut self, graph: &Graph, value: Expr) -> Option<&Interval> {
+        self.settle(graph, value.0);
+        self.evaluation.value(value)
+    }
+
+    pub fn truth(&mut self, graph: &Graph, condition: Cond) -> Option<bool> {
+        self.settle(graph, condition.0);
+        self.evaluation.truth(condition)
+    }
+
+    fn settle(&mut self, graph: &Graph, root: Id) {
+        let mut pending = vec![root];
+        while let Some(id) = pending.pop() {
+            if self.reach[id.index()].is_some() {
+                continue;
+            }
+            let (needed, own) = match *graph.node(id) {
+                Node::Variable(index) => (Vec::new(), index + 1),
+                Node::If(test, ..) if self.reach[test.0.index()].is_none() => (vec![test.0], 0),
+                Node::If(test, a, b) if let Some(truth) = self.evaluation.truth(test) => {
+                    (vec![test.0, if truth { a.0 } else { b.0 }], 0)
+                }
+                ref node => (node.children(), 0),
+            };
+            let reach =
+                needed.iter().try_fold(own, |most, it| Some(most.max(self.reach[it.index()]?)));
+            let Some(reach) = reach else {
+                pending.push(id);
+                pending.extend(needed);
+                continue;
+            };
+            self.evaluation.evaluate(graph, id, &self.point, PRECISION);
+            self.reach[id.index()] = Some(reach);
+            self.evaluated.resize(self.evaluated.len().max(reach + 1), Vec::new());
+            self.evaluated[reach].push(id);
+        }
     }
 }
 

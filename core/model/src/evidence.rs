@@ -1,11 +1,14 @@
 //! Evidence either way: a certificate of opacity, or a witness of a leak.
 
+use std::sync::Arc;
+
 use crate::{Expr, Graph, Hindsight, Rational};
 
 #[derive(Clone, Debug)]
 pub enum Evidence {
     Certificate(Certificate),
     Hindsight(Box<Hindsight>),
+    Observer(Arc<Observer>),
     Witness(Witness),
 }
 
@@ -78,6 +81,34 @@ pub struct Weighted {
     pub vector: Vec<Rational>,
     /// How much of it a start takes: a formula of both states.
     pub weight: Expr,
+}
+
+/// A certificate for a finite system: which decoys a run has, for all runs.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Observer {
+    pub states: Vec<Vec<Rational>>,
+    pub estimates: Vec<Estimate>,
+}
+
+/// Some runs, and states at each of which a decoy for each of them ends. All lists hold positions.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Estimate {
+    /// See [`crate::Notion::ages`].
+    pub age: i64,
+    /// The first step from which on it serves.
+    pub step: usize,
+    /// The states that the runs are at.
+    pub runs: Vec<usize>,
+    pub decoys: Vec<usize>,
+    /// The estimates that serve after one more step.
+    pub next: Vec<usize>,
+}
+
+impl Estimate {
+    /// Once the moment has come, a younger estimate has only more steps ahead of it.
+    pub fn serves(&self, age: i64) -> bool {
+        self.age == age || (0..age).contains(&self.age)
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

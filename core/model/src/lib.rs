@@ -11,6 +11,7 @@ mod defined;
 mod enclose;
 mod evaluate;
 mod evidence;
+mod finite;
 mod flow;
 mod flow_queries;
 mod function;
@@ -31,7 +32,10 @@ mod wellformed;
 
 pub use closed_loop::{ClosedLoop, Condition, PairState, Stage};
 pub use evaluate::Evaluation;
-pub use evidence::{Certificate, Enclosure, Evidence, Transient, Weighted, Witness};
+pub use evidence::{
+    Certificate, Enclosure, Estimate, Evidence, Observer, Transient, Weighted, Witness,
+};
+pub use finite::{FiniteSystem, ListedState, Listing, Unlisted};
 pub use flow::{Flow, Move, conjuncts};
 pub use function::Function;
 pub use graph::{Cond, Expr, Graph, Id, Node, Relation};

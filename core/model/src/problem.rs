@@ -33,6 +33,11 @@ impl Variable {
         self.range.finite().expect("only a state may lack a bound")
     }
 
+    pub(crate) fn admits(&self, value: &Rational) -> bool {
+        self.range.contains(value)
+            && self.values.as_ref().is_none_or(|it| it.binary_search(value).is_ok())
+    }
+
     /// The same variable with a suffix on its name.
     pub(crate) fn suffixed(&self, suffix: &str) -> Self {
         Self { name: format!("{}{suffix}", self.name), ..self.clone() }
@@ -90,6 +95,15 @@ impl Notion {
         }
     }
 
+    /// The ages that can follow this one. Those that follow −1 are also the ones at a start.
+    pub fn ages_after(self, age: i64) -> RangeInclusive<i64> {
+        match self {
+            _ if age < 0 => *self.ages().start()..=0,
+            Self::InitialState | Self::InfiniteStep => 1..=1,
+            Self::CurrentState | Self::KStep(_) => age + 1..=(age + 1).min(*self.ages().end()),
+        }
+    }
+
     /// Whether only a run's start can be given away, so that the secret is part of the start.
     pub fn is_about_the_start(self) -> bool {
         self.secret_moments(1) == (0..=0)
@@ -144,6 +158,11 @@ impl Problem {
     /// Whether every state has both bounds.
     pub fn is_bounded(&self) -> bool {
         self.states.iter().all(|state| state.range.is_finite())
+    }
+
+    /// Whether every state is a mode or a constant, so that X is finite.
+    pub fn has_only_modes(&self) -> bool {
+        self.states.iter().all(|it| it.values.is_some() || it.range.as_point().is_some())
     }
 
     /// How far output `index` may differ when the others agree.

@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use crate::{
-    Cond, Evaluation, Expr, Flow, Graph, Instance, Interval, Named, Obligation, PRECISION,
-    Rational, Recurrence, Variable,
+    Cond, Evaluation, Expr, Flow, Graph, Instance, Interval, Listing, Named, Obligation, PRECISION,
+    Rational, Recurrence, Unlisted, Variable,
 };
 
 /// The claim that at every point where `premise` holds, `conclusion` does.
@@ -24,10 +24,12 @@ pub struct Query {
     pub recurrence: Option<Arc<Recurrence>>,
     /// The same for a flow.
     pub flow: Option<Arc<Flow>>,
+    /// The same for evidence about a finite system, which is checked state by state.
+    pub listing: Option<Arc<Listing>>,
 }
 
 /// A point at which a query fails in exact arithmetic. Only [`Query::refute`],
-/// [`Query::refute_by`] and [`Query::refute_along`] make one.
+/// [`Query::refute_by`], [`Query::refute_along`] and [`Query::refute_listed`] make one.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Counterexample {
@@ -42,6 +44,10 @@ impl Query {
     pub const COMPUTED: &str = "transient";
     /// The same for a flow.
     pub const FOLLOWED: &str = "flowpipe";
+    /// The same for a listing.
+    pub const LISTED: &str = "list";
+    /// The name of the listing in [`crate::Evidence::listed_claim`].
+    pub const NO_DECOY_LISTED: &str = "no-decoy/list";
     /// The name of [`crate::Problem::defined_on_runs`].
     pub const DEFINED_ON_RUNS: &str = "well-formed/flowpipe";
     /// The name of the flow in [`crate::Evidence::followed_claim`].
@@ -55,13 +61,24 @@ impl Query {
         conclusion: Cond,
     ) -> Self {
         let (name, shown) = (obligation.name().to_owned(), Vec::new());
-        let (recurrence, flow) = (None, None);
-        Self { obligation, name, graph, variables, premise, conclusion, shown, recurrence, flow }
+        let (recurrence, flow, listing) = (None, None, None);
+        Self {
+            obligation,
+            name,
+            graph,
+            variables,
+            premise,
+            conclusion,
+            shown,
+            recurrence,
+            flow,
+            listing,
+        }
     }
 
     /// Whether it is about every step of some runs, so that only the kernel's own rules can show it.
     pub fn is_computed(&self) -> bool {
-        self.recurrence.is_some() || self.flow.is_some()
+        self.recurrence.is_some() || self.flow.is_some() || self.listing.is_some()
     }
 
     /// The counterexample at `point`, if the premise is surely true there and the conclusion false.
@@ -79,6 +96,16 @@ impl Query {
             }
         }
         None
+    }
+
+    /// Decides a query with a listing within so much work. It holds if there is no counterexample.
+    ///
+    /// # Panics
+    /// If it has no listing.
+    pub fn refute_listed(&self, work: usize) -> Result<Option<Counterexample>, Unlisted> {
+        let (listing, obligation) = (self.listing.as_ref().expect("a listing"), self.obligation);
+        let point = listing.refute(obligation, work)?;
+        Ok(point.map(|point| Counterexample { obligation, point, values: Vec::new() }))
     }
 
     /// Whether interval arithmetic shows the conclusion wherever the variables are in their ranges.

@@ -11,6 +11,7 @@ mod choice;
 mod fact;
 mod flow;
 mod givens;
+mod listing;
 mod node;
 mod number;
 mod outcome;

@@ -30,7 +30,7 @@ pub enum Reason {
     /// More time would not help.
     #[error("its formulas are too large, or nested too deeply, for the prover")]
     TooLarge,
-    /// Why a claim about a recurrence was not shown. More time would not help either.
+    /// Why a claim about a recurrence or a finite system was not shown. More time would not help either.
     #[error("{0}")]
     Recurrence(String),
 }

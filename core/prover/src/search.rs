@@ -13,7 +13,7 @@ use crate::outcome::{Outcome, Reason};
 use crate::sampling::by_sampling;
 use crate::threads::in_pool;
 use crate::tuning::{MAX_NESTING, MAX_STUCK};
-use crate::{Budget, flow, recurrence, write};
+use crate::{Budget, flow, listing, recurrence, write};
 
 /// Depth-first search may dwell far from a counterexample, so random points are tried after this
 /// many nodes, and again whenever their number has doubled. The cases of the goal do not
@@ -29,6 +29,9 @@ pub fn decide(query: &Query, budget: &Budget) -> Outcome {
     }
     if let Some(claim) = &query.flow {
         return flow::derive(query, claim, budget, decide);
+    }
+    if query.listing.is_some() {
+        return listing::decide(query, budget);
     }
     if is_too_deep(query) {
         return Outcome::Undecided(Reason::TooLarge);

@@ -12,7 +12,6 @@ mod checks;
 mod covers;
 mod cut;
 mod decoy;
-mod finite;
 mod hindsight;
 mod invariant;
 mod maximiser;

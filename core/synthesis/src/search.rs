@@ -5,7 +5,6 @@ use opacert_model::{Certificate, Expr, Graph, Rational};
 
 use crate::algebra::rewrite_all;
 use crate::decoy::Decoy;
-use crate::finite;
 use crate::hindsight::{HindsightSearch, Trial};
 use crate::meter::Meter;
 use crate::offer::{Judge, Offers};
@@ -22,8 +21,6 @@ const HINDSIGHT_AFTER: [i32; 2] = [1, 3];
 const HINDSIGHT_ROUNDS: [i32; 2] = [1, 4];
 /// The work for a barrier grows with the number of states, from this many on.
 const SMALL: f64 = 6.0;
-/// In characters.
-const SHORT_TABLE: usize = 20_000;
 
 const ACCEPTED: &str = "its certificate was accepted";
 
@@ -40,8 +37,6 @@ pub struct Assignment<'a> {
 /// Returns why it ended.
 pub fn search(assignment: Assignment, toolbox: &Toolbox) -> &'static str {
     let Assignment { plant, given, seed, meter, judge } = assignment;
-    let table = toolbox.makes_tables.then(|| finite::solve(plant, meter)).flatten();
-    let mut table = table.map(|table| table.write(&plant.problem));
     let given = given.filter(|given| {
         let formulas = given.decoy_start.iter().chain(&given.decoy_input).map(|formula| formula.0);
         given.graph.reachable(formulas).len() <= toolbox.largest_given
@@ -59,12 +54,6 @@ pub fn search(assignment: Assignment, toolbox: &Toolbox) -> &'static str {
     let mut hindsight = None;
     let mut turns = HINDSIGHT_ROUNDS.into_iter().peekable();
     for round in 0..ROUNDS {
-        // A table is sure to be right, but a formula from the first round is better than a long one.
-        if let Some(table) = table.take_if(|table| round > 0 || table.len() <= SHORT_TABLE)
-            && let None | Some(Feedback::Accepted) = judge(table, "a table".into())
-        {
-            return ACCEPTED;
-        }
         let effort =
             Effort { round, factor: size * toolbox.effort, is_last_resort: round + 1 == ROUNDS };
         for (plant, region) in &mut regions {

@@ -16,8 +16,6 @@ pub struct Toolbox {
     pub families: Vec<Box<dyn DecoyFamily>>,
     /// Makes a finder for each member of a family.
     pub barriers: Rc<dyn Fn() -> Box<dyn BarrierFinder>>,
-    /// Whether a finite system is first solved as a game.
-    pub makes_tables: bool,
     /// A given decoy with more nodes than this is not tried.
     pub largest_given: usize,
     /// A factor on the work for each barrier.

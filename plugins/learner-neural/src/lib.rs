@@ -53,7 +53,6 @@ fn toolbox(settings: Settings) -> Toolbox {
     Toolbox {
         families: vec![Box::new(FAMILIES), Box::new(Corrected(settings.clone()))],
         barriers: Rc::new(move || Box::new(NeuralBarrier::new(&settings, &has_offered))),
-        makes_tables: false,
         largest_given: usize::MAX,
         effort: 2.0,
         most_splits: 2,

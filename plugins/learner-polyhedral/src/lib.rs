@@ -42,7 +42,6 @@ impl Learner for Polyhedral {
         opacert_synthesis::start(task, move || Toolbox {
             families: vec![Box::new(FAMILIES)],
             barriers: Rc::new(move || Box::new(Polyhedra::new(most_rows))),
-            makes_tables: true,
             largest_given: LARGEST_GIVEN,
             effort,
             most_splits,

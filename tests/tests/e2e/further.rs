@@ -1,4 +1,4 @@
-//! The further problems are all in their index, and all opaque by the polyhedral learner.
+//! The further problems are all in their index, and all opaque by the polyhedral or the finite learner.
 
 use std::fs;
 
@@ -13,7 +13,8 @@ fn every_further_problem_is_listed_and_opaque() {
     assert_eq!(listed.len() + 1, fs::read_dir(&folder).unwrap().count(), "beside the index");
     for name in listed {
         let problem = format!("examples/further/{name}.toml");
-        let options = ["--learner", "polyhedral", "--json", "--threads", "1", "--timeout", "900"];
+        let learner = if name == "automaton" { "finite" } else { "polyhedral" };
+        let options = ["--learner", learner, "--json", "--threads", "1", "--timeout", "900"];
         let result = opacert(&[&["verify", &problem], &options[..]].concat()).json();
         assert_eq!(result["verdict"], "opaque", "{name}: {result}");
         assert_eq!(result["assurance"], "exact", "{name}: {result}");

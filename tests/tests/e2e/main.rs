@@ -1,6 +1,7 @@
 //! The real program, run as a user would run it. One module for each topic.
 
 mod approximations;
+mod automata;
 mod bad_plugins;
 mod bounding;
 mod checking;

@@ -83,6 +83,10 @@ impl Engine {
             _ if is_proved => None,
             Evidence::Certificate(certificate) => retrial.certificate(certificate)?,
             Evidence::Hindsight(_) => retrial.hindsight().map(|()| None)?,
+            Evidence::Observer(_) => {
+                let cause = "an observer lists exact states, which the least error can move";
+                return Err(Failure::doubt(cause));
+            }
             Evidence::Witness(witness) if judgement.is_computed() => {
                 retrial.computed_witness(witness)?
             }

@@ -55,6 +55,7 @@ fn meaning(refuted: &Finding, judgement: &Judgement) -> String {
         return fault;
     }
     let is_transient = judgement.is_computed() && !judgement.is_flowpipe();
+    let is_listed = judgement.is_listed();
     let has_labels = matches!(judgement.evidence(), Evidence::Hindsight(_));
     String::from(match refuted.obligation {
         Obligation::WellFormed => "a formula of the problem is undefined",
@@ -71,6 +72,12 @@ fn meaning(refuted: &Finding, judgement: &Judgement) -> String {
         Obligation::DecoyStays if is_transient => {
             "a start in the decoy's enclosure can be driven out of the state set"
         }
+        Obligation::StartTracked if is_listed => "no estimate serves for this start",
+        Obligation::OutputsClose if is_listed => {
+            "an estimate has a decoy that is further off than δ"
+        }
+        Obligation::DecoyExists if is_listed => "an estimate has no decoy",
+        Obligation::StepTracked if is_listed => "none of the estimate's `next` serves after a step",
         Obligation::OutputsClose if has_labels => "a live decoy's outputs are further off than δ",
         Obligation::DecoyStays if has_labels => "a live decoy is outside the state set",
         Obligation::StartTracked => "a start is not tracked",

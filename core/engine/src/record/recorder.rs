@@ -8,6 +8,7 @@ use std::{
 use opacert_files::Written;
 use opacert_model::{Evidence, Named, Rational};
 use opacert_outcome::Validity::{Invalid, Undecided, Valid};
+use opacert_outcome::words::counted;
 use opacert_outcome::{self as outcome, Answer, Float, Outcome, PaperCondition, Statement, folder};
 
 use super::{
@@ -251,6 +252,11 @@ impl Recorder {
 
         let decoy = match proved {
             Some(Evidence::Certificate(it)) => decoy::in_words(problem, it, detail == Detail::Full),
+            Some(Evidence::Observer(it)) => Some(format!(
+                "The certificate is an observer with {} over {}.",
+                counted(it.estimates.len(), "estimate"),
+                counted(it.states.len(), "state")
+            )),
             _ => None,
         };
         let paragraphs = [Some(claim), decoy, model, walls.in_words(longest)].into_iter().flatten();

@@ -77,7 +77,11 @@ impl Learning {
             return Ok(Turn { loss: Some(loss), note, ..turn });
         }
         let is_transient = judgement.is_computed() && !judgement.is_flowpipe();
-        let look = if is_transient { effort::COMPUTED } else { candidate.next_look() };
+        let look = if is_transient || judgement.is_listed() {
+            effort::COMPUTED
+        } else {
+            candidate.next_look()
+        };
         let cost = turn.cost + context.examine(&mut candidate, seed, look)?;
         self.feedback = Some(feedback_on(&candidate));
         Ok(Turn { cost, loss: Some(loss), note, candidate: Some(candidate), retired: None })

@@ -45,7 +45,10 @@ impl Verdict {
     pub(crate) fn of(judgement: Judgement) -> Self {
         match (judgement.assurance(), judgement.evidence()) {
             (None, _) => Self::Unknown(Unknown { best: Some(judgement), ..Unknown::default() }),
-            (Some(_), Evidence::Certificate(_) | Evidence::Hindsight(_)) => Self::Opaque(judgement),
+            (
+                Some(_),
+                Evidence::Certificate(_) | Evidence::Hindsight(_) | Evidence::Observer(_),
+            ) => Self::Opaque(judgement),
             (Some(_), Evidence::Witness(_)) => Self::NotOpaque(judgement),
         }
     }

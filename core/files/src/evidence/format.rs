@@ -17,7 +17,7 @@ pub const WITNESS: &str = "opacert-witness/1";
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Format {
     Certificate,
-    /// It may have a transient or a flowpipe in the place of the barrier, or choose in hindsight.
+    /// It may have a transient or a flowpipe in the place of the barrier, choose in hindsight, or be an observer.
     Certificate2,
     Witness,
 }

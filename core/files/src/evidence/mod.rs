@@ -5,11 +5,13 @@ mod certificate_file;
 mod format;
 mod hindsight;
 mod hindsight_text;
+mod observer;
 mod transient;
 mod witness;
 
 pub use certificate_file::CertificateFile;
 pub use hindsight_text::{hindsight_formulas, write_hindsight};
+pub use observer::write_observer;
 use opacert_model::{Evidence, Problem};
 pub use transient::write_transient;
 pub use witness::write_witness;
@@ -30,6 +32,9 @@ pub fn read_evidence(text: &str, problem: &Problem) -> Result<Evidence> {
         Format::Witness => witness::read(root, problem).map(Evidence::Witness),
         Format::Certificate2 if root.get(hindsight::KEY).is_some() => {
             Ok(Evidence::Hindsight(hindsight::read(text, root, problem)?.into()))
+        }
+        Format::Certificate2 if root.get(observer::KEY).is_some() => {
+            Ok(Evidence::Observer(observer::read(root, problem)?.into()))
         }
         format => certificate::read(text, root, format, problem).map(Evidence::Certificate),
     }

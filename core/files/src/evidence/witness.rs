@@ -31,21 +31,24 @@ fn names_its_moment(problem: &Problem) -> bool {
     matches!(problem.notion, Notion::KStep(_) | Notion::InfiniteStep)
 }
 
-fn point(item: &Item, what: &str, variables: &[Variable]) -> Result<Vec<Rational>> {
+pub(super) fn point(item: &Item, what: &str, variables: &[Variable]) -> Result<Vec<Rational>> {
     item.table()?.one_each(what, &names(variables))?.into_iter().map(Item::number).collect()
+}
+
+pub(super) fn written_point(variables: &[Variable], values: &[Rational]) -> Value {
+    Value::table_of(names(variables).into_iter().zip(values.iter().map(Value::from)))
 }
 
 /// The text of a witness file. [`crate::with_provenance`] adds to it.
 pub fn write_witness(problem: &Problem, witness: &Witness) -> String {
-    let point = |variables, values: &[Rational]| {
-        Value::table_of(names(variables).into_iter().zip(values.iter().map(Value::from)))
-    };
     let mut entries = vec![
         ("format", Value::Text(WITNESS.into())),
-        ("start", point(&problem.states, &witness.start)),
+        ("start", written_point(&problem.states, &witness.start)),
         (
             "inputs",
-            Value::list_of(witness.inputs.iter().map(|input| point(&problem.inputs, input))),
+            Value::list_of(
+                witness.inputs.iter().map(|input| written_point(&problem.inputs, input)),
+            ),
         ),
     ];
     let secret_step = witness.secret_step.filter(|_| names_its_moment(problem));

@@ -11,6 +11,7 @@ mod resolve;
 mod settings;
 mod solved;
 mod spread;
+mod supplied;
 mod unused;
 mod values;
 mod variables;

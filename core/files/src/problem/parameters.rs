@@ -20,6 +20,8 @@ pub enum Shape {
     /// A number that the plugin takes only as a decimal.
     Decimal,
     Number,
+    /// The text of the file that it names.
+    File,
     /// With what its rows and its columns stand for. Matrices that share such a word share that
     /// size, which is also the length of any list of that name.
     Matrix([String; 2]),
@@ -44,7 +46,9 @@ pub(super) fn computed(
     let is_typed_out = |item: &Item| matches!(item.value, Value::Number(_));
     let given = quantities.iter().filter_map(|it| Some((it, model.get(&it.name)?)));
     let given: Vec<_> = given
-        .filter(|(it, item)| matches!(it.shape, Shape::Matrix(_)) || !is_typed_out(item))
+        .filter(|(it, item)| {
+            matches!(it.shape, Shape::Matrix(_) | Shape::File) || !is_typed_out(item)
+        })
         .collect();
     let is_passed_on =
         |entry: &&Entry| entry.key != "plugin" && given.iter().all(|it| it.0.name != entry.key);
@@ -61,6 +65,7 @@ pub(super) fn computed(
                 sizes.learn(sides, &matrix);
                 rows(&reader.values(item, &matrix.entries, level)?, matrix.width)
             }
+            Shape::File => in_quotes(&read_file(name, item)?),
             Shape::Number | Shape::Decimal => {
                 let value = reader.number(name, item)?;
                 let number = reader.values(item, &[value], level)?.remove(0);

@@ -5,13 +5,14 @@ use std::collections::{HashMap, HashSet};
 use opacert_model::{Named, Network, Rational};
 
 use super::file::NOTE;
-use super::parameters::{self, Quantity};
+use super::parameters::{self, Quantity, Shape};
+use super::supplied;
 use super::written::Written;
 use crate::error::{Place, Result, quoted};
 use crate::network;
 use crate::tree::{self, Entry, Item, Table, Value};
 
-const SUPPLIED: [&str; 5] = ["state", "input", "definitions", "dynamics", "output"];
+const SUPPLIED: [&str; 6] = ["state", "input", "definitions", "dynamics", "output", "sets"];
 /// What a plugin may ask of the rest of the problem.
 const DEMANDS: [&str; 3] = ["held", "positive", "delayed"];
 
@@ -66,7 +67,7 @@ pub trait Resolver {
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Expansion {
-    /// Any of `[state]`, `[input]`, `[definitions]`, `[dynamics]` and `[output]`.
+    /// Any of `[state]`, `[input]`, `[definitions]`, `[dynamics]`, `[output]` and `[sets]`.
     pub toml: String,
     pub note: Option<String>,
 }
@@ -161,7 +162,10 @@ fn expand(
     };
     let (quantities, level) = (resolver.quantities(plugin).map_err(blame)?, resolver.level());
     let parameters = parameters::computed(source, root, &quantities, level, &mut |key, item| {
-        let text = beside(item, "a matrix", "A.csv", |name| resolver.text_file(name))?;
+        let is_whole = quantities.iter().any(|it| it.name == key && it.shape == Shape::File);
+        let (what, example) =
+            if is_whole { ("a model", "plant.fsm") } else { ("a matrix", "A.csv") };
+        let text = beside(item, what, example, |name| resolver.text_file(name))?;
         resolved.written.add_file(key, &text);
         Ok(text)
     })?;
@@ -176,7 +180,8 @@ fn expand(
     relocate(&mut written, &whole);
     let mut typed = HashMap::new();
     texts(model.entries, &mut typed);
-    let written = written.table()?.only(&[&SUPPLIED[..], &DEMANDS].concat())?;
+    let written =
+        written.table()?.only(&[&SUPPLIED[..], &DEMANDS, &supplied::SETTINGS].concat())?;
     if let Some(held) = written.get("held") {
         super::held::check(root, written, held, model.get("held"))?;
     }
@@ -200,6 +205,7 @@ fn expand(
         merge(&mut resolved.entries, section, entries, plugin)?;
     }
     free_states(&mut resolved.entries, written.section("dynamics")?.entries, &named.place)?;
+    supplied::add_settings(root, written, plugin, &mut resolved.entries)?;
     resolved.plugin = Some(plugin.into());
     resolved.note = expansion.note.as_deref().map(one_line).or(resolved.note.take());
     Ok(())

@@ -32,7 +32,8 @@ fn every_case_is_read_and_written_back_unchanged() {
             assert!(evidence.obligations(problem).len() >= 2, "{path:?}");
             let written = match &evidence {
                 Evidence::Witness(witness) => write_witness(problem, witness),
-                Evidence::Hindsight(it) => opacert_files::write_hindsight(&problem, it),
+                Evidence::Observer(it) => opacert_files::write_observer(problem, it),
+                Evidence::Hindsight(it) => opacert_files::write_hindsight(problem, it),
                 Evidence::Certificate(_) => CertificateFile::from_json(&text).unwrap().to_json(),
             };
             let again = read_evidence(&written, problem).unwrap();

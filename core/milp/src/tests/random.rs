@@ -107,6 +107,7 @@ impl Formulas {
             conclusion,
             shown: Vec::new(),
             recurrence: None,
+            listing: None,
             flow: None,
         }
     }

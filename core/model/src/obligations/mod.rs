@@ -4,10 +4,11 @@ mod certificate;
 mod decoys;
 mod flowpipe;
 mod hindsight;
+mod listed;
 mod transient;
 mod witness;
 
-use crate::{Evidence, Expr, Id, Problem, Query};
+use crate::{Evidence, Expr, Id, Obligation, Observer, Problem, Query};
 
 impl Evidence {
     /// The evidence is valid exactly when all of these hold.
@@ -19,6 +20,9 @@ impl Evidence {
         match self {
             Self::Certificate(certificate) => certificate.obligations(problem),
             Self::Hindsight(certificate) => certificate.obligations(problem),
+            Self::Observer(_) => self
+                .listed(problem, &Observer::OBLIGATIONS)
+                .expect("an observer is of a finite system"),
             Self::Witness(witness) => witness.obligations(problem),
         }
     }
@@ -33,6 +37,13 @@ impl Evidence {
     pub fn computed_claim(&self, problem: &Problem) -> Option<Vec<Query>> {
         let Self::Witness(witness) = self else { return None };
         Some(with_definedness(problem, witness.computed_obligations(problem)?))
+    }
+
+    /// The same for a witness of a finite system, whose decoys are listed step by step.
+    pub fn listed_claim(&self, problem: &Problem) -> Option<Vec<Query>> {
+        let Self::Witness(_) = self else { return None };
+        let both = self.listed(problem, &[Obligation::SecretRun, Obligation::NoDecoy]).ok()?;
+        Some(with_definedness(problem, both))
     }
 
     /// The same for a witness of any plant, with a flowpipe of its decoys.

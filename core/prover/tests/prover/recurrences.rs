@@ -33,6 +33,7 @@ fn enclosed(rows: &Rows) -> Vec<Vector> {
 fn query(recurrence: Recurrence) -> Query {
     let mut graph = Graph::default();
     Query {
+        listing: None,
         obligation: Obligation::OutputsClose,
         name: "transient".into(),
         premise: graph.truth(true),

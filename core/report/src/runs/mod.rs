@@ -97,6 +97,9 @@ fn episodes(
         Some(Evidence::Hindsight(it)) => {
             Episode::in_hindsight(plant, secret, |run, at| selected::by_labels(plant, it, run, at))
         }
+        Some(Evidence::Observer(_)) => {
+            Episode::in_hindsight(plant, secret, |run, at| selected::by_listing(plant, run, at))
+        }
         _ => Episode::by_search(plant, secret, secret_step),
     };
     if let Some(inputs) = inputs {

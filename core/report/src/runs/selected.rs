@@ -1,6 +1,6 @@
 //! The decoy that a certificate selects for a run, in hindsight.
 
-use opacert_model::{Expr, Hindsight, Rational, Symbols};
+use opacert_model::{Expr, FiniteSystem, Hindsight, Rational, Symbols, Witness};
 use opacert_plant::{ExactPlant, Trace, exact_values};
 
 /// Follows the memory forwards, selects a label, and follows its parents back. The run is secret at
@@ -38,4 +38,16 @@ pub(super) fn by_labels(
     Some(plant.run(at(&certificate.decoy, &points[0])?, |decoy| {
         at(&certificate.decoy_input, points[..last].get(decoy.steps())?)
     }))
+}
+
+/// For a finite system: follows all decoys forwards, and one that is left at the end back.
+pub(super) fn by_listing(
+    plant: &ExactPlant,
+    secret: &Trace<Rational>,
+    moment: usize,
+) -> Option<Trace<Rational>> {
+    let (start, inputs) = (secret.states[0].clone(), secret.inputs.clone());
+    let run = Witness { start, inputs, secret_step: Some(moment) };
+    let decoy = FiniteSystem::of(plant.it.problem).ok()?.decoy_for(&run).ok()??;
+    Some(plant.run(decoy.start, |so_far| decoy.inputs.get(so_far.steps()).cloned()))
 }

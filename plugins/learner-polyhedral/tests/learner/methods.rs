@@ -114,12 +114,6 @@ fn a_controller_made_of_relus_is_followed() {
 }
 
 #[test]
-fn a_finite_system_is_solved_as_a_game() {
-    let (_, kind) = learn(&task(&example("further/automaton.toml"))).unwrap();
-    assert_eq!(kind, "a table");
-}
-
-#[test]
 fn an_undamped_spring_gets_an_ellipse() {
     let certificate = certificate_for(&example("further/undamped-spring.toml"));
     assert!(certificate.contains("^2"), "{certificate}");

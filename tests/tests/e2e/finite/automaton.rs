@@ -7,7 +7,7 @@ use fastrand::Rng;
 
 pub const STATES: usize = 5;
 pub const INPUTS: usize = 2;
-pub const NOTIONS: [&str; 3] = ["initial-state", "current-state", "infinite-step"];
+pub const NOTIONS: [&str; 4] = ["initial-state", "current-state", "k-step", "infinite-step"];
 
 pub type Set = BTreeSet<usize>;
 
@@ -23,6 +23,8 @@ pub struct Automaton {
     pub window: Set,
     pub is_observed: bool,
     pub notion: &'static str,
+    /// Only for `k-step`.
+    pub look_back: usize,
     pub horizon: Option<usize>,
     pub delta: usize,
 }
@@ -47,9 +49,10 @@ impl Automaton {
             non_secret,
             window,
             is_observed: rng.f64() < 0.3,
-            notion: NOTIONS[seed as usize % 3],
+            notion: NOTIONS[seed as usize % NOTIONS.len()],
             horizon: rng.bool().then(|| rng.usize(1..4)),
             delta: rng.usize(1..3),
+            look_back: rng.usize(..4),
         }
     }
 
@@ -72,6 +75,7 @@ impl Automaton {
         lines.push(format!("state.x.values = {:?}", Vec::from_iter(0..STATES)));
         lines.push(format!("input.u.values = {:?}", Vec::from_iter(0..INPUTS)));
         lines.extend(self.horizon.map(|steps| format!("horizon = {steps}")));
+        lines.extend((self.notion == "k-step").then(|| format!("look_back = {}", self.look_back)));
         lines.extend(self.is_observed.then(|| "observed_inputs = [\"u\"]".to_owned()));
         lines.join("\n")
     }
@@ -106,30 +110,41 @@ impl Automaton {
         moves.map(|(_, decoy)| decoy).filter(|decoy| self.are_close(next, *decoy)).collect()
     }
 
-    /// Follows every run with the set of its decoys, before and after its secret moment.
+    /// For how many steps after the moment the observer looks on, if not for ever.
+    fn attention(&self) -> Option<usize> {
+        match self.notion {
+            "current-state" => Some(0),
+            "k-step" => Some(self.look_back),
+            _ => None,
+        }
+    }
+
+    /// Follows every run with the set of its decoys, and the steps since its secret moment.
     pub fn leaks(&self) -> bool {
         let starts = &self.initial & &self.window;
-        let mut layer: Vec<_> = starts.iter().map(|x| (*x, self.first_decoys(*x), false)).collect();
+        let mut layer: Vec<_> = starts.iter().map(|x| (*x, self.first_decoys(*x), None)).collect();
         let mut seen = BTreeSet::new();
         for step in 0..=self.horizon.unwrap_or(usize::MAX) {
             let may_mark = step == 0 || self.notion != "initial-state";
-            let marked =
-                layer.iter().filter(|(x, _, after)| may_mark && !after && self.secret.contains(x));
+            let marked = layer
+                .iter()
+                .filter(|(x, _, after)| may_mark && after.is_none() && self.secret.contains(x));
             let marked: Vec<_> =
-                marked.map(|(x, decoys, _)| (*x, decoys & &self.non_secret, true)).collect();
+                marked.map(|(x, decoys, _)| (*x, decoys & &self.non_secret, Some(0))).collect();
             layer.extend(marked);
-            if layer.iter().any(|(_, decoys, after)| *after && decoys.is_empty()) {
+            if layer.iter().any(|(_, decoys, after)| after.is_some() && decoys.is_empty()) {
                 return true;
             }
             layer.retain(|node| {
-                !(node.2 && self.notion == "current-state") && seen.insert(node.clone())
+                (node.2.is_none() || node.2 != self.attention()) && seen.insert(node.clone())
             });
             if layer.is_empty() {
                 break;
             }
             let children = layer.iter().flat_map(|(x, decoys, after)| {
                 let moves = self.secret_moves(*x).into_iter();
-                moves.map(move |(u, next)| (next, self.later_decoys(decoys, u, next), *after))
+                let after = after.map(|steps| steps + usize::from(self.attention().is_some()));
+                moves.map(move |(u, next)| (next, self.later_decoys(decoys, u, next), after))
             });
             layer = children.collect();
         }
@@ -153,6 +168,7 @@ impl Automaton {
                 (state, decoys) = (*next, self.later_decoys(&decoys, *input, *next));
             }
         }
+        is_run &= self.attention().is_none_or(|steps| inputs.len() - moment <= steps);
         is_run && decoys.is_empty() && self.horizon.is_none_or(|steps| inputs.len() <= steps)
     }
 }

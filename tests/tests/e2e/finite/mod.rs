@@ -1,6 +1,7 @@
 //! No verdict on a finite system contradicts exhaustive search, under any notion or horizon.
 
 mod automaton;
+mod observer;
 mod simulation;
 
 use std::collections::BTreeSet;
@@ -9,7 +10,7 @@ use automaton::{Automaton, INPUTS, NOTIONS, STATES};
 use opacert_files::{parse_problem, read_evidence};
 use opacert_kernel::replay_query;
 use opacert_leak::WitnessSearch;
-use opacert_model::{Evidence, Problem, Rational, Witness};
+use opacert_model::{Evidence, Problem, Query, Rational, Witness};
 use opacert_prover::{Budget, Outcome, decide};
 use opacert_tests::Scratch;
 
@@ -21,7 +22,11 @@ fn systems(count: u64) -> impl Iterator<Item = (Automaton, Problem)> {
 }
 
 fn is_valid(problem: &Problem, evidence: &Evidence) -> bool {
-    evidence.claim(problem).iter().all(|query| match decide(query, &Budget::unlimited()) {
+    holds(&evidence.claim(problem))
+}
+
+fn holds(claim: &[Query]) -> bool {
+    claim.iter().all(|query| match decide(query, &Budget::unlimited()) {
         Outcome::Proved(derivation) => replay_query(query, &derivation).map(|()| true).unwrap(),
         Outcome::Refuted(_) => false,
         Outcome::Undecided(reason) => panic!("{} is undecided: {reason}", query.name),
@@ -64,8 +69,7 @@ fn a_witness_is_valid_exactly_if_it_has_no_decoy() {
             let start = if rng.bool() { 0 } else { rng.usize(..STATES) };
             let inputs: Vec<usize> = (0..rng.usize(..5)).map(|_| rng.usize(..INPUTS)).collect();
             let exact = |value: &usize| vec![Rational::from(*value as i64)];
-            let secret_step =
-                (system.notion == "infinite-step").then(|| rng.usize(..=inputs.len()));
+            let secret_step = system.notion.ends_with("-step").then(|| rng.usize(..=inputs.len()));
             let moment = if system.notion == "initial-state" {
                 0
             } else {
@@ -78,9 +82,10 @@ fn a_witness_is_valid_exactly_if_it_has_no_decoy() {
             };
             let (expected, shown) =
                 (system.is_witness(start, &inputs, moment), format!("{witness:?}"));
+            let witness = Evidence::Witness(witness);
             assert_eq!(
-                is_valid(&problem, &Evidence::Witness(witness)),
-                expected,
+                [is_valid(&problem, &witness), holds(&witness.listed_claim(&problem).unwrap())],
+                [expected; 2],
                 "{shown}\n{}",
                 system.problem()
             );
@@ -91,12 +96,13 @@ fn a_witness_is_valid_exactly_if_it_has_no_decoy() {
 }
 
 /// The system with one of its rules eased. Its certificate is nearly right for the system itself.
-fn eased(system: &Automaton) -> [Automaton; 6] {
+fn eased(system: &Automaton) -> [Automaton; 7] {
     let same = || system.clone();
     [
         Automaton { notion: "initial-state", ..same() },
         Automaton { horizon: system.horizon.map(|steps| steps - 1), ..same() },
         Automaton { allowed: [[true; INPUTS]; STATES], ..same() },
+        Automaton { look_back: system.look_back.saturating_sub(1), ..same() },
         Automaton { is_observed: false, ..same() },
         Automaton {
             non_secret: (0..STATES).filter(|x| !system.secret.contains(x)).collect(),
@@ -109,7 +115,7 @@ fn eased(system: &Automaton) -> [Automaton; 6] {
 #[test]
 fn the_best_certificate_is_valid_and_none_is_where_there_is_a_leak() {
     let mut coverage = Coverage::default();
-    for (system, problem) in systems(60) {
+    for (system, problem) in systems(80) {
         let holds = |text: &str| is_valid(&problem, &read_evidence(text, &problem).unwrap());
         if let Some(text) = system.certificate() {
             assert!(!system.leaks() && holds(&text), "{text}\n{}", system.problem());
@@ -127,7 +133,7 @@ fn the_best_certificate_is_valid_and_none_is_where_there_is_a_leak() {
 #[test]
 fn verify_gives_the_verdict_of_exhaustive_search() {
     let mut coverage = Coverage::default();
-    for system in (0..45).map(Automaton::random) {
+    for system in (0..60).map(Automaton::random) {
         let (scratch, leaks) =
             (Scratch::with(&[("finite.toml", &system.problem())]), system.leaks());
         // Where there is a leak, it starts from a certificate that is nearly right.
