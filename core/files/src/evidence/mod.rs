@@ -6,6 +6,7 @@ mod format;
 mod hindsight;
 mod hindsight_text;
 mod observer;
+mod positions;
 mod transient;
 mod witness;
 

@@ -3,8 +3,9 @@
 use opacert_model::{Estimate, FiniteSystem, Observer, Problem};
 
 use super::format::CERTIFICATE_2;
+use super::positions;
 use super::witness::{point, written_point};
-use crate::error::{Result, quoted};
+use crate::error::Result;
 use crate::limits::STEPS;
 use crate::tree::{Item, Table, Value, json};
 
@@ -50,24 +51,21 @@ fn age(item: &Item, problem: &Problem) -> Result<i64> {
     })
 }
 
-/// They are one text, since a large observer has millions.
 fn positions(item: &Item, count: usize, what: &str) -> Result<Vec<usize>> {
-    let words = item.text("positions in quotes, such as \"0 2 3\"")?.split_ascii_whitespace();
-    let position = |word: &str| {
-        word.parse().ok().filter(|it| *it < count).ok_or_else(|| {
-            item.place.error(format!(
-                "{} is not the position of {what}: there are {count}, counted from 0",
-                quoted(word)
-            ))
-        })
-    };
-    words.map(position).collect()
+    let text = item.text("positions in quotes, such as \"0 2 3\"")?;
+    let found = positions::read(text)
+        .ok_or_else(|| item.expected("positions parted by spaces, or a mask"))?;
+    match found.iter().find(|it| **it >= count) {
+        Some(stray) => Err(item.place.error(format!(
+            "{stray} is not the position of {what}: there are {count}, counted from 0"
+        ))),
+        None => Ok(found),
+    }
 }
 
 /// The text of a certificate file.
 pub fn write_observer(problem: &Problem, observer: &Observer) -> String {
-    let positions =
-        |all: &[usize]| Value::Text(Vec::from_iter(all.iter().map(usize::to_string)).join(" "));
+    let positions = |all: &[usize]| Value::Text(positions::write(all));
     let estimate = |it: &Estimate| {
         let step = problem.horizon.map(|_| ("step", Value::Number(it.step.to_string())));
         let sets = [("runs", &it.runs), ("decoys", &it.decoys), ("next", &it.next)];
