@@ -21,6 +21,8 @@ pub const MAX_EXACT_COLUMNS: usize = 120;
 pub const SHORT_SUM: usize = 8;
 /// From this many columns on, building a program costs far more than a try to do without it.
 pub const WIDE_PROGRAM: usize = 64;
+/// From this many on, it is worth a second try.
+pub const VERY_WIDE_PROGRAM: usize = 1500;
 /// A program is dense, so past this many columns it would take gigabytes.
 pub const MAX_COLUMNS: usize = 10_000;
 /// A goal's maximum is not unfolded into cases below this depth. A chain of them takes a level each.

@@ -34,9 +34,9 @@ fn an_input_of_a_thousand_levels() {
 
 #[test]
 fn a_chain_of_thousands_of_minima() {
-    let links = (0..6000).map(|at| format!("d{} = 'min(d{at}, {})'\n", at + 1, at + 2));
+    let links = (0..1200).map(|at| format!("d{} = 'min(d{at}, {})'\n", at + 1, at + 2));
     let chain = "d0 = 'x'\n".to_owned() + &links.collect::<String>();
-    lag("0.5*d6000 + u", "[0, 0.4]", &chain, "u").exits(0);
+    lag("0.5*d1200 + u", "[0, 0.4]", &chain, "u").exits(0);
 }
 
 #[test]

@@ -11,11 +11,14 @@ use crate::premises::{MOST_VARIABLES, Premises, variables};
 
 /// With fewer columns, the whole program is quick enough.
 const WIDE: usize = 400;
+/// Fewer do not pay for a pass over all premises, and each of many cases may split into two.
+const MANY_CASES: usize = 32;
 
 impl Node<'_> {
-    /// Before the goal is split.
-    pub(super) fn index_premises(&mut self) {
-        if self.atoms.relaxation.width() < WIDE || self.query.variables.len() <= MOST_VARIABLES {
+    /// Before the goal is split into so many cases.
+    pub(super) fn index_premises(&mut self, cases: usize) {
+        let is_wide = self.atoms.relaxation.width() >= WIDE && cases >= MANY_CASES;
+        if !is_wide || self.query.variables.len() <= MOST_VARIABLES {
             return;
         }
         let givens = self.rows.iter().chain(self.choices.iter().map(|choice| &choice.given));

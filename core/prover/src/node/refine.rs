@@ -24,13 +24,13 @@ impl Node<'_> {
             stop().map_or(Ok(()), |reason| Err(End::Undecided(reason)))?;
             self.settle()?;
             if let Some(goal) = self.goal.take() {
-                self.index_premises();
+                self.index_premises(goal.fact.alternatives().len());
                 let split = self.has_depth_left().then_some(Split::Cases(goal));
                 return split.ok_or(End::Undecided(Reason::TooLarge));
             }
+            self.atoms.relaxation.by_substituting_back().map_or(Ok(()), Err)?;
             if self.atoms.relaxation.width() > MAX_COLUMNS {
-                let contradiction = self.atoms.relaxation.by_substituting_back();
-                return Err(contradiction.map_or(End::Undecided(Reason::TooLarge), End::Closed));
+                return Err(End::Undecided(Reason::TooLarge));
             }
             if self.find_bounds() || self.atoms.find_poles(&self.waiting) {
                 continue;

@@ -8,7 +8,7 @@ use opacert_lp::Row;
 use super::{Origin, Relaxation};
 use crate::fact::Fact;
 use crate::givens::Role;
-use crate::tuning::{SHORT_SUM, WIDE_PROGRAM};
+use crate::tuning::{SHORT_SUM, VERY_WIDE_PROGRAM, WIDE_PROGRAM};
 
 impl Relaxation {
     /// Adds to the goal that multiple of each short row in turn which most lowers the sum's greatest
@@ -17,10 +17,11 @@ impl Relaxation {
         (self.width() >= WIDE_PROGRAM).then(|| self.cancelling(false))?
     }
 
-    /// The same for a program too wide to solve. Each term is first replaced by a row that bounds it
+    /// The same for a program that would take seconds to build. Each term is first replaced by a row that bounds it
     /// by its parts, from the outermost inward.
     pub fn by_substituting_back(&self) -> Option<Fact> {
-        self.cancelling(true).or_else(|| self.cancelling(false))
+        (self.width() >= VERY_WIDE_PROGRAM && self.program.is_none()).then_some(())?;
+        self.cancelling(false).or_else(|| self.cancelling(true))
     }
 
     fn cancelling(&self, substitutes: bool) -> Option<Fact> {
