@@ -16,6 +16,7 @@ mod repair;
 mod statement;
 mod sweep;
 mod values;
+mod verdict;
 pub mod words;
 
 pub use judgement::{
@@ -24,10 +25,11 @@ pub use judgement::{
 };
 pub use outcome::{
     Answer, Attempt, Bracket, Check, Circumstances, Estimate, Outcome, PaperCondition, Round,
-    Status, Validity, Verdict, Verification,
+    Status, Validity, Verification,
 };
 pub use question::{Norm, Notion, Question};
 pub use repair::{Change, Influence, Nudge, Ranking, Repair, Tried};
 pub use statement::{Grounds, Leak, Statement, Walls};
 pub use sweep::{Point, PointStatus, Sweep};
 pub use values::{ByName, Exact, Float};
+pub use verdict::Verdict;

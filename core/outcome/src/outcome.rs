@@ -9,6 +9,7 @@ use crate::{
     statement::Statement,
     sweep::Sweep,
     values::{ByName, Exact, Float, display_as_in_json},
+    verdict::Verdict,
 };
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -97,15 +98,6 @@ pub struct Estimate {
     pub rising: bool,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Verdict {
-    Opaque,
-    NotOpaque,
-    #[default]
-    Unknown,
-}
-
 /// One turn of a learner, the prover or the search for a leak.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Round {
@@ -189,7 +181,7 @@ pub enum Status {
     Unknown = 3,
 }
 
-display_as_in_json!(Verdict, Validity);
+display_as_in_json!(Validity);
 
 impl Outcome {
     pub fn from_json(text: &str) -> serde_json::Result<Self> {

@@ -1,9 +1,10 @@
 //! What simulation suggests where a proof is missing, in words.
 
 use crate::{
-    outcome::{Answer, Bracket, Estimate, Outcome, Verdict},
+    outcome::{Answer, Bracket, Estimate, Outcome},
     question::Question,
     values::Exact,
+    verdict::Verdict,
     words::rounded,
 };
 

@@ -3,8 +3,8 @@
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    outcome::Verdict,
     values::{ByName, Exact, Float},
+    verdict::Verdict,
     words::{listed, rounded},
 };
 

@@ -4,9 +4,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     judgement::{Assurance, ModelError},
-    outcome::Verdict,
     question::Notion,
     values::{ByName, Exact, Float, display_as_in_json},
+    verdict::Verdict,
     words::{counted, listed},
 };
 

@@ -1,13 +1,8 @@
-//! Evidence from elsewhere that may shorten the search. None of it is believed until it is judged.
+//! Evidence from elsewhere that may shorten the search.
 
-use opacert_leak::as_secret_run;
-use opacert_model::{Evidence, Rational};
+use opacert_model::Rational;
 
-use super::{FIRST_EFFORT, Narrowing, SURVIVAL_SHARE, scale::part_way};
-use crate::{Error, Judgement, Question, Source, effort};
-
-/// The work on proving a similar problem's witness, as a share of the first pass's.
-const BORROWING_SHARE: f64 = 0.3;
+use crate::Source;
 
 /// One end of a bracket.
 #[derive(Clone, Debug)]
@@ -26,67 +21,4 @@ pub struct Leads {
     pub nearby: Vec<Source>,
     /// Whether nothing is to be searched for, and only the stored proofs count.
     pub is_all: bool,
-}
-
-impl Narrowing<'_> {
-    /// Makes it an end of the bracket, if it still holds and survives the model's error.
-    pub(super) fn restore(&mut self, lead: &Lead) -> Result<(), Error> {
-        let judged = match &lead.proof {
-            _ if !self.bracket.surrounds(&lead.delta) => None,
-            Some(proof) => self.replayed(lead, proof),
-            None => self.judged_again(lead)?,
-        };
-        if let Some(judgement) = judged {
-            // It may have needed a later pass's work to survive.
-            self.effort = effort::BACKING / SURVIVAL_SHARE;
-            self.settle(judgement, (lead.learner.clone(), Vec::new()))?;
-            self.effort = FIRST_EFFORT;
-        }
-        Ok(())
-    }
-
-    /// The proof may be about a finer model, to which the earlier run had moved.
-    fn replayed(&self, lead: &Lead, proof: &Source) -> Option<Judgement> {
-        let mut question = self.question.at(lead.delta.clone()).ok()?;
-        for _ in 0..effort::MOST_REFINEMENTS {
-            match self.engine.replay(&question, &lead.evidence, proof.clone()) {
-                Ok(judgement) => return Some(judgement),
-                Err(_) => question = self.engine.finer(&question, self.stop)?,
-            }
-        }
-        self.engine.replay(&question, &lead.evidence, proof.clone()).ok()
-    }
-
-    fn judged_again(&self, lead: &Lead) -> Result<Option<Judgement>, Error> {
-        let question = self.question.at(lead.delta.clone()).ok();
-        let question = question.filter(|it| it.read_evidence(&lead.evidence).is_ok());
-        let judge = |it| self.engine.judge(&it, &lead.evidence, Some(effort::BACKING), self.stop);
-        question.map(judge).transpose()
-    }
-
-    /// Keeps a similar problem's certificate for the learners, and tries its witness just under the
-    /// distance that it keeps decoys at here. `unit` has δ = 1.
-    pub(super) fn borrow(&mut self, evidence: &Source, unit: &Question) -> Result<(), Error> {
-        let witness = match unit.read_evidence(evidence) {
-            Ok(Evidence::Witness(witness)) if !self.is_over() => witness,
-            Ok(Evidence::Certificate(_)) => {
-                self.borrowed_certificate = Some(evidence.clone());
-                return Ok(());
-            }
-            _ => return Ok(()),
-        };
-        let budget = self.stop.budget(None, 1);
-        let Some(witness) = as_secret_run(unit.problem(), witness, &budget) else { return Ok(()) };
-        let delta = match opacert_leak::explain(unit.problem(), &witness).nearest {
-            Some(nearest) => Rational::from_f64_rounded(nearest, 9).map(|top| {
-                let goal = self.bracket.goal(&top).min(top.clone());
-                part_way(&top, &(&top - goal), (5, 30))
-            }),
-            None => self.ceiling.clone(),
-        };
-        if let Some(delta) = delta.filter(|it| it.is_positive() && self.bracket.surrounds(it)) {
-            self.adopt_witness(&witness, &delta, Vec::new(), BORROWING_SHARE * self.effort)?;
-        }
-        Ok(())
-    }
 }

@@ -5,6 +5,7 @@
 //! by rungs from well above the estimate down to it.
 
 mod bracket;
+mod head_start;
 mod leads;
 mod leaking;
 mod opaque;
