@@ -12,8 +12,8 @@ PATH=$venv/bin:$PATH
 
 tracked() { git ls-files --cached --others --exclude-standard -- "$@"; }
 mapfile -t shell < <(tracked '*.sh' .ci/run)
-mapfile -t python < <(tracked '*.py')
-mapfile -t typed < <(tracked '*.py' ':!:tests/*' ':!:*/tests/*')
+mapfile -t python < <(tracked '*.py' '*.ipynb' python/launcher)
+mapfile -t typed < <(tracked '*.py' ':!:tests/*' ':!:*/tests/*' ':!:python/opacert/*')
 
 cargo fmt --all --check
 shellcheck --external-sources --source-path=SCRIPTDIR "${shell[@]}"
@@ -23,6 +23,7 @@ ruff format --check --cache-dir "$target/ruff" "${python[@]}"
 for script in "${typed[@]}"; do
     mypy --cache-dir "$target/mypy" --disallow-untyped-defs --ignore-missing-imports --no-error-summary "$script"
 done
+mypy --cache-dir "$target/mypy" --strict --ignore-missing-imports --no-error-summary python/opacert
 python scripts/crates.py check
 python scripts/layers.py
 

@@ -1,5 +1,5 @@
 #!/bin/bash
-# Sets up, then runs every test with all three solvers. Arguments go to `cargo test`.
+# Sets up, then runs every test with all three solvers. With arguments, it only passes them to `cargo test`.
 source "$(dirname "$0")/common.sh"
 
 scripts/setup.sh --no-build
@@ -12,4 +12,7 @@ has chromium || judges+=(chromium fonts-dejavu-core)
 install_packages "${judges[@]}" || fail "the tests need ${judges[*]}; install that and run this again"
 
 build
-PATH=$venv/bin:$PATH cargo test --release --locked --workspace --no-fail-fast "$@"
+status=0
+PATH=$venv/bin:$PATH cargo test --release --locked --workspace --no-fail-fast "$@" || status=$?
+[ $# != 0 ] || scripts/test-python.sh
+exit $status

@@ -1,7 +1,9 @@
 #!/bin/bash
-# Installs opacert in both ways, and uses each copy from another folder with an empty environment.
+# Installs opacert in each way, and uses each copy from another folder with an empty environment.
 #   archive [FILE]  that archive, or a new one from scripts/package.sh
 #   cargo           `cargo install` of the last commit, which compiles everything again
+#   wheel [FILE]    that wheel, or a new one, in a new virtual environment
+#   pip             `pip install` of the last commit there, which compiles what CARGO_TARGET_DIR lacks
 source "$(dirname "$0")/common.sh"
 
 repository=$PWD
@@ -56,9 +58,34 @@ try_cargo() {
     say "cargo install works"
 }
 
+# Installs this requirement with pip, and uses it from the shell and from Python.
+try_python() {
+    local environment
+    environment=$(mktemp -d -p "$scratch")
+    "$(python_with ensurepip python3-venv)" -m venv "$environment"
+    (cd "$scratch" && "$environment/bin/pip" install --quiet "$1")
+    program=$environment/bin/opacert
+    try_built_ins
+    (cd "$scratch" && env -i "$environment/bin/python" -) <<'END'
+import opacert
+
+result = opacert.verify("examples/cases/paper-vehicle/problem.toml")
+assert (result.verdict, result.assurance) == ("opaque", "exact") and result.solvers, result.json
+print(result, "cross-checked by", *result.solvers)
+END
+    say "pip install $1 works"
+}
+
+try_wheel() {
+    [ -n "$1" ] || "$(python_with pip python3-pip)" -m pip wheel --quiet --no-deps --wheel-dir "$scratch/wheels" .
+    try_python "$(realpath "${1:-$(echo "$scratch"/wheels/*.whl)}")"
+}
+
 case "${1:-}" in
     archive) try_archive "${2:-}" ;;
     cargo) try_cargo ;;
-    "") try_archive ""; try_cargo ;;
-    *) fail "usage: scripts/try-installs.sh [archive [FILE] | cargo]" ;;
+    wheel) try_wheel "${2:-}" ;;
+    pip) try_python "git+file://$repository" ;;
+    "") try_archive ""; try_cargo; try_wheel ""; try_python "git+file://$repository" ;;
+    *) fail "usage: scripts/try-installs.sh [archive [FILE] | cargo | wheel [FILE] | pip]" ;;
 esac
