@@ -25,7 +25,7 @@ def within(files: Files, folder: str) -> dict[str, bytes]:
     return {name.removeprefix(prefix): it for name, it in files.items() if name.startswith(prefix)}
 
 
-def read_network(file: Path) -> dict[str, bytes]:
-    """An ONNX file, and the weights that PyTorch may have put beside it."""
+def read_with_weights(file: Path) -> dict[str, bytes]:
+    """A file, and the weights that PyTorch may have put beside it if it is a network."""
     beside = file.with_name(file.name + ".data")
     return {it.name: it.read_bytes() for it in [file, beside] if it is file or it.exists()}

@@ -18,7 +18,7 @@ def attach(name: str, network: Any) -> tuple[Any, dict[str, bytes]]:
     """
     if isinstance(network, str | os.PathLike):
         try:
-            return Path(network).name, files.read_network(Path(network))
+            return Path(network).name, files.read_with_weights(Path(network))
         except OSError as why:
             raise InputError(f"cannot read the network `{name}`: {why}") from why
     module, inputs = (

@@ -55,7 +55,7 @@ def sweep(posed: Posed, executor: Executor, own: Mapping[str, Any]) -> Answer:
     # This refuses bad input before any job is sent, and finds the points that are saved already.
     plan = _exactly(_replay(posed, own))
     group = uuid.uuid4().hex
-    inputs, arguments = _shared(posed, plan["networks"], own["precision"])
+    inputs, arguments = _shared(posed, plan["reads"], own["precision"])
     points: dict[Future[dict[str, bytes]], Mapping[str, Any]] = {}
     try:
         for point in plan["points"]:
@@ -95,13 +95,13 @@ def _place(plan: Mapping[str, Any], point: Mapping[str, Any]) -> list[str]:
 
 
 def _shared(
-    posed: Posed, networks: list[str], precision: object
+    posed: Posed, reads: list[str], precision: object
 ) -> tuple[dict[str, bytes], list[str]]:
     """The files and the arguments that all jobs have."""
     inputs = {f"given/{posed.problem.name}": posed.problem.read_bytes()}
-    for name in networks:
-        network = files.read_network(posed.problem.with_name(name))
-        inputs |= {f"given/{name}": contents for name, contents in network.items()}
+    for name in reads:
+        read = files.read_with_weights(posed.problem.with_name(name))
+        inputs |= {f"given/{name}": contents for name, contents in read.items()}
     options = {key: value for key, value in posed.options.items() if key not in LOCAL_OPTIONS}
     # The executor decides how many points run at once.
     options |= {"threads": options.get("threads") or 1, "out": OUT, "precision": precision}

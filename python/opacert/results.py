@@ -202,7 +202,7 @@ class Bracket(Result):
 class Sweep(Result):
     points: list[Point]
     varied: list[str]
-    networks: list[str]
+    reads: list[str]
     seed: int
 
     def rows(self) -> list[Row]:

@@ -16,7 +16,7 @@ pub struct Sweep {
     pub points: Vec<Point>,
     pub varied: Vec<String>,
     /// The files that the problem reads from its own folder.
-    pub networks: Vec<String>,
+    pub reads: Vec<String>,
     pub seed: u64,
 }
 

@@ -115,7 +115,7 @@ impl Grid {
             ..Point::default()
         };
         let varied = self.0.iter().map(|axis| axis.name.clone()).collect();
-        Sweep { points: (0..self.size()).map(point).collect(), varied, networks: Vec::new(), seed }
+        Sweep { points: (0..self.size()).map(point).collect(), varied, reads: Vec::new(), seed }
     }
 }
 

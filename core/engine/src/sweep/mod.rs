@@ -68,7 +68,7 @@ struct Sweeping<'a> {
     options: &'a SweepOptions,
     watcher: &'a (dyn Fn(Update) + Sync),
     known: Mutex<Vec<Known>>,
-    networks: OnceLock<Vec<String>>,
+    reads: OnceLock<Vec<String>>,
     /// A bug ends the sweep.
     failure: Mutex<Option<Error>>,
 }
@@ -89,9 +89,9 @@ impl Engine {
         let open =
             |point: &Point| Known { point: point.clone(), is_open: true, ..Known::default() };
         let known = Mutex::new(blank.points.iter().map(open).collect());
-        let (networks, failure) = Default::default();
+        let (reads, failure) = Default::default();
         let sweeping =
-            Sweeping { engine: self, variants, grid, options, watcher, known, networks, failure };
+            Sweeping { engine: self, variants, grid, options, watcher, known, reads, failure };
         let mut turn = TURN;
         while sweeping.round(turn, stop)? && !stop.is_due() {
             turn = (turn.0.saturating_mul(2), turn.1.saturating_mul(2));
@@ -100,7 +100,7 @@ impl Engine {
         if points.iter().all(|point| point.status == PointStatus::Refused) {
             return Err(Error::Input(points[0].reason.clone().unwrap_or_default()));
         }
-        Ok(Sweep { points, networks: sweeping.networks.into_inner().unwrap_or_default(), ..blank })
+        Ok(Sweep { points, reads: sweeping.reads.into_inner().unwrap_or_default(), ..blank })
     }
 }
 
@@ -150,7 +150,7 @@ impl Sweeping<'_> {
         };
         let found = loaded.and_then(|question| {
             let names = inputs.iter().skip(1).filter_map(|path| path.file_name());
-            self.networks.get_or_init(|| names.map(|name| name.display().to_string()).collect());
+            self.reads.get_or_init(|| names.map(|name| name.display().to_string()).collect());
             let (leads, delta) = (self.leads_for(index), self.variants.own_delta(&question));
             let mut watcher = |bracket: &Bracket| {
                 let so_far = point::summary(&before, &question, bracket, delta);
