@@ -1,7 +1,6 @@
 """The `[model]` of a linear plant, from matrices as other tools hold them."""
 
 import os
-import re
 import sys
 import zipfile
 from pathlib import Path
@@ -63,7 +62,7 @@ def of_system(system: Any) -> tuple[dict[str, Any], float | bool | None]:
             raise InputError(f"the system has no state-space form: {why}") from why
         labels = [realised.state_labels, realised.input_labels, realised.output_labels]
         names = zip(["states", "inputs", "outputs"], labels, strict=True)
-        model = {key: [_name(label) for label in each] for key, each in names if each}
+        model = {key: each for key, each in names if each}
         time_base = system.dt
     elif signal and isinstance(system, signal.lti | signal.dlti):
         realised, model, time_base = system.to_ss(), {}, system.dt or 0
@@ -72,11 +71,6 @@ def of_system(system: Any) -> tuple[dict[str, Any], float | bool | None]:
             f"expected a StateSpace or a TransferFunction of python-control or SciPy, not {type(system)}"
         )
     return model | {name: getattr(realised, name) for name in MATRICES}, time_base
-
-
-def _name(label: str) -> str:
-    """python-control's `x[0]` is `x1`."""
-    return re.sub(r"\W", "_", re.sub(r"\[(\d+)\]", lambda index: str(int(index[1]) + 1), label))
 
 
 def of_file(path: Path) -> dict[str, Any]:

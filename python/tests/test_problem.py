@@ -18,6 +18,9 @@ from opacert import InputError, Problem
 A, B, C = np.array([[-0.5, 0.3], [0.2, -0.4]]), np.array([[1], [0]]), np.array([[0, 1]])
 QUESTION = {
     "delta": 0.5,
+    "states": ["x1", "x2"],
+    "inputs": ["u1"],
+    "outputs": ["y1"],
     "input": {"u1": (0, 2)},
     "initial": "0 <= x1 <= 6 and x2 == 0",
     "secret": "x1 >= 5",
@@ -92,7 +95,7 @@ def test_a_transfer_function_has_its_own_package_s_states(system):
 def test_the_time_base_and_the_names_are_the_system_s():
     named = control.ss(A, B, C, 0, 0.1, states=["core", "wall[0]"], inputs="power")
     model = model_of(Problem.from_system(named))
-    assert (model["time"], model["states"]) == ("discrete", ["core", "wall1"])
+    assert (model["time"], model["states"]) == ("discrete", ["core", "wall[0]"])
     assert "dt" not in model and "C" not in model_of(
         Problem.from_system(named, output={"y": "core"})
     )
@@ -104,8 +107,20 @@ def test_the_time_base_and_the_names_are_the_system_s():
     ]:
         with pytest.raises(InputError, match=cause):
             Problem.from_system(system, dt=dt)
-    with pytest.raises(InputError, match="`D` must be zero"):
-        opacert.verify(Problem.from_system(control.ss(A, B, C, 1), dt=0.5, **QUESTION))
+
+
+def test_python_control_s_own_names_and_its_feedthrough_are_kept():
+    problem = Problem.from_system(
+        control.ss(0.5, 1, 1, 2, True),
+        delta=0.1,
+        input={"u[0]": (1, 1)},
+        initial="0 <= x[0] <= 1",
+        secret="x[0] == 1",
+        non_secret="x[0] == 0",
+    )
+    [episode] = opacert.verify(problem).runs()
+    # Such an output is seen one step late.
+    assert list(episode.secret["y[0]"][:2]) == [0, 3]
 
 
 def test_a_matrix_may_hold_formulas_of_constants():
