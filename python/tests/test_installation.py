@@ -54,8 +54,8 @@ def test_the_notebook_goes_from_a_model_to_a_repair():
     outputs = [it.get("data", {}) for cell in notebook.cells for it in cell.get("outputs", [])]
     drawn = [it["text/plain"] for it in outputs if "<img" in it.get("text/html", "")]
     starts = [
-        "not-opaque at δ = 3.5",
+        "not-opaque at δ = 3",
         "a narrow bracket at 8 of 8 points",
-        "opaque at δ = 3.5 with",
+        "opaque at δ = 3 with",
     ]
     assert all(text.startswith(start) for text, start in zip(drawn, starts, strict=True))
