@@ -106,7 +106,7 @@ def test_a_dask_cluster_that_loses_a_worker_gives_every_point():
             killer = threading.Thread(target=kill_one_at_work)
             killer.start()
             shutil.copy(METER, "meter.toml")
-            vary = {"smoothing": (0.8, 0.99, 20)}
+            vary = {"smoothing": (0.7, 0.99, 59)}
             sweep = opacert.sweep("meter.toml", vary, executor=client.get_executor(), out="out")
             killer.join()
             assert orphans and workers[0].wait() == -9 and workers[1].poll() is None
@@ -114,6 +114,6 @@ def test_a_dask_cluster_that_loses_a_worker_gives_every_point():
             for worker in workers:
                 worker.kill()
                 worker.wait()
-    assert len(sweep.points) == 20
+    assert len(sweep.points) == 59
     for point in sweep.points:
         assert_brackets(point, meter_threshold(point.values["smoothing"]))

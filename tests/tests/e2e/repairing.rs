@@ -94,7 +94,7 @@ fn a_range_that_cannot_help_ends_with_proved_leaks() {
 #[test]
 fn a_search_that_is_cut_short_claims_nothing() {
     let run =
-        designs::folder().line("repair culture.toml --vary seed=0.05:0.9 --timeout 0.05 --json");
+        designs::folder().line("repair culture.toml --vary seed=0.05:0.9 --timeout 0.005 --json");
     assert_eq!(run.exits(3).json()["verdict"], "unknown");
 }
 

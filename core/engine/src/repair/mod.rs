@@ -143,14 +143,12 @@ fn search<'a>(
         }
         if !ladder.as_ref().is_some_and(Ladder::has_proof) {
             look_elsewhere(space, survey, trials, effort)?;
-            match trials.best().and_then(|best| space.ray_through(&best)) {
-                Some(ray) => {
-                    if ladder.insert(Ladder::from_proof(space, ray)).pass(trials, effort)? {
-                        break;
-                    }
-                }
-                None if trials.all_leak() => break,
-                None => {}
+            let is_over = match trials.best().and_then(|best| space.ray_through(&best)) {
+                Some(ray) => ladder.insert(Ladder::from_proof(space, ray)).pass(trials, effort)?,
+                None => trials.all_leak(),
+            };
+            if is_over {
+                break;
             }
         }
     }
