@@ -103,6 +103,7 @@ class Point(Record):
     always_leaks: bool
     delta: Exact | None
     verdict: Verdict
+    assurance: Literal["exact", "solvers"] | None
     is_factor: bool
     notion: str | None
     look_back: int | None
