@@ -1,6 +1,5 @@
 //! The search from beginning to end: cheap families first, and more effort for what stays promising.
 
-use opacert_abi::Feedback;
 use opacert_model::{Certificate, Expr, Graph, Rational};
 
 use crate::algebra::rewrite_all;
