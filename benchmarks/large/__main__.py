@@ -64,7 +64,7 @@ ROWS = [
     Row("comparisons", (1000, 10_000)),
     Row("nesting", (20, 200)),
     Row("symbols", (199_000, 1_990_000)),
-    Row("definitions", (10_000, 100_000)),
+    Row("definitions", (1000, 10_000)),
     Row("digits", (1000, 10_000)),
     Row("exponent", (40, 400)),
     Row("power", (100, 1000)),
