@@ -96,8 +96,14 @@ impl Dynamics for Linear {
         let mut seen = sums(&system.outputs, &variables);
         if system.has_feedthrough() {
             // All are delayed alike, since a norm compares the outputs of one moment.
-            let held: Vec<String> =
-                (1..=seen.len()).map(|index| format!("last_y{index}")).collect();
+            let unused = |index| {
+                let mut name = format!("last_y{index}");
+                while variables.contains(&name) {
+                    name.push('_');
+                }
+                name
+            };
+            let held: Vec<String> = (1..=seen.len()).map(unused).collect();
             dynamics.extend(held.iter().cloned().zip(std::mem::replace(&mut seen, held.clone())));
             tables.insert("delayed".into(), held.into());
             notes.push(DELAY.into());

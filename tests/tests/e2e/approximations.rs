@@ -151,7 +151,14 @@ fn a_jump_that_only_the_real_plant_reaches_gives_no_wrong_verdict() {
     for output in ["floor(x/4)", "if(x >= 4, 1, 0)"] {
         let leaking = problem("ln(2)", "x", output, "1.9 <= x <= 2", "1 <= x <= 1.1");
         let opaque = problem("1", "sqrt(x)", output, "2.25 <= x <= 2.3", "2.4 <= x <= 2.5");
-        for (problem, right) in [(leaking, 1), (opaque, 0)] {
+        let copied = opaque
+            .replace(output, &output.replace('x', "z"))
+            .replace("horizon = 1", "horizon = 2\nstate.z = [0, 9]")
+            .replace("[1, 5]", "[1, 9]")
+            .replace("initial = '", "initial = 'z == 0 and (")
+            .replace("', secret", ")', secret")
+            .replace("plugin =", "updates.z = 'x', plugin =");
+        for (problem, right) in [(leaking, 1), (opaque, 0), (copied, 0)] {
             let run = verify_within("4", &problem, &[]);
             assert!([Some(right), Some(3)].contains(&run.code), "{problem}\n{run}");
         }

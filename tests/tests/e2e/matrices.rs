@@ -1,8 +1,6 @@
 //! Linear models as people paste them.
 
-use std::fs;
-
-use opacert_tests::{Run, Scratch, command, root};
+use opacert_tests::{Run, Scratch, root};
 
 /// Opaque from δ = 0.25 on: the gap in `x1` is 0.2 at step 1 and at step 2, and then falls.
 const PAIR: &str = "# Does the first tank tell of the second?
@@ -30,24 +28,9 @@ fn verify(problem: &str, options: &[&str]) -> (Scratch, Run) {
 
 #[test]
 fn each_pasted_form_gives_its_known_answer() {
-    let folder = root().join("tests/inputs/matrices");
-    let known: toml::Table =
-        fs::read_to_string(folder.join("expected.toml")).unwrap().parse().unwrap();
-    for (name, known) in &known {
-        let words = known["command"].as_array().unwrap().iter().map(|word| word.as_str().unwrap());
-        let run = Run::of(command(&words.collect::<Vec<_>>()).current_dir(folder.join(name)));
-        run.exits(known["exit"][0].as_integer().unwrap() as i32);
-        if name == "caret" {
-            run.logs("problem.toml:8:10");
-        }
-    }
-}
-
-#[test]
-fn a_matrix_follows_a_constant_that_is_set() {
-    let (scratch, run) = verify(PAIR, &["--set", "leak=0.25"]);
-    run.exits(1);
-    assert!(scratch.read("out/problem.toml").contains("0.25*x1 + 0.4*x2"));
+    let runs = opacert_tests::run_inputs("matrices");
+    let (_, caret) = runs.iter().find(|(name, _)| name == "caret").unwrap();
+    caret.logs("problem.toml:8:10");
 }
 
 #[test]

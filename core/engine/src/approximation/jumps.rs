@@ -30,10 +30,17 @@ pub fn may_jump(problem: &Problem, errors: &[f64]) -> bool {
     if !problem.notion.is_about_the_start() {
         roots.extend([sets.secret.0, sets.non_secret.0]);
     }
-    graph
-        .variables_in(roots)
-        .into_iter()
-        .any(|it| errors.get(it).is_some_and(|error| *error != 0.0))
+    // A state that is only copied or held has no error of its own, and inherits that of others.
+    let mut seen = vec![false; errors.len()];
+    while !roots.is_empty() {
+        let mut states = graph.variables_in(roots);
+        states.retain(|it| seen.get_mut(*it).is_some_and(|seen| !std::mem::replace(seen, true)));
+        if states.iter().any(|state| errors[*state] != 0.0) {
+            return true;
+        }
+        roots = states.into_iter().map(|state| problem.dynamics[state].0).collect();
+    }
+    false
 }
 
 /// Whether the witness's run meets no jump on the mirror image that it does not on the other two.

@@ -24,7 +24,9 @@ pub(crate) use read::locate;
 pub(crate) use print::SharingPrinter;
 pub use print::{condition, formula, variable_names};
 pub(crate) use scope::{Context, Kinds, Scope, Symbol, check_name, check_network_name};
-pub(crate) use token::{Kind, first_token, is_name, names_in, with_name_replaced, words_in};
+pub(crate) use token::{
+    Kind, first_token, is_function, is_name, names_in, with_name_replaced, words_in,
+};
 
 use crate::error::Error;
 

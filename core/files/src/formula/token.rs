@@ -150,6 +150,6 @@ pub(super) const LATER_FUNCTIONS: [&str; 18] = [
     "hypot", "sigmoid", "sign", "floor", "ceil", "mod", "interp1", "interp",
 ];
 
-pub(super) fn is_function(name: &str) -> bool {
+pub(crate) fn is_function(name: &str) -> bool {
     FUNCTIONS.contains(&name) || LATER_FUNCTIONS.contains(&name)
 }

@@ -11,6 +11,13 @@ use crate::formula::fault;
 
 impl Evaluator<'_, '_> {
     pub fn call(&mut self, call: &Call, span: &Span) -> Result<Matrix> {
+        let name = &self.text[call.name.clone()];
+        let is_own = self.assigned.contains_key(name) || self.constants.is_declared(name);
+        if is_own && !self.text[..call.name.start].ends_with('.') {
+            let error =
+                fault(&call.name, format!("`{name}` is a value here, and cannot be indexed"));
+            return Err(error.with_help("write the entry itself"));
+        }
         let (mut arguments, mut offset, mut types) = (&call.arguments[..], None, Vec::new());
         for (keyword, value) in &call.keywords {
             match (&self.text[keyword.clone()], call.builder) {
@@ -47,6 +54,9 @@ impl Evaluator<'_, '_> {
             (Builder::Diagonal, [inner] | [inner, _]) => {
                 let (inner, offset) =
                     (self.value(inner)?, self.offset(arguments.get(1).or(offset))?);
+                if is_python && inner.axes == Axes::None {
+                    return Err(fault(span, "this takes a list: write `diag([a, b])`"));
+                }
                 shaped(self.diagonal(&inner, offset, is_python))?
             }
             (Builder::BlockDiagonal, [_, ..]) => {
@@ -81,7 +91,7 @@ impl Evaluator<'_, '_> {
                 self.size(inner, axis.first())?
             }
             _ => {
-                let (name, count) = (&self.text[call.name.clone()], arguments.len());
+                let count = arguments.len();
                 return Err(fault(span, format!("`{name}` is not read with {count} arguments")));
             }
         };
@@ -217,6 +227,12 @@ impl Evaluator<'_, '_> {
         is_python: bool,
         span: &Span,
     ) -> Result<Matrix> {
+        let is_nested =
+            items(inner).is_some_and(|cells| cells.iter().all(|it| items(it).is_some()));
+        if is_nested && !is_python {
+            let error = fault(&inner.span, "these may be rows, or blocks side by side");
+            return Err(error.with_help("write the entries in one list"));
+        }
         let source = self.value(inner)?;
         let count = source.entries.len() as i64;
         let shape: Vec<i64> = self.whole_numbers(shape)?.into_iter().map(|it| it.0).collect();

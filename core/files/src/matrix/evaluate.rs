@@ -134,7 +134,16 @@ impl<'e> Evaluator<'e, '_> {
                 return Ok(left.transposed());
             }
             let is_list = |node: &Node| matches!(&node.form, Form::List(list) if list.is_python);
-            if matches!(*sign, "*" | "+") && (is_list(operand) || index == 0 && is_list(first)) {
+            let [left_is_bare, right_is_bare] = [first, operand].map(|it| {
+                index == 0 && self.dialect.is_python() && matches!(it.form, Form::List(_))
+            });
+            let is_of_lists = match *sign {
+                "*" => left_is_bare || right_is_bare,
+                _ => left_is_bare && right_is_bare,
+            };
+            if matches!(*sign, "*" | "+")
+                && (is_of_lists || is_list(operand) || index == 0 && is_list(first))
+            {
                 let error =
                     fault(span, "Python repeats or joins lists with this, and does not compute");
                 return Err(
@@ -180,7 +189,7 @@ impl<'e> Evaluator<'e, '_> {
             }),
             "\\" if left_is_number => self.apply("./", right, left, operand),
             "\\" => self.inverse(left).and_then(|inverse| self.product(&inverse, right)),
-            "^" if !left_is_number => {
+            "^" | "**" if !left_is_number => {
                 Err("write a power of a matrix as a product, with `inv(...)`, or with `.^` for its entries".into())
             }
             _ => {

@@ -117,6 +117,8 @@ impl Parser<'_> {
             has_comma |= comma.is_some();
             if comma.is_none() {
                 gap = gap.or(self.gap_after(&cells[cells.len() - 1])?);
+            } else if !self.text[cells[cells.len() - 1].span.clone()].contains(',') {
+                self.refuse_wrapped_block(&cells[cells.len() - 1])?;
             }
         }
         // Python reads `[a -b]` as one entry, and `0,5 1,5` would become four.
@@ -128,24 +130,26 @@ impl Parser<'_> {
         }
     }
 
+    /// A block over several lines with another beside it is MATLAB's, though it was read as NumPy's row.
+    fn refuse_wrapped_block(&mut self, before: &Node) -> Result<()> {
+        let next = self.next();
+        let breaks_line = |span: Span| self.text[span].contains('\n');
+        if matches!(&before.form, Form::List(inner) if inner.rows.len() == 1 && !inner.has_semicolon)
+            && breaks_line(before.span.clone())
+            && !breaks_line(before.span.end..next.span.start)
+        {
+            let error =
+                fault(&before.span, "these lines may be rows of a block, or one wrapped row");
+            return Err(error.with_help("end each row of a block with `;`"));
+        }
+        Ok(())
+    }
+
     /// The start of an entry that only a space parts from `before`, unless both are blocks.
     fn gap_after(&mut self, before: &Node) -> Result<Option<Span>> {
         let next = self.next();
-        let opens = next.kind == Kind::Sign("[");
-        if let Form::List(inner) = &before.form
-            && opens
-        {
-            let breaks_line = |span: Span| self.text[span].contains('\n');
-            if inner.rows.len() == 1
-                && !inner.has_semicolon
-                && breaks_line(before.span.clone())
-                && !breaks_line(before.span.end..next.span.start)
-            {
-                let error =
-                    fault(&before.span, "these lines may be rows of a block, or one wrapped row");
-                return Err(error.with_help("end each row of a block with `;`"));
-            }
-            return Ok(None);
+        if matches!(before.form, Form::List(_)) && next.kind == Kind::Sign("[") {
+            return self.refuse_wrapped_block(before).map(|()| None);
         }
         let starts_value = matches!(next.kind, Kind::Number | Kind::Name | Kind::Imported)
             || self.sees(&["(", "[", "+", "-"]);

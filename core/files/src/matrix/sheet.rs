@@ -7,7 +7,7 @@ use super::doubts::{cell_number, disorder};
 use super::grid::within_limit;
 use super::printout::Rows;
 use crate::error::quoted;
-use crate::formula::words_in;
+use crate::formula::{is_function, words_in};
 use crate::limits::MATRIX_SIDE;
 use crate::text::two_readings;
 
@@ -143,9 +143,14 @@ fn check_header(header: &Line, expected: &Expected) -> Read<()> {
             "nan" | "inf" | "na" | "n/a"
         ) || cell.starts_with(['#', '=', '-', '.'])
             || cell.starts_with(|c: char| c.is_ascii_digit()) && !is_number(cell)
+            || has_call(cell)
             || words_in(cell).next().is_some_and(expected.is_constant)
     };
     header.cells.iter().find(is_entry).map_or(Ok(()), |cell| Err(header.refuse(not_a_number(cell))))
+}
+
+fn has_call(cell: &str) -> bool {
+    words_in(cell).any(|word| is_function(word) && cell.contains(&format!("{word}(")))
 }
 
 /// The columns of numbers: not those that are empty at either end, nor labels or remarks.
@@ -164,6 +169,7 @@ fn columns(
     let is_label = |cell: &str| {
         cell.starts_with(char::is_alphabetic)
             && !cell.eq_ignore_ascii_case("nan")
+            && !has_call(cell)
             && !words_in(cell).any(expected.is_constant)
     };
     let has_labels = end > first + 1 && (has_corner || column(first).all(is_label));

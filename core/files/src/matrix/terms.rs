@@ -5,7 +5,7 @@ use super::cursor::{Layout, Parser};
 use super::node::{Call, Form, List, Node, Span};
 use super::slips::never_closed;
 use super::token::{Kind, Token};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::formula::fault;
 
 impl Parser<'_> {
@@ -67,8 +67,11 @@ impl Parser<'_> {
         let Some((sign, span)) = self.take(&POWERS) else { return Ok(base) };
         let exponent = self.with_sign(Self::postfix)?;
         if let Some((_, span)) = self.take(&POWERS) {
-            let error = fault(&span, "MATLAB and Python group a power of a power differently");
-            return Err(error.with_help("write `(a^b)^c` or `a^(b^c)`"));
+            return Err(power_of_a_power(&span));
+        }
+        if let Token { kind: Kind::Sign("'"), span, .. } = &self.tokens[self.at - 1] {
+            let error = fault(span, "this may transpose the power, or its exponent");
+            return Err(error.with_help("write `(A.^2)'`"));
         }
         Ok(self.linked(base, vec![(sign, span, exponent)]))
     }
@@ -170,7 +173,9 @@ impl Parser<'_> {
         if let Some(help) = builders::foreign(word) {
             return Err(fault(name, format!("unknown function `{word}`")).with_help(help));
         }
-        let Some((builder, is_python)) = Builder::named(word) else { return self.formula() };
+        // `T` is only a method.
+        let named = Builder::named(word).filter(|_| word != "T");
+        let Some((builder, is_python)) = named else { return self.formula() };
         // Only Python gives a shape as a tuple, which `from numpy import *` leaves as its one sign.
         let has_tuple = self.tokens[self.at + 1..].get(..3).is_some_and(|it| {
             matches!(builder, Builder::Zeros | Builder::Ones)
@@ -186,6 +191,10 @@ impl Parser<'_> {
     fn formula(&mut self) -> Result<Form> {
         let (opening, mut open) = (self.advance().span.clone(), 1);
         while open > 0 {
+            let is_power = |at: usize| self.tokens[at].kind == Kind::Sign("^");
+            if is_power(self.at) && is_power(self.at - 2) {
+                return Err(power_of_a_power(&self.tokens[self.at].span));
+            }
             match self.advance().kind {
                 Kind::Sign("(") => open += 1,
                 Kind::Sign(")") => open -= 1,
@@ -218,4 +227,9 @@ impl Parser<'_> {
             it.close(")", &opening)
         })
     }
+}
+
+fn power_of_a_power(sign: &Span) -> Error {
+    fault(sign, "MATLAB and Python group a power of a power differently")
+        .with_help("write `(a^b)^c` or `a^(b^c)`")
 }

@@ -181,6 +181,11 @@ impl<'a> Lexer<'a> {
                 let error = self.refuse(1, "this `%` may be a percentage, or start a comment");
                 return Err(error.with_help("write 5% as `0.05`; put a space before a comment"));
             }
+            '%' if self.read.dialect.is_python() && !self.starts_line() => {
+                let error =
+                    self.refuse(1, "this `%` may be Python's remainder, or start a comment");
+                return Err(error.with_help("write `mod(a, b)`, or start a comment with `#`"));
+            }
             '%' | '#' => self.comment_length()?,
             '.' if rest.starts_with("...") => self.continuation_length()?,
             '…' | '⋯' | '⋮' | '⋱' => return Err(self.elision(3)),

@@ -35,7 +35,9 @@ pub(super) fn start_at_zero(
     // A problem with no sets, or with a set that is no text, is refused later.
     let Some(Value::Table(sets)) = sets else { return Ok(()) };
     match sets.iter_mut().find(|set| set.key == "initial").map(|set| &mut set.item.value) {
-        Some(Value::Text(initial)) => *initial = format!("({initial}) and {start}"),
+        Some(Value::Text(initial)) if !closes_too_soon(initial) => {
+            *initial = format!("({initial}) and {start}")
+        }
         Some(_) => {}
         None => {
             let item = Item { value: Value::Text(start), place: place.clone() };
@@ -43,4 +45,12 @@ pub(super) fn start_at_zero(
         }
     }
     Ok(())
+}
+
+/// Brackets around such a text would mend it, and mean something else.
+fn closes_too_soon(text: &str) -> bool {
+    let depth = |open: usize, c| {
+        if c == ')' { open.checked_sub(1) } else { Some(open + usize::from(c == '(')) }
+    };
+    text.chars().try_fold(0, depth).is_none()
 }
