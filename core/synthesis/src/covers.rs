@@ -15,6 +15,8 @@ const MOST_PIECES: usize = 64;
 const MOST_COVERS: usize = 4;
 const SECRET_SAMPLES: usize = 100;
 const DECOY_SAMPLES: usize = 24;
+/// A set with several modes is easily missed, and a piece that seems empty is never used.
+const FIRST_TRIES: usize = 6;
 /// How far beyond the sampled secret states a half-space begins, as a share of their spread.
 const CLEARANCE: f64 = 0.01;
 
@@ -54,7 +56,10 @@ fn parts_of(
     let mut rng = Rng::with_seed(seed);
     let mut sample = |graph: &Graph, set: Cond, count: usize| -> Vec<Vec<f64>> {
         let mut sampler = Sampler::new(graph, &plant.variables, set);
-        (0..count).map_while(|_| sampler.sample(&mut rng, 0.5)).collect()
+        let Some(first) = (0..FIRST_TRIES).find_map(|_| sampler.sample(&mut rng, 0.5)) else {
+            return Vec::new();
+        };
+        [first].into_iter().chain((1..count).map_while(|_| sampler.sample(&mut rng, 0.5))).collect()
     };
     let hidden = if plant.masks() {
         graph.all(vec![plant.window[0], plant.secret.on_its_side])

@@ -1,5 +1,7 @@
 //! Systems that are opaque only with a decoy that is chosen in hindsight.
 
+use opacert_abi::Task;
+
 use crate::dialogue::{example, learn, task};
 
 const MOMENT: &str = "a decoy for each secret moment";
@@ -56,7 +58,9 @@ fn a_decoy_restarts_from_the_secret_run() {
 #[test]
 fn one_of_two_decoys_lasts() {
     is_proved_by(SEVERAL, &field("gantry", &[]));
-    is_proved_by(SEVERAL, &field("heat-pump", &[]));
+    for seed in 0..3 {
+        assert!(learn(&Task { seed, ..task(&field("heat-pump", &[])) }).is_some(), "seed {seed}");
+    }
     let timed = [("travelled + abs(move)", "travelled + 2")];
     is_proved_by(SEVERAL, &field("gantry", &timed));
 }
