@@ -73,4 +73,7 @@ fn a_slip_is_refused_with_its_line() {
     verify("", "file = '../g.fsm'\nsecret = ['s']", FSM)
         .is_refused("must be in the problem's own folder");
     verify("observed_inputs = []", model, FSM).is_refused("supplies `observed_inputs` too");
+    for own in ["sets.state = 'q != 1'", "sets.input = 'event != 0'", "output.lamp = 'q'"] {
+        verify(own, model, FSM).is_refused("gives the whole system");
+    }
 }

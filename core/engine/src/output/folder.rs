@@ -76,7 +76,7 @@ impl Folder {
             writer.notices.push(Notice::Warning(format!("this run is not saved: {folder} keeps what an earlier one proved of the same question")));
             Ok(())
         } else {
-            self.make_room(&record.files, writer)
+            self.make_room(record, writer)
         };
         let mut circumstances = record.outcome.circumstances.clone();
         for notice in &writer.notices[known_notices..] {
@@ -130,9 +130,18 @@ impl Folder {
             && upper_end(new) <= upper_end(&earlier)
     }
 
+    /// Whether the folder holds a sweep with a bracket at some point that `new` does not have.
+    fn has_other_points(&self, new: &Outcome) -> bool {
+        let Ok(earlier) = Outcome::from_json(&self.result()) else { return false };
+        let [old, new] = [&earlier, new].map(|it| it.sweep().map_or(&[][..], |it| &it.points));
+        let mut proved = old.iter().filter(|it| it.leaks_at.is_some() || it.opaque_at.is_some());
+        proved.any(|point| new.iter().all(|it| it.values != point.values))
+    }
+
     /// Frees our names for these files. An earlier run moves as a whole to a folder of its own,
     /// unless they repeat its evidence. Any other file under one of our names is set aside.
-    fn make_room(&self, coming: &[(String, String)], writer: &mut Writer) -> Result<(), Error> {
+    fn make_room(&self, record: &Record, writer: &mut Writer) -> Result<(), Error> {
+        let coming = &record.files;
         coming.iter().try_for_each(|(name, _)| writer.refuse_input(&self.path.join(name)))?;
         let (files, force) = (self.in_the_way(), writer.force);
         let earlier = || files.iter().filter(|(_, ours)| *ours).map(|(name, _)| name);
@@ -142,7 +151,8 @@ impl Folder {
         };
         let is_worth_keeping = earlier()
             .any(|name| is_one_of(name, &[CERTIFICATE, WITNESS, PROOF, UNPROVED]))
-            && !earlier().filter(|name| !is_one_of(name, &[REPORT, RESULT])).all(comes_again);
+            && !earlier().filter(|name| !is_one_of(name, &[REPORT, RESULT])).all(comes_again)
+            || self.has_other_points(&record.outcome);
         let kept = (is_worth_keeping && !force).then(|| first_free(|name| self.path.join(name)));
         for (name, ours) in &files {
             let file = self.path.join(name);

@@ -18,6 +18,9 @@ pub(super) fn add_settings(
     plugin: &str,
     entries: &mut Vec<Entry>,
 ) -> Result<()> {
+    if written.get(STARTS).is_some() {
+        refuse_own_tables(root, plugin)?;
+    }
     for entry in written.entries {
         let own = entries.iter().find(|own| own.key == entry.key);
         match (entry.key.as_str(), own) {
@@ -37,6 +40,22 @@ pub(super) fn add_settings(
                 }
             }
             _ => {}
+        }
+    }
+    Ok(())
+}
+
+/// One step of such a model passes through states that no formula of the user's would see.
+fn refuse_own_tables(root: Table, plugin: &str) -> Result<()> {
+    for table in ["state", "input", "dynamics", "output", "sets"] {
+        if let Some(own) = root.section(table)?.entries.first() {
+            let message = format!(
+                "the plugin `{plugin}` gives the whole system, so `[{table}]` cannot add to it"
+            );
+            return Err(own
+                .place
+                .error(message)
+                .with_help("say it with the parameters under `[model]`"));
         }
     }
     Ok(())
