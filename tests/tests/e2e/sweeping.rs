@@ -164,3 +164,12 @@ fn bad_grids_are_refused_at_once() {
         scratch.line(&format!("sweep meter.toml --vary {vary}")).is_refused(cause);
     }
 }
+
+#[test]
+fn the_table_of_another_sweep_is_kept() {
+    let scratch = designs::folder();
+    scratch.line("sweep meter.toml --vary smoothing=0.9,0.98 --out out").exits(0);
+    let table = scratch.read("out/sweep.csv");
+    scratch.line("sweep meter.toml --vary smoothing=0.9,0.95 --out out").exits(0);
+    assert_eq!(scratch.read("out/kept-1/sweep.csv"), table);
+}

@@ -124,7 +124,7 @@ fn define() {
 
 #[test]
 fn a_sine_and_a_cosine_have_squares_that_add_up_to_one() {
-    let squares = "s = sin 1*y; c = cos 1*y; p = product s s; q = product c c; 6 define c";
+    let squares = "s = sin 1*y; k = cos 1*y; p = product s s; q = product k k; 6 define k";
     gives(&format!("{squares}; 9 part 6 1*p 1*q -1 >= 0"), "1*p 1*q -1");
     rejects(
         &format!("{}; 9 part 6 1*p 1*q -1 >= 0", squares.replace("sin 1*y", "sin 1*x")),
@@ -159,7 +159,7 @@ fn no_smooth_rule_reaches_across_the_jump_of_a_floor() {
 #[test]
 fn parabola() {
     let square = "q = product x x";
-    gives(&format!("{square}; c = cos 1*x; 9 parabola c above 1 2"), "1*c 0.5*q -1");
+    gives(&format!("{square}; k = cos 1*x; 9 parabola k above 1 2"), "1*k 0.5*q -1");
     gives(&format!("{square}; e = exp 1*x; 9 parabola e above 1 2"), "1*e -1*x -0.5*q -1");
     // The least curvature is that at zero, though the argument keeps away from there.
     let away = "e = exp 1*x; 6 assume 1*x -0.5 >= 0; 9 parabola e above 6 2";
