@@ -74,3 +74,18 @@ fn a_nonlinear_witness_of_thousands_of_steps() {
     inputs[2499] = json!({ "mask": 0.3 });
     check(problem, &witness(&inputs)).exits(1);
 }
+
+/// An empty tank with no inflow stays exactly at the wall, behind every stage of the integrator.
+#[test]
+fn a_wall_that_runs_only_touch_is_kept_through_many_stages() {
+    let certificate = r#"{ "format": "opacert-certificate/1", "barrier": "abs(x - x_hat) - 0.15",
+        "decoy_start": { "x": "0.88" }, "decoy_input": { "u": "u" } }"#;
+    for (rate, code) in [("u - sin(x)", 0), ("u - x - 0.1*x^2", 0), ("u - sin(x) - 1e-14", 1)] {
+        let problem = format!(
+            "delta = 0.2\nstate.x = [0, 1]\ninput.u = [0, 0.4]\noutput.y = 'x'\nsets.secret = 'x > 0.9'\n\
+             model = {{ plugin = 'ode', dt = 0.5, method = 'rk4', substeps = 4, derivatives.x = '{rate}' }}"
+        );
+        let scratch = Scratch::with(&[("p.toml", &problem), ("c.json", certificate)]);
+        scratch.opacert(&["check", "p.toml", "c.json"]).exits(code);
+    }
+}

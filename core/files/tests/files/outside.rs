@@ -90,7 +90,12 @@ fn a_fault_in_an_expansion_names_the_plugin() {
         ),
         ("[0, 1]", "[1, 0]", "\"tank\"", "reversed (in `input.u`, which the plugin `tank` wrote)"),
         ("[0, 1]", "[0, 1", "\"tank\"", "in what the plugin `tank` wrote"),
-        ("[input]", "[notion]", "\"tank\"", "unknown key `notion` (in what the plugin `tank` wrote)"),
+        (
+            "[input]",
+            "[notion]",
+            "\"tank\"",
+            "unknown key `notion` (in what the plugin `tank` wrote)",
+        ),
         ("u = [", "w = [", "\"tank\"", "give its bounds under `[input]`"),
         ("half =", "leak =", "leak", "the plugin `tank` supplies `leak` too"),
         ("leak*level + u", "leak*levl", "levl", "did you mean `level`?"),

@@ -95,7 +95,13 @@ impl Atoms<'_> {
             rules::parabola(self.table, curve.term, side, bounds.each_ref().map(Fact::inequality));
         let parabola =
             claim.ok().map(|it| Fact::of(Rule::Parabola(curve.term, side), bounds.to_vec(), it));
-        self.tangent(curve, side, 0.0).into_iter().chain(parabola).collect()
+        self.tangent_at_zero(curve, side).into_iter().chain(parabola).collect()
+    }
+
+    /// `None` unless the argument's range ends there.
+    pub(super) fn tangent_at_zero(&self, curve: &Applied, side: Side) -> Option<Fact> {
+        let (lower, upper) = self.relaxation.spans[curve.argument].range();
+        (lower < upper && (lower == 0.0 || upper == 0.0)).then(|| self.tangent(curve, side, 0.0))?
     }
 
     fn secant(&self, curve: &Applied, side: Side) -> Option<Fact> {

@@ -2,6 +2,7 @@
 
 mod activate;
 mod cases;
+mod corner;
 mod curve;
 mod floor;
 mod hinge;

@@ -35,6 +35,9 @@ impl Node<'_> {
             if self.find_bounds() || self.atoms.find_poles(&self.waiting) {
                 continue;
             }
+            if rounds == 0 && self.history.is_fresh() {
+                self.atoms.by_the_corner()?;
+            }
             let mut optimum = self.solve_with_cuts()?;
             self.look_for_counterexample(&optimum)?;
             if self.atoms.relaxation.is_cramped {
