@@ -51,12 +51,13 @@ pub fn keeps_clear([model, reference]: [&Problem; 2], witness: &Witness) -> bool
     else {
         return false;
     };
-    // For each quantity, the most by which the model has been off so far.
+    // How far the model is off: for a state, the most so far.
     let mut errors = vec![Rational::ZERO; fine[0].len()];
     coarse.iter().zip(&fine).zip(&mirror).all(|((coarse, fine), mirror)| {
         coarse.len() == fine.len()
             && errors.iter_mut().enumerate().all(|(at, error)| {
-                *error = coarse[at].hull(&fine[at]).width().max(error.clone());
+                let so_far = if at < model.states.len() { error.clone() } else { Rational::ZERO };
+                *error = coarse[at].hull(&fine[at]).width().max(so_far);
                 let allowed = &*error * Rational::from(LOPSIDED) + mirror[at].width();
                 mirror[at].hull(&fine[at]).width() <= allowed
             })

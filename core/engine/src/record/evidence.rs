@@ -39,6 +39,8 @@ pub fn formulas(text: &str) -> Option<Vec<Formula>> {
 fn barrier_formulas(text: &str) -> Option<Vec<Named<String>>> {
     let file = CertificateFile::from_json(text).ok()?;
     let mut parts = vec![("barrier", file.barrier)];
+    // A flowpipe may have none.
+    parts.retain(|(_, text)| !text.is_empty());
     for (part, formulas, suffix) in [
         ("decoy's start", file.decoy_start, "_hat"),
         ("decoy's input", file.decoy_input, "_hat"),

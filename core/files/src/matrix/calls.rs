@@ -227,9 +227,7 @@ impl Evaluator<'_, '_> {
         is_python: bool,
         span: &Span,
     ) -> Result<Matrix> {
-        let is_nested =
-            items(inner).is_some_and(|cells| cells.iter().all(|it| items(it).is_some()));
-        if is_nested && !is_python {
+        if self.nesting(inner) == Some(true) && !is_python {
             let error = fault(&inner.span, "these may be rows, or blocks side by side");
             return Err(error.with_help("write the entries in one list"));
         }

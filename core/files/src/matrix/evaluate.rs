@@ -10,7 +10,7 @@ use super::node::{Form, List, Node, Span, Statement};
 use super::slips::{empty_row, unreadable};
 use super::token::Dialect;
 use crate::error::{Error, Result, quoted};
-use crate::formula::{Kinds, Symbol, comma_in_doubt, fault};
+use crate::formula::{Kinds, Symbol, comma_in_doubt, fault, is_function};
 use crate::limits::{MATRIX_WORK, POWER};
 use crate::tree::exact_number;
 
@@ -23,6 +23,8 @@ pub(super) struct Evaluator<'e, 'a> {
     /// The parameters before this one.
     pub earlier: &'e HashMap<String, Matrix>,
     pub assigned: HashMap<&'e str, Matrix>,
+    /// The names that were assigned a plain list, each with whether its items are lists too.
+    pub lists: HashMap<&'e str, bool>,
     /// Values that are not yet known to be defined.
     pub unchecked: Vec<(Expr, Span)>,
     pub work: usize,
@@ -49,7 +51,15 @@ impl<'e> Evaluator<'e, '_> {
             let error = fault(span, format!("`{name}` is a constant of the problem already"));
             return Err(error.with_help("give its value in one place"));
         }
+        if is_function(name) {
+            let error = fault(span, format!("`{name}` is a function"));
+            return Err(error.with_help("give the value another name"));
+        }
         let matrix = self.value(value)?;
+        match self.nesting(value) {
+            Some(is_nested) => self.lists.insert(name, is_nested),
+            None => self.lists.remove(name),
+        };
         let symbols = &mut self.constants.scope.symbols;
         match matrix.as_scalar() {
             Some(value) => symbols.insert(name.into(), Symbol { value, kinds: Kinds::NONE }),
@@ -57,6 +67,18 @@ impl<'e> Evaluator<'e, '_> {
         };
         self.assigned.insert(name, matrix);
         Ok(())
+    }
+
+    /// For a plain list or its name, whether its items are lists too.
+    pub fn nesting(&self, node: &Node) -> Option<bool> {
+        match &node.form {
+            Form::List(list) => Some(
+                !list.has_semicolon
+                    && list.rows.iter().flatten().all(|it| matches!(it.form, Form::List(_))),
+            ),
+            Form::Name => self.lists.get(&self.text[node.span.clone()]).copied(),
+            _ => None,
+        }
     }
 
     pub fn value(&mut self, node: &Node) -> Result<Matrix> {
@@ -128,15 +150,15 @@ impl<'e> Evaluator<'e, '_> {
     fn chain(&mut self, first: &Node, links: &[(&'static str, Span, Node)]) -> Result<Matrix> {
         let mut left = self.value(first)?;
         for (index, (sign, span, operand)) in links.iter().enumerate() {
-            let is_mark =
-                &self.text[operand.span.clone()] == "T" && !self.constants.is_declared("T");
+            let is_mark = &self.text[operand.span.clone()] == "T"
+                && !self.constants.is_declared("T")
+                && !self.assigned.contains_key("T");
             if *sign == "^" && left.entries.len() > 1 && is_mark {
                 return Ok(left.transposed());
             }
             let is_list = |node: &Node| matches!(&node.form, Form::List(list) if list.is_python);
-            let [left_is_bare, right_is_bare] = [first, operand].map(|it| {
-                index == 0 && self.dialect.is_python() && matches!(it.form, Form::List(_))
-            });
+            let is_bare = |node| self.dialect.is_python() && self.nesting(node).is_some();
+            let (left_is_bare, right_is_bare) = (index == 0 && is_bare(first), is_bare(operand));
             let is_of_lists = match *sign {
                 "*" => left_is_bare || right_is_bare,
                 _ => left_is_bare && right_is_bare,

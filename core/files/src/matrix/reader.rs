@@ -186,6 +186,7 @@ impl<'a> Reader<'a> {
             settle_line_ends(list, typed.text, fits)?;
         }
         let mut evaluator = Evaluator {
+            lists: HashMap::new(),
             constants: &mut self.constants,
             text: typed.text,
             plain: &tokens.plain,

@@ -117,7 +117,7 @@ impl Parser<'_> {
             has_comma |= comma.is_some();
             if comma.is_none() {
                 gap = gap.or(self.gap_after(&cells[cells.len() - 1])?);
-            } else if !self.text[cells[cells.len() - 1].span.clone()].contains(',') {
+            } else {
                 self.refuse_wrapped_block(&cells[cells.len() - 1])?;
             }
         }
@@ -134,8 +134,14 @@ impl Parser<'_> {
     fn refuse_wrapped_block(&mut self, before: &Node) -> Result<()> {
         let next = self.next();
         let breaks_line = |span: Span| self.text[span].contains('\n');
-        if matches!(&before.form, Form::List(inner) if inner.rows.len() == 1 && !inner.has_semicolon)
-            && breaks_line(before.span.clone())
+        let is_wrapped = |cells: &[Node]| {
+            let between = cells[0].span.end..cells[1].span.start;
+            breaks_line(between.clone()) && !self.text[between].trim_start().starts_with(',')
+        };
+        if let Form::List(inner) = &before.form
+            && let [row] = &inner.rows[..]
+            && !inner.has_semicolon
+            && row.windows(2).any(is_wrapped)
             && !breaks_line(before.span.end..next.span.start)
         {
             let error =

@@ -66,12 +66,12 @@ impl Parser<'_> {
         let base = self.postfix()?;
         let Some((sign, span)) = self.take(&POWERS) else { return Ok(base) };
         let exponent = self.with_sign(Self::postfix)?;
-        if let Some((_, span)) = self.take(&POWERS) {
-            return Err(power_of_a_power(&span));
-        }
         if let Token { kind: Kind::Sign("'"), span, .. } = &self.tokens[self.at - 1] {
             let error = fault(span, "this may transpose the power, or its exponent");
             return Err(error.with_help("write `(A.^2)'`"));
+        }
+        if let Some((_, span)) = self.take(&POWERS) {
+            return Err(power_of_a_power(&span));
         }
         Ok(self.linked(base, vec![(sign, span, exponent)]))
     }
@@ -189,15 +189,19 @@ impl Parser<'_> {
 
     /// Passes over the arguments of a function of numbers.
     fn formula(&mut self) -> Result<Form> {
-        let (opening, mut open) = (self.advance().span.clone(), 1);
-        while open > 0 {
-            let is_power = |at: usize| self.tokens[at].kind == Kind::Sign("^");
-            if is_power(self.at) && is_power(self.at - 2) {
-                return Err(power_of_a_power(&self.tokens[self.at].span));
-            }
-            match self.advance().kind {
-                Kind::Sign("(") => open += 1,
-                Kind::Sign(")") => open -= 1,
+        let opening = self.advance().span.clone();
+        // For each open bracket, whether its term so far has a power.
+        let mut open = vec![false];
+        while let Some(has_power) = open.last_mut() {
+            let before = self.tokens[self.at - 1].kind;
+            let Token { kind, span, .. } = self.advance();
+            match kind {
+                Kind::Sign("(") => open.push(false),
+                Kind::Sign(")") => _ = open.pop(),
+                Kind::Sign("^" | ".^") if *has_power => return Err(power_of_a_power(span)),
+                Kind::Sign("^" | ".^") => *has_power = true,
+                Kind::Sign("+" | "-") if matches!(before, Kind::Sign("^" | ".^" | "+" | "-")) => {}
+                Kind::Sign(_) => *has_power = false,
                 Kind::End => return Err(never_closed(&opening)),
                 _ => {}
             }

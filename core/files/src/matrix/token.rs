@@ -87,12 +87,21 @@ struct Lexer<'a> {
     depth: usize,
     /// The mark that ends the text of `np.matrix("1 2; 3 4")`.
     closing_quote: Option<char>,
+    /// What to say of the first `%` within a line, if the text turns out to be Python.
+    remainder: Option<Error>,
 }
 
 pub(super) fn tokens(text: &str) -> Result<Tokens> {
     let read = Tokens { all: Vec::new(), plain: String::new(), dialect: Dialect::default() };
-    let mut lexer =
-        Lexer { text, read, is_spaced: true, is_imported: false, depth: 0, closing_quote: None };
+    let mut lexer = Lexer {
+        text,
+        read,
+        is_spaced: true,
+        is_imported: false,
+        depth: 0,
+        closing_quote: None,
+        remainder: None,
+    };
     lexer.blank(prompt_length(text));
     while !lexer.rest().is_empty() {
         if lexer.read.all.len() > 2 * TERMS {
@@ -102,6 +111,9 @@ pub(super) fn tokens(text: &str) -> Result<Tokens> {
         if !lexer.skip()? {
             lexer.token()?;
         }
+    }
+    if let Some(error) = lexer.remainder.filter(|_| lexer.read.dialect.is_python()) {
+        return Err(error);
     }
     let mut read = lexer.read;
     let last = read.all.iter().rfind(|token| token.kind != Kind::Sign("\n"));
@@ -181,10 +193,12 @@ impl<'a> Lexer<'a> {
                 let error = self.refuse(1, "this `%` may be a percentage, or start a comment");
                 return Err(error.with_help("write 5% as `0.05`; put a space before a comment"));
             }
-            '%' if self.read.dialect.is_python() && !self.starts_line() => {
+            '%' if !self.starts_line() && self.remainder.is_none() => {
                 let error =
                     self.refuse(1, "this `%` may be Python's remainder, or start a comment");
-                return Err(error.with_help("write `mod(a, b)`, or start a comment with `#`"));
+                self.remainder =
+                    Some(error.with_help("write `mod(a, b)`, or start a comment with `#`"));
+                self.comment_length()?
             }
             '%' | '#' => self.comment_length()?,
             '.' if rest.starts_with("...") => self.continuation_length()?,

@@ -147,6 +147,7 @@ fn numpy_is_read_as_python_reads_it() {
     ];
     assert_reads("A", "[[1,-2],[3,5]]", &texts);
     // One size is a vector in NumPy, and a square in MATLAB.
+    assert_reads("B", "[[0],[1]]", &["np.array([[\n0\n], [\n1\n]])"]);
     assert_reads("C", "[[1,1]]", &["np.ones(2)", "np.ones(2).T", "np.diag(A)", "A @ np.ones(2)"]);
     assert_reads("C", "[[1,1],[1,1]]", &["ones(2)", "np.ones((2, 2))", "ones((2, 2))"]);
 }
@@ -236,6 +237,13 @@ fn a_slip_is_refused_at_its_place() {
         ("A", "np.diag(0.5, 1)", "diag(0.5, 1)", "takes a list"),
         ("A", "np.eye(2) * 7 % 4", "%", "remainder"),
         ("C", "rows = [[1, 0]] + [[0, 1]]\nC = np.array(rows)", "+", "joins lists"),
+        ("A", "[1 2; 3 sqrt(2^-1^2)]", "^", "group a power"),
+        ("A", "k = 7 % 4\nA = k*np.eye(2)", "%", "remainder"),
+        ("C", "top = [[1, 0]]\nlow = [[0, 1]]\nC = np.array(top + low)", "+", "joins lists"),
+        ("A", "z = [[1 2] [3 4]];\nA = reshape(z, 2, 2)", "z", "side by side"),
+        ("A", "T = 2;\nA = [0 1; 0 0]^T", "^", "power of a matrix"),
+        ("A", "sign = [1 -1];\nA = [sign(2) 0; 0 1]", "sign", "is a function"),
+        ("A", "[[max(a, b)\n0], [2\n0.5]]", "[max(a, b)\n0]", "wrapped row"),
         ("A", "1/[1 2; 3 4]", "/", "divide by a matrix"),
         ("A", "[1 2] + [1; 2]", "+", "shapes differ"),
         ("A", "expm(eye(2))", "expm", "continuous"),
