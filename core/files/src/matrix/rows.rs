@@ -118,7 +118,7 @@ impl Parser<'_> {
             if comma.is_none() {
                 gap = gap.or(self.gap_after(&cells[cells.len() - 1])?);
             } else {
-                self.refuse_wrapped_block(&cells[cells.len() - 1])?;
+                self.refuse_wrapped_block(&cells[cells.len() - 1], true)?;
             }
         }
         // Python reads `[a -b]` as one entry, and `0,5 1,5` would become four.
@@ -131,7 +131,7 @@ impl Parser<'_> {
     }
 
     /// A block over several lines with another beside it is MATLAB's, though it was read as NumPy's row.
-    fn refuse_wrapped_block(&mut self, before: &Node) -> Result<()> {
+    fn refuse_wrapped_block(&mut self, before: &Node, has_comma: bool) -> Result<()> {
         let next = self.next();
         let breaks_line = |span: Span| self.text[span].contains('\n');
         let is_wrapped = |cells: &[Node]| {
@@ -141,7 +141,11 @@ impl Parser<'_> {
         if let Form::List(inner) = &before.form
             && let [row] = &inner.rows[..]
             && !inner.has_semicolon
-            && row.windows(2).any(is_wrapped)
+            && if has_comma {
+                row.windows(2).any(is_wrapped)
+            } else {
+                breaks_line(before.span.clone())
+            }
             && !breaks_line(before.span.end..next.span.start)
         {
             let error =
@@ -155,7 +159,7 @@ impl Parser<'_> {
     fn gap_after(&mut self, before: &Node) -> Result<Option<Span>> {
         let next = self.next();
         if matches!(before.form, Form::List(_)) && next.kind == Kind::Sign("[") {
-            return self.refuse_wrapped_block(before).map(|()| None);
+            return self.refuse_wrapped_block(before, false).map(|()| None);
         }
         let starts_value = matches!(next.kind, Kind::Number | Kind::Name | Kind::Imported)
             || self.sees(&["(", "[", "+", "-"]);

@@ -112,7 +112,7 @@ pub(super) fn tokens(text: &str) -> Result<Tokens> {
             lexer.token()?;
         }
     }
-    if let Some(error) = lexer.remainder.filter(|_| lexer.read.dialect.is_python()) {
+    if let Some(error) = lexer.remainder.filter(|_| lexer.read.dialect.python) {
         return Err(error);
     }
     let mut read = lexer.read;

@@ -244,6 +244,8 @@ fn a_slip_is_refused_at_its_place() {
         ("A", "T = 2;\nA = [0 1; 0 0]^T", "^", "power of a matrix"),
         ("A", "sign = [1 -1];\nA = [sign(2) 0; 0 1]", "sign", "is a function"),
         ("A", "[[max(a, b)\n0], [2\n0.5]]", "[max(a, b)\n0]", "wrapped row"),
+        ("A", "[[1,\n2] [3,\n4]]", "[1,\n2]", "wrapped row"),
+        ("A", "k = 7 % 4\nA = k*np.matrix('1 0; 0 1')", "%", "remainder"),
         ("A", "1/[1 2; 3 4]", "/", "divide by a matrix"),
         ("A", "[1 2] + [1; 2]", "+", "shapes differ"),
         ("A", "expm(eye(2))", "expm", "continuous"),
