@@ -10,15 +10,8 @@ use crate::{TANK, tank};
 
 const STEADY: [&str; 5] = ["--json", "--threads", "1", "--timeout", "900"];
 
-/// Opaque from δ = 1 on, but only to a decoy that knows the next input: it must choose its side
-/// at the start, and the side shows one step later.
-const FORESIGHT: &str = r#"
-state = { side = { values = [-1, 0, 1] }, y = [-3, 3] }
-input.u = { values = [-1, 1] }
-dynamics = { side = "side", y = "if(y == 0, if(side == 0, 3*u, 2*side), y)" }
-output.y = "y"
-sets = { initial = "y == 0", secret = "side == 0" }
-"#;
+/// Its bracket stays open above a threshold of less than 0.08, so a search for it never ends by itself.
+const UNENDING: &str = include_str!("../../../examples/cases/speedometer/problem.toml");
 
 fn bound(scratch: &Scratch, problem: &str, more: &[&str]) -> Run {
     scratch.opacert(&[&["bound", problem, "--out", "out"], &STEADY[..], more].concat())
@@ -108,23 +101,23 @@ fn an_output_that_is_seen_exactly_is_named_as_a_possible_cause() {
 
 #[test]
 fn an_interrupt_gives_the_best_bracket_so_far() {
-    let scratch = Scratch::with(&[("foresight.toml", FORESIGHT)]);
-    let arguments = [&["bound", "foresight.toml", "--out", "out"], &STEADY[..]].concat();
+    let scratch = Scratch::with(&[("unending.toml", UNENDING)]);
+    let arguments = [&["bound", "unending.toml", "--out", "out"], &STEADY[..]].concat();
     let mut child = command(&arguments).current_dir(scratch.path("")).spawn().unwrap();
     let mut log = BufReader::new(child.stderr.take().unwrap()).lines().map_while(Result::ok);
     assert!(log.any(|line| line.contains("leaks at")));
     kill_process(Pid::from_child(&child), Signal::INT).unwrap();
     let result = Run::new("bound".into(), child.wait_with_output().unwrap()).exits(3).json();
     assert_eq!(result["reason"], "the run was interrupted");
-    assert!((0.99..1.0).contains(&result["leaks_at"].as_f64().unwrap()), "{result}");
+    assert!((0.0..0.08).contains(&result["leaks_at"].as_f64().unwrap()), "{result}");
     assert_eq!(replayed(&scratch, "leaks", "witness.json")["delta"], result["leaks_at"]);
 }
 
 #[test]
 fn a_timeout_is_no_verdict() {
-    let scratch = Scratch::with(&[("foresight.toml", FORESIGHT)]);
+    let scratch = Scratch::with(&[("unending.toml", UNENDING)]);
     scratch
-        .opacert(&["bound", "foresight.toml", "--timeout", "0.3"])
+        .opacert(&["bound", "unending.toml", "--timeout", "0.3"])
         .exits(3)
         .prints(": time ran out");
 }

@@ -124,7 +124,7 @@ fn define() {
 
 #[test]
 fn a_sine_and_a_cosine_have_squares_that_add_up_to_one() {
-    let squares = "s = sin 1*y; k = cos 1*y; p = product s s; q = product k k; 6 define k";
+    let squares = "w = sin 1*y; k = cos 1*y; p = product w w; q = product k k; 6 define k";
     gives(&format!("{squares}; 9 part 6 1*p 1*q -1 >= 0"), "1*p 1*q -1");
     rejects(
         &format!("{}; 9 part 6 1*p 1*q -1 >= 0", squares.replace("sin 1*y", "sin 1*x")),
@@ -164,7 +164,7 @@ fn parabola() {
     // The least curvature is that at zero, though the argument keeps away from there.
     let away = "e = exp 1*x; 6 assume 1*x -0.5 >= 0; 9 parabola e above 6 2";
     gives(&format!("{square}; {away}"), "1*e -1*x -0.5*q -1");
-    gives(&format!("{square}; s = sin 1*x; 9 parabola s below 1 2"), "-1*s 1*x 0");
+    gives(&format!("{square}; w = sin 1*x; 9 parabola w below 1 2"), "-1*w 1*x 0");
     for term in ["ln 1*x", "power 0.5 , 1*x", "power -1 , 1*x", "floor 1*x"] {
         rejects(&format!("t = {term}; 9 parabola t below 1 2"), Fault::NoEnclosure);
     }
