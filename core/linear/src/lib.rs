@@ -7,10 +7,12 @@
 //! ```
 //!
 //! [`Threshold`] finds that, and evidence on either side of it. [`Modes`] and [`Decoys`] are what the
-//! kernel needs to be told to check such evidence. `docs/linear-learner.md` has the method.
+//! kernel needs to be told to check such evidence. Where walls bind, [`Blending`] looks for a decoy that
+//! keeps clear of them. `docs/linear-learner.md` has the methods.
 
 #![forbid(unsafe_code)]
 
+mod blend;
 mod breach;
 mod decoys;
 mod envelope;
@@ -27,6 +29,7 @@ mod tuning;
 mod unsuited;
 mod witness;
 
+pub use blend::{Blending, Progress};
 pub use breach::first_breach;
 pub use decoys::{Decoy, Decoys};
 pub use envelope::Envelope;
