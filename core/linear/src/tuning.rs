@@ -45,3 +45,5 @@ pub const PLAN_LENGTHS: [usize; 12] = [0, 8, 12, 16, 24, 32, 48, 64, 96, 128, 19
 pub const MOST_PLANNED_STEPS: usize = 400;
 /// A plan's inputs are held for several steps, so that its program has about this many columns.
 pub const PLAN_COLUMNS: usize = 200;
+/// The secret runs' bounds can be made sharp for so many steps, with rows that grow as the square.
+pub const MOST_SHARP_STEPS: usize = 64;

@@ -6,14 +6,17 @@
 //! shift at the start, which is gone before a wall makes it matter.
 
 mod certificate;
+mod costates;
 mod exact;
 mod part;
 mod program;
 mod reach;
 
-use opacert_model::{Hindsight, LinearSystem, Problem};
+use opacert_lp::Affine;
+use opacert_model::{Hindsight, Interval, LinearSystem, Problem};
 
 use self::certificate::Cell;
+use self::costates::costates;
 use self::part::Part;
 use self::program::Program;
 use self::reach::Reach;
@@ -42,7 +45,9 @@ pub enum Progress {
 
 /// Why a cell has no plan.
 enum Failure {
-    /// No plan keeps the decoy legal and close on its way. One for fewer starts might.
+    /// No one offset serves all its starts.
+    TooWide,
+    /// No plan keeps the decoy legal and close on its way.
     Strays,
     /// None comes to rest in time.
     Restless,
@@ -74,8 +79,7 @@ impl Blending {
                 self.planned.push(planned);
                 self.planned.iter().map(|it| it.plan.steps()).sum::<usize>() <= MOST_PLANNED_STEPS
             }
-            Err(Failure::Strays) => self.halve(cell).is_some(),
-            Err(Failure::Restless) => false,
+            Err(failure) => self.halve(cell, &failure).is_some(),
         };
         if !goes_on {
             self.open.clear();
@@ -89,33 +93,46 @@ impl Blending {
         }
     }
 
-    /// The shortest plan, into any piece of the non-secret starts.
+    /// Sharp bounds on the secret runs make a longer proof, so they are the second choice.
     fn plan(&self, cell: &Polytope) -> Result<Cell, Failure> {
-        let (part, starts, horizon) = (&self.part, &self.starts, self.horizon);
-        let mut reach = Reach::from(part, |form| part.range_at_the_start(starts, cell, form));
+        let part = &self.part;
+        let at_the_start = |form: &Affine| part.most_at_the_start(&self.starts, cell, form);
+        let mut rough = Reach::new(part, Vec::new(), at_the_start);
+        match self.shortest_plan(cell, &mut rough) {
+            Err(Failure::Strays) => {
+                let further = costates(part, &mut rough);
+                further.iter().find(|it| !it.is_empty()).ok_or(Failure::Strays)?;
+                self.shortest_plan(cell, &mut Reach::new(part, further, at_the_start))
+            }
+            settled => settled,
+        }
+    }
+
+    /// It may lead into any piece of the non-secret starts.
+    fn shortest_plan(&self, cell: &Polytope, reach: &mut Reach) -> Result<Cell, Failure> {
+        let Self { part, starts, observer, horizon, .. } = self;
         let mut targets: Vec<_> =
             starts.decoy.iter().filter_map(|it| part.target(starts, cell, it)).collect();
         for steps in PLAN_LENGTHS.map(|steps| horizon.map_or(steps, |it| it.min(steps))) {
             reach.extend_to(steps);
-            let rests = horizon != Some(steps);
+            let rests = *horizon != Some(steps);
             for target in std::mem::take(&mut targets) {
-                let mut program =
-                    Program::new(part, &self.observer, &reach, &target, steps, horizon);
+                let mut program = Program::new(part, observer, reach, &target, steps, *horizon);
                 if !program.is_feasible() {
                     continue;
                 }
-                let draft = (!rests || program.can_rest()).then(|| program.rounded()).flatten();
-                if let Some(plan) = draft.and_then(|it| exact::plan(part, &it)) {
-                    let bounds =
-                        (0..=steps).map(|it| reach.rows((it < steps || !rests).then_some(it)));
-                    let starts = cell.inequalities().map(|it| part.placed(&it, &starts.involved));
-                    let (bounds, starts) = (bounds.collect(), starts.flatten().collect());
-                    return Ok(Cell { starts, plan, bounds });
+                if (!rests || program.can_rest())
+                    && let Some(plan) = program.rounded().and_then(|it| exact::plan(part, &it))
+                {
+                    let limits =
+                        cell.inequalities().filter_map(|it| part.placed(&it, &starts.involved));
+                    let bounds = reach.shown(&program.reliance());
+                    return Ok(Cell { starts: limits.collect(), plan, bounds });
                 }
                 targets.push(target);
             }
             if targets.is_empty() {
-                return Err(Failure::Strays);
+                return Err(if steps == 0 { Failure::TooWide } else { Failure::Strays });
             } else if !rests {
                 break;
             }
@@ -123,15 +140,27 @@ impl Blending {
         Err(Failure::Restless)
     }
 
-    /// Cuts it across the side that is the largest share of the non-secret starts' width.
-    fn halve(&mut self, cell: Polytope) -> Option<()> {
+    /// Cuts it across the side that is the largest share of the non-secret starts' width, unless a
+    /// start at either end of that side has no plan even by itself.
+    fn halve(&mut self, cell: Polytope, failure: &Failure) -> Option<()> {
         self.cuts += 1;
         let share = |at: &usize| {
             let widths = self.starts.decoy.iter().map(|it| it.bounds[*at].width().to_f64());
             cell.bounds[*at].width().to_f64() / widths.fold(f64::MIN_POSITIVE, f64::max)
         };
         let at = (0..cell.bounds.len()).max_by(|a, b| share(a).total_cmp(&share(b)))?;
-        (share(&at) > 0.0 && self.cuts < MOST_CELLS).then_some(())?;
+        let end_has_a_plan = |sign: f64| {
+            cell.farthest(&[vec![0.0; at], vec![sign]].concat()).is_some_and(|end| {
+                let bounds = end.into_iter().map(Interval::point).collect();
+                self.plan(&Polytope { bounds, rows: Vec::new() }).is_ok()
+            })
+        };
+        let may_help = || match failure {
+            Failure::TooWide => true,
+            Failure::Strays => end_has_a_plan(1.0) && end_has_a_plan(-1.0),
+            Failure::Restless => false,
+        };
+        (share(&at) > 0.0 && self.cuts < MOST_CELLS && may_help()).then_some(())?;
         let (middle, mut halves) = (cell.bounds[at].middle(), [cell.clone(), cell]);
         (halves[0].bounds[at].upper, halves[1].bounds[at].lower) = (middle.clone(), middle);
         self.open.extend(halves.into_iter().filter(|it| it.farthest(&[]).is_some()));

@@ -2,8 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use opacert_lp::Affine;
-use opacert_model::{Cond, Interval, Problem, Rational};
+use opacert_lp::{Affine, Row};
+use opacert_model::{Cond, Problem, Rational};
 
 use crate::starts::{Polytope, Starts, pieces, value_at};
 use crate::tuning::MOST_BLENDED;
@@ -111,19 +111,15 @@ impl Part {
         )
     }
 
-    /// Encloses a form's values at the secret starts of a cell.
-    pub fn range_at_the_start(&self, starts: &Starts, cell: &Polytope, form: &Affine) -> Interval {
+    /// Bounds a form from above at the secret starts of a cell.
+    pub fn most_at_the_start(&self, starts: &Starts, cell: &Polytope, form: &Affine) -> Rational {
         let form = composed(form, &self.ties);
-        form.weights.iter().fold(Interval::point(form.constant.clone()), |sum, (at, weight)| {
-            let range = match starts.involved.binary_search(&self.variables[*at]) {
-                Ok(place) => &cell.bounds[place],
-                Err(_) => {
-                    &starts.common[0].bounds
-                        [starts.rest.partition_point(|it| *it < self.variables[*at])]
-                }
-            };
-            sum.plus(&range.scaled(weight))
-        })
+        let most = |(states, within): (&Vec<usize>, &Polytope)| {
+            let weight = |state| self.variables.binary_search(state).map(|at| form.weight(at));
+            let own = states.iter().map(|it| weight(it).unwrap_or_default()).enumerate();
+            within.range_of(&own.collect()).upper
+        };
+        most((&starts.involved, cell)) + most((&starts.rest, &starts.common[0])) + &form.constant
     }
 
     /// What takes the decoys of a cell into a piece of the non-secret starts.
@@ -144,6 +140,14 @@ impl Part {
 pub fn composed(form: &Affine, values: &[Affine]) -> Affine {
     let constant = Affine::constant(form.constant.clone());
     form.weights.iter().fold(constant, |sum, (at, weight)| sum.plus(weight, &values[*at]))
+}
+
+/// The same in floats, with `one` for what its constant multiplies.
+pub fn combined(form: &Affine, values: &[Row], one: &Row) -> Row {
+    let mut row = Row::default();
+    row.add(form.constant.to_f64(), one);
+    form.weights.iter().for_each(|(at, weight)| row.add(weight.to_f64(), &values[*at]));
+    row
 }
 
 /// The first variables, and all that a chain of links leads to, ascending.

@@ -9,7 +9,7 @@ use opacert_model::Rational;
 use opacert_numeric::decimal::simplest;
 
 use super::exact::Draft;
-use super::part::{Part, Target, composed};
+use super::part::{Part, Target, combined, composed};
 use super::reach::Reach;
 use crate::observer::Observer;
 use crate::starts::{Polytope, Side};
@@ -109,7 +109,7 @@ impl<'a> Program<'a> {
     fn require_of_the_decoy(&mut self, step: usize, when: Option<usize>) {
         let (part, reach) = (self.part, self.reach);
         for wall in part.walls.iter().filter(|_| when != Some(0)) {
-            self.require(step, wall, reach.range(when, wall).0);
+            self.require(step, wall, reach.least(when, wall));
         }
         let gap = |output| (lifted(output, &self.course[step]), reach.range(when, output));
         self.gaps.push(part.outputs.iter().map(gap).collect());
@@ -139,21 +139,18 @@ impl<'a> Program<'a> {
                 return false;
             }
             let point = self.lp.point();
-            let widest = |(offset, (lower, upper)): &Gap| {
-                let [a, b] = [lower, upper].map(|end| offset.value_at(&point) - point[SHARE] * end);
-                if a.abs() > b.abs() { a } else { b }
-            };
-            let gaps = self.gaps.iter().map(|it| it.iter().map(widest).collect::<Vec<_>>());
-            let wide: Vec<_> = gaps
-                .enumerate()
-                .filter(|it| self.observer.size(&it.1) > 1.0 - 0.25 * ROOM)
-                .collect();
+            let gaps = self.gaps.iter().map(|gaps| widest(gaps, &point)).enumerate();
+            let wide: Vec<_> = gaps.filter(|(_, gap)| !self.is_close(gap)).collect();
             if wide.is_empty() {
                 return true;
             }
             wide.iter().for_each(|(moment, gap)| self.cut(*moment, gap));
         }
         false
+    }
+
+    fn is_close(&self, gap: &[f64]) -> bool {
+        self.observer.size(gap) <= 1.0 - 0.25 * ROOM
     }
 
     /// Whether the last offset can be an equilibrium that serves for ever.
@@ -173,7 +170,7 @@ impl<'a> Program<'a> {
     }
 
     /// The solution, once ε and the first offset are short decimals.
-    pub fn rounded(mut self) -> Option<Draft> {
+    pub fn rounded(&mut self) -> Option<Draft> {
         let (part, share) = (self.part, self.lp.value(SHARE));
         let share = simplest(share, (1.0 + ROUNDING) * share);
         self.lp.set_bounds(SHARE, share.to_f64(), share.to_f64());
@@ -208,6 +205,44 @@ impl<'a> Program<'a> {
             share,
         })
     }
+
+    /// For each step, the forms of whose least values the solution needs more than the lasting ones.
+    pub fn reliance(&self) -> Vec<Vec<Affine>> {
+        let (part, reach, point) = (self.part, self.reach, self.lp.point());
+        let at_a_step = |(values, gaps): (&Vec<Row>, &Vec<Gap>)| {
+            let is_near = |wall: &&Affine| {
+                let room = lifted(wall, values).value_at(&point)
+                    + (1.0 - point[SHARE]) * reach.least(None, wall);
+                room < 0.5 * point[MARGIN] * wall.row().span(|at| part.scales[at])
+            };
+            let mut forms: Vec<Affine> = part.walls.iter().filter(is_near).cloned().collect();
+            let mut gaps = gaps.clone();
+            for (at, output) in part.outputs.iter().enumerate() {
+                let (lower, upper) = reach.range(None, output);
+                for (side, form) in [output.clone(), output.negated()].into_iter().enumerate() {
+                    let known = gaps[at].1;
+                    gaps[at].1 = [(lower, known.1), (known.0, upper)][side];
+                    if !self.is_close(&widest(&gaps, &point)) {
+                        gaps[at].1 = known;
+                        forms.push(form);
+                    }
+                }
+            }
+            forms
+        };
+        let mut forms: Vec<_> = self.course.iter().zip(&self.gaps).map(at_a_step).collect();
+        forms.last_mut().filter(|_| self.rests).into_iter().for_each(Vec::clear);
+        forms
+    }
+}
+
+/// The widest gap in each output, at a point of the program.
+fn widest(gaps: &[Gap], point: &[f64]) -> Vec<f64> {
+    let each = |(offset, (lower, upper)): &Gap| {
+        let [a, b] = [lower, upper].map(|end| offset.value_at(point) - point[SHARE] * end);
+        if a.abs() > b.abs() { a } else { b }
+    };
+    gaps.iter().map(each).collect()
 }
 
 fn new_column(columns: &mut Vec<(f64, f64)>, range: (f64, f64)) -> Row {
@@ -227,8 +262,5 @@ fn first_range(reach: &Reach, target: &Target, state: usize) -> (f64, f64) {
 
 /// ε·form(values/ε).
 fn lifted(form: &Affine, values: &[Row]) -> Row {
-    let mut row = Row::default();
-    row.add(form.constant.to_f64(), &Row::offset(SHARE, 0.0));
-    form.weights.iter().for_each(|(at, weight)| row.add(weight.to_f64(), &values[*at]));
-    row
+    combined(form, values, &Row::offset(SHARE, 0.0))
 }

@@ -3,48 +3,52 @@
 //! Each step's bounds follow from the last step's and the walls, so that the prover needs one step
 //! to show them.
 
-use opacert_lp::{Affine, Lp, Status};
-use opacert_model::{Interval, Rational};
+use std::collections::BTreeSet;
+
+use opacert_lp::{Affine, Constraint, Lp, Status};
+use opacert_model::Rational;
 use opacert_numeric::decimal::simplest;
 
 use super::part::{Part, composed};
 
-/// Each output is also bounded as it would be so many steps on, which keeps its own bound tight.
-const FORESIGHT: usize = 2;
 /// A bound is moved out by between these shares of the size of its terms.
-const PADDING: (f64, f64) = (1e-7, 1e-5);
+const PADDING: (f64, f64) = (1e-7, 2e-6);
 
 pub struct Reach<'a> {
     part: &'a Part,
-    /// The first weight of each is 1 or −1. Each state and its negative come first.
+    /// Those of every step: each state and its negative, then the walls' and the outputs'. The first
+    /// weight of each is 1 or −1.
     directions: Vec<Affine>,
-    /// The greatest value in each direction at each step, for as long as that is worth knowing.
-    bounds: Vec<Vec<Rational>>,
-    /// The same at any step.
+    /// The greatest value in each of them at any step.
     lasting: Vec<Option<Rational>>,
+    /// Further directions for each of the first steps.
+    further: Vec<Vec<Affine>>,
+    /// In all of a step's directions, for as long as they say more than the lasting ones.
+    bounds: Vec<Vec<Bound>>,
+}
+
+struct Bound {
+    most: Rational,
+    /// The places of the last step's bounds that it follows from.
+    grounds: Vec<usize>,
 }
 
 impl<'a> Reach<'a> {
-    pub fn from(part: &'a Part, at_the_start: impl Fn(&Affine) -> Interval) -> Self {
-        let states = part.states();
-        let mut forms: Vec<Affine> = (0..states).map(Affine::term).collect();
-        forms.extend(part.window.iter().cloned());
-        for output in &part.outputs {
-            let later = |form: &Affine| {
-                let mut later = composed(form, &part.next);
-                later.weights.split_off(&states);
-                Some(later)
-            };
-            forms.extend(std::iter::successors(Some(output.clone()), later).take(1 + FORESIGHT));
-        }
+    /// `at_the_start` bounds a form from above.
+    pub fn new(
+        part: &'a Part,
+        further: Vec<Vec<Affine>>,
+        at_the_start: impl Fn(&Affine) -> Rational,
+    ) -> Self {
+        let states: Vec<Affine> = (0..part.states()).map(Affine::term).collect();
         let mut directions = Vec::new();
-        for form in forms.iter().flat_map(|form| [form.clone(), form.negated()]) {
-            directions
-                .extend(normalised(&form).map(|it| it.0).filter(|it| !directions.contains(it)));
+        for form in states.iter().chain(&part.window).chain(&part.outputs) {
+            for (direction, _) in [form, &form.negated()].into_iter().filter_map(normalised) {
+                directions.extend((!directions.contains(&direction)).then_some(direction));
+            }
         }
-        let first: Vec<Rational> = directions.iter().map(|it| at_the_start(it).upper).collect();
-        let mut this =
-            Self { part, lasting: vec![None; directions.len()], bounds: Vec::new(), directions };
+        let lasting = vec![None; directions.len()];
+        let mut this = Self { part, directions, lasting, further, bounds: Vec::new() };
         for limit in &part.window {
             if let Some((at, factor)) = this.place(&limit.negated()) {
                 this.cap(at, &limit.constant / factor);
@@ -52,26 +56,36 @@ impl<'a> Reach<'a> {
         }
         for at in 0..this.directions.len() {
             let most = |(state, weight): (&usize, &Rational)| {
-                Some(
-                    weight.abs()
-                        * this.lasting[2 * state + usize::from(weight.is_negative())].as_ref()?,
-                )
+                let side = 2 * state + usize::from(weight.is_negative());
+                Some(weight.abs() * this.lasting[side].as_ref()?)
             };
             let most: Option<Rational> = this.directions[at].weights.iter().map(most).sum();
-            let kept = this.is_conserved(at).then(|| first[at].clone());
+            let kept = this.is_conserved(at).then(|| at_the_start(&this.directions[at]));
             most.into_iter().chain(kept).for_each(|bound| this.cap(at, bound));
         }
-        this.bounds.push(this.capped(first));
+        let first = this.directions_at(0).map(at_the_start).enumerate();
+        let first = first.map(|(at, most)| this.capped(at, most, Vec::new())).collect();
+        this.bounds.push(first);
         this
     }
 
-    fn cap(&mut self, at: usize, bound: Rational) {
-        self.lasting[at] = Some(self.lasting[at].take().into_iter().fold(bound, Rational::min));
+    fn directions_at(&self, step: usize) -> impl Iterator<Item = &Affine> {
+        self.directions.iter().chain(self.further.get(step).into_iter().flatten())
     }
 
-    fn capped(&self, bounds: Vec<Rational>) -> Vec<Rational> {
-        let each = bounds.into_iter().zip(&self.lasting);
-        each.map(|(bound, cap)| cap.iter().cloned().fold(bound, Rational::min)).collect()
+    fn lasting(&self, at: usize) -> Option<&Rational> {
+        self.lasting.get(at)?.as_ref()
+    }
+
+    fn cap(&mut self, at: usize, bound: Rational) {
+        self.lasting[at] = Some(self.capped(at, bound, Vec::new()).most);
+    }
+
+    fn capped(&self, at: usize, most: Rational, grounds: Vec<usize>) -> Bound {
+        match self.lasting(at).filter(|cap| **cap <= most) {
+            Some(cap) => Bound { most: cap.clone(), grounds: Vec::new() },
+            None => Bound { most, grounds },
+        }
     }
 
     fn is_conserved(&self, at: usize) -> bool {
@@ -86,62 +100,85 @@ impl<'a> Reach<'a> {
 
     pub fn extend_to(&mut self, last: usize) {
         while self.bounds.len() <= last
-            && let Some(next) = self.bounds.last().and_then(|bounds| self.after(bounds))
+            && let Some(next) = self.after(self.bounds.len() - 1)
         {
             self.bounds.push(next);
         }
     }
 
     /// `None` once nothing is known beyond the lasting bounds.
-    fn after(&self, bounds: &[Rational]) -> Option<Vec<Rational>> {
-        let (part, states) = (self.part, self.part.states());
-        bounds.iter().zip(&self.lasting).find(|(bound, cap)| Some(*bound) != cap.as_ref())?;
-        let sides = bounds.chunks(2).take(states).map(|it| (-it[1].to_f64(), it[0].to_f64()));
-        let sides: Vec<(f64, f64)> = sides.chain(part.input_ranges.iter().copied()).collect();
-        let mut lp = Lp::new(&sides);
-        let now =
-            self.directions.iter().zip(bounds).map(|(it, most)| it.negated().shifted(most.clone()));
+    fn after(&self, step: usize) -> Option<Vec<Bound>> {
+        let (part, bounds, sides) = (self.part, &self.bounds[step], 2 * self.part.states());
+        bounds.iter().enumerate().find(|(at, bound)| Some(&bound.most) != self.lasting(*at))?;
+        let columns =
+            bounds[..sides].chunks(2).map(|it| (-it[1].most.to_f64(), it[0].most.to_f64()));
+        let columns: Vec<(f64, f64)> = columns.chain(part.input_ranges.iter().copied()).collect();
+        let mut lp = Lp::new(&columns);
+        let now = self.directions_at(step).zip(bounds).map(|(it, bound)| below(it, &bound.most));
         let next = part.window.iter().map(|limit| composed(limit, &part.next));
-        for limit in now.skip(2 * states).chain(next).chain(part.input_limits.iter().cloned()) {
+        for limit in now.skip(sides).chain(next).chain(part.input_limits.iter().cloned()) {
             lp.add_row(&limit.row());
         }
-        let most = |direction: &Affine| {
+        let place = |(constraint, _)| match constraint {
+            Constraint::Upper(column) => Some(2 * column).filter(|at| *at < sides),
+            Constraint::Lower(column) => Some(2 * column + 1).filter(|at| *at < sides),
+            Constraint::Row(row) => Some(sides + row).filter(|at| *at < bounds.len()),
+        };
+        let bound = |(at, direction): (usize, &Affine)| {
             let goal = composed(direction, &part.next).row();
             (lp.maximize(&goal.weights) == Status::Optimal).then_some(())?;
-            let size =
-                goal.span(|at| sides[at].0.abs().max(sides[at].1.abs())) + goal.constant.abs();
-            let most = goal.value_at(&lp.point());
-            (most + size)
-                .is_finite()
-                .then(|| simplest(most + PADDING.0 * size, most + PADDING.1 * size))
+            let size = goal.span(|at| columns[at].0.abs().max(columns[at].1.abs()));
+            let (most, size) = (goal.value_at(&lp.point()), size + goal.constant.abs());
+            (most + size).is_finite().then_some(())?;
+            // A column with no width has no multiplier, and one with no walls has no other bounds.
+            let is_needed = |at: &usize| {
+                let (lower, upper) = columns[at / 2];
+                lower == upper || self.lasting(*at).is_none()
+            };
+            let grounds = lp.multipliers(0.0).into_iter().filter_map(place);
+            let grounds = grounds.chain((0..sides).filter(is_needed)).collect();
+            Some(self.capped(
+                at,
+                simplest(most + PADDING.0 * size, most + PADDING.1 * size),
+                grounds,
+            ))
         };
-        Some(self.capped(self.directions.iter().map(most).collect::<Option<_>>()?))
+        self.directions_at(step + 1).enumerate().map(bound).collect()
     }
 
-    fn bound(&self, step: Option<usize>, at: usize) -> Option<&Rational> {
-        step.and_then(|it| self.bounds.get(it)).map(|it| &it[at]).or(self.lasting[at].as_ref())
+    /// The least value of a state, an output or a wall, or its negative: at a step, or with `None` at any.
+    pub fn least(&self, step: Option<usize>, form: &Affine) -> f64 {
+        let fall = self.place(&form.negated()).map_or(0.0, |(at, factor)| {
+            let bound = step.and_then(|it| self.bounds.get(it)).map(|it| &it[at].most);
+            bound.or(self.lasting(at)).map_or(f64::INFINITY, |it| it.to_f64() * factor.to_f64())
+        });
+        form.constant.to_f64() - fall
     }
 
-    /// The range of an output or a wall at a step, or with `None` at any.
     pub fn range(&self, step: Option<usize>, form: &Affine) -> (f64, f64) {
-        let most = |form: &Affine| {
-            let rise = self.place(form).map_or(0.0, |(at, factor)| {
-                self.bound(step, at).map_or(f64::INFINITY, |it| it.to_f64() * factor.to_f64())
-            });
-            form.constant.to_f64() + rise
-        };
-        (-most(&form.negated()), most(form))
+        (self.least(step, form), -self.least(step, &form.negated()))
     }
 
-    /// What holds then, apart from the window. Each is at least zero.
-    pub fn rows(&self, step: Option<usize>) -> Vec<Affine> {
-        let row = |(at, direction): (usize, &Affine)| {
-            let bound = self.bound(step, at)?;
-            (Some(bound) != self.lasting[at].as_ref() || self.is_conserved(at))
-                .then(|| direction.negated().shifted(bound.clone()))
-        };
-        self.directions.iter().enumerate().filter_map(row).collect()
+    /// For each step, what shows the least values of its forms, beside the window. Each is at least zero.
+    pub fn shown(&self, forms: &[Vec<Affine>]) -> Vec<Vec<Affine>> {
+        let conserved = (0..self.directions.len()).filter(|at| self.is_conserved(*at));
+        let conserved =
+            conserved.filter_map(|at| Some(below(&self.directions[at], self.lasting(at)?)));
+        let (mut rows, mut needed) =
+            (vec![Vec::from_iter(conserved); forms.len()], BTreeSet::new());
+        for (step, (forms, bounds)) in forms.iter().zip(&self.bounds).enumerate().rev() {
+            needed.extend(forms.iter().filter_map(|form| Some(self.place(&form.negated())?.0)));
+            needed.retain(|at| Some(&bounds[*at].most) != self.lasting(*at));
+            let own = self.directions_at(step).enumerate().filter(|(at, _)| needed.contains(at));
+            rows[step].extend(own.map(|(at, direction)| below(direction, &bounds[at].most)));
+            needed = needed.iter().flat_map(|at| &bounds[*at].grounds).copied().collect();
+        }
+        rows
     }
+}
+
+fn below(direction: &Affine, most: &Rational) -> Affine {
+    direction.negated().shifted(most.clone())
 }
 
 /// The weights over the size of the first, and that size.
