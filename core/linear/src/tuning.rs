@@ -37,8 +37,9 @@ pub const OUTSIDE: f64 = 1e-14;
 pub const CLUSTERS: [f64; 5] = [1e-6, 0.02, 0.2, 0.7, f64::INFINITY];
 pub const WELL_CONDITIONED: f64 = 200.0;
 
-/// The most states and inputs that a decoy blends, and the most cells that cuts may give it.
-pub const MOST_BLENDED: usize = 24;
+/// The most states and inputs that a decoy blends, and the most outputs and limits.
+pub const MOST_BLENDED: (usize, usize) = (24, 128);
+/// The most cells with plans of their own that cuts may leave.
 pub const MOST_CELLS: usize = 8;
 /// The lengths at which a plan is looked for, and the most steps that all cells' plans may have.
 pub const PLAN_LENGTHS: [usize; 12] = [0, 8, 12, 16, 24, 32, 48, 64, 96, 128, 192, 256];

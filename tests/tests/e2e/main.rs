@@ -3,6 +3,7 @@
 mod approximations;
 mod automata;
 mod bad_plugins;
+mod blending;
 mod bounding;
 mod checking;
 mod circumstances;

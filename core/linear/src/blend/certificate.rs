@@ -2,7 +2,7 @@
 
 use opacert_lp::Affine;
 use opacert_model::{
-    Cond, Expr, Graph, Hindsight, Instance, Limits, Problem, Rational, Relation, Variable,
+    Cond, Expr, Graph, Hindsight, Instance, Limits, Problem, Rational, Relation, Symbols, Variable,
 };
 
 use super::exact::Plan;
@@ -16,66 +16,48 @@ pub struct Cell {
     pub bounds: Vec<Vec<Affine>>,
 }
 
+/// Values, each from some time on.
+type Table = Vec<(usize, Vec<Expr>)>;
+
 pub fn of(problem: &Problem, part: &Part, cells: &[Cell]) -> Hindsight {
-    let states = &part.variables[..part.states()];
-    let mut done = Hindsight::new(problem, memory(problem, states), Vec::new());
+    let states = part.states();
+    let mut done = Hindsight::new(problem, memory(problem, &part.variables[..states]), Vec::new());
     let mut it = Instance { graph: std::mem::take(&mut done.graph), ..Instance::new(problem) };
     let (z, may_start) = (done.symbols.clone(), it.is_secret_start(&done.symbols.state));
-    let (graph, (clock, offset)) = (&mut it.graph, (z.memory[0], &z.memory[1..]));
-    let all = [&z.state[..], &z.input].concat();
-    let run: Vec<Expr> = part.variables.iter().map(|at| all[*at]).collect();
+    let (graph, clock, offset) = (&mut it.graph, z.memory[0], &z.memory[1..]);
+    let mut decoy = [&z.state[..], &z.input].concat();
+    let run: Vec<Expr> = part.variables.iter().map(|at| decoy[*at]).collect();
 
-    // Each cell's first time, with the values that hold from then on.
-    let mut time = 0;
-    let (mut by_cell, mut by_time, mut moments) = (Vec::new(), Vec::new(), Vec::new());
-    let mut start: Option<Vec<Expr>> = None;
-    for Cell { starts, plan, bounds } in cells {
-        let first = [whole(time)].into_iter().chain(plan.course[0][..states.len()].iter().cloned());
-        let first: Vec<Expr> = first.map(|it| graph.constant(it)).collect();
-        let is_inside = hold(graph, starts, &run);
+    let [mut kept, mut nexts, mut pushes] = [const { Table::new() }; 3];
+    let (mut moments, mut start) = (Vec::new(), Vec::new());
+    for cell in cells {
+        let (plan, time) = (&cell.plan, moments.len());
+        let first = cell.memory_at(graph, time, 0);
+        let is_inside = hold(graph, &cell.starts, &run);
         let is_inside = graph.all(is_inside);
-        start =
-            Some(start.map_or(first.clone(), |others| chosen(graph, is_inside, &first, &others)));
-
-        let kept: Vec<Expr> =
-            run.iter().map(|it| graph.scaled(Rational::ONE - &plan.share, *it)).collect();
-        let drift =
-            plan.next.iter().map(|it| graph.constant(it.constant.clone())).collect::<Vec<_>>();
-        let last = graph.constant(whole(time + plan.steps()));
-        by_cell.push((time, [kept, drift, vec![last]].concat()));
-        for (step, (values, bounds)) in plan.course.iter().zip(bounds).enumerate() {
-            let values: Vec<Expr> = values.iter().map(|it| graph.constant(it.clone())).collect();
-            let now = graph.constant(whole(time));
-            let mut facts = equal(graph, &z.memory, &[&[now], &values[..states.len()]].concat());
-            facts.extend(hold(graph, bounds, &run));
-            if !plan.rests {
-                let step = graph.constant(whole(step));
-                facts.push(graph.relate(z.step, Relation::AtLeast, step));
-            }
-            moments.push(graph.all(facts));
-            by_time.push((time, values[states.len()..].to_vec()));
-            time += 1;
+        start = if time == 0 { first } else { chosen(graph, is_inside, &first, &start) };
+        let share = Rational::ONE - &plan.share;
+        kept.push((time, run.iter().map(|it| graph.scaled(share.clone(), *it)).collect()));
+        let drift = plan.next.iter().map(|it| it.constant.clone());
+        nexts.push((time, constants(graph, [whole(time + plan.steps())].into_iter().chain(drift))));
+        for (step, values) in plan.course.iter().enumerate() {
+            pushes.push((time + step, constants(graph, values[states..].iter().cloned())));
+            moments.push(cell.is_at(graph, &z, &run, time, step));
         }
     }
 
-    let of_the_cell = looked_up(graph, clock, &by_cell);
-    let (kept, rest) = of_the_cell.split_at(run.len());
-    let planned = [offset, &looked_up(graph, clock, &by_time)].concat();
-    let mut decoy = all;
-    for (at, (kept, planned)) in part.variables.iter().zip(kept.iter().zip(&planned)) {
-        decoy[*at] =
-            graph.sum(vec![(Rational::ONE, *kept), (Rational::ONE, *planned)], Rational::ZERO);
+    let [kept, nexts, pushes] = [kept, nexts, pushes].map(|it| looked_up(graph, clock, &it));
+    let planned = [offset, &pushes].concat();
+    for (at, (kept, planned)) in part.variables.iter().zip(kept.into_iter().zip(&planned)) {
+        let terms = vec![(Rational::ONE, kept), (Rational::ONE, *planned)];
+        decoy[*at] = graph.sum(terms, Rational::ZERO);
     }
-    done.decoy_input = decoy.split_off(problem.states.len());
-    done.decoy = decoy;
-
     let later = graph.sum(vec![(Rational::ONE, clock)], Rational::ONE);
-    let mut next = vec![graph.min(vec![later, rest[states.len()]])];
-    for (form, drift) in part.next.iter().zip(rest) {
+    let mut next = vec![graph.min(vec![later, nexts[0]])];
+    for (form, drift) in part.next.iter().zip(&nexts[1..]) {
         let terms = form.weights.iter().map(|(at, weight)| (weight.clone(), planned[*at]));
         next.push(graph.sum(terms.chain([(Rational::ONE, *drift)]).collect(), Rational::ZERO));
     }
-    let start = start.unwrap_or_default();
     for (memory, (start, next)) in done.memory.iter_mut().zip(start.iter().zip(next)) {
         (memory.start, memory.next) = (*start, next);
     }
@@ -83,7 +65,40 @@ pub fn of(problem: &Problem, part: &Part, cells: &[Cell]) -> Hindsight {
     let at_a_start = [vec![may_start], equal(graph, &z.memory, &start)].concat();
     let ways = vec![graph.compare(z.age, Relation::Above), graph.all(at_a_start)];
     let both = vec![graph.any(moments), graph.any(ways)];
-    Hindsight { tracked: graph.all(both), graph: it.graph, ..done }
+    let decoy_input = decoy.split_off(problem.states.len());
+    Hindsight { tracked: graph.all(both), decoy, decoy_input, graph: it.graph, ..done }
+}
+
+impl Cell {
+    /// The clock and the offset after so many steps, if the clock starts at `time`.
+    fn memory_at(&self, graph: &mut Graph, time: usize, step: usize) -> Vec<Expr> {
+        let offset = self.plan.course[step][..self.plan.next.len()].iter().cloned();
+        constants(graph, [whole(time + step)].into_iter().chain(offset))
+    }
+
+    /// What is known then. `run` is the blended part of the secret run.
+    fn is_at(
+        &self,
+        graph: &mut Graph,
+        z: &Symbols<Expr>,
+        run: &[Expr],
+        time: usize,
+        step: usize,
+    ) -> Cond {
+        let memory = self.memory_at(graph, time, step);
+        let mut facts = equal(graph, &z.memory, &memory);
+        facts.extend(hold(graph, &self.bounds[step], run));
+        if !self.plan.rests {
+            // So no step leads on from the plan's end.
+            let step = graph.constant(whole(step));
+            facts.push(graph.relate(z.step, Relation::AtLeast, step));
+        }
+        graph.all(facts)
+    }
+}
+
+fn constants(graph: &mut Graph, values: impl Iterator<Item = Rational>) -> Vec<Expr> {
+    values.map(|it| graph.constant(it)).collect()
 }
 
 fn memory(problem: &Problem, states: &[usize]) -> Vec<Variable> {

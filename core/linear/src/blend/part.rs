@@ -60,7 +60,7 @@ impl Part {
         let variables = linked(&starts.involved, links.collect());
         let (states, inputs) = variables.split_at(variables.partition_point(|it| *it < size));
         let is_free = |it: &usize| !problem.observed[it - size] && all[*it].values.is_none();
-        if inputs.is_empty() || !inputs.iter().all(is_free) || variables.len() > MOST_BLENDED {
+        if inputs.is_empty() || !inputs.iter().all(is_free) || variables.len() > MOST_BLENDED.0 {
             return None;
         }
 
@@ -79,7 +79,7 @@ impl Part {
             forms.iter().map(own).filter(|it| it.as_constant().is_none()).collect()
         };
         let outputs = problem.outputs.iter().map(|it| Some(own(&Affine::of(graph, it.value)?)));
-        Some(Self {
+        let this = Self {
             next: states.iter().map(|it| own(&next[*it])).collect(),
             outputs: outputs.collect::<Option<_>>()?,
             window: [limits(&walls), limits(&window)].concat(),
@@ -90,7 +90,9 @@ impl Part {
             ties: states.iter().map(|it| own(&starts.ties.values[*it])).collect(),
             scales: variables.iter().map(scale).collect(),
             variables,
-        })
+        };
+        let forms = this.outputs.len() + this.window.len() + this.input_limits.len();
+        (forms <= MOST_BLENDED.1).then_some(this)
     }
 
     pub fn states(&self) -> usize {
