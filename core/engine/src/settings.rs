@@ -9,6 +9,8 @@ use opacert_outcome::Assurance;
 const LINEAR_LEARNER: &str = "lti";
 const FINITE_LEARNER: &str = "finite";
 const GENERAL_LEARNERS: [&str; 3] = ["polyhedral", "flowpipe", "neural"];
+/// It follows the first of those, whose barriers are easier to read than a plan.
+const BLENDING_LEARNER: &str = "blend";
 
 #[derive(Clone, Debug)]
 pub struct Settings {
@@ -48,7 +50,9 @@ impl Settings {
         }
         let linear = LinearSystem::of(problem).is_ok().then_some(LINEAR_LEARNER);
         let finite = FiniteSystem::of(problem).is_ok().then_some(FINITE_LEARNER);
-        linear.into_iter().chain(finite).chain(GENERAL_LEARNERS).collect()
+        let [first, others @ ..] = GENERAL_LEARNERS;
+        let leading = [linear, finite, Some(first), linear.and(Some(BLENDING_LEARNER))];
+        leading.into_iter().flatten().chain(others).collect()
     }
 
     /// The settings given for a plugin, if any.

@@ -7,12 +7,12 @@ fn plant(name: &str) -> String {
     std::fs::read_to_string(path).unwrap()
 }
 
-/// The linear learner alone proves it opaque by a plan, and the saved proof replays.
+/// The learner alone proves it opaque by a plan, and the saved proof replays.
 #[track_caller]
 fn is_blended(problem: &str, delta: &str) {
     let folder = Scratch::with(&[("p.toml", problem)]);
     folder
-        .opacert(&["verify", "p.toml", "--learner", "lti", "--delta", delta, "--out", "out"])
+        .opacert(&["verify", "p.toml", "--learner", "blend", "--delta", delta, "--out", "out"])
         .exits(0);
     assert!(
         std::fs::read_to_string(folder.path("out/certificate.json")).unwrap().contains("clock")
