@@ -5,10 +5,10 @@ use std::{collections::HashSet, path::PathBuf};
 use clap::{Args, ValueEnum};
 use opacert_engine::{Question, Source, record::asked};
 use opacert_exchange::{Float, write_network};
-use opacert_files::CertificateFile;
+use opacert_files::networks_of_evidence;
 use opacert_milp::export::{Model, plain, smt_lib};
 use opacert_milp::is_program;
-use opacert_model::{Evidence, Named, Query};
+use opacert_model::{Named, Query};
 use opacert_outcome::words::{counted, listed};
 use serde::Serialize;
 use serde_json::{Value, json};
@@ -89,7 +89,7 @@ pub fn run(session: &Session, arguments: &Arguments) -> Result<Reply, Error> {
     }
     let has_obligations = !files.is_empty();
     if arguments.wants(Format::Onnx) {
-        files.extend(network_files(arguments, &question, &evidence, &source)?);
+        files.extend(network_files(arguments, &question, &source)?);
     }
     if arguments.format == [Format::Onnx] && files.is_empty() {
         return Err(bad_input("neither the evidence nor the problem has a network"));
@@ -180,13 +180,9 @@ fn obligation_files(
 fn network_files(
     arguments: &Arguments,
     question: &Question,
-    evidence: &Evidence,
     source: &Source,
 ) -> Result<Vec<File>, Error> {
-    let own = match evidence.with_barrier() {
-        Some(_) => CertificateFile::from_json(&source.text).map_err(bad_input)?.networks,
-        None => Vec::new(),
-    };
+    let own = networks_of_evidence(&source.text).map_err(bad_input)?;
     let float = if arguments.double { Float::Double } else { Float::Single };
     let networks = own.iter().chain(&question.problem().networks).enumerate();
     let mut taken = HashSet::new();

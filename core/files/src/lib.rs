@@ -32,8 +32,9 @@ mod tree;
 
 pub use error::{Error, Place};
 pub use evidence::{
-    CertificateFile, Provenance, hindsight_formulas, is_readable_with, read_evidence,
-    with_provenance, write_hindsight, write_observer, write_transient, write_witness,
+    CertificateFile, Provenance, hindsight_formulas, is_readable_with, networks_of_evidence,
+    read_evidence, with_provenance, write_hindsight, write_observer, write_transient,
+    write_witness,
 };
 pub use features::FEATURES;
 pub use formula::{condition, formula, variable_names};

@@ -13,7 +13,7 @@ mod witness;
 pub use certificate_file::CertificateFile;
 pub use hindsight_text::{hindsight_formulas, write_hindsight};
 pub use observer::write_observer;
-use opacert_model::{Evidence, Problem};
+use opacert_model::{Evidence, Named, Network, Problem};
 pub use transient::write_transient;
 pub use witness::write_witness;
 
@@ -39,6 +39,11 @@ pub fn read_evidence(text: &str, problem: &Problem) -> Result<Evidence> {
         }
         format => certificate::read(text, root, format, problem).map(Evidence::Certificate),
     }
+}
+
+/// The networks that evidence of any form has of its own.
+pub fn networks_of_evidence(text: &str) -> Result<Vec<Named<Network>>> {
+    certificate_file::networks(json::parse(text)?.table()?)
 }
 
 /// Whether a reader that knows only these additions to the first formats can read the evidence.
