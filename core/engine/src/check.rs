@@ -2,6 +2,7 @@
 
 use std::{sync::Arc, time::Duration};
 
+use opacert_kernel::Rejection;
 use opacert_leak::Following;
 
 use crate::{
@@ -111,13 +112,39 @@ impl Engine {
         evidence: &Source,
         proof: Source,
     ) -> Result<Judgement, Error> {
+        self.replay_unless(question, evidence, proof, |_, _| false)
+    }
+
+    /// [`Self::replay`], but evidence is invalid if an obligation that the kernel decides by a list
+    /// of states is false. The proof has no part in such a one.
+    pub fn check_by_proof(
+        &self,
+        question: &Question,
+        evidence: &Source,
+        proof: Source,
+        stop: Stop,
+    ) -> Result<Judgement, Error> {
+        self.replay_unless(question, evidence, proof, |examination, why| {
+            matches!(why, Rejection::Unfinished(_)) && examination.refute_by_listing(stop)
+        })
+    }
+
+    fn replay_unless(
+        &self,
+        question: &Question,
+        evidence: &Source,
+        proof: Source,
+        is_refuted: impl FnOnce(&mut Examination, &Rejection) -> bool,
+    ) -> Result<Judgement, Error> {
         let name = proof.name();
         let refuse = |why| Error::Input(format!("{name} is refused: {why}"));
         let parsed = proof.text.parse().map_err(refuse)?;
-        let mut judgement = Examination::of_proof(question, evidence, &parsed)?.judgement;
+        let mut examination = Examination::of_proof(question, evidence, &parsed)?;
         self.report(Event::Stage("replaying the proof"));
-        judgement.replay(proof.text, self.settings.threads.get()).map_err(refuse)?;
-        Ok(judgement)
+        match examination.judgement.replay(proof.text, self.settings.threads.get()) {
+            Err(why) if !is_refuted(&mut examination, &why) => Err(refuse(why)),
+            _ => Ok(examination.judgement),
+        }
     }
 
     /// A quick, exact judgement, with no cross-check. It ends at the first refutation, and gives

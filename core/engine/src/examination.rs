@@ -129,6 +129,16 @@ impl Examination {
         }
     }
 
+    /// Decides the queries that go through a list of states, and answers whether one is false.
+    pub fn refute_by_listing(&mut self, stop: Stop) -> bool {
+        for index in self.open_queries() {
+            if self.queries[index].listing.is_some() {
+                self.decide(index, None, 1, stop);
+            }
+        }
+        self.is_refuted()
+    }
+
     /// Gives the prover about that long for each open query, until one is refuted. Once one has
     /// held out, the rest get no more than a first look. Returns the nominal seconds spent.
     pub fn look(&mut self, seconds: Option<f64>, threads: usize, stop: Stop) -> f64 {

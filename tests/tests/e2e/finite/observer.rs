@@ -1,6 +1,7 @@
 //! The `finite` learner decides every finite system, and the kernel takes no observer of one that leaks.
 
 use opacert_files::{parse_problem, read_evidence};
+use opacert_kernel::Proof;
 use opacert_model::{Evidence, Observer, Problem};
 use opacert_tests::Scratch;
 use serde_json::{Value, json};
@@ -94,6 +95,18 @@ fn each_obligation_alone_stands_between_a_leak_and_a_wrong_verdict() {
         let scratch = Scratch::with(&[("p.toml", FORK), ("c.json", &observer(estimates))]);
         let checked = scratch.opacert(&["check", "p.toml", "c.json", "--json"]).exits(1).json();
         assert_eq!(checked["failed"], json!([obligation]));
+
+        // A listing has no steps, so its proof cannot be what is wrong.
+        let problem = parse_problem(FORK).unwrap();
+        let evidence = read_evidence(&scratch.read("c.json"), &problem).unwrap();
+        std::fs::write(
+            scratch.path("proof"),
+            Proof::new(&problem, &evidence, Vec::new()).to_string(),
+        )
+        .unwrap();
+        let replayed =
+            scratch.opacert(&["check", "p.toml", "c.json", "--proof", "proof", "--json"]);
+        assert_eq!(replayed.exits(1).json()["counterexamples"], checked["counterexamples"]);
     }
 }
 
