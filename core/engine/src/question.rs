@@ -120,11 +120,16 @@ impl Question {
 
     /// Whether evidence of this form gets no verdict here, however valid it is for the model.
     pub(crate) fn cannot_survive(&self, evidence: &Evidence) -> bool {
-        match (evidence, &self.origin.levels) {
-            (Evidence::Hindsight(_), Some(levels)) => levels.kind != Approximation::Rounding,
-            (Evidence::Observer(_), Some(_)) => true,
+        match evidence {
+            Evidence::Hindsight(_) => self.is_integrated(),
+            Evidence::Observer(_) => self.origin.levels.is_some(),
             _ => false,
         }
+    }
+
+    /// Whether the model has an error beyond that of rounding.
+    pub(crate) fn is_integrated(&self) -> bool {
+        self.origin.levels.as_ref().is_some_and(|levels| levels.kind != Approximation::Rounding)
     }
 
     pub(crate) fn with_finer_pi(&self) -> Result<Self, Error> {

@@ -24,10 +24,12 @@ impl Plugin for Polyhedral {
         let effort = "A factor on the work for each barrier";
         let rows = "The most rows that are added to a barrier one by one";
         let splits = "How often in a row the secret starts may be cut in two";
+        let hindsight = "Whether to seek decoys that depend on the whole run";
         Info::new("polyhedral", env!("CARGO_PKG_VERSION"), summary)
             .parameter(Parameter::new("effort", Type::Number, effort).default(1.0))
             .parameter(Parameter::new("rows", Type::Integer, rows).default(300))
             .parameter(Parameter::new("splits", Type::Integer, splits).default(4))
+            .parameter(Parameter::new("hindsight", Type::Boolean, hindsight).default(true))
     }
 }
 
@@ -38,6 +40,7 @@ impl Learner for Polyhedral {
             return Err("`effort` must be above 0".into());
         }
         let (most_rows, most_splits) = (task.settings.get("rows")?, task.settings.get("splits")?);
+        let has_hindsight = task.settings.get("hindsight")?;
         let reason = "no decoy of its families has a polyhedral barrier that it can find";
         opacert_synthesis::start(task, move || Toolbox {
             families: vec![Box::new(FAMILIES)],
@@ -45,7 +48,7 @@ impl Learner for Polyhedral {
             largest_given: LARGEST_GIVEN,
             effort,
             most_splits,
-            has_hindsight: true,
+            has_hindsight,
             without_decoy: reason,
             without_barrier: reason,
         })

@@ -2,6 +2,8 @@
 
 use std::time::{Duration, Instant};
 
+use opacert_abi::Type;
+use opacert_host::LearnerHandle;
 use opacert_outcome::{self as outcome, Float};
 
 use super::{
@@ -22,6 +24,10 @@ const TICK: Duration = Duration::from_millis(10);
 const LAST_CALL: Duration = Duration::from_millis(250);
 /// Past this many, every other round on record is dropped.
 const MOST_ROUNDS: usize = 1 << 13;
+/// The setting by which a learner is told to seek no certificate that could not survive.
+const HINDSIGHT: &str = "hindsight";
+const NO_HINDSIGHT: &str = "sought no decoy in hindsight, since such a certificate has no margin for \
+    an integrator's error; name a `method` to ask about the recurrence itself";
 
 pub struct Portfolio<'a> {
     engine: &'a Engine,
@@ -57,12 +63,19 @@ impl<'a> Portfolio<'a> {
             }
             lanes.keep(given);
         }
+        let mut unknown = Unknown::default();
         let names = engine.settings.learners_for(question.problem());
         for (place, name) in names.iter().enumerate().filter(|_| search.certificates) {
             if names[..place].contains(name) {
                 continue;
             }
-            match engine.host.learner(name, &engine.settings.of_plugin(name), stop) {
+            let settings = engine.settings.of_plugin(name);
+            let mut learner = engine.host.learner(name, &settings, stop);
+            if question.is_integrated() && learner.as_ref().is_ok_and(has_hindsight) {
+                learner = engine.host.learner(name, &settings.with(HINDSIGHT, false), stop);
+                unknown.retired.push(format!("learner `{name}` {NO_HINDSIGHT}"));
+            }
+            match learner {
                 Ok(learner) => lanes.add_learner(name, Learning::new(learner, start_from.clone())),
                 Err(why) if engine.settings.learners.is_empty() => engine.warn(&why.to_string()),
                 Err(why) => return Err(why.into()),
@@ -71,7 +84,7 @@ impl<'a> Portfolio<'a> {
         if search.witnesses {
             lanes.add_hunt();
         }
-        let ((unknown, best_learner, rounds, work), started) = (Default::default(), Instant::now());
+        let ((best_learner, rounds, work), started) = (Default::default(), Instant::now());
         Ok(Self { engine, question, lanes, unknown, best_learner, rounds, work, started })
     }
 
@@ -163,6 +176,10 @@ impl<'a> Portfolio<'a> {
         }
         None
     }
+}
+
+fn has_hindsight(learner: &LearnerHandle) -> bool {
+    learner.info().parameters.iter().any(|it| it.name == HINDSIGHT && it.of_type == Type::Boolean)
 }
 
 /// Orders candidates by how near they came: first by refuted obligations, then by the worst
