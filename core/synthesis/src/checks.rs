@@ -32,6 +32,12 @@ impl Check {
         Self { excess, strict: false, given: None, is_distance: false, is_mode: false, scale }
     }
 
+    /// That this value of its excess is small enough.
+    pub fn is_passed(&self, graph: &mut Graph, excess: Expr) -> Cond {
+        let room = graph.negated(excess);
+        graph.compare(room, if self.strict { Relation::Above } else { Relation::AtLeast })
+    }
+
     /// With the scale by which the excess moves across the variables' ranges.
     fn measured(plant: &PlantPair, graph: &Graph, excess: Expr) -> Self {
         Self::new(excess, 2.0 * spread(graph, excess, &plant.ranges))

@@ -10,8 +10,10 @@ use crate::{TANK, tank};
 
 const STEADY: [&str; 5] = ["--json", "--threads", "1", "--timeout", "900"];
 
-/// Its bracket stays open above a threshold of less than 0.08, so a search for it never ends by itself.
-const UNENDING: &str = include_str!("../../../examples/cases/speedometer/problem.toml");
+/// It leaks at 0 and is opaque at every other δ. No bracket is then narrow beside its upper end, so a
+/// search for one never ends by itself.
+const UNENDING: &str =
+    "delta = 0.1\nstate.x = [0, 1]\ndynamics.x = 'x'\noutput.y = 'x'\nsets.secret = 'x == 0'";
 
 fn bound(scratch: &Scratch, problem: &str, more: &[&str]) -> Run {
     scratch.opacert(&[&["bound", problem, "--out", "out"], &STEADY[..], more].concat())
@@ -48,6 +50,16 @@ fn known_thresholds_are_bracketed_within_a_hundredth_with_proofs() {
         assert_eq!(replayed(&scratch, "leaks", "witness.json")["delta"], result["leaks_at"]);
         assert_eq!(replayed(&scratch, "opaque", "certificate.json")["delta"], result["opaque_at"]);
     }
+}
+
+#[test]
+fn a_bracket_closes_where_inputs_have_levels() {
+    let (scratch, problem) = (Scratch::default(), case("speedometer/problem.toml"));
+    let options = ["--precision", "0.007", "--learner", "polyhedral"];
+    let [lower, upper] = ends(&bound(&scratch, &problem, &options).exits(0).json());
+    // No single causal decoy does with less than 0.08.
+    assert!(lower <= 1.0 / 14.0 && upper < 0.079, "{lower}, {upper}");
+    assert_eq!(replayed(&scratch, "opaque", "certificate.json")["delta"], upper);
 }
 
 #[test]
@@ -109,7 +121,7 @@ fn an_interrupt_gives_the_best_bracket_so_far() {
     kill_process(Pid::from_child(&child), Signal::INT).unwrap();
     let result = Run::new("bound".into(), child.wait_with_output().unwrap()).exits(3).json();
     assert_eq!(result["reason"], "the run was interrupted");
-    assert!((0.0..0.08).contains(&result["leaks_at"].as_f64().unwrap()), "{result}");
+    assert_eq!(result["leaks_at"].as_f64(), Some(0.0), "{result}");
     assert_eq!(replayed(&scratch, "leaks", "witness.json")["delta"], result["leaks_at"]);
 }
 

@@ -190,3 +190,50 @@ fn it_survives_rounding_and_gets_no_verdict_on_an_integrator() {
     let integrated = "output.y = 'x'\n[model]\nplugin = 'ode'\ndt = 0.1\n[model.derivatives]\nx = 'u - x'\ns = '0'";
     run("check", &problem(integrated), &body, &[]).exits(3).prints("has no margin for that error");
 }
+
+#[test]
+fn none_is_sought_on_an_integrator_and_the_result_says_why() {
+    let problem = |method: &str| {
+        format!(
+            "delta = 0.078\nstate = {{ s = [0, 8], v = [0, 0.6] }}\noutput.y = 'v'\nsets.secret = 's <= 1'\n\
+             input.w.values = [-0.04, -0.02, 0, 0.02, 0.04]\n\
+             [model]\nplugin = 'ode'\ndt = 1\n{method}\nderivatives = {{ s = 'v', v = 'w' }}"
+        )
+    };
+    let scratch =
+        Scratch::with(&[("ode.toml", &problem("")), ("rk4.toml", &problem("method = 'rk4'"))]);
+    let verify = |more: &[&str]| {
+        scratch.opacert(&[&["verify", "--learner", "polyhedral", "--threads", "1"], more].concat())
+    };
+    verify(&["rk4.toml", "--timeout", "900", "--out", "out"]).exits(0);
+    assert!(scratch.read("out/certificate.json").contains("\"hindsight\""));
+    let result = verify(&["ode.toml", "--timeout", "8", "--json"]).exits(3).json();
+    assert!(result["searchers"].to_string().contains("sought no decoy in hindsight"), "{result}");
+}
+
+#[test]
+fn a_written_one_keeps_to_the_lattice_of_its_inputs() {
+    let [problem, body] = ["problem.toml", "certificate.json"].map(|it| example("speedometer", it));
+    run("check", &problem, &body, &[]).exits(0);
+    let anywhere = body.replace("notches == floor(notches) and ", "");
+    let checked = run("check", &problem, &anywhere, &["--json"]).exits(1).json();
+    assert_eq!(checked["failed"], json!(["input-allowed"]));
+}
+
+#[test]
+fn its_networks_are_exported_and_so_are_a_flowpipes() {
+    let networks = json!({ "N": [{ "weights": [[0]], "bias": [0] }] });
+    for (key, value, start) in [
+        ("hindsight", json!({ "decoy": { "s": "N(s)" } }), None),
+        ("flowpipe", json!(true), Some(json!({ "s": "N(s)" }))),
+    ] {
+        let mut file =
+            json!({ "format": "opacert-certificate/2", key: value, "networks": networks });
+        start.into_iter().for_each(|start| file["decoy_start"] = start);
+        let options = ["--out", "out", "--format", "onnx", "--json"];
+        let files = &run("export", &point("x + u", ""), &file.to_string(), &options)
+            .exits(0)
+            .json()["files"];
+        assert_eq!((&files[0]["name"], &files[0]["of"]), (&"N.onnx".into(), &"certificate".into()));
+    }
+}

@@ -20,7 +20,7 @@ use opacert_model::{Expr, Graph, Rational};
 pub use self::families::{FAMILIES, SIMPLE_FAMILIES, foreseeing, plainest_image, swerving};
 pub use self::family::{Cost, DecoyFamily, Member};
 pub use self::laws::clamped;
-pub use self::plain::plain_decoys;
+pub use self::plain::{closest_start, plain_decoys};
 pub use self::rollout::Rollout;
 pub use self::tune::Tuned;
 use crate::plant::PlantPair;

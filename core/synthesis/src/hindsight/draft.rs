@@ -103,9 +103,7 @@ impl<'a> Draft<'a> {
 
     pub fn passes(&mut self, source: &Graph, check: &Check, at: &[Expr]) -> Cond {
         let excess = self.values(source, &[check.excess], at)[0];
-        let room = self.graph().negated(excess);
-        let relation = if check.strict { Relation::Above } else { Relation::AtLeast };
-        let holds = self.graph().compare(room, relation);
+        let holds = check.is_passed(self.graph(), excess);
         let Some(given) = check.given else { return holds };
         let given = self.condition(source, given, at);
         implies(self.graph(), given, holds)
@@ -148,6 +146,29 @@ impl<'a> Draft<'a> {
         for ((memory, start), next) in self.certificate.memory.iter_mut().zip(starts).zip(nexts) {
             (memory.start, memory.next) = (*start, *next);
         }
+    }
+
+    /// Makes the one label the place of a decoy whose flag is 1. Returns that there is such a decoy.
+    pub fn offer_the_living(
+        &mut self,
+        flags: &[Expr],
+        decoys: &[Vec<Expr>],
+        inputs: &[Vec<Expr>],
+    ) -> Cond {
+        let (z, graph, certificate) = (self.symbols(), &mut self.it.graph, &mut self.certificate);
+        let options: Vec<Vec<Expr>> = flags.iter().map(|flag| vec![*flag]).collect();
+        let flag = by_place(graph, z.labels[0], &options)[0];
+        certificate.live = at_least(graph, flag, 1);
+        let select = &mut certificate.labels[0].select;
+        for (place, flag) in (0i64..).zip(flags).skip(1) {
+            let (is_alive, place) = (at_least(graph, *flag, 1), graph.constant(place.into()));
+            *select = graph.choose(is_alive, place, *select);
+        }
+        certificate.decoy = by_place(graph, z.labels[0], decoys);
+        certificate.decoy_input = by_place(graph, z.labels_next[0], inputs);
+        let living =
+            graph.sum(flags.iter().map(|it| (Rational::ONE, *it)).collect(), Rational::ZERO);
+        at_least(graph, living, 1)
     }
 
     /// Where the secret is about the start, only a start has the age 0. No barrier says so.

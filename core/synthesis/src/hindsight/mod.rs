@@ -2,9 +2,11 @@
 //!
 //! Each method makes a problem that the families and the barriers can solve as they are. Either the
 //! secret run is told a part of its future ([`moment`], [`lookahead`]), or many decoys are carried
-//! along and one is shown to last ([`several`], [`range`]).
+//! along and one is shown to last ([`several`], [`range`]). [`lattice`] has decoys and an
+//! invariant of its own, for inputs that take a few levels.
 
 mod draft;
+mod lattice;
 mod lookahead;
 mod loose;
 mod moment;
@@ -18,6 +20,7 @@ mod watch;
 
 use opacert_model::{Notion, Problem};
 
+use self::lattice::Notches;
 use self::moment::Moment;
 pub use self::trial::Trial;
 use self::trial::{End, Method};
@@ -56,6 +59,9 @@ impl HindsightSearch {
         search.add_moments(notion, 0, false);
         search.add_moments(notion, 0, true);
         if plant.states().len() <= FEW_STATES {
+            for notches in Notches::all(plant) {
+                search.open.push(Box::new(move |trial| lattice::search(trial, &notches)));
+            }
             search.open.push(Box::new(range::search));
             search.open.push(Box::new(several::search));
             LEADS.into_iter().for_each(|lead| search.add_moments(notion, lead, false));

@@ -2,10 +2,10 @@
 
 use std::mem::replace;
 
-use opacert_model::{Cond, Expr, Rational};
+use opacert_model::{Cond, Expr};
 use opacert_plant::Run;
 
-use super::draft::{Draft, at_least, at_most, by_place, copies, counter, point};
+use super::draft::{Draft, at_most, copies, counter, point};
 use super::trial::{End, Trial};
 use super::watch::{Kind, Watch, unbounded};
 use crate::checks::Check;
@@ -138,23 +138,12 @@ fn watch<'a>(
         nexts.extend(next.into_iter().chain([graph.choose(lasts, alive, zero)]));
         decoys.push(state.to_vec());
         inputs.push(input);
-        flags.push(vec![alive]);
+        flags.push(alive);
     }
     draft.set_memory(&starts, &nexts);
 
-    let Draft { it, certificate } = &mut draft;
-    let graph = &mut it.graph;
-    let living =
-        graph.sum(flags.iter().map(|flag| (Rational::ONE, flag[0])).collect(), Rational::ZERO);
-    promises[1].push(at_least(graph, living, 1));
-    let flag = by_place(graph, z.labels[0], &flags)[0];
-    certificate.live = at_least(graph, flag, 1);
-    for (place, flag) in (0i64..).zip(&flags).skip(1) {
-        let (is_alive, place) = (at_least(graph, flag[0], 1), graph.constant(place.into()));
-        certificate.labels[0].select = graph.choose(is_alive, place, certificate.labels[0].select);
-    }
-    certificate.decoy = by_place(graph, z.labels[0], &decoys);
-    certificate.decoy_input = by_place(graph, z.labels_next[0], &inputs);
+    promises[1].push(draft.offer_the_living(&flags, &decoys, &inputs));
+    let graph = draft.graph();
     let kinds = plant.states().map(|state| Some(Kind { state, follows: true })).chain([None]);
     Watch {
         kinds: kinds.collect::<Vec<_>>().repeat(team.len()),

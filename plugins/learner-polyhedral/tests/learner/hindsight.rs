@@ -8,6 +8,7 @@ const MOMENT: &str = "a decoy for each secret moment";
 const RESTART: &str = "a decoy that restarts";
 const SEVERAL: &str = "several decoys, of which";
 const RANGE: &str = "a range of decoys";
+const LATTICE: &str = "decoys on the lattice";
 const LOOKAHEAD: &str = "a decoy that looks ahead";
 
 /// A problem of the scoreboard, with some of its text replaced.
@@ -91,6 +92,35 @@ fn a_decoy_looks_ahead() {
 }
 
 #[test]
+fn decoys_keep_to_the_lattice_of_an_inputs_levels() {
+    for name in ["speedometer", "winch", "stepper-valve", "bottling-line", "metering-pump", "ferry"]
+    {
+        is_proved_by(LATTICE, &field(name, &[]));
+    }
+    // Walls that are no multiples of a notch, and levels of which none is zero.
+    let askew = [
+        ("[0, 2]", "[0.3, 2.3]"),
+        ("rope - speed", "rope - speed + 0.3"),
+        ("[-1, 0, 1]", "[3, 5, 7]"),
+        ("0.125*lever", "(5 - lever)/16"),
+    ];
+    is_proved_by(LATTICE, &field("winch", &askew));
+    is_proved_by(
+        LATTICE,
+        &field("speedometer", &[("delta = 0.078", "delta = 0.078\nhorizon = 40")]),
+    );
+}
+
+#[test]
+fn a_lattice_serves_a_secret_mode_that_starts_elsewhere() {
+    let problem = "delta = 0.45\nnotion = 'current-state'\ninput.w.values = [-0.1, 0, 0.1]\n\
+        state = { s = [0, 50], v = [0, 2], big.values = [0, 1] }\noutput.y = 'v'\n\
+        dynamics = { s = 's + v', v = 'v + w', big = 'big' }\nsets.secret = 'big == 1'\n\
+        sets.initial = 'big == 1 and s <= 1 or big == 0 and 8 <= s <= 9'";
+    is_proved_by(LATTICE, problem);
+}
+
+#[test]
 fn a_secret_that_never_changes_is_one_about_the_start() {
     for (kind, name, notion) in [
         (RANGE, "dosing-tank", "current-state"),
@@ -108,8 +138,17 @@ fn it_gives_up_where_such_systems_leak() {
         ("night-sprinkler", "2.5", "1.9"),
         ("remote-rover", "0.5", "0.25"),
         ("dosing-tank", "0.8", "0.4"),
+        ("speedometer", "0.078", "0.071"),
+        ("bottling-line", "0.84", "0.65"),
     ] {
         let [own, less] = [own, less].map(|delta| format!("delta = {delta}"));
         assert_eq!(learn(&task(&field(name, &[(&own, &less)]))), None, "{name}");
     }
+}
+
+#[test]
+fn a_setting_turns_it_off() {
+    let mut task = task(&field("speeding-van", &[]));
+    task.settings = task.settings.with("hindsight", false);
+    assert_eq!(learn(&task), None);
 }
