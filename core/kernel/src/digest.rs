@@ -8,19 +8,20 @@ use opacert_model::{Claim, Flow, Node, Query, Rational, Recurrence, Variable};
 use rustc_hash::FxHashMap;
 use sha2::{Digest, Sha256};
 
-use crate::{Formula, Linear, Shape, Table, Term};
+use crate::{Formula, Linear, Shape, Sums, Table, Term};
 
-/// A query and the formula that must be refuted.
+/// A query, the formula that must be refuted, and the lines that set out to.
 pub(crate) struct Goal<'a> {
     pub query: &'a Query,
     pub table: Table,
     pub formula: Formula,
+    pub lines: &'a str,
 }
 
 impl<'a> Goal<'a> {
-    pub fn new(query: &'a Query) -> Self {
-        let table = Table::default();
-        Self { formula: table.all(crate::lower(query, &table)), table, query }
+    pub fn new(query: &'a Query, derivation: &'a str) -> Self {
+        let (table, (sums, lines)) = (Table::default(), Sums::of(derivation));
+        Self { formula: table.all(crate::lower(query, &table, sums)), table, query, lines }
     }
 }
 

@@ -23,7 +23,7 @@ mod term;
 
 pub use fault::{Fault, Rejection};
 pub use linear::{Inequality, Linear};
-pub use lower::lower;
+pub use lower::{Sums, lower};
 pub use proof::{Accepted, Derivation, Proof, replay, replay_on, replay_query};
 pub use table::{Formula, Shape, Statement, Table};
 pub use term::Term;

@@ -4,7 +4,27 @@ use opacert_model::{Cond, Expr, Id, Node, Query, Relation};
 use rustc_hash::FxHashMap;
 
 use self::Lowered::{Truth, Value};
-use crate::{Formula, Inequality, Linear, Table};
+use crate::{Formula, Inequality, Linear, Shape, Table, Term};
+
+/// What becomes of a sum that has a term other than a variable. Either way it keeps its value.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Sums {
+    /// It is written out wherever it is used.
+    Flattened,
+    /// It is a group, so that each stage of a long computation mentions only a few before it.
+    Staged,
+}
+
+impl Sums {
+    /// The first line of a derivation that starts from staged sums.
+    pub const STAGED: &str = "staged\n";
+
+    /// Those that a derivation starts from, and the rest of it.
+    pub(crate) fn of(derivation: &str) -> (Self, &str) {
+        let rest = derivation.strip_prefix(Self::STAGED);
+        rest.map_or((Self::Flattened, derivation), |rest| (Self::Staged, rest))
+    }
+}
 
 enum Lowered {
     Value(Linear),
@@ -12,7 +32,8 @@ enum Lowered {
 }
 
 /// The query's premise, and the opposite of its conclusion: a counterexample meets both.
-pub fn lower(query: &Query, table: &Table) -> [Formula; 2] {
+pub fn lower(query: &Query, table: &Table, sums: Sums) -> [Formula; 2] {
+    let is_computed = |(term, _): &(Term, _)| !matches!(*table.shape(*term), Shape::Variable(_));
     let mut values: FxHashMap<Id, Linear> = FxHashMap::default();
     let mut formulas: FxHashMap<Id, Formula> = FxHashMap::default();
     for id in query.graph.reachable([query.premise.0, query.conclusion.0]) {
@@ -23,7 +44,9 @@ pub fn lower(query: &Query, table: &Table) -> [Formula; 2] {
             Node::Variable(index) => Value(table.variable(*index).into()),
             Node::Sum(terms, constant) => {
                 let parts = terms.iter().map(|(weight, term)| (weight, value(term)));
-                Value(Linear::sum(parts, constant.clone()))
+                let sum = Linear::sum(parts, constant.clone());
+                let is_stage = sums == Sums::Staged && sum.terms().iter().any(is_computed);
+                Value(if is_stage { table.held(sum) } else { sum })
             }
             Node::Product(a, b) => Value(table.product(value(a), value(b))),
             Node::Apply(function, x) => Value(table.apply(function.clone(), value(x).clone())),

@@ -48,7 +48,7 @@ impl Proof {
     /// The same derivations, offered for this claim. Checks nothing.
     pub fn about(self, problem: &Problem, evidence: &Evidence) -> Self {
         let queries = self.queries(problem, evidence);
-        let claim = digest::of_claim(&queries.iter().map(Goal::new).collect::<Vec<_>>());
+        let claim = digest::of_claim(&self.goals(&queries));
         Self { delta: problem.delta.clone(), claim, ..self }
     }
 
@@ -64,6 +64,11 @@ impl Proof {
             computed.or_else(followed).or_else(listed).unwrap_or_else(|| evidence.claim(problem));
         let is_on_runs = self.derivations.contains_key(Query::DEFINED_ON_RUNS);
         if is_on_runs { problem.on_runs(claim) } else { claim }
+    }
+
+    fn goals<'a>(&'a self, queries: &'a [Query]) -> Vec<Goal<'a>> {
+        let text = |query: &Query| self.derivations.get(&query.name).map_or("", |it| &it.0);
+        queries.iter().map(|query| Goal::new(query, text(query))).collect()
     }
 
     /// The δ that the proof says it is for.
@@ -93,17 +98,16 @@ pub fn replay_on(
         return Err(Rejection::OtherDelta { proof, problem });
     }
     let queries = proof.queries(problem, evidence);
-    let goals: Vec<Goal> = queries.iter().map(Goal::new).collect();
+    let goals = proof.goals(&queries);
     let is_claimed = |name: &String| queries.iter().any(|query| query.name == *name);
     if proof.claim != digest::of_claim(&goals) || !proof.derivations.keys().all(is_claimed) {
         return Err(Rejection::OtherClaim);
     }
     let mut accepted = Accepted { steps: 0 };
     for goal in &goals {
-        let text = proof.derivations.get(&goal.query.name).map_or("", |derivation| &derivation.0);
-        let is_brief = text.len() < WORTH_SHARING || goal.query.recurrence.is_some();
+        let is_brief = goal.lines.len() < WORTH_SHARING || goal.query.recurrence.is_some();
         let shares = if is_brief { 1 } else { threads.max(1) };
-        let run = |index| steps::run(goal, text, Share { index, of: shares });
+        let run = |index| steps::run(goal, Share { index, of: shares });
         std::thread::scope(|scope| {
             let start = |index| std::thread::Builder::new().spawn_scoped(scope, move || run(index));
             let others: Vec<_> = (1..shares).map(|index| (index, start(index))).collect();
@@ -113,14 +117,14 @@ pub fn replay_on(
                 Err(_) => run(index),
             })
         })?;
-        accepted.steps += text.lines().count();
+        accepted.steps += goal.lines.lines().count();
     }
     Ok(accepted)
 }
 
 /// Accepts only if the query holds.
 pub fn replay_query(query: &Query, derivation: &Derivation) -> Result<(), Rejection> {
-    steps::run(&Goal::new(query), &derivation.0, Share { index: 0, of: 1 })
+    steps::run(&Goal::new(query, &derivation.0), Share { index: 0, of: 1 })
 }
 
 impl fmt::Display for Proof {

@@ -16,12 +16,13 @@ pub(crate) struct Share {
     pub of: usize,
 }
 
-pub(crate) fn run(goal: &Goal, derivation: &str, share: Share) -> Result<(), Rejection> {
+pub(crate) fn run(goal: &Goal, share: Share) -> Result<(), Rejection> {
+    let derivation = goal.lines;
     if let Some(recurrence) = &goal.query.recurrence {
         let (query, step) = (goal.query.name.clone(), "recurrence".into());
         let reduced = recurrence::reduce(goal.query, recurrence, derivation);
         return match reduced.map_err(|fault| Rejection::Step { query, step, fault })? {
-            Some((query, rest)) => run(&Goal::new(&query), rest, share),
+            Some((query, rest)) => run(&Goal::new(&query, rest), share),
             None => Ok(()),
         };
     }
@@ -29,7 +30,7 @@ pub(crate) fn run(goal: &Goal, derivation: &str, share: Share) -> Result<(), Rej
         let (query, step) = (goal.query.name.clone(), "flowpipe".into());
         let lemmas = flow::reduce(flow, derivation, |line| line % share.of == share.index);
         let lemmas = lemmas.map_err(|fault| Rejection::Step { query, step, fault })?;
-        return lemmas.iter().try_for_each(|(lemma, lines)| run(&Goal::new(lemma), lines, share));
+        return lemmas.iter().try_for_each(|(lemma, lines)| run(&Goal::new(lemma, lines), share));
     }
     if goal.query.listing.is_some() {
         let holds = goal.query.refute_listed(FiniteSystem::MOST_WORK) == Ok(None);

@@ -5,12 +5,16 @@ use opacert_model::{Counterexample, Query};
 use crate::Budget;
 use crate::node::{End, Node};
 use crate::sampling::{by_rounding, violations};
-use crate::search::{is_too_deep, search};
+use crate::search::search;
+use crate::stages::{Stages, nesting};
+use crate::tuning::MAX_NESTING;
 
 /// The starting points that the sampler goes through for one answer.
 const STARTS_PER_SAMPLE: usize = 24;
 /// How far from the point a repair looks, as a share of each range, and for how many nodes.
 const REPAIR: (f64, u64) = (1e-4, 30);
+/// The sweeps of a repair in a query of many stages.
+const REPAIR_SWEEPS: usize = 2;
 /// A repair is a small search, so an attack makes no more than this many.
 const MAX_REPAIRS: usize = 2;
 
@@ -35,7 +39,8 @@ pub fn refute_near(query: &Query, point: &[f64]) -> Option<Counterexample> {
     let confine = |root: &mut Node| root.confine(point, REPAIR.0);
     let found = |_: &_, end| if let End::Refuted(found) = end { Some(found) } else { None };
     by_rounding(query, point).or_else(|| {
-        (!is_too_deep(query))
-            .then(|| search(query, &Budget::of_nodes(REPAIR.1), confine, found)?)?
+        let nesting = Some(nesting(query)).filter(|it| *it <= MAX_NESTING)?;
+        let stages = Stages::of(query, nesting).map(|_| Stages::with_sweeps(REPAIR_SWEEPS));
+        search(query, stages.as_ref(), &Budget::of_nodes(REPAIR.1), confine, found)?
     })
 }

@@ -4,13 +4,14 @@ use std::ops::Range;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize};
 
-use opacert_kernel::Table;
+use opacert_kernel::{Derivation, Sums, Table};
 use opacert_model::Query;
 
 use crate::fact::Fact;
 use crate::node::{End, Node, Split};
 use crate::outcome::{Outcome, Reason};
 use crate::sampling::by_sampling;
+use crate::stages::{Stages, nesting};
 use crate::threads::in_pool;
 use crate::tuning::{MAX_NESTING, MAX_STUCK};
 use crate::{Budget, flow, listing, recurrence, write};
@@ -33,53 +34,47 @@ pub fn decide(query: &Query, budget: &Budget) -> Outcome {
     if query.listing.is_some() {
         return listing::decide(query, budget);
     }
-    if is_too_deep(query) {
+    let nesting = nesting(query);
+    if nesting > MAX_NESTING {
         return Outcome::Undecided(Reason::TooLarge);
     }
-    let outcome = search(
-        query,
-        budget,
-        |_| {},
-        |table, end| match end {
-            End::Closed(contradiction) => {
-                Outcome::Proved(write::derivation(table, &query.variables, &contradiction))
-            }
-            End::Refuted(counterexample) => Outcome::Refuted(counterexample),
-            End::Undecided(reason @ Reason::Unbounded(_)) => by_sampling(query, 0, LAST_ATTACK)
-                .map_or(Outcome::Undecided(reason), Outcome::Refuted),
-            End::Undecided(reason) => Outcome::Undecided(reason),
-        },
-    );
-    outcome.unwrap_or(Outcome::Undecided(Reason::NoThread))
+    let staged = Stages::of(query, nesting).map(|stages| derive(query, Some(&stages), budget));
+    match staged {
+        // A program over all the terms is dear, but sees more than a sweep.
+        None | Some(Outcome::Undecided(Reason::TooLarge | Reason::Stuck(_))) => {
+            derive(query, None, budget)
+        }
+        Some(outcome) => outcome,
+    }
 }
 
-/// Whether giving columns to its terms, each after its parts, could overflow the stack.
-pub fn is_too_deep(query: &Query) -> bool {
-    if query.graph.size() <= MAX_NESTING {
-        return false;
-    }
-    let mut depths = vec![0; query.graph.size()];
-    query.graph.reachable([query.premise.0, query.conclusion.0]).into_iter().any(|id| {
-        let node = query.graph.node(id);
-        let below = node.children().into_iter().map(|child| depths[child.index()]).max();
-        // The kernel multiplies sums out.
-        let is_sum = matches!(node, opacert_model::Node::Sum(..));
-        depths[id.index()] = below.unwrap_or(0) + usize::from(!is_sum);
-        depths[id.index()] > MAX_NESTING
-    })
+fn derive(query: &Query, stages: Option<&Stages>, budget: &Budget) -> Outcome {
+    let read = |table: &Table, end| match end {
+        End::Closed(contradiction) => {
+            let Derivation(lines) = write::derivation(table, &query.variables, &contradiction);
+            let head = if stages.is_some() { Sums::STAGED } else { "" };
+            Outcome::Proved(Derivation(head.to_owned() + &lines))
+        }
+        End::Refuted(counterexample) => Outcome::Refuted(counterexample),
+        End::Undecided(reason @ Reason::Unbounded(_)) => by_sampling(query, 0, LAST_ATTACK)
+            .map_or(Outcome::Undecided(reason), Outcome::Refuted),
+        End::Undecided(reason) => Outcome::Undecided(reason),
+    };
+    search(query, stages, budget, |_| {}, read).unwrap_or(Outcome::Undecided(Reason::NoThread))
 }
 
 /// Searches from the root as `prepare` leaves it. `read` gets the end on the search's own large
 /// stack, which writing and freeing a derivation need. `None` if no thread can be started.
 pub fn search<T: Send>(
     query: &Query,
+    stages: Option<&Stages>,
     budget: &Budget,
     prepare: impl FnOnce(&mut Node) + Send,
     read: impl FnOnce(&Table, End) -> T + Send,
 ) -> Option<T> {
     let (table, nodes, deep, stuck) = Default::default();
     in_pool(budget.threads, || {
-        let mut root = Node::root(query, &table);
+        let mut root = Node::root(query, &table, stages);
         prepare(&mut root);
         read(
             &table,

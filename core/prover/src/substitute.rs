@@ -18,9 +18,9 @@ pub struct Solution {
 }
 
 /// Solutions that can be put in together: none mentions a variable that another solves for.
-pub fn solutions(table: &Table, rows: &[Given]) -> Vec<Solution> {
+pub fn solutions<'a>(table: &Table, rows: impl Iterator<Item = &'a Given>) -> Vec<Solution> {
     let mut equalities: Vec<[Fact; 2]> =
-        rows.iter().filter_map(|row| Some([row.fact.clone(), row.opposite.clone()?])).collect();
+        rows.filter_map(|row| Some([row.fact.clone(), row.opposite.clone()?])).collect();
     let length = |halves: &[Fact; 2]| halves[0].terms().len();
     if equalities.len() > FEW_EQUALITIES {
         equalities.retain(|halves| length(halves) <= SHORT_SUM);

@@ -27,7 +27,7 @@ pub const VERY_WIDE_PROGRAM: usize = 1500;
 pub const MAX_COLUMNS: usize = 10_000;
 /// A goal's maximum is not unfolded into cases below this depth. A chain of them takes a level each.
 pub const MAX_UNFOLDED_DEPTH: usize = 300;
-/// Of terms within terms. Each level takes a few frames of the stack.
+/// Of terms within terms. Giving them columns takes a few frames of the stack for each level.
 pub const MAX_NESTING: usize = 110_000;
 /// The search gives up after this many places that are too close to call.
 pub const MAX_STUCK: usize = 12;

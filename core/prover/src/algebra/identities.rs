@@ -6,7 +6,7 @@ use opacert_kernel::{Linear, Shape, Term};
 use opacert_model::Function;
 
 use super::Algebra;
-use crate::atoms::Atoms;
+use crate::atoms::{Atoms, monomial};
 use crate::fact::Fact;
 use crate::givens::{Given, Role};
 use crate::relaxation::Origin;
@@ -79,15 +79,15 @@ impl Algebra {
         let most = atoms.list.len() + MAX_NEW_COLUMNS;
         let mut column = 0;
         while column < atoms.list.len() && atoms.list.len() < most {
-            let monomial = atoms.relaxation.term(column);
-            let factors = table.factors(monomial);
+            let term = atoms.relaxation.term(column);
+            let factors = table.factors(term);
             let divisor =
                 identities.iter().filter(|_| factors.len() > 1).find_map(|(leading, halves)| {
                     let rest = without(factors.clone(), &table.factors(*leading))?;
-                    Some((*leading, halves, rest.into_iter().reduce(|a, b| table.monomial(a, b))?))
+                    Some((*leading, halves, monomial(table, rest)?))
                 });
             if let Some((leading, halves, rest)) = divisor
-                && Arc::make_mut(&mut self.multiplied).insert((leading, monomial))
+                && Arc::make_mut(&mut self.multiplied).insert((leading, term))
                 && let [Some(a), Some(b)] = [rest.into(), Linear::from(rest).negated()]
                     .map(|by| Fact::multiple(table, halves, by))
                 && atoms.activate_all(&a.inequality().value)

@@ -15,7 +15,7 @@ impl Atoms<'_> {
         let Inequality { value, strict } = fact.inequality();
         let [(term, _)] = value.terms() else { return };
         if *strict && value.constant.is_zero() {
-            self.signs.insert(*term, fact.clone());
+            self.quotients.signs.insert(*term, fact.clone());
             self.forget_envelopes();
         }
         if self.relaxation.column_of(*term).is_none() {

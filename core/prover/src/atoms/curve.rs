@@ -80,7 +80,7 @@ impl Atoms<'_> {
                 true => self.secant(curve, side),
                 false => self.tangent(curve, side, middle),
             };
-            let is_beside_pole = !self.poles.is_empty() && (lower == 0.0 || upper == 0.0);
+            let is_beside_pole = !self.quotients.poles.is_empty() && self.ends_at_zero(curve);
             let at_zero = if is_beside_pole { self.exact_at_zero(curve, side) } else { Vec::new() };
             for line in line.into_iter().chain(at_zero) {
                 self.relaxation.add(line, None, Origin::Envelope(column));
@@ -100,8 +100,12 @@ impl Atoms<'_> {
 
     /// `None` unless the argument's range ends there.
     pub(super) fn tangent_at_zero(&self, curve: &Applied, side: Side) -> Option<Fact> {
+        self.ends_at_zero(curve).then(|| self.tangent(curve, side, 0.0))?
+    }
+
+    fn ends_at_zero(&self, curve: &Applied) -> bool {
         let (lower, upper) = self.relaxation.spans[curve.argument].range();
-        (lower < upper && (lower == 0.0 || upper == 0.0)).then(|| self.tangent(curve, side, 0.0))?
+        lower < upper && (lower == 0.0 || upper == 0.0)
     }
 
     fn secant(&self, curve: &Applied, side: Side) -> Option<Fact> {
@@ -113,10 +117,11 @@ impl Atoms<'_> {
         };
         let rise = matches!(function, Function::Power(_))
             .then(|| Some(exactly(&range.upper)? - exactly(&range.lower)?));
+        // Either way, it is rounded so that the line stays exact at an end that is zero.
+        let down = if upper == 0.0 { -side.sign() } else { side.sign() };
         let slope =
-            (rise.flatten().map(|rise| shortened_down(rise / range.width()))).or_else(|| {
+            (rise.flatten().map(|rise| &down * shortened_down(&down * rise / range.width()))).or_else(|| {
                 let slope = (smooth.value(upper) - smooth.value(lower)) / (upper - lower);
-                // Tilted so that rounding leaves the line exact at an end that is zero.
                 let tilt = f64::from(i8::from(upper == 0.0) - i8::from(lower == 0.0));
                 short_slope(slope + TILT * tilt * sign_of(side) * slope.abs())
             })?;

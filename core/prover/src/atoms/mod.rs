@@ -2,9 +2,9 @@
 
 mod activate;
 mod cases;
-mod corner;
 mod curve;
 mod floor;
+mod gaps;
 mod hinge;
 mod open;
 mod product;
@@ -19,6 +19,8 @@ use opacert_model::Function;
 use opacert_numeric::Smooth;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+pub use self::product::{monomial, two_factors};
+use self::quotient::Quotients;
 use crate::choice::Test;
 use crate::fact::{Fact, Form, SIDES};
 use crate::relaxation::{Bound, Origin, Relaxation};
@@ -89,14 +91,7 @@ pub struct Atoms<'a> {
     pub disjunctions: Vec<(Term, Fact)>,
     /// Functions that cannot be bounded on their argument's span yet.
     pub dormant: Vec<(Term, usize)>,
-    /// Reciprocals whose products are to be quotients.
-    poles: Vec<Term>,
-    /// Facts that a term is above zero, or below it.
-    signs: FxHashMap<Term, Fact>,
-    /// The terms that may be quotients.
-    wanted: FxHashSet<Term>,
-    /// The two factors of each quotient's product with its divisor.
-    cleared: FxHashMap<Term, [Term; 2]>,
+    quotients: Quotients,
     /// Inequalities about single terms that have no column yet.
     hints: FxHashMap<Term, Vec<Fact>>,
     /// For a variable that may lack a bound, the values at which it alone would meet each of its rows.
@@ -117,10 +112,7 @@ impl<'a> Atoms<'a> {
             twins: Vec::new(),
             disjunctions: Vec::new(),
             dormant: Vec::new(),
-            poles: Vec::new(),
-            signs: FxHashMap::default(),
-            wanted: FxHashSet::default(),
-            cleared: FxHashMap::default(),
+            quotients: Quotients::default(),
             hints: FxHashMap::default(),
             sizes: FxHashMap::default(),
             failed: FxHashSet::default(),
@@ -236,11 +228,33 @@ impl<'a> Atoms<'a> {
     /// Adds a row that cuts the point off from a nonlinear column's envelope, if there is one.
     pub fn cut(&mut self, column: usize, point: &[f64]) -> bool {
         let cut = match &*self.list[column].kind {
-            Kind::Product([a, b]) if a == b => self.square_cut(*a, point),
+            Kind::Product([a, b]) if a == b => {
+                self.square_tangent(*a, self.relaxation.spans[*a].at(point))
+            }
             Kind::Curve(curve) => self.curve_cut(column, curve, point),
             _ => None,
         };
         cut.is_some_and(|fact| self.add_cut(column, fact, point))
+    }
+
+    /// The facts that bound a column by its parts, with any that is exact where an argument's range ends at zero.
+    pub fn laws(&self, column: usize, wants_zero: bool) -> Vec<Fact> {
+        let entries = self.relaxation.entries_defining(column);
+        let rows = entries.flat_map(|entry| [&entry.fact].into_iter().chain(&entry.opposite));
+        let others = match &*self.list[column].kind {
+            Kind::Curve(curve) if wants_zero => {
+                SIDES.into_iter().filter_map(|side| self.tangent_at_zero(curve, side)).collect()
+            }
+            Kind::Product([a, b]) if a == b => {
+                Vec::from_iter(self.square_tangent(*a, self.relaxation.spans[*a].middle()))
+            }
+            Kind::If(_, branches) => {
+                let term = self.relaxation.term(column);
+                self.branch_taken(term).unwrap_or_else(|| self.near_branches(term, branches))
+            }
+            _ => Vec::new(),
+        };
+        rows.cloned().chain(others).chain(self.relaxation.column(column).facts()).collect()
     }
 
     /// Adds the fact as a row if the point clearly breaks it.

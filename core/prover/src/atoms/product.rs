@@ -1,6 +1,6 @@
 //! Products, between the planes that the products of their factors' bounds give.
 
-use opacert_kernel::{Inequality, Linear, Statement, Term};
+use opacert_kernel::{Inequality, Linear, Statement, Table, Term};
 use opacert_numeric::decimal::{shortest, simplest_near};
 
 use super::{Atoms, Draft, Kind};
@@ -9,18 +9,11 @@ use crate::relaxation::Origin;
 
 impl Atoms<'_> {
     pub(super) fn draft_product(&mut self, term: Term, factors: &[Term]) -> Option<Draft> {
-        let halves = match self.cleared.get(&term) {
-            Some(pair) => pair.map(Some),
-            None => halves(factors).map(|half| self.monomial(half)),
-        };
-        let [a, b] = halves.map(|half| self.activate(half?).map(|it| self.relaxation.span_of(it)));
+        let cleared = self.quotients.cleared.get(&term).copied();
+        let halves = cleared.unwrap_or_else(|| two_factors(self.table, factors));
+        let [a, b] = halves.map(|half| self.activate(half).map(|it| self.relaxation.span_of(it)));
         let spans = [a?, b?];
         Some(Draft { kind: Kind::Product(spans), bounding: self.planes(spans) })
-    }
-
-    /// `None` if there are no factors.
-    pub(super) fn monomial(&self, factors: Vec<Term>) -> Option<Term> {
-        factors.into_iter().reduce(|a, b| self.table.monomial(a, b))
     }
 
     fn planes(&self, [a, b]: [usize; 2]) -> Vec<Fact> {
@@ -43,10 +36,10 @@ impl Atoms<'_> {
         self.keep_off_the_pole(column, factors[0]);
     }
 
-    /// The tangent to a square near the point.
-    pub(super) fn square_cut(&self, base: usize, point: &[f64]) -> Option<Fact> {
+    /// The tangent to a square near a value of its base.
+    pub(super) fn square_tangent(&self, base: usize, at: f64) -> Option<Fact> {
         let span = &self.relaxation.spans[base];
-        let near = simplest_near(span.at(point), 1e-3 * span.width());
+        let near = simplest_near(at, 1e-3 * span.width());
         Fact::square(self.table, span.form.exact.clone().shifted(-shortest(near)))
     }
 
@@ -61,6 +54,16 @@ impl Atoms<'_> {
         };
         SIDES.into_iter().filter_map(half).collect()
     }
+}
+
+/// `None` if there are no factors.
+pub fn monomial(table: &Table, factors: Vec<Term>) -> Option<Term> {
+    factors.into_iter().reduce(|a, b| table.monomial(a, b))
+}
+
+/// The two terms whose product a column is taken to be.
+pub fn two_factors(table: &Table, factors: &[Term]) -> [Term; 2] {
+    halves(factors).map(|half| monomial(table, half).expect("a product has two factors or more"))
 }
 
 /// Two equal halves if there are such, so that a square is seen to be one; or else the last power apart.

@@ -5,14 +5,27 @@
 
 use opacert_kernel::{Linear, Shape, Term};
 use opacert_model::Function;
+use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Atoms, Draft, Kind, NEVER};
+use super::{Atoms, Draft, Kind, NEVER, monomial};
 use crate::fact::Fact;
 use crate::givens::Given;
 use crate::relaxation::Origin;
 
 /// A range that is narrowed to this share and still ends at zero is taken to stay there.
 const STUBBORN: f64 = 1.0 / 3.0;
+
+#[derive(Clone, Default)]
+pub(super) struct Quotients {
+    /// Reciprocals whose products are to be quotients.
+    pub poles: Vec<Term>,
+    /// Facts that a term is above zero, or below it.
+    pub signs: FxHashMap<Term, Fact>,
+    /// The terms that may be quotients.
+    wanted: FxHashSet<Term>,
+    /// The two factors of each quotient's product with its divisor.
+    pub cleared: FxHashMap<Term, [Term; 2]>,
+}
 
 impl Atoms<'_> {
     /// The reciprocals whose divisors reach zero from one side, and that are not yet taken for poles.
@@ -21,7 +34,7 @@ impl Atoms<'_> {
             let shape = self.table.shape(*term);
             matches!(&*shape, Shape::Apply(Function::Power(n), _) if n.is_negative() && n.is_integer())
                 && self.relaxation.spans[*span].bounds.iter().any(|bound| bound.least == 0.0)
-                && !self.poles.contains(term)
+                && !self.quotients.poles.contains(term)
         })
     }
 
@@ -33,9 +46,9 @@ impl Atoms<'_> {
             .filter(|(_, it)| spans[*it].width() < STUBBORN * spans[*it].first_width);
         let found: Vec<Term> = stubborn.map(|it| it.0).filter(|_| !waiting.is_empty()).collect();
         if !found.is_empty() {
-            self.poles.extend(&found);
+            self.quotients.poles.extend(&found);
             let terms = waiting.iter().flat_map(|row| row.fact.terms()).collect();
-            self.wanted.extend(self.table.below(terms, |_| false));
+            self.quotients.wanted.extend(self.table.below(terms, |_| false));
             self.forget_envelopes();
         }
         !found.is_empty()
@@ -43,14 +56,14 @@ impl Atoms<'_> {
 
     /// Beside a pole, envelopes depend on more than ranges.
     pub(super) fn forget_envelopes(&mut self) {
-        if !self.poles.is_empty() {
+        if !self.quotients.poles.is_empty() {
             self.list.iter_mut().for_each(|atom| atom.enveloped = NEVER);
         }
     }
 
     /// Whether it is a quotient's product with its divisor.
     pub fn is_cleared(&self, column: usize) -> bool {
-        self.cleared.contains_key(&self.relaxation.term(column))
+        self.quotients.cleared.contains_key(&self.relaxation.term(column))
     }
 
     /// The span of a quotient that still lacks a bound.
@@ -65,9 +78,9 @@ impl Atoms<'_> {
     /// Adds what holds of a quotient's product only because its divisor is not zero. At zero, every
     /// value of the quotient meets the other rows.
     pub(super) fn keep_off_the_pole(&mut self, column: usize, quotient: usize) -> Option<()> {
-        let [_, divisor] = *self.cleared.get(&self.relaxation.term(column))?;
+        let [_, divisor] = *self.quotients.cleared.get(&self.relaxation.term(column))?;
         let mut signs =
-            self.table.factors(divisor).into_iter().map(|it| self.signs.get(&it).cloned());
+            self.table.factors(divisor).into_iter().map(|it| self.quotients.signs.get(&it).cloned());
         let first = signs.next()??;
         let sign = signs.try_fold(first, |product, sign| product.product(self.table, &sign?))?;
         let bounds =
@@ -81,16 +94,16 @@ impl Atoms<'_> {
     }
 
     pub(super) fn draft_quotient(&mut self, term: Term) -> Option<Draft> {
-        self.wanted.contains(&term).then_some(())?;
+        self.quotients.wanted.contains(&term).then_some(())?;
         let (dividend, _) = self.parted(self.table.factors(term))?;
-        self.wanted.insert(dividend);
+        self.quotients.wanted.insert(dividend);
         self.activate(dividend).map(|_| Draft { kind: Kind::Quotient, bounding: Vec::new() })
     }
 
     /// The other factors' product, and the last reciprocal that has a pole.
     fn parted(&self, mut factors: Vec<Term>) -> Option<(Term, Term)> {
-        let reciprocal = factors.remove(factors.iter().rposition(|it| self.poles.contains(it))?);
-        Some((self.monomial(factors)?, reciprocal))
+        let reciprocal = factors.remove(factors.iter().rposition(|it| self.quotients.poles.contains(it))?);
+        Some((monomial(self.table, factors)?, reciprocal))
     }
 
     /// Hands out the cases that the divisor is zero, or that the quotient times it is the dividend.
@@ -108,9 +121,9 @@ impl Atoms<'_> {
         let (above, below) = (above?, below?);
         let mut divisor = table.factors(halves[0].terms().next()?);
         divisor.remove(divisor.iter().position(|it| *it == reciprocal)?);
-        let divisor = self.monomial(divisor)?;
+        let divisor = monomial(self.table, divisor)?;
         let product = table.monomial(quotient, divisor);
-        self.cleared.insert(product, [quotient, divisor]);
+        self.quotients.cleared.insert(product, [quotient, divisor]);
         self.activate(product)?;
 
         let is_cleared = table.is_zero(above.inequality().value.clone());

@@ -4,9 +4,9 @@
 
 use std::hash::{BuildHasher, Hash};
 
-use opacert_kernel::rules::{self, Curve};
+use opacert_kernel::rules::{self, Curve, Side};
 use opacert_kernel::{Linear, Shape, Term};
-use opacert_model::{Interval, Variable};
+use opacert_model::{Interval, Rational, Variable};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::{Applied, Atoms, Kind, Twin};
@@ -122,26 +122,34 @@ impl Atoms<'_> {
     }
 
     fn slopes(&self, columns: [usize; 2], arguments: [usize; 2], order: &Fact) -> Vec<Fact> {
-        let Kind::Curve(curve) = &*self.list[columns[0]].kind else { return Vec::new() };
-        let function = &curve.function;
         let [larger, smaller] = arguments.map(|span| &self.relaxation.spans[span]);
         if smaller.bounds[0].is_open() || larger.bounds[1].is_open() {
             return self.rises(columns, order);
         }
+        let facts = SIDES.into_iter().filter_map(|it| self.slope(columns, arguments, it, order));
+        facts.map(|it| it.1).filter(|fact| fact.inequality().value != Linear::default()).collect()
+    }
+
+    /// An s, and that sign × (g(a) − g(b)) ≥ s·(a − b). `order` says that a ≥ b.
+    pub(super) fn slope(
+        &self,
+        columns: [usize; 2],
+        arguments: [usize; 2],
+        side: Side,
+        order: &Fact,
+    ) -> Option<(Rational, Fact)> {
+        let Kind::Curve(Applied { function, .. }) = &*self.list[columns[0]].kind else {
+            return None;
+        };
+        let [larger, smaller] = arguments.map(|span| &self.relaxation.spans[span]);
         let cited = [&smaller.bounds[0].fact, &larger.bounds[1].fact, order];
         let terms = columns.map(|column| self.relaxation.term(column));
         let range = Interval::between(smaller.exact_range().lower, larger.exact_range().upper);
-        let slope = |side| {
-            let slope =
-                shortened_down(Curve { function, side, range: range.clone() }.least_slope().ok()?);
-            let [lower, upper, order] = cited.map(Fact::inequality);
-            let claim =
-                rules::slope(self.table, terms, side, &slope, [lower, upper], order).ok()?;
-            let rule = Rule::Slope(terms, side, Box::new(slope));
-            let fact = Fact::of(rule, cited.map(Fact::clone).into(), claim);
-            (fact.inequality().value != Linear::default()).then_some(fact)
-        };
-        SIDES.into_iter().filter_map(slope).collect()
+        let slope = shortened_down(Curve { function, side, range }.least_slope().ok()?);
+        let [lower, upper, order] = cited.map(Fact::inequality);
+        let claim = rules::slope(self.table, terms, side, &slope, [lower, upper], order).ok()?;
+        let rule = Rule::Slope(terms, side, Box::new(slope.clone()));
+        Some((slope, Fact::of(rule, cited.map(Fact::clone).into(), claim)))
     }
 }
 

@@ -9,6 +9,7 @@ use super::{End, Node};
 use crate::atoms::Kind;
 use crate::givens::Role;
 use crate::relaxation::{Optimum, Origin, Relaxation};
+use crate::sampling::by_rounding;
 
 /// Rounder points are tried first, as shares of each variable's range.
 const ROUNDINGS: [f64; 4] = [1e-2, 1e-5, 1e-9, 1e-14];
@@ -19,6 +20,9 @@ impl Node<'_> {
     /// Tries the optimum if the real terms' values there come close to meeting all that is given.
     pub(super) fn look_for_counterexample(&self, optimum: &Optimum) -> Result<(), End> {
         match self.shortfall(&self.atoms.relaxation, &optimum.point) {
+            // Deep terms have no columns, so the query itself is asked, first in floats.
+            _ if self.stages.is_some() => by_rounding(self.query, &self.variables_at(&optimum.point))
+                .map_or(Ok(()), |counterexample| Err(End::Refuted(counterexample))),
             shortfall if shortfall < 1e-11 => self.try_hard_for_counterexample(optimum),
             shortfall if shortfall < NEARLY => self.try_inside(),
             _ => Ok(()),

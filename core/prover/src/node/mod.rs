@@ -6,16 +6,18 @@ mod open;
 mod polynomials;
 mod refine;
 mod split;
+mod staged;
 mod tighten;
 
 use std::sync::Arc;
 
 use opacert_kernel::rules::Side;
-use opacert_kernel::{Inequality, Linear, Statement, Table, Term};
+use opacert_kernel::{Inequality, Linear, Statement, Sums, Table, Term};
 use opacert_model::{Counterexample, Query};
 use opacert_numeric::decimal::shortest;
 
 pub use self::split::Split;
+use self::staged::DeepRows;
 use crate::algebra::Algebra;
 use crate::atoms::{Atoms, Kind};
 use crate::choice::{Choice, Chosen};
@@ -25,6 +27,7 @@ use crate::outcome::Reason;
 use crate::premises::Premises;
 use crate::relaxation::Origin;
 use crate::sampling::scale_of;
+use crate::stages::Stages;
 use crate::substitute::{rewritten, solutions};
 
 /// Each round of substitution removes a term, but may bring in others.
@@ -66,11 +69,15 @@ pub struct Node<'a> {
     history: History,
     /// Set from the split of a wide goal until a case of it is entered.
     premises: Option<Arc<Premises>>,
+    /// Set if the query's sums are staged.
+    stages: Option<&'a Stages>,
+    deep: DeepRows<'a>,
 }
 
 impl<'a> Node<'a> {
-    pub fn root(query: &'a Query, table: &'a Table) -> Self {
-        let [premise, goal] = opacert_kernel::lower(query, table);
+    pub fn root(query: &'a Query, table: &'a Table, stages: Option<&'a Stages>) -> Self {
+        let sums = if stages.is_some() { Sums::Staged } else { Sums::Flattened };
+        let [premise, goal] = opacert_kernel::lower(query, table, sums);
         let given = Fact::new(Rule::Given, Vec::new(), table.statement(table.all([premise, goal])));
         let goals = match table.statement(goal) {
             Statement::All(parts) => parts,
@@ -80,7 +87,8 @@ impl<'a> Node<'a> {
             let is_goal = goals.contains(&table.formula(fact.statement()));
             Given::new(fact, if is_goal { Role::Goal } else { Role::Premise })
         };
-        Self::of(query, table, 0, given.parts(table).into_iter().map(with_role).collect())
+        let incoming = given.parts(table).into_iter().map(with_role).collect();
+        Self { stages, ..Self::of(query, table, 0, incoming) }
     }
 
     /// One that has looked at none of its facts yet.
@@ -100,6 +108,8 @@ impl<'a> Node<'a> {
             algebra: Algebra::default(),
             history: History::default(),
             premises: None,
+            stages: None,
+            deep: DeepRows::default(),
         }
     }
 
@@ -161,6 +171,7 @@ impl<'a> Node<'a> {
         self.history.is_fresh()
             || (has_cases && new.rows.iter().any(fixes_a_term))
             || !self.waiting.is_empty()
+            || self.stages.is_some()
             || self.atoms.list.iter().any(|atom| atom.kind.is_nonlinear())
     }
 
@@ -171,7 +182,8 @@ impl<'a> Node<'a> {
         }
         let rows = self.rows.iter().chain(&new.rows).filter(|row| row.role != Role::Definition);
         let rows: Vec<Given> = rows.cloned().collect();
-        let solutions = solutions(self.table, &rows);
+        let equalities = rows.iter().filter(|row| row.opposite.is_some() && !self.is_deep(&row.fact));
+        let solutions = solutions(self.table, equalities);
         if solutions.is_empty() {
             return false;
         }
@@ -184,16 +196,18 @@ impl<'a> Node<'a> {
             .extend(solutions.into_iter().map(|solution| (solution.term, solution.value)));
         self.rows = Arc::default();
         self.waiting.clear();
+        self.deep = DeepRows::default();
         self.atoms = Atoms::new(self.table, self.depth + 1);
         self.algebra = Algebra::default();
         self.history = History::default();
         true
     }
 
-    fn take_in(&mut self, new: Givens, may_substitute: bool) {
+    fn take_in(&mut self, mut new: Givens, may_substitute: bool) {
         if !new.rows.is_empty() {
             Arc::make_mut(&mut self.rows).extend(new.rows.iter().cloned());
         }
+        self.set_deep_facts_aside(&mut new);
         let mut rows = std::mem::take(&mut self.waiting);
         rows.extend(new.rows);
         rows.iter().flat_map(Given::facts).for_each(|fact| self.atoms.hint(fact));
@@ -224,6 +238,7 @@ impl<'a> Node<'a> {
             self.goal = goals.pop();
         }
         others.append(&mut goals);
+        others.retain(|given| !self.is_deep(&given.fact));
         for given in &others {
             self.atoms.activate_in(self.table.formula(given.fact.statement()));
         }

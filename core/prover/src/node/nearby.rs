@@ -32,6 +32,7 @@ impl Node<'_> {
         let incoming = [premises.near(own.into_iter().collect()), self.incoming.clone()].concat();
         Some(Self {
             solved: self.solved.clone(),
+            stages: self.stages,
             ..Self::of(self.query, self.table, self.depth, incoming)
         })
     }

@@ -5,6 +5,7 @@ use crate::fact::Fact;
 use crate::givens::Role;
 use crate::outcome::Reason;
 use crate::relaxation::{Optimum, Origin};
+use crate::sweep::by_the_corner;
 use crate::tuning::MAX_COLUMNS;
 
 const MAX_ROUNDS: usize = 30;
@@ -20,13 +21,18 @@ impl Node<'_> {
         let mut rounds = 0;
         let mut last_violation = f64::INFINITY;
         let mut shrinkage = 1.0;
+        let mut may_sweep_again = true;
         loop {
             stop().map_or(Ok(()), |reason| Err(End::Undecided(reason)))?;
             self.settle()?;
             if let Some(goal) = self.goal.take() {
+                self.share_a_sweep(&goal.fact)?;
                 self.index_premises(goal.fact.alternatives().len());
                 let split = self.has_depth_left().then_some(Split::Cases(goal));
                 return split.ok_or(End::Undecided(Reason::TooLarge));
+            }
+            if self.summarise_goals(stop)? {
+                continue;
             }
             self.atoms.relaxation.by_substituting_back().map_or(Ok(()), Err)?;
             if self.atoms.relaxation.width() > MAX_COLUMNS {
@@ -36,7 +42,7 @@ impl Node<'_> {
                 continue;
             }
             if rounds == 0 && self.history.is_fresh() {
-                self.atoms.by_the_corner()?;
+                by_the_corner(&self.atoms, stop).map_or(Ok(()), Err)?;
             }
             let mut optimum = self.solve_with_cuts()?;
             self.look_for_counterexample(&optimum)?;
@@ -60,6 +66,10 @@ impl Node<'_> {
                 || rounds == MAX_ROUNDS
                 || self.is_blocked_by_a_choice(&optimum, rounds)
             {
+                if self.summarise_further(&mut may_sweep_again, stop)? {
+                    (rounds, last_violation) = (0, f64::INFINITY);
+                    continue;
+                }
                 self.drop_idle_cuts(&optimum);
                 self.history.solved += 1;
                 return self.choose_split(&optimum, &flaws);

@@ -92,6 +92,7 @@ impl Node<'_> {
                 .or_else(|| self.split_near_pole(point))
                 .or_else(|| self.split_floor(point))
                 .or_else(|| used.find_map(|flaw| self.split_column(flaw.column, flaws, point)))
+                .or_else(|| self.split_for_sweep(point))
             {
                 return Ok(split);
             }
@@ -185,7 +186,7 @@ impl Node<'_> {
         Some(self.near_middle(widest, point))
     }
 
-    fn is_splittable(&self, span: usize) -> bool {
+    pub(super) fn is_splittable(&self, span: usize) -> bool {
         let span = &self.atoms.relaxation.spans[span];
         if span.is_open() {
             return span
@@ -198,7 +199,7 @@ impl Node<'_> {
     }
 
     /// Halfway between the point and the middle, or at zero, where functions turn and claims are tight.
-    fn near_middle(&self, index: usize, point: &[f64]) -> Split {
+    pub(super) fn near_middle(&self, index: usize, point: &[f64]) -> Split {
         let span = &self.atoms.relaxation.spans[index];
         let ((lower, upper), width) = (span.range(), span.width());
         if span.is_open() {

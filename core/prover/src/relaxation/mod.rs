@@ -59,6 +59,10 @@ impl Span {
         (-self.bounds[1].least - self.bounds[0].least).max(0.0)
     }
 
+    pub fn middle(&self) -> f64 {
+        0.5 * (self.bounds[0].least - self.bounds[1].least)
+    }
+
     pub fn at(&self, point: &[f64]) -> f64 {
         self.form.row.value_at(point)
     }
@@ -83,6 +87,8 @@ struct Column {
     span: usize,
     /// The range that `Relaxation::outer` gives.
     outer: (f64, f64),
+    /// No entry before this one is about it.
+    first_entry: usize,
 }
 
 #[derive(Clone, Default)]
@@ -95,8 +101,6 @@ pub struct Relaxation {
     /// Early bounds on every column, which absorb the rounding of multipliers at no further cost.
     outer: Fact,
     program: Option<Program>,
-    /// No column from this one on has had an envelope.
-    enveloped: usize,
     /// The number of columns that have a stand-in for a bound.
     open: usize,
     /// Whether a program with stand-ins had no point, and neither moving them nor a proof helped.
@@ -128,6 +132,17 @@ impl Relaxation {
         self.entries.iter().filter(|(_, is_live)| *is_live).map(|(entry, _)| entry)
     }
 
+    /// The rows that tie a column to its parts.
+    pub fn entries_defining(&self, column: usize) -> impl Iterator<Item = &Entry> {
+        let is_own = move |entry: &&Entry| match entry.origin {
+            Origin::Envelope(own) => own == column,
+            Origin::Given(Role::Definition) => entry.row.columns().max() == Some(column),
+            _ => false,
+        };
+        let later = self.entries[self.columns[column].first_entry..].iter();
+        later.filter(|(_, is_live)| *is_live).map(|(entry, _)| &**entry).filter(is_own)
+    }
+
     /// `None` if a term has no column, or a number is beyond the floats.
     pub fn row_of(&self, value: &Linear) -> Option<Row<f64>> {
         let finite = |number: f64| number.is_finite().then_some(number);
@@ -148,7 +163,8 @@ impl Relaxation {
         let outer = [self.outer.clone()].into_iter().chain(self.spans[span].real_facts());
         self.outer = Fact::lazy(Rule::Bundle, outer.collect());
         self.open += usize::from(self.spans[span].is_open());
-        self.columns.push(Column { term, span, outer: self.spans[span].range() });
+        let (outer, first_entry) = (self.spans[span].range(), self.entries.len());
+        self.columns.push(Column { term, span, outer, first_entry });
         Arc::make_mut(&mut self.places).insert(term, column);
         self.program = None;
         Some(column)
@@ -226,24 +242,23 @@ impl Relaxation {
     }
 
     fn add_entry(&mut self, entry: Entry) {
-        if let Origin::Envelope(column) = entry.origin {
-            self.enveloped = self.enveloped.max(column + 1);
-        }
         if let Some(program) = &mut self.program {
             program.add(&entry);
         }
         self.entries.push((Arc::new(entry), true));
     }
 
-    /// A new column has none, and is spared the pass over all rows.
     pub fn retire_envelope(&mut self, column: usize) {
-        if column < self.enveloped {
-            self.retire(|entry| entry.origin == Origin::Envelope(column));
-        }
+        let first = self.columns[column].first_entry;
+        self.retire_from(first, |entry| entry.origin == Origin::Envelope(column));
     }
 
     pub fn retire(&mut self, is_outdated: impl Fn(&Entry) -> bool) {
-        for (index, (entry, is_live)) in self.entries.iter_mut().enumerate() {
+        self.retire_from(0, is_outdated);
+    }
+
+    fn retire_from(&mut self, first: usize, is_outdated: impl Fn(&Entry) -> bool) {
+        for (index, (entry, is_live)) in self.entries.iter_mut().enumerate().skip(first) {
             if *is_live && is_outdated(entry) {
                 *is_live = false;
                 self.program.iter_mut().for_each(|program| program.lp.retire(index));

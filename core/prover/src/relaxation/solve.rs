@@ -186,6 +186,7 @@ impl Relaxation {
             kept.collect::<Vec<_>>()
         });
         self.entries.retain(|(_, is_live)| *is_live);
+        self.columns.iter_mut().for_each(|column| column.first_entry = 0);
 
         let ordered = |(lower, upper): (f64, f64)| (lower.min(upper), upper.max(lower));
         let mut ranges: Vec<_> =

@@ -11,6 +11,7 @@ mod query;
 mod random;
 mod recurrences;
 mod spellings;
+mod stages;
 mod unbounded;
 
 use opacert_kernel::replay_query;
