@@ -56,8 +56,9 @@ fn derive(query: &Query, stages: Option<&Stages>, budget: &Budget) -> Outcome {
             Outcome::Proved(Derivation(head.to_owned() + &lines))
         }
         End::Refuted(counterexample) => Outcome::Refuted(counterexample),
-        End::Undecided(reason @ Reason::Unbounded(_)) => by_sampling(query, 0, LAST_ATTACK)
-            .map_or(Outcome::Undecided(reason), Outcome::Refuted),
+        End::Undecided(reason @ Reason::Unbounded(_)) => {
+            by_sampling(query, 0, LAST_ATTACK).map_or(Outcome::Undecided(reason), Outcome::Refuted)
+        }
         End::Undecided(reason) => Outcome::Undecided(reason),
     };
     search(query, stages, budget, |_| {}, read).unwrap_or(Outcome::Undecided(Reason::NoThread))

@@ -25,20 +25,31 @@ pub struct Stages {
 
 /// The most levels of terms within terms, once sums are flattened.
 pub fn nesting(query: &Query) -> usize {
+    levels(query, |node| !matches!(node, Node::Sum(..)))
+}
+
+/// The most nodes that count on a path to the top.
+fn levels(query: &Query, counts: fn(&Node) -> bool) -> usize {
     let mut levels = vec![0; query.graph.size()];
     for id in query.graph.reachable([query.premise.0, query.conclusion.0]) {
         let node = query.graph.node(id);
         let below = node.children().into_iter().map(|child| levels[child.index()]).max();
-        levels[id.index()] = below.unwrap_or(0) + usize::from(!matches!(node, Node::Sum(..)));
+        levels[id.index()] = below.unwrap_or(0) + usize::from(counts(node));
     }
     levels[query.premise.0.index()].max(levels[query.conclusion.0.index()])
 }
 
 impl Stages {
-    /// `None` unless sweeps suit the query.
+    /// `None` unless sweeps suit the query. A mere chain of maxima is settled sooner without.
     pub fn of(query: &Query, nesting: usize) -> Option<Self> {
         let sweeps = LEAST_SWEEPS + nesting.saturating_mul(nesting) / SQUARED_LEVELS_PER_SWEEP;
-        (nesting >= DEEP && query.variables.len() <= MOST_VARIABLES).then(|| Self::with_sweeps(sweeps))
+        let computes = |node: &Node| match node {
+            Node::Sum(terms, _) => terms.len() > 1,
+            _ => matches!(node, Node::Product(..) | Node::Apply(..)),
+        };
+        let is_narrow = query.variables.len() <= MOST_VARIABLES;
+        (is_narrow && nesting >= DEEP && levels(query, computes) >= DEEP)
+            .then(|| Self::with_sweeps(sweeps))
     }
 
     pub fn with_sweeps(sweeps: usize) -> Self {

@@ -75,6 +75,19 @@ fn a_nonlinear_witness_of_thousands_of_steps() {
     check(problem, &witness(&inputs)).exits(1);
 }
 
+#[test]
+fn a_hundred_substeps_leave_a_proof_that_replays() {
+    let problem = "delta = 0.2\nstate.x = [0, 1]\ninput.u = [0, 0.4]\noutput.y = 'x'\nsets.secret = 'x > 0.9'\n\
+        model = { plugin = 'ode', dt = 0.5, method = 'rk4', substeps = 100, derivatives.x = 'u - sin(x) - 0.1*x^2' }";
+    let copying = |input| {
+        certificate("abs(x - x_hat) - 0.15", &json!({ "x": "0.88" }), &json!({ "u": input }))
+    };
+    check(problem, &copying("0.4 - u")).exits(1);
+    let scratch = Scratch::with(&[("p.toml", problem), ("e.json", &copying("u").to_string())]);
+    scratch.line("check p.toml e.json --out out").exits(0);
+    scratch.line("check out/problem.toml e.json --proof out/proof").exits(0);
+}
+
 /// An empty tank with no inflow stays exactly at the wall, behind every stage of the integrator.
 #[test]
 fn a_wall_that_runs_only_touch_is_kept_through_many_stages() {

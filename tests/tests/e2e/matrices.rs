@@ -98,6 +98,14 @@ fn an_output_that_depends_on_the_input_is_seen_one_step_late() {
     );
     verify(&problem(""), &["--delta", "0.25"]).1.exits(0);
     verify(&problem("notion = 'current-state'"), &[]).1.is_refused("hide the present");
+
+    // A state of the user's keeps its name, its bounds and its free start.
+    let (scratch, run) =
+        verify(&(problem("").replace("x1", "last_y1") + "\nstates = ['last_y1']"), &[]);
+    run.exits(1);
+    let solved = scratch.read("out/problem.toml");
+    assert!(solved.contains("last_y1_ = \"last_y1 + 0.5*u1\""), "{solved}");
+    assert!(solved.contains("last_y1_ == 0") && !solved.contains("last_y1 == 0"), "{solved}");
 }
 
 #[test]

@@ -44,7 +44,7 @@ fn check(folder: &Path, options: &[&str]) {
 #[test]
 fn every_stored_proof_replays() {
     let folders = ["results", "replay-only"].map(|name| with_proofs(&released(name)));
-    assert_eq!(folders.each_ref().map(Vec::len), [33, 9]);
+    assert_eq!(folders.each_ref().map(Vec::len), [33, 10]);
     folders.concat().iter().for_each(|folder| check(folder, &["--proof", "proof"]));
 }
 

@@ -1,5 +1,6 @@
 //! `repair`: the least change that is proved to hide the secret, and the ranking of constants.
 
+use opacert_tests::Scratch;
 use serde_json::{Value, json};
 
 use crate::designs::{self, culture_threshold, meter_threshold};
@@ -96,6 +97,30 @@ fn a_search_that_is_cut_short_claims_nothing() {
     let run =
         designs::folder().line("repair culture.toml --vary seed=0.05:0.9 --timeout 0.005 --json");
     assert_eq!(run.exits(3).json()["verdict"], "unknown");
+}
+
+#[test]
+fn leaks_beside_a_point_that_is_undecided_are_no_verdict() {
+    // At a gain of 1 the two sets meet at √2 alone, which no exact point shows.
+    let problem = "delta = 0.1\nhorizon = 1\nconstants.gain = 1.5\nstate.x = [0, 2]\ndynamics.x = 'x'\n\
+        output.y = 'gain*x'\nsets = { secret = 'x > 1', non_secret = 'x <= 1 or (x^2 - 2)^2 <= 1 - gain' }";
+    let scratch = Scratch::with(&[("p.toml", problem)]);
+    scratch.line("repair p.toml --vary gain=1.1:2 --timeout 900").exits(1);
+    let result = scratch.line("repair p.toml --vary gain=1:2 --timeout 900 --json").exits(3).json();
+    let tried = result["repair"]["tried"].as_array().unwrap();
+    assert!(tried.len() >= 3 && tried.iter().all(|it| it["verdict"] == "not-opaque"), "{result}");
+}
+
+/// What a problem reads, such as a network, may have changed while its file has not.
+#[test]
+fn an_earlier_repair_does_not_stand_in_for_one_that_finds_nothing() {
+    let (scratch, line) = (designs::folder(), "repair culture.toml --vary seed=0.6:0.9 --out out");
+    let verdict =
+        |file| serde_json::from_str::<Value>(&scratch.read(file)).unwrap()["verdict"].clone();
+    scratch.line(&format!("{line} --timeout 900")).exits(0);
+    scratch.line(&format!("{line} --timeout 0.001")).exits(3);
+    assert_eq!(["out/result.json", "out/kept-1/result.json"].map(verdict), ["unknown", "opaque"]);
+    assert!(!scratch.path("out/certificate.json").exists());
 }
 
 #[test]

@@ -82,11 +82,24 @@ fn a_refused_point_is_marked_and_costs_no_other() {
     let line = "sweep meter.toml --vary ordinary=2,3.2,2.5";
     let points = points(scratch.line(&format!("{line} --json")).exits(3));
     assert_eq!(each(&points, "status"), json!(["narrow", "refused", "narrow"]));
+    assert_eq!(each(&points, "assurance"), json!(["exact", null, "exact"]));
     assert!(
         points[1]["leaks_at"].is_null()
             && points[1]["reason"].as_str().unwrap().contains("meter.toml")
     );
     scratch.line(line).exits(3).prints("a narrow bracket at 2 of 3 points: 1 refused");
+}
+
+#[test]
+fn a_point_has_the_weaker_assurance_of_its_ends_and_the_claim_says_so() {
+    let line =
+        "sweep meter.toml --vary ordinary=2,2.5 --assurance solvers --solver highs,cbc --json";
+    let result = designs::folder().line(line).json();
+    assert_eq!(
+        each(result["points"].as_array().unwrap(), "assurance"),
+        json!(["solvers", "solvers"])
+    );
+    assert!(result["claim"].as_str().unwrap().contains("not on an exact proof"), "{result}");
 }
 
 #[test]

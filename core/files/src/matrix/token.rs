@@ -193,11 +193,9 @@ impl<'a> Lexer<'a> {
                 let error = self.refuse(1, "this `%` may be a percentage, or start a comment");
                 return Err(error.with_help("write 5% as `0.05`; put a space before a comment"));
             }
+            '%' if self.joins_two_values() => return Err(self.doubtful_remainder()),
             '%' if !self.starts_line() && self.remainder.is_none() => {
-                let error =
-                    self.refuse(1, "this `%` may be Python's remainder, or start a comment");
-                self.remainder =
-                    Some(error.with_help("write `mod(a, b)`, or start a comment with `#`"));
+                self.remainder = Some(self.doubtful_remainder());
                 self.comment_length()?
             }
             '%' | '#' => self.comment_length()?,
@@ -209,6 +207,30 @@ impl<'a> Lexer<'a> {
         self.blank(length);
         self.is_spaced = true;
         Ok(true)
+    }
+
+    fn doubtful_remainder(&self) -> Error {
+        self.refuse(1, "this `%` may be Python's remainder, or start a comment")
+            .with_help("write `mod(a, b)`, or start a comment with `#`")
+    }
+
+    /// Whether a `%` stands between a value and a formula with a number or a call, as in `7 % 4 * eye(2)`.
+    /// Words, or a unit such as `kg*m^2`, are a comment.
+    fn joins_two_values(&self) -> bool {
+        let (rest, is_wordy) =
+            (self.line()[1..].trim(), |it: char| it.is_alphanumeric() || it == '_');
+        let words = Vec::from_iter(rest.split_whitespace());
+        let is_prose =
+            words.windows(2).any(|it| it[0].ends_with(is_wordy) && it[1].starts_with(is_wordy));
+        let first = rest.split(|it| !is_wordy(it)).next().unwrap_or_default();
+        let has_call = rest.match_indices('(').any(|(at, _)| rest[..at].ends_with(is_wordy));
+        matches!(self.last(), Some(Kind::Number | Kind::Name | Kind::Sign(")")))
+            && self.depth == 0
+            && !self.read.dialect.matlab
+            && !is_prose
+            && (has_call
+                || first.starts_with(|it: char| it.is_ascii_digit())
+                    && first.parse::<f64>().is_ok())
     }
 
     /// A line with only `%{` opens a block, which may hold others.

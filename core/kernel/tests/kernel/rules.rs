@@ -55,6 +55,34 @@ fn sum() {
     rejects("9 sum 0 >= 0 1*9", unknown("9"));
 }
 
+/// With s = group(x + sin x), the staged query says s ≥ y + 1 and s < y; flattened, it says so of x + sin x.
+#[test]
+fn staged_sums_are_groups_with_the_same_values() {
+    let replay = |conclusion: &str, steps: &str| {
+        let query = query("x = [0, 1]; y = [0, 1]", "x + sin(x) >= y + 1", conclusion);
+        match replay_query(&query, &Derivation(steps.replace("; ", "\n"))) {
+            Err(Rejection::Step { step, .. }) => Err(step),
+            other => other.map_err(|rejection| rejection.to_string()),
+        }
+    };
+    let names = "x = variable x; y = variable y; t = sin 1*x; s = group 1*x 1*t";
+    let flat = format!(
+        "{names}; 1 part 0 1*x 1*t -1*y -1 >= 0; 2 part 0 -1*x -1*t 1*y > 0; 3 sum 0 > 0 1*1 1*2"
+    );
+    let staged = format!(
+        "{names}; a = group 1*s -1*y -1; b = group 1*s -1*y; 1 part 0 1*a >= 0; 2 part 0 -1*b > 0; \
+         3 define a; 4 part 3 1*s -1*y -1*a -1 >= 0; 5 define b; 6 part 5 1*b -1*s 1*y >= 0; \
+         7 sum 0 > 0 1*1 1*2 1*4 1*6"
+    );
+    let (holds, fails) = ("x + sin(x) >= y", "x + sin(x) >= y + 2");
+    assert_eq!(replay(holds, &flat), Ok(()));
+    assert_eq!(replay(holds, &format!("staged; {staged}")), Ok(()));
+    assert_eq!(replay(fails, &format!("staged; {staged}")), Err("2 part".into()));
+    assert_eq!(replay(holds, &staged), Err("1 part".into()));
+    assert_eq!(replay(holds, &format!("staged; {flat}")), Err("1 part".into()));
+    assert_eq!(replay(holds, &format!("staged; staged; {staged}")), Err("staged".into()));
+}
+
 #[test]
 fn a_program_that_says_a_bound_is_smaller_than_it_is_changes_nothing() {
     rejects("9 sum -1*x 0.999 >= 0 1*2", Fault::FallsShort);

@@ -80,7 +80,8 @@ impl Atoms<'_> {
             let case = Fact::assume(self.free_depth + 1, self.table.statement(*alternative));
             let (rows, _) = case.sorted_parts(self.table);
             let bound = rows.into_iter().find_map(|row| {
-                let weight = row.inequality().value.weight_of(term).filter(|it| side_of(it) == side)?;
+                let weight =
+                    row.inequality().value.weight_of(term).filter(|it| side_of(it) == side)?;
                 self.relaxation.exact_bound(value, side, vec![(weight.abs().pow(-1), row)])
             });
             bounds.push((case, bound?.fact));
@@ -96,7 +97,8 @@ impl Atoms<'_> {
         value: &Linear,
         bounds: Vec<(Fact, Fact)>,
     ) -> Option<Fact> {
-        let least = |(_, bound): &(Fact, Fact)| &value.constant - &bound.inequality().value.constant;
+        let least =
+            |(_, bound): &(Fact, Fact)| &value.constant - &bound.inequality().value.constant;
         let least = bounds.iter().map(least).min()?;
         let claim = Inequality::at_least_zero(value.clone().shifted(-least));
         let doubt = Fact::assume(self.free_depth, Statement::Inequality(claim.opposite()));

@@ -120,11 +120,12 @@ impl Atoms<'_> {
         // Either way, it is rounded so that the line stays exact at an end that is zero.
         let down = if upper == 0.0 { -side.sign() } else { side.sign() };
         let slope =
-            (rise.flatten().map(|rise| &down * shortened_down(&down * rise / range.width()))).or_else(|| {
-                let slope = (smooth.value(upper) - smooth.value(lower)) / (upper - lower);
-                let tilt = f64::from(i8::from(upper == 0.0) - i8::from(lower == 0.0));
-                short_slope(slope + TILT * tilt * sign_of(side) * slope.abs())
-            })?;
+            (rise.flatten().map(|rise| &down * shortened_down(&down * rise / range.width())))
+                .or_else(|| {
+                    let slope = (smooth.value(upper) - smooth.value(lower)) / (upper - lower);
+                    let tilt = f64::from(i8::from(upper == 0.0) - i8::from(lower == 0.0));
+                    short_slope(slope + TILT * tilt * sign_of(side) * slope.abs())
+                })?;
         self.line(curve, side, side.sign() * slope, Argument::Secant)
     }
 

@@ -102,15 +102,21 @@ impl Atoms<'_> {
         let slope = match (lower >= 0.0, upper <= 0.0) {
             (true, _) => a.min(b).clone(),
             (_, true) => a.max(b).clone(),
-            _ => Rational::from_f64_rounded((at(upper) - at(lower)) / (upper - lower), SLOPE_DIGITS)?,
+            _ => {
+                Rational::from_f64_rounded((at(upper) - at(lower)) / (upper - lower), SLOPE_DIGITS)?
+            }
         };
-        let value = cases[0].fact.inequality().value.plus(&(&cases[0].slope - &slope), &span.form.exact);
+        let value =
+            cases[0].fact.inequality().value.plus(&(&cases[0].slope - &slope), &span.form.exact);
         let bound = |case: Case| {
             let excess = case.slope - &slope;
             let end = (excess.abs(), span.bounds[side_of(&excess) as usize].fact.clone());
             let premises = [(Rational::ONE, case.fact), end].into_iter();
             let premises = premises.filter(|(weight, _)| !weight.is_zero()).collect();
-            Some((case.assumption, self.relaxation.exact_bound(&value, Side::Above, premises)?.fact))
+            Some((
+                case.assumption,
+                self.relaxation.exact_bound(&value, Side::Above, premises)?.fact,
+            ))
         };
         self.weakest(alternatives, &value, cases.into_iter().map(bound).collect::<Option<_>>()?)
     }
@@ -121,12 +127,13 @@ impl Atoms<'_> {
         let ends = [side, side_of(&-side.sign())].map(|end| &gap.bounds[end as usize].fact);
         let value = signed(side, &gap.form.exact);
         let reach = |end: &Fact, of: &Linear| &end.inequality().value.constant - &of.constant;
-        let [below, above] =
-            [reach(ends[0], &value), reach(ends[1], &value.negated())].map(|it| it.max(Rational::ZERO));
+        let [below, above] = [reach(ends[0], &value), reach(ends[1], &value.negated())]
+            .map(|it| it.max(Rational::ZERO));
         let share = if below.is_zero() { Rational::ONE } else { &above / (&above + below) };
         let weights = [share.clone(), Rational::ONE - share];
         let planes = weights.into_iter().zip(ends).zip(factor.facts());
         let used = planes.filter(|((weight, _), _)| !weight.is_zero());
-        used.map(|((weight, end), bound)| Some((weight, end.product(self.table, &bound)?))).collect()
+        used.map(|((weight, end), bound)| Some((weight, end.product(self.table, &bound)?)))
+            .collect()
     }
 }

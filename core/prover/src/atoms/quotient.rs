@@ -79,8 +79,11 @@ impl Atoms<'_> {
     /// value of the quotient meets the other rows.
     pub(super) fn keep_off_the_pole(&mut self, column: usize, quotient: usize) -> Option<()> {
         let [_, divisor] = *self.quotients.cleared.get(&self.relaxation.term(column))?;
-        let mut signs =
-            self.table.factors(divisor).into_iter().map(|it| self.quotients.signs.get(&it).cloned());
+        let mut signs = self
+            .table
+            .factors(divisor)
+            .into_iter()
+            .map(|it| self.quotients.signs.get(&it).cloned());
         let first = signs.next()??;
         let sign = signs.try_fold(first, |product, sign| product.product(self.table, &sign?))?;
         let bounds =
@@ -102,7 +105,8 @@ impl Atoms<'_> {
 
     /// The other factors' product, and the last reciprocal that has a pole.
     fn parted(&self, mut factors: Vec<Term>) -> Option<(Term, Term)> {
-        let reciprocal = factors.remove(factors.iter().rposition(|it| self.quotients.poles.contains(it))?);
+        let reciprocal =
+            factors.remove(factors.iter().rposition(|it| self.quotients.poles.contains(it))?);
         Some((monomial(self.table, factors)?, reciprocal))
     }
 

@@ -21,8 +21,10 @@ impl Node<'_> {
     pub(super) fn look_for_counterexample(&self, optimum: &Optimum) -> Result<(), End> {
         match self.shortfall(&self.atoms.relaxation, &optimum.point) {
             // Deep terms have no columns, so the query itself is asked, first in floats.
-            _ if self.stages.is_some() => by_rounding(self.query, &self.variables_at(&optimum.point))
-                .map_or(Ok(()), |counterexample| Err(End::Refuted(counterexample))),
+            _ if self.stages.is_some() => {
+                by_rounding(self.query, &self.variables_at(&optimum.point))
+                    .map_or(Ok(()), |counterexample| Err(End::Refuted(counterexample)))
+            }
             shortfall if shortfall < 1e-11 => self.try_hard_for_counterexample(optimum),
             shortfall if shortfall < NEARLY => self.try_inside(),
             _ => Ok(()),

@@ -182,7 +182,8 @@ impl<'a> Node<'a> {
         }
         let rows = self.rows.iter().chain(&new.rows).filter(|row| row.role != Role::Definition);
         let rows: Vec<Given> = rows.cloned().collect();
-        let equalities = rows.iter().filter(|row| row.opposite.is_some() && !self.is_deep(&row.fact));
+        let equalities =
+            rows.iter().filter(|row| row.opposite.is_some() && !self.is_deep(&row.fact));
         let solutions = solutions(self.table, equalities);
         if solutions.is_empty() {
             return false;

@@ -34,9 +34,9 @@ impl Node<'_> {
             if self.summarise_goals(stop)? {
                 continue;
             }
-            self.atoms.relaxation.by_substituting_back().map_or(Ok(()), Err)?;
             if self.atoms.relaxation.width() > MAX_COLUMNS {
-                return Err(End::Undecided(Reason::TooLarge));
+                let contradiction = self.atoms.relaxation.by_cancelling();
+                return Err(contradiction.map_or(End::Undecided(Reason::TooLarge), End::Closed));
             }
             if self.find_bounds() || self.atoms.find_poles(&self.waiting) {
                 continue;

@@ -147,7 +147,7 @@ impl Node<'_> {
 
     fn split_any_case(&mut self, flaws: &[Flaw], point: &[f64]) -> Option<Split> {
         let gap = flaws.iter().find_map(|flaw| self.gap_of(flaw.column));
-        gap.map(|gap| self.at(gap, 0.0, point))
+        gap.map(|gap| self.at(self.middle_hinge(gap, flaws), 0.0, point))
             .or_else(|| Some(Split::Cases(self.choices.pop()?.given)))
     }
 
@@ -159,9 +159,19 @@ impl Node<'_> {
         }
     }
 
+    /// Of the open hinges that differ from this one by a constant, as a table's do, the one that settles half.
+    fn middle_hinge(&self, gap: usize, flaws: &[Flaw]) -> usize {
+        let row = |span: &usize| &self.atoms.relaxation.spans[*span].form.row;
+        let gaps = flaws.iter().filter_map(|flaw| self.gap_of(flaw.column));
+        let mut parallel: Vec<usize> =
+            gaps.filter(|it| row(it).weights == row(&gap).weights).collect();
+        parallel.sort_by(|a, b| row(a).constant.total_cmp(&row(b).constant));
+        if parallel.len() > FEW_CASES { parallel[parallel.len() / 2] } else { gap }
+    }
+
     fn split_column(&mut self, column: usize, flaws: &[Flaw], point: &[f64]) -> Option<Split> {
         if let Some(gap) = self.gap_of(column) {
-            return Some(self.at(gap, 0.0, point));
+            return Some(self.at(self.middle_hinge(gap, flaws), 0.0, point));
         }
         let hinges = flaws.iter().filter(|flaw| self.gap_of(flaw.column).is_some()).count();
         if hinges + self.choices.len() <= FEW_CASES

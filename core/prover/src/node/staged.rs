@@ -67,7 +67,11 @@ impl<'a> Node<'a> {
 
     /// For a node that its summaries have not closed: tries the corner, then the premises, and then
     /// narrower ranges. Says whether there are new facts to settle.
-    pub(super) fn summarise_further(&mut self, may_sweep_again: &mut bool, stop: Stop) -> Result<bool, End> {
+    pub(super) fn summarise_further(
+        &mut self,
+        may_sweep_again: &mut bool,
+        stop: Stop,
+    ) -> Result<bool, End> {
         if self.deep.rows.is_empty() {
             return Ok(false);
         }
@@ -78,7 +82,9 @@ impl<'a> Node<'a> {
             return Ok(true);
         }
         self.narrow_leaves()?;
-        let has_shrunk = |(span, width): &(usize, f64)| self.atoms.relaxation.spans[*span].width() < SHRUNK * width;
+        let has_shrunk = |(span, width): &(usize, f64)| {
+            self.atoms.relaxation.spans[*span].width() < SHRUNK * width
+        };
         if !std::mem::take(may_sweep_again) || !self.deep.leaves.iter().any(has_shrunk) {
             return Ok(false);
         }
@@ -95,7 +101,8 @@ impl<'a> Node<'a> {
             // The condition of an `if` is no argument, so the widest range is the last resort.
             self.is_splittable(*span).then(|| (blame + now.width() / now.first_width, *span))
         };
-        let (_, span) = self.deep.leaves.iter().filter_map(blame).max_by(|a, b| a.0.total_cmp(&b.0))?;
+        let (_, span) =
+            self.deep.leaves.iter().filter_map(blame).max_by(|a, b| a.0.total_cmp(&b.0))?;
         Some(self.near_middle(span, point))
     }
 
@@ -111,7 +118,8 @@ impl<'a> Node<'a> {
         for (row, _) in self.deep.rows.iter().filter(|row| is_due(row)) {
             // That the decoy crosses a wall and the secret run does not is about their gap.
             let gaps = self.deep.goals().filter(|_| row.role != Role::Goal);
-            let gaps: Vec<Fact> = gaps.filter_map(|goal| sweep.gap_between(&row.fact, goal)).collect();
+            let gaps: Vec<Fact> =
+                gaps.filter_map(|goal| sweep.gap_between(&row.fact, goal)).collect();
             for fact in gaps.iter().chain([&row.fact]) {
                 self.incoming.extend(sweep.summary(fact, stop).map(|it| Given::new(it, row.role)));
             }
@@ -122,8 +130,11 @@ impl<'a> Node<'a> {
     }
 
     fn try_the_corner(&self, stop: Stop) -> Result<(), Fact> {
-        let is_tight = |goal: &&Fact| self.deep.sweep().is_some_and(|it| it.is_tight_at_the_corner(goal));
-        let refuted = |goal| Sweep::new(self.variables()?, Copies::default(), &[]).refute_at_the_corner(goal, stop);
+        let is_tight =
+            |goal: &&Fact| self.deep.sweep().is_some_and(|it| it.is_tight_at_the_corner(goal));
+        let refuted = |goal| {
+            Sweep::new(self.variables()?, Copies::default(), &[]).refute_at_the_corner(goal, stop)
+        };
         self.deep.goals().find(is_tight).and_then(refuted).map_or(Ok(()), Err)
     }
 
@@ -131,7 +142,9 @@ impl<'a> Node<'a> {
     fn start_a_sweep(&mut self, cases: Option<&Fact>) -> Result<(), End> {
         let gives_up = || End::Undecided(Reason::TooLarge);
         self.find_bounds();
-        if self.atoms.relaxation.has_open_columns() || !self.stages.is_some_and(|it| it.take_a_sweep()) {
+        if self.atoms.relaxation.has_open_columns()
+            || !self.stages.is_some_and(|it| it.take_a_sweep())
+        {
             return Err(gives_up());
         }
         if self.deep.sweep.is_none() {
@@ -141,10 +154,12 @@ impl<'a> Node<'a> {
             self.add_leaves();
             self.narrow_leaves()?;
         }
-        let (mut atoms, spans) = (self.variables().ok_or_else(gives_up)?, &self.atoms.relaxation.spans);
+        let (mut atoms, spans) =
+            (self.variables().ok_or_else(gives_up)?, &self.atoms.relaxation.spans);
         let mut gaps = Vec::new();
         for (pair, span) in &self.deep.gaps {
-            let gap = atoms.relaxation.add_span(spans[*span].form.exact.clone()).ok_or_else(gives_up)?;
+            let gap =
+                atoms.relaxation.add_span(spans[*span].form.exact.clone()).ok_or_else(gives_up)?;
             for (side, bound) in SIDES.into_iter().zip(&spans[*span].bounds) {
                 atoms.relaxation.improve(gap, side, bound.clone());
             }
@@ -158,7 +173,8 @@ impl<'a> Node<'a> {
     }
 
     fn variable_columns(&self) -> impl Iterator<Item = usize> {
-        (0..self.atoms.list.len()).filter(|it| matches!(*self.atoms.list[*it].kind, Kind::Variable(_)))
+        (0..self.atoms.list.len())
+            .filter(|it| matches!(*self.atoms.list[*it].kind, Kind::Variable(_)))
     }
 
     /// New columns for the variables alone, in their present ranges.

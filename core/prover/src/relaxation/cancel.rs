@@ -13,17 +13,12 @@ use crate::tuning::{SHORT_SUM, VERY_WIDE_PROGRAM, WIDE_PROGRAM};
 impl Relaxation {
     /// Adds to the goal that multiple of each short row in turn which most lowers the sum's greatest
     /// value over the ranges. If that gets below zero, the rows contradict each other.
-    pub(super) fn by_cancelling(&self) -> Option<Fact> {
-        (self.width() >= WIDE_PROGRAM).then(|| self.cancelling(false))?
+    pub fn by_cancelling(&self) -> Option<Fact> {
+        let tries = [(WIDE_PROGRAM, false), (VERY_WIDE_PROGRAM, true)].into_iter();
+        tries.filter(|(least, _)| self.width() >= *least).find_map(|it| self.cancelling(it.1))
     }
 
-    /// The same for a program that would take seconds to build. Each term is first replaced by a row that bounds it
-    /// by its parts, from the outermost inward.
-    pub fn by_substituting_back(&self) -> Option<Fact> {
-        (self.width() >= VERY_WIDE_PROGRAM && self.program.is_none()).then_some(())?;
-        self.cancelling(false).or_else(|| self.cancelling(true))
-    }
-
+    /// If it `substitutes`, each term is first replaced by a row that bounds it by its parts, from the outermost inward.
     fn cancelling(&self, substitutes: bool) -> Option<Fact> {
         let live = self.entries.iter().enumerate().filter(|(_, (_, is_live))| *is_live);
         let live = live.map(|(index, (entry, _))| (index, entry));

@@ -41,6 +41,8 @@ impl Relaxation {
             equations.entry(self.places[term]).or_insert_with(empty).constant = -weight;
         }
         at_bounds.iter().for_each(|column| _ = equations.remove(column));
+        // A column with one value is at its bounds, although the program gives them no multiplier.
+        equations.retain(|column, _| self.column(*column).width() > 0.0);
         let guess = support.iter().map(|(_, value)| shortest(rounded(*value, 12))).collect();
         let multipliers = solve_equations(equations.into_values().collect(), guess);
         self.premises(support.iter().map(|(index, _)| *index).zip(multipliers))

@@ -47,7 +47,8 @@ impl Copies {
         for copy in starts.into_iter().rev() {
             if copies.of(copy).is_none()
                 && let Some(alike) = by_look.get_mut(&look(table, copy))
-                && let Some(term) = std::iter::from_fn(|| alike.pop()).find(|it| copies.of(*it).is_none())
+                && let Some(term) =
+                    std::iter::from_fn(|| alike.pop()).find(|it| copies.of(*it).is_none())
             {
                 copies.pair_with_parts(table, term, copy);
             }
@@ -69,11 +70,14 @@ impl Copies {
         let mut pending = vec![[term, copy]];
         while let Some(pair) = pending.pop() {
             let [own, others] = pair.map(|term| parts(table, term));
-            let is_shared = |term| own.iter().any(|it| it.0 == term) && others.iter().any(|it| it.0 == term);
+            let is_shared =
+                |term| own.iter().any(|it| it.0 == term) && others.iter().any(|it| it.0 == term);
             for (part, weight) in own.iter().rev() {
                 let is_free = |term| self.of(term).is_none() && !is_shared(term);
                 let is_like = |(other, its_weight): &&(Term, Rational)| {
-                    its_weight == weight && is_free(*other) && kind(table, *other) == kind(table, *part)
+                    its_weight == weight
+                        && is_free(*other)
+                        && kind(table, *other) == kind(table, *part)
                 };
                 if is_free(*part)
                     && !is_variable(table, *part)
@@ -93,7 +97,8 @@ fn is_variable(table: &Table, term: Term) -> bool {
 
 fn kind(table: &Table, term: Term) -> Kind {
     let shape = table.shape(term);
-    let function = if let Shape::Apply(function, _) = &*shape { Some(function.clone()) } else { None };
+    let function =
+        if let Shape::Apply(function, _) = &*shape { Some(function.clone()) } else { None };
     (std::mem::discriminant(&*shape), function)
 }
 

@@ -5,8 +5,8 @@
 
 use std::collections::BTreeMap;
 
-use opacert_kernel::{Inequality, Linear};
 use opacert_kernel::rules::Side;
+use opacert_kernel::{Inequality, Linear};
 use opacert_lp::Row;
 use opacert_model::Rational;
 
@@ -39,9 +39,10 @@ impl Sweep<'_> {
 
     pub(super) fn add_quantity(&mut self, span: usize, laws: Option<[Law; 2]>) -> Option<()> {
         let sides = match laws {
-            Some([above, below]) => {
-                Some([self.bounds(above, span, Side::Above)?, self.bounds(below, span, Side::Below)?])
-            }
+            Some([above, below]) => Some([
+                self.bounds(above, span, Side::Above)?,
+                self.bounds(below, span, Side::Below)?,
+            ]),
             None => None,
         };
         for (side, Bounds { form, .. }) in SIDES.into_iter().zip(sides.iter().flatten()) {
@@ -70,7 +71,9 @@ impl Sweep<'_> {
             let bound = &leaf.bounds[side_of(&-weight) as usize];
             premises.extend(leaf.column.is_none().then(|| (weight.abs(), bound.fact.clone())));
         }
-        if let Some(bound) = relaxation.exact_bound(&relaxation.spans[span].form.exact, side, premises) {
+        if let Some(bound) =
+            relaxation.exact_bound(&relaxation.spans[span].form.exact, side, premises)
+        {
             relaxation.improve(span, side, bound);
         }
     }
@@ -102,13 +105,15 @@ impl Sweep<'_> {
     pub(super) fn cancelling(&self, sum: &Row<Rational>) -> (Premises, Row<Rational>) {
         let last_law = self.last_law(&in_floats(sum));
         let mut open: BTreeMap<usize, Rational> = sum.weights.iter().cloned().collect();
-        let (mut premises, mut rest) = (Vec::new(), Row::at_least_zero(Vec::new(), sum.constant.clone()));
+        let (mut premises, mut rest) =
+            (Vec::new(), Row::at_least_zero(Vec::new(), sum.constant.clone()));
         while let Some((quantity, weight)) = open.pop_last() {
             match self.quantities[quantity].bounds_against(weight.is_positive()) {
                 _ if weight.is_zero() => {}
                 None => rest.weights.push((quantity, weight)),
                 Some(Bounds { law, form }) => {
-                    let (used, factor) = (if quantity >= last_law { law } else { form }, weight.abs());
+                    let (used, factor) =
+                        (if quantity >= last_law { law } else { form }, weight.abs());
                     for (part, weight) in &used.exact.weights {
                         *open.entry(*part).or_default() += &factor * weight;
                     }
@@ -123,15 +128,20 @@ impl Sweep<'_> {
 
     /// The quantity down to which laws are worth substituting.
     fn last_law(&self, sum: &Row<f64>) -> usize {
-        let width = |quantity: usize| self.atoms.relaxation.spans[self.quantities[quantity].span].width();
-        let worthwhile = sum.span(width) * if self.corner.is_some() { GAIN_AT_A_CORNER } else { GAIN };
+        let width =
+            |quantity: usize| self.atoms.relaxation.spans[self.quantities[quantity].span].width();
+        let worthwhile =
+            sum.span(width) * if self.corner.is_some() { GAIN_AT_A_CORNER } else { GAIN };
         let is_inner = |(quantity, _): &(usize, f64)| self.quantities[*quantity].sides.is_some();
         let mut open: BTreeMap<usize, f64> = sum.weights.iter().copied().filter(is_inner).collect();
         let (mut last, mut gain) = (usize::MAX, 0.0);
         for _ in 0..MOST_LAWS {
             // Nothing cancels within one quantity that its form has not seen.
-            let Some((quantity, weight)) = open.pop_last().filter(|_| !open.is_empty()) else { break };
-            let Some(Bounds { law, .. }) = self.quantities[quantity].bounds_against(weight > 0.0) else {
+            let Some((quantity, weight)) = open.pop_last().filter(|_| !open.is_empty()) else {
+                break;
+            };
+            let Some(Bounds { law, .. }) = self.quantities[quantity].bounds_against(weight > 0.0)
+            else {
                 continue;
             };
             for part in law.floats.weights.iter().filter(|it| is_inner(it)) {
@@ -151,7 +161,9 @@ impl Sweep<'_> {
 
     /// The bound from above that forms put on a sum, in the middle of the leaves' ranges.
     pub(super) fn ceiling(&self, sum: &Row<f64>) -> f64 {
-        sum.weights.iter().fold(sum.constant, |sum, (at, weight)| sum + self.ceiling_of(*at, *weight))
+        sum.weights
+            .iter()
+            .fold(sum.constant, |sum, (at, weight)| sum + self.ceiling_of(*at, *weight))
     }
 
     fn ceiling_of(&self, quantity: usize, weight: f64) -> f64 {

@@ -99,12 +99,16 @@ impl<'a> Sweep<'a> {
             Some(weight.abs() * width / span.width()).filter(|it| it.is_finite())
         };
         let curved = self.atoms.list.iter().filter(|atom| !matches!(*atom.kind, Kind::Group(..)));
-        curved.flat_map(|atom| atom.kind.inputs()).filter_map(|it| share(&relaxation.spans[*it])).sum()
+        curved
+            .flat_map(|atom| atom.kind.inputs())
+            .filter_map(|it| share(&relaxation.spans[*it]))
+            .sum()
     }
 
     /// Gives a term its column after its parts, and then its copy, so that their gap comes beside them.
     fn visit(&mut self, term: Term, stop: Stop) -> Option<()> {
-        let is_formula = matches!(*self.atoms.table.shape(term), Shape::AtLeastZero(_) | Shape::All(_));
+        let is_formula =
+            matches!(*self.atoms.table.shape(term), Shape::AtLeastZero(_) | Shape::All(_));
         if is_formula || self.atoms.relaxation.column_of(term).is_some() {
             return Some(());
         }
@@ -134,7 +138,8 @@ impl<'a> Sweep<'a> {
     }
 
     fn add_column(&mut self, column: usize) -> Option<()> {
-        let (kind, span) = (self.atoms.list[column].kind.clone(), self.atoms.relaxation.span_of(column));
+        let (kind, span) =
+            (self.atoms.list[column].kind.clone(), self.atoms.relaxation.span_of(column));
         if !matches!(*kind, Kind::Group(..)) {
             kind.inputs().iter().for_each(|input| self.narrow_argument(*input));
         }
@@ -201,7 +206,8 @@ impl<'a> Sweep<'a> {
         let (mut singles, mut weights) = (sum.clone(), Vec::new());
         for (term, weight) in sum.terms() {
             if let Some((copy, gap)) = self.of_gap.get(term)
-                && let Some(other) = sum.weight_of(*copy).filter(|it| side_of(it) != side_of(weight))
+                && let Some(other) =
+                    sum.weight_of(*copy).filter(|it| side_of(it) != side_of(weight))
             {
                 let common = side_of(weight).sign() * weight.abs().min(other.abs());
                 singles = singles.plus(&-&common, self.value_of(*gap));

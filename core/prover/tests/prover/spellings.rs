@@ -44,6 +44,38 @@ fn each_is_proved_and_its_false_neighbour_refuted() {
     }
 }
 
+/// One is smooth and starts at the origin, and the other is as rough as a measured one.
+#[test]
+fn a_table_of_two_hundred_points_takes_few_branches() {
+    let list = |of: fn(f64) -> f64| {
+        let entries = (0..200).map(|at| format!("{:.6}", of(f64::from(at) / 199.0)));
+        format!("[{}]", Vec::from_iter(entries).join(", "))
+    };
+    for heights in
+        [list(|x| 0.5 * x.sin()), list(|x| 0.4 * x * x + 0.002 * (997.0 * x).sin().abs())]
+    {
+        let [y, y_hat] = ["x", "x_hat"].map(|x| format!("interp({x}, {}, {heights})", list(|x| x)));
+        for (conclusion, truth) in [
+            (format!("{y} + u >= 0"), true),
+            (format!("{y} + u >= 1e-9"), false),
+            (format!("abs({y} - {y_hat}) <= 0.15"), true),
+            (format!("abs({y} - {y_hat}) <= 0.07"), false),
+        ] {
+            let query = query(
+                "x = [0, 1]; x_hat = [0, 1]; u = [0, 1]",
+                "abs(x - x_hat) <= 0.15",
+                &conclusion,
+            );
+            assert_eq!(
+                truth_of(&query, 300, "a table"),
+                Some(truth),
+                "{}",
+                &conclusion[conclusion.len() - 12..]
+            );
+        }
+    }
+}
+
 #[test]
 fn random_claims_about_steps_are_never_decided_wrongly() {
     let mut decided = [0, 0];

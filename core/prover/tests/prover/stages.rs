@@ -19,7 +19,8 @@ fn queries(ranges: &str, rates: [&str; 2], barrier: &str, input: &str) -> Vec<Qu
     );
     for step in 0..SUBSTEPS {
         for (state, rate) in ["x", "v"].into_iter().zip(rates) {
-            let at = |end: &str| rate.replace('X', &format!("x{end}")).replace('V', &format!("v{end}"));
+            let at =
+                |end: &str| rate.replace('X', &format!("x{end}")).replace('V', &format!("v{end}"));
             let (now, half) = (at(&step.to_string()), at(&format!("{step}_half")));
             text += &format!("{state}{step}_half = '{state}{step} + ({now})/{}'\n", 4 * SUBSTEPS);
             text += &format!("{state}{} = '{state}{step} + ({half})/{}'\n", step + 1, 2 * SUBSTEPS);
@@ -34,7 +35,12 @@ fn queries(ranges: &str, rates: [&str; 2], barrier: &str, input: &str) -> Vec<Qu
 }
 
 fn tank(rate: &str, barrier: &str, input: &str) -> Vec<Query> {
-    queries("state.x = [0, 1]; state.v = { values = [0, 1] }; input.u = [0, 0.4]", [rate, "0"], barrier, input)
+    queries(
+        "state.x = [0, 1]; state.v = { values = [0, 1] }; input.u = [0, 0.4]",
+        [rate, "0"],
+        barrier,
+        input,
+    )
 }
 
 fn plane(rates: [&str; 2]) -> Vec<Query> {
@@ -46,7 +52,8 @@ fn failures(queries: &[Query], about: &str) -> Vec<Obligation> {
     let fails = |query: &&Query| match decide(query, &Budget::of_nodes(NODES)) {
         Outcome::Proved(derivation) => {
             assert_eq!(replay_query(query, &derivation), Ok(()), "{about}: {}", query.name);
-            let is_step = matches!(query.obligation, Obligation::StepRelated | Obligation::DecoyStays);
+            let is_step =
+                matches!(query.obligation, Obligation::StepRelated | Obligation::DecoyStays);
             assert!(!is_step || derivation.0.starts_with(Sums::STAGED), "{about}: {}", query.name);
             false
         }
@@ -72,7 +79,9 @@ fn the_gap_and_a_wall_that_is_only_touched_are_carried_through_each_kind_of_term
 
 #[test]
 fn coupled_states_and_modes() {
-    for rates in [["0.3*V - sin(X)", "u - 0.5*sin(X) - V"], ["0.3*V - X - 0.2*X^3", "u + 0.2*X*V - V"]] {
+    for rates in
+        [["0.3*V - sin(X)", "u - 0.5*sin(X) - V"], ["0.3*V - X - 0.2*X^3", "u + 0.2*X*V - V"]]
+    {
         assert_eq!(failures(&plane(rates), rates[1]), [], "{rates:?}");
     }
     let same_mode = "max(abs(x - x_hat) - 0.15, abs(v - v_hat))";
