@@ -1,5 +1,8 @@
 //! Conditions in negation normal form: `and` and `or` over comparisons, with no `not`.
 
+use std::collections::HashMap;
+use std::collections::hash_map::Entry;
+
 use opacert_model::{Cond, Expr, Graph, Node, Relation};
 
 /// `value`, or its negative, compared with zero.
@@ -29,22 +32,55 @@ pub enum Region<Leaf = Constraint> {
     Any(Vec<Self>),
 }
 
+/// A later part of an `and` matters only where the earlier ones hold, and of an `or` where they do not.
+/// So a shared part is spelt out once: that a stage of an integrator is defined has all earlier stages as parts.
+#[derive(Default)]
+struct Known {
+    truths: HashMap<Cond, bool>,
+    order: Vec<Cond>,
+}
+
+impl Known {
+    fn assume(&mut self, condition: Cond, truth: bool) {
+        if let Entry::Vacant(entry) = self.truths.entry(condition) {
+            entry.insert(truth);
+            self.order.push(condition);
+        }
+    }
+
+    fn forget_from(&mut self, place: usize) {
+        self.order.drain(place..).for_each(|condition| _ = self.truths.remove(&condition));
+    }
+}
+
 impl Region {
     /// Where the condition holds.
     pub fn of(graph: &Graph, condition: Cond) -> Self {
-        Self::with_truth(graph, condition, true)
+        Self::with_truth(graph, condition, true, &mut Known::default())
     }
 
     /// Pushes `not` down by De Morgan's laws.
-    fn with_truth(graph: &Graph, condition: Cond, holds: bool) -> Self {
-        let each = |parts: &[Cond]| {
-            parts.iter().map(|part| Self::with_truth(graph, *part, holds)).collect()
-        };
+    fn with_truth(graph: &Graph, condition: Cond, holds: bool, known: &mut Known) -> Self {
         match graph.node(condition.0) {
-            Node::All(parts) if holds => Self::All(each(parts)),
-            Node::Any(parts) if !holds => Self::All(each(parts)),
-            Node::All(parts) | Node::Any(parts) => Self::Any(each(parts)),
-            Node::Not(inner) => Self::with_truth(graph, *inner, !holds),
+            node @ (Node::All(parts) | Node::Any(parts)) => {
+                let join = |is_all, parts| if is_all { Self::All(parts) } else { Self::Any(parts) };
+                if let Some(truth) = known.truths.get(&condition) {
+                    return join(*truth == holds, Vec::new());
+                }
+                let is_all = matches!(node, Node::All(_)) == holds;
+                let each = parts.iter().map(|part| {
+                    let before = known.order.len();
+                    let region = Self::with_truth(graph, *part, holds, known);
+                    if matches!(region, Self::All(_)) != is_all {
+                        known.forget_from(before);
+                    }
+                    known.assume(*part, is_all == holds);
+                    region
+                });
+                let neutral = join(is_all, Vec::new());
+                join(is_all, each.filter(|region| *region != neutral).collect())
+            }
+            Node::Not(inner) => Self::with_truth(graph, *inner, !holds, known),
             &Node::Compare(value, relation) => {
                 let leaf = |negated, relation| Self::Leaf(Constraint { value, negated, relation });
                 match relation {

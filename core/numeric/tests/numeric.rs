@@ -8,11 +8,13 @@ use opacert_numeric::decimal::{
 };
 use opacert_numeric::{Region, Sampler, Tape, listed_values};
 
-const SETS: [&str; 4] = [
+const SETS: [&str; 6] = [
     "not (x >= 1 and y > 0)",
     "not (x == y or not (x + y <= 1))",
     "(x < 0 or y == 1) and not (x == -1 and y >= 0)",
     "x*x + y*y <= 1 and x + y == 1",
+    "(x > 0 or y > 0) and (x == -1 or ((x > 0 or y > 0) and y < 2))",
+    "((x > 0 and y > 0) and x < 2) or (y < 1 and not (x > 0 and y > 0)) or (x > 0 and y > 0)",
 ];
 
 fn problem(secret: &str, next: &str) -> Problem {

@@ -12,6 +12,7 @@ mod fact;
 mod flow;
 mod givens;
 mod listing;
+mod monomial;
 mod node;
 mod number;
 mod outcome;

@@ -88,6 +88,22 @@ fn a_hundred_substeps_leave_a_proof_that_replays() {
     scratch.line("check out/problem.toml e.json --proof out/proof").exits(0);
 }
 
+/// That a stage is defined has all earlier stages as parts, many times over.
+#[test]
+fn a_quotient_that_is_defined_through_many_stages() {
+    for (rate, code) in
+        [("u - 2*x/(2 + x)", 0), ("u - if(x > -1, 2*x/(2 + x), 0)", 0), ("u - 1/(x - 0.95)", 2)]
+    {
+        let problem = format!(
+            "delta = 0.2\nstate.x = [0, 1]\ninput.u = [0, 0.4]\noutput.y = 'x'\nsets.secret = 'x > 0.9'\n\
+             model = {{ plugin = 'ode', dt = 0.5, method = 'rk4', substeps = 12, derivatives.x = '{rate}' }}"
+        );
+        let evidence =
+            certificate("abs(x - x_hat) - 0.15", &json!({ "x": "0.88" }), &json!({ "u": "u" }));
+        check(&problem, &evidence).exits(code);
+    }
+}
+
 /// An empty tank with no inflow stays exactly at the wall, behind every stage of the integrator.
 #[test]
 fn a_wall_that_runs_only_touch_is_kept_through_many_stages() {

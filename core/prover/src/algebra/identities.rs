@@ -6,9 +6,10 @@ use opacert_kernel::{Linear, Shape, Term};
 use opacert_model::Function;
 
 use super::Algebra;
-use crate::atoms::{Atoms, monomial};
+use crate::atoms::Atoms;
 use crate::fact::Fact;
 use crate::givens::{Given, Role};
+use crate::monomial::monomial;
 use crate::relaxation::Origin;
 
 /// Linking stops once it has added this many columns.

@@ -41,7 +41,10 @@ impl Atoms<'_> {
 
     /// Gives columns to as many terms as possible, and says whether all have one.
     pub fn activate_all(&mut self, value: &Linear) -> bool {
-        value.terms().iter().filter(|(term, _)| self.activate(*term).is_none()).count() == 0
+        let failures =
+            value.terms().iter().filter(|(term, _)| self.activate(*term).is_none()).count();
+        self.note_broken_lines(value);
+        failures == 0
     }
 
     /// The term's column. `None` if it may be undefined, or is too large.

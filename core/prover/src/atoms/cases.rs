@@ -86,25 +86,23 @@ impl Atoms<'_> {
             });
             bounds.push((case, bound?.fact));
         }
-        self.weakest(Some(cases), &signed(side, value), bounds)
+        weakest(Some(cases), &signed(side, value), bounds, self.free_depth)
     }
+}
 
-    /// The lower bound on `value` that holds in all cases, from each one's assumption and its bound.
-    /// They are the alternatives of `cases`, or else two opposites.
-    pub(super) fn weakest(
-        &self,
-        cases: Option<&Fact>,
-        value: &Linear,
-        bounds: Vec<(Fact, Fact)>,
-    ) -> Option<Fact> {
-        let least =
-            |(_, bound): &(Fact, Fact)| &value.constant - &bound.inequality().value.constant;
-        let least = bounds.iter().map(least).min()?;
-        let claim = Inequality::at_least_zero(value.clone().shifted(-least));
-        let doubt = Fact::assume(self.free_depth, Statement::Inequality(claim.opposite()));
-        let deny = |(case, bound): (Fact, Fact)| case.close(Fact::total([doubt.clone(), bound]));
-        let mut denials: Vec<Fact> = bounds.into_iter().map(deny).collect();
-        let cases = cases.cloned().or_else(|| denials.pop())?;
-        Some(doubt.close(cases.exhausted(denials)))
-    }
+/// The lower bound on `value` that holds in all cases, from each one's assumption and its bound. They are
+/// the alternatives of `cases`, or else two opposites, and were assumed one level below `depth`.
+pub(super) fn weakest(
+    cases: Option<&Fact>,
+    value: &Linear,
+    bounds: Vec<(Fact, Fact)>,
+    depth: usize,
+) -> Option<Fact> {
+    let least = |(_, bound): &(Fact, Fact)| &value.constant - &bound.inequality().value.constant;
+    let claim = Inequality::at_least_zero(value.clone().shifted(-bounds.iter().map(least).min()?));
+    let doubt = Fact::assume(depth, Statement::Inequality(claim.opposite()));
+    let deny = |(case, bound): (Fact, Fact)| case.close(Fact::total([doubt.clone(), bound]));
+    let mut denials: Vec<Fact> = bounds.into_iter().map(deny).collect();
+    let cases = cases.cloned().or_else(|| denials.pop())?;
+    Some(doubt.close(cases.exhausted(denials)))
 }

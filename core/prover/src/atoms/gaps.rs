@@ -7,6 +7,7 @@ use opacert_kernel::rules::Side;
 use opacert_kernel::{Inequality, Linear, Statement};
 use opacert_model::Rational;
 
+use super::cases::weakest;
 use super::{Atoms, Kind};
 use crate::fact::{Fact, side_of, signed};
 
@@ -93,7 +94,7 @@ impl Atoms<'_> {
         self.chord_of([case(false)?, case(true)?], Some(cases.first()?), gap)
     }
 
-    /// The chord below the lesser of the two cases' lines. `alternatives` is as for [`Self::weakest`].
+    /// The chord below the lesser of the two cases' lines. `alternatives` is as for [`weakest`].
     fn chord_of(&self, cases: [Case; 2], alternatives: Option<&Fact>, gap: usize) -> Option<Fact> {
         let span = &self.relaxation.spans[gap];
         let ((lower, upper), [a, b]) = (span.range(), cases.each_ref().map(|it| &it.slope));
@@ -118,7 +119,12 @@ impl Atoms<'_> {
                 self.relaxation.exact_bound(&value, Side::Above, premises)?.fact,
             ))
         };
-        self.weakest(alternatives, &value, cases.into_iter().map(bound).collect::<Option<_>>()?)
+        weakest(
+            alternatives,
+            &value,
+            cases.into_iter().map(bound).collect::<Option<_>>()?,
+            self.free_depth,
+        )
     }
 
     /// Two planes below sign × gap × factor, so weighted that the factor itself drops out where it can.

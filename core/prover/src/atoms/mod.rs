@@ -1,6 +1,7 @@
 //! Gives each term a column, and rows that tie it to its arguments.
 
 mod activate;
+mod broken_line;
 mod cases;
 mod curve;
 mod floor;
@@ -15,12 +16,10 @@ use std::sync::Arc;
 
 use opacert_kernel::rules::Side;
 use opacert_kernel::{Table, Term};
-use opacert_model::Function;
+use opacert_model::{Function, Rational};
 use opacert_numeric::Smooth;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-pub use self::product::{monomial, two_factors};
-use self::quotient::Quotients;
 use crate::choice::Test;
 use crate::fact::{Fact, Form, SIDES};
 use crate::relaxation::{Bound, Origin, Relaxation};
@@ -92,6 +91,8 @@ pub struct Atoms<'a> {
     /// Functions that cannot be bounded on their argument's span yet.
     pub dormant: Vec<(Term, usize)>,
     quotients: Quotients,
+    /// Sums of many ReLUs of one argument: their columns and weights.
+    broken_lines: Vec<Arc<[(usize, Rational)]>>,
     /// Inequalities about single terms that have no column yet.
     hints: FxHashMap<Term, Vec<Fact>>,
     /// For a variable that may lack a bound, the values at which it alone would meet each of its rows.
@@ -113,6 +114,7 @@ impl<'a> Atoms<'a> {
             disjunctions: Vec::new(),
             dormant: Vec::new(),
             quotients: Quotients::default(),
+            broken_lines: Vec::new(),
             hints: FxHashMap::default(),
             sizes: FxHashMap::default(),
             failed: FxHashSet::default(),
@@ -266,6 +268,19 @@ impl<'a> Atoms<'a> {
         });
         is_broken && self.relaxation.add(fact, None, Origin::Cut(column)).is_some()
     }
+}
+
+/// What is kept for the terms that have a pole.
+#[derive(Clone, Default)]
+struct Quotients {
+    /// Reciprocals whose products are to be quotients.
+    poles: Vec<Term>,
+    /// Facts that a term is above zero, or below it.
+    signs: FxHashMap<Term, Fact>,
+    /// The terms that may be quotients.
+    wanted: FxHashSet<Term>,
+    /// The two factors of each quotient's product with its divisor.
+    cleared: FxHashMap<Term, [Term; 2]>,
 }
 
 /// What is known of a term that is about to get a column.

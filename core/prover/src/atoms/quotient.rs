@@ -5,27 +5,15 @@
 
 use opacert_kernel::{Linear, Shape, Term};
 use opacert_model::Function;
-use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Atoms, Draft, Kind, NEVER, monomial};
+use super::{Atoms, Draft, Kind, NEVER};
 use crate::fact::Fact;
 use crate::givens::Given;
+use crate::monomial::monomial;
 use crate::relaxation::Origin;
 
 /// A range that is narrowed to this share and still ends at zero is taken to stay there.
 const STUBBORN: f64 = 1.0 / 3.0;
-
-#[derive(Clone, Default)]
-pub(super) struct Quotients {
-    /// Reciprocals whose products are to be quotients.
-    pub poles: Vec<Term>,
-    /// Facts that a term is above zero, or below it.
-    pub signs: FxHashMap<Term, Fact>,
-    /// The terms that may be quotients.
-    wanted: FxHashSet<Term>,
-    /// The two factors of each quotient's product with its divisor.
-    pub cleared: FxHashMap<Term, [Term; 2]>,
-}
 
 impl Atoms<'_> {
     /// The reciprocals whose divisors reach zero from one side, and that are not yet taken for poles.

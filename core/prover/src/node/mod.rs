@@ -1,6 +1,7 @@
 //! One branch of the search: what is given there, and what has been worked out from it.
 
 mod counterexample;
+mod deep;
 mod nearby;
 mod open;
 mod polynomials;
@@ -16,8 +17,8 @@ use opacert_kernel::{Inequality, Linear, Statement, Sums, Table, Term};
 use opacert_model::{Counterexample, Query};
 use opacert_numeric::decimal::shortest;
 
+use self::deep::DeepRows;
 pub use self::split::Split;
-use self::staged::DeepRows;
 use crate::algebra::Algebra;
 use crate::atoms::{Atoms, Kind};
 use crate::choice::{Choice, Chosen};

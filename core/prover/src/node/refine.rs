@@ -98,7 +98,7 @@ impl Node<'_> {
             let most = if optimum.violation > 0.0 { TANGENTS_PER_ROUND } else { flaws.len() };
             let cuts =
                 flaws.iter().take(most).filter(|it| self.atoms.cut(it.column, &optimum.point));
-            if cuts.count() == 0 {
+            if cuts.count() + self.atoms.cut_broken_lines(&optimum.point) == 0 {
                 break;
             }
             let before = std::mem::replace(&mut optimum, self.atoms.relaxation.solve()?).violation;

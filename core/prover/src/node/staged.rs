@@ -1,6 +1,6 @@
-//! A node's rows about deep terms. A sweep summarises each as a row about the variables.
+//! Has a sweep summarise each of a node's rows about deep terms as a row about the variables.
 
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 
 use opacert_kernel::{Linear, Term};
 
@@ -14,29 +14,6 @@ use crate::sweep::{Copies, Stop, Sweep};
 
 /// A sweep is made afresh once a variable's range has shrunk to this share.
 const SHRUNK: f64 = 0.8;
-
-#[derive(Clone, Default)]
-pub struct DeepRows<'a> {
-    /// With whether the sweep has summarised each.
-    rows: Vec<(Given, bool)>,
-    /// The cases of a goal share one, which grows as they need.
-    sweep: Option<Arc<Mutex<Sweep<'a>>>>,
-    /// The spans of the variables and of their gaps, with the widths that the sweep started from.
-    leaves: Vec<(usize, f64)>,
-    gaps: Vec<([Term; 2], usize)>,
-    copies: Copies,
-    has_tried_the_corner: bool,
-}
-
-impl<'a> DeepRows<'a> {
-    fn sweep(&self) -> Option<MutexGuard<'_, Sweep<'a>>> {
-        Some(self.sweep.as_ref()?.lock().unwrap_or_else(PoisonError::into_inner))
-    }
-
-    fn goals(&self) -> impl Iterator<Item = &Fact> {
-        self.rows.iter().filter(|(row, _)| row.role == Role::Goal).map(|(row, _)| &row.fact)
-    }
-}
 
 impl<'a> Node<'a> {
     pub(super) fn is_deep(&self, fact: &Fact) -> bool {

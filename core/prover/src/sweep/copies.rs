@@ -8,7 +8,7 @@ use opacert_kernel::{Linear, Shape, Table, Term};
 use opacert_model::{Function, Rational, Variable};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::atoms::two_factors;
+use crate::monomial::two_factors;
 
 /// Two terms look alike if so many levels do, down through their last parts.
 const LEVELS: usize = 5;

@@ -43,6 +43,13 @@ impl Sweep<'_> {
         self.atoms.relaxation.derive(Inequality::contradiction(), vec![(Rational::ONE, summary)])
     }
 
+    /// The room in a row there, with what rounding may add: only a row about zeros has none.
+    pub(super) fn slack_at_the_corner(&self, row: &Row) -> f64 {
+        let Some(point) = &self.corner else { return 0.0 };
+        let sizes = row.weights.iter().map(|(column, weight)| (weight * point[*column]).abs());
+        row.value_at(point).max(0.0) + f64::EPSILON * sizes.sum::<f64>()
+    }
+
     pub(super) fn note_corner(&mut self, column: usize) {
         if let Some(point) = &mut self.corner {
             point.push(value(&self.atoms, column, point));
@@ -53,12 +60,6 @@ impl Sweep<'_> {
 /// Each variable is at its lower bound, unless its upper one is zero.
 pub(super) fn end_of(span: &Span) -> Side {
     if span.range().1 == 0.0 { Side::Below } else { Side::Above }
-}
-
-/// The room in a row at the corner, with what rounding may add: only a row about zeros has none.
-pub(super) fn slack(row: &Row, point: &[f64]) -> f64 {
-    let sizes = row.weights.iter().map(|(column, weight)| (weight * point[*column]).abs());
-    row.value_at(point).max(0.0) + f64::EPSILON * sizes.sum::<f64>()
 }
 
 fn values(atoms: &Atoms) -> Vec<f64> {

@@ -11,7 +11,7 @@ use opacert_lp::Row;
 use opacert_model::Rational;
 
 use super::corner::end_of;
-use super::{Bounds, Quantity, Sweep};
+use super::{Bounds, Law, Quantity, Sweep};
 use crate::fact::{Fact, SIDES, side_of, signed};
 use crate::number::shortened_down;
 
@@ -23,13 +23,6 @@ const GAIN_AT_A_CORNER: f64 = 1e-13;
 const NANOSECONDS_PER_PREMISE: u64 = 15_000;
 
 type Premises = Vec<(Rational, Fact)>;
-
-/// The fact that sign × a quantity + a sum of earlier ones is not negative, with that sum.
-pub struct Law {
-    pub fact: Fact,
-    exact: Row<Rational>,
-    pub floats: Row<f64>,
-}
 
 impl Sweep<'_> {
     pub(super) fn law(&self, fact: Fact, of: &Linear, side: Side) -> Option<Law> {

@@ -15,7 +15,6 @@ use rustc_hash::FxHashMap;
 
 pub use self::copies::Copies;
 pub use self::corner::by_the_corner;
-use self::forms::Law;
 use crate::atoms::{Atoms, Kind};
 use crate::fact::{Fact, SIDES, side_of};
 use crate::outcome::Reason;
@@ -42,6 +41,13 @@ struct Bounds {
     form: Law,
 }
 
+/// The fact that sign × a quantity + a sum of earlier ones is not negative, with that sum.
+struct Law {
+    fact: Fact,
+    exact: Row<Rational>,
+    floats: Row<f64>,
+}
+
 pub struct Sweep<'a> {
     atoms: Atoms<'a>,
     copies: Copies,
@@ -50,7 +56,7 @@ pub struct Sweep<'a> {
     of_column: Vec<usize>,
     /// For a term, its copy, and the quantity that is the term less that copy.
     of_gap: FxHashMap<Term, (Term, usize)>,
-    /// If the forms are to be exact at the [corner](corner), the values there of the columns so far.
+    /// If the forms are to be exact at the corner, the values there of the columns so far.
     corner: Option<Vec<f64>>,
 }
 
@@ -166,7 +172,7 @@ impl<'a> Sweep<'a> {
             let value = &fact.inequality().value;
             let own = value.weight_of(term).filter(|it| side_of(it) == side)?.to_f64().abs();
             let row = relaxation.row_of(value).filter(|it| it.columns().max() == Some(column))?;
-            let at_corner = self.corner.as_ref().map_or(0.0, |point| corner::slack(&row, point));
+            let at_corner = self.slack_at_the_corner(&row);
             let parts = row.weights.iter().map(|(at, it)| it * relaxation.column(*at).middle());
             Some((at_corner / own, (row.constant + parts.sum::<f64>()) / own))
         };

@@ -52,7 +52,7 @@ fn a_table_of_two_hundred_points_takes_few_branches() {
         format!("[{}]", Vec::from_iter(entries).join(", "))
     };
     for heights in
-        [list(|x| 0.5 * x.sin()), list(|x| 0.4 * x * x + 0.002 * (997.0 * x).sin().abs())]
+        [list(|x| 0.5 * x.sin()), list(|x| 0.4 * x * x + 0.002 * (1.0 - (997.0 * x).cos()))]
     {
         let [y, y_hat] = ["x", "x_hat"].map(|x| format!("interp({x}, {}, {heights})", list(|x| x)));
         for (conclusion, truth) in [
@@ -67,7 +67,7 @@ fn a_table_of_two_hundred_points_takes_few_branches() {
                 &conclusion,
             );
             assert_eq!(
-                truth_of(&query, 300, "a table"),
+                truth_of(&query, 100, "a table"),
                 Some(truth),
                 "{}",
                 &conclusion[conclusion.len() - 12..]
