@@ -42,7 +42,7 @@ ROWS = [
     Row("platoon", (50, 500)),
     Row("dense", (70, 700)),
     Row("dense", (800, 1000), exits=(2,), label="past the limit on symbols"),
-    Row("dense-continuous", (30, 300)),
+    Row("dense-continuous", (51, 511)),
     Row("horizon", (1000, 10_000)),
     Row("drift", (1000, 10_000)),
     Row("long-witness", (10_000, 100_000)),
@@ -64,7 +64,8 @@ ROWS = [
     Row("comparisons", (1000, 10_000)),
     Row("nesting", (20, 200)),
     Row("symbols", (199_000, 1_990_000)),
-    Row("definitions", (1000, 10_000)),
+    Row("definitions", (10_000, 100_000)),
+    Row("definitions", (120_000, 240_000), exits=(3,), label="past the prover's limit on nesting"),
     Row("digits", (1000, 10_000)),
     Row("exponent", (40, 400)),
     Row("power", (100, 1000)),
@@ -78,7 +79,7 @@ def options() -> argparse.Namespace:
     program = Path(__file__).resolve().parents[2] / "target/release/opacert"
     parser.add_argument("--program", type=Path, default=program)
     parser.add_argument("--filter", default="", help="only the rows whose names match")
-    parser.add_argument("--timeout", type=float, default=60, help="CPU seconds a run; default: 60")
+    parser.add_argument("--timeout", type=float, default=300, help="CPU seconds a run (300)")
     parser.add_argument("--keep", type=Path, help="a folder for the inputs")
     return parser.parse_args()
 

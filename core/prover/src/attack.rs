@@ -39,8 +39,8 @@ pub fn refute_near(query: &Query, point: &[f64]) -> Option<Counterexample> {
     let confine = |root: &mut Node| root.confine(point, REPAIR.0);
     let found = |_: &_, end| if let End::Refuted(found) = end { Some(found) } else { None };
     by_rounding(query, point).or_else(|| {
-        let nesting = Some(nesting(query)).filter(|it| *it <= MAX_NESTING)?;
-        let stages = Stages::of(query, nesting).map(|_| Stages::with_sweeps(REPAIR_SWEEPS));
+        (nesting(query) <= MAX_NESTING).then_some(())?;
+        let stages = Stages::of(query).map(|_| Stages::with_sweeps(REPAIR_SWEEPS));
         search(query, stages.as_ref(), &Budget::of_nodes(REPAIR.1), confine, found)?
     })
 }

@@ -3,9 +3,11 @@
 use std::ops::Range;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use opacert_kernel::{Derivation, Sums, Table};
+use opacert_kernel::{Derivation, Formula, Sums, Table};
 use opacert_model::Query;
+use rustc_hash::FxHashMap;
 
 use crate::fact::Fact;
 use crate::node::{End, Node, Split};
@@ -34,14 +36,14 @@ pub fn decide(query: &Query, budget: &Budget) -> Outcome {
     if query.listing.is_some() {
         return listing::decide(query, budget);
     }
-    let nesting = nesting(query);
-    if nesting > MAX_NESTING {
+    if nesting(query) > MAX_NESTING {
         return Outcome::Undecided(Reason::TooLarge);
     }
-    let staged = Stages::of(query, nesting).map(|stages| derive(query, Some(&stages), budget));
+    let staged = Stages::of(query).map(|stages| derive(query, Some(&stages), budget));
     match staged {
         // A program over all the terms is dear, but sees more than a sweep.
-        None | Some(Outcome::Undecided(Reason::TooLarge | Reason::Stuck(_))) => {
+        None
+        | Some(Outcome::Undecided(Reason::TooLarge | Reason::Stuck(_) | Reason::Unbounded(_))) => {
             derive(query, None, budget)
         }
         Some(outcome) => outcome,
@@ -73,18 +75,11 @@ pub fn search<T: Send>(
     prepare: impl FnOnce(&mut Node) + Send,
     read: impl FnOnce(&Table, End) -> T + Send,
 ) -> Option<T> {
-    let (table, nodes, deep, stuck) = Default::default();
+    let table = Table::default();
     in_pool(budget.threads, || {
         let mut root = Node::root(query, &table, stages);
         prepare(&mut root);
-        read(
-            &table,
-            BranchAndBound { query, budget, nodes, deep, stuck }.explore(
-                root,
-                false,
-                &Scope::default(),
-            ),
-        )
+        read(&table, BranchAndBound::new(query, budget).explore(root, false, &Scope::default()))
     })
 }
 
@@ -95,6 +90,9 @@ struct BranchAndBound<'a> {
     /// The nodes that are no case of the goal.
     deep: AtomicU64,
     stuck: AtomicUsize,
+    /// The opposites of the goal's cases that were closed with no other assumption. Cases come again
+    /// within others: a guarded root in one stage is defined only if all earlier stages are.
+    denied: Mutex<FxHashMap<Formula, Fact>>,
 }
 
 /// Lets a branch call off its siblings, and so all that is below them.
@@ -104,7 +102,16 @@ struct Scope<'a> {
     parent: Option<&'a Scope<'a>>,
 }
 
-impl BranchAndBound<'_> {
+impl<'a> BranchAndBound<'a> {
+    fn new(query: &'a Query, budget: &'a Budget<'a>) -> Self {
+        let (nodes, deep, stuck, denied) = Default::default();
+        Self { query, budget, nodes, deep, stuck, denied }
+    }
+
+    fn denied(&self) -> MutexGuard<'_, FxHashMap<Formula, Fact>> {
+        self.denied.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
     fn reason_to_stop(&self, scope: &Scope) -> Option<Reason> {
         let mut scopes = std::iter::successors(Some(scope), |scope| scope.parent);
         if self.budget.stop.is_cancelled() || scopes.any(|scope| scope.is_over.load(Relaxed)) {
@@ -144,8 +151,7 @@ impl BranchAndBound<'_> {
     /// How a node ends, if a few branches decide it.
     fn glance(&self, node: Node, scope: &Scope) -> Option<End> {
         let budget = &Budget { nodes: Some(FIRST_ATTACK - 1), ..*self.budget };
-        let (nodes, deep, stuck) = Default::default();
-        let brief = BranchAndBound { query: self.query, budget, nodes, deep, stuck };
+        let brief = BranchAndBound::new(self.query, budget);
         let end = brief.explore(node, false, scope);
         self.nodes.fetch_add(brief.nodes.into_inner(), Relaxed);
         Some(end).filter(|end| !matches!(end, End::Undecided(_)))
@@ -162,6 +168,12 @@ impl BranchAndBound<'_> {
         if let Some(reason) = self.reason_to_stop(scope) {
             return Err(End::Undecided(reason));
         }
+        let cases = split.cases_of_the_goal().get(range.clone());
+        let known =
+            |cases: &[Formula]| cases.iter().map(|it| self.denied().get(it).cloned()).collect();
+        if let Some(denials) = cases.and_then(known) {
+            return Ok(denials);
+        }
         if range.len() > 1 {
             let (middle, copy) = (range.start.midpoint(range.end), node.clone());
             let halves = rayon_core::join(
@@ -177,14 +189,17 @@ impl BranchAndBound<'_> {
         let assumption = node.enter(split, range.start);
         let depth = node.depth;
         let settled = node.nearby(&assumption).and_then(|nearby| self.glance(nearby, scope));
-        let end =
-            match settled.unwrap_or_else(|| self.explore(node, !split.is_of_the_goal(), scope)) {
-                End::Closed(contradiction) if contradiction.depths.contains(depth) => {
-                    return Ok(vec![assumption.close(contradiction)]);
+        let end = match settled.unwrap_or_else(|| self.explore(node, cases.is_none(), scope)) {
+            End::Closed(contradiction) if contradiction.depths.contains(depth) => {
+                let denial = assumption.close(contradiction);
+                if let Some([case]) = cases.filter(|_| denial.depths.deepest() == 0) {
+                    self.denied().insert(*case, denial.clone());
                 }
-                // A contradiction that does without the assumption closes the siblings too.
-                end => end,
-            };
+                return Ok(vec![denial]);
+            }
+            // A contradiction that does without the assumption closes the siblings too.
+            end => end,
+        };
         // Next to a place that is too close to call, there may still be a counterexample.
         let goes_on =
             matches!(end, End::Undecided(Reason::Stuck(_))) && self.stuck.load(Relaxed) < MAX_STUCK;

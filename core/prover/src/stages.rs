@@ -15,7 +15,7 @@ use crate::sweep::MOST_VARIABLES;
 const DEEP: usize = 24;
 /// Such a program takes about as long as nesting² / this sweeps, so it is tried after that many.
 const SQUARED_LEVELS_PER_SWEEP: usize = 512;
-const LEAST_SWEEPS: usize = 3;
+const LEAST_SWEEPS: usize = 4;
 
 /// What all the nodes of one search share.
 pub struct Stages {
@@ -25,31 +25,38 @@ pub struct Stages {
 
 /// The most levels of terms within terms, once sums are flattened.
 pub fn nesting(query: &Query) -> usize {
-    levels(query, |node| !matches!(node, Node::Sum(..)))
+    most_levels(query, |node, below| below + usize::from(!matches!(node, Node::Sum(..))))
 }
 
-/// The most nodes that count on a path to the top.
-fn levels(query: &Query, counts: fn(&Node) -> bool) -> usize {
+/// `level` gives a node's from the highest among its children.
+fn most_levels(query: &Query, level: fn(&Node, usize) -> usize) -> usize {
     let mut levels = vec![0; query.graph.size()];
     for id in query.graph.reachable([query.premise.0, query.conclusion.0]) {
         let node = query.graph.node(id);
         let below = node.children().into_iter().map(|child| levels[child.index()]).max();
-        levels[id.index()] = below.unwrap_or(0) + usize::from(counts(node));
+        levels[id.index()] = level(node, below.unwrap_or(0));
     }
-    levels[query.premise.0.index()].max(levels[query.conclusion.0.index()])
+    levels.into_iter().max().unwrap_or(0)
 }
 
 impl Stages {
-    /// `None` unless sweeps suit the query. A mere chain of maxima is settled sooner without.
-    pub fn of(query: &Query, nesting: usize) -> Option<Self> {
-        let sweeps = LEAST_SWEEPS + nesting.saturating_mul(nesting) / SQUARED_LEVELS_PER_SWEEP;
-        let computes = |node: &Node| match node {
-            Node::Sum(terms, _) => terms.len() > 1,
-            _ => matches!(node, Node::Product(..) | Node::Apply(..)),
+    /// `None` unless sweeps suit the query. Only the levels within one step of a run count, since a sweep
+    /// does not narrow inner terms by what is known of them. A mere chain of maxima is settled sooner without.
+    pub fn of(query: &Query) -> Option<Self> {
+        (query.variables.len() <= MOST_VARIABLES).then_some(())?;
+        let nested = most_levels(query, |node, below| match node {
+            Node::Hold(_) => 0,
+            Node::Product(..) | Node::Apply(..) | Node::Max(_) | Node::If(..) => below + 1,
+            _ => below,
+        });
+        let computed = || {
+            most_levels(query, |node, below| match node {
+                Node::Sum(terms, _) => below + usize::from(terms.len() > 1),
+                _ => below + usize::from(matches!(node, Node::Product(..) | Node::Apply(..))),
+            })
         };
-        let is_narrow = query.variables.len() <= MOST_VARIABLES;
-        (is_narrow && nesting >= DEEP && levels(query, computes) >= DEEP)
-            .then(|| Self::with_sweeps(sweeps))
+        let sweeps = LEAST_SWEEPS + nested.saturating_mul(nested) / SQUARED_LEVELS_PER_SWEEP;
+        (nested >= DEEP && computed() >= DEEP).then(|| Self::with_sweeps(sweeps))
     }
 
     pub fn with_sweeps(sweeps: usize) -> Self {

@@ -92,14 +92,10 @@ fn a_refused_point_is_marked_and_costs_no_other() {
 
 #[test]
 fn a_point_has_the_weaker_assurance_of_its_ends_and_the_claim_says_so() {
-    let line =
-        "sweep meter.toml --vary ordinary=2,2.5 --assurance solvers --solver highs,cbc --json";
-    let result = designs::folder().line(line).json();
-    assert_eq!(
-        each(result["points"].as_array().unwrap(), "assurance"),
-        json!(["solvers", "solvers"])
-    );
-    assert!(result["claim"].as_str().unwrap().contains("not on an exact proof"), "{result}");
+    let line = "sweep meter.toml --vary ordinary=2,2.5 --assurance solvers --solver highs,cbc";
+    let points = points(&designs::folder().line(&format!("{line} --json")));
+    assert_eq!(each(&points, "assurance"), json!(["solvers", "solvers"]));
+    designs::folder().line(line).prints("Some ends rest on solvers");
 }
 
 #[test]

@@ -128,10 +128,11 @@ fn lines(text: &str, delimiter: Option<u8>) -> Read<Vec<Line>> {
     Ok(lines)
 }
 
-/// Or a comment, which a spreadsheet's `#DIV/0!`, `#N/A` and `###` are not.
+/// Or Markdown's fence, or a comment, which a spreadsheet's `#DIV/0!`, `#N/A` and `###` are not.
 fn is_blank(line: &str) -> bool {
     let remark = line.strip_prefix(['#', '%']);
     remark.is_some_and(|it| !it.starts_with(|c: char| c.is_ascii_uppercase() || c == '#'))
+        || line.starts_with("```")
         || line.chars().all(|c| c.is_whitespace() || ",;\"".contains(c))
 }
 

@@ -77,7 +77,7 @@ fn matlab_is_read_as_matlab_reads_it() {
         "[1,-2;3,5];",
         "A = [1 -2\r\n     3  5];  % plant",
         ">> Ad = [1 -2; 3 5]",
-        "k = 1 % kg*m^2\nn = 5 % 2 of sin(x)\nm = 3; % 4\nA = [k -2 % 1\n m n] % 2",
+        "k = 1 % kg*m^2\nlast = 5 % 2 of sin(x)\nlow = 3; % 4\nA = [k -2 % 1\n low last] % 2",
         "[1 1 - 3; a b]",
         "[1 1-3; a (b)]",
         "[1 1- 3; +a +b]",
@@ -319,6 +319,7 @@ fn a_file_is_read_as_its_makers_save_it() {
         ",x1,x2\nx1,0.5,-2\nx2,3,5",
         ",0,1\n0,0.5,-2.0\n1,3.0,5.0",
         "0.5,-2,\n3,5,",
+        "```csv\n0.5,-2\n3,5\n```",
         "x1,x2,Remarks\n0.5,-2,checked\n3,5,",
     ] {
         assert_eq!(read("A", file).as_deref(), Ok("[[0.5,-2],[3,5]]"), "{file}");

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use opacert_kernel::rules::Side;
-use opacert_kernel::{Inequality, Statement};
+use opacert_kernel::{Formula, Inequality, Statement};
 use opacert_numeric::decimal::{shortest, simplest_near};
 
 use super::{End, Flaw, Node};
@@ -36,8 +36,12 @@ impl Split {
         }
     }
 
-    pub fn is_of_the_goal(&self) -> bool {
-        matches!(self, Self::Cases(Given { role: Role::Goal, .. }))
+    /// Empty for any other split.
+    pub fn cases_of_the_goal(&self) -> &[Formula] {
+        match self {
+            Self::Cases(Given { fact, role: Role::Goal, .. }) => fact.alternatives(),
+            _ => &[],
+        }
     }
 
     /// The contradiction, given the opposite of each branch's assumption.

@@ -72,6 +72,7 @@ fn the_gap_and_a_wall_that_is_only_touched_are_carried_through_each_kind_of_term
         "u - min(X, 0.7) - 0.3*X",
         "u - if(X > 0.5, 1.2*X - 0.1, X)",
         "20*(u - X) - X^3",
+        "u - if(X > -1, 2*X/(2 + X), 0)",
     ] {
         assert_eq!(failures(&tank(rate, BAND, "u"), rate), [], "{rate}");
     }
