@@ -173,6 +173,10 @@ impl<'a> Reader<'a> {
     fn reading(&mut self, typed: &Typed, tokens: &Tokens, all: &[Token]) -> Result<Matrix> {
         let (mut statements, dialect) =
             statements(typed.text, all, tokens.dialect, typed.fits.is_none())?;
+        let may_be_python = !dialect.matlab && statements.len() > 1 && has_list_of_lists(all);
+        if let Some(doubt) = tokens.if_python.as_ref().filter(|_| dialect.python || may_be_python) {
+            return Err(doubt.clone());
+        }
         let is_script = statements.len() > 1;
         let Statement { name, value } = statements.last_mut().expect("a text has a statement");
         self.check_name(typed, name.as_ref())?;
@@ -244,4 +248,18 @@ fn settle_line_ends(list: &mut List, text: &str, fits: Fits) -> Result<()> {
         list.rows = vec![std::mem::take(&mut list.rows).into_iter().flatten().collect()];
     }
     Ok(())
+}
+
+/// Whether it has `], [` right within square brackets, and not between the arguments of a call.
+fn has_list_of_lists(all: &[Token]) -> bool {
+    let mut open = Vec::new();
+    all.windows(3).any(|three| {
+        match three[0].kind {
+            Kind::Sign(sign @ ("[" | "(")) => open.push(sign),
+            Kind::Sign("]" | ")") => _ = open.pop(),
+            _ => {}
+        }
+        open.last() == Some(&"[")
+            && three.iter().map(|it| it.kind).eq(["]", ",", "["].map(Kind::Sign))
+    })
 }

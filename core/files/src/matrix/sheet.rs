@@ -91,7 +91,7 @@ pub(super) fn rows(text: &str, expected: &Expected) -> Read<Rows> {
     {
         return Err(data[0].refuse("this may be a row, or the columns' numbers; delete it, or write its entries with points"));
     }
-    check_commas(&data, delimiter, expected)?;
+    check_commas(&data, header.is_some(), delimiter, expected)?;
     let row = |line: &Line| columns.clone().map(|at| number(line, at)).collect();
     data.iter().map(row).collect()
 }
@@ -130,9 +130,10 @@ fn lines(text: &str, delimiter: Option<u8>) -> Read<Vec<Line>> {
 
 /// Or Markdown's fence, or a comment, which a spreadsheet's `#DIV/0!`, `#N/A` and `###` are not.
 fn is_blank(line: &str) -> bool {
-    let remark = line.strip_prefix(['#', '%']);
-    remark.is_some_and(|it| !it.starts_with(|c: char| c.is_ascii_uppercase() || c == '#'))
-        || line.starts_with("```")
+    let remark = line.strip_prefix('#');
+    remark.is_some_and(|it| !it.starts_with(|c: char| c.is_uppercase() || "#¡¿".contains(c)))
+        || line.starts_with('%')
+        || line.strip_prefix("```").is_some_and(|it| it.trim().chars().all(char::is_alphabetic))
         || line.chars().all(|c| c.is_whitespace() || ",;\"".contains(c))
 }
 
@@ -191,7 +192,12 @@ fn columns(
 
 /// A comma within a cell is a decimal point, unless it could part thousands. One between cells must
 /// not be able to be a decimal point.
-fn check_commas(data: &[Line], delimiter: Option<u8>, expected: &Expected) -> Read<()> {
+fn check_commas(
+    data: &[Line],
+    has_header: bool,
+    delimiter: Option<u8>,
+    expected: &Expected,
+) -> Read<()> {
     let cells = || {
         data.iter()
             .flat_map(|line| line.cells.iter().map(move |cell| (line, cell)))
@@ -209,6 +215,12 @@ fn check_commas(data: &[Line], delimiter: Option<u8>, expected: &Expected) -> Re
             return Err(line.refuse(format!(
                 "{} has a point, and {} a comma; use one of them",
                 quoted(other),
+                quoted(cell)
+            )));
+        }
+        if delimiter == Some(b';') && !has_header && may_be_matlabs_rows(data, expected) {
+            return Err(line.refuse(format!(
+                "the comma of {} may be a decimal point, or part two entries; write a point, or each row on a line with no `;`",
                 quoted(cell)
             )));
         }
@@ -236,6 +248,14 @@ fn check_commas(data: &[Line], delimiter: Option<u8>, expected: &Expected) -> Re
         }
         _ => Ok(()),
     }
+}
+
+/// Whether it also fits if each `;` ends a row, as in `1,0;0,1`, on one line or on a line each.
+fn may_be_matlabs_rows(data: &[Line], expected: &Expected) -> bool {
+    let rows = Vec::from_iter(data.iter().flat_map(|line| &line.cells).filter(|it| !it.is_empty()));
+    (data.len() == 1 || data.len() == rows.len())
+        && rows.iter().all(|row| is_number(row) && row.contains(','))
+        && (expected.fits)(rows.len(), 2)
 }
 
 fn number(line: &Line, at: usize) -> Read<Rational> {

@@ -50,6 +50,8 @@ pub(super) struct Tokens {
     /// The text as the reader of formulas takes it, with each byte in its place.
     pub plain: String,
     pub dialect: Dialect,
+    /// What to say of the first place that Python reads otherwise, if the text turns out to be Python.
+    pub if_python: Option<Error>,
 }
 
 const MODULES: [&str; 12] =
@@ -87,12 +89,17 @@ struct Lexer<'a> {
     depth: usize,
     /// The mark that ends the text of `np.matrix("1 2; 3 4")`.
     closing_quote: Option<char>,
-    /// What to say of the first `%` within a line, if the text turns out to be Python.
-    remainder: Option<Error>,
+    /// Of round brackets.
+    round_depth: usize,
 }
 
 pub(super) fn tokens(text: &str) -> Result<Tokens> {
-    let read = Tokens { all: Vec::new(), plain: String::new(), dialect: Dialect::default() };
+    let read = Tokens {
+        all: Vec::new(),
+        plain: String::new(),
+        dialect: Dialect::default(),
+        if_python: None,
+    };
     let mut lexer = Lexer {
         text,
         read,
@@ -100,7 +107,7 @@ pub(super) fn tokens(text: &str) -> Result<Tokens> {
         is_imported: false,
         depth: 0,
         closing_quote: None,
-        remainder: None,
+        round_depth: 0,
     };
     lexer.blank(prompt_length(text));
     while !lexer.rest().is_empty() {
@@ -112,7 +119,7 @@ pub(super) fn tokens(text: &str) -> Result<Tokens> {
             lexer.token()?;
         }
     }
-    if let Some(error) = lexer.remainder.filter(|_| lexer.read.dialect.python) {
+    if let Some(error) = lexer.read.if_python.take_if(|_| lexer.read.dialect.python) {
         return Err(error);
     }
     let mut read = lexer.read;
@@ -176,6 +183,8 @@ impl<'a> Lexer<'a> {
         match kind {
             Kind::Sign("[") => self.depth += 1,
             Kind::Sign("]") => self.depth = self.depth.saturating_sub(1),
+            Kind::Sign("(") => self.round_depth += 1,
+            Kind::Sign(")") => self.round_depth = self.round_depth.saturating_sub(1),
             Kind::Sign(";") => self.read.dialect.matlab |= self.depth > 0,
             Kind::Sign("'" | "\\") => self.read.dialect.matlab = true,
             Kind::Sign("@" | ".") | Kind::Imported => self.read.dialect.python = true,
@@ -194,8 +203,15 @@ impl<'a> Lexer<'a> {
                 return Err(error.with_help("write 5% as `0.05`; put a space before a comment"));
             }
             '%' if self.joins_two_values() => return Err(self.doubtful_remainder()),
-            '%' if !self.starts_line() && self.remainder.is_none() => {
-                self.remainder = Some(self.doubtful_remainder());
+            '%' if !self.starts_line() || self.round_depth > 0 => {
+                self.doubt_if_python(Self::doubtful_remainder);
+                self.comment_length()?
+            }
+            '#' if self.starts_line() && self.line().trim() == "#{" => {
+                self.doubt_if_python(|it| {
+                    it.refuse(2, "Python has no block comments")
+                        .with_help("start each line with `#`")
+                });
                 self.comment_length()?
             }
             '%' | '#' => self.comment_length()?,
@@ -209,6 +225,10 @@ impl<'a> Lexer<'a> {
         Ok(true)
     }
 
+    fn doubt_if_python(&mut self, doubt: impl Fn(&Self) -> Error) {
+        self.read.if_python = self.read.if_python.take().or_else(|| Some(doubt(self)));
+    }
+
     fn doubtful_remainder(&self) -> Error {
         self.refuse(1, "this `%` may be Python's remainder, or start a comment")
             .with_help("write `mod(a, b)`, or start a comment with `#`")
@@ -217,8 +237,8 @@ impl<'a> Lexer<'a> {
     /// Whether a `%` stands between a value and a formula with a number or a call, as in `7 % 4 * eye(2)`.
     /// Words, or a unit such as `kg*m^2`, are a comment.
     fn joins_two_values(&self) -> bool {
-        let (rest, is_wordy) =
-            (self.line()[1..].trim(), |it: char| it.is_alphanumeric() || it == '_');
+        let rest = self.line()[1..].split('#').next().unwrap_or_default().trim();
+        let is_wordy = |it: char| it.is_alphanumeric() || it == '_';
         let words = Vec::from_iter(rest.split_whitespace());
         let is_prose =
             words.windows(2).any(|it| it[0].ends_with(is_wordy) && it[1].starts_with(is_wordy));
@@ -308,8 +328,10 @@ impl<'a> Lexer<'a> {
             formula::Kind::Name => self.push(Kind::Name, word),
             formula::Kind::Sign(sign) => self.push(Kind::Sign(sign), word),
             _ => {
-                // The point of `1./x` and of `1...` is not the number's.
-                let takes_point = after.starts_with(['*', '/', '^']) && !after.starts_with("**")
+                // The point of `1./x` and of `1...` is not the number's. Python's `*` may be of matrices.
+                let is_python =
+                    after.starts_with("**") || after.starts_with('*') && self.read.dialect.python;
+                let takes_point = after.starts_with(['*', '/', '^']) && !is_python
                     || after.starts_with("..") && !after.starts_with("...");
                 self.push(
                     Kind::Number,

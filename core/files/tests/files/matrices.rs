@@ -81,6 +81,7 @@ fn matlab_is_read_as_matlab_reads_it() {
         "[1 1 - 3; a b]",
         "[1 1-3; a (b)]",
         "[1 1- 3; +a +b]",
+        "k = 1; % gain\nlast = 5 % pole\nA = vertcat([k, -2], [3, last]);",
         "[1, ...\n -2; ... the first row\n 3 ... % more\n 5]",
         "[1 -2 % it's seen; 7 7\n%{\n 8 8\n%}\n 3 5]",
         "[1 −2; 3 5]",
@@ -250,6 +251,12 @@ fn a_slip_is_refused_at_its_place() {
         ("A", "[[max(a, b)\n0], [2\n0.5]]", "[max(a, b)\n0]", "wrapped row"),
         ("A", "[[1,\n2] [3,\n4]]", "[1,\n2]", "wrapped row"),
         ("A", "k = 7 % 4\nA = k*np.matrix('1 0; 0 1')", "%", "remainder"),
+        ("A", "k = 7 % a\nA = array([[k, 0], [0, k]])", "%", "remainder"),
+        ("A", "k = 7 % a\nA = [[k, 0], [0, k]]", "%", "remainder"),
+        ("A", "k = 7 % 4  # the gain\nA = k*eye(2)", "%", "remainder"),
+        ("A", "np.eye(2) * (7\n % 4\n)", "%", "remainder"),
+        ("A", "k = 1\n#{\nk = 2\n#}\nA = k*np.eye(2)", "#{", "no block comments"),
+        ("A", "np.matrix('1 2; 3 4')*2.*np.matrix('0 1; 1 0')", "*", "entry by entry"),
         ("A", "1/[1 2; 3 4]", "/", "divide by a matrix"),
         ("A", "[1 2] + [1; 2]", "+", "shapes differ"),
         ("A", "expm(eye(2))", "expm", "continuous"),
@@ -313,6 +320,7 @@ fn a_file_is_read_as_its_makers_save_it() {
         "0.5, -2\r\n3, 5\r\n\r\n",
         "5.000000e-01 -2.000000e+00\n3.000000e+00  5.000000e+00",
         "# saved by savetxt\n0.5\t−2\n3\t5",
+        "%Übergangsmatrix für 2 Zustände\n0.5 -2\n3 5",
         "sep=;\n0,5;-2\n3;5\n;\n",
         "\"0,5\",\"-2\"\n\"3\",\"5\"",
         "The plant, at rest\n\nx1,x2\n0.5,-2\n3,5",
@@ -324,6 +332,13 @@ fn a_file_is_read_as_its_makers_save_it() {
     ] {
         assert_eq!(read("A", file).as_deref(), Ok("[[0.5,-2],[3,5]]"), "{file}");
     }
+    for (file, rows) in [
+        ("0,5;0,25\n0,1;0,3", "[[0.5,0.25],[0.1,0.3]]"),
+        ("x1;x2\n0,5;0,25", "[[0.5,0.25]]"),
+        ("y1;0,5;0,25", "[[0.5,0.25]]"),
+    ] {
+        assert_eq!(read("C", file).as_deref(), Ok(rows), "{file}");
+    }
     for (key, file, words) in [
         ("A", "1,2\n3,O.5", "line 2: cannot read `O.5`"),
         ("A", "1,2\n3", "line 2: it has 1 cells"),
@@ -332,6 +347,11 @@ fn a_file_is_read_as_its_makers_save_it() {
         ("A", "1,234\t1\n2\t3", "thousands"),
         ("A", "1.234;0,5\n2;3", "has a point"),
         ("B", "0,5\n1,5", "decimal comma"),
+        ("C", "1,0;0,1", "or part two entries"),
+        ("C", "1,0;\n0,1;", "or part two entries"),
+        ("C", "```1,0\n0,1", "cannot read"),
+        ("C", "#¡DIV/0!;1\n0;1", "cannot read"),
+        ("C", "#ЗНАЧ!,1\n0,1", "cannot read"),
         ("C", "1;2\n3", "line 2: it has 1 cells"),
         ("C", "0,1\n1.0,0.0", "columns' numbers"),
         ("C", "a,b\n1,0", "cannot read `a`"),
