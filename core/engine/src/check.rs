@@ -124,9 +124,11 @@ impl Engine {
         proof: Source,
         stop: Stop,
     ) -> Result<Judgement, Error> {
-        self.replay_unless(question, evidence, proof, |examination, why| {
+        let mut judgement = self.replay_unless(question, evidence, proof, |examination, why| {
             matches!(why, Rejection::Unfinished(_)) && examination.refute_by_listing(stop)
-        })
+        })?;
+        self.require_real_violation(&mut judgement, stop);
+        Ok(judgement)
     }
 
     fn replay_unless(

@@ -353,3 +353,16 @@ fn a_step_that_blows_up_where_no_run_goes_costs_no_verdict() {
     let run = verify(&problem, &["--threads", "1"]);
     assert_eq!(run.code, Some(0), "{run}");
 }
+
+#[test]
+fn an_error_inside_an_abs_refutes_no_flowpipe() {
+    // The real plant keeps x² + v² at 1, so this decoy copies the input.
+    let problem = "delta = 0.5\nhorizon = 5\nstate = { x = [-2, 2], v = [-2, 2], s = [0, 1], w = [-2, 2] }\n\
+        input.u = [0, 1]\noutput.y = 'w'\nsets = { initial = 'x == 1 and v == 0 and w == 0', secret = 's > 0.5' }\n\
+        [model]\nplugin = 'ode'\ndt = 0.5\nderivatives = { x = 'v', v = '-x', s = '0', w = 'u - w' }";
+    let decoy = r#"{ "format": "opacert-certificate/2", "flowpipe": true, "decoy_start": { "s": "0" },
+        "decoy_input": { "u": "u + abs(x^2 + v^2 - 1)" } }"#;
+    let folder = Scratch::with(&[("problem.toml", problem), ("decoy.json", decoy)]);
+    let code = folder.line("check problem.toml decoy.json").code;
+    assert!(matches!(code, Some(0 | 3)), "{code:?}");
+}

@@ -1,6 +1,8 @@
 //! Evidence that fails for the model is invalid only if it fails for the reference too.
 
-use opacert_model::{Counterexample, Flow, Id, Node, Query, Rational, Relation};
+use std::collections::BTreeSet;
+
+use opacert_model::{Counterexample, Flow, Node, Query, Rational, Relation};
 use opacert_plant::floats;
 use opacert_prover::{Budget, Outcome, attack, decide, refute_near};
 
@@ -80,10 +82,15 @@ fn only_at(query: &Query, place: usize, step: usize) -> Option<Query> {
     };
     // A square or an `abs` can be too large on both sides of the real plant.
     let next = if step == 0 { &flow.first.next } else { &flow.step.next };
-    let of_states = graph.reachable(next.iter().map(|it| it.0));
-    let is_affine =
-        |id: &Id| of_states.binary_search(id).is_ok() || matches!(graph.node(*id), Node::Sum(..));
-    graph.reachable([value.0]).iter().all(is_affine).then_some(())?;
+    let (mut open, mut seen) = (vec![value.0], BTreeSet::from_iter(next.iter().map(|it| it.0)));
+    while let Some(id) = open.pop() {
+        match graph.node(id) {
+            _ if !seen.insert(id) => {}
+            Node::Sum(terms, _) => open.extend(terms.iter().map(|it| it.1.0)),
+            Node::Variable(_) | Node::Constant(_) => {}
+            _ => return None,
+        }
+    }
     let eased = graph.sum(vec![(Rational::ONE, value)], Rational::from(2).pow(-ROUNDING_BITS));
     let holds = graph.compare(eased, Relation::AtLeast);
     if step == 0 {

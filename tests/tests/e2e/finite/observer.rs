@@ -111,6 +111,16 @@ fn each_obligation_alone_stands_between_a_leak_and_a_wrong_verdict() {
 }
 
 #[test]
+fn a_replay_does_not_call_invalid_what_fails_only_for_the_decimal_pi() {
+    let text = FORK.replace("if(q == 2, 1, 0)", "sin(pi*q)");
+    let evidence = observer(json!([estimate(0, "0", "1", "1"), estimate(1, "2", "3", "1")]));
+    let problem = parse_problem(&text).unwrap();
+    let proof = Proof::new(&problem, &read_evidence(&evidence, &problem).unwrap(), Vec::new());
+    let files = [("p.toml", &*text), ("c.json", &evidence), ("proof", &proof.to_string())];
+    Scratch::with(&files).line("check p.toml c.json --proof proof").exits(3);
+}
+
+#[test]
 fn an_observer_must_fit_its_problem() {
     let check = |problem: &str, estimate: Value| {
         Scratch::with(&[("p.toml", problem), ("c.json", &observer(json!([estimate])))])
