@@ -9,11 +9,11 @@ use opacert_kernel::{Derivation, Proof, Rejection};
 use opacert_leak::{Following, curved_terms};
 use opacert_model::{Counterexample, Evidence, Obligation, Query};
 use opacert_numeric::Tape;
-use opacert_prover::{Outcome, Reason, attack};
+use opacert_prover::{Outcome, Progress, Reason, attack};
 
 use crate::{
     Error, Finding, Judgement, QueryStatus, Question, Source, Stop, Validity, Violation, effort,
-    proving::{decide_within, is_for_lack_of_work},
+    proving::{go_on_within, is_for_lack_of_work},
 };
 
 pub(crate) type Watcher = Arc<dyn Fn(&Judgement) + Send + Sync>;
@@ -24,6 +24,8 @@ pub(crate) struct Examination {
     /// Its findings go with the queries, by position.
     pub judgement: Judgement,
     derivations: Vec<(String, Derivation)>,
+    /// How far the prover has got with each query.
+    progress: Vec<Progress>,
     /// Whether a longer look would not help, or must not: a dispute is never forgotten.
     pub is_stuck: bool,
     /// Hears at once of each refutation, and that the evidence is valid.
@@ -104,7 +106,15 @@ impl Examination {
             time: Duration::ZERO,
         };
         judgement.findings = queries.iter().map(unexamined).collect();
-        Self { queries, judgement, derivations: Vec::new(), is_stuck: false, watcher: None }
+        let progress = queries.iter().map(|_| Progress::default()).collect();
+        Self {
+            queries,
+            judgement,
+            derivations: Vec::new(),
+            progress,
+            is_stuck: false,
+            watcher: None,
+        }
     }
 
     pub fn is_refuted(&self) -> bool {
@@ -221,7 +231,8 @@ impl Examination {
         stop: Stop,
     ) -> f64 {
         let (query, started) = (&self.queries[index], Instant::now());
-        let (outcome, spent) = decide_within(query, seconds, threads, stop);
+        let (outcome, spent) =
+            go_on_within(query, &mut self.progress[index], seconds, threads, stop);
         self.judgement.findings[index].time += started.elapsed();
         match outcome {
             Outcome::Proved(derivation) => self.adopt(query.name.clone(), derivation),

@@ -2,7 +2,7 @@
 
 use opacert_budget::{Budget, Meter};
 use opacert_model::Query;
-use opacert_prover::{Outcome, Reason, attack, decide};
+use opacert_prover::{Outcome, Progress, Reason, attack, decide_from};
 
 use crate::{Stop, effort};
 
@@ -14,9 +14,21 @@ pub fn decide_within(
     threads: usize,
     stop: Stop,
 ) -> (Outcome, f64) {
+    go_on_within(query, &mut Progress::default(), seconds, threads, stop)
+}
+
+/// [`decide_within`], from where the last look at the query has left off.
+pub fn go_on_within(
+    query: &Query,
+    progress: &mut Progress,
+    seconds: Option<f64>,
+    threads: usize,
+    stop: Stop,
+) -> (Outcome, f64) {
     let meter = Meter::up_to(seconds.map_or(f64::INFINITY, |it| effort::PIVOTING * it));
     let nodes = seconds.map(|seconds| effort::nodes(query, seconds));
-    let outcome = match decide(query, &Budget { stop, nodes, threads, meter: Some(&meter) }) {
+    let budget = Budget { stop, nodes, threads, meter: Some(&meter) };
+    let outcome = match decide_from(query, &budget, progress) {
         Outcome::Undecided(Reason::Deadline) if !stop.is_due() => Outcome::Undecided(Reason::Nodes),
         outcome => outcome,
     };

@@ -105,7 +105,8 @@ pub fn replay_on(
     }
     let mut accepted = Accepted { steps: 0 };
     for goal in &goals {
-        let is_brief = goal.lines.len() < WORTH_SHARING || goal.query.recurrence.is_some();
+        let is_brief = goal.lines.len() < WORTH_SHARING && goal.query.flow.is_none()
+            || goal.query.recurrence.is_some();
         let shares = if is_brief { 1 } else { threads.max(1) };
         let run = |index| steps::run(goal, Share { index, of: shares });
         std::thread::scope(|scope| {

@@ -8,7 +8,7 @@ use crate::rules::{self, Cleared, Line, Substitution};
 use crate::scope::{Fact, Scope};
 use crate::{Fault, Inequality, Rejection, Statement, Table, flow, recurrence};
 
-/// The `sum` steps, and the cells of a flowpipe, that one of several threads checks. It takes the
+/// The `sum` steps, and the pipes of a flow, that one of several threads checks. It takes the
 /// others as they are stated, so a derivation holds once every share of it has been run.
 #[derive(Clone, Copy)]
 pub(crate) struct Share {

@@ -29,7 +29,8 @@ mod tuning;
 mod write;
 
 pub use attack::{attack, refute_near};
+pub use flow::Progress;
 pub use opacert_budget::{Budget, Stop};
 pub use outcome::{Outcome, Reason};
-pub use search::decide;
+pub use search::{decide, decide_from};
 pub use threads::most_threads;

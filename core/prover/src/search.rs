@@ -27,11 +27,16 @@ const LAST_ATTACK: usize = 8;
 
 /// Proves the query or refutes it. A derivation still has to be replayed by the kernel.
 pub fn decide(query: &Query, budget: &Budget) -> Outcome {
+    decide_from(query, budget, &mut flow::Progress::default())
+}
+
+/// [`decide`], which for a flow goes on from where an earlier call about the same query has left off.
+pub fn decide_from(query: &Query, budget: &Budget, progress: &mut flow::Progress) -> Outcome {
     if let Some(claim) = &query.recurrence {
         return recurrence::derive(query, claim, budget, |rest| decide(rest, budget));
     }
     if let Some(claim) = &query.flow {
-        return flow::derive(query, claim, budget, decide);
+        return flow::derive(query, claim, budget, decide, progress);
     }
     if query.listing.is_some() {
         return listing::decide(query, budget);

@@ -37,6 +37,11 @@ impl<'a> Meter<'a> {
         }
     }
 
+    /// The work so far, in slices.
+    pub fn slices(&self) -> f64 {
+        self.spent.get() as f64 / SLICE as f64
+    }
+
     /// Whether the work in hand is to be abandoned.
     pub fn is_up(&self) -> bool {
         self.is_stopped.get() || self.spent.get() > self.deadline.get()

@@ -3,7 +3,7 @@
 use opacert_leak::as_secret_run;
 use opacert_model::{Evidence, Rational};
 
-use super::{FIRST_EFFORT, Narrowing, SURVIVAL_SHARE, leads::Lead, scale::part_way};
+use super::{Narrowing, SURVIVAL_SHARE, leads::Lead, scale::part_way};
 use crate::{Error, Judgement, Question, Source, effort};
 
 /// The work on proving a similar problem's witness, as a share of the first pass's.
@@ -19,9 +19,9 @@ impl Narrowing<'_> {
         };
         if let Some(judgement) = judged {
             // It may have needed a later pass's work to survive.
-            self.effort = effort::BACKING / SURVIVAL_SHARE;
+            let usual = std::mem::replace(&mut self.effort, effort::BACKING / SURVIVAL_SHARE);
             self.settle(judgement, (lead.learner.clone(), Vec::new()))?;
-            self.effort = FIRST_EFFORT;
+            self.effort = usual;
         }
         Ok(())
     }

@@ -12,6 +12,7 @@ mod opaque;
 mod scale;
 mod straight;
 
+use std::collections::BTreeMap;
 use std::time::Instant;
 
 pub use bracket::Bracket;
@@ -21,6 +22,7 @@ use opacert_outcome::{self as outcome, Attempt, Exact, Float};
 pub(crate) use scale::ceiling;
 
 use crate::effort::MOST_REFINEMENTS;
+use crate::search::Unfinished;
 use crate::{
     Doubt, Engine, Error, Judgement, Question, Round, Source, Stop, Verdict, Verification,
 };
@@ -71,6 +73,8 @@ struct Narrowing<'a> {
     refinements: usize,
     /// A similar problem's, for the learners to go on from until this one has its own.
     borrowed_certificate: Option<Source>,
+    /// The proofs that were begun at each δ inside the bracket.
+    unfinished: BTreeMap<Rational, Unfinished>,
 }
 
 impl Engine {
@@ -116,6 +120,7 @@ impl Engine {
             needs_finer_model: false,
             refinements: 0,
             borrowed_certificate: None,
+            unfinished: BTreeMap::new(),
         };
         leads.own.iter().try_for_each(|lead| narrowing.restore(lead))?;
         if leads.is_all || narrowing.bracket.is_settled() {
@@ -192,6 +197,7 @@ impl<'a> Narrowing<'a> {
             (self.hunt, self.question) =
                 (self.engine.hunt(&finer.at(Rational::ONE)?, &finer), finer);
             self.refinements += 1;
+            self.unfinished.clear();
         } else {
             self.effort *= GROWTH;
             self.growth *= GROWTH;
@@ -236,6 +242,7 @@ impl<'a> Narrowing<'a> {
         } else {
             self.bracket.opaque = end;
         }
+        self.unfinished.retain(|delta, _| self.bracket.surrounds(delta));
         (self.watcher)(&self.bracket);
         Ok(true)
     }

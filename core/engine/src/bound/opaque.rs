@@ -11,7 +11,7 @@ use crate::{
 
 /// The first pass ends after the learners have failed at this many values.
 const MOST_FAILURES: usize = 5;
-/// Failures in later ones are dear, and more work then promises more than another value does. So
+/// Failures in later ones, or below a flowpipe, are dear, and more work then promises more than another value does. So
 /// they end after so many: with a certificate to improve on, and without.
 const MOST_LATER_FAILURES: [usize; 2] = [2, 3];
 /// The most values tried in lowering one certificate.
@@ -27,8 +27,23 @@ const RUNG: (i64, i64) = (24, 32);
 impl Narrowing<'_> {
     /// The next δ to ask the learners at, given those that they failed at in this pass.
     pub(super) fn next_probe(&self, failures: &[Rational]) -> Option<Rational> {
+        let fresh = self.fresh_probe(failures)?;
+        let distance = |delta: &&Rational| (*delta - &fresh).abs();
+        let is_near =
+            |delta: &&Rational| distance(delta) * Rational::from(3) <= &fresh - self.floor();
+        let is_above_failures = |delta: &&Rational| failures.iter().all(|failed| failed < delta);
+        // A proof that has been begun is sooner ended than a new one, and the highest soonest.
+        let begun = self.unfinished.keys().filter(is_above_failures);
+        let highest =
+            begun.clone().next_back().filter(|it| self.bracket.opaque.is_some() && **it > fresh);
+        let nearest = || begun.filter(is_near).min_by_key(distance);
+        Some(highest.or_else(nearest).unwrap_or(&fresh).clone())
+    }
+
+    fn fresh_probe(&self, failures: &[Rational]) -> Option<Rational> {
         let (bracket, floor) = (&self.bracket, self.floor());
-        let most = match self.growth == 1.0 {
+        let upper = bracket.opaque.as_ref().and_then(|end| end.verdict.proved());
+        let most = match self.growth == 1.0 && !upper.is_some_and(Judgement::is_flowpipe) {
             true => MOST_FAILURES,
             false => MOST_LATER_FAILURES[usize::from(bracket.opaque.is_none())],
         };
@@ -93,7 +108,11 @@ impl Narrowing<'_> {
         let (start_from, effort) = (last.as_ref(), Some(effort));
         let search =
             SearchOptions { start_from, effort, witnesses: false, ..SearchOptions::default() };
-        let found = self.engine.search(&question, &search, stop)?;
+        let begun = self.unfinished.remove(delta).unwrap_or_default();
+        let (found, unfinished) = self.engine.search_on(&question, &search, begun, stop)?;
+        if !unfinished.is_empty() {
+            self.unfinished.insert(delta.clone(), unfinished);
+        }
         self.bracket.work += found.work;
         let is_settled = match found.verdict {
             Verdict::Opaque(proved) | Verdict::NotOpaque(proved) => {

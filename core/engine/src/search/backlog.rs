@@ -35,6 +35,10 @@ impl Backlog {
         }
     }
 
+    pub fn into_waiting(self) -> impl Iterator<Item = Candidate> {
+        self.levels.into_iter().flat_map(|level| level.waiting)
+    }
+
     /// Of the candidates with the fewest open obligations at the level that is due, the newest.
     pub fn pop(&mut self) -> Option<Candidate> {
         let length = |level: &Level| level.waiting[0].next_look();

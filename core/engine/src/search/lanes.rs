@@ -17,6 +17,8 @@ pub struct Lanes {
     lanes: Vec<Lane>,
     /// The verdict that the search for a leak expects.
     pub likely: Verdict,
+    /// Whether an earlier search has ended with a flowpipe, and so no other learner did better.
+    pub has_flowpipe_led: bool,
     started: Instant,
 }
 
@@ -46,7 +48,8 @@ enum Role {
 impl Lanes {
     /// The backlogs come first, so that given evidence is judged first.
     pub fn new(likely: Verdict) -> Self {
-        let mut lanes = Self { lanes: Vec::new(), likely, started: Instant::now() };
+        let mut lanes =
+            Self { lanes: Vec::new(), likely, has_flowpipe_led: false, started: Instant::now() };
         for role in [Role::Backlog, Role::Flowpipes] {
             lanes.add("prover", role(Backlog::default()), Searcher::Revisit(None));
         }
@@ -85,6 +88,15 @@ impl Lanes {
         line.expect("there is one for each kind").push(candidate);
     }
 
+    /// The flowpipes whose proofs have been begun and not ended.
+    pub fn into_unfinished(self) -> Vec<Candidate> {
+        let lines = self.lanes.into_iter().filter_map(|lane| match lane.role {
+            Role::Flowpipes(line) => Some(line.into_waiting()),
+            _ => None,
+        });
+        lines.flatten().collect()
+    }
+
     pub fn spent(&self) -> f64 {
         self.lanes.iter().map(|lane| lane.spent).sum()
     }
@@ -115,6 +127,9 @@ impl Lanes {
     pub fn book(&mut self, index: usize, seconds: f64, searcher: Option<Searcher>) -> &Lane {
         let lane = &mut self.lanes[index];
         let share = match (&lane.role, self.likely) {
+            (Role::Flowpipes(_), Verdict::Opaque) if self.has_flowpipe_led => {
+                effort::FAVOUR.powi(2)
+            }
             (Role::Flowpipes(_), Verdict::Opaque) | (Role::Hunt, Verdict::NotOpaque) => {
                 effort::FAVOUR
             }

@@ -19,6 +19,8 @@ const LEAST_CALL_TIME: Duration = Duration::from_secs(10);
 pub struct Learning {
     learner: LearnerHandle,
     start_from: Option<String>,
+    /// The substance of each candidate that the prover is already at work on.
+    under_way: Vec<String>,
     /// `None` until a session has begun.
     feedback: Option<Feedback>,
     faults: u64,
@@ -26,8 +28,8 @@ pub struct Learning {
 }
 
 impl Learning {
-    pub fn new(learner: LearnerHandle, start_from: Option<String>) -> Self {
-        Self { learner, start_from, feedback: None, faults: 0, candidates: 0 }
+    pub fn new(learner: LearnerHandle, start_from: Option<String>, under_way: Vec<String>) -> Self {
+        Self { learner, start_from, under_way, feedback: None, faults: 0, candidates: 0 }
     }
 
     pub fn take_turn(&mut self, context: &TurnContext) -> Result<Turn, Error> {
@@ -72,7 +74,10 @@ impl Learning {
         let seed = context.engine.settings.seed.wrapping_add(self.candidates);
         let judgement = &candidate.examination.judgement;
         // If it were proved it would end the search, in which another may still find what survives.
-        if context.question.cannot_survive(judgement.evidence()) {
+        let cannot_survive = context.question.cannot_survive(judgement.evidence());
+        if cannot_survive
+            || judgement.is_flowpipe() && self.under_way.contains(&candidate.substance())
+        {
             self.feedback = Some(Feedback::Undecided(Vec::new()));
             return Ok(Turn { loss: Some(loss), note, ..turn });
         }

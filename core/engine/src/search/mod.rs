@@ -11,6 +11,7 @@ mod turn;
 mod verdict;
 
 use portfolio::Portfolio;
+pub(crate) use portfolio::Unfinished;
 
 pub use self::options::SearchOptions;
 pub use self::verdict::{Unknown, Verdict, Verification};
@@ -110,6 +111,17 @@ impl Engine {
         search: &SearchOptions,
         stop: Stop,
     ) -> Result<Verification, Error> {
-        Portfolio::new(self, question, search, stop)?.run(search.effort, stop)
+        Ok(self.search_on(question, search, Unfinished::default(), stop)?.0)
+    }
+
+    /// [`Self::search`], which takes up the proofs that an earlier one left, and leaves its own.
+    pub(crate) fn search_on(
+        &self,
+        question: &Question,
+        search: &SearchOptions,
+        unfinished: Unfinished,
+        stop: Stop,
+    ) -> Result<(Verification, Unfinished), Error> {
+        Portfolio::new(self, question, search, unfinished, stop)?.run(search.effort, stop)
     }
 }

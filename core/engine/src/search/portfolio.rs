@@ -29,6 +29,16 @@ const HINDSIGHT: &str = "hindsight";
 const NO_HINDSIGHT: &str = "sought no decoy in hindsight, since such a certificate has no margin for \
     an integrator's error; name a `method` to ask about the recurrence itself";
 
+/// The flowpipes that a search had not yet proved. A later one at the same δ can go on with them.
+#[derive(Default)]
+pub struct Unfinished(Vec<Candidate>);
+
+impl Unfinished {
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+}
+
 pub struct Portfolio<'a> {
     engine: &'a Engine,
     question: &'a Question,
@@ -45,23 +55,33 @@ impl<'a> Portfolio<'a> {
         engine: &'a Engine,
         question: &'a Question,
         search: &SearchOptions,
+        unfinished: Unfinished,
         stop: Stop,
     ) -> Result<Self, Error> {
         // Whoever asks for certificates alone expects one.
         let likely =
             if search.witnesses { outcome::Verdict::Unknown } else { outcome::Verdict::Opaque };
         let (mut lanes, mut start_from) = (Lanes::new(likely), None);
+        let mut given = unfinished.0;
         if let Some(source) = search.start_from {
             let examination = Examination::open(question, source, stop)?;
             start_from = examination.is_certificate().then(|| source.text.clone());
-            let mut given = Candidate { examination, learner: None, looks: 0 };
-            // A flowpipe that was good enough to be handed in gets its long look at once.
-            let is_flowpipe = given.examination.judgement.is_flowpipe();
-            let effort = search.effort.filter(|_| is_flowpipe).unwrap_or_default();
-            while 2.0 * given.next_look() < effort {
-                given.looks += 1;
+            let candidate = Candidate { examination, learner: None, looks: 0 };
+            if given.iter().all(|it| it.substance() != candidate.substance()) {
+                given.push(candidate);
             }
-            lanes.keep(given);
+        }
+        let flowpipes = given.iter().filter(|it| it.examination.judgement.is_flowpipe());
+        let under_way: Vec<String> = flowpipes.map(Candidate::substance).collect();
+        for mut candidate in given {
+            // A flowpipe that was good enough to be handed in gets its long look at once.
+            if candidate.examination.judgement.is_flowpipe() {
+                (candidate.looks, lanes.has_flowpipe_led) = (0, true);
+                while 2.0 * candidate.next_look() < search.effort.unwrap_or_default() {
+                    candidate.looks += 1;
+                }
+            }
+            lanes.keep(candidate);
         }
         let mut unknown = Unknown::default();
         let names = engine.settings.learners_for(question.problem());
@@ -76,7 +96,10 @@ impl<'a> Portfolio<'a> {
                 unknown.retired.push(format!("learner `{name}` {NO_HINDSIGHT}"));
             }
             match learner {
-                Ok(learner) => lanes.add_learner(name, Learning::new(learner, start_from.clone())),
+                Ok(learner) => {
+                    let learning = Learning::new(learner, start_from.clone(), under_way.clone());
+                    lanes.add_learner(name, learning);
+                }
                 Err(why) if engine.settings.learners.is_empty() => engine.warn(&why.to_string()),
                 Err(why) => return Err(why.into()),
             }
@@ -89,7 +112,11 @@ impl<'a> Portfolio<'a> {
     }
 
     /// Runs until something is proved, `effort` seconds of work are done, or nobody is left.
-    pub fn run(mut self, effort: Option<f64>, stop: Stop) -> Result<Verification, Error> {
+    pub fn run(
+        mut self,
+        effort: Option<f64>,
+        stop: Stop,
+    ) -> Result<(Verification, Unfinished), Error> {
         let (engine, question, threads) =
             (self.engine, self.question, self.engine.settings.threads.get());
         let allowed = effort.unwrap_or(f64::INFINITY);
@@ -117,8 +144,9 @@ impl<'a> Portfolio<'a> {
             None => (Verdict::Unknown(self.unknown), self.best_learner),
             Some(it) => (Verdict::of(it.examination.judgement), it.learner),
         };
-        let Self { rounds, work, .. } = self;
-        Ok(Verification { question: question.clone(), verdict, learner, rounds, work })
+        let Self { rounds, work, lanes, .. } = self;
+        let found = Verification { question: question.clone(), verdict, learner, rounds, work };
+        Ok((found, Unfinished(lanes.into_unfinished())))
     }
 
     /// Books a finished turn, and returns its candidate if that is valid.

@@ -100,6 +100,12 @@ impl Candidate {
         first * effort::GROWTH.powi(self.looks as i32)
     }
 
+    /// Its evidence, whoever proposed it.
+    pub fn substance(&self) -> String {
+        let text = self.examination.judgement.evidence_text();
+        opacert_files::without_provenance(text).unwrap_or_else(|_| text.into())
+    }
+
     pub fn validity(&self) -> Validity {
         self.examination.judgement.validity()
     }

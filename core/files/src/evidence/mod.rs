@@ -69,3 +69,10 @@ pub fn with_provenance(text: &str, added: &Provenance) -> Result<String> {
     let entries = others.chain([Entry::new("provenance", Value::Table(provenance.collect()))]);
     Ok(json::write(&Value::Table(entries.collect())))
 }
+
+/// A text that two pieces of evidence share if they differ only in provenance and layout.
+pub fn without_provenance(text: &str) -> Result<String> {
+    let root = json::parse(text)?;
+    let others = root.table()?.entries.iter().filter(|entry| entry.key != "provenance");
+    Ok(json::write(&Value::Table(others.cloned().collect())))
+}

@@ -1,13 +1,17 @@
 //! Polytopes in which sets are gathered, so that they go on as one, or end in one that is done.
 
 use super::symbols::Symbols;
-use super::{Span, Value};
+use super::{Set, Span, Value};
 
 /// The states that are within all the faces.
 #[derive(Clone, Debug, Default)]
 pub struct Cell {
     /// With a horizon, the step that its states are at.
     pub step: usize,
+    /// It does not answer for so many moves, in which its corners may fade. Whoever enters it does.
+    pub grace: usize,
+    /// Sums of multiples of states. To its faces they are further states, after the flow's.
+    pub axes: Vec<Vec<(Span, usize)>>,
     /// The first face about each state gives its form, and may lean only on states that have one.
     pub faces: Vec<Face>,
 }
@@ -42,9 +46,21 @@ impl Face {
 }
 
 impl Cell {
-    /// Its states as values. `None` unless the faces give so many, and no others.
+    /// The set with the values of the axes in the place of its inputs. `None` if they are about other
+    /// states than it has.
+    pub fn coordinates(&self, set: &Set, states: usize) -> Option<Set> {
+        let (states, mut seen) = (set.values.get(..states)?, set.clone());
+        seen.values.truncate(states.len());
+        for axis in &self.axes {
+            let terms = axis.iter().map(|(by, state)| Some((by.middle(), states.get(*state)?)));
+            seen.values.push(Value::sum(&terms.collect::<Option<Vec<_>>>()?, Span::ZERO));
+        }
+        Some(seen)
+    }
+
+    /// Its states as values. `None` unless the faces give so many, and are about those and the axes alone.
     pub(super) fn values(&self, states: usize, symbols: &mut Symbols) -> Option<Vec<Value>> {
-        let mut values: Vec<Option<Value>> = vec![None; states];
+        let mut values: Vec<Option<Value>> = vec![None; states + self.axes.len()];
         for face in &self.faces {
             let known = |at: usize| values.get(at)?.as_ref();
             if known(face.state).is_none() {
@@ -62,6 +78,6 @@ impl Cell {
                 value.range = value.range.meet(face.range).unwrap_or(value.range);
             }
         }
-        values.into_iter().collect()
+        values.into_iter().take(states).collect()
     }
 }

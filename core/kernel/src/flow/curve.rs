@@ -97,11 +97,14 @@ impl Curve {
             (rise, run) = (rise + slope.unwrap_or(Span::ZERO) * width, run + width);
         }
         let slope = rise.roughly_over(run);
-        let above = |slope| {
-            let each = self.pieces.iter().map(|(part, cell)| cell.above(order, slope, *part));
-            each.reduce(|a, b| Some(a?.hull(b?)))?
-        };
-        Some(Line { slope, offset: above(slope)?, range: above(Span::ZERO)? })
+        let offsets = self.pieces.iter().map(|(part, cell)| cell.above(order, slope, *part));
+        // Only the first and the last cell may reach beyond the range.
+        let ranges = self.pieces.iter().enumerate().map(|(at, (part, cell))| {
+            let is_outer = at == 0 || at + 1 == self.pieces.len();
+            if is_outer { cell.above(order, Span::ZERO, *part) } else { cell.all_over[order] }
+        });
+        let hull = |a: Option<Span>, b: Option<Span>| Some(a?.hull(b?));
+        Some(Line { slope, offset: offsets.reduce(hull)??, range: ranges.reduce(hull)?? })
     }
 }
 

@@ -6,6 +6,8 @@ use super::span::{BITS, LEAST_EXPONENT, ceil, excess, floor};
 
 /// Slopes below this are rounding, or nearly.
 const NUDGE: i64 = 1 << 20;
+/// The binary places of a slope's share of a radius.
+const SHARE_BITS: i32 = 20;
 
 /// A quantity is within `error` of centre + Σ slopeⱼ·εⱼ, all times 2 to the `exponent`. The sizes of
 /// all three add up to less than 2⁶¹.
@@ -170,14 +172,24 @@ impl Form {
         Self::rounded(self.exponent - BITS, centre, &slopes, widened(self.error))
     }
 
-    /// About the multiple of the other that leaves the least of its slopes. Nothing may rest on its value.
-    pub(super) fn share_of(&self, other: &Self) -> Span {
-        let dot = |a: &Self, start: i128| {
-            let terms = a.slopes.iter().zip(&other.slopes);
-            let sum = terms.fold(start, |sum, (a, b)| sum + i128::from(*a) * i128::from(*b));
-            Span::point(sum, a.exponent + other.exponent)
-        };
-        dot(self, 0).roughly_over(dot(other, i128::from(other.error).pow(2)))
+    /// With each form divided by a number that is at least its radius: no more than the sum of the
+    /// smaller of their slopes' sizes, over the symbols where the two have one sign, and where not.
+    pub(super) fn shared(forms: [(&Self, Span); 2]) -> Option<[Span; 2]> {
+        let [a, b] = forms.map(|(form, size)| {
+            let (factor, _, exponent) = size.reciprocal()?.parts();
+            let shift = u32::try_from(-(form.exponent + exponent + 64 + SHARE_BITS)).ok()?;
+            let share = move |slope: &i64| {
+                let product = u128::from(slope.unsigned_abs()) * u128::from(factor.unsigned_abs());
+                (product >> 64) as u64 >> shift.min(63)
+            };
+            Some(form.slopes.iter().map(move |slope| (*slope, share(slope))))
+        });
+        let (mut both, mut unlike) = (0, 0);
+        for ((first, a), (second, b)) in a?.zip(b?) {
+            both += a.min(b);
+            unlike += a.min(b) & ((first ^ second) >> 63) as u64;
+        }
+        Some([both - unlike, unlike].map(|sum| Span::point(sum.into(), -SHARE_BITS)))
     }
 
     /// The same quantity with so many slopes, none of them zero, so that no pivot stands still.

@@ -14,26 +14,16 @@ impl Symbols {
         Value { range: self.narrowed(&gap), ..gap }
     }
 
-    /// a·b = n·a + m·b − m·n + (a − m)(b − n), for any m and n. With x = s·(a − m) and y = r·(b − n),
-    /// the last term is also ((x + y)² − (x − y)²)/4rs, which has one sign if a and b move together.
     pub fn product(&self, a: &Value, b: &Value) -> Value {
-        let (m, n) = (a.range.middle(), b.range.middle());
-        let mut rest = (a.range - m) * (b.range - n);
-        let (r, s) = ((a.range - m).upper(), (b.range - n).upper());
-        if let Some(scale) = (r * s).reciprocal() {
-            let square = |r: Span| {
-                let sum = Form::sum(&[(s, &a.form), (r, &b.form)], -(s * m + r * n));
-                (Span::HALF * sum.range()).squared()
-            };
-            rest = rest.meet((square(r) - square(-r)) * scale).unwrap_or(rest);
-        }
-        Value::new(Form::sum(&[(n, &a.form), (m, &b.form)], rest - m * n), a.range * b.range)
+        let (terms, rest) = tangent(a, b);
+        Value::new(Form::sum(&terms, rest), a.range * b.range)
     }
 
     /// â·b̂ − a·b = â·(b̂ − b) + (â − a)·b.
     pub fn product_change(&self, [a_hat, b_hat]: [&Value; 2], [a, b]: [&Value; 2]) -> Form {
-        let first = self.product(a_hat, &self.gap(b_hat, b));
-        first.form.plus(Span::ONE, &self.product(&self.gap(a_hat, a), b).form)
+        let gaps = [self.gap(b_hat, b), self.gap(a_hat, a)];
+        let [(first, rest), (second, other)] = [tangent(a_hat, &gaps[0]), tangent(&gaps[1], b)];
+        Form::sum([first, second].as_flattened(), rest + other)
     }
 
     /// With d = a − b, it is b + s·d + (max(d, 0) − s·d), and the last is extreme at an end or at 0.
@@ -86,6 +76,20 @@ impl Symbols {
         let mean = Form::sum(&[(half, &y_hat.form), (half, &y.form)], offset);
         Some(self.product(&Value::new(mean, range), &self.gap(y_hat, y)).form)
     }
+}
+
+/// a·b = n·a + m·b − m·n + (a − m)(b − n), for any m and n. With x = (a − m)/r and y = (b − n)/s, the
+/// last term is also rs·((x + y)² − (x − y)²)/4, which has one sign if a and b move together.
+fn tangent<'a>(a: &'a Value, b: &'a Value) -> ([(Span, &'a Form); 2], Span) {
+    let (m, n) = (a.range.middle(), b.range.middle());
+    let mut rest = (a.range - m) * (b.range - n);
+    let [r, s] = [a.form.range() - m, b.form.range() - n].map(|it| it.max(-it).upper());
+    // Each of x and y is at most 1 in size, so x ± y is at most 2 less twice what cancels in it.
+    if let Some(shared) = Form::shared([(&a.form, r), (&b.form, s)]) {
+        let [below, above] = shared.map(|it| (Span::ONE - it).squared());
+        rest = rest.meet(r * s * above.hull(-below)).unwrap_or(rest);
+    }
+    ([(n, &a.form), (m, &b.form)], rest - m * n)
 }
 
 /// Less than 1 below its argument, which says more than its range if it has three values or more.

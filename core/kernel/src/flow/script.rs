@@ -12,7 +12,7 @@ use crate::Fault;
 /// Of one word, so that the work is in proportion to the text.
 pub const MOST_STEPS: usize = 1024;
 pub const MOST_SYMBOLS: usize = 4096;
-/// Of the step that a cell is at.
+/// Of the step that a cell is at, and of a grace.
 const LATEST: usize = 1 << 40;
 
 #[derive(Default)]
@@ -25,8 +25,8 @@ struct Script<'a> {
     lemmas: BTreeSet<(bool, usize)>,
 }
 
-/// Checks those lines of moves that are this thread's. Returns the ordinary queries that the claim rests on too,
-/// each with the lines that must prove it.
+/// Checks the moves of those pipes that are this thread's. A pipe is a set that makes its first move, with all
+/// its parts. Returns the ordinary queries that the claim rests on too, each with the lines that must prove it.
 pub(crate) fn reduce<'a>(
     flow: &Flow,
     derivation: &'a str,
@@ -39,6 +39,8 @@ pub(crate) fn reduce<'a>(
         return Err(Fault::Expected(
             "a range for each state, and moves for the start and each cell",
         ));
+    } else if script.cells.iter().any(|cell| cell.axes.len() > flow.states) {
+        return Err(Fault::TooLarge);
     }
 
     let ranges: Vec<_> = script.within.iter().map(|range| range.exactly()).collect();
@@ -61,14 +63,14 @@ pub(crate) fn reduce<'a>(
     }
     lemmas.push((flow.starts_within(&ranges), within));
 
-    let stepper = Stepper::new(flow);
-    for (number, tree) in script.trees.iter().enumerate().filter(|(number, _)| is_mine(*number)) {
+    let (stepper, mut pipes) = (Stepper::new(flow), (0..).map(is_mine));
+    for (number, tree) in script.trees.iter().enumerate() {
         let set = match number.checked_sub(1) {
             None => stepper.start(&script.within),
             Some(cell) => (stepper.open(&script.cells[cell]))
                 .ok_or(Fault::Expected("a face for each state, after those that it leans on"))?,
         };
-        script.follow(&stepper, set, tree)?;
+        script.follow(&stepper, set, tree, &mut pipes)?;
     }
     Ok(lemmas)
 }
@@ -80,13 +82,17 @@ impl<'a> Script<'a> {
         match key {
             "within" => self.within = words.map(range).collect::<Result<_, _>>()?,
             "cell" => {
-                self.cells.push(Cell { step: count(rest, LATEST)?, faces: Vec::new() }.into())
+                let [step, grace] = [(); 2].map(|()| count(words.next().unwrap_or("0"), LATEST));
+                self.cells.push(Cell { step: step?, grace: grace?, ..Cell::default() }.into());
+            }
+            "axis" => {
+                let cell = self.cells.last_mut().ok_or(Fault::Expected("a cell"))?;
+                Arc::make_mut(cell).axes.push(multiples(words)?);
             }
             "face" => {
                 let mut word = || words.next().unwrap_or_default();
                 let (state, range) = (count(word(), usize::MAX)?, range(word())?);
-                let others = words.map(|word| indexed(word).map(|(other, by)| (by, other)));
-                let face = Face { state, range, others: others.collect::<Result<_, _>>()? };
+                let face = Face { state, range, others: multiples(words)? };
                 let cell = self.cells.last_mut().ok_or(Fault::Expected("a cell"))?;
                 Arc::make_mut(cell).faces.push(face);
             }
@@ -96,11 +102,22 @@ impl<'a> Script<'a> {
         Ok(())
     }
 
-    /// Each word takes the first of the sets that are open. `None` stands for one that is empty.
-    fn follow(&self, stepper: &Stepper, set: Set, tree: &str) -> Result<(), Fault> {
-        let mut open = vec![Some(set)];
+    /// Each word takes the first of the sets that are open. `None` stands for one that is empty, or
+    /// another thread's. `pipes` tells that, by an order which depends on the words alone.
+    fn follow(
+        &self,
+        stepper: &Stepper,
+        set: Set,
+        tree: &str,
+        pipes: &mut impl Iterator<Item = bool>,
+    ) -> Result<(), Fault> {
+        let mut open = vec![(Some(set), false)];
         for word in tree.split_ascii_whitespace() {
-            let mut set = open.pop().ok_or(Fault::Expected("the end of the line"))?;
+            let (mut set, mut is_pipe) =
+                open.pop().ok_or(Fault::Expected("the end of the line"))?;
+            if !is_pipe && word.starts_with("step:") {
+                (is_pipe, set) = (true, if pipes.next() == Some(false) { None } else { set });
+            }
             let ends = |is_done: &dyn Fn(&Set) -> bool| {
                 set.as_ref().is_none_or(is_done).then_some([]).ok_or(Fault::Escapes)
             };
@@ -109,7 +126,7 @@ impl<'a> Script<'a> {
                 ("tail", "") => ends(&|set| stepper.is_in_tail(set))?.into(),
                 ("enter", cell) => {
                     let cell = self.cells.get(count(cell, usize::MAX)?).ok_or(Fault::TooLarge)?;
-                    ends(&|set| stepper.enters(set, cell))?.into()
+                    ends(&|set| set.grace() >= cell.grace && stepper.enters(set, cell))?.into()
                 }
                 ("step", times) => {
                     for _ in 0..count(times, MOST_STEPS)? {
@@ -126,7 +143,15 @@ impl<'a> Script<'a> {
                     set.iter_mut().for_each(|set| set.forget(place));
                     vec![set]
                 }
-                ("aside", "") => set.map_or([None, None], |set| set.by_duties().map(Some)).into(),
+                (word @ ("aside" | "ahead"), moves) => {
+                    let moves = count(moves, LATEST)?;
+                    let [now, later] = set.map_or([None, None], |it| it.by_duties(moves).map(Some));
+                    if word == "aside" { vec![now, later] } else { vec![later, now] }
+                }
+                ("halve", symbol) => {
+                    let symbol = count(symbol, usize::MAX)?;
+                    set.map_or([None, None], |set| set.halves(symbol).map(Some)).into()
+                }
                 ("case", switch) => {
                     let switch = count(switch, usize::MAX)?;
                     set.map_or([None, None], |set| set.by_cases(switch).map(Some)).into()
@@ -140,7 +165,7 @@ impl<'a> Script<'a> {
                 },
                 _ => return Err(Fault::Expected("a move")),
             };
-            open.extend(parts.into_iter().rev());
+            open.extend(parts.into_iter().rev().map(|part| (part, is_pipe)));
         }
         open.is_empty().then_some(()).ok_or(Fault::Escapes)
     }
@@ -179,4 +204,8 @@ fn range(word: &str) -> Result<Span, Fault> {
 fn indexed(word: &str) -> Result<(usize, Span), Fault> {
     let (index, rest) = word.split_once(':').ok_or(Fault::Expected("an index"))?;
     Ok((count(index, usize::MAX)?, number(rest)?))
+}
+
+fn multiples<'a>(words: impl Iterator<Item = &'a str>) -> Result<Vec<(Span, usize)>, Fault> {
+    words.map(|word| indexed(word).map(|(state, by)| (by, state))).collect()
 }

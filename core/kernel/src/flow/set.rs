@@ -1,23 +1,27 @@
 //! A set of states with their inputs, and how it is cut in two.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use super::symbols::Symbols;
 use super::{Cell, Face, Form, Span, Value};
+
+/// The end of a duty that has none.
+pub(super) const ALL_MOVES: usize = usize::MAX;
 
 #[derive(Clone, Debug)]
 pub struct Set {
     /// By the flow's variables.
     pub(super) values: Vec<Value>,
     pub(super) symbols: Symbols,
-    /// It is condensed to so many symbols, once it has twice as many.
+    /// It is condensed to so many symbols, once it has over twice as many.
     pub keeps: usize,
     /// `None` before the first move.
     pub(super) step: Option<usize>,
     /// The truths of some switches in the next move, by their numbers.
     pub(super) cases: Vec<(usize, bool)>,
-    /// Whether another set answers for what the next move requires, and whether for all after that.
-    pub(super) is_excused: [bool; 2],
+    /// It answers for what these moves require, where 0 is the next. Other sets answer for the rest.
+    pub(super) duty: Range<usize>,
     /// The cell that it has come from,
     pub(super) origin: Option<Arc<Cell>>,
     /// and whether it has made a move since.
@@ -26,8 +30,8 @@ pub struct Set {
 
 impl Set {
     pub(super) fn new(values: Vec<Value>, symbols: Symbols, step: Option<usize>) -> Self {
-        let (cases, is_excused) = (Vec::new(), [false; 2]);
-        Self { values, symbols, keeps: 0, step, cases, is_excused, origin: None, has_moved: false }
+        let (cases, duty) = (Vec::new(), 0..ALL_MOVES);
+        Self { values, symbols, keeps: 0, step, cases, duty, origin: None, has_moved: false }
     }
 
     pub fn values(&self) -> &[Value] {
@@ -36,6 +40,11 @@ impl Set {
 
     pub fn step(&self) -> Option<usize> {
         self.step
+    }
+
+    /// For how many of its next moves it need not answer.
+    pub fn grace(&self) -> usize {
+        self.duty.start
     }
 
     pub fn constraints(&self) -> usize {
@@ -73,11 +82,11 @@ impl Set {
         })
     }
 
-    /// The same set twice: one ends with its next move, and the other need not meet what that requires.
-    /// So the first can be cut finely for that one move.
-    pub fn by_duties(&self) -> [Self; 2] {
-        let [now, later] = self.is_excused;
-        [[now, true], [true, later]].map(|is_excused| Self { is_excused, ..self.clone() })
+    /// The same set twice: one ends after so many moves, and the other need not meet what those require.
+    /// So the first can be cut finely for them alone, or the second can enter a cell that has a grace.
+    pub fn by_duties(&self, moves: usize) -> [Self; 2] {
+        let Range { start, end } = self.duty;
+        [start..end.min(moves), start.max(moves)..end].map(|duty| Self { duty, ..self.clone() })
     }
 
     /// The parts where a variable is at most a number, and at least that. One is `None` only if it is empty.
@@ -91,6 +100,29 @@ impl Set {
             part.confine(Form::sum(&[(sign, &self.values[variable].form)], -sign * at));
             Some(part)
         })
+    }
+
+    /// How many of its first symbols are still those of the start or of its cell.
+    pub fn pinned(&self) -> usize {
+        self.symbols.pinned
+    }
+
+    /// The parts where a symbol is at most zero, and at least that. Unlike a cut, it leaves no constraint.
+    pub fn halves(&self, symbol: usize) -> [Self; 2] {
+        [-Span::ZERO_TO_ONE, Span::ZERO_TO_ONE].map(|range| {
+            let mut part = self.clone();
+            part.confine_symbol(symbol, range);
+            part
+        })
+    }
+
+    fn confine_symbol(&mut self, symbol: usize, range: Span) {
+        for form in &mut self.symbols.constraints {
+            *form = form.confined(symbol, range);
+        }
+        for value in &mut self.values {
+            *value = Value::new(value.form.confined(symbol, range), value.range);
+        }
     }
 
     /// Notes that a quantity is not negative. Where that bounds its largest symbol, all forms are
@@ -110,13 +142,8 @@ impl Set {
                 && reach.is_at_most(Span::ONE + Span::ONE)
             {
                 let range = sign * Span::ONE.hull(Span::ONE - reach);
-                let forms = self.values.iter_mut().map(|value| &mut value.form);
-                for form in forms.chain(&mut self.symbols.constraints).chain([&mut form]) {
-                    *form = form.confined(symbol, range);
-                }
-                for value in &mut self.values {
-                    *value = Value::new(value.form.clone(), value.range);
-                }
+                self.confine_symbol(symbol, range);
+                form = form.confined(symbol, range);
             }
         }
         self.symbols.require(&form, form.range().max(Span::ZERO));

@@ -49,6 +49,17 @@ impl Span {
         Self { lower, upper, exponent: exponent + shift }
     }
 
+    /// The same for ends of less than 2⁶³ in size, in a third of the time.
+    fn short(lower: i64, upper: i64, exponent: i32) -> Self {
+        let zeros = (lower.unsigned_abs() | upper.unsigned_abs()).leading_zeros() as i32;
+        let shift = 64 - zeros - BITS;
+        if zeros == 64 || exponent + shift < LEAST_EXPONENT {
+            return Self::new(lower.into(), upper.into(), exponent);
+        }
+        let [lower, below] = [lower, -upper].map(|end| (end << (zeros - 1)) >> (63 - BITS));
+        Self { lower, upper: -below, exponent: exponent + shift }
+    }
+
     pub fn point(value: i128, exponent: i32) -> Self {
         Self::new(value, value, exponent)
     }
@@ -71,17 +82,28 @@ impl Span {
         (self.at(exponent), other.at(exponent), exponent)
     }
 
+    /// The same with the places of the larger alone, which is all that a sum or a hull keeps.
+    fn roughly_beside(self, other: Self) -> ((i64, i64), (i64, i64), i32) {
+        let exponent = self.exponent.max(other.exponent) - 1;
+        let [a, b] = [self, other].map(|it| {
+            let shift = (exponent + 1 - it.exponent).min(63);
+            ((it.lower << 1) >> shift, -((-it.upper << 1) >> shift))
+        });
+        (a, b, exponent)
+    }
+
     pub fn lower(self) -> Self {
-        Self::point(self.lower.into(), self.exponent)
+        Self::short(self.lower, self.lower, self.exponent)
     }
 
     pub fn upper(self) -> Self {
-        Self::point(self.upper.into(), self.exponent)
+        Self::short(self.upper, self.upper, self.exponent)
     }
 
     /// A single number near the middle.
     pub fn middle(self) -> Self {
-        Self::point(((self.lower + self.upper) >> 1).into(), self.exponent)
+        let middle = (self.lower + self.upper) >> 1;
+        Self::short(middle, middle, self.exponent)
     }
 
     pub(super) fn is_point(self) -> bool {
@@ -106,8 +128,8 @@ impl Span {
     }
 
     pub fn hull(self, other: Self) -> Self {
-        let (a, b, exponent) = self.beside(other);
-        Self::new(a.0.min(b.0), a.1.max(b.1), exponent)
+        let (a, b, exponent) = self.roughly_beside(other);
+        Self::short(a.0.min(b.0), a.1.max(b.1), exponent)
     }
 
     /// Holds what is in both. `None` only if nothing is.
@@ -124,7 +146,8 @@ impl Span {
     }
 
     pub(super) fn squared(self) -> Self {
-        let size = self.max(-self).max(Self::ZERO);
+        let (least, most) = (self.lower.max(-self.upper).max(0), self.upper.max(-self.lower));
+        let size = Self { lower: least, upper: most, ..self };
         size * size
     }
 
@@ -172,8 +195,8 @@ impl Add for Span {
     type Output = Self;
 
     fn add(self, other: Self) -> Self {
-        let (a, b, exponent) = self.beside(other);
-        Self::new(a.0 + b.0, a.1 + b.1, exponent)
+        let (a, b, exponent) = self.roughly_beside(other);
+        Self::short(a.0 + b.0, a.1 + b.1, exponent)
     }
 }
 

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use opacert_model::{Flow, Move, Node, Variable};
 
 use super::condense::condense;
+use super::set::ALL_MOVES;
 use super::symbols::Symbols;
 use super::tape::{Known, Tape};
 use super::{Cell, Face, Set, Span, Value};
@@ -51,12 +52,12 @@ pub struct Moved {
 }
 
 /// A requirement that was not shown.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Debug)]
 pub struct Unmet {
     /// Its place among the move's.
     pub index: usize,
-    /// The range of what it compares with zero, if that may go either way.
-    pub sum: Option<Span>,
+    /// What it compares with zero, if that may go either way.
+    pub sum: Option<Value>,
 }
 
 impl<'a> Compiled<'a> {
@@ -155,15 +156,15 @@ impl<'a> Stepper<'a> {
     pub fn start(&self, ranges: &[Span]) -> Set {
         let mut symbols = Symbols::default();
         let values = ranges.iter().map(|range| symbols.anywhere_in(*range)).collect();
-        Set::new(values, symbols, None)
+        Set::new(values, Symbols { pinned: symbols.count, ..symbols }, None)
     }
 
     /// The states of a cell, with any inputs. `None` if its faces do not give every state.
     pub fn open(&self, cell: &Arc<Cell>) -> Option<Set> {
         let mut symbols = Symbols::default();
         let states = cell.values(self.flow.states, &mut symbols)?;
-        let set = self.with_inputs(states, symbols, cell.step);
-        Some(Set { origin: Some(cell.clone()), ..set })
+        let set = self.with_inputs(states, Symbols { pinned: symbols.count, ..symbols }, cell.step);
+        Some(Set { origin: Some(cell.clone()), duty: cell.grace..ALL_MOVES, ..set })
     }
 
     fn with_inputs(&self, mut values: Vec<Value>, mut symbols: Symbols, step: usize) -> Set {
@@ -187,22 +188,24 @@ impl<'a> Stepper<'a> {
         let mut symbols = std::mem::take(&mut set.symbols);
         let known = compiled.run(&set, &mut symbols)?;
         let unmet = compiled.required.iter().enumerate().filter_map(|(index, place)| {
-            let sum = if let Known::Open(sum) = &known[*place] { Some(sum.range) } else { None };
+            let sum = if let Known::Open(sum) = &known[*place] { Some(sum.clone()) } else { None };
             (known[*place].truth() != Some(true)).then_some(Unmet { index, sum })
         });
         let open_switches = compiled.tape.open_switches(&known);
-        let unmet = unmet.filter(|_| !set.is_excused[0]).collect();
+        let unmet = unmet.filter(|_| set.duty.contains(&0)).collect();
         let mut moved = Moved { unmet, open_switches, ..Moved::default() };
 
         let step = set.step.map_or(0, |step| step + 1);
-        if set.is_excused[1] || self.flow.last.is_some_and(|last| step >= last) {
+        if set.duty.end <= 1 || self.flow.last.is_some_and(|last| step >= last) {
             return Some(moved);
         }
         let next = compiled.next.iter().map(|place| known[*place].value().cloned());
         let Some(mut next) = next.collect::<Option<Vec<Value>>>() else {
             return Some(Moved { is_lost: true, ..moved });
         };
-        if symbols.count > 2 * set.keeps || next.iter().any(|it| it.form.is_blurred()) {
+        if symbols.count > 2 * (set.keeps + next.len()) + symbols.pinned
+            || next.iter().any(|it| it.form.is_blurred())
+        {
             // Here constraints are what ends a set, so they have a say in which symbols are kept.
             let heard =
                 if self.schedule.is_empty() { Vec::new() } else { symbols.constraints.clone() };
@@ -213,7 +216,9 @@ impl<'a> Stepper<'a> {
         }
         let most = 2 * self.flow.states + SPARE_CONSTRAINTS;
         symbols.constraints.drain(..symbols.constraints.len().saturating_sub(most));
+        let end = set.duty.end - usize::from(set.duty.end != ALL_MOVES);
         moved.next = Some(Set {
+            duty: set.duty.start.saturating_sub(1)..end,
             keeps: set.keeps,
             origin: set.origin,
             has_moved: true,
@@ -231,12 +236,16 @@ impl<'a> Stepper<'a> {
     }
 
     /// Whether each run through the set goes on as one from the cell does, and has moved on its way there.
+    /// The cell answers for it only after its grace.
     pub fn enters(&self, set: &Set, cell: &Cell) -> bool {
         let is_on_time = set.step.is_some_and(|step| match self.is_timed {
             true => step == cell.step,
             false => self.flow.last.is_none() || step >= cell.step,
         });
-        set.has_moved && is_on_time && cell.faces.iter().all(|face| self.is_within(set, face))
+        let is_inside = |seen: Set| cell.faces.iter().all(|face| self.is_within(&seen, face));
+        set.has_moved
+            && is_on_time
+            && cell.coordinates(set, self.flow.states).is_some_and(is_inside)
     }
 
     pub fn is_within(&self, set: &Set, face: &Face) -> bool {

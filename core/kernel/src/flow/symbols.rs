@@ -44,6 +44,8 @@ impl Value {
 #[derive(Clone, Debug, Default)]
 pub(super) struct Symbols {
     pub count: usize,
+    /// So many of the first are those of the start or of a cell. Condensing leaves them as they are.
+    pub pinned: usize,
     /// Forms of the quantity zero. Their errors are the room that they leave.
     pub constraints: Vec<Form>,
 }

@@ -1,44 +1,65 @@
 //! Cuts that serve one move alone. An output that is not linear may need them where the state does not.
 
-use opacert_kernel::flow::{Set, Unmet};
+use opacert_kernel::flow::{Set, Unmet, Value};
 
 use super::carrier::Carrier;
-use super::numbers::ends;
+use super::numbers::{added_error, ends, width};
 use super::route::{Fork, Route, Word};
 
-/// How many cuts may follow each other.
-const DEPTH: usize = 7;
 /// A variable is cut again if that leaves less than this share of the shortfall in the worse part.
 const PROGRESS: f64 = 0.8;
+/// Cuts gain no more than twice the errors of the move, and seldom more than this many times,
+const REACH: f64 = 1.2;
+/// unless those are this share of the whole range.
+const DOMINANT: f64 = 0.125;
 /// Beside the worse part, both count for this much.
 const BOTH_PARTS: f64 = 0.1;
 
 /// Those on the way of one set.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Asides {
-    /// Each with the number of moves before it.
-    routes: Vec<(usize, Route)>,
     /// The variable that was cut last, which is tried first.
     variable: Option<usize>,
 }
 
 /// By how much the move may miss a requirement.
-fn shortfall(unmet: &[Unmet]) -> f64 {
-    unmet.iter().map(|it| it.sum.map_or(f64::INFINITY, |sum| -ends(sum).0)).fold(0.0, f64::max)
+pub fn shortfall(unmet: &[Unmet]) -> f64 {
+    let short = |it: &Unmet| it.sum.as_ref().map_or(f64::INFINITY, |sum| -ends(sum.range).0);
+    unmet.iter().map(short).fold(0.0, f64::max)
+}
+
+/// Whether cuts may help: each shortfall is less than the errors that the move itself adds.
+fn is_in_reach(set: &Set, unmet: &[Unmet]) -> bool {
+    let is_near = |sum: &Value| {
+        let error = added_error(set, &sum.form);
+        -ends(sum.range).0 < error * if error > DOMINANT * width(sum.range) { 2.0 } else { REACH }
+    };
+    unmet.iter().all(|it| it.sum.as_ref().is_none_or(is_near))
 }
 
 impl Asides {
-    /// Whether the requirements of the set's next move are met, if need be in parts of it.
-    pub fn meet(&mut self, carrier: &Carrier, set: &Set, taken: usize, unmet: &[Unmet]) -> bool {
-        if unmet.is_empty() || !unmet.iter().all(|it| carrier.has_own_curves(set, it)) {
-            return unmet.is_empty();
-        }
-        let [checked, _] = set.by_duties();
-        let route = self.cut(carrier, &checked, shortfall(unmet), DEPTH);
-        route.map(|route| self.routes.push((taken, route))).is_some()
+    /// The words that meet what the set's next move left unmet, if so many cuts in a row do.
+    pub fn meet(
+        &mut self,
+        carrier: &Carrier,
+        set: &Set,
+        unmet: &[Unmet],
+        depth: usize,
+    ) -> Option<Route> {
+        unmet.iter().all(|it| carrier.has_own_curves(set, it)).then_some(())?;
+        let route = self.cut(carrier, &set.by_duties(1)[0], unmet, depth)?;
+        Some([vec![Word::Fork(Fork::Aside)], route].concat())
     }
 
-    fn cut(&mut self, carrier: &Carrier, set: &Set, short: f64, depth: usize) -> Option<Route> {
+    fn cut(
+        &mut self,
+        carrier: &Carrier,
+        set: &Set,
+        unmet: &[Unmet],
+        depth: usize,
+    ) -> Option<Route> {
+        (is_in_reach(set, unmet) && !carrier.is_past(u64::MAX)).then_some(())?;
+        let (depth, short) = (depth.checked_sub(1)?, shortfall(unmet));
         let tried = |variable: usize| {
             let fork = carrier.halving(set, variable)?;
             let parts =
@@ -59,25 +80,10 @@ impl Asides {
         for side in if shorts[0] >= shorts[1] { [0, 1] } else { [1, 0] } {
             routes[side] = match &parts[side] {
                 None => continue,
-                Some((unmet, _)) if unmet.is_empty() => vec![Word::Steps(1), Word::Done],
-                Some((_, part)) => {
-                    let depth = depth.checked_sub(1).filter(|_| !carrier.is_past(u64::MAX))?;
-                    self.cut(carrier, part, shorts[side], depth)?
-                }
+                Some((unmet, _)) if unmet.is_empty() => vec![Word::Step, Word::Done],
+                Some((unmet, part)) => self.cut(carrier, part, unmet, depth)?,
             };
         }
         Some([vec![Word::Fork(fork)], routes.concat()].concat())
-    }
-
-    /// The words for the first so many moves.
-    pub fn steps(&self, moves: usize) -> Route {
-        let (mut words, mut taken) = (Route::new(), 0);
-        for (at, route) in self.routes.iter().filter(|(at, _)| *at < moves) {
-            words.extend([Word::Steps(at - taken), Word::Fork(Fork::Aside)]);
-            words.extend(route.iter().cloned());
-            taken = *at;
-        }
-        words.push(Word::Steps(moves - taken));
-        words
     }
 }

@@ -6,19 +6,21 @@
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
-use std::sync::atomic::AtomicBool;
 
 use opacert_kernel::flow::{Cell, Set};
 use rustc_hash::FxHashMap;
 
 use super::carrier::{Carrier, MOST_STEPS, each};
+use super::closing::FAR_HORIZON;
 use super::partition::Partition;
+use super::pipe::Goal;
 use super::route::{Cells, Route, Word, open_sets};
-use super::settle::FAR_HORIZON;
-use super::tree::{Goal, Task, Tree};
+use super::tree::{Shortfall, Tree};
 
 /// How often in a row a cell may be split between two gatherings.
 const FORKS: usize = 4;
+/// And how often the start may be, before the first.
+const START_FORKS: usize = 24;
 /// The least and the most room for a face of a last cell, as shares of its width.
 const ROOM: (f64, f64) = (0.002, 0.05);
 /// A face that must move goes on by this much of that move for each round so far, to catch up with a
@@ -37,72 +39,98 @@ pub struct Plan {
     pub may_lean: bool,
 }
 
-pub struct Atlas<'a> {
-    carrier: &'a Carrier<'a>,
-    tree: Tree<'a>,
-    plan: Plan,
-    /// The work at which it gives up.
-    mark: u64,
-}
-
 /// Cells that are gathered at one time: each with its number, and its route to the next gathering.
 type Layer = Vec<(usize, Arc<Cell>, Route)>;
 
-impl<'a> Atlas<'a> {
-    pub fn new(carrier: &'a Carrier<'a>, plan: Plan, mark: u64) -> Self {
-        Self { carrier, tree: Tree::new(carrier), plan, mark }
+/// The number that stands for the start among the cells.
+const START: usize = usize::MAX;
+
+pub struct Atlas {
+    pub plan: Plan,
+    /// Empty before the start has made its move.
+    layer: Layer,
+    /// Those of the earlier layers.
+    cells: Cells,
+    gatherings: usize,
+}
+
+struct Gatherer<'a> {
+    carrier: &'a Carrier<'a>,
+    plan: Plan,
+}
+
+impl Atlas {
+    pub fn new(plan: Plan) -> Self {
+        Self { plan, layer: Layer::new(), cells: Cells::default(), gatherings: 0 }
     }
 
-    /// The start's route and all cells, or else the step that it got to. `first` leaves all its sets
-    /// open at the step `outset`.
-    pub fn chart(&self, first: Route, outset: usize) -> Result<(Route, Cells), usize> {
-        let (carrier, Plan { cells: count, stride, .. }) = (self.carrier, self.plan);
-        let mut layer: Layer = vec![(usize::MAX, Arc::default(), first)];
-        let mut cells = Cells::default();
-        for (gathering, step) in (0usize..).zip((outset..MOST_STEPS).step_by(stride)) {
-            if carrier.is_past(self.mark) {
-                return Err(step);
-            }
+    /// The start's route and all cells, unless the work passes the mark first.
+    pub fn chart(
+        &mut self,
+        carrier: &Carrier,
+        start: &Set,
+        mark: u64,
+    ) -> Result<(Route, Cells), Shortfall> {
+        let gatherer = Gatherer { carrier, plan: self.plan };
+        let halted =
+            |step| if carrier.is_past(u64::MAX) { Shortfall::Work } else { Shortfall::Stuck(step) };
+        if self.layer.is_empty() {
+            let first = gatherer.reach(start.clone(), 0, START_FORKS).ok_or_else(|| halted(0))?;
+            self.layer.push((START, Arc::default(), first));
+        }
+        while !carrier.is_past(mark) {
+            let step = self.step();
+            (step < MOST_STEPS).then_some(()).ok_or(Shortfall::Stuck(step))?;
+            let mut layer = self.layer.clone();
             let sets = open_sets(layer.iter().map(|it| &it.2));
-            let partition = Partition::around(carrier, &sets, count);
-            let is_due = step >= FIRST_CLOSING && gathering.is_power_of_two();
+            let partition = Partition::around(carrier, &sets, self.plan.cells);
+            let is_due = step >= FIRST_CLOSING && self.gatherings.is_power_of_two();
             let is_endless = carrier.flow.last.is_none_or(|last| last > FAR_HORIZON * step);
             let closed = (is_due && is_endless && !carrier.stepper.is_timed())
-                .then(|| self.close(&layer, &partition, 2 * gathering + SPARE_ROUNDS))
+                .then(|| gatherer.close(&layer, &partition, 2 * self.gatherings + SPARE_ROUNDS))
                 .flatten();
-            if let Some(all) = closed.or_else(|| sets.is_empty().then(|| layer.clone())) {
-                cells.extend(all.into_iter().map(|(number, cell, route)| (number, (cell, route))));
-                return Ok((cells.remove(&usize::MAX).expect("the start is there").1, cells));
+            if let Some(last) = closed.or_else(|| sets.is_empty().then(|| layer.clone())) {
+                self.keep(last);
+                let (_, route) = self.cells.remove(&START).expect("the start is there");
+                return Ok((route, std::mem::take(&mut self.cells)));
             }
-            let mut numbers = FxHashMap::default();
-            let landed = self.land(&mut layer, &partition, &mut numbers);
-            cells.extend(layer.into_iter().map(|(number, cell, route)| (number, (cell, route))));
+            let landed = gatherer.land(&mut layer, &partition, &mut FxHashMap::default());
             let next = each(landed, &|(number, sets)| {
-                (!carrier.is_past(self.mark)).then_some(())?;
-                let cell = self.around(&sets, step, 0.0);
-                Some((number, cell.clone(), self.leave(&cell)?))
+                (!carrier.is_past(u64::MAX)).then_some(())?;
+                let cell = gatherer.around(&sets, step, 0.0)?;
+                Some((number, cell.clone(), gatherer.leave(&cell)?))
             });
-            layer = next.into_iter().collect::<Option<_>>().ok_or(step)?;
+            self.layer = next.into_iter().collect::<Option<_>>().ok_or_else(|| halted(step))?;
+            self.keep(layer);
+            self.gatherings += 1;
         }
-        Err(MOST_STEPS)
+        Err(Shortfall::Work)
     }
 
-    fn reach(&self, set: Set, step: usize) -> Option<Route> {
-        let has_failed = &AtomicBool::new(false);
-        self.tree.begin(
-            set,
-            self.carrier.symbols,
-            Task::new(Goal::Reach(step), FORKS, self.mark, has_failed),
-        )
+    pub fn step(&self) -> usize {
+        self.gatherings * self.plan.stride
+    }
+
+    fn keep(&mut self, layer: Layer) {
+        self.cells.extend(layer.into_iter().map(|(number, cell, route)| (number, (cell, route))));
+    }
+}
+
+impl Gatherer<'_> {
+    fn reach(&self, set: Set, step: usize, forks: usize) -> Option<Route> {
+        let mut tree = Tree::new(set, self.carrier.symbols, forks);
+        let goal = Goal { is_gathered: true, ..Goal::until(step) };
+        tree.extend(self.carrier, goal, u64::MAX).ok()?;
+        Some(tree.route())
     }
 
     fn leave(&self, cell: &Arc<Cell>) -> Option<Route> {
-        self.reach(self.carrier.stepper.open(cell)?, cell.step + self.plan.stride)
+        self.reach(self.carrier.stepper.open(cell)?, cell.step + self.plan.stride, FORKS)
     }
 
-    fn around(&self, sets: &[Set], step: usize, room: f64) -> Arc<Cell> {
-        let cell = self.carrier.enclose(&sets.iter().collect::<Vec<_>>(), room, self.plan.may_lean);
-        Cell { step, ..cell.expect("there are sets") }.into()
+    fn around(&self, sets: &[Set], step: usize, room: f64) -> Option<Arc<Cell>> {
+        let cell = self.carrier.enclose(&Vec::from_iter(sets), room, self.plan.may_lean)?;
+        Some(Cell { step, ..cell }.into())
     }
 
     /// Cuts the open sets of the routes along the partition, and has each part enter the cell of its
@@ -129,7 +157,7 @@ impl<'a> Atlas<'a> {
                 let Word::Open(set) = word else { return word };
                 let region = regions.next().expect("each part has a region");
                 let number = *numbers.entry(region).or_insert_with(|| self.carrier.new_cell());
-                landed.entry(number).or_default().push(*set);
+                landed.entry(number).or_default().push(Arc::unwrap_or_clone(set));
                 Word::Enter(number)
             });
             *route = entering.collect();
@@ -146,7 +174,10 @@ impl<'a> Atlas<'a> {
             done.extend(latest.into_iter().map(|(number, cell, route)| (number, (cell, route))));
             let grown = each(landed, &|(number, sets)| {
                 let cell = match done.get(&number) {
-                    None => self.around(&sets, 0, ROOM.0),
+                    None => match self.around(&sets, 0, ROOM.0) {
+                        Some(cell) => cell,
+                        None => return Some(None),
+                    },
                     Some((cell, _)) => {
                         let (mut cell, sets) = (Cell::clone(cell), Vec::from_iter(&sets));
                         let lead = (LEAD.0 * round as f64).min(LEAD.1);

@@ -6,18 +6,22 @@ use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering::Relaxed};
 use std::thread;
 
 use opacert_kernel::Derivation;
-use opacert_kernel::flow::{Cell, Moved, Set, Stepper, Unmet};
+use opacert_kernel::flow::{Cell, Face, Form, Moved, Set, Span, Stepper, Unmet};
 use opacert_model::{Flow, Id, Move, Node, Query};
 
+use super::numbers::{ends, middle};
+use super::route::Fork;
 use crate::sampling::by_sampling;
 use crate::{Budget, Outcome};
 
 /// No set is carried further.
 pub const MOST_STEPS: usize = 1 << 14;
 /// A set keeps the first of these many symbols, and the second for each state.
-const SYMBOLS: (usize, usize) = (36, 2);
+const SYMBOLS: (usize, usize) = (48, 4);
 /// The rounds of sampling that may refute a lemma, and the branches that may prove it.
 const LEMMA: (usize, u64) = (1, 60);
+/// A range is not cut if it is less than this share of its size.
+const NARROW: f64 = 1e-9;
 const LEMMA_STACK: usize = 16 << 20;
 /// The operations on slopes that take about as long as one branch of another search.
 pub const WORK_PER_NODE: u64 = 250_000;
@@ -33,19 +37,33 @@ pub struct Carrier<'a> {
     pub symbols: usize,
     /// For each variable, whether it enters a term that is not linear.
     pub is_curved: Vec<bool>,
+    /// Of each variable's range.
+    pub widths: Vec<f64>,
     /// For each requirement of the first move and of a step, whether it has such a term that no next state has.
     has_own_curves: [Vec<bool>; 2],
     budget: &'a Budget<'a>,
     decide: Decide,
+    memory: &'a Memory,
+    work: AtomicU64,
+}
+
+/// What the carriers of one flow share.
+pub struct Memory {
     /// For each requirement of the first move, and of a step.
     lemmas: [Vec<OnceLock<Option<Derivation>>>; 2],
-    work: AtomicU64,
     cells: AtomicUsize,
     has_switched: AtomicBool,
 }
 
+impl Memory {
+    pub fn new(flow: &Flow) -> Self {
+        let lemmas = [&flow.first, &flow.step].map(|it| vec![OnceLock::new(); it.required.len()]);
+        Self { lemmas, cells: AtomicUsize::new(0), has_switched: AtomicBool::new(false) }
+    }
+}
+
 impl<'a> Carrier<'a> {
-    pub fn new(flow: &'a Flow, budget: &'a Budget<'a>, decide: Decide) -> Self {
+    pub fn new(flow: &'a Flow, budget: &'a Budget<'a>, decide: Decide, memory: &'a Memory) -> Self {
         let symbols = (SYMBOLS.0 + SYMBOLS.1 * flow.states).min(opacert_kernel::flow::MOST_SYMBOLS);
         let roots = flow.step.required.iter().map(|it| it.1.0);
         let nodes = flow.graph.reachable(roots.chain(flow.step.next.iter().map(|it| it.0)));
@@ -67,12 +85,11 @@ impl<'a> Carrier<'a> {
             stepper: Stepper::new(flow),
             symbols,
             is_curved: (0..flow.variables.len()).map(|it| curved.contains(&it)).collect(),
+            widths: flow.variables.iter().map(|it| it.range.to_f64()).map(|(a, b)| b - a).collect(),
             budget,
             decide,
-            lemmas: [&flow.first, &flow.step].map(|it| vec![OnceLock::new(); it.required.len()]),
+            memory,
             work: AtomicU64::new(0),
-            cells: AtomicUsize::new(0),
-            has_switched: AtomicBool::new(false),
         }
     }
 
@@ -81,11 +98,13 @@ impl<'a> Carrier<'a> {
         self.add_work(self.work_of_a_move(set));
         let mut moved = self.stepper.advance(set);
         let is_step = set.step().is_some();
-        self.has_switched.fetch_or(is_step && !moved.open_switches.is_empty(), Relaxed);
+        self.memory.has_switched.fetch_or(is_step && !moved.open_switches.is_empty(), Relaxed);
         moved.unmet.retain(|unmet| {
             let of = if is_step { &self.flow.step } else { &self.flow.first };
             let prove = || self.prove(&self.flow.lemma(of, of.required[unmet.index].1), LEMMA.1);
-            self.lemmas[usize::from(is_step)][unmet.index].get_or_init(prove).is_none()
+            let known = &self.memory.lemmas[usize::from(is_step)][unmet.index];
+            // A lemma that was cut short must not be remembered as false.
+            known.get().is_none() && self.budget.is_due() || known.get_or_init(prove).is_none()
         });
         moved
     }
@@ -105,11 +124,14 @@ impl<'a> Carrier<'a> {
 
     /// The sections of the lemmas that have been proved.
     pub fn written_lemmas(&self) -> String {
-        let each = ["first", "step"].into_iter().zip(&self.lemmas).flat_map(|(of, lemmas)| {
-            let proved =
-                lemmas.iter().enumerate().filter_map(|(at, it)| Some((at, it.get()?.as_ref()?)));
-            proved.map(move |(index, lines)| format!("lemma {of} {index}\n{}", lines.0))
-        });
+        let each =
+            ["first", "step"].into_iter().zip(&self.memory.lemmas).flat_map(|(of, lemmas)| {
+                let proved = lemmas
+                    .iter()
+                    .enumerate()
+                    .filter_map(|(at, it)| Some((at, it.get()?.as_ref()?)));
+                proved.map(move |(index, lines)| format!("lemma {of} {index}\n{}", lines.0))
+            });
         each.collect()
     }
 
@@ -118,9 +140,13 @@ impl<'a> Carrier<'a> {
         self.add_work(work_of(set, operations));
     }
 
+    pub fn spend_in_floats(&self, steps: usize) {
+        self.add_work((steps * self.stepper.length()) as u64 / 2);
+    }
+
     pub fn work_of_a_move(&self, set: &Set) -> u64 {
         let states = self.flow.states;
-        work_of(set, self.stepper.length() + states * states / 2 + set.keeps * states / 8)
+        work_of(set, self.stepper.length() + states * states / 2 + 4 * states)
     }
 
     fn add_work(&self, work: u64) {
@@ -140,11 +166,11 @@ impl<'a> Carrier<'a> {
 
     /// Whether some step has had a switch that could go either way.
     pub fn has_switched(&self) -> bool {
-        self.has_switched.load(Relaxed)
+        self.memory.has_switched.load(Relaxed)
     }
 
     pub fn enters(&self, set: &Set, cell: &Cell) -> bool {
-        self.spend(set, 2);
+        self.spend(set, 2 + cell.axes.len().pow(2) / 4);
         self.stepper.enters(set, cell)
     }
 
@@ -153,7 +179,32 @@ impl<'a> Carrier<'a> {
     }
 
     pub fn new_cell(&self) -> usize {
-        self.cells.fetch_add(1, Relaxed)
+        self.memory.cells.fetch_add(1, Relaxed)
+    }
+
+    /// A cut across the middle of a variable, if that has some width.
+    pub fn halving(&self, set: &Set, variable: usize) -> Option<Fork> {
+        let range = set.range_of(variable)?;
+        let (lower, upper) = ends(range);
+        (upper - lower > NARROW * lower.abs().max(upper.abs()))
+            .then(|| Fork::Cut(variable, middle(range)))
+    }
+
+    /// The secret run's states, and the gap in each of its decoy's.
+    pub fn coordinates(&self) -> impl Iterator<Item = Face> {
+        (0..self.flow.states).map(|state| {
+            let twin = state.checked_sub(self.flow.drawn).map(|twin| (Span::ONE, twin));
+            Face { state, others: twin.into_iter().collect(), range: Span::ZERO }
+        })
+    }
+
+    /// One of those in a set.
+    pub fn coordinate(&self, set: &Set, state: usize) -> Form {
+        let form = |state: usize| &set.values()[state].form;
+        match state.checked_sub(self.flow.drawn) {
+            Some(twin) => form(state).plus(-Span::ONE, form(twin)),
+            None => form(state).clone(),
+        }
     }
 
     pub fn is_mode(&self, variable: usize) -> bool {

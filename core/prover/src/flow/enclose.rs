@@ -6,7 +6,7 @@
 use opacert_kernel::flow::{Cell, Face, Set, Span};
 
 use super::carrier::Carrier;
-use super::numbers::{ends, near, shortened, widened, width};
+use super::numbers::{near, shortened, widened, width};
 
 /// A plain face is taken in the place of a leaning one that is no less than this share as wide.
 const NEARLY: f64 = 0.9;
@@ -69,7 +69,7 @@ impl Carrier<'_> {
             further.extend(options);
         }
         let step = sets.iter().filter_map(|set| set.step()).min()?;
-        let mut cell = Cell { step, faces };
+        let mut cell = Cell { step, faces, ..Cell::default() };
         let whole = self.stepper.open(&cell.clone().into())?;
         let trims = |face: &Face| {
             let untrimmed = Face { range: Span::ZERO, ..face.clone() }.range_over(&whole)?;
@@ -119,7 +119,7 @@ impl Carrier<'_> {
 
     /// Whether it is a constant or a mode, which need no room.
     pub fn is_fixed(&self, state: usize) -> bool {
-        self.stepper.is_constant(state) || self.is_mode(state)
+        state < self.flow.states && (self.stepper.is_constant(state) || self.is_mode(state))
     }
 }
 
@@ -176,10 +176,4 @@ fn regressions(moments: &[Vec<f64>], order: &[usize]) -> Vec<Vec<(Span, usize)>>
         }
     }
     found
-}
-
-/// The middle of a range, as a short number.
-pub fn middle(range: Span) -> Span {
-    let (lower, upper) = ends(range);
-    near(lower.midpoint(upper), (upper - lower) / 32.0)
 }

@@ -2,59 +2,112 @@
 
 mod asides;
 mod atlas;
+mod atlases;
+mod axes;
+mod blame;
 mod breach;
 mod carrier;
+mod closing;
 mod constraints;
 mod decoys;
 mod enclose;
-mod forks;
+mod moments;
 mod numbers;
 mod partition;
+mod pipe;
 mod rounds;
 mod route;
-mod settle;
 mod starts;
-mod tails;
+mod stepping;
 mod tree;
 
 use opacert_kernel::Derivation;
+use opacert_kernel::flow::Span;
 use opacert_model::{Flow, Query};
 
-use self::carrier::{Carrier, Decide};
-use self::rounds::search;
+use self::carrier::{Carrier, Decide, Memory};
+use self::rounds::Rounds;
 use crate::threads::in_pool;
 use crate::{Budget, Outcome, Reason};
 
 /// The operations in floats that are spent on looking for a run that fails.
 const SIMULATED: usize = 2_000_000;
 
-/// `decide` settles the ordinary queries that serve as lemmas.
-pub(crate) fn derive(query: &Query, flow: &Flow, budget: &Budget, decide: Decide) -> Outcome {
-    let carrier = Carrier::new(flow, budget, decide);
-    let steps = SIMULATED / carrier.stepper.length().max(100);
-    if flow.schedule.is_empty()
-        && let Some(found) = breach::find(query, flow, 0, steps)
-    {
-        return Outcome::Refuted(found);
+/// How far the search for a flow's derivation has got, so that a later call can go on from there.
+#[derive(Default)]
+pub struct Progress(Option<Box<Begun>>);
+
+/// It only saves work, so a copy may begin anew.
+impl Clone for Progress {
+    fn clone(&self) -> Self {
+        Self::default()
     }
-    let Some((ranges, within)) = starts::ranges(&carrier) else {
-        return Outcome::Undecided(Reason::Recurrence(
-            "no bounds were found for the starts".into(),
-        ));
+}
+
+struct Begun {
+    memory: Memory,
+    ranges: Vec<Span>,
+    within: Derivation,
+    rounds: Rounds,
+}
+
+impl Begun {
+    fn new(
+        query: &Query,
+        flow: &Flow,
+        budget: &Budget,
+        decide: Decide,
+    ) -> Result<Box<Self>, Outcome> {
+        let memory = Memory::new(flow);
+        let carrier = Carrier::new(flow, budget, decide, &memory);
+        let steps = SIMULATED / carrier.stepper.length().max(100);
+        if flow.schedule.is_empty()
+            && let Some(found) = breach::find(query, flow, 0, steps)
+        {
+            return Err(Outcome::Refuted(found));
+        }
+        let unbounded = || undecided(budget, Some("no bounds were found for the starts".into()));
+        let (ranges, within) = starts::ranges(&carrier).ok_or_else(unbounded)?;
+        let rounds = Rounds::new(&carrier, carrier.stepper.start(&ranges));
+        Ok(Self { memory, ranges, within, rounds }.into())
+    }
+}
+
+/// `obstacle` is what no more work would get past.
+fn undecided(budget: &Budget, obstacle: Option<String>) -> Outcome {
+    Outcome::Undecided(match obstacle {
+        _ if budget.stop.is_cancelled() => Reason::Cancelled,
+        _ if budget.is_due() => Reason::Deadline,
+        Some(obstacle) => Reason::Recurrence(obstacle),
+        None => Reason::Nodes,
+    })
+}
+
+/// `decide` settles the ordinary queries that serve as lemmas.
+pub(crate) fn derive(
+    query: &Query,
+    flow: &Flow,
+    budget: &Budget,
+    decide: Decide,
+    progress: &mut Progress,
+) -> Outcome {
+    let begun = match progress.0.take().map_or_else(|| Begun::new(query, flow, budget, decide), Ok)
+    {
+        Ok(begun) => progress.0.insert(begun),
+        Err(outcome) => return outcome,
     };
-    let start = carrier.stepper.start(&ranges);
+    let Begun { memory, ranges, within, rounds } = &mut **begun;
+    let carrier = Carrier::new(flow, budget, decide, memory);
     let found = in_pool(budget.threads, || match flow.schedule.is_empty() {
-        true => search(&carrier, &start).map(|(route, cells)| route::written(&route, &cells)),
-        false => decoys::moves(&carrier, &start),
+        true => rounds.go_on(&carrier).map(|(route, cells)| route::written(&route, &cells)),
+        false => decoys::moves(&carrier, &carrier.stepper.start(ranges)),
     });
     let Some(moves) = found.flatten() else {
-        return Outcome::Undecided(match () {
-            () if budget.stop.is_cancelled() => Reason::Cancelled,
-            () if budget.is_due() => Reason::Deadline,
-            () => Reason::Nodes,
-        });
+        let too_wide =
+            |step| format!("its enclosures are too wide at step {step}, however they are cut");
+        return undecided(budget, rounds.dead_end().map(too_wide));
     };
-    let ranges: Vec<String> = ranges.into_iter().map(route::written_range).collect();
+    let ranges: Vec<String> = ranges.iter().copied().map(route::written_range).collect();
     Outcome::Proved(Derivation(format!(
         "within {}\n{}lemma within\n{}{}",
         ranges.join(" "),

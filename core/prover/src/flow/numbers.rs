@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Display};
 
-use opacert_kernel::flow::Span;
+use opacert_kernel::flow::{Form, Set, Span};
 
 /// A range is written to one part in 2 to this power of its width,
 const RANGE_BITS: i32 = 10;
@@ -18,6 +18,29 @@ pub fn ends(span: Span) -> (f64, f64) {
 pub fn width(span: Span) -> f64 {
     let (lower, upper, exponent) = span.parts();
     (upper - lower) as f64 * 2f64.powi(exponent)
+}
+
+pub fn slopes(form: &Form) -> impl Iterator<Item = f64> {
+    let (_, slopes, exponent) = form.parts();
+    let unit = 2f64.powi(exponent);
+    slopes.iter().map(move |slope| *slope as f64 * unit)
+}
+
+/// The part of a form's radius that is in symbols which the set before the move did not have.
+pub fn added_error(before: &Set, form: &Form) -> f64 {
+    let old = before.values().iter().map(|it| it.form.parts().1.len()).max().unwrap_or(0);
+    slopes(form).skip(old).map(f64::abs).sum()
+}
+
+pub fn centre(form: &Form) -> f64 {
+    let (centre, _, exponent) = form.parts();
+    centre as f64 * 2f64.powi(exponent)
+}
+
+/// The middle of a range, as a short number.
+pub fn middle(range: Span) -> Span {
+    let (lower, upper) = ends(range);
+    near(lower.midpoint(upper), (upper - lower) / 32.0)
 }
 
 /// A short number within `leeway` of the value.

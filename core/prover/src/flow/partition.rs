@@ -3,8 +3,7 @@
 use opacert_kernel::flow::{Face, Set, Span};
 
 use super::carrier::Carrier;
-use super::enclose::middle;
-use super::numbers::{ends, near};
+use super::numbers::{ends, middle, near};
 use super::route::{Fork, Route, Word};
 
 /// A range is not cut if it is less than this share of its size.

@@ -1,90 +1,105 @@
 //! Takes turns at splitting and at gathering, with ever more work.
 
-use std::sync::atomic::AtomicBool;
-
 use opacert_kernel::flow::Set;
 
-use super::atlas::{Atlas, Plan};
-use super::carrier::{Carrier, WORK_PER_NODE};
-use super::route::{Cells, Route};
-use super::tree::{Goal, Task, Tree};
+use super::atlases::Atlases;
+use super::carrier::{Carrier, MOST_STEPS, WORK_PER_NODE};
+use super::closing::close;
+use super::pipe::Goal;
+use super::route::{Cells, Route, open_sets};
+use super::tree::{Shortfall, Tree};
 
-/// The work for each method in the first round, in nodes, and its growth from round to round.
-const FIRST_ROUND: u64 = 500;
-const GROWTH: u64 = 4;
-const ROUNDS: usize = 8;
-/// How many forks may follow each other.
-const FORKS: usize = 40;
-/// The cells of the first atlas, their growth from one to the next, and their limit.
-const CELLS: (usize, usize, usize) = (4, 3, 1000);
-/// An atlas gathers its sets about so often before the step that the last one got to. If it has
-/// switches, it does so at every step, since each may split them.
-const GATHERINGS: usize = 6;
+/// The work of a turn, in nodes; or that share of the method's work so far, if that is more.
+const TURN: (u64, f64) = (100, 0.2);
+/// Gathering gets this share of the work on splitting: with no switches, and with some.
+const GATHERING_SHARE: [f64; 2] = [0.1, 1.0];
+/// It gets this many times as much while it is further on.
+const LEAD: f64 = 4.0;
+/// How many halvings may follow each other.
+const HALVINGS: usize = 40;
+/// The pipes first stop to be closed at this step. The second is for a certificate with a tail of its own.
+const FIRST_STOP: (usize, usize) = (16, 256);
+/// A closing may take this share of the work so far, or that of so many pipes.
+const CLOSING: (f64, u64) = (0.5, 6);
 
-struct Rounds<'a> {
-    carrier: &'a Carrier<'a>,
-    start: &'a Set,
-    tree: Tree<'a>,
-    /// For the next atlas.
-    plan: Plan,
-    /// A route from the start that leaves its sets open, and their step.
-    outset: Option<(Route, usize)>,
+pub struct Rounds {
+    /// The start, split as far as is needed to get to the step `until`.
+    tree: Tree,
+    until: usize,
+    /// The work on the tree itself.
+    splitting: u64,
+    /// The step that splitting cannot get past.
+    stuck_at: Option<usize>,
+    atlases: Atlases,
+    /// The work on splitting and closing, and that on gathering.
+    spent: [u64; 2],
 }
 
-/// The start's route, and the cells that it leads to.
-pub fn search(carrier: &Carrier, start: &Set) -> Option<(Route, Cells)> {
-    let plan = Plan { cells: CELLS.0, stride: 1, may_lean: false };
-    let mut rounds = Rounds { carrier, start, tree: Tree::new(carrier), plan, outset: None };
-    (0..ROUNDS).take_while(|_| !carrier.is_past(u64::MAX)).find_map(|round| {
-        let (began, work) =
-            (carrier.work(), FIRST_ROUND * WORK_PER_NODE * GROWTH.pow(round as u32));
-        rounds.tree.tails.forks = 1 + round;
-        let route = rounds.split(Goal::End, round, began + work);
-        let found = route.map(|route| (route, rounds.tree.tails.all()));
-        found.or_else(|| rounds.gather(work / 3, began + 2 * work))
-    })
-}
-
-impl Rounds<'_> {
-    fn split(&self, goal: Goal, late_forks: usize, mark: u64) -> Option<Route> {
-        let has_failed = AtomicBool::new(false);
-        let task = Task::new(goal, FORKS, mark, &has_failed).with_late_forks(late_forks);
-        self.tree.begin(self.start.clone(), self.carrier.symbols, task)
+impl Rounds {
+    pub fn new(carrier: &Carrier, start: Set) -> Self {
+        Self {
+            tree: Tree::new(start.clone(), carrier.symbols, HALVINGS),
+            until: if carrier.flow.tail.is_some() { FIRST_STOP.1 } else { FIRST_STOP.0 },
+            splitting: 0,
+            stuck_at: None,
+            atlases: Atlases::new(start),
+            spent: [0; 2],
+        }
     }
 
-    /// Tries ever finer atlases until the work has passed the mark. Between them, the start may be
-    /// split further with so much work.
-    fn gather(&mut self, splitting: u64, mark: u64) -> Option<(Route, Cells)> {
-        let (carrier, mut too_far) = (self.carrier, usize::MAX);
-        while !carrier.is_past(mark) && self.plan.cells <= CELLS.2 {
-            let known = self.outset.take();
-            self.outset = known.or_else(|| Some((self.split(Goal::Reach(0), 0, mark)?, 0)));
-            let (first, from) = self.outset.clone()?;
-            let reached = match Atlas::new(carrier, self.plan, mark).chart(first, from) {
-                Ok(found) => return Some(found),
-                Err(_) if carrier.is_past(mark) => break,
-                Err(reached) => reached,
+    /// The start's route, and the cells that it leads to.
+    pub fn go_on(&mut self, carrier: &Carrier) -> Option<(Route, Cells)> {
+        while !carrier.is_past(u64::MAX) && self.dead_end().is_none() {
+            let [splitting, gathering] = self.spent.map(|it| it as f64);
+            let lead = if self.atlases.reached() > self.until { LEAD } else { 1.0 };
+            let share = lead * GATHERING_SHARE[usize::from(carrier.has_switched())];
+            let is_behind = gathering < share * splitting && !self.atlases.are_used_up();
+            let gathers = is_behind || self.stuck_at.is_some();
+            let turn = (TURN.1 * if gathers { gathering } else { splitting }) as u64;
+            let before = carrier.work();
+            let mark = before + turn.max(TURN.0 * WORK_PER_NODE);
+            let found = match gathers {
+                true => self.atlases.go_on(carrier, mark).ok_or(Shortfall::Work),
+                false => self.split(carrier, mark),
             };
-            self.plan.may_lean ^= true;
-            if self.plan.may_lean {
-                continue;
-            } else if carrier.has_switched() {
-                self.plan.cells *= CELLS.1;
-                continue;
-            }
-            self.plan.stride = self.plan.stride.max((reached - from) / GATHERINGS).max(2);
-            // Splitting the start alone loses nothing, so it goes as far as it can.
-            let later = reached + reached / 2 + 1;
-            let reach = || self.split(Goal::Reach(later), 0, carrier.work() + splitting);
-            match (later < too_far).then(reach).flatten() {
-                Some(first) => self.outset = Some((first, later)),
-                // Sets that only just got there bear no gathering, however fine.
-                None if reached == from && self.plan.cells > CELLS.0 * CELLS.1 => break,
-                None => {
-                    (too_far, self.plan.cells) = (too_far.min(later), self.plan.cells * CELLS.1)
+            self.spent[usize::from(gathers)] += carrier.work() - before;
+            match found {
+                Ok(found) => return Some(found),
+                Err(Shortfall::Stuck(step)) if !carrier.is_past(u64::MAX) => {
+                    self.stuck_at = Some(step)
                 }
+                Err(_) => {}
             }
         }
         None
+    }
+
+    /// The step that neither method gets past, with any amount of work.
+    pub fn dead_end(&self) -> Option<usize> {
+        self.stuck_at
+            .filter(|_| self.atlases.are_used_up())
+            .map(|it| it.max(self.atlases.reached()))
+    }
+
+    fn split(&mut self, carrier: &Carrier, mark: u64) -> Result<(Route, Cells), Shortfall> {
+        while self.until <= MOST_STEPS {
+            let before = carrier.work();
+            let extended = self.tree.extend(carrier, Goal::until(self.until), mark);
+            self.splitting += carrier.work() - before;
+            extended?;
+            let route = self.tree.route();
+            let Some(set) = open_sets([&route]).first().copied() else {
+                return Ok((route, Cells::default()));
+            };
+            let pipes = CLOSING.1 * self.until as u64 * carrier.work_of_a_move(set);
+            let allowed = pipes.max((CLOSING.0 * self.splitting as f64) as u64);
+            if let Some(found) = close(carrier, route, self.until / 2, carrier.work() + allowed) {
+                return Ok(found);
+            } else if carrier.is_past(u64::MAX) {
+                return Err(Shortfall::Work);
+            }
+            self.until *= 2;
+        }
+        Err(Shortfall::Stuck(MOST_STEPS))
     }
 }

@@ -1,7 +1,7 @@
 //! What becomes of a set, and the text of a whole derivation.
 
 use std::fmt::Write;
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 
 use opacert_kernel::flow::{Cell, MOST_STEPS, Set, Span};
 use rustc_hash::FxHashMap;
@@ -13,35 +13,47 @@ pub type Route = Vec<Word>;
 
 #[derive(Clone)]
 pub enum Word {
-    Steps(usize),
+    Step,
     Fork(Fork),
+    /// From here on it keeps so many symbols.
+    Keep(usize),
+    /// It drops the constraint at that place.
+    Forget(usize),
     Done,
     Tail,
     /// A cell, by a number that is its own in one search.
     Enter(usize),
     /// A set whose route is still to be found.
-    Open(Box<Set>),
+    Open(Arc<Set>),
+    /// The set at this place, for as long as it may yet be gathered. It is not written.
+    Mark(Weak<Set>),
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Fork {
     /// Across a variable, at a number.
     Cut(usize, Span),
+    /// Across a symbol.
+    Halve(usize),
     /// By the truth of a switch.
     Case(usize),
     /// Into a set for what the next move requires, and one for the rest.
     Aside,
-    /// Into the same set with so many symbols, and nothing.
-    Keep(usize),
+    /// Into a set for what is required after so many moves, and one for those.
+    Ahead(usize),
 }
 
 impl Fork {
     pub fn of(self, set: &Set) -> [Option<Set>; 2] {
         match self {
             Self::Cut(variable, at) => set.cut(variable, at),
-            Self::Keep(symbols) => [Some(keeping(set.clone(), symbols)), None],
-            Self::Aside => set.by_duties().map(Some),
+            Self::Halve(symbol) => set.halves(symbol).map(Some),
             Self::Case(switch) => set.by_cases(switch).map(Some),
+            Self::Aside => set.by_duties(1).map(Some),
+            Self::Ahead(moves) => {
+                let [now, later] = set.by_duties(moves);
+                [Some(later), Some(now)]
+            }
         }
     }
 }
@@ -56,6 +68,26 @@ pub fn open_sets<'a>(routes: impl IntoIterator<Item = &'a Route>) -> Vec<&'a Set
     words.filter_map(|word| if let Word::Open(set) = word { Some(&**set) } else { None }).collect()
 }
 
+/// A route to twice that step, with its sets left open at the step itself. The rest of it answers
+/// for their next moves, so they have a grace of as many.
+pub fn opened_earlier(route: Route, step: usize) -> Route {
+    let mut words = Route::new();
+    for word in route {
+        match word {
+            Word::Mark(set) => {
+                let set = set.upgrade().filter(|set| set.step() == Some(step));
+                words.extend(
+                    set.into_iter()
+                        .flat_map(|set| [Word::Fork(Fork::Ahead(step)), Word::Open(set)]),
+                );
+            }
+            Word::Open(_) => words.push(Word::Done),
+            word => words.push(word),
+        }
+    }
+    words
+}
+
 /// Cells with their routes, by their numbers.
 pub type Cells = FxHashMap<usize, (Arc<Cell>, Route)>;
 
@@ -65,17 +97,21 @@ pub fn written(start: &Route, cells: &Cells) -> String {
     let (mut route, mut finished) = (start, 0);
     loop {
         text += "moves";
-        for word in route {
-            _ = match word {
-                Word::Steps(count) => (0..*count)
-                    .step_by(MOST_STEPS)
-                    .try_for_each(|taken| write!(text, " step:{}", MOST_STEPS.min(count - taken))),
+        let words: Vec<&Word> = route.iter().filter(|it| !matches!(it, Word::Mark(_))).collect();
+        let alike = words.chunk_by(|a, b| matches!((a, b), (Word::Step, Word::Step)));
+        for run in alike.flat_map(|run| run.chunks(MOST_STEPS)) {
+            _ = match run[0] {
+                Word::Step => write!(text, " step:{}", run.len()),
                 Word::Fork(Fork::Cut(variable, at)) => {
                     write!(text, " cut:{variable}:{}", Written(*at))
                 }
+                Word::Fork(Fork::Halve(symbol)) => write!(text, " halve:{symbol}"),
                 Word::Fork(Fork::Case(switch)) => write!(text, " case:{switch}"),
-                Word::Fork(Fork::Aside) => write!(text, " aside"),
-                Word::Fork(Fork::Keep(symbols)) => write!(text, " keep:{symbols}"),
+                Word::Fork(Fork::Aside) => write!(text, " aside:1"),
+                Word::Fork(Fork::Ahead(moves)) => write!(text, " ahead:{moves}"),
+                Word::Keep(symbols) => write!(text, " keep:{symbols}"),
+                Word::Forget(place) => write!(text, " forget:{place}"),
+                Word::Mark(_) => Ok(()),
                 Word::Done | Word::Open(_) => write!(text, " done"),
                 Word::Tail => write!(text, " tail"),
                 Word::Enter(cell) => {
@@ -92,13 +128,14 @@ pub fn written(start: &Route, cells: &Cells) -> String {
             return text;
         };
         (route, finished) = (next, finished + 1);
-        _ = writeln!(text, "cell {}", cell.step);
+        _ = writeln!(text, "cell {} {}", cell.step, cell.grace);
+        let multiples = |all: &[(Span, usize)]| -> String {
+            all.iter().map(|(by, state)| format!(" {state}:{}", Written(*by))).collect()
+        };
+        cell.axes.iter().for_each(|axis| _ = writeln!(text, "axis{}", multiples(axis)));
         for face in &cell.faces {
-            _ = write!(text, "face {} {}", face.state, written_range(face.range));
-            face.others
-                .iter()
-                .for_each(|(by, other)| _ = write!(text, " {other}:{}", Written(*by)));
-            text += "\n";
+            let (range, others) = (written_range(face.range), multiples(&face.others));
+            _ = writeln!(text, "face {} {range}{others}", face.state);
         }
     }
 }

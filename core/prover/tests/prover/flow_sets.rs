@@ -118,7 +118,7 @@ fn directions(rng: &mut Rng) -> Vec<Face> {
     faces
 }
 
-/// Follows one run through cuts, cases, condensings and cells. Returns the number of moves that were checked.
+/// Follows one run through cuts, halves, cases, condensings and cells. Returns the number of moves that were checked.
 fn follow(rng: &mut Rng, seed: u64) -> usize {
     let (flow, problem, certificate) = flows(rng);
     let stepper = Stepper::new(&flow);
@@ -168,6 +168,9 @@ fn follow(rng: &mut Rng, seed: u64) -> usize {
         };
         let Some(next) = next else { return moves };
         let mut parts = vec![set];
+        if rng.usize(..4) == 0 {
+            parts = parts[0].halves(rng.usize(..12)).into();
+        }
         for _ in 0..rng.usize(..3) {
             let by_cases = |part: Set| match stepper.advance(&part).open_switches.first() {
                 Some(switch) => part.by_cases(*switch).into(),
@@ -198,8 +201,20 @@ fn follow(rng: &mut Rng, seed: u64) -> usize {
             return moves + 1;
         }
         if rng.usize(..4) == 0 {
-            faces.iter_mut().for_each(|face| face.range = face.range_over(&set).unwrap());
-            let cell = Arc::new(Cell { step: 0, faces });
+            let mut cell = Cell::default();
+            if rng.bool() {
+                // The first eight faces are slanted. Each becomes an axis, and its state leans on that.
+                for (axis, face) in (8..).zip(&mut faces[..8]) {
+                    let others = face.others.iter().map(|(by, other)| (-*by, *other));
+                    cell.axes.push(others.chain([(Span::ONE, face.state)]).collect());
+                    cell.faces.push(Face { state: axis, others: Vec::new(), range: Span::ZERO });
+                    face.others.push((Span::ONE, axis));
+                }
+            }
+            cell.faces.extend(faces);
+            let seen = cell.coordinates(&set, 8).unwrap();
+            cell.faces.iter_mut().for_each(|face| face.range = face.range_over(&seen).unwrap());
+            let cell = Arc::new(cell);
             assert!(stepper.enters(&set, &cell), "seed {seed}");
             set = stepper.open(&cell).unwrap();
             assert!(may_hold(&set, &next, &directions(rng)), "seed {seed}");

@@ -3,9 +3,12 @@
 use opacert_files::{parse_problem, read_evidence};
 use opacert_kernel::{Derivation, Fault, Rejection, replay_query};
 use opacert_model::{Obligation, Query};
-use opacert_prover::{Budget, Outcome, decide};
+use opacert_prover::{Budget, Outcome, Progress, decide, decide_from};
 
 const NODES: u64 = 5000;
+const SWING: &str = "state = { x = [-inf, inf], v = [-inf, inf] }\ninput.u = [-0.1, 0.1]\noutput.y = 'x'\n\
+    dynamics = { x = 'x + 0.1*v', v = '0.85*v - 0.2*sin(x) + 0.1*u' }\n\
+    sets = { initial = 'abs(x) <= 0.2 and 0 <= v <= 2', secret = 'v > 1' }";
 
 fn query(problem: &str, delta: &str, decoy: &str) -> Query {
     let problem = parse_problem(&format!("delta = {delta}\n{problem}")).unwrap();
@@ -33,10 +36,7 @@ fn turns_between(problem: &str, [holds, fails]: [&str; 2], decoy: &str) -> Strin
 
 #[test]
 fn a_swing_without_bounds_ends_in_a_cell() {
-    let problem = "state = { x = [-inf, inf], v = [-inf, inf] }\ninput.u = [-0.1, 0.1]\noutput.y = 'x'\n\
-        dynamics = { x = 'x + 0.1*v', v = '0.85*v - 0.2*sin(x) + 0.1*u' }\n\
-        sets = { initial = 'abs(x) <= 0.2 and 0 <= v <= 2', secret = 'v > 1' }";
-    let proof = turns_between(problem, ["0.52", "0.4"], r#""decoy_start": { "v": "1" }"#);
+    let proof = turns_between(SWING, ["0.52", "0.4"], r#""decoy_start": { "v": "1" }"#);
     assert!(proof.contains("enter:"));
 }
 
@@ -91,24 +91,28 @@ fn a_step_need_only_be_defined_where_runs_go() {
     assert!(matches!(decide(&defined("9"), &Budget::of_nodes(NODES)), Outcome::Refuted(_)));
 }
 
-#[test]
-fn the_kernel_accepts_only_routes_that_end() {
-    let halving = |settings: &str| {
-        format!(
-            "{settings}\nstate.x = [-4, 4]\noutput.y = 'x'\ndynamics.x = 'x/2'\nsets = {{ initial = '0 <= x <= 2', secret = 'x > 1' }}"
-        )
-    };
-    let endless = query(&halving(""), "1.5", r#""decoy_start": { "x": "1" }"#);
-    let proof = proved(&endless);
+/// A state that halves, from 1 to 2, and a decoy from 1.
+fn halving(settings: &str) -> Query {
+    let problem = format!(
+        "{settings}\nstate.x = [-4, 4]\noutput.y = 'x'\ndynamics.x = 'x/2'\nsets = {{ initial = '0 <= x <= 2', secret = 'x > 1' }}"
+    );
+    query(&problem, "1.5", r#""decoy_start": { "x": "1" }"#)
+}
+
+/// What the kernel objects to in these lines about that plant.
+fn judge(query: &Query, lines: &str) -> Option<Fault> {
+    let proof = proved(&halving(""));
     let lemma = &proof[proof.find("lemma within").unwrap()..];
-    let judge = |query: &Query, lines: &str| match replay_query(
-        query,
-        &Derivation(format!("{}\n{lemma}", lines.replace("; ", "\n"))),
-    ) {
+    match replay_query(query, &Derivation(format!("{}\n{lemma}", lines.replace("; ", "\n")))) {
         Ok(()) => None,
         Err(Rejection::Step { fault, .. }) => Some(fault),
         Err(other) => panic!("{other}"),
-    };
+    }
+}
+
+#[test]
+fn the_kernel_accepts_only_routes_that_end() {
+    let endless = halving("");
     let with = |start: &str, gap: &str, moves: &str| {
         format!(
             "within 1p0,1p1; moves {start}; cell 0; face 0 -1p0,3p0; face 1 {gap} 0:1p0; moves {moves}"
@@ -118,7 +122,9 @@ fn the_kernel_accepts_only_routes_that_end() {
     let table = [
         (with(entering, gap, entering), None),
         (with("cut:0:3p-1 step:1 enter:0 step:3 enter:0", gap, entering), None),
-        (with("aside step:1 done step:1 enter:0", gap, entering), None),
+        (with("aside:1 step:1 done step:1 enter:0", gap, entering), None),
+        (with("halve:0 step:1 enter:0 step:2 enter:0", gap, entering), None),
+        (with("halve:0 step:1 enter:0", gap, entering), Some(Fault::Escapes)),
         // A cell that is entered without a step would vouch for itself.
         (with(entering, gap, "enter:0"), Some(Fault::Escapes)),
         (with("enter:0", gap, entering), Some(Fault::Escapes)),
@@ -129,8 +135,8 @@ fn the_kernel_accepts_only_routes_that_end() {
         (with(entering, gap, "step:1 tail"), Some(Fault::Escapes)),
         (with(entering, gap, "step:1"), Some(Fault::Escapes)),
         (with("cut:0:3p-1 step:1 enter:0", gap, entering), Some(Fault::Escapes)),
-        (with("aside step:1 enter:0 step:1 done", gap, entering), Some(Fault::Escapes)),
-        (with(entering, "-4p0,1p-2", "aside step:1 done step:1 enter:0"), Some(Fault::Unmet)),
+        (with("aside:1 step:1 enter:0 step:1 done", gap, entering), Some(Fault::Escapes)),
+        (with(entering, "-4p0,1p-2", "aside:1 step:1 done step:1 enter:0"), Some(Fault::Unmet)),
         (with("step:1 enter:1", gap, entering), Some(Fault::TooLarge)),
         (with("step:9999 enter:0", gap, entering), Some(Fault::TooLarge)),
     ];
@@ -145,13 +151,80 @@ fn the_kernel_accepts_only_routes_that_end() {
         .is_some()
     );
 
-    let brief = query(&halving("horizon = 3"), "1.5", r#""decoy_start": { "x": "1" }"#);
+    let brief = halving("horizon = 3");
     assert_eq!(judge(&brief, "within 1p0,1p1; moves step:4 done"), None);
     assert_eq!(judge(&brief, "within 1p0,1p1; moves step:3 done"), Some(Fault::Escapes));
     // A later cell has fewer steps to answer for.
     let late = with(entering, gap, "step:1 done").replace("cell 0", "cell 2");
     assert_eq!(judge(&brief, &late), Some(Fault::Escapes));
     assert_eq!(judge(&brief, &late.replacen("step:1", "step:3", 1)), None);
+}
+
+#[test]
+fn whoever_enters_a_cell_answers_for_its_grace() {
+    // The cell's gap of 4 is 2 after one move, and within δ after two.
+    let with = |start: &str, grace: usize, moves: &str| {
+        format!(
+            "within 1p0,1p1; moves step:1 {start}; cell 0 {grace}; face 0 -1p-2,2p0; face 1 -4p0,1p-2 0:1p0; moves step:3 {moves}"
+        )
+    };
+    let entering = "ahead:2 enter:0 step:2 done";
+    let table = [
+        (with(entering, 2, entering), None),
+        (with("aside:2 step:2 done enter:0", 2, entering), None),
+        (with("ahead:3 enter:0 step:3 done", 2, entering), None),
+        (with(entering, 1, entering), None),
+        (with(entering, 0, entering), Some(Fault::Unmet)),
+        (with("enter:0", 2, entering), Some(Fault::Escapes)),
+        (with(entering, 2, "enter:0"), Some(Fault::Escapes)),
+        (with("ahead:1 enter:0 step:1 done", 2, entering), Some(Fault::Escapes)),
+        (with("ahead:2 enter:0 step:1 done", 2, entering), Some(Fault::Escapes)),
+        (with("ahead:2 enter:0 enter:0", 2, entering), Some(Fault::Escapes)),
+        // A grace is used up by moves.
+        (with("ahead:2 step:1 enter:0 step:2 done", 2, entering), Some(Fault::Escapes)),
+        // Else a cell could put its duty off for ever.
+        (with("ahead:9 enter:0 step:9 done", 9, "enter:0"), Some(Fault::Escapes)),
+    ];
+    for (lines, expected) in table {
+        assert_eq!(judge(&halving(""), &lines), expected, "{lines}");
+    }
+}
+
+#[test]
+fn a_cell_with_axes_holds_only_what_all_its_faces_do() {
+    // The axes are the state and the gap.
+    let with = |gap: &str, decoy: &str| {
+        format!(
+            "within 1p0,1p1; moves step:1 enter:0; cell 0 0; axis 0:1p0; axis 1:1p0 0:-1p0; face 2 -1p0,3p0; \
+             face 3 {gap}; face 0 -1p-9,1p-9 2:1p0; face 1 -1p-9,1p-9 {decoy}; moves step:1 enter:0"
+        )
+    };
+    let (gap, decoy) = ("-5p-2,1p-2", "2:1p0 3:1p0");
+    let table = [
+        (with(gap, decoy), None),
+        (with("-3p-2,1p-2", decoy), Some(Fault::Escapes)),
+        (with("-4p0,1p-2", decoy), Some(Fault::Unmet)),
+        (with(gap, decoy).replace("; face 2", "; axis; face 2"), Some(Fault::TooLarge)),
+        // These would open a cell that has no gap at all.
+        (with(gap, "2:1p0"), Some(Fault::Escapes)),
+        (with(gap, decoy).replace("axis 1:1p0 0:-1p0", "axis"), Some(Fault::Escapes)),
+        (with(gap, decoy).replace("axis 0:1p0", "axis 2:1p0"), Some(Fault::Escapes)),
+    ];
+    for (lines, expected) in table {
+        assert_eq!(judge(&halving(""), &lines), expected, "{lines}");
+    }
+}
+
+#[test]
+fn short_looks_add_up_to_a_proof() {
+    let query = query(SWING, "0.52", r#""decoy_start": { "v": "1" }"#);
+    let look =
+        |progress: &mut Progress, nodes| decide_from(&query, &Budget::of_nodes(nodes), progress);
+    let is_proved =
+        |outcome| matches!(outcome, Outcome::Proved(it) if replay_query(&query, &it).is_ok());
+    let enough = (0..).map(|it| 1 << it).find(|it| is_proved(look(&mut Progress::default(), *it)));
+    let (short, mut progress) = (enough.unwrap() / 2, Progress::default());
+    assert!((0..4).any(|_| is_proved(look(&mut progress, short))));
 }
 
 #[test]

@@ -14,6 +14,8 @@ use crate::tune::Tuner;
 
 /// The most choices of covers that are tried.
 const MOST_LADDERS: usize = 3;
+/// The work of a usual proof, in slices. Once tuning has taken that, half the margin will do.
+const PROOF: f64 = 15.0;
 
 /// Returns why it ended.
 pub fn search(assignment: Assignment) -> &'static str {
@@ -43,7 +45,8 @@ fn climb_ladders(tuner: &mut Tuner, offers: &mut Offers, seed: u64) -> Result<()
             if let Some(tuned) = ladder.climb(tuner, rung) {
                 offers.add(tuned);
             }
-            offers.make(tuner, enough_margin(rung, ladder.has_stalled))?;
+            let patience = 1.0 / (1.0 + tuner.meter.slices() / PROOF);
+            offers.make(tuner, patience * enough_margin(rung, ladder.has_stalled))?;
         }
     }
     Ok(())
