@@ -1,7 +1,7 @@
 //! Polytopes in which sets are gathered, so that they go on as one, or end in one that is done.
 
 use super::symbols::Symbols;
-use super::{Set, Span, Value};
+use super::{Span, Value};
 
 /// The states that are within all the faces.
 #[derive(Clone, Debug, Default)]
@@ -46,18 +46,6 @@ impl Face {
 }
 
 impl Cell {
-    /// The set with the values of the axes in the place of its inputs. `None` if they are about other
-    /// states than it has.
-    pub fn coordinates(&self, set: &Set, states: usize) -> Option<Set> {
-        let (states, mut seen) = (set.values.get(..states)?, set.clone());
-        seen.values.truncate(states.len());
-        for axis in &self.axes {
-            let terms = axis.iter().map(|(by, state)| Some((by.middle(), states.get(*state)?)));
-            seen.values.push(Value::sum(&terms.collect::<Option<Vec<_>>>()?, Span::ZERO));
-        }
-        Some(seen)
-    }
-
     /// Its states as values. `None` unless the faces give so many, and are about those and the axes alone.
     pub(super) fn values(&self, states: usize, symbols: &mut Symbols) -> Option<Vec<Value>> {
         let mut values: Vec<Option<Value>> = vec![None; states + self.axes.len()];

@@ -170,3 +170,17 @@ impl Face {
             && self.range_over(set).is_none_or(|range| self.range.contains(range))
     }
 }
+
+impl Cell {
+    /// The set with the values of the axes in the place of its inputs. `None` if they are about other
+    /// states than it has.
+    pub fn coordinates(&self, set: &Set, states: usize) -> Option<Set> {
+        let (states, mut seen) = (set.values.get(..states)?, set.clone());
+        seen.values.truncate(states.len());
+        for axis in &self.axes {
+            let terms = axis.iter().map(|(by, state)| Some((by.middle(), states.get(*state)?)));
+            seen.values.push(Value::sum(&terms.collect::<Option<Vec<_>>>()?, Span::ZERO));
+        }
+        Some(seen)
+    }
+}
