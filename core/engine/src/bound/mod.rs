@@ -42,8 +42,9 @@ const SURVIVAL_SHARE: f64 = 2.0;
 const TRY_SHARE: f64 = 0.3;
 /// An end lags if it is this many times as far from the estimate as the other,
 const LAG: f64 = 6.0;
-/// though none counts as further than this share of it, since it may never come nearer.
-const FAR: f64 = 0.12;
+/// though none counts as further than this share of it, since it may never come nearer. The
+/// second holds while a proof for the upper end is under way.
+const FAR: [f64; 2] = [0.12, 1.0];
 /// The share of the time that the search may take. The rest is for the cross-check.
 const SEARCH_SHARE: f64 = 0.97;
 
@@ -164,7 +165,7 @@ impl<'a> Narrowing<'a> {
         let below = 1.0 - self.bracket.lower().to_f64() / estimate;
         let above =
             self.bracket.opaque_at().map_or(f64::INFINITY, |it| it.to_f64() / estimate - 1.0);
-        if above.min(FAR) > LAG * below {
+        if above.min(FAR[usize::from(!self.unfinished.is_empty())]) > LAG * below {
             Some(outcome::Verdict::Opaque)
         } else {
             (below > LAG * above).then_some(outcome::Verdict::NotOpaque)
@@ -188,6 +189,11 @@ impl<'a> Narrowing<'a> {
             }
             if !self.lower_upper_end(&delta)? {
                 failures.push(delta);
+            } else if self.ends_in_flowpipe()
+                && failures.iter().any(|it| self.unfinished.contains_key(it))
+            {
+                // Each rung takes a whole proof, and one is under way further down.
+                break;
             }
         }
         let may_refine = self.needs_finer_model && self.refinements < MOST_REFINEMENTS;

@@ -33,17 +33,25 @@ impl Narrowing<'_> {
             |delta: &&Rational| distance(delta) * Rational::from(3) <= &fresh - self.floor();
         let is_above_failures = |delta: &&Rational| failures.iter().all(|failed| failed < delta);
         // A proof that has been begun is sooner ended than a new one, and the highest soonest.
+        // It is worth that up to the geometric mean of the estimate and the upper end.
         let begun = self.unfinished.keys().filter(is_above_failures);
-        let highest =
-            begun.clone().next_back().filter(|it| self.bracket.opaque.is_some() && **it > fresh);
+        let is_gain = |delta: &&Rational| {
+            let upper = self.bracket.opaque_at();
+            upper.is_some_and(|upper| *delta * *delta <= upper * self.floor())
+        };
+        let highest = begun.clone().rfind(is_gain).filter(|it| **it > fresh);
         let nearest = || begun.filter(is_near).min_by_key(distance);
         Some(highest.or_else(nearest).unwrap_or(&fresh).clone())
     }
 
+    pub(super) fn ends_in_flowpipe(&self) -> bool {
+        let upper = self.bracket.opaque.as_ref().and_then(|end| end.verdict.proved());
+        upper.is_some_and(Judgement::is_flowpipe)
+    }
+
     fn fresh_probe(&self, failures: &[Rational]) -> Option<Rational> {
         let (bracket, floor) = (&self.bracket, self.floor());
-        let upper = bracket.opaque.as_ref().and_then(|end| end.verdict.proved());
-        let most = match self.growth == 1.0 && !upper.is_some_and(Judgement::is_flowpipe) {
+        let most = match self.growth == 1.0 && !self.ends_in_flowpipe() {
             true => MOST_FAILURES,
             false => MOST_LATER_FAILURES[usize::from(bracket.opaque.is_none())],
         };
@@ -132,12 +140,12 @@ impl Narrowing<'_> {
         if !self.ask_learners(delta, self.effort, self.stop_for_one_try())? {
             return Ok(false);
         }
-        let end = self.bracket.opaque.as_ref().expect("it was just proved");
-        let proved = end.verdict.proved().expect("an end is proved");
-        if proved.is_flowpipe() {
+        if self.ends_in_flowpipe() {
             // Each δ takes a whole proof, so the next rung is the way down.
             return Ok(true);
         }
+        let end = self.bracket.opaque.as_ref().expect("it was just proved");
+        let proved = end.verdict.proved().expect("an end is proved");
         let (source, evidence) = (proved.source(), proved.evidence().clone());
         let origin = (end.learner.clone(), end.rounds.clone());
         let least = self.least_supported(&evidence, delta.clone())?;
