@@ -225,3 +225,9 @@ fn a_learner_that_hangs_gives_up_the_only_thread() {
     let rest = ["verify", "tank.toml", "--threads", "1", "--timeout", "30"];
     tank().opacert(&[&rest[..], &plugins].concat()).exits(0).logs("`learner-hangs` overran");
 }
+
+#[test]
+fn a_flowpipe_gets_past_a_tight_early_step_from_a_start_of_many_dimensions() {
+    // It leaks at 0.0483.
+    verify("rooms-24", &["--delta", "0.05", "--learner", "flowpipe", "--threads", "1"]).exits(0);
+}

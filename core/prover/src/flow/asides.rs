@@ -1,4 +1,5 @@
-//! Cuts that serve one move alone. An output that is not linear may need them where the state does not.
+//! Cuts that serve one move alone. An output that is not linear may need them where the state does not,
+//! and so may the first moves from a start of many dimensions, where halving the start multiplies all later work.
 
 use opacert_kernel::flow::{Set, Unmet, Value};
 
@@ -14,6 +15,8 @@ const REACH: f64 = 1.2;
 const DOMINANT: f64 = 0.125;
 /// Beside the worse part, both count for this much.
 const BOTH_PARTS: f64 = 0.1;
+/// Before this step any requirement gets cuts, once more than so many in a row are allowed.
+const EARLY: (usize, usize) = (8, 2);
 
 /// Those on the way of one set.
 #[derive(Clone, Default)]
@@ -46,7 +49,8 @@ impl Asides {
         unmet: &[Unmet],
         depth: usize,
     ) -> Option<Route> {
-        unmet.iter().all(|it| carrier.has_own_curves(set, it)).then_some(())?;
+        let is_early = depth > EARLY.1 && set.step().is_some_and(|step| step < EARLY.0);
+        (is_early || unmet.iter().all(|it| carrier.has_own_curves(set, it))).then_some(())?;
         let route = self.cut(carrier, &set.by_duties(1)[0], unmet, depth)?;
         Some([vec![Word::Fork(Fork::Aside)], route].concat())
     }
@@ -70,9 +74,9 @@ impl Asides {
         };
         let worst = |shorts: &[f64; 2]| shorts[0].max(shorts[1]);
         let again = self.variable.and_then(tried).filter(|it| worst(&it.0) < PROGRESS * short);
-        let curved = (0..set.values().len()).filter(|it| carrier.is_curved[*it]);
+        let curved = || carrier.curved_in(set, unmet).into_iter();
         let cost = |shorts: &[f64; 2]| worst(shorts) + BOTH_PARTS * (shorts[0] + shorts[1]);
-        let best = || curved.filter_map(tried).min_by(|a, b| cost(&a.0).total_cmp(&cost(&b.0)));
+        let best = || curved().filter_map(tried).min_by(|a, b| cost(&a.0).total_cmp(&cost(&b.0)));
         let (shorts, variable, fork, parts) = again.or_else(best)?;
         self.variable = Some(variable);
         let mut routes = [(); 2].map(|()| vec![Word::Done]);

@@ -11,6 +11,10 @@ use super::route::{Fork, keeping};
 
 /// So many symbols are tried: those that widen the arguments of curved terms most.
 const SUSPECTS: usize = 4;
+/// A pipe that fails within so many moves is short enough to try halvings on.
+const FEW_MOVES: usize = 8;
+/// One is taken if it leaves less than this share of the shortfall.
+const PROGRESS: f64 = 0.8;
 /// The error of a move is measured without condensing.
 const ALL_SYMBOLS: usize = 1 << 20;
 
@@ -29,6 +33,12 @@ struct Trial<'a> {
 /// A halving of a pinned symbol, or a case of the first open switch.
 pub fn best_fork(carrier: &Carrier, pipe: &Pipe, unmet: &[Unmet], may_case: bool) -> Option<Fork> {
     let (moves, last) = pipe.latest()?;
+    if moves <= FEW_MOVES
+        && !may_case
+        && let Some(fork) = by_trying(carrier, &pipe.samples[0].1, moves, unmet)
+    {
+        return Some(fork);
+    }
     let mut samples: Vec<(usize, &Set)> =
         pipe.samples.iter().filter(|it| it.0 < moves).map(|(at, set)| (*at, &**set)).collect();
     samples.push((moves, last));
@@ -54,6 +64,24 @@ pub fn best_fork(carrier: &Carrier, pipe: &Pipe, unmet: &[Unmet], may_case: bool
     });
     let forks = halvings.iter().enumerate().map(|(at, fork)| (total(at), *fork));
     forks.rev().chain(case).max_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, fork)| fork)
+}
+
+/// The halving after which the same moves miss least, of the symbols that the failed requirement depends
+/// on most. Unlike a sum over all states, that is not misled by errors which play no part in it.
+fn by_trying(carrier: &Carrier, root: &Set, moves: usize, unmet: &[Unmet]) -> Option<Fork> {
+    let sizes = slopes(&unmet.first()?.sum.as_ref()?.form).take(root.pinned()).map(f64::abs);
+    let mut symbols = Vec::from_iter(sizes.enumerate().filter(|it| it.1 > 0.0));
+    symbols.sort_by(|a, b| b.1.total_cmp(&a.1));
+    symbols.truncate(SUSPECTS);
+    let missed = |set: Set| {
+        let last = (0..moves).try_fold(set, |set, _| carrier.advance(&set).next);
+        last.map_or(f64::INFINITY, |set| shortfall(&carrier.advance(&set).unmet))
+    };
+    let tried = each(symbols, &|(symbol, _)| {
+        (root.halves(symbol).map(missed).into_iter().fold(0.0, f64::max), Fork::Halve(symbol))
+    });
+    let (left, fork) = tried.into_iter().min_by(|a, b| a.0.total_cmp(&b.0))?;
+    (left < PROGRESS * shortfall(unmet)).then_some(fork)
 }
 
 fn suspects(carrier: &Carrier, witnesses: &[Witness]) -> Vec<usize> {

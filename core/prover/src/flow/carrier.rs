@@ -178,6 +178,13 @@ impl<'a> Carrier<'a> {
         self.has_own_curves[usize::from(set.step().is_some())][unmet.index]
     }
 
+    /// The set's variables that those requirements depend on, and that enter a term which is not linear.
+    pub fn curved_in(&self, set: &Set, unmet: &[Unmet]) -> Vec<usize> {
+        let of = if set.step().is_some() { &self.flow.step } else { &self.flow.first };
+        let used = self.flow.graph.variables_in(unmet.iter().map(|it| of.required[it.index].1.0));
+        used.into_iter().filter(|it| *it < set.values().len() && self.is_curved[*it]).collect()
+    }
+
     pub fn new_cell(&self) -> usize {
         self.memory.cells.fetch_add(1, Relaxed)
     }

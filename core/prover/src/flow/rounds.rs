@@ -15,6 +15,8 @@ const TURN: (u64, f64) = (100, 0.2);
 const GATHERING_SHARE: [f64; 2] = [0.1, 1.0];
 /// It gets this many times as much while it is further on.
 const LEAD: f64 = 4.0;
+/// A layer cannot be put aside half done, so gathering is charged so many moves in advance.
+const FIRST_LAYER: u64 = 256;
 /// How many halvings may follow each other.
 const HALVINGS: usize = 40;
 /// The pipes first stop to be closed at this step. The second is for a certificate with a tail of its own.
@@ -42,8 +44,8 @@ impl Rounds {
             until: if carrier.flow.tail.is_some() { FIRST_STOP.1 } else { FIRST_STOP.0 },
             splitting: 0,
             stuck_at: None,
+            spent: [0, FIRST_LAYER * carrier.work_of_a_move(&start)],
             atlases: Atlases::new(start),
-            spent: [0; 2],
         }
     }
 
