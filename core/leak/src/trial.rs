@@ -36,6 +36,8 @@ const SET_WORK: u64 = 4000;
 /// With so many curved terms the unrolled query seldom does more than find a decoy. It then gets one
 /// node in so many, and so many nominal seconds of pivots for each.
 const HOPELESS: (usize, u64, f64) = (300, 32, 0.02);
+/// With so many it is not tried beside a flowpipe: its first program alone, which cannot be broken off, may take minutes.
+const TOO_LARGE: usize = 1000;
 
 /// What the prover may spend on each obligation of a witness.
 #[derive(Clone, Copy, Debug)]
@@ -70,6 +72,13 @@ pub struct Record {
     /// Witnesses that failed at the present δ, each with the nodes that it cannot be proved in:
     /// `u64::MAX` if it has a decoy.
     pub failures: Vec<(Witness, u64)>,
+}
+
+impl Record {
+    fn give_up(&mut self, cx: &Context, witness: Witness, nodes: u64) {
+        self.undecided += 1;
+        self.failures.extend((!cx.is_stopped()).then_some((witness, nodes)));
+    }
 }
 
 /// Simplifies the run, and puts it to the prover.
@@ -145,7 +154,12 @@ fn put_to_prover(
     if let Some(leak) = at(Following::First) {
         return ProofAttempt::Proved(leak);
     }
-    let allowance = match curved_terms(problem, &witness) > HOPELESS.0 {
+    let terms = curved_terms(problem, &witness);
+    if terms > TOO_LARGE && witness.followed_obligations(problem).is_some() {
+        record.give_up(cx, witness, allowance.nodes);
+        return ProofAttempt::Undecided;
+    }
+    let allowance = match terms > HOPELESS.0 {
         true => {
             let nodes = allowance.nodes / HOPELESS.1;
             Allowance { nodes, pivoting: allowance.pivoting.min(nodes as f64 * HOPELESS.2) }
@@ -203,11 +217,10 @@ fn unrolled(
                 return ProofAttempt::Failed;
             }
             Outcome::Undecided(reason) => {
-                record.undecided += 1;
                 let is_used_up = matches!(reason, Reason::Nodes | Reason::Deadline);
                 let pivots = (1e9 * meter.seconds()) as u64;
                 system.charge(if is_used_up { usual_work.max(pivots) } else { pivots });
-                record.failures.extend((!cx.is_stopped()).then_some((witness, nodes)));
+                record.give_up(cx, witness, nodes);
                 return ProofAttempt::Undecided;
             }
         }

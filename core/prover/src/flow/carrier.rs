@@ -5,6 +5,7 @@ use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering::Relaxed};
 
 use std::thread;
 
+use opacert_budget::Meter;
 use opacert_kernel::Derivation;
 use opacert_kernel::flow::{Cell, Face, Form, Moved, Set, Span, Stepper, Unmet};
 use opacert_model::{Flow, Id, Move, Node, Query};
@@ -20,6 +21,8 @@ pub const MOST_STEPS: usize = 1 << 14;
 const SYMBOLS: (usize, usize) = (48, 4);
 /// The rounds of sampling that may refute a lemma, and the branches that may prove it.
 const LEMMA: (usize, u64) = (1, 60);
+/// The nominal seconds of pivots for each of those branches. Over an integrator's stages one can take a hundred times that.
+const LEMMA_PIVOTING: f64 = 0.005;
 /// A range is not cut if it is less than this share of its size.
 const NARROW: f64 = 1e-9;
 const LEMMA_STACK: usize = 16 << 20;
@@ -111,9 +114,11 @@ impl<'a> Carrier<'a> {
 
     pub fn prove(&self, lemma: &Query, nodes: u64) -> Option<Derivation> {
         self.add_work(WORK_PER_NODE);
-        let budget = self.budget.stop.budget(Some(nodes), 1);
-        let search =
-            || by_sampling(lemma, 0, LEMMA.0).is_none().then(|| (self.decide)(lemma, &budget));
+        let search = || {
+            let meter = Meter::up_to(LEMMA_PIVOTING * nodes as f64);
+            let budget = Budget { meter: Some(&meter), ..self.budget.stop.budget(Some(nodes), 1) };
+            by_sampling(lemma, 0, LEMMA.0).is_none().then(|| (self.decide)(lemma, &budget))
+        };
         // A thread of the pool would take up other sets while it waits, and those may wait for this lemma.
         let outcome = thread::scope(|scope| {
             let thread = thread::Builder::new().stack_size(LEMMA_STACK).spawn_scoped(scope, search);

@@ -44,7 +44,7 @@ impl Node<'_> {
             if rounds == 0 && self.history.is_fresh() {
                 by_the_corner(&self.atoms, stop).map_or(Ok(()), Err)?;
             }
-            let mut optimum = self.solve_with_cuts()?;
+            let mut optimum = self.solve_with_cuts(stop)?;
             self.look_for_counterexample(&optimum)?;
             if self.atoms.relaxation.is_cramped {
                 let stuck = || Reason::Stuck(self.variables_at(&optimum.point));
@@ -89,9 +89,9 @@ impl Node<'_> {
     }
 
     /// Solves, and adds tangents for as long as they help.
-    fn solve_with_cuts(&mut self) -> Result<Optimum, Fact> {
+    fn solve_with_cuts(&mut self, stop: &dyn Fn() -> Option<Reason>) -> Result<Optimum, Fact> {
         let mut optimum = self.atoms.relaxation.solve()?;
-        for round in 0..MAX_CUT_ROUNDS {
+        for round in (0..MAX_CUT_ROUNDS).take_while(|_| stop().is_none()) {
             let nonlinear =
                 |flaw: &Flaw| flaw.is_used && self.atoms.list[flaw.column].kind.is_nonlinear();
             let flaws: Vec<Flaw> = self.flaws(&optimum).into_iter().filter(nonlinear).collect();
