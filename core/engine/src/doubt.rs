@@ -12,6 +12,11 @@ pub struct Doubt {
     pub(crate) room: Option<f64>,
 }
 
+impl Doubt {
+    /// The cause where the judging was cut short, and so found nothing.
+    pub(crate) const LATE: &str = "time ran out while it was judged on a finer model";
+}
+
 impl std::fmt::Display for Doubt {
     fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         let what = match &self.of {

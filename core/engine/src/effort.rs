@@ -30,6 +30,8 @@ pub const WITHOUT_ROOM: f64 = 10.0;
 pub const TRUE_PI: f64 = 1.0;
 /// For the margin that a certificate needs against its model's error.
 pub const MARGIN: f64 = 4.0;
+/// For a leak in spite of decoys that may stay at a wall which the model's cross.
+pub const AT_A_DOUBTFUL_WALL: f64 = 1.0;
 /// For the certificate that backs a checked one up on a finer model.
 pub const BACKING: f64 = 20.0;
 /// A doubt that outlasts this many finer models is not about their accuracy.

@@ -366,3 +366,42 @@ fn an_error_inside_an_abs_refutes_no_flowpipe() {
     let code = folder.line("check problem.toml decoy.json").code;
     assert!(matches!(code, Some(0 | 3)), "{code:?}");
 }
+
+/// The level of a draining tank stops at 0, within a layer that every integrator steps over.
+fn drained(start: &str, output: &str, secret: &str) -> String {
+    format!(
+        "delta = 0.3\nstate = {{ h = [0, 40], s = [0, 1], z = [-2, 2], t = [0, 100] }}\n\
+         output.y = '{output}'\nsets.secret = '{secret}'\n\
+         sets.initial = 'h == {start} and z == 0.1 and t == 0 and (s == 0 or s == 1)'\n\
+         [model]\nplugin = 'ode'\ndt = 0.1\n\
+         derivatives = {{ h = '-s*min(1, 1000000*abs(h))', s = '0', z = '-sin(z)', t = '1' }}"
+    )
+}
+
+#[test]
+fn no_leak_rests_on_a_decoy_that_steps_over_a_wall_which_holds() {
+    for (start, steps) in [("0.29", 4), ("3.09", 40)] {
+        let witness = serde_json::json!({
+            "format": "opacert-witness/1",
+            "start": { "h": start, "s": 0, "z": 0.1, "t": 0 },
+            "inputs": vec![serde_json::json!({}); steps],
+        });
+        let problem = drained(start, "z", "s <= 0.5");
+        Scratch::with(&[("p.toml", &problem), ("w.json", &witness.to_string())])
+            .line("check p.toml w.json --timeout 900")
+            .exits(3)
+            .prints("may not survive the error of the `ode` model");
+    }
+}
+
+#[test]
+fn no_opacity_rests_on_a_secret_run_that_steps_over_a_wall_which_holds() {
+    // The tank is empty at t = 3.09, and its run shows the secret from t = 10 on.
+    let problem = drained("3.09", "s*max(t - 10, 0)", "s >= 0.5");
+    let decoy =
+        r#"{ "format": "opacert-certificate/2", "flowpipe": true, "decoy_start": { "s": "0" } }"#;
+    Scratch::with(&[("p.toml", &format!("horizon = 200\n{problem}")), ("decoy.json", decoy)])
+        .line("check p.toml decoy.json --timeout 900")
+        .exits(3)
+        .prints("may not survive the error of the `ode` model");
+}

@@ -1,12 +1,13 @@
 //! Evidence whose claim is about a recurrence or a flowpipe, on the reference and on its mirror image.
 
 use opacert_abi::Approximation;
-use opacert_model::{Problem, Witness};
+use opacert_model::{Evidence, Function, Node, Obligation, Problem, Query, Witness};
 
+use super::along::ErrorsAlong;
 use super::disturbed;
 use super::mirror::mirrored;
 use super::retrial::{Failure, Retrial, SAFETY, shifted};
-use super::witness::{Drift, is_clearly_secret};
+use super::witness::{ACROSS, Drift, is_clearly_secret};
 
 impl Retrial<'_> {
     /// The kernel leaves room for an error of 2⁻⁵⁸ in each coefficient, which is far more than a
@@ -34,10 +35,14 @@ impl Retrial<'_> {
     /// no decoy at any distance has no error to measure, so those are judged unrolled.
     pub fn followed_witness(&self, witness: &Witness) -> Result<Option<f64>, Failure> {
         let (model, reference) = (self.question.problem(), self.reference.problem());
+        let errors = self.errors_along(&opacert_leak::explain(model, witness));
+        if errors.may_end_a_decoy && !self.defeats_errors(witness, &errors)? {
+            return Err(Failure::doubt(ACROSS));
+        }
         match self.computed_witness(witness) {
             Ok(_)
                 if !is_clearly_secret([model, reference], witness)
-                    || !self.defeats_errors(witness)? =>
+                    || !(errors.may_end_a_decoy || self.defeats_errors(witness, &errors)?) =>
             {
                 self.witness(witness)
             }
@@ -48,18 +53,36 @@ impl Retrial<'_> {
 
     /// Whether it has no decoy even among those that may add several times the model's error to each
     /// step. A real decoy can keep to a thin set that the reference and the mirror image both miss.
-    fn defeats_errors(&self, witness: &Witness) -> Result<bool, Failure> {
+    fn defeats_errors(&self, witness: &Witness, errors: &ErrorsAlong) -> Result<bool, Failure> {
         let model = self.question.problem();
-        let errors = self.errors_along(&opacert_leak::explain(model, witness));
-        let errors = errors.into_iter().map(|error| SAFETY * error);
-        let Some(problem) = disturbed::problem(model, errors) else {
+        let Some(problem) = disturbed::problem(model, errors.each.iter().map(|it| SAFETY * it))
+        else {
             return Ok(false);
         };
-        self.proves_all(self.judgement.claim_of(&disturbed::witness(&problem, witness), &problem))
+        let claim = self.claim_of(&disturbed::witness(&problem, witness), &problem);
+        claim.map_or(Ok(false), |claim| self.proves_within(&claim, errors.effort(self.effort)))
     }
 
     /// Whether the same form of claim is proved for the same evidence and another problem.
     pub fn holds_for(&self, problem: &Problem) -> Result<bool, Failure> {
-        self.proves_all(self.judgement.claim_of(self.judgement.evidence(), problem))
+        self.proves_all(self.claim_of(self.judgement.evidence(), problem))
     }
+
+    /// A witness's flowpipes enclose each step of its run and its decoys, and fail where one may be
+    /// undefined. So the many inner stages of a reference need not be defined anywhere else. That does
+    /// not hold for a root, which a flowpipe takes to be 0 below 0.
+    fn claim_of(&self, evidence: &Evidence, problem: &Problem) -> Option<Vec<Query>> {
+        let mut claim = self.judgement.claim_of(evidence, problem)?;
+        if self.judgement.is_followed() && !has_a_root(problem) {
+            claim.retain(|query| query.obligation != Obligation::WellFormed);
+        }
+        Some(claim)
+    }
+}
+
+fn has_a_root(problem: &Problem) -> bool {
+    let formulas = problem.dynamics.iter().chain(problem.outputs.iter().map(|it| &it.value));
+    problem.graph.reachable(formulas.map(|formula| formula.0)).into_iter().any(|id| {
+        matches!(problem.graph.node(id), Node::Apply(Function::Power(it), _) if !it.is_integer())
+    })
 }

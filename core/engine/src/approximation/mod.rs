@@ -6,9 +6,11 @@
 //! This can only withhold a verdict, never make one.
 
 mod accuracy;
+mod along;
 mod certificate;
 mod comparisons;
 mod computed;
+mod crossing;
 mod disturbed;
 mod jumps;
 mod levels;
@@ -56,8 +58,7 @@ impl Engine {
                 Ok(error) => judgement.model_errors.push(error),
                 Err(Failure::Error(error)) => return Err(error),
                 Err(Failure::Doubt { cause, room }) => {
-                    let late = "time ran out while it was judged on a finer model";
-                    let cause = if stop.is_due() { late.into() } else { cause };
+                    let cause = if stop.is_due() { Doubt::LATE.into() } else { cause };
                     judgement.withhold(Doubt { of, cause, room });
                 }
             }

@@ -7,6 +7,7 @@ use opacert_numeric::Tape;
 use opacert_plant::{Plant, Step, distance};
 
 use super::comparisons::{Comparisons, Give, loosened};
+use super::crossing::Crossings;
 use super::measure::{anywhere, masks, nonlinear_nodes, nonlinear_states, sampler, widths};
 use super::runs::{Runs, drawn};
 use crate::Stop;
@@ -142,6 +143,7 @@ struct Pair<'a> {
     outputs: [Tape; 2],
     /// That the decoy's step is allowed, and masks a secret state.
     allowed: Tape,
+    crossings: Crossings<'a>,
     change: Change,
     /// The largest change in distance at each step.
     by_step: Vec<f64>,
@@ -202,6 +204,7 @@ impl<'a> Pair<'a> {
             steps: [&coarse, &fine].map(|it| it.tape(&it.next)),
             outputs: [&coarse, &fine].map(|it| it.tape(&it.outputs)),
             allowed: Tape::new(&fine.it.graph, [allowed.0]),
+            crossings: Crossings::new(problems[0], problems[1]),
             change: Change {
                 states: [(); 3].map(|()| zeros.clone()),
                 of_a_step: zeros,
@@ -238,6 +241,12 @@ impl<'a> Pair<'a> {
                 if was_tried && !is_lost(&fine) {
                     self.compare_steps(&points[1], &fine[..states]);
                     self.compare_states(&[&coarse, &fine].map(|it| it[..states].repeat(2)));
+                    for (state, error) in self.crossings.doubtful(now) {
+                        let Change { states: [own, decoys, _], of_a_step, .. } = &mut self.change;
+                        for most in [own, decoys, of_a_step] {
+                            most[state] = most[state].max(error);
+                        }
+                    }
                 }
                 break;
             }

@@ -2,10 +2,10 @@
 
 use opacert_abi::Approximation;
 use opacert_model::{Norm, Query, Rational};
-use opacert_prover::{Outcome, decide};
+use opacert_prover::Outcome;
 
 use super::accuracy::StepError;
-use crate::{Engine, Error, Judgement, Question, Stop, effort};
+use crate::{Engine, Error, Judgement, Question, Stop, proving::decide_within};
 
 /// A margin must be this many times the largest change that the simulated runs show.
 pub const SAFETY: f64 = 4.0;
@@ -50,9 +50,11 @@ pub struct Retrial<'a> {
 impl Retrial<'_> {
     /// Whether the kernel accepts a proof that is found in about so many seconds of work.
     pub fn proves(&self, query: &Query, seconds: Option<f64>) -> Result<bool, Failure> {
-        let nodes = seconds.map(|seconds| effort::nodes(query, seconds));
-        let budget = self.stop.budget(nodes, self.engine.settings.threads.get());
-        let Outcome::Proved(derivation) = decide(query, &budget) else { return Ok(false) };
+        let threads = self.engine.settings.threads.get();
+        let Outcome::Proved(derivation) = decide_within(query, seconds, threads, self.stop).0
+        else {
+            return Ok(false);
+        };
         opacert_kernel::replay_query(query, &derivation).map_err(Error::own_proof_rejected)?;
         Ok(true)
     }

@@ -10,7 +10,6 @@ use opacert_model::{
 use opacert_numeric::Tape;
 use opacert_plant::{Domain, Trace, distance, exact_point, switches};
 
-use super::accuracy::dynamics;
 use super::comparisons::{Comparisons, Give, OTHER_SHAPE, loosened};
 use super::jumps;
 use super::measure::{DIGITS, are_bounded, nonlinear_nodes, sampler, widths};
@@ -31,6 +30,8 @@ const ON_THE_BORDER: f64 = 16.0;
 /// of the search for decoys, while no state is off by more than this share of that.
 const PLAIN_LEAD: f64 = 1e-6;
 const NEGLIGIBLE: f64 = 1e-3;
+
+pub const ACROSS: &str = "it may carry a decoy across a wall or a switch";
 
 impl Retrial<'_> {
     /// Returns how far the distance from the closest decoy moved, where there is one.
@@ -90,15 +91,16 @@ impl Retrial<'_> {
                 "a decoy may start arbitrarily far away, and none was ruled out on a finer model",
             ));
         }
-        if !switches(&query.graph, [query.premise.0]).is_empty() {
-            let other = match self.kind {
-                Approximation::Rounding => Some(finer),
-                Approximation::Truncation => {
-                    disturbed(model, witness, &self.errors_along(&explanation), safety)
-                }
+        let errors = is_integrated.then(|| self.errors_along(&explanation));
+        if errors.as_ref().is_some_and(|it| it.may_end_a_decoy)
+            || !switches(&query.graph, [query.premise.0]).is_empty()
+        {
+            let (other, effort) = match errors {
+                None => (Some(finer), self.effort),
+                Some(it) => (disturbed(model, witness, &it.each, safety), it.effort(self.effort)),
             };
-            if !other.map_or(Ok(false), |other| self.proves(&other, self.effort))? {
-                return Err(Failure::doubt("it may carry a decoy across a switch"));
+            if !other.map_or(Ok(false), |other| self.proves(&other, effort))? {
+                return Err(Failure::doubt(ACROSS));
             }
         }
         if !has_errors {
@@ -113,22 +115,6 @@ impl Retrial<'_> {
         let least = change.map(|change| change.max(1e-15 * model.delta.to_f64()));
         let room = least.map(|change| change * safety as f64).filter(|room| *room > 0.0);
         Err(Failure::Doubt { cause: cause.into(), room })
-    }
-
-    /// The error of one step in each state. The witness may go where no random run does.
-    pub fn errors_along(&self, explanation: &Explanation) -> Vec<f64> {
-        let mut errors = self.step.each.clone();
-        let [mut coarse, mut fine] =
-            [self.question, self.reference].map(|it| dynamics(it.problem()));
-        for trace in [&explanation.secret].into_iter().chain(&explanation.decoy) {
-            for point in trace.states.iter().zip(&trace.inputs).map(|(x, u)| [&x[..], u].concat()) {
-                let steps = coarse.run(&point).values().zip(fine.run(&point).values());
-                for (error, size) in errors.iter_mut().zip(steps.map(|(a, b)| (a - b).abs())) {
-                    *error = if size.is_nan() { f64::INFINITY } else { error.max(size) };
-                }
-            }
-        }
-        errors
     }
 
     /// In an affine system the closest decoy is found by linear programs, and so is reliable.

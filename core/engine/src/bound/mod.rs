@@ -17,7 +17,7 @@ use std::time::Instant;
 
 pub use bracket::Bracket;
 pub(crate) use leads::{Lead, Leads};
-use opacert_model::{Problem, Rational};
+use opacert_model::{Evidence, Problem, Rational};
 use opacert_outcome::{self as outcome, Attempt, Exact, Float};
 pub(crate) use scale::ceiling;
 
@@ -226,8 +226,11 @@ impl<'a> Narrowing<'a> {
         (learner, rounds): (Option<String>, Vec<Round>),
     ) -> Result<bool, Error> {
         let (question, effort) = (judgement.question().clone(), Some(SURVIVAL_SHARE * self.effort));
-        self.engine.require_survival(&question, &mut judgement, effort, self.stop)?;
-        if let Some(other) = self.engine.with_more_room(&question, &judgement, effort, self.stop)? {
+        // An unrolled witness can overrun its work by far, and there are always others.
+        let is_witness = matches!(judgement.evidence(), Evidence::Witness(_));
+        let stop = if is_witness { self.stop_for_one_try() } else { self.stop };
+        self.engine.require_survival(&question, &mut judgement, effort, stop)?;
+        if let Some(other) = self.engine.with_more_room(&question, &judgement, effort, stop)? {
             judgement = other;
         }
         if judgement.assurance().is_none() {

@@ -7,7 +7,7 @@ use opacert_outcome::{
     words::{counted, rounded},
 };
 
-use crate::{Bracket, Question, Unknown, estimate::Estimate};
+use crate::{Bracket, Doubt, Question, Unknown, estimate::Estimate};
 
 /// A proof on either side has ample room once δ is this factor from the threshold.
 const ROOM: f64 = 1.25;
@@ -40,6 +40,9 @@ pub fn for_unknown(
 ) -> String {
     if let Some(doubt) = unknown.best.as_ref().and_then(|best| best.doubt()) {
         return String::from(match doubt.room {
+            _ if doubt.cause == Doubt::LATE => {
+                "Allow more time with --timeout: the proof for the model itself is complete."
+            }
             Some(_) => {
                 "δ may be within the model's error of where the verdict turns. `opacert bound` finds \
                  the nearest values at which a verdict survives."

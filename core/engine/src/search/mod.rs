@@ -53,7 +53,7 @@ impl Engine {
                 break;
             };
             let search = SearchOptions { start_from: None, ..*search };
-            let again = self.search_surviving(&finer, &search, stop)?;
+            let again = self.search_surviving(&finer, &search, &mut Unfinished::default(), stop)?;
             if again.verdict.proved().is_none() && again.verdict.doubt().is_none() {
                 break;
             }
@@ -70,32 +70,34 @@ impl Engine {
         search: &SearchOptions,
         stop: Stop,
     ) -> Result<Verification, Error> {
-        let mut work = 0.0;
+        let (mut work, mut begun) = (0.0, [(); 2].map(|()| Unfinished::default()));
         if let Some(rough) = self.roughened(question, stop).filter(|_| search.start_from.is_none())
         {
-            for (question, (effort, share)) in
-                [question, &rough].into_iter().zip(effort::EITHER_MODEL)
+            for ((question, begun), (effort, share)) in
+                [question, &rough].into_iter().zip(&mut begun).zip(effort::EITHER_MODEL)
             {
                 let brief = SearchOptions { effort: Some(effort), ..*search };
-                let found = self.search_surviving(question, &brief, stop.share(share))?;
+                let found = self.search_surviving(question, &brief, begun, stop.share(share))?;
                 work += found.work;
                 if found.verdict.proved().is_some() {
                     return Ok(Verification { work, ..found });
                 }
             }
         }
-        let found = self.search_surviving(question, search, stop)?;
+        let found = self.search_surviving(question, search, &mut begun[0], stop)?;
         Ok(Verification { work: work + found.work, ..found })
     }
 
-    /// [`Self::search`], with a verdict only if it survives the model's error.
+    /// [`Self::search_on`], with a verdict only if it survives the model's error.
     fn search_surviving(
         &self,
         question: &Question,
         search: &SearchOptions,
+        begun: &mut Unfinished,
         stop: Stop,
     ) -> Result<Verification, Error> {
-        let mut found = self.search(question, search, stop)?;
+        let mut found;
+        (found, *begun) = self.search_on(question, search, std::mem::take(begun), stop)?;
         if let Verdict::Opaque(mut proved) | Verdict::NotOpaque(mut proved) = found.verdict {
             self.require_survival(question, &mut proved, search.effort, stop)?;
             let other = self.with_more_room(question, &proved, search.effort, stop)?;
