@@ -8,6 +8,7 @@ mod bounding;
 mod checking;
 mod circumstances;
 mod config;
+mod crossings;
 mod damaged_proofs;
 mod designs;
 mod export;

@@ -67,7 +67,10 @@ impl Retrial<'_> {
             Some([&decoy.states.last()?[..], input].concat())
         });
         let count = (OPERATIONS / (model.graph.size() * (steps + 1))).clamp(DECOYS.0, DECOYS.1);
-        let (mut runs, size) = (Runs::of(model), model.states.len() + model.inputs.len());
+        // A decoy may leave the window.
+        let mut open = model.clone();
+        open.sets.window = None;
+        let (mut runs, size) = (Runs::of(&open), model.states.len() + model.inputs.len());
         let starts = drawn(sampler(model, Instance::is_decoy_start), count);
         let runs = starts.iter().map(|start| runs.from(start, steps));
         let ends = runs.filter(|run| run.len() <= steps).filter_map(|mut run| run.pop());

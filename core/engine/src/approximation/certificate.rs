@@ -131,6 +131,9 @@ impl Retrial<'_> {
             return Err(short_of_room());
         }
         if is_as_easy || is_seen_exactly(model) {
+            if change.may_end_a_run {
+                return Err(Failure::doubt(AT_A_WALL));
+            }
             let none = [(); 3].map(|()| vec![0.0; model.states.len()]);
             // The reference has an error of its own, for which one of the two needs room.
             let has_room = change.later == 0.0

@@ -50,6 +50,8 @@ pub struct Change {
     pub states: [Vec<f64>; 3],
     /// In each state after one step of either run, from the same state.
     pub of_a_step: Vec<f64>,
+    /// Whether some secret run ends at a wall that may really hold.
+    pub may_end_a_run: bool,
     /// The largest distance on the reference.
     pub farthest: f64,
 }
@@ -242,6 +244,7 @@ impl<'a> Pair<'a> {
                     self.compare_steps(&points[1], &fine[..states]);
                     self.compare_states(&[&coarse, &fine].map(|it| it[..states].repeat(2)));
                     for (state, error) in self.crossings.doubtful(now) {
+                        self.change.may_end_a_run = true;
                         let Change { states: [own, decoys, _], of_a_step, .. } = &mut self.change;
                         for most in [own, decoys, of_a_step] {
                             most[state] = most[state].max(error);

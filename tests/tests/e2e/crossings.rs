@@ -1,0 +1,69 @@
+//! A flow that dies out at a wall, within a layer that every integrator steps over, never ends there.
+
+use opacert_tests::{Run, Scratch};
+use serde_json::json;
+
+const DRAIN: &str = "h = '-s*min(1, 1000000*abs(h))', g = '0'";
+const WITHHELD: &str = "may not survive the error of the `ode` model";
+
+/// Two levels, of which those that are named in `derivatives` fall if `s` is 1. `top` may add sets.
+fn tanks(top: &str, start: &str, derivatives: &str) -> String {
+    format!(
+        "{top}\nstate = {{ h = [0, 40], g = [0, 40], s = [0, 1], t = [0, 100] }}\n\
+         sets.initial = 'h == {start} and g == 0.27 and t == 0 and (s == 0 or s == 1)'\n\
+         [model]\nplugin = 'ode'\ndt = 0.1\nderivatives = {{ s = '0', t = '1', {derivatives} }}\n"
+    )
+}
+
+fn check(problem: &str, evidence: &str) -> Run {
+    Scratch::with(&[("p.toml", problem), ("e.json", evidence)])
+        .line("check p.toml e.json --timeout 900")
+}
+
+/// Checks that a full tank is seen by the lack of a decoy that lasts so many steps.
+fn outlasts(sets: &str, start: &str, derivatives: &str, steps: usize) -> Run {
+    let top = format!("delta = 0.3\noutput.y = 't'\nsets.secret = 's <= 0.5'\n{sets}");
+    let witness = json!({
+        "format": "opacert-witness/1",
+        "start": { "h": start, "g": "0.27", "s": 0, "t": 0 },
+        "inputs": vec![json!({}); steps],
+    });
+    check(&tanks(&top, start, derivatives), &witness.to_string())
+}
+
+#[test]
+fn no_leak_rests_on_a_decoy_that_steps_over_a_wall_which_holds() {
+    let both = "h = '-s*min(1, 1000000*abs(h))', g = '-s*min(1, 1000000*abs(g))'";
+    let slanted = "h = '1 - s*min(1, 1000000*abs(h - t))', g = '0'";
+    let steeper = "h = '-s*min(1, 1e12*abs(h))', g = '0'";
+    for (sets, start, derivatives, steps) in [
+        ("", "0.25", DRAIN, 4),
+        ("", "3.09", DRAIN, 40),
+        ("", "0.25", both, 4),
+        ("", "0.25", steeper, 4),
+        ("sets.state = 'h >= t'", "0.25", slanted, 4),
+        ("sets.window = 'h >= 0.1'", "0.25", DRAIN, 4),
+    ] {
+        outlasts(sets, start, derivatives, steps).exits(3).prints(WITHHELD);
+    }
+}
+
+#[test]
+fn a_leak_may_rest_on_a_wall_that_is_really_crossed() {
+    outlasts("", "0.25", "h = '-s*(1 + sin(h)/4)', g = '0'", 4).exits(0);
+}
+
+#[test]
+fn no_opacity_rests_on_a_secret_run_that_steps_over_a_wall_which_holds() {
+    let decoy =
+        r#"{ "format": "opacert-certificate/2", "flowpipe": true, "decoy_start": { "s": "0" } }"#;
+    for delta in ["0.3", "0"] {
+        // The tank is empty at t = 0.25, and its run shows the secret from t = 2 on.
+        let top = format!(
+            "delta = {delta}\nhorizon = 40\noutput.y = 's*max(t - 2, 0)'\nsets.secret = 's >= 0.5'"
+        );
+        let problem = tanks(&top, "0.25", DRAIN);
+        check(&problem, decoy).exits(3).prints(WITHHELD);
+        Scratch::with(&[("p.toml", &problem)]).line("verify p.toml --timeout 3").exits(3);
+    }
+}
