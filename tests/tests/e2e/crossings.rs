@@ -49,6 +49,32 @@ fn no_leak_rests_on_a_decoy_that_steps_over_a_wall_which_holds() {
 }
 
 #[test]
+fn nor_where_the_wall_is_hard_to_find_or_moves_another_state() {
+    let state = "state = { h = [0, 40], s = [0, 1], g = [-1, 400], t = [0, 100] }";
+    let (no_input, filling) = ("input.u = [0, 1]\nsets.input = 'h >= 1'", "s*(1 - drain)");
+    for (more, output, initial, [h, g], flow, steps) in [
+        ("", "100*g", "g == h", ["0.27", "0.27"], "0", 6),
+        ("", "10*g + 8*(1 - s)*t", "h == 0.02 and g == 0", ["0.02", "0"], filling, 1),
+        (no_input, "t", "h == 1.25 and g == 0", ["1.25", "0"], "0", 6),
+    ] {
+        let wall = u8::from(!more.is_empty());
+        let problem = format!(
+            "delta = 0.3\n{state}\n{more}\noutput.y = '{output}'\nsets.secret = 's <= 0.5'\n\
+             sets.initial = 't == 0 and {initial} and (s == 0 or s == 1)'\n\
+             [model]\nplugin = 'ode'\ndt = 0.1\ndefinitions.drain = 'min(1, 1e6*abs(h - {wall}))'\n\
+             derivatives = {{ s = '0', t = '1', h = '-s*drain', g = '{flow}' }}"
+        );
+        let input = if more.is_empty() { json!({}) } else { json!({ "u": 0 }) };
+        let witness = json!({
+            "format": "opacert-witness/1",
+            "start": { "h": h, "g": g, "s": 0, "t": 0 },
+            "inputs": vec![input; steps],
+        });
+        check(&problem, &witness.to_string()).exits(3).prints(WITHHELD);
+    }
+}
+
+#[test]
 fn a_leak_may_rest_on_a_wall_that_is_really_crossed() {
     outlasts("", "0.25", "h = '-s*(1 + sin(h)/4)', g = '0'", 4).exits(0);
 }

@@ -103,6 +103,13 @@ pub fn dynamics(problem: &Problem) -> Tape {
     Tape::new(&problem.graph, problem.dynamics.iter().map(|next| next.0))
 }
 
+/// Raises each error to the size of its difference. One that is undefined may be of any size.
+pub fn raise(errors: &mut [f64], differences: impl IntoIterator<Item = f64>) {
+    for (error, difference) in errors.iter_mut().zip(differences) {
+        *error = if difference.is_nan() { f64::INFINITY } else { error.max(difference.abs()) };
+    }
+}
+
 /// A float cannot show the error of a long number.
 fn exact_errors(problems: [&Problem; 2], point: &[f64]) -> Option<Vec<f64>> {
     let variables = [&problems[0].states[..], &problems[0].inputs].concat();

@@ -35,7 +35,7 @@ impl Retrial<'_> {
     /// no decoy at any distance has no error to measure, so those are judged unrolled.
     pub fn followed_witness(&self, witness: &Witness) -> Result<Option<f64>, Failure> {
         let (model, reference) = (self.question.problem(), self.reference.problem());
-        let errors = self.errors_along(&opacert_leak::explain(model, witness));
+        let errors = self.errors_along(witness, &opacert_leak::explain(model, witness));
         if errors.may_end_a_decoy && !self.defeats_errors(witness, &errors)? {
             return Err(Failure::doubt(ACROSS));
         }

@@ -6,6 +6,7 @@ use opacert_model::{Certificate, ClosedLoop, Cond, Expr, Graph, Instance, Proble
 use opacert_numeric::Tape;
 use opacert_plant::{Plant, Step, distance};
 
+use super::accuracy::raise;
 use super::comparisons::{Comparisons, Give, loosened};
 use super::crossing::Crossings;
 use super::measure::{anywhere, masks, nonlinear_nodes, nonlinear_states, sampler, widths};
@@ -243,13 +244,6 @@ impl<'a> Pair<'a> {
                 if was_tried && !is_lost(&fine) {
                     self.compare_steps(&points[1], &fine[..states]);
                     self.compare_states(&[&coarse, &fine].map(|it| it[..states].repeat(2)));
-                    for (state, error) in self.crossings.doubtful(now) {
-                        self.change.may_end_a_run = true;
-                        let Change { states: [own, decoys, _], of_a_step, .. } = &mut self.change;
-                        for most in [own, decoys, of_a_step] {
-                            most[state] = most[state].max(error);
-                        }
-                    }
                 }
                 break;
             }
@@ -267,6 +261,16 @@ impl<'a> Pair<'a> {
                 coarse = fine[..states].iter().copied().chain(decoy).collect();
             }
             pairs = [coarse, fine];
+        }
+        // The last state may be the one that has no input.
+        for point in run.iter().rev().take(2).filter(|point| point.len() == states + inputs) {
+            let Some(errors) = self.crossings.doubtful(point) else { continue };
+            let Change { states: [own, decoys, offsets], of_a_step, may_end_a_run, .. } =
+                &mut self.change;
+            *may_end_a_run = true;
+            for most in [own, decoys, offsets, of_a_step] {
+                raise(most, errors.iter().copied());
+            }
         }
         Ok(())
     }

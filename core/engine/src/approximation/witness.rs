@@ -91,7 +91,7 @@ impl Retrial<'_> {
                 "a decoy may start arbitrarily far away, and none was ruled out on a finer model",
             ));
         }
-        let errors = is_integrated.then(|| self.errors_along(&explanation));
+        let errors = is_integrated.then(|| self.errors_along(witness, &explanation));
         if errors.as_ref().is_some_and(|it| it.may_end_a_decoy)
             || !switches(&query.graph, [query.premise.0]).is_empty()
         {
