@@ -36,7 +36,9 @@ fn no_leak_rests_on_a_decoy_that_steps_over_a_wall_which_holds() {
     let both = "h = '-s*min(1, 1000000*abs(h))', g = '-s*min(1, 1000000*abs(g))'";
     let slanted = "h = '1 - s*min(1, 1000000*abs(h - t))', g = '0'";
     let steeper = "h = '-s*min(1, 1e12*abs(h))', g = '0'";
+    let with_a_root = "h = '-s*min(1, 1000000*abs(h)) - 1e-9*s*sqrt(h)', g = '0'";
     for (sets, start, derivatives, steps) in [
+        ("", "30.09", with_a_root, 310),
         ("", "0.25", DRAIN, 4),
         ("", "3.09", DRAIN, 40),
         ("", "0.25", both, 4),

@@ -62,7 +62,11 @@ impl<'a> Crossings<'a> {
         let (now, input) = point.split_at(self.reference.states.len());
         self.input = input.to_vec();
         let change = self.change(1, now);
-        change.iter().all(|it| it.is_finite()).then_some(())?;
+        let is_defined = |change: &[f64]| change.iter().all(|it| it.is_finite());
+        if !is_defined(&change) {
+            // Its stages overshot into where a formula is undefined, so nothing vouches for the model's step.
+            return is_defined(&self.change(0, now)).then(|| vec![f64::INFINITY; now.len()]);
+        }
         let sides = self.sides.run(&[&shifted(now, &change, 1.0), input].concat());
         let is_crossed = |wall: &usize| !sides.holds(*wall) && !self.walled[*wall].is_empty();
         let mut errors = None;
