@@ -1,6 +1,6 @@
 //! When the decoys of a witness are followed in a flowpipe, and not unrolled.
 
-use opacert_model::{Node, Problem, Witness};
+use opacert_model::{Problem, Witness};
 
 /// From so many steps on a flowpipe is worth a try, and from so many it is tried first.
 const STEPS: (usize, usize) = (4, 24);
@@ -30,11 +30,6 @@ impl Following {
 pub fn curved_terms(problem: &Problem, witness: &Witness) -> usize {
     let formulas = problem.dynamics.iter().chain(problem.outputs.iter().map(|it| &it.value));
     let nodes = problem.graph.reachable(formulas.map(|formula| formula.0));
-    let curved = nodes.into_iter().filter(|id| {
-        matches!(
-            problem.graph.node(*id),
-            Node::Product(..) | Node::Apply(..) | Node::Max(_) | Node::If(..)
-        )
-    });
+    let curved = nodes.into_iter().filter(|id| problem.graph.node(*id).is_curved());
     curved.count() * witness.inputs.len()
 }

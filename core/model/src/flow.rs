@@ -32,6 +32,16 @@ pub struct Move {
     pub required: Vec<(Obligation, Cond)>,
 }
 
+impl Flow {
+    /// The terms of a step, and of what it requires, that are not linear.
+    pub fn curves(&self) -> Vec<Id> {
+        let Move { next, required, .. } = &self.step;
+        let roots = next.iter().map(|it| it.0).chain(required.iter().map(|it| it.1.0));
+        let nodes = self.graph.reachable(roots).into_iter();
+        nodes.filter(|id| self.graph.node(*id).is_curved()).collect()
+    }
+}
+
 impl Move {
     /// With each condition taken apart at its `and`s, and nothing required that is given.
     pub(crate) fn new(

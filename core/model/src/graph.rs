@@ -69,6 +69,11 @@ pub enum Node {
 }
 
 impl Node {
+    /// Whether it is a term that is not linear in its parts.
+    pub fn is_curved(&self) -> bool {
+        matches!(self, Self::Product(..) | Self::Apply(..) | Self::Max(_) | Self::If(..))
+    }
+
     pub fn children(&self) -> Vec<Id> {
         match self {
             Self::Constant(_) | Self::Variable(_) => Vec::new(),

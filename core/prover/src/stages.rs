@@ -46,7 +46,7 @@ impl Stages {
         (query.variables.len() <= MOST_VARIABLES).then_some(())?;
         let nested = most_levels(query, |node, below| match node {
             Node::Hold(_) => 0,
-            Node::Product(..) | Node::Apply(..) | Node::Max(_) | Node::If(..) => below + 1,
+            _ if node.is_curved() => below + 1,
             _ => below,
         });
         let computed = || {

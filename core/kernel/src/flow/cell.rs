@@ -12,9 +12,17 @@ pub struct Cell {
     pub grace: usize,
     /// Sums of multiples of states. To its faces they are further states, after the flow's.
     pub axes: Vec<Vec<(Span, usize)>>,
+    /// So many more come after the axes. Whoever enters says what they are, so the cell holds a state
+    /// if it is within the faces for any values of these. Sums of them round its corners off.
+    pub spares: usize,
+    /// So many of its last symbols are not pinned.
+    pub loose: usize,
     /// The first face about each state gives its form, and may lean only on states that have one.
     pub faces: Vec<Face>,
 }
+
+/// What a set that enters a cell takes for one of its spares: a number, and multiples of its own symbols.
+pub type Spare = (Span, Vec<(Span, usize)>);
 
 /// A state, less multiples of others, lies in a range.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -46,9 +54,9 @@ impl Face {
 }
 
 impl Cell {
-    /// Its states as values. `None` unless the faces give so many, and are about those and the axes alone.
+    /// Its states as values. `None` unless the faces give so many, and are about those, the axes and the spares alone.
     pub(super) fn values(&self, states: usize, symbols: &mut Symbols) -> Option<Vec<Value>> {
-        let mut values: Vec<Option<Value>> = vec![None; states + self.axes.len()];
+        let mut values: Vec<Option<Value>> = vec![None; states + self.axes.len() + self.spares];
         for face in &self.faces {
             let known = |at: usize| values.get(at)?.as_ref();
             if known(face.state).is_none() {

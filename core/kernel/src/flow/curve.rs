@@ -93,8 +93,7 @@ impl Curve {
         let (mut rise, mut run) = (Span::ZERO, Span::ZERO);
         for (part, cell) in &self.pieces {
             let width = part.upper() - part.lower();
-            let slope = if order == 0 { cell.at_middle[1] } else { cell.all_over[2] };
-            (rise, run) = (rise + slope.unwrap_or(Span::ZERO) * width, run + width);
+            (rise, run) = (rise + cell.slope(order) * width, run + width);
         }
         let slope = rise.roughly_over(run);
         let offsets = self.pieces.iter().map(|(part, cell)| cell.above(order, slope, *part));
@@ -105,6 +104,20 @@ impl Curve {
         });
         let hull = |a: Option<Span>, b: Option<Span>| Some(a?.hull(b?));
         Some(Line { slope, offset: offsets.reduce(hull)??, range: ranges.reduce(hull)?? })
+    }
+
+    /// A bend c and a place m such that the same is in `slope`·y + c·(y − m)² + an offset, and that offset.
+    pub fn parabola(&self, order: usize, slope: Span) -> Option<(Span, Span, Span)> {
+        let [(first, low), (last, high)] = [self.pieces.first()?, self.pieces.last()?];
+        let bend = (high.slope(order) - low.slope(order)).roughly_over(high.middle - low.middle);
+        let (bend, about) = ((bend * Span::HALF).middle(), first.hull(*last).middle());
+        let offsets = self.pieces.iter().map(|(part, cell)| {
+            let (from, away) = (cell.middle - about, *part - cell.middle);
+            let tilt = slope + (bend + bend) * from;
+            let rest = cell.by_taylor(order, tilt, bend, away)?;
+            Some(rest - slope * cell.middle - bend * from.squared())
+        });
+        Some((bend, about, offsets.reduce(|a, b| Some(a?.hull(b?)))??))
     }
 }
 
@@ -126,14 +139,22 @@ impl Cell {
     /// Encloses h(y) − slope·y on a part of the cell, where h is the derivative of that order.
     fn above(&self, order: usize, slope: Span, part: Span) -> Option<Span> {
         let (plain, away) = (self.all_over[order]? - slope * part, part - self.middle);
-        let by_taylor = || {
-            let (value, curvature) = (self.at_middle[order]?, self.all_over[2]?);
-            let rest = match order {
-                0 => (self.at_middle[1]? - slope) * away + Span::HALF * curvature * away.squared(),
-                _ => (curvature - slope) * away,
-            };
-            plain.meet(value - slope * self.middle + rest)
+        let closer = self.by_taylor(order, slope, Span::ZERO, away);
+        closer.and_then(|it| plain.meet(it - slope * self.middle)).or(Some(plain))
+    }
+
+    /// Encloses h(middle + t) − slope·t − bend·t² for each t that is so far `away`, within the cell.
+    fn by_taylor(&self, order: usize, slope: Span, bend: Span, away: Span) -> Option<Span> {
+        let (value, curvature) = (self.at_middle[order]?, self.all_over[2]?);
+        let [first, second] = match order {
+            0 => [self.at_middle[1]?, Span::HALF * curvature],
+            _ => [curvature, Span::ZERO],
         };
-        by_taylor().or(Some(plain))
+        Some(value + (first - slope) * away + (second - bend) * away.squared())
+    }
+
+    /// About that of h. Nothing may rest on it.
+    fn slope(&self, order: usize) -> Span {
+        if order == 0 { self.at_middle[1] } else { self.all_over[2] }.unwrap_or(Span::ZERO)
     }
 }

@@ -8,6 +8,8 @@ use super::span::{BITS, LEAST_EXPONENT, ceil, excess, floor};
 const NUDGE: i64 = 1 << 20;
 /// The binary places of a slope's share of a radius.
 const SHARE_BITS: i32 = 20;
+/// The bits of slopes that are to be multiplied by each other.
+const COARSE_BITS: u32 = 25;
 
 /// A quantity is within `error` of centre + Σ slopeⱼ·εⱼ, all times 2 to the `exponent`. The sizes of
 /// all three add up to less than 2⁶¹.
@@ -54,8 +56,14 @@ impl Form {
     }
 
     /// The same numbers with as many bits as they may have. Their sizes add up to less than 2⁶¹.
-    fn scaled_up(exponent: i32, centre: i64, mut slopes: Vec<i64>, error: i64) -> Self {
-        let radius = slopes.iter().fold(error, |sum, slope| sum + slope.abs());
+    pub(super) fn scaled_up(exponent: i32, centre: i64, mut slopes: Vec<i64>, error: i64) -> Self {
+        // Neither half can wrap, and so the sums need no checks.
+        let sizes = slopes.iter().map(|slope| slope.unsigned_abs());
+        let halves = sizes.fold([0u64; 2], |[high, low], it| {
+            [high.wrapping_add(it >> 32), low.wrapping_add(it & 0xffff_ffff)]
+        });
+        let radius =
+            i64::try_from(halves[0] * (1 << 32) + halves[1]).expect("the form fits") + error;
         let size = centre.abs() + radius;
         assert!(size >> (BITS + 1) == 0, "the form fits");
         let (shift, exponent) = match size {
@@ -96,6 +104,35 @@ impl Form {
 
     pub fn constant(value: Span) -> Self {
         Self::sum(&[], value)
+    }
+
+    pub(super) fn symbol(symbol: usize) -> Self {
+        let slopes = (0..=symbol).map(|it| i64::from(it == symbol)).collect();
+        Self::scaled_up(0, 0, slopes, 0)
+    }
+
+    /// Without so many of its first symbols, and with the others numbered from `to` on.
+    pub(super) fn renumbered(&self, first: usize, to: usize) -> Self {
+        let later = self.slopes.get(first..).unwrap_or_default();
+        let slopes = if later.is_empty() { Vec::new() } else { [&vec![0; to], later].concat() };
+        Self::scaled_up(self.exponent, self.centre, slopes, self.error)
+    }
+
+    /// Its centre; the slopes of some distinct symbols, in few bits and with their exponent; and the range of what those leave.
+    pub(super) fn coarsely(&self, symbols: &[usize]) -> (Span, (Vec<i64>, i32), Span) {
+        let slopes = symbols.iter().map(|it| self.slopes.get(*it).copied().unwrap_or(0));
+        let size: i64 = slopes.clone().map(i64::abs).sum();
+        let shift = size.max(1).ilog2().saturating_sub(COARSE_BITS - 1);
+        let coarse: Vec<i64> = slopes.map(|it| it.signum() * (it.abs() >> shift)).collect();
+        let left = i128::from(self.radius - coarse.iter().map(|it| it.abs() << shift).sum::<i64>());
+        let centre = Span::point(self.centre.into(), self.exponent);
+        (centre, (coarse, self.exponent + shift as i32), Span::new(-left, left, self.exponent))
+    }
+
+    /// How far it moves as the other goes to its largest, as a multiple of that one's move. Nothing may rest on it.
+    pub(super) fn along(&self, other: &Self) -> Span {
+        let moved: i64 = self.slopes.iter().zip(&other.slopes).map(|(a, b)| a * b.signum()).sum();
+        Span::point(moved.into(), self.exponent).roughly_over(other.radius())
     }
 
     pub(super) fn negated(&self) -> Self {

@@ -18,6 +18,8 @@ const NEIGHBOURS: usize = 7;
 const BOXING: i64 = 3;
 /// A rest with a smaller square is not worth another part, nor a neighbour that adds so little.
 const SLIGHT: i64 = ONE >> 14;
+/// The shortest columns are boxed at once, while their sum is one over this of all that must go.
+const OUTRIGHT: i128 = 32;
 
 /// Each kept symbol εₖ gives way to (εₖ + Σ tⱼεⱼ)/(1 + Σ |tⱼ|), which lies in [−1, 1] too.
 pub(super) struct Merger {
@@ -28,6 +30,7 @@ pub(super) struct Merger {
 }
 
 /// A direction as a sum of others, and by how much of its length that widens the set.
+#[derive(Default)]
 struct Mix {
     parts: Vec<(usize, i64)>,
     loss: i64,
@@ -56,10 +59,17 @@ impl Merger {
             |row: usize| units.iter().map(|it| (it[row] >> (PLACES - 14)) as i16).collect();
         let mut directions = Directions { targets: (0..rows.len()).map(coarse).collect(), units };
 
-        let mut mixes: Vec<Mix> = (0..lengths.len()).map(|it| directions.mix(it)).collect();
         let (mut is_kept, mut masses) = (vec![true; lengths.len()], lengths.clone());
-        let mut queue: BinaryHeap<_> =
-            free.clone().map(|it| Reverse((masses[it] * i128::from(mixes[it].loss), it))).collect();
+        let free = without_the_slightest(&lengths, free, most, |symbol| {
+            is_kept[symbol] = false;
+            directions.targets.iter_mut().for_each(|row| row[symbol] = 0);
+        });
+        let mut mixes: Vec<Mix> = lengths.iter().map(|_| Mix::default()).collect();
+        free.iter().for_each(|it| mixes[*it] = directions.mix(*it));
+        let mut queue: BinaryHeap<_> = free
+            .iter()
+            .map(|it| Reverse((masses[*it] * i128::from(mixes[*it].loss), *it)))
+            .collect();
         while let Some(Reverse((loss, symbol))) =
             (queue.len() > most).then(|| queue.pop()).flatten()
         {
@@ -79,7 +89,7 @@ impl Merger {
 
         let kept: Vec<usize> = (0..lengths.len()).filter(|it| is_kept[*it]).collect();
         let mut moved = Vec::new();
-        for symbol in free.clone().filter(|it| !is_kept[*it]) {
+        for symbol in free.into_iter().filter(|it| !is_kept[*it]) {
             directions.renew(&mut mixes[symbol], symbol, &is_kept);
             for (other, share) in &mixes[symbol].parts {
                 let share = i128::from(*share) * lengths[symbol] / lengths[*other].max(1);
@@ -89,6 +99,29 @@ impl Merger {
         }
         Self { kept, moved }
     }
+}
+
+/// The free symbols but those that are given up outright, the longest first.
+fn without_the_slightest(
+    lengths: &[i128],
+    free: Range<usize>,
+    most: usize,
+    mut give_up: impl FnMut(usize),
+) -> Vec<usize> {
+    let mut order = Vec::from_iter(free);
+    order.sort_by_key(|it| Reverse(lengths[*it]));
+    let mut allowed = order.iter().skip(most).map(|it| lengths[*it]).sum::<i128>() / OUTRIGHT;
+    while let Some(symbol) = order.pop_if(|it| lengths[*it] <= allowed) {
+        allowed -= lengths[symbol];
+        give_up(symbol);
+    }
+    order
+}
+
+/// Within a fifteenth of the square root, in a tenth of its time.
+fn rough_root(square: i64) -> i64 {
+    let half = square.max(1).ilog2().div_ceil(2);
+    ((1 << half) + (square >> half)) / 2
 }
 
 impl Directions {
@@ -121,7 +154,9 @@ impl Directions {
     /// Adds one neighbour after another, each by least squares beside the sum so far.
     fn mix(&self, symbol: usize) -> Mix {
         let times = |a: i64, b: i64| (a * b) >> PLACES;
-        let dot = |a: &[i64], b: &[i64]| a.iter().zip(b).map(|(a, b)| a * b).sum::<i64>() >> PLACES;
+        let dot = |a: &[i64], b: &[i64]| {
+            a.iter().zip(b).fold(0i64, |sum, (a, b)| sum.wrapping_add(a.wrapping_mul(*b))) >> PLACES
+        };
         let (own, nearest) = (&self.units[symbol], self.nearest(symbol));
         let cosines: Vec<i64> = nearest.iter().map(|it| dot(own, &self.units[*it])).collect();
         let mut mix = Mix { parts: Vec::new(), loss: (BOXING - 1) * ONE };
@@ -135,7 +170,7 @@ impl Directions {
                 (share.abs() < 2 * ONE).then_some(())?;
                 let (scale, square) = (ONE - times(share, lean), square + times(share, across));
                 let size = times(scale.abs(), size) + share.abs();
-                let rest = ((ONE - square).max(0) << PLACES).isqrt();
+                let rest = rough_root((ONE - square).max(0) << PLACES);
                 Some((size + BOXING * rest - ONE, *other, [share, scale, square, size]))
             });
             let Some((loss, other, [share, scale, now, total])) = tried.min() else { break };

@@ -5,6 +5,7 @@ mod cell;
 mod condense;
 mod curve;
 mod form;
+mod frame;
 mod merger;
 mod operations;
 mod script;
@@ -14,7 +15,7 @@ mod stepper;
 mod symbols;
 mod tape;
 
-pub use cell::{Cell, Face};
+pub use cell::{Cell, Face, Spare};
 pub use form::Form;
 pub(crate) use script::reduce;
 pub use script::{MOST_STEPS, MOST_SYMBOLS};

@@ -14,16 +14,22 @@ impl Symbols {
         Value { range: self.narrowed(&gap), ..gap }
     }
 
+    /// Within a frame the range of a factor counts for too little to be worth narrowing.
+    fn factor_gap(&self, a: &Value, b: &Value) -> Value {
+        if self.frame.is_some() { a.minus(b) } else { self.gap(a, b) }
+    }
+
     pub fn product(&self, a: &Value, b: &Value) -> Value {
         let (terms, rest) = tangent(a, b);
-        Value::new(Form::sum(&terms, rest), a.range * b.range)
+        let closer = self.frame.as_ref().map(|frame| frame.product(a, b));
+        let form = closer.filter(|it| it.error().is_at_most(rest.upper() - rest.middle()));
+        Value::new(form.unwrap_or_else(|| Form::sum(&terms, rest)), a.range * b.range)
     }
 
     /// â·b̂ − a·b = â·(b̂ − b) + (â − a)·b.
     pub fn product_change(&self, [a_hat, b_hat]: [&Value; 2], [a, b]: [&Value; 2]) -> Form {
-        let gaps = [self.gap(b_hat, b), self.gap(a_hat, a)];
-        let [(first, rest), (second, other)] = [tangent(a_hat, &gaps[0]), tangent(&gaps[1], b)];
-        Form::sum([first, second].as_flattened(), rest + other)
+        let first = self.product(a_hat, &self.factor_gap(b_hat, b)).form;
+        first.plus(Span::ONE, &self.product(&self.factor_gap(a_hat, a), b).form)
     }
 
     /// With d = a − b, it is b + s·d + (max(d, 0) − s·d), and the last is extreme at an end or at 0.
@@ -62,25 +68,45 @@ impl Symbols {
             matches!(function, Function::Power(it) if it.is_positive() && !it.is_integer());
         if is_root && !range.is_at_least_zero() {
             let clipped = self.max(argument, &Value::constant(Span::ZERO));
-            return along(function, &clipped.form, range.max(Span::ZERO));
+            return self.along(function, &Value { range: range.max(Span::ZERO), ..clipped });
         }
-        along(function, &argument.form, range)
+        self.along(function, argument)
     }
 
-    /// g(ŷ) − g(y) is ŷ − y times the mean of g′ between them, and a line's mean is at the middle.
+    /// g(ŷ) − g(y) is ŷ − y times the mean of g′ between them.
     pub fn apply_change(&self, function: &Function, y_hat: &Value, y: &Value) -> Option<Form> {
         (*function != Function::Floor).then_some(())?;
         let both = y_hat.range.hull(y.range);
-        let Line { slope, offset, range } = Curve::over(function, both)?.line(1)?;
-        let half = slope * Span::HALF;
-        let mean = Form::sum(&[(half, &y_hat.form), (half, &y.form)], offset);
-        Some(self.product(&Value::new(mean, range), &self.gap(y_hat, y)).form)
+        let (curve, gap) = (Curve::over(function, both)?, self.factor_gap(y_hat, y));
+        let middle = Value::sum(&[(Span::HALF, y_hat), (Span::HALF, y)], Span::ZERO);
+        let mean = self.fitted(&curve, 1, &middle, gap.range)?;
+        Some(self.product(&mean, &gap).form)
+    }
+
+    fn along(&self, function: &Function, argument: &Value) -> Option<Value> {
+        self.fitted(&Curve::over(function, argument.range)?, 0, argument, Span::ZERO)
+    }
+
+    /// The mean of the curve's derivative of that order, over an interval with that middle and length.
+    /// A parabola's mean is its value at the middle, plus its bend times a twelfth of the length's square.
+    fn fitted(&self, curve: &Curve, order: usize, middle: &Value, length: Span) -> Option<Value> {
+        let Line { slope, offset, range } = curve.line(order)?;
+        let plain = Form::sum(&[(slope, &middle.form)], offset);
+        let bent = self.frame.as_ref().and_then(|frame| {
+            let (bend, about, offset) = curve.parabola(order, slope)?;
+            let away = Value::sum(&[(Span::ONE, middle)], -about);
+            let offset = offset + bend * length.squared() * Span::point(12, 0).reciprocal()?;
+            let form =
+                Form::sum(&[(slope, &middle.form), (bend, &frame.product(&away, &away))], offset);
+            form.error().is_at_most(plain.error()).then_some(form)
+        });
+        Some(Value::new(bent.unwrap_or(plain), range))
     }
 }
 
 /// a·b = n·a + m·b − m·n + (a − m)(b − n), for any m and n. With x = (a − m)/r and y = (b − n)/s, the
 /// last term is also rs·((x + y)² − (x − y)²)/4, which has one sign if a and b move together.
-fn tangent<'a>(a: &'a Value, b: &'a Value) -> ([(Span, &'a Form); 2], Span) {
+pub(super) fn tangent<'a>(a: &'a Value, b: &'a Value) -> ([(Span, &'a Form); 2], Span) {
     let (m, n) = (a.range.middle(), b.range.middle());
     let mut rest = (a.range - m) * (b.range - n);
     let [r, s] = [a.form.range() - m, b.form.range() - n].map(|it| it.max(-it).upper());
@@ -100,9 +126,4 @@ fn floor(argument: &Value) -> Option<Value> {
         false => Form::sum(&[(Span::ONE, &argument.form)], -Span::ZERO_TO_ONE),
     };
     Some(Value::new(form, range))
-}
-
-fn along(function: &Function, argument: &Form, within: Span) -> Option<Value> {
-    let Line { slope, offset, range } = Curve::over(function, within)?.line(0)?;
-    Some(Value::new(Form::sum(&[(slope, argument)], offset), range))
 }

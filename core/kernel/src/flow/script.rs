@@ -6,7 +6,7 @@ use std::sync::Arc;
 use opacert_model::{Flow, Query};
 
 use super::span::LEAST_EXPONENT;
-use super::{Cell, Face, Set, Span, Stepper};
+use super::{Cell, Face, Set, Span, Spare, Stepper};
 use crate::Fault;
 
 /// Of one word, so that the work is in proportion to the text.
@@ -82,8 +82,10 @@ impl<'a> Script<'a> {
         match key {
             "within" => self.within = words.map(range).collect::<Result<_, _>>()?,
             "cell" => {
-                let [step, grace] = [(); 2].map(|()| count(words.next().unwrap_or("0"), LATEST));
-                self.cells.push(Cell { step: step?, grace: grace?, ..Cell::default() }.into());
+                let mut next = |most| count(words.next().unwrap_or("0"), most);
+                let (step, grace) = (next(LATEST)?, next(LATEST)?);
+                let (spares, loose) = (next(MOST_SYMBOLS)?, next(usize::MAX)?);
+                self.cells.push(Cell { step, grace, spares, loose, ..Cell::default() }.into());
             }
             "axis" => {
                 let cell = self.cells.last_mut().ok_or(Fault::Expected("a cell"))?;
@@ -124,9 +126,13 @@ impl<'a> Script<'a> {
             let parts = match word.split_once(':').unwrap_or((word, "")) {
                 ("done", "") => ends(&Set::is_empty)?.into(),
                 ("tail", "") => ends(&|set| stepper.is_in_tail(set))?.into(),
-                ("enter", cell) => {
+                ("enter", rest) => {
+                    let mut parts = rest.split(';');
+                    let cell = parts.next().unwrap_or_default();
+                    let spares: Vec<Spare> = parts.map(spare).collect::<Result<_, _>>()?;
                     let cell = self.cells.get(count(cell, usize::MAX)?).ok_or(Fault::TooLarge)?;
-                    ends(&|set| set.grace() >= cell.grace && stepper.enters(set, cell))?.into()
+                    ends(&|set| set.grace() >= cell.grace && stepper.enters(set, cell, &spares))?
+                        .into()
                 }
                 ("step", times) => {
                     for _ in 0..count(times, MOST_STEPS)? {
@@ -137,6 +143,9 @@ impl<'a> Script<'a> {
                 ("keep", symbols) => {
                     let keeps = count(symbols, MOST_SYMBOLS)?;
                     vec![set.map(|set| Set { keeps, ..set })]
+                }
+                ("order", order @ ("1" | "2")) => {
+                    vec![set.map(|set| Set { is_quadratic: order == "2", ..set })]
                 }
                 ("forget", place) => {
                     let place = count(place, usize::MAX)?;
@@ -208,4 +217,9 @@ fn indexed(word: &str) -> Result<(usize, Span), Fault> {
 
 fn multiples<'a>(words: impl Iterator<Item = &'a str>) -> Result<Vec<(Span, usize)>, Fault> {
     words.map(|word| indexed(word).map(|(state, by)| (by, state))).collect()
+}
+
+fn spare(text: &str) -> Result<Spare, Fault> {
+    let mut words = text.split(',');
+    Ok((number(words.next().unwrap_or_default())?, multiples(words)?))
 }

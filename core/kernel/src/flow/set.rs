@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::symbols::Symbols;
-use super::{Cell, Face, Form, Span, Value};
+use super::{Cell, Face, Form, Span, Spare, Value};
 
 /// The end of a duty that has none.
 pub(super) const ALL_MOVES: usize = usize::MAX;
@@ -16,6 +16,8 @@ pub struct Set {
     pub(super) symbols: Symbols,
     /// It is condensed to so many symbols, once it has over twice as many.
     pub keeps: usize,
+    /// Whether its steps are taken to second order.
+    pub is_quadratic: bool,
     /// `None` before the first move.
     pub(super) step: Option<usize>,
     /// The truths of some switches in the next move, by their numbers.
@@ -31,7 +33,17 @@ pub struct Set {
 impl Set {
     pub(super) fn new(values: Vec<Value>, symbols: Symbols, step: Option<usize>) -> Self {
         let (cases, duty) = (Vec::new(), 0..ALL_MOVES);
-        Self { values, symbols, keeps: 0, step, cases, duty, origin: None, has_moved: false }
+        Self {
+            values,
+            symbols,
+            keeps: 0,
+            is_quadratic: false,
+            step,
+            cases,
+            duty,
+            origin: None,
+            has_moved: false,
+        }
     }
 
     pub fn values(&self) -> &[Value] {
@@ -172,15 +184,22 @@ impl Face {
 }
 
 impl Cell {
-    /// The set with the values of the axes in the place of its inputs. `None` if they are about other
-    /// states than it has.
-    pub fn coordinates(&self, set: &Set, states: usize) -> Option<Set> {
+    /// The set with the values of the axes and the spares in the place of its inputs. `None` if they are
+    /// about other states or symbols than it has.
+    pub fn coordinates(&self, set: &Set, states: usize, spares: &[Spare]) -> Option<Set> {
         let (states, mut seen) = (set.values.get(..states)?, set.clone());
         seen.values.truncate(states.len());
         for axis in &self.axes {
             let terms = axis.iter().map(|(by, state)| Some((by.middle(), states.get(*state)?)));
             seen.values.push(Value::sum(&terms.collect::<Option<Vec<_>>>()?, Span::ZERO));
         }
-        Some(seen)
+        for (constant, terms) in spares {
+            let symbol = |at: usize| (at < set.symbols.count).then(|| Form::symbol(at));
+            let symbols: Vec<Form> = terms.iter().map(|it| symbol(it.1)).collect::<Option<_>>()?;
+            let terms: Vec<_> = terms.iter().map(|it| it.0.middle()).zip(&symbols).collect();
+            let form = Form::sum(&terms, constant.middle());
+            seen.values.push(Value { range: form.range(), form });
+        }
+        (spares.len() == self.spares).then_some(seen)
     }
 }

@@ -8,7 +8,7 @@ use super::condense::condense;
 use super::set::ALL_MOVES;
 use super::symbols::Symbols;
 use super::tape::{Known, Tape};
-use super::{Cell, Face, Set, Span, Value};
+use super::{Cell, Face, Set, Span, Spare, Value};
 
 /// Beyond two for each state, a set keeps so many constraints: the latest.
 const SPARE_CONSTRAINTS: usize = 4;
@@ -21,6 +21,8 @@ pub struct Stepper<'a> {
     domains: Vec<Domain>,
     /// The states that no step changes.
     is_constant: Vec<bool>,
+    /// The variables that enter a term of a step which is not linear.
+    is_curved: Vec<bool>,
     is_timed: bool,
     schedule: Vec<Vec<Option<Span>>>,
 }
@@ -122,6 +124,7 @@ impl<'a> Stepper<'a> {
         let counter = flow.variables.len() - 1;
         let roots = flow.step.required.iter().chain(&tail.required).map(|(_, it)| it.0);
         let roots = roots.chain(flow.step.next.iter().map(|it| it.0));
+        let curved = flow.graph.variables_in(flow.curves());
         let is_itself = |(state, next): (usize, &opacert_model::Expr)| {
             *flow.graph.node(next.0) == Node::Variable(state)
         };
@@ -129,6 +132,7 @@ impl<'a> Stepper<'a> {
             |step: &Vec<Option<_>>| step.iter().map(|it| it.as_ref().map(Span::from)).collect();
         Self {
             flow,
+            is_curved: (0..=counter).map(|it| curved.contains(&it)).collect(),
             is_timed: !flow.schedule.is_empty()
                 || flow.graph.variables_in(roots).contains(&counter),
             schedule: flow.schedule.iter().map(spans).collect(),
@@ -140,6 +144,10 @@ impl<'a> Stepper<'a> {
 
     pub fn is_constant(&self, state: usize) -> bool {
         self.is_constant[state]
+    }
+
+    pub fn is_curved(&self, variable: usize) -> bool {
+        self.is_curved[variable]
     }
 
     /// Whether the steps depend on their number.
@@ -163,7 +171,8 @@ impl<'a> Stepper<'a> {
     pub fn open(&self, cell: &Arc<Cell>) -> Option<Set> {
         let mut symbols = Symbols::default();
         let states = cell.values(self.flow.states, &mut symbols)?;
-        let set = self.with_inputs(states, Symbols { pinned: symbols.count, ..symbols }, cell.step);
+        let pinned = symbols.count.saturating_sub(cell.loose);
+        let set = self.with_inputs(states, Symbols { pinned, ..symbols }, cell.step);
         Some(Set { origin: Some(cell.clone()), duty: cell.grace..ALL_MOVES, ..set })
     }
 
@@ -186,6 +195,10 @@ impl<'a> Stepper<'a> {
         set.values.iter_mut().zip(&self.domains).try_for_each(|(it, domain)| domain.narrow(it))?;
         let compiled = &self.moves[usize::from(set.step.is_some())];
         let mut symbols = std::mem::take(&mut set.symbols);
+        if set.is_quadratic && set.step.is_some() {
+            let Flow { drawn, states, .. } = *self.flow;
+            set.values = symbols.framed(&set.values, drawn..states, &self.is_curved);
+        }
         let known = compiled.run(&set, &mut symbols)?;
         let unmet = compiled.required.iter().enumerate().filter_map(|(index, place)| {
             let sum = if let Known::Open(sum) = &known[*place] { Some(sum.clone()) } else { None };
@@ -199,10 +212,14 @@ impl<'a> Stepper<'a> {
         if set.duty.end <= 1 || self.flow.last.is_some_and(|last| step >= last) {
             return Some(moved);
         }
-        let next = compiled.next.iter().map(|place| known[*place].value().cloned());
+        let next = compiled
+            .next
+            .iter()
+            .map(|place| Some(symbols.outer(known[*place].value()?).into_owned()));
         let Some(mut next) = next.collect::<Option<Vec<Value>>>() else {
             return Some(Moved { is_lost: true, ..moved });
         };
+        symbols.frame = None;
         if symbols.count > 2 * (set.keeps + next.len()) + symbols.pinned
             || next.iter().any(|it| it.form.is_blurred())
         {
@@ -220,6 +237,7 @@ impl<'a> Stepper<'a> {
         moved.next = Some(Set {
             duty: set.duty.start.saturating_sub(1)..end,
             keeps: set.keeps,
+            is_quadratic: set.is_quadratic,
             origin: set.origin,
             has_moved: true,
             ..self.with_inputs(next, symbols, step)
@@ -237,7 +255,7 @@ impl<'a> Stepper<'a> {
 
     /// Whether each run through the set goes on as one from the cell does, and has moved on its way there.
     /// The cell answers for it only after its grace.
-    pub fn enters(&self, set: &Set, cell: &Cell) -> bool {
+    pub fn enters(&self, set: &Set, cell: &Cell, spares: &[Spare]) -> bool {
         let is_on_time = set.step.is_some_and(|step| match self.is_timed {
             true => step == cell.step,
             false => self.flow.last.is_none() || step >= cell.step,
@@ -245,7 +263,7 @@ impl<'a> Stepper<'a> {
         let is_inside = |seen: Set| cell.faces.iter().all(|face| self.is_within(&seen, face));
         set.has_moved
             && is_on_time
-            && cell.coordinates(set, self.flow.states).is_some_and(is_inside)
+            && cell.coordinates(set, self.flow.states, spares).is_some_and(is_inside)
     }
 
     pub fn is_within(&self, set: &Set, face: &Face) -> bool {

@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 
+use super::frame::Frame;
 use super::{Form, Span};
 
 /// A constraint must trim a range by more than its radius over 2 to this power.
@@ -48,13 +49,15 @@ pub(super) struct Symbols {
     pub pinned: usize,
     /// Forms of the quantity zero. Their errors are the room that they leave.
     pub constraints: Vec<Form>,
+    /// During a move to second order. Its operations' forms are then in the frame's symbols.
+    pub frame: Option<Frame>,
 }
 
 impl Symbols {
     /// The same form with a new symbol for its error, so that the error can cancel.
     pub fn named(&mut self, mut form: Form) -> Form {
         if form.is_blurred() {
-            form.name_error(self.count);
+            form.name_error(self.frame.as_ref().map_or(self.count, |it| it.inner(self.count)));
             self.count += 1;
         }
         form
@@ -85,9 +88,15 @@ impl Symbols {
         value.range.meet(lower.hull(upper))
     }
 
-    /// The same, or for an empty set any range.
+    /// An operation's value in the set's own symbols.
+    pub fn outer<'a>(&self, value: &'a Value) -> Cow<'a, Value> {
+        let moved = self.frame.as_ref().map(|it| Value::new(it.outer(&value.form), value.range));
+        moved.map_or(Cow::Borrowed(value), Cow::Owned)
+    }
+
+    /// The range of an operation's value under the constraints, or for an empty set any range.
     pub fn narrowed(&self, value: &Value) -> Span {
-        self.range_of(value).unwrap_or(value.range)
+        self.range_of(&self.outer(value)).unwrap_or(value.range)
     }
 
     /// An upper bound on a quantity, or `None` if the set is shown to be empty.

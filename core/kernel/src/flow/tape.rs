@@ -44,7 +44,7 @@ pub(super) enum Known {
     /// With the error that the operation added.
     Value(Value, Span),
     Truth(bool),
-    /// A comparison that may go either way, with its sum.
+    /// A comparison that may go either way, with its sum in the set's own symbols.
     Open(Value),
     Nothing,
 }
@@ -159,6 +159,7 @@ impl<'a> Tape<'a> {
         let mut found = self.result(known, variables, symbols).unwrap_or(Known::Nothing);
         if let Known::Value(value, _) = &mut found
             && !symbols.constraints.is_empty()
+            && symbols.frame.is_none()
             && self.operands.contains(&known.len())
         {
             value.range = symbols.narrowed(value);
@@ -247,7 +248,8 @@ fn compared(
     }
     let mut sum = Value::sum(terms, constant);
     if truth(sum.range, relation).is_none() {
-        sum.range = symbols.narrowed(&sum);
+        sum = symbols.outer(&sum).into_owned();
+        sum.range = symbols.range_of(&sum).unwrap_or(sum.range);
     }
     truth(sum.range, relation).map_or(Known::Open(sum), Known::Truth)
 }

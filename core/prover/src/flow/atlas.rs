@@ -158,7 +158,7 @@ impl Gatherer<'_> {
                 let region = regions.next().expect("each part has a region");
                 let number = *numbers.entry(region).or_insert_with(|| self.carrier.new_cell());
                 landed.entry(number).or_default().push(Arc::unwrap_or_clone(set));
-                Word::Enter(number)
+                Word::Enter(number, Arc::default())
             });
             *route = entering.collect();
         }

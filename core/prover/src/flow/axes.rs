@@ -8,27 +8,26 @@ use nalgebra::{DMatrix, DVector};
 use opacert_kernel::flow::{Cell, Face, Set, Span};
 
 use super::carrier::Carrier;
-use super::numbers::{near, shortened, widened, width};
+use super::numbers::{near, shortened, width};
 
-/// The relative precision of an axis, and the room for what that leaves of a state.
-const PRECISION: (f64, f64) = (1e-10, 1e-7);
+/// The relative precision of an axis.
+const PRECISION: f64 = 1e-10;
 
-/// What a cell is to hold besides some sets, in the secret run's states and the gaps.
-pub struct Room<'a> {
-    /// Each face moves out by this share of its width,
-    pub share: f64,
-    /// and as far as these in each coordinate would take it.
-    pub least: &'a [f64],
-    /// Around each of these points it holds that share of the widest set.
-    pub points: &'a [(DVector<f64>, f64)],
+/// A cell whose faces have no ranges yet, but for those of states that have no axis.
+pub struct Axes {
+    pub cell: Cell,
+    /// Each axis as multiples of the secret run's states and the gaps, each over its size.
+    pub weights: Vec<Vec<(f64, usize)>>,
+    pub sizes: DVector<f64>,
+    pub mean: DVector<f64>,
 }
 
 impl Carrier<'_> {
-    /// The axes suit the next so many steps. `None` if the sets are all empty, or too large for floats.
-    pub fn balanced_cell(&self, sets: &[&Set], room: &Room, steps: usize) -> Option<Cell> {
+    /// The axes suit the next so many steps. Each coordinate is taken to vary by its `least` too. `None` if the sets are all empty, or too large for floats.
+    pub fn balanced_axes(&self, sets: &[&Set], least: &[f64], steps: usize) -> Option<Axes> {
         let (states, drawn) = (self.flow.states, self.flow.drawn);
-        let (mean, mut moments) = self.moments(sets, room.points);
-        for (state, least) in room.least.iter().enumerate().filter(|it| !self.is_fixed(it.0)) {
+        let (mean, mut moments) = self.moments(sets);
+        for (state, least) in least.iter().enumerate().filter(|it| !self.is_fixed(it.0)) {
             moments[(state, state)] += least.powi(2);
         }
         let sizes = moments.diagonal().map(f64::sqrt);
@@ -67,41 +66,12 @@ impl Carrier<'_> {
                 others.extend(state.checked_sub(drawn).map(|twin| (Span::ONE, twin)));
                 let along =
                     spans.row(row).into_owned().data.as_vec().clone().into_iter().zip(first_axis..);
-                others.extend(along.map(|(by, at)| (near(by * size, PRECISION.0 * size), at)));
+                others.extend(along.map(|(by, at)| (near(by * size, PRECISION * size), at)));
                 cell.faces.push(Face { state: *state, others, range: Span::ZERO });
             }
             earlier.extend(block);
         }
-
-        let seen: Vec<Set> = sets.iter().filter_map(|set| cell.coordinates(set, states)).collect();
-        for face in &mut cell.faces {
-            if face.state < states && !has_axis(&face.state) {
-                let least = if self.is_fixed(face.state) { 0.0 } else { room.least[face.state] };
-                let by = least + room.share * 1e-9 * mean[face.state].abs();
-                if !self.is_fixed(face.state) && by > 0.0 {
-                    face.range = widened(face.range, by);
-                }
-                continue;
-            }
-            let ranges: Vec<Span> = seen.iter().filter_map(|set| face.range_over(set)).collect();
-            sets.iter().for_each(|set| self.spend(set, states));
-            let mut range = ranges.iter().copied().reduce(Span::hull)?;
-            let Some(terms) = face.state.checked_sub(states).map(|it| &weights[it]) else {
-                face.range = widened(range, PRECISION.1 * sizes[face.state]);
-                continue;
-            };
-            let widest = ranges.into_iter().map(width).fold(0.0, f64::max);
-            for (point, share) in room.points {
-                let at: f64 = terms.iter().map(|(by, it)| by * point[*it] / sizes[*it]).sum();
-                range = range.hull(widened(near(at, 1e-6), share * widest / 2.0));
-            }
-            let least = terms.iter().filter(|it| !self.is_fixed(it.1));
-            let least: f64 =
-                least.map(|(by, it)| (by * room.least[*it] / sizes[*it]).powi(2)).sum();
-            let by = room.share * width(range) + least.sqrt();
-            face.range = if by > 0.0 { widened(range, by) } else { shortened(range) };
-        }
-        Some(cell)
+        Some(Axes { cell, weights, sizes, mean })
     }
 
     /// For constants and modes, and states that do not vary. A decoy's leans on its twin if that is narrower.
@@ -127,8 +97,8 @@ impl Carrier<'_> {
         size: f64,
     ) -> Vec<(Span, usize)> {
         let mut multiples = Vec::new();
-        for (by, at) in terms.iter().filter(|it| it.0.abs() > PRECISION.0) {
-            let by = near(by * size / sizes[*at], PRECISION.0 * size / sizes[*at]);
+        for (by, at) in terms.iter().filter(|it| it.0.abs() > PRECISION) {
+            let by = near(by * size / sizes[*at], PRECISION * size / sizes[*at]);
             multiples.push((by, *at));
             multiples.extend(at.checked_sub(self.flow.drawn).map(|twin| (-by, twin)));
         }

@@ -7,6 +7,7 @@ use super::asides::shortfall;
 use super::carrier::{Carrier, each};
 use super::numbers::{added_error, ends, slopes, width};
 use super::pipe::Pipe;
+use super::precision::ALL_SYMBOLS;
 use super::route::{Fork, keeping};
 
 /// So many symbols are tried: those that widen the arguments of curved terms most.
@@ -15,8 +16,6 @@ const SUSPECTS: usize = 4;
 const FEW_MOVES: usize = 8;
 /// One is taken if it leaves less than this share of the shortfall.
 const PROGRESS: f64 = 0.8;
-/// The error of a move is measured without condensing.
-const ALL_SYMBOLS: usize = 1 << 20;
 
 /// A move that stands for some moves around it.
 struct Witness<'a> {
@@ -87,10 +86,10 @@ fn by_trying(carrier: &Carrier, root: &Set, moves: usize, unmet: &[Unmet]) -> Op
 fn suspects(carrier: &Carrier, witnesses: &[Witness]) -> Vec<usize> {
     let mut shares = vec![0.0; witnesses[0].set.pinned()];
     for Witness { set, .. } in witnesses {
-        let values = set.values().iter().zip(&carrier.is_curved);
+        let values = set.values().iter().zip((0..).map(|it| carrier.stepper.is_curved(it)));
         for (value, is_curved) in values.filter(|it| width(it.0.range) > 0.0) {
             // What is curved only in the first move is not known here.
-            let weight = if *is_curved || set.step().is_none() { 1.0 } else { 0.01 };
+            let weight = if is_curved || set.step().is_none() { 1.0 } else { 0.01 };
             let (lower, upper) = ends(value.form.range());
             let size = upper - lower + 1e-6 * upper.abs();
             let own = shares.iter_mut().zip(slopes(&value.form));

@@ -7,8 +7,8 @@ use std::thread;
 
 use opacert_budget::Meter;
 use opacert_kernel::Derivation;
-use opacert_kernel::flow::{Cell, Face, Form, Moved, Set, Span, Stepper, Unmet};
-use opacert_model::{Flow, Id, Move, Node, Query};
+use opacert_kernel::flow::{Face, Form, Moved, Set, Span, Stepper, Unmet};
+use opacert_model::{Flow, Id, Move, Query};
 
 use super::numbers::{ends, middle};
 use super::route::Fork;
@@ -38,8 +38,8 @@ pub struct Carrier<'a> {
     pub flow: &'a Flow,
     pub stepper: Stepper<'a>,
     pub symbols: usize,
-    /// For each variable, whether it enters a term that is not linear.
-    pub is_curved: Vec<bool>,
+    /// The number of terms in a step that are not linear.
+    pub curves: usize,
     /// Of each variable's range.
     pub widths: Vec<f64>,
     /// For each requirement of the first move and of a step, whether it has such a term that no next state has.
@@ -68,18 +68,10 @@ impl Memory {
 impl<'a> Carrier<'a> {
     pub fn new(flow: &'a Flow, budget: &'a Budget<'a>, decide: Decide, memory: &'a Memory) -> Self {
         let symbols = (SYMBOLS.0 + SYMBOLS.1 * flow.states).min(opacert_kernel::flow::MOST_SYMBOLS);
-        let roots = flow.step.required.iter().map(|it| it.1.0);
-        let nodes = flow.graph.reachable(roots.chain(flow.step.next.iter().map(|it| it.0)));
-        let is_curved = |id: &Id| {
-            matches!(
-                flow.graph.node(*id),
-                Node::Product(..) | Node::Apply(..) | Node::Max(_) | Node::If(..)
-            )
-        };
-        let curved = flow.graph.variables_in(nodes.into_iter().filter(is_curved));
         let own_curves = |of: &Move| {
             let of_states = flow.graph.reachable(of.next.iter().map(|it| it.0));
-            let is_own = |id: &Id| is_curved(id) && of_states.binary_search(id).is_err();
+            let is_own =
+                |id: &Id| flow.graph.node(*id).is_curved() && of_states.binary_search(id).is_err();
             of.required.iter().map(|it| flow.graph.reachable([it.1.0]).iter().any(is_own)).collect()
         };
         Self {
@@ -87,7 +79,7 @@ impl<'a> Carrier<'a> {
             has_own_curves: [&flow.first, &flow.step].map(own_curves),
             stepper: Stepper::new(flow),
             symbols,
-            is_curved: (0..flow.variables.len()).map(|it| curved.contains(&it)).collect(),
+            curves: flow.curves().len(),
             widths: flow.variables.iter().map(|it| it.range.to_f64()).map(|(a, b)| b - a).collect(),
             budget,
             decide,
@@ -145,13 +137,21 @@ impl<'a> Carrier<'a> {
         self.add_work(work_of(set, operations));
     }
 
+    /// Counts so many multiplications in floats.
+    pub fn spend_on_matrices(&self, products: usize) {
+        self.add_work(products as u64 / 16);
+    }
+
     pub fn spend_in_floats(&self, steps: usize) {
         self.add_work((steps * self.stepper.length()) as u64 / 2);
     }
 
     pub fn work_of_a_move(&self, set: &Set) -> u64 {
         let states = self.flow.states;
-        work_of(set, self.stepper.length() + states * states / 2 + 4 * states)
+        // Each term that is not linear adds a symbol for the others to carry, and for the merger to place.
+        let errors = self.curves * (2 * slopes_of(set) + 8 * self.curves);
+        let plain = work_of(set, self.stepper.length() + states * states / 2 + 4 * states);
+        (plain + errors as u64) << u8::from(set.is_quadratic)
     }
 
     fn add_work(&self, work: u64) {
@@ -174,11 +174,6 @@ impl<'a> Carrier<'a> {
         self.memory.has_switched.load(Relaxed)
     }
 
-    pub fn enters(&self, set: &Set, cell: &Cell) -> bool {
-        self.spend(set, 2 + cell.axes.len().pow(2) / 4);
-        self.stepper.enters(set, cell)
-    }
-
     pub fn has_own_curves(&self, set: &Set, unmet: &Unmet) -> bool {
         self.has_own_curves[usize::from(set.step().is_some())][unmet.index]
     }
@@ -187,7 +182,9 @@ impl<'a> Carrier<'a> {
     pub fn curved_in(&self, set: &Set, unmet: &[Unmet]) -> Vec<usize> {
         let of = if set.step().is_some() { &self.flow.step } else { &self.flow.first };
         let used = self.flow.graph.variables_in(unmet.iter().map(|it| of.required[it.index].1.0));
-        used.into_iter().filter(|it| *it < set.values().len() && self.is_curved[*it]).collect()
+        used.into_iter()
+            .filter(|it| *it < set.values().len() && self.stepper.is_curved(*it))
+            .collect()
     }
 
     pub fn new_cell(&self) -> usize {
@@ -224,9 +221,12 @@ impl<'a> Carrier<'a> {
     }
 }
 
+fn slopes_of(set: &Set) -> usize {
+    set.values().iter().map(|it| it.form.parts().1.len()).max().unwrap_or(0)
+}
+
 fn work_of(set: &Set, operations: usize) -> u64 {
-    let slopes = set.values().iter().map(|it| it.form.parts().1.len()).max().unwrap_or(0);
-    (operations * (slopes + OVERHEAD) * (set.constraints() + 5).pow(2) / 25) as u64
+    (operations * (slopes_of(set) + OVERHEAD) * (set.constraints() + 5).pow(2) / 25) as u64
 }
 
 /// Applies the function to all items, on the threads of the pool.

@@ -19,15 +19,10 @@ impl Carrier<'_> {
         DVector::from_fn(self.flow.states, |state, _| centre(&self.coordinate(set, state)))
     }
 
-    /// The mean and the covariance of a point that is drawn from one of the sets, or is one of the points.
-    pub fn moments(
-        &self,
-        sets: &[&Set],
-        points: &[(DVector<f64>, f64)],
-    ) -> (DVector<f64>, DMatrix<f64>) {
+    /// The mean and the covariance of a point that is drawn from one of the sets.
+    pub fn moments(&self, sets: &[&Set]) -> (DVector<f64>, DMatrix<f64>) {
         let states = self.flow.states;
-        let mut centres: Vec<DVector<f64>> = sets.iter().map(|set| self.centre(set)).collect();
-        centres.extend(points.iter().map(|it| it.0.clone()));
+        let centres: Vec<DVector<f64>> = sets.iter().map(|set| self.centre(set)).collect();
         let mean = centres.iter().sum::<DVector<f64>>() / centres.len() as f64;
         let between = centres.iter().map(|it| (it - &mean) * (it - &mean).transpose());
         let within = sets.iter().map(|set| self.spread(set)).sum::<DMatrix<f64>>();
@@ -88,9 +83,8 @@ impl Carrier<'_> {
         let (mut sum, mut taken) = (DMatrix::identity(states, states) * 1e-6, 0);
         for until in (0..LOOKS).rev().map(|look| steps.div_ceil(1 << look)) {
             for point in &mut nudged {
-                *point = point
-                    .as_ref()
-                    .and_then(|it| stepping.after(it, &[], first + taken..first + until));
+                *point =
+                    point.as_ref().and_then(|it| stepping.after(it, first + taken..first + until));
             }
             taken = until;
             let transition =

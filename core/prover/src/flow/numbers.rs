@@ -26,10 +26,15 @@ pub fn slopes(form: &Form) -> impl Iterator<Item = f64> {
     slopes.iter().map(move |slope| *slope as f64 * unit)
 }
 
-/// The part of a form's radius that is in symbols which the set before the move did not have.
-pub fn added_error(before: &Set, form: &Form) -> f64 {
+/// Those of the symbols which the set before the move did not have.
+pub fn added_slopes(before: &Set, form: &Form) -> impl Iterator<Item = f64> {
     let old = before.values().iter().map(|it| it.form.parts().1.len()).max().unwrap_or(0);
-    slopes(form).skip(old).map(f64::abs).sum()
+    slopes(form).skip(old)
+}
+
+/// The part of a form's radius that is in those.
+pub fn added_error(before: &Set, form: &Form) -> f64 {
+    added_slopes(before, form).map(f64::abs).sum()
 }
 
 pub fn centre(form: &Form) -> f64 {

@@ -129,7 +129,7 @@ fn best_cut(carrier: &Carrier, whole: &Bounds, region: &Bounds) -> Option<Cut> {
     let cut = |state: usize| {
         let (lower, upper) = region[state];
         let is_wide = upper - lower > NARROWEST * lower.abs().max(upper.abs());
-        (is_wide && (carrier.is_curved[state] || carrier.is_mode(state))).then_some(())?;
+        (is_wide && (carrier.stepper.is_curved(state) || carrier.is_mode(state))).then_some(())?;
         let copies = whole[..states].iter().skip(state % drawn).step_by(drawn);
         let mut scale = copies.map(|(lower, upper)| upper - lower).fold(0.0, f64::max);
         if whole[state].0 > 0.0 && !carrier.stepper.is_constant(state) {

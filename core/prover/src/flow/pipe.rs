@@ -2,10 +2,12 @@
 
 use std::sync::Arc;
 
-use opacert_kernel::flow::{Cell, Set, Unmet};
+use opacert_kernel::flow::{Set, Unmet};
+use opacert_model::Flow;
 
 use super::asides::Asides;
 use super::carrier::Carrier;
+use super::home::Home;
 use super::numbers::width;
 use super::route::{Fork, Route, Word};
 
@@ -13,16 +15,17 @@ use super::route::{Fork, Route, Word};
 const SAMPLES: usize = 8;
 /// A constraint is forgotten if no state and no gap is then wider by this factor. Each slows every move.
 const IDLE: f64 = 1.02;
-/// A set that need meet nothing yet has still failed once it is so many times as wide as a state's range.
-const BLOWN: f64 = 4.0;
+/// A set that need meet nothing yet has still failed once it is so many times as wide as a state's range,
+/// or most of its gaps are the second many times as wide as they began.
+const BLOWN: (f64, f64) = (4.0, 6.0);
 
 /// Where a pipe may end, besides the horizon and the certificate's tail.
 #[derive(Clone, Copy)]
 pub struct Goal<'a> {
     /// It is left open at this step.
     pub until: usize,
-    /// The cell that it may enter before then, with its number.
-    pub home: Option<(usize, &'a Cell)>,
+    /// The cell that it may enter before then.
+    pub home: Option<&'a Home>,
     /// Whether its sets are soon to be gathered. Then each switch that may go either way gets a case,
     /// even if nothing fails, and no constraint is forgotten.
     pub is_gathered: bool,
@@ -51,6 +54,15 @@ pub enum Halt {
     AtSwitch,
 }
 
+/// Whether a pipe remembers its set at that age: one or three times a power of two.
+fn is_sample(age: usize) -> bool {
+    age >> age.trailing_zeros().min(age.max(1).ilog2()) <= 3
+}
+
+pub fn earlier_sample(age: usize) -> usize {
+    (0..age).rfind(|it| is_sample(*it)).unwrap_or(0)
+}
+
 impl Goal<'_> {
     pub fn until(until: usize) -> Self {
         Self { until, home: None, is_gathered: false }
@@ -59,7 +71,8 @@ impl Goal<'_> {
 
 impl Pipe {
     pub fn new(set: Set) -> Self {
-        let (words, asides, set) = (vec![Word::Keep(set.keeps)], Asides::default(), Arc::new(set));
+        let words = vec![Word::Keep(set.keeps), Word::Order(set.is_quadratic)];
+        let (asides, set) = (Asides::default(), Arc::new(set));
         let (samples, set) = (vec![(0, set.clone())], Some(set));
         Self { words, set, samples, moves: 0, asides, has_entered: false, first_open: None }
     }
@@ -100,7 +113,7 @@ impl Pipe {
                 self.first_open = Some((*switch, self.clone().into()));
                 (!goal.is_gathered).then_some(()).ok_or(Halt::AtSwitch)?;
             }
-            if moved.is_lost || set.grace() > 0 && has_blown_up(carrier, &set) {
+            if moved.is_lost || set.grace() > 0 && self.has_blown_up(carrier, &set) {
                 return Err(Halt::Failed(Vec::new()));
             } else if !moved.unmet.is_empty() {
                 let words = self.asides.meet(carrier, &set, &moved.unmet, asides);
@@ -120,24 +133,27 @@ impl Pipe {
         if carrier.flow.tail.is_some() && carrier.stepper.is_in_tail(&set) {
             return self.end(Word::Tail);
         }
-        let home = goal.home.filter(|(_, cell)| !self.has_entered && carrier.enters(&set, cell));
-        if let Some((number, cell)) = home {
-            if cell.grace == 0 {
-                return self.end(Word::Enter(number));
+        let age = set.step().unwrap_or(0) - self.samples[0].1.step().unwrap_or(0);
+        let is_sample = is_sample(age);
+        if let Some(home) = goal
+            .home
+            .filter(|it| !self.has_entered && (it.is_box() || is_sample && age >= it.cell.grace))
+            && let Some(entry) = home.entry(carrier, &set)
+        {
+            if home.cell.grace == 0 {
+                return self.end(entry);
             }
-            self.words.extend([Word::Fork(Fork::Ahead(cell.grace)), Word::Enter(number)]);
-            [set, _] = set.by_duties(cell.grace);
+            self.words.extend([Word::Fork(Fork::Ahead(home.cell.grace)), entry]);
+            [set, _] = set.by_duties(home.cell.grace);
             self.has_entered = true;
         }
-        // One or three times a power of two.
-        let age = set.step().unwrap_or(0) - self.samples[0].1.step().unwrap_or(0);
-        let is_sample = age >> age.trailing_zeros().min(age.max(1).ilog2()) <= 3;
         if !is_sample {
             self.set = Some(set.into());
             return;
         }
         if !goal.is_gathered {
             self.forget_idle_constraints(carrier, &mut set);
+            self.words.extend(carrier.adjust_precision(&mut set, age));
         }
         let set = Arc::new(set);
         self.words.push(Word::Mark(Arc::downgrade(&set)));
@@ -170,9 +186,15 @@ impl Pipe {
             }
         }
     }
-}
 
-fn has_blown_up(carrier: &Carrier, set: &Set) -> bool {
-    let mut states = set.values()[..carrier.flow.states].iter().zip(&carrier.widths);
-    states.any(|(value, range)| width(value.form.range()) > BLOWN * range && *range > 0.0)
+    fn has_blown_up(&self, carrier: &Carrier, set: &Set) -> bool {
+        let Flow { states, drawn, .. } = *carrier.flow;
+        let mut own = set.values()[..states].iter().zip(&carrier.widths);
+        let gap = |set: &Set, state: usize| width(carrier.coordinate(set, state).range());
+        let gaps = (drawn..states).filter(|it| !carrier.is_fixed(*it));
+        let grown =
+            gaps.clone().filter(|it| gap(set, *it) > BLOWN.1 * gap(&self.samples[0].1, *it));
+        own.any(|(value, range)| width(value.form.range()) > BLOWN.0 * range && *range > 0.0)
+            || 2 * grown.count() > gaps.count()
+    }
 }

@@ -21,13 +21,15 @@ const FIRST_LAYER: u64 = 256;
 const HALVINGS: usize = 40;
 /// The pipes first stop to be closed at this step. The second is for a certificate with a tail of its own.
 const FIRST_STOP: (usize, usize) = (16, 256);
-/// A closing may take this share of the work so far, or that of so many pipes.
-const CLOSING: (f64, u64) = (0.5, 6);
+/// A closing may take this share of the work so far.
+const CLOSING: f64 = 0.5;
 
 pub struct Rounds {
     /// The start, split as far as is needed to get to the step `until`.
     tree: Tree,
     until: usize,
+    /// Those that some of its stems end in.
+    cells: Cells,
     /// The work on the tree itself.
     splitting: u64,
     /// The step that splitting cannot get past.
@@ -42,6 +44,7 @@ impl Rounds {
         Self {
             tree: Tree::new(start.clone(), carrier.symbols, HALVINGS),
             until: if carrier.flow.tail.is_some() { FIRST_STOP.1 } else { FIRST_STOP.0 },
+            cells: Cells::default(),
             splitting: 0,
             stuck_at: None,
             spent: [0, FIRST_LAYER * carrier.work_of_a_move(&start)],
@@ -89,14 +92,11 @@ impl Rounds {
             let extended = self.tree.extend(carrier, Goal::until(self.until), mark);
             self.splitting += carrier.work() - before;
             extended?;
+            let allowed = (CLOSING * self.splitting as f64) as u64;
+            self.cells.extend(close(carrier, self.tree.stems(), self.until, allowed));
             let route = self.tree.route();
-            let Some(set) = open_sets([&route]).first().copied() else {
-                return Ok((route, Cells::default()));
-            };
-            let pipes = CLOSING.1 * self.until as u64 * carrier.work_of_a_move(set);
-            let allowed = pipes.max((CLOSING.0 * self.splitting as f64) as u64);
-            if let Some(found) = close(carrier, route, self.until / 2, carrier.work() + allowed) {
-                return Ok(found);
+            if open_sets([&route]).is_empty() {
+                return Ok((route, std::mem::take(&mut self.cells)));
             } else if carrier.is_past(u64::MAX) {
                 return Err(Shortfall::Work);
             }

@@ -3,7 +3,7 @@
 use std::fmt::Write;
 use std::sync::{Arc, Weak};
 
-use opacert_kernel::flow::{Cell, MOST_STEPS, Set, Span};
+use opacert_kernel::flow::{Cell, MOST_STEPS, Set, Span, Spare};
 use rustc_hash::FxHashMap;
 
 use super::numbers::Written;
@@ -17,12 +17,14 @@ pub enum Word {
     Fork(Fork),
     /// From here on it keeps so many symbols.
     Keep(usize),
+    /// From here on its steps are taken to second order, or not.
+    Order(bool),
     /// It drops the constraint at that place.
     Forget(usize),
     Done,
     Tail,
     /// A cell, by a number that is its own in one search.
-    Enter(usize),
+    Enter(usize, Arc<[Spare]>),
     /// A set whose route is still to be found.
     Open(Arc<Set>),
     /// The set at this place, for as long as it may yet be gathered. It is not written.
@@ -68,9 +70,9 @@ pub fn open_sets<'a>(routes: impl IntoIterator<Item = &'a Route>) -> Vec<&'a Set
     words.filter_map(|word| if let Word::Open(set) = word { Some(&**set) } else { None }).collect()
 }
 
-/// A route to twice that step, with its sets left open at the step itself. The rest of it answers
-/// for their next moves, so they have a grace of as many.
-pub fn opened_earlier(route: Route, step: usize) -> Route {
+/// A route to so many moves past that step, with its sets left open at the step itself. The rest of it answers
+/// for those moves, so the sets have them as a grace.
+pub fn opened_earlier(route: Route, step: usize, grace: usize) -> Route {
     let mut words = Route::new();
     for word in route {
         match word {
@@ -78,7 +80,7 @@ pub fn opened_earlier(route: Route, step: usize) -> Route {
                 let set = set.upgrade().filter(|set| set.step() == Some(step));
                 words.extend(
                     set.into_iter()
-                        .flat_map(|set| [Word::Fork(Fork::Ahead(step)), Word::Open(set)]),
+                        .flat_map(|set| [Word::Fork(Fork::Ahead(grace)), Word::Open(set)]),
                 );
             }
             Word::Open(_) => words.push(Word::Done),
@@ -110,16 +112,21 @@ pub fn written(start: &Route, cells: &Cells) -> String {
                 Word::Fork(Fork::Aside) => write!(text, " aside:1"),
                 Word::Fork(Fork::Ahead(moves)) => write!(text, " ahead:{moves}"),
                 Word::Keep(symbols) => write!(text, " keep:{symbols}"),
+                Word::Order(is_quadratic) => write!(text, " order:{}", 1 + u8::from(*is_quadratic)),
                 Word::Forget(place) => write!(text, " forget:{place}"),
                 Word::Mark(_) => Ok(()),
                 Word::Done | Word::Open(_) => write!(text, " done"),
                 Word::Tail => write!(text, " tail"),
-                Word::Enter(cell) => {
+                Word::Enter(cell, spares) => {
                     let place = places.entry(*cell).or_insert_with(|| {
                         order.push(*cell);
                         order.len() - 1
                     });
-                    write!(text, " enter:{place}")
+                    write!(
+                        text,
+                        " enter:{place}{}",
+                        spares.iter().map(written_spare).collect::<String>()
+                    )
                 }
             };
         }
@@ -128,7 +135,7 @@ pub fn written(start: &Route, cells: &Cells) -> String {
             return text;
         };
         (route, finished) = (next, finished + 1);
-        _ = writeln!(text, "cell {} {}", cell.step, cell.grace);
+        _ = writeln!(text, "cell {} {} {} {}", cell.step, cell.grace, cell.spares, cell.loose);
         let multiples = |all: &[(Span, usize)]| -> String {
             all.iter().map(|(by, state)| format!(" {state}:{}", Written(*by))).collect()
         };
@@ -138,6 +145,11 @@ pub fn written(start: &Route, cells: &Cells) -> String {
             _ = writeln!(text, "face {} {range}{others}", face.state);
         }
     }
+}
+
+fn written_spare((constant, terms): &Spare) -> String {
+    let terms = terms.iter().map(|(by, symbol)| format!(",{symbol}:{}", Written(*by)));
+    format!(";{}{}", Written(*constant), terms.collect::<String>())
 }
 
 pub fn written_range(range: Span) -> String {

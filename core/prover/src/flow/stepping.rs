@@ -16,19 +16,17 @@ impl<'a> Stepping<'a> {
         Self { carrier, tape: Tape::new(&carrier.flow.graph, next) }
     }
 
-    /// Where so many steps lead with each input held at a share of its range. `None` if that is out of bounds.
+    /// Where so many steps lead with each input held in the middle of its range. `None` if that is out of bounds.
     pub fn after(
         &mut self,
         from: &DVector<f64>,
-        shares: &[f64],
         steps: std::ops::Range<usize>,
     ) -> Option<DVector<f64>> {
         let flow = self.carrier.flow;
         let twin = |state: usize| state.checked_sub(flow.drawn);
         let states = (0..flow.states).map(|it| from[it] + twin(it).map_or(0.0, |twin| from[twin]));
         let ranges: Vec<_> = flow.variables.iter().map(|it| it.range.to_f64()).collect();
-        let inputs = ranges[flow.states..].iter().zip(shares.iter().chain(std::iter::repeat(&0.5)));
-        let inputs = inputs.map(|((lower, upper), share)| lower + share * (upper - lower));
+        let inputs = ranges[flow.states..].iter().map(|(lower, upper)| lower.midpoint(*upper));
         let mut point: Vec<f64> = states.chain(inputs).collect();
         for step in steps {
             point[ranges.len() - 1] = step as f64;

@@ -46,10 +46,12 @@ enum Node<T> {
 
 type Split<T> = Option<(Route, [T; 2])>;
 
-struct Stem {
+pub struct Stem {
     root: Set,
     halvings: usize,
     pipes: Node<Pipe>,
+    /// A route that leaves nothing open, which has taken the place of its pipes.
+    closed: Option<Route>,
 }
 
 /// Why a stem's pipes have stopped short.
@@ -98,10 +100,10 @@ impl<T: Send> Node<T> {
         }
     }
 
-    fn leaves(&self) -> usize {
+    fn leaves(&mut self) -> Vec<&mut T> {
         match self {
-            Self::Leaf(_) => 1,
-            Self::Forked(_, parts) => parts.iter().map(Self::leaves).sum(),
+            Self::Leaf(leaf) => vec![leaf],
+            Self::Forked(_, parts) => parts.iter_mut().flat_map(Self::leaves).collect(),
         }
     }
 }
@@ -123,16 +125,31 @@ impl Tree {
     }
 
     pub fn route(&self) -> Route {
-        self.stems.route(&|stem| stem.pipes.route(&Pipe::route))
+        self.stems.route(&Stem::route)
+    }
+
+    pub fn stems(&mut self) -> Vec<&mut Stem> {
+        self.stems.leaves()
     }
 }
 
 impl Stem {
     fn new(root: Set, halvings: usize) -> Self {
-        Self { pipes: Node::Leaf(Pipe::new(root.clone())), root, halvings }
+        Self { pipes: Node::Leaf(Pipe::new(root.clone())), root, halvings, closed: None }
+    }
+
+    pub fn route(&self) -> Route {
+        self.closed.clone().unwrap_or_else(|| self.pipes.route(&Pipe::route))
+    }
+
+    pub fn close(&mut self, route: Route) {
+        *self = Self { closed: Some(route), ..Self::new(self.root.clone(), self.halvings) };
     }
 
     fn extend(&mut self, task: Task) -> Result<Split<Self>, Shortfall> {
+        if self.closed.is_some() {
+            return Ok(None);
+        }
         let asides = (ASIDES.0 + self.halvings / 2).min(ASIDES.1);
         let (step, symbol, unmet) = match self.carry(task, asides, true) {
             Ok(()) => return Ok(None),
@@ -161,7 +178,8 @@ impl Stem {
 
     fn carry(&mut self, task: Task, asides: usize, may_halve: bool) -> Result<(), Trouble> {
         let Task { carrier, goal, mark, is_stuck, .. } = task;
-        let (has_failed, pipes) = (AtomicBool::new(false), AtomicUsize::new(self.pipes.leaves()));
+        let (has_failed, pipes) =
+            (AtomicBool::new(false), AtomicUsize::new(self.pipes.leaves().len()));
         let is_over =
             || has_failed.load(Relaxed) || is_stuck.load(Relaxed) || carrier.is_past(mark);
         let work = |pipe: &mut Pipe| {

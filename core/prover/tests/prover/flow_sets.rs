@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use fastrand::Rng;
 use opacert_files::{parse_problem, read_evidence};
-use opacert_kernel::flow::{Cell, Face, Set, Span, Stepper};
+use opacert_kernel::flow::{Cell, Face, Set, Span, Spare, Stepper};
 use opacert_model::{Evaluation, Flow, Id, Interval, Move, Rational};
 
 const BITS: usize = 200;
@@ -118,7 +118,21 @@ fn directions(rng: &mut Rng) -> Vec<Face> {
     faces
 }
 
-/// Follows one run through cuts, halves, cases, condensings and cells. Returns the number of moves that were checked.
+/// Gives the cell some spares, and has the faces lean on them. Returns what the set takes for them.
+fn spares(rng: &mut Rng, set: &Set, cell: &mut Cell, faces: &mut [Face]) -> Vec<Spare> {
+    let symbols = set.values().iter().map(|it| it.form.parts().1.len()).max().unwrap();
+    let first = 8 + cell.axes.len();
+    (cell.spares, cell.loose) = (rng.usize(..4), rng.usize(..12));
+    let spare = |state| {
+        let mut small = || Span::point(rng.i128(-8..9), -6);
+        cell.faces.push(Face { state, others: Vec::new(), range: Span::ZERO });
+        faces.iter_mut().for_each(|face| face.others.push((small(), state)));
+        (small(), (0..symbols).map(|symbol| (small(), symbol)).collect())
+    };
+    (first..first + cell.spares).map(spare).collect()
+}
+
+/// Follows one run through moves of both orders, cuts, halves, cases, condensings and cells. Returns the number of moves that were checked.
 fn follow(rng: &mut Rng, seed: u64) -> usize {
     let (flow, problem, certificate) = flows(rng);
     let stepper = Stepper::new(&flow);
@@ -134,6 +148,7 @@ fn follow(rng: &mut Rng, seed: u64) -> usize {
     let mut set = stepper.start(&[around(0, 3), around(1, 6), around(8, 10), around(0, 10)]);
     for moves in 0..12 {
         set.keeps = rng.choice([0, 3, 10, 40]).unwrap();
+        set.is_quadratic = rng.bool();
         for _ in 0..rng.usize(..if moves == 0 { 16 } else { 4 }) {
             let variable = rng.usize(..point.len());
             let at = set.range_of(variable).expect("it holds the point").middle();
@@ -211,11 +226,12 @@ fn follow(rng: &mut Rng, seed: u64) -> usize {
                     face.others.push((Span::ONE, axis));
                 }
             }
+            let spares = spares(rng, &set, &mut cell, &mut faces[..8]);
             cell.faces.extend(faces);
-            let seen = cell.coordinates(&set, 8).unwrap();
+            let seen = cell.coordinates(&set, 8, &spares).unwrap();
             cell.faces.iter_mut().for_each(|face| face.range = face.range_over(&seen).unwrap());
             let cell = Arc::new(cell);
-            assert!(stepper.enters(&set, &cell), "seed {seed}");
+            assert!(stepper.enters(&set, &cell, &spares), "seed {seed}");
             set = stepper.open(&cell).unwrap();
             assert!(may_hold(&set, &next, &directions(rng)), "seed {seed}");
         }

@@ -216,6 +216,50 @@ fn a_cell_with_axes_holds_only_what_all_its_faces_do() {
 }
 
 #[test]
+fn a_cell_holds_a_set_for_any_values_of_its_spares() {
+    // The state is its spare, give or take a little.
+    let with = |start: &str, back: &str| {
+        format!(
+            "within 1p0,1p1; moves step:1 enter:0{start}; cell 0 0 1; face 2 -1p0,3p0; \
+             face 0 -1p0,1p0 2:1p0; face 1 -5p-2,1p-2 0:1p0; moves step:1 enter:0{back}"
+        )
+    };
+    let (start, back) = (";3p-1,0:1p-1", ";1p-1,0:1p0");
+    let table = [
+        (with(start, back), None),
+        (with(";3p-1", back), None),
+        (with(start, back).replace("moves step", "moves order:2 step"), None),
+        // The rest is too large, or the spare itself.
+        (with(";0p0", back), Some(Fault::Escapes)),
+        (with(";3p-1,0:-1p0", back), Some(Fault::Escapes)),
+        (with(start, back).replace("face 2 -1p0,3p0", "face 2 -1p0,7p-2"), Some(Fault::Escapes)),
+        // Too few, too many, and a symbol that the set does not have.
+        (with("", back), Some(Fault::Escapes)),
+        (with(";3p-1;0p0", back), Some(Fault::Escapes)),
+        (with(";3p-1,99:0p0", back), Some(Fault::Escapes)),
+        (with(start, back).replace("cell 0 0 1", "cell 0 0 9999"), Some(Fault::TooLarge)),
+        (
+            with(start, back).replace("moves step", "moves order:3 step"),
+            Some(Fault::Expected("a move")),
+        ),
+    ];
+    for (lines, expected) in table {
+        assert_eq!(judge(&halving(""), &lines), expected, "{lines}");
+    }
+}
+
+#[test]
+fn curvatures_that_cancel_do_so_to_second_order() {
+    // The terms that are not linear add up to about −2x⁴/3, and each is far larger.
+    let problem = "horizon = 40\nstate.x = [-9, 9]\ninput.u = [-0.1, 0.1]\noutput.y = 'x'\n\
+        dynamics.x = '0.5*x + u + 8*(2*cos(x) - 2 + x*sin(x))'\n\
+        sets = { initial = '0 <= x <= 0.1', secret = 'x > 0.05' }";
+    let proof = turns_between(problem, ["0.08", "0.04"], r#""decoy_start": { "x": "0.05" }"#);
+    let query = query(problem, "0.08", r#""decoy_start": { "x": "0.05" }"#);
+    assert!(replay_query(&query, &Derivation(proof.replace("order:2", "order:1"))).is_err());
+}
+
+#[test]
 fn short_looks_add_up_to_a_proof() {
     let query = query(SWING, "0.52", r#""decoy_start": { "v": "1" }"#);
     let look =
