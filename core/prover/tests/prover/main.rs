@@ -10,6 +10,7 @@ mod networks;
 mod query;
 mod random;
 mod recurrences;
+mod second_order;
 mod spellings;
 mod stages;
 mod unbounded;
