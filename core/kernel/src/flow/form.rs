@@ -111,6 +111,14 @@ impl Form {
         Self::scaled_up(0, 0, slopes, 0)
     }
 
+    /// About that number plus those multiples of symbols. Nothing may rest on how near it is.
+    pub(super) fn near(constant: Span, terms: &[(Span, usize)]) -> Self {
+        let exponent = terms.iter().map(|it| it.0.parts().2).fold(constant.parts().2, i32::max);
+        let mut slopes = vec![0; terms.iter().map(|it| it.1 + 1).max().unwrap_or(0)];
+        terms.iter().for_each(|(by, symbol)| slopes[*symbol] += by.at(exponent).0);
+        Self::rounded(exponent, constant.at(exponent).0, &slopes, 0)
+    }
+
     /// Without so many of its first symbols, and with the others numbered from `to` on.
     pub(super) fn renumbered(&self, first: usize, to: usize) -> Self {
         let later = self.slopes.get(first..).unwrap_or_default();

@@ -50,16 +50,17 @@ impl Symbols {
             };
             own.push(Value::new(frame.add(self, known, rest, is_curved[at]), variable.range));
         }
-        let axis =
-            |at: &usize| Value { form: frame.axes[*at].clone(), range: Span::ONE.hull(-Span::ONE) };
+        let unit = Span::ONE.hull(-Span::ONE);
+        let axis = |at: &usize| Value { form: frame.axes[*at].clone(), range: unit };
         let curved: Vec<Value> = frame.curved.iter().map(axis).collect();
         for (at, a) in curved.iter().enumerate() {
             // The tangent at the middle of two such ranges is zero, so its rest is the product.
-            let ranges = curved[..at].iter().map(|b| tangent(a, b).1).chain([Span::ZERO_TO_ONE]);
-            let ends = ranges.map(|range| range.at(1 - PLACES));
-            frame.products.extend(
-                ends.map(|(lower, upper)| [upper + lower, upper - lower].map(|it| it as i64)),
-            );
+            let rests = curved[..at].iter().map(|b| tangent(a, b).1);
+            let ranges = rests.map(|it| if unit.contains(it) { it } else { unit });
+            for (lower, upper) in ranges.chain([Span::ZERO_TO_ONE]).map(|it| it.at(1 - PLACES)) {
+                let short = |it| i64::try_from(it).expect("a product is at most 1 in size");
+                frame.products.push([upper + lower, upper - lower].map(short));
+            }
         }
         self.count += frame.products.len();
         self.frame = Some(frame);

@@ -21,9 +21,10 @@ impl Symbols {
 
     pub fn product(&self, a: &Value, b: &Value) -> Value {
         let (terms, rest) = tangent(a, b);
+        let plain = Form::sum(&terms, rest);
         let closer = self.frame.as_ref().map(|frame| frame.product(a, b));
-        let form = closer.filter(|it| it.error().is_at_most(rest.upper() - rest.middle()));
-        Value::new(form.unwrap_or_else(|| Form::sum(&terms, rest)), a.range * b.range)
+        let closer = closer.filter(|it| it.error().is_at_most(plain.error()));
+        Value::new(closer.unwrap_or(plain), a.range * b.range)
     }
 
     /// â·b̂ − a·b = â·(b̂ − b) + (â − a)·b.

@@ -12,6 +12,7 @@ use crate::Fault;
 /// Of one word, so that the work is in proportion to the text.
 pub const MOST_STEPS: usize = 1024;
 pub const MOST_SYMBOLS: usize = 4096;
+const MOST_SPARES: usize = 128;
 /// Of the step that a cell is at, and of a grace.
 const LATEST: usize = 1 << 40;
 
@@ -84,7 +85,7 @@ impl<'a> Script<'a> {
             "cell" => {
                 let mut next = |most| count(words.next().unwrap_or("0"), most);
                 let (step, grace) = (next(LATEST)?, next(LATEST)?);
-                let (spares, loose) = (next(MOST_SYMBOLS)?, next(usize::MAX)?);
+                let (spares, loose) = (next(MOST_SPARES)?, next(usize::MAX)?);
                 self.cells.push(Cell { step, grace, spares, loose, ..Cell::default() }.into());
             }
             "axis" => {

@@ -193,13 +193,12 @@ impl Cell {
             let terms = axis.iter().map(|(by, state)| Some((by.middle(), states.get(*state)?)));
             seen.values.push(Value::sum(&terms.collect::<Option<Vec<_>>>()?, Span::ZERO));
         }
+        (spares.len() == self.spares).then_some(())?;
         for (constant, terms) in spares {
-            let symbol = |at: usize| (at < set.symbols.count).then(|| Form::symbol(at));
-            let symbols: Vec<Form> = terms.iter().map(|it| symbol(it.1)).collect::<Option<_>>()?;
-            let terms: Vec<_> = terms.iter().map(|it| it.0.middle()).zip(&symbols).collect();
-            let form = Form::sum(&terms, constant.middle());
+            terms.iter().all(|(_, symbol)| *symbol < set.symbols.count).then_some(())?;
+            let form = Form::near(*constant, terms);
             seen.values.push(Value { range: form.range(), form });
         }
-        (spares.len() == self.spares).then_some(seen)
+        Some(seen)
     }
 }

@@ -7,6 +7,7 @@ mod axes;
 mod blame;
 mod breach;
 mod carrier;
+mod chain;
 mod closing;
 mod constraints;
 mod decoys;

@@ -4,7 +4,7 @@ use opacert_kernel::flow::Set;
 
 use super::atlases::Atlases;
 use super::carrier::{Carrier, MOST_STEPS, WORK_PER_NODE};
-use super::closing::close;
+use super::closing::Closing;
 use super::pipe::Goal;
 use super::route::{Cells, Route, open_sets};
 use super::tree::{Shortfall, Tree};
@@ -28,6 +28,8 @@ pub struct Rounds {
     /// The start, split as far as is needed to get to the step `until`.
     tree: Tree,
     until: usize,
+    /// Under way once it has got there.
+    closing: Option<Closing>,
     /// Those that some of its stems end in.
     cells: Cells,
     /// The work on the tree itself.
@@ -44,6 +46,7 @@ impl Rounds {
         Self {
             tree: Tree::new(start.clone(), carrier.symbols, HALVINGS),
             until: if carrier.flow.tail.is_some() { FIRST_STOP.1 } else { FIRST_STOP.0 },
+            closing: None,
             cells: Cells::default(),
             splitting: 0,
             stuck_at: None,
@@ -88,19 +91,25 @@ impl Rounds {
 
     fn split(&mut self, carrier: &Carrier, mark: u64) -> Result<(Route, Cells), Shortfall> {
         while self.until <= MOST_STEPS {
-            let before = carrier.work();
-            let extended = self.tree.extend(carrier, Goal::until(self.until), mark);
-            self.splitting += carrier.work() - before;
-            extended?;
-            let allowed = (CLOSING * self.splitting as f64) as u64;
-            self.cells.extend(close(carrier, self.tree.stems(), self.until, allowed));
+            let closing = match &mut self.closing {
+                Some(closing) => closing,
+                None => {
+                    let before = carrier.work();
+                    let extended = self.tree.extend(carrier, Goal::until(self.until), mark);
+                    self.splitting += carrier.work() - before;
+                    extended?;
+                    let allowed = (CLOSING * self.splitting as f64) as u64;
+                    self.closing.insert(Closing::new(carrier, &mut self.tree, self.until, allowed))
+                }
+            };
+            self.cells.extend(closing.go_on(carrier, &mut self.tree, mark));
             let route = self.tree.route();
             if open_sets([&route]).is_empty() {
                 return Ok((route, std::mem::take(&mut self.cells)));
-            } else if carrier.is_past(u64::MAX) {
+            } else if !closing.is_over() {
                 return Err(Shortfall::Work);
             }
-            self.until *= 2;
+            (self.closing, self.until) = (None, 2 * self.until);
         }
         Err(Shortfall::Stuck(MOST_STEPS))
     }

@@ -1,6 +1,7 @@
 //! Flowpipes, from the certificate to the kernel's word.
 
 use opacert_files::{parse_problem, read_evidence};
+use opacert_kernel::flow::{Cell, Face, Span, Stepper};
 use opacert_kernel::{Derivation, Fault, Rejection, replay_query};
 use opacert_model::{Obligation, Query};
 use opacert_prover::{Budget, Outcome, Progress, decide, decide_from};
@@ -245,6 +246,29 @@ fn a_cell_holds_a_set_for_any_values_of_its_spares() {
     ];
     for (lines, expected) in table {
         assert_eq!(judge(&halving(""), &lines), expected, "{lines}");
+    }
+}
+
+#[test]
+fn a_vast_cell_hides_no_product() {
+    let problem = "state = { a = [-1, 1], b = [-1, 1], c = [-2, 2] }\noutput.y = 'c'\n\
+        dynamics = { a = 'a', b = 'b', c = 'a*b' }\n\
+        sets = { initial = '0 <= a <= 1 and 0 <= b <= 1 and c == 0', secret = 'a >= 0.5' }";
+    let flow = query(problem, "0.1", r#""decoy_start": { "a": "0" }"#).flow.unwrap();
+    let stepper = Stepper::new(&flow);
+    for power in [1, 70, 100, 125, 8000] {
+        // The walls leave next to nothing of the cell, so the axes' forms are far wider than their ranges.
+        let vast = Span::new(-1, 1, power);
+        let face = |state: usize| match state {
+            0 | 1 => Face { state, others: Vec::new(), range: vast },
+            3 | 4 => Face { state, others: vec![(Span::ONE, state - 3)], range: vast.upper() },
+            _ => Face { state, others: Vec::new(), range: Span::new(-1, 1, -10) },
+        };
+        let cell = Cell { faces: (0..6).map(face).collect(), ..Cell::default() };
+        let mut set = stepper.open(&cell.into()).unwrap();
+        set.is_quadratic = true;
+        let next = stepper.advance(&set).next.unwrap();
+        assert!(next.values()[2].range.contains(Span::ONE), "2^{power}");
     }
 }
 
