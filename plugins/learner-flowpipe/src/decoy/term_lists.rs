@@ -102,6 +102,12 @@ impl TermLists<'_, '_> {
         self.of_inputs(&features)
     }
 
+    /// For each input: a constant.
+    pub fn biases(&mut self) -> Vec<Term> {
+        let one = self.one();
+        self.of_inputs(&[(one, 1.0)])
+    }
+
     /// For each input: a constant, shares of the states, and with a horizon the step.
     pub fn offsets(&mut self) -> Vec<Term> {
         let (plant, extents) = (self.ground.plant, self.extents);

@@ -1,5 +1,7 @@
 //! The forms of decoy that are tried for some covers, from the plainest to the richest.
 
+use opacert_synthesis::PlantPair;
+
 use crate::adversary::Effort;
 use crate::decoy::{Cover, Extents, Form, TermLists};
 use crate::tune::{Tuned, Tuner};
@@ -12,6 +14,9 @@ pub enum Rung {
     Squeeze,
     /// The start is shifted.
     Shift,
+    /// Each input goes a fixed share of the way to one end. That makes up for a constant secret, or
+    /// keeps the decoy out of one that arises on the way, and costs a proof no more than a copy does.
+    Bias,
     /// The start is an affine function of the secret one, and may be far from it.
     Leap,
     /// The inputs get feedback on the widest gaps. The gains are low, so a proof's errors do not grow.
@@ -22,8 +27,16 @@ pub enum Rung {
     Steer,
 }
 
-pub const RUNGS: [Rung; 7] =
-    [Rung::Copy, Rung::Squeeze, Rung::Shift, Rung::Leap, Rung::Nudge, Rung::Feedback, Rung::Steer];
+pub const RUNGS: [Rung; 8] = [
+    Rung::Copy,
+    Rung::Squeeze,
+    Rung::Shift,
+    Rung::Bias,
+    Rung::Leap,
+    Rung::Nudge,
+    Rung::Feedback,
+    Rung::Steer,
+];
 
 /// A richer decoy is built on only if it brings the cost below this share.
 const WORTH_KEEPING: f64 = 0.99;
@@ -60,6 +73,8 @@ impl Ladder {
             Rung::Copy => return Some(tuner.attacked(base, Effort::BRIEF)),
             Rung::Squeeze => (make.squeezes(), Vec::new()),
             Rung::Shift => (make.shifts(), Vec::new()),
+            Rung::Bias if !may_last(plant) => return None,
+            Rung::Bias => (make.biases(), make.squeezes()),
             Rung::Leap if plant.states().len() > MOST_LEAPING => return None,
             Rung::Leap => (make.slopes(), make.shifts()),
             Rung::Nudge => (make.feedback(WIDE), make.squeezes()),
@@ -73,8 +88,9 @@ impl Ladder {
             return None;
         }
         let has_levels = plant.inputs().any(|it| plant.is_hidden(it) && plant.is_discrete(it));
-        let wanders =
-            tuner.adversary.runs.has_jumps || rung == Rung::Leap || rung > Rung::Leap && has_levels;
+        let wanders = tuner.adversary.runs.has_jumps
+            || rung == Rung::Leap
+            || rung >= Rung::Bias && has_levels;
         let tuned = tuner.extend(base.clone(), &[own, of_start].concat(), wanders);
         let before = tuner.measured(base).cost;
         self.has_stalled = tuned.cost >= WORTH_KEEPING * before;
@@ -84,4 +100,11 @@ impl Ladder {
         let gains = before - tuned.cost > WORTH_OFFERING * (1.0 - tuned.cost);
         (gains || !self.has_stalled).then(|| tuner.with_fewest_ends(tuned))
     }
+}
+
+/// Whether a gap that never fades is worth having. One that could fade is far easier to end a proof with.
+fn may_last(plant: &PlantPair) -> bool {
+    plant.problem.horizon.is_some()
+        || plant.masks()
+        || plant.states().any(|it| plant.is_constant(it))
 }

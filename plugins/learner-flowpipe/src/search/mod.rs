@@ -38,7 +38,12 @@ pub fn search(assignment: Assignment) -> &'static str {
 fn climb_ladders(tuner: &mut Tuner, offers: &mut Offers, seed: u64) -> Result<(), Ended> {
     for covers in choices_of_covers(tuner, seed).into_iter().take(MOST_LADDERS) {
         let mut ladder = Ladder::new(tuner, covers);
-        for rung in RUNGS {
+        let mut rungs = RUNGS;
+        if tuner.ground.plant.masks() {
+            // No start helps with a secret that arises long after it.
+            rungs[1..].sort_by_key(|rung| *rung != Rung::Bias);
+        }
+        for rung in rungs {
             if tuner.meter.is_up() {
                 return Err(Ended);
             }
@@ -57,7 +62,7 @@ fn enough_margin(rung: Rung, has_stalled: bool) -> f64 {
     match rung {
         Rung::Copy => 0.3,
         Rung::Squeeze => 0.2,
-        Rung::Shift => 0.15,
+        Rung::Shift | Rung::Bias => 0.15,
         Rung::Leap => 0.08,
         Rung::Feedback if has_stalled => 0.02,
         Rung::Nudge | Rung::Feedback => 0.12,

@@ -3,6 +3,7 @@
 use opacert_abi::{Counterexample, Feedback};
 
 use crate::adversary::Effort;
+use crate::decoy::Term;
 use crate::tail::gap_box;
 use crate::tune::{Tuned, Tuner};
 
@@ -143,7 +144,9 @@ fn steers(tuned: &Tuned) -> bool {
 
 /// Its margin, less what its terms and its kinks are likely to cost a proof.
 fn worth(tuner: &Tuner, tuned: &Tuned) -> f64 {
-    let steering = if steers(tuned) { 1.6 } else { 1.0 };
+    let varies = |term: &Term| tuner.ground.graph.as_constant(term.feature).is_none();
+    let has_feedback = tuned.form.terms.iter().any(|it| it.input().is_some() && varies(it));
+    let steering = if has_feedback { 1.6 } else { 1.0 };
     let (terms, kinks) = (tuned.form.terms.len(), tuned.form.fixed(&tuner.ground).kinks_of_start());
     margin(tuned) / (steering + 0.03 * terms as f64 + 0.1 * kinks as f64)
 }
