@@ -24,6 +24,8 @@ mod retrial;
 mod runs;
 mod witness;
 
+use std::cell::Cell;
+
 use opacert_abi::Approximation;
 use opacert_model::Evidence;
 use opacert_outcome::Float;
@@ -41,20 +43,22 @@ use crate::{
 const ROOM_SHARE: f64 = 0.5;
 
 impl Engine {
-    /// Adds the model's errors to a valid judgement, or makes it undecided and says why.
+    /// Adds the model's errors to a valid judgement, or makes it undecided and says why. Returns the
+    /// nominal seconds of the proofs that this took.
     pub(crate) fn require_survival(
         &self,
         question: &Question,
         judgement: &mut Judgement,
         effort: Option<f64>,
         stop: Stop,
-    ) -> Result<(), Error> {
+    ) -> Result<f64, Error> {
+        let spent = Cell::new(0.0);
         for of in question.approximated() {
             if judgement.assurance().is_none() {
                 break;
             }
             self.report(Event::Stage("judging the evidence on a finer model"));
-            match self.model_error(question, judgement, of.clone(), effort, stop) {
+            match self.model_error(question, judgement, of.clone(), effort, &spent, stop) {
                 Ok(error) => judgement.model_errors.push(error),
                 Err(Failure::Error(error)) => return Err(error),
                 Err(Failure::Doubt { cause, room }) => {
@@ -63,7 +67,7 @@ impl Engine {
                 }
             }
         }
-        Ok(())
+        Ok(spent.get())
     }
 
     fn model_error(
@@ -72,13 +76,23 @@ impl Engine {
         judgement: &Judgement,
         of: Approximated,
         effort: Option<f64>,
+        spent: &Cell<f64>,
         stop: Stop,
     ) -> Result<ModelError, Failure> {
         let (reference, kind) = self.reference_for(question, &of, stop)?;
         let step = Steps::of(reference.problem(), kind).error_of(question.problem());
         let reference = &reference;
-        let retrial =
-            Retrial { engine: self, question, reference, kind, step, judgement, effort, stop };
+        let retrial = Retrial {
+            engine: self,
+            question,
+            reference,
+            kind,
+            step,
+            judgement,
+            effort,
+            spent,
+            stop,
+        };
         let is_proved = of == Approximated::Pi && retrial.holds_for_the_true_pi()?;
         let distance = match judgement.evidence() {
             _ if is_proved => None,

@@ -1,5 +1,7 @@
 //! What the judging of either kind of evidence on a reference shares.
 
+use std::cell::Cell;
+
 use opacert_abi::Approximation;
 use opacert_model::{Norm, Query, Rational};
 use opacert_prover::Outcome;
@@ -44,6 +46,8 @@ pub struct Retrial<'a> {
     pub judgement: &'a Judgement,
     /// For the searches that back a certificate up; see [`SearchOptions::effort`].
     pub effort: Option<f64>,
+    /// The nominal seconds of its proofs so far.
+    pub spent: &'a Cell<f64>,
     pub stop: Stop<'a>,
 }
 
@@ -51,10 +55,9 @@ impl Retrial<'_> {
     /// Whether the kernel accepts a proof that is found in about so many seconds of work.
     pub fn proves(&self, query: &Query, seconds: Option<f64>) -> Result<bool, Failure> {
         let threads = self.engine.settings.threads.get();
-        let Outcome::Proved(derivation) = decide_within(query, seconds, threads, self.stop).0
-        else {
-            return Ok(false);
-        };
+        let (outcome, spent) = decide_within(query, seconds, threads, self.stop);
+        self.spent.set(self.spent.get() + spent);
+        let Outcome::Proved(derivation) = outcome else { return Ok(false) };
         opacert_kernel::replay_query(query, &derivation).map_err(Error::own_proof_rejected)?;
         Ok(true)
     }

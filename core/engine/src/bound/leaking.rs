@@ -16,13 +16,15 @@ const MOST_PROVING: f64 = 2.5;
 /// a failure counting as no more than this many times,
 const FAILURE: f64 = 1.5;
 /// and a proof being dear from this many nominal seconds on.
-const DEAR: f64 = 0.3;
+pub(super) const DEAR: f64 = 0.3;
 /// Where proofs are dear, each δ leaves so many hundredths of the way from the estimate to the lower end.
 const RUNG: (i64, i64) = (25, 35);
 /// The work for a δ at which a witness has almost no margin, as a share of the pass's.
 const RAISING_SHARE: f64 = 0.1;
 /// How far the estimate of a witness's nearest decoy may be off, as a share of it.
 const BLUR: f64 = 1e-4;
+/// An estimate is steady if it has grown by no more than this factor.
+const STEADY: f64 = 1.005;
 /// With no ceiling known, a run that seems to have no decoy is tried at this many times the δ.
 const LEAP: i64 = 10;
 
@@ -44,7 +46,10 @@ impl Narrowing<'_> {
         }
         self.close_in()?;
         self.bracket.work += self.hunt.effort() - before;
-        self.bracket.hardest = self.hunt.progress().hardest;
+        let (before, now) = (self.bracket.hardest, self.hunt.progress());
+        self.is_estimate_steady =
+            !now.is_rising && before.zip(now.hardest).is_some_and(|(a, b)| b <= STEADY * a);
+        self.bracket.hardest = now.hardest;
         self.hunt.set_delta(self.floor());
         Ok(())
     }

@@ -21,6 +21,7 @@ use opacert_model::{Evidence, Problem, Rational};
 use opacert_outcome::{self as outcome, Attempt, Exact, Float};
 pub(crate) use scale::ceiling;
 
+use self::leaking::DEAR;
 use crate::effort::MOST_REFINEMENTS;
 use crate::search::Unfinished;
 use crate::{
@@ -33,8 +34,9 @@ const GROWTH: f64 = 3.0;
 /// Where a step has more terms than the first, as with a network, all work is dearer in proportion,
 /// up to the second factor.
 const LARGE_STEP: (f64, f64) = (1000.0, 12.0);
-/// The work on leaks before each δ that the learners are asked at, as a share of theirs.
-const LEAK_SHARE: f64 = 0.3;
+/// The work on leaks before each δ that the learners are asked at, as a share of theirs. The second
+/// holds while the estimate is steady and the upper end lags.
+const LEAK_SHARE: [f64; 2] = [0.3, 0.06];
 /// The work on a finer model for each verdict, as a share of theirs.
 const SURVIVAL_SHARE: f64 = 2.0;
 /// The most of the time left that one δ may take in the first pass, since a single turn can overrun
@@ -69,11 +71,15 @@ struct Narrowing<'a> {
     proving: f64,
     /// Whether the last leak took long to prove.
     are_leaks_dear: bool,
+    /// Whether the last search for harder runs found next to none.
+    is_estimate_steady: bool,
     /// Whether a verdict of this pass fell to an error that is large beside the bracket's goal.
     needs_finer_model: bool,
     refinements: usize,
     /// A similar problem's, for the learners to go on from until this one has its own.
     borrowed_certificate: Option<Source>,
+    /// The learner that found the last evidence.
+    leader: Option<String>,
     /// The proofs that were begun at each δ inside the bracket.
     unfinished: BTreeMap<Rational, Unfinished>,
 }
@@ -118,9 +124,11 @@ impl Engine {
             unproved: Vec::new(),
             proving: 0.0,
             are_leaks_dear: false,
+            is_estimate_steady: false,
             needs_finer_model: false,
             refinements: 0,
             borrowed_certificate: None,
+            leader: None,
             unfinished: BTreeMap::new(),
         };
         leads.own.iter().try_for_each(|lead| narrowing.restore(lead))?;
@@ -180,7 +188,9 @@ impl<'a> Narrowing<'a> {
         let mut failures = Vec::new();
         self.needs_finer_model = false;
         loop {
-            self.raise_lower_end(LEAK_SHARE * self.effort)?;
+            let is_spared =
+                self.is_estimate_steady && self.lagging_end() == Some(outcome::Verdict::Opaque);
+            self.raise_lower_end(LEAK_SHARE[usize::from(is_spared)] * self.effort)?;
             let Some(delta) = self.next_probe(&failures).filter(|_| !self.is_over()) else { break };
             // The lower end needs the next pass's effort more than this one needs a finer rung.
             let is_lower_lagging = self.lagging_end() == Some(outcome::Verdict::NotOpaque);
@@ -229,7 +239,10 @@ impl<'a> Narrowing<'a> {
         // An unrolled witness can overrun its work by far, and there are always others.
         let is_witness = matches!(judgement.evidence(), Evidence::Witness(_));
         let stop = if is_witness { self.stop_for_one_try() } else { self.stop };
-        self.engine.require_survival(&question, &mut judgement, effort, stop)?;
+        let work = self.engine.require_survival(&question, &mut judgement, effort, stop)?;
+        if is_witness && work > DEAR {
+            (self.proving, self.are_leaks_dear) = (self.proving + work, true);
+        }
         if let Some(other) = self.engine.with_more_room(&question, &judgement, effort, stop)? {
             judgement = other;
         }

@@ -113,9 +113,15 @@ impl Narrowing<'_> {
         let question = self.question.at(delta.clone())?;
         let last = self.bracket.opaque.as_ref().and_then(|end| end.verdict.proved());
         let last = last.and_then(Judgement::to_go_on_from).or(self.borrowed_certificate.clone());
+        let leader = self.leader.as_deref().filter(|_| self.ends_in_flowpipe());
         let (start_from, effort) = (last.as_ref(), Some(effort));
-        let search =
-            SearchOptions { start_from, effort, witnesses: false, ..SearchOptions::default() };
+        let search = SearchOptions {
+            start_from,
+            leader,
+            effort,
+            witnesses: false,
+            ..SearchOptions::default()
+        };
         let begun = self.unfinished.remove(delta).unwrap_or_default();
         let (found, unfinished) = self.engine.search_on(&question, &search, begun, stop)?;
         if !unfinished.is_empty() {
@@ -124,6 +130,7 @@ impl Narrowing<'_> {
         self.bracket.work += found.work;
         let is_settled = match found.verdict {
             Verdict::Opaque(proved) | Verdict::NotOpaque(proved) => {
+                self.leader = found.learner.clone().or(self.leader.take());
                 self.settle(proved, (found.learner, found.rounds))?
             }
             Verdict::Unknown(_) => false,

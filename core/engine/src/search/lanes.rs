@@ -19,6 +19,8 @@ pub struct Lanes {
     pub likely: Verdict,
     /// Whether an earlier search has ended with a flowpipe, and so no other learner did better.
     pub has_flowpipe_led: bool,
+    /// A learner that is favoured as much, until it offers something.
+    pub awaited: Option<String>,
     started: Instant,
 }
 
@@ -48,8 +50,13 @@ enum Role {
 impl Lanes {
     /// The backlogs come first, so that given evidence is judged first.
     pub fn new(likely: Verdict) -> Self {
-        let mut lanes =
-            Self { lanes: Vec::new(), likely, has_flowpipe_led: false, started: Instant::now() };
+        let mut lanes = Self {
+            lanes: Vec::new(),
+            likely,
+            has_flowpipe_led: false,
+            awaited: None,
+            started: Instant::now(),
+        };
         for role in [Role::Backlog, Role::Flowpipes] {
             lanes.add("prover", role(Backlog::default()), Searcher::Revisit(None));
         }
@@ -116,7 +123,9 @@ impl Lanes {
         // Turns under way on those threads end soon, and no other begins there.
         let favoured = (3 * all_threads).div_ceil(4);
         let (threads, reserved) = match lane.role {
-            Role::Flowpipes(_) if self.likely == Verdict::Opaque => (spare.max(favoured), favoured),
+            Role::Flowpipes(_) if self.likely == Verdict::Opaque && self.awaited.is_none() => {
+                (spare.max(favoured), favoured)
+            }
             _ => (spare, 1),
         };
         lane.threads = reserved;
@@ -130,6 +139,9 @@ impl Lanes {
             (Role::Flowpipes(_), Verdict::Opaque) if self.has_flowpipe_led => {
                 effort::FAVOUR.powi(2)
             }
+            (Role::Learner, _) if self.awaited.as_ref() == Some(&lane.name) => {
+                effort::FAVOUR.powi(2)
+            }
             (Role::Flowpipes(_), Verdict::Opaque) | (Role::Hunt, Verdict::NotOpaque) => {
                 effort::FAVOUR
             }
@@ -139,6 +151,7 @@ impl Lanes {
         lane.spent += work;
         lane.weighted += work / share;
         lane.turns += 1;
+        self.awaited.take_if(|it| searcher.is_none() && *it == lane.name);
         (lane.has_retired, lane.searcher) = (searcher.is_none(), searcher);
         lane
     }

@@ -7,6 +7,8 @@ use crate::Source;
 pub struct SearchOptions<'a> {
     /// Evidence to judge first. The learners go on from a certificate.
     pub start_from: Option<&'a Source>,
+    /// The learner whose flowpipe that is. It may have a better one for this δ.
+    pub leader: Option<&'a str>,
     pub certificates: bool,
     pub witnesses: bool,
     /// Gives up after about this many seconds of work. One thread counts them, and reads no clock.
@@ -15,6 +17,6 @@ pub struct SearchOptions<'a> {
 
 impl Default for SearchOptions<'_> {
     fn default() -> Self {
-        Self { start_from: None, certificates: true, witnesses: true, effort: None }
+        Self { start_from: None, leader: None, certificates: true, witnesses: true, effort: None }
     }
 }

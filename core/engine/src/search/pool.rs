@@ -51,11 +51,13 @@ impl ThreadPool {
     /// Starts a turn. It heeds the context's deadline; the caller watches the flag, and calls it off.
     pub fn start(&mut self, lane: usize, mut searcher: Searcher, context: TurnContext) {
         let (engine, question) = (context.engine.clone(), context.question.clone());
-        let (threads, deadline) = (context.threads, context.stop.deadline);
+        let (threads, longest, deadline) =
+            (context.threads, context.longest, context.stop.deadline);
         let (called_off, finish) = (self.called_off.clone(), self.finish.clone());
         let work = move || {
             let stop = Stop::new(deadline, &called_off);
-            let context = TurnContext { engine: &engine, question: &question, threads, stop };
+            let context =
+                TurnContext { engine: &engine, question: &question, threads, longest, stop };
             let started = Instant::now();
             // A turn that panics must still report, or the search would wait for it.
             let turn = panic::catch_unwind(AssertUnwindSafe(|| searcher.take_turn(&context)))

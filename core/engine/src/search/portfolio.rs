@@ -73,6 +73,8 @@ impl<'a> Portfolio<'a> {
         }
         let flowpipes = given.iter().filter(|it| it.examination.judgement.is_flowpipe());
         let under_way: Vec<String> = flowpipes.map(Candidate::substance).collect();
+        let has_offered = |name: &&str| given.iter().any(|it| it.learner.as_deref() == Some(name));
+        lanes.awaited = search.leader.filter(|it| !has_offered(it)).map(Into::into);
         for mut candidate in given {
             // A flowpipe that was good enough to be handed in gets its long look at once.
             if candidate.examination.judgement.is_flowpipe() {
@@ -126,7 +128,17 @@ impl<'a> Portfolio<'a> {
             while self.lanes.spent() < allowed
                 && let Some((lane, searcher, threads)) = self.lanes.next(threads)
             {
-                pool.start(lane, searcher, TurnContext { engine, question, threads, stop });
+                // What an awaited learner offers must not have to wait for a long look at something worse.
+                let longest = if self.lanes.awaited.is_some() {
+                    effort::FIRST_FLOWPIPE_LOOK
+                } else {
+                    allowed
+                };
+                pool.start(
+                    lane,
+                    searcher,
+                    TurnContext { engine, question, threads, longest, stop },
+                );
             }
             if pool.busy == 0 {
                 break;
@@ -179,6 +191,9 @@ impl<'a> Portfolio<'a> {
         }
         self.rounds.push(round);
 
+        if let Some(candidate) = &turn.candidate {
+            self.lanes.awaited.take_if(|it| candidate.learner.as_ref() == Some(it));
+        }
         Ok(turn.candidate.and_then(|candidate| self.sort(candidate)))
     }
 

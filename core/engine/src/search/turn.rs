@@ -13,6 +13,8 @@ pub struct TurnContext<'a> {
     pub question: &'a Question,
     /// For the prover.
     pub threads: usize,
+    /// The longest look at a flowpipe, in nominal seconds.
+    pub longest: f64,
     pub stop: Stop<'a>,
 }
 
