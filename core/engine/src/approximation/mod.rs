@@ -33,6 +33,7 @@ use opacert_outcome::Float;
 use self::{
     accuracy::Steps,
     retrial::{Failure, Retrial, shifted},
+    witness::Explained,
 };
 use crate::{
     Approximated, Doubt, Engine, Error, Event, Judgement, ModelError, Question, SearchOptions,
@@ -102,13 +103,17 @@ impl Engine {
                 let cause = "an observer lists exact states, which the least error can move";
                 return Err(Failure::doubt(cause));
             }
-            Evidence::Witness(witness) if judgement.is_computed() => {
-                retrial.computed_witness(witness)?
+            Evidence::Witness(witness) => {
+                let explain = || opacert_leak::explain(question.problem(), witness);
+                let explained = &Explained::new(&explain);
+                if judgement.is_computed() {
+                    retrial.computed_witness(explained)?
+                } else if judgement.is_followed() {
+                    retrial.followed_witness(witness, explained)?
+                } else {
+                    retrial.witness(witness, explained)?
+                }
             }
-            Evidence::Witness(witness) if judgement.is_followed() => {
-                retrial.followed_witness(witness)?
-            }
-            Evidence::Witness(witness) => retrial.witness(witness)?,
         };
         let (step_error, distance_error) =
             (Float::about(retrial.step.of_range), distance.map(Float::about));

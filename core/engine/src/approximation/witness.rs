@@ -1,6 +1,8 @@
 //! A witness survives if its run is a secret run of the reference, and it has no decoy even when
 //! every comparison gives way by several times its error.
 
+use std::cell::LazyCell;
+
 use fastrand::Rng;
 use opacert_abi::Approximation;
 use opacert_leak::Explanation;
@@ -33,9 +35,16 @@ const NEGLIGIBLE: f64 = 1e-3;
 
 pub const ACROSS: &str = "it may carry a decoy across a wall or a switch";
 
+/// A witness's closest decoy. Finding it takes long, and a rounded recurrence needs none.
+pub type Explained<'a> = LazyCell<Explanation, &'a dyn Fn() -> Explanation>;
+
 impl Retrial<'_> {
     /// Returns how far the distance from the closest decoy moved, where there is one.
-    pub fn witness(&self, witness: &Witness) -> Result<Option<f64>, Failure> {
+    pub fn witness(
+        &self,
+        witness: &Witness,
+        explained: &Explained,
+    ) -> Result<Option<f64>, Failure> {
         let (model, reference) = (self.question.problem(), self.reference.problem());
         // A run along a wall, or from an irrational start, must move a little with the model.
         let moved =
@@ -46,7 +55,7 @@ impl Retrial<'_> {
                         "on a finer model its run is not surely secret and within the walls",
                     )
                 })?;
-        let explanation = opacert_leak::explain(model, witness);
+        let explanation = &**explained;
         let drift = explanation
             .decoy
             .as_ref()
@@ -69,7 +78,7 @@ impl Retrial<'_> {
         }
         if is_boxed
             && moved == *witness
-            && drift.is_some_and(|drift| self.leads_plainly(&explanation, &drift))
+            && drift.is_some_and(|drift| self.leads_plainly(explanation, &drift))
         {
             return Ok(change);
         }
@@ -79,7 +88,7 @@ impl Retrial<'_> {
         let mut comparisons =
             Comparisons::of([&query.graph, &finer.graph], [query.premise, finer.premise])
                 .ok_or(Failure::doubt(OTHER_SHAPE))?;
-        let decoys = decoys(&query, model, &explanation);
+        let decoys = decoys(&query, model, explanation);
         if decoys.iter().filter_map(|decoy| comparisons.measure(decoy)).count() == 0 {
             return Err(Failure::doubt("a finer model is undefined along its runs"));
         }
@@ -91,7 +100,7 @@ impl Retrial<'_> {
                 "a decoy may start arbitrarily far away, and none was ruled out on a finer model",
             ));
         }
-        let errors = is_integrated.then(|| self.errors_along(witness, &explanation));
+        let errors = is_integrated.then(|| self.errors_along(witness, explanation));
         if errors.as_ref().is_some_and(|it| it.may_end_a_decoy)
             || !switches(&query.graph, [query.premise.0]).is_empty()
         {

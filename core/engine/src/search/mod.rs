@@ -70,11 +70,11 @@ impl Engine {
         search: &SearchOptions,
         stop: Stop,
     ) -> Result<Verification, Error> {
-        let (mut work, mut begun) = (0.0, [(); 2].map(|()| Unfinished::default()));
+        let (mut work, mut begun) = (0.0, Unfinished::default());
         if let Some(rough) = self.roughened(question, stop).filter(|_| search.start_from.is_none())
         {
-            for ((question, begun), (effort, share)) in
-                [question, &rough].into_iter().zip(&mut begun).zip(effort::EITHER_MODEL)
+            let turns = [(question, &mut begun), (&rough, &mut Unfinished::default())];
+            for ((question, begun), (effort, share)) in turns.into_iter().zip(effort::EITHER_MODEL)
             {
                 let brief = SearchOptions { effort: Some(effort), ..*search };
                 let found = self.search_surviving(question, &brief, begun, stop.share(share))?;
@@ -84,7 +84,7 @@ impl Engine {
                 }
             }
         }
-        let found = self.search_surviving(question, search, &mut begun[0], stop)?;
+        let found = self.search_surviving(question, search, &mut begun, stop)?;
         Ok(Verification { work: work + found.work, ..found })
     }
 
