@@ -16,7 +16,7 @@ const MOST_PROVING: f64 = 2.5;
 /// a failure counting as no more than this many times,
 const FAILURE: f64 = 1.5;
 /// and a proof being dear from this many nominal seconds on.
-pub(super) const DEAR: f64 = 0.3;
+const DEAR: f64 = 0.3;
 /// Where proofs are dear, each δ leaves so many hundredths of the way from the estimate to the lower end.
 const RUNG: (i64, i64) = (25, 35);
 /// The work for a δ at which a witness has almost no margin, as a share of the pass's.
@@ -145,6 +145,13 @@ impl Narrowing<'_> {
         self.note(delta, Verdict::Unknown);
         self.unproved.push(delta.clone());
         Ok(())
+    }
+
+    /// A leak that is soon proved may still take long to judge on a finer model.
+    pub(super) fn count_survival(&mut self, work: f64) {
+        if work > DEAR {
+            (self.proving, self.are_leaks_dear) = (self.proving + work, true);
+        }
     }
 
     /// Values above `delta` at which the witness may still hold, the greatest first: its nearest

@@ -21,7 +21,6 @@ use opacert_model::{Evidence, Problem, Rational};
 use opacert_outcome::{self as outcome, Attempt, Exact, Float};
 pub(crate) use scale::ceiling;
 
-use self::leaking::DEAR;
 use crate::effort::MOST_REFINEMENTS;
 use crate::search::Unfinished;
 use crate::{
@@ -240,8 +239,8 @@ impl<'a> Narrowing<'a> {
         let is_witness = matches!(judgement.evidence(), Evidence::Witness(_));
         let stop = if is_witness { self.stop_for_one_try() } else { self.stop };
         let work = self.engine.require_survival(&question, &mut judgement, effort, stop)?;
-        if is_witness && work > DEAR {
-            (self.proving, self.are_leaks_dear) = (self.proving + work, true);
+        if is_witness {
+            self.count_survival(work);
         }
         if let Some(other) = self.engine.with_more_room(&question, &judgement, effort, stop)? {
             judgement = other;

@@ -3,8 +3,7 @@
 
 use std::ops::Range;
 
-use super::operations::tangent;
-use super::symbols::Symbols;
+use super::value::tangent;
 use super::{Form, Span, Value};
 
 /// With more axes in terms that are not linear, the others have no products.
@@ -32,23 +31,27 @@ pub(super) struct Frame {
     before: usize,
 }
 
-impl Symbols {
-    /// Begins a move to second order, and returns the variables in its symbols. Those of the `decoy` are
-    /// their twins, which are the first, plus a gap.
-    pub fn framed(
-        &mut self,
+/// The range of a value in the set's symbols, under its constraints.
+type Narrowed<'a> = &'a dyn Fn(&Value) -> Span;
+
+impl Frame {
+    /// For a set with so many symbols, with its variables in the frame's. Those of the `decoy` are their
+    /// twins, which are the first, plus a gap.
+    pub fn new(
+        before: usize,
         variables: &[Value],
         decoy: Range<usize>,
         is_curved: &[bool],
-    ) -> Vec<Value> {
-        let mut frame = Frame { before: self.count, ..Frame::default() };
+        narrowed: Narrowed,
+    ) -> (Self, Vec<Value>) {
+        let mut frame = Self { before, ..Self::default() };
         let mut own: Vec<Value> = Vec::new();
         for (at, variable) in variables.iter().enumerate() {
             let (known, rest) = match decoy.contains(&at).then(|| at - decoy.start) {
                 Some(twin) => (own[twin].form.clone(), variable.minus(&variables[twin])),
                 None => (Form::constant(Span::ZERO), variable.clone()),
             };
-            own.push(Value::new(frame.add(self, known, rest, is_curved[at]), variable.range));
+            own.push(Value::new(frame.add(narrowed, known, rest, is_curved[at]), variable.range));
         }
         let unit = Span::ONE.hull(-Span::ONE);
         let axis = |at: &usize| Value { form: frame.axes[*at].clone(), range: unit };
@@ -62,18 +65,19 @@ impl Symbols {
                 frame.products.push([upper + lower, upper - lower].map(short));
             }
         }
-        self.count += frame.products.len();
-        self.frame = Some(frame);
-        own
+        (frame, own)
     }
-}
 
-impl Frame {
+    /// The number of symbols that its products take.
+    pub fn products(&self) -> usize {
+        self.products.len()
+    }
+
     /// The form of what is `known` in the frame's symbols, plus a rest in the set's. The rest becomes an axis,
     /// less multiples of those that it mostly moves with.
     fn add(
         &mut self,
-        symbols: &Symbols,
+        narrowed: Narrowed,
         mut known: Form,
         mut rest: Value,
         is_curved: bool,
@@ -87,7 +91,7 @@ impl Frame {
                 known = known.plus(share, &Form::symbol(axis));
             }
         }
-        let range = symbols.range_of(&rest).unwrap_or(rest.range);
+        let range = narrowed(&rest);
         let (plain, middle) = (Form::sum(&[(Span::ONE, &known)], range), range.middle());
         let radius = (range - middle).max(middle - range).upper();
         let scale = radius.reciprocal().map(Span::lower).filter(|_| plain.is_blurred());

@@ -14,6 +14,7 @@ mod span;
 mod stepper;
 mod symbols;
 mod tape;
+mod value;
 
 pub use cell::{Cell, Face, Spare};
 pub use form::Form;
@@ -22,4 +23,4 @@ pub use script::{MOST_STEPS, MOST_SYMBOLS};
 pub use set::Set;
 pub use span::Span;
 pub use stepper::{Moved, Stepper, Unmet};
-pub use symbols::Value;
+pub use value::Value;

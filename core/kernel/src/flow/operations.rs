@@ -6,6 +6,7 @@ use opacert_model::{Function, PRECISION};
 
 use super::curve::{Curve, Line};
 use super::symbols::Symbols;
+use super::value::tangent;
 use super::{Form, Span, Value};
 
 impl Symbols {
@@ -103,20 +104,6 @@ impl Symbols {
         });
         Some(Value::new(bent.unwrap_or(plain), range))
     }
-}
-
-/// a·b = n·a + m·b − m·n + (a − m)(b − n), for any m and n. With x = (a − m)/r and y = (b − n)/s, the
-/// last term is also rs·((x + y)² − (x − y)²)/4, which has one sign if a and b move together.
-pub(super) fn tangent<'a>(a: &'a Value, b: &'a Value) -> ([(Span, &'a Form); 2], Span) {
-    let (m, n) = (a.range.middle(), b.range.middle());
-    let mut rest = (a.range - m) * (b.range - n);
-    let [r, s] = [a.form.range() - m, b.form.range() - n].map(|it| it.max(-it).upper());
-    // Each of x and y is at most 1 in size, so x ± y is at most 2 less twice what cancels in it.
-    if let Some(shared) = Form::shared([(&a.form, r), (&b.form, s)]) {
-        let [below, above] = shared.map(|it| (Span::ONE - it).squared());
-        rest = rest.meet(r * s * above.hull(-below)).unwrap_or(rest);
-    }
-    ([(n, &a.form), (m, &b.form)], rest - m * n)
 }
 
 /// Less than 1 below its argument, which says more than its range if it has three values or more.

@@ -1,9 +1,10 @@
 //! The symbols of a set, and what is known about them.
 
 use std::borrow::Cow;
+use std::ops::Range;
 
 use super::frame::Frame;
-use super::{Form, Span};
+use super::{Form, Span, Value};
 
 /// A constraint must trim a range by more than its radius over 2 to this power.
 const SLIGHT: i32 = 8;
@@ -11,34 +12,6 @@ const SLIGHT: i32 = 8;
 const MOST_CONSTRAINTS: usize = 128;
 /// The most pivots for one bound: so many, and so many more for each constraint.
 const PIVOTS: (usize, usize) = (4, 2);
-
-/// A quantity, enclosed in two ways.
-#[derive(Clone, Debug)]
-pub struct Value {
-    pub form: Form,
-    pub range: Span,
-}
-
-impl Value {
-    pub(super) fn new(form: Form, range: Span) -> Self {
-        // If the two do not meet there is no point to be wrong about.
-        Self { range: range.meet(form.range()).unwrap_or(range), form }
-    }
-
-    pub(super) fn constant(value: Span) -> Self {
-        Self { form: Form::constant(value), range: value }
-    }
-
-    pub(super) fn sum(terms: &[(Span, &Self)], constant: Span) -> Self {
-        let range = terms.iter().fold(constant, |sum, (weight, it)| sum + *weight * it.range);
-        let forms: Vec<_> = terms.iter().map(|(weight, it)| (*weight, &it.form)).collect();
-        Self::new(Form::sum(&forms, constant), range)
-    }
-
-    pub(super) fn minus(&self, other: &Self) -> Self {
-        Self::new(self.form.plus(-Span::ONE, &other.form), self.range - other.range)
-    }
-}
 
 /// For each point of a set there is one value of each symbol, with which every form of the set
 /// encloses its quantity at that point.
@@ -61,6 +34,20 @@ impl Symbols {
             self.count += 1;
         }
         form
+    }
+
+    /// Begins a move to second order, and returns the variables in its symbols.
+    pub fn framed(
+        &mut self,
+        variables: &[Value],
+        decoy: Range<usize>,
+        is_curved: &[bool],
+    ) -> Vec<Value> {
+        let (frame, own) =
+            Frame::new(self.count, variables, decoy, is_curved, &|it| self.narrowed(it));
+        self.count += frame.products();
+        self.frame = Some(frame);
+        own
     }
 
     /// A quantity of which only the range is known.
