@@ -74,8 +74,8 @@ impl Retrial<'_> {
         self.proves_all(self.claim_of(self.judgement.evidence(), problem))
     }
 
-    /// A witness's flowpipes enclose each step of its run and its decoys, and fail where one may be
-    /// undefined. So the many inner stages of a reference need not be defined anywhere else. That does
+    /// A witness's flowpipes enclose each step of its run and its decoys, and fail where its value
+    /// may be undefined. So the many inner stages of a reference need not be defined anywhere else. That does
     /// not hold for a root, which a flowpipe takes to be 0 below 0.
     fn claim_of(&self, evidence: &Evidence, problem: &Problem) -> Option<Vec<Query>> {
         let mut claim = self.judgement.claim_of(evidence, problem)?;
@@ -95,6 +95,9 @@ fn has_a_doubtful_root(problem: &Problem) -> bool {
         let is_never_negative = match problem.graph.node(id) {
             Node::Apply(Function::Power(it), argument) if !it.is_integer() && !holds(argument) => {
                 return true;
+            }
+            Node::Apply(Function::Power(it), base) => {
+                holds(base) || it.to_integer().is_some_and(|it| it % 2 == 0)
             }
             Node::Constant(value) => !value.is_negative(),
             Node::Product(a, b) => a == b || holds(a) && holds(b),
@@ -120,7 +123,9 @@ mod tests {
             ("sqrt(max(x - x^2, 0))", false),
             ("sqrt(abs(x - y))", false),
             ("hypot(x, y - 1)", false),
+            ("sqrt(x^2 + y^2)", false),
             ("1/x", false),
+            ("sqrt(x^3)", true),
             ("sqrt(x)", true),
             ("sqrt(max(x, -0.1))", true),
             ("sqrt(min(x, 0))", true),
