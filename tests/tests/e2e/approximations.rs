@@ -347,6 +347,16 @@ fn a_flowpipe_must_bear_an_error_that_grows_late() {
 }
 
 #[test]
+fn a_barrier_stands_in_for_a_flowpipe_that_runs_along_a_wall() {
+    // With no input x stays on its wall, and an error of either sign would end the decoy alone.
+    let problem = "delta = 1.5\nobserved_inputs = ['u']\nstate = { x = [0, 2], y = [-3, 3], s = [0.5, 1.5] }\n\
+        input.u = [0, 1]\noutput.z = 'y'\nsets = { initial = 'x == 0 and y == 0', secret = 's < 0.8' }\n\
+        [model]\nplugin = 'ode'\ndt = 0.2\nupdates.s = 's'\nderivatives = { x = 's*u - x', y = 'x - y' }";
+    let run = verify(problem, &["--learner", "flowpipe,polyhedral", "--threads", "1"]);
+    assert_eq!(run.code, Some(0), "{run}");
+}
+
+#[test]
 fn a_step_that_blows_up_where_no_run_goes_costs_no_verdict() {
     let path = root().join("benchmarks/field/nonlinear/cstr-jacket/problem.toml");
     let problem = fs::read_to_string(path).unwrap().replace("method = \"euler\"", "");

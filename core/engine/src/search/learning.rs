@@ -21,6 +21,7 @@ pub struct Learning {
     start_from: Option<String>,
     /// The substance of each candidate that the prover is already at work on.
     under_way: Vec<String>,
+    takes_flowpipes: bool,
     /// `None` until a session has begun.
     feedback: Option<Feedback>,
     faults: u64,
@@ -28,8 +29,21 @@ pub struct Learning {
 }
 
 impl Learning {
-    pub fn new(learner: LearnerHandle, start_from: Option<String>, under_way: Vec<String>) -> Self {
-        Self { learner, start_from, under_way, feedback: None, faults: 0, candidates: 0 }
+    pub fn new(
+        learner: LearnerHandle,
+        start_from: Option<String>,
+        under_way: Vec<String>,
+        takes_flowpipes: bool,
+    ) -> Self {
+        Self {
+            learner,
+            start_from,
+            under_way,
+            takes_flowpipes,
+            feedback: None,
+            faults: 0,
+            candidates: 0,
+        }
     }
 
     pub fn take_turn(&mut self, context: &TurnContext) -> Result<Turn, Error> {
@@ -76,7 +90,8 @@ impl Learning {
         // If it were proved it would end the search, in which another may still find what survives.
         let cannot_survive = context.question.cannot_survive(judgement.evidence());
         if cannot_survive
-            || judgement.is_flowpipe() && self.under_way.contains(&candidate.substance())
+            || judgement.is_flowpipe()
+                && (!self.takes_flowpipes || self.under_way.contains(&candidate.substance()))
         {
             self.feedback = Some(Feedback::Undecided(Vec::new()));
             return Ok(Turn { loss: Some(loss), note, ..turn });

@@ -46,6 +46,9 @@ impl Engine {
         stop: Stop,
     ) -> Result<Verification, Error> {
         let mut found = self.search_either_model(question, search, stop)?;
+        if let Some(other) = self.barrier_instead(&found, search, stop)? {
+            return Ok(other);
+        }
         for _ in 0..MOST_REFINEMENTS {
             let Some(finer) =
                 found.verdict.doubt().and_then(|it| self.refined(&found.question, it, stop))
@@ -60,6 +63,42 @@ impl Engine {
             found = Verification { work: found.work + again.work, ..again };
         }
         Ok(found)
+    }
+
+    /// A flowpipe must bear an error of either sign in every step, which no decoy along a wall does,
+    /// however fine the model. A barrier is judged by its margins, and may survive where that has not.
+    fn barrier_instead(
+        &self,
+        found: &Verification,
+        search: &SearchOptions,
+        stop: Stop,
+    ) -> Result<Option<Verification>, Error> {
+        let Verdict::Unknown(Unknown { best: Some(best), .. }) = &found.verdict else {
+            return Ok(None);
+        };
+        if !(best.is_flowpipe() && best.doubt().is_some()) || stop.is_due() {
+            return Ok(None);
+        }
+        let (most, share) = effort::BARRIER_INSTEAD;
+        let effort = search.effort.or(Some(most));
+        let search = SearchOptions {
+            start_from: None,
+            flowpipes: false,
+            witnesses: false,
+            effort,
+            ..*search
+        };
+        let other = self.search_surviving(
+            &found.question,
+            &search,
+            &mut Unfinished::default(),
+            stop.share(share),
+        )?;
+        Ok(other
+            .verdict
+            .proved()
+            .is_some()
+            .then(|| Verification { work: found.work + other.work, ..other }))
     }
 
     /// An accurate step is a nested formula, about which proofs are hard to find. Unless one is found

@@ -10,6 +10,8 @@ pub struct SearchOptions<'a> {
     /// The learner whose flowpipe that is. It may have a better one for this δ.
     pub leader: Option<&'a str>,
     pub certificates: bool,
+    /// Whether those may be flowpipes.
+    pub flowpipes: bool,
     pub witnesses: bool,
     /// Gives up after about this many seconds of work. One thread counts them, and reads no clock.
     pub effort: Option<f64>,
@@ -17,6 +19,13 @@ pub struct SearchOptions<'a> {
 
 impl Default for SearchOptions<'_> {
     fn default() -> Self {
-        Self { start_from: None, leader: None, certificates: true, witnesses: true, effort: None }
+        Self {
+            start_from: None,
+            leader: None,
+            certificates: true,
+            flowpipes: true,
+            witnesses: true,
+            effort: None,
+        }
     }
 }

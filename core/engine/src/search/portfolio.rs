@@ -99,7 +99,12 @@ impl<'a> Portfolio<'a> {
             }
             match learner {
                 Ok(learner) => {
-                    let learning = Learning::new(learner, start_from.clone(), under_way.clone());
+                    let learning = Learning::new(
+                        learner,
+                        start_from.clone(),
+                        under_way.clone(),
+                        search.flowpipes,
+                    );
                     lanes.add_learner(name, learning);
                 }
                 Err(why) if engine.settings.learners.is_empty() => engine.warn(&why.to_string()),
