@@ -46,9 +46,7 @@ impl Engine {
         stop: Stop,
     ) -> Result<Verification, Error> {
         let mut found = self.search_either_model(question, search, stop)?;
-        if let Some(other) = self.barrier_instead(&found, search, stop)? {
-            return Ok(other);
-        }
+        let coarsest = found.question.clone();
         for _ in 0..MOST_REFINEMENTS {
             let Some(finer) =
                 found.verdict.doubt().and_then(|it| self.refined(&found.question, it, stop))
@@ -62,13 +60,14 @@ impl Engine {
             }
             found = Verification { work: found.work + again.work, ..again };
         }
-        Ok(found)
+        Ok(self.barrier_instead(&coarsest, &found, search, stop)?.unwrap_or(found))
     }
 
     /// A flowpipe must bear an error of either sign in every step, which no decoy along a wall does,
     /// however fine the model. A barrier is judged by its margins, and may survive where that has not.
     fn barrier_instead(
         &self,
+        question: &Question,
         found: &Verification,
         search: &SearchOptions,
         stop: Stop,
@@ -79,8 +78,7 @@ impl Engine {
         if !(best.is_flowpipe() && best.doubt().is_some()) || stop.is_due() {
             return Ok(None);
         }
-        let (most, share) = effort::BARRIER_INSTEAD;
-        let effort = search.effort.or(Some(most));
+        let effort = search.effort.or(Some(effort::BARRIER_INSTEAD));
         let search = SearchOptions {
             start_from: None,
             flowpipes: false,
@@ -88,12 +86,7 @@ impl Engine {
             effort,
             ..*search
         };
-        let other = self.search_surviving(
-            &found.question,
-            &search,
-            &mut Unfinished::default(),
-            stop.share(share),
-        )?;
+        let other = self.search_surviving(question, &search, &mut Unfinished::default(), stop)?;
         Ok(other
             .verdict
             .proved()
