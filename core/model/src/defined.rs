@@ -25,7 +25,7 @@ impl Graph {
         self.all(roots.iter().map(|root| defined[root]).collect())
     }
 
-    fn in_domain(&mut self, function: &Function, argument: Expr) -> Cond {
+    pub fn in_domain(&mut self, function: &Function, argument: Expr) -> Cond {
         match function {
             Function::Exp
             | Function::Sin

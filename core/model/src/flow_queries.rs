@@ -11,13 +11,17 @@ impl Flow {
         self.query(self.graph.clone(), of, conclusion)
     }
 
-    /// The ordinary query that the first move is made only from within these ranges.
-    pub fn starts_within(&self, ranges: &[Interval]) -> Query {
+    /// The ordinary query that the first move is made only where each sum of multiples of states is within its range.
+    pub fn starts_within(
+        &self,
+        sums: impl Iterator<Item = (Vec<(Rational, usize)>, Interval)>,
+    ) -> Query {
         let (mut graph, mut parts) = (self.graph.clone(), Vec::new());
-        for (index, Interval { lower, upper }) in ranges.iter().enumerate() {
-            let state = graph.variable(index);
-            for (sign, constant) in [(Rational::ONE, -lower), (-Rational::ONE, upper.clone())] {
-                let room = graph.sum(vec![(sign, state)], constant);
+        for (terms, Interval { lower, upper }) in sums {
+            for (sign, constant) in [(Rational::ONE, -lower), (-Rational::ONE, upper)] {
+                let terms =
+                    terms.iter().map(|(by, at)| (by * &sign, graph.variable(*at))).collect();
+                let room = graph.sum(terms, constant);
                 parts.push(graph.compare(room, Relation::AtLeast));
             }
         }

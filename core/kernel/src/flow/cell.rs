@@ -1,5 +1,7 @@
 //! Polytopes in which sets are gathered, so that they go on as one, or end in one that is done.
 
+use opacert_model::{Interval, Rational};
+
 use super::symbols::Symbols;
 use super::{Span, Value};
 
@@ -41,6 +43,12 @@ impl Face {
         let terms = self.others.iter().map(|(by, other)| Some((-by.middle(), state(*other)?)));
         let terms = terms.chain([state(self.state).map(|own| (Span::ONE, own))]);
         Some(Value::sum(&terms.collect::<Option<Vec<_>>>()?, Span::ZERO))
+    }
+
+    /// The multiples of states whose sum it bounds, and the range.
+    pub fn exactly(&self) -> (Vec<(Rational, usize)>, Interval) {
+        let others = self.others.iter().map(|(by, other)| (-by.middle().exactly().lower, *other));
+        (others.chain([(Rational::ONE, self.state)]).collect(), self.range.exactly())
     }
 
     pub(super) fn states(&self) -> impl Iterator<Item = usize> {

@@ -96,14 +96,23 @@ impl Curve {
             (rise, run) = (rise + cell.slope(order) * width, run + width);
         }
         let slope = rise.roughly_over(run);
-        let offsets = self.pieces.iter().map(|(part, cell)| cell.above(order, slope, *part));
         // Only the first and the last cell may reach beyond the range.
         let ranges = self.pieces.iter().enumerate().map(|(at, (part, cell))| {
             let is_outer = at == 0 || at + 1 == self.pieces.len();
             if is_outer { cell.above(order, Span::ZERO, *part) } else { cell.all_over[order] }
         });
-        let hull = |a: Option<Span>, b: Option<Span>| Some(a?.hull(b?));
-        Some(Line { slope, offset: offsets.reduce(hull)??, range: ranges.reduce(hull)?? })
+        Some(Line { slope, offset: self.offset(order, slope)?, range: hull(ranges)? })
+    }
+
+    /// The slopes and offsets of lines that are close near the ends.
+    pub fn outer_lines(&self, order: usize) -> impl Iterator<Item = (Span, Span)> {
+        let ends = self.pieces.first().into_iter().chain(self.pieces.last());
+        let slopes = ends.map(move |(_, cell)| cell.slope(order).middle());
+        slopes.filter_map(move |slope| Some((slope, self.offset(order, slope)?)))
+    }
+
+    fn offset(&self, order: usize, slope: Span) -> Option<Span> {
+        hull(self.pieces.iter().map(|(part, cell)| cell.above(order, slope, *part)))
     }
 
     /// A bend c and a place m such that the same is in `slope`·y + c·(y − m)² + an offset, and that offset.
@@ -117,8 +126,12 @@ impl Curve {
             let rest = cell.by_taylor(order, tilt, bend, away)?;
             Some(rest - slope * cell.middle - bend * from.squared())
         });
-        Some((bend, about, offsets.reduce(|a, b| Some(a?.hull(b?)))??))
+        Some((bend, about, hull(offsets)?))
     }
+}
+
+fn hull(parts: impl Iterator<Item = Option<Span>>) -> Option<Span> {
+    parts.reduce(|a, b| Some(a?.hull(b?)))?
 }
 
 impl Cell {

@@ -171,6 +171,12 @@ impl Form {
         Span::point(self.error.into(), self.exponent)
     }
 
+    /// Its centre, give or take its error.
+    pub(super) fn rest(&self) -> Span {
+        let (centre, error) = (i128::from(self.centre), i128::from(self.error));
+        Span::new(centre - error, centre + error, self.exponent)
+    }
+
     pub(super) fn slope(&self, symbol: usize) -> Span {
         Span::point(self.slopes.get(symbol).copied().unwrap_or(0).into(), self.exponent)
     }

@@ -3,7 +3,7 @@
 
 use std::ops::Range;
 
-use super::value::tangent;
+use super::value::{Unit, tangent};
 use super::{Form, Span, Value};
 
 /// With more axes in terms that are not linear, the others have no products.
@@ -51,10 +51,10 @@ impl Frame {
                 Some(twin) => (own[twin].form.clone(), variable.minus(&variables[twin])),
                 None => (Form::constant(Span::ZERO), variable.clone()),
             };
-            own.push(Value::new(frame.add(narrowed, known, rest, is_curved[at]), variable.range));
+            own.push(variable.rewritten(frame.add(narrowed, known, rest, is_curved[at])));
         }
         let unit = Span::ONE.hull(-Span::ONE);
-        let axis = |at: &usize| Value { form: frame.axes[*at].clone(), range: unit };
+        let axis = |at: &usize| Value { form: frame.axes[*at].clone(), range: unit, traced: None };
         let curved: Vec<Value> = frame.curved.iter().map(axis).collect();
         for (at, a) in curved.iter().enumerate() {
             // The tangent at the middle of two such ranges is zero, so its rest is the product.
@@ -92,18 +92,14 @@ impl Frame {
             }
         }
         let range = narrowed(&rest);
-        let (plain, middle) = (Form::sum(&[(Span::ONE, &known)], range), range.middle());
-        let radius = (range - middle).max(middle - range).upper();
-        let scale = radius.reciprocal().map(Span::lower).filter(|_| plain.is_blurred());
-        let Some((scale, radius)) = scale.and_then(|it| Some((it, it.reciprocal()?))) else {
-            return plain;
-        };
-        let is_slight = radius.is_at_most(whole * Span::point(1, -SLIGHT));
+        let plain = Form::sum(&[(Span::ONE, &known)], range);
+        let Some(unit) = Unit::of(range).filter(|_| plain.is_blurred()) else { return plain };
+        let is_slight = unit.radius.is_at_most(whole * Span::point(1, -SLIGHT));
         if is_curved && !is_slight && self.curved.len() < MOST_CURVED {
             self.curved.push(self.axes.len());
         }
-        self.axes.push(Form::sum(&[(scale, &rest.form)], -scale * middle));
-        Form::sum(&[(Span::ONE, &known), (radius, &Form::symbol(self.axes.len() - 1))], middle)
+        self.axes.push(unit.scaled(&rest.form));
+        known.plus(Span::ONE, &unit.unscaled(self.axes.len() - 1))
     }
 
     /// The number that a new symbol of the set has within the move.

@@ -118,7 +118,7 @@ fn without_the_slightest(
     order
 }
 
-/// Within a fifteenth of the square root, in a tenth of its time.
+/// Within a fifteenth of the square root.
 fn rough_root(square: i64) -> i64 {
     let half = square.max(1).ilog2().div_ceil(2);
     ((1 << half) + (square >> half)) / 2

@@ -12,13 +12,14 @@ use crate::Fault;
 /// Of one word, so that the work is in proportion to the text.
 pub const MOST_STEPS: usize = 1024;
 pub const MOST_SYMBOLS: usize = 4096;
+pub const LONGEST_TRAIL: usize = 128;
 const MOST_SPARES: usize = 128;
 /// Of the step that a cell is at, and of a grace.
 const LATEST: usize = 1 << 40;
 
 #[derive(Default)]
 struct Script<'a> {
-    within: Vec<Span>,
+    within: Vec<Face>,
     /// The moves of the start, and then those of each cell.
     trees: Vec<&'a str>,
     cells: Vec<Arc<Cell>>,
@@ -44,7 +45,9 @@ pub(crate) fn reduce<'a>(
         return Err(Fault::TooLarge);
     }
 
-    let ranges: Vec<_> = script.within.iter().map(|range| range.exactly()).collect();
+    let disordered = || Fault::Expected("a face for each state, after those that it leans on");
+    let stepper = Stepper::new(flow);
+    let start = stepper.start(&script.within).ok_or_else(disordered)?;
     let (mut within, mut lemmas) = ("", Vec::new());
     for section in sections {
         let (head, rest) = section.split_once('\n').unwrap_or((section, ""));
@@ -62,14 +65,13 @@ pub(crate) fn reduce<'a>(
             lemmas.push((flow.lemma(of, *conclusion), rest));
         }
     }
-    lemmas.push((flow.starts_within(&ranges), within));
+    lemmas.push((flow.starts_within(script.within.iter().map(Face::exactly)), within));
 
-    let (stepper, mut pipes) = (Stepper::new(flow), (0..).map(is_mine));
+    let mut pipes = (0..).map(is_mine);
     for (number, tree) in script.trees.iter().enumerate() {
         let set = match number.checked_sub(1) {
-            None => stepper.start(&script.within),
-            Some(cell) => (stepper.open(&script.cells[cell]))
-                .ok_or(Fault::Expected("a face for each state, after those that it leans on"))?,
+            None => start.clone(),
+            Some(cell) => stepper.open(&script.cells[cell]).ok_or_else(disordered)?,
         };
         script.follow(&stepper, set, tree, &mut pipes)?;
     }
@@ -81,7 +83,10 @@ impl<'a> Script<'a> {
         let (key, rest) = line.split_once(' ').unwrap_or((line, ""));
         let mut words = rest.split_ascii_whitespace();
         match key {
-            "within" => self.within = words.map(range).collect::<Result<_, _>>()?,
+            "within" => {
+                let faces = words.enumerate().map(|(state, word)| face(state, word.split(';')));
+                self.within = faces.collect::<Result<_, _>>()?;
+            }
             "cell" => {
                 let mut next = |most| count(words.next().unwrap_or("0"), most);
                 let (step, grace) = (next(LATEST)?, next(LATEST)?);
@@ -93,9 +98,7 @@ impl<'a> Script<'a> {
                 Arc::make_mut(cell).axes.push(multiples(words)?);
             }
             "face" => {
-                let mut word = || words.next().unwrap_or_default();
-                let (state, range) = (count(word(), usize::MAX)?, range(word())?);
-                let face = Face { state, range, others: multiples(words)? };
+                let face = face(count(words.next().unwrap_or_default(), usize::MAX)?, words)?;
                 let cell = self.cells.last_mut().ok_or(Fault::Expected("a cell"))?;
                 Arc::make_mut(cell).faces.push(face);
             }
@@ -147,6 +150,10 @@ impl<'a> Script<'a> {
                 }
                 ("order", order @ ("1" | "2")) => {
                     vec![set.map(|set| Set { is_quadratic: order == "2", ..set })]
+                }
+                ("trail", moves) => {
+                    let moves = count(moves, LONGEST_TRAIL)?;
+                    vec![set.map(|set| set.with_trail(moves))]
                 }
                 ("forget", place) => {
                     let place = count(place, usize::MAX)?;
@@ -218,6 +225,10 @@ fn indexed(word: &str) -> Result<(usize, Span), Fault> {
 
 fn multiples<'a>(words: impl Iterator<Item = &'a str>) -> Result<Vec<(Span, usize)>, Fault> {
     words.map(|word| indexed(word).map(|(state, by)| (by, state))).collect()
+}
+
+fn face<'a>(state: usize, mut words: impl Iterator<Item = &'a str>) -> Result<Face, Fault> {
+    Ok(Face { state, range: range(words.next().unwrap_or_default())?, others: multiples(words)? })
 }
 
 fn spare(text: &str) -> Result<Spare, Fault> {

@@ -4,6 +4,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::symbols::Symbols;
+use super::trail::Trail;
 use super::{Cell, Face, Form, Span, Spare, Value};
 
 /// The end of a duty that has none.
@@ -73,6 +74,17 @@ impl Set {
         if place < self.constraints() {
             self.symbols.constraints.remove(place);
         }
+    }
+
+    /// How many moves back its bounds may go.
+    pub fn trail(&self) -> usize {
+        self.symbols.trail.length
+    }
+
+    /// The same set with no moves behind it. From now on it keeps so many.
+    pub fn with_trail(mut self, moves: usize) -> Self {
+        self.symbols.trail = Trail::new(moves);
+        self
     }
 
     /// The range of a variable. `None` only if the set is empty.
@@ -197,7 +209,7 @@ impl Cell {
         for (constant, terms) in spares {
             terms.iter().all(|(_, symbol)| *symbol < set.symbols.count).then_some(())?;
             let form = Form::near(*constant, terms);
-            seen.values.push(Value { range: form.range(), form });
+            seen.values.push(Value { range: form.range(), form, traced: None });
         }
         Some(seen)
     }

@@ -160,11 +160,12 @@ impl<'a> Stepper<'a> {
         self.moves[1].tape.length()
     }
 
-    /// The set before the first move, with one range for each state that is drawn.
-    pub fn start(&self, ranges: &[Span]) -> Set {
-        let mut symbols = Symbols::default();
-        let values = ranges.iter().map(|range| symbols.anywhere_in(*range)).collect();
-        Set::new(values, Symbols { pinned: symbols.count, ..symbols }, None)
+    /// The set before the first move, within those faces. `None` unless they give each state that is drawn.
+    pub fn start(&self, faces: &[Face]) -> Option<Set> {
+        let (cell, mut symbols) =
+            (Cell { faces: faces.into(), ..Cell::default() }, Symbols::default());
+        let values = cell.values(self.flow.drawn, &mut symbols)?;
+        Some(Set::new(values, Symbols { pinned: symbols.count, ..symbols }, None))
     }
 
     /// The states of a cell, with any inputs. `None` if its faces do not give every state.
@@ -195,8 +196,11 @@ impl<'a> Stepper<'a> {
         set.values.iter_mut().zip(&self.domains).try_for_each(|(it, domain)| domain.narrow(it))?;
         let compiled = &self.moves[usize::from(set.step.is_some())];
         let mut symbols = std::mem::take(&mut set.symbols);
+        let Flow { drawn, states, .. } = *self.flow;
+        if symbols.trail.length > 0 {
+            symbols.trail.begin(&mut set.values, symbols.count, drawn..states, &self.is_curved);
+        }
         if set.is_quadratic && set.step.is_some() {
-            let Flow { drawn, states, .. } = *self.flow;
             set.values = symbols.framed(&set.values, drawn..states, &self.is_curved);
         }
         let known = compiled.run(&set, &mut symbols)?;
@@ -216,10 +220,12 @@ impl<'a> Stepper<'a> {
             .next
             .iter()
             .map(|place| Some(symbols.outer(known[*place].value()?).into_owned()));
+        let next = next.map(|it| it.filter(|it| !it.form.range().is_too_large()));
         let Some(mut next) = next.collect::<Option<Vec<Value>>>() else {
             return Some(Moved { is_lost: true, ..moved });
         };
         symbols.frame = None;
+        symbols.trail.end(&mut next);
         if symbols.count > 2 * (set.keeps + next.len()) + symbols.pinned
             || next.iter().any(|it| it.form.is_blurred())
         {
@@ -248,8 +254,8 @@ impl<'a> Stepper<'a> {
     /// Whether the tail holds all over the set.
     pub fn is_in_tail(&self, set: &Set) -> bool {
         let tail = &self.moves[2];
-        let plain = Set { cases: Vec::new(), ..set.clone() };
-        let known = set.step.and_then(|_| tail.run(&plain, &mut set.symbols.clone()));
+        let plain = Set { cases: Vec::new(), ..set.clone() }.with_trail(0);
+        let known = set.step.and_then(|_| tail.run(&plain, &mut plain.symbols.clone()));
         known.zip(tail.required.first()).is_some_and(|(it, place)| it[*place].truth() == Some(true))
     }
 

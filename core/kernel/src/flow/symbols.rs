@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::ops::Range;
 
 use super::frame::Frame;
+use super::trail::Trail;
 use super::{Form, Span, Value};
 
 /// A constraint must trim a range by more than its radius over 2 to this power.
@@ -24,6 +25,7 @@ pub(super) struct Symbols {
     pub constraints: Vec<Form>,
     /// During a move to second order. Its operations' forms are then in the frame's symbols.
     pub frame: Option<Frame>,
+    pub trail: Trail,
 }
 
 impl Symbols {
@@ -52,7 +54,7 @@ impl Symbols {
 
     /// A quantity of which only the range is known.
     pub fn anywhere_in(&mut self, range: Span) -> Value {
-        Value { form: self.named(Form::constant(range)), range }
+        Value { form: self.named(Form::constant(range)), range, traced: None }
     }
 
     /// Notes that a quantity lies in a range, unless that says little.
@@ -77,7 +79,7 @@ impl Symbols {
 
     /// An operation's value in the set's own symbols.
     pub fn outer<'a>(&self, value: &'a Value) -> Cow<'a, Value> {
-        let moved = self.frame.as_ref().map(|it| Value::new(it.outer(&value.form), value.range));
+        let moved = self.frame.as_ref().map(|it| value.rewritten(it.outer(&value.form)));
         moved.map_or(Cow::Borrowed(value), Cow::Owned)
     }
 

@@ -158,11 +158,12 @@ impl<'a> Tape<'a> {
     pub fn next(&self, known: &[Known], variables: &[Value], symbols: &mut Symbols) -> Known {
         let mut found = self.result(known, variables, symbols).unwrap_or(Known::Nothing);
         if let Known::Value(value, _) = &mut found
-            && !symbols.constraints.is_empty()
-            && symbols.frame.is_none()
             && self.operands.contains(&known.len())
         {
-            value.range = symbols.narrowed(value);
+            if !symbols.constraints.is_empty() && symbols.frame.is_none() {
+                value.range = symbols.narrowed(value);
+            }
+            symbols.trail.narrow(value);
         }
         found
     }
@@ -206,8 +207,10 @@ impl<'a> Tape<'a> {
                 }
                 _ => return None,
             };
-            let is_closer = change.error().is_at_most(own.form.error() + *added);
-            is_closer.then(|| Value::new(result.form.plus(Span::ONE, &change), own.range))
+            change.form.error().is_at_most(own.form.error() + *added).then_some(())?;
+            let mut sum = result.plus(&change);
+            sum.narrow(own.range);
+            Some(sum)
         });
         own = by_twin.unwrap_or(own);
         let added = if own.form.is_blurred() { own.form.error() } else { Span::ZERO };
@@ -250,6 +253,9 @@ fn compared(
     if truth(sum.range, relation).is_none() {
         sum = symbols.outer(&sum).into_owned();
         sum.range = symbols.range_of(&sum).unwrap_or(sum.range);
+    }
+    if truth(sum.range, relation).is_none() {
+        symbols.trail.clear(&mut sum);
     }
     truth(sum.range, relation).map_or(Known::Open(sum), Known::Truth)
 }

@@ -15,7 +15,8 @@ use super::closing::FAR_HORIZON;
 use super::partition::Partition;
 use super::pipe::Goal;
 use super::route::{Cells, Route, Word, open_sets};
-use super::tree::{Shortfall, Tree};
+use super::stem::Shortfall;
+use super::tree::Tree;
 
 /// How often in a row a cell may be split between two gatherings.
 const FORKS: usize = 4;

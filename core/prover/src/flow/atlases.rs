@@ -5,7 +5,7 @@ use opacert_kernel::flow::Set;
 use super::atlas::{Atlas, Plan};
 use super::carrier::Carrier;
 use super::route::{Cells, Route};
-use super::tree::Shortfall;
+use super::stem::Shortfall;
 
 /// The cells of the first atlas, their growth from one to the next, and their limit.
 const CELLS: (usize, usize, usize) = (4, 3, 1000);

@@ -7,10 +7,10 @@ use std::thread;
 
 use opacert_budget::Meter;
 use opacert_kernel::Derivation;
-use opacert_kernel::flow::{Face, Form, Moved, Set, Span, Stepper, Unmet};
+use opacert_kernel::flow::{Face, Form, MOST_NARROWED, Moved, Set, Span, Stepper, Unmet};
 use opacert_model::{Flow, Id, Move, Query};
 
-use super::numbers::{ends, middle};
+use super::numbers::{ends, middle, slopes_of};
 use super::route::Fork;
 use crate::sampling::by_sampling;
 use crate::{Budget, Outcome};
@@ -31,6 +31,8 @@ pub const WORK_PER_NODE: u64 = 250_000;
 const NANOSECONDS_PER_NODE: u64 = 1_400_000;
 /// An operation on a form costs as much as so many more slopes would.
 const OVERHEAD: usize = 30;
+/// A move with a trail costs so many times as much, and so much more for each value and each move that it goes back.
+const TRAIL: (f64, f64) = (1.7, 0.005);
 
 pub type Decide = fn(&Query, &Budget) -> Outcome;
 
@@ -151,7 +153,19 @@ impl<'a> Carrier<'a> {
         // Each term that is not linear adds a symbol for the others to carry, and for the merger to place.
         let errors = self.curves * (2 * slopes_of(set) + 8 * self.curves);
         let plain = work_of(set, self.stepper.length() + states * states / 2 + 4 * states);
-        (plain + errors as u64) << u8::from(set.is_quadratic)
+        let whole = (plain + errors as u64) << u8::from(set.is_quadratic);
+        match set.trail() {
+            0 => whole,
+            trail => {
+                (whole as f64 * self.cost_of_a_trail(trail.min(set.step().unwrap_or(0)))) as u64
+            }
+        }
+    }
+
+    /// How many times as much a move costs with so many behind it, as with no trail.
+    pub fn cost_of_a_trail(&self, moves: usize) -> f64 {
+        let narrowed = (self.flow.states + self.curves).min(MOST_NARROWED);
+        TRAIL.0 + TRAIL.1 * (moves * narrowed) as f64
     }
 
     fn add_work(&self, work: u64) {
@@ -219,10 +233,6 @@ impl<'a> Carrier<'a> {
     pub fn is_mode(&self, variable: usize) -> bool {
         self.flow.variables[variable].values.is_some()
     }
-}
-
-fn slopes_of(set: &Set) -> usize {
-    set.values().iter().map(|it| it.form.parts().1.len()).max().unwrap_or(0)
 }
 
 fn work_of(set: &Set, operations: usize) -> u64 {

@@ -10,7 +10,8 @@ use super::carrier::{Carrier, MOST_STEPS};
 use super::home::{Home, Room};
 use super::pipe::{Goal, earlier_sample};
 use super::route::{Cells, Route, Word, open_sets, opened_earlier};
-use super::tree::{Shortfall, Tree};
+use super::stem::Shortfall;
+use super::tree::Tree;
 
 /// The room of a cell that is to lead back, as a share of each width.
 const ROOM: f64 = 0.04;
@@ -120,8 +121,8 @@ impl Link {
         let (home, entries) =
             Home::around(carrier, &[&sets, later].concat(), &room, grace(lengths[0]))?;
 
-        let finest = sets.iter().max_by_key(|it| (it.keeps, it.is_quadratic))?;
-        let mut root = carrier.stepper.open(&home.cell)?;
+        let finest = sets.iter().max_by_key(|it| (it.trail(), it.keeps, it.is_quadratic))?;
+        let mut root = carrier.stepper.open(&home.cell)?.with_trail(finest.trail());
         root.is_quadratic = finest.is_quadratic;
         let moves = match terms.returns {
             true => lengths[1],

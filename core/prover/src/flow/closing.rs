@@ -8,7 +8,8 @@ use super::carrier::{Carrier, each};
 use super::chain::{Chain, Terms, grace};
 use super::numbers::ends;
 use super::route::{Cells, Route, open_sets, opened_earlier};
-use super::tree::{Shortfall, Tree};
+use super::stem::Shortfall;
+use super::tree::Tree;
 
 /// With a horizon, a cell need lead back only if that is so many times as far.
 pub const FAR_HORIZON: usize = 16;
@@ -19,7 +20,8 @@ const MANY: usize = 4;
 pub struct Closing(Vec<Group>);
 
 struct Group {
-    endings: Vec<Ending>,
+    /// Their places in the tree.
+    stems: Vec<usize>,
     chain: Chain,
 }
 
@@ -45,7 +47,7 @@ impl Closing {
         let terms = Terms { allowed: allowed / groups.len().max(1) as u64, returns };
         let group = |endings: Vec<Ending>| Group {
             chain: Chain::new(routes_of(&endings), until, terms),
-            endings,
+            stems: endings.iter().map(|it| it.stem).collect(),
         };
         Self(groups.into_iter().map(group).collect())
     }
@@ -65,11 +67,7 @@ impl Closing {
         for (group, found) in advanced {
             match found {
                 Ok((routes, own)) => {
-                    group
-                        .endings
-                        .iter()
-                        .zip(routes)
-                        .for_each(|(it, route)| stems[it.stem].close(route));
+                    group.stems.iter().zip(routes).for_each(|(at, route)| stems[*at].close(route));
                     cells.extend(own);
                 }
                 Err(_) if has_failed.load(Relaxed) => {}

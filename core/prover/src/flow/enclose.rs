@@ -151,7 +151,7 @@ fn covariance(sets: &[&Set], states: usize) -> Vec<Vec<f64>> {
 }
 
 /// For each state, its least-squares multiples of those before it, by Gram and Schmidt's method.
-fn regressions(moments: &[Vec<f64>], order: &[usize]) -> Vec<Vec<(Span, usize)>> {
+pub fn regressions(moments: &[Vec<f64>], order: &[usize]) -> Vec<Vec<(Span, usize)>> {
     let dot = |a: &[f64], b: &[f64]| a.iter().zip(b).map(|(a, b)| a * b).sum::<f64>();
     let mut found = vec![Vec::new(); order.len()];
     // Each earlier residual as a sum of states, with its variance.

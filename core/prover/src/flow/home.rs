@@ -11,7 +11,7 @@ use opacert_kernel::flow::{Cell, Face, Set, Span, Spare};
 use super::axes::Axes;
 use super::carrier::Carrier;
 use super::generators::Generators;
-use super::numbers::{centre, ends, near, shortened, slopes, widened, width};
+use super::numbers::{centre, ends, matrix, near, shortened, slopes, widened, width};
 use super::route::Word;
 
 /// The generators for each axis. With more axes than the second figure a cell has none, since they would cost too much.
@@ -147,10 +147,7 @@ impl Fit {
             seen.values()[carrier.flow.states..].iter().zip(&self.middle).map(|(it, middle)| {
                 [centre(&it.form) - middle].into_iter().chain(slopes(&it.form)).collect()
             });
-        let rows: Vec<Vec<f64>> = rows.collect();
-        let columns = rows.iter().map(Vec::len).max()?;
-        let shape =
-            DMatrix::from_fn(rows.len(), columns, |a, b| rows[a].get(b).copied().unwrap_or(0.0));
+        let shape = matrix(&Vec::from_iter(rows));
         shape.iter().all(|it| it.is_finite()).then_some(shape)
     }
 

@@ -12,6 +12,7 @@ mod closing;
 mod constraints;
 mod decoys;
 mod enclose;
+mod forks;
 mod generators;
 mod home;
 mod moments;
@@ -22,11 +23,12 @@ mod precision;
 mod rounds;
 mod route;
 mod starts;
+mod stem;
 mod stepping;
 mod tree;
 
 use opacert_kernel::Derivation;
-use opacert_kernel::flow::Span;
+use opacert_kernel::flow::{Face, Set};
 use opacert_model::{Flow, Query};
 
 use self::carrier::{Carrier, Decide, Memory};
@@ -50,7 +52,9 @@ impl Clone for Progress {
 
 struct Begun {
     memory: Memory,
-    ranges: Vec<Span>,
+    /// Around the starts, with the set that they give and the proof that they hold.
+    faces: Vec<Face>,
+    start: Set,
     within: Derivation,
     rounds: Rounds,
 }
@@ -71,9 +75,10 @@ impl Begun {
             return Err(Outcome::Refuted(found));
         }
         let unbounded = || undecided(budget, Some("no bounds were found for the starts".into()));
-        let (ranges, within) = starts::ranges(&carrier).ok_or_else(unbounded)?;
-        let rounds = Rounds::new(&carrier, carrier.stepper.start(&ranges));
-        Ok(Self { memory, ranges, within, rounds }.into())
+        let (faces, within) = starts::faces(&carrier).ok_or_else(unbounded)?;
+        let start = carrier.stepper.start(&faces).ok_or_else(unbounded)?;
+        let rounds = Rounds::new(&carrier, start.clone());
+        Ok(Self { memory, faces, start, within, rounds }.into())
     }
 }
 
@@ -100,21 +105,21 @@ pub(crate) fn derive(
         Ok(begun) => progress.0.insert(begun),
         Err(outcome) => return outcome,
     };
-    let Begun { memory, ranges, within, rounds } = &mut **begun;
+    let Begun { memory, faces, start, within, rounds } = &mut **begun;
     let carrier = Carrier::new(flow, budget, decide, memory);
     let found = in_pool(budget.threads, || match flow.schedule.is_empty() {
         true => rounds.go_on(&carrier).map(|(route, cells)| route::written(&route, &cells)),
-        false => decoys::moves(&carrier, &carrier.stepper.start(ranges)),
+        false => decoys::moves(&carrier, start),
     });
     let Some(moves) = found.flatten() else {
         let too_wide =
             |step| format!("its enclosures are too wide at step {step}, however they are cut");
         return undecided(budget, rounds.dead_end().map(too_wide));
     };
-    let ranges: Vec<String> = ranges.iter().copied().map(route::written_range).collect();
+    let faces: Vec<String> = faces.iter().map(|it| route::written_face(it, ';')).collect();
     Outcome::Proved(Derivation(format!(
         "within {}\n{}lemma within\n{}{}",
-        ranges.join(" "),
+        faces.join(" "),
         moves,
         within.0,
         carrier.written_lemmas(),

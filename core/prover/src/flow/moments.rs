@@ -4,7 +4,7 @@ use nalgebra::{DMatrix, DVector};
 use opacert_kernel::flow::Set;
 
 use super::carrier::Carrier;
-use super::numbers::{centre, slopes, width};
+use super::numbers::{centre, matrix, slopes, width};
 use super::stepping::Stepping;
 
 /// No direction is taken to be thinner than this share of the states in it.
@@ -42,9 +42,7 @@ impl Carrier<'_> {
         let forms =
             (0..states).map(|it| self.coordinate(set, it)).chain(set.rows().iter().cloned());
         let rows: Vec<Vec<f64>> = forms.map(|form| slopes(&form).collect()).collect();
-        let symbols = rows.iter().map(Vec::len).max().unwrap_or(0);
-        let mut columns =
-            DMatrix::from_fn(rows.len(), symbols, |a, b| rows[a].get(b).copied().unwrap_or(0.0));
+        let mut columns = matrix(&rows);
         let radii: Vec<f64> = rows.iter().map(|row| row.iter().map(|it| it.abs()).sum()).collect();
         for mut column in columns.column_iter_mut() {
             let shares = column.iter().zip(&radii).take(states).filter(|it| *it.1 > 0.0);

@@ -2,6 +2,7 @@
 
 use std::fmt::{self, Display};
 
+use nalgebra::DMatrix;
 use opacert_kernel::flow::{Form, Set, Span};
 
 /// A range is written to one part in 2 to this power of its width,
@@ -28,8 +29,18 @@ pub fn slopes(form: &Form) -> impl Iterator<Item = f64> {
 
 /// Those of the symbols which the set before the move did not have.
 pub fn added_slopes(before: &Set, form: &Form) -> impl Iterator<Item = f64> {
-    let old = before.values().iter().map(|it| it.form.parts().1.len()).max().unwrap_or(0);
-    slopes(form).skip(old)
+    slopes(form).skip(slopes_of(before))
+}
+
+/// The most that any of its forms has.
+pub fn slopes_of(set: &Set) -> usize {
+    set.values().iter().map(|it| it.form.parts().1.len()).max().unwrap_or(0)
+}
+
+/// With zeros after the rows that are short.
+pub fn matrix(rows: &[Vec<f64>]) -> DMatrix<f64> {
+    let columns = rows.iter().map(Vec::len).max().unwrap_or(0);
+    DMatrix::from_fn(rows.len(), columns, |a, b| rows[a].get(b).copied().unwrap_or(0.0))
 }
 
 /// The part of a form's radius that is in those.

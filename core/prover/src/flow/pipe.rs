@@ -71,7 +71,8 @@ impl Goal<'_> {
 
 impl Pipe {
     pub fn new(set: Set) -> Self {
-        let words = vec![Word::Keep(set.keeps), Word::Order(set.is_quadratic)];
+        let mut words = vec![Word::Keep(set.keeps), Word::Order(set.is_quadratic)];
+        words.extend((set.trail() > 0).then(|| Word::Trail(set.trail())));
         let (asides, set) = (Asides::default(), Arc::new(set));
         let (samples, set) = (vec![(0, set.clone())], Some(set));
         Self { words, set, samples, moves: 0, asides, has_entered: false, first_open: None }
@@ -155,13 +156,14 @@ impl Pipe {
             self.forget_idle_constraints(carrier, &mut set);
             self.words.extend(carrier.adjust_precision(&mut set, age));
         }
-        let set = Arc::new(set);
-        self.words.push(Word::Mark(Arc::downgrade(&set)));
+        // The moves behind it take far more memory than the set does.
+        let sample = Arc::new(set.clone().with_trail(set.trail()));
+        self.words.push(Word::Mark(Arc::downgrade(&sample)));
         if self.samples.len() == SAMPLES {
             self.samples.remove(2);
         }
-        self.samples.push((self.moves, set.clone()));
-        self.set = Some(set);
+        self.samples.push((self.moves, sample));
+        self.set = Some(set.into());
     }
 
     fn end(&mut self, word: Word) {

@@ -1,10 +1,10 @@
 //! How closely a set is followed: the order of its steps, and how many symbols it keeps.
 
-use nalgebra::{DMatrix, DVector};
+use nalgebra::DVector;
 use opacert_kernel::flow::{MOST_SYMBOLS, Set};
 
 use super::carrier::Carrier;
-use super::numbers::{added_slopes, width};
+use super::numbers::{added_slopes, matrix, width};
 use super::route::{Word, keeping};
 
 /// The error of a move is measured without condensing.
@@ -49,17 +49,15 @@ impl Carrier<'_> {
         let sizes = DVector::from_fn(states, |it, _| width(self.coordinate(&first, it).range()));
         let future = self.future(&self.centre(&first), &sizes, first.step()?, steps);
         let error = |next: &Set| {
-            let rows: Vec<Vec<f64>> = (0..states)
-                .map(|it| added_slopes(set, &self.coordinate(next, it)).collect())
-                .collect();
-            let columns = rows.iter().map(Vec::len).max().unwrap_or(0);
-            let share = |a: usize, b: usize| {
-                rows[a]
-                    .get(b)
-                    .filter(|_| sizes[a] > 0.0 && !self.is_fixed(a))
-                    .map_or(0.0, |it| it / sizes[a])
+            let shares = |state: usize| {
+                let scale = if sizes[state] > 0.0 && !self.is_fixed(state) {
+                    sizes[state].recip()
+                } else {
+                    0.0
+                };
+                added_slopes(set, &self.coordinate(next, state)).map(|it| it * scale).collect()
             };
-            let errors = DMatrix::from_fn(states, columns, share);
+            let errors = matrix(&Vec::from_iter((0..states).map(shares)));
             (&future * &errors).component_mul(&errors).row_sum().map(|it| it.abs().sqrt()).sum()
         };
         Some(error(&second) < WORTHWHILE * error(&first))

@@ -7,13 +7,12 @@ use super::carrier::{Carrier, MOST_STEPS, WORK_PER_NODE};
 use super::closing::Closing;
 use super::pipe::Goal;
 use super::route::{Cells, Route, open_sets};
-use super::tree::{Shortfall, Tree};
+use super::stem::Shortfall;
+use super::tree::Tree;
 
 /// The work of a turn, in nodes; or that share of the method's work so far, if that is more.
 const TURN: (u64, f64) = (100, 0.2);
-/// Gathering gets this share of the work on splitting: with no switches, and with some.
-const GATHERING_SHARE: [f64; 2] = [0.1, 1.0];
-/// It gets this many times as much while it is further on.
+/// Where switches multiply the sets, gathering gets as much work as splitting, and this many times as much while it is further on.
 const LEAD: f64 = 4.0;
 /// A layer cannot be put aside half done, so gathering is charged so many moves in advance.
 const FIRST_LAYER: u64 = 256;
@@ -60,8 +59,9 @@ impl Rounds {
         while !carrier.is_past(u64::MAX) && self.dead_end().is_none() {
             let [splitting, gathering] = self.spent.map(|it| it as f64);
             let lead = if self.atlases.reached() > self.until { LEAD } else { 1.0 };
-            let share = lead * GATHERING_SHARE[usize::from(carrier.has_switched())];
-            let is_behind = gathering < share * splitting && !self.atlases.are_used_up();
+            let is_behind = carrier.has_switched()
+                && gathering < lead * splitting
+                && !self.atlases.are_used_up();
             let gathers = is_behind || self.stuck_at.is_some();
             let turn = (TURN.1 * if gathers { gathering } else { splitting }) as u64;
             let before = carrier.work();

@@ -3,7 +3,7 @@
 use std::fmt::Write;
 use std::sync::{Arc, Weak};
 
-use opacert_kernel::flow::{Cell, MOST_STEPS, Set, Span, Spare};
+use opacert_kernel::flow::{Cell, Face, MOST_STEPS, Set, Span, Spare};
 use rustc_hash::FxHashMap;
 
 use super::numbers::Written;
@@ -19,6 +19,8 @@ pub enum Word {
     Keep(usize),
     /// From here on its steps are taken to second order, or not.
     Order(bool),
+    /// From here on its bounds go back so many moves.
+    Trail(usize),
     /// It drops the constraint at that place.
     Forget(usize),
     Done,
@@ -113,6 +115,7 @@ pub fn written(start: &Route, cells: &Cells) -> String {
                 Word::Fork(Fork::Ahead(moves)) => write!(text, " ahead:{moves}"),
                 Word::Keep(symbols) => write!(text, " keep:{symbols}"),
                 Word::Order(is_quadratic) => write!(text, " order:{}", 1 + u8::from(*is_quadratic)),
+                Word::Trail(moves) => write!(text, " trail:{moves}"),
                 Word::Forget(place) => write!(text, " forget:{place}"),
                 Word::Mark(_) => Ok(()),
                 Word::Done | Word::Open(_) => write!(text, " done"),
@@ -136,22 +139,21 @@ pub fn written(start: &Route, cells: &Cells) -> String {
         };
         (route, finished) = (next, finished + 1);
         _ = writeln!(text, "cell {} {} {} {}", cell.step, cell.grace, cell.spares, cell.loose);
-        let multiples = |all: &[(Span, usize)]| -> String {
-            all.iter().map(|(by, state)| format!(" {state}:{}", Written(*by))).collect()
-        };
-        cell.axes.iter().for_each(|axis| _ = writeln!(text, "axis{}", multiples(axis)));
+        cell.axes.iter().for_each(|axis| _ = writeln!(text, "axis{}", multiples(axis, ' ')));
         for face in &cell.faces {
-            let (range, others) = (written_range(face.range), multiples(&face.others));
-            _ = writeln!(text, "face {} {range}{others}", face.state);
+            _ = writeln!(text, "face {} {}", face.state, written_face(face, ' '));
         }
     }
 }
 
-fn written_spare((constant, terms): &Spare) -> String {
-    let terms = terms.iter().map(|(by, symbol)| format!(",{symbol}:{}", Written(*by)));
-    format!(";{}{}", Written(*constant), terms.collect::<String>())
+fn multiples(all: &[(Span, usize)], separator: char) -> String {
+    all.iter().map(|(by, of)| format!("{separator}{of}:{}", Written(*by))).collect()
 }
 
-pub fn written_range(range: Span) -> String {
-    format!("{},{}", Written(range.lower()), Written(range.upper()))
+fn written_spare((constant, terms): &Spare) -> String {
+    format!(";{}{}", Written(*constant), multiples(terms, ','))
+}
+
+pub fn written_face(Face { range, others, .. }: &Face, separator: char) -> String {
+    format!("{},{}{}", Written(range.lower()), Written(range.upper()), multiples(others, separator))
 }

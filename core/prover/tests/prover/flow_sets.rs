@@ -132,7 +132,7 @@ fn spares(rng: &mut Rng, set: &Set, cell: &mut Cell, faces: &mut [Face]) -> Vec<
     (first..first + cell.spares).map(spare).collect()
 }
 
-/// Follows one run through moves of both orders, cuts, halves, cases, condensings and cells. Returns the number of moves that were checked.
+/// Follows one run through moves of both orders, trails, cuts, halves, cases, condensings and cells. Returns the number of moves that were checked.
 fn follow(rng: &mut Rng, seed: u64) -> usize {
     let (flow, problem, certificate) = flows(rng);
     let stepper = Stepper::new(&flow);
@@ -145,10 +145,19 @@ fn follow(rng: &mut Rng, seed: u64) -> usize {
     let around = |lower, upper| {
         Span::from(&Interval::between(Rational::new(lower, 10), Rational::new(upper, 10)))
     };
-    let mut set = stepper.start(&[around(0, 3), around(1, 6), around(8, 10), around(0, 10)]);
+    let ranges = [around(0, 3), around(1, 6), around(8, 10), around(0, 10)].into_iter().enumerate();
+    let mut faces =
+        Vec::from_iter(ranges.map(|(state, range)| Face { state, others: Vec::new(), range }));
+    if rng.bool() {
+        faces[1] = Face { state: 1, others: vec![(-Span::ONE, 0)], range: around(1, 6) };
+    }
+    let mut set = stepper.start(&faces).unwrap();
     for moves in 0..12 {
         set.keeps = rng.choice([0, 3, 10, 40]).unwrap();
         set.is_quadratic = rng.bool();
+        if set.trail() == 0 || rng.usize(..8) == 0 {
+            set = set.with_trail(rng.choice([0, 1, 3, 32]).unwrap());
+        }
         for _ in 0..rng.usize(..if moves == 0 { 16 } else { 4 }) {
             let variable = rng.usize(..point.len());
             let at = set.range_of(variable).expect("it holds the point").middle();

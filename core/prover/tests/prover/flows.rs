@@ -139,6 +139,8 @@ fn the_kernel_accepts_only_routes_that_end() {
         (with("aside:1 step:1 enter:0 step:1 done", gap, entering), Some(Fault::Escapes)),
         (with(entering, "-4p0,1p-2", "aside:1 step:1 done step:1 enter:0"), Some(Fault::Unmet)),
         (with("step:1 enter:1", gap, entering), Some(Fault::TooLarge)),
+        (with("trail:128 step:3 enter:0", gap, entering), None),
+        (with("trail:129 step:3 enter:0", gap, entering), Some(Fault::TooLarge)),
         (with("step:9999 enter:0", gap, entering), Some(Fault::TooLarge)),
     ];
     for (lines, expected) in table {
@@ -281,6 +283,35 @@ fn curvatures_that_cancel_do_so_to_second_order() {
     let proof = turns_between(problem, ["0.08", "0.04"], r#""decoy_start": { "x": "0.05" }"#);
     let query = query(problem, "0.08", r#""decoy_start": { "x": "0.05" }"#);
     assert!(replay_query(&query, &Derivation(proof.replace("order:2", "order:1"))).is_err());
+}
+
+#[test]
+fn a_wide_input_is_followed_along_a_trail() {
+    // The forms alone let the decoy's store overtake the other, however the starts are halved.
+    let problem = "horizon = 24\nstate = { x = [-50, 80], y = [-99, 99] }\ninput.u = [0.17, 0.28]\noutput.z = 'y'\n\
+        dynamics = { x = 'x - u*x/(1 + 0.001*x^2)', y = 'y + u*x/(1 + 0.001*x^2)' }\n\
+        sets = { initial = 'y == 0 and (x == 36 or 58 <= x <= 60)', secret = 'x > 40' }";
+    let decoy = r#""decoy_start": { "x": "36" }"#;
+    let proof = turns_between(problem, ["24.5", "23"], decoy);
+    let without = Derivation(proof.replace(" trail:32", ""));
+    assert!(replay_query(&query(problem, "24.5", decoy), &without).is_err());
+}
+
+#[test]
+fn a_box_leans_where_the_starts_are_tied() {
+    let problem = "horizon = 9\nstate = { a = [0, 9], b = [0, 9] }\noutput.y = 'a'\n\
+        dynamics = { a = '0.5*a + (b - 0.3*a)^2', b = '0.15*a' }\n\
+        sets = { initial = '1 <= a <= 4 and b == 0.3*a', secret = 'a > 2' }";
+    let decoy = r#""decoy_start": { "a": "2", "b": "0.6" }"#;
+    let proof = proved(&query(problem, "2.1", decoy));
+    assert!(replay_query(&query(problem, "1.9", decoy), &Derivation(proof.clone())).is_err());
+    let (within, rest) = proof.split_once('\n').unwrap();
+    let (upright, _) = within.split_once(';').expect("a face leans");
+    assert!(!rest.contains("halve:"), "{proof}");
+    for other in ["", ";0:1p-2", ";1:1p-2", ";2:1p-2"] {
+        let changed = Derivation(format!("{upright}{other}\n{rest}"));
+        assert!(replay_query(&query(problem, "2.1", decoy), &changed).is_err(), "{other}");
+    }
 }
 
 #[test]

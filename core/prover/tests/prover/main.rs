@@ -13,6 +13,7 @@ mod recurrences;
 mod second_order;
 mod spellings;
 mod stages;
+mod trails;
 mod unbounded;
 
 use opacert_kernel::replay_query;
