@@ -11,7 +11,9 @@ use crate::{Error, Event, Source, examination::Examination};
 
 /// A pass tries no further leak once this many could not be proved.
 const MOST_UNPROVED: usize = 3;
-/// Nor once its dear proofs have taken this many times its effort,
+/// A δ that is smaller by this factor does not count among them.
+const FAR_BELOW: i64 = 16;
+/// It stops too once its dear proofs have taken this many times its effort,
 const MOST_PROVING: f64 = 2.5;
 /// a failure counting as no more than this many times,
 const FAILURE: f64 = 1.5;
@@ -37,7 +39,12 @@ impl Narrowing<'_> {
             self.hunt.explore(&self.stop.budget(None, 1));
         }
         // Short witnesses come first: they are quick to prove, and long ones may not be provable.
+        // Where even they are dear, they wait until a long one has failed.
         for estimate in self.hunt.estimates() {
+            let is_dear = self.are_leaks_dear || !self.question.approximated().is_empty();
+            if is_dear && self.bracket.leaks.is_some() && self.unproved.is_empty() {
+                break;
+            }
             let delta = self.safely_under(estimate);
             let is_gain = delta > self.bracket.lower() * Rational::new(11, 10);
             if is_gain && self.is_worth_trying(&delta) {
@@ -72,7 +79,7 @@ impl Narrowing<'_> {
             }
         }
         while let Some(too_high) =
-            self.unproved.iter().min().filter(|it| self.bracket.surrounds(it))
+            self.unproved_near(&self.floor()).min().filter(|it| self.bracket.surrounds(it))
         {
             let delta = part_way(&self.bracket.lower(), too_high, (40, 70));
             if too_high - self.bracket.lower() <= self.bracket.goal(too_high)
@@ -96,10 +103,16 @@ impl Narrowing<'_> {
     fn is_worth_trying(&self, delta: &Rational) -> bool {
         !self.is_over()
             && self.bracket.surrounds(delta)
-            && self.unproved.len() < MOST_UNPROVED
+            && self.unproved_near(delta).count() < MOST_UNPROVED
             && self.proving < MOST_PROVING * self.effort
             && !(self.are_leaks_dear && self.lagging_end() == Some(Verdict::Opaque))
-            && self.unproved.iter().all(|failed| delta < failed || !self.bracket.surrounds(failed))
+            && self.unproved_near(delta).all(|it| delta < it || !self.bracket.surrounds(it))
+    }
+
+    /// A failure far below a δ says nothing about it, since it was another run's.
+    fn unproved_near(&self, delta: &Rational) -> impl Iterator<Item = &Rational> + use<'_> {
+        let least = delta / Rational::from(FAR_BELOW);
+        self.unproved.iter().filter(move |it| **it >= least)
     }
 
     /// A δ far enough under an estimate to leave a proof some room. For a run that seems to have no decoy, the ceiling.
