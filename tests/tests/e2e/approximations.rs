@@ -357,6 +357,23 @@ fn a_barrier_stands_in_for_a_flowpipe_that_runs_along_a_wall() {
 }
 
 #[test]
+fn a_decoy_may_fade_towards_a_wall_but_not_reach_it() {
+    let certificate = r#"{ "format": "opacert-certificate/2", "flowpipe": true, "decoy_start": { "x": "0.99" } }"#;
+    let check = |outflow: &str| {
+        let problem = format!(
+            "delta = 1.2\nhorizon = 40\nstate = {{ x = [0, 3], y = [-1, 5] }}\noutput.z = 'y'\n\
+             sets = {{ initial = '0.5 <= x <= 2 and y == 0', secret = 'x >= 1' }}\n\
+             [model]\nplugin = 'ode'\ndt = 0.4\nderivatives = {{ x = '-{outflow}', y = 'x/(1 + 0.1*x) - 0.1*y' }}"
+        );
+        let files = [("p.toml", problem.as_str()), ("c.json", certificate)];
+        Scratch::with(&files).line("check p.toml c.json --timeout 900")
+    };
+    check("x/(1 + 0.1*x)").exits(0);
+    // The real decoy crosses in its last step, and the model's does not.
+    assert_ne!(check("x - 1.117e-7").code, Some(0));
+}
+
+#[test]
 fn a_step_that_blows_up_where_no_run_goes_costs_no_verdict() {
     let path = root().join("benchmarks/field/nonlinear/cstr-jacket/problem.toml");
     let problem = fs::read_to_string(path).unwrap().replace("method = \"euler\"", "");

@@ -14,6 +14,8 @@ const STEPS: usize = 200;
 const OPERATIONS: usize = 20_000_000;
 /// In one step, a difference below this share of a value is a float's own.
 const STEP_NOISE: f64 = 1e-13;
+/// So many of those steps are also taken from these shares of their distance from a wall.
+const NEARER: (usize, [f64; 5]) = (200, [0.0, 1e-8, 1e-4, 1e-2, 0.1]);
 
 /// Each share is the most for any state.
 #[derive(Clone, Debug)]
@@ -96,6 +98,27 @@ impl<'a> Steps<'a> {
             of_span: share(&|it| most(&|now, _| now[it]) + most(&|now, _| -now[it])),
             each: errors.clone(),
         }
+    }
+
+    /// The most that a state's error is, as a share of its distance from a wall. Infinite unless it has none there.
+    pub fn error_by_distance(&self, model: &Problem, state: usize, wall: f64) -> f64 {
+        let [mut coarse, mut fine] = [model, self.reference].map(dynamics);
+        let some = self.taken.iter().step_by(self.taken.len().div_ceil(NEARER.0).max(1));
+        let moved = NEARER.1.iter().flat_map(|share| some.clone().map(move |it| (it, *share)));
+        let mut most = if self.taken.is_empty() { f64::INFINITY } else { 0.0 };
+        for ((point, _), share) in moved.chain(self.taken.iter().map(|it| (it, 1.0))) {
+            let mut point = point.clone();
+            point[state] = wall + share * (point[state] - wall);
+            let [a, b] = [&mut coarse, &mut fine]
+                .map(|it| it.run(&point).values().nth(state).unwrap_or(f64::NAN));
+            let error = (a - b).abs() - STEP_NOISE * b.abs().max(point[state].abs());
+            let distance = (point[state] - wall).abs();
+            if error.is_nan() || error > distance {
+                return f64::INFINITY;
+            }
+            most = most.max(if error > 0.0 { error / distance } else { 0.0 });
+        }
+        most
     }
 }
 

@@ -1,6 +1,8 @@
 //! A certificate survives rounding if the reference is proved opaque too, and truncation if its
 //! decoy works in simulated runs of the reference with a proved margin to spare.
 
+use std::sync::Arc;
+
 use opacert_abi::Approximation;
 use opacert_kernel::Proof;
 use opacert_model::{Certificate, Evidence, Instance, Obligation, Query, Rational};
@@ -92,6 +94,9 @@ impl Retrial<'_> {
             return Ok(false);
         };
         let mut claim = disturbed::flowpipe([model, &problem], certificate).obligations(&problem);
+        for flow in claim.iter_mut().filter_map(|query| query.flow.as_mut()) {
+            self.excuse_fading_walls(Arc::make_mut(flow))?;
+        }
         claim
             .extend(self.question.origin.definedness.is_on_runs.then(|| problem.defined_on_runs()));
         let effort = Some(if certificate.is_flowpipe { effort::BACKING } else { effort::MARGIN });

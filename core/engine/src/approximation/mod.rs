@@ -12,6 +12,8 @@ mod comparisons;
 mod computed;
 mod crossing;
 mod disturbed;
+mod fading;
+mod gaps;
 mod jumps;
 mod levels;
 mod margins;

@@ -171,6 +171,8 @@ pub struct Drift {
     /// The most for any state, as a share of its range.
     state: f64,
     pub distance: f64,
+    /// Of the secret run's outputs.
+    pub output: f64,
 }
 
 impl Drift {
@@ -178,7 +180,7 @@ impl Drift {
         let mut step = Tape::new(&reference.graph, reference.dynamics.iter().map(|next| next.0));
         let mut output = Tape::new(&reference.graph, reference.outputs.iter().map(|it| it.value.0));
         let widths = widths(reference);
-        let mut drift = Self { state: 0.0, distance: 0.0 };
+        let mut drift = Self { state: 0.0, distance: 0.0, output: 0.0 };
         let mut now = [secret, decoy].map(|run| run.states[0].clone());
         for k in 0..decoy.states.len() {
             let [own, others] = [(secret, 0), (decoy, 1)].map(|(run, side)| -> Vec<f64> {
@@ -192,6 +194,7 @@ impl Drift {
                 }
                 output.run(state).values().zip(&run.outputs[k]).map(|(a, b)| a - b).collect()
             });
+            drift.output = drift.output.max(distance(reference, own.clone()));
             let changes = own.iter().zip(others).map(|(a, b)| a - b);
             drift.distance = drift.distance.max(distance(reference, changes));
         }
