@@ -31,16 +31,20 @@ fn term(rng: &mut Rng) -> String {
     }
 }
 
-fn flow([f, g]: &[String; 2], delta: &Rational) -> Arc<Flow> {
+const ALIKE: &str =
+    r#""decoy_start": { "a": "min(a - 0.25, 0.375)" }, "decoy_input": { "u": "u" }"#;
+
+fn flow([f, g]: &[String; 2], delta: &Rational, decoy: &str) -> Arc<Flow> {
     let text = format!(
         "delta = '{delta}'\nstate = {{ a = [-1e6, 1e6], b = [-1e6, 1e6] }}\ninput.u = [0, 0.5]\noutput.y = 'b'\n\
          dynamics = {{ a = '0.7*a + 0.3*u + {f}', b = '0.3*a + 0.7*b + {g}' }}\n\
          sets = {{ initial = '0 <= a <= 0.75 and 0 <= b <= 0.25', secret = 'a >= 0.5' }}"
     );
     let problem = parse_problem(&text).unwrap();
-    let certificate = r#"{ "format": "opacert-certificate/2", "flowpipe": true,
-        "decoy_start": { "a": "min(a - 0.25, 0.375)" }, "decoy_input": { "u": "u" } }"#;
-    read_evidence(certificate, &problem).unwrap().obligations(&problem).pop().unwrap().flow.unwrap()
+    let certificate =
+        format!(r#"{{ "format": "opacert-certificate/2", "flowpipe": true, {decoy} }}"#);
+    let evidence = read_evidence(&certificate, &problem).unwrap();
+    evidence.obligations(&problem).pop().unwrap().flow.unwrap()
 }
 
 /// Its bits choose an end for each start and each input.
@@ -93,6 +97,11 @@ fn pipe(flow: &Flow, trail: usize, keeps: usize, is_quadratic: bool) -> Vec<(Set
     std::iter::successors(next(&(start, false)), next).take(STEPS + 1).collect()
 }
 
+fn holds(set: &Set, states: &[Interval]) -> bool {
+    let mut pairs = states.iter().zip(set.values().iter().map(|it| it.range.exactly()));
+    pairs.all(|(state, range)| range.lower <= state.upper && state.lower <= range.upper)
+}
+
 fn gap(states: &[Interval]) -> Interval {
     states[3].plus(&states[1].negated())
 }
@@ -100,22 +109,19 @@ fn gap(states: &[Interval]) -> Interval {
 /// Returns whether the trail proves a δ near the widest gap, which the forms alone do not.
 fn check(rng: &mut Rng, seed: u64) -> bool {
     let terms = [(); 2].map(|()| format!("{}/16*{}", rng.i32(-3..4), term(rng)));
-    let wide = flow(&terms, &Rational::ONE);
+    let wide = flow(&terms, &Rational::ONE, ALIKE);
     let ends = (0..4).flat_map(|coordinate| [-1.0, 1.0].map(|sign| (coordinate, sign)));
     let runs = Vec::from_iter(ends.map(|(at, sign)| exactly(&wide, furthest(&wide, at, sign))));
     let widest = runs.iter().filter_map(|it| it.get(STEPS)).map(|it| gap(it).middle().abs()).max();
     let delta = widest.unwrap_or(Rational::ONE) * Rational::new(rng.choice(TIGHT).unwrap(), 100);
     let delta = delta.round_down(40);
 
-    let tight = flow(&terms, &delta);
+    let tight = flow(&terms, &delta, ALIKE);
     let (trail, keeps) = (rng.choice([1, 2, 3, 32, 32]).unwrap(), rng.choice([0, 40]).unwrap());
     let is_quadratic = rng.bool();
     let [traced, plain] = [trail, 0].map(|trail| pipe(&tight, trail, keeps, is_quadratic));
     for (states, (set, is_unmet)) in runs.iter().flat_map(|run| run.iter().zip(&traced)) {
-        for (state, value) in states.iter().zip(set.values()) {
-            let range = value.range.exactly();
-            assert!(range.lower <= state.upper && state.lower <= range.upper, "seed {seed}");
-        }
+        assert!(holds(set, states), "seed {seed}");
         let gap = gap(states);
         assert!(*is_unmet || gap.lower <= delta && -&gap.upper <= delta, "seed {seed}");
     }
@@ -126,4 +132,38 @@ fn check(rng: &mut Rng, seed: u64) -> bool {
 fn a_trail_holds_the_furthest_runs_and_comes_close_to_them() {
     let gains = (0..400).filter(|seed| check(&mut Rng::with_seed(*seed), *seed)).count();
     assert!(gains > 15, "only {gains} bounds were gained");
+}
+
+/// With no curves a bound is exact but for its roundings, so a δ just short of the gap tests those.
+#[test]
+fn roundings_along_a_trail_hide_no_failure() {
+    let decoy = r#""decoy_start": { "a": "a/2" }, "decoy_input": { "u": "u/3" }"#;
+    for seed in 0..200 {
+        let rng = &mut Rng::with_seed(seed);
+        // Where the states fade fast, the weights of old nodes get too light to follow.
+        let size = rng.choice([100, 1000, 10_000]).unwrap();
+        let [p, q, r, s] = [(); 4].map(|()| format!("{}/{size}", rng.i32(-45..46)));
+        let terms = [format!("({p} - 0.7)*a + {q}*b"), format!("{r}*a + ({s} - 0.7)*b")];
+        let wide = flow(&terms, &Rational::ONE, decoy);
+        let runs = [-1.0, 1.0].map(|sign| exactly(&wide, furthest(&wide, 3, sign)));
+        let [low, high] = runs.map(|it| gap(&it[STEPS]).middle().abs());
+        let delta = (low.max(high) - Rational::new(1, 1 << 50)).round_down(60);
+        let trail = rng.choice([1, 2, 32]).unwrap();
+        assert!(pipe(&flow(&terms, &delta, decoy), trail, 40, false)[STEPS].1, "seed {seed}");
+    }
+}
+
+#[test]
+fn quantities_beyond_the_last_node_count_by_their_ranges() {
+    // Many maxima come too late for a node. They would cancel if they shared one.
+    let pair = |it| format!("(max(u, {it}/6000) - max(-u, -{it}/6001))/30000");
+    let terms = [Vec::from_iter((1..3000).map(pair)).join(" + "), "a*b/4 - u*a/4".into()];
+    let wide = flow(&terms, &Rational::ONE, ALIKE);
+    let sets = pipe(&wide, 2, 0, false);
+    assert_eq!(sets.len(), STEPS + 1);
+    for run in [0, 1, (4 << STEPS) - 2, (4 << STEPS) - 1] {
+        for (states, (set, _)) in exactly(&wide, run).iter().zip(&sets) {
+            assert!(holds(set, states), "run {run}");
+        }
+    }
 }
