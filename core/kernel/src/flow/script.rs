@@ -12,7 +12,9 @@ use crate::Fault;
 /// Of one word, so that the work is in proportion to the text.
 pub const MOST_STEPS: usize = 1024;
 pub const MOST_SYMBOLS: usize = 4096;
-pub const LONGEST_TRAIL: usize = 128;
+pub const LONGEST_TRAIL: usize = 64;
+/// Of the sets that wait for their words, since each may hold all the moves of a trail of its own.
+const MOST_TRAILS: usize = 64;
 const MOST_SPARES: usize = 128;
 /// Of the step that a cell is at, and of a grace.
 const LATEST: usize = 1 << 40;
@@ -117,9 +119,9 @@ impl<'a> Script<'a> {
         tree: &str,
         pipes: &mut impl Iterator<Item = bool>,
     ) -> Result<(), Fault> {
-        let mut open = vec![(Some(set), false)];
+        let mut open = vec![(Some(set), false, 0)];
         for word in tree.split_ascii_whitespace() {
-            let (mut set, mut is_pipe) =
+            let (mut set, mut is_pipe, _) =
                 open.pop().ok_or(Fault::Expected("the end of the line"))?;
             if !is_pipe && word.starts_with("step:") {
                 (is_pipe, set) = (true, if pipes.next() == Some(false) { None } else { set });
@@ -182,7 +184,12 @@ impl<'a> Script<'a> {
                 },
                 _ => return Err(Fault::Expected("a move")),
             };
-            open.extend(parts.into_iter().rev().map(|part| (part, is_pipe)));
+            for part in parts.into_iter().rev() {
+                let has_trail = part.as_ref().is_some_and(|it| it.trail() > 0);
+                let trails = open.last().map_or(0, |it| it.2) + usize::from(has_trail);
+                (trails <= MOST_TRAILS).then_some(()).ok_or(Fault::TooLarge)?;
+                open.push((part, is_pipe, trails));
+            }
         }
         open.is_empty().then_some(()).ok_or(Fault::Escapes)
     }

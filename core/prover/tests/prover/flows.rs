@@ -139,8 +139,10 @@ fn the_kernel_accepts_only_routes_that_end() {
         (with("aside:1 step:1 enter:0 step:1 done", gap, entering), Some(Fault::Escapes)),
         (with(entering, "-4p0,1p-2", "aside:1 step:1 done step:1 enter:0"), Some(Fault::Unmet)),
         (with("step:1 enter:1", gap, entering), Some(Fault::TooLarge)),
-        (with("trail:128 step:3 enter:0", gap, entering), None),
-        (with("trail:129 step:3 enter:0", gap, entering), Some(Fault::TooLarge)),
+        (with("trail:64 step:3 enter:0", gap, entering), None),
+        (with(&format!("trail:1 {}", "halve:9 ".repeat(63)), gap, entering), Some(Fault::Escapes)),
+        (with(&format!("trail:1 {}", "halve:9 ".repeat(64)), gap, entering), Some(Fault::TooLarge)),
+        (with("trail:65 step:3 enter:0", gap, entering), Some(Fault::TooLarge)),
         (with("step:9999 enter:0", gap, entering), Some(Fault::TooLarge)),
     ];
     for (lines, expected) in table {
