@@ -77,6 +77,49 @@ fn nor_where_the_wall_is_hard_to_find_or_moves_another_state() {
 }
 
 #[test]
+fn no_leak_rests_on_a_run_that_only_the_error_keeps_inside_a_wall() {
+    // Each wall is above the real w of the last step by a hundred-billionth, and below the reference's.
+    for (steps, delta, wall) in
+        [(2, 0.45, "0.6703200460423425"), (30, 6.293, "0.002478752176691146")]
+    {
+        let problem = format!(
+            "delta = {delta}\nhorizon = {steps}\nstate = {{ x = [0, 3], y = [-1, 30], w = [{wall}, 2] }}\n\
+             output.z = 'y'\nsets = {{ initial = '0.5 <= x <= 2 and y == 0 and w == 1', secret = 'x > 1' }}\n\
+             [model]\nplugin = 'ode'\ndt = 0.4\n\
+             derivatives = {{ x = '-0.1*x/(1 + 0.1*x)', y = 'x/(1 + 0.1*x) + 0.01*sin(y)', w = '-0.5*w' }}"
+        );
+        let witness = json!({
+            "format": "opacert-witness/1",
+            "start": { "x": 2, "y": 0, "w": 1 },
+            "inputs": vec![json!({}); steps],
+        });
+        check(&problem, &witness.to_string()).exits(3).prints(WITHHELD);
+    }
+}
+
+#[test]
+fn no_opacity_rests_on_a_decoy_that_only_the_error_keeps_inside_a_wall() {
+    let start = r#""decoy_start": { "x": "WALL", "y": "y", "q": "q", "p": "0" }"#;
+    let barrier = "max(abs(y - 0.4*step), abs(q - 370), abs(p - 1), abs(y_hat - y), abs(q_hat - q), abs(p_hat))";
+    // Every real decoy ends its first step beyond the wall: where no random run goes, or by less than a float shows.
+    for (wall, region, scale) in [(0, "369 <= q <= 371", "1"), (300, "1 <= q <= 999", "1e-7")] {
+        let problem = format!(
+            "delta = 0.5\nhorizon = 3\noutput.z = 'q'\nsets.secret = 'p >= 0.5'\n\
+             state = {{ x = [{wall}, '{wall} + 3'], y = [0, 5], q = [0, 1000], p = [0, 1] }}\n\
+             sets.initial = 'y == 0 and ((p == 1 and x == {wall} + 1 and q == 370) or (p == 0 and x == {wall}))'\n\
+             [model]\nplugin = 'ode'\ndt = 0.4\nderivatives = {{ y = '1', q = '0', p = '0', \
+             x = '{wall} - x + {scale}*if({region} and p < 0.5, y^4 - 0.005820478690018, 0)' }}"
+        );
+        for kind in [r#""flowpipe": true"#.to_string(), format!(r#""barrier": "{barrier}""#)] {
+            let start = start.replace("WALL", &wall.to_string());
+            let certificate =
+                format!(r#"{{ "format": "opacert-certificate/2", {kind}, {start} }}"#);
+            check(&problem, &certificate).exits(3).prints(WITHHELD);
+        }
+    }
+}
+
+#[test]
 fn a_leak_may_rest_on_a_wall_that_is_really_crossed() {
     outlasts("", "0.25", "h = '-s*(1 + sin(h)/4)', g = '0'", 4).exits(0);
 }

@@ -15,7 +15,7 @@ const OPERATIONS: usize = 20_000_000;
 /// In one step, a difference below this share of a value is a float's own.
 const STEP_NOISE: f64 = 1e-13;
 /// So many of those steps are also taken from these shares of their distance from a wall.
-const NEARER: (usize, [f64; 5]) = (200, [0.0, 1e-8, 1e-4, 1e-2, 0.1]);
+const NEARER: (usize, [f64; 4]) = (200, [1e-8, 1e-4, 1e-2, 0.1]);
 
 /// Each share is the most for any state.
 #[derive(Clone, Debug)]
@@ -100,7 +100,7 @@ impl<'a> Steps<'a> {
         }
     }
 
-    /// The most that a state's error is, as a share of its distance from a wall. Infinite unless it has none there.
+    /// The most that a state's error is, as a share of its distance from a wall.
     pub fn error_by_distance(&self, model: &Problem, state: usize, wall: f64) -> f64 {
         let [mut coarse, mut fine] = [model, self.reference].map(dynamics);
         let some = self.taken.iter().step_by(self.taken.len().div_ceil(NEARER.0).max(1));

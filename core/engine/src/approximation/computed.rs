@@ -71,17 +71,21 @@ impl Retrial<'_> {
         }
     }
 
-    /// Whether it defeats the errors with a lead of several times the change in its own outputs, and nothing can jump.
+    /// Whether nothing can jump, it is a secret run there too, and it defeats the errors with a lead
+    /// of several times the change in its own outputs.
     fn spares_the_mirror(
         &self,
         witness: &Witness,
         explained: &Explained,
         errors: &ErrorsAlong,
     ) -> Result<bool, Failure> {
-        if jumps::may_jump(self.question.problem(), &errors.each) {
+        let (model, reference) = (self.question.problem(), self.reference.problem());
+        if jumps::may_jump(model, &errors.each)
+            || witness.followed_obligations(&mirrored(model, reference)).is_none()
+        {
             return Ok(false);
         }
-        let own = Drift::of(self.reference.problem(), &explained.secret, &explained.secret).output;
+        let own = Drift::of(reference, &explained.secret, &explained.secret).output;
         let harder = shifted(self.question, SAFETY * own)?;
         harder.map_or(Ok(false), |it| self.defeats_errors(it.problem(), witness, errors))
     }

@@ -3,9 +3,12 @@
 //! An error of a fixed size would carry such a state across. The real one is at most a share of
 //! the way to the wall, so a step that always leaves several times that share never crosses.
 
+use std::cell::LazyCell;
+use std::collections::HashMap;
+
 use opacert_abi::Approximation;
 use opacert_model::{
-    Cond, Expr, Flow, Graph, Instance, Obligation, Problem, Query, Rational, Relation,
+    Cond, Expr, Flow, Graph, Instance, Node, Obligation, Problem, Query, Rational, Relation,
 };
 
 use super::accuracy::Steps;
@@ -18,12 +21,15 @@ impl Retrial<'_> {
         if self.kind != Approximation::Truncation {
             return Ok(());
         }
-        let (model, steps) =
-            (self.question.problem(), Steps::of(self.reference.problem(), self.kind));
+        let (model, reference) = (self.question.problem(), self.reference.problem());
+        let steps = LazyCell::new(|| Steps::of(reference, self.kind));
         for (state, like) in model.states.iter().enumerate().filter(|it| self.step.each[it.0] > 0.0)
         {
             for (wall, is_lower) in [(&like.range.lower, true), (&like.range.upper, false)] {
-                let Some(wall) = wall else { continue };
+                let is_rest = |wall: &&Rational| {
+                    [model, reference].iter().all(|it| stays_on(it, state, wall))
+                };
+                let Some(wall) = wall.as_ref().filter(is_rest) else { continue };
                 let share = Some(SAFETY * steps.error_by_distance(model, state, wall.to_f64()));
                 let Some(share) = share.filter(|it| *it < 1.0).and_then(Rational::from_f64) else {
                     continue;
@@ -40,6 +46,28 @@ impl Retrial<'_> {
         }
         Ok(())
     }
+}
+
+/// Whether a step from on the wall plainly stays there, whatever the other states and the inputs are.
+fn stays_on(problem: &Problem, state: usize, wall: &Rational) -> bool {
+    let (mut graph, mut rebuilt) = (Graph::default(), HashMap::new());
+    let (wall, next) = (graph.constant(wall.clone()).0, problem.dynamics[state].0);
+    for id in problem.graph.reachable([next]) {
+        let own = match problem.graph.node(id) {
+            Node::Variable(index) if *index == state => wall,
+            Node::Variable(index) => graph.variable(*index).0,
+            node => graph.rebuilt(node, |it| rebuilt[&it]),
+        };
+        // A graph keeps a term that is multiplied by zero, since that may be undefined.
+        let own = match graph.node(own).clone() {
+            Node::Sum(terms, rest) if terms.iter().all(|it| it.0.is_zero()) => {
+                graph.constant(rest).0
+            }
+            _ => own,
+        };
+        rebuilt.insert(id, own);
+    }
+    rebuilt[&next] == wall
 }
 
 /// That every step leaves at least that share of the state's distance from the wall.

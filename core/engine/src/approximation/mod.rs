@@ -14,6 +14,7 @@ mod crossing;
 mod disturbed;
 mod fading;
 mod gaps;
+mod grazing;
 mod jumps;
 mod levels;
 mod margins;

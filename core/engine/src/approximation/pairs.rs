@@ -9,6 +9,7 @@ use opacert_plant::{Plant, Step, distance};
 use super::accuracy::raise;
 use super::comparisons::{Comparisons, Give, loosened};
 use super::crossing::Crossings;
+use super::grazing::Grazes;
 use super::measure::{anywhere, masks, nonlinear_nodes, nonlinear_states, sampler, widths};
 use super::runs::{Runs, drawn};
 use crate::Stop;
@@ -146,6 +147,7 @@ struct Pair<'a> {
     outputs: [Tape; 2],
     /// That the decoy's step is allowed, and masks a secret state.
     allowed: Tape,
+    grazes: Grazes,
     crossings: Crossings<'a>,
     change: Change,
     /// The largest change in distance at each step.
@@ -207,6 +209,7 @@ impl<'a> Pair<'a> {
             steps: [&coarse, &fine].map(|it| it.tape(&it.next)),
             outputs: [&coarse, &fine].map(|it| it.tape(&it.outputs)),
             allowed: Tape::new(&fine.it.graph, [allowed.0]),
+            grazes: Grazes::new(problems, certificate),
             crossings: Crossings::new(problems[0], problems[1]),
             change: Change {
                 states: [(); 3].map(|()| zeros.clone()),
@@ -247,9 +250,15 @@ impl<'a> Pair<'a> {
                 }
                 break;
             }
-            self.compare_steps(&points[1], &fine);
+            let plain = self.compare_steps(&points[1], &fine);
             if !self.allowed.run(&points[1]).holds(0) {
                 return Err("its decoy leaves the states or inputs that it may have");
+            } else if self.grazes.may_cross(
+                &points[1],
+                [&plain[states..], &fine[states..]],
+                &self.change.of_a_step,
+            ) {
+                return Err("its decoy is nearer to a wall than the error of its step");
             }
             if (0..states).any(|it| {
                 (coarse[it] - fine[it]).abs() > FAR * self.widths[it] && self.widths[it] > 0.0
@@ -275,13 +284,15 @@ impl<'a> Pair<'a> {
         Ok(())
     }
 
-    /// Sets the model's step from the point against the reference's.
-    fn compare_steps(&mut self, point: &[f64], fine: &[f64]) {
-        for (at, (own, fine)) in self.steps[0].run(point).values().zip(fine).enumerate() {
+    /// Sets the model's step from the point against the reference's, and returns it.
+    fn compare_steps(&mut self, point: &[f64], fine: &[f64]) -> Vec<f64> {
+        let coarse = Vec::from_iter(self.steps[0].run(point).values());
+        for (at, (own, fine)) in coarse.iter().zip(fine).enumerate() {
             let error = (own - fine).abs() - RUN_NOISE * fine.abs();
             let most = &mut self.change.of_a_step[at % self.reference.states.len()];
             *most = most.max(if error.is_nan() { f64::INFINITY } else { error });
         }
+        coarse
     }
 
     fn compare_states(&mut self, [coarse, fine]: &[Vec<f64>; 2]) {

@@ -15,6 +15,7 @@ use opacert_plant::{Domain, Trace, distance, exact_point, switches};
 use super::comparisons::{Comparisons, Give, OTHER_SHAPE, loosened};
 use super::jumps;
 use super::measure::{DIGITS, are_bounded, nonlinear_nodes, sampler, widths};
+use super::mirror::mirrored;
 use super::retrial::{Failure, Retrial};
 use super::runs::{Runs, drawn};
 use crate::bound::ceiling;
@@ -50,6 +51,9 @@ impl Retrial<'_> {
         let moved =
             opacert_leak::as_secret_run(reference, witness.clone(), &self.stop.budget(None, 1))
                 .filter(|moved| is_clearly_secret([model, reference], moved))
+                .filter(|moved| {
+                    self.kind != Approximation::Truncation || self.lasts_beyond(witness, moved)
+                })
                 .ok_or_else(|| {
                     Failure::doubt(
                         "on a finer model its run is not surely secret and within the walls",
@@ -124,6 +128,17 @@ impl Retrial<'_> {
         let least = change.map(|change| change.max(1e-15 * model.delta.to_f64()));
         let room = least.map(|change| change * safety as f64).filter(|room| *room > 0.0);
         Err(Failure::Doubt { cause: cause.into(), room })
+    }
+
+    /// Whether it is a secret run of the mirror image too, after a move like the one that the reference needed.
+    fn lasts_beyond(&self, witness: &Witness, moved: &Witness) -> bool {
+        let numbers = |it: &Witness| [&it.start[..], &it.inputs.concat()].concat();
+        let away = |it: &Witness| {
+            numbers(it).iter().zip(numbers(witness)).map(|(a, b)| (a - &b).abs()).max()
+        };
+        let beyond = mirrored(self.question.problem(), self.reference.problem());
+        opacert_leak::as_secret_run(&beyond, witness.clone(), &self.stop.budget(None, 1))
+            .is_some_and(|it| away(&it) <= away(moved).map(|it| it * Rational::from(SAFETY[1])))
     }
 
     /// In an affine system the closest decoy is found by linear programs, and so is reliable.

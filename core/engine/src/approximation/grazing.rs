@@ -1,0 +1,85 @@
+//! A decoy's step that the model keeps within the walls, and that the real plant may not.
+//!
+//! The real step lies between the model's and the mirror image's. A barrier's margins cover the
+//! errors before a step, and not that of the step itself.
+
+use opacert_model::{
+    Certificate, ClosedLoop, Cond, Evaluation, Graph, Instance, Interval, PRECISION, Problem,
+    Rational,
+};
+use opacert_numeric::Tape;
+use opacert_plant::{enclosures, exact_point};
+
+use super::comparisons::{Comparisons, Give, loosened};
+use super::measure::{DIGITS, anywhere};
+
+/// Floats tell no side of a wall that is nearer than this share of a value's size.
+const NOISE: f64 = 1e-10;
+/// So many such steps are taken exactly.
+const EXACT_STEPS: usize = 24;
+
+pub struct Grazes {
+    /// The model's and the reference's.
+    loops: [ClosedLoop; 2],
+    /// That a state is within the walls,
+    walls: (Graph, Cond),
+    /// and the same in floats: as it is, and giving way by their noise.
+    tape: Tape,
+    exact_steps: usize,
+}
+
+impl Grazes {
+    pub fn new(problems: [&Problem; 2], certificate: &Certificate) -> Self {
+        let mut it = Instance::new(problems[0]);
+        let state = it.declare(&problems[0].states, "");
+        let inside = it.is_state(&state);
+        let points = anywhere(problems[0], &it.variables);
+        let slacks = Comparisons::of([&it.graph; 2], [inside; 2])
+            .map(|it| it.slacks(1, &Rational::ZERO, NOISE, &points));
+        let nearly = loosened(&mut it.graph, inside, &slacks.unwrap_or_default(), Give::Closed);
+        Self {
+            loops: problems.map(|it| ClosedLoop::of(it, certificate)),
+            tape: Tape::new(&it.graph, [inside.0, nearly.0]),
+            walls: (it.graph, inside),
+            exact_steps: 0,
+        }
+    }
+
+    /// For a point of the closed loop, and the decoy's next states by the model and by the reference.
+    /// Only the states that have `errors` count.
+    pub fn may_cross(
+        &mut self,
+        point: &[f64],
+        [coarse, fine]: [&[f64]; 2],
+        errors: &[f64],
+    ) -> bool {
+        let beyond = |share: f64| -> Vec<f64> {
+            let each = coarse.iter().zip(fine).zip(errors);
+            each.map(|((a, b), error)| b + (b - a) + if *error > 0.0 { share * b } else { 0.0 })
+                .collect()
+        };
+        if !self.tape.run(coarse).holds(1) {
+            return false;
+        } else if !self.tape.run(&beyond(0.0)).holds(1) {
+            return true;
+        }
+        let is_near = [-NOISE, 0.0, NOISE].iter().any(|it| !self.tape.run(&beyond(*it)).holds(0));
+        let is_due = is_near && self.exact_steps < EXACT_STEPS;
+        self.exact_steps += usize::from(is_due);
+        is_due && self.crosses_exactly(point) == Some(true)
+    }
+
+    fn crosses_exactly(&self, point: &[f64]) -> Option<bool> {
+        let point = exact_point(&self.loops[0].variables, point, DIGITS)?;
+        let [coarse, fine] = self
+            .loops
+            .each_ref()
+            .map(|it| enclosures(&it.graph, &it.pairs[2].decoy, &point, 2 * PRECISION));
+        let (coarse, (graph, inside)) = (coarse?, &self.walls);
+        let beyond = coarse.iter().zip(fine?).map(|(a, b)| b.plus(&b).plus(&a.negated()));
+        let truth = |state: &[Interval]| {
+            Evaluation::new(graph, &[inside.0], state, 2 * PRECISION).truth(*inside)
+        };
+        Some(truth(&coarse)? && !truth(&Vec::from_iter(beyond))?)
+    }
+}
