@@ -67,8 +67,13 @@ impl Proof {
     }
 
     fn goals<'a>(&'a self, queries: &'a [Query]) -> Vec<Goal<'a>> {
-        let text = |query: &Query| self.derivations.get(&query.name).map_or("", |it| &it.0);
+        let text = |query: &Query| self.derivation(&query.name).map_or("", |it| &it.0);
         queries.iter().map(|query| Goal::new(query, text(query))).collect()
+    }
+
+    /// The one that it offers for the query of that name.
+    pub fn derivation(&self, name: &str) -> Option<&Derivation> {
+        self.derivations.get(name)
     }
 
     /// The δ that the proof says it is for.

@@ -3,11 +3,12 @@
 use std::cell::Cell;
 
 use opacert_abi::Approximation;
+use opacert_kernel::Proof;
 use opacert_model::{Norm, Query, Rational};
-use opacert_prover::Outcome;
+use opacert_prover::{Outcome, Progress};
 
 use super::accuracy::StepError;
-use crate::{Engine, Error, Judgement, Question, Stop, proving::decide_within};
+use crate::{Engine, Error, Judgement, Question, Stop, proving::go_on_within};
 
 /// A margin must be this many times the largest change that the simulated runs show.
 pub const SAFETY: f64 = 4.0;
@@ -55,7 +56,11 @@ impl Retrial<'_> {
     /// Whether the kernel accepts a proof that is found in about so many seconds of work.
     pub fn proves(&self, query: &Query, seconds: Option<f64>) -> Result<bool, Failure> {
         let threads = self.engine.settings.threads.get();
-        let (outcome, spent) = decide_within(query, seconds, threads, self.stop);
+        let own = self.judgement.proof().filter(|_| query.name == Query::NO_DECOY_FOLLOWED);
+        let own = own.and_then(|text| text.parse::<Proof>().ok());
+        let guide = own.as_ref().and_then(|it| it.derivation(&query.name));
+        let mut progress = guide.map(Progress::guided_by).unwrap_or_default();
+        let (outcome, spent) = go_on_within(query, &mut progress, seconds, threads, self.stop);
         self.spent.set(self.spent.get() + spent);
         let Outcome::Proved(derivation) = outcome else { return Ok(false) };
         opacert_kernel::replay_query(query, &derivation).map_err(Error::own_proof_rejected)?;

@@ -10,7 +10,8 @@ use rustc_hash::FxHashMap;
 
 use super::carrier::{Carrier, each};
 use super::constraints::least_useful;
-use super::numbers::{Written, width};
+use super::guide::Guide;
+use super::numbers::width;
 use super::route::{Fork, keeping};
 
 /// The depth of a fork. One on the way of which a part dies at once adds no branch, and has a depth of 1.
@@ -76,7 +77,7 @@ struct Search<'a> {
 }
 
 /// The line of moves that ends every part of the start.
-pub fn moves(carrier: &Carrier, start: &Set) -> Option<String> {
+pub fn moves(carrier: &Carrier, start: &Set, guide: Option<&Guide>) -> Option<String> {
     let Flow { graph, step, schedule, states, .. } = carrier.flow;
     let nodes = graph.reachable(step.given.iter().map(|it| it.0));
     let free = schedule.first()?.iter().rposition(Option::is_none);
@@ -88,7 +89,10 @@ pub fn moves(carrier: &Carrier, start: &Set) -> Option<String> {
     };
     let task =
         Task { depth: 0, deepest: FORKS, patient_from: 0, has_failed: &AtomicBool::new(false) };
-    let words = search.ended(search.pipe(keeping(start.clone(), carrier.symbols)), task)?;
+    let start = keeping(start.clone(), carrier.symbols);
+    let mending = Task { deepest: LATE_FORKS, has_failed: &AtomicBool::new(false), ..task };
+    let guided = guide.and_then(|guide| search.guided(start.clone(), Some(guide), mending));
+    let words = guided.or_else(|| search.ended(search.pipe(start), task))?;
     Some(format!("moves keep:{}{words}\n", carrier.symbols))
 }
 
@@ -112,6 +116,12 @@ impl Pipe {
         words
     }
 
+    /// The words up to a fork at that age, and then those of its parts.
+    fn forked(&self, at: usize, fork: Fork, parts: Vec<Option<String>>) -> Option<String> {
+        let words = format!("{} {fork}", self.words(at - age(&self.sets[0].0)));
+        parts.into_iter().try_fold(words, |words, part| Some(words + &part?))
+    }
+
     fn at(&self, moves: usize) -> Option<&Set> {
         self.sets.get(moves.checked_sub(age(&self.sets[0].0))?).map(|it| &it.0)
     }
@@ -119,12 +129,19 @@ impl Pipe {
 
 impl Search<'_> {
     fn pipe(&self, set: Set) -> Pipe {
+        self.pipe_until(set, usize::MAX)
+    }
+
+    /// It stops at that age.
+    fn pipe_until(&self, set: Set, last: usize) -> Pipe {
         let (mut sets, carrier) = (vec![(set, Vec::new())], self.carrier);
         let most = CONSTRAINTS.min(carrier.flow.states + 3);
         while !carrier.is_past(u64::MAX) {
             let set = &sets[sets.len() - 1].0;
             if set.is_empty() {
                 return Pipe { dies: Some(sets.len() - 1), sets };
+            } else if age(set) >= last {
+                break;
             }
             carrier.spend(set, carrier.stepper.length());
             let moved = carrier.stepper.advance(set);
@@ -140,6 +157,23 @@ impl Search<'_> {
             sets.push((next, forgotten));
         }
         Pipe { sets, dies: None }
+    }
+
+    /// The words that end a set by the guide's cuts, and by a few more where those fall short.
+    fn guided(&self, set: Set, guide: Option<&Guide>, task: Task) -> Option<String> {
+        (!task.has_failed.load(Relaxed)).then_some(())?;
+        let pipe = self.pipe_until(set, guide.map_or(usize::MAX, |it| it.moves));
+        let place =
+            guide.filter(|_| pipe.dies.is_none()).and_then(|it| Some((it, pipe.at(it.moves)?)));
+        let Some((Guide { moves, fork, parts }, set)) = place else {
+            return self.ended(pipe, task);
+        };
+        matches!(fork, Fork::Cut(variable, _) if *variable < set.values().len()).then_some(())?;
+        let end = |(part, guide): (Option<Set>, &Option<Box<Guide>>)| match part {
+            Some(part) => self.guided(part, guide.as_deref(), task),
+            None => Some(" done".into()),
+        };
+        pipe.forked(*moves, *fork, each(fork.of(set).into_iter().zip(parts).collect(), &end))
     }
 
     /// The words that end a set. A cut on the way leaves earlier errors as they are, so only a few
@@ -168,12 +202,6 @@ impl Search<'_> {
     }
 
     fn both_ended(&self, pipe: &Pipe, split: Split, task: Task) -> Option<String> {
-        let mut words = pipe.words(split.choice.0 - age(&pipe.sets[0].0));
-        _ = match split.fork {
-            Fork::Cut(variable, at) => write!(words, " cut:{variable}:{}", Written(at)),
-            Fork::Case(switch) => write!(words, " case:{switch}"),
-            _ => return None,
-        };
         let is_branch =
             split.parts.iter().all(|it| it.as_ref().is_some_and(|it| it.dies.is_none()));
         let depth = task.depth + if is_branch || split.choice.0 == 0 { FORK } else { 1 };
@@ -181,7 +209,7 @@ impl Search<'_> {
             Some(part) => self.ended(part, Task { depth, ..task }),
             None => Some(" done".into()),
         };
-        each(split.parts, &end).into_iter().try_fold(words, |words, part| Some(words + &part?))
+        pipe.forked(split.choice.0, split.fork, each(split.parts, &end))
     }
 
     fn best_split(&self, pipe: &Pipe, depth: usize, may_wait: bool) -> Option<Split> {

@@ -14,6 +14,7 @@ mod decoys;
 mod enclose;
 mod forks;
 mod generators;
+mod guide;
 mod home;
 mod moments;
 mod numbers;
@@ -32,6 +33,7 @@ use opacert_kernel::flow::{Face, Set};
 use opacert_model::{Flow, Query};
 
 use self::carrier::{Carrier, Decide, Memory};
+use self::guide::Guide;
 use self::rounds::Rounds;
 use crate::threads::in_pool;
 use crate::{Budget, Outcome, Reason};
@@ -41,7 +43,17 @@ const SIMULATED: usize = 2_000_000;
 
 /// How far the search for a flow's derivation has got, so that a later call can go on from there.
 #[derive(Default)]
-pub struct Progress(Option<Box<Begun>>);
+pub struct Progress {
+    begun: Option<Box<Begun>>,
+    guide: Option<Box<Guide>>,
+}
+
+impl Progress {
+    /// For a witness's decoys, with the derivation that ended them on a like model.
+    pub fn guided_by(derivation: &Derivation) -> Self {
+        Self { begun: None, guide: Guide::of(derivation) }
+    }
+}
 
 /// It only saves work, so a copy may begin anew.
 impl Clone for Progress {
@@ -100,16 +112,16 @@ pub(crate) fn derive(
     decide: Decide,
     progress: &mut Progress,
 ) -> Outcome {
-    let begun = match progress.0.take().map_or_else(|| Begun::new(query, flow, budget, decide), Ok)
-    {
-        Ok(begun) => progress.0.insert(begun),
-        Err(outcome) => return outcome,
-    };
+    let begun =
+        match progress.begun.take().map_or_else(|| Begun::new(query, flow, budget, decide), Ok) {
+            Ok(begun) => progress.begun.insert(begun),
+            Err(outcome) => return outcome,
+        };
     let Begun { memory, faces, start, within, rounds } = &mut **begun;
     let carrier = Carrier::new(flow, budget, decide, memory);
     let found = in_pool(budget.threads, || match flow.schedule.is_empty() {
         true => rounds.go_on(&carrier).map(|(route, cells)| route::written(&route, &cells)),
-        false => decoys::moves(&carrier, start),
+        false => decoys::moves(&carrier, start, progress.guide.as_deref()),
     });
     let Some(moves) = found.flatten() else {
         let too_wide =

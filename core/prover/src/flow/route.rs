@@ -1,6 +1,6 @@
 //! What becomes of a set, and the text of a whole derivation.
 
-use std::fmt::Write;
+use std::fmt::{self, Display, Write};
 use std::sync::{Arc, Weak};
 
 use opacert_kernel::flow::{Cell, Face, MOST_STEPS, Set, Span, Spare};
@@ -62,6 +62,18 @@ impl Fork {
     }
 }
 
+impl Display for Fork {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Cut(variable, at) => write!(formatter, "cut:{variable}:{}", Written(*at)),
+            Self::Halve(symbol) => write!(formatter, "halve:{symbol}"),
+            Self::Case(switch) => write!(formatter, "case:{switch}"),
+            Self::Aside => write!(formatter, "aside:1"),
+            Self::Ahead(moves) => write!(formatter, "ahead:{moves}"),
+        }
+    }
+}
+
 pub fn keeping(mut set: Set, symbols: usize) -> Set {
     set.keeps = symbols;
     set
@@ -106,13 +118,7 @@ pub fn written(start: &Route, cells: &Cells) -> String {
         for run in alike.flat_map(|run| run.chunks(MOST_STEPS)) {
             _ = match run[0] {
                 Word::Step => write!(text, " step:{}", run.len()),
-                Word::Fork(Fork::Cut(variable, at)) => {
-                    write!(text, " cut:{variable}:{}", Written(*at))
-                }
-                Word::Fork(Fork::Halve(symbol)) => write!(text, " halve:{symbol}"),
-                Word::Fork(Fork::Case(switch)) => write!(text, " case:{switch}"),
-                Word::Fork(Fork::Aside) => write!(text, " aside:1"),
-                Word::Fork(Fork::Ahead(moves)) => write!(text, " ahead:{moves}"),
+                Word::Fork(fork) => write!(text, " {fork}"),
                 Word::Keep(symbols) => write!(text, " keep:{symbols}"),
                 Word::Order(is_quadratic) => write!(text, " order:{}", 1 + u8::from(*is_quadratic)),
                 Word::Trail(moves) => write!(text, " trail:{moves}"),
