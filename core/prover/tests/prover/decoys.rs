@@ -4,7 +4,7 @@ use fastrand::Rng;
 use opacert_files::parse_problem;
 use opacert_kernel::{Derivation, Proof, replay, replay_query};
 use opacert_model::{Evidence, Problem, Query, Rational, Witness};
-use opacert_prover::{Budget, Outcome, decide};
+use opacert_prover::{Budget, Outcome, Progress, decide, decide_from};
 
 const NOTIONS: [&str; 3] = ["initial-state", "current-state", "infinite-step"];
 
@@ -106,6 +106,24 @@ fn a_witness_with_a_decoy_is_never_accepted() {
             assert!(replay_query(&query, &forged).is_err(), "seed {seed}");
         }
     }
+}
+
+#[test]
+fn a_like_flows_cuts_spare_most_of_the_search() {
+    let case = Case::drawn(0);
+    let (guide, query) = (derived(&case.flow_at(0.99), 50_000).unwrap(), case.flow_at(0.99001));
+    let guided = |guide: &Derivation, query: &Query, nodes| {
+        let outcome = decide_from(query, &Budget::of_nodes(nodes), &mut Progress::guided_by(guide));
+        matches!(outcome, Outcome::Proved(it) if replay_query(query, &it).is_ok())
+    };
+    let enough = (0..16).map(|it| 1 << it).find(|nodes| guided(&guide, &query, *nodes)).unwrap();
+    assert_eq!(derived(&query, enough), None);
+
+    // A guide that is no help, or no guide at all, costs only time.
+    for words in ["done", "cut:99:1p0 done done", "step:999 cut:0:1p0 done done", "cut:0:1p9 done done", "cut:0"] {
+        assert!(guided(&Derivation(format!("moves {words}")), &query, 50_000), "{words}");
+    }
+    assert!(!guided(&guide, &case.flow_at(1.01), 200));
 }
 
 #[test]
