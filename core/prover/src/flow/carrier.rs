@@ -92,7 +92,7 @@ impl<'a> Carrier<'a> {
 
     /// A move, without the requirements that hold by a lemma among those unmet.
     pub fn advance(&self, set: &Set) -> Moved {
-        self.add_work(self.work_of_a_move(set));
+        self.spend_on_a_move(set);
         let mut moved = self.stepper.advance(set);
         let is_step = set.step().is_some();
         self.memory.has_switched.fetch_or(is_step && !moved.open_switches.is_empty(), Relaxed);
@@ -132,6 +132,10 @@ impl<'a> Carrier<'a> {
                 proved.map(move |(index, lines)| format!("lemma {of} {index}\n{}", lines.0))
             });
         each.collect()
+    }
+
+    pub fn spend_on_a_move(&self, set: &Set) {
+        self.add_work(self.work_of_a_move(set));
     }
 
     /// Counts so many operations on the forms of a set.

@@ -32,6 +32,8 @@ const LATE_FORKS: usize = 5 * FORK;
 const WAITS: [usize; 2] = [20, 8];
 /// Where they fail, the start is halved so many times before the next try.
 const PAUSE: usize = 2 * FORK;
+/// The moves of a trail, and the depth after which one is tried again.
+const TRAIL: (usize, usize) = (16, 2 * FORK);
 /// The most constraints that a set keeps. Seldom do more than three moments bind.
 const CONSTRAINTS: usize = 6;
 
@@ -91,9 +93,13 @@ pub fn moves(carrier: &Carrier, start: &Set, guide: Option<&Guide>) -> Option<St
         Task { depth: 0, deepest: FORKS, patient_from: 0, has_failed: &AtomicBool::new(false) };
     let start = keeping(start.clone(), carrier.symbols);
     let mending = Task { deepest: LATE_FORKS, has_failed: &AtomicBool::new(false), ..task };
-    let guided = guide.and_then(|guide| search.guided(start.clone(), Some(guide), mending));
+    let guided = guide.and_then(|guide| search.guided(start.clone(), guide, mending));
     let words = guided.or_else(|| search.ended(search.pipe(start), task))?;
     Some(format!("moves keep:{}{words}\n", carrier.symbols))
+}
+
+fn after_a_trail(words: String) -> String {
+    format!(" trail:{}{words}", TRAIL.0)
 }
 
 /// The number of moves that a set has made.
@@ -143,7 +149,7 @@ impl Search<'_> {
             } else if age(set) >= last {
                 break;
             }
-            carrier.spend(set, carrier.stepper.length());
+            carrier.spend_on_a_move(set);
             let moved = carrier.stepper.advance(set);
             if moved.is_lost || !moved.unmet.is_empty() {
                 break;
@@ -160,20 +166,28 @@ impl Search<'_> {
     }
 
     /// The words that end a set by the guide's cuts, and by a few more where those fall short.
-    fn guided(&self, set: Set, guide: Option<&Guide>, task: Task) -> Option<String> {
+    fn guided(&self, set: Set, Guide { takes_trail, cut }: &Guide, task: Task) -> Option<String> {
         (!task.has_failed.load(Relaxed)).then_some(())?;
-        let pipe = self.pipe_until(set, guide.map_or(usize::MAX, |it| it.moves));
+        let set = if *takes_trail { set.with_trail(TRAIL.0) } else { set };
+        let pipe = self.pipe_until(set, cut.as_ref().map_or(usize::MAX, |it| it.0));
         let place =
-            guide.filter(|_| pipe.dies.is_none()).and_then(|it| Some((it, pipe.at(it.moves)?)));
-        let Some((Guide { moves, fork, parts }, set)) = place else {
-            return self.ended(pipe, task);
+            cut.as_ref().filter(|_| pipe.dies.is_none()).and_then(|it| Some((it, pipe.at(it.0)?)));
+        let words = match place {
+            None => self.ended(pipe, task),
+            Some(((_, Fork::Cut(variable, _), _), set)) if *variable >= set.values().len() => None,
+            Some(((moves, fork, parts), set)) => {
+                let end = |(part, guide): (Option<Set>, &Guide)| match part {
+                    Some(part) => self.guided(part, guide, task),
+                    None => Some(" done".into()),
+                };
+                pipe.forked(
+                    *moves,
+                    *fork,
+                    each(fork.of(set).into_iter().zip(&**parts).collect(), &end),
+                )
+            }
         };
-        matches!(fork, Fork::Cut(variable, _) if *variable < set.values().len()).then_some(())?;
-        let end = |(part, guide): (Option<Set>, &Option<Box<Guide>>)| match part {
-            Some(part) => self.guided(part, guide.as_deref(), task),
-            None => Some(" done".into()),
-        };
-        pipe.forked(*moves, *fork, each(fork.of(set).into_iter().zip(parts).collect(), &end))
+        words.map(|it| if *takes_trail { after_a_trail(it) } else { it })
     }
 
     /// The words that end a set. A cut on the way leaves earlier errors as they are, so only a few
@@ -190,7 +204,9 @@ impl Search<'_> {
 
     fn forked(&self, pipe: &Pipe, task: Task) -> Option<String> {
         let split = self.best_split(pipe, task.depth, task.depth >= task.patient_from)?;
-        if split.choice.0 == 0 || age(&pipe.sets[0].0) > 0 {
+        if let Some(traced) = self.better_traced(pipe, split.gain, task.depth) {
+            return self.ended(traced, task).map(after_a_trail);
+        } else if split.choice.0 == 0 || age(&pipe.sets[0].0) > 0 {
             return self.both_ended(pipe, split, task);
         }
         let deepest = task.deepest.min(task.depth + LATE_FORKS + task.depth / 2);
@@ -199,6 +215,16 @@ impl Search<'_> {
             let task = Task { patient_from: task.depth + PAUSE, ..task };
             self.both_ended(pipe, self.best_split(pipe, task.depth, false)?, task)
         })
+    }
+
+    /// The pipe of the same start with a trail, if that gains more for its cost than cuts like the best do.
+    fn better_traced(&self, pipe: &Pipe, gain: f64, depth: usize) -> Option<Pipe> {
+        let start = &pipe.sets[0].0;
+        let is_due = depth.is_multiple_of(TRAIL.1) && gain.is_finite() && self.carrier.curves > 0;
+        (is_due && age(start) == 0 && start.trail() == 0).then_some(())?;
+        let traced = self.pipe(start.clone().with_trail(TRAIL.0));
+        let cuts = self.carrier.cost_of_a_trail(TRAIL.0).log2();
+        (traced.dies.is_some() || self.gain(pipe, &[&traced]) > cuts * gain).then_some(traced)
     }
 
     fn both_ended(&self, pipe: &Pipe, split: Split, task: Task) -> Option<String> {

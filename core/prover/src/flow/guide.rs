@@ -8,17 +8,19 @@ use super::route::Fork;
 /// A deeper tree is no guide.
 const DEEPEST: usize = 320;
 
-/// A cut before some move, and those of its two parts. Where there is none, the search is on its own.
+/// What was done with a set.
+#[derive(Default)]
 pub struct Guide {
-    pub moves: usize,
-    pub fork: Fork,
-    pub parts: [Option<Box<Guide>>; 2],
+    /// Whether it was given a trail first.
+    pub takes_trail: bool,
+    /// After so many moves, and the guides of its two parts. Without one the search is on its own.
+    pub cut: Option<(usize, Fork, Box<[Guide; 2]>)>,
 }
 
 impl Guide {
-    pub fn of(derivation: &Derivation) -> Option<Box<Self>> {
+    pub fn of(derivation: &Derivation) -> Option<Self> {
         let line = derivation.0.lines().find_map(|line| line.strip_prefix("moves "))?;
-        Self::read(&mut line.split_ascii_whitespace(), 0, 0)?
+        Self::read(&mut line.split_ascii_whitespace(), 0, 0)
     }
 
     /// `None` unless the words are such as the search for decoys writes.
@@ -26,29 +28,29 @@ impl Guide {
         words: &mut impl Iterator<Item = &'a str>,
         mut moves: usize,
         depth: usize,
-    ) -> Option<Option<Box<Self>>> {
+    ) -> Option<Self> {
+        let mut this = Self::default();
         let fork = loop {
             let word = words.next().filter(|_| depth < DEEPEST)?;
             match word.split_once(':').unwrap_or((word, "")) {
                 ("keep" | "forget", _) => {}
+                ("trail", _) => this.takes_trail = true,
                 ("step", times) => moves = moves.checked_add(times.parse().ok()?)?,
-                ("done", _) => return Some(None),
+                ("done", _) => return Some(this),
                 // Another flow has other switches.
                 ("case", _) => break None,
-                ("cut", place) => {
-                    let (variable, number) = place.split_once(':')?;
-                    let (whole, exponent) = number.split_once('p')?;
-                    let (whole, exponent) =
-                        (whole.parse::<i64>().ok()?, exponent.parse::<i16>().ok()?);
-                    break Some(Fork::Cut(
-                        variable.parse().ok()?,
-                        Span::point(whole.into(), exponent.into()),
-                    ));
-                }
+                ("cut", place) => break Some(cut(place)?),
                 _ => return None,
             }
         };
         let parts = [Self::read(words, moves, depth + 1)?, Self::read(words, moves, depth + 1)?];
-        Some(fork.map(|fork| Self { moves, fork, parts }.into()))
+        Some(Self { cut: fork.map(|fork| (moves, fork, parts.into())), ..this })
     }
+}
+
+fn cut(place: &str) -> Option<Fork> {
+    let (variable, number) = place.split_once(':')?;
+    let (whole, exponent) = number.split_once('p')?;
+    let at = Span::point(whole.parse::<i64>().ok()?.into(), exponent.parse::<i16>().ok()?.into());
+    Some(Fork::Cut(variable.parse().ok()?, at))
 }

@@ -45,7 +45,7 @@ const SIMULATED: usize = 2_000_000;
 #[derive(Default)]
 pub struct Progress {
     begun: Option<Box<Begun>>,
-    guide: Option<Box<Guide>>,
+    guide: Option<Guide>,
 }
 
 impl Progress {
@@ -121,7 +121,7 @@ pub(crate) fn derive(
     let carrier = Carrier::new(flow, budget, decide, memory);
     let found = in_pool(budget.threads, || match flow.schedule.is_empty() {
         true => rounds.go_on(&carrier).map(|(route, cells)| route::written(&route, &cells)),
-        false => decoys::moves(&carrier, start, progress.guide.as_deref()),
+        false => decoys::moves(&carrier, start, progress.guide.as_ref()),
     });
     let Some(moves) = found.flatten() else {
         let too_wide =

@@ -120,7 +120,13 @@ fn a_like_flows_cuts_spare_most_of_the_search() {
     assert_eq!(derived(&query, enough), None);
 
     // A guide that is no help, or no guide at all, costs only time.
-    for words in ["done", "cut:99:1p0 done done", "step:999 cut:0:1p0 done done", "cut:0:1p9 done done", "cut:0"] {
+    for words in [
+        "done",
+        "cut:99:1p0 done done",
+        "step:999 cut:0:1p0 done done",
+        "cut:0:1p9 done done",
+        "cut:0",
+    ] {
         assert!(guided(&Derivation(format!("moves {words}")), &query, 50_000), "{words}");
     }
     assert!(!guided(&guide, &case.flow_at(1.01), 200));
