@@ -13,8 +13,9 @@ use crate::Fault;
 pub const MOST_STEPS: usize = 1024;
 pub const MOST_SYMBOLS: usize = 4096;
 pub const LONGEST_TRAIL: usize = 64;
-/// Of the sets that wait for their words, since each may hold all the moves of a trail of its own.
-const MOST_TRAILS: usize = 64;
+/// Of the sets that wait for their words, and of those among them that have a trail, which may be all their own.
+const MOST_OPEN: usize = 1024;
+pub const MOST_TRAILS: usize = 64;
 const MOST_SPARES: usize = 128;
 /// Of the step that a cell is at, and of a grace.
 const LATEST: usize = 1 << 40;
@@ -187,7 +188,9 @@ impl<'a> Script<'a> {
             for part in parts.into_iter().rev() {
                 let has_trail = part.as_ref().is_some_and(|it| it.trail() > 0);
                 let trails = open.last().map_or(0, |it| it.2) + usize::from(has_trail);
-                (trails <= MOST_TRAILS).then_some(()).ok_or(Fault::TooLarge)?;
+                (open.len() < MOST_OPEN && trails <= MOST_TRAILS)
+                    .then_some(())
+                    .ok_or(Fault::TooLarge)?;
                 open.push((part, is_pipe, trails));
             }
         }

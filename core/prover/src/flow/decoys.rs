@@ -4,7 +4,7 @@ use std::fmt::Write;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-use opacert_kernel::flow::{MOST_STEPS, Set, Span};
+use opacert_kernel::flow::{MOST_STEPS, MOST_TRAILS, Set, Span};
 use opacert_model::{Flow, Node};
 use rustc_hash::FxHashMap;
 
@@ -60,6 +60,8 @@ struct Task<'a> {
     /// The forks that lead to the set, and the most that may.
     depth: usize,
     deepest: usize,
+    /// How many of those forks were of sets with a trail, whose other parts the kernel must keep meanwhile.
+    traced: usize,
     /// The depth from which the start may be cut on its way.
     patient_from: usize,
     /// Whether a set has held out that must end for this one to matter.
@@ -89,8 +91,13 @@ pub fn moves(carrier: &Carrier, start: &Set, guide: Option<&Guide>) -> Option<St
         has_switches: nodes.iter().any(|it| matches!(graph.node(*it), Node::If(..))),
         own_variables: states + free.map_or(0, |input| input + 1),
     };
-    let task =
-        Task { depth: 0, deepest: FORKS, patient_from: 0, has_failed: &AtomicBool::new(false) };
+    let task = Task {
+        depth: 0,
+        traced: 0,
+        deepest: FORKS,
+        patient_from: 0,
+        has_failed: &AtomicBool::new(false),
+    };
     let start = keeping(start.clone(), carrier.symbols);
     let mending = Task { deepest: LATE_FORKS, has_failed: &AtomicBool::new(false), ..task };
     let guided = guide.and_then(|guide| search.guided(start.clone(), guide, mending));
@@ -105,6 +112,14 @@ fn after_a_trail(words: String) -> String {
 /// The number of moves that a set has made.
 fn age(set: &Set) -> usize {
     set.step().map_or(0, |step| step + 1)
+}
+
+impl Task<'_> {
+    /// That of a part of the pipe. `None` if the kernel would refuse another fork.
+    fn inside(self, pipe: &Pipe) -> Option<Self> {
+        let traced = self.traced + usize::from(pipe.sets[0].0.trail() > 0);
+        (traced < MOST_TRAILS).then_some(Self { traced, ..self })
+    }
 }
 
 impl Pipe {
@@ -176,6 +191,7 @@ impl Search<'_> {
             None => self.ended(pipe, task),
             Some(((_, Fork::Cut(variable, _), _), set)) if *variable >= set.values().len() => None,
             Some(((moves, fork, parts), set)) => {
+                let task = task.inside(&pipe)?;
                 let end = |(part, guide): (Option<Set>, &Guide)| match part {
                     Some(part) => self.guided(part, guide, task),
                     None => Some(" done".into()),
@@ -230,6 +246,7 @@ impl Search<'_> {
     fn both_ended(&self, pipe: &Pipe, split: Split, task: Task) -> Option<String> {
         let is_branch =
             split.parts.iter().all(|it| it.as_ref().is_some_and(|it| it.dies.is_none()));
+        let task = task.inside(pipe)?;
         let depth = task.depth + if is_branch || split.choice.0 == 0 { FORK } else { 1 };
         let end = |part: Option<Pipe>| match part {
             Some(part) => self.ended(part, Task { depth, ..task }),

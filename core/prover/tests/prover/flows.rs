@@ -142,6 +142,8 @@ fn the_kernel_accepts_only_routes_that_end() {
         (with("trail:64 step:3 enter:0", gap, entering), None),
         (with(&format!("trail:1 {}", "halve:9 ".repeat(63)), gap, entering), Some(Fault::Escapes)),
         (with(&format!("trail:1 {}", "halve:9 ".repeat(64)), gap, entering), Some(Fault::TooLarge)),
+        (with(&"case:0 ".repeat(1023), gap, entering), Some(Fault::Escapes)),
+        (with(&"case:0 ".repeat(1024), gap, entering), Some(Fault::TooLarge)),
         (with("trail:65 step:3 enter:0", gap, entering), Some(Fault::TooLarge)),
         (with("step:9999 enter:0", gap, entering), Some(Fault::TooLarge)),
     ];
