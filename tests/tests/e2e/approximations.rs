@@ -374,6 +374,16 @@ fn a_decoy_may_fade_towards_a_wall_but_not_reach_it() {
 }
 
 #[test]
+fn an_error_that_the_model_and_the_reference_share_at_a_kink_gives_no_leak() {
+    // The real gap is (0.4 − 0.0663)²/2, and 2 and 13 substeps both add about 1.3e-5.
+    let problem = "delta = 0.055682845\nhorizon = 1\nstate = { p = [0, 1], t = [0, 5], w = [-1, 2] }\noutput.z = 'w'\n\
+        sets = { initial = 't == 0 and w == 0 and (p == 0 or p == 1)', secret = 'p > 0.5' }\n\
+        [model]\nplugin = 'ode'\ndt = 0.4\nderivatives = { p = '0', t = '1', w = 'p*max(t - 0.0663, 0)' }";
+    let run = verify_within("20", problem, &[]);
+    assert!(matches!(run.code, Some(0 | 3)), "{run}");
+}
+
+#[test]
 fn a_step_that_blows_up_where_no_run_goes_costs_no_verdict() {
     let path = root().join("benchmarks/field/nonlinear/cstr-jacket/problem.toml");
     let problem = fs::read_to_string(path).unwrap().replace("method = \"euler\"", "");

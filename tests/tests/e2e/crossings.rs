@@ -120,6 +120,21 @@ fn no_opacity_rests_on_a_decoy_that_only_the_error_keeps_inside_a_wall() {
 }
 
 #[test]
+fn nor_where_few_decoys_come_near_it() {
+    let problem = "delta = 0.00005\nhorizon = 3\nstate = { x = [0, 3], y = [0, 5], q = [0, 1], p = [0, 1] }\n\
+        output.z = 'q'\nsets.secret = 'p >= 0.5'\n\
+        sets.initial = 'y == 0 and ((p == 1 and x == 1) or (p == 0 and x == 0))'\n\
+        [model]\nplugin = 'ode'\ndt = 0.4\nderivatives = { y = '1', q = '0', p = '0', \
+        x = '-x + y^4 - 0.005820478690018 + 0.01*max(abs(q - 0.37) - 0.0001, 0)' }";
+    let certificate = json!({
+        "format": "opacert-certificate/2",
+        "barrier": "max(abs(y - 0.4*step), abs(p - 1), abs(y_hat - y), abs(q_hat - q), abs(p_hat))",
+        "decoy_start": { "x": "0", "y": "y", "q": "q", "p": "0" },
+    });
+    check(problem, &certificate.to_string()).exits(3).prints(WITHHELD);
+}
+
+#[test]
 fn a_leak_may_rest_on_a_wall_that_is_really_crossed() {
     outlasts("", "0.25", "h = '-s*(1 + sin(h)/4)', g = '0'", 4).exits(0);
 }

@@ -51,8 +51,7 @@ impl Retrial<'_> {
                 settled => return settled,
             },
         };
-        let errors =
-            self.step.each.iter().zip(&change.of_a_step).map(|(early, late)| early.max(*late));
+        let errors = self.errors_of_a_step(&change).into_iter();
         // An error that is added to each step cannot stand for a growth that the integrator damps.
         let has_followed = change.farthest <= model.delta.to_f64()
             && (model.horizon.is_some()
@@ -65,6 +64,10 @@ impl Retrial<'_> {
             true => Ok(Some(change.later)),
             false => Err(failure),
         }
+    }
+
+    fn errors_of_a_step(&self, change: &pairs::Change) -> Vec<f64> {
+        self.step.each.iter().zip(&change.of_a_step).map(|(early, late)| early.max(*late)).collect()
     }
 
     /// Its decoys' steps are equations, which leave no margin for an integrator's error.
@@ -134,6 +137,9 @@ impl Retrial<'_> {
             && !self.holds_for(&mirrored(model, self.reference.problem()))?
         {
             return Err(short_of_room());
+        }
+        if !self.clears_the_walls(certificate, &self.errors_of_a_step(change))? {
+            return Err(Failure::doubt(ACROSS));
         }
         if is_as_easy || is_seen_exactly(model) {
             if change.may_end_a_run {

@@ -1,22 +1,28 @@
 //! A decoy's step that the model keeps within the walls, and that the real plant may not.
 //!
-//! The real step lies between the model's and the mirror image's. A barrier's margins cover the
-//! errors before a step, and not that of the step itself.
+//! The real step lies between the model's and the mirror image's. A wall that the decoy rests on leaves no
+//! margin, so the error is taken at each step that comes near one.
 
 use opacert_model::{
     Certificate, ClosedLoop, Cond, Evaluation, Graph, Instance, Interval, PRECISION, Problem,
-    Rational,
+    Rational, Variable,
 };
 use opacert_numeric::Tape;
 use opacert_plant::{enclosures, exact_point};
+use opacert_prover::Outcome;
 
 use super::comparisons::{Comparisons, Give, loosened};
+use super::margins;
 use super::measure::{DIGITS, anywhere};
+use super::retrial::{Failure, Retrial, SAFETY};
+use crate::effort;
 
 /// Floats tell no side of a wall that is nearer than this share of a value's size.
 const NOISE: f64 = 1e-10;
 /// So many such steps are taken exactly.
 const EXACT_STEPS: usize = 24;
+/// A barrier's pairs are searched for steps that come within these multiples of the largest error of a wall.
+const NEARNESS: [f64; 3] = [SAFETY, 0.25, 1.0 / 64.0];
 
 pub struct Grazes {
     /// The model's and the reference's.
@@ -26,6 +32,38 @@ pub struct Grazes {
     /// and the same in floats: as it is, and giving way by their noise.
     tape: Tape,
     exact_steps: usize,
+}
+
+impl Retrial<'_> {
+    /// Whether the decoy of each related pair keeps clear of the walls by several times those errors of a
+    /// step. Where it does not, as where it rests on one, its error there must be smaller too.
+    pub fn clears_the_walls(
+        &self,
+        certificate: &Certificate,
+        errors: &[f64],
+    ) -> Result<bool, Failure> {
+        let model = self.question.problem();
+        let grazes = Grazes::new([model, self.reference.problem()], certificate);
+        for nearness in NEARNESS {
+            let errors = errors.iter().map(|it| nearness * it).collect();
+            let Some(query) = margins::clears_the_walls(model, certificate, errors) else {
+                return Ok(!certificate.is_by_barrier() || model.horizon == Some(0));
+            };
+            let found = match self.decides(&query, Some(effort::MARGIN))? {
+                Outcome::Refuted(found) => found,
+                other => return Ok(matches!(other, Outcome::Proved(_))),
+            };
+            let value = |like: &Variable| found.point.iter().find(|it| it.name == like.name);
+            let point = grazes.loops[0]
+                .variables
+                .iter()
+                .map(|it| value(it).map_or(Rational::ZERO, |it| it.value.clone()));
+            if grazes.crosses(&Vec::from_iter(point), SAFETY as i64) != Some(false) {
+                return Ok(false);
+            }
+        }
+        Ok(true)
+    }
 }
 
 impl Grazes {
@@ -66,17 +104,21 @@ impl Grazes {
         let is_near = [-NOISE, 0.0, NOISE].iter().any(|it| !self.tape.run(&beyond(*it)).holds(0));
         let is_due = is_near && self.exact_steps < EXACT_STEPS;
         self.exact_steps += usize::from(is_due);
-        is_due && self.crosses_exactly(point) == Some(true)
+        let exact = is_due.then(|| exact_point(&self.loops[0].variables, point, DIGITS)).flatten();
+        exact.and_then(|it| self.crosses(&it, 1)) == Some(true)
     }
 
-    fn crosses_exactly(&self, point: &[f64]) -> Option<bool> {
-        let point = exact_point(&self.loops[0].variables, point, DIGITS)?;
+    /// Whether the model's step stays inside, and one that is so many times its error beyond the reference's does not.
+    fn crosses(&self, point: &[Rational], times: i64) -> Option<bool> {
         let [coarse, fine] = self
             .loops
             .each_ref()
-            .map(|it| enclosures(&it.graph, &it.pairs[2].decoy, &point, 2 * PRECISION));
+            .map(|it| enclosures(&it.graph, &it.pairs[2].decoy, point, 2 * PRECISION));
         let (coarse, (graph, inside)) = (coarse?, &self.walls);
-        let beyond = coarse.iter().zip(fine?).map(|(a, b)| b.plus(&b).plus(&a.negated()));
+        let beyond = coarse
+            .iter()
+            .zip(fine?)
+            .map(|(a, b)| b.plus(&b.plus(&a.negated()).scaled(&times.into())));
         let truth = |state: &[Interval]| {
             Evaluation::new(graph, &[inside.0], state, 2 * PRECISION).truth(*inside)
         };

@@ -1,8 +1,9 @@
 //! Which level of a plugin's model is proved things about, and which is its reference.
 
 use opacert_abi::Approximation;
+use opacert_model::{Function, Node, Problem};
 
-use super::accuracy::Steps;
+use super::accuracy::{StepError, Steps};
 use super::measure::{is_seen_exactly, nonlinear_nodes};
 use crate::load::Reading;
 use crate::question::Levels;
@@ -23,6 +24,8 @@ const ACCURATE: f64 = 1e-3;
 const TOLERABLE: f64 = 0.1;
 /// Its reference then has no more than this share of its error.
 const MUCH_FINER: f64 = 0.03;
+/// No reference is off from the next level by more than this share of its distance from the model.
+const SETTLED: f64 = 0.5;
 
 impl Engine {
     /// The lowest accurate level of a truncated model, given level 0, whose sets are sound.
@@ -110,6 +113,32 @@ impl Engine {
             }
         };
         Ok((Question::new(reference.clone(), question.delta().clone())?, levels.kind))
+    }
+
+    /// Whether the reference is much nearer to the next level than to the model, whose error that is. Over a kink
+    /// more substeps need not do better, and the two could share an error that their difference does not show.
+    pub(super) fn settles(
+        &self,
+        question: &Question,
+        reference: &Question,
+        error: &StepError,
+        stop: Stop,
+    ) -> Result<bool, Error> {
+        let levels =
+            question.origin.levels.as_ref().expect("only an approximation has a reference");
+        let Problem { graph, dynamics, .. } = question.problem();
+        let is_rough = |id| match graph.node(id) {
+            Node::Apply(Function::Power(exponent), _) => !exponent.is_integer(),
+            node => matches!(node, Node::Max(_) | Node::If(..) | Node::Apply(Function::Floor, _)),
+        };
+        if !graph.reachable(dynamics.iter().map(|next| next.0)).into_iter().any(is_rough) {
+            return Ok(true);
+        }
+        // The finest level has only a coarser one beside it.
+        let next = self.read_at(levels, levels.reference + 1, stop);
+        let next = next.or_else(|_| self.read_at(levels, levels.reference - 1, stop))?;
+        let rest = Steps::of(&next.file.problem, levels.kind).error_of(reference.problem());
+        Ok(rest.each.iter().zip(&error.each).all(|(rest, error)| *rest <= SETTLED * error))
     }
 
     /// The same question about the next finer model, if one is well formed and may dispel the doubt.

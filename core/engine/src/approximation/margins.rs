@@ -162,6 +162,20 @@ pub fn steps_alike(problem: &Problem, certificate: &Certificate, errors: &Errors
     Some(related.implies(own))
 }
 
+/// That the decoy's step stays within the walls when it is off in each state by up to its error.
+pub fn clears_the_walls(
+    problem: &Problem,
+    certificate: &Certificate,
+    errors: Vec<f64>,
+) -> Option<Query> {
+    let mut related = Related::of(problem, certificate, Obligation::StepRelated)?;
+    let next = related.pair([" next", "_hat next"]);
+    let none = vec![0.0; errors.len()];
+    let [_, real] = related.with_errors(&next, &[errors, none.clone(), none])?;
+    let inside = related.it.is_state(&real);
+    Some(related.implies(vec![inside]))
+}
+
 /// That both hold or neither does.
 fn alike(graph: &mut Graph, conditions: [Cond; 2]) -> Cond {
     let opposites = conditions.map(|it| graph.not(it));

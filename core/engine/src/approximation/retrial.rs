@@ -55,6 +55,11 @@ pub struct Retrial<'a> {
 impl Retrial<'_> {
     /// Whether the kernel accepts a proof that is found in about so many seconds of work.
     pub fn proves(&self, query: &Query, seconds: Option<f64>) -> Result<bool, Failure> {
+        Ok(matches!(self.decides(query, seconds)?, Outcome::Proved(_)))
+    }
+
+    /// What comes of that work. A proof has been replayed.
+    pub fn decides(&self, query: &Query, seconds: Option<f64>) -> Result<Outcome, Failure> {
         let threads = self.engine.settings.threads.get();
         let own = self.judgement.proof().filter(|_| query.name == Query::NO_DECOY_FOLLOWED);
         let own = own.and_then(|text| text.parse::<Proof>().ok());
@@ -62,12 +67,13 @@ impl Retrial<'_> {
         let mut progress = guide.map(Progress::guided_by).unwrap_or_default();
         let (outcome, spent) = go_on_within(query, &mut progress, seconds, threads, self.stop);
         self.spent.set(self.spent.get() + spent);
-        let Outcome::Proved(derivation) = outcome else { return Ok(false) };
-        opacert_kernel::replay_query(query, &derivation).map_err(Error::own_proof_rejected)?;
-        Ok(true)
+        if let Outcome::Proved(derivation) = &outcome {
+            opacert_kernel::replay_query(query, derivation).map_err(Error::own_proof_rejected)?;
+        }
+        Ok(outcome)
     }
 
-    /// The same for each query of a claim.
+    /// Whether each query of a claim is so proved.
     pub fn proves_within(&self, claim: &[Query], seconds: Option<f64>) -> Result<bool, Failure> {
         for query in claim {
             if !self.proves(query, seconds)? {
