@@ -36,8 +36,6 @@ pub const AT_A_DOUBTFUL_WALL: f64 = 1.0;
 pub const FADING_WALL: f64 = 0.5;
 /// For the certificate that backs a checked one up on a finer model.
 pub const BACKING: f64 = 20.0;
-/// For a barrier in the place of a flowpipe that has not survived.
-pub const BARRIER_INSTEAD: f64 = 100.0;
 /// A doubt that outlasts this many finer models is not about their accuracy.
 pub(crate) const MOST_REFINEMENTS: usize = 2;
 /// A first turn for an accurate model and then one for a rough model, each with its share of the time.

@@ -71,6 +71,13 @@ impl<'a> Steps<'a> {
         Self { reference, kind, taken, blows_up, widths: widths(reference) }
     }
 
+    /// Without those at which an inner stage of that model is undefined.
+    pub fn where_defined(mut self, model: &Problem) -> Self {
+        let mut tape = dynamics(model);
+        self.taken.retain(|(point, _)| tape.run(point).values().all(|it| !it.is_nan()));
+        self
+    }
+
     pub fn error_of(&self, model: &Problem) -> StepError {
         let mut tape = dynamics(model);
         let mut errors = vec![if self.blows_up { f64::INFINITY } else { 0.0 }; model.states.len()];

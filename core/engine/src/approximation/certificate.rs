@@ -40,18 +40,24 @@ impl Retrial<'_> {
         if certificate.transient.is_some() {
             return self.with_margin(certificate, &change);
         }
+        let errors = self.step.each.iter().zip(&change.of_a_step);
+        let errors: Vec<f64> = errors.map(|(early, late)| early.max(*late)).collect();
+        let off_the_walls = |change| {
+            self.clears_the_walls(certificate, &errors)?
+                .then_some(change)
+                .ok_or(Failure::doubt(ACROSS))
+        };
         let failure = match certificate.is_flowpipe {
             true => Failure::doubt(
                 "its decoy was not proved to work with an error of that size in every step",
             ),
-            false => match self.with_margin(certificate, &change) {
+            false => match self.with_margin(certificate, &change).and_then(off_the_walls) {
                 Err(Failure::Doubt { cause, room }) if cause != FINER_LEAKS => {
                     Failure::Doubt { cause, room }
                 }
                 settled => return settled,
             },
         };
-        let errors = self.errors_of_a_step(&change).into_iter();
         // An error that is added to each step cannot stand for a growth that the integrator damps.
         let has_followed = change.farthest <= model.delta.to_f64()
             && (model.horizon.is_some()
@@ -60,14 +66,10 @@ impl Retrial<'_> {
                     self.reference.problem(),
                     certificate.is_flowpipe && certificate.has_barrier(),
                 ));
-        match has_followed && self.bears_errors(certificate, errors)? {
+        match has_followed && self.bears_errors(certificate, errors.into_iter())? {
             true => Ok(Some(change.later)),
             false => Err(failure),
         }
-    }
-
-    fn errors_of_a_step(&self, change: &pairs::Change) -> Vec<f64> {
-        self.step.each.iter().zip(&change.of_a_step).map(|(early, late)| early.max(*late)).collect()
     }
 
     /// Its decoys' steps are equations, which leave no margin for an integrator's error.
@@ -137,9 +139,6 @@ impl Retrial<'_> {
             && !self.holds_for(&mirrored(model, self.reference.problem()))?
         {
             return Err(short_of_room());
-        }
-        if !self.clears_the_walls(certificate, &self.errors_of_a_step(change))? {
-            return Err(Failure::doubt(ACROSS));
         }
         if is_as_easy || is_seen_exactly(model) {
             if change.may_end_a_run {

@@ -4,8 +4,8 @@
 //! margin, so the error is taken at each step that comes near one.
 
 use opacert_model::{
-    Certificate, ClosedLoop, Cond, Evaluation, Graph, Instance, Interval, PRECISION, Problem,
-    Rational, Variable,
+    Certificate, ClosedLoop, Cond, Counterexample, Evaluation, Graph, Instance, Interval,
+    PRECISION, Problem, Rational, Variable,
 };
 use opacert_numeric::Tape;
 use opacert_plant::{enclosures, exact_point};
@@ -22,7 +22,7 @@ const NOISE: f64 = 1e-10;
 /// So many such steps are taken exactly.
 const EXACT_STEPS: usize = 24;
 /// A barrier's pairs are searched for steps that come within these multiples of the largest error of a wall.
-const NEARNESS: [f64; 3] = [SAFETY, 0.25, 1.0 / 64.0];
+const NEARNESS: [f64; 3] = [SAFETY, 1.0, 1.0 / 64.0];
 
 pub struct Grazes {
     /// The model's and the reference's.
@@ -35,31 +35,34 @@ pub struct Grazes {
 }
 
 impl Retrial<'_> {
-    /// Whether the decoy of each related pair keeps clear of the walls by several times those errors of a
-    /// step. Where it does not, as where it rests on one, its error there must be smaller too.
+    /// Whether a barrier's decoy is proved to keep clear of the walls by several times those errors of a
+    /// step. One that rests on a wall cannot, so for each state a few steps that come near are tried instead.
     pub fn clears_the_walls(
         &self,
         certificate: &Certificate,
         errors: &[f64],
     ) -> Result<bool, Failure> {
         let model = self.question.problem();
+        let ask = |nearness: f64, only: Option<usize>| {
+            let own =
+                |(at, error)| if only.is_none_or(|it| it == at) { nearness * error } else { 0.0 };
+            let errors = errors.iter().copied().enumerate().map(own).collect();
+            let query = margins::clears_the_walls(model, certificate, errors);
+            query.map(|it| self.decides(&it, Some(effort::MARGIN))).transpose()
+        };
         let grazes = Grazes::new([model, self.reference.problem()], certificate);
-        for nearness in NEARNESS {
-            let errors = errors.iter().map(|it| nearness * it).collect();
-            let Some(query) = margins::clears_the_walls(model, certificate, errors) else {
-                return Ok(!certificate.is_by_barrier() || model.horizon == Some(0));
-            };
-            let found = match self.decides(&query, Some(effort::MARGIN))? {
-                Outcome::Refuted(found) => found,
-                other => return Ok(matches!(other, Outcome::Proved(_))),
-            };
-            let value = |like: &Variable| found.point.iter().find(|it| it.name == like.name);
-            let point = grazes.loops[0]
-                .variables
-                .iter()
-                .map(|it| value(it).map_or(Rational::ZERO, |it| it.value.clone()));
-            if grazes.crosses(&Vec::from_iter(point), SAFETY as i64) != Some(false) {
-                return Ok(false);
+        match ask(SAFETY, None)? {
+            None => return Ok(model.horizon == Some(0)),
+            Some(Outcome::Refuted(found)) if grazes.is_harmless(&found) => {}
+            Some(other) => return Ok(matches!(other, Outcome::Proved(_))),
+        }
+        for state in (0..errors.len()).filter(|it| errors[*it] > 0.0) {
+            for nearness in NEARNESS {
+                match ask(nearness, Some(state))? {
+                    Some(Outcome::Refuted(found)) if grazes.is_harmless(&found) => {}
+                    Some(Outcome::Proved(_)) if nearness >= 1.0 => break,
+                    _ => return Ok(false),
+                }
             }
         }
         Ok(true)
@@ -106,6 +109,16 @@ impl Grazes {
         self.exact_steps += usize::from(is_due);
         let exact = is_due.then(|| exact_point(&self.loops[0].variables, point, DIGITS)).flatten();
         exact.and_then(|it| self.crosses(&it, 1)) == Some(true)
+    }
+
+    /// Whether the step from that pair stays inside by several times its own error.
+    fn is_harmless(&self, found: &Counterexample) -> bool {
+        let value = |like: &Variable| found.point.iter().find(|it| it.name == like.name);
+        let point = self.loops[0]
+            .variables
+            .iter()
+            .map(|it| value(it).map_or(Rational::ZERO, |it| it.value.clone()));
+        self.crosses(&Vec::from_iter(point), SAFETY as i64) == Some(false)
     }
 
     /// Whether the model's step stays inside, and one that is so many times its error beyond the reference's does not.

@@ -120,7 +120,7 @@ impl Engine {
     pub(super) fn settles(
         &self,
         question: &Question,
-        reference: &Question,
+        steps: Steps,
         error: &StepError,
         stop: Stop,
     ) -> Result<bool, Error> {
@@ -135,9 +135,13 @@ impl Engine {
             return Ok(true);
         }
         // The finest level has only a coarser one beside it.
-        let next = self.read_at(levels, levels.reference + 1, stop);
-        let next = next.or_else(|_| self.read_at(levels, levels.reference - 1, stop))?;
-        let rest = Steps::of(&next.file.problem, levels.kind).error_of(reference.problem());
+        let is_finest = levels.reference >= HIGHEST + REFERENCE.0;
+        let next = self.read_at(
+            levels,
+            if is_finest { levels.reference - 1 } else { levels.reference + 1 },
+            stop,
+        )?;
+        let rest = steps.where_defined(&next.file.problem).error_of(&next.file.problem);
         Ok(rest.each.iter().zip(&error.each).all(|(rest, error)| *rest <= SETTLED * error))
     }
 

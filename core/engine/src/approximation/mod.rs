@@ -84,8 +84,9 @@ impl Engine {
         stop: Stop,
     ) -> Result<ModelError, Failure> {
         let (reference, kind) = self.reference_for(question, &of, stop)?;
-        let step = Steps::of(reference.problem(), kind).error_of(question.problem());
-        if kind == Approximation::Truncation && !self.settles(question, &reference, &step, stop)? {
+        let steps = Steps::of(reference.problem(), kind);
+        let step = steps.error_of(question.problem());
+        if kind == Approximation::Truncation && !self.settles(question, steps, &step, stop)? {
             return Err(Failure::doubt("at a kink or a jump, a finer model may be off by as much"));
         }
         let reference = &reference;

@@ -78,14 +78,8 @@ impl Engine {
         if !(best.is_flowpipe() && best.doubt().is_some()) || stop.is_due() {
             return Ok(None);
         }
-        let effort = search.effort.or(Some(effort::BARRIER_INSTEAD));
-        let search = SearchOptions {
-            start_from: None,
-            flowpipes: false,
-            witnesses: false,
-            effort,
-            ..*search
-        };
+        let search =
+            SearchOptions { start_from: None, flowpipes: false, witnesses: false, ..*search };
         let other = self.search_surviving(question, &search, &mut Unfinished::default(), stop)?;
         Ok(other
             .verdict

@@ -4,7 +4,7 @@
 //! Any mix is sound. So only tightness rests on the tilts, and on the pass forward that moves them.
 
 use super::node::{Node, ONE, PLACES, Row};
-use super::trail::Trail;
+use super::trail::{Tilts, Trail};
 use super::value::Unit;
 use super::{Span, Value};
 
@@ -22,10 +22,6 @@ const STEEPEST: i64 = 64;
 const PACE: i64 = 16;
 /// and in the passes for a comparison, which has no tilts from an earlier move.
 const PACES: [i64; 8] = [40, 32, 24, 20, 16, 12, 10, 8];
-
-/// By the age of a move and the place of a node: the share of one of its later rows, with a sign that says which.
-#[derive(Clone, Debug, Default)]
-pub(super) struct Tilts(Vec<i8>);
 
 /// A node on the way back.
 struct Visit<'a> {

@@ -8,7 +8,6 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::node::Node;
-use super::retrace::Tilts;
 use super::value::{Plane, Unit};
 use super::{Form, Span, Value};
 
@@ -24,6 +23,10 @@ pub(super) struct Stage {
     pub origins: Vec<Node>,
     pub symbols: usize,
 }
+
+/// By the place of a node and the age of its move: the share of one of its later rows, with a sign that says which.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Tilts(pub Vec<i8>);
 
 /// Each point of the set gives one value to each node and each stage's symbols, with which every row holds.
 #[derive(Clone, Debug, Default)]

@@ -22,7 +22,8 @@ const CORNER_EVERY: usize = 3;
 const CORNER_HALVINGS: usize = 7;
 /// A corner that fails tries twice the trail and the symbols, up to so many of those.
 const MOST_KEPT: usize = 320;
-/// The moves of a trail. A stem that fails tries again with one, once its halvings have multiplied the work as much as that will.
+/// The moves of a trail. A stem that fails tries again with one, once its halvings have multiplied
+/// the work as much as that will.
 const TRAIL: usize = 32;
 /// The halves of a stem keep its trail if that took it further by one over this. Else they first try without.
 const FURTHER: usize = 4;
