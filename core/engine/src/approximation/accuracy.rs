@@ -71,11 +71,11 @@ impl<'a> Steps<'a> {
         Self { reference, kind, taken, blows_up, widths: widths(reference) }
     }
 
-    /// Without those at which an inner stage of that model is undefined.
-    pub fn where_defined(mut self, model: &Problem) -> Self {
-        let mut tape = dynamics(model);
+    /// Without those at which an inner stage of that model is undefined. `None` if that is most of them.
+    pub fn where_defined(mut self, model: &Problem) -> Option<Self> {
+        let (mut tape, all) = (dynamics(model), self.taken.len());
         self.taken.retain(|(point, _)| tape.run(point).values().all(|it| !it.is_nan()));
-        self
+        (2 * self.taken.len() >= all).then_some(self)
     }
 
     pub fn error_of(&self, model: &Problem) -> StepError {

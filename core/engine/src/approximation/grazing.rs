@@ -35,37 +35,42 @@ pub struct Grazes {
 }
 
 impl Retrial<'_> {
-    /// Whether a barrier's decoy is proved to keep clear of the walls by several times those errors of a
-    /// step. One that rests on a wall cannot, so for each state a few steps that come near are tried instead.
+    /// Whether a barrier's decoy is proved to keep clear of the walls by those errors of a step. A state
+    /// that rests on a wall cannot be, so its steps that the prover finds near one must be harmless instead.
     pub fn clears_the_walls(
         &self,
         certificate: &Certificate,
         errors: &[f64],
     ) -> Result<bool, Failure> {
         let model = self.question.problem();
-        let ask = |nearness: f64, only: Option<usize>| {
-            let own =
-                |(at, error)| if only.is_none_or(|it| it == at) { nearness * error } else { 0.0 };
+        let ask = |nearness: f64, states: &[usize]| {
+            let own = |(at, error)| if states.contains(&at) { nearness * error } else { 0.0 };
             let errors = errors.iter().copied().enumerate().map(own).collect();
             let query = margins::clears_the_walls(model, certificate, errors);
             query.map(|it| self.decides(&it, Some(effort::MARGIN))).transpose()
         };
         let grazes = Grazes::new([model, self.reference.problem()], certificate);
-        match ask(SAFETY, None)? {
+        let states = Vec::from_iter((0..errors.len()).filter(|it| errors[*it] != 0.0));
+        match ask(SAFETY, &states)? {
             None => return Ok(model.horizon == Some(0)),
             Some(Outcome::Refuted(found)) if grazes.is_harmless(&found) => {}
             Some(other) => return Ok(matches!(other, Outcome::Proved(_))),
         }
-        for state in (0..errors.len()).filter(|it| errors[*it] > 0.0) {
+        let mut clear = Vec::new();
+        for state in states {
             for nearness in NEARNESS {
-                match ask(nearness, Some(state))? {
+                match ask(nearness, &[state])? {
                     Some(Outcome::Refuted(found)) if grazes.is_harmless(&found) => {}
-                    Some(Outcome::Proved(_)) if nearness >= 1.0 => break,
+                    Some(Outcome::Proved(_)) if nearness >= 1.0 => {
+                        clear.push(state);
+                        break;
+                    }
                     _ => return Ok(false),
                 }
             }
         }
-        Ok(true)
+        // At a slanted wall their errors add up.
+        Ok(clear.len() < 2 || matches!(ask(1.0, &clear)?, Some(Outcome::Proved(_))))
     }
 }
 
@@ -111,7 +116,7 @@ impl Grazes {
         exact.and_then(|it| self.crosses(&it, 1)) == Some(true)
     }
 
-    /// Whether the step from that pair stays inside by several times its own error.
+    /// Whether the step from that pair stays inside when it is moved on by several times its own error.
     fn is_harmless(&self, found: &Counterexample) -> bool {
         let value = |like: &Variable| found.point.iter().find(|it| it.name == like.name);
         let point = self.loops[0]

@@ -141,7 +141,8 @@ impl Engine {
             if is_finest { levels.reference - 1 } else { levels.reference + 1 },
             stop,
         )?;
-        let rest = steps.where_defined(&next.file.problem).error_of(&next.file.problem);
+        let Some(steps) = steps.where_defined(&next.file.problem) else { return Ok(false) };
+        let rest = steps.error_of(&next.file.problem);
         Ok(rest.each.iter().zip(&error.each).all(|(rest, error)| *rest <= SETTLED * error))
     }
 
