@@ -30,6 +30,7 @@ pub struct StepError {
 }
 
 /// Steps of a reference, against which models are measured.
+#[derive(Clone)]
 pub struct Steps<'a> {
     reference: &'a Problem,
     kind: Approximation,
@@ -72,10 +73,10 @@ impl<'a> Steps<'a> {
     }
 
     /// Without those at which an inner stage of that model is undefined. `None` if that is most of them.
-    pub fn where_defined(mut self, model: &Problem) -> Option<Self> {
-        let (mut tape, all) = (dynamics(model), self.taken.len());
-        self.taken.retain(|(point, _)| tape.run(point).values().all(|it| !it.is_nan()));
-        (2 * self.taken.len() >= all).then_some(self)
+    pub fn where_defined(&self, model: &Problem) -> Option<Self> {
+        let (mut tape, mut this) = (dynamics(model), self.clone());
+        this.taken.retain(|(point, _)| tape.run(point).values().all(|it| !it.is_nan()));
+        (2 * this.taken.len() >= self.taken.len()).then_some(this)
     }
 
     pub fn error_of(&self, model: &Problem) -> StepError {

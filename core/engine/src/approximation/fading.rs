@@ -3,7 +3,6 @@
 //! An error of a fixed size would carry such a state across. The real one is at most a share of
 //! the way to the wall, so a step that always leaves several times that share never crosses.
 
-use std::cell::LazyCell;
 use std::collections::HashMap;
 
 use opacert_abi::Approximation;
@@ -11,7 +10,6 @@ use opacert_model::{
     Cond, Expr, Flow, Graph, Instance, Node, Obligation, Problem, Query, Rational, Relation,
 };
 
-use super::accuracy::Steps;
 use super::retrial::{Failure, Retrial, SAFETY};
 use crate::effort;
 
@@ -22,7 +20,6 @@ impl Retrial<'_> {
             return Ok(());
         }
         let (model, reference) = (self.question.problem(), self.reference.problem());
-        let steps = LazyCell::new(|| Steps::of(reference, self.kind));
         for (state, like) in model.states.iter().enumerate().filter(|it| self.step.each[it.0] > 0.0)
         {
             for (wall, is_lower) in [(&like.range.lower, true), (&like.range.upper, false)] {
@@ -30,7 +27,8 @@ impl Retrial<'_> {
                     [model, reference].iter().all(|it| stays_on(it, state, wall))
                 };
                 let Some(wall) = wall.as_ref().filter(is_rest) else { continue };
-                let share = Some(SAFETY * steps.error_by_distance(model, state, wall.to_f64()));
+                let share =
+                    Some(SAFETY * self.steps.error_by_distance(model, state, wall.to_f64()));
                 let Some(share) = share.filter(|it| *it < 1.0).and_then(Rational::from_f64) else {
                     continue;
                 };

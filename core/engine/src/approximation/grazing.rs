@@ -3,6 +3,8 @@
 //! The real step lies between the model's and the mirror image's. A wall that the decoy rests on leaves no
 //! margin, so the error is taken at each step that comes near one.
 
+use std::cell::LazyCell;
+
 use opacert_model::{
     Certificate, ClosedLoop, Cond, Counterexample, Evaluation, Graph, Instance, Interval,
     PRECISION, Problem, Rational, Variable,
@@ -49,7 +51,7 @@ impl Retrial<'_> {
             let query = margins::clears_the_walls(model, certificate, errors);
             query.map(|it| self.decides(&it, Some(effort::MARGIN))).transpose()
         };
-        let grazes = Grazes::new([model, self.reference.problem()], certificate);
+        let grazes = LazyCell::new(|| Grazes::new([model, self.reference.problem()], certificate));
         let states = Vec::from_iter((0..errors.len()).filter(|it| errors[*it] != 0.0));
         match ask(SAFETY, &states)? {
             None => return Ok(model.horizon == Some(0)),

@@ -120,7 +120,7 @@ impl Engine {
     pub(super) fn settles(
         &self,
         question: &Question,
-        steps: Steps,
+        steps: &Steps,
         error: &StepError,
         stop: Stop,
     ) -> Result<bool, Error> {

@@ -84,7 +84,7 @@ impl Engine {
         stop: Stop,
     ) -> Result<ModelError, Failure> {
         let (reference, kind) = self.reference_for(question, &of, stop)?;
-        let steps = Steps::of(reference.problem(), kind);
+        let steps = &Steps::of(reference.problem(), kind);
         let step = steps.error_of(question.problem());
         if kind == Approximation::Truncation && !self.settles(question, steps, &step, stop)? {
             return Err(Failure::doubt("at a kink or a jump, a finer model may be off by as much"));
@@ -95,6 +95,7 @@ impl Engine {
             question,
             reference,
             kind,
+            steps,
             step,
             judgement,
             effort,

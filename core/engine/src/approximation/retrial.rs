@@ -7,7 +7,7 @@ use opacert_kernel::Proof;
 use opacert_model::{Norm, Query, Rational};
 use opacert_prover::{Outcome, Progress};
 
-use super::accuracy::StepError;
+use super::accuracy::{StepError, Steps};
 use crate::{Engine, Error, Judgement, Question, Stop, proving::go_on_within};
 
 /// A margin must be this many times the largest change that the simulated runs show.
@@ -43,6 +43,8 @@ pub struct Retrial<'a> {
     pub question: &'a Question,
     pub reference: &'a Question,
     pub kind: Approximation,
+    /// The reference's, and the model's error over them.
+    pub steps: &'a Steps<'a>,
     pub step: StepError,
     pub judgement: &'a Judgement,
     /// For the searches that back a certificate up; see [`SearchOptions::effort`].

@@ -29,7 +29,7 @@ mod stepping;
 mod tree;
 
 use opacert_kernel::Derivation;
-use opacert_kernel::flow::{Face, Set};
+use opacert_kernel::flow::Face;
 use opacert_model::{Flow, Query};
 
 use self::carrier::{Carrier, Decide, Memory};
@@ -64,9 +64,8 @@ impl Clone for Progress {
 
 struct Begun {
     memory: Memory,
-    /// Around the starts, with the set that they give and the proof that they hold.
+    /// Around the starts, with the proof that they hold.
     faces: Vec<Face>,
-    start: Set,
     within: Derivation,
     rounds: Rounds,
 }
@@ -89,8 +88,8 @@ impl Begun {
         let unbounded = || undecided(budget, Some("no bounds were found for the starts".into()));
         let (faces, within) = starts::faces(&carrier).ok_or_else(unbounded)?;
         let start = carrier.stepper.start(&faces).ok_or_else(unbounded)?;
-        let rounds = Rounds::new(&carrier, start.clone());
-        Ok(Self { memory, faces, start, within, rounds }.into())
+        let rounds = Rounds::new(&carrier, start);
+        Ok(Self { memory, faces, within, rounds }.into())
     }
 }
 
@@ -117,11 +116,11 @@ pub(crate) fn derive(
             Ok(begun) => progress.begun.insert(begun),
             Err(outcome) => return outcome,
         };
-    let Begun { memory, faces, start, within, rounds } = &mut **begun;
+    let Begun { memory, faces, within, rounds } = &mut **begun;
     let carrier = Carrier::new(flow, budget, decide, memory);
     let found = in_pool(budget.threads, || match flow.schedule.is_empty() {
         true => rounds.go_on(&carrier).map(|(route, cells)| route::written(&route, &cells)),
-        false => decoys::moves(&carrier, start, progress.guide.as_ref()),
+        false => decoys::moves(&carrier, &carrier.stepper.start(faces)?, progress.guide.as_ref()),
     });
     let Some(moves) = found.flatten() else {
         let too_wide =
