@@ -1,6 +1,6 @@
 //! Which blocks an outcome has, and in what order.
 
-use opacert_outcome::{Answer, Assurance, Outcome, Status, words::duration};
+use opacert_outcome::{Answer, Assurance, Outcome, Status, Verdict, Verification, words::duration};
 
 use super::{
     block::{Block, Body},
@@ -72,8 +72,12 @@ fn assurance(outcome: &Outcome) -> Option<Assurance> {
 }
 
 fn end_of_bracket(end: &Outcome) -> Option<String> {
-    let learner = end.verification()?.learner.as_ref();
-    let evidence = learner.map_or("a witness".into(), |name| format!("a certificate from {name}"));
+    let Verification { verdict, learner, .. } = end.verification()?;
+    let evidence = match (verdict, learner) {
+        (Verdict::Opaque, Some(name)) => format!("a certificate from {name}"),
+        (Verdict::Opaque, None) => "a certificate".into(),
+        _ => "a witness".into(),
+    };
     Some(format!("{}: {evidence}, assurance {}", end.question()?.delta, assurance(end)?))
 }
 
