@@ -24,6 +24,6 @@ mod term;
 pub use fault::{Fault, Rejection};
 pub use linear::{Inequality, Linear};
 pub use lower::{Sums, lower};
-pub use proof::{Accepted, Derivation, Proof, replay, replay_on, replay_query};
+pub use proof::{Accepted, Derivation, Proof, replay, replay_on, replay_query, replay_query_on};
 pub use table::{Formula, Shape, Statement, Table};
 pub use term::Term;

@@ -110,19 +110,7 @@ pub fn replay_on(
     }
     let mut accepted = Accepted { steps: 0 };
     for goal in &goals {
-        let is_brief = goal.lines.len() < WORTH_SHARING && goal.query.flow.is_none()
-            || goal.query.recurrence.is_some();
-        let shares = if is_brief { 1 } else { threads.max(1) };
-        let run = |index| steps::run(goal, Share { index, of: shares });
-        std::thread::scope(|scope| {
-            let start = |index| std::thread::Builder::new().spawn_scoped(scope, move || run(index));
-            let others: Vec<_> = (1..shares).map(|index| (index, start(index))).collect();
-            run(0)?;
-            others.into_iter().try_for_each(|(index, other)| match other {
-                Ok(thread) => thread.join().expect("a replay does not panic"),
-                Err(_) => run(index),
-            })
-        })?;
+        run_on(threads, goal)?;
         accepted.steps += goal.lines.lines().count();
     }
     Ok(accepted)
@@ -130,7 +118,32 @@ pub fn replay_on(
 
 /// Accepts only if the query holds.
 pub fn replay_query(query: &Query, derivation: &Derivation) -> Result<(), Rejection> {
-    steps::run(&Goal::new(query, &derivation.0), Share { index: 0, of: 1 })
+    replay_query_on(1, query, derivation)
+}
+
+/// [`replay_query`] on several threads.
+pub fn replay_query_on(
+    threads: usize,
+    query: &Query,
+    derivation: &Derivation,
+) -> Result<(), Rejection> {
+    run_on(threads, &Goal::new(query, &derivation.0))
+}
+
+fn run_on(threads: usize, goal: &Goal) -> Result<(), Rejection> {
+    let is_brief = goal.lines.len() < WORTH_SHARING && goal.query.flow.is_none()
+        || goal.query.recurrence.is_some();
+    let shares = if is_brief { 1 } else { threads.max(1) };
+    let run = |index| steps::run(goal, Share { index, of: shares });
+    std::thread::scope(|scope| {
+        let start = |index| std::thread::Builder::new().spawn_scoped(scope, move || run(index));
+        let others: Vec<_> = (1..shares).map(|index| (index, start(index))).collect();
+        run(0)?;
+        others.into_iter().try_for_each(|(index, other)| match other {
+            Ok(thread) => thread.join().expect("a replay does not panic"),
+            Err(_) => run(index),
+        })
+    })
 }
 
 impl fmt::Display for Proof {
