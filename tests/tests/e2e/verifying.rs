@@ -1,6 +1,6 @@
 //! What `verify` says, and that it says it again.
 
-use opacert_tests::{Run, Scratch, case, folder_with, opacert, test_library};
+use opacert_tests::{Run, Scratch, case, folder_with, opacert, root, test_library};
 use serde_json::json;
 
 use crate::{TANK, TANK_CERTIFICATE, tank};
@@ -230,4 +230,12 @@ fn a_learner_that_hangs_gives_up_the_only_thread() {
 fn a_flowpipe_gets_past_a_tight_early_step_from_a_start_of_many_dimensions() {
     // It leaks at 0.0483.
     verify("rooms-24", &["--delta", "0.05", "--learner", "flowpipe", "--threads", "1"]).exits(0);
+}
+
+#[test]
+fn a_flowpipe_holds_two_relays_that_have_fallen_out_of_step() {
+    let problem = root().join("benchmarks/field/literature/drip-irrigation/problem.toml");
+    let decoy = r#"{ "format": "opacert-certificate/2", "flowpipe": true, "decoy_start": { "deep": "0.4001" } }"#;
+    let check = ["check", problem.to_str().unwrap(), "decoy.json", "--timeout", "300"];
+    Scratch::with(&[("decoy.json", decoy)]).opacert(&check).exits(0);
 }

@@ -79,7 +79,7 @@ impl Cell {
             }
             symbols.require(&face.value(known)?.form, face.range);
             if let Some(value) = values[face.state].as_mut().filter(|_| face.others.is_empty()) {
-                value.range = value.range.meet(face.range).unwrap_or(value.range);
+                value.narrow(face.range);
             }
         }
         values.into_iter().take(states).collect()

@@ -3,7 +3,7 @@
 
 use std::ops::Range;
 
-use super::value::{Unit, tangent};
+use super::value::{Unit, own_part, tangent};
 use super::{Form, Span, Value};
 
 /// With more axes in terms that are not linear, the others have no products.
@@ -47,10 +47,8 @@ impl Frame {
         let mut frame = Self { before, ..Self::default() };
         let mut own: Vec<Value> = Vec::new();
         for (at, variable) in variables.iter().enumerate() {
-            let (known, rest) = match decoy.contains(&at).then(|| at - decoy.start) {
-                Some(twin) => (own[twin].form.clone(), variable.minus(&variables[twin])),
-                None => (Form::constant(Span::ZERO), variable.clone()),
-            };
+            let (rest, twin) = own_part(variables, &decoy, at);
+            let known = twin.map_or(Form::constant(Span::ZERO), |twin| own[twin].form.clone());
             own.push(variable.rewritten(frame.add(narrowed, known, rest, is_curved[at])));
         }
         let unit = Span::ONE.hull(-Span::ONE);

@@ -23,7 +23,7 @@ pub use cell::{Cell, Face, Spare};
 pub use form::Form;
 pub use retrace::MOST_NARROWED;
 pub(crate) use script::reduce;
-pub use script::{LONGEST_TRAIL, MOST_STEPS, MOST_SYMBOLS, MOST_TRAILS};
+pub use script::{LONGEST_TRAIL, MOST_STEPS, MOST_SYMBOLS, MOST_TRAILS, number};
 pub use set::Set;
 pub use span::Span;
 pub use stepper::{Moved, Stepper, Unmet};

@@ -214,7 +214,7 @@ fn count(word: &str, most: usize) -> Result<usize, Fault> {
 }
 
 /// `MpE`, for M times 2 to the E.
-fn number(word: &str) -> Result<Span, Fault> {
+pub fn number(word: &str) -> Result<Span, Fault> {
     let parts =
         word.split_once('p').and_then(|(m, e)| m.parse::<i64>().ok().zip(e.parse::<i16>().ok()));
     let (whole, exponent) = parts.ok_or(Fault::Expected("a binary number"))?;

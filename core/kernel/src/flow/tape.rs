@@ -207,7 +207,9 @@ impl<'a> Tape<'a> {
                 }
                 _ => return None,
             };
-            change.form.error().is_at_most(own.form.error() + *added).then_some(())?;
+            // It loosens the decoy's own enclosure, so it must do clearly better for the gap.
+            let most = (own.form.error() + *added) * Span::point(3, -2);
+            change.form.error().is_at_most(most).then_some(())?;
             let mut sum = result.plus(&change);
             sum.narrow(own.range);
             Some(sum)

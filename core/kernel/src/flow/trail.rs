@@ -8,7 +8,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::node::Node;
-use super::value::{Plane, Unit};
+use super::value::{Plane, Unit, own_part};
 use super::{Form, Span, Value};
 
 /// Further quantities of a move are known by their ranges alone.
@@ -73,15 +73,10 @@ impl Trail {
         is_curved: &[bool],
     ) {
         variables.iter_mut().zip(self.ends.drain(..)).for_each(|(it, end)| it.traced = end);
-        let twin = |at: usize| decoy.contains(&at).then(|| at - decoy.start);
-        let own = |at: usize| match twin(at) {
-            Some(twin) => variables[at].minus(&variables[twin]),
-            None => variables[at].clone(),
-        };
-        let owns: Vec<Value> = (0..variables.len()).map(own).collect();
+        let owns = Vec::from_iter((0..variables.len()).map(|at| own_part(variables, &decoy, at)));
         let (mut nodes, mut origins) = (Stage::default(), Vec::new());
         self.turn = 0;
-        for (at, mut own) in owns.into_iter().enumerate() {
+        for (at, (mut own, twin)) in owns.into_iter().enumerate() {
             if is_curved[at] {
                 self.narrow(&mut own);
             }
@@ -89,7 +84,7 @@ impl Trail {
                 origins.push(Node::of(unit, &own.form));
                 Node::of(unit, &own.in_nodes())
             });
-            if let Some(twin) = twin(at) {
+            if let Some(twin) = twin {
                 own = own.plus(&variables[twin]);
             }
             variables[at].narrow(own.range);

@@ -1,5 +1,7 @@
 //! A quantity over a set, and the tangent to a product of two.
 
+use std::ops::Range;
+
 use super::{Form, Span};
 
 /// A quantity, enclosed in two ways or three.
@@ -59,6 +61,16 @@ impl Value {
         traced.iter().for_each(|it| self.narrow(it.range()));
         Self { traced, ..self }
     }
+}
+
+/// A variable, or for one of the `decoy` its gap from its twin, with the place of that. The twins are the first.
+pub(super) fn own_part(
+    variables: &[Value],
+    decoy: &Range<usize>,
+    at: usize,
+) -> (Value, Option<usize>) {
+    let twin = decoy.contains(&at).then(|| at - decoy.start);
+    (twin.map_or_else(|| variables[at].clone(), |twin| variables[at].minus(&variables[twin])), twin)
 }
 
 /// A quantity less the middle of its range, times the scale, lies in [−1, 1].

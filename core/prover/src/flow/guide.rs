@@ -1,7 +1,7 @@
 //! The cuts that ended the decoys of a like flow. Following them takes a fraction of the work of finding them.
 
 use opacert_kernel::Derivation;
-use opacert_kernel::flow::Span;
+use opacert_kernel::flow::number;
 
 use super::route::Fork;
 
@@ -49,8 +49,6 @@ impl Guide {
 }
 
 fn cut(place: &str) -> Option<Fork> {
-    let (variable, number) = place.split_once(':')?;
-    let (whole, exponent) = number.split_once('p')?;
-    let at = Span::point(whole.parse::<i64>().ok()?.into(), exponent.parse::<i16>().ok()?.into());
-    Some(Fork::Cut(variable.parse().ok()?, at))
+    let (variable, at) = place.split_once(':')?;
+    Some(Fork::Cut(variable.parse().ok()?, number(at).ok()?))
 }
