@@ -2,7 +2,7 @@
 
 use std::io::{BufRead, BufReader};
 
-use opacert_tests::{Run, Scratch, case, cases, command, opacert};
+use opacert_tests::{Run, Scratch, case, cases, command, opacert, root};
 use rustix::process::{Pid, Signal, kill_process};
 use serde_json::Value;
 
@@ -69,6 +69,18 @@ fn a_leak_by_a_wall_holds_at_every_delta() {
     assert_eq!((&result["always_leaks"], &result["opaque_at"]), (&true.into(), &Value::Null));
     assert_eq!(scratch.list("out"), ["leaks", "report.html", "result.json"]);
     scratch.opacert(&["check", &problem, "out/leaks/witness.json", "--delta", "1e30"]).exits(0);
+}
+
+#[test]
+fn each_end_names_its_own_kind_of_evidence() {
+    // The flowpipe of one rung is proved again at the next, with no learner's help.
+    let problem = root().join("benchmarks/field/literature/compressor-surge/problem.toml");
+    let more = ["--precision", "0.05", "--threads", "1", "--timeout", "900"];
+    let run = opacert(&[&["bound", problem.to_str().unwrap()], &more[..]].concat());
+    for (end, evidence) in [("leaks at  ", "a witness,"), ("opaque at  ", "a certificate from")] {
+        let line = run.exits(0).stdout.lines().find(|line| line.contains(end));
+        assert!(line.is_some_and(|line| line.contains(evidence)), "{run}");
+    }
 }
 
 #[test]

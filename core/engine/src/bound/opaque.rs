@@ -14,8 +14,9 @@ const MOST_FAILURES: usize = 5;
 /// Failures in later ones, or below a flowpipe, are dear, and more work then promises more than another value does. So
 /// they end after so many: with a certificate to improve on, and without.
 const MOST_LATER_FAILURES: [usize; 2] = [2, 3];
-/// The most values tried in lowering one certificate.
+/// The most values tried in lowering one certificate, and the work on them as a share of the pass's.
 const MOST_CUTS: usize = 16;
+const LOWERING_SHARE: f64 = 1.5;
 /// With no certificate yet, each δ is this many times the last that failed.
 const LEAP: i64 = 4;
 /// A proof gets steeply dearer towards the threshold, so that is approached by rungs. The first is so
@@ -131,7 +132,9 @@ impl Narrowing<'_> {
         let is_settled = match found.verdict {
             Verdict::Opaque(proved) | Verdict::NotOpaque(proved) => {
                 self.leader = found.learner.clone().or(self.leader.take());
-                self.settle(proved, (found.learner, found.rounds))?
+                // With no learner it is the last certificate again.
+                let last = self.bracket.opaque.as_ref().and_then(|end| end.learner.clone());
+                self.settle(proved, (found.learner.or(last), found.rounds))?
             }
             Verdict::Unknown(_) => false,
         };
@@ -168,8 +171,8 @@ impl Narrowing<'_> {
     /// About the least δ at which a certificate that holds at `holds` still does. Only one of its
     /// obligations depends on δ.
     fn least_supported(&self, evidence: &Evidence, mut holds: Rational) -> Result<Rational, Error> {
-        let mut fails = self.bracket.lower();
-        if self.bracket.leaks.is_none() && self.keeps_close(evidence, &fails)? {
+        let (mut fails, mut spent) = (self.bracket.lower(), 0.0);
+        if self.bracket.leaks.is_none() && self.keeps_close(evidence, &fails, &mut spent)? {
             return Ok(fails);
         }
         for cut in 0..MOST_CUTS {
@@ -178,10 +181,13 @@ impl Narrowing<'_> {
             let margin =
                 (&holds - &fails) / Rational::from(if is_fine || cut == 0 { 1000 } else { 5 });
             let delta = shortest_within(&(&fails + &margin), &(&holds - &margin));
-            if self.stop.is_due() || !self.bracket.surrounds(&delta) {
+            if self.stop.is_due()
+                || spent > LOWERING_SHARE * self.effort
+                || !self.bracket.surrounds(&delta)
+            {
                 break;
             }
-            if self.keeps_close(evidence, &delta)? {
+            if self.keeps_close(evidence, &delta, &mut spent)? {
                 holds = delta;
             } else {
                 fails = delta;
@@ -193,12 +199,19 @@ impl Narrowing<'_> {
         Ok(holds)
     }
 
-    fn keeps_close(&self, evidence: &Evidence, delta: &Rational) -> Result<bool, Error> {
+    fn keeps_close(
+        &self,
+        evidence: &Evidence,
+        delta: &Rational,
+        spent: &mut f64,
+    ) -> Result<bool, Error> {
         let queries = evidence.obligations(self.question.at(delta.clone())?.problem());
         let mut close = queries.iter().filter(|query| query.obligation == Obligation::OutputsClose);
         Ok(close.all(|query| {
             let seconds = Some(effort::FIRST_LOOK * self.effort);
-            matches!(decide_within(query, seconds, 1, self.stop).0, Outcome::Proved(_))
+            let (outcome, work) = decide_within(query, seconds, 1, self.stop);
+            *spent += work;
+            matches!(outcome, Outcome::Proved(_))
         }))
     }
 }
