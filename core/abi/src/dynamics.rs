@@ -40,6 +40,9 @@ pub enum Approximation {
     /// A limit is cut short, as by a step of an integrator. A finer model has longer formulas, so
     /// opacert takes the lowest level that is accurate, and only simulates the others.
     Truncation,
+    /// A truncation whose level 0 is a single step of Euler's method, for differential equations in
+    /// which only the inputs are held. That step tells which walls the equations never cross.
+    Integration,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

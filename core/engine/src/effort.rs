@@ -1,7 +1,8 @@
 //! How much work each stage gets. Work is counted in nominal seconds and never clocked, so that
 //! a run on one thread is the same on any machine.
 
-use opacert_model::{Problem, Query, Witness};
+use opacert_kernel::Derivation;
+use opacert_model::{Flow, Problem, Query, Witness};
 
 /// Points tried by the cheap attack on one obligation.
 pub const SAMPLES: usize = 24;
@@ -32,14 +33,12 @@ pub const TRUE_PI: f64 = 1.0;
 pub const MARGIN: f64 = 4.0;
 /// For a leak in spite of decoys that may stay at a wall which the model's cross.
 pub const AT_A_DOUBTFUL_WALL: f64 = 1.0;
-/// For showing that a state never reaches a wall at which its error fades.
+/// For showing that the motion on a wall never points outward.
 pub const FADING_WALL: f64 = 0.5;
 /// For the certificate that backs a checked one up on a finer model.
 pub const BACKING: f64 = 20.0;
 /// A doubt that outlasts this many finer models is not about their accuracy.
 pub(crate) const MOST_REFINEMENTS: usize = 2;
-/// A first turn for an accurate model and then one for a rough model, each with its share of the time.
-pub const EITHER_MODEL: [(f64, f64); 2] = [(1.0, 0.1), (20.0, 0.4)];
 /// The solvers get this many real seconds, for all obligations, for each nominal one.
 pub const SOLVERS_SLOWER: f64 = 40.0;
 
@@ -69,6 +68,14 @@ const LEAST_NODES: f64 = 800.0;
 const NODE_RATE: f64 = 200_000.0;
 /// A flowpipe or a listing counts its work in branches of a fixed size.
 const FLOW_RATE: f64 = 700.0;
+
+/// For each move of a flowpipe's proof and each curved term of its step. That is several times what it took to find.
+const TERM_OF_A_MOVE: f64 = 1e-3;
+
+/// For a flow that is much like the one which that derivation is about.
+pub fn like_flowpipe(flow: &Flow, derivation: &Derivation) -> f64 {
+    TERM_OF_A_MOVE * flow.curves().len() as f64 * opacert_prover::moves_in(derivation) as f64
+}
 
 /// About the most terms that a linear plant's steps have in all.
 pub fn unrolled_terms(problem: &Problem, witness: &Witness) -> usize {

@@ -71,10 +71,10 @@ impl Engine {
         let mut levels = reading.approximation.map(|kind| Levels {
             source: source.clone(),
             delta: delta.cloned(),
-            kind,
+            kind: if kind == Approximation::Rounding { kind } else { Approximation::Truncation },
+            begins_with_euler: kind == Approximation::Integration,
             accurate: 0,
             reference: 0,
-            has_rough_one: false,
         });
         if let Some(levels) = levels.as_mut().filter(|it| it.kind == Approximation::Truncation) {
             reading = self.accurate_model(reading, levels, stop)?;

@@ -42,13 +42,13 @@ pub(crate) struct Origin {
 pub(crate) struct Levels {
     pub source: Source,
     pub delta: Option<Delta>,
+    /// An [`Approximation::Integration`] counts as a truncation, which `begins_with_euler`.
     pub kind: Approximation,
+    pub begins_with_euler: bool,
     /// The level that refining goes on from.
     pub accurate: usize,
     /// The least that the reference may have.
     pub reference: usize,
-    /// Whether level 0 is worth a try where this one is too hard.
-    pub has_rough_one: bool,
 }
 
 impl Question {

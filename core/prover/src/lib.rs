@@ -29,7 +29,7 @@ mod tuning;
 mod write;
 
 pub use attack::{attack, refute_near};
-pub use flow::Progress;
+pub use flow::{Progress, moves_in};
 pub use opacert_budget::{Budget, Stop};
 pub use outcome::{Outcome, Reason};
 pub use search::{decide, decide_from};

@@ -54,7 +54,12 @@ impl Dynamics for Ode {
     }
 
     fn approximation(&self, parameters: &Parameters) -> Result<Option<Approximation>> {
-        Ok((!Scheme::of(parameters, 0)?.is_named).then_some(Approximation::Truncation))
+        let scheme = Scheme::of(parameters, 0)?;
+        let kind = match scheme.substeps == 1 && held(parameters)?.is_empty() {
+            true => Approximation::Integration,
+            false => Approximation::Truncation,
+        };
+        Ok((!scheme.is_named).then_some(kind))
     }
 
     fn refine(&self, parameters: &Parameters, level: usize) -> Result<Expansion> {
@@ -62,7 +67,7 @@ impl Dynamics for Ode {
         let [derivatives, definitions, updates] =
             ["derivatives", "definitions", "updates"].map(|name| formulas(parameters, name));
         let (derivatives, definitions, updates) = (derivatives?, definitions?, updates?);
-        let held = parameters.get::<Option<Vec<String>>>("held")?.unwrap_or_default();
+        let held = held(parameters)?;
         check_names(&derivatives, &definitions, &updates, &held)?;
 
         let mut stepper = Stepper::new(&derivatives, &definitions, &dt, scheme.substeps);
@@ -90,6 +95,10 @@ impl Dynamics for Ode {
     fn example(&self) -> Option<String> {
         Some(include_str!("../../../examples/models/ode.toml").into())
     }
+}
+
+fn held(parameters: &Parameters) -> Result<Vec<String>> {
+    Ok(parameters.get::<Option<_>>("held")?.unwrap_or_default())
 }
 
 fn formulas(parameters: &Parameters, table: &str) -> Result<Formulas> {

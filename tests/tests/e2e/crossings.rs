@@ -120,6 +120,31 @@ fn no_opacity_rests_on_a_decoy_that_only_the_error_keeps_inside_a_wall() {
 }
 
 #[test]
+fn nor_where_the_motion_on_the_wall_is_inward_only_at_the_samples() {
+    // Where no random run goes, the real decoy loses a little more in its step than it gains, and the
+    // model's does not. The loss comes from a held value, or from y as it dips below its own wall.
+    for (top, held, inflow) in [
+        (
+            "definitions.then = 'v'",
+            "held = ['then']",
+            "((v - then)/2.01)^4 - 0.028*(v - then)/2.01",
+        ),
+        ("", "", "y^2 + 0.05*y"),
+    ] {
+        let problem = format!(
+            "delta = 0.5\nhorizon = 1\noutput.z = 'q'\nsets.secret = 'p >= 0.5'\n{top}\n\
+             state = {{ x = [0, 3], y = [0, 5], v = [-1, 5], q = [0, 1000], p = [0, 1] }}\n\
+             sets.initial = 'y == 0 and v == -0.4 and ((p == 1 and x == 1) or (p == 0 and x == 0))'\n\
+             [model]\nplugin = 'ode'\ndt = 0.4\n{held}\nderivatives = {{ y = 'v', v = '2.01', q = '0', p = '0', \
+             x = '-x + if(369.9 <= q <= 370 and p < 0.5, {inflow}, 0)' }}"
+        );
+        let certificate = r#"{ "format": "opacert-certificate/2", "flowpipe": true, "decoy_start": { "x": "0", "p": "0" } }"#;
+        let run = check(&problem, certificate);
+        assert!(matches!(run.code, Some(1 | 3)), "{run}");
+    }
+}
+
+#[test]
 fn nor_where_few_decoys_come_near_it() {
     let problem = "delta = 0.00005\nhorizon = 3\nstate = { x = [0, 3], y = [0, 5], q = [0, 1], p = [0, 1] }\n\
         output.z = 'q'\nsets.secret = 'p >= 0.5'\n\

@@ -1,8 +1,6 @@
 //! A certificate survives rounding if the reference is proved opaque too, and truncation if its
 //! decoy works in simulated runs of the reference with a proved margin to spare.
 
-use std::sync::Arc;
-
 use opacert_abi::Approximation;
 use opacert_kernel::Proof;
 use opacert_model::{Certificate, Evidence, Instance, Obligation, Query, Rational};
@@ -10,11 +8,12 @@ use opacert_plant::exact_point;
 use opacert_prover::attack;
 
 use super::comparisons::{Comparisons, Give, OTHER_SHAPE, loosened};
+use super::fading::FadingWall;
 use super::margins::{self, Errors};
 use super::measure::{
     DIGITS, anywhere, are_bounded, is_seen_exactly, nonlinear_nodes, stay_bounded,
 };
-use super::mirror::{grow_alike, mirrored};
+use super::mirror::grow_alike;
 use super::retrial::{Failure, Retrial, SAFETY, shifted};
 use super::{disturbed, jumps, pairs};
 use crate::examination::Examination;
@@ -66,7 +65,7 @@ impl Retrial<'_> {
                     self.reference.problem(),
                     certificate.is_flowpipe && certificate.has_barrier(),
                 ));
-        match has_followed && self.bears_errors(certificate, errors.into_iter())? {
+        match has_followed && self.bears_errors(certificate, &errors)? {
             true => Ok(Some(change.later)),
             false => Err(failure),
         }
@@ -84,28 +83,39 @@ impl Retrial<'_> {
     }
 
     /// Whether a flowpipe shows that the decoy works with several times these errors in each step.
-    fn bears_errors(
-        &self,
-        certificate: &Certificate,
-        errors: impl Iterator<Item = f64>,
-    ) -> Result<bool, Failure> {
+    fn bears_errors(&self, certificate: &Certificate, errors: &[f64]) -> Result<bool, Failure> {
         let (model, reference) = (self.question.problem(), self.reference.problem());
         // A flowpipe's own sets are bounded, and an integrator is accurate only so far out.
         let has_tail = certificate.is_flowpipe && certificate.has_barrier();
         if is_seen_exactly(model) || has_tail && !stay_bounded(reference, certificate) {
             return Ok(false);
         }
-        let Some(problem) = disturbed::problem(model, errors.map(|error| SAFETY * error)) else {
-            return Ok(false);
-        };
-        let mut claim = disturbed::flowpipe([model, &problem], certificate).obligations(&problem);
-        for flow in claim.iter_mut().filter_map(|query| query.flow.as_mut()) {
-            self.excuse_fading_walls(Arc::make_mut(flow))?;
+        if self.bears(certificate, errors, &[])? {
+            return Ok(true);
         }
+        let walls = self.fading_walls()?;
+        Ok(!walls.is_empty() && self.bears(certificate, errors, &walls)?)
+    }
+
+    fn bears(
+        &self,
+        certificate: &Certificate,
+        errors: &[f64],
+        walls: &[FadingWall],
+    ) -> Result<bool, Failure> {
+        let model = self.question.problem();
+        let Some(problem) = disturbed::problem(model, errors, walls) else { return Ok(false) };
+        let mut claim = disturbed::flowpipe([model, &problem], certificate).obligations(&problem);
         claim
             .extend(self.question.origin.definedness.is_on_runs.then(|| problem.defined_on_runs()));
-        let effort = Some(if certificate.is_flowpipe { effort::BACKING } else { effort::MARGIN });
-        self.proves_within(&claim, effort)
+        let like_its_own = |query: &Query| {
+            Some(effort::like_flowpipe(query.flow.as_deref()?, self.own_derivation(query)?))
+        };
+        let least = if certificate.is_flowpipe { effort::BACKING } else { effort::MARGIN };
+        self.proves_within(
+            &claim,
+            Some(claim.iter().filter_map(like_its_own).fold(least, f64::max)),
+        )
     }
 
     /// A barrier or a transient survives truncation by its own margin.
@@ -135,9 +145,7 @@ impl Retrial<'_> {
                 "an oscillation may decay or grow, within that error; give a `horizon`",
             ));
         }
-        if self.judgement.is_computed()
-            && !self.holds_for(&mirrored(model, self.reference.problem()))?
-        {
+        if self.judgement.is_computed() && !self.holds_for(self.mirror())? {
             return Err(short_of_room());
         }
         if is_as_easy || is_seen_exactly(model) {
@@ -176,10 +184,9 @@ impl Retrial<'_> {
     /// No room in δ makes up for a jump that the reference only just misses. So the certificate, or
     /// the reference's, must hold on the other side of the real plant too.
     fn require_both_sides(&self, finer: &Judgement) -> Result<(), Failure> {
-        let beyond = mirrored(self.question.problem(), self.reference.problem());
         let is_mended = finer.evidence_text() != self.judgement.evidence_text();
-        let holds = self.holds_for(&beyond)?
-            || is_mended && self.proves_all(finer.claim_of(finer.evidence(), &beyond))?;
+        let holds = self.holds_for(self.mirror())?
+            || is_mended && self.proves_all(finer.claim_of(finer.evidence(), self.mirror()))?;
         holds.then_some(()).ok_or(Failure::doubt(ACROSS))
     }
 
@@ -228,7 +235,7 @@ impl Retrial<'_> {
             && certificate.is_flowpipe
         {
             return self
-                .bears_errors(certificate, self.step.each.iter().copied())?
+                .bears_errors(certificate, &self.step.each)?
                 .then_some(())
                 .ok_or(Failure::doubt(AT_A_WALL));
         }

@@ -5,7 +5,6 @@ use opacert_model::{Evidence, Obligation, Problem, Query, Witness};
 
 use super::along::ErrorsAlong;
 use super::gaps::may_pass_a_gap;
-use super::mirror::mirrored;
 use super::retrial::{Failure, Retrial, SAFETY, shifted};
 use super::witness::{ACROSS, Drift, Explained, is_clearly_secret};
 use super::{disturbed, jumps};
@@ -33,8 +32,7 @@ impl Retrial<'_> {
     }
 
     fn leads_on_the_mirror(&self, change: f64) -> Result<Option<f64>, Failure> {
-        let beyond = mirrored(self.question.problem(), self.reference.problem());
-        self.holds_for(&beyond)?.then_some(Some(change)).ok_or(no_leak(Some(change)))
+        self.holds_for(self.mirror())?.then_some(Some(change)).ok_or(no_leak(Some(change)))
     }
 
     /// The same for a flowpipe of decoys. A run along a wall must move with the model, and one with
@@ -81,7 +79,7 @@ impl Retrial<'_> {
     ) -> Result<bool, Failure> {
         let (model, reference) = (self.question.problem(), self.reference.problem());
         if jumps::may_jump(model, &errors.each)
-            || witness.followed_obligations(&mirrored(model, reference)).is_none()
+            || witness.followed_obligations(self.mirror()).is_none()
         {
             return Ok(false);
         }
@@ -98,8 +96,7 @@ impl Retrial<'_> {
         witness: &Witness,
         errors: &ErrorsAlong,
     ) -> Result<bool, Failure> {
-        let Some(problem) = disturbed::problem(model, errors.each.iter().map(|it| SAFETY * it))
-        else {
+        let Some(problem) = disturbed::problem(model, &errors.each, &[]) else {
             return Ok(false);
         };
         let claim = self.claim_of(&disturbed::witness(&problem, witness), &problem);

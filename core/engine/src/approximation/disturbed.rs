@@ -6,20 +6,31 @@ use opacert_model::{
     Certificate, Evidence, Expr, Graph, Interval, Problem, Rational, Variable, Witness,
 };
 
-/// Each step is off in each state by up to its `errors`. `None` if one is not finite, or is that of a mode.
-pub fn problem(model: &Problem, errors: impl Iterator<Item = f64>) -> Option<Problem> {
+use super::fading::FadingWall;
+use super::retrial::SAFETY;
+
+/// Each step is off in each state by up to several times its `errors`, and by less near those walls.
+/// `None` if one is not finite, or is that of a mode.
+pub fn problem(model: &Problem, errors: &[f64], walls: &[FadingWall]) -> Option<Problem> {
     let mut problem = model.clone();
-    for (state, error) in errors.enumerate().filter(|(_, error)| *error != 0.0) {
+    for (state, error) in errors.iter().enumerate().filter(|(_, error)| **error != 0.0) {
         let Variable { name, values: None, .. } = &model.states[state] else { return None };
-        let size = Rational::from_f64(error)?.round_up(8);
+        let size = Rational::from_f64(SAFETY * error)?.round_up(8);
         let own = problem.graph.variable(problem.input_variable(problem.inputs.len()));
         for copy in ["", "_hat"] {
             let range = Interval::between(-Rational::ONE, Rational::ONE);
             problem.inputs.push(Variable::within(format!("{name}{copy}[error]"), range));
             problem.observed.push(false);
         }
-        let terms = vec![(Rational::ONE, problem.dynamics[state]), (size, own)];
-        problem.dynamics[state] = problem.graph.sum(terms, Rational::ZERO);
+        let (graph, next) = (&mut problem.graph, model.dynamics[state]);
+        let ends = [graph.variable(state), next];
+        let mut limits = vec![graph.constant(size)];
+        limits
+            .extend(walls.iter().filter(|it| it.state() == state).map(|it| it.limit(graph, ends)));
+        let size = graph.min(limits);
+        let error = graph.product(size, own);
+        let terms = vec![(Rational::ONE, next), graph.weighted(error)];
+        problem.dynamics[state] = graph.sum(terms, Rational::ZERO);
     }
     Some(problem)
 }

@@ -31,6 +31,8 @@ fn has_a_doubtful_condition(problem: &Problem) -> bool {
         }
     }
     problem.graph.reachable(conditions).into_iter().any(|id| match problem.graph.node(id) {
+        // A root has a rule of its own.
+        Node::Apply(Function::Power(it), _) if it.is_positive() => false,
         Node::Apply(function, argument) if !needed.contains(&id) => {
             let is_inside = graph.in_domain(function, *argument);
             graph.as_truth(is_inside) != Some(true)
@@ -95,6 +97,8 @@ mod tests {
         for (formula, is_doubtful) in [
             ("if(x*y > exp(x), 1/x, 0)", false),
             ("ln(x) + if(ln(x) > y, 1, 0)", false),
+            ("if(sqrt(max(x, 0)) > y, 1, 0)", false),
+            ("if(abs(x)^(-0.5) > y, 1, 0)", true),
             ("if(ln(x) > y, 1, 0)", true),
             ("if(y > 0 or 1/x > y, 1, 0)", true),
             ("if(y > 0, ln(x), 0) + if(ln(x) > y, 1, 0)", true),

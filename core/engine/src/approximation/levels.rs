@@ -4,7 +4,7 @@ use opacert_abi::Approximation;
 use opacert_model::{Function, Node, Problem};
 
 use super::accuracy::{StepError, Steps};
-use super::measure::{is_seen_exactly, nonlinear_nodes};
+use super::measure::is_seen_exactly;
 use crate::load::Reading;
 use crate::question::Levels;
 use crate::well_formed::Scrutiny;
@@ -52,8 +52,6 @@ impl Engine {
 
         let rough = error(0);
         let is_tolerable = rough.of_movement.min(rough.of_span) <= TOLERABLE;
-        let hardness = |level: usize| nonlinear_nodes(&readings[level].file.problem);
-        levels.has_rough_one = is_tolerable && hardness(0) < hardness(levels.accurate);
         let rough_reference = accurate.is_none().then(|| {
             let is_much_finer =
                 |level: &usize| error(*level).of_range <= MUCH_FINER * rough.of_range;
@@ -87,7 +85,7 @@ impl Engine {
              error a verdict must survive"
         ));
         levels.reference = rough_reference.unwrap_or(levels.reference);
-        (levels.accurate, levels.has_rough_one) = (HIGHEST, false);
+        levels.accurate = HIGHEST;
         Ok(readings.swap_remove(0))
     }
 
@@ -113,6 +111,16 @@ impl Engine {
             }
         };
         Ok((Question::new(reference.clone(), question.delta().clone())?, levels.kind))
+    }
+
+    /// One step of Euler's method, if that is level 0. It need not be defined everywhere.
+    pub(super) fn euler_step(
+        &self,
+        question: &Question,
+        stop: Stop,
+    ) -> Result<Option<Problem>, Error> {
+        let levels = question.origin.levels.as_ref().filter(|it| it.begins_with_euler);
+        levels.map(|it| Ok(self.read_at(it, 0, stop)?.file.problem)).transpose()
     }
 
     /// Whether the reference is much nearer to the next level than to the model, whose error that is. Over a kink
@@ -156,31 +164,13 @@ impl Engine {
         (doubt.of != Approximated::Pi && !stop.is_due()).then(|| self.finer(question, stop))?
     }
 
-    /// The same question about the next finer model, if there is one that is well formed.
+    /// The same question about the next finer model, if there is one that is soon shown to be defined.
     pub(crate) fn finer(&self, question: &Question, stop: Stop) -> Option<Question> {
         let levels = question.origin.levels.as_ref().filter(|it| it.accurate < HIGHEST)?;
         let accurate = levels.accurate + 1;
         let reference = levels.reference.max(accurate + REFERENCE.0);
-        let finer = Levels { accurate, reference, has_rough_one: false, ..levels.clone() };
-        self.at_level(question, accurate, finer, stop)
-    }
-
-    /// The same question about the simplest model, if that is tolerable and easier to prove things about.
-    pub(crate) fn roughened(&self, question: &Question, stop: Stop) -> Option<Question> {
-        let levels = question.origin.levels.as_ref().filter(|it| it.has_rough_one)?;
-        let rough = Levels { accurate: HIGHEST, has_rough_one: false, ..levels.clone() };
-        self.at_level(question, 0, rough, stop)
-    }
-
-    /// `None` unless that model is soon shown to be defined.
-    fn at_level(
-        &self,
-        question: &Question,
-        level: usize,
-        levels: Levels,
-        stop: Stop,
-    ) -> Option<Question> {
-        let mut reading = self.read_at(&levels, level, stop).ok()?;
+        let levels = Levels { accurate, reference, ..levels.clone() };
+        let mut reading = self.read_at(&levels, accurate, stop).ok()?;
         self.show_defined(&mut reading, &levels, effort::DEFINED_IF_OPTIONAL, stop).ok()?;
         let origin = reading.into_origin(levels.delta.clone().as_ref(), Some(levels)).ok()?;
         Question::new(origin, question.delta().clone()).ok()

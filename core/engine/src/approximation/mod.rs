@@ -27,7 +27,7 @@ mod retrial;
 mod runs;
 mod witness;
 
-use std::cell::Cell;
+use std::cell::{Cell, OnceCell};
 
 use opacert_abi::Approximation;
 use opacert_model::Evidence;
@@ -98,6 +98,8 @@ impl Engine {
             steps,
             step,
             judgement,
+            own_proof: OnceCell::new(),
+            mirror: OnceCell::new(),
             effort,
             spent,
             stop,

@@ -1,13 +1,14 @@
 //! What the judging of either kind of evidence on a reference shares.
 
-use std::cell::Cell;
+use std::cell::{Cell, OnceCell};
 
 use opacert_abi::Approximation;
-use opacert_kernel::Proof;
-use opacert_model::{Norm, Query, Rational};
+use opacert_kernel::{Derivation, Proof};
+use opacert_model::{Norm, Problem, Query, Rational};
 use opacert_prover::{Outcome, Progress};
 
 use super::accuracy::{StepError, Steps};
+use super::mirror::mirrored;
 use crate::{Engine, Error, Judgement, Question, Stop, proving::go_on_within};
 
 /// A margin must be this many times the largest change that the simulated runs show.
@@ -47,6 +48,10 @@ pub struct Retrial<'a> {
     pub steps: &'a Steps<'a>,
     pub step: StepError,
     pub judgement: &'a Judgement,
+    /// The judgement's proof, once it has been read,
+    pub own_proof: OnceCell<Option<Proof>>,
+    /// and the model's mirror image, once it has been built.
+    pub mirror: OnceCell<Problem>,
     /// For the searches that back a certificate up; see [`SearchOptions::effort`].
     pub effort: Option<f64>,
     /// The nominal seconds of its proofs so far.
@@ -55,6 +60,10 @@ pub struct Retrial<'a> {
 }
 
 impl Retrial<'_> {
+    pub fn mirror(&self) -> &Problem {
+        self.mirror.get_or_init(|| mirrored(self.question.problem(), self.reference.problem()))
+    }
+
     /// Whether the kernel accepts a proof that is found in about so many seconds of work.
     pub fn proves(&self, query: &Query, seconds: Option<f64>) -> Result<bool, Failure> {
         Ok(matches!(self.decides(query, seconds)?, Outcome::Proved(_)))
@@ -63,16 +72,22 @@ impl Retrial<'_> {
     /// What comes of that work. A proof has been replayed.
     pub fn decides(&self, query: &Query, seconds: Option<f64>) -> Result<Outcome, Failure> {
         let threads = self.engine.settings.threads.get();
-        let own = self.judgement.proof().filter(|_| query.name == Query::NO_DECOY_FOLLOWED);
-        let own = own.and_then(|text| text.parse::<Proof>().ok());
-        let guide = own.as_ref().and_then(|it| it.derivation(&query.name));
+        let guide =
+            (query.name == Query::NO_DECOY_FOLLOWED).then(|| self.own_derivation(query)).flatten();
         let mut progress = guide.map(Progress::guided_by).unwrap_or_default();
         let (outcome, spent) = go_on_within(query, &mut progress, seconds, threads, self.stop);
         self.spent.set(self.spent.get() + spent);
         if let Outcome::Proved(derivation) = &outcome {
-            opacert_kernel::replay_query(query, derivation).map_err(Error::own_proof_rejected)?;
+            opacert_kernel::replay_query_on(threads, query, derivation)
+                .map_err(Error::own_proof_rejected)?;
         }
         Ok(outcome)
+    }
+
+    /// That of the model's query of the same name.
+    pub fn own_derivation(&self, query: &Query) -> Option<&Derivation> {
+        let proof = self.own_proof.get_or_init(|| self.judgement.proof()?.parse().ok());
+        proof.as_ref()?.derivation(&query.name)
     }
 
     /// Whether each query of a claim is so proved.

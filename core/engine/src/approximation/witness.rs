@@ -15,7 +15,6 @@ use opacert_plant::{Domain, Trace, distance, exact_point, switches};
 use super::comparisons::{Comparisons, Give, OTHER_SHAPE, loosened};
 use super::jumps;
 use super::measure::{DIGITS, are_bounded, nonlinear_nodes, sampler, widths};
-use super::mirror::mirrored;
 use super::retrial::{Failure, Retrial};
 use super::runs::{Runs, drawn};
 use crate::bound::ceiling;
@@ -136,8 +135,7 @@ impl Retrial<'_> {
         let away = |it: &Witness| {
             numbers(it).iter().zip(numbers(witness)).map(|(a, b)| (a - &b).abs()).max()
         };
-        let beyond = mirrored(self.question.problem(), self.reference.problem());
-        opacert_leak::as_secret_run(&beyond, witness.clone(), &self.stop.budget(None, 1))
+        opacert_leak::as_secret_run(self.mirror(), witness.clone(), &self.stop.budget(None, 1))
             .is_some_and(|it| away(&it) <= away(moved).map(|it| it * Rational::from(SAFETY[1])))
     }
 

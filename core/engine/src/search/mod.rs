@@ -15,7 +15,7 @@ pub(crate) use portfolio::Unfinished;
 
 pub use self::options::SearchOptions;
 pub use self::verdict::{Unknown, Verdict, Verification};
-use crate::effort::{self, MOST_REFINEMENTS};
+use crate::effort::MOST_REFINEMENTS;
 use crate::{Engine, Error, Question, Stop};
 
 impl Engine {
@@ -45,7 +45,7 @@ impl Engine {
         search: &SearchOptions,
         stop: Stop,
     ) -> Result<Verification, Error> {
-        let mut found = self.search_either_model(question, search, stop)?;
+        let mut found = self.search_surviving(question, search, stop)?;
         let coarsest = found.question.clone();
         for _ in 0..MOST_REFINEMENTS {
             let Some(finer) =
@@ -54,7 +54,7 @@ impl Engine {
                 break;
             };
             let search = SearchOptions { start_from: None, ..*search };
-            let again = self.search_surviving(&finer, &search, &mut Unfinished::default(), stop)?;
+            let again = self.search_surviving(&finer, &search, stop)?;
             if again.verdict.proved().is_none() && again.verdict.doubt().is_none() {
                 break;
             }
@@ -63,8 +63,8 @@ impl Engine {
         Ok(self.barrier_instead(&coarsest, &found, search, stop)?.unwrap_or(found))
     }
 
-    /// A flowpipe must bear an error of either sign in every step, which no decoy along a wall does,
-    /// however fine the model. A barrier is judged by its margins, and may survive where that has not.
+    /// A flowpipe must bear an error of either sign in every step, which no decoy along a slanted wall
+    /// does, however fine the model. A barrier is judged by its margins, and may survive where that has not.
     fn barrier_instead(
         &self,
         question: &Question,
@@ -80,7 +80,7 @@ impl Engine {
         }
         let search =
             SearchOptions { start_from: None, flowpipes: false, witnesses: false, ..*search };
-        let other = self.search_surviving(question, &search, &mut Unfinished::default(), stop)?;
+        let other = self.search_surviving(question, &search, stop)?;
         Ok(other
             .verdict
             .proved()
@@ -88,42 +88,14 @@ impl Engine {
             .then(|| Verification { work: found.work + other.work, ..other }))
     }
 
-    /// An accurate step is a nested formula, about which proofs are hard to find. Unless one is found
-    /// soon, a rough step gets a turn. Its verdict counts if it survives that step's larger error.
-    fn search_either_model(
-        &self,
-        question: &Question,
-        search: &SearchOptions,
-        stop: Stop,
-    ) -> Result<Verification, Error> {
-        let (mut work, mut begun) = (0.0, Unfinished::default());
-        if let Some(rough) = self.roughened(question, stop).filter(|_| search.start_from.is_none())
-        {
-            let turns = [(question, &mut begun), (&rough, &mut Unfinished::default())];
-            for ((question, begun), (effort, share)) in turns.into_iter().zip(effort::EITHER_MODEL)
-            {
-                let brief = SearchOptions { effort: Some(effort), ..*search };
-                let found = self.search_surviving(question, &brief, begun, stop.share(share))?;
-                work += found.work;
-                if found.verdict.proved().is_some() {
-                    return Ok(Verification { work, ..found });
-                }
-            }
-        }
-        let found = self.search_surviving(question, search, &mut begun, stop)?;
-        Ok(Verification { work: work + found.work, ..found })
-    }
-
-    /// [`Self::search_on`], with a verdict only if it survives the model's error.
+    /// [`Self::search`], with a verdict only if it survives the model's error.
     fn search_surviving(
         &self,
         question: &Question,
         search: &SearchOptions,
-        begun: &mut Unfinished,
         stop: Stop,
     ) -> Result<Verification, Error> {
-        let mut found;
-        (found, *begun) = self.search_on(question, search, std::mem::take(begun), stop)?;
+        let mut found = self.search(question, search, stop)?;
         if let Verdict::Opaque(mut proved) | Verdict::NotOpaque(mut proved) = found.verdict {
             self.require_survival(question, &mut proved, search.effort, stop)?;
             let other = self.with_more_room(question, &proved, search.effort, stop)?;

@@ -35,6 +35,7 @@ use opacert_model::{Flow, Query};
 use self::carrier::{Carrier, Decide, Memory};
 use self::guide::Guide;
 use self::rounds::Rounds;
+pub use self::route::moves_in;
 use crate::threads::in_pool;
 use crate::{Budget, Outcome, Reason};
 

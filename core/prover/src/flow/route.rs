@@ -3,6 +3,7 @@
 use std::fmt::{self, Display, Write};
 use std::sync::{Arc, Weak};
 
+use opacert_kernel::Derivation;
 use opacert_kernel::flow::{Cell, Face, MOST_STEPS, Set, Span, Spare};
 use rustc_hash::FxHashMap;
 
@@ -150,6 +151,14 @@ pub fn written(start: &Route, cells: &Cells) -> String {
             _ = writeln!(text, "face {} {}", face.state, written_face(face, ' '));
         }
     }
+}
+
+/// The number of moves that the sets of a flow's derivation make in all.
+pub fn moves_in(derivation: &Derivation) -> usize {
+    let words = derivation.0.split_ascii_whitespace();
+    words
+        .filter_map(|word| word.strip_prefix("step:")?.parse::<usize>().ok())
+        .fold(0, usize::saturating_add)
 }
 
 fn multiples(all: &[(Span, usize)], separator: char) -> String {
