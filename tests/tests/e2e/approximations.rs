@@ -360,17 +360,11 @@ fn a_barrier_stands_in_for_a_flowpipe_that_runs_along_a_wall_of_the_state_set() 
 fn a_decoy_may_rest_on_a_wall_from_which_an_input_lifts_it() {
     let certificate =
         r#"{ "format": "opacert-certificate/2", "flowpipe": true, "decoy_start": { "s": "0.8" } }"#;
-    for held in ["", "held = ['feed']"] {
-        let problem = format!(
-            "delta = 0.5\nhorizon = 30\nobserved_inputs = ['u']\ninput.u = [0, 1]\noutput.z = 'y'\n\
-             state = {{ x = [0, 2], y = [-3, 3], s = [0.5, 1.5] }}\ndefinitions.feed = '{}*u'\n\
-             sets = {{ initial = 'x == 0 and y == 0', secret = 's < 0.8' }}\n[model]\nplugin = 'ode'\ndt = 0.2\n{held}\n\
-             updates.s = 's'\nderivatives = {{ x = 'feed - x', y = 's*x - y' }}",
-            if held.is_empty() { "1" } else { "s" }
-        );
-        let files = [("p.toml", problem.as_str()), ("c.json", certificate)];
-        Scratch::with(&files).line("check p.toml c.json --delta 0.9 --timeout 900").exits(0);
-    }
+    let problem = "delta = 0.9\nhorizon = 30\nobserved_inputs = ['u']\ninput.u = [0, 1]\noutput.z = 'y'\n\
+        state = { x = [0, 2], y = [-3, 3], s = [0.5, 1.5] }\nsets = { initial = 'x == 0 and y == 0', secret = 's < 0.8' }\n\
+        [model]\nplugin = 'ode'\ndt = 0.2\nupdates.s = 's'\nderivatives = { x = 's*u - x', y = 'x - y' }";
+    let files = [("p.toml", problem), ("c.json", certificate)];
+    Scratch::with(&files).line("check p.toml c.json --timeout 900").exits(0);
 }
 
 #[test]

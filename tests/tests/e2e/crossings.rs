@@ -145,6 +145,31 @@ fn nor_where_the_motion_on_the_wall_is_inward_only_at_the_samples() {
 }
 
 #[test]
+fn nor_where_a_mode_passes_between_its_values() {
+    // With q = 370 the real decoy ends at −0.001/6.
+    let problem = "delta = 0.5\nhorizon = 1\noutput.z = 'q'\nsets.secret = 'p >= 0.5'\n\
+        state = { x = [0, 3], k = { values = [0, 1] }, q = [0, 1000], p = [0, 1] }\n\
+        sets.initial = 'k == 0 and ((p == 1 and x == 1) or (p == 0 and x == 0))'\n\
+        [model]\nplugin = 'ode'\ndt = 1\nderivatives = { k = '1', q = '0', p = '0', \
+        x = 'min(max(abs(q - 370) - 1, 0), 1) - 0.001*k*(1 - k)' }";
+    let certificate = r#"{ "format": "opacert-certificate/2", "flowpipe": true, "decoy_start": { "x": "0", "p": "0" } }"#;
+    check(problem, certificate).exits(1);
+}
+
+#[test]
+fn a_wall_that_holds_hides_no_error_away_from_it() {
+    // With q = 0.37 Euler's step leaves the decoy on its wall, and the real one lifts it into sight.
+    let problem = "delta = 0.5\nhorizon = 1\noutput.z = 'min(1e6*x, 1)'\nsets.secret = 'p <= 0.5'\n\
+        state = { x = [0, 3], t = [0, 5], q = [0, 1], p = [0, 1] }\n\
+        sets.initial = 'x == 0 and t == 0 and (p == 0 or p == 1)'\n[model]\nplugin = 'ode'\ndt = 0.4\n\
+        derivatives = { t = '1', q = '0', p = '0', x = 'abs(q - 0.37) + 0.00002*p*t' }";
+    let certificate =
+        r#"{ "format": "opacert-certificate/2", "flowpipe": true, "decoy_start": { "p": "1" } }"#;
+    let run = check(problem, certificate);
+    assert!(matches!(run.code, Some(1 | 3)), "{run}");
+}
+
+#[test]
 fn nor_where_few_decoys_come_near_it() {
     let problem = "delta = 0.00005\nhorizon = 3\nstate = { x = [0, 3], y = [0, 5], q = [0, 1], p = [0, 1] }\n\
         output.z = 'q'\nsets.secret = 'p >= 0.5'\n\

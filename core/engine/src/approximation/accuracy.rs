@@ -108,7 +108,7 @@ impl<'a> Steps<'a> {
         }
     }
 
-    /// The most that a state's error is, as a share of how far the two ends of its step are from a wall, together.
+    /// The most that a state's error is, as a share of its distance from a wall.
     pub fn error_by_distance(&self, model: &Problem, state: usize, wall: f64) -> f64 {
         let [mut coarse, mut fine] = [model, self.reference].map(dynamics);
         let some = self.taken.iter().step_by(self.taken.len().div_ceil(NEARER.0).max(1));
@@ -120,7 +120,7 @@ impl<'a> Steps<'a> {
             let [a, b] = [&mut coarse, &mut fine]
                 .map(|it| it.run(&point).values().nth(state).unwrap_or(f64::NAN));
             let error = (a - b).abs() - STEP_NOISE * b.abs().max(point[state].abs());
-            let distance = (point[state] - wall).abs() + (a - wall).abs();
+            let distance = (point[state] - wall).abs();
             if error.is_nan() || error > distance {
                 return f64::INFINITY;
             }

@@ -1,6 +1,8 @@
 //! A certificate survives rounding if the reference is proved opaque too, and truncation if its
 //! decoy works in simulated runs of the reference with a proved margin to spare.
 
+use std::sync::Arc;
+
 use opacert_abi::Approximation;
 use opacert_kernel::Proof;
 use opacert_model::{Certificate, Evidence, Instance, Obligation, Query, Rational};
@@ -8,7 +10,6 @@ use opacert_plant::exact_point;
 use opacert_prover::attack;
 
 use super::comparisons::{Comparisons, Give, OTHER_SHAPE, loosened};
-use super::fading::FadingWall;
 use super::margins::{self, Errors};
 use super::measure::{
     DIGITS, anywhere, are_bounded, is_seen_exactly, nonlinear_nodes, stay_bounded,
@@ -90,22 +91,11 @@ impl Retrial<'_> {
         if is_seen_exactly(model) || has_tail && !stay_bounded(reference, certificate) {
             return Ok(false);
         }
-        if self.bears(certificate, errors, &[])? {
-            return Ok(true);
-        }
-        let walls = self.fading_walls()?;
-        Ok(!walls.is_empty() && self.bears(certificate, errors, &walls)?)
-    }
-
-    fn bears(
-        &self,
-        certificate: &Certificate,
-        errors: &[f64],
-        walls: &[FadingWall],
-    ) -> Result<bool, Failure> {
-        let model = self.question.problem();
-        let Some(problem) = disturbed::problem(model, errors, walls) else { return Ok(false) };
+        let Some(problem) = disturbed::problem(model, errors) else { return Ok(false) };
         let mut claim = disturbed::flowpipe([model, &problem], certificate).obligations(&problem);
+        for flow in claim.iter_mut().filter_map(|query| query.flow.as_mut()) {
+            disturbed::excuse(Arc::make_mut(flow), &self.walls_that_hold()?);
+        }
         claim
             .extend(self.question.origin.definedness.is_on_runs.then(|| problem.defined_on_runs()));
         let like_its_own = |query: &Query| {

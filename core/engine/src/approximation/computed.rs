@@ -96,7 +96,7 @@ impl Retrial<'_> {
         witness: &Witness,
         errors: &ErrorsAlong,
     ) -> Result<bool, Failure> {
-        let Some(problem) = disturbed::problem(model, &errors.each, &[]) else {
+        let Some(problem) = disturbed::problem(model, &errors.each) else {
             return Ok(false);
         };
         let claim = self.claim_of(&disturbed::witness(&problem, witness), &problem);

@@ -3,15 +3,15 @@
 //! Each error is a further input, and has a spare one beside it that moves nothing.
 
 use opacert_model::{
-    Certificate, Evidence, Expr, Graph, Interval, Problem, Rational, Variable, Witness,
+    Certificate, Evidence, Expr, Flow, Graph, Interval, Obligation, Problem, Rational, Variable,
+    Witness,
 };
 
-use super::fading::FadingWall;
+use super::invariance::Wall;
 use super::retrial::SAFETY;
 
-/// Each step is off in each state by up to several times its `errors`, and by less near those walls.
-/// `None` if one is not finite, or is that of a mode.
-pub fn problem(model: &Problem, errors: &[f64], walls: &[FadingWall]) -> Option<Problem> {
+/// Each step is off in each state by up to several times its `errors`. `None` if one is not finite, or is that of a mode.
+pub fn problem(model: &Problem, errors: &[f64]) -> Option<Problem> {
     let mut problem = model.clone();
     for (state, error) in errors.iter().enumerate().filter(|(_, error)| **error != 0.0) {
         let Variable { name, values: None, .. } = &model.states[state] else { return None };
@@ -22,15 +22,8 @@ pub fn problem(model: &Problem, errors: &[f64], walls: &[FadingWall]) -> Option<
             problem.inputs.push(Variable::within(format!("{name}{copy}[error]"), range));
             problem.observed.push(false);
         }
-        let (graph, next) = (&mut problem.graph, model.dynamics[state]);
-        let ends = [graph.variable(state), next];
-        let mut limits = vec![graph.constant(size)];
-        limits
-            .extend(walls.iter().filter(|it| it.state() == state).map(|it| it.limit(graph, ends)));
-        let size = graph.min(limits);
-        let error = graph.product(size, own);
-        let terms = vec![(Rational::ONE, next), graph.weighted(error)];
-        problem.dynamics[state] = graph.sum(terms, Rational::ZERO);
+        let terms = vec![(Rational::ONE, problem.dynamics[state]), (size, own)];
+        problem.dynamics[state] = problem.graph.sum(terms, Rational::ZERO);
     }
     Some(problem)
 }
@@ -61,6 +54,16 @@ pub fn flowpipe([model, problem]: [&Problem; 2], certificate: &Certificate) -> E
         transient,
         is_flowpipe,
     })
+}
+
+/// Lets a decoy end at walls that no real one crosses. The real pairs are still among the flow's runs.
+pub fn excuse(flow: &mut Flow, walls: &[Wall]) {
+    for wall in walls {
+        let (next, at) =
+            (flow.step.next[flow.drawn + wall.state], flow.graph.constant(wall.at.clone()));
+        let stays = (Obligation::DecoyStays, wall.is_inside(&mut flow.graph, next, at));
+        flow.step.required.retain(|it| *it != stays);
+    }
 }
 
 /// The same run, with no errors of its own. Its decoys may choose theirs.

@@ -15,6 +15,7 @@ mod disturbed;
 mod fading;
 mod gaps;
 mod grazing;
+mod invariance;
 mod jumps;
 mod levels;
 mod margins;
