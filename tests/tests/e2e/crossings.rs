@@ -145,15 +145,49 @@ fn nor_where_the_motion_on_the_wall_is_inward_only_at_the_samples() {
 }
 
 #[test]
-fn nor_where_a_mode_passes_between_its_values() {
-    // With q = 370 the real decoy ends at −0.001/6.
-    let problem = "delta = 0.5\nhorizon = 1\noutput.z = 'q'\nsets.secret = 'p >= 0.5'\n\
-        state = { x = [0, 3], k = { values = [0, 1] }, q = [0, 1000], p = [0, 1] }\n\
-        sets.initial = 'k == 0 and ((p == 1 and x == 1) or (p == 0 and x == 0))'\n\
-        [model]\nplugin = 'ode'\ndt = 1\nderivatives = { k = '1', q = '0', p = '0', \
-        x = 'min(max(abs(q - 370) - 1, 0), 1) - 0.001*k*(1 - k)' }";
-    let certificate = r#"{ "format": "opacert-certificate/2", "flowpipe": true, "decoy_start": { "x": "0", "p": "0" } }"#;
-    check(problem, certificate).exits(1);
+fn nor_where_a_step_from_on_the_wall_tells_nothing_of_the_others() {
+    let away = "min(max(abs(q - 370) - 1, 0), 1)";
+    // With q = 370 each real decoy crosses.
+    for (k, start, model) in [
+        // The mode passes between its values.
+        (
+            "{ values = [0, 1] }",
+            "0",
+            format!("dt = 1\nderivatives = {{ k = '1', x = '{away} - 0.001*k*(1 - k)', STILL }}"),
+        ),
+        // The motion on the wall is not that beside it.
+        (
+            "[0, 5]",
+            "0.01925",
+            format!(
+                "dt = 0.4\nderivatives = {{ k = '1', x = '0.02*{away} - p*x + if(x == 0, 0.01, k^4 - k^2)', STILL }}"
+            ),
+        ),
+        // The state jumps across from inside.
+        (
+            "[0, 1e6]",
+            "1",
+            format!(
+                "dt = 0.4\nupdates.k = 'k*(x - 0.67036 + p + {away})'\nderivatives = {{ x = '1e-6*sin(x) - x', STILL }}"
+            ),
+        ),
+    ] {
+        let first = u8::from(model.contains("updates"));
+        let width = if k.contains("values") { 1000 } else { 100_000 };
+        let problem = format!(
+            "delta = 0.5\nhorizon = {}\noutput.z = 'q'\nsets.secret = 'p >= 0.5'\n\
+             state = {{ x = [0, 3], k = {k}, q = [0, {width}], p = [0, 1] }}\n\
+             sets.initial = 'k == {first} and ((p == 1 and x == 1) or (p == 0 and x == {start}))'\n\
+             [model]\nplugin = 'ode'\n{}",
+            1 + first,
+            model.replace("STILL", "q = '0', p = '0'")
+        );
+        let certificate = json!({
+            "format": "opacert-certificate/2", "flowpipe": true, "decoy_start": { "x": start, "p": "0" },
+        });
+        let run = check(&problem, &certificate.to_string());
+        assert!(matches!(run.code, Some(1 | 3)), "{run}");
+    }
 }
 
 #[test]

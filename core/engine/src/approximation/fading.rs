@@ -18,9 +18,12 @@ impl Retrial<'_> {
         if self.kind != Approximation::Truncation {
             return Ok(Vec::new());
         }
-        let mut walls = self.invariant_walls()?;
+        let (invariant, mut walls) = (self.invariant_walls()?, Vec::new());
         for wall in Wall::all(self.question.problem()) {
-            if self.step.each[wall.state] > 0.0 && !walls.contains(&wall) && self.fades_at(&wall)? {
+            // A state that jumps at the samples may cross any wall, and it has no error of its own.
+            if self.step.each[wall.state] > 0.0
+                && (invariant.contains(&wall) || self.fades_at(&wall)?)
+            {
                 walls.push(wall);
             }
         }

@@ -1,10 +1,11 @@
 //! Walls that the differential equations themselves never cross.
 //!
-//! By Nagumo's theorem a box is never left if the motion on none of its walls points outward, and a
-//! step of Euler's method is that motion. No measured error comes into this.
+//! By Nagumo's theorem a Lipschitz motion never leaves a box if it points outward on none of its walls,
+//! and a step of Euler's method is that motion. It says nothing of a state that jumps at the samples.
 
 use opacert_model::{
-    Cond, Expr, Graph, Instance, Obligation, Problem, Query, Rational, Relation, Variable,
+    Cond, Expr, Function, Graph, Instance, Node, Obligation, Problem, Query, Rational, Relation,
+    Variable,
 };
 
 use super::retrial::{Failure, Retrial};
@@ -25,6 +26,7 @@ impl Retrial<'_> {
             return Ok(Vec::new());
         };
         let mut walls = Wall::all(&euler);
+        walls.retain(|it| is_lipschitz(&euler, it.state));
         loop {
             let (states, mut kept) = (bounded_by(&walls, &euler.states), Vec::new());
             for wall in &walls {
@@ -37,6 +39,22 @@ impl Retrial<'_> {
             walls = kept;
         }
     }
+}
+
+/// Whether no jump and no root in the state's step depends on a state that changes.
+fn is_lipschitz(Problem { graph, dynamics, .. }: &Problem, state: usize) -> bool {
+    let changes =
+        |at: usize| dynamics.get(at).is_some_and(|it| *graph.node(it.0) != Node::Variable(at));
+    let doubtful =
+        graph.reachable([dynamics[state].0]).into_iter().filter_map(|id| match graph.node(id) {
+            Node::If(condition, ..) => Some(condition.0),
+            Node::Apply(Function::Floor, argument) => Some(argument.0),
+            Node::Apply(Function::Power(it), argument) => {
+                (it.is_positive() && *it < Rational::ONE).then_some(argument.0)
+            }
+            _ => None,
+        });
+    !graph.variables_in(doubtful).into_iter().any(changes)
 }
 
 /// Those states with no other walls. Between two samples a mode too may be anywhere within its own.
