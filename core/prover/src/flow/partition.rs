@@ -10,8 +10,6 @@ use super::route::{Fork, Route, Word};
 const NARROWEST: f64 = 1e-6;
 /// A region with no gap counts for this much of one with the widest.
 const LEAST_URGENCY: f64 = 0.05;
-/// A decoy's state counts for this much, since cutting its twin mostly narrows it too.
-const DECOY_SHARE: f64 = 0.5;
 /// A positive range whose ends differ by this factor is cut at their geometric mean,
 const STEEP: f64 = 3.0;
 /// as though they differed by no more than this.
@@ -136,7 +134,7 @@ fn best_cut(carrier: &Carrier, whole: &Bounds, region: &Bounds) -> Option<Cut> {
             // What matters in a positive state is its relative width.
             scale = scale.min(upper);
         }
-        let share = (upper - lower) / scale * if state < drawn { 1.0 } else { DECOY_SHARE };
+        let share = (upper - lower) / scale;
         let urgency = if carrier.is_mode(state) { f64::INFINITY } else { share * by_gap };
         Some(Cut { urgency, state, range: (lower, upper) })
     };
