@@ -41,8 +41,8 @@ pub enum Approximation {
     /// opacert takes the lowest level that is accurate, and only simulates the others.
     Truncation,
     /// A truncation whose level 0 is a single step of Euler's method, for differential equations in
-    /// which only the inputs are held, and the states that jump at the samples. That step tells which
-    /// walls the equations never cross.
+    /// which only the inputs are held, and the states that jump at the samples. Their jumps are the same
+    /// at every level. That step tells which walls the equations never cross.
     Integration,
 }
 

@@ -70,7 +70,7 @@ impl Dynamics for Ode {
         let held = held(parameters)?;
         check_names(&derivatives, &definitions, &updates, &held)?;
 
-        let mut stepper = Stepper::new(&derivatives, &definitions, &dt, scheme.substeps);
+        let mut stepper = Stepper::new(&derivatives, &definitions, &dt, &scheme);
         (0..scheme.substeps).for_each(|_| stepper.step(scheme.method));
         let (definitions, mut next) = stepper.finish();
         if let Some(name) = repeated(definitions.iter()) {

@@ -24,6 +24,8 @@ const RK4: Method = Method { name: "RK4", divisors: &[2, 2, 1], weights: &[1, 2,
 pub(crate) struct Scheme {
     pub method: Method,
     pub substeps: usize,
+    /// How many of those there are for each that the user asked for.
+    pub parts: usize,
     /// Whether the user asked for this very recurrence, and not for the equations.
     pub is_named: bool,
 }
@@ -41,7 +43,7 @@ impl Scheme {
             ("auto", _) => (RK4, *RK4_LEVELS.get(level - 2).ok_or("it has no finer model")?),
             _ => (RK4, 1),
         };
-        Ok(Self { method, substeps: factor * substeps, is_named: name != "auto" })
+        Ok(Self { method, substeps: factor * substeps, parts: factor, is_named: name != "auto" })
     }
 
     /// In a single step of Euler's recurrence, nothing has time to change.

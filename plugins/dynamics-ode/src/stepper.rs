@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use crate::rename::rename;
-use crate::scheme::Method;
+use crate::scheme::{Method, Scheme};
 
 /// Pairs of a name and a formula, in order.
 pub(crate) type Formulas = Vec<(String, String)>;
@@ -17,6 +17,9 @@ pub(crate) struct Stepper<'a> {
     now: Vec<String>,
     written: Formulas,
     stages: usize,
+    /// Each of the user's steps is taken in so many. The step's own name must mean the same at every
+    /// level, since an update may use it.
+    parts: usize,
 }
 
 impl<'a> Stepper<'a> {
@@ -24,18 +27,20 @@ impl<'a> Stepper<'a> {
         derivatives: &'a Formulas,
         definitions: &'a Formulas,
         dt: &str,
-        substeps: usize,
+        scheme: &Scheme,
     ) -> Self {
+        let (substeps, parts) = (scheme.substeps / scheme.parts, scheme.parts);
         let step = if substeps == 1 { dt.into() } else { format!("({dt})/{substeps}") };
         let now = derivatives.iter().map(|(state, _)| state.clone()).collect();
-        Self { derivatives, definitions, now, written: vec![(STEP.into(), step)], stages: 0 }
+        Self { derivatives, definitions, now, written: vec![(STEP.into(), step)], stages: 0, parts }
     }
 
     pub fn step(&mut self, method: Method) {
         let (start, first) = self.stage(self.now.clone());
         let mut slopes = vec![first];
         for (last, divisor) in method.divisors.iter().enumerate() {
-            slopes.push(self.stage(advance(&start, *divisor, &slopes[last])).1);
+            slopes
+                .push(self.stage(advance(&start, *divisor as usize * self.parts, &slopes[last])).1);
         }
         let sum = |state: usize| {
             let used = method.weights.iter().zip(&slopes).filter(|(weight, _)| **weight > 0);
@@ -46,7 +51,7 @@ impl<'a> Stepper<'a> {
             if terms.len() == 1 { terms.concat() } else { format!("({})", terms.join(" + ")) }
         };
         let sums = Vec::from_iter((0..start.len()).map(sum));
-        self.now = advance(&start, method.weights.iter().sum(), &sums);
+        self.now = advance(&start, method.weights.iter().sum::<u32>() as usize * self.parts, &sums);
     }
 
     /// The definitions, and the next value of each state.
@@ -85,7 +90,7 @@ impl<'a> Stepper<'a> {
     }
 }
 
-fn advance(start: &[String], divisor: u32, slope: &[String]) -> Vec<String> {
+fn advance(start: &[String], divisor: usize, slope: &[String]) -> Vec<String> {
     let time = if divisor == 1 { STEP.into() } else { format!("{STEP}/{divisor}") };
     start.iter().zip(slope).map(|(start, slope)| format!("{start} + {time}*{slope}")).collect()
 }

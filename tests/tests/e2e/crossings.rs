@@ -163,12 +163,12 @@ fn nor_where_a_step_from_on_the_wall_tells_nothing_of_the_others() {
                 "dt = 0.4\nderivatives = {{ k = '1', x = '0.02*{away} - p*x + if(x == 0, 0.01, k^4 - k^2)', STILL }}"
             ),
         ),
-        // The state jumps across from inside.
+        // The state jumps across from inside, by a formula that names the plugin's step.
         (
             "[0, 1e6]",
             "1",
             format!(
-                "dt = 0.4\nupdates.k = 'k*(x - 0.67036 + p + {away})'\nderivatives = {{ x = '1e-6*sin(x) - x', STILL }}"
+                "dt = 0.4\nupdates.k = 'k*(1e-9*ode_step + x - 0.67036 + p + {away})'\nderivatives = {{ x = '1e-6*sin(x) - x', STILL }}"
             ),
         ),
     ] {
