@@ -34,7 +34,7 @@ pub const MARGIN: f64 = 4.0;
 /// For a leak in spite of decoys that may stay at a wall which the model's cross.
 pub const AT_A_DOUBTFUL_WALL: f64 = 1.0;
 /// For showing that no real run crosses a wall.
-pub const FADING_WALL: f64 = 0.5;
+pub const WALL_THAT_HOLDS: f64 = 0.5;
 /// For the certificate that backs a checked one up on a finer model.
 pub const BACKING: f64 = 20.0;
 /// A doubt that outlasts this many finer models is not about their accuracy.

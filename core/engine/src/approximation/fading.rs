@@ -39,7 +39,7 @@ impl Retrial<'_> {
         let Some(share) = Rational::from_f64(share).filter(|it| *it < Rational::ONE) else {
             return Ok(false);
         };
-        self.proves(&leaves_room(model, wall, share.round_up(8)), Some(effort::FADING_WALL))
+        self.proves(&leaves_room(model, wall, share.round_up(8)), Some(effort::WALL_THAT_HOLDS))
     }
 }
 

@@ -31,7 +31,9 @@ impl Retrial<'_> {
             let (states, mut kept) = (bounded_by(&walls, &euler.states), Vec::new());
             for wall in &walls {
                 let query = wall.is_never_left(&euler, &states);
-                kept.extend(self.proves(&query, Some(effort::FADING_WALL))?.then(|| wall.clone()));
+                kept.extend(
+                    self.proves(&query, Some(effort::WALL_THAT_HOLDS))?.then(|| wall.clone()),
+                );
             }
             if kept == walls {
                 return Ok(walls);

@@ -8,8 +8,6 @@ use opacert_model::{
 };
 use opacert_plant::switches;
 
-use super::mirror::mirrored;
-
 /// Short of a jump, the mirror image is about as far from the reference as the model is.
 const LOPSIDED: i64 = 4;
 
@@ -44,10 +42,9 @@ pub fn may_jump(problem: &Problem, errors: &[f64]) -> bool {
 }
 
 /// Whether the witness's run meets no jump on the mirror image that it does not on the other two.
-pub fn keeps_clear([model, reference]: [&Problem; 2], witness: &Witness) -> bool {
-    let beyond = mirrored(model, reference);
+pub fn keeps_clear([model, reference, mirror]: [&Problem; 3], witness: &Witness) -> bool {
     let [Some(coarse), Some(fine), Some(mirror)] =
-        [model, reference, &beyond].map(|it| course(it, witness))
+        [model, reference, mirror].map(|it| course(it, witness))
     else {
         return false;
     };

@@ -75,7 +75,7 @@ impl Retrial<'_> {
         }
         if is_integrated
             && jumps::may_jump(model, &self.step.each)
-            && !jumps::keeps_clear([model, reference], &moved)
+            && !jumps::keeps_clear([model, reference, self.mirror()], &moved)
         {
             return Err(Failure::doubt("it may carry its run across a switch"));
         }
