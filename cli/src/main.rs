@@ -19,6 +19,7 @@ use opacert_dynamics_linear as _;
 use opacert_dynamics_ode as _;
 use opacert_dynamics_platoon as _;
 use opacert_dynamics_rooms as _;
+use opacert_learner_catalogue as _;
 use opacert_learner_finite as _;
 use opacert_learner_flowpipe as _;
 use opacert_learner_linear as _;

@@ -151,9 +151,10 @@ impl Judgement {
         self.findings.iter().any(|finding| finding.name.rsplit('/').next() == Some(Query::LISTED))
     }
 
-    /// Whether its pairs of runs are carried forward in cells, by one long proof.
+    /// Whether its runs are carried forward in cells, by one long proof.
     pub(crate) fn is_flowpipe(&self) -> bool {
         matches!(&self.evidence, Evidence::Certificate(it) if it.is_flowpipe)
+            || matches!(self.evidence, Evidence::Catalogue(_))
     }
 
     /// The queries of its findings; or those of the same form, for other evidence and problem.

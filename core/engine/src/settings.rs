@@ -3,7 +3,7 @@
 use std::{collections::BTreeMap, num::NonZeroUsize, thread};
 
 use opacert_abi::Parameters;
-use opacert_model::{FiniteSystem, LinearSystem, Problem};
+use opacert_model::{Catalogue, FiniteSystem, LinearSystem, Problem};
 use opacert_outcome::Assurance;
 
 const LINEAR_LEARNER: &str = "lti";
@@ -11,6 +11,8 @@ const FINITE_LEARNER: &str = "finite";
 const GENERAL_LEARNERS: [&str; 3] = ["polyhedral", "flowpipe", "neural"];
 /// It follows the first of those, whose barriers are easier to read than a plan.
 const BLENDING_LEARNER: &str = "blend";
+/// It follows the second, whose decoys are formulas too.
+pub(crate) const LISTING_LEARNER: &str = "catalogue";
 
 #[derive(Clone, Debug)]
 pub struct Settings {
@@ -21,6 +23,7 @@ pub struct Settings {
     pub solvers: Vec<String>,
     /// The learners that propose certificates. If empty, `polyhedral`, `flowpipe` and `neural`,
     /// after `lti` if the plant is linear and `finite` if it has finitely many starts and inputs.
+    /// Any other plant also gets `catalogue`, if it can have one.
     pub learners: Vec<String>,
     /// The strategy that places breakpoints for the solvers. By default `adaptive`.
     pub pwl: Option<String>,
@@ -50,9 +53,11 @@ impl Settings {
         }
         let linear = LinearSystem::of(problem).is_ok().then_some(LINEAR_LEARNER);
         let finite = FiniteSystem::of(problem).is_ok().then_some(FINITE_LEARNER);
-        let [first, others @ ..] = GENERAL_LEARNERS;
+        let has_none = linear.or(finite).or(Catalogue::obstacle(problem)).is_some();
+        let [first, second, last] = GENERAL_LEARNERS;
         let leading = [linear, finite, Some(first), linear.and(Some(BLENDING_LEARNER))];
-        leading.into_iter().flatten().chain(others).collect()
+        let others = [Some(second), (!has_none).then_some(LISTING_LEARNER), Some(last)];
+        leading.into_iter().chain(others).flatten().collect()
     }
 
     /// The settings given for a plugin, if any.

@@ -33,8 +33,8 @@ mod tree;
 pub use error::{Error, Place};
 pub use evidence::{
     CertificateFile, Provenance, hindsight_formulas, is_readable_with, networks_of_evidence,
-    read_evidence, with_provenance, without_provenance, write_hindsight, write_observer,
-    write_transient, write_witness,
+    read_evidence, with_provenance, without_provenance, write_catalogue, write_hindsight,
+    write_observer, write_transient, write_witness,
 };
 pub use features::FEATURES;
 pub use formula::{condition, formula, variable_names};

@@ -28,6 +28,9 @@ pub const MATRIX_WORK: usize = 20_000_000;
 /// Of a horizon.
 pub const STEPS: usize = 10_000;
 pub const WITNESS_STEPS: usize = 100_000;
+pub const CATALOGUE_RUNS: usize = 1000;
+/// Of all its runs together.
+pub const CATALOGUE_STEPS: usize = 100_000;
 
 /// Refuses a count that is past its limit. `what` is a plural, such as "states".
 pub(crate) fn at_most(limit: usize, count: usize, what: &str, place: &Place) -> Result<()> {

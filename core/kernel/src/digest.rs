@@ -64,10 +64,10 @@ fn of_recurrence(recurrence: &Recurrence) -> String {
 }
 
 /// Its horizon, and the numbers in its formulas.
-fn of_flow(Flow { graph, first, step, tail, last, schedule, .. }: &Flow) -> String {
+fn of_flow(Flow { graph, first, step, tail, last, schedule, tubes, .. }: &Flow) -> String {
     let nodes = graph.reachable([first, step].iter().flat_map(|it| {
         let conditions = it.given.iter().chain(it.required.iter().map(|(_, it)| it)).chain(tail);
-        conditions.map(|it| it.0).chain(it.next.iter().map(|it| it.0))
+        conditions.map(|it| it.0).chain(it.next.iter().chain(&it.seen).map(|it| it.0))
     }));
     let numbers = nodes.iter().flat_map(|id| match graph.node(*id) {
         Node::Constant(value) => vec![value],
@@ -77,6 +77,11 @@ fn of_flow(Flow { graph, first, step, tail, last, schedule, .. }: &Flow) -> Stri
     let ranges =
         schedule.iter().map(|step| unordered(step.iter().flatten().map(|it| it.lower.to_string())));
     let ranges: String = ranges.map(|step| format!(";{step}")).collect();
+    let tubes = tubes.iter().flat_map(|it| {
+        let centres = it.centres.iter().flatten().flatten().map(|centre| &centre.lower);
+        [unordered(centres.chain(&it.radii).map(Rational::to_string))]
+    });
+    let ranges: String = tubes.chain([ranges]).collect();
     hash(&format!("{last:?} {}{ranges}", unordered(numbers.map(Rational::to_string))))
 }
 

@@ -1,8 +1,8 @@
 //! From a run that seems to leak to an exact witness in round numbers that still does.
 
-use opacert_model::{Node, Problem, Rational, Witness};
+use opacert_model::{FixedRun, Node, Problem, Rational, Witness};
 use opacert_numeric::{decimal::roundings, threshold};
-use opacert_plant::{Bounds, Domain};
+use opacert_plant::{Bounds, Domain, Trace};
 
 use crate::context::Context;
 use crate::decoy::RunPair;
@@ -14,7 +14,7 @@ use crate::tuning::ROUNDING;
 
 /// Ways to round, the roundest first: the room that the run first keeps from the walls, and how
 /// far each number may then move, both as shares of its range.
-const ROUNDINGS: [(f64, f64); 11] = [
+pub const ROUNDINGS: [(f64, f64); 11] = [
     (0.0, 0.2),
     (0.0, 3e-2),
     (0.0, 3e-3),
@@ -30,7 +30,7 @@ const ROUNDINGS: [(f64, f64); 11] = [
 /// A number of the problem's that is no longer than this is as good as a round one.
 const SHORT_BITS: usize = 48;
 /// The work that an exact step takes, per node.
-const EXACT_WORK: u64 = 3000;
+pub const EXACT_WORK: u64 = 3000;
 
 /// The roundest exact secret run near this one that keeps its decoys at least `target` away.
 pub fn rounded(
@@ -43,24 +43,15 @@ pub fn rounded(
     let (aims, pattern) = ([pair.forecast(cx)], Pattern::of(system, run));
     let task = Task::around(system, &system.secret, run, *moment);
     let (landmarks, mut last) = (landmarks(problem), None);
-    for (inset, tolerance) in ROUNDINGS {
-        let away = Task { inset, aims: &aims, held: Some(&pattern), ..task };
-        let base =
-            if inset > 0.0 { nudge(cx, &away, run, 30.0 * inset) } else { Some(run.clone()) };
-        let Some(base) = base.filter(|_| !cx.is_stopped()) else { continue };
-        let round_all = |values: &[f64], first: usize| {
-            let values = (first..).zip(values).map(|(at, value)| {
-                let bounds =
-                    if first == 0 { task.start_bounds(at) } else { system.inputs.bounds[at] };
-                round(*value, &system.domains[at], &landmarks[at], bounds, tolerance)
-            });
-            values.collect()
+    for rounding in ROUNDINGS {
+        let task = Task { aims: &aims, held: Some(&pattern), ..task };
+        let Some(FixedRun { start, inputs }) =
+            in_round_numbers(cx, task, run, &landmarks, rounding)
+        else {
+            continue;
         };
-        let witness = Witness {
-            start: round_all(&base.states[0], 0),
-            inputs: base.inputs.iter().map(|input| round_all(input, system.states)).collect(),
-            secret_step: system.notion.leaves_the_moment_open().then_some(*moment),
-        };
+        let secret_step = system.notion.leaves_the_moment_open().then_some(*moment);
+        let witness = Witness { start, inputs, secret_step };
         if last.replace(witness.clone()).is_some_and(|last| last == witness) {
             continue;
         }
@@ -74,8 +65,32 @@ pub fn rounded(
     None
 }
 
+/// The run that a task is around, in one of the [`ROUNDINGS`].
+pub fn in_round_numbers(
+    cx: &Context,
+    task: Task,
+    run: &Trace,
+    landmarks: &[Vec<Rational>],
+    (inset, tolerance): (f64, f64),
+) -> Option<FixedRun> {
+    let (system, away) = (cx.system, Task { inset, ..task });
+    let base = if inset > 0.0 { nudge(cx, &away, run, 30.0 * inset) } else { Some(run.clone()) };
+    let base = base.filter(|_| !cx.is_stopped())?;
+    let round_all = |values: &[f64], first: usize| {
+        let values = (first..).zip(values).map(|(at, value)| {
+            let bounds = if first == 0 { task.start_bounds(at) } else { system.inputs.bounds[at] };
+            round(*value, &system.domains[at], &landmarks[at], bounds, tolerance)
+        });
+        values.collect()
+    };
+    Some(FixedRun {
+        start: round_all(&base.states[0], 0),
+        inputs: base.inputs.iter().map(|input| round_all(input, system.states)).collect(),
+    })
+}
+
 /// For each variable, the exact numbers that the problem compares it with.
-fn landmarks(problem: &Problem) -> Vec<Vec<Rational>> {
+pub fn landmarks(problem: &Problem) -> Vec<Vec<Rational>> {
     let (graph, sets) = (&problem.graph, &problem.sets);
     let variables = problem.states.iter().chain(&problem.inputs);
     let mut all: Vec<Vec<_>> = variables

@@ -9,6 +9,7 @@ pub enum Evidence {
     Certificate(Certificate),
     Hindsight(Box<Hindsight>),
     Observer(Arc<Observer>),
+    Catalogue(Arc<Catalogue>),
     Witness(Witness),
 }
 
@@ -109,6 +110,19 @@ impl Estimate {
     pub fn serves(&self, age: i64) -> bool {
         self.age == age || (0..age).contains(&self.age)
     }
+}
+
+/// A certificate that lists runs, of which one is a decoy for each secret run.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Catalogue {
+    pub decoys: Vec<FixedRun>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct FixedRun {
+    pub start: Vec<Rational>,
+    /// The inputs of each step.
+    pub inputs: Vec<Vec<Rational>>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -1,6 +1,6 @@
 //! A claim about every step of every run of a system, which no formula of a fixed size can state.
 
-use crate::{Cond, Expr, Graph, Id, Interval, Node, Obligation, Variable};
+use crate::{Cond, Expr, Graph, Id, Interval, Node, Obligation, Tubes, Variable};
 
 /// A run makes the first move and then steps, each where that move's conditions are given. The
 /// claim is that every move meets what it requires, until the last step or until the tail holds.
@@ -22,21 +22,25 @@ pub struct Flow {
     pub twins: Vec<(Id, Id)>,
     /// For the first steps, and for each input, a range that it is known to be in at that step.
     pub schedule: Vec<Vec<Option<Interval>>>,
+    /// If set, it is also claimed that each run stays in one of them, from its first move to its last.
+    pub tubes: Option<Tubes>,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Move {
     /// These keep each variable that the move mentions in its range.
     pub given: Vec<Cond>,
     pub next: Vec<Expr>,
     pub required: Vec<(Obligation, Cond)>,
+    /// With tubes, the outputs of the next state.
+    pub seen: Vec<Expr>,
 }
 
 impl Flow {
     /// The terms of a step, and of what it requires, that are not linear.
     pub fn curves(&self) -> Vec<Id> {
-        let Move { next, required, .. } = &self.step;
-        let roots = next.iter().map(|it| it.0).chain(required.iter().map(|it| it.1.0));
+        let Move { next, required, seen, .. } = &self.step;
+        let roots = next.iter().chain(seen).map(|it| it.0).chain(required.iter().map(|it| it.1.0));
         let nodes = self.graph.reachable(roots).into_iter();
         nodes.filter(|id| self.graph.node(*id).is_curved()).collect()
     }
@@ -55,7 +59,7 @@ impl Move {
             conjuncts(graph, *whole).into_iter().map(|part| (*obligation, part))
         });
         let required = parts.filter(|(_, part)| !given.contains(part)).collect();
-        Self { given, next, required }
+        Self { given, next, required, seen: Vec::new() }
     }
 }
 

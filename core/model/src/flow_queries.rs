@@ -56,8 +56,10 @@ impl Query {
         };
         let mut point = at(states, start, 0);
         let mut ranges: Vec<Interval> = start.iter().cloned().map(Interval::point).collect();
+        let mut staying = flow.tubes.as_ref().filter(|it| it.are_whole).map(|it| (it, it.all()));
         for moves in 0..=inputs.len().min(flow.last.unwrap_or(usize::MAX)) {
-            let Move { given, next, required } = if moves == 0 { &flow.first } else { &flow.step };
+            let Move { given, next, required, seen } =
+                if moves == 0 { &flow.first } else { &flow.step };
             if let Some(step) = moves.checked_sub(1) {
                 (inputs[step].len() + 1 == others.len()).then_some(())?;
                 point.extend(at(others, &inputs[step], step));
@@ -66,14 +68,19 @@ impl Query {
             }
             let conditions = given.iter().chain(required.iter().map(|(_, it)| it));
             let roots: Vec<Id> =
-                conditions.map(|it| it.0).chain(next.iter().map(|it| it.0)).collect();
+                conditions.map(|it| it.0).chain(next.iter().chain(seen).map(|it| it.0)).collect();
             let found = Evaluation::new(&flow.graph, &roots, &ranges, precision);
             given.iter().all(|it| found.truth(*it) == Some(true)).then_some(())?;
             let reached =
                 next.iter().map(|it| found.value(*it).cloned()).collect::<Option<Vec<_>>>();
-            if let Some((obligation, _)) =
-                required.iter().find(|it| found.truth(it.1) == Some(false))
-            {
+            let mut broken =
+                required.iter().find(|it| found.truth(it.1) == Some(false)).map(|it| it.0);
+            if let Some((tubes, left)) = &mut staying {
+                let seen: Vec<_> = seen.iter().map(|it| found.value(*it)).collect::<Option<_>>()?;
+                left.retain(|tube| tubes.may_hold(*tube, moves, &seen));
+                broken = broken.or(left.is_empty().then_some(Obligation::DecoyExists));
+            }
+            if let Some(obligation) = broken {
                 let (step, last) =
                     reached.map_or((moves.saturating_sub(1), ranges), |it| (moves, it));
                 let named = |(like, value): (&Variable, Interval)| Named {
@@ -81,13 +88,9 @@ impl Query {
                     value,
                 };
                 let values = states.iter().zip(last).map(named).collect();
-                return Some(Counterexample { obligation: *obligation, point, values });
+                return Some(Counterexample { obligation, point, values });
             }
-            let shortened = |it: Interval| match it.lower.bits() > 2 * precision {
-                true => it.rounded_outward(precision),
-                false => it,
-            };
-            ranges = reached?.into_iter().map(shortened).collect();
+            ranges = reached?.into_iter().map(|it| it.shortened(precision)).collect();
         }
         None
     }

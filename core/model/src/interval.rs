@@ -106,6 +106,12 @@ impl Interval {
     pub fn rounded_outward(&self, bits: usize) -> Self {
         Self { lower: self.lower.round_down(bits), upper: self.upper.round_up(bits) }
     }
+
+    /// Rounded outward to so many bits if it has over twice as many, so that short numbers stay exact.
+    pub(crate) fn shortened(self, bits: usize) -> Self {
+        let is_long = self.lower.bits().max(self.upper.bits()) > 2 * bits;
+        if is_long { self.rounded_outward(bits) } else { self }
+    }
 }
 
 impl fmt::Display for Interval {

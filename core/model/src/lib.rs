@@ -28,12 +28,14 @@ mod problem;
 mod products;
 mod query;
 mod rational;
+mod tubes;
 mod wellformed;
 
 pub use closed_loop::{ClosedLoop, Condition, PairState, Stage};
 pub use evaluate::Evaluation;
 pub use evidence::{
-    Certificate, Enclosure, Estimate, Evidence, Observer, Transient, Weighted, Witness,
+    Catalogue, Certificate, Enclosure, Estimate, Evidence, FixedRun, Observer, Transient, Weighted,
+    Witness,
 };
 pub use finite::{FiniteSystem, ListedState, Listing, Unlisted};
 pub use flow::{Flow, Move, conjuncts};
@@ -49,6 +51,7 @@ pub use obligation::Obligation;
 pub use problem::{Named, Norm, Notion, Problem, Sets, Variable};
 pub use query::{Counterexample, Query};
 pub use rational::{NumberError, Rational};
+pub use tubes::Tubes;
 pub use wellformed::{Part, Requirement};
 
 /// The bits to which enclosures of irrational values are computed, unless more are asked for.

@@ -114,6 +114,7 @@ impl Engine {
                 let cause = "an observer lists exact states, which the least error can move";
                 return Err(Failure::doubt(cause));
             }
+            Evidence::Catalogue(_) => return Err(Failure::doubt("TODO")),
             Evidence::Witness(witness) => {
                 let explain = || opacert_leak::explain(question.problem(), witness);
                 let explained = &Explained::new(&explain);

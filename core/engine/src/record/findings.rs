@@ -61,6 +61,9 @@ fn meaning(refuted: &Finding, judgement: &Judgement) -> String {
         Obligation::WellFormed => "a formula of the problem is undefined",
         Obligation::Defined => "a formula of the certificate is undefined",
         Obligation::StartAllowed => "the decoy starts where no decoy may start",
+        Obligation::DecoyExists if judgement.is_flowpipe() => {
+            "none of the catalogue's runs is a decoy for this secret run"
+        }
         _ if refuted.name.ends_with(Query::FOLLOWED) => {
             let broken = refuted.violation().map(|it| it.counterexample.obligation);
             return format!("the run and its decoy fail {}", broken.unwrap_or(refuted.obligation));

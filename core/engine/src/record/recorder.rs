@@ -257,6 +257,10 @@ impl Recorder {
                 counted(it.estimates.len(), "estimate"),
                 counted(it.states.len(), "state")
             )),
+            Some(Evidence::Catalogue(it)) => Some(format!(
+                "The certificate lists {}, of which one is a decoy for each secret run.",
+                counted(it.decoys.len(), "fixed run")
+            )),
             _ => None,
         };
         let paragraphs = [Some(claim), decoy, model, walls.in_words(longest)].into_iter().flatten();

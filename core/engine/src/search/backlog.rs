@@ -39,13 +39,19 @@ impl Backlog {
         self.levels.into_iter().flat_map(|level| level.waiting)
     }
 
+    /// The level that is due, and the length of its look.
+    pub fn due(&self) -> Option<(usize, f64)> {
+        let lengths = self.levels.iter().map(|level| Some(level.waiting.first()?.next_look()));
+        let due_at = |(at, length): &(usize, f64)| self.levels[*at].spent + length;
+        let levels = lengths.enumerate().filter_map(|(at, length)| Some((at, length?)));
+        levels.min_by(|a, b| due_at(a).total_cmp(&due_at(b)))
+    }
+
     /// Of the candidates with the fewest open obligations at the level that is due, the newest.
     pub fn pop(&mut self) -> Option<Candidate> {
-        let length = |level: &Level| level.waiting[0].next_look();
-        let due_at = |level: &Level| level.spent + length(level);
-        let levels = self.levels.iter_mut().filter(|level| !level.waiting.is_empty());
-        let level = levels.min_by(|a, b| due_at(a).total_cmp(&due_at(b)))?;
-        level.spent += length(level);
+        let (at, length) = self.due()?;
+        let level = &mut self.levels[at];
+        level.spent += length;
         let open = |index: &usize| level.waiting[*index].examination.open_queries().len();
         let index = (0..level.waiting.len()).rev().min_by_key(open)?;
         Some(level.waiting.remove(index))

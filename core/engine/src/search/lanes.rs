@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use opacert_outcome::Verdict;
 
 use super::{backlog::Backlog, learning::Learning, pool::Searcher, turn::Candidate};
-use crate::effort;
+use crate::{effort, settings::LISTING_LEARNER};
 
 /// The longest that the other threads wait for the first learner's first turn.
 const ALONE: Duration = Duration::from_millis(500);
@@ -156,10 +156,27 @@ impl Lanes {
         lane
     }
 
+    /// The lanes of the flowpipes and of the learner that their next look waits for, if there is one. It
+    /// seeks a proof of another kind, and soon has one or gives up, so a long look must not hold it up.
+    fn waiting(&self) -> Option<[usize; 2]> {
+        let learner =
+            self.lanes.iter().position(|it| it.name == LISTING_LEARNER && !it.has_retired)?;
+        let is_long = |lane: &Lane| {
+            let Role::Flowpipes(line) = &lane.role else { return false };
+            line.due().is_some_and(|(_, look)| look > effort::FAVOUR * self.lanes[learner].spent)
+        };
+        Some([self.lanes.iter().position(is_long)?, learner])
+    }
+
+    /// A learner that is waited for also takes the turns of those who wait.
     fn due_at(&self, index: usize) -> f64 {
+        let waiting =
+            self.waiting().filter(|it| it[1] == index).map(|it| self.lanes[it[0]].weighted);
         let (lane, earlier) = (&self.lanes[index], &self.lanes[..index]);
         let ahead = earlier.iter().filter(|it| lane.is_learner() && it.is_learner());
-        lane.weighted + effort::HEAD_START * ahead.filter(|it| !it.has_retired).count() as f64
+        let own =
+            lane.weighted + effort::HEAD_START * ahead.filter(|it| !it.has_retired).count() as f64;
+        own.min(waiting.unwrap_or(own))
     }
 
     /// The lanes that could take a turn now.
@@ -167,7 +184,9 @@ impl Lanes {
         // The first learner's first turn often decides, and any other would only have to be stopped.
         let alone = self.lanes.iter().position(Lane::is_learner);
         let alone = alone.filter(|it| self.lanes[*it].turns == 0 && self.started.elapsed() < ALONE);
+        let waiting = self.waiting().map(|it| it[0]);
         let has_work = move |index: &usize| match &self.lanes[*index].role {
+            _ if waiting == Some(*index) => false,
             Role::Backlog(line) | Role::Flowpipes(line) => !line.is_empty(),
             Role::Learner | Role::Hunt => alone.is_none_or(|it| it == *index),
         };

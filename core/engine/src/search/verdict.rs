@@ -47,7 +47,10 @@ impl Verdict {
             (None, _) => Self::Unknown(Unknown { best: Some(judgement), ..Unknown::default() }),
             (
                 Some(_),
-                Evidence::Certificate(_) | Evidence::Hindsight(_) | Evidence::Observer(_),
+                Evidence::Certificate(_)
+                | Evidence::Hindsight(_)
+                | Evidence::Observer(_)
+                | Evidence::Catalogue(_),
             ) => Self::Opaque(judgement),
             (Some(_), Evidence::Witness(_)) => Self::NotOpaque(judgement),
         }

@@ -1,5 +1,6 @@
 //! Evidence files: certificates and witnesses.
 
+mod catalogue;
 mod certificate;
 mod certificate_file;
 mod format;
@@ -10,6 +11,7 @@ mod positions;
 mod transient;
 mod witness;
 
+pub use catalogue::write_catalogue;
 pub use certificate_file::CertificateFile;
 pub use hindsight_text::{hindsight_formulas, write_hindsight};
 pub use observer::write_observer;
@@ -36,6 +38,9 @@ pub fn read_evidence(text: &str, problem: &Problem) -> Result<Evidence> {
         }
         Format::Certificate2 if root.get(observer::KEY).is_some() => {
             Ok(Evidence::Observer(observer::read(root, problem)?.into()))
+        }
+        Format::Certificate2 if root.get(catalogue::KEY).is_some() => {
+            Ok(Evidence::Catalogue(catalogue::read(root, problem)?.into()))
         }
         format => certificate::read(text, root, format, problem).map(Evidence::Certificate),
     }

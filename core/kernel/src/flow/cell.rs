@@ -21,6 +21,8 @@ pub struct Cell {
     pub loose: usize,
     /// The first face about each state gives its form, and may lean only on states that have one.
     pub faces: Vec<Face>,
+    /// Whoever enters must have stayed in all of these.
+    pub tubes: Vec<usize>,
 }
 
 /// What a set that enters a cell takes for one of its spares: a number, and multiples of its own symbols.

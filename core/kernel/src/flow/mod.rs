@@ -17,6 +17,7 @@ mod stepper;
 mod symbols;
 mod tape;
 mod trail;
+mod tubes;
 mod value;
 
 pub use cell::{Cell, Face, Spare};

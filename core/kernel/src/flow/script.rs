@@ -105,6 +105,11 @@ impl<'a> Script<'a> {
                 let cell = self.cells.last_mut().ok_or(Fault::Expected("a cell"))?;
                 Arc::make_mut(cell).faces.push(face);
             }
+            "tubes" => {
+                let cell = self.cells.last_mut().ok_or(Fault::Expected("a cell"))?;
+                let tubes = words.map(|word| count(word, usize::MAX));
+                Arc::make_mut(cell).tubes = tubes.collect::<Result<_, _>>()?;
+            }
             "moves" => self.trees.push(rest),
             _ => return Err(Fault::Expected("a line about a flowpipe")),
         }

@@ -29,6 +29,8 @@ pub struct Set {
     pub(super) origin: Option<Arc<Cell>>,
     /// and whether it has made a move since.
     pub(super) has_moved: bool,
+    /// The flow's tubes that all its runs have stayed in so far.
+    pub(super) tubes: Vec<usize>,
 }
 
 impl Set {
@@ -44,6 +46,7 @@ impl Set {
             duty,
             origin: None,
             has_moved: false,
+            tubes: Vec::new(),
         }
     }
 
@@ -53,6 +56,10 @@ impl Set {
 
     pub fn step(&self) -> Option<usize> {
         self.step
+    }
+
+    pub fn tubes(&self) -> &[usize] {
+        &self.tubes
     }
 
     /// For how many of its next moves it need not answer.

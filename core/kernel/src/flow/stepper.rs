@@ -8,6 +8,7 @@ use super::condense::condense;
 use super::set::ALL_MOVES;
 use super::symbols::Symbols;
 use super::tape::{Known, Tape};
+use super::tubes::Tubes;
 use super::{Cell, Face, Set, Span, Spare, Value};
 
 /// Beyond two for each state, a set keeps so many constraints: the latest.
@@ -25,6 +26,7 @@ pub struct Stepper<'a> {
     is_curved: Vec<bool>,
     is_timed: bool,
     schedule: Vec<Vec<Option<Span>>>,
+    tubes: Option<Tubes>,
 }
 
 /// Places in the tape.
@@ -34,6 +36,7 @@ struct Compiled<'a> {
     given: Vec<Option<bool>>,
     next: Vec<usize>,
     required: Vec<usize>,
+    seen: Vec<usize>,
 }
 
 struct Domain {
@@ -46,7 +49,7 @@ struct Domain {
 pub struct Moved {
     /// `None` if no run goes on: the move cannot be made, or it was the last.
     pub next: Option<Set>,
-    /// Whether some next state has no enclosure. Then nothing follows from `next`.
+    /// Whether some next state has no enclosure, or no tube surely holds the set. Then nothing follows from `next`.
     pub is_lost: bool,
     pub unmet: Vec<Unmet>,
     /// The numbers of the switches that may go either way.
@@ -63,17 +66,18 @@ pub struct Unmet {
 }
 
 impl<'a> Compiled<'a> {
-    fn new(flow: &'a Flow, Move { given, next, required }: &Move) -> Self {
+    fn new(flow: &'a Flow, Move { given, next, required, seen }: &Move) -> Self {
         let mut tape = Tape::new(flow);
         // What is given comes first, so that it narrows all that follows.
         let premises: Vec<usize> = given.iter().map(|it| tape.add(it.0)).collect();
         let next = next.iter().map(|it| tape.add(it.0)).collect();
         let required = required.iter().map(|(_, it)| tape.add(it.0)).collect();
+        let seen = seen.iter().map(|it| tape.add(it.0)).collect();
         let mut given = vec![None; tape.length()];
         for (place, truth) in premises.into_iter().map(|place| tape.literal(place)) {
             given[place] = Some(truth);
         }
-        Self { tape, given, next, required }
+        Self { tape, given, next, required, seen }
     }
 
     /// All results, where the move is made and the set's cases hold. `None` if that is nowhere.
@@ -120,7 +124,7 @@ impl Domain {
 impl<'a> Stepper<'a> {
     pub fn new(flow: &'a Flow) -> Self {
         let required = flow.tail.iter().map(|it| (opacert_model::Obligation::StepRelated, *it));
-        let tail = Move { given: Vec::new(), next: Vec::new(), required: required.collect() };
+        let tail = Move { required: required.collect(), ..Move::default() };
         let counter = flow.variables.len() - 1;
         let roots = flow.step.required.iter().chain(&tail.required).map(|(_, it)| it.0);
         let roots = roots.chain(flow.step.next.iter().map(|it| it.0));
@@ -134,8 +138,10 @@ impl<'a> Stepper<'a> {
             flow,
             is_curved: (0..=counter).map(|it| curved.contains(&it)).collect(),
             is_timed: !flow.schedule.is_empty()
+                || flow.tubes.is_some()
                 || flow.graph.variables_in(roots).contains(&counter),
             schedule: flow.schedule.iter().map(spans).collect(),
+            tubes: flow.tubes.as_ref().map(Tubes::new),
             moves: [&flow.first, &flow.step, &tail].map(|it| Compiled::new(flow, it)),
             domains: flow.variables[..counter].iter().map(Domain::of).collect(),
             is_constant: flow.step.next.iter().enumerate().map(is_itself).collect(),
@@ -165,7 +171,8 @@ impl<'a> Stepper<'a> {
         let (cell, mut symbols) =
             (Cell { faces: faces.into(), ..Cell::default() }, Symbols::default());
         let values = cell.values(self.flow.drawn, &mut symbols)?;
-        Some(Set::new(values, Symbols { pinned: symbols.count, ..symbols }, None))
+        let tubes = self.flow.tubes.iter().flat_map(|it| it.all()).collect();
+        Some(Set { tubes, ..Set::new(values, Symbols { pinned: symbols.count, ..symbols }, None) })
     }
 
     /// The states of a cell, with any inputs. `None` if its faces do not give every state.
@@ -174,7 +181,8 @@ impl<'a> Stepper<'a> {
         let states = cell.values(self.flow.states, &mut symbols)?;
         let pinned = symbols.count.saturating_sub(cell.loose);
         let set = self.with_inputs(states, Symbols { pinned, ..symbols }, cell.step);
-        Some(Set { origin: Some(cell.clone()), duty: cell.grace..ALL_MOVES, ..set })
+        let (origin, tubes) = (Some(cell.clone()), cell.tubes.clone());
+        Some(Set { origin, tubes, duty: cell.grace..ALL_MOVES, ..set })
     }
 
     fn with_inputs(&self, mut values: Vec<Value>, mut symbols: Symbols, step: usize) -> Set {
@@ -213,6 +221,15 @@ impl<'a> Stepper<'a> {
         let mut moved = Moved { unmet, open_switches, ..Moved::default() };
 
         let step = set.step.map_or(0, |step| step + 1);
+        // Whatever its duty, so that its tubes hold its runs at every step.
+        if let Some(tubes) = &self.tubes {
+            let range = |place: &usize| Some(symbols.narrowed(known[*place].value()?));
+            let seen: Option<Vec<Span>> = compiled.seen.iter().map(range).collect();
+            set.tubes.retain(|tube| seen.as_ref().is_some_and(|it| tubes.holds(*tube, step, it)));
+            if set.tubes.is_empty() {
+                return Some(Moved { is_lost: true, ..moved });
+            }
+        }
         if set.duty.end <= 1 || self.flow.last.is_some_and(|last| step >= last) {
             return Some(moved);
         }
@@ -246,6 +263,7 @@ impl<'a> Stepper<'a> {
             is_quadratic: set.is_quadratic,
             origin: set.origin,
             has_moved: true,
+            tubes: set.tubes,
             ..self.with_inputs(next, symbols, step)
         });
         Some(moved)
@@ -269,6 +287,7 @@ impl<'a> Stepper<'a> {
         let is_inside = |seen: Set| cell.faces.iter().all(|face| self.is_within(&seen, face));
         set.has_moved
             && is_on_time
+            && cell.tubes.iter().all(|tube| set.tubes.binary_search(tube).is_ok())
             && cell.coordinates(set, self.flow.states, spares).is_some_and(is_inside)
     }
 

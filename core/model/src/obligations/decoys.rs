@@ -88,6 +88,7 @@ impl Witness {
             last: Some(last),
             twins: Vec::new(),
             schedule: schedule.collect(),
+            tubes: None,
             graph: it.graph,
             variables: it.variables,
         }

@@ -126,13 +126,13 @@ impl Requirement {
     }
 }
 
-fn declare_step(it: &mut Instance) -> Expr {
+pub(super) fn declare_step(it: &mut Instance) -> Expr {
     let last = Rational::from(it.problem.horizon.unwrap_or(0) as i64);
     it.declare(&[Variable::within("step", Interval::between(Rational::ZERO, last))], "")[0]
 }
 
 /// Adds the range of `step` to what a step is given.
-fn flow(mut it: Instance, first: Move, mut step: Move) -> Flow {
+pub(super) fn flow(mut it: Instance, first: Move, mut step: Move) -> Flow {
     let (at, last) = (it.variables.len() - 1, it.problem.horizon);
     let mentioned = step.required.iter().map(|it| it.1.0).chain(step.next.iter().map(|it| it.0));
     if it.graph.variables_in(mentioned).contains(&at) {
@@ -141,8 +141,8 @@ fn flow(mut it: Instance, first: Move, mut step: Move) -> Flow {
     }
     let (states, drawn) = (step.next.len(), it.problem.states.len());
     let Instance { graph, variables, .. } = it;
-    let (twins, schedule) = Default::default();
-    Flow { graph, variables, states, drawn, first, step, tail: None, last, twins, schedule }
+    let (twins, schedule, tubes) = Default::default();
+    Flow { graph, variables, states, drawn, first, step, tail: None, last, twins, schedule, tubes }
 }
 
 /// Its conclusion is false, so that whatever overlooks the flow cannot prove it.

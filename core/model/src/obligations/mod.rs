@@ -1,5 +1,6 @@
 //! The obligations of evidence. `docs/opacity.md` argues that they imply the verdict.
 
+mod catalogue;
 mod certificate;
 mod decoys;
 mod flowpipe;
@@ -15,7 +16,7 @@ impl Evidence {
     ///
     /// # Panics
     /// If the evidence does not have one entry per state and input of the problem, or if one of
-    /// its formulas mentions a variable that it may not depend on.
+    /// its formulas mentions a variable that it may not depend on, or if its form does not suit the problem.
     pub fn obligations(&self, problem: &Problem) -> Vec<Query> {
         match self {
             Self::Certificate(certificate) => certificate.obligations(problem),
@@ -23,6 +24,7 @@ impl Evidence {
             Self::Observer(_) => self
                 .listed(problem, &Observer::OBLIGATIONS)
                 .expect("an observer is of a finite system"),
+            Self::Catalogue(catalogue) => vec![catalogue.obligation(problem)],
             Self::Witness(witness) => witness.obligations(problem),
         }
     }

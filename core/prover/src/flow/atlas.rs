@@ -4,7 +4,6 @@
 //! their number fixed, at some loss. Without a horizon the last cells grow until they hold all
 //! that comes out of them.
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use opacert_kernel::flow::{Cell, Set};
@@ -12,9 +11,10 @@ use rustc_hash::FxHashMap;
 
 use super::carrier::{Carrier, MOST_STEPS, each};
 use super::closing::FAR_HORIZON;
+use super::layer::{self, Layer, START};
 use super::partition::Partition;
 use super::pipe::Goal;
-use super::route::{Cells, Route, Word, open_sets};
+use super::route::{Cells, Route};
 use super::stem::Shortfall;
 use super::tree::Tree;
 
@@ -39,12 +39,6 @@ pub struct Plan {
     pub stride: usize,
     pub may_lean: bool,
 }
-
-/// Cells that are gathered at one time: each with its number, and its route to the next gathering.
-type Layer = Vec<(usize, Arc<Cell>, Route)>;
-
-/// The number that stands for the start among the cells.
-const START: usize = usize::MAX;
 
 pub struct Atlas {
     pub plan: Plan,
@@ -83,7 +77,7 @@ impl Atlas {
             let step = self.step();
             (step < MOST_STEPS).then_some(()).ok_or(Shortfall::Stuck(step))?;
             let mut layer = self.layer.clone();
-            let sets = open_sets(layer.iter().map(|it| &it.2));
+            let sets = layer::sets_of(&layer);
             let partition = Partition::around(carrier, &sets, self.plan.cells);
             let is_due = step >= FIRST_CLOSING && self.gatherings.is_power_of_two();
             let is_endless = carrier.flow.last.is_none_or(|last| last > FAR_HORIZON * step);
@@ -91,9 +85,7 @@ impl Atlas {
                 .then(|| gatherer.close(&layer, &partition, 2 * self.gatherings + SPARE_ROUNDS))
                 .flatten();
             if let Some(last) = closed.or_else(|| sets.is_empty().then(|| layer.clone())) {
-                self.keep(last);
-                let (_, route) = self.cells.remove(&START).expect("the start is there");
-                return Ok((route, std::mem::take(&mut self.cells)));
+                return Ok(layer::finished(std::mem::take(&mut self.cells), last));
             }
             let landed = gatherer.land(&mut layer, &partition, &mut FxHashMap::default());
             let next = each(landed, &|(number, sets)| {
@@ -102,7 +94,7 @@ impl Atlas {
                 Some((number, cell.clone(), gatherer.leave(&cell)?))
             });
             self.layer = next.into_iter().collect::<Option<_>>().ok_or_else(|| halted(step))?;
-            self.keep(layer);
+            layer::keep(&mut self.cells, layer);
             self.gatherings += 1;
         }
         Err(Shortfall::Work)
@@ -110,10 +102,6 @@ impl Atlas {
 
     pub fn step(&self) -> usize {
         self.gatherings * self.plan.stride
-    }
-
-    fn keep(&mut self, layer: Layer) {
-        self.cells.extend(layer.into_iter().map(|(number, cell, route)| (number, (cell, route))));
     }
 }
 
@@ -142,28 +130,9 @@ impl Gatherer<'_> {
         partition: &Partition,
         numbers: &mut FxHashMap<usize, usize>,
     ) -> Vec<(usize, Vec<Set>)> {
-        let routes = layer.iter_mut().map(|it| std::mem::take(&mut it.2)).collect();
-        let sorted = each(routes, &|route: Route| {
-            let each = route.into_iter().map(|word| match word {
-                Word::Open(set) => partition.sort(self.carrier, &set),
-                word => (vec![word], Vec::new()),
-            });
-            let (words, regions): (Vec<_>, Vec<_>) = each.unzip();
-            (words.concat(), regions.concat())
-        });
-        let mut landed = BTreeMap::<usize, Vec<Set>>::new();
-        for ((.., route), (words, regions)) in layer.iter_mut().zip(sorted) {
-            let mut regions = regions.into_iter();
-            let entering = words.into_iter().map(|word| {
-                let Word::Open(set) = word else { return word };
-                let region = regions.next().expect("each part has a region");
-                let number = *numbers.entry(region).or_insert_with(|| self.carrier.new_cell());
-                landed.entry(number).or_default().push(Arc::unwrap_or_clone(set));
-                Word::Enter(number, Arc::default())
-            });
-            *route = entering.collect();
-        }
-        landed.into_iter().collect()
+        let regions = layer::cut(self.carrier, layer, partition).into_iter();
+        let cell = |region| *numbers.entry(region).or_insert_with(|| self.carrier.new_cell());
+        layer::land(layer, regions.map(cell))
     }
 
     /// The layer, and cells that hold all that comes out of it and of themselves, if so many rounds find them.
@@ -172,7 +141,7 @@ impl Gatherer<'_> {
             (FxHashMap::default(), Cells::default(), layer.clone());
         for round in 0..rounds {
             let landed = self.land(&mut latest, partition, &mut numbers);
-            done.extend(latest.into_iter().map(|(number, cell, route)| (number, (cell, route))));
+            layer::keep(&mut done, latest);
             let grown = each(landed, &|(number, sets)| {
                 let cell = match done.get(&number) {
                     None => match self.around(&sets, 0, ROOM.0) {

@@ -5,6 +5,8 @@ use opacert_model::{Cond, Counterexample, Expr, Flow, Id, Move, Query, Rational}
 use opacert_numeric::decimal::shortest;
 use opacert_numeric::{Sampler, Tape};
 
+use super::tubes::Centres;
+
 /// Without a horizon, runs are at most this long.
 const LONGEST: usize = 2000;
 /// How often a coordinate is drawn at an end of its range.
@@ -16,7 +18,7 @@ const INSET: f64 = 1e-6;
 
 struct Simulated {
     sampler: Sampler,
-    /// Whether the move is given, whether all that it requires holds, and then the next state.
+    /// Whether the move is given, whether all that it requires holds, the next state, and what is seen of it.
     tape: Tape,
 }
 
@@ -33,7 +35,8 @@ impl Simulated {
         let now = of.given.iter().copied().filter(is_now).collect();
         let (now, given) = (graph.all(now), graph.all(of.given.clone()));
         let required = graph.all(of.required.iter().map(|it| it.1).collect());
-        let roots = [given.0, required.0].into_iter().chain(of.next.iter().map(|it| it.0));
+        let roots =
+            [given.0, required.0].into_iter().chain(of.next.iter().chain(&of.seen).map(|it| it.0));
         Self {
             sampler: Sampler::new(&graph, &flow.variables[..variables], now),
             tape: Tape::new(&graph, roots),
@@ -47,7 +50,7 @@ pub fn find(query: &Query, flow: &Flow, seed: u64, steps: usize) -> Option<Count
     let (counter, mut rng) = (flow.variables.len() - 1, Rng::with_seed(seed));
     let mut first = Simulated::new(flow, &flow.first, flow.drawn);
     let mut step = Simulated::new(flow, &flow.step, counter);
-    let (mut taken, mut checks) = (0, 0);
+    let (mut taken, mut checks, tubes) = (0, 0, flow.tubes.as_ref().map(Centres::of));
     while taken < steps && checks < MOST_CHECKS {
         let length = flow.last.unwrap_or(LONGEST).min((steps / 16) >> rng.usize(..4));
         let hold = 1 << rng.usize(..12);
@@ -57,8 +60,15 @@ pub fn find(query: &Query, flow: &Flow, seed: u64, steps: usize) -> Option<Count
             start.iter_mut().zip(other).for_each(|(own, other)| *own += INSET * (other - *own));
         }
         let (mut tape, mut inputs) = (first.tape.run(&start), Vec::<Vec<f64>>::new());
-        while tape.holds(0) && tape.holds(1) && inputs.len() < length {
-            let mut point: Vec<f64> = tape.values().skip(2).collect();
+        let mut distances = vec![0.0; tubes.as_ref().map_or(1, Centres::count)];
+        let mut is_met = |tape: &Tape, step: usize| {
+            if let Some(tubes) = &tubes {
+                tubes.pass(step, tape.values().skip(2 + flow.states), &mut distances);
+            }
+            tape.holds(1) && distances.iter().any(|it| *it <= 1.0)
+        };
+        while tape.holds(0) && is_met(tape, inputs.len()) && inputs.len() < length {
+            let mut point: Vec<f64> = tape.values().skip(2).take(flow.states).collect();
             let held = inputs.last().filter(|_| rng.usize(..hold) > 0).cloned();
             let drawn = || {
                 Some(step.sampler.sample_with(&mut rng, ON_FACE, &point)?.split_off(flow.states))
@@ -70,7 +80,7 @@ pub fn find(query: &Query, flow: &Flow, seed: u64, steps: usize) -> Option<Count
             tape = step.tape.run(&point);
         }
         taken += inputs.len() + 4;
-        if tape.holds(0) && !tape.holds(1) {
+        if tape.holds(0) && !is_met(tape, inputs.len()) {
             checks += 1;
             let exact =
                 |values: &[f64]| values.iter().map(|it| shortest(*it)).collect::<Vec<Rational>>();

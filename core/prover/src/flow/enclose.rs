@@ -20,6 +20,17 @@ const SLIGHT: f64 = 1e-3;
 impl Carrier<'_> {
     /// Each face is given that share of its width as room. `None` only if all the sets are empty.
     pub fn enclose(&self, sets: &[&Set], room: f64, may_lean: bool) -> Option<Cell> {
+        self.enclose_across(sets, room, may_lean, Vec::new())
+    }
+
+    /// The same with further faces to choose from, whose ranges do not matter.
+    pub fn enclose_across(
+        &self,
+        sets: &[&Set],
+        room: f64,
+        may_lean: bool,
+        offered: Vec<Face>,
+    ) -> Option<Cell> {
         let (states, drawn) = (self.flow.states, self.flow.drawn);
         let mut order: Vec<usize> = (0..states).collect();
         order.sort_by_key(|state| !self.is_fixed(*state));
@@ -67,6 +78,11 @@ impl Carrier<'_> {
             }
             faces.push(options.remove(0));
             further.extend(options);
+        }
+        for Face { state, others, .. } in offered {
+            further.extend(
+                measured(state, others).map(|it| Face { range: shortened(it.range), ..it }),
+            );
         }
         let step = sets.iter().filter_map(|set| set.step()).min()?;
         let mut cell = Cell { step, faces, ..Cell::default() };

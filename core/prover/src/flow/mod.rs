@@ -16,6 +16,7 @@ mod forks;
 mod generators;
 mod guide;
 mod home;
+mod layer;
 mod moments;
 mod numbers;
 mod partition;
@@ -27,6 +28,7 @@ mod starts;
 mod stem;
 mod stepping;
 mod tree;
+mod tubes;
 
 use opacert_kernel::Derivation;
 use opacert_kernel::flow::Face;
@@ -36,6 +38,7 @@ use self::carrier::{Carrier, Decide, Memory};
 use self::guide::Guide;
 use self::rounds::Rounds;
 pub use self::route::moves_in;
+use self::tubes::Sieve;
 use crate::threads::in_pool;
 use crate::{Budget, Outcome, Reason};
 
@@ -68,7 +71,14 @@ struct Begun {
     /// Around the starts, with the proof that they hold.
     faces: Vec<Face>,
     within: Derivation,
-    rounds: Rounds,
+    method: Method,
+}
+
+enum Method {
+    Rounds(Box<Rounds>),
+    Sieve(Box<Sieve>),
+    /// A witness's decoys are ended in one go.
+    Decoys,
 }
 
 impl Begun {
@@ -89,8 +99,12 @@ impl Begun {
         let unbounded = || undecided(budget, Some("no bounds were found for the starts".into()));
         let (faces, within) = starts::faces(&carrier).ok_or_else(unbounded)?;
         let start = carrier.stepper.start(&faces).ok_or_else(unbounded)?;
-        let rounds = Rounds::new(&carrier, start);
-        Ok(Self { memory, faces, within, rounds }.into())
+        let method = match &flow.tubes {
+            Some(tubes) => Method::Sieve(Sieve::new(tubes, start).into()),
+            None if flow.schedule.is_empty() => Method::Rounds(Rounds::new(&carrier, start).into()),
+            None => Method::Decoys,
+        };
+        Ok(Self { memory, faces, within, method }.into())
     }
 }
 
@@ -117,16 +131,25 @@ pub(crate) fn derive(
             Ok(begun) => progress.begun.insert(begun),
             Err(outcome) => return outcome,
         };
-    let Begun { memory, faces, within, rounds } = &mut **begun;
+    let Begun { memory, faces, within, method } = &mut **begun;
     let carrier = Carrier::new(flow, budget, decide, memory);
-    let found = in_pool(budget.threads, || match flow.schedule.is_empty() {
-        true => rounds.go_on(&carrier).map(|(route, cells)| route::written(&route, &cells)),
-        false => decoys::moves(&carrier, &carrier.stepper.start(faces)?, progress.guide.as_ref()),
+    let written = |(route, cells)| route::written(&route, &cells);
+    let found = in_pool(budget.threads, || match method {
+        Method::Rounds(rounds) => rounds.go_on(&carrier).map(written),
+        Method::Sieve(sieve) => sieve.go_on(&carrier).map(written),
+        Method::Decoys => {
+            decoys::moves(&carrier, &carrier.stepper.start(faces)?, progress.guide.as_ref())
+        }
     });
     let Some(moves) = found.flatten() else {
+        let dead_end = match method {
+            Method::Rounds(rounds) => rounds.dead_end(),
+            Method::Sieve(sieve) => sieve.dead_end(),
+            Method::Decoys => None,
+        };
         let too_wide =
             |step| format!("its enclosures are too wide at step {step}, however they are cut");
-        return undecided(budget, rounds.dead_end().map(too_wide));
+        return undecided(budget, dead_end.map(too_wide));
     };
     let faces: Vec<String> = faces.iter().map(|it| route::written_face(it, ';')).collect();
     Outcome::Proved(Derivation(format!(

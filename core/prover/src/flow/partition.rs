@@ -21,25 +21,35 @@ pub struct Partition {
 }
 
 /// The ranges of the states, and then those of the gaps' sizes.
-type Bounds = Vec<(f64, f64)>;
+pub type Bounds = Vec<(f64, f64)>;
 
 /// Where a region is best cut.
 #[derive(Clone, Copy)]
-struct Cut {
+pub struct Cut {
     /// Infinite across a mode.
-    urgency: f64,
-    state: usize,
-    range: (f64, f64),
+    pub urgency: f64,
+    pub state: usize,
+    pub range: (f64, f64),
 }
 
 impl Partition {
     /// About so many regions that hold some of the sets. Modes are kept apart. The region that is cut
     /// next is wide in a state that enters a term which is not linear, and has a wide gap.
     pub fn around(carrier: &Carrier, sets: &[&Set], count: usize) -> Self {
+        Self::by(carrier, sets, count, &|whole, region| best_cut(carrier, whole, region))
+    }
+
+    /// The same with the caller's choice of cuts, given the bounds of all the sets and those of a region.
+    pub fn by(
+        carrier: &Carrier,
+        sets: &[&Set],
+        count: usize,
+        best_cut: &dyn Fn(&Bounds, &Bounds) -> Option<Cut>,
+    ) -> Self {
         let boxes: Vec<Bounds> = sets.iter().filter_map(|set| bounds(carrier, set)).collect();
         let mut this = Self { regions: vec![None] };
         let Some(whole) = hull(&boxes) else { return this };
-        let mut open = vec![(0, best_cut(carrier, &whole, &whole), boxes)];
+        let mut open = vec![(0, best_cut(&whole, &whole), boxes)];
         loop {
             let urgency = |at: &usize| open[*at].1.map_or(0.0, |cut| cut.urgency);
             let next = (0..open.len()).rev().max_by(|a, b| urgency(a).total_cmp(&urgency(b)));
@@ -65,7 +75,7 @@ impl Partition {
                         .then_some(own)
                 };
                 let parts: Vec<Bounds> = boxes.iter().filter_map(part).collect();
-                let cut = hull(&parts).and_then(|region| best_cut(carrier, &whole, &region));
+                let cut = hull(&parts).and_then(|region| best_cut(&whole, &region));
                 open.push((first + side, cut, parts));
             }
         }

@@ -146,6 +146,12 @@ pub fn written(start: &Route, cells: &Cells) -> String {
         };
         (route, finished) = (next, finished + 1);
         _ = writeln!(text, "cell {} {} {} {}", cell.step, cell.grace, cell.spares, cell.loose);
+        if !cell.tubes.is_empty() {
+            text.extend(
+                ["tubes".into()].into_iter().chain(cell.tubes.iter().map(|it| format!(" {it}"))),
+            );
+            text += "\n";
+        }
         cell.axes.iter().for_each(|axis| _ = writeln!(text, "axis{}", multiples(axis, ' ')));
         for face in &cell.faces {
             _ = writeln!(text, "face {} {}", face.state, written_face(face, ' '));

@@ -30,7 +30,9 @@ pub(super) fn figures(problem: &Problem, evidence: &Evidence, episodes: &[Episod
     let Some(shown) = (0..episodes.len()).max_by(by_rank) else { return Vec::new() };
     let (secret, decoy) = match evidence {
         Evidence::Certificate(_) => ("secret run", "its decoy"),
-        Evidence::Hindsight(_) | Evidence::Observer(_) => ("secret run", "its selected decoy"),
+        Evidence::Hindsight(_) | Evidence::Observer(_) | Evidence::Catalogue(_) => {
+            ("secret run", "its selected decoy")
+        }
         Evidence::Witness(_) => ("witness", "nearest decoy found"),
     };
     let scene = Scene { problem, episode: &episodes[shown], secret, decoy };

@@ -6,6 +6,7 @@ mod episode;
 mod random;
 mod selected;
 
+use std::cell::OnceCell;
 use std::ops::ControlFlow;
 
 pub use csv_in::{Script, read_inputs};
@@ -92,6 +93,7 @@ fn episodes(
     }
     let start = with_values(plant, start, &plan.start)?;
     let secret_step = witness.filter(|_| plan.inputs.is_none()).and_then(|it| it.secret_step);
+    let listed = OnceCell::new();
     let with_decoy = |secret: &Trace<_>| match evidence {
         Some(Evidence::Certificate(it)) => Episode::by_certificate(plant, it, secret),
         Some(Evidence::Hindsight(it)) => {
@@ -99,6 +101,10 @@ fn episodes(
         }
         Some(Evidence::Observer(_)) => {
             Episode::in_hindsight(plant, secret, |run, at| selected::by_listing(plant, run, at))
+        }
+        Some(Evidence::Catalogue(it)) => {
+            let listed = listed.get_or_init(|| selected::allowed_runs(plant, it));
+            Episode::in_hindsight(plant, secret, |run, _| selected::nearest(problem, listed, run))
         }
         _ => Episode::by_search(plant, secret, secret_step),
     };

@@ -1,7 +1,9 @@
 //! The decoy that a certificate selects for a run, in hindsight.
 
-use opacert_model::{Expr, FiniteSystem, Hindsight, Rational, Symbols, Witness};
-use opacert_plant::{ExactPlant, Trace, exact_values};
+use opacert_model::{
+    Catalogue, Expr, FiniteSystem, Hindsight, Problem, Rational, Symbols, Witness,
+};
+use opacert_plant::{ExactPlant, Trace, distance, exact_values};
 
 /// Follows the memory forwards, selects a label, and follows its parents back. The run is secret at
 /// `moment`. `None` if a formula is undefined on the way.
@@ -50,4 +52,31 @@ pub(super) fn by_listing(
     let run = Witness { start, inputs, secret_step: Some(moment) };
     let decoy = FiniteSystem::of(plant.it.problem).ok()?.decoy_for(&run).ok()??;
     Some(plant.run(decoy.start, |so_far| decoy.inputs.get(so_far.steps()).cloned()))
+}
+
+/// A catalogue's runs, each for as long as it counts.
+pub(super) fn allowed_runs(plant: &ExactPlant, catalogue: &Catalogue) -> Vec<Trace<Rational>> {
+    let tubes = catalogue.tubes(plant.it.problem).centres;
+    let runs = catalogue.decoys.iter().zip(tubes).filter_map(|(run, tube)| {
+        let inputs = &run.inputs[..tube.len().checked_sub(1)?];
+        Some(plant.run(run.start.clone(), |so_far| inputs.get(so_far.steps()).cloned()))
+    });
+    runs.collect()
+}
+
+/// Of the runs that last as long as the secret one, the nearest.
+pub(super) fn nearest(
+    problem: &Problem,
+    runs: &[Trace<Rational>],
+    secret: &Trace<Rational>,
+) -> Option<Trace<Rational>> {
+    let farthest = |run: &Trace<Rational>| {
+        let steps = run.outputs.iter().zip(&secret.outputs);
+        let gaps =
+            steps.map(|(a, b)| distance(problem, a.iter().zip(b).map(|(a, b)| (a - b).to_f64())));
+        gaps.fold(0.0, f64::max)
+    };
+    let lasting = runs.iter().filter(|run| run.outputs.len() > secret.steps());
+    let (_, run) = lasting.map(|run| (farthest(run), run)).min_by(|a, b| a.0.total_cmp(&b.0))?;
+    Some(run.prefix(secret.steps()))
 }
