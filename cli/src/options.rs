@@ -69,7 +69,7 @@ pub struct Solving {
     /// The MILP solvers that cross-check [default: two of those installed]
     #[arg(long, value_name = "A,B", value_parser = names)]
     pub solver: Vec<Names>,
-    /// The learners that propose certificates [default: polyhedral,flowpipe,neural, with lti, finite and blend where they apply]
+    /// The learners that propose certificates [default: polyhedral,flowpipe,neural, with lti, finite, blend and catalogue where they apply]
     #[arg(long, value_name = "A,B", value_parser = names)]
     pub learner: Vec<Names>,
     /// How the solvers' piecewise-linear envelopes are cut [default: adaptive]

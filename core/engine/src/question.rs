@@ -122,7 +122,7 @@ impl Question {
     pub(crate) fn cannot_survive(&self, evidence: &Evidence) -> bool {
         match evidence {
             Evidence::Hindsight(_) => self.is_integrated(),
-            Evidence::Observer(_) | Evidence::Catalogue(_) => self.origin.levels.is_some(),
+            Evidence::Observer(_) => self.origin.levels.is_some(),
             _ => false,
         }
     }

@@ -79,7 +79,7 @@ fn of_flow(Flow { graph, first, step, tail, last, schedule, tubes, .. }: &Flow) 
     let ranges: String = ranges.map(|step| format!(";{step}")).collect();
     let tubes = tubes.iter().flat_map(|it| {
         let centres = it.centres.iter().flatten().flatten().map(|centre| &centre.lower);
-        [unordered(centres.chain(&it.radii).map(Rational::to_string))]
+        [unordered(centres.chain(&it.radii).chain(&it.most_squares).map(Rational::to_string))]
     });
     let ranges: String = tubes.chain([ranges]).collect();
     hash(&format!("{last:?} {}{ranges}", unordered(numbers.map(Rational::to_string))))

@@ -76,6 +76,8 @@ pub enum Fault {
     Beyond(String),
     #[error("a move may fail what it requires")]
     Unmet,
+    #[error("a set is not shown to stay in any one of the tubes")]
+    LeavesTubes,
     #[error("a set is not shown to end, or to lie where it is said to")]
     Escapes,
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use opacert_abi::Approximation;
 use opacert_kernel::Proof;
-use opacert_model::{Certificate, Evidence, Instance, Obligation, Query, Rational};
+use opacert_model::{Certificate, Evidence, Instance, Obligation, Problem, Query, Rational};
 use opacert_plant::exact_point;
 use opacert_prover::attack;
 
@@ -96,12 +96,22 @@ impl Retrial<'_> {
         for flow in claim.iter_mut().filter_map(|query| query.flow.as_mut()) {
             disturbed::excuse(Arc::make_mut(flow), &self.walls_that_hold()?);
         }
+        let least = if certificate.is_flowpipe { effort::BACKING } else { effort::MARGIN };
+        self.proves_disturbed(&problem, claim, least)
+    }
+
+    /// Whether a claim about the disturbed model is proved, with at least that effort.
+    pub fn proves_disturbed(
+        &self,
+        problem: &Problem,
+        mut claim: Vec<Query>,
+        least: f64,
+    ) -> Result<bool, Failure> {
         claim
             .extend(self.question.origin.definedness.is_on_runs.then(|| problem.defined_on_runs()));
         let like_its_own = |query: &Query| {
             Some(effort::like_flowpipe(query.flow.as_deref()?, self.own_derivation(query)?))
         };
-        let least = if certificate.is_flowpipe { effort::BACKING } else { effort::MARGIN };
         self.proves_within(
             &claim,
             Some(claim.iter().filter_map(like_its_own).fold(least, f64::max)),
@@ -181,7 +191,7 @@ impl Retrial<'_> {
     }
 
     /// A certificate that is tight for the model may fail by a hair; the learners then mend it.
-    fn opaque_on(&self, reference: &Question) -> Result<Judgement, Failure> {
+    pub fn opaque_on(&self, reference: &Question) -> Result<Judgement, Failure> {
         let (engine, given) = (self.engine, self.judgement.source());
         if let Some(same) = self.by_the_same_proof(reference) {
             return Ok(same);
@@ -216,18 +226,16 @@ impl Retrial<'_> {
 
     /// Rounding can end a run at a wall that it really stays on, and so at any number of digits.
     /// So a step that only just crosses a wall must not break the certificate by far.
-    fn require_real_walls(&self, finer: &Judgement) -> Result<(), Failure> {
-        if matches!(finer.evidence(), Evidence::Certificate(it) if it.transient.is_some()) {
+    pub fn require_real_walls(&self, finer: &Judgement) -> Result<(), Failure> {
+        let if_so = |holds: bool| holds.then_some(()).ok_or(Failure::doubt(AT_A_WALL));
+        match finer.evidence() {
             // A transient covers the runs that cross a wall too.
-            return Ok(());
-        }
-        if let Evidence::Certificate(certificate) = finer.evidence()
-            && certificate.is_flowpipe
-        {
-            return self
-                .bears_errors(certificate, &self.step.each)?
-                .then_some(())
-                .ok_or(Failure::doubt(AT_A_WALL));
+            Evidence::Certificate(it) if it.transient.is_some() => return Ok(()),
+            Evidence::Certificate(it) if it.is_flowpipe => {
+                return if_so(self.bears_errors(it, &self.step.each)?);
+            }
+            Evidence::Catalogue(it) => return if_so(self.covers_errors(it, &self.step.each)?),
+            _ => {}
         }
         let [coarse, fine] =
             [self.question, self.reference].map(|it| finer.evidence().obligations(it.problem()));

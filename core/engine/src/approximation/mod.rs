@@ -7,6 +7,7 @@
 
 mod accuracy;
 mod along;
+mod catalogue;
 mod certificate;
 mod comparisons;
 mod computed;
@@ -114,7 +115,7 @@ impl Engine {
                 let cause = "an observer lists exact states, which the least error can move";
                 return Err(Failure::doubt(cause));
             }
-            Evidence::Catalogue(_) => return Err(Failure::doubt("TODO")),
+            Evidence::Catalogue(catalogue) => retrial.catalogue(catalogue).map(|()| None)?,
             Evidence::Witness(witness) => {
                 let explain = || opacert_leak::explain(question.problem(), witness);
                 let explained = &Explained::new(&explain);

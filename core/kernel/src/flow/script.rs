@@ -206,7 +206,8 @@ impl<'a> Script<'a> {
         let moved = stepper.advance(set);
         let is_met = |index| self.lemmas.contains(&(set.step.is_some(), index));
         match moved.unmet.iter().all(|unmet| is_met(unmet.index)) {
-            _ if moved.is_lost => Err(Fault::NoEnclosure),
+            _ if moved.is_lost && set.tubes().is_empty() => Err(Fault::NoEnclosure),
+            _ if moved.is_lost => Err(Fault::LeavesTubes),
             true => Ok(moved.next),
             false => Err(Fault::Unmet),
         }

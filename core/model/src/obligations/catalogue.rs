@@ -41,8 +41,11 @@ impl Catalogue {
     /// Each run counts for as long as interval arithmetic shows that a decoy may make it.
     pub fn tubes(&self, problem: &Problem) -> Tubes {
         let moves = DecoyMoves::of(problem);
-        let (centres, are_whole): (_, Vec<bool>) =
-            self.decoys.iter().map(|run| moves.outputs_along(run)).unzip();
+        let (centres, are_whole): (_, Vec<bool>) = self
+            .decoys
+            .iter()
+            .map(|run| moves.outputs_along(run, problem.horizon.unwrap_or(0)))
+            .unzip();
         Tubes {
             centres,
             radii: (0..problem.outputs.len()).map(|at| problem.precision_of(at)).collect(),
@@ -74,14 +77,15 @@ impl DecoyMoves {
     }
 
     /// The outputs for as long as the run is shown to be allowed, and whether it surely ends there.
-    fn outputs_along(&self, run: &FixedRun) -> (Vec<Vec<Interval>>, bool) {
+    fn outputs_along(&self, run: &FixedRun, horizon: usize) -> (Vec<Vec<Interval>>, bool) {
         let fits = run.inputs.iter().all(|input| input.len() == self.sizes.1);
         assert!(fits && run.start.len() == self.sizes.0, "one entry per state and input");
+        let inputs = &run.inputs[..run.inputs.len().min(horizon)];
         // Intervals lose a bit or two at each step, even where the runs contract.
-        let precision = PRECISION + 2 * run.inputs.len().min(MOST_PRECISE_STEPS);
+        let precision = PRECISION + 2 * inputs.len().min(MOST_PRECISE_STEPS);
         let mut point: Vec<Interval> = run.start.iter().cloned().map(Interval::point).collect();
         let mut outputs = Vec::new();
-        for input in [None].into_iter().chain(run.inputs.iter().map(Some)) {
+        for input in [None].into_iter().chain(inputs.iter().map(Some)) {
             let (allowed, next, seen) = &self.moves[usize::from(input.is_some())];
             point.extend(input.into_iter().flatten().cloned().map(Interval::point));
             let roots: Vec<Id> =
