@@ -5,6 +5,7 @@ mod automata;
 mod bad_plugins;
 mod blending;
 mod bounding;
+mod catalogues;
 mod checking;
 mod circumstances;
 mod config;

@@ -8,16 +8,19 @@ use opacert_model::{
     Catalogue, Certificate, Evaluation, Evidence, FixedRun, Flow, Graph, Instance, Interval, Move,
     Obligation, PRECISION, Problem, Rational, Variable, conjuncts,
 };
-use opacert_plant::floats;
+use opacert_numeric::Tape;
+use opacert_plant::{distance, floats};
 
 use super::accuracy::{dynamics, raise};
-use super::measure::is_seen_exactly;
+use super::measure::{is_seen_exactly, sampler};
 use super::retrial::{Failure, Retrial};
+use super::runs::{Runs, drawn};
 use super::{disturbed, pairs};
 use crate::effort;
 
 /// The symbols that the enclosure of a disturbed run keeps, for each state.
 const SYMBOLS: usize = 16;
+const RUNS: usize = 200;
 
 impl Retrial<'_> {
     pub fn catalogue(&self, catalogue: &Catalogue) -> Result<(), Failure> {
@@ -45,19 +48,46 @@ impl Retrial<'_> {
 
     /// Whether it is proved valid with several times these errors in each step of either run.
     pub fn covers_errors(&self, catalogue: &Catalogue, errors: &[f64]) -> Result<bool, Failure> {
-        let model = self.question.problem();
+        let (model, reference) = (self.question.problem(), self.reference.problem());
         let problem = disturbed::problem(model, errors).filter(|_| !is_seen_exactly(model));
         let Some(problem) = problem else { return Ok(false) };
+        let mut centres = Vec::new();
+        for run in catalogue.decoys.iter().take_while(|_| !self.stop.is_due()) {
+            // Errors were measured only as far as the model's tube goes, and floats may miss some.
+            let alone = Catalogue { decoys: vec![run.clone()] };
+            let [coarse, fine] = [model, reference].map(|it| alone.tubes(it).centres.concat());
+            let steps =
+                outputs_despite_errors(&problem, run).into_iter().zip(fine).take(coarse.len());
+            let both = |(own, fine): (Vec<Interval>, Vec<_>)| {
+                own.iter().zip(fine).map(|(a, b)| a.hull(&b)).collect()
+            };
+            centres.push(steps.map(both).collect());
+        }
+        if !hold_simulated_runs(reference, &centres) {
+            return Ok(false);
+        }
         let empty = Evidence::Catalogue(Catalogue { decoys: Vec::new() }.into());
         let mut claim = empty.obligations(&problem);
         for flow in claim.iter_mut().filter_map(|query| query.flow.as_mut()) {
             let tubes = Arc::make_mut(flow).tubes.as_mut().expect("a catalogue has tubes");
-            let centres = catalogue.decoys.iter().take_while(|_| !self.stop.is_due());
-            tubes.centres = centres.map(|run| outputs_despite_errors(&problem, run)).collect();
-            tubes.are_whole = false;
+            (tubes.centres, tubes.are_whole) = (centres.clone(), false);
         }
         self.proves_disturbed(&problem, claim, effort::BACKING)
     }
+}
+
+/// Whether each of some secret runs stays in one of the tubes. An output may magnify an error that is too small to show in its states.
+fn hold_simulated_runs(problem: &Problem, centres: &[Vec<Vec<Interval>>]) -> bool {
+    let mut outputs = Tape::new(&problem.graph, problem.outputs.iter().map(|it| it.value.0));
+    let (mut runs, delta) = (Runs::of(problem), problem.delta.to_f64());
+    drawn(sampler(problem, Instance::is_secret_start), RUNS).iter().all(|start| {
+        let run = runs.from(start, usize::MAX);
+        let seen = Vec::from_iter(run.iter().map(|it| Vec::from_iter(outputs.run(it).values())));
+        let is_close = |(own, centre): (&Vec<f64>, &Vec<Interval>)| {
+            distance(problem, own.iter().zip(centre).map(|(a, b)| a - b.middle().to_f64())) <= delta
+        };
+        centres.iter().any(|tube| tube.len() >= seen.len() && seen.iter().zip(tube).all(is_close))
+    })
 }
 
 /// Each run as its own decoy, by which the errors of secret runs alone are measured.

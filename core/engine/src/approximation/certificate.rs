@@ -172,7 +172,10 @@ impl Retrial<'_> {
         }
         let errors =
             change.states.each_ref().map(|it| it.iter().map(|size| SAFETY * size).collect());
-        if !self.keeps_close(certificate, &errors, change.at_start, change)? {
+        // An output may magnify an error that is too small to show in its states.
+        if change.farthest > model.delta.to_f64()
+            || !self.keeps_close(certificate, &errors, change.at_start, change)?
+        {
             return Err(short_of_room());
         }
         if !self.steps_alike(certificate, &errors)? {

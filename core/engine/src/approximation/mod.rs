@@ -144,7 +144,10 @@ impl Engine {
         if judgement.validity() == Validity::Invalid
             && let Some(of) = question.approximated().into_iter().find(is_doubted)
         {
-            let cause = "it fails for the model, but not clearly for a finer one".into();
+            let cause = String::from(match judgement.evidence() {
+                Evidence::Catalogue(_) => "it fails for the model, which may be that error's doing",
+                _ => "it fails for the model, but not clearly for a finer one",
+            });
             judgement.withhold(Doubt { of, cause, room: None });
         }
     }

@@ -46,8 +46,7 @@ pub fn survives(judgement: &Judgement, reference: &Question) -> bool {
 }
 
 /// Whether the run fails one and the same inequality of all three flows, at its end or a little later. Then it
-/// fails that for the models between them too, which an equality or two opposite sides would not show. With
-/// tubes, it must leave all of them in each.
+/// fails that for the models between them too, which an equality or two opposite sides would not show.
 fn fails_alike(queries: [&Query; 3], found: &Counterexample) -> Option<()> {
     let flow = queries[0].flow.as_deref()?;
     let values: Vec<Rational> = found.point.iter().map(|at| at.value.clone()).collect();
@@ -57,10 +56,6 @@ fn fails_alike(queries: [&Query; 3], found: &Counterexample) -> Option<()> {
     let each = flow.variables.len() - flow.states - 1;
     let input =
         |step: usize| inputs.get(step.min(steps - 1) * each..)?.get(..each).map(<[_]>::to_vec);
-    if flow.tubes.is_some() {
-        let inputs: Vec<_> = (0..steps).map(input).collect::<Option<_>>()?;
-        return queries.iter().try_for_each(|it| it.refute_along(start, &inputs).map(drop));
-    }
     let later = (steps + steps.div_ceil(LATER)).min(flow.last.unwrap_or(usize::MAX));
     let counts = |flow: &Flow| [&flow.first, &flow.step].map(|it| it.required.len());
     let is_alike =

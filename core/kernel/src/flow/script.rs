@@ -28,6 +28,7 @@ struct Script<'a> {
     cells: Vec<Arc<Cell>>,
     /// The requirements that hold by a lemma: whether they are a step's, and their places.
     lemmas: BTreeSet<(bool, usize)>,
+    has_tubes: bool,
 }
 
 /// Checks the moves of those pipes that are this thread's. A pipe is a set that makes its first move, with all
@@ -38,7 +39,7 @@ pub(crate) fn reduce<'a>(
     is_mine: impl Fn(usize) -> bool,
 ) -> Result<Vec<(Query, &'a str)>, Fault> {
     let mut sections = derivation.split("\nlemma ");
-    let script = &mut Script::default();
+    let script = &mut Script { has_tubes: flow.tubes.is_some(), ..Script::default() };
     sections.next().unwrap_or_default().lines().try_for_each(|line| script.read(line))?;
     if script.within.len() != flow.drawn || script.trees.len() != 1 + script.cells.len() {
         return Err(Fault::Expected(
@@ -46,6 +47,11 @@ pub(crate) fn reduce<'a>(
         ));
     } else if script.cells.iter().any(|cell| cell.axes.len() > flow.states) {
         return Err(Fault::TooLarge);
+    }
+    let tubes = flow.tubes.as_ref().map_or(0, |it| it.centres.len());
+    let is_list = |it: &[usize]| it.iter().chain([&tubes]).is_sorted_by(|a, b| a < b);
+    if !script.cells.iter().all(|cell| is_list(&cell.tubes)) {
+        return Err(Fault::Expected("some of the flow's tubes, in ascending order"));
     }
 
     let disordered = || Fault::Expected("a face for each state, after those that it leans on");
@@ -206,8 +212,8 @@ impl<'a> Script<'a> {
         let moved = stepper.advance(set);
         let is_met = |index| self.lemmas.contains(&(set.step.is_some(), index));
         match moved.unmet.iter().all(|unmet| is_met(unmet.index)) {
-            _ if moved.is_lost && set.tubes().is_empty() => Err(Fault::NoEnclosure),
-            _ if moved.is_lost => Err(Fault::LeavesTubes),
+            _ if moved.is_lost && self.has_tubes => Err(Fault::LeavesTubes),
+            _ if moved.is_lost => Err(Fault::NoEnclosure),
             true => Ok(moved.next),
             false => Err(Fault::Unmet),
         }

@@ -5,7 +5,7 @@ use opacert_model::{Cond, Counterexample, Expr, Flow, Id, Move, Query, Rational}
 use opacert_numeric::decimal::shortest;
 use opacert_numeric::{Sampler, Tape};
 
-use super::tubes::Centres;
+use super::centres::Centres;
 
 /// Without a horizon, runs are at most this long.
 const LONGEST: usize = 2000;

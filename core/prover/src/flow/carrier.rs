@@ -187,6 +187,11 @@ impl<'a> Carrier<'a> {
         self.work() >= mark.min(most) || self.budget.is_due()
     }
 
+    /// Whether even a piece of work that cannot be put aside must be given up.
+    pub fn is_due(&self) -> bool {
+        self.budget.is_due()
+    }
+
     /// Whether some step has had a switch that could go either way.
     pub fn has_switched(&self) -> bool {
         self.memory.has_switched.load(Relaxed)

@@ -7,6 +7,7 @@ mod axes;
 mod blame;
 mod breach;
 mod carrier;
+mod centres;
 mod chain;
 mod closing;
 mod constraints;
@@ -81,6 +82,16 @@ enum Method {
     Decoys,
 }
 
+impl Method {
+    fn dead_end(&self) -> Option<usize> {
+        match self {
+            Self::Rounds(rounds) => rounds.dead_end(),
+            Self::Sieve(sieve) => sieve.dead_end(),
+            Self::Decoys => None,
+        }
+    }
+}
+
 impl Begun {
     fn new(
         query: &Query,
@@ -135,21 +146,20 @@ pub(crate) fn derive(
     let carrier = Carrier::new(flow, budget, decide, memory);
     let written = |(route, cells)| route::written(&route, &cells);
     let found = in_pool(budget.threads, || match method {
-        Method::Rounds(rounds) => rounds.go_on(&carrier).map(written),
-        Method::Sieve(sieve) => sieve.go_on(&carrier).map(written),
+        Method::Rounds(rounds) => rounds.go_on(&carrier).map(written).map(Ok),
+        Method::Sieve(sieve) => Some(sieve.go_on(&carrier, query)?.map(written)),
         Method::Decoys => {
-            decoys::moves(&carrier, &carrier.stepper.start(faces)?, progress.guide.as_ref())
+            decoys::moves(&carrier, &carrier.stepper.start(faces)?, progress.guide.as_ref()).map(Ok)
         }
     });
-    let Some(moves) = found.flatten() else {
-        let dead_end = match method {
-            Method::Rounds(rounds) => rounds.dead_end(),
-            Method::Sieve(sieve) => sieve.dead_end(),
-            Method::Decoys => None,
-        };
-        let too_wide =
-            |step| format!("its enclosures are too wide at step {step}, however they are cut");
-        return undecided(budget, dead_end.map(too_wide));
+    let moves = match found.flatten() {
+        Some(Ok(moves)) => moves,
+        Some(Err(run)) => return Outcome::Refuted(run),
+        None => {
+            let too_wide =
+                |step| format!("its enclosures are too wide at step {step}, however they are cut");
+            return undecided(budget, method.dead_end().map(too_wide));
+        }
     };
     let faces: Vec<String> = faces.iter().map(|it| route::written_face(it, ';')).collect();
     Outcome::Proved(Derivation(format!(

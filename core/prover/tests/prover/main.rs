@@ -14,6 +14,7 @@ mod second_order;
 mod spellings;
 mod stages;
 mod trails;
+mod tubes;
 mod unbounded;
 
 use opacert_kernel::replay_query;

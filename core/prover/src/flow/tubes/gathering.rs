@@ -8,7 +8,7 @@ use fastrand::Rng;
 use opacert_kernel::flow::{Cell, Set, Span};
 
 use super::groups::Groups;
-use super::outlook::Outlook;
+use super::sifting::Sifting;
 use crate::flow::carrier::each;
 use crate::flow::layer::{self, Layer, opening};
 use crate::flow::numbers::ends;
@@ -22,12 +22,7 @@ const STEEPEST: f64 = 8.0;
 /// The runs that are simulated from a region, to see which tubes it needs.
 const FUTURES: usize = 128;
 
-pub struct Gathering<'a> {
-    pub outlook: Outlook<'a>,
-    pub grain: f64,
-}
-
-impl Gathering<'_> {
+impl Sifting<'_> {
     /// Cuts the layer's open sets, and returns the region of each part.
     pub fn cut(&self, layer: &mut Layer) -> Vec<usize> {
         let (carrier, outlook) = (self.outlook.carrier, RefCell::new(self.outlook.clone()));
@@ -57,7 +52,7 @@ impl Gathering<'_> {
             members.entry(*region).or_default().push(set);
         }
         let groups = each(members.into_iter().collect(), &|(region, sets)| {
-            (!carrier.is_past(u64::MAX)).then(|| (region, self.groups(&sets, region as u64)))
+            (!carrier.is_due()).then(|| (region, self.groups(&sets, region as u64)))
         });
         let groups: BTreeMap<usize, Groups> = groups.into_iter().collect::<Option<_>>()?;
 
@@ -70,7 +65,7 @@ impl Gathering<'_> {
         };
         let numbers = Vec::from_iter(regions.iter().zip(layer::sets_of(layer)).map(number));
         let cells = each(layer::land(layer, numbers.into_iter()), &|(number, sets)| {
-            (!carrier.is_past(u64::MAX)).then_some(())?;
+            (!carrier.is_due()).then_some(())?;
             let sets = Vec::from_iter(&sets);
             let faces = self.outlook.clone().faces(&self.bounds(&sets));
             let cell = carrier.enclose_across(&sets, 0.0, true, faces)?;

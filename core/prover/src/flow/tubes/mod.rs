@@ -3,23 +3,24 @@
 //! All sets move in step. Every few steps they are gathered into cells, by where they are and by the
 //! tubes that they have stayed in. If a set is left with no tube, all begins anew with a finer grain.
 
-mod centres;
 mod gathering;
 mod groups;
 mod outlook;
+mod sifting;
 
 use std::mem::take;
 use std::sync::Arc;
 
 use opacert_kernel::flow::Set;
-use opacert_model::Tubes;
+use opacert_model::{Counterexample, Query, Tubes};
 
-pub use self::centres::Centres;
-use self::gathering::Gathering;
 use self::outlook::Outlook;
+use self::sifting::{Halt, Sifting};
+use super::breach;
 use super::carrier::{Carrier, each};
+use super::centres::Centres;
 use super::layer::{self, Layer, START, opening};
-use super::route::{Cells, Fork, Route, Word};
+use super::route::{Cells, Route, Word};
 
 /// The first grain, its factor from one try to the next, and the last.
 const GRAIN: (f64, f64, f64) = (0.25, 0.7, 0.02);
@@ -28,10 +29,10 @@ const GRAIN: (f64, f64, f64) = (0.25, 0.7, 0.02);
 const STRIDE: f64 = 0.13;
 /// Sets are gathered sooner once switches have multiplied them by this.
 const FORKED: usize = 3;
-/// The most switches that are decided by cases in one move. Any others are enclosed.
-const MOST_CASES: usize = 8;
 /// A longer proof would take more memory and time than it is worth.
 const MOST_CELLS: usize = 100_000;
+/// After a failure, so many steps are simulated for each cell in search of a run that is to blame.
+const SIMULATED: usize = 100;
 
 pub struct Sieve {
     centres: Centres,
@@ -54,26 +55,22 @@ struct Attempt {
     moves: usize,
 }
 
-/// Why an attempt has stopped short.
-enum Halt {
-    Interrupted,
-    /// A set has left all tubes.
-    Lost,
-    TooLong,
-}
-
 impl Sieve {
     pub fn new(tubes: &Tubes, start: Set) -> Self {
         let (centres, attempt) = (Centres::of(tubes), Attempt::default());
         Self { centres, start, grain: GRAIN.0, attempt, reached: 0 }
     }
 
-    /// The start's route, and the cells that it leads to.
-    pub fn go_on(&mut self, carrier: &Carrier) -> Option<(Route, Cells)> {
+    /// The start's route and the cells that it leads to, or a run that leaves all tubes.
+    pub fn go_on(
+        &mut self,
+        carrier: &Carrier,
+        query: &Query,
+    ) -> Option<Result<(Route, Cells), Counterexample>> {
         while !carrier.is_past(u64::MAX) && self.dead_end().is_none() {
             let Self { centres, start, grain, attempt, .. } = self;
             let at =
-                |step| Gathering { outlook: Outlook::new(carrier, centres, step), grain: *grain };
+                |step| Sifting { outlook: Outlook::new(carrier, centres, step), grain: *grain };
             if attempt.layer.is_empty() {
                 attempt.layer = vec![(START, Arc::default(), opening(carrier, start.clone()))];
                 attempt.sets = at(0).cut(&mut attempt.layer).len();
@@ -81,17 +78,22 @@ impl Sieve {
             let sets = layer::sets_of(&attempt.layer);
             let Some(step) = sets.first().map(|it| it.step().unwrap_or(0)) else {
                 let Attempt { layer, cells, .. } = take(attempt);
-                return Some(layer::finished(cells, layer));
+                return Some(Ok(layer::finished(cells, layer)));
             };
             let stride = STRIDE * grain.sqrt() * carrier.flow.last.unwrap_or(0) as f64;
             let is_due = attempt.moves >= (stride.round() as usize).max(1)
                 || sets.len() > FORKED * attempt.sets;
-            match if is_due { attempt.gather(&at(step)) } else { attempt.advance(carrier) } {
+            match if is_due { attempt.gather(&at(step)) } else { attempt.advance(&at(step)) } {
                 Ok(()) | Err(Halt::Interrupted) => continue,
                 Err(Halt::Lost) => *grain *= GRAIN.1,
                 Err(Halt::TooLong) => *grain = 0.0,
             }
+            let steps = SIMULATED * (attempt.cells.len() + attempt.layer.len());
             (self.attempt, self.reached) = (Attempt::default(), self.reached.max(step));
+            carrier.spend_in_floats(steps);
+            if let Some(found) = breach::find(query, carrier.flow, self.grain.to_bits(), steps) {
+                return Some(Err(found));
+            }
         }
         None
     }
@@ -104,11 +106,8 @@ impl Sieve {
 
 impl Attempt {
     /// Has each set make one move.
-    fn advance(&mut self, carrier: &Carrier) -> Result<(), Halt> {
-        let moved = each(layer::sets_of(&self.layer), &|set| {
-            let mut words = Route::new();
-            move_by_cases(carrier, set, MOST_CASES, &mut words).map(|()| words)
-        });
+    fn advance(&mut self, sifting: &Sifting) -> Result<(), Halt> {
+        let moved = each(layer::sets_of(&self.layer), &|set| sifting.moved(set));
         let mut moved = moved.into_iter().collect::<Result<Vec<Route>, _>>()?.into_iter();
         for (.., route) in &mut self.layer {
             for word in take(route) {
@@ -122,33 +121,12 @@ impl Attempt {
         Ok(())
     }
 
-    fn gather(&mut self, gathering: &Gathering) -> Result<(), Halt> {
+    fn gather(&mut self, sifting: &Sifting) -> Result<(), Halt> {
         (self.cells.len() + self.layer.len() < MOST_CELLS).then_some(()).ok_or(Halt::TooLong)?;
         let mut ended = self.layer.clone();
-        self.layer = gathering.next_layer(&mut ended).ok_or(Halt::Interrupted)?;
+        self.layer = sifting.next_layer(&mut ended).ok_or(Halt::Interrupted)?;
         layer::keep(&mut self.cells, ended);
         (self.sets, self.moves) = (self.layer.len(), 0);
         Ok(())
     }
-}
-
-/// Adds the words for one move, with a case for each of up to so many open switches.
-fn move_by_cases(
-    carrier: &Carrier,
-    set: &Set,
-    cases: usize,
-    words: &mut Route,
-) -> Result<(), Halt> {
-    (!carrier.is_past(u64::MAX)).then_some(()).ok_or(Halt::Interrupted)?;
-    let moved = carrier.advance(set);
-    if let Some(&switch) = moved.open_switches.first().filter(|_| cases > 0) {
-        words.push(Word::Fork(Fork::Case(switch)));
-        let parts = set.by_cases(switch);
-        return parts.iter().try_for_each(|part| move_by_cases(carrier, part, cases - 1, words));
-    } else if moved.is_lost {
-        return set.is_empty().then(|| words.push(Word::Done)).ok_or(Halt::Lost);
-    }
-    let next = moved.next.filter(|it| !it.is_empty());
-    words.extend([Word::Step, next.map_or(Word::Done, |it| Word::Open(it.into()))]);
-    Ok(())
 }

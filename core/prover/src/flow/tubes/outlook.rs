@@ -4,8 +4,8 @@ use fastrand::Rng;
 use opacert_kernel::flow::{Face, Span};
 use opacert_numeric::Tape;
 
-use super::centres::Centres;
 use crate::flow::carrier::Carrier;
+use crate::flow::centres::Centres;
 use crate::flow::numbers::near;
 use crate::flow::partition::Bounds;
 
@@ -67,6 +67,12 @@ impl<'a> Outlook<'a> {
     /// The largest of those up to the horizon.
     pub fn effect(&mut self, within: &Bounds, state: usize) -> f64 {
         let effects = self.effects(within, state, self.last + 1 - self.step);
+        effects.into_iter().map(f64::abs).fold(0.0, f64::max)
+    }
+
+    /// The same after one step alone. The box may have the inputs too.
+    pub fn next_effect(&mut self, within: &Bounds, variable: usize) -> f64 {
+        let effects = self.effects(within, variable, 2).split_off(self.centres.scales.len());
         effects.into_iter().map(f64::abs).fold(0.0, f64::max)
     }
 
