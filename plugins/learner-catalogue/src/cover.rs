@@ -21,7 +21,8 @@ const LEAST_MARGIN: f64 = 0.02;
 const CENTRES: (usize, f64) = (24, 0.8);
 /// In a round the adversary climbs from so many runs, by so many changes each. Each is the worst of so many.
 const CLIMBS: (usize, usize, usize) = (48, 60, 4);
-const NANOSECONDS_PER_UNIT: u64 = 250;
+/// The work that is booked at a time, in nanoseconds and in the meter's units. One decoy may take several turns' worth.
+const BOOKING: (u64, usize) = (1_000_000, 8000);
 
 /// Why there is no catalogue.
 pub type Why = &'static str;
@@ -209,8 +210,10 @@ impl<'a> Cover<'a> {
     }
 
     fn book(&mut self) -> Result<(), Why> {
-        let units = self.imitator.work() / NANOSECONDS_PER_UNIT;
-        self.meter.spend((units - std::mem::replace(&mut self.booked, units)) as usize);
+        while self.booked + BOOKING.0 <= self.imitator.work() {
+            self.booked += BOOKING.0;
+            self.meter.spend(BOOKING.1);
+        }
         if self.meter.is_up() { Err("it was stopped") } else { Ok(()) }
     }
 }

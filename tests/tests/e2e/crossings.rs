@@ -237,3 +237,21 @@ fn no_opacity_rests_on_a_secret_run_that_steps_over_a_wall_which_holds() {
         Scratch::with(&[("p.toml", &problem)]).line("verify p.toml --timeout 3").exits(3);
     }
 }
+
+#[test]
+fn an_observer_of_the_finer_model_vouches_for_no_wall() {
+    // The secret run really ends its step on the wall, at 1/3, and is seen there. Every decimal is below that.
+    let problem = "delta = 0.5\nhorizon = 1\noutput.z = 't'\nstate = { p = [0, 1], x = [-5, 5], t = [-1, 9] }\n\
+        sets = { secret = 'p >= 0.5', initial = 'x == 1 and t == 0 and (p == 0 or p == 1)', \
+        state = 'p == 0 or t == 0 or x >= 1/3' }\n\
+        [model]\nplugin = 'linear'\ntime = 'continuous'\ndt = 'log(3)'\n\
+        A = '[0 0 0; 0 -1 0; 1 0 0]'\nstates = ['p', 'x', 't']";
+    for kind in [
+        r#""flowpipe": true, "decoy_start": { "p": "0" }"#,
+        r#""catalogue": [{ "start": { "p": 0, "x": 1, "t": 0 }, "inputs": [{}] }]"#,
+    ] {
+        let certificate = format!(r#"{{ "format": "opacert-certificate/2", {kind} }}"#);
+        let folder = Scratch::with(&[("p.toml", problem), ("c.json", &certificate)]);
+        folder.opacert(&["check", "p.toml", "c.json"]).exits(3).prints("at a wall");
+    }
+}

@@ -238,7 +238,9 @@ impl Retrial<'_> {
                 return if_so(self.bears_errors(it, &self.step.each)?);
             }
             Evidence::Catalogue(it) => return if_so(self.covers_errors(it, &self.step.each)?),
-            _ => {}
+            // A list of states has no comparison to loosen.
+            Evidence::Observer(_) | Evidence::Witness(_) => return if_so(false),
+            Evidence::Certificate(_) | Evidence::Hindsight(_) => {}
         }
         let [coarse, fine] =
             [self.question, self.reference].map(|it| finer.evidence().obligations(it.problem()));

@@ -161,9 +161,10 @@ impl Lanes {
     fn waiting(&self) -> Option<[usize; 2]> {
         let learner =
             self.lanes.iter().position(|it| it.name == LISTING_LEARNER && !it.has_retired)?;
+        let spent = self.lanes[learner].spent.max(effort::FIRST_FLOWPIPE_LOOK);
         let is_long = |lane: &Lane| {
             let Role::Flowpipes(line) = &lane.role else { return false };
-            line.due().is_some_and(|(_, look)| look > effort::FAVOUR * self.lanes[learner].spent)
+            line.due().is_some_and(|(_, look)| look > effort::FAVOUR * spent)
         };
         Some([self.lanes.iter().position(is_long)?, learner])
     }

@@ -33,6 +33,7 @@ fn every_case_is_read_and_written_back_unchanged() {
             let written = match &evidence {
                 Evidence::Witness(witness) => write_witness(problem, witness),
                 Evidence::Observer(it) => opacert_files::write_observer(problem, it),
+                Evidence::Catalogue(it) => opacert_files::write_catalogue(problem, it),
                 Evidence::Hindsight(it) => opacert_files::write_hindsight(problem, it),
                 Evidence::Certificate(_) => CertificateFile::from_json(&text).unwrap().to_json(),
             };
