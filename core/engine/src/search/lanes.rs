@@ -159,6 +159,7 @@ impl Lanes {
     /// The lanes of the flowpipes and of the learner that their next look waits for, if there is one. It
     /// seeks a proof of another kind, and soon has one or gives up, so a long look must not hold it up.
     fn waiting(&self) -> Option<[usize; 2]> {
+        (!self.has_flowpipe_led).then_some(())?;
         let learner =
             self.lanes.iter().position(|it| it.name == LISTING_LEARNER && !it.has_retired)?;
         let spent = self.lanes[learner].spent.max(effort::FIRST_FLOWPIPE_LOOK);

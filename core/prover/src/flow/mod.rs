@@ -83,10 +83,15 @@ enum Method {
 }
 
 impl Method {
-    fn dead_end(&self) -> Option<usize> {
+    /// What no more work would get past.
+    fn obstacle(&self) -> Option<String> {
         match self {
-            Self::Rounds(rounds) => rounds.dead_end(),
-            Self::Sieve(sieve) => sieve.dead_end(),
+            Self::Rounds(rounds) => rounds.dead_end().map(|step| {
+                format!("its enclosures are too wide at step {step}, however they are cut")
+            }),
+            Self::Sieve(sieve) => sieve.dead_end().map(|step| {
+                format!("some runs were not shown to keep a decoy past step {step}, with the finest cuts that are tried")
+            }),
             Self::Decoys => None,
         }
     }
@@ -155,11 +160,7 @@ pub(crate) fn derive(
     let moves = match found.flatten() {
         Some(Ok(moves)) => moves,
         Some(Err(run)) => return Outcome::Refuted(run),
-        None => {
-            let too_wide =
-                |step| format!("its enclosures are too wide at step {step}, however they are cut");
-            return undecided(budget, method.dead_end().map(too_wide));
-        }
+        None => return undecided(budget, method.obstacle()),
     };
     let faces: Vec<String> = faces.iter().map(|it| route::written_face(it, ';')).collect();
     Outcome::Proved(Derivation(format!(

@@ -10,6 +10,7 @@ mod sifting;
 
 use std::mem::take;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use opacert_kernel::flow::Set;
 use opacert_model::{Counterexample, Query, Tubes};
@@ -27,10 +28,11 @@ const GRAIN: (f64, f64, f64) = (0.25, 0.7, 0.02);
 /// The steps between two gatherings, as a share of the horizon times the grain's root. Each gathering
 /// adds corners that no run reaches, and each step between two takes more of a tube's width.
 const STRIDE: f64 = 0.13;
-/// Sets are gathered sooner once switches have multiplied them by this.
+/// Sets are gathered sooner once forks have multiplied them by this.
 const FORKED: usize = 3;
-/// A longer proof would take more memory and time than it is worth.
+/// A longer proof, or one with more words for one move, would take more memory and time than it is worth.
 const MOST_CELLS: usize = 100_000;
+const MOST_WORDS: usize = 1_000_000;
 /// After a failure, so many steps are simulated for each cell in search of a run that is to blame.
 const SIMULATED: usize = 100;
 
@@ -107,7 +109,11 @@ impl Sieve {
 impl Attempt {
     /// Has each set make one move.
     fn advance(&mut self, sifting: &Sifting) -> Result<(), Halt> {
-        let moved = each(layer::sets_of(&self.layer), &|set| sifting.moved(set));
+        let words = AtomicUsize::new(0);
+        let moved = each(layer::sets_of(&self.layer), &|set| {
+            (words.load(Relaxed) < MOST_WORDS).then_some(()).ok_or(Halt::TooLong)?;
+            sifting.moved(set).inspect(|route| _ = words.fetch_add(route.len(), Relaxed))
+        });
         let mut moved = moved.into_iter().collect::<Result<Vec<Route>, _>>()?.into_iter();
         for (.., route) in &mut self.layer {
             for word in take(route) {
