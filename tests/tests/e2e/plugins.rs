@@ -15,7 +15,7 @@ fn the_program_finds_its_plugins_unaided() {
     let listed = Scratch::default().opacert(&["plugins", "--json"]).exits(0).json();
     assert_eq!(
         names(&listed["plugins"], "name").join(" "),
-        "automaton linear ode platoon rooms blend finite flowpipe lti neural polyhedral adaptive uniform cbc highs scip"
+        "automaton linear ode platoon rooms blend catalogue finite flowpipe lti neural polyhedral adaptive uniform cbc highs scip"
     );
     assert_eq!(listed["failed"], json!([]));
     opacert(&["plugins"]).exits(0).prints("highs solver built in");
