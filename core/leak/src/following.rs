@@ -1,6 +1,7 @@
 //! When the decoys of a witness are followed in a flowpipe, and not unrolled.
 
 use opacert_model::{Problem, Witness};
+use opacert_plant::formulas;
 
 /// From so many steps on a flowpipe is worth a try, and from so many it is tried first.
 const STEPS: (usize, usize) = (4, 24);
@@ -28,8 +29,7 @@ impl Following {
 
 /// About how many terms of the unrolled query are not linear.
 pub fn curved_terms(problem: &Problem, witness: &Witness) -> usize {
-    let formulas = problem.dynamics.iter().chain(problem.outputs.iter().map(|it| &it.value));
-    let nodes = problem.graph.reachable(formulas.map(|formula| formula.0));
+    let nodes = problem.graph.reachable(formulas(problem));
     let curved = nodes.into_iter().filter(|id| problem.graph.node(*id).is_curved());
     curved.count() * witness.inputs.len()
 }

@@ -20,6 +20,6 @@ pub use generator::{Preference, RunGenerator};
 pub use plant::{Plant, Step};
 pub use run::{Run, Trace, floats};
 pub use scale::{extent, median, scattered, spread, typical_slopes};
-pub use sets::{decoy_starts, nearly_holds, secret_starts, switches};
+pub use sets::{decoy_starts, formulas, nearly_holds, secret_starts, switches};
 pub use survey::surveyed_domains;
 pub use tuning::TOUCH;

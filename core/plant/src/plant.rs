@@ -173,4 +173,10 @@ impl Plant {
         let seeds = (NEXT..).zip(weights[..self.states].iter().copied());
         self.step.run(point).gradient(seeds, self.ranges.len())
     }
+
+    /// The rows of ∂f/∂(x, u) at a point.
+    pub fn jacobian(&mut self, point: &[f64]) -> Vec<Vec<f64>> {
+        let step = self.step.run(point);
+        (0..self.states).map(|state| step.gradient([(NEXT + state, 1.0)], point.len())).collect()
+    }
 }

@@ -30,6 +30,11 @@ pub fn nearly_holds(tape: &Tape, root: usize) -> bool {
     tape.holds(root) || (-TOUCH..0.0).contains(&tape.value(root))
 }
 
+/// The problem's formulas that are no sets: the next state, and then the outputs.
+pub fn formulas(problem: &Problem) -> impl Iterator<Item = Id> {
+    problem.dynamics.iter().chain(problem.outputs.iter().map(|it| &it.value)).map(|it| it.0)
+}
+
 /// What makes some formulas jump when it changes: the conditions of their `if`s, and their floors.
 pub fn switches(graph: &Graph, roots: impl IntoIterator<Item = Id>) -> BTreeSet<Id> {
     let switch = |id| match graph.node(id) {

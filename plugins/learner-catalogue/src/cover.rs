@@ -58,12 +58,19 @@ impl Sample {
 
 impl<'a> Cover<'a> {
     pub fn new(problem: &'a Problem, seed: u64, meter: &'a Meter<'a>) -> Result<Self, Why> {
-        let (imitator, steps) = (Imitator::new(problem, seed), problem.horizon.unwrap_or(0));
-        let (booked, radius, decoys, samples, hard) = Default::default();
-        let mut this = Self { imitator, meter, booked, steps, radius, decoys, samples, hard };
+        let mut this = Self {
+            imitator: Imitator::new(problem, seed),
+            meter,
+            booked: 0,
+            steps: problem.horizon.unwrap_or(0),
+            radius: 0.0,
+            decoys: Vec::new(),
+            samples: Vec::new(),
+            hard: Vec::new(),
+        };
         let mut runs = Vec::new();
         for _ in 0..SAMPLES {
-            runs.extend(this.imitator.draw(None, steps));
+            runs.extend(this.imitator.draw(None, this.steps));
             this.book()?;
         }
         (!runs.is_empty()).then_some(()).ok_or("found no secret start to simulate from")?;

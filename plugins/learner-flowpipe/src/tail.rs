@@ -59,21 +59,13 @@ fn steps(tuner: &mut Tuner) -> Vec<Run> {
 fn shape(tuner: &mut Tuner, steps: &[Run]) -> Option<DVector<f64>> {
     let plant = &mut tuner.adversary.runs.plant;
     let size = plant.states().len();
-    let (mut largest, identity) =
-        (DMatrix::zeros(size, size), DMatrix::<f64>::identity(size, size));
-    for step in steps {
-        for state in 0..size {
-            let slopes = plant.pull_back(&step.points[0], identity.column(state).as_slice());
-            largest
-                .row_mut(state)
-                .iter_mut()
-                .zip(slopes)
-                .for_each(|(most, it)| *most = it.abs().max(*most));
-        }
-    }
+    let jacobians = Vec::from_iter(steps.iter().map(|step| plant.jacobian(&step.points[0])));
+    let largest = DMatrix::from_fn(size, size, |row, column| {
+        jacobians.iter().map(|it| it[row][column].abs()).fold(0.0, f64::max)
+    });
     tuner.meter.spend(steps.len() * size * size);
     let scales = DVector::from_fn(size, |state, _| plant.scale(state));
-    let shape = (identity - largest).lu().solve(&scales)?;
+    let shape = (DMatrix::identity(size, size) - largest).lu().solve(&scales)?;
     let most = shape.component_div(&scales).max();
     shape.iter().all(|it| it.is_finite() && *it > 0.0).then(|| shape / most)
 }

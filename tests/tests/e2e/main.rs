@@ -47,6 +47,7 @@ mod sweeping;
 mod typing;
 mod unbounded;
 mod units;
+mod unseen_errors;
 mod usage;
 mod verifying;
 mod well_formed;

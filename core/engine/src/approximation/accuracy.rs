@@ -1,12 +1,12 @@
 //! The error of one step, measured where runs go.
 
 use opacert_abi::Approximation;
-use opacert_model::{Instance, PRECISION, Problem};
+use opacert_model::{Problem, Variable};
 use opacert_numeric::Tape;
-use opacert_plant::{enclosures, exact_point};
 
-use super::measure::{DIGITS, anywhere, sampler, widths};
-use super::runs::{Runs, drawn};
+use super::measure::{anywhere, widths};
+use super::runs::{Runs, starts_of_both_kinds};
+use super::unseen::{Values, differences, unseen_errors};
 
 /// So many runs from each kind of start, of up to so many steps, in about so many operations.
 const RUNS: usize = 16;
@@ -39,6 +39,8 @@ pub struct Steps<'a> {
     /// A run may get to where the system itself is undefined, but hardly at once.
     blows_up: bool,
     widths: Vec<f64>,
+    /// The states, and then the inputs.
+    variables: Vec<Variable>,
 }
 
 impl<'a> Steps<'a> {
@@ -50,13 +52,8 @@ impl<'a> Steps<'a> {
             // It is the same all over, and a run may well be at rest.
             Approximation::Rounding => vec![anywhere(reference, &variables)],
             Approximation::Truncation | Approximation::Integration => {
-                let starts = [
-                    sampler(reference, Instance::is_secret_start),
-                    sampler(reference, Instance::is_decoy_start),
-                ]
-                .into_iter()
-                .flat_map(|set| drawn(set, RUNS));
-                starts.map(|start| runs.from(&start, steps)).collect()
+                let starts = starts_of_both_kinds(reference, RUNS).concat();
+                starts.iter().map(|start| runs.from(start, steps)).collect()
             }
         };
         let (mut taken, mut blows_up) = (Vec::new(), false);
@@ -69,7 +66,7 @@ impl<'a> Steps<'a> {
                 taken.extend(is_defined.then_some((point, next)));
             }
         }
-        Self { reference, kind, taken, blows_up, widths: widths(reference) }
+        Self { reference, kind, taken, blows_up, widths: widths(reference), variables }
     }
 
     /// Without those at which an inner stage of that model is undefined. `None` if that is most of them.
@@ -83,12 +80,14 @@ impl<'a> Steps<'a> {
         let mut tape = dynamics(model);
         let mut errors = vec![if self.blows_up { f64::INFINITY } else { 0.0 }; model.states.len()];
         for (point, fine) in &self.taken {
-            let is_rounding = self.kind == Approximation::Rounding;
-            let exact = is_rounding.then(|| exact_errors([model, self.reference], point)).flatten();
+            // A float cannot show the error of a long number.
+            let exact = (self.kind == Approximation::Rounding)
+                .then(|| differences(self.next_states(model), &self.variables, point))
+                .flatten();
             for (index, coarse) in tape.run(point).values().enumerate() {
                 let noise = STEP_NOISE * fine[index].abs().max(point[index].abs());
                 errors[index] = errors[index].max(match &exact {
-                    Some(errors) => errors[index],
+                    Some(errors) => errors[index].middle().abs().to_f64(),
                     None if coarse.is_nan() => f64::INFINITY,
                     None => (coarse - fine[index]).abs() - noise,
                 });
@@ -106,6 +105,21 @@ impl<'a> Steps<'a> {
             of_span: share(&|it| most(&|now, _| now[it]) + most(&|now, _| -now[it])),
             each: errors.clone(),
         }
+    }
+
+    /// Raises an integrator's error in each state that has any to what floats can hide.
+    pub fn allow_for_noise(&self, model: &Problem, errors: &mut [f64]) {
+        let points = Vec::from_iter(self.taken.iter().map(|(point, _)| &point[..]));
+        let unseen = unseen_errors(self.next_states(model), errors, &self.variables, &points);
+        raise(errors, unseen);
+        for (state, error) in errors.iter_mut().enumerate().filter(|(_, error)| **error > 0.0) {
+            let sizes = self.taken.iter().flat_map(|(now, next)| [now[state], next[state]]);
+            *error = sizes.map(|size| STEP_NOISE * size.abs()).fold(*error, f64::max);
+        }
+    }
+
+    fn next_states<'b>(&'b self, model: &'b Problem) -> Values<'b> {
+        [model, self.reference].map(|it| (&it.graph, &it.dynamics[..]))
     }
 
     /// The most that a state's error is, as a share of its distance from a wall.
@@ -134,18 +148,13 @@ pub fn dynamics(problem: &Problem) -> Tape {
     Tape::new(&problem.graph, problem.dynamics.iter().map(|next| next.0))
 }
 
+pub fn outputs(problem: &Problem) -> Tape {
+    Tape::new(&problem.graph, problem.outputs.iter().map(|output| output.value.0))
+}
+
 /// Raises each error to the size of its difference. One that is undefined may be of any size.
 pub fn raise(errors: &mut [f64], differences: impl IntoIterator<Item = f64>) {
     for (error, difference) in errors.iter_mut().zip(differences) {
         *error = if difference.is_nan() { f64::INFINITY } else { error.max(difference.abs()) };
     }
-}
-
-/// A float cannot show the error of a long number.
-fn exact_errors(problems: [&Problem; 2], point: &[f64]) -> Option<Vec<f64>> {
-    let variables = [&problems[0].states[..], &problems[0].inputs].concat();
-    let point = exact_point(&variables, point, DIGITS)?;
-    let [coarse, fine] =
-        problems.map(|it| enclosures(&it.graph, &it.dynamics, &point, 2 * PRECISION));
-    Some(coarse?.iter().zip(fine?).map(|(a, b)| (a.middle() - b.middle()).abs().to_f64()).collect())
 }

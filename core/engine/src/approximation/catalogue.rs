@@ -2,20 +2,18 @@
 
 use std::sync::Arc;
 
-use opacert_abi::Approximation;
 use opacert_kernel::flow::{Face, Span, Stepper};
 use opacert_model::{
     Catalogue, Certificate, Evaluation, Evidence, FixedRun, Flow, Graph, Instance, Interval, Move,
     Obligation, PRECISION, Problem, Rational, Variable, conjuncts,
 };
-use opacert_numeric::Tape;
 use opacert_plant::{distance, floats};
 
-use super::accuracy::{dynamics, raise};
+use super::accuracy::{dynamics, outputs, raise};
+use super::disturbed;
 use super::measure::{is_seen_exactly, sampler};
 use super::retrial::{Failure, Retrial};
 use super::runs::{Runs, drawn};
-use super::{disturbed, pairs};
 use crate::effort;
 
 /// The symbols that the enclosure of a disturbed run keeps, for each state.
@@ -23,15 +21,11 @@ const SYMBOLS: usize = 16;
 const RUNS: usize = 200;
 
 impl Retrial<'_> {
+    /// For an integrated model.
     pub fn catalogue(&self, catalogue: &Catalogue) -> Result<(), Failure> {
-        if self.kind == Approximation::Rounding {
-            return self.require_real_walls(&self.opaque_on(self.reference)?);
-        }
         let (model, reference) = (self.question.problem(), self.reference.problem());
-        let secret = pairs::follow(model, reference, &itself(model), self.stop)
-            .map_err(|fault| Failure::doubt(format!("on a finer model {fault}")))?;
         let mut errors = self.step.each.clone();
-        raise(&mut errors, secret.of_a_step);
+        raise(&mut errors, self.change_under(&itself(model))?.of_a_step);
         let [mut coarse, mut fine] = [model, reference].map(dynamics);
         for (run, tube) in catalogue.decoys.iter().zip(catalogue.tubes(model).centres) {
             let mut state = floats(&run.start);
@@ -78,7 +72,7 @@ impl Retrial<'_> {
 
 /// Whether each of some secret runs stays in one of the tubes. An output may magnify an error that is too small to show in its states.
 fn hold_simulated_runs(problem: &Problem, centres: &[Vec<Vec<Interval>>]) -> bool {
-    let mut outputs = Tape::new(&problem.graph, problem.outputs.iter().map(|it| it.value.0));
+    let mut outputs = outputs(problem);
     let (mut runs, delta) = (Runs::of(problem), problem.delta.to_f64());
     drawn(sampler(problem, Instance::is_secret_start), RUNS).iter().all(|start| {
         let run = runs.from(start, usize::MAX);

@@ -3,7 +3,6 @@
 
 use std::sync::Arc;
 
-use opacert_abi::Approximation;
 use opacert_kernel::Proof;
 use opacert_model::{Certificate, Evidence, Instance, Obligation, Problem, Query, Rational};
 use opacert_plant::exact_point;
@@ -16,7 +15,7 @@ use super::measure::{
 };
 use super::mirror::grow_alike;
 use super::retrial::{Failure, Retrial, SAFETY, shifted};
-use super::{disturbed, jumps, pairs};
+use super::{disturbed, following, jumps, pairs};
 use crate::examination::Examination;
 use crate::{Judgement, Question, SearchOptions, Verdict, effort};
 
@@ -28,15 +27,10 @@ const ACROSS: &str = "it may carry a run or its decoy across a wall or a switch"
 const AT_A_WALL: &str = "it may hold only because that error ends runs at a wall";
 
 impl Retrial<'_> {
-    /// Returns how far the distance between a run and its decoy moved, where that was measured.
+    /// For an integrated model. Returns how far the distance between a run and its decoy moved.
     pub fn certificate(&self, certificate: &Certificate) -> Result<Option<f64>, Failure> {
         let model = self.question.problem();
-        if self.kind == Approximation::Rounding {
-            let finer = self.opaque_on(self.reference)?;
-            return self.require_real_walls(&finer).map(|()| None);
-        }
-        let change = pairs::follow(model, self.reference.problem(), certificate, self.stop)
-            .map_err(|fault| Failure::doubt(format!("on a finer model {fault}")))?;
+        let change = self.change_under(certificate)?;
         if certificate.transient.is_some() {
             return self.with_margin(certificate, &change);
         }
@@ -72,15 +66,10 @@ impl Retrial<'_> {
         }
     }
 
-    /// Its decoys' steps are equations, which leave no margin for an integrator's error.
-    pub fn hindsight(&self) -> Result<(), Failure> {
-        if self.kind != Approximation::Rounding {
-            return Err(Failure::doubt(
-                "a certificate that chooses in hindsight has no margin for that error; name a \
-                 `method` to ask about the recurrence itself",
-            ));
-        }
-        self.require_real_walls(&self.opaque_on(self.reference)?)
+    /// What simulated pairs show, unless a decoy fails in them.
+    pub fn change_under(&self, certificate: &Certificate) -> Result<pairs::Change, Failure> {
+        following::follow(self.question.problem(), self.reference.problem(), certificate, self.stop)
+            .map_err(|fault| Failure::doubt(format!("on a finer model {fault}")))
     }
 
     /// Whether a flowpipe shows that the decoy works with several times these errors in each step.

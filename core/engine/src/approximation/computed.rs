@@ -99,7 +99,8 @@ impl Retrial<'_> {
         let Some(problem) = disturbed::problem(model, &errors.each) else {
             return Ok(false);
         };
-        let claim = self.claim_of(&disturbed::witness(&problem, witness), &problem);
+        let claim =
+            self.claim_of(&Evidence::Witness(disturbed::witness(&problem, witness)), &problem);
         claim.map_or(Ok(false), |claim| self.proves_within(&claim, errors.effort(self.effort)))
     }
 

@@ -67,8 +67,8 @@ pub fn excuse(flow: &mut Flow, walls: &[Wall]) {
 }
 
 /// The same run, with no errors of its own. Its decoys may choose theirs.
-pub fn witness(problem: &Problem, witness: &Witness) -> Evidence {
+pub fn witness(problem: &Problem, witness: &Witness) -> Witness {
     let mut witness = witness.clone();
     witness.inputs.iter_mut().for_each(|input| input.resize(problem.inputs.len(), Rational::ZERO));
-    Evidence::Witness(witness)
+    witness
 }

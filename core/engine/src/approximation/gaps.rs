@@ -3,19 +3,11 @@
 use std::collections::HashSet;
 
 use opacert_model::{Expr, Function, Id, Node, Problem};
+use opacert_plant::formulas;
 
 /// It takes the root of a negative number to be 0, and follows both branches of an `if` whose condition it cannot enclose.
 pub fn may_pass_a_gap(problem: &Problem) -> bool {
     has_a_doubtful_root(problem) || has_a_doubtful_condition(problem)
-}
-
-fn formulas(problem: &Problem) -> Vec<Id> {
-    problem
-        .dynamics
-        .iter()
-        .chain(problem.outputs.iter().map(|it| &it.value))
-        .map(|it| it.0)
-        .collect()
 }
 
 /// Whether the condition of some `if` has a term that may be undefined, and that is not needed outside every `if`.

@@ -5,7 +5,7 @@ use opacert_model::{
     Certificate, Cond, Expr, Instance, Node, Obligation, Problem, Query, Variable,
 };
 use opacert_numeric::Sampler;
-use opacert_plant::{Domain, scattered};
+use opacert_plant::{Domain, formulas, scattered};
 
 /// The digits of the exact points at which errors are measured.
 pub const DIGITS: usize = 12;
@@ -77,8 +77,7 @@ pub fn nonlinear_states(problem: &Problem) -> Vec<usize> {
 
 /// In the step and the outputs. They are what makes a proof hard.
 pub fn nonlinear_nodes(problem: &Problem) -> usize {
-    let formulas = problem.dynamics.iter().chain(problem.outputs.iter().map(|it| &it.value));
-    let nodes = problem.graph.reachable(formulas.map(|formula| formula.0));
+    let nodes = problem.graph.reachable(formulas(problem));
     let nodes = nodes.into_iter().map(|id| problem.graph.node(id));
     nodes.filter(|it| !matches!(it, Node::Constant(_) | Node::Variable(_) | Node::Sum(..))).count()
 }

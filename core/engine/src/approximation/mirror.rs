@@ -3,11 +3,11 @@
 //! An integrated reference has a small error of the same sign as the model's. So the real system
 //! lies between the reference and this mirror image, and a verdict must hold on both sides of it.
 
-use opacert_model::{Instance, Problem, Rational};
+use opacert_model::{Problem, Rational};
 use opacert_plant::Plant;
 
-use super::measure::{anywhere, nonlinear_states, sampler};
-use super::runs::{Runs, drawn};
+use super::measure::{anywhere, nonlinear_states};
+use super::runs::{Runs, starts_of_both_kinds};
 
 /// Modes are counted at both ends of so many runs from each kind of start, of so many steps.
 const RUNS: (usize, usize) = (4, 2000);
@@ -34,11 +34,7 @@ pub fn grow_alike(model: &Problem, reference: &Problem, elsewhere: bool) -> bool
     let (size, variables) = (model.states.len(), [&model.states[..], &model.inputs].concat());
     let (mut points, mut runs) = (anywhere(reference, &variables), Runs::of(reference));
     points.retain(|_| elsewhere);
-    let starts = [
-        sampler(reference, Instance::is_secret_start),
-        sampler(reference, Instance::is_decoy_start),
-    ];
-    let starts = starts.map(|set| drawn(set, RUNS.0));
+    let starts = starts_of_both_kinds(reference, RUNS.0);
     if !elsewhere && starts.iter().any(Vec::is_empty) {
         return false;
     }
@@ -51,11 +47,7 @@ pub fn grow_alike(model: &Problem, reference: &Problem, elsewhere: bool) -> bool
     points.truncate(if nonlinear_states(reference).is_empty() { 1 } else { usize::MAX });
     !points.is_empty()
         && points.iter().all(|point| {
-            let [coarse, fine] = plants.each_mut().map(|plant| -> Vec<Vec<f64>> {
-                let unit =
-                    |row: usize| (0..size).map(|it| f64::from(it == row)).collect::<Vec<_>>();
-                (0..size).map(|row| plant.pull_back(point, &unit(row))).collect()
-            });
+            let [coarse, fine] = plants.each_mut().map(|plant| plant.jacobian(point));
             let growing = |share: f64| {
                 opacert_linear::growing_modes(size, |i, j| {
                     fine[i][j] + share * (coarse[i][j] - fine[i][j])

@@ -14,6 +14,7 @@ mod computed;
 mod crossing;
 mod disturbed;
 mod fading;
+mod following;
 mod gaps;
 mod grazing;
 mod invariance;
@@ -27,6 +28,7 @@ mod pi;
 mod refutation;
 mod retrial;
 mod runs;
+mod unseen;
 mod witness;
 
 use std::cell::{Cell, OnceCell};
@@ -87,9 +89,13 @@ impl Engine {
     ) -> Result<ModelError, Failure> {
         let (reference, kind) = self.reference_for(question, &of, stop)?;
         let steps = &Steps::of(reference.problem(), kind);
-        let step = steps.error_of(question.problem());
-        if kind == Approximation::Truncation && !self.settles(question, steps, &step, stop)? {
-            return Err(Failure::doubt("at a kink or a jump, a finer model may be off by as much"));
+        let mut step = steps.error_of(question.problem());
+        if kind == Approximation::Truncation {
+            if !self.settles(question, steps, &step, stop)? {
+                let cause = "at a kink or a jump, a finer model may be off by as much";
+                return Err(Failure::doubt(cause));
+            }
+            steps.allow_for_noise(question.problem(), &mut step.each);
         }
         let reference = &reference;
         let retrial = Retrial {
@@ -109,8 +115,19 @@ impl Engine {
         let is_proved = of == Approximated::Pi && retrial.holds_for_the_true_pi()?;
         let distance = match judgement.evidence() {
             _ if is_proved => None,
+            Evidence::Certificate(_) | Evidence::Hindsight(_) | Evidence::Catalogue(_)
+                if kind == Approximation::Rounding =>
+            {
+                retrial.require_real_walls(&retrial.opaque_on(reference)?).map(|()| None)?
+            }
             Evidence::Certificate(certificate) => retrial.certificate(certificate)?,
-            Evidence::Hindsight(_) => retrial.hindsight().map(|()| None)?,
+            // Its decoys' steps are equations.
+            Evidence::Hindsight(_) => {
+                return Err(Failure::doubt(
+                    "a certificate that chooses in hindsight has no margin for that error; name a \
+                     `method` to ask about the recurrence itself",
+                ));
+            }
             Evidence::Observer(_) => {
                 let cause = "an observer lists exact states, which the least error can move";
                 return Err(Failure::doubt(cause));

@@ -1,34 +1,20 @@
-//! Secret runs of the reference, with the decoys that a certificate gives them, in floats.
+//! A secret run of the reference, with the decoy that a certificate gives it, in floats.
 //!
-//! Beside each pair runs the model's, from the same starts and with the same secret inputs.
+//! Beside that pair runs the model's, from the same starts and with the same secret inputs.
 
-use opacert_model::{Certificate, ClosedLoop, Cond, Expr, Graph, Instance, Problem, Rational};
+use opacert_model::{
+    Certificate, ClosedLoop, Cond, Expr, Graph, Instance, Problem, Rational, Variable,
+};
 use opacert_numeric::Tape;
-use opacert_plant::{Plant, Step, distance};
+use opacert_plant::distance;
 
 use super::accuracy::raise;
 use super::comparisons::{Comparisons, Give, loosened};
 use super::crossing::Crossings;
 use super::grazing::Grazes;
-use super::measure::{anywhere, masks, nonlinear_nodes, nonlinear_states, sampler, widths};
-use super::runs::{Runs, drawn};
-use crate::Stop;
+use super::measure::{masks, widths};
+use super::unseen::{erring, unseen_errors};
 
-/// For runs of each of these lengths, about so many operations are spent. The longer ones are only
-/// for a change that has not settled.
-const LENGTHS: [usize; 5] = [30, 500, 10_000, 80_000, 640_000];
-const ALWAYS: usize = 3;
-const OPERATIONS: usize = 10_000_000;
-const LEAST_RUNS: usize = 3;
-/// No one run may take more operations.
-const MOST_OPERATIONS: usize = 100_000_000;
-/// A change has settled unless it grows by this factor after the first quarter of the longest runs.
-const GROWTH: f64 = 1.5;
-/// One that is slow to settle must stay below this share of the distance itself.
-const SLOW_SHARE: f64 = 0.25;
-const STARTS: usize = 200;
-/// What starting a run costs, in steps.
-const START_COST: usize = 10;
 /// An equality gives way by the error of this many steps, since a run drifts off it and never back.
 const DRIFT: i64 = 1000;
 /// A wall gives way by this share of its value's size, since sampled starts miss it by a little.
@@ -39,8 +25,6 @@ pub const GAIN: u64 = 16;
 const FAR: f64 = 0.1;
 /// Along a run, where rounding adds up, a difference below this share of a value's size is a float's own.
 const RUN_NOISE: f64 = 1e-12;
-
-const DRIFTS: &str = "a decoy goes on drifting from where the model has it; give a `horizon`";
 
 /// The largest differences between the model and the reference.
 #[derive(Default)]
@@ -58,72 +42,9 @@ pub struct Change {
     pub farthest: f64,
 }
 
-/// The error says, as a clause, how a decoy failed.
-pub fn follow(
-    model: &Problem,
-    reference: &Problem,
-    certificate: &Certificate,
-    stop: Stop,
-) -> Result<Change, &'static str> {
-    let starts = drawn(sampler(reference, Instance::is_secret_start), STARTS);
-    if starts.is_empty() {
-        return Err("no secret run was found to follow");
-    }
-    let (mut strict, size) = (Runs::of(reference), model.states.len() + model.inputs.len());
-    let points = starts.iter().flat_map(|start| strict.from(start, 8));
-    let points: Vec<_> = points.filter(|point| point.len() == size).collect();
-    let [mut coarse, mut fine] = [model, reference].map(Instance::new);
-    let (walls, mut step) = (Step::of(&mut coarse).stays, Step::of(&mut fine));
-    let (anywhere, size) = (anywhere(reference, &fine.variables), fine.graph.size());
-    // The reference too may end a run at a wall that it really stays on.
-    step.stays =
-        lenient(&coarse.graph, &mut fine.graph, [walls, step.stays], [&points, &anywhere])?;
-    let mut runs = Runs::with(Plant::with_step(reference, &fine.graph, &step));
-
-    let mut pair = Pair::new([model, reference], certificate, [&points, &anywhere])?;
-    // The error of a nonlinear term changes with its states, so those must come to rest too.
-    let is_harder = nonlinear_nodes(reference) > nonlinear_nodes(model);
-    let watched = if is_harder { nonlinear_states(reference) } else { Vec::new() };
-    for (round, length) in LENGTHS.into_iter().enumerate() {
-        if round >= ALWAYS && length * size > MOST_OPERATIONS {
-            break;
-        }
-        let mut steps_left = (OPERATIONS / size).max(LEAST_RUNS * length);
-        // How far each of those has moved from its start, in the first quarter and in all.
-        let mut moved = vec![[0.0_f64; 2]; watched.len()];
-        for start in starts.iter().cycle().take(STARTS * STARTS) {
-            if stop.is_due() {
-                return Err("time ran out");
-            }
-            let run = runs.from(start, length);
-            pair.follow(&run)?;
-            for (&state, moved) in watched.iter().zip(&mut moved) {
-                for (most, steps) in moved.iter_mut().zip([length / 4, usize::MAX]) {
-                    let moves =
-                        run.iter().take(steps).map(|point| (point[state] - start[state]).abs());
-                    *most = moves.fold(*most, f64::max);
-                }
-            }
-            if round >= ALWAYS && pair.change.later > SLOW_SHARE * pair.change.farthest {
-                return Err(DRIFTS);
-            }
-            let Some(left) = steps_left.checked_sub(run.len() + START_COST) else { break };
-            steps_left = left;
-        }
-        // An integrator's own damping can hide a drift that is too slow for any run to show.
-        let early = pair.by_step.iter().take(length / 4).fold(0.0_f64, |most, it| most.max(*it));
-        let has_settled = pair.change.later <= GROWTH * early
-            && moved.iter().all(|[early, all]| *all <= GROWTH * early);
-        if round + 1 >= ALWAYS && (has_settled || model.horizon.is_some()) {
-            return Ok(pair.change);
-        }
-    }
-    Err(DRIFTS)
-}
-
 /// The reference's condition, giving way by its own likely error and a float's. Errors are measured
 /// at the first points, and sizes at the second.
-fn lenient(
+pub fn lenient(
     coarse: &Graph,
     fine: &mut Graph,
     conditions: [Cond; 2],
@@ -138,7 +59,7 @@ fn lenient(
 }
 
 /// Tapes over the secret run's state and input, the decoy's state, and the step.
-struct Pair<'a> {
+pub struct Pair<'a> {
     reference: &'a Problem,
     start: Tape,
     /// For the model and for the reference: the secret run's next state, then the decoy's.
@@ -149,10 +70,16 @@ struct Pair<'a> {
     allowed: Tape,
     grazes: Grazes,
     crossings: Crossings<'a>,
-    change: Change,
+    pub change: Change,
     /// The largest change in distance at each step.
-    by_step: Vec<f64>,
+    pub by_step: Vec<f64>,
     widths: Vec<f64>,
+    layouts: [Layout<'a>; 2],
+    /// For each state, the largest difference that was taken for a float's own.
+    noise: Vec<f64>,
+    /// The points of the first, second, fourth, eighth step and so on, of so many in all.
+    kept: Vec<Vec<f64>>,
+    steps_taken: usize,
 }
 
 /// What the tapes of one problem are made from.
@@ -160,6 +87,8 @@ struct Layout<'a> {
     it: Instance<'a>,
     start: Vec<Expr>,
     next: Vec<Expr>,
+    /// The decoy's next state less the secret run's.
+    offsets: Vec<Expr>,
     outputs: Vec<Expr>,
     allowed: Cond,
 }
@@ -171,8 +100,10 @@ impl<'a> Layout<'a> {
         let mut it = Instance { problem, graph, variables };
         let mut parts = vec![it.is_input(&now.decoy, &inputs[1]), it.is_state(&next.decoy)];
         parts.extend(masks(&mut it, &next.secret, &next.decoy));
+        let offset = |(decoy, own): (&Expr, &Expr)| it.graph.difference(*decoy, *own);
         Self {
             start: start.decoy,
+            offsets: next.decoy.iter().zip(&next.secret).map(offset).collect(),
             next: [next.secret, next.decoy].concat(),
             outputs: outputs.concat(),
             allowed: it.graph.all(parts),
@@ -183,11 +114,25 @@ impl<'a> Layout<'a> {
     fn tape(&self, values: &[Expr]) -> Tape {
         Tape::new(&self.it.graph, values.iter().map(|value| value.0))
     }
+
+    /// For each state, those of either run that a value depends on. A mode takes on no error.
+    fn sources(&self, values: &[Expr]) -> Vec<Vec<usize>> {
+        let Instance { problem, graph, .. } = &self.it;
+        let state_of = |variable: usize| {
+            Some(variable.checked_sub(problem.decoy_variable(0)).unwrap_or(variable))
+                .filter(|state| *state < problem.states.len())
+        };
+        let sources = |(value, like): (&Expr, &Variable)| {
+            let variables = graph.variables_in(like.values.is_none().then_some(value.0));
+            variables.into_iter().filter_map(state_of).collect()
+        };
+        values.iter().zip(&problem.states).map(sources).collect()
+    }
 }
 
 impl<'a> Pair<'a> {
     /// `points` are states and inputs, as for [`lenient`].
-    fn new(
+    pub fn new(
         problems: [&'a Problem; 2],
         certificate: &Certificate,
         points: [&[Vec<f64>]; 2],
@@ -213,15 +158,66 @@ impl<'a> Pair<'a> {
             crossings: Crossings::new(problems[0], problems[1]),
             change: Change {
                 states: [(); 3].map(|()| zeros.clone()),
-                of_a_step: zeros,
+                of_a_step: zeros.clone(),
                 ..Change::default()
             },
             by_step: Vec::new(),
             widths: widths(problems[1]),
+            layouts: [coarse, fine],
+            noise: zeros,
+            kept: Vec::new(),
+            steps_taken: 0,
         })
     }
 
-    fn follow(&mut self, run: &[Vec<f64>]) -> Result<(), &'static str> {
+    /// The change so far. Each error that there is at all is at least what floats can hide.
+    pub fn into_change(mut self) -> Change {
+        let ([model, reference], count) = (&self.layouts, self.noise.len());
+        let Change { states: [own, decoys, offsets], of_a_step, .. } = &mut self.change;
+        let points = Vec::from_iter(self.kept.iter().map(Vec::as_slice));
+        let unseen = |[coarse, fine]: [&[Expr]; 2], measured: &[f64]| {
+            let values = [(&model.it.graph, coarse), (&reference.it.graph, fine)];
+            unseen_errors(values, measured, &model.it.variables, &points)
+        };
+        let in_steps = unseen([&model.next, &reference.next], &of_a_step.repeat(2));
+        in_steps.chunks(count).for_each(|errors| raise(of_a_step, errors.iter().copied()));
+        raise(own, in_steps);
+        for state in erring(of_a_step, &model.sources(&model.next)) {
+            own[state] = own[state].max(self.noise[state]);
+        }
+        for (error, noise) in of_a_step.iter_mut().zip(&self.noise).filter(|it| *it.0 > 0.0) {
+            *error = error.max(*noise);
+        }
+
+        let seen = offsets.clone();
+        raise(offsets, unseen([&model.offsets, &reference.offsets], &seen));
+        for state in erring(offsets, &model.sources(&model.offsets)) {
+            offsets[state] = offsets[state].max(self.noise[state]);
+            decoys[state] = decoys[state].max(self.noise[state]);
+        }
+        let hidden =
+            offsets.iter().zip(seen).map(|(all, seen)| if seen > 0.0 { 0.0 } else { *all });
+        let hidden = Vec::from_iter(hidden);
+        self.change.later = self.change.later.max(self.effect_on_distance(&hidden));
+        self.change
+    }
+
+    /// The most by which such errors in the decoy's states move the distance, to first order.
+    fn effect_on_distance(&mut self, errors: &[f64]) -> f64 {
+        let (count, first) = (self.reference.outputs.len(), self.reference.decoy_variable(0));
+        let effect = |point: &Vec<f64>| {
+            let outputs = self.outputs[1].run(point);
+            let changes = (count..2 * count).map(|output| {
+                let slopes = outputs.gradient([(output, 1.0)], point.len()).split_off(first);
+                let each = slopes.iter().zip(errors).filter(|(_, error)| **error > 0.0);
+                each.map(|(slope, error)| slope.abs() * error).sum()
+            });
+            distance(self.reference, changes)
+        };
+        self.kept.iter().map(effect).fold(0.0, f64::max)
+    }
+
+    pub fn follow(&mut self, run: &[Vec<f64>]) -> Result<(), &'static str> {
         let (states, inputs) = (self.reference.states.len(), self.reference.inputs.len());
         let start: Vec<f64> = self.start.run(&run[0]).values().collect();
         // On the model and on the reference: the secret run's state, then the decoy's.
@@ -250,6 +246,8 @@ impl<'a> Pair<'a> {
                 }
                 break;
             }
+            self.steps_taken += 1;
+            self.kept.extend(self.steps_taken.is_power_of_two().then(|| points[1].clone()));
             let plain = self.compare_steps(&points[1], &fine);
             if !self.allowed.run(&points[1]).holds(0) {
                 return Err("its decoy leaves the states or inputs that it may have");
@@ -300,6 +298,7 @@ impl<'a> Pair<'a> {
         for index in 0..count {
             let [own, decoys] = [index, count + index].map(|it| coarse[it] - fine[it]);
             let noise = RUN_NOISE * (fine[index].abs() + fine[count + index].abs());
+            self.noise[index] = self.noise[index].max(noise);
             for (most, error) in self.change.states.iter_mut().zip([own, decoys, decoys - own]) {
                 let error = if error.is_nan() { f64::INFINITY } else { error.abs() - noise };
                 most[index] = most[index].max(error);

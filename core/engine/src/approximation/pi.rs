@@ -2,6 +2,7 @@
 
 use opacert_files::{parse_problem_with_true_pi, read_evidence};
 use opacert_model::{Function, Id, Node, Problem};
+use opacert_plant::formulas;
 
 use super::retrial::{Failure, Retrial};
 use crate::effort;
@@ -37,8 +38,7 @@ fn compares_a_wave(problem: &Problem) -> bool {
     let (mut graph, sets) = (problem.graph.clone(), &problem.sets);
     let sets = [sets.state, sets.input, sets.initial, sets.secret, sets.non_secret];
     let sets = sets.into_iter().chain(problem.sets.window).map(|set| set.0);
-    let values = problem.dynamics.iter().chain(problem.outputs.iter().map(|it| &it.value));
-    let mut roots: Vec<Id> = sets.chain(values.map(|value| value.0)).collect();
+    let mut roots: Vec<Id> = sets.chain(formulas(problem)).collect();
     roots.push(graph.defined(&roots).0);
     let mut comparisons = graph.reachable(roots);
     comparisons.retain(|id| {

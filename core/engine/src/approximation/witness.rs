@@ -6,17 +6,15 @@ use std::cell::LazyCell;
 use fastrand::Rng;
 use opacert_abi::Approximation;
 use opacert_leak::Explanation;
-use opacert_model::{
-    Cond, Evaluation, Instance, Interval, PRECISION, Problem, Query, Rational, Variable, Witness,
-};
-use opacert_numeric::Tape;
+use opacert_model::{Cond, Evaluation, Instance, PRECISION, Problem, Query, Rational, Witness};
 use opacert_plant::{Domain, Trace, distance, exact_point, switches};
 
+use super::accuracy::{dynamics, outputs};
 use super::comparisons::{Comparisons, Give, OTHER_SHAPE, loosened};
-use super::jumps;
 use super::measure::{DIGITS, are_bounded, nonlinear_nodes, sampler, widths};
 use super::retrial::{Failure, Retrial};
 use super::runs::{Runs, drawn};
+use super::{disturbed, jumps};
 use crate::bound::ceiling;
 
 /// An error is measured at a few decoys, and this many times it is allowed for at all others.
@@ -109,7 +107,12 @@ impl Retrial<'_> {
         {
             let (other, effort) = match errors {
                 None => (Some(finer), self.effort),
-                Some(it) => (disturbed(model, witness, &it.each, safety), it.effort(self.effort)),
+                // No slack on a comparison stands for what an `if` inside it may do after an error.
+                Some(errors) => {
+                    let problem = disturbed::problem(model, &errors.each);
+                    let query = problem.map(|it| disturbed::witness(&it, witness).no_decoy(&it));
+                    (query, errors.effort(self.effort))
+                }
             };
             if !other.map_or(Ok(false), |other| self.proves(&other, effort))? {
                 return Err(Failure::doubt(ACROSS));
@@ -162,23 +165,6 @@ impl Retrial<'_> {
     }
 }
 
-/// `no-decoy` for a decoy that may add several times the error to each state at each step. No slack
-/// on a comparison stands for what an `if` inside it may then do.
-fn disturbed(problem: &Problem, witness: &Witness, errors: &[f64], safety: i64) -> Option<Query> {
-    let (mut problem, mut witness) = (problem.clone(), witness.clone());
-    for (index, error) in errors.iter().enumerate().filter(|(_, error)| **error > 0.0) {
-        let size = Rational::from_f64_rounded(*error, 2)? * Rational::from(safety);
-        let error = problem.graph.variable(problem.input_variable(problem.inputs.len()));
-        let terms = vec![(Rational::ONE, problem.dynamics[index]), (Rational::ONE, error)];
-        problem.dynamics[index] = problem.graph.sum(terms, Rational::ZERO);
-        let name = format!("{}:error", problem.states[index].name);
-        problem.inputs.push(Variable::within(name, Interval::between(-&size, size)));
-        problem.observed.push(false);
-        witness.inputs.iter_mut().for_each(|input| input.push(Rational::ZERO));
-    }
-    Some(witness.no_decoy(&problem))
-}
-
 /// How a secret run and its decoy change on the reference, in floats.
 pub struct Drift {
     /// The most for any state, as a share of its range.
@@ -190,8 +176,7 @@ pub struct Drift {
 
 impl Drift {
     pub fn of(reference: &Problem, secret: &Trace, decoy: &Trace) -> Self {
-        let mut step = Tape::new(&reference.graph, reference.dynamics.iter().map(|next| next.0));
-        let mut output = Tape::new(&reference.graph, reference.outputs.iter().map(|it| it.value.0));
+        let (mut step, mut output) = (dynamics(reference), outputs(reference));
         let widths = widths(reference);
         let mut drift = Self { state: 0.0, distance: 0.0, output: 0.0 };
         let mut now = [secret, decoy].map(|run| run.states[0].clone());
