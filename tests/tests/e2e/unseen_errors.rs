@@ -11,7 +11,8 @@ fn problem(w: &str, output: &str, wall: u8, secret_w: &str, x: &str) -> String {
     format!(
         "delta = 0.5\nhorizon = 1\noutput.y = '{output}'\nsets.secret = 's >= 0.5'\n\
          state = {{ w = [0, {wall}], t = [0, 5], s = [0, 1], x = [0, 2] }}\n\
-         sets.initial = 't == 0 and x == 1 and (s == 1 and w == {secret_w} or s == 0 and w == 1)'\n\
+         sets.initial = 't == 0 and x == 1 and {secret_w} <= w <= 1 and \
+         (s == 1 and w == {secret_w} or s == 0 and w == 1)'\n\
          [model]\nplugin = 'ode'\ndt = 1\n\
          derivatives = {{ t = '1', s = '0', w = '{w}', x = '{x}' }}"
     )
