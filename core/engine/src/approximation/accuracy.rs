@@ -1,12 +1,14 @@
 //! The error of one step, measured where runs go.
 
+use fastrand::Rng;
 use opacert_abi::Approximation;
-use opacert_model::{Problem, Variable};
+use opacert_model::{Problem, Rational, Variable};
 use opacert_numeric::Tape;
+use opacert_plant::exact_point;
 
-use super::measure::{anywhere, widths};
+use super::measure::{DIGITS, anywhere, widths};
 use super::runs::{Runs, starts_of_both_kinds};
-use super::unseen::{Values, differences, unseen_errors};
+use super::unseen::{Values, differences, stand_ins, visible_beside};
 
 /// So many runs from each kind of start, of up to so many steps, in about so many operations.
 const RUNS: usize = 16;
@@ -14,6 +16,8 @@ const STEPS: usize = 200;
 const OPERATIONS: usize = 20_000_000;
 /// In one step, a difference below this share of a value is a float's own.
 const STEP_NOISE: f64 = 1e-13;
+/// The digits that a float is good for.
+const FLOAT_DIGITS: usize = 15;
 /// So many of those steps are also taken from these shares of their distance from a wall.
 const NEARER: (usize, [f64; 4]) = (200, [1e-8, 1e-4, 1e-2, 0.1]);
 
@@ -22,6 +26,8 @@ const NEARER: (usize, [f64; 4]) = (200, [1e-8, 1e-4, 1e-2, 0.1]);
 pub struct StepError {
     /// For each state, in its own units.
     pub each: Vec<f64>,
+    /// Those of them that [stand in](stand_ins) for an error that floats hide, and otherwise zero.
+    pub unseen: Vec<f64>,
     pub of_range: f64,
     /// Of the furthest that it moves in a step.
     pub of_movement: f64,
@@ -82,7 +88,12 @@ impl<'a> Steps<'a> {
         for (point, fine) in &self.taken {
             // A float cannot show the error of a long number.
             let exact = (self.kind == Approximation::Rounding)
-                .then(|| differences(self.next_states(model), &self.variables, point))
+                .then(|| {
+                    differences(
+                        self.next_states(model),
+                        &exact_point(&self.variables, point, DIGITS)?,
+                    )
+                })
                 .flatten();
             for (index, coarse) in tape.run(point).values().enumerate() {
                 let noise = STEP_NOISE * fine[index].abs().max(point[index].abs());
@@ -103,19 +114,32 @@ impl<'a> Steps<'a> {
             of_range: share(&|it| self.widths[it]),
             of_movement: share(&|it| most(&|now, next| (next[it] - now[it]).abs())),
             of_span: share(&|it| most(&|now, _| now[it]) + most(&|now, _| -now[it])),
+            unseen: vec![0.0; errors.len()],
             each: errors.clone(),
         }
     }
 
-    /// Raises an integrator's error in each state that has any to what floats can hide.
-    pub fn allow_for_noise(&self, model: &Problem, errors: &mut [f64]) {
-        let points = Vec::from_iter(self.taken.iter().map(|(point, _)| &point[..]));
-        let unseen = unseen_errors(self.next_states(model), errors, &self.variables, &points);
-        raise(errors, unseen);
-        for (state, error) in errors.iter_mut().enumerate().filter(|(_, error)| **error > 0.0) {
-            let sizes = self.taken.iter().flat_map(|(now, next)| [now[state], next[state]]);
-            *error = sizes.map(|size| STEP_NOISE * size.abs()).fold(*error, f64::max);
-        }
+    /// Adds stand-ins for an integrator's errors that floats hide.
+    pub fn add_unseen(&self, model: &Problem, step: &mut StepError) {
+        let size = |state: usize| {
+            let values = self.taken.iter().flat_map(|(now, next)| [now[state], next[state]]);
+            visible_beside(values.map(f64::abs).fold(0.0, f64::max))
+        };
+        let visible = Vec::from_iter((0..model.states.len()).map(size));
+        // A real run is anywhere within the noise of the simulated one, where an error may happen to vanish.
+        let nearby = |rng: &mut Rng| {
+            let (point, _) = rng.choice(&self.taken)?;
+            let mut point = exact_point(&self.variables, point, FLOAT_DIGITS)?;
+            for ((value, state), noise) in point.iter_mut().zip(&model.states).zip(&visible) {
+                let moved = &*value + Rational::from_f64_rounded(noise * (rng.f64() - 0.5), 3)?;
+                if state.values.is_none() && state.range.contains(&moved) {
+                    *value = moved;
+                }
+            }
+            Some(point)
+        };
+        step.unseen = stand_ins(self.next_states(model), [&step.each, &visible], nearby);
+        raise(&mut step.each, step.unseen.iter().copied());
     }
 
     fn next_states<'b>(&'b self, model: &'b Problem) -> Values<'b> {

@@ -68,7 +68,8 @@ impl Retrial<'_> {
 
     /// What simulated pairs show, unless a decoy fails in them.
     pub fn change_under(&self, certificate: &Certificate) -> Result<pairs::Change, Failure> {
-        following::follow(self.question.problem(), self.reference.problem(), certificate, self.stop)
+        let problems = [self.question.problem(), self.reference.problem()];
+        following::follow(problems, certificate, &self.step.unseen, self.stop)
             .map_err(|fault| Failure::doubt(format!("on a finer model {fault}")))
     }
 

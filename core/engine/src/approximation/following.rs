@@ -26,13 +26,26 @@ const START_COST: usize = 10;
 
 const DRIFTS: &str = "a decoy goes on drifting from where the model has it; give a `horizon`";
 
-/// The error says, as a clause, how a decoy failed.
+/// `unseen` stands in for the errors of a step that floats hide. The error says, as a clause, how a
+/// decoy failed.
 pub fn follow(
-    model: &Problem,
-    reference: &Problem,
+    problems: [&Problem; 2],
     certificate: &Certificate,
+    unseen: &[f64],
     stop: Stop,
 ) -> Result<Change, &'static str> {
+    let with = |offsets: &[f64]| until_settled(problems, certificate, [unseen, offsets], stop);
+    let pair = with(&vec![0.0; unseen.len()])?;
+    let offsets = pair.unseen_offsets();
+    Ok(if offsets.iter().any(|it| *it > 0.0) { with(&offsets)? } else { pair }.change)
+}
+
+fn until_settled<'a>(
+    [model, reference]: [&'a Problem; 2],
+    certificate: &Certificate,
+    unseen: [&[f64]; 2],
+    stop: Stop,
+) -> Result<Pair<'a>, &'static str> {
     let starts = drawn(sampler(reference, Instance::is_secret_start), STARTS);
     if starts.is_empty() {
         return Err("no secret run was found to follow");
@@ -48,7 +61,7 @@ pub fn follow(
         lenient(&coarse.graph, &mut fine.graph, [walls, step.stays], [&points, &anywhere])?;
     let mut runs = Runs::with(Plant::with_step(reference, &fine.graph, &step));
 
-    let mut pair = Pair::new([model, reference], certificate, [&points, &anywhere])?;
+    let mut pair = Pair::new([model, reference], certificate, [&points, &anywhere], unseen)?;
     // The error of a nonlinear term changes with its states, so those must come to rest too.
     let is_harder = nonlinear_nodes(reference) > nonlinear_nodes(model);
     let watched = if is_harder { nonlinear_states(reference) } else { Vec::new() };
@@ -83,7 +96,7 @@ pub fn follow(
         let has_settled = pair.change.later <= GROWTH * early
             && moved.iter().all(|[early, all]| *all <= GROWTH * early);
         if round + 1 >= ALWAYS && (has_settled || model.horizon.is_some()) {
-            return Ok(pair.into_change());
+            return Ok(pair);
         }
     }
     Err(DRIFTS)

@@ -95,7 +95,7 @@ impl Engine {
                 let cause = "at a kink or a jump, a finer model may be off by as much";
                 return Err(Failure::doubt(cause));
             }
-            steps.allow_for_noise(question.problem(), &mut step.each);
+            steps.add_unseen(question.problem(), &mut step);
         }
         let reference = &reference;
         let retrial = Retrial {

@@ -2,18 +2,17 @@
 //!
 //! Beside that pair runs the model's, from the same starts and with the same secret inputs.
 
-use opacert_model::{
-    Certificate, ClosedLoop, Cond, Expr, Graph, Instance, Problem, Rational, Variable,
-};
-use opacert_numeric::Tape;
-use opacert_plant::distance;
+use fastrand::Rng;
+use opacert_model::{Certificate, ClosedLoop, Cond, Expr, Graph, Instance, Problem, Rational};
+use opacert_numeric::{Tape, decimal::significant};
+use opacert_plant::{distance, exact_point};
 
 use super::accuracy::raise;
 use super::comparisons::{Comparisons, Give, loosened};
 use super::crossing::Crossings;
 use super::grazing::Grazes;
-use super::measure::{masks, widths};
-use super::unseen::{erring, unseen_errors};
+use super::measure::{DIGITS, masks, widths};
+use super::unseen::{RUN_NOISE, stand_ins, visible_beside};
 
 /// An equality gives way by the error of this many steps, since a run drifts off it and never back.
 const DRIFT: i64 = 1000;
@@ -23,8 +22,10 @@ const SAMPLING_NOISE: f64 = 1e-10;
 pub const GAIN: u64 = 16;
 /// In an unstable plant the model's pair drifts off. Past this share of a range it is moved back.
 const FAR: f64 = 0.1;
-/// Along a run, where rounding adds up, a difference below this share of a value's size is a float's own.
-const RUN_NOISE: f64 = 1e-12;
+/// So many of the points that were stepped from are kept, each as likely as any other.
+const KEPT: usize = 64;
+/// The digits of an offset between two floats that are not their noise.
+const OFFSET_DIGITS: usize = 9;
 
 /// The largest differences between the model and the reference.
 #[derive(Default)]
@@ -75,11 +76,14 @@ pub struct Pair<'a> {
     pub by_step: Vec<f64>,
     widths: Vec<f64>,
     layouts: [Layout<'a>; 2],
-    /// For each state, the largest difference that was taken for a float's own.
-    noise: Vec<f64>,
-    /// The points of the first, second, fourth, eighth step and so on, of so many in all.
+    /// Added to each step of the model's pair, so that floats show where an unseen error leads.
+    nudges: Vec<f64>,
+    /// The largest size of each state.
+    sizes: Vec<f64>,
+    /// Some of the points that were stepped from, of so many in all.
     kept: Vec<Vec<f64>>,
     steps_taken: usize,
+    rng: Rng,
 }
 
 /// What the tapes of one problem are made from.
@@ -114,28 +118,16 @@ impl<'a> Layout<'a> {
     fn tape(&self, values: &[Expr]) -> Tape {
         Tape::new(&self.it.graph, values.iter().map(|value| value.0))
     }
-
-    /// For each state, those of either run that a value depends on. A mode takes on no error.
-    fn sources(&self, values: &[Expr]) -> Vec<Vec<usize>> {
-        let Instance { problem, graph, .. } = &self.it;
-        let state_of = |variable: usize| {
-            Some(variable.checked_sub(problem.decoy_variable(0)).unwrap_or(variable))
-                .filter(|state| *state < problem.states.len())
-        };
-        let sources = |(value, like): (&Expr, &Variable)| {
-            let variables = graph.variables_in(like.values.is_none().then_some(value.0));
-            variables.into_iter().filter_map(state_of).collect()
-        };
-        values.iter().zip(&problem.states).map(sources).collect()
-    }
 }
 
 impl<'a> Pair<'a> {
-    /// `points` are states and inputs, as for [`lenient`].
+    /// `points` are states and inputs, as for [`lenient`]. `unseen` has [stand-ins](stand_ins) for
+    /// the error of a step in each state, and in the offset between the two runs.
     pub fn new(
         problems: [&'a Problem; 2],
         certificate: &Certificate,
         points: [&[Vec<f64>]; 2],
+        unseen: [&[f64]; 2],
     ) -> Result<Self, &'static str> {
         let [coarse, mut fine] = problems.map(|problem| Layout::new(problem, certificate));
         // A decoy is not far from its run, so its errors are alike.
@@ -148,6 +140,7 @@ impl<'a> Pair<'a> {
             [&reached, &anywhere],
         )?;
         let zeros = vec![0.0; problems[0].states.len()];
+        let of_either = Vec::from_iter(unseen[0].iter().zip(unseen[1]).map(|(a, b)| a.max(*b)));
         Ok(Self {
             reference: problems[1],
             start: fine.tape(&fine.start),
@@ -158,63 +151,38 @@ impl<'a> Pair<'a> {
             crossings: Crossings::new(problems[0], problems[1]),
             change: Change {
                 states: [(); 3].map(|()| zeros.clone()),
-                of_a_step: zeros.clone(),
+                of_a_step: of_either.clone(),
                 ..Change::default()
             },
             by_step: Vec::new(),
             widths: widths(problems[1]),
             layouts: [coarse, fine],
-            noise: zeros,
+            nudges: unseen[0].iter().map(|it| -it).chain(of_either).collect(),
+            sizes: zeros,
             kept: Vec::new(),
             steps_taken: 0,
+            rng: Rng::with_seed(0),
         })
     }
 
-    /// The change so far. Each error that there is at all is at least what floats can hide.
-    pub fn into_change(mut self) -> Change {
-        let ([model, reference], count) = (&self.layouts, self.noise.len());
-        let Change { states: [own, decoys, offsets], of_a_step, .. } = &mut self.change;
-        let points = Vec::from_iter(self.kept.iter().map(Vec::as_slice));
-        let unseen = |[coarse, fine]: [&[Expr]; 2], measured: &[f64]| {
-            let values = [(&model.it.graph, coarse), (&reference.it.graph, fine)];
-            unseen_errors(values, measured, &model.it.variables, &points)
+    /// Stand-ins for the errors in the offset between the two runs that floats have not shown. An
+    /// error that both runs share can be plain in each, and still differ by a hair.
+    pub fn unseen_offsets(&self) -> Vec<f64> {
+        let visible = Vec::from_iter(self.sizes.iter().copied().map(visible_beside));
+        let (states, first) = (&self.reference.states, self.reference.decoy_variable(0));
+        let draw = |rng: &mut Rng| {
+            let rough = rng.choice(&self.kept)?;
+            let mut point = exact_point(&self.layouts[0].it.variables, rough, DIGITS)?;
+            // Rounded one by one, the two runs would lose an offset that they keep exactly.
+            for state in (0..states.len()).filter(|it| states[*it].values.is_none()) {
+                let offset = rough[first + state] - rough[state];
+                let offset = if offset.abs() > visible[state] { offset } else { 0.0 };
+                point[first + state] = &point[state] + significant(offset, OFFSET_DIGITS);
+            }
+            Some(point)
         };
-        let in_steps = unseen([&model.next, &reference.next], &of_a_step.repeat(2));
-        in_steps.chunks(count).for_each(|errors| raise(of_a_step, errors.iter().copied()));
-        raise(own, in_steps);
-        for state in erring(of_a_step, &model.sources(&model.next)) {
-            own[state] = own[state].max(self.noise[state]);
-        }
-        for (error, noise) in of_a_step.iter_mut().zip(&self.noise).filter(|it| *it.0 > 0.0) {
-            *error = error.max(*noise);
-        }
-
-        let seen = offsets.clone();
-        raise(offsets, unseen([&model.offsets, &reference.offsets], &seen));
-        for state in erring(offsets, &model.sources(&model.offsets)) {
-            offsets[state] = offsets[state].max(self.noise[state]);
-            decoys[state] = decoys[state].max(self.noise[state]);
-        }
-        let hidden =
-            offsets.iter().zip(seen).map(|(all, seen)| if seen > 0.0 { 0.0 } else { *all });
-        let hidden = Vec::from_iter(hidden);
-        self.change.later = self.change.later.max(self.effect_on_distance(&hidden));
-        self.change
-    }
-
-    /// The most by which such errors in the decoy's states move the distance, to first order.
-    fn effect_on_distance(&mut self, errors: &[f64]) -> f64 {
-        let (count, first) = (self.reference.outputs.len(), self.reference.decoy_variable(0));
-        let effect = |point: &Vec<f64>| {
-            let outputs = self.outputs[1].run(point);
-            let changes = (count..2 * count).map(|output| {
-                let slopes = outputs.gradient([(output, 1.0)], point.len()).split_off(first);
-                let each = slopes.iter().zip(errors).filter(|(_, error)| **error > 0.0);
-                each.map(|(slope, error)| slope.abs() * error).sum()
-            });
-            distance(self.reference, changes)
-        };
-        self.kept.iter().map(effect).fold(0.0, f64::max)
+        let offsets = self.layouts.each_ref().map(|it| (&it.it.graph, &it.offsets[..]));
+        stand_ins(offsets, [&self.change.states[2], &visible], draw)
     }
 
     pub fn follow(&mut self, run: &[Vec<f64>]) -> Result<(), &'static str> {
@@ -246,8 +214,11 @@ impl<'a> Pair<'a> {
                 }
                 break;
             }
-            self.steps_taken += 1;
-            self.kept.extend(self.steps_taken.is_power_of_two().then(|| points[1].clone()));
+            self.keep(&points[1]);
+            // Equal nudges could cancel in an output.
+            for (value, nudge) in coarse.iter_mut().zip(&self.nudges).filter(|it| *it.1 != 0.0) {
+                *value += nudge * (1.0 + self.rng.f64());
+            }
             let plain = self.compare_steps(&points[1], &fine);
             if !self.allowed.run(&points[1]).holds(0) {
                 return Err("its decoy leaves the states or inputs that it may have");
@@ -282,6 +253,16 @@ impl<'a> Pair<'a> {
         Ok(())
     }
 
+    /// Vitter's reservoir sampling, which no period of the runs can fall in step with.
+    fn keep(&mut self, point: &[f64]) {
+        self.steps_taken += 1;
+        if self.kept.len() < KEPT {
+            self.kept.push(point.to_vec());
+        } else if let Some(place) = self.kept.get_mut(self.rng.usize(..self.steps_taken)) {
+            place.copy_from_slice(point);
+        }
+    }
+
     /// Sets the model's step from the point against the reference's, and returns it.
     fn compare_steps(&mut self, point: &[f64], fine: &[f64]) -> Vec<f64> {
         let coarse = Vec::from_iter(self.steps[0].run(point).values());
@@ -298,7 +279,8 @@ impl<'a> Pair<'a> {
         for index in 0..count {
             let [own, decoys] = [index, count + index].map(|it| coarse[it] - fine[it]);
             let noise = RUN_NOISE * (fine[index].abs() + fine[count + index].abs());
-            self.noise[index] = self.noise[index].max(noise);
+            self.sizes[index] =
+                self.sizes[index].max(fine[index].abs()).max(fine[count + index].abs());
             for (most, error) in self.change.states.iter_mut().zip([own, decoys, decoys - own]) {
                 let error = if error.is_nan() { f64::INFINITY } else { error.abs() - noise };
                 most[index] = most[index].max(error);

@@ -77,7 +77,10 @@ impl Retrial<'_> {
         {
             return Err(Failure::doubt("it may carry its run across a switch"));
         }
+        // Floats do not show where such an error leads.
+        let has_unseen = self.step.unseen.iter().any(|it| *it > 0.0);
         if is_boxed
+            && !has_unseen
             && moved == *witness
             && drift.is_some_and(|drift| self.leads_plainly(explanation, &drift))
         {
@@ -102,7 +105,8 @@ impl Retrial<'_> {
             ));
         }
         let errors = is_integrated.then(|| self.errors_along(witness, explanation));
-        if errors.as_ref().is_some_and(|it| it.may_end_a_decoy)
+        if has_unseen
+            || errors.as_ref().is_some_and(|it| it.may_end_a_decoy)
             || !switches(&query.graph, [query.premise.0]).is_empty()
         {
             let (other, effort) = match errors {
