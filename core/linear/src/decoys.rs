@@ -6,7 +6,7 @@
 //! best against the last multipliers.
 
 use opacert_lp::Affine;
-use opacert_model::{Claim, Interval, Query, Rational, Recurrence};
+use opacert_model::{Claim, Interval, Query, Rational};
 
 use crate::game::{Gaps, Multipliers, Solution, minimise};
 use crate::response::Response;
@@ -25,7 +25,6 @@ const NEAR: f64 = 1e-4;
 const MOST_NUMBERS: usize = 1 << 26;
 
 pub struct Decoys<'a> {
-    recurrence: &'a Recurrence,
     /// For each step, how far each hidden input may differ from the run's, as a share of its range.
     ranges: &'a [Vec<Interval>],
     ties: Ties,
@@ -37,6 +36,8 @@ pub struct Decoys<'a> {
     pub radii: Vec<Rational>,
     response: Response,
     step: Sparse,
+    pushes: Sparse,
+    rows: Sparse,
 }
 
 /// A decoy: its start, and by what share of its range each hidden input differs at each step.
@@ -67,11 +68,7 @@ impl<'a> Decoys<'a> {
             pieces.extend(Polytope::of(&piece, &ties.free).ok()?.map(|[closure, _]| closure));
         }
         let radius = |(value, own): (&Affine, &Rational)| {
-            let place = |(state, weight): (&usize, &Rational)| {
-                Some((ties.free.binary_search(state).ok()?, weight.clone()))
-            };
-            let value = Affine::from_iter(value.weights.iter().filter_map(place))
-                .shifted(&value.constant - own);
+            let value = value.restricted(&ties.free).shifted(-own);
             let ranges = pieces.iter().map(|piece| piece.range_of(&value));
             ranges.map(|range| range.lower.abs().max(range.upper.abs())).max().unwrap_or_default()
         };
@@ -91,11 +88,11 @@ impl<'a> Decoys<'a> {
         free.push(Rational::ZERO);
         pieces.iter_mut().for_each(|piece| piece.bounds.push(Interval::point(Rational::ONE)));
 
-        let rows: usize = recurrence.limits.iter().map(|limit| limit.rows.len()).sum();
-        (ranges.len() * rows * free.len() <= MOST_NUMBERS).then_some(())?;
-        let (response, step) =
-            (Response::whole(recurrence, &spans, ranges.len()), Sparse::of(&recurrence.matrix));
-        Some(Self { recurrence, ranges, ties, pieces, own: free, radii, spans, response, step })
+        let rows = Sparse::of(recurrence.limits.iter().flat_map(|limit| &limit.rows));
+        (ranges.len() * rows.height() * free.len() <= MOST_NUMBERS).then_some(())?;
+        let response = Response::whole(recurrence, &spans, ranges.len());
+        let [step, pushes] = [&recurrence.matrix, &recurrence.pushes].map(Sparse::of);
+        Some(Self { ranges, ties, pieces, own: free, radii, spans, response, step, pushes, rows })
     }
 
     /// Multipliers for each convex piece of the starts. `None` if none were found before `is_due`,
@@ -138,7 +135,7 @@ impl<'a> Decoys<'a> {
                 .map(|([changes, _], share)| share * changes[step][input])
                 .sum()
         };
-        let inputs = 0..self.recurrence.pushes.len();
+        let inputs = 0..self.pushes.height();
         let changes =
             (0..self.ranges.len()).map(|step| inputs.clone().map(|it| change(step, it)).collect());
         let mut free = vec![0.0; self.radii.len()];
@@ -202,11 +199,9 @@ impl<'a> Decoys<'a> {
     /// The weighted sum of outputs, carried backward: its slope in the start, and the changes of the
     /// inputs that lower it the most, and by how much.
     fn against(&self, multipliers: &Multipliers, last: usize) -> (Vec<f64>, Vec<Vec<f64>>, f64) {
-        let (pushes, rows) = (Sparse::of(&self.recurrence.pushes), self.rows());
-        let (mut pull, mut changes, mut least) =
-            (vec![0.0; self.recurrence.matrix.len()], Vec::new(), 0.0);
+        let (mut pull, mut changes, mut least) = (vec![0.0; self.step.height()], Vec::new(), 0.0);
         for at in (0..=last).rev() {
-            let gains = pushes.times(&pull);
+            let gains = self.pushes.times(&pull);
             let best = gains.iter().zip(self.ranges.get(at).into_iter().flatten());
             let best = best.map(|(gain, range)| match gain {
                 0.0 => 0.0,
@@ -217,7 +212,7 @@ impl<'a> Decoys<'a> {
             least += dot(&gains, &changes[last - at]);
             pull = self.step.pulled(&pull);
             if let Some(weights) = multipliers.get(&at) {
-                rows.add_mixture(weights, &mut pull);
+                self.rows.add_mixture(weights, &mut pull);
             }
         }
         changes.reverse();
@@ -225,19 +220,14 @@ impl<'a> Decoys<'a> {
     }
 
     fn outputs(&self, changes: &[Vec<f64>]) -> Vec<Vec<f64>> {
-        let (pushes, rows) = (Sparse::of(&self.recurrence.pushes), self.rows());
-        let mut state = vec![0.0; self.recurrence.matrix.len()];
+        let mut state = vec![0.0; self.step.height()];
         let each = changes.iter().map(|change| {
-            let outputs = rows.times(&state);
+            let outputs = self.rows.times(&state);
             state = self.step.times(&state);
-            pushes.add_mixture(change, &mut state);
+            self.pushes.add_mixture(change, &mut state);
             outputs
         });
         each.collect()
-    }
-
-    fn rows(&self) -> Sparse {
-        Sparse::of(self.recurrence.limits.iter().flat_map(|limit| &limit.rows))
     }
 }
 

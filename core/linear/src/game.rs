@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use opacert_lp::{Constraint, Lp, Row, Status};
 
 use crate::observer::Observer;
-use crate::sparse::dot;
+use crate::sparse::{dot, floats};
 use crate::starts::Polytope;
 use crate::tuning::GAME_GAP;
 
@@ -45,11 +45,11 @@ pub fn minimise(
     let mut point = within.clamped(guess);
     let mut worst = worst_samples(gaps, observer, &point);
     let (mut bounds, level) = (within.float_bounds(), point.len());
-    let inside = within.some_point()?;
+    let inside = floats(&within.farthest(&[])?);
     let ceiling = worst_samples(gaps, observer, &inside)[0].1;
     bounds.push((0.0, 2.0 * ceiling.max(f64::MIN_POSITIVE.sqrt())));
     let mut lp = Lp::new(&bounds);
-    within.float_rows().for_each(|row| _ = lp.add_row(&row));
+    within.rows.iter().for_each(|row| _ = lp.add_row(&row.row()));
     let mut best =
         Solution { point: inside, upper: ceiling, lower: 0.0, multipliers: BTreeMap::new() };
     let (mut planes, mut gap) = (BTreeMap::new(), Vec::new());

@@ -29,8 +29,8 @@ pub struct Threshold<'a> {
     system: LinearSystem<'a>,
     starts: Starts,
     response: Response,
-    /// With its largest gap. `None` if the gap does not settle.
-    policy: Option<(Policy, f64)>,
+    /// `None` if the gap does not settle.
+    policy: Option<Policy>,
     /// The hardest secret start that was found, and its piece.
     hardest: (usize, Reply),
 }
@@ -69,11 +69,11 @@ impl<'a> Threshold<'a> {
         };
         let policy = match mixture.filter(Mixture::is_small) {
             Some(it) if !clamp.as_ref().is_some_and(|clamp| is_good(it.largest_gap(), clamp)) => {
-                Some((it.largest_gap(), Policy::Mixture(it)))
+                Some(Policy::Mixture(it))
             }
-            _ => clamp.map(|it| (it.solution.upper, Policy::Clamp(it))),
+            _ => clamp.map(Policy::Clamp),
         };
-        let policy = policy.filter(|_| settles).map(|(gap, policy)| (policy, gap));
+        let policy = policy.filter(|_| settles);
         Ok(Self { system, hardest: hardest.ok_or(Unsuited::Starts)?, starts, response, policy })
     }
 
@@ -89,12 +89,12 @@ impl<'a> Threshold<'a> {
 
     /// The largest gap of the certificate's decoy. `None` if the gap does not settle.
     pub fn upper(&self) -> Option<f64> {
-        self.policy.as_ref().map(|(_, gap)| *gap)
+        self.policy.as_ref().map(Policy::largest_gap)
     }
 
     pub fn certificate(&self) -> Option<Certificate> {
         let has_walls = !self.system.walls.is_empty();
-        self.policy.as_ref()?.0.certificate(self.system.problem, &self.starts, has_walls)
+        self.policy.as_ref()?.certificate(self.system.problem, &self.starts, has_walls)
     }
 
     /// Runs of up to so many steps that are likely to have no decoy, the likeliest first.

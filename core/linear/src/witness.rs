@@ -8,7 +8,7 @@ use std::collections::BTreeMap;
 use opacert_model::{LinearSystem, Rational, Variable, Witness};
 
 use crate::game::Solution;
-use crate::policy::{Copying, Reply};
+use crate::policy::Reply;
 use crate::response::Response;
 use crate::sparse::{Sparse, dot, floats};
 use crate::starts::Starts;
@@ -23,22 +23,16 @@ pub fn witnesses(
     longest: usize,
 ) -> Option<Vec<Witness>> {
     let secret = starts.secret[*piece][1].nearest(&floats(&hardest.secret), &hardest.secret)?;
-    let seen = |samples: usize| -> Option<Vec<Solution>> {
-        let copying = Copying::new(response, &secret, samples);
-        let mut decoys: Vec<_> =
-            starts.decoy.iter().map(|it| copying.best_in(it)).collect::<Option<_>>()?;
-        decoys.sort_by(|a, b| a.lower.total_cmp(&b.lower));
-        Some(decoys)
-    };
+    let seen = |samples| Reply::within(samples, secret.clone(), response, &starts.decoy);
     let (mut enough, allowed) =
         (response.steps.partition_point(|step| *step <= longest), response.observer.allowed);
-    let lead = Some(seen(enough)?[0].lower - allowed).filter(|lead| *lead > 0.0)?;
+    let lead = Some(seen(enough)?.distance() - allowed).filter(|lead| *lead > 0.0)?;
     let goal = allowed + if allowed > 0.0 { (LEAD.0 * lead).min(LEAD.1) } else { LEAD.1 * lead };
     let mut too_few = 0;
     while too_few + 1 < enough {
         // Doubling first, since a long prefix may have grown too large to see δ in.
         let samples = (2 * too_few + 1).min(usize::midpoint(too_few, enough));
-        *if seen(samples)?[0].lower >= goal { &mut enough } else { &mut too_few } = samples;
+        *if seen(samples)?.distance() >= goal { &mut enough } else { &mut too_few } = samples;
     }
     let run = |decoy: &Solution| {
         let multipliers =
@@ -51,7 +45,9 @@ pub fn witnesses(
         let start = starts.ties.point(&free, &[&secret[..], &rest].concat());
         Some(Witness { start, inputs, secret_step: None })
     };
-    let mut runs: Vec<Witness> = seen(enough)?.iter().filter_map(run).collect();
+    let mut decoys = seen(enough)?.decoys;
+    decoys.sort_by(|a, b| a.lower.total_cmp(&b.lower));
+    let mut runs: Vec<Witness> = decoys.iter().filter_map(run).collect();
     runs.dedup();
     Some(runs)
 }

@@ -36,18 +36,22 @@ fn flattened(graph: &Graph, value: Expr, opens_holds: bool) -> Form {
 impl Affine {
     /// `None` if the formula has a subterm that is not affine.
     pub fn of(graph: &Graph, value: Expr) -> Option<Self> {
-        let Form { weights, constant } = flattened(graph, value, true);
-        let variable = |(atom, weight): (Expr, Rational)| match graph.node(atom.0) {
-            Node::Variable(index) => Some((*index, weight)),
+        flattened(graph, value, true).renamed(|atom| match graph.node(atom.0) {
+            Node::Variable(index) => Some(*index),
             _ => None,
-        };
-        Some(weights.into_iter().map(variable).collect::<Option<Self>>()?.shifted(constant))
+        })
     }
 
     pub fn build(&self, graph: &mut Graph) -> Expr {
         let terms = self.weights.iter();
         let terms = terms.map(|(index, weight)| (weight.clone(), graph.variable(*index))).collect();
         graph.sum(terms, self.constant.clone())
+    }
+
+    /// The same with these values for its variables.
+    pub fn build_over(&self, graph: &mut Graph, values: &[Expr]) -> Expr {
+        let terms = self.weights.iter().map(|(at, weight)| (weight.clone(), values[*at]));
+        graph.sum(terms.collect(), self.constant.clone())
     }
 }
 

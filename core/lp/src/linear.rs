@@ -92,11 +92,37 @@ impl<K: Ord + Copy> Linear<K> {
         let weight = rest.weights.remove(&key).unwrap_or_default();
         rest.plus(&weight, value)
     }
+
+    /// The same form over other keys. `None` if one has no new name.
+    pub fn renamed<L: Ord + Copy>(&self, name: impl Fn(K) -> Option<L>) -> Option<Linear<L>> {
+        let terms = self.weights.iter().map(|(key, weight)| Some((name(*key)?, weight.clone())));
+        Some(terms.collect::<Option<Linear<L>>>()?.shifted(self.constant.clone()))
+    }
 }
 
 impl Linear<usize> {
     pub fn at(&self, point: &[f64]) -> f64 {
         let terms = self.weights.iter().map(|(column, weight)| weight.to_f64() * point[*column]);
         terms.sum::<f64>() + self.constant.to_f64()
+    }
+
+    pub fn exactly_at(&self, point: &[Rational]) -> Rational {
+        self.weights.iter().map(|(at, weight)| weight * &point[*at]).sum::<Rational>()
+            + &self.constant
+    }
+
+    /// The form with these values for its variables.
+    pub fn composed(&self, values: &[Self]) -> Self {
+        let constant = Self::constant(self.constant.clone());
+        self.weights.iter().fold(constant, |sum, (at, weight)| sum.plus(weight, &values[*at]))
+    }
+
+    /// Its part in these ascending variables, each named by its place among them.
+    pub fn restricted(&self, variables: &[usize]) -> Self {
+        let terms = self
+            .weights
+            .iter()
+            .filter_map(|(it, weight)| Some((variables.binary_search(it).ok()?, weight.clone())));
+        terms.collect::<Self>().shifted(self.constant.clone())
     }
 }

@@ -115,8 +115,7 @@ fn whole(number: usize) -> Rational {
 /// That each form is at least zero.
 fn hold(graph: &mut Graph, forms: &[Affine], values: &[Expr]) -> Vec<Cond> {
     let holds = |form: &Affine| {
-        let terms = form.weights.iter().map(|(at, weight)| (weight.clone(), values[*at]));
-        let value = graph.sum(terms.collect(), form.constant.clone());
+        let value = form.build_over(graph, values);
         graph.compare(value, Relation::AtLeast)
     };
     forms.iter().map(holds).collect()

@@ -7,7 +7,7 @@ use opacert_lp::{Affine, Equations};
 use opacert_model::Rational;
 use opacert_numeric::decimal::simplest;
 
-use super::part::{Part, composed};
+use super::part::Part;
 
 /// Values are rounded by this share of ε times their variable's range.
 const ROUNDING: f64 = 1e-13;
@@ -61,7 +61,7 @@ pub fn plan(part: &Part, draft: &Draft) -> Option<Plan> {
                 (states..size).map(|at| Affine::term(step * size + at).shifted(short(step, at))),
             );
             stretch.push(offset.clone());
-            offset = next.iter().map(|it| composed(it, &offset)).collect();
+            offset = next.iter().map(|it| it.composed(&offset)).collect();
         }
         let miss = |(at, value): (usize, &Affine)| match end <= last {
             true => value.clone().shifted(-short(end, at)),

@@ -1,11 +1,10 @@
 //! The part of the plant that is blended: all that is linked to the secret. The rest is copied.
 
-use std::collections::BTreeSet;
-
 use opacert_lp::{Affine, Row};
 use opacert_model::{Cond, Problem, Rational};
 
-use crate::starts::{Polytope, Starts, pieces, value_at};
+use crate::groups::linked;
+use crate::starts::{Polytope, Starts, pieces};
 use crate::tuning::MOST_BLENDED;
 
 /// Its forms are over its own variables: its states, and then its inputs. Each limit is at least zero.
@@ -57,7 +56,7 @@ impl Part {
         let links = (walls.iter().chain(&window).chain(&input_limits).map(mentioned))
             .chain(defining.map(|(state, form)| [mentioned(form), vec![state]].concat()))
             .chain(common.map(|row| row.weights.keys().map(|at| starts.rest[*at]).collect()));
-        let variables = linked(&starts.involved, links.collect());
+        let variables = linked(starts.involved.iter().copied(), links.collect());
         let (states, inputs) = variables.split_at(variables.partition_point(|it| *it < size));
         let is_free = |it: &usize| !problem.observed[it - size] && all[*it].values.is_none();
         if inputs.is_empty() || !inputs.iter().all(is_free) || variables.len() > MOST_BLENDED.0 {
@@ -68,13 +67,7 @@ impl Part {
             let (lower, upper) = all[*it].range.to_f64();
             Some(upper - lower).filter(|width| width.is_normal()).unwrap_or(1.0)
         };
-        let own = |form: &Affine| {
-            let weights = form.weights.iter();
-            let weights = weights.filter_map(|(it, weight)| {
-                Some((variables.binary_search(it).ok()?, weight.clone()))
-            });
-            weights.collect::<Affine>().shifted(form.constant.clone())
-        };
+        let own = |form: &Affine| form.restricted(&variables);
         let limits = |forms: &[Affine]| -> Vec<Affine> {
             forms.iter().map(own).filter(|it| it.as_constant().is_none()).collect()
         };
@@ -101,21 +94,12 @@ impl Part {
 
     /// A form over these of the problem's states, as one over its own. `None` if it is about the rest.
     pub fn placed(&self, form: &Affine, states: &[usize]) -> Option<Affine> {
-        let place = |(at, weight): (&usize, &Rational)| {
-            Some((self.variables.binary_search(&states[*at]).ok()?, weight.clone()))
-        };
-        Some(
-            form.weights
-                .iter()
-                .map(place)
-                .collect::<Option<Affine>>()?
-                .shifted(form.constant.clone()),
-        )
+        form.renamed(|at| self.variables.binary_search(&states[at]).ok())
     }
 
     /// Bounds a form from above at the secret starts of a cell.
     pub fn most_at_the_start(&self, starts: &Starts, cell: &Polytope, form: &Affine) -> Rational {
-        let form = composed(form, &self.ties);
+        let form = form.composed(&self.ties);
         let most = |(states, within): (&Vec<usize>, &Polytope)| {
             let weight = |state| self.variables.binary_search(state).map(|at| form.weight(at));
             let own = states.iter().map(|it| weight(it).unwrap_or_default()).enumerate();
@@ -131,32 +115,17 @@ impl Part {
         let own = piece.inequalities().map(|limit| {
             let downhill: Vec<f64> =
                 (0..cell.bounds.len()).map(|at| -limit.weight(at).to_f64()).collect();
-            let least = value_at(&limit, &cell.farthest(&downhill)?);
+            let least = limit.exactly_at(&cell.farthest(&downhill)?);
             Some((self.placed(&limit, &starts.involved)?, least))
         });
         own.chain(common.map(|limit| Some((limit, Rational::ZERO)))).collect()
     }
 }
 
-/// The form with these values for its variables.
-pub fn composed(form: &Affine, values: &[Affine]) -> Affine {
-    let constant = Affine::constant(form.constant.clone());
-    form.weights.iter().fold(constant, |sum, (at, weight)| sum.plus(weight, &values[*at]))
-}
-
-/// The same in floats, with `one` for what its constant multiplies.
+/// The form with these values for its variables, and `one` for what its constant multiplies.
 pub fn combined(form: &Affine, values: &[Row], one: &Row) -> Row {
     let mut row = Row::default();
     row.add(form.constant.to_f64(), one);
     form.weights.iter().for_each(|(at, weight)| row.add(weight.to_f64(), &values[*at]));
     row
-}
-
-/// The first variables, and all that a chain of links leads to, ascending.
-fn linked(first: &[usize], mut links: Vec<Vec<usize>>) -> Vec<usize> {
-    let mut found: BTreeSet<usize> = first.iter().copied().collect();
-    while let Some(at) = links.iter().position(|link| link.iter().any(|it| found.contains(it))) {
-        found.extend(links.swap_remove(at));
-    }
-    found.into_iter().collect()
 }

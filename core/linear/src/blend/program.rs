@@ -9,7 +9,7 @@ use opacert_model::Rational;
 use opacert_numeric::decimal::simplest;
 
 use super::exact::Draft;
-use super::part::{Part, Target, combined, composed};
+use super::part::{Part, Target, combined};
 use super::reach::Reach;
 use crate::observer::Observer;
 use crate::starts::{Polytope, Side};
@@ -194,7 +194,7 @@ impl<'a> Program<'a> {
         self.is_feasible().then_some(())?;
 
         let tied = |tie: &Affine| {
-            composed(&Affine { constant: &share * &tie.constant, ..tie.clone() }, &free).constant
+            Affine { constant: &share * &tie.constant, ..tie.clone() }.composed(&free).constant
         };
         let point = self.lp.point();
         let values = |rows: &Vec<Row>| rows.iter().map(|it| it.value_at(&point)).collect();

@@ -9,7 +9,7 @@ use opacert_lp::{Affine, Constraint, Lp, Status};
 use opacert_model::Rational;
 use opacert_numeric::decimal::simplest;
 
-use super::part::{Part, composed};
+use super::part::Part;
 
 /// A bound is moved out by between these shares of the size of its terms.
 const PADDING: (f64, f64) = (1e-7, 2e-6);
@@ -89,7 +89,7 @@ impl<'a> Reach<'a> {
     }
 
     fn is_conserved(&self, at: usize) -> bool {
-        composed(&self.directions[at], &self.part.next) == self.directions[at]
+        self.directions[at].composed(&self.part.next) == self.directions[at]
     }
 
     /// The form's direction, and how many times that it is. `None` for a constant.
@@ -115,7 +115,7 @@ impl<'a> Reach<'a> {
         let columns: Vec<(f64, f64)> = columns.chain(part.input_ranges.iter().copied()).collect();
         let mut lp = Lp::new(&columns);
         let now = self.directions_at(step).zip(bounds).map(|(it, bound)| below(it, &bound.most));
-        let next = part.window.iter().map(|limit| composed(limit, &part.next));
+        let next = part.window.iter().map(|limit| limit.composed(&part.next));
         for limit in now.skip(sides).chain(next).chain(part.input_limits.iter().cloned()) {
             lp.add_row(&limit.row());
         }
@@ -125,7 +125,7 @@ impl<'a> Reach<'a> {
             Constraint::Row(row) => Some(sides + row).filter(|at| *at < bounds.len()),
         };
         let bound = |(at, direction): (usize, &Affine)| {
-            let goal = composed(direction, &part.next).row();
+            let goal = direction.composed(&part.next).row();
             (lp.maximize(&goal.weights) == Status::Optimal).then_some(())?;
             let size = goal.span(|at| columns[at].0.abs().max(columns[at].1.abs()));
             let (most, size) = (goal.value_at(&lp.point()), size + goal.constant.abs());

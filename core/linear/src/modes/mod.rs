@@ -37,7 +37,8 @@ impl Modes {
         let step = DMatrix::from_fn(size, size, |i, j| step[(i, j)] * scales[j] / scales[i]);
         let (mut constant, mut turning, mut moving) = (Vec::new(), Vec::new(), Vec::new());
         let (mut turns, mut undamped, mut blocks) = (Vec::new(), Vec::new(), Vec::new());
-        for states in components(&step) {
+        // The sets of entries that no step mixes with each other.
+        for states in groups(size, |i, j| step[(i, j)] != 0.0 || step[(j, i)] != 0.0) {
             let part = step.select_rows(&states).select_columns(&states);
             for Mode { rows, block, kind } in separate(&part, recurrence.steps)? {
                 let rows = rows.row_iter().map(|row| {
@@ -103,9 +104,4 @@ fn scales(step: &DMatrix<f64>, recurrence: &Recurrence) -> Vec<f64> {
         }
     }
     scales.into_iter().map(|scale| scale.log2().round().exp2()).collect()
-}
-
-/// The sets of entries that no step mixes with each other.
-fn components(step: &DMatrix<f64>) -> Vec<Vec<usize>> {
-    groups(step.nrows(), |i, j| step[(i, j)] != 0.0 || step[(j, i)] != 0.0)
 }

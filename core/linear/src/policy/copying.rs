@@ -8,7 +8,7 @@ use crate::sparse::floats;
 use crate::starts::Polytope;
 use crate::tuning::GAME_ROUNDS;
 
-pub struct Copying<'a> {
+struct Copying<'a> {
     response: &'a Response,
     secret: Vec<f64>,
     samples: usize,
@@ -23,25 +23,25 @@ pub struct Reply {
 
 impl Reply {
     pub fn to(secret: Vec<Rational>, response: &Response, pieces: &[Polytope]) -> Option<Self> {
-        let copying = Copying::new(response, &secret, response.steps.len());
-        let decoys = pieces.iter().map(|piece| copying.best_in(piece)).collect::<Option<_>>()?;
-        Some(Self { secret, decoys })
+        Self::within(response.steps.len(), secret, response, pieces)
+    }
+
+    /// For an observer who sees only the first so many samples.
+    pub fn within(
+        samples: usize,
+        secret: Vec<Rational>,
+        response: &Response,
+        pieces: &[Polytope],
+    ) -> Option<Self> {
+        let copying = Copying { response, secret: floats(&secret), samples };
+        let best_in =
+            |piece| minimise(&copying, &response.observer, piece, &copying.secret, GAME_ROUNDS);
+        Some(Self { secret, decoys: pieces.iter().map(best_in).collect::<Option<_>>()? })
     }
 
     /// No decoy stays nearer than this.
     pub fn distance(&self) -> f64 {
         self.decoys.iter().map(|decoy| decoy.lower).fold(f64::INFINITY, f64::min)
-    }
-}
-
-impl<'a> Copying<'a> {
-    /// The observer sees only the first so many samples.
-    pub fn new(response: &'a Response, secret: &[Rational], samples: usize) -> Self {
-        Self { response, secret: floats(secret), samples }
-    }
-
-    pub fn best_in(&self, piece: &Polytope) -> Option<Solution> {
-        minimise(self, &self.response.observer, piece, &self.secret, GAME_ROUNDS)
     }
 }
 

@@ -4,19 +4,16 @@
 //! Where the non-secret starts are not convex, cells are halved until one piece serves each.
 
 use opacert_lp::Affine;
-use opacert_model::{Expr, Graph};
 use opacert_numeric::decimal::simplest;
 
 use super::copying::Reply;
-use super::formulas::Formulas;
-use super::simplices::{Corner, Simplex, interpolated};
+use super::simplices::{Corner, Simplex};
 use crate::response::Response;
 use crate::starts::{Polytope, Starts, Vertices};
 use crate::tuning::{MOST_PIECES, MOST_REPLY_WORK, MOST_SIMPLICES, THRESHOLD_GAP};
 
 pub struct Mixture {
     cells: Vec<Cell>,
-    decoys: Vec<Polytope>,
 }
 
 struct Cell {
@@ -52,7 +49,7 @@ impl Mixture {
         let pieces = starts.secret.iter().enumerate();
         let cells = pieces
             .map(|(piece, [closure, _])| cell(piece, closure.clone(), Vertices::of(closure)?));
-        let mut this = Self { cells: cells.collect::<Option<_>>()?, decoys: starts.decoy.clone() };
+        let mut this = Self { cells: cells.collect::<Option<_>>()? };
         while this.cells.len() < MOST_PIECES {
             let (lower, upper) = (this.hardest()?.1.distance(), this.largest_gap());
             let is_clear =
@@ -90,16 +87,13 @@ impl Mixture {
         counts.sum::<Option<usize>>().is_some_and(|count| count <= MOST_SIMPLICES)
     }
 
-    pub(super) fn formulas(&self, graph: &mut Graph, x: &[Expr]) -> Option<Formulas> {
-        Some(interpolated(graph, x, &self.simplices()?))
-    }
-
-    fn simplices(&self) -> Option<Vec<Simplex>> {
+    /// `pieces` are those of the non-secret starts.
+    pub(super) fn simplices(&self, pieces: &[Polytope]) -> Option<Vec<Simplex>> {
         let mut simplices = Vec::new();
         for cell in &self.cells {
             let piece = cell.best().0;
             let corners = cell.replies.iter().map(|Reply { secret, decoys }| {
-                let decoy = self.decoys[piece].nearest(&decoys[piece].point, secret)?;
+                let decoy = pieces[piece].nearest(&decoys[piece].point, secret)?;
                 Some(Corner { secret: secret.clone(), decoy })
             });
             let corners: Vec<Corner> = corners.collect::<Option<_>>()?;

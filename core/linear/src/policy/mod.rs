@@ -9,9 +9,10 @@ mod simplices;
 use opacert_model::{Certificate, Enclosure, Expr, Graph, Problem, Rational, Transient};
 
 pub use self::clamp::Clamp;
-pub use self::copying::{Copying, Reply};
+pub use self::copying::Reply;
 use self::formulas::{Formulas, boxed};
 pub use self::mixture::Mixture;
+use self::simplices::interpolated;
 use crate::starts::Starts;
 
 pub enum Policy {
@@ -20,6 +21,13 @@ pub enum Policy {
 }
 
 impl Policy {
+    pub fn largest_gap(&self) -> f64 {
+        match self {
+            Self::Mixture(mixture) => mixture.largest_gap(),
+            Self::Clamp(clamp) => clamp.solution.upper,
+        }
+    }
+
     pub fn certificate(
         &self,
         problem: &Problem,
@@ -31,7 +39,9 @@ impl Policy {
         let [involved, rest] = [&starts.involved, &starts.rest]
             .map(|states| states.iter().map(|state| decoy_start[*state]).collect::<Vec<_>>());
         let Formulas { start, mut gap, mut decoy } = match self {
-            Self::Mixture(mixture) => mixture.formulas(&mut graph, &involved)?,
+            Self::Mixture(mixture) => {
+                interpolated(&mut graph, &involved, &mixture.simplices(&starts.decoy)?)
+            }
             Self::Clamp(clamp) => clamp.formulas(&mut graph, &involved),
         };
         let Starts { ties, involved, .. } = starts;
@@ -39,9 +49,7 @@ impl Policy {
         involved.iter().zip(start).for_each(|(state, start)| free[*state] = start);
         for (start, value) in decoy_start.iter_mut().zip(&ties.values) {
             if involved.iter().any(|state| value.weights.contains_key(state)) {
-                let terms =
-                    value.weights.iter().map(|(state, weight)| (weight.clone(), free[*state]));
-                *start = graph.sum(terms.collect(), value.constant.clone());
+                *start = value.build_over(&mut graph, &free);
             }
         }
 

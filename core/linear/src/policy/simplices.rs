@@ -4,7 +4,7 @@ use opacert_lp::{Affine, Form, Row, solve_equations};
 use opacert_model::{Cond, Enclosure, Expr, Graph, Interval, Rational, Relation, Weighted};
 
 use super::formulas::{Formulas, boxed};
-use crate::starts::{Polytope, value_at};
+use crate::starts::Polytope;
 
 #[derive(Clone)]
 pub struct Corner {
@@ -50,7 +50,7 @@ pub fn interpolated(graph: &mut Graph, x: &[Expr], simplices: &[Simplex]) -> For
             let own = simplices
                 .iter()
                 .map(|it| it.through(|at| i64::from(vector_of(at) == vector).into()));
-            let mut own: Vec<Expr> = own.map(|weight| built(graph, x, &weight)).collect();
+            let mut own: Vec<Expr> = own.map(|weight| weight.build_over(graph, x)).collect();
             let last = own.pop().expect("there is a simplex");
             let weight = own.into_iter().zip(&tests).rfold(last, |otherwise, (then, test)| {
                 if then == otherwise { then } else { graph.choose(*test, then, otherwise) }
@@ -64,7 +64,7 @@ pub fn interpolated(graph: &mut Graph, x: &[Expr], simplices: &[Simplex]) -> For
     };
     let gap = mixture(graph, &|at| at.secret.iter().zip(&at.decoy).map(|(a, b)| a - b).collect());
     let start = (0..x.len()).map(|at| match simplices {
-        [only] => built(graph, x, &only.through(|corner| corner.decoy[at].clone())),
+        [only] => only.through(|corner| corner.decoy[at].clone()).build_over(graph, x),
         _ => {
             let moves = gap.points.iter().filter(|point| !point.vector[at].is_zero());
             let moves = moves.map(|point| (-&point.vector[at], point.weight));
@@ -91,18 +91,13 @@ fn test(graph: &mut Graph, x: &[Expr], simplices: &[Simplex]) -> Cond {
     let others = || simplices[1..].iter().flat_map(|simplex| &simplex.corners);
     let mut parts = Vec::new();
     for row in simplices[0].shares.iter().chain(&simplices[0].borders) {
-        if others().any(|corner| value_at(row, &corner.secret).is_negative()) {
+        if others().any(|corner| row.exactly_at(&corner.secret).is_negative()) {
             let unit = row.weights.values().next().map_or(Rational::ONE, |it| it.abs().pow(-1));
-            let value = built(graph, x, &row.scaled(&unit));
+            let value = row.scaled(&unit).build_over(graph, x);
             parts.push(graph.compare(value, Relation::AtLeast));
         }
     }
     graph.all(parts)
-}
-
-fn built(graph: &mut Graph, x: &[Expr], value: &Affine) -> Expr {
-    let terms = value.weights.iter().map(|(at, weight)| (weight.clone(), x[*at]));
-    graph.sum(terms.collect(), value.constant.clone())
 }
 
 /// The affine function that is 1 at one of the points, and 0 at the others.
@@ -114,6 +109,5 @@ fn share(points: &[&Vec<Rational>], of: usize) -> Affine {
     };
     let equations = points.iter().enumerate().map(equation).collect();
     let solved = solve_equations(equations, vec![Rational::ZERO; size + 1]);
-    let weights = solved[..size].iter().cloned().enumerate().filter(|(_, it)| !it.is_zero());
-    Affine { weights: weights.collect(), constant: solved[size].clone() }
+    solved[..size].iter().cloned().enumerate().collect::<Affine>().shifted(solved[size].clone())
 }

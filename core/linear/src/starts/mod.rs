@@ -5,16 +5,15 @@ mod polytope;
 mod ties;
 mod vertices;
 
-use std::collections::BTreeSet;
-
 use opacert_model::{Instance, Problem};
 
 pub use self::pieces::{Side, pieces};
-pub use self::polytope::{Polytope, value_at};
+pub use self::polytope::Polytope;
 pub use self::ties::Ties;
 use self::ties::common;
 pub use self::vertices::Vertices;
 use crate::Unsuited;
+use crate::groups::linked;
 
 pub struct Starts {
     pub ties: Ties,
@@ -47,16 +46,10 @@ impl Starts {
         let (secret, decoy) = (secret?, decoy?);
         let (common, sides) =
             (common(secret.iter().chain(&decoy)), || secret.iter().chain(&decoy).flatten());
-        let mut involved: BTreeSet<usize> =
-            sides().filter(|side| !common.contains(side)).flat_map(Side::variables).collect();
-        while let Some(tie) = sides().find(|side| {
-            let is_involved = |variable| involved.contains(&variable);
-            side.variables().any(is_involved) && !side.variables().all(is_involved)
-        }) {
-            involved.extend(tie.variables());
-        }
-        let (involved, rest): (Vec<usize>, Vec<usize>) =
-            ties.free.iter().partition(|it| involved.contains(it));
+        let differing = sides().filter(|side| !common.contains(side)).flat_map(Side::variables);
+        let involved = linked(differing, sides().map(|side| side.variables().collect()).collect());
+        let rest: Vec<usize> =
+            ties.free.iter().copied().filter(|it| !involved.contains(it)).collect();
         let part =
             |piece: &Vec<Side>, of: &[usize]| Polytope::of(piece, of)?.ok_or(Unsuited::Starts);
         let parts = |pieces: &[Vec<Side>]| {

@@ -23,14 +23,10 @@ impl Polytope {
     /// strict ones. `None` if that is empty.
     pub fn of(sides: &[Side], variables: &[usize]) -> Result<Option<[Self; 2]>, Unsuited> {
         let local = |side: &Side| {
-            let weights = side.value.weights.iter();
-            let weights = weights
-                .map(|(it, weight)| Some((variables.binary_search(it).ok()?, weight.clone())));
-            let value = Affine {
-                weights: weights.collect::<Option<_>>()?,
-                constant: side.value.constant.clone(),
-            };
-            Some(Side { value, ..*side })
+            Some(Side {
+                value: side.value.renamed(|it| variables.binary_search(&it).ok())?,
+                ..*side
+            })
         };
         let sides: Vec<Side> = sides.iter().filter_map(local).collect();
         let Some(closure) = Self::closed(sides.iter().map(|it| it.value.clone()), variables.len())?
@@ -83,13 +79,6 @@ impl Polytope {
         self.bounds.iter().map(|it| (it.lower.to_f64(), it.upper.to_f64())).collect()
     }
 
-    pub fn float_rows(&self) -> impl Iterator<Item = Row<f64>> {
-        self.rows.iter().map(|row| {
-            let weights = row.weights.iter().map(|(at, weight)| (*at, weight.to_f64()));
-            Row::at_least_zero(weights.collect(), row.constant.to_f64())
-        })
-    }
-
     /// The nearest point within the bounds.
     pub fn clamped(&self, point: &[f64]) -> Vec<f64> {
         point
@@ -97,10 +86,6 @@ impl Polytope {
             .zip(self.float_bounds())
             .map(|(it, (lower, upper))| it.clamp(lower, upper))
             .collect()
-    }
-
-    pub fn some_point(&self) -> Option<Vec<f64>> {
-        Some(self.farthest(&[])?.iter().map(Rational::to_f64).collect())
     }
 
     /// A point at which `direction · x` is greatest. Where that leaves a choice and no row is in
@@ -149,25 +134,18 @@ impl Polytope {
     }
 
     fn meets_rows(&self, point: &[Rational]) -> bool {
-        self.rows.iter().all(|row| !value_at(row, point).is_negative())
+        self.rows.iter().all(|row| !row.exactly_at(point).is_negative())
     }
 
     fn optimum(&self, objective: &[(usize, Rational)]) -> Option<Vec<Rational>> {
         let bounds = self.bounds.iter().map(|it| (it.lower.clone(), it.upper.clone()));
         let mut simplex = Simplex::new(bounds.collect());
         for row in &self.rows {
-            simplex.add_row(Row::at_least_zero(
-                row.weights.clone().into_iter().collect(),
-                row.constant.clone(),
-            ));
+            let Affine { weights, constant } = row.clone();
+            simplex.add_row(Row::at_least_zero(Vec::from_iter(weights), constant));
         }
         (simplex.maximize(objective) == Status::Optimal).then(|| simplex.point().to_vec())
     }
-}
-
-pub fn value_at(value: &Affine, point: &[Rational]) -> Rational {
-    value.weights.iter().map(|(at, weight)| weight * &point[*at]).sum::<Rational>()
-        + &value.constant
 }
 
 /// Bounds each variable of the row by the others' limits: where it has no bound on that side, or

@@ -6,7 +6,6 @@ use opacert_lp::Affine;
 use opacert_model::Rational;
 
 use super::pieces::Side;
-use super::polytope::value_at;
 
 pub struct Ties {
     /// The states that are left, ascending.
@@ -24,7 +23,7 @@ impl Ties {
         for side in pieces.take(1).flatten().filter(|side| !side.is_strict && common.contains(side))
         {
             let opposite = Side { value: side.value.negated(), is_strict: false };
-            let mut rest = this.put_into(&side.value);
+            let mut rest = side.value.composed(&this.values);
             if common.contains(&opposite)
                 && let Some((state, weight)) = rest.weights.pop_last()
             {
@@ -37,17 +36,10 @@ impl Ties {
         this
     }
 
-    fn put_into(&self, value: &Affine) -> Affine {
-        let start = Affine::constant(value.constant.clone());
-        value
-            .weights
-            .iter()
-            .fold(start, |sum, (state, weight)| sum.plus(weight, &self.values[*state]))
-    }
-
     /// The piece in the free states. `None` if the ties leave nothing of it.
     pub fn reduced(&self, piece: &[Side]) -> Option<Vec<Side>> {
-        let sides = piece.iter().map(|side| Side { value: self.put_into(&side.value), ..*side });
+        let sides =
+            piece.iter().map(|side| Side { value: side.value.composed(&self.values), ..*side });
         let (fixed, open): (Vec<Side>, Vec<Side>) =
             sides.partition(|it| it.value.weights.is_empty());
         fixed.iter().all(Side::holds_at_zero).then_some(open)
@@ -57,7 +49,7 @@ impl Ties {
     pub fn point(&self, free: &[usize], values: &[Rational]) -> Vec<Rational> {
         let mut point = vec![Rational::ZERO; self.values.len()];
         free.iter().zip(values).for_each(|(state, value)| point[*state] = value.clone());
-        self.values.iter().map(|value| value_at(value, &point)).collect()
+        self.values.iter().map(|value| value.exactly_at(&point)).collect()
     }
 
     /// How all the states move when these free ones move by so much.

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use opacert_lp::Affine;
 use opacert_model::Rational;
 
-use super::polytope::{Polytope, value_at};
+use super::polytope::Polytope;
 use crate::tuning::{MOST_SIMPLICES, MOST_VERTICES};
 
 #[derive(Clone)]
@@ -41,7 +41,7 @@ impl Vertices {
 
     /// Those of the part where `row ≥ 0`: the vertices there, and the points at which edges leave it.
     pub fn cut(&self, row: &Affine) -> Option<Self> {
-        let values: Vec<Rational> = self.points.iter().map(|point| value_at(row, point)).collect();
+        let values: Vec<Rational> = self.points.iter().map(|point| row.exactly_at(point)).collect();
         let (mut points, mut tight) = (Vec::new(), Vec::new());
         for (a, inside) in values.iter().enumerate().filter(|(_, value)| !value.is_negative()) {
             points.push(self.points[a].clone());
