@@ -231,11 +231,13 @@ impl Fact {
         Some(Self::of(Rule::Square(value), Vec::new(), square))
     }
 
-    /// The zero of an equality, given by its halves, times a sum.
-    pub fn multiple(table: &Table, halves: &[Self; 2], factor: Linear) -> Option<Self> {
-        let product =
-            rules::multiple(table, halves.each_ref().map(Self::inequality), &factor).ok()?;
-        Some(Self::of(Rule::Multiple(factor), halves.to_vec(), product))
+    /// The halves of an equality times a term.
+    pub fn multiples(table: &Table, halves: &[Self; 2], term: Term) -> Option<[Self; 2]> {
+        let times = |factor: Linear| {
+            let product = rules::multiple(table, halves.each_ref().map(Self::inequality), &factor);
+            Some(Self::of(Rule::Multiple(factor), halves.to_vec(), product.ok()?))
+        };
+        Some([times(term.into())?, times(Linear::from(term).negated())?])
     }
 
     /// Equal only for the same step.

@@ -1,5 +1,6 @@
 //! How a search ends.
 
+use opacert_budget::Budget;
 use opacert_kernel::Derivation;
 use opacert_model::Counterexample;
 
@@ -33,4 +34,14 @@ pub enum Reason {
     /// Why a claim about a recurrence or a finite system was not shown. More time would not help either.
     #[error("{0}")]
     Recurrence(String),
+}
+
+/// Says when the budget has run out.
+pub type Stop<'a> = &'a dyn Fn() -> Option<Reason>;
+
+impl Reason {
+    pub(crate) fn to_stop(budget: &Budget) -> Option<Self> {
+        let cancelled = budget.stop.is_cancelled().then_some(Self::Cancelled);
+        cancelled.or_else(|| budget.is_due().then_some(Self::Deadline))
+    }
 }

@@ -43,8 +43,7 @@ pub fn derive(
     };
     match found {
         Ok(()) => Outcome::Proved(Derivation(text)),
-        Err(_) if budget.stop.is_cancelled() => Outcome::Undecided(Reason::Cancelled),
-        Err(_) if budget.is_due() => Outcome::Undecided(Reason::Deadline),
+        Err(_) if let Some(reason) = Reason::to_stop(budget) => Outcome::Undecided(reason),
         Err(reason) => {
             refuted(query, recurrence).map_or(Outcome::Undecided(reason), Outcome::Refuted)
         }

@@ -119,10 +119,8 @@ impl<'a> BranchAndBound<'a> {
 
     fn reason_to_stop(&self, scope: &Scope) -> Option<Reason> {
         let mut scopes = std::iter::successors(Some(scope), |scope| scope.parent);
-        if self.budget.stop.is_cancelled() || scopes.any(|scope| scope.is_over.load(Relaxed)) {
-            return Some(Reason::Cancelled);
-        }
-        self.budget.is_due().then_some(Reason::Deadline)
+        let is_over = scopes.any(|scope| scope.is_over.load(Relaxed));
+        if is_over { Some(Reason::Cancelled) } else { Reason::to_stop(self.budget) }
     }
 
     fn explore(&self, mut node: Node, is_deep: bool, scope: &Scope) -> End {

@@ -20,12 +20,7 @@ pub struct Basis {
 
 impl Basis {
     pub fn of(atoms: &Atoms) -> Self {
-        let mut basis = Self::default();
-        for column in 0..atoms.list.len() {
-            if let Shape::Product(factors) = &*atoms.table.shape(atoms.relaxation.term(column)) {
-                basis.factors.extend(factors);
-            }
-        }
+        let mut basis = Self { factors: atoms.all_factors(), ..Self::default() };
         for (column, atom) in atoms.list.iter().enumerate() {
             let group = atoms.relaxation.term(column);
             if let Kind::Group(_, halves) = &*atom.kind

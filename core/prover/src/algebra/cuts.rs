@@ -1,5 +1,6 @@
 //! Products of two inequalities, and squares, that cut a point off.
 
+use nalgebra::{DMatrix, DVector};
 use opacert_kernel::{Linear, Term};
 use opacert_lp::Row;
 use opacert_numeric::decimal::{rounded, shortest};
@@ -8,7 +9,7 @@ use rustc_hash::FxHashMap;
 use super::Algebra;
 use crate::atoms::Atoms;
 use crate::fact::Fact;
-use crate::relaxation::Origin;
+use crate::relaxation::{Entry, Origin};
 
 const MAX_POOL: usize = 120;
 const MAX_IN_TRIPLES: usize = 30;
@@ -33,8 +34,8 @@ impl Algebra {
         let relaxation = &atoms.relaxation;
         let is_wanted =
             |term: &Term| atoms.table.factors(*term).iter().any(|factor| factors.contains(factor));
-        let is_near: Vec<bool> = (0..relaxation.width())
-            .map(|column| relaxation.term(column))
+        let is_near: Vec<bool> = relaxation
+            .terms()
             .map(|term| is_wanted(&term) || self.basis.spanning(term).iter().any(is_wanted))
             .collect();
         let touches = |row: &Row<f64>| {
@@ -52,9 +53,7 @@ impl Algebra {
             .filter(|entry| entry.origin != Origin::Identity && touches(&entry.row))
             .collect();
         entries.sort_by_key(|entry| !matches!(entry.origin, Origin::Given(_)));
-        let rows = entries
-            .into_iter()
-            .flat_map(|entry| [&entry.fact].into_iter().chain(&entry.opposite).cloned());
+        let rows = entries.into_iter().flat_map(Entry::facts).cloned();
 
         let factors: Vec<usize> =
             factors.iter().filter_map(|it| relaxation.column_of(*it)).collect();
@@ -173,24 +172,17 @@ impl Pool {
             let product = point[*self.products.get(&(*a, *b))?];
             Some((product - point[*a] * point[*b]) / (width(a) * width(b)))
         };
-        let matrix: Vec<Vec<f64>> = factors
-            .iter()
-            .map(|a| factors.iter().map(|b| entry(a, b)).collect())
-            .collect::<Option<_>>()?;
-        let shift = matrix.iter().flatten().map(|entry| entry * entry).sum::<f64>().sqrt();
-        let mut vector: Vec<f64> =
-            (0..factors.len()).map(|place| 1.0 / (1.5 + place as f64)).collect();
+        let entries = factors.iter().flat_map(|a| factors.iter().map(move |b| entry(a, b)));
+        let matrix =
+            DMatrix::from_vec(factors.len(), factors.len(), entries.collect::<Option<_>>()?);
+        let shift = matrix.norm();
+        let mut vector = DVector::from_fn(factors.len(), |place, _| 1.0 / (1.5 + place as f64));
         for _ in 0..POWER_ITERATIONS {
-            let next = matrix.iter().zip(&vector).map(|(row, own)| {
-                shift * own - row.iter().zip(&vector).map(|(a, b)| a * b).sum::<f64>()
-            });
-            let next: Vec<f64> = next.collect();
-            let length = next.iter().fold(0.0, |length, entry| entry.abs().max(length));
-            (length > 0.0).then_some(())?;
-            vector = next.iter().map(|entry| entry / length).collect();
+            vector = shift * &vector - &matrix * &vector;
+            vector /= Some(vector.amax()).filter(|length| *length > 0.0)?;
         }
         let (mut terms, mut centre) = (Vec::new(), 0.0);
-        for (column, entry) in factors.iter().zip(vector) {
+        for (column, entry) in factors.iter().zip(&vector) {
             let weight = rounded((entry * 1e4).round() / width(column), 4);
             centre += weight * point[*column];
             terms.push((atoms.relaxation.term(*column), shortest(weight)));

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use opacert_kernel::{Linear, Shape, Term};
+use opacert_kernel::{Shape, Term};
 use opacert_model::Function;
 
 use super::Algebra;
@@ -19,11 +19,7 @@ impl Algebra {
     /// The definitions of powers that take part in products, and sin² + cos² = 1 where both do, each
     /// only once.
     pub fn power_definitions(&mut self, atoms: &Atoms) -> Vec<Given> {
-        let table = atoms.table;
-        let terms = (0..atoms.list.len()).map(|column| atoms.relaxation.term(column));
-        let products =
-            terms.clone().filter(|term| matches!(*table.shape(*term), Shape::Product(_)));
-        let factors: Vec<Term> = products.flat_map(|term| table.factors(term)).collect();
+        let (table, factors) = (atoms.table, atoms.all_factors());
         let is_wanted = |term: &Term| match &*table.shape(*term) {
             Shape::Apply(Function::Power(exponent), _) => {
                 factors.contains(term)
@@ -35,7 +31,7 @@ impl Algebra {
             }
             _ => false,
         };
-        self.definitions(atoms, terms.filter(is_wanted))
+        self.definitions(atoms, atoms.relaxation.terms().filter(is_wanted))
     }
 
     /// The same for whole powers of what has no bounds. They have no tangents, but squares do.
@@ -89,8 +85,7 @@ impl Algebra {
                 });
             if let Some((leading, halves, rest)) = divisor
                 && Arc::make_mut(&mut self.multiplied).insert((leading, term))
-                && let [Some(a), Some(b)] = [rest.into(), Linear::from(rest).negated()]
-                    .map(|by| Fact::multiple(table, halves, by))
+                && let Some([a, b]) = Fact::multiples(table, halves, rest)
                 && atoms.activate_all(&a.inequality().value)
             {
                 atoms.relaxation.add(a, Some(b), Origin::Identity);

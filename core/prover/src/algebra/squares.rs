@@ -9,7 +9,6 @@ use opacert_model::{Function, Interval, PRECISION, Rational};
 use super::Algebra;
 use crate::atoms::Atoms;
 use crate::fact::Fact;
-use crate::givens::Role;
 use crate::relaxation::Origin;
 
 /// A sum with more terms or longer numbers was fitted and not written, so it hides no exact square.
@@ -20,17 +19,16 @@ impl Algebra {
     /// Adds those of the goals' opposites, and of the arguments of roots.
     pub fn complete_squares(&mut self, atoms: &mut Atoms) {
         let (table, relaxation) = (atoms.table, &atoms.relaxation);
-        let goals = relaxation.entries().filter(|it| it.origin == Origin::Given(Role::Goal));
-        let terms = (0..relaxation.width()).map(|column| relaxation.term(column));
-        let roots =
-            terms.chain(atoms.dormant.iter().map(|it| it.0)).filter_map(|term| {
-                match &*table.shape(term) {
-                    Shape::Apply(Function::Power(n), base) if !n.is_integer() => Some(base.clone()),
-                    _ => None,
-                }
-            });
-        let mut sums: Vec<Linear> =
-            goals.map(|it| it.fact.inequality().value.negated()).chain(roots).collect();
+        let terms = relaxation.terms().chain(atoms.dormant.iter().map(|it| it.0));
+        let roots = terms.filter_map(|term| match &*table.shape(term) {
+            Shape::Apply(Function::Power(n), base) if !n.is_integer() => Some(base.clone()),
+            _ => None,
+        });
+        let mut sums: Vec<Linear> = relaxation
+            .goals()
+            .map(|it| it.fact.inequality().value.negated())
+            .chain(roots)
+            .collect();
         sums.retain(|sum| sum.terms().len() <= MOST_TERMS && sum.bits() <= MOST_BITS);
         for base in sums.iter().flat_map(|sum| [completed(table, sum), paired(table, sum)].concat())
         {

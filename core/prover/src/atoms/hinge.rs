@@ -69,8 +69,7 @@ impl Atoms<'_> {
             }
         } else {
             self.narrow(column, &ceiling);
-            self.narrow(column, &chord);
-            self.relaxation.add(chord, None, Origin::Envelope(column));
+            self.envelop(column, chord);
         }
         if lower > 0.0 && base.exact.as_constant().is_some() {
             let floor = floors.iter().filter(|floor| floor.terms().len() > 1);

@@ -22,7 +22,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::choice::Test;
 use crate::fact::{Fact, Form, SIDES};
-use crate::relaxation::{Bound, Origin, Relaxation};
+use crate::relaxation::{Bound, Entry, Origin, Relaxation};
 
 /// What a column stands for. The numbers are spans.
 pub enum Kind {
@@ -177,13 +177,21 @@ impl<'a> Atoms<'a> {
         }
     }
 
+    /// Takes that bound, and the fact as a row of the column's envelope.
+    fn envelop(&mut self, column: usize, fact: Fact) {
+        self.narrow(column, &fact);
+        self.relaxation.add(fact, None, Origin::Envelope(column));
+    }
+
     fn narrow_to(&mut self, column: usize, side: Side, bound: Bound) {
         self.relaxation.improve(self.relaxation.span_of(column), side, bound);
     }
 
-    /// Marks the columns that the marked ones are made from. What an `if` is made from is not
+    /// Marks these columns and those that they are made from. What an `if` is made from is not
     /// known until it has been split.
-    pub fn mark_upstream(&self, is_marked: &mut [bool]) {
+    pub fn upstream(&self, columns: impl IntoIterator<Item = usize>) -> Vec<bool> {
+        let mut is_marked = vec![false; self.list.len()];
+        columns.into_iter().for_each(|column| is_marked[column] = true);
         for (column, atom) in self.list.iter().enumerate().rev() {
             let others = match &*atom.kind {
                 _ if !is_marked[column] => continue,
@@ -192,14 +200,27 @@ impl<'a> Atoms<'a> {
                 _ => &[],
             };
             let forms = atom.kind.inputs().iter().map(|span| &self.relaxation.spans[*span].form);
-            for (input, _) in forms.chain(others).flat_map(|form| &form.row.weights) {
-                is_marked[*input] = true;
-            }
+            forms.chain(others).flat_map(|it| it.row.columns()).for_each(|it| is_marked[it] = true);
         }
+        is_marked
+    }
+
+    /// The column of each variable that has one, and its index in the query.
+    pub fn variables(&self) -> impl Iterator<Item = (usize, usize)> {
+        self.list.iter().enumerate().filter_map(|(column, atom)| match *atom.kind {
+            Kind::Variable(index) => Some((column, index)),
+            _ => None,
+        })
     }
 
     pub fn factors(&self, column: usize) -> Vec<Term> {
         self.table.factors(self.relaxation.term(column))
+    }
+
+    /// Those of all the products that have a column.
+    pub fn all_factors(&self) -> FxHashSet<Term> {
+        let each = self.relaxation.terms().map(|term| self.table.factors(term));
+        each.filter(|factors| factors.len() > 1).flatten().collect()
     }
 
     pub fn is_settled_hinge(&self, column: usize) -> bool {
@@ -241,8 +262,7 @@ impl<'a> Atoms<'a> {
 
     /// The facts that bound a column by its parts, with any that is exact where an argument's range ends at zero.
     pub fn laws(&self, column: usize, wants_zero: bool) -> Vec<Fact> {
-        let entries = self.relaxation.entries_defining(column);
-        let rows = entries.flat_map(|entry| [&entry.fact].into_iter().chain(&entry.opposite));
+        let rows = self.relaxation.entries_defining(column).flat_map(Entry::facts);
         let others = match &*self.list[column].kind {
             Kind::Curve(curve) if wants_zero => {
                 SIDES.into_iter().filter_map(|side| self.tangent_at_zero(curve, side)).collect()

@@ -6,7 +6,6 @@ use opacert_model::{Limits, PRECISION, Rational};
 
 use super::{Applied, Atoms, Kind};
 use crate::fact::{Fact, Rule, SIDES};
-use crate::relaxation::Origin;
 
 impl Atoms<'_> {
     /// Whether a term of this kind may have a column with no bounds. One that may be undefined waits.
@@ -59,8 +58,7 @@ impl Atoms<'_> {
             };
             let claim = value.shifted(lead).minus(&term.into());
             if let Some(ceiling) = self.in_both_cases(term, claim, &bound.fact) {
-                self.narrow(column, &ceiling);
-                self.relaxation.add(ceiling, None, Origin::Envelope(column));
+                self.envelop(column, ceiling);
             }
         }
     }

@@ -6,7 +6,6 @@ use opacert_numeric::decimal::{shortest, simplest_near};
 use super::{Atoms, Draft, Kind};
 use crate::fact::{Fact, SIDES, signed};
 use crate::monomial::two_factors;
-use crate::relaxation::Origin;
 
 impl Atoms<'_> {
     pub(super) fn draft_product(&mut self, term: Term, factors: &[Term]) -> Option<Draft> {
@@ -30,10 +29,7 @@ impl Atoms<'_> {
     }
 
     pub(super) fn renew_product(&mut self, column: usize, factors: [usize; 2]) {
-        for plane in self.planes(factors) {
-            self.narrow(column, &plane);
-            self.relaxation.add(plane, None, Origin::Envelope(column));
-        }
+        self.planes(factors).into_iter().for_each(|plane| self.envelop(column, plane));
         self.keep_off_the_pole(column, factors[0]);
     }
 

@@ -3,7 +3,7 @@
 //! The reciprocal has no bounds there, but the quotient q may. It gets an open column, tied down by
 //! q·divisor = dividend, so that a split at q ≥ c sets the dividend against c times the divisor.
 
-use opacert_kernel::{Linear, Shape, Term};
+use opacert_kernel::{Shape, Term};
 use opacert_model::Function;
 
 use super::{Atoms, Draft, Kind, NEVER};
@@ -108,9 +108,7 @@ impl Atoms<'_> {
 
         let case = Fact::assume(self.free_depth + 1, table.statement(inverts));
         let halves: [Fact; 2] = case.parts(table).try_into().ok()?;
-        let [above, below] = [dividend.into(), Linear::from(dividend).negated()]
-            .map(|by| Fact::multiple(table, &halves, by));
-        let (above, below) = (above?, below?);
+        let [above, below] = Fact::multiples(table, &halves, dividend)?;
         let mut divisor = table.factors(halves[0].terms().next()?);
         divisor.remove(divisor.iter().position(|it| *it == reciprocal)?);
         let divisor = monomial(self.table, divisor)?;

@@ -22,9 +22,8 @@ const MOST_TWINS: usize = 3;
 impl Atoms<'_> {
     /// A number for each column that a term shares with its copy.
     pub fn signatures(&self, variables: &[Variable]) -> Vec<u64> {
-        let roots = (0..self.list.len()).map(|column| self.relaxation.term(column)).collect();
         let mut known: FxHashMap<Term, u64> = FxHashMap::default();
-        for term in self.table.below(roots, |_| false) {
+        for term in self.table.below(self.relaxation.terms().collect(), |_| false) {
             let shape = self.table.shape(term);
             let mut parts: Vec<u64> = shape.parts().iter().map(|part| known[part]).collect();
             parts.sort_unstable();
@@ -37,7 +36,7 @@ impl Atoms<'_> {
             };
             known.insert(term, signature);
         }
-        (0..self.list.len()).map(|column| known[&self.relaxation.term(column)]).collect()
+        self.relaxation.terms().map(|term| known[&term]).collect()
     }
 
     pub fn twins_of(&self, column: usize) -> impl Iterator<Item = &Twin> {

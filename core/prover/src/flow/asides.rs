@@ -5,7 +5,7 @@ use opacert_kernel::flow::{Set, Unmet, Value};
 
 use super::carrier::Carrier;
 use super::numbers::{added_error, ends, width};
-use super::route::{Fork, Route, Word};
+use super::route::{Route, Word};
 
 /// A variable is cut again if that leaves less than this share of the shortfall in the worse part.
 const PROGRESS: f64 = 0.8;
@@ -52,7 +52,7 @@ impl Asides {
         let is_early = depth > EARLY.1 && set.step().is_some_and(|step| step < EARLY.0);
         (is_early || unmet.iter().all(|it| carrier.has_own_curves(set, it))).then_some(())?;
         let route = self.cut(carrier, &set.by_duties(1)[0], unmet, depth)?;
-        Some([vec![Word::Fork(Fork::Aside)], route].concat())
+        Some([vec![Word::Aside], route].concat())
     }
 
     fn cut(

@@ -71,7 +71,7 @@ impl Atlas {
             |step| if carrier.is_past(u64::MAX) { Shortfall::Work } else { Shortfall::Stuck(step) };
         if self.layer.is_empty() {
             let first = gatherer.reach(start.clone(), 0, START_FORKS).ok_or_else(|| halted(0))?;
-            self.layer.push((START, Arc::default(), first));
+            self.layer.insert(START, (Arc::default(), first));
         }
         while !carrier.is_past(mark) {
             let step = self.step();
@@ -91,10 +91,10 @@ impl Atlas {
             let next = each(landed, &|(number, sets)| {
                 (!carrier.is_past(u64::MAX)).then_some(())?;
                 let cell = gatherer.around(&sets, step, 0.0)?;
-                Some((number, cell.clone(), gatherer.leave(&cell)?))
+                Some((number, (cell.clone(), gatherer.leave(&cell)?)))
             });
             self.layer = next.into_iter().collect::<Option<_>>().ok_or_else(|| halted(step))?;
-            layer::keep(&mut self.cells, layer);
+            self.cells.extend(layer);
             self.gatherings += 1;
         }
         Err(Shortfall::Work)
@@ -118,7 +118,8 @@ impl Gatherer<'_> {
     }
 
     fn around(&self, sets: &[Set], step: usize, room: f64) -> Option<Arc<Cell>> {
-        let cell = self.carrier.enclose(&Vec::from_iter(sets), room, self.plan.may_lean)?;
+        let cell =
+            self.carrier.enclose(&Vec::from_iter(sets), room, self.plan.may_lean, Vec::new())?;
         Some(Cell { step, ..cell }.into())
     }
 
@@ -132,7 +133,7 @@ impl Gatherer<'_> {
     ) -> Vec<(usize, Vec<Set>)> {
         let regions = layer::cut(self.carrier, layer, partition).into_iter();
         let cell = |region| *numbers.entry(region).or_insert_with(|| self.carrier.new_cell());
-        layer::land(layer, regions.map(cell))
+        layer::land(layer, &Vec::from_iter(regions.map(cell)))
     }
 
     /// The layer, and cells that hold all that comes out of it and of themselves, if so many rounds find them.
@@ -141,7 +142,7 @@ impl Gatherer<'_> {
             (FxHashMap::default(), Cells::default(), layer.clone());
         for round in 0..rounds {
             let landed = self.land(&mut latest, partition, &mut numbers);
-            layer::keep(&mut done, latest);
+            done.extend(latest);
             let grown = each(landed, &|(number, sets)| {
                 let cell = match done.get(&number) {
                     None => match self.around(&sets, 0, ROOM.0) {
@@ -155,13 +156,11 @@ impl Gatherer<'_> {
                         cell.into()
                     }
                 };
-                Some(self.leave(&cell).map(|route| (number, cell, route)))
+                Some(self.leave(&cell).map(|route| (number, (cell, route))))
             });
             latest = grown.into_iter().flatten().collect::<Option<_>>()?;
             if latest.is_empty() {
-                return Some(
-                    done.into_iter().map(|(number, (cell, route))| (number, cell, route)).collect(),
-                );
+                return Some(done);
             }
         }
         None

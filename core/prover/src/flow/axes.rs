@@ -44,29 +44,23 @@ impl Carrier<'_> {
         let scaled = DMatrix::from_fn(states, states, |a, b| moments[(a, b)] / sizes[a] / sizes[b]);
         for block in moving.chunk_by(|a, b| a / drawn == b / drawn) {
             let [leaning, axes, spans] = balanced(&scaled, &future, &earlier, block)?;
-            let in_states =
-                |terms: Vec<(f64, usize)>, size: f64| self.in_states(&terms, &sizes, size);
-            let leans = |row: usize| {
-                earlier.iter().zip(leaning.row(row).into_owned().data.as_vec().clone())
-            };
             let first_axis = states + cell.axes.len();
             for axis in axes.row_iter() {
                 let own = axis.iter().copied().zip(block.iter().copied());
-                let others =
-                    (-(axis * &leaning)).data.as_vec().clone().into_iter().zip(earlier.clone());
-                let terms: Vec<_> = own.chain(others).collect();
+                let leans = -(axis * &leaning);
+                let terms: Vec<_> = own.chain(leans.iter().copied().zip(earlier.clone())).collect();
                 let state = states + cell.axes.len();
                 cell.faces.push(Face { state, others: Vec::new(), range: Span::ZERO });
-                cell.axes.push(in_states(terms.clone(), 1.0));
+                cell.axes.push(self.in_states(&terms, &sizes, 1.0));
                 weights.push(terms);
             }
             for (row, state) in block.iter().enumerate() {
                 let size = sizes[*state];
-                let mut others = in_states(leans(row).map(|(at, by)| (by, *at)).collect(), size);
+                let leans = Vec::from_iter(leaning.row(row).iter().copied().zip(earlier.clone()));
+                let mut others = self.in_states(&leans, &sizes, size);
                 others.extend(state.checked_sub(drawn).map(|twin| (Span::ONE, twin)));
-                let along =
-                    spans.row(row).into_owned().data.as_vec().clone().into_iter().zip(first_axis..);
-                others.extend(along.map(|(by, at)| (near(by * size, PRECISION * size), at)));
+                let along = spans.row(row).map(|by| near(by * size, PRECISION * size));
+                others.extend(along.iter().copied().zip(first_axis..));
                 cell.faces.push(Face { state: *state, others, range: Span::ZERO });
             }
             earlier.extend(block);

@@ -48,8 +48,7 @@ pub fn best_fork(carrier: &Carrier, pipe: &Pipe, unmet: &[Unmet], may_case: bool
     let witnesses: Vec<Witness> = (0..samples.len()).map(witness).collect();
     let trial = Trial::new(carrier, &witnesses);
 
-    let suspects = suspects(carrier, &witnesses);
-    let halvings: Vec<Fork> = suspects.into_iter().map(Fork::Halve).collect();
+    let halvings: Vec<Fork> = suspects(carrier, &witnesses).into_iter().map(Fork::Halve).collect();
     if halvings.len() <= 1 && !may_case {
         return halvings.first().copied();
     }

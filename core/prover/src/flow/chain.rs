@@ -9,7 +9,7 @@ use opacert_kernel::flow::Set;
 use super::carrier::{Carrier, MOST_STEPS};
 use super::home::{Home, Room};
 use super::pipe::{Goal, earlier_sample};
-use super::route::{Cells, Route, Word, open_sets, opened_earlier};
+use super::route::{Cells, Route, continue_with, open_sets, opened_earlier};
 use super::stem::Shortfall;
 use super::tree::Tree;
 
@@ -89,8 +89,8 @@ impl Chain {
                 self.cells.insert(last.home.number, (last.home.cell, route));
                 return Ok((std::mem::take(&mut self.routes), std::mem::take(&mut self.cells)));
             }
-            let (grace, lengths) = (grace(self.length), [self.length, 2 * self.length]);
-            let mut earlier = [opened_earlier(route.clone(), until - grace, grace)];
+            let lengths = [self.length, 2 * self.length];
+            let mut earlier = [opened_earlier(route.clone(), until, grace(self.length))];
             (lengths[1] <= self.longest).then_some(()).ok_or(stuck)?;
             let next = Link::after(carrier, &mut earlier, &latest, lengths, terms).ok_or(stuck)?;
             let [earlier] = earlier;
@@ -132,8 +132,7 @@ impl Link {
         // The work of the chains beside it is counted too.
         let left = left * rayon_core::current_num_threads() as u64;
         let tree = Tree::new(root, finest.keeps, HALVINGS);
-        let open = routes.iter_mut().flatten().filter(|word| matches!(word, Word::Open(_)));
-        open.zip(entries).for_each(|(word, entry)| *word = entry);
+        continue_with(routes, entries.into_iter().map(|entry| vec![entry]));
         Some(Self { home, tree, left })
     }
 

@@ -2,11 +2,9 @@
 
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-use opacert_kernel::flow::Span;
-
 use super::carrier::{Carrier, each};
 use super::chain::{Chain, Terms, grace};
-use super::numbers::ends;
+use super::numbers::extent;
 use super::route::{Cells, Route, open_sets, opened_earlier};
 use super::stem::Shortfall;
 use super::tree::Tree;
@@ -84,12 +82,10 @@ impl Closing {
 
 impl Ending {
     fn of(carrier: &Carrier, stem: usize, route: Route, until: usize) -> Option<Self> {
-        let route = opened_earlier(route, until - grace(until), grace(until));
+        let route = opened_earlier(route, until, grace(until));
         let sets = open_sets([&route]);
-        let range =
-            |state: usize| sets.iter().map(|it| it.values()[state].range).reduce(Span::hull);
         let constants = (0..carrier.flow.drawn).filter(|it| carrier.stepper.is_constant(*it));
-        let constants = constants.filter_map(range).map(ends).collect();
+        let constants = constants.filter_map(|state| extent(&sets, state)).collect();
         (!sets.is_empty()).then_some(Self { stem, route, constants })
     }
 

@@ -1,10 +1,9 @@
 //! Shows that no decoy gets to the end of a witness: sets are halved until each part dies on its way.
 
-use std::fmt::Write;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-use opacert_kernel::flow::{MOST_STEPS, MOST_TRAILS, Set, Span};
+use opacert_kernel::flow::{MOST_TRAILS, Set, Span};
 use opacert_model::{Flow, Node};
 use rustc_hash::FxHashMap;
 
@@ -12,7 +11,7 @@ use super::carrier::{Carrier, each};
 use super::constraints::least_useful;
 use super::guide::Guide;
 use super::numbers::width;
-use super::route::{Fork, keeping};
+use super::route::{Fork, Route, Word, keeping};
 
 /// The depth of a fork. One on the way of which a part dies at once adds no branch, and has a depth of 1.
 const FORK: usize = 8;
@@ -80,8 +79,8 @@ struct Search<'a> {
     own_variables: usize,
 }
 
-/// The line of moves that ends every part of the start.
-pub fn moves(carrier: &Carrier, start: &Set, guide: Option<&Guide>) -> Option<String> {
+/// The route that ends every part of the start.
+pub fn route(carrier: &Carrier, start: Set, guide: Option<&Guide>) -> Option<Route> {
     let Flow { graph, step, schedule, states, .. } = carrier.flow;
     let nodes = graph.reachable(step.given.iter().map(|it| it.0));
     let free = schedule.first()?.iter().rposition(Option::is_none);
@@ -98,15 +97,15 @@ pub fn moves(carrier: &Carrier, start: &Set, guide: Option<&Guide>) -> Option<St
         patient_from: 0,
         has_failed: &AtomicBool::new(false),
     };
-    let start = keeping(start.clone(), carrier.symbols);
+    let start = keeping(start, carrier.symbols);
     let mending = Task { deepest: LATE_FORKS, has_failed: &AtomicBool::new(false), ..task };
     let guided = guide.and_then(|guide| search.guided(start.clone(), guide, mending));
     let words = guided.or_else(|| search.ended(search.pipe(start), task))?;
-    Some(format!("moves keep:{}{words}\n", carrier.symbols))
+    Some([vec![Word::Keep(carrier.symbols)], words].concat())
 }
 
-fn after_a_trail(words: String) -> String {
-    format!(" trail:{}{words}", TRAIL.0)
+fn after_a_trail(words: Route) -> Route {
+    [vec![Word::Trail(TRAIL.0)], words].concat()
 }
 
 /// The number of moves that a set has made.
@@ -123,24 +122,28 @@ impl Task<'_> {
 }
 
 impl Pipe {
-    /// The words for its first so many moves.
-    fn words(&self, moves: usize) -> String {
-        let (mut words, mut written) = (String::new(), 0);
-        for taken in 1..=moves {
-            let forgotten = self.sets.get(taken).map_or(&[][..], |it| &it.1);
-            if taken == moves || taken - written == MOST_STEPS || !forgotten.is_empty() {
-                _ = write!(words, " step:{}", taken - written);
-                forgotten.iter().for_each(|place| _ = write!(words, " forget:{place}"));
-                written = taken;
-            }
-        }
-        words
+    /// The words for its first so many moves, and then that one.
+    fn words(&self, moves: usize, last: Word) -> Route {
+        let each = (1..=moves).flat_map(|taken| {
+            let forgotten = self.sets.get(taken).into_iter().flat_map(|it| &it.1);
+            [Word::Step].into_iter().chain(forgotten.map(|place| Word::Forget(*place)))
+        });
+        each.chain([last]).collect()
     }
 
-    /// The words up to a fork at that age, and then those of its parts.
-    fn forked(&self, at: usize, fork: Fork, parts: Vec<Option<String>>) -> Option<String> {
-        let words = format!("{} {fork}", self.words(at - age(&self.sets[0].0)));
-        parts.into_iter().try_fold(words, |words, part| Some(words + &part?))
+    /// The words up to a fork at that age, and then those that end each part which is not empty.
+    fn forked<T: Send>(
+        &self,
+        at: usize,
+        fork: Fork,
+        parts: Vec<Option<T>>,
+        end: impl Fn(T) -> Option<Route> + Sync,
+    ) -> Option<Route> {
+        let mut words = self.words(at - age(&self.sets[0].0), Word::Fork(fork));
+        for part in each(parts, &|part| part.map_or(Some(vec![Word::Done]), &end)) {
+            words.extend(part?);
+        }
+        Some(words)
     }
 
     fn at(&self, moves: usize) -> Option<&Set> {
@@ -181,7 +184,7 @@ impl Search<'_> {
     }
 
     /// The words that end a set by the guide's cuts, and by a few more where those fall short.
-    fn guided(&self, set: Set, Guide { takes_trail, cut }: &Guide, task: Task) -> Option<String> {
+    fn guided(&self, set: Set, Guide { takes_trail, cut }: &Guide, task: Task) -> Option<Route> {
         (!task.has_failed.load(Relaxed)).then_some(())?;
         let set = if *takes_trail { set.with_trail(TRAIL.0) } else { set };
         let pipe = self.pipe_until(set, cut.as_ref().map_or(usize::MAX, |it| it.0));
@@ -192,15 +195,9 @@ impl Search<'_> {
             Some(((_, Fork::Cut(variable, _), _), set)) if *variable >= set.values().len() => None,
             Some(((moves, fork, parts), set)) => {
                 let task = task.inside(&pipe)?;
-                let end = |(part, guide): (Option<Set>, &Guide)| match part {
-                    Some(part) => self.guided(part, guide, task),
-                    None => Some(" done".into()),
-                };
-                pipe.forked(
-                    *moves,
-                    *fork,
-                    each(fork.of(set).into_iter().zip(&**parts).collect(), &end),
-                )
+                let parts = fork.of(set).into_iter().zip(&**parts);
+                let parts = parts.map(|(part, guide)| Some((part?, guide))).collect();
+                pipe.forked(*moves, *fork, parts, |(part, guide)| self.guided(part, guide, task))
             }
         };
         words.map(|it| if *takes_trail { after_a_trail(it) } else { it })
@@ -208,9 +205,9 @@ impl Search<'_> {
 
     /// The words that end a set. A cut on the way leaves earlier errors as they are, so only a few
     /// may follow each other. If those fail, the start is halved after all.
-    fn ended(&self, pipe: Pipe, task: Task) -> Option<String> {
+    fn ended(&self, pipe: Pipe, task: Task) -> Option<Route> {
         if let Some(moves) = pipe.dies {
-            return Some(pipe.words(moves) + " done");
+            return Some(pipe.words(moves, Word::Done));
         }
         let is_open = task.depth < task.deepest && !task.has_failed.load(Relaxed);
         let words = is_open.then(|| self.forked(&pipe, task)).flatten();
@@ -218,7 +215,7 @@ impl Search<'_> {
         words
     }
 
-    fn forked(&self, pipe: &Pipe, task: Task) -> Option<String> {
+    fn forked(&self, pipe: &Pipe, task: Task) -> Option<Route> {
         let split = self.best_split(pipe, task.depth, task.depth >= task.patient_from)?;
         if let Some(traced) = self.better_traced(pipe, split.gain, task.depth) {
             return self.ended(traced, task).map(after_a_trail);
@@ -243,16 +240,13 @@ impl Search<'_> {
         (traced.dies.is_some() || self.gain(pipe, &[&traced]) > cuts * gain).then_some(traced)
     }
 
-    fn both_ended(&self, pipe: &Pipe, split: Split, task: Task) -> Option<String> {
+    fn both_ended(&self, pipe: &Pipe, split: Split, task: Task) -> Option<Route> {
         let is_branch =
             split.parts.iter().all(|it| it.as_ref().is_some_and(|it| it.dies.is_none()));
         let task = task.inside(pipe)?;
         let depth = task.depth + if is_branch || split.choice.0 == 0 { FORK } else { 1 };
-        let end = |part: Option<Pipe>| match part {
-            Some(part) => self.ended(part, Task { depth, ..task }),
-            None => Some(" done".into()),
-        };
-        pipe.forked(split.choice.0, split.fork, each(split.parts, &end))
+        let end = |part| self.ended(part, Task { depth, ..task });
+        pipe.forked(split.choice.0, split.fork, split.parts, end)
     }
 
     fn best_split(&self, pipe: &Pipe, depth: usize, may_wait: bool) -> Option<Split> {

@@ -3,10 +3,11 @@
 //! Each state is regressed on those before it, which gives a parallelotope that leans as the sets
 //! do. A state's own range and its gap are further faces where they trim much.
 
+use nalgebra::{DMatrix, DVector};
 use opacert_kernel::flow::{Cell, Face, Set, Span};
 
 use super::carrier::Carrier;
-use super::numbers::{near, shortened, widened, width};
+use super::numbers::{centre, matrix, near, shortened, slopes, widened, width};
 
 /// A plain face is taken in the place of a leaning one that is no less than this share as wide.
 const NEARLY: f64 = 0.9;
@@ -18,13 +19,9 @@ const MOST_FURTHER: usize = 8;
 const SLIGHT: f64 = 1e-3;
 
 impl Carrier<'_> {
-    /// Each face is given that share of its width as room. `None` only if all the sets are empty.
-    pub fn enclose(&self, sets: &[&Set], room: f64, may_lean: bool) -> Option<Cell> {
-        self.enclose_across(sets, room, may_lean, Vec::new())
-    }
-
-    /// The same with further faces to choose from, whose ranges do not matter.
-    pub fn enclose_across(
+    /// Each face is given that share of its width as room. Further faces may be offered, whose ranges
+    /// do not matter. `None` only if all the sets are empty.
+    pub fn enclose(
         &self,
         sets: &[&Set],
         room: f64,
@@ -52,20 +49,20 @@ impl Carrier<'_> {
                     .fold(centre(state), |sum, (by, at)| sum - *by * centre(*at))
                     .middle()
             });
-            Some(face)
+            face
         };
         let (mut faces, mut further) = (Vec::new(), Vec::new());
         for &state in &order {
-            let mut options = vec![measured(state, Vec::new())?];
+            let mut options = vec![measured(state, Vec::new())];
             if let Some(twin) = state.checked_sub(drawn).filter(|_| !self.is_mode(state))
                 && faces.iter().any(|face: &Face| face.state == twin)
             {
-                options.push(measured(state, vec![(Span::ONE, twin)])?);
+                options.push(measured(state, vec![(Span::ONE, twin)]));
             }
             options.sort_by(|a, b| width(a.range).total_cmp(&width(b.range)));
             let plainest = width(options[0].range);
             if may_lean && !self.is_fixed(state) && !leaning[state].is_empty() {
-                let face = measured(state, leaning[state].clone())?;
+                let face = measured(state, leaning[state].clone());
                 if width(face.range) < NEARLY * plainest {
                     options.insert(0, face);
                 }
@@ -79,11 +76,8 @@ impl Carrier<'_> {
             faces.push(options.remove(0));
             further.extend(options);
         }
-        for Face { state, others, .. } in offered {
-            further.extend(
-                measured(state, others).map(|it| Face { range: shortened(it.range), ..it }),
-            );
-        }
+        let offered = offered.into_iter().map(|it| measured(it.state, it.others));
+        further.extend(offered.map(|it| Face { range: shortened(it.range), ..it }));
         let step = sets.iter().filter_map(|set| set.step()).min()?;
         let mut cell = Cell { step, faces, ..Cell::default() };
         let whole = self.stepper.open(&cell.clone().into())?;
@@ -124,10 +118,9 @@ impl Carrier<'_> {
             let room = (lead * (width(both) - width(face.range)))
                 .clamp(least * width(both), most * width(both));
             let roomy = widened(both, if self.is_fixed(face.state) { 0.0 } else { room });
-            let pick = |moves: bool, new: Span, old: Span| if moves { new } else { old };
-            let (was, needs) = (face.range, needed);
-            let lower = pick(!was.lower().is_at_most(needs), roomy.lower(), was.lower());
-            let upper = pick(!needs.is_at_most(was.upper()), roomy.upper(), was.upper());
+            let was = face.range;
+            let lower = if was.lower().is_at_most(needed) { was } else { roomy }.lower();
+            let upper = if needed.is_at_most(was.upper()) { was } else { roomy }.upper();
             (face.range, has_grown) = (lower.hull(upper), true);
         }
         has_grown
@@ -140,49 +133,37 @@ impl Carrier<'_> {
 }
 
 /// Of a point that is drawn from one of the sets, with each symbol uniform. Constraints are ignored.
-fn covariance(sets: &[&Set], states: usize) -> Vec<Vec<f64>> {
-    let (mut moments, mut means) = (vec![vec![0.0; states]; states], vec![0.0; states]);
-    let centre = |set: &Set, state: usize| {
-        let (centre, _, exponent) = set.values()[state].form.parts();
-        centre as f64 * 2f64.powi(exponent)
+fn covariance(sets: &[&Set], states: usize) -> DMatrix<f64> {
+    let mean = |state: usize| {
+        sets.iter().map(|set| centre(&set.values()[state].form) / sets.len() as f64).sum()
     };
-    for (set, state) in sets.iter().flat_map(|set| (0..states).map(move |state| (set, state))) {
-        means[state] += centre(set, state) / sets.len() as f64;
-    }
-    for set in sets {
-        let row = |state: usize| -> Vec<f64> {
-            let (_, slopes, exponent) = set.values()[state].form.parts();
-            let unit = 2f64.powi(exponent) / 3f64.sqrt();
-            let slopes = slopes.iter().map(|slope| *slope as f64 * unit);
-            [centre(set, state) - means[state]].into_iter().chain(slopes).collect()
-        };
-        let rows: Vec<_> = (0..states).map(row).collect();
-        for (sums, own) in moments.iter_mut().zip(&rows) {
-            for (sum, other) in sums.iter_mut().zip(&rows) {
-                *sum += own.iter().zip(other).map(|(a, b)| a * b).sum::<f64>();
-            }
-        }
-    }
-    moments
+    let (means, deviation): (Vec<f64>, _) = ((0..states).map(mean).collect(), 3f64.sqrt().recip());
+    let of_set = |set: &&Set| {
+        let rows = set.values().iter().zip(&means).map(|(value, mean)| {
+            let slopes = slopes(&value.form).map(|slope| slope * deviation);
+            [centre(&value.form) - mean].into_iter().chain(slopes).collect()
+        });
+        let columns = matrix(&Vec::from_iter(rows));
+        &columns * columns.transpose()
+    };
+    sets.iter().map(of_set).fold(DMatrix::zeros(states, states), |sum, it| sum + it)
 }
 
 /// For each state, its least-squares multiples of those before it, by Gram and Schmidt's method.
-pub fn regressions(moments: &[Vec<f64>], order: &[usize]) -> Vec<Vec<(Span, usize)>> {
-    let dot = |a: &[f64], b: &[f64]| a.iter().zip(b).map(|(a, b)| a * b).sum::<f64>();
+pub fn regressions(moments: &DMatrix<f64>, order: &[usize]) -> Vec<Vec<(Span, usize)>> {
     let mut found = vec![Vec::new(); order.len()];
     // Each earlier residual as a sum of states, with its variance.
-    let mut residuals: Vec<(Vec<f64>, f64)> = Vec::new();
+    let mut residuals: Vec<(DVector<f64>, f64)> = Vec::new();
     for &state in order {
-        let mut weights = vec![0.0; order.len()];
+        let mut weights = DVector::zeros(order.len());
         weights[state] = 1.0;
         for (earlier, variance) in &residuals {
-            let share = dot(&moments[state], earlier) / variance;
-            weights.iter_mut().zip(earlier).for_each(|(own, other)| *own -= share * other);
+            weights.axpy(-moments.column(state).dot(earlier) / variance, earlier, 1.0);
         }
-        let spread: Vec<f64> = moments.iter().map(|row| dot(row, &weights)).collect();
-        let (variance, whole) = (dot(&spread, &weights).max(0.0), moments[state][state]);
+        let (variance, whole) =
+            ((moments * &weights).dot(&weights).max(0.0), moments[(state, state)]);
         for (other, weight) in weights.iter().enumerate().filter(|(other, _)| *other != state) {
-            let leeway = SLIGHT * (variance.max(1e-14 * whole) / moments[other][other]).sqrt();
+            let leeway = SLIGHT * (variance.max(1e-14 * whole) / moments[(other, other)]).sqrt();
             if weight.abs() > leeway {
                 found[state].push((near(-weight, leeway), other));
             }

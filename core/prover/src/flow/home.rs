@@ -165,12 +165,8 @@ impl Fit {
                 row.iter().map(|it| near(*it, PRECISION)).zip(first..first + count).collect();
         }
         let at = cell.faces.iter().take_while(|it| it.state < states).count();
-        let faces = (first..first + count).map(|state| Face {
-            state,
-            others: Vec::new(),
-            range: Span::ZERO,
-        });
-        cell.faces.splice(at..at, faces);
+        let face = |state| Face { state, others: Vec::new(), range: Span::ZERO };
+        cell.faces.splice(at..at, (first..first + count).map(face));
         (cell.spares, cell.loose) = (count, count.saturating_sub(PINNED) + 2 * cell.axes.len());
     }
 

@@ -3,14 +3,14 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use opacert_kernel::flow::{Cell, Set};
+use opacert_kernel::flow::Set;
 
 use super::carrier::{Carrier, each};
 use super::partition::Partition;
-use super::route::{Cells, Route, Word, keeping, open_sets};
+use super::route::{Cells, Route, Word, continue_with, keeping, open_sets};
 
-/// Each cell with its number, and its route to the next gathering.
-pub type Layer = Vec<(usize, Arc<Cell>, Route)>;
+/// Their routes lead to the next gathering.
+pub type Layer = Cells;
 
 /// The number that stands for the start among the cells.
 pub const START: usize = usize::MAX;
@@ -21,41 +21,33 @@ pub fn opening(carrier: &Carrier, set: Set) -> Route {
 }
 
 pub fn sets_of(layer: &Layer) -> Vec<&Set> {
-    open_sets(layer.iter().map(|it| &it.2))
+    open_sets(layer.values().map(|it| &it.1))
+}
+
+pub fn routes_of(layer: &mut Layer) -> impl Iterator<Item = &mut Route> {
+    layer.values_mut().map(|it| &mut it.1)
 }
 
 /// Cuts the open sets along the partition, and returns the region of each part in their order.
 pub fn cut(carrier: &Carrier, layer: &mut Layer, partition: &Partition) -> Vec<usize> {
-    let sorted = each(layer.iter_mut().map(|it| &mut it.2).collect(), &|route: &mut Route| {
-        let each = route.drain(..).map(|word| match word {
-            Word::Open(set) => partition.sort(carrier, &set),
-            word => (vec![word], Vec::new()),
-        });
-        let (words, regions): (Vec<_>, Vec<_>) = each.unzip();
-        *route = words.concat();
-        regions.concat()
-    });
-    sorted.concat()
+    let sorted = each(sets_of(layer), &|set| partition.sort(carrier, set));
+    let (routes, regions): (Vec<_>, Vec<_>) = sorted.into_iter().unzip();
+    continue_with(routes_of(layer), routes);
+    regions.concat()
 }
 
 /// Has each open set in turn enter the cell with that number. Returns the sets by cell.
-pub fn land(layer: &mut Layer, mut numbers: impl Iterator<Item = usize>) -> Vec<(usize, Vec<Set>)> {
+pub fn land(layer: &mut Layer, numbers: &[usize]) -> Vec<(usize, Vec<Set>)> {
     let mut landed = BTreeMap::<usize, Vec<Set>>::new();
-    for word in layer.iter_mut().flat_map(|it| &mut it.2).filter(|it| matches!(it, Word::Open(_))) {
-        let number = numbers.next().expect("each set has a cell");
-        if let Word::Open(set) = std::mem::replace(word, Word::Enter(number, Arc::default())) {
-            landed.entry(number).or_default().push(Arc::unwrap_or_clone(set));
-        }
+    let entries = numbers.iter().map(|number| vec![Word::Enter(*number, Arc::default())]);
+    for (number, set) in numbers.iter().zip(continue_with(routes_of(layer), entries)) {
+        landed.entry(*number).or_default().push(Arc::unwrap_or_clone(set));
     }
     landed.into_iter().collect()
 }
 
-pub fn keep(cells: &mut Cells, layer: Layer) {
-    cells.extend(layer.into_iter().map(|(number, cell, route)| (number, (cell, route))));
-}
-
 /// The start's route, and all cells.
 pub fn finished(mut cells: Cells, last: Layer) -> (Route, Cells) {
-    keep(&mut cells, last);
+    cells.extend(last);
     (cells.remove(&START).expect("the start is there").1, cells)
 }

@@ -27,7 +27,6 @@ mod rounds;
 mod route;
 mod starts;
 mod stem;
-mod stepping;
 mod tree;
 mod tubes;
 
@@ -38,6 +37,7 @@ use opacert_model::{Flow, Query};
 use self::carrier::{Carrier, Decide, Memory};
 use self::guide::Guide;
 use self::rounds::Rounds;
+use self::route::Cells;
 pub use self::route::moves_in;
 use self::tubes::Sieve;
 use crate::threads::in_pool;
@@ -126,12 +126,8 @@ impl Begun {
 
 /// `obstacle` is what no more work would get past.
 fn undecided(budget: &Budget, obstacle: Option<String>) -> Outcome {
-    Outcome::Undecided(match obstacle {
-        _ if budget.stop.is_cancelled() => Reason::Cancelled,
-        _ if budget.is_due() => Reason::Deadline,
-        Some(obstacle) => Reason::Recurrence(obstacle),
-        None => Reason::Nodes,
-    })
+    let otherwise = obstacle.map_or(Reason::Nodes, Reason::Recurrence);
+    Outcome::Undecided(Reason::to_stop(budget).unwrap_or(otherwise))
 }
 
 /// `decide` settles the ordinary queries that serve as lemmas.
@@ -149,16 +145,17 @@ pub(crate) fn derive(
         };
     let Begun { memory, faces, within, method } = &mut **begun;
     let carrier = Carrier::new(flow, budget, decide, memory);
-    let written = |(route, cells)| route::written(&route, &cells);
     let found = in_pool(budget.threads, || match method {
-        Method::Rounds(rounds) => rounds.go_on(&carrier).map(written).map(Ok),
-        Method::Sieve(sieve) => Some(sieve.go_on(&carrier, query)?.map(written)),
+        Method::Rounds(rounds) => rounds.go_on(&carrier).map(Ok),
+        Method::Sieve(sieve) => sieve.go_on(&carrier, query),
         Method::Decoys => {
-            decoys::moves(&carrier, &carrier.stepper.start(faces)?, progress.guide.as_ref()).map(Ok)
+            let route =
+                decoys::route(&carrier, carrier.stepper.start(faces)?, progress.guide.as_ref())?;
+            Some(Ok((route, Cells::new())))
         }
     });
     let moves = match found.flatten() {
-        Some(Ok(moves)) => moves,
+        Some(Ok((route, cells))) => route::written(&route, &cells),
         Some(Err(run)) => return Outcome::Refuted(run),
         None => return undecided(budget, method.obstacle()),
     };

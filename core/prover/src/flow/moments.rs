@@ -1,11 +1,13 @@
 //! How some sets are spread, and how the plant will magnify each direction, in states and gaps.
 
+use std::ops::Range;
+
 use nalgebra::{DMatrix, DVector};
 use opacert_kernel::flow::Set;
+use opacert_numeric::Tape;
 
 use super::carrier::Carrier;
 use super::numbers::{centre, matrix, slopes, width};
-use super::stepping::Stepping;
 
 /// No direction is taken to be thinner than this share of the states in it.
 const THINNEST: f64 = 0.01;
@@ -68,21 +70,19 @@ impl Carrier<'_> {
         first: usize,
         steps: usize,
     ) -> DMatrix<f64> {
-        let (states, mut stepping) = (self.flow.states, Stepping::new(self));
-        let mut nudged: Vec<Option<DVector<f64>>> = (0..=states)
-            .map(|state| {
-                Some(
-                    from + DVector::from_fn(states, |it, _| {
-                        if it == state { NUDGE * sizes[it] } else { 0.0 }
-                    }),
-                )
-            })
-            .collect();
+        let states = self.flow.states;
+        let mut tape = Tape::new(&self.flow.graph, self.flow.step.next.iter().map(|it| it.0));
+        // One point for each state, and last the plain one.
+        let mut nudged = vec![Some(from.clone()); states + 1];
+        for (state, point) in nudged[..states].iter_mut().flatten().enumerate() {
+            point[state] += NUDGE * sizes[state];
+        }
         let (mut sum, mut taken) = (DMatrix::identity(states, states) * 1e-6, 0);
         for until in (0..LOOKS).rev().map(|look| steps.div_ceil(1 << look)) {
             for point in &mut nudged {
-                *point =
-                    point.as_ref().and_then(|it| stepping.after(it, first + taken..first + until));
+                *point = point
+                    .as_ref()
+                    .and_then(|it| self.after(&mut tape, it, first + taken..first + until));
             }
             taken = until;
             let transition =
@@ -96,5 +96,29 @@ impl Carrier<'_> {
         }
         self.spend_in_floats((states + 1) * steps);
         sum
+    }
+
+    /// Where so many steps lead with each input held in the middle of its range. `None` if that is out of bounds.
+    fn after(
+        &self,
+        tape: &mut Tape,
+        from: &DVector<f64>,
+        steps: Range<usize>,
+    ) -> Option<DVector<f64>> {
+        let flow = self.flow;
+        let twin = |state: usize| state.checked_sub(flow.drawn);
+        let states = (0..flow.states).map(|it| from[it] + twin(it).map_or(0.0, |twin| from[twin]));
+        let ranges: Vec<_> = flow.variables.iter().map(|it| it.range.to_f64()).collect();
+        let inputs = ranges[flow.states..].iter().map(|(lower, upper)| lower.midpoint(*upper));
+        let mut point: Vec<f64> = states.chain(inputs).collect();
+        for step in steps {
+            point[ranges.len() - 1] = step as f64;
+            tape.run(&point);
+            point.iter_mut().zip(tape.values()).for_each(|(own, next)| *own = next);
+        }
+        let mut states = point.iter().zip(&ranges).take(flow.states);
+        states.all(|(at, (lower, upper))| at.is_finite() && lower <= at && at <= upper).then(|| {
+            DVector::from_fn(flow.states, |it, _| point[it] - twin(it).map_or(0.0, |it| point[it]))
+        })
     }
 }

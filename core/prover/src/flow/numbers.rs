@@ -21,6 +21,11 @@ pub fn width(span: Span) -> f64 {
     (upper - lower) as f64 * 2f64.powi(exponent)
 }
 
+/// The least and the greatest value of a state in some sets.
+pub fn extent(sets: &[&Set], state: usize) -> Option<(f64, f64)> {
+    sets.iter().map(|it| it.values()[state].range).reduce(Span::hull).map(ends)
+}
+
 pub fn slopes(form: &Form) -> impl Iterator<Item = f64> {
     let (_, slopes, exponent) = form.parts();
     let unit = 2f64.powi(exponent);

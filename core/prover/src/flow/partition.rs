@@ -1,6 +1,6 @@
 //! A division of the states into boxes, by a tree of cuts.
 
-use opacert_kernel::flow::{Face, Set, Span};
+use opacert_kernel::flow::{Set, Span};
 
 use super::carrier::Carrier;
 use super::numbers::{ends, middle, near};
@@ -119,13 +119,12 @@ impl Partition {
 /// `None` if the set is empty.
 fn bounds(carrier: &Carrier, set: &Set) -> Option<Bounds> {
     let (states, drawn) = (carrier.flow.states, carrier.flow.drawn);
-    let gap = |state: usize| {
-        let others = vec![(Span::ONE, state - drawn)];
-        let (lower, upper) = ends(Face { state, others, range: Span::ZERO }.range_over(set)?);
+    let gaps = carrier.coordinates().skip(drawn).map(|gap| {
+        let (lower, upper) = ends(gap.range_over(set)?);
         Some((0.0, upper.max(-lower)))
-    };
+    });
     carrier.spend(set, 3 * states);
-    (0..states).map(|it| set.range_of(it).map(ends)).chain((drawn..states).map(gap)).collect()
+    (0..states).map(|it| set.range_of(it).map(ends)).chain(gaps).collect()
 }
 
 fn best_cut(carrier: &Carrier, whole: &Bounds, region: &Bounds) -> Option<Cut> {

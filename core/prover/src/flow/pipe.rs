@@ -78,6 +78,11 @@ impl Pipe {
         Self { words, set, samples, moves: 0, asides, has_entered: false, first_open: None }
     }
 
+    /// One that has ended by that route.
+    pub fn ended(set: Set, words: Route) -> Self {
+        Self { words, set: None, samples: Vec::new(), ..Self::new(set) }
+    }
+
     /// Its latest set, with the number of moves that it has made.
     pub fn latest(&self) -> Option<(usize, &Arc<Set>)> {
         Some((self.moves, self.set.as_ref()?))
@@ -144,7 +149,7 @@ impl Pipe {
             if home.cell.grace == 0 {
                 return self.end(entry);
             }
-            self.words.extend([Word::Fork(Fork::Ahead(home.cell.grace)), entry]);
+            self.words.extend([Word::Ahead(home.cell.grace), entry]);
             [set, _] = set.by_duties(home.cell.grace);
             self.has_entered = true;
         }

@@ -1,6 +1,7 @@
 //! What becomes of a set, and the text of a whole derivation.
 
-use std::fmt::{self, Display, Write};
+use std::collections::BTreeMap;
+use std::fmt::Write;
 use std::sync::{Arc, Weak};
 
 use opacert_kernel::Derivation;
@@ -16,6 +17,10 @@ pub type Route = Vec<Word>;
 pub enum Word {
     Step,
     Fork(Fork),
+    /// It goes on as a set for what the next move requires, and one for the rest.
+    Aside,
+    /// It goes on as a set for what is required after so many moves, and one for those.
+    Ahead(usize),
     /// From here on it keeps so many symbols.
     Keep(usize),
     /// From here on its steps are taken to second order, or not.
@@ -42,10 +47,6 @@ pub enum Fork {
     Halve(usize),
     /// By the truth of a switch.
     Case(usize),
-    /// Into a set for what the next move requires, and one for the rest.
-    Aside,
-    /// Into a set for what is required after so many moves, and one for those.
-    Ahead(usize),
 }
 
 impl Fork {
@@ -54,23 +55,6 @@ impl Fork {
             Self::Cut(variable, at) => set.cut(variable, at),
             Self::Halve(symbol) => set.halves(symbol).map(Some),
             Self::Case(switch) => set.by_cases(switch).map(Some),
-            Self::Aside => set.by_duties(1).map(Some),
-            Self::Ahead(moves) => {
-                let [now, later] = set.by_duties(moves);
-                [Some(later), Some(now)]
-            }
-        }
-    }
-}
-
-impl Display for Fork {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Cut(variable, at) => write!(formatter, "cut:{variable}:{}", Written(*at)),
-            Self::Halve(symbol) => write!(formatter, "halve:{symbol}"),
-            Self::Case(switch) => write!(formatter, "case:{switch}"),
-            Self::Aside => write!(formatter, "aside:1"),
-            Self::Ahead(moves) => write!(formatter, "ahead:{moves}"),
         }
     }
 }
@@ -85,18 +69,35 @@ pub fn open_sets<'a>(routes: impl IntoIterator<Item = &'a Route>) -> Vec<&'a Set
     words.filter_map(|word| if let Word::Open(set) = word { Some(&**set) } else { None }).collect()
 }
 
-/// A route to so many moves past that step, with its sets left open at the step itself. The rest of it answers
+/// Puts the next of the continuations in the place of each open set, and returns those sets.
+pub fn continue_with<'a>(
+    routes: impl IntoIterator<Item = &'a mut Route>,
+    continuations: impl IntoIterator<Item = Route>,
+) -> Vec<Arc<Set>> {
+    let (mut continuations, mut sets) = (continuations.into_iter(), Vec::new());
+    for route in routes {
+        for word in std::mem::take(route) {
+            if let Word::Open(set) = word {
+                sets.push(set);
+                route.extend(continuations.next().expect("each set has one"));
+            } else {
+                route.push(word);
+            }
+        }
+    }
+    sets
+}
+
+/// A route to that step, with its sets left open so many moves earlier. The rest of it answers
 /// for those moves, so the sets have them as a grace.
-pub fn opened_earlier(route: Route, step: usize, grace: usize) -> Route {
+pub fn opened_earlier(route: Route, until: usize, grace: usize) -> Route {
     let mut words = Route::new();
     for word in route {
         match word {
             Word::Mark(set) => {
-                let set = set.upgrade().filter(|set| set.step() == Some(step));
-                words.extend(
-                    set.into_iter()
-                        .flat_map(|set| [Word::Fork(Fork::Ahead(grace)), Word::Open(set)]),
-                );
+                if let Some(set) = set.upgrade().filter(|set| set.step() == Some(until - grace)) {
+                    words.extend([Word::Ahead(grace), Word::Open(set)]);
+                }
             }
             Word::Open(_) => words.push(Word::Done),
             word => words.push(word),
@@ -106,7 +107,7 @@ pub fn opened_earlier(route: Route, step: usize, grace: usize) -> Route {
 }
 
 /// Cells with their routes, by their numbers.
-pub type Cells = FxHashMap<usize, (Arc<Cell>, Route)>;
+pub type Cells = BTreeMap<usize, (Arc<Cell>, Route)>;
 
 /// The lines about the start's route, and about the cells that it leads to.
 pub fn written(start: &Route, cells: &Cells) -> String {
@@ -119,7 +120,13 @@ pub fn written(start: &Route, cells: &Cells) -> String {
         for run in alike.flat_map(|run| run.chunks(MOST_STEPS)) {
             _ = match run[0] {
                 Word::Step => write!(text, " step:{}", run.len()),
-                Word::Fork(fork) => write!(text, " {fork}"),
+                Word::Fork(Fork::Cut(variable, at)) => {
+                    write!(text, " cut:{variable}:{}", Written(*at))
+                }
+                Word::Fork(Fork::Halve(symbol)) => write!(text, " halve:{symbol}"),
+                Word::Fork(Fork::Case(switch)) => write!(text, " case:{switch}"),
+                Word::Aside => write!(text, " aside:1"),
+                Word::Ahead(moves) => write!(text, " ahead:{moves}"),
                 Word::Keep(symbols) => write!(text, " keep:{symbols}"),
                 Word::Order(is_quadratic) => write!(text, " order:{}", 1 + u8::from(*is_quadratic)),
                 Word::Trail(moves) => write!(text, " trail:{moves}"),
@@ -132,11 +139,8 @@ pub fn written(start: &Route, cells: &Cells) -> String {
                         order.push(*cell);
                         order.len() - 1
                     });
-                    write!(
-                        text,
-                        " enter:{place}{}",
-                        spares.iter().map(written_spare).collect::<String>()
-                    )
+                    let spares: String = spares.iter().map(written_spare).collect();
+                    write!(text, " enter:{place}{spares}")
                 }
             };
         }
@@ -147,10 +151,8 @@ pub fn written(start: &Route, cells: &Cells) -> String {
         (route, finished) = (next, finished + 1);
         _ = writeln!(text, "cell {} {} {} {}", cell.step, cell.grace, cell.spares, cell.loose);
         if !cell.tubes.is_empty() {
-            text.extend(
-                ["tubes".into()].into_iter().chain(cell.tubes.iter().map(|it| format!(" {it}"))),
-            );
-            text += "\n";
+            let tubes: String = cell.tubes.iter().map(|it| format!(" {it}")).collect();
+            _ = writeln!(text, "tubes{tubes}");
         }
         cell.axes.iter().for_each(|axis| _ = writeln!(text, "axis{}", multiples(axis, ' ')));
         for face in &cell.faces {

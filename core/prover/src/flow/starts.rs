@@ -91,8 +91,6 @@ fn ties(flow: &Flow, points: &[Vec<f64>]) -> Vec<Vec<(Span, usize)>> {
         DMatrix::from_fn(points.len(), flow.drawn, |point, at| points[point][at] - points[0][at]);
     let mean = away.row_mean();
     let moments = away.tr_mul(&away) / points.len() as f64 - mean.tr_mul(&mean);
-    let moments: Vec<Vec<f64>> =
-        moments.row_iter().map(|it| it.iter().copied().collect()).collect();
     let mut ties = regressions(&moments, &Vec::from_iter(0..flow.drawn));
     for (state, others) in ties.iter_mut().enumerate() {
         let [plain, leaning] =

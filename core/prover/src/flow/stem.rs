@@ -43,8 +43,6 @@ pub struct Stem {
     pipes: Forks<Pipe>,
     /// The step at which it failed without a trail.
     failed_at: Option<usize>,
-    /// A route that leaves nothing open, which has taken the place of its pipes.
-    closed: Option<Route>,
 }
 
 /// Why a stem's pipes have stopped short.
@@ -73,21 +71,19 @@ impl Task<'_> {
 impl Stem {
     pub fn new(root: Set, halvings: usize) -> Self {
         let pipes = Forks::Leaf(Pipe::new(root.clone()));
-        Self { pipes, root, halvings, failed_at: None, closed: None }
+        Self { pipes, root, halvings, failed_at: None }
     }
 
     pub fn route(&self) -> Route {
-        self.closed.clone().unwrap_or_else(|| self.pipes.route(&Pipe::route))
+        self.pipes.route(&Pipe::route)
     }
 
+    /// A route that leaves nothing open takes the place of its pipes.
     pub fn close(&mut self, route: Route) {
-        *self = Self { closed: Some(route), ..Self::new(self.root.clone(), self.halvings) };
+        self.pipes = Forks::Leaf(Pipe::ended(self.root.clone(), route));
     }
 
     pub fn extend(&mut self, task: Task) -> Result<Split<Self>, Shortfall> {
-        if self.closed.is_some() {
-            return Ok(None);
-        }
         let asides = (ASIDES.0 + self.halvings / 2).min(ASIDES.1);
         let (step, symbol, unmet) = match self.carry(task, asides, true) {
             Ok(()) => return Ok(None),
@@ -175,11 +171,8 @@ impl Stem {
         loop {
             let (until, keeps, trail) = (task.goal.until, corner.keeps, corner.trail());
             let goal = Goal { until: until.min(step + step / 2 + 2), ..task.goal };
-            let failed = match Self::new(corner.clone(), 0).carry(
-                Task { goal, mark: u64::MAX, ..task },
-                ASIDES.1,
-                false,
-            ) {
+            let task = Task { goal, mark: u64::MAX, ..task };
+            let failed = match Self::new(corner.clone(), 0).carry(task, ASIDES.1, false) {
                 Ok(()) => return Ok(keeping(self.root.clone(), keeps).with_trail(trail)),
                 Err(Trouble::Interrupted) => return Err(Shortfall::Work),
                 Err(Trouble::Failed(failed, ..)) => failed,

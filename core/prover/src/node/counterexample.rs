@@ -125,10 +125,8 @@ impl Node<'_> {
         let mut variables: Vec<Rational> = ranges
             .map(|it| it.lower.clone().unwrap_or_else(|| it.nearest(Rational::ZERO)))
             .collect();
-        for (atom, value) in self.atoms.list.iter().zip(columns) {
-            if let Kind::Variable(index) = *atom.kind {
-                variables[index] = value.clone();
-            }
+        for (column, index) in self.atoms.variables().filter(|it| it.0 < columns.len()) {
+            variables[index] = columns[column].clone();
         }
         let mut values = Values { table: self.table, variables, known: FxHashMap::default() };
         for (term, value) in self.solved.iter().rev() {

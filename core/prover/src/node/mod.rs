@@ -114,6 +114,12 @@ impl<'a> Node<'a> {
         }
     }
 
+    /// One at the same place in the search, with only these facts.
+    fn afresh(&self, incoming: Vec<Given>) -> Self {
+        let (solved, stages) = (self.solved.clone(), self.stages);
+        Self { solved, stages, ..Self::of(self.query, self.table, self.depth, incoming) }
+    }
+
     /// Goes one level deeper.
     pub fn assume(&mut self, statement: Statement, role: Role) -> Fact {
         self.depth += 1;
@@ -193,15 +199,10 @@ impl<'a> Node<'a> {
         let disjunctions = choices.chain(self.goal.take()).chain(new.disjunctions.iter().cloned());
         let facts =
             rows.into_iter().chain(disjunctions.filter(|given| given.role != Role::Definition));
-        self.incoming = rewritten(self.table, &solutions, facts.collect());
-        Arc::make_mut(&mut self.solved)
-            .extend(solutions.into_iter().map(|solution| (solution.term, solution.value)));
-        self.rows = Arc::default();
-        self.waiting.clear();
-        self.deep = DeepRows::default();
-        self.atoms = Atoms::new(self.table, self.depth + 1);
-        self.algebra = Algebra::default();
-        self.history = History::default();
+        let incoming = rewritten(self.table, &solutions, facts.collect());
+        Arc::make_mut(&mut self.solved).extend(solutions.into_iter().map(|it| (it.term, it.value)));
+        let (chosen, premises) = (self.chosen.clone(), self.premises.take());
+        *self = Self { chosen, premises, ..self.afresh(incoming) };
         true
     }
 

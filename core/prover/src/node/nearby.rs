@@ -30,10 +30,6 @@ impl Node<'_> {
         let premises = self.premises.take()?;
         let own = Some(variables(self.table, case)).filter(|own| own.len() <= MOST_VARIABLES)?;
         let incoming = [premises.near(own.into_iter().collect()), self.incoming.clone()].concat();
-        Some(Self {
-            solved: self.solved.clone(),
-            stages: self.stages,
-            ..Self::of(self.query, self.table, self.depth, incoming)
-        })
+        Some(self.afresh(incoming))
     }
 }

@@ -4,8 +4,8 @@ use super::{Flaw, Node};
 use crate::algebra::Pool;
 use crate::atoms::Kind;
 use crate::fact::Fact;
-use crate::outcome::Reason;
-use crate::relaxation::{Optimum, Snap};
+use crate::outcome::Stop;
+use crate::relaxation::Optimum;
 
 const PRODUCTS_PER_ROUND: usize = 8;
 const MAX_ROUNDS: usize = 40;
@@ -37,7 +37,7 @@ impl Node<'_> {
         &mut self,
         before: &Optimum,
         flaws: &[Flaw],
-        stop: &dyn Fn() -> Option<Reason>,
+        stop: Stop,
     ) -> Result<Option<Optimum>, Fact> {
         self.incoming = self.algebra.power_definitions(&self.atoms);
         if !self.incoming.is_empty() {
@@ -86,10 +86,7 @@ impl Node<'_> {
             |column: &usize| self.atoms.factors(*column).iter().any(|it| factors.contains(it));
         let twins = self.atoms.twins.iter().filter(|twin| twin.arguments.is_none());
         let twins = twins.filter(|twin| twin.columns.iter().any(is_relevant));
-        let mut seen = Vec::new();
-        for gap in twins.map(|twin| twin.gap).collect::<Vec<_>>() {
-            self.tighten_span(gap, Snap::ShortDecimal, &mut seen)?;
-        }
+        self.tighten_spans(twins.map(|twin| twin.gap).collect())?;
         Ok(self.algebra.pool(&self.atoms, &factors))
     }
 }

@@ -3,7 +3,7 @@
 use super::{End, Flaw, Node, Split};
 use crate::fact::Fact;
 use crate::givens::Role;
-use crate::outcome::Reason;
+use crate::outcome::{Reason, Stop};
 use crate::relaxation::{Optimum, Origin};
 use crate::sweep::by_the_corner;
 use crate::tuning::MAX_COLUMNS;
@@ -16,8 +16,7 @@ const MAX_CUT_ROUNDS: usize = 40;
 const MAX_IDLE_CUTS: usize = 60;
 
 impl Node<'_> {
-    /// `stop` says when the budget has run out.
-    pub fn examine(&mut self, stop: &dyn Fn() -> Option<Reason>) -> Result<Split, End> {
+    pub fn examine(&mut self, stop: Stop) -> Result<Split, End> {
         let mut rounds = 0;
         let mut last_violation = f64::INFINITY;
         let mut shrinkage = 1.0;
@@ -89,7 +88,7 @@ impl Node<'_> {
     }
 
     /// Solves, and adds tangents for as long as they help.
-    fn solve_with_cuts(&mut self, stop: &dyn Fn() -> Option<Reason>) -> Result<Optimum, Fact> {
+    fn solve_with_cuts(&mut self, stop: Stop) -> Result<Optimum, Fact> {
         let mut optimum = self.atoms.relaxation.solve()?;
         for round in (0..MAX_CUT_ROUNDS).take_while(|_| stop().is_none()) {
             let nonlinear =

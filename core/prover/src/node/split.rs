@@ -130,11 +130,9 @@ impl Node<'_> {
             return self.choices.iter().position(is_goal).filter(|_| optimum.violation == 0.0);
         }
         // A term inside an `if` or an alternative may not matter, so those are split first.
-        let mut is_needed = vec![false; self.atoms.list.len()];
         let column_of = |term| self.atoms.relaxation.column_of(term);
         let columns = self.rows.iter().flat_map(|row| row.fact.terms()).filter_map(column_of);
-        columns.for_each(|column| is_needed[column] = true);
-        self.atoms.mark_upstream(&mut is_needed);
+        let is_needed = self.atoms.upstream(columns);
         let matters =
             |choice: &Choice| choice.defines.and_then(column_of).is_none_or(|it| is_needed[it]);
         let needed = broken.iter().copied().filter(|place| matters(&self.choices[*place]));

@@ -5,12 +5,11 @@ use std::sync::Arc;
 use opacert_kernel::{Linear, Term};
 
 use super::{End, Node, Split};
-use crate::atoms::{Atoms, Kind};
-use crate::fact::{Fact, SIDES};
+use crate::atoms::Atoms;
+use crate::fact::Fact;
 use crate::givens::{Given, Givens, Role};
-use crate::outcome::Reason;
-use crate::relaxation::Snap;
-use crate::sweep::{Copies, Stop, Sweep};
+use crate::outcome::{Reason, Stop};
+use crate::sweep::{Copies, Sweep, refute_at_the_corner};
 
 /// A sweep is made afresh once a variable's range has shrunk to this share.
 const SHRUNK: f64 = 0.8;
@@ -109,9 +108,7 @@ impl<'a> Node<'a> {
     fn try_the_corner(&self, stop: Stop) -> Result<(), Fact> {
         let is_tight =
             |goal: &&Fact| self.deep.sweep().is_some_and(|it| it.is_tight_at_the_corner(goal));
-        let refuted = |goal| {
-            Sweep::new(self.variables()?, Copies::default(), &[]).refute_at_the_corner(goal, stop)
-        };
+        let refuted = |goal| refute_at_the_corner(self.variables()?, goal, stop);
         self.deep.goals().find(is_tight).and_then(refuted).map_or(Ok(()), Err)
     }
 
@@ -137,9 +134,7 @@ impl<'a> Node<'a> {
         for (pair, span) in &self.deep.gaps {
             let gap =
                 atoms.relaxation.add_span(spans[*span].form.exact.clone()).ok_or_else(gives_up)?;
-            for (side, bound) in SIDES.into_iter().zip(&spans[*span].bounds) {
-                atoms.relaxation.improve(gap, side, bound.clone());
-            }
+            atoms.relaxation.improve_both(gap, spans[*span].bounds.clone());
             gaps.push((*pair, gap));
         }
         self.deep.sweep = Some(Arc::new(Sweep::new(atoms, self.deep.copies.clone(), &gaps).into()));
@@ -149,15 +144,10 @@ impl<'a> Node<'a> {
         Ok(())
     }
 
-    fn variable_columns(&self) -> impl Iterator<Item = usize> {
-        (0..self.atoms.list.len())
-            .filter(|it| matches!(*self.atoms.list[*it].kind, Kind::Variable(_)))
-    }
-
     /// New columns for the variables alone, in their present ranges.
     fn variables(&self) -> Option<Atoms<'a>> {
         let mut atoms = Atoms::new(self.table, self.depth + 1);
-        for column in self.variable_columns() {
+        for (column, _) in self.atoms.variables() {
             self.atoms.relaxation.column(column).facts().iter().for_each(|bound| atoms.hint(bound));
             atoms.activate(self.atoms.relaxation.term(column))?;
         }
@@ -165,7 +155,7 @@ impl<'a> Node<'a> {
     }
 
     fn add_leaves(&mut self) {
-        for column in Vec::from_iter(self.variable_columns()) {
+        for (column, _) in Vec::from_iter(self.atoms.variables()) {
             let (relaxation, deep) = (&mut self.atoms.relaxation, &mut self.deep);
             let term = relaxation.term(column);
             deep.leaves.push((relaxation.span_of(column), 0.0));
@@ -179,8 +169,6 @@ impl<'a> Node<'a> {
     }
 
     fn narrow_leaves(&mut self) -> Result<(), Fact> {
-        let mut seen = Vec::new();
-        let mut spans = self.deep.leaves.clone().into_iter();
-        spans.try_for_each(|(span, _)| self.tighten_span(span, Snap::ShortDecimal, &mut seen))
+        self.tighten_spans(self.deep.leaves.iter().map(|it| it.0).collect())
     }
 }

@@ -5,7 +5,7 @@ use opacert_model::Obligation;
 use super::{Flaw, Node};
 use crate::atoms::Kind;
 use crate::fact::{Fact, SIDES, sign_of};
-use crate::outcome::Reason;
+use crate::outcome::Stop;
 use crate::relaxation::{Optimum, Snap};
 use crate::tuning::WORTHWHILE_GAIN;
 
@@ -35,7 +35,7 @@ impl Node<'_> {
         &mut self,
         optimum: &Optimum,
         flaws: &[Flaw],
-        stop: &dyn Fn() -> Option<Reason>,
+        stop: Stop,
     ) -> Result<f64, Fact> {
         let columns = self.columns_to_tighten(optimum, flaws);
         self.pair_curves(&columns, &optimum.point);
@@ -80,9 +80,7 @@ impl Node<'_> {
 
     /// The columns and all that their values are made from.
     fn with_upstream(&self, columns: Vec<usize>) -> Vec<usize> {
-        let mut is_wanted = vec![false; self.atoms.list.len()];
-        columns.into_iter().for_each(|column| is_wanted[column] = true);
-        self.atoms.mark_upstream(&mut is_wanted);
+        let is_wanted = self.atoms.upstream(columns);
         (0..is_wanted.len()).filter(|column| is_wanted[*column]).collect()
     }
 
@@ -109,11 +107,8 @@ impl Node<'_> {
             rayon_core::join(|| self.sweep(half(0), sweep), || copy.sweep(half(1), &mut other));
         first.and(second)?;
         for (span, _) in &other.spans[spans..] {
-            for (side, bound) in
-                SIDES.into_iter().zip(copy.atoms.relaxation.spans[*span].bounds.clone())
-            {
-                self.atoms.relaxation.improve(*span, side, bound);
-            }
+            let bounds = copy.atoms.relaxation.spans[*span].bounds.clone();
+            self.atoms.relaxation.improve_both(*span, bounds);
         }
         half(1).for_each(|column| self.atoms.renew(*column));
         sweep.seen.extend(other.seen.drain(points..));
@@ -147,7 +142,12 @@ impl Node<'_> {
         Ok(())
     }
 
-    pub(super) fn tighten_span(
+    pub(super) fn tighten_spans(&mut self, spans: Vec<usize>) -> Result<(), Fact> {
+        let mut seen = Vec::new();
+        spans.into_iter().try_for_each(|it| self.tighten_span(it, Snap::ShortDecimal, &mut seen))
+    }
+
+    fn tighten_span(
         &mut self,
         index: usize,
         snap: Snap,

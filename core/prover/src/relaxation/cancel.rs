@@ -20,16 +20,18 @@ impl Relaxation {
 
     /// If it `substitutes`, each term is first replaced by a row that bounds it by its parts, from the outermost inward.
     fn cancelling(&self, substitutes: bool) -> Option<Fact> {
-        let live = self.entries.iter().enumerate().filter(|(_, (_, is_live))| *is_live);
-        let live = live.map(|(index, (entry, _))| (index, entry));
-        let (first, goal) = live.clone().rfind(|(_, it)| it.origin == Origin::Given(Role::Goal))?;
-        let (mut weights, mut constant) = (vec![0.0; self.width()], goal.row.constant);
-        goal.row.weights.iter().for_each(|(column, weight)| weights[*column] += weight);
-        let mut support = vec![(first, 1.0)];
+        let (first, goal) = self.live().rfind(|(_, it)| it.origin == Origin::Given(Role::Goal))?;
+        let (mut weights, mut constant, mut support) = (vec![0.0; self.width()], 0.0, Vec::new());
+        let mut add = |weights: &mut [f64], index: usize, row: &Row, factor: f64| {
+            row.weights.iter().for_each(|(at, weight)| weights[*at] += factor * weight);
+            constant += factor * row.constant;
+            support.push((index, factor));
+        };
+        add(&mut weights, first, &goal.row, 1.0);
         let mut defining = vec![Vec::new(); if substitutes { self.width() } else { 0 }];
         let is_defining =
             |origin| matches!(origin, Origin::Envelope(_) | Origin::Given(Role::Definition));
-        for (index, entry) in live.clone().filter(|(_, it)| substitutes && is_defining(it.origin)) {
+        for (index, entry) in self.live().filter(|(_, it)| substitutes && is_defining(it.origin)) {
             if let Some(&(column, weight)) = entry.row.weights.iter().max_by_key(|it| it.0) {
                 defining[column].push((index, &entry.row, weight));
             }
@@ -43,18 +45,13 @@ impl Relaxation {
                 self.most_with(&weights, row, *factor) - self.most_with(&weights, row, 0.0)
             };
             if let Some((index, row, factor)) = allowed.min_by(|a, b| gain(a).total_cmp(&gain(b))) {
-                row.weights.iter().for_each(|(at, weight)| weights[*at] += factor * weight);
-                constant += factor * row.constant;
-                support.push((index, factor));
+                add(&mut weights, index, row, factor);
             }
         }
-        for (index, entry) in live.filter(|(_, entry)| entry.row.weights.len() <= SHORT_SUM) {
-            if let Some(factor) =
-                self.best_multiple(&weights, &entry.row).filter(|_| index != first)
-            {
-                entry.row.weights.iter().for_each(|(at, weight)| weights[*at] += factor * weight);
-                constant += factor * entry.row.constant;
-                support.push((index, factor));
+        let short = self.live().filter(|(_, entry)| entry.row.weights.len() <= SHORT_SUM);
+        for (index, entry) in short.filter(|it| it.0 != first) {
+            if let Some(factor) = self.best_multiple(&weights, &entry.row) {
+                add(&mut weights, index, &entry.row, factor);
             }
         }
         let most: f64 = weights.iter().enumerate().map(|(at, it)| self.most_of(at, *it)).sum();
@@ -81,13 +78,6 @@ impl Relaxation {
 
     fn most_of(&self, column: usize, weight: f64) -> f64 {
         let (lower, upper) = self.column(column).range();
-        weight
-            * if weight > 0.0 {
-                upper
-            } else if weight < 0.0 {
-                lower
-            } else {
-                0.0
-            }
+        weight * if weight > 0.0 { upper } else { lower }
     }
 }

@@ -26,3 +26,9 @@ pub struct Entry {
     /// Whether the program asks for a margin in it.
     pub is_strict: bool,
 }
+
+impl Entry {
+    pub fn facts(&self) -> impl Iterator<Item = &Fact> {
+        [&self.fact].into_iter().chain(&self.opposite)
+    }
+}

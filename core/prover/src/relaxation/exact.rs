@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use opacert_kernel::{Inequality, Linear};
 use opacert_lp::{Constraint, Row, Simplex, Status, solve_equations};
-use opacert_model::Rational;
+use opacert_model::{Interval, Rational};
 use opacert_numeric::decimal::{rounded, shortest};
 
 use super::Relaxation;
@@ -77,9 +77,7 @@ impl Relaxation {
     }
 
     pub fn solve_exactly(&self) -> Exact {
-        let live: Vec<usize> =
-            (0..self.entries.len()).filter(|index| self.entries[*index].1).collect();
-        self.solve_rows_exactly(&live)
+        self.solve_rows_exactly(&Vec::from_iter(self.live().map(|(index, _)| index)))
     }
 
     /// Maximises the margin of the strict rows among these, from the basis found in floats.
@@ -144,7 +142,7 @@ impl Relaxation {
             (0..self.columns.len()).map(|column| shortest(program.lp.value(column))).collect();
         let mut equations = Vec::new();
         for constraint in program.lp.basis() {
-            let (column, is_lower) = match *constraint {
+            match *constraint {
                 Constraint::Row(index) => {
                     let (mut row, entry) = (self.exact_row(index), &self.entries[index].0);
                     if entry.is_strict {
@@ -152,15 +150,13 @@ impl Relaxation {
                         row.constant -= shortest(rounded(margin, 10));
                     }
                     equations.push(row);
-                    continue;
                 }
-                Constraint::Lower(column) => (column, true),
-                Constraint::Upper(column) => (column, false),
-            };
-            if column < self.columns.len() {
-                let range = self.column(column).exact_range();
-                guess[column] = if is_lower { range.lower } else { range.upper };
-                equations.push(Row::equal_to_zero(vec![(column, Rational::ONE)], -&guess[column]));
+                Constraint::Lower(at) | Constraint::Upper(at) if at < self.width() => {
+                    let Interval { lower, upper } = self.column(at).exact_range();
+                    guess[at] = if *constraint == Constraint::Lower(at) { lower } else { upper };
+                    equations.push(Row::equal_to_zero(vec![(at, Rational::ONE)], -&guess[at]));
+                }
+                _ => {}
             }
         }
         Some(solve_equations(equations, guess))

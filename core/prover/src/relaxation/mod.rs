@@ -21,7 +21,7 @@ use rustc_hash::FxHashMap;
 pub use self::entry::{Entry, Origin};
 pub use self::exact::Exact;
 pub use self::solve::{Optimum, Snap};
-use crate::fact::{Fact, Form, Rule};
+use crate::fact::{Fact, Form, Rule, SIDES};
 use crate::givens::Role;
 
 /// No bound is as large as this, whose square is still a float.
@@ -120,6 +120,10 @@ impl Relaxation {
         self.columns[column].term
     }
 
+    pub fn terms(&self) -> impl Iterator<Item = Term> + Clone {
+        self.columns.iter().map(|column| column.term)
+    }
+
     pub fn span_of(&self, column: usize) -> usize {
         self.columns[column].span
     }
@@ -128,8 +132,18 @@ impl Relaxation {
         &self.spans[self.columns[column].span]
     }
 
-    pub fn entries(&self) -> impl Iterator<Item = &Arc<Entry>> {
-        self.entries.iter().filter(|(_, is_live)| *is_live).map(|(entry, _)| entry)
+    pub fn entries(&self) -> impl Iterator<Item = &Entry> {
+        self.live().map(|(_, entry)| entry)
+    }
+
+    /// Those that are still enforced, with their indices.
+    fn live(&self) -> impl DoubleEndedIterator<Item = (usize, &Entry)> {
+        let all = self.entries.iter().enumerate();
+        all.filter_map(|(index, (entry, is_live))| is_live.then_some((index, &**entry)))
+    }
+
+    pub fn goals(&self) -> impl Iterator<Item = &Entry> {
+        self.entries().filter(|it| it.origin == Origin::Given(Role::Goal))
     }
 
     /// The rows that tie a column to its parts.
@@ -221,6 +235,10 @@ impl Relaxation {
             program.lp.set_bounds(column, lower.min(upper), upper.max(lower));
         }
         true
+    }
+
+    pub fn improve_both(&mut self, span: usize, bounds: [Bound; 2]) {
+        SIDES.into_iter().zip(bounds).for_each(|(side, bound)| _ = self.improve(span, side, bound));
     }
 
     /// Adds an inequality, or an equality by its halves. `None` as for [`Self::row_of`], and

@@ -127,9 +127,9 @@ impl Relaxation {
             (-end(&span.bounds[0]), end(&span.bounds[1]))
         });
         let (mut cone, mut entries) = (Lp::new(&ends.collect::<Vec<_>>()), Vec::new());
-        for (index, (entry, is_live)) in self.entries.iter().enumerate() {
+        for (index, entry) in self.live() {
             let weights = of_cone(&entry.row);
-            if *is_live && !weights.is_empty() {
+            if !weights.is_empty() {
                 cone.add_row(&Row { weights, constant: 0.0, is_equality: entry.row.is_equality });
                 entries.push(index);
             }

@@ -75,8 +75,7 @@ impl Relaxation {
         for (index, multiplier) in support {
             let entry = &self.entries[index].0;
             if let Origin::Envelope(column) | Origin::Cut(column) = entry.origin {
-                let weight = entry.row.weights.iter().find(|(at, _)| *at == column);
-                leverage[column] += weight.map_or(0.0, |(_, weight)| (multiplier * weight).abs());
+                leverage[column] += (multiplier * entry.row.weight(column)).abs();
             }
         }
         for (constraint, multiplier) in program.lp.multipliers(NOISE) {

@@ -8,39 +8,37 @@ use opacert_kernel::rules::Side;
 use opacert_lp::Row;
 use opacert_model::Rational;
 
-use super::{Copies, MOST_VARIABLES, Stop, Sweep};
+use super::{Copies, MOST_VARIABLES, Sweep};
 use crate::atoms::{Atoms, Kind};
 use crate::fact::Fact;
-use crate::givens::Role;
-use crate::relaxation::{Origin, Span};
+use crate::outcome::Stop;
+use crate::relaxation::Span;
 
 /// A goal is tight where it is this near zero, as a share of its scale.
 const TIGHT: f64 = 1e-13;
 
 /// The contradiction, if a goal of the relaxation is tight at the corner and a sweep finds one.
 pub fn by_the_corner(atoms: &Atoms, stop: Stop) -> Option<Fact> {
-    let variables = atoms.list.iter().filter(|atom| matches!(*atom.kind, Kind::Variable(_)));
     let is_nonlinear = atoms.list.iter().any(|atom| atom.kind.is_nonlinear());
     let is_bounded = !atoms.relaxation.has_open_columns();
-    (is_nonlinear && is_bounded && variables.count() <= MOST_VARIABLES).then_some(())?;
+    (is_nonlinear && is_bounded && atoms.variables().count() <= MOST_VARIABLES).then_some(())?;
     let point = values(atoms);
-    let mut goals = atoms.relaxation.entries().filter(|it| it.origin == Origin::Given(Role::Goal));
-    let goal = goals.find(|goal| is_tight(atoms, &point, &goal.fact))?;
+    let goal = atoms.relaxation.goals().find(|goal| is_tight(atoms, &point, &goal.fact))?;
     // On a copy, so that a try in vain leaves the search as it was.
-    Sweep::new(atoms.clone(), Copies::default(), &[]).refute_at_the_corner(&goal.fact, stop)
+    refute_at_the_corner(atoms.clone(), &goal.fact, stop)
+}
+
+/// The contradiction, if a sweep from these columns finds one.
+pub fn refute_at_the_corner(atoms: Atoms, goal: &Fact, stop: Stop) -> Option<Fact> {
+    let mut sweep = Sweep { corner: Some(Vec::new()), ..Sweep::new(atoms, Copies::default(), &[]) };
+    let summary = sweep.summary(goal, stop)?;
+    sweep.atoms.relaxation.derive(Inequality::contradiction(), vec![(Rational::ONE, summary)])
 }
 
 impl Sweep<'_> {
     /// For a goal that has been summarised.
     pub fn is_tight_at_the_corner(&self, goal: &Fact) -> bool {
         is_tight(&self.atoms, &values(&self.atoms), goal)
-    }
-
-    /// The contradiction, if a sweep that has not begun finds one.
-    pub fn refute_at_the_corner(mut self, goal: &Fact, stop: Stop) -> Option<Fact> {
-        self.corner = Some(Vec::new());
-        let summary = self.summary(goal, stop)?;
-        self.atoms.relaxation.derive(Inequality::contradiction(), vec![(Rational::ONE, summary)])
     }
 
     /// The room in a row there, with what rounding may add: only a row about zeros has none.

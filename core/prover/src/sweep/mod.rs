@@ -14,17 +14,14 @@ use opacert_model::Rational;
 use rustc_hash::FxHashMap;
 
 pub use self::copies::Copies;
-pub use self::corner::by_the_corner;
+pub use self::corner::{by_the_corner, refute_at_the_corner};
 use crate::atoms::{Atoms, Kind};
 use crate::fact::{Fact, SIDES, side_of};
-use crate::outcome::Reason;
+use crate::outcome::Stop;
 use crate::relaxation::Span;
 
 /// Each form has a term for every variable.
 pub const MOST_VARIABLES: usize = 24;
-
-/// Says when the budget has run out.
-pub type Stop<'a> = &'a dyn Fn() -> Option<Reason>;
 
 /// A column, or the difference of two. It is made from earlier ones.
 struct Quantity {

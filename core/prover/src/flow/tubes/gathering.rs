@@ -5,13 +5,13 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use fastrand::Rng;
-use opacert_kernel::flow::{Cell, Set, Span};
+use opacert_kernel::flow::{Cell, Set};
 
 use super::groups::Groups;
 use super::sifting::Sifting;
 use crate::flow::carrier::each;
 use crate::flow::layer::{self, Layer, opening};
-use crate::flow::numbers::ends;
+use crate::flow::numbers::extent;
 use crate::flow::partition::{Bounds, Cut, Partition};
 
 /// The most regions, times the grain's square.
@@ -64,13 +64,13 @@ impl Sifting<'_> {
             number
         };
         let numbers = Vec::from_iter(regions.iter().zip(layer::sets_of(layer)).map(number));
-        let cells = each(layer::land(layer, numbers.into_iter()), &|(number, sets)| {
+        let cells = each(layer::land(layer, &numbers), &|(number, sets)| {
             (!carrier.is_due()).then_some(())?;
             let sets = Vec::from_iter(&sets);
             let faces = self.outlook.clone().faces(&self.bounds(&sets));
-            let cell = carrier.enclose_across(&sets, 0.0, true, faces)?;
+            let cell = carrier.enclose(&sets, 0.0, true, faces)?;
             let cell = Arc::new(Cell { tubes: tubes[&number].to_vec(), ..cell });
-            Some((number, cell.clone(), opening(carrier, carrier.stepper.open(&cell)?)))
+            Some((number, (cell.clone(), opening(carrier, carrier.stepper.open(&cell)?))))
         });
         cells.into_iter().collect()
     }
@@ -83,7 +83,6 @@ impl Sifting<'_> {
 
     /// The ranges of the states in some sets.
     fn bounds(&self, sets: &[&Set]) -> Bounds {
-        let hull = |at: usize| sets.iter().map(|it| it.values()[at].range).reduce(Span::hull);
-        (0..self.outlook.carrier.flow.states).filter_map(hull).map(ends).collect()
+        (0..self.outlook.carrier.flow.states).filter_map(|state| extent(sets, state)).collect()
     }
 }

@@ -21,7 +21,7 @@ use super::breach;
 use super::carrier::{Carrier, each};
 use super::centres::Centres;
 use super::layer::{self, Layer, START, opening};
-use super::route::{Cells, Route, Word};
+use super::route::{Cells, Route, continue_with};
 
 /// The first grain, its factor from one try to the next, and the last.
 const GRAIN: (f64, f64, f64) = (0.25, 0.7, 0.02);
@@ -74,7 +74,7 @@ impl Sieve {
             let at =
                 |step| Sifting { outlook: Outlook::new(carrier, centres, step), grain: *grain };
             if attempt.layer.is_empty() {
-                attempt.layer = vec![(START, Arc::default(), opening(carrier, start.clone()))];
+                attempt.layer.insert(START, (Arc::default(), opening(carrier, start.clone())));
                 attempt.sets = at(0).cut(&mut attempt.layer).len();
             }
             let sets = layer::sets_of(&attempt.layer);
@@ -114,15 +114,8 @@ impl Attempt {
             (words.load(Relaxed) < MOST_WORDS).then_some(()).ok_or(Halt::TooLong)?;
             sifting.moved(set).inspect(|route| _ = words.fetch_add(route.len(), Relaxed))
         });
-        let mut moved = moved.into_iter().collect::<Result<Vec<Route>, _>>()?.into_iter();
-        for (.., route) in &mut self.layer {
-            for word in take(route) {
-                match word {
-                    Word::Open(_) => route.extend(moved.next().expect("each set has moved")),
-                    word => route.push(word),
-                }
-            }
-        }
+        let moved: Vec<Route> = moved.into_iter().collect::<Result<_, _>>()?;
+        continue_with(layer::routes_of(&mut self.layer), moved);
         self.moves += 1;
         Ok(())
     }
@@ -131,7 +124,7 @@ impl Attempt {
         (self.cells.len() + self.layer.len() < MOST_CELLS).then_some(()).ok_or(Halt::TooLong)?;
         let mut ended = self.layer.clone();
         self.layer = sifting.next_layer(&mut ended).ok_or(Halt::Interrupted)?;
-        layer::keep(&mut self.cells, ended);
+        self.cells.extend(ended);
         (self.sets, self.moves) = (self.layer.len(), 0);
         Ok(())
     }
