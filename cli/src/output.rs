@@ -16,10 +16,11 @@ use std::{
 use opacert_engine::{
     Stop,
     output::{Folder, Notice, Writer, shareable_json},
-    record::{Record, why_stopped},
+    record::{Record, by_name, why_stopped},
 };
+use opacert_model::{Named, Rational};
 use opacert_outcome::{
-    ByName, Circumstances, Exact,
+    Circumstances,
     folder::{Asked, RESULT},
 };
 use serde_json::{Map, Value, json};
@@ -47,8 +48,8 @@ pub struct Reply {
     pub json: Value,
 }
 
-/// Makes the record of a command that was stopped, from the reason.
-pub type Fallback = Box<dyn Fn(&str) -> Record + Send>;
+/// Makes the record of a command that was stopped, from the values that were set and the reason.
+pub type Fallback = Box<dyn Fn(&[Named<Rational>], &str) -> Record + Send>;
 
 /// Whoever holds its lock may write files, and the program does not end meanwhile.
 #[derive(Default)]
@@ -59,7 +60,7 @@ pub struct Output {
     pub writer: Writer,
     pub asked: Asked,
     /// Those of `--set`.
-    pub values: ByName<Exact>,
+    pub values: Vec<Named<Rational>>,
     /// Only the commands that prove something have one.
     pub fallback: Option<Fallback>,
     pub deadline: Option<Instant>,
@@ -129,7 +130,7 @@ impl Output {
     pub fn conclude(&mut self) -> Map<String, Value> {
         self.answered = true;
         let shared = json!(self.circumstances()).as_object().cloned().unwrap_or_default();
-        [("values".into(), json!(self.values))].into_iter().chain(shared).collect()
+        [("values".into(), json!(by_name(&self.values)))].into_iter().chain(shared).collect()
     }
 
     pub fn reply(&mut self, reply: Reply) -> Result<Status, Error> {
@@ -178,7 +179,7 @@ impl Output {
     /// Delivers the command's fallback.
     pub fn give_up(&mut self, reason: &str) -> Result<Status, Error> {
         let Some(fallback) = &self.fallback else { return Err(Error::Undecided(reason.into())) };
-        let record = fallback(reason.trim_start_matches("error: "));
+        let record = fallback(&self.values, reason.trim_start_matches("error: "));
         self.claim_folder(false)?;
         self.deliver(record)
     }

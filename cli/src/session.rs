@@ -10,7 +10,7 @@ use opacert_abi::Kind;
 use opacert_engine::{
     Delta, Engine, Error, Question, Slips, Source, Stop,
     output::asked,
-    record::{Record, Recorder, by_name},
+    record::{Record, Recorder},
 };
 use opacert_host::{Folders, Host, Launcher};
 
@@ -31,8 +31,7 @@ pub struct Session {
     pub config: Arc<Config>,
     /// Due at `--timeout`, or on Ctrl-C or SIGTERM.
     pub stop: Stop<'static>,
-    /// Once the problem has been read, it knows the values that were set.
-    recorder: Arc<Mutex<Recorder>>,
+    recorder: Recorder,
     output: Arc<Mutex<Output>>,
 }
 
@@ -48,7 +47,7 @@ impl Session {
         let stop = Stop::new(started.checked_add(timeout), &INTERRUPTED);
         let out = solving.out.clone().or(config.out.clone());
         let settings = solving.over(config.settings.clone());
-        let recorder = Arc::new(Mutex::new(Recorder::new(started, settings.seed, out.is_some())));
+        let recorder = Recorder::new(started, settings.seed, out.is_some());
 
         let mut output = Output::default();
         (output.as_json, output.writer.force) = (common.json || config.json, common.force);
@@ -66,12 +65,14 @@ impl Session {
         self.output.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
+    /// Once the problem has been read, it knows the values that were set.
     pub fn recorder(&self) -> Recorder {
-        self.recorder.lock().unwrap_or_else(PoisonError::into_inner).clone()
+        self.recorder.with_values(&self.output().values)
     }
 
-    /// Refuses a plugin that is named and missing, with its line if the config file named it.
-    pub fn vet_settings(&self) -> Result<(), Error> {
+    /// Refuses a plugin that is named and missing, with its line if the config file named it. Then
+    /// it takes the `--out` folder, as [`Output::claim_folder`] does.
+    pub fn begin(&self, nested: bool) -> Result<(), Error> {
         use opacert_host::Error::{NotFound, Unavailable};
         let (file, used) = (&self.config.settings, self.engine.settings());
         for (kind, named, used) in [
@@ -86,7 +87,8 @@ impl Session {
                 }
             }
         }
-        self.engine.vet_settings(self.stop)
+        self.engine.vet_settings(self.stop)?;
+        self.output().claim_folder(nested)
     }
 
     /// Reads an input file, which the run will then refuse to overwrite.
@@ -106,9 +108,7 @@ impl Session {
             self.read(&problem.path)?
         };
         let source = source.with_values(&problem.set);
-        let recorder = self.recorder().with_values(&source.values);
-        *self.recorder.lock().unwrap_or_else(PoisonError::into_inner) = recorder;
-        self.output().values = by_name(&source.values);
+        self.output().values.clone_from(&source.values);
         Ok(source)
     }
 
@@ -142,8 +142,8 @@ impl Session {
     /// `fallback` must be quick.
     pub fn if_stopped(&self, fallback: impl Fn(&Recorder, &str) -> Record + Send + 'static) {
         let recorder = self.recorder.clone();
-        let now = move || recorder.lock().unwrap_or_else(PoisonError::into_inner).clone();
-        self.output().fallback = Some(Box::new(move |reason| fallback(&now(), reason)));
+        self.output().fallback =
+            Some(Box::new(move |values, reason| fallback(&recorder.with_values(values), reason)));
     }
 
     /// [`Self::if_stopped`] for a finding. A command calls it with each one, so that none is lost.

@@ -30,15 +30,14 @@ pub fn run(session: &Session, arguments: &Arguments) -> Result<Record, Error> {
     let (subject, any) = (&arguments.subject, Delta::IfAbsent(Rational::ONE));
     let delta = session.delta(subject).or(Some(&any));
     let question = session.load_for("bound", Slips::Refuse, &subject.file, delta)?;
-    session.vet_settings()?;
-    session.output().claim_folder(true)?;
+    session.begin(true)?;
     let mut watcher = |bracket: &Bracket| {
         hold(session, bracket);
         let so_far = session.recorder().bracket(bracket, Detail::Brief, "").outcome;
         if let Some(ends) = so_far.bracket() {
             console::log(&format!("[{:5.1} s] {}", so_far.seconds.0, ends.in_words()));
         }
-        session.recorder().survey_lifespan(&question);
+        bracket.ends().for_each(|end| end.question.survey_lifespan());
     };
     let precision = arguments.precision.clone().or(session.config.precision.clone());
     let bracket = session.engine.bound(&question, precision, &mut watcher, session.stop)?;

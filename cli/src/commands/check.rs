@@ -37,14 +37,13 @@ pub fn run(session: &Session, arguments: &Arguments) -> Result<Record, Error> {
     let (task, subject) = (format!("check {}", evidence.text), &arguments.subject);
     let question = session.load_for(&task, slips, &subject.file, session.delta(subject))?;
     let judgement = if let Some(path) = &arguments.proof {
-        engine.check_by_proof(&question, &evidence, Source::read_proof(path)?, stop)?
+        engine.replay(&question, &evidence, Source::read_proof(path)?, stop)?
     } else {
         if arguments.paper_conditions && question.read_evidence(&evidence)?.with_barrier().is_none()
         {
             return Err(bad_input("--paper-conditions needs a certificate with a barrier"));
         }
-        session.vet_settings()?;
-        session.output().claim_folder(false)?;
+        session.begin(false)?;
         let session = session.clone();
         engine.check(&question, &evidence, move |so_far| hold(&session, so_far), stop)?
     };
@@ -56,7 +55,7 @@ pub fn run(session: &Session, arguments: &Arguments) -> Result<Record, Error> {
         Evidence::Certificate(certificate) if arguments.paper_conditions => {
             // Those can overrun the deadline, and the first line must not change if they do.
             if judgement.assurance().is_some() {
-                session.recorder().survey_lifespan(question);
+                question.survey_lifespan();
             }
             Some(engine.paper_conditions(question, certificate, stop).unwrap_or_default())
         }

@@ -102,30 +102,27 @@ pub fn run(session: &Session, arguments: &Arguments) -> Result<Reply, Error> {
         vec![format!("wrote {} to {folder}, at {delta}", counted(files.len(), "file"))];
     let rows = files.iter().map(|file| [&file.name, &file.fidelity]);
     paragraphs.push(text::table(&["file", "numbers"], rows));
-    let trivial: Vec<String> = trivial.into_iter().map(|query| query.name).collect();
-    if has_obligations {
-        paragraphs.push(text::wrapped(HOW_TO_READ, ""));
-    }
-    if !trivial.is_empty() && arguments.format != [Format::Onnx] {
-        let names = listed(&trivial);
-        paragraphs.push(text::wrapped(&format!("True as written, and so left out: {names}."), ""));
-    }
-    let others: Vec<String> = others.into_iter().map(|query| query.name).collect();
-    if !others.is_empty() {
-        let names = listed(&others);
-        let note = format!(
-            "These cannot be put as programs, so the files alone prove no verdict: {names}."
-        );
-        paragraphs.push(text::wrapped(&note, ""));
-    }
-    if !unbounded.is_empty() {
-        let note = format!(
-            "These have no MPS or LP file, since their premises leave a state without bounds: {}. \
-             SMT-LIB needs none.",
-            listed(&unbounded)
-        );
-        paragraphs.push(text::wrapped(&note, ""));
-    }
+    let [trivial, others] =
+        [trivial, others].map(|all| Vec::from_iter(all.into_iter().map(|it| it.name)));
+    let named = |names: &[String]| (!names.is_empty()).then(|| listed(names));
+    let notes = [
+        has_obligations.then(|| HOW_TO_READ.into()),
+        named(&trivial)
+            .filter(|_| arguments.format != [Format::Onnx])
+            .map(|names| format!("True as written, and so left out: {names}.")),
+        named(&others).map(|names| {
+            format!(
+                "These cannot be put as programs, so the files alone prove no verdict: {names}."
+            )
+        }),
+        named(&unbounded).map(|names| {
+            format!(
+                "These have no MPS or LP file, since their premises leave a state without bounds: \
+                 {names}. SMT-LIB needs none."
+            )
+        }),
+    ];
+    paragraphs.extend(notes.iter().flatten().map(|note| text::wrapped(note, "")));
     let left_out = [others, unbounded].concat();
     let json = json!({ "files": files, "trivial": trivial, "left_out": left_out });
     Ok(Reply { status: Status::Yes, text: paragraphs.join("\n\n"), json })

@@ -46,8 +46,7 @@ pub fn run(session: &Session, Arguments { subject, vary }: &Arguments) -> Result
     let variants = Variants { source: session.read_problem(&subject.file)?, delta };
     // It names no question, so that its result never stands in for a later run's: the networks and
     // plugins that it reads may change while the file does not.
-    session.vet_settings()?;
-    session.output().claim_folder(false)?;
+    session.begin(false)?;
     let (engine, stop) = (&session.engine, session.stop);
     if vary.is_empty() {
         return Ok(session.recorder().ranking(engine.rank(&variants, stop)?, stop));
@@ -57,12 +56,10 @@ pub fn run(session: &Session, Arguments { subject, vary }: &Arguments) -> Result
         let held = repair.clone();
         session.hold(move |recorder, _| recorder.repair(&held, Detail::Brief, stop));
     };
-    let mut shown = Vec::new();
     let mut watcher = |repair: &Repair| {
         hold(repair);
-        if std::mem::replace(&mut shown, repair.values.clone()) != repair.values {
-            console::log(&format!("opaque with {}", by_name(&repair.values).in_words()));
-        }
+        console::log(&format!("opaque with {}", by_name(&repair.values).in_words()));
+        repair.found.question.survey_lifespan();
     };
     let repair = engine.repair(&variants, vary, &mut watcher, stop)?;
     hold(&repair);

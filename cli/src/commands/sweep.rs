@@ -54,8 +54,7 @@ pub fn run(session: &Session, arguments: &Arguments) -> Result<Record, Error> {
     }
     let delta = session.delta(subject).cloned().or(Some(Delta::IfAbsent(Rational::ONE)));
     let variants = Variants { source: session.read_problem(&subject.file)?, delta };
-    session.vet_settings()?;
-    session.output().claim_folder(false)?;
+    session.begin(false)?;
 
     let so_far =
         Arc::new(Mutex::new(grid.pending(&variants.source, session.engine.settings().seed)));

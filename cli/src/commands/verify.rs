@@ -31,13 +31,12 @@ pub fn run(session: &Session, arguments: &Arguments) -> Result<Record, Error> {
         recorder.stopped(Answer::Verify(posed.clone()), reason)
     });
     start_from.iter().try_for_each(|source| question.read_evidence(source).map(drop))?;
-    session.vet_settings()?;
-    session.output().claim_folder(false)?;
+    session.begin(false)?;
     let search = SearchOptions { start_from: start_from.as_ref(), ..SearchOptions::default() };
     let watcher = |found: &Verification| {
         let held = found.clone();
         session.hold(move |recorder, _| recorder.verification(&held, Detail::Brief, stop));
-        session.recorder().survey_lifespan(&found.question);
+        found.question.survey_lifespan();
     };
     let found = session.engine.verify(&question, &search, watcher, stop)?;
     Ok(session.recorder().verification(&found, Detail::Full, stop))

@@ -12,8 +12,9 @@ use opacert_prover::{Outcome, attack};
 
 use crate::{
     Engine, Error, Event, effort,
+    exact::by_name,
     proving::{decide_within, is_for_lack_of_work},
-    well_formed::{Scrutiny, point, pole_in, replay},
+    well_formed::{Scrutiny, pole_in, replay},
 };
 
 /// Of a longer run, a refusal shows the start and the inputs up to so many numbers.
@@ -63,10 +64,10 @@ impl Engine {
         let (mut open, mut derivations) = (unshown(&problem), Vec::new());
         let (mut seconds, mut on_runs) = (effort::DEFINED, None);
         loop {
-            for formula in std::mem::take(&mut open) {
+            for mut formula in std::mem::take(&mut open) {
                 match formula.try_everywhere(&problem, scrutiny, seconds)? {
-                    Ok(derivation) => derivations.push(derivation),
-                    Err(still) => open.push(*still),
+                    Some(derivation) => derivations.push((formula.query.name, derivation)),
+                    None => open.push(formula),
                 }
             }
             if open.is_empty() {
@@ -74,7 +75,7 @@ impl Engine {
             }
             if on_runs.as_ref().is_none_or(is_for_lack_of_work) {
                 self.report(Event::Stage("showing that no run gets to an undefined formula"));
-                let (query, threads) = (problem.defined_on_runs(), self.settings.threads.get());
+                let (query, threads) = (problem.defined_on_runs(), self.threads());
                 match decide_within(&query, Some(effort::GROWTH * seconds), threads, stop).0 {
                     Outcome::Proved(derivation) => {
                         replay(&query, &derivation)?;
@@ -112,20 +113,20 @@ fn unshown(problem: &Problem) -> Vec<Open> {
 }
 
 impl Open {
-    /// Its derivation, or itself with what was learned. Refuses the problem if it fails at a start.
+    /// Notes what it learns if it finds no derivation. Refuses the problem if it fails at a start.
     fn try_everywhere(
-        mut self,
+        &mut self,
         problem: &Problem,
         scrutiny: Scrutiny,
         seconds: f64,
-    ) -> Result<Result<(String, Derivation), Box<Self>>, Error> {
+    ) -> Result<Option<Derivation>, Error> {
         if !self.is_worth_more_work {
-            return Ok(Err(self.into()));
+            return Ok(None);
         }
         match examine(&self.query, seconds, scrutiny) {
             Found::Proved(derivation) => {
                 replay(&self.query, &derivation)?;
-                return Ok(Ok((self.query.name, derivation)));
+                return Ok(Some(derivation));
             }
             Found::Fails(place) => (self.place, self.is_worth_more_work) = (Some(place), false),
             Found::Nothing { for_lack_of_work } => self.is_worth_more_work = for_lack_of_work,
@@ -138,7 +139,7 @@ impl Open {
                 scrutiny.refusal(self.requirement, &format!(" {place}, where a run starts"))
             );
         }
-        Ok(Err(self.into()))
+        Ok(None)
     }
 
     fn at_starts(&self, problem: &Problem) -> Query {
@@ -172,15 +173,15 @@ fn examine(query: &Query, seconds: f64, scrutiny: Scrutiny) -> Found {
     if let Some(place) = pole_in(query) {
         return Found::Fails(place);
     }
-    let reason = match decide_within(query, Some(seconds), 1, scrutiny.stop).0 {
+    let found = match decide_within(query, Some(seconds), 1, scrutiny.stop).0 {
         Outcome::Proved(derivation) => return Found::Proved(derivation),
-        Outcome::Refuted(found) => return Found::Fails(format!("at {}", point(&found))),
-        Outcome::Undecided(reason) => reason,
+        Outcome::Refuted(found) => found,
+        Outcome::Undecided(reason) => match attack(query, 0, effort::SAMPLES) {
+            Some(found) => found,
+            None => return Found::Nothing { for_lack_of_work: is_for_lack_of_work(&reason) },
+        },
     };
-    match attack(query, 0, effort::SAMPLES) {
-        Some(found) => Found::Fails(format!("at {}", point(&found))),
-        None => Found::Nothing { for_lack_of_work: is_for_lack_of_work(&reason) },
-    }
+    Found::Fails(format!("at {}", by_name(&found.point).in_words()))
 }
 
 /// The formula that is undefined at the run's last state, under its last input if it has one.
@@ -194,8 +195,7 @@ fn culprit(problem: &Problem, open: &[Open], run: &Counterexample) -> Requiremen
 fn along(run: &Counterexample) -> String {
     let about = |value: &Interval| opacert_outcome::words::rounded(value.middle().to_f64(), 6);
     let last = run.values.iter().map(|it| format!("{} = {}", it.name, about(&it.value)));
-    let given = run.point.iter().take(MOST_SHOWN).map(|it| format!("{} = {}", it.name, it.value));
+    let given = by_name(&run.point[..run.point.len().min(MOST_SHOWN)]).in_words();
     let more = if run.point.len() > MOST_SHOWN { ", ..." } else { "" };
-    let [last, given] = [Vec::from_iter(last), Vec::from_iter(given)].map(|it| it.join(", "));
-    format!(" at {last}, which the run with {given}{more} gets to")
+    format!(" at {}, which the run with {given}{more} gets to", Vec::from_iter(last).join(", "))
 }

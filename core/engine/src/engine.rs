@@ -46,6 +46,10 @@ impl Engine {
         &self.settings
     }
 
+    pub(crate) fn threads(&self) -> usize {
+        self.settings.threads.get()
+    }
+
     pub(crate) fn report(&self, event: Event) {
         (self.watcher)(event);
     }

@@ -20,13 +20,17 @@ pub fn linear_threshold(unit: &Question, stop: Stop) -> Option<[f64; 2]> {
     Some([threshold.lower(), threshold.upper()?])
 }
 
+/// A search for leaks whose distances are on the scale of the question's δ. `unit` has δ = 1.
+pub fn hunt(unit: &Question, question: &Question, seed: u64) -> WitnessSearch {
+    WitnessSearch::new(&unit.problem().with_delta(question.delta().clone()), seed)
+}
+
 /// The threshold, on the scale of the question's δ: by the formula if there is one, and otherwise by
 /// simulation. `None` if time ran out.
 pub fn threshold(question: &Question, seed: u64, stop: Stop) -> Option<f64> {
     let unit = question.at(Rational::ONE).ok()?;
     let simulated = || {
-        let mut hunt =
-            WitnessSearch::new(&unit.problem().with_delta(question.delta().clone()), seed);
+        let mut hunt = hunt(&unit, question, seed);
         let work = |hunt: &WitnessSearch| if hunt.progress().is_rising { WORK.1 } else { WORK.0 };
         while hunt.effort() < work(&hunt) && !stop.is_due() {
             hunt.explore(&stop.budget(None, 1));

@@ -121,10 +121,6 @@ impl Examination {
         self.judgement.validity() == Validity::Invalid
     }
 
-    pub fn is_certificate(&self) -> bool {
-        self.judgement.evidence().is_certificate()
-    }
-
     /// The positions of the queries that are neither shown nor refuted.
     pub fn open_queries(&self) -> Vec<usize> {
         (0..self.queries.len()).filter(|index| self.judgement.findings[*index].is_open()).collect()

@@ -8,15 +8,7 @@ use std::time::{Duration, Instant};
 use opacert_kernel::{Accepted, Derivation, Rejection, replay_on, replay_query};
 use opacert_model::{Counterexample, Evidence, Obligation, Problem, Query};
 
-use crate::{Assurance, Doubt, Error, ModelError, Question, Source};
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Validity {
-    Valid(Assurance),
-    /// The evidence is wrong. That says nothing about the system.
-    Invalid,
-    Undecided,
-}
+use crate::{Assurance, Doubt, Error, ModelError, Question, Source, Validity};
 
 /// What valid evidence rests on.
 #[derive(Clone, Debug)]
@@ -137,8 +129,13 @@ impl Judgement {
 
     /// Whether a part of its claim is a recurrence or a flowpipe, which only the kernel can judge.
     pub(crate) fn is_computed(&self) -> bool {
-        self.is_flowpipe()
+        self.rests_on_flowpipe()
             || self.findings.iter().any(|finding| finding.name.ends_with(Query::COMPUTED))
+    }
+
+    /// Whether it is a linear plant's, whose transient the kernel carries forward.
+    pub(crate) fn is_transient(&self) -> bool {
+        self.is_computed() && !self.rests_on_flowpipe()
     }
 
     /// Whether it is a witness whose decoys are followed in a flowpipe.
@@ -151,8 +148,8 @@ impl Judgement {
         self.findings.iter().any(|finding| finding.name.rsplit('/').next() == Some(Query::LISTED))
     }
 
-    /// Whether its runs are carried forward in cells, by one long proof.
-    pub(crate) fn is_flowpipe(&self) -> bool {
+    /// Whether its runs are carried forward in cells, by one long proof. A catalogue's are too.
+    pub(crate) fn rests_on_flowpipe(&self) -> bool {
         matches!(&self.evidence, Evidence::Certificate(it) if it.is_flowpipe)
             || matches!(self.evidence, Evidence::Catalogue(_))
     }
@@ -184,20 +181,24 @@ impl Judgement {
 
     /// Its evidence, unless that is a linear plant's, which is found anew sooner than it is mended.
     pub(crate) fn to_go_on_from(&self) -> Option<Source> {
-        (self.is_flowpipe() || !self.is_computed()).then(|| self.source())
+        (!self.is_transient()).then(|| self.source())
     }
 
+    /// Invalid evidence says nothing about the system.
     pub fn validity(&self) -> Validity {
         match self.grounds {
             _ if self.findings.iter().any(|it| it.violation().is_some()) => Validity::Invalid,
-            Some(Grounds::Exact(..)) => Validity::Valid(Assurance::Exact),
-            Some(Grounds::Solvers) => Validity::Valid(Assurance::Solvers),
+            Some(_) => Validity::Valid,
             None => Validity::Undecided,
         }
     }
 
+    /// `None` unless it is valid.
     pub fn assurance(&self) -> Option<Assurance> {
-        if let Validity::Valid(assurance) = self.validity() { Some(assurance) } else { None }
+        match self.grounds.as_ref().filter(|_| self.validity() == Validity::Valid)? {
+            Grounds::Exact(..) => Some(Assurance::Exact),
+            Grounds::Solvers => Some(Assurance::Solvers),
+        }
     }
 
     /// The kernel's word, and the very text that it accepted.

@@ -10,7 +10,7 @@
 //! | [`Engine::sweep`] | brackets it at each point of a grid of constants |
 //! | [`Engine::repair`] | finds the nearest constants at which it is proved opaque |
 //! | [`Engine::rank`] | estimates how much each constant moves the threshold |
-//! | [`Engine::replay`] | replays a stored proof, and does nothing else |
+//! | [`Engine::replay`] | replays a stored proof, with no search |
 //! | [`record::Recorder`] | turns what those found into an [`outcome::Outcome`] and its files |
 //! | [`output::Folder`] | saves them, with a report |
 //!
@@ -65,6 +65,7 @@ mod engine;
 mod error;
 mod estimate;
 mod event;
+mod exact;
 mod examination;
 mod judgement;
 mod load;
@@ -93,12 +94,14 @@ pub use doubt::Doubt;
 pub use engine::Engine;
 pub use error::Error;
 pub use event::Event;
-pub use judgement::{Finding, Judgement, QueryStatus, Validity, Violation};
+pub use judgement::{Finding, Judgement, QueryStatus, Violation};
 pub use load::Slips;
 pub use opacert_budget::Stop;
 pub use opacert_host::{Folders, Host, Launcher, serve_if_worker};
 pub use opacert_model as model;
-pub use opacert_outcome::{self as outcome, Approximated, Assurance, Attempt, ModelError, Round};
+pub use opacert_outcome::{
+    self as outcome, Approximated, Assurance, Attempt, ModelError, Round, Validity,
+};
 pub use question::Question;
 pub use repair::{Range, Repair};
 pub use search::{SearchOptions, Unknown, Verdict, Verification};
@@ -106,7 +109,7 @@ pub use settings::Settings;
 pub use source::Source;
 pub use sweep::{Axis, Grid, SweepOptions, Update};
 pub use variants::Variants;
-pub use walls::{Lifespan, Side, Wall, Walls};
+use walls::{Lifespan, Wall, Walls};
 
 #[cfg(test)]
 opacert_host::test_launcher!();

@@ -1,8 +1,9 @@
 //! Jobs that run side by side, each on a thread of its own.
 
 use std::{
+    iter,
     sync::{
-        Mutex, PoisonError,
+        OnceLock,
         atomic::{AtomicUsize, Ordering},
     },
     thread,
@@ -12,14 +13,18 @@ use std::{
 pub const STACK_BYTES: usize = 64 << 20;
 
 /// Does `job` for each number below `count`, starting them in order, on at most so many threads.
-pub fn each<T: Send>(count: usize, threads: usize, job: impl Fn(usize) -> T + Sync) -> Vec<T> {
-    let (next, done) = (AtomicUsize::new(0), Mutex::new(Vec::new()));
+pub fn each<T: Send + Sync>(
+    count: usize,
+    threads: usize,
+    job: impl Fn(usize) -> T + Sync,
+) -> Vec<T> {
+    let (next, results) =
+        (AtomicUsize::new(0), Vec::from_iter((0..count).map(|_| OnceLock::new())));
     let work = || {
-        while let Some(index) = Some(next.fetch_add(1, Ordering::Relaxed)).filter(|it| *it < count)
-        {
-            let result = job(index);
-            done.lock().unwrap_or_else(PoisonError::into_inner).push((index, result));
-        }
+        let taken = iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
+        taken
+            .take_while(|index| *index < count)
+            .for_each(|index| _ = results[index].set(job(index)));
     };
     thread::scope(|scope| {
         for _ in 1..threads.min(count) {
@@ -28,7 +33,5 @@ pub fn each<T: Send>(count: usize, threads: usize, job: impl Fn(usize) -> T + Sy
         }
         work();
     });
-    let mut done = done.into_inner().unwrap_or_else(PoisonError::into_inner);
-    done.sort_by_key(|(index, _)| *index);
-    done.into_iter().map(|(_, result)| result).collect()
+    results.into_iter().filter_map(OnceLock::into_inner).collect()
 }

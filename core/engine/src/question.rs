@@ -9,7 +9,7 @@ use opacert_abi::Approximation;
 use opacert_files::{ProblemFile, Written, parse_problem, read_evidence, reread_problem};
 use opacert_model::{Evidence, Problem, Rational};
 
-use crate::{Approximated, Delta, Error, Source, definedness::Definedness};
+use crate::{Approximated, Delta, Error, Lifespan, Source, definedness::Definedness};
 
 /// It lies above π, and `pi` below, so that evidence is judged on both sides.
 const FINER_PI: &str = "3.14159265358979323846264338327950289";
@@ -35,6 +35,8 @@ pub(crate) struct Origin {
     pub levels: Option<Levels>,
     /// The model at the reference level, and at that for an exact observer, once they are needed.
     pub references: [OnceLock<Arc<Origin>>; 2],
+    /// How long secret runs last, once that has been surveyed.
+    lifespan: OnceLock<Option<Lifespan>>,
 }
 
 /// How to read an approximate model again at another level of accuracy.
@@ -110,6 +112,16 @@ impl Question {
         read_evidence(&source.text, &self.problem).map_err(|why| source.refuse(&why))
     }
 
+    /// Works out how long secret runs last, so that even a brief record can tell, at any δ.
+    pub fn survey_lifespan(&self) {
+        self.origin.lifespan.get_or_init(|| Lifespan::of(self.problem()));
+    }
+
+    /// `None` if that has not been surveyed, or if some secret run may go on.
+    pub(crate) fn lifespan(&self) -> Option<&Lifespan> {
+        self.origin.lifespan.get()?.as_ref()
+    }
+
     /// All that the model has in the place of something else.
     pub(crate) fn approximated(&self) -> Vec<Approximated> {
         let Origin { file, levels, .. } = &*self.origin;
@@ -148,7 +160,8 @@ impl Origin {
         definedness: Definedness,
         levels: Option<Levels>,
     ) -> Arc<Self> {
-        Arc::new(Self { file, paths, definedness, levels, references: Default::default() })
+        let (references, lifespan) = ([OnceLock::new(), OnceLock::new()], OnceLock::new());
+        Arc::new(Self { file, paths, definedness, levels, references, lifespan })
     }
 }
 

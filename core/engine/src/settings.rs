@@ -6,12 +6,6 @@ use opacert_abi::Parameters;
 use opacert_model::{Catalogue, FiniteSystem, LinearSystem, Problem};
 use opacert_outcome::Assurance;
 
-const LINEAR_LEARNER: &str = "lti";
-const FINITE_LEARNER: &str = "finite";
-const GENERAL_LEARNERS: [&str; 3] = ["polyhedral", "flowpipe", "neural"];
-/// It follows the first of those, whose barriers are easier to read than a plan.
-const BLENDING_LEARNER: &str = "blend";
-/// It follows the second, whose decoys are formulas too.
 pub(crate) const LISTING_LEARNER: &str = "catalogue";
 
 #[derive(Clone, Debug)]
@@ -51,13 +45,20 @@ impl Settings {
         if !self.learners.is_empty() {
             return self.learners.iter().map(String::as_str).collect();
         }
-        let linear = LinearSystem::of(problem).is_ok().then_some(LINEAR_LEARNER);
-        let finite = FiniteSystem::of(problem).is_ok().then_some(FINITE_LEARNER);
-        let has_none = linear.or(finite).or(Catalogue::obstacle(problem)).is_some();
-        let [first, second, last] = GENERAL_LEARNERS;
-        let leading = [linear, finite, Some(first), linear.and(Some(BLENDING_LEARNER))];
-        let others = [Some(second), (!has_none).then_some(LISTING_LEARNER), Some(last)];
-        leading.into_iter().chain(others).flatten().collect()
+        let (is_linear, is_finite) =
+            (LinearSystem::of(problem).is_ok(), FiniteSystem::of(problem).is_ok());
+        let learners = [
+            ("lti", is_linear),
+            ("finite", is_finite),
+            ("polyhedral", true),
+            // A barrier is easier to read than its plan.
+            ("blend", is_linear),
+            ("flowpipe", true),
+            // A flowpipe's decoys are formulas, which are easier to read than its list.
+            (LISTING_LEARNER, !is_linear && !is_finite && Catalogue::obstacle(problem).is_none()),
+            ("neural", true),
+        ];
+        learners.into_iter().filter_map(|(name, applies)| applies.then_some(name)).collect()
     }
 
     /// The settings given for a plugin, if any.

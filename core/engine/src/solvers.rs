@@ -17,8 +17,8 @@ use opacert_outcome::{Disagreement, PaperCondition, SolverStatus};
 use opacert_prover::{attack, refute_near};
 
 use crate::{
-    Assurance, Engine, Error, Event, Judgement, QueryStatus, Question, Stop, Validity, effort,
-    examination::Examination, well_formed::point,
+    Assurance, Engine, Error, Event, Judgement, QueryStatus, Question, Stop, Verdict, effort,
+    exact::by_name, examination::Examination,
 };
 
 /// By default, the first two of these that are installed.
@@ -63,8 +63,11 @@ impl Drop for CrossCheck {
 }
 
 impl Engine {
-    /// Adds the solvers' opinion to a judgement that has none yet.
-    pub fn cross_check(&self, judgement: &mut Judgement, stop: Stop) -> Result<(), Error> {
+    /// Adds the solvers' opinion to a verdict that has none yet.
+    pub(crate) fn cross_check(&self, verdict: &mut Verdict, stop: Stop) -> Result<(), Error> {
+        let (Verdict::Opaque(judgement) | Verdict::NotOpaque(judgement)) = verdict else {
+            return Ok(());
+        };
         // Of a listing the solvers would see nothing.
         if !judgement.cross_check.rows.is_empty() || judgement.is_listed() || stop.is_due() {
             return Ok(());
@@ -144,9 +147,9 @@ impl Engine {
 
     /// Sets what the solvers said against what is known exactly, and names those that are wrong.
     pub(crate) fn compare(&self, known: &mut Judgement, mut report: Report) -> Result<(), Error> {
-        let is_exact = known.validity() == Validity::Valid(Assurance::Exact);
+        let is_exact = known.assurance() == Some(Assurance::Exact);
         if let Some(found) = report.counterexamples().next().filter(|_| is_exact) {
-            let (obligation, point) = (found.obligation, point(found));
+            let (obligation, point) = (found.obligation, by_name(&found.point).in_words());
             let bug =
                 format!("the kernel accepted a proof, yet {obligation} is violated at {point}");
             return Err(Error::Internal(bug));

@@ -2,10 +2,10 @@
 
 use opacert_files::ProblemFile;
 use opacert_kernel::Derivation;
-use opacert_model::{Counterexample, Interval, Node, Notion, Part, Problem, Query, Requirement};
+use opacert_model::{Interval, Node, Notion, Part, Problem, Query, Requirement};
 use opacert_prover::{Outcome, attack};
 
-use crate::{Error, Source, Stop, effort, pole, proving::decide_patiently};
+use crate::{Error, Source, Stop, effort, exact::by_name, pole, proving::decide_patiently};
 
 /// A problem file under scrutiny. Its errors point at the line of a requirement.
 #[derive(Clone, Copy)]
@@ -42,7 +42,10 @@ impl Scrutiny<'_> {
             match sampled.unwrap_or_else(|| decide_patiently(&query, self.stop)) {
                 Outcome::Refuted(_) if requirement.needs_a_point() => {}
                 Outcome::Refuted(found) => {
-                    return Err(self.refusal(requirement, &format!(" at {}", point(&found))));
+                    return Err(self.refusal(
+                        requirement,
+                        &format!(" at {}", by_name(&found.point).in_words()),
+                    ));
                 }
                 Outcome::Proved(derivation) => {
                     replay(&query, &derivation)?;
@@ -123,11 +126,6 @@ fn part_name(problem: &Problem, part: Part) -> String {
         Part::NonSecret => set("non_secret"),
         Part::Window => set("window"),
     }
-}
-
-pub(crate) fn point(found: &Counterexample) -> String {
-    let coordinates = found.point.iter().map(|at| format!("{} = {}", at.name, at.value));
-    coordinates.collect::<Vec<_>>().join(", ")
 }
 
 fn within(query: &Query, sides: &[Interval]) -> String {

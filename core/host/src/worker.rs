@@ -8,7 +8,7 @@ use std::{
         fd::OwnedFd,
         unix::{net::UnixStream, process::CommandExt},
     },
-    path::{Path, PathBuf},
+    path::Path,
     process::{Child, Command},
     time::Duration,
 };
@@ -31,31 +31,22 @@ const MOST_REPLY_BYTES: u64 = 1 << 28;
 const ALLOCATOR_SETTINGS: [(&str, &str); 2] =
     [("MALLOC_TRIM_THRESHOLD_", "268435456"), ("MALLOC_MMAP_THRESHOLD_", "33554432")];
 
-/// How to start a worker: a program that calls [`serve_if_worker`](crate::serve_if_worker) and has
-/// the same built-in plugins as the caller.
+/// How to start a worker: the running program, which must call [`serve_if_worker`](crate::serve_if_worker).
 #[derive(Clone, Debug)]
 pub struct Launcher {
-    program: Option<PathBuf>,
     arguments: Vec<OsString>,
 }
 
 impl Launcher {
     /// The running program, started again.
     pub fn this_program() -> Self {
-        Self { program: None, arguments: Vec::new() }
-    }
-
-    pub fn program(path: impl Into<PathBuf>) -> Self {
-        Self { program: Some(path.into()), arguments: Vec::new() }
+        Self { arguments: Vec::new() }
     }
 
     /// For a test binary, which has no `main` of its own: the full name of a `#[test]` that calls
     /// `serve_if_worker`. [`test_launcher!`](crate::test_launcher) writes both.
     pub fn this_test(name: &str) -> Self {
-        Self {
-            program: None,
-            arguments: vec!["--include-ignored".into(), "--exact".into(), name.into()],
-        }
+        Self { arguments: vec!["--include-ignored".into(), "--exact".into(), name.into()] }
     }
 
     fn command(&self) -> io::Result<Command> {
@@ -64,7 +55,7 @@ impl Launcher {
                 "the program must call `serve_if_worker` at the top of `main`",
             ));
         }
-        let mut command = Command::new(self.program.clone().map_or_else(env::current_exe, Ok)?);
+        let mut command = Command::new(env::current_exe()?);
         command.args(&self.arguments).envs(ALLOCATOR_SETTINGS);
         Ok(command)
     }

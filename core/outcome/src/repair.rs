@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use crate::{
     values::{ByName, Exact, Float},
     verdict::Verdict,
-    words::{listed, rounded},
+    words::{listed, percent, rounded},
 };
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -102,7 +102,6 @@ impl Repair {
         if changed.is_empty() {
             return "No change is needed.".into();
         }
-        let percent = |share: f64| format!("{}%", rounded(100.0 * share, 3));
         let ranges = if self.changes.len() == 1 { "its range" } else { "the ranges" };
         let mut words = format!(
             "Change {}, which is {} of {ranges}.",

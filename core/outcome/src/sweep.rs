@@ -71,6 +71,10 @@ pub enum PointStatus {
 display_as_in_json!(PointStatus);
 
 impl Point {
+    pub fn has_end(&self) -> bool {
+        self.leaks_at.is_some() || self.opaque_at.is_some()
+    }
+
     /// Its ends, or what it has in their place.
     pub fn in_words(&self) -> String {
         let leaks = self.leaks_at.iter().map(|delta| format!("leaks at {delta}"));

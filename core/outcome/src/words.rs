@@ -13,6 +13,10 @@ pub fn rounded(number: f64, digits: usize) -> String {
     }
 }
 
+pub fn percent(share: f64) -> String {
+    format!("{}%", rounded(100.0 * share, 3))
+}
+
 pub fn duration(seconds: f64) -> String {
     match seconds {
         ..0.0095 => format!("{:.1} ms", 1e3 * seconds),

@@ -2,7 +2,7 @@
 
 use opacert_model::Rational;
 
-use crate::{Attempt, Doubt, Verification};
+use crate::{Attempt, Doubt, Judgement, Verification};
 
 /// The system leaks at the lower end and below, and is opaque at the upper end and above.
 #[derive(Clone, Debug, Default)]
@@ -24,6 +24,16 @@ pub struct Bracket {
 }
 
 impl Bracket {
+    /// Those that it has, the lower first.
+    pub fn ends(&self) -> impl Iterator<Item = &Verification> {
+        self.leaks.iter().chain(&self.opaque)
+    }
+
+    /// The upper end's.
+    pub(super) fn certificate(&self) -> Option<&Judgement> {
+        self.opaque.as_ref()?.verdict.proved()
+    }
+
     pub fn leaks_at(&self) -> Option<&Rational> {
         self.leaks.as_ref().map(|end| end.question.delta())
     }

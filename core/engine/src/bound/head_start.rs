@@ -3,7 +3,7 @@
 use opacert_leak::as_secret_run;
 use opacert_model::{Evidence, Rational};
 
-use super::{Narrowing, SURVIVAL_SHARE, leads::Lead, scale::part_way};
+use super::{Narrowing, SURVIVAL_SHARE, dearness, leads::Lead};
 use crate::{Error, Judgement, Question, Source, effort};
 
 /// The work on proving a similar problem's witness, as a share of the first pass's.
@@ -12,14 +12,15 @@ const BORROWING_SHARE: f64 = 0.3;
 impl Narrowing<'_> {
     /// Makes it an end of the bracket, if it still holds and survives the model's error.
     pub(super) fn restore(&mut self, lead: &Lead) -> Result<(), Error> {
+        // It may have needed a later pass's work.
+        let ample = effort::BACKING * dearness(self.question.problem());
         let judged = match &lead.proof {
             _ if !self.bracket.surrounds(&lead.delta) => None,
             Some(proof) => self.replayed(lead, proof),
-            None => self.judged_again(lead)?,
+            None => self.judged_again(lead, ample)?,
         };
-        if let Some(judgement) = judged {
-            // It may have needed a later pass's work to survive.
-            let usual = std::mem::replace(&mut self.effort, effort::BACKING / SURVIVAL_SHARE);
+        if let Some(judgement) = judged.filter(|it| it.assurance().is_some()) {
+            let usual = std::mem::replace(&mut self.effort, ample / SURVIVAL_SHARE);
             self.settle(judgement, (lead.learner.clone(), Vec::new()))?;
             self.effort = usual;
         }
@@ -28,20 +29,22 @@ impl Narrowing<'_> {
 
     /// The proof may be about a finer model, to which the earlier run had moved.
     fn replayed(&self, lead: &Lead, proof: &Source) -> Option<Judgement> {
+        let replay =
+            |it: &Question| self.engine.replay(it, &lead.evidence, proof.clone(), self.stop);
         let mut question = self.question.at(lead.delta.clone()).ok()?;
         for _ in 0..effort::MOST_REFINEMENTS {
-            match self.engine.replay(&question, &lead.evidence, proof.clone()) {
+            match replay(&question) {
                 Ok(judgement) => return Some(judgement),
                 Err(_) => question = self.engine.finer(&question, self.stop)?,
             }
         }
-        self.engine.replay(&question, &lead.evidence, proof.clone()).ok()
+        replay(&question).ok()
     }
 
-    fn judged_again(&self, lead: &Lead) -> Result<Option<Judgement>, Error> {
+    fn judged_again(&self, lead: &Lead, seconds: f64) -> Result<Option<Judgement>, Error> {
         let question = self.question.at(lead.delta.clone()).ok();
         let question = question.filter(|it| it.read_evidence(&lead.evidence).is_ok());
-        let judge = |it| self.engine.judge(&it, &lead.evidence, Some(effort::BACKING), self.stop);
+        let judge = |it| self.engine.judge(&it, &lead.evidence, Some(seconds), self.stop);
         question.map(judge).transpose()
     }
 
@@ -59,10 +62,9 @@ impl Narrowing<'_> {
         let budget = self.stop.budget(None, 1);
         let Some(witness) = as_secret_run(unit.problem(), witness, &budget) else { return Ok(()) };
         let delta = match opacert_leak::explain(unit.problem(), &witness).nearest {
-            Some(nearest) => Rational::from_f64_rounded(nearest, 9).map(|top| {
-                let goal = self.bracket.goal(&top).min(top.clone());
-                part_way(&top, &(&top - goal), (5, 30))
-            }),
+            Some(nearest) => {
+                Rational::from_f64_rounded(nearest, 9).map(|top| self.just_under(&top))
+            }
             None => self.ceiling.clone(),
         };
         if let Some(delta) = delta.filter(|it| it.is_positive() && self.bracket.surrounds(it)) {

@@ -67,7 +67,7 @@ impl Narrowing<'_> {
         if let Some(top) = Rational::from_f64_rounded(hardest, 9).filter(Rational::is_positive) {
             let top = self.bracket.opaque_at().map_or(&top, |upper| upper.min(&top)).clone();
             let goal = self.bracket.goal(&top).min(top.clone());
-            let closing = part_way(&top, &(&top - &goal), (5, 30));
+            let closing = self.just_under(&top);
             let is_gain = |lower: &Rational| &top - lower > &goal * Rational::new(2, 5);
             while self.bracket.leaks_at().is_none_or(is_gain) {
                 let rung = self.are_leaks_dear.then(|| part_way(&top, &self.bracket.lower(), RUNG));
@@ -100,6 +100,11 @@ impl Narrowing<'_> {
         Ok(())
     }
 
+    /// A δ at which a leak would all but close a bracket that ends at `top`.
+    pub(super) fn just_under(&self, top: &Rational) -> Rational {
+        part_way(top, &(top - self.bracket.goal(top).min(top.clone())), (5, 30))
+    }
+
     fn is_worth_trying(&self, delta: &Rational) -> bool {
         !self.is_over()
             && self.bracket.surrounds(delta)
@@ -128,7 +133,7 @@ impl Narrowing<'_> {
     fn leak_at(&mut self, delta: &Rational) -> Result<(), Error> {
         self.engine.report(Event::Stage(&format!("proving a leak at {delta}")));
         self.hunt.set_delta(delta.clone());
-        let (before, threads) = (self.hunt.effort(), self.engine.settings.threads.get());
+        let (before, threads) = (self.hunt.effort(), self.engine.threads());
         let leak = self.hunt.prove(self.effort, &self.stop_for_one_try().budget(None, threads));
         let work = self.hunt.effort() - before;
         if work > DEAR {
@@ -194,11 +199,10 @@ impl Narrowing<'_> {
     ) -> Result<bool, Error> {
         let question = self.question.at(delta.clone())?;
         let source = Source::new("the witness", write_witness(question.problem(), witness));
-        let (mut examination, threads) =
-            (Examination::open(&question, &source, self.stop)?, self.engine.settings.threads.get());
+        let mut examination = Examination::open(&question, &source, self.stop)?;
         examination.adopt_all(derivations);
-        examination.look(Some(seconds), threads, self.stop);
-        examination.conclude(threads).map_err(Error::own_proof_rejected)?;
+        examination.look(Some(seconds), self.engine.threads(), self.stop);
+        examination.conclude(self.engine.threads()).map_err(Error::own_proof_rejected)?;
         self.settle(examination.judgement, (None, Vec::new()))
     }
 

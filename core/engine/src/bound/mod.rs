@@ -18,10 +18,12 @@ use std::time::Instant;
 pub use bracket::Bracket;
 pub(crate) use leads::{Lead, Leads};
 use opacert_model::{Evidence, Problem, Rational};
-use opacert_outcome::{self as outcome, Attempt, Exact, Float};
+use opacert_outcome::{self as outcome, Attempt, Float};
 pub(crate) use scale::ceiling;
 
 use crate::effort::MOST_REFINEMENTS;
+use crate::estimate::hunt;
+use crate::exact::exact;
 use crate::search::Unfinished;
 use crate::{
     Doubt, Engine, Error, Judgement, Question, Round, Source, Stop, Verdict, Verification,
@@ -116,7 +118,7 @@ impl Engine {
             bracket: Bracket { precision, ..Bracket::default() },
             watcher,
             started: Instant::now(),
-            hunt: self.hunt(&unit, question),
+            hunt: hunt(&unit, question, self.settings.seed),
             ceiling: scale::ceiling(unit.problem()),
             effort: FIRST_EFFORT * dearness(question.problem()),
             growth: 1.0,
@@ -140,18 +142,10 @@ impl Engine {
             narrowing.pass()?;
         }
         let mut bracket = narrowing.bracket;
-        for Verification { verdict, .. } in bracket.leaks.iter_mut().chain(&mut bracket.opaque) {
-            if let Verdict::Opaque(proved) | Verdict::NotOpaque(proved) = verdict {
-                self.cross_check(proved, stop)?;
-            }
+        for end in bracket.leaks.iter_mut().chain(&mut bracket.opaque) {
+            self.cross_check(&mut end.verdict, stop)?;
         }
         Ok(bracket)
-    }
-
-    /// `unit` is the question at δ = 1.
-    fn hunt(&self, unit: &Question, question: &Question) -> opacert_leak::WitnessSearch {
-        let first = unit.problem().with_delta(question.delta().clone());
-        opacert_leak::WitnessSearch::new(&first, self.settings.seed)
     }
 }
 
@@ -209,8 +203,8 @@ impl<'a> Narrowing<'a> {
         let doubt = self.bracket.doubt.as_ref().filter(|_| may_refine && !self.is_over());
         if let Some(finer) = doubt.and_then(|it| self.engine.refined(&self.question, it, self.stop))
         {
-            (self.hunt, self.question) =
-                (self.engine.hunt(&finer.at(Rational::ONE)?, &finer), finer);
+            self.hunt = hunt(&finer.at(Rational::ONE)?, &finer, self.engine.settings.seed);
+            self.question = finer;
             self.refinements += 1;
             self.unfinished.clear();
         } else {
@@ -224,7 +218,7 @@ impl<'a> Narrowing<'a> {
 
     fn note(&mut self, delta: &Rational, verdict: outcome::Verdict) {
         let seconds = Float::about(self.started.elapsed().as_secs_f64());
-        self.bracket.attempts.push(Attempt { delta: Exact(delta.to_string()), verdict, seconds });
+        self.bracket.attempts.push(Attempt { delta: exact(delta), verdict, seconds });
     }
 
     /// Makes valid evidence an end of the bracket, if it survives the model's error. It must lie

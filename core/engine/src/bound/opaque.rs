@@ -46,8 +46,7 @@ impl Narrowing<'_> {
     }
 
     pub(super) fn ends_in_flowpipe(&self) -> bool {
-        let upper = self.bracket.opaque.as_ref().and_then(|end| end.verdict.proved());
-        upper.is_some_and(Judgement::is_flowpipe)
+        self.bracket.certificate().is_some_and(Judgement::rests_on_flowpipe)
     }
 
     fn fresh_probe(&self, failures: &[Rational]) -> Option<Rational> {
@@ -112,14 +111,11 @@ impl Narrowing<'_> {
         stop: Stop,
     ) -> Result<bool, Error> {
         let question = self.question.at(delta.clone())?;
-        let last = self.bracket.opaque.as_ref().and_then(|end| end.verdict.proved());
-        let last = last.and_then(Judgement::to_go_on_from).or(self.borrowed_certificate.clone());
-        let leader = self.leader.as_deref().filter(|_| self.ends_in_flowpipe());
-        let (start_from, effort) = (last.as_ref(), Some(effort));
+        let last = self.bracket.certificate().and_then(Judgement::to_go_on_from);
         let search = SearchOptions {
-            start_from,
-            leader,
-            effort,
+            start_from: last.as_ref().or(self.borrowed_certificate.as_ref()),
+            leader: self.leader.as_deref().filter(|_| self.ends_in_flowpipe()),
+            effort: Some(effort),
             witnesses: false,
             ..SearchOptions::default()
         };

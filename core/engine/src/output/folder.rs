@@ -1,16 +1,14 @@
 //! The output folder. It holds one run's files; an earlier run's evidence moves to a folder inside.
 
 use std::{
-    cmp::Reverse,
     fs::{self, File, TryLockError},
     io,
     path::{Path, PathBuf},
     time::Instant,
 };
 
-use opacert_model::Rational;
 use opacert_outcome::{
-    ByName, Exact, Outcome, Status,
+    ByName, Outcome, Status,
     folder::{
         Asked, CERTIFICATE, FORMAT, LEAKS, Manifest, OPAQUE, PROBLEM, PROOF, REPORT, RESULT,
         SWEEP_FIGURE, SWEEP_TABLE, UNPROVED, WITNESS,
@@ -23,7 +21,7 @@ use super::{
     privacy::shareable_json,
     writer::{Notice, Writer, cannot, exists, first_free},
 };
-use crate::{Delta, Error, Question, Source, record::Record};
+use crate::{Delta, Error, Question, Source, exact::keeps_up, record::Record};
 
 /// The result comes last: it is what says that the others are ours.
 const NAMES: [&str; 7] = [CERTIFICATE, WITNESS, PROOF, UNPROVED, REPORT, PROBLEM, RESULT];
@@ -119,22 +117,20 @@ impl Folder {
         let files = self.in_the_way();
         let is_intact = |name: &str| files.contains(&(name.to_owned(), true));
         let listed = || earlier.manifest.files.iter().flat_map(ByName::iter).map(|file| file.0);
-        let value = |end: &Option<Exact>| end.as_ref()?.0.parse::<Rational>().ok();
-        let lower_end = |it: &Outcome| value(&it.bracket()?.leaks_at);
-        let upper_end = |it: &Outcome| value(&it.bracket()?.opaque_at).map(Reverse);
+        let [old_ends, new_ends] = [&earlier, new]
+            .map(|it| it.bracket().map_or([&None; 2], |it| [&it.leaks_at, &it.opaque_at]));
         let asked = new.manifest.asked.as_ref().zip(earlier.manifest.asked.as_ref());
         asked.is_some_and(|(now, then)| now.repeats(then))
             && listed().any(|name| is_one_of(name, &[CERTIFICATE, WITNESS]))
             && listed().filter(|name| !is_one_of(name, &[REPORT])).all(is_intact)
-            && lower_end(new) <= lower_end(&earlier)
-            && upper_end(new) <= upper_end(&earlier)
+            && keeps_up(old_ends, new_ends)
     }
 
     /// Whether the folder holds a sweep with a bracket at some point that `new` does not have.
     fn has_other_points(&self, new: &Outcome) -> bool {
         let Ok(earlier) = Outcome::from_json(&self.result()) else { return false };
         let [old, new] = [&earlier, new].map(|it| it.sweep().map_or(&[][..], |it| &it.points));
-        let mut proved = old.iter().filter(|it| it.leaks_at.is_some() || it.opaque_at.is_some());
+        let mut proved = old.iter().filter(|it| it.has_end());
         proved.any(|point| new.iter().all(|it| it.values != point.values))
     }
 

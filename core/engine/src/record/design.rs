@@ -27,11 +27,7 @@ impl Recorder {
 
     /// `stop` is the one that the search ran under.
     pub fn repair(&self, repair: &Repair, detail: Detail, stop: Stop) -> Record {
-        let recorder = self.with_values(&repair.values);
-        if detail == Detail::Brief {
-            recorder.adopt_lifespan(repair.lifespan.clone());
-        }
-        let mut record = recorder.verification(&repair.found, detail, stop);
+        let mut record = self.with_values(&repair.values).verification(&repair.found, detail, stop);
         let outcome = &mut record.outcome;
         if let Answer::Verify(verification) = &mut outcome.answer {
             verification.repair = Some(repair.course.clone());

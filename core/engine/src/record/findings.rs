@@ -1,10 +1,14 @@
 //! A judgement's findings, and what each failure means.
 
-use opacert_model::{Evidence, Interval, Named, Obligation, Query};
+use opacert_model::{Evidence, Interval, Obligation, Query};
 use opacert_outcome::{self as outcome, ByName, Float, ObligationStatus};
 
-use super::{evidence::formulas, setting::exact};
-use crate::{Finding, Judgement, QueryStatus, Violation, secret_run::secret_run_fault};
+use super::evidence::formulas;
+use crate::{
+    Finding, Judgement, QueryStatus, Violation,
+    exact::{by_name, exact},
+    secret_run::secret_run_fault,
+};
 
 pub fn judgement(judgement: &Judgement) -> outcome::Judgement {
     let violations = judgement.violations();
@@ -54,14 +58,14 @@ fn meaning(refuted: &Finding, judgement: &Judgement) -> String {
     {
         return fault;
     }
-    let is_transient = judgement.is_computed() && !judgement.is_flowpipe();
+    let is_transient = judgement.is_transient();
     let is_listed = judgement.is_listed();
     let has_labels = matches!(judgement.evidence(), Evidence::Hindsight(_));
     String::from(match refuted.obligation {
         Obligation::WellFormed => "a formula of the problem is undefined",
         Obligation::Defined => "a formula of the certificate is undefined",
         Obligation::StartAllowed => "the decoy starts where no decoy may start",
-        Obligation::DecoyExists if judgement.is_flowpipe() => {
+        Obligation::DecoyExists if matches!(judgement.evidence(), Evidence::Catalogue(_)) => {
             "none of the catalogue's runs is a decoy for this secret run"
         }
         _ if refuted.name.ends_with(Query::FOLLOWED) => {
@@ -102,16 +106,14 @@ fn meaning(refuted: &Finding, judgement: &Judgement) -> String {
 }
 
 fn violation(Violation { counterexample, amount }: &Violation) -> outcome::Counterexample {
-    fn by_name<T, U>(entries: &[Named<T>], convert: impl Fn(&T) -> U) -> ByName<U> {
-        ByName(entries.iter().map(|entry| (entry.name.clone(), convert(&entry.value))).collect())
-    }
     let value = |value: &Interval| match value.as_point() {
         Some(number) => outcome::Value::Rational(exact(number)),
         None => outcome::Value::Irrational { about: Float(value.middle().to_f64()) },
     };
+    let values = counterexample.values.iter().map(|it| (it.name.clone(), value(&it.value)));
     outcome::Counterexample {
-        point: by_name(&counterexample.point, exact),
-        values: by_name(&counterexample.values, value),
+        point: by_name(&counterexample.point),
+        values: ByName(values.collect()),
         violation: Float::about(*amount),
     }
 }

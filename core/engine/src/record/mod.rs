@@ -9,4 +9,6 @@ mod recorder;
 mod setting;
 
 pub use recorder::{Detail, Record, Recorder, why_stopped};
-pub use setting::{asked, by_name};
+pub use setting::asked;
+
+pub use crate::exact::by_name;

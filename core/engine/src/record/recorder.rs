@@ -1,23 +1,17 @@
 //! Makes the record of each command.
 
-use std::{
-    sync::{Arc, OnceLock},
-    time::Instant,
-};
+use std::{sync::Arc, time::Instant};
 
 use opacert_files::Written;
 use opacert_model::{Evidence, Named, Rational};
-use opacert_outcome::Validity::{Invalid, Undecided, Valid};
 use opacert_outcome::words::counted;
 use opacert_outcome::{self as outcome, Answer, Float, Outcome, PaperCondition, Statement, folder};
 
-use super::{
-    advice, decoy, evidence, findings,
-    setting::{self, exact},
-};
+use super::{advice, decoy, evidence, findings, setting};
 use crate::{
-    Bracket, Judgement, Lifespan, Question, Round, Stop, Validity, Verdict, Verification, Walls,
+    Bracket, Judgement, Question, Round, Stop, Validity, Verdict, Verification, Walls,
     estimate::Estimate,
+    exact::{by_name, exact},
 };
 
 /// A longer search is thinned evenly.
@@ -41,15 +35,13 @@ pub enum Detail {
     Brief,
 }
 
-/// It serves one run on one problem. Clones share what they have worked out.
+/// It serves one run on one problem.
 #[derive(Clone, Debug)]
 pub struct Recorder {
     started: Instant,
     seed: u64,
     is_saved: bool,
     values: Vec<Named<Rational>>,
-    /// How long secret runs last, which does not depend on δ.
-    lifespan: Arc<OnceLock<Option<Lifespan>>>,
 }
 
 /// Why the work was cut short, given that it was.
@@ -60,23 +52,13 @@ pub fn why_stopped(stop: Stop) -> &'static str {
 impl Recorder {
     /// A record that is to be saved also names its problem's file, and has the search's rounds.
     pub fn new(started: Instant, seed: u64, is_saved: bool) -> Self {
-        Self { started, seed, is_saved, values: Vec::new(), lifespan: Arc::default() }
+        Self { started, seed, is_saved, values: Vec::new() }
     }
 
     /// For the problem with these numbers in the place of the file's.
     #[must_use]
     pub fn with_values(&self, values: &[Named<Rational>]) -> Self {
         Self { values: values.to_vec(), ..Self::new(self.started, self.seed, self.is_saved) }
-    }
-
-    /// Works out how long secret runs last, so that even a brief record can tell.
-    pub fn survey_lifespan(&self, question: &Question) {
-        self.lifespan.get_or_init(|| Lifespan::of(question.problem()));
-    }
-
-    /// [`Self::survey_lifespan`], where that has been worked out already.
-    pub(super) fn adopt_lifespan(&self, lifespan: Option<Lifespan>) {
-        self.lifespan.get_or_init(|| lifespan);
     }
 
     /// `stop` is the one that the search ran under.
@@ -131,12 +113,11 @@ impl Recorder {
         let question = judged.question();
         let facts =
             |claim: &str| Statement { claim: claim.into(), ..self.facts(question, Some(judged)) };
-        let (result, statement) = match judged.validity() {
-            Validity::Valid(_) => (Valid, self.statement(question, Some(judged), detail)),
-            Validity::Invalid => {
-                (Invalid, facts("Invalid evidence says nothing about the system itself."))
-            }
-            Validity::Undecided => (Undecided, facts("")),
+        let result = judged.validity();
+        let statement = match result {
+            Validity::Valid => self.statement(question, Some(judged), detail),
+            Validity::Invalid => facts("Invalid evidence says nothing about the system itself."),
+            Validity::Undecided => facts(""),
         };
         let reason = statement.judgement.doubt.clone();
         let answer = Answer::Check(outcome::Check { result, statement, paper_conditions }.into());
@@ -174,12 +155,8 @@ impl Recorder {
         if !bracket.is_settled() {
             (outcome.reason, outcome.advice) = (Some(reason.into()), advice::for_bracket(bracket));
         }
-        let end = bracket.leaks.as_ref().or(bracket.opaque.as_ref());
-        Record {
-            outcome,
-            files,
-            written: end.map(|end| end.question.written()).unwrap_or_default(),
-        }
+        let written = bracket.ends().next().map(|end| end.question.written());
+        Record { outcome, files, written: written.unwrap_or_default() }
     }
 
     /// For a run that has nothing to tell but the reason. `answer` is the command's, with no finding.
@@ -196,7 +173,7 @@ impl Recorder {
     pub(super) fn outcome(&self, answer: Answer, reason: Option<String>) -> Outcome {
         Outcome {
             answer,
-            values: setting::by_name(&self.values),
+            values: by_name(&self.values),
             reason,
             stopped_early: false,
             advice: Vec::new(),
@@ -241,11 +218,10 @@ impl Recorder {
 
         let mut walls = Walls::default();
         if detail == Detail::Full {
-            self.survey_lifespan(question);
-            walls = Walls::survey(problem, proved, 0);
+            question.survey_lifespan();
+            walls = Walls::survey(problem, proved);
         }
-        let lifespan = self.lifespan.get().and_then(Option::as_ref);
-        let lifespan = lifespan.filter(|lifespan| lifespan.agrees_with(proved));
+        let lifespan = question.lifespan().filter(|lifespan| lifespan.agrees_with(proved));
         lifespan.inspect(|lifespan| walls.add_ends(lifespan));
         let walls = setting::walls(problem, &walls, lifespan);
         let longest = lifespan.filter(|it| !it.walls.is_empty()).map(|it| it.longest_found);

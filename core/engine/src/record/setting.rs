@@ -2,18 +2,10 @@
 
 use std::collections::BTreeSet;
 
-use opacert_model::{Named, Norm, Notion, Problem, Rational};
-use opacert_outcome::{self as outcome, ByName, Exact, Grounds};
+use opacert_model::{Norm, Notion, Problem};
+use opacert_outcome::{self as outcome, ByName, Grounds};
 
-use crate::{Lifespan, Question, Wall, Walls};
-
-pub fn exact(number: &Rational) -> Exact {
-    Exact(number.to_string())
-}
-
-pub fn by_name(values: &[Named<Rational>]) -> ByName<Exact> {
-    ByName(values.iter().map(|it| (it.name.clone(), exact(&it.value))).collect())
-}
+use crate::{Lifespan, Question, Wall, Walls, exact::exact};
 
 /// The question as an outcome has it.
 pub fn asked(question: &Question) -> outcome::Question {

@@ -12,14 +12,14 @@ mod trials;
 use ladder::Ladder;
 use nearest::{Crossing, Survey};
 use opacert_model::{Named, Rational};
+use opacert_outcome::Verdict;
 pub use space::Range;
 use space::{Point, Space, between};
 pub use trials::Repair;
 use trials::Trials;
 
 use crate::{
-    Engine, Error, Event, Stop, Variants, Verdict, estimate::threshold, parallel,
-    variants::require_distinct,
+    Engine, Error, Event, Stop, Variants, estimate::threshold, parallel, variants::require_distinct,
 };
 
 /// The work on each point in each pass, in nominal seconds.
@@ -48,7 +48,7 @@ impl Engine {
         let mut trials = Trials::new(self, variants, &space, watcher, stop.share(SEARCH_SHARE));
         trials.attempt([&space.start; 2], Some(f64::MAX), EFFORTS[0])?;
         if trials.best().is_none() {
-            let (threads, until) = (self.settings.threads.get(), stop.share(ESTIMATE_SHARE));
+            let (threads, until) = (self.threads(), stop.share(ESTIMATE_SHARE));
             let engine = self.beside_others(1);
             let one =
                 |point: &Point| engine.excess(variants, &space.values_between(point, point), until);
@@ -57,9 +57,7 @@ impl Engine {
             search(&space, &mut Survey::new(&space, &excess, threads), &mut trials, until)?;
         }
         let mut repair = trials.result()?;
-        if let Verdict::Opaque(proved) | Verdict::NotOpaque(proved) = &mut repair.found.verdict {
-            self.cross_check(proved, stop)?;
-        }
+        self.cross_check(&mut repair.found.verdict, stop)?;
         Ok(repair)
     }
 
@@ -185,7 +183,7 @@ fn look_elsewhere(
     points.extend(survey.lowest().map(|lowest| lowest.0));
     let excess = |point: &Point| survey.recalled(point).unwrap_or(f64::INFINITY);
     points.sort_by(|a, b| excess(a).total_cmp(&excess(b)));
-    let open = trials.all.iter().filter(|it| it.verdict == opacert_outcome::Verdict::Unknown);
+    let open = trials.all.iter().filter(|it| it.verdict == Verdict::Unknown);
     points.extend(open.map(|trial| trial.point.clone()));
     for point in &points {
         if trials.best().is_some() || trials.stop.is_due() {

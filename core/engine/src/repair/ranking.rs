@@ -1,9 +1,9 @@
 //! Estimates how much each of a problem's numbers moves its threshold.
 
 use opacert_model::{Named, Rational};
-use opacert_outcome::{Exact, Float, Influence, Nudge, Ranking};
+use opacert_outcome::{Float, Influence, Nudge, Ranking};
 
-use crate::{Engine, Error, Event, Stop, Variants, estimate::threshold, parallel};
+use crate::{Engine, Error, Event, Stop, Variants, estimate::threshold, exact::exact, parallel};
 
 /// Each number is moved by this share of itself, or by this much if it is 0.
 const NUDGE: (i64, u64) = (1, 10);
@@ -31,11 +31,11 @@ impl Engine {
             let other = variants.load(&engine, &values, stop).ok()?;
             let scale = Some(question.delta().to_f64() / other.delta().to_f64());
             let scale = scale.filter(|it| it.is_normal()).unwrap_or(1.0);
-            let value = Exact(values[0].value.to_string());
+            let value = exact(&values[0].value);
             Some(Nudge { value, threshold: Float::about(scale * threshold(&other, seed, stop)?) })
         };
         let names: Vec<&str> = numbers.iter().map(|it| short_name(&it.name, &numbers)).collect();
-        let nudges = parallel::each(2 * numbers.len(), self.settings.threads.get(), |index| {
+        let nudges = parallel::each(2 * numbers.len(), self.threads(), |index| {
             let (name, value) = (names[index / 2], &numbers[index / 2].value);
             let side = Rational::from(if index % 2 == 0 { -1 } else { 1 });
             let size = if value.is_zero() { Rational::ONE } else { value.abs() };
@@ -50,7 +50,7 @@ impl Engine {
             let effects = pair.iter().flatten().map(|it| share_between(before.0, it.threshold.0));
             Influence {
                 name: name.to_string(),
-                value: Exact(number.value.to_string()),
+                value: exact(&number.value),
                 effect: effects.reduce(f64::max).map(Float::about),
                 lower: pair[0].clone(),
                 higher: pair[1].clone(),
@@ -60,7 +60,7 @@ impl Engine {
             names.iter().zip(&numbers).zip(nudges.chunks(2)).map(influence).collect();
         let effect = |it: &Influence| it.effect.map_or(-1.0, |effect| effect.0);
         ranking.sort_by(|a, b| effect(b).total_cmp(&effect(a)));
-        let delta = variants.own_delta(&question).map(|delta| Exact(delta.to_string()));
+        let delta = variants.own_delta(&question).map(exact);
         Ok(Ranking { ranking, threshold: Some(before).filter(|it| it.0.is_finite()), delta })
     }
 }

@@ -1,12 +1,12 @@
 //! The points at which a proof was sought, and what came of it.
 
 use opacert_model::{Named, Rational};
-use opacert_outcome::{self as outcome, Change, Exact, Float, Tried};
+use opacert_outcome::{self as outcome, Change, Float, Tried};
 
 use super::space::{Point, Space};
 use crate::{
-    Engine, Error, Event, Judgement, Lifespan, SearchOptions, Stop, Unknown, Variants, Verdict,
-    Verification, record::by_name,
+    Engine, Error, Event, Judgement, SearchOptions, Stop, Unknown, Variants, Verdict, Verification,
+    exact::{by_name, exact},
 };
 
 /// The most of the time left that one point may take with the least effort. More effort allows more.
@@ -21,7 +21,6 @@ pub struct Repair {
     /// All that differs from the file there.
     pub values: Vec<Named<Rational>>,
     pub course: outcome::Repair,
-    pub(crate) lifespan: Option<Lifespan>,
 }
 
 pub struct Trial {
@@ -137,21 +136,11 @@ impl<'a> Trials<'a> {
             self.kept.retain(|kept| kept.found.verdict.kind() != verdict);
             self.kept.push(Kept { rank, values, found });
             if verdict == outcome::Verdict::Opaque {
-                self.tell()?;
+                let so_far = self.result()?;
+                (self.watcher)(&so_far);
             }
         }
         Ok((point, verdict))
-    }
-
-    /// The watcher hears at once, and again with how long secret runs last, which a first line tells.
-    fn tell(&mut self) -> Result<(), Error> {
-        let mut so_far = self.result()?;
-        (self.watcher)(&so_far);
-        so_far.lifespan = Lifespan::of(so_far.found.question.problem());
-        if so_far.lifespan.is_some() {
-            (self.watcher)(&so_far);
-        }
-        Ok(())
     }
 
     pub fn result(&self) -> Result<Repair, Error> {
@@ -166,11 +155,11 @@ impl<'a> Trials<'a> {
             found.verdict = Verdict::Unknown(Unknown::default());
         }
         let values = self.variants.source_at(&kept.values).values;
-        Ok(Repair { found, values, course: self.course(&kept.values), lifespan: None })
+        Ok(Repair { found, values, course: self.course(&kept.values) })
     }
 
     fn course(&self, values: &[Named<Rational>]) -> outcome::Repair {
-        let (space, exact) = (self.space, |number: &Rational| Exact(number.to_string()));
+        let space = self.space;
         let changes =
             space.ranges.iter().zip(&space.own).zip(values).map(|((range, own), now)| Change {
                 name: range.name.clone(),

@@ -61,9 +61,8 @@ impl Backlog {
 pub fn take_turn(mut candidate: Candidate, context: &TurnContext) -> Result<Turn, Error> {
     let (looks, seed) = (candidate.looks, context.engine.settings.seed);
     // A flowpipe's proof goes on where it was left, so it loses nothing by a shorter look.
-    let is_flowpipe = candidate.examination.judgement.is_flowpipe();
-    let length =
-        candidate.next_look().min(if is_flowpipe { context.longest } else { f64::INFINITY });
+    let longest = if candidate.rests_on_flowpipe() { context.longest } else { f64::INFINITY };
+    let length = candidate.next_look().min(longest);
     let cost = context.examine(&mut candidate, seed.wrapping_sub(looks as u64), length)?;
     let note = match &candidate.learner {
         Some(learner) => format!("a longer look at a candidate from {learner}"),

@@ -13,8 +13,15 @@ use crate::{effort, settings::LISTING_LEARNER};
 /// The longest that the other threads wait for the first learner's first turn.
 const ALONE: Duration = Duration::from_millis(500);
 
+/// The prover's two lanes come first, so that given evidence is judged first. A flowpipe's proof is
+/// long by nature, where a barrier that holds out is as often wrong. So the two do not wait in one line.
+const BARRIERS: usize = 0;
+const FLOWPIPES: usize = 1;
+
 pub struct Lanes {
     lanes: Vec<Lane>,
+    /// Those of the prover's lanes.
+    backlogs: [Backlog; 2],
     /// The verdict that the search for a leak expects.
     pub likely: Verdict,
     /// Whether an earlier search has ended with a flowpipe, and so no other learner did better.
@@ -38,70 +45,43 @@ pub struct Lane {
     weighted: f64,
 }
 
+#[derive(Clone, Copy, PartialEq)]
 enum Role {
-    Backlog(Backlog),
-    /// A flowpipe's proof is long by nature, where a barrier that holds out is as often wrong. So
-    /// the two do not wait in one line.
-    Flowpipes(Backlog),
+    Prover,
     Learner,
     Hunt,
 }
 
 impl Lanes {
-    /// The backlogs come first, so that given evidence is judged first.
     pub fn new(likely: Verdict) -> Self {
-        let mut lanes = Self {
-            lanes: Vec::new(),
+        let prover = |_| Lane::new("prover", Role::Prover, Searcher::Revisit(None));
+        Self {
+            lanes: [BARRIERS, FLOWPIPES].map(prover).into(),
+            backlogs: Default::default(),
             likely,
             has_flowpipe_led: false,
             awaited: None,
             started: Instant::now(),
-        };
-        for role in [Role::Backlog, Role::Flowpipes] {
-            lanes.add("prover", role(Backlog::default()), Searcher::Revisit(None));
         }
-        lanes
     }
 
     pub fn add_learner(&mut self, name: &str, learning: Learning) {
-        self.add(name, Role::Learner, Searcher::Learn(learning.into()));
+        self.lanes.push(Lane::new(name, Role::Learner, Searcher::Learn(learning.into())));
     }
 
     pub fn add_hunt(&mut self) {
-        self.add("leak search", Role::Hunt, Searcher::Hunt(None));
-    }
-
-    fn add(&mut self, name: &str, role: Role, searcher: Searcher) {
-        self.lanes.push(Lane {
-            name: name.into(),
-            turns: 0,
-            role,
-            searcher: Some(searcher),
-            has_retired: false,
-            threads: 0,
-            spent: 0.0,
-            weighted: 0.0,
-        });
+        self.lanes.push(Lane::new("leak search", Role::Hunt, Searcher::Hunt(None)));
     }
 
     /// Puts a candidate in line for a longer look.
     pub fn keep(&mut self, candidate: Candidate) {
-        let is_flowpipe = candidate.examination.judgement.is_flowpipe();
-        let line = self.lanes.iter_mut().find_map(|lane| match &mut lane.role {
-            Role::Backlog(line) if !is_flowpipe => Some(line),
-            Role::Flowpipes(line) if is_flowpipe => Some(line),
-            _ => None,
-        });
-        line.expect("there is one for each kind").push(candidate);
+        self.backlogs[if candidate.rests_on_flowpipe() { FLOWPIPES } else { BARRIERS }]
+            .push(candidate);
     }
 
     /// The flowpipes whose proofs have been begun and not ended.
-    pub fn into_unfinished(self) -> Vec<Candidate> {
-        let lines = self.lanes.into_iter().filter_map(|lane| match lane.role {
-            Role::Flowpipes(line) => Some(line.into_waiting()),
-            _ => None,
-        });
-        lines.flatten().collect()
+    pub fn into_unfinished(mut self) -> Vec<Candidate> {
+        std::mem::take(&mut self.backlogs[FLOWPIPES]).into_waiting().collect()
     }
 
     pub fn spent(&self) -> f64 {
@@ -117,34 +97,26 @@ impl Lanes {
         let spare = free.saturating_sub(self.ready().count() - 1).max(1);
         let lane = &mut self.lanes[index];
         let mut searcher = lane.searcher.take()?;
-        if let Role::Backlog(line) | Role::Flowpipes(line) = &mut lane.role {
+        if let Some(line) = self.backlogs.get_mut(index) {
             searcher = Searcher::Revisit(line.pop().map(Box::new));
         }
         // Turns under way on those threads end soon, and no other begins there.
         let favoured = (3 * all_threads).div_ceil(4);
-        let (threads, reserved) = match lane.role {
-            Role::Flowpipes(_) if self.likely == Verdict::Opaque && self.awaited.is_none() => {
-                (spare.max(favoured), favoured)
-            }
-            _ => (spare, 1),
-        };
-        lane.threads = reserved;
-        Some((index, searcher, threads))
+        let is_favoured =
+            index == FLOWPIPES && self.likely == Verdict::Opaque && self.awaited.is_none();
+        lane.threads = if is_favoured { favoured } else { 1 };
+        Some((index, searcher, spare.max(lane.threads)))
     }
 
     /// Books a turn of so many seconds on each of its threads. With no searcher, the lane retires.
     pub fn book(&mut self, index: usize, seconds: f64, searcher: Option<Searcher>) -> &Lane {
         let lane = &mut self.lanes[index];
-        let share = match (&lane.role, self.likely) {
-            (Role::Flowpipes(_), Verdict::Opaque) if self.has_flowpipe_led => {
-                effort::FAVOUR.powi(2)
-            }
-            (Role::Learner, _) if self.awaited.as_ref() == Some(&lane.name) => {
-                effort::FAVOUR.powi(2)
-            }
-            (Role::Flowpipes(_), Verdict::Opaque) | (Role::Hunt, Verdict::NotOpaque) => {
-                effort::FAVOUR
-            }
+        let is_likely_proof = index == FLOWPIPES && self.likely == Verdict::Opaque;
+        let share = match lane.role {
+            Role::Prover if is_likely_proof && self.has_flowpipe_led => effort::FAVOUR.powi(2),
+            Role::Learner if self.awaited.as_ref() == Some(&lane.name) => effort::FAVOUR.powi(2),
+            Role::Prover if is_likely_proof => effort::FAVOUR,
+            Role::Hunt if self.likely == Verdict::NotOpaque => effort::FAVOUR,
             _ => 1.0,
         };
         let work = seconds * std::mem::take(&mut lane.threads) as f64;
@@ -156,29 +128,23 @@ impl Lanes {
         lane
     }
 
-    /// The lanes of the flowpipes and of the learner that their next look waits for, if there is one. It
-    /// seeks a proof of another kind, and soon has one or gives up, so a long look must not hold it up.
-    fn waiting(&self) -> Option<[usize; 2]> {
-        (!self.has_flowpipe_led).then_some(())?;
+    /// The learner that the next look at a flowpipe waits for, if there is one. It seeks a proof of
+    /// another kind, and soon has one or gives up, so a long look must not hold it up.
+    fn waited_for(&self) -> Option<usize> {
+        let (_, look) = self.backlogs[FLOWPIPES].due().filter(|_| self.has_flowpipe_led)?;
         let learner =
             self.lanes.iter().position(|it| it.name == LISTING_LEARNER && !it.has_retired)?;
         let spent = self.lanes[learner].spent.max(effort::FIRST_FLOWPIPE_LOOK);
-        let is_long = |lane: &Lane| {
-            let Role::Flowpipes(line) = &lane.role else { return false };
-            line.due().is_some_and(|(_, look)| look > effort::FAVOUR * spent)
-        };
-        Some([self.lanes.iter().position(is_long)?, learner])
+        (look > effort::FAVOUR * spent).then_some(learner)
     }
 
-    /// A learner that is waited for also takes the turns of those who wait.
+    /// A learner that is waited for also takes the turns of the flowpipes.
     fn due_at(&self, index: usize) -> f64 {
-        let waiting =
-            self.waiting().filter(|it| it[1] == index).map(|it| self.lanes[it[0]].weighted);
         let (lane, earlier) = (&self.lanes[index], &self.lanes[..index]);
         let ahead = earlier.iter().filter(|it| lane.is_learner() && it.is_learner());
         let own =
             lane.weighted + effort::HEAD_START * ahead.filter(|it| !it.has_retired).count() as f64;
-        own.min(waiting.unwrap_or(own))
+        if self.waited_for() == Some(index) { own.min(self.lanes[FLOWPIPES].weighted) } else { own }
     }
 
     /// The lanes that could take a turn now.
@@ -186,18 +152,30 @@ impl Lanes {
         // The first learner's first turn often decides, and any other would only have to be stopped.
         let alone = self.lanes.iter().position(Lane::is_learner);
         let alone = alone.filter(|it| self.lanes[*it].turns == 0 && self.started.elapsed() < ALONE);
-        let waiting = self.waiting().map(|it| it[0]);
-        let has_work = move |index: &usize| match &self.lanes[*index].role {
-            _ if waiting == Some(*index) => false,
-            Role::Backlog(line) | Role::Flowpipes(line) => !line.is_empty(),
-            Role::Learner | Role::Hunt => alone.is_none_or(|it| it == *index),
+        let has_work = move |index: &usize| match self.backlogs.get(*index) {
+            Some(_) if *index == FLOWPIPES && self.waited_for().is_some() => false,
+            Some(line) => !line.is_empty(),
+            None => alone.is_none_or(|it| it == *index),
         };
         (0..self.lanes.len()).filter(has_work).filter(|index| self.lanes[*index].searcher.is_some())
     }
 }
 
 impl Lane {
+    fn new(name: &str, role: Role, searcher: Searcher) -> Self {
+        Self {
+            name: name.into(),
+            turns: 0,
+            role,
+            searcher: Some(searcher),
+            has_retired: false,
+            threads: 0,
+            spent: 0.0,
+            weighted: 0.0,
+        }
+    }
+
     fn is_learner(&self) -> bool {
-        matches!(self.role, Role::Learner)
+        self.role == Role::Learner
     }
 }

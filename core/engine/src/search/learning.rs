@@ -16,12 +16,18 @@ const SILENT: f64 = 5.0;
 /// No learner is taken to hang before one call has lasted this long.
 const LEAST_CALL_TIME: Duration = Duration::from_secs(10);
 
+/// What holds for all the learners of a search.
+#[derive(Clone)]
+pub struct Briefing {
+    pub start_from: Option<String>,
+    /// The substance of each flowpipe that the prover is already at work on.
+    pub under_way: Vec<String>,
+    pub takes_flowpipes: bool,
+}
+
 pub struct Learning {
     learner: LearnerHandle,
-    start_from: Option<String>,
-    /// The substance of each candidate that the prover is already at work on.
-    under_way: Vec<String>,
-    takes_flowpipes: bool,
+    briefing: Briefing,
     /// `None` until a session has begun.
     feedback: Option<Feedback>,
     faults: u64,
@@ -29,27 +35,15 @@ pub struct Learning {
 }
 
 impl Learning {
-    pub fn new(
-        learner: LearnerHandle,
-        start_from: Option<String>,
-        under_way: Vec<String>,
-        takes_flowpipes: bool,
-    ) -> Self {
-        Self {
-            learner,
-            start_from,
-            under_way,
-            takes_flowpipes,
-            feedback: None,
-            faults: 0,
-            candidates: 0,
-        }
+    pub fn new(learner: LearnerHandle, briefing: Briefing) -> Self {
+        Self { learner, briefing, feedback: None, faults: 0, candidates: 0 }
     }
 
     pub fn take_turn(&mut self, context: &TurnContext) -> Result<Turn, Error> {
         let name = self.learner.name().to_owned();
         let turn = Turn { cost: effort::PROPOSAL, ..Turn::default() };
         let (starting, asked) = (self.feedback.is_none(), Instant::now());
+        let has_settings = context.engine.settings.plugins.contains_key(&name);
         let (text, loss, note) = match self.propose(context) {
             Ok(Proposal::Candidate { certificate, loss, note }) => (certificate, loss, note),
             Ok(Proposal::Working { loss, note }) => {
@@ -64,7 +58,7 @@ impl Learning {
                 let why = format!("learner `{name}` had not answered for {waited:.1} s");
                 return Ok(Turn { retired: (starting || waited > SILENT).then_some(why), ..turn });
             }
-            Err(why) if why.is_bad_input() && self.has_refused_its_settings(context, starting) => {
+            Err(why) if why.is_bad_input() && starting && has_settings => {
                 return Err(why.into());
             }
             Err(why) => {
@@ -87,21 +81,16 @@ impl Learning {
         self.candidates += 1;
         let seed = context.engine.settings.seed.wrapping_add(self.candidates);
         let judgement = &candidate.examination.judgement;
+        let Briefing { under_way, takes_flowpipes, .. } = &self.briefing;
+        let is_needless = candidate.rests_on_flowpipe()
+            && (!takes_flowpipes || under_way.contains(&candidate.substance()));
         // If it were proved it would end the search, in which another may still find what survives.
-        let cannot_survive = context.question.cannot_survive(judgement.evidence());
-        if cannot_survive
-            || judgement.is_flowpipe()
-                && (!self.takes_flowpipes || self.under_way.contains(&candidate.substance()))
-        {
+        if context.question.cannot_survive(judgement.evidence()) || is_needless {
             self.feedback = Some(Feedback::Undecided(Vec::new()));
             return Ok(Turn { loss: Some(loss), note, ..turn });
         }
-        let is_transient = judgement.is_computed() && !judgement.is_flowpipe();
-        let look = if is_transient || judgement.is_listed() {
-            effort::COMPUTED
-        } else {
-            candidate.next_look()
-        };
+        let is_routine = judgement.is_transient() || judgement.is_listed();
+        let look = if is_routine { effort::COMPUTED } else { candidate.next_look() };
         let cost = turn.cost + context.examine(&mut candidate, seed, look)?;
         self.feedback = Some(feedback_on(&candidate));
         Ok(Turn { cost, loss: Some(loss), note, candidate: Some(candidate), retired: None })
@@ -119,16 +108,12 @@ impl Learning {
                 Err(reason) => return Ok(Proposal::GaveUp { reason }),
             };
             let start_from =
-                self.start_from.as_deref().filter(|it| is_readable_with(it, &features));
+                self.briefing.start_from.as_deref().filter(|it| is_readable_with(it, &features));
             self.learner.start(&problem, seed, start_from, context.stop)?;
         }
         let proposal = self.learner.propose(&feedback.unwrap_or(Feedback::None), context.stop)?;
         self.feedback = Some(Feedback::None);
         Ok(proposal)
-    }
-
-    fn has_refused_its_settings(&self, context: &TurnContext, starting: bool) -> bool {
-        starting && context.engine.settings.plugins.contains_key(self.learner.name())
     }
 
     fn fail(&mut self, context: &TurnContext, why: String) -> Turn {
@@ -141,14 +126,14 @@ impl Learning {
 
 /// On one thread, a learner that hangs would hold up everyone. It may have half the time left.
 fn patience(context: &TurnContext) -> Duration {
-    let left = context.stop.time_left().filter(|_| context.engine.settings.threads.get() == 1);
+    let left = context.stop.time_left().filter(|_| context.engine.threads() == 1);
     left.map_or(Duration::MAX, |left| (left / 2).max(LEAST_CALL_TIME))
 }
 
 fn feedback_on(candidate: &Candidate) -> Feedback {
     let findings = candidate.examination.judgement.findings.iter();
     match candidate.validity() {
-        Validity::Valid(_) => Feedback::Accepted,
+        Validity::Valid => Feedback::Accepted,
         Validity::Invalid => {
             Feedback::Refuted(findings.filter_map(|one| one.violation().map(in_floats)).collect())
         }

@@ -32,9 +32,7 @@ impl Engine {
         self.vet_settings(stop)?;
         let mut found = self.search_refining(question, search, stop)?;
         watcher(&found);
-        if let Verdict::Opaque(proved) | Verdict::NotOpaque(proved) = &mut found.verdict {
-            self.cross_check(proved, stop)?;
-        }
+        self.cross_check(&mut found.verdict, stop)?;
         Ok(found)
     }
 
@@ -75,17 +73,14 @@ impl Engine {
         let Verdict::Unknown(Unknown { best: Some(best), .. }) = &found.verdict else {
             return Ok(None);
         };
-        if !(best.is_flowpipe() && best.doubt().is_some()) || stop.is_due() {
+        if !(best.rests_on_flowpipe() && best.doubt().is_some()) || stop.is_due() {
             return Ok(None);
         }
         let search =
             SearchOptions { start_from: None, flowpipes: false, witnesses: false, ..*search };
         let other = self.search_surviving(question, &search, stop)?;
-        Ok(other
-            .verdict
-            .proved()
-            .is_some()
-            .then(|| Verification { work: found.work + other.work, ..other }))
+        let work = found.work + other.work;
+        Ok(other.verdict.proved().is_some().then_some(Verification { work, ..other }))
     }
 
     /// [`Self::search`], with a verdict only if it survives the model's error.

@@ -9,8 +9,7 @@ pub struct SearchOptions<'a> {
     pub start_from: Option<&'a Source>,
     /// The learner whose flowpipe that is. It may have a better one for this δ.
     pub leader: Option<&'a str>,
-    pub certificates: bool,
-    /// Whether those may be flowpipes.
+    /// Whether certificates may be flowpipes.
     pub flowpipes: bool,
     pub witnesses: bool,
     /// Gives up after about this many seconds of work. One thread counts them, and reads no clock.
@@ -19,13 +18,6 @@ pub struct SearchOptions<'a> {
 
 impl Default for SearchOptions<'_> {
     fn default() -> Self {
-        Self {
-            start_from: None,
-            leader: None,
-            certificates: true,
-            flowpipes: true,
-            witnesses: true,
-            effort: None,
-        }
+        Self { start_from: None, leader: None, flowpipes: true, witnesses: true, effort: None }
     }
 }

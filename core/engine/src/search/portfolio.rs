@@ -9,7 +9,7 @@ use opacert_outcome::{self as outcome, Float};
 use super::{
     SearchOptions, Unknown, Verdict, Verification,
     lanes::Lanes,
-    learning::Learning,
+    learning::{Briefing, Learning},
     pool::{Done, Searcher, ThreadPool},
     turn::{Candidate, TurnContext},
 };
@@ -30,14 +30,7 @@ const NO_HINDSIGHT: &str = "sought no decoy in hindsight, since such a certifica
     an integrator's error; name a `method` to ask about the recurrence itself";
 
 /// The flowpipes that a search had not yet proved. A later one at the same δ can go on with them.
-#[derive(Default)]
-pub struct Unfinished(Vec<Candidate>);
-
-impl Unfinished {
-    pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
-    }
-}
+pub type Unfinished = Vec<Candidate>;
 
 pub struct Portfolio<'a> {
     engine: &'a Engine,
@@ -55,29 +48,30 @@ impl<'a> Portfolio<'a> {
         engine: &'a Engine,
         question: &'a Question,
         search: &SearchOptions,
-        unfinished: Unfinished,
+        mut given: Unfinished,
         stop: Stop,
     ) -> Result<Self, Error> {
         // Whoever asks for certificates alone expects one.
         let likely =
             if search.witnesses { outcome::Verdict::Unknown } else { outcome::Verdict::Opaque };
         let (mut lanes, mut start_from) = (Lanes::new(likely), None);
-        let mut given = unfinished.0;
         if let Some(source) = search.start_from {
             let examination = Examination::open(question, source, stop)?;
-            start_from = examination.is_certificate().then(|| source.text.clone());
+            start_from =
+                examination.judgement.evidence().is_certificate().then(|| source.text.clone());
             let candidate = Candidate { examination, learner: None, looks: 0 };
             if given.iter().all(|it| it.substance() != candidate.substance()) {
                 given.push(candidate);
             }
         }
-        let flowpipes = given.iter().filter(|it| it.examination.judgement.is_flowpipe());
-        let under_way: Vec<String> = flowpipes.map(Candidate::substance).collect();
+        let flowpipes = given.iter().filter(|it| it.rests_on_flowpipe());
+        let under_way = flowpipes.map(Candidate::substance).collect();
+        let briefing = Briefing { start_from, under_way, takes_flowpipes: search.flowpipes };
         let has_offered = |name: &&str| given.iter().any(|it| it.learner.as_deref() == Some(name));
         lanes.awaited = search.leader.filter(|it| !has_offered(it)).map(Into::into);
         for mut candidate in given {
             // A flowpipe that was good enough to be handed in gets its long look at once.
-            if candidate.examination.judgement.is_flowpipe() {
+            if candidate.rests_on_flowpipe() {
                 (candidate.looks, lanes.has_flowpipe_led) = (0, true);
                 while 2.0 * candidate.next_look() < search.effort.unwrap_or_default() {
                     candidate.looks += 1;
@@ -87,7 +81,7 @@ impl<'a> Portfolio<'a> {
         }
         let mut unknown = Unknown::default();
         let names = engine.settings.learners_for(question.problem());
-        for (place, name) in names.iter().enumerate().filter(|_| search.certificates) {
+        for (place, name) in names.iter().enumerate() {
             if names[..place].contains(name) {
                 continue;
             }
@@ -98,15 +92,7 @@ impl<'a> Portfolio<'a> {
                 unknown.retired.push(format!("learner `{name}` {NO_HINDSIGHT}"));
             }
             match learner {
-                Ok(learner) => {
-                    let learning = Learning::new(
-                        learner,
-                        start_from.clone(),
-                        under_way.clone(),
-                        search.flowpipes,
-                    );
-                    lanes.add_learner(name, learning);
-                }
+                Ok(learner) => lanes.add_learner(name, Learning::new(learner, briefing.clone())),
                 Err(why) if engine.settings.learners.is_empty() => engine.warn(&why.to_string()),
                 Err(why) => return Err(why.into()),
             }
@@ -114,8 +100,17 @@ impl<'a> Portfolio<'a> {
         if search.witnesses {
             lanes.add_hunt();
         }
-        let ((best_learner, rounds, work), started) = (Default::default(), Instant::now());
-        Ok(Self { engine, question, lanes, unknown, best_learner, rounds, work, started })
+        let (rounds, started) = (Vec::new(), Instant::now());
+        Ok(Self {
+            engine,
+            question,
+            lanes,
+            unknown,
+            best_learner: None,
+            rounds,
+            work: 0.0,
+            started,
+        })
     }
 
     /// Runs until something is proved, `effort` seconds of work are done, or nobody is left.
@@ -124,8 +119,7 @@ impl<'a> Portfolio<'a> {
         effort: Option<f64>,
         stop: Stop,
     ) -> Result<(Verification, Unfinished), Error> {
-        let (engine, question, threads) =
-            (self.engine, self.question, self.engine.settings.threads.get());
+        let (engine, question, threads) = (self.engine, self.question, self.engine.threads());
         let allowed = effort.unwrap_or(f64::INFINITY);
         let mut pool = ThreadPool::new();
         let mut winner = None;
@@ -134,16 +128,10 @@ impl<'a> Portfolio<'a> {
                 && let Some((lane, searcher, threads)) = self.lanes.next(threads)
             {
                 // What an awaited learner offers must not have to wait for a long look at something worse.
-                let longest = if self.lanes.awaited.is_some() {
-                    effort::FIRST_FLOWPIPE_LOOK
-                } else {
-                    allowed
-                };
-                pool.start(
-                    lane,
-                    searcher,
-                    TurnContext { engine, question, threads, longest, stop },
-                );
+                let longest =
+                    self.lanes.awaited.as_ref().map_or(allowed, |_| effort::FIRST_FLOWPIPE_LOOK);
+                let context = TurnContext { engine, question, threads, longest, stop };
+                pool.start(lane, searcher, context);
             }
             if pool.busy == 0 {
                 break;
@@ -163,7 +151,7 @@ impl<'a> Portfolio<'a> {
         };
         let Self { rounds, work, lanes, .. } = self;
         let found = Verification { question: question.clone(), verdict, learner, rounds, work };
-        Ok((found, Unfinished(lanes.into_unfinished())))
+        Ok((found, lanes.into_unfinished()))
     }
 
     /// Books a finished turn, and returns its candidate if that is valid.
@@ -177,7 +165,7 @@ impl<'a> Portfolio<'a> {
             let estimate = estimate.filter(|_| hunt.effort() >= effort::ESTIMATE);
             self.lanes.likely = estimate.map(|it| it.side()).unwrap_or_default();
         }
-        let is_counted = self.engine.settings.threads.get() == 1;
+        let is_counted = self.engine.threads() == 1;
         let seconds = if is_counted { turn.cost } else { time.as_secs_f64() };
         let lane = self.lanes.book(lane, seconds, turn.retired.is_none().then_some(searcher));
         self.unknown.retired.extend(turn.retired);
@@ -196,15 +184,14 @@ impl<'a> Portfolio<'a> {
         }
         self.rounds.push(round);
 
-        if let Some(candidate) = &turn.candidate {
-            self.lanes.awaited.take_if(|it| candidate.learner.as_ref() == Some(it));
-        }
-        Ok(turn.candidate.and_then(|candidate| self.sort(candidate)))
+        let Some(candidate) = turn.candidate else { return Ok(None) };
+        self.lanes.awaited.take_if(|it| candidate.learner.as_ref() == Some(it));
+        Ok(self.sort(candidate))
     }
 
     /// Returns a valid candidate. Keeps another if it is the best, or deserves a longer look.
     fn sort(&mut self, candidate: Candidate) -> Option<Candidate> {
-        if let Validity::Valid(_) = candidate.validity() {
+        if candidate.validity() == Validity::Valid {
             return Some(candidate);
         }
         let judgement = &candidate.examination.judgement;
@@ -214,7 +201,7 @@ impl<'a> Portfolio<'a> {
         });
         let may_go_on =
             candidate.validity() == Validity::Undecided && !candidate.examination.is_stuck;
-        if candidate.examination.is_certificate() && is_best {
+        if judgement.evidence().is_certificate() && is_best {
             self.unknown.was_cut_short = may_go_on;
             self.unknown.best = Some(judgement.clone());
             self.best_learner.clone_from(&candidate.learner);

@@ -97,8 +97,8 @@ impl TurnContext<'_> {
 impl Candidate {
     /// The length of its next look in the backlog, in nominal seconds.
     pub fn next_look(&self) -> f64 {
-        let is_flowpipe = self.examination.judgement.is_flowpipe();
-        let first = if is_flowpipe { effort::FIRST_FLOWPIPE_LOOK } else { effort::FIRST_LOOK };
+        let first =
+            if self.rests_on_flowpipe() { effort::FIRST_FLOWPIPE_LOOK } else { effort::FIRST_LOOK };
         first * effort::GROWTH.powi(self.looks as i32)
     }
 
@@ -106,6 +106,10 @@ impl Candidate {
     pub fn substance(&self) -> String {
         let text = self.examination.judgement.evidence_text();
         opacert_files::without_provenance(text).unwrap_or_else(|_| text.into())
+    }
+
+    pub fn rests_on_flowpipe(&self) -> bool {
+        self.examination.judgement.rests_on_flowpipe()
     }
 
     pub fn validity(&self) -> Validity {

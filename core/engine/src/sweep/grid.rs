@@ -5,8 +5,8 @@ use opacert_outcome::{Point, Sweep, folder::POINTS};
 
 use crate::{
     Error, Source,
+    exact::by_name,
     output::digest,
-    record::by_name,
     variants::{require_distinct, shortest_between},
 };
 

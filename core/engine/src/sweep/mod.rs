@@ -69,8 +69,6 @@ struct Sweeping<'a> {
     watcher: &'a (dyn Fn(Update) + Sync),
     known: Mutex<Vec<Known>>,
     reads: OnceLock<Vec<String>>,
-    /// A bug ends the sweep.
-    failure: Mutex<Option<Error>>,
 }
 
 impl Engine {
@@ -89,14 +87,20 @@ impl Engine {
         let open =
             |point: &Point| Known { point: point.clone(), is_open: true, ..Known::default() };
         let known = Mutex::new(blank.points.iter().map(open).collect());
-        let (reads, failure) = Default::default();
-        let sweeping =
-            Sweeping { engine: self, variants, grid, options, watcher, known, reads, failure };
+        let sweeping = Sweeping {
+            engine: self,
+            variants,
+            grid,
+            options,
+            watcher,
+            known,
+            reads: OnceLock::new(),
+        };
         let mut turn = TURN;
         while sweeping.round(turn, stop)? && !stop.is_due() {
             turn = (turn.0.saturating_mul(2), turn.1.saturating_mul(2));
         }
-        let points: Vec<Point> = lock(&sweeping.known).drain(..).map(|it| it.point).collect();
+        let points: Vec<Point> = sweeping.known().drain(..).map(|it| it.point).collect();
         if points.iter().all(|point| point.status == PointStatus::Refused) {
             return Err(Error::Input(points[0].reason.clone().unwrap_or_default()));
         }
@@ -104,18 +108,20 @@ impl Engine {
     }
 }
 
-fn lock<T>(shared: &Mutex<T>) -> MutexGuard<'_, T> {
-    shared.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
 impl Sweeping<'_> {
+    fn known(&self) -> MutexGuard<'_, Vec<Known>> {
+        self.known.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
     /// Gives each open point a turn. Returns whether there was any.
     fn round(&self, (least, most): (Duration, Duration), stop: Stop) -> Result<bool, Error> {
-        let is_open = |index: &usize| lock(&self.known)[*index].is_open;
+        let is_open = |index: &usize| self.known()[*index].is_open;
         let open: Vec<usize> = (0..self.grid.size()).filter(is_open).collect();
-        let threads = self.engine.settings.threads.get();
+        let threads = self.engine.threads();
+        // A bug ends the sweep.
+        let failure = OnceLock::new();
         parallel::each(open.len(), threads, |place| {
-            if stop.is_due() || lock(&self.failure).is_some() {
+            if stop.is_due() || failure.get().is_some() {
                 return;
             }
             let waves = (open.len() - place).div_ceil(threads) as u32;
@@ -127,10 +133,10 @@ impl Sweeping<'_> {
             let engine =
                 self.engine.beside_others(if are_few { (threads + place) / open.len() } else { 1 });
             if let Err(error) = self.take_turn(&engine, open[place], own, stop) {
-                lock(&self.failure).get_or_insert(error);
+                failure.get_or_init(|| error);
             }
         });
-        lock(&self.failure).take().map_or(Ok(!open.is_empty()), Err)
+        failure.into_inner().map_or(Ok(!open.is_empty()), Err)
     }
 
     /// `own` ends the turn, and `whole` the sweep.
@@ -141,7 +147,7 @@ impl Sweeping<'_> {
         own: Stop,
         whole: Stop,
     ) -> Result<(), Error> {
-        let (started, before) = (Instant::now(), lock(&self.known)[index].point.clone());
+        let (started, before) = (Instant::now(), self.known()[index].point.clone());
         let source = self.variants.source_at(&self.grid.values(index));
         let loaded = engine.load(&source, self.variants.delta.as_ref(), own);
         let inputs = loaded.as_ref().map_or(Vec::new(), |question| question.paths().to_vec());
@@ -179,15 +185,15 @@ impl Sweeping<'_> {
         if is_kept {
             now.point.seconds = Float::about(before.seconds.0 + started.elapsed().as_secs_f64());
             tell(&now.point, true, record);
-            lock(&self.known)[index] = now;
+            self.known()[index] = now;
         } else {
-            lock(&self.known)[index].is_open = now.is_open;
+            self.known()[index].is_open = now.is_open;
         }
         Ok(())
     }
 
     fn leads_for(&self, index: usize) -> Leads {
-        let known = lock(&self.known);
+        let known = self.known();
         let lenders = (0..known.len()).filter(|&it| it != index && !known[it].lendable.is_empty());
         let nearest = lenders.min_by_key(|&other| self.grid.steps_between(index, other));
         let nearby = nearest.map(|other| known[other].lendable.clone()).unwrap_or_default();
@@ -210,12 +216,11 @@ impl Sweeping<'_> {
     ) -> (Known, Option<(Record, Asked)>) {
         let mut point =
             point::summary(before, question, bracket, self.variants.own_delta(question));
-        let (is_new, has_end) =
-            (point::is_new(bracket, &leads.own), point.status != PointStatus::Undecided);
+        let is_new = point::is_new(bracket, &leads.own);
         let is_saved = is_new && self.options.folder.is_some();
         let detail = if is_saved && !stop.is_due() { Detail::Full } else { Detail::Brief };
-        if has_end && !stop.is_due() {
-            recorder.survey_lifespan(question);
+        if !stop.is_due() {
+            bracket.ends().for_each(|end| end.question.survey_lifespan());
         }
         let reason =
             if leads.is_all { "no further proof is saved that replays" } else { why_stopped(stop) };
@@ -223,7 +228,7 @@ impl Sweeping<'_> {
         (point.reason, point.lifespan) =
             (record.outcome.reason.clone(), record.outcome.lifespan().or(point.lifespan));
         point.resumed =
-            has_end && !is_new && (before.resumed || before.status == PointStatus::Pending);
+            point.has_end() && !is_new && (before.resumed || before.status == PointStatus::Pending);
         let is_open = !bracket.is_settled() && !leads.is_all;
         let own = if is_open { point::leads(bracket) } else { Vec::new() };
         let asked = asked("bound", source, self.variants.delta.as_ref(), Some(question));

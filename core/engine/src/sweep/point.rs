@@ -4,11 +4,11 @@ use std::path::Path;
 
 use opacert_model::Rational;
 use opacert_outcome::{
-    Assurance, Exact, Outcome, Point, PointStatus, Verdict,
+    Assurance, Outcome, Point, PointStatus, Verdict,
     folder::{CERTIFICATE, LEAKS, OPAQUE, PROOF, RESULT, WITNESS},
 };
 
-use crate::{Bracket, Question, Source, Verification, bound::Lead, record::asked};
+use crate::{Bracket, Question, Source, Verification, bound::Lead, exact::exact, record::asked};
 
 /// The ends that a folder of `bound` holds. Whatever cannot be read is left out.
 pub fn saved_leads(folder: &Path) -> Vec<Lead> {
@@ -25,10 +25,6 @@ pub fn saved_leads(folder: &Path) -> Vec<Lead> {
     [(LEAKS, WITNESS), (OPAQUE, CERTIFICATE)].into_iter().filter_map(end).collect()
 }
 
-fn ends(bracket: &Bracket) -> impl Iterator<Item = &Verification> {
-    bracket.leaks.iter().chain(&bracket.opaque)
-}
-
 /// What a further turn of the same point goes on from.
 pub fn leads(bracket: &Bracket) -> Vec<Lead> {
     let lead = |end: &Verification| {
@@ -40,12 +36,12 @@ pub fn leads(bracket: &Bracket) -> Vec<Lead> {
             learner: end.learner.clone(),
         })
     };
-    ends(bracket).filter_map(lead).collect()
+    bracket.ends().filter_map(lead).collect()
 }
 
 /// What its neighbours go on from.
 pub fn lendable(bracket: &Bracket) -> Vec<Source> {
-    ends(bracket).filter_map(|end| end.verdict.proved()?.to_go_on_from()).collect()
+    bracket.ends().filter_map(|end| end.verdict.proved()?.to_go_on_from()).collect()
 }
 
 /// Whether the bracket has an end that none of the leads gave it.
@@ -57,14 +53,12 @@ pub fn is_new(bracket: &Bracket, leads: &[Lead]) -> bool {
                     && lead.proof.as_ref().is_none_or(|proof| it.proof() == Some(&proof.text))
             })
     };
-    ends(bracket).any(|end| !leads.iter().any(|lead| is_from(end, lead)))
+    bracket.ends().any(|end| !leads.iter().any(|lead| is_from(end, lead)))
 }
 
 /// Whether `new` proves all that `old` does.
 pub fn keeps_up(new: &Point, old: &Point) -> bool {
-    let value = |end: &Option<Exact>| end.as_ref()?.0.parse::<Rational>().ok();
-    let upper = |point: &Point| value(&point.opaque_at).map(std::cmp::Reverse);
-    value(&new.leaks_at) >= value(&old.leaks_at) && upper(new) >= upper(old)
+    crate::exact::keeps_up([&new.leaks_at, &new.opaque_at], [&old.leaks_at, &old.opaque_at])
 }
 
 /// `blank` with what is proved of the question. `delta` is the one that the user asks about.
@@ -74,9 +68,8 @@ pub fn summary(
     bracket: &Bracket,
     delta: Option<&Rational>,
 ) -> Point {
-    let exact = |number: &Rational| Exact(number.to_string());
     let (lower, upper, asked) = (bracket.leaks_at(), bracket.opaque_at(), asked(question));
-    let proved = || ends(bracket).filter_map(|end| end.verdict.proved());
+    let proved = || bracket.ends().filter_map(|end| end.verdict.proved());
     Point {
         status: match (lower, upper) {
             _ if bracket.is_settled() => PointStatus::Narrow,

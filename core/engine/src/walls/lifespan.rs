@@ -96,7 +96,7 @@ impl<'a> Trials<'a> {
     fn new(problem: &'a Problem) -> Self {
         let used = problem.graph.variables_in(problem.dynamics.iter().map(|next| next.0));
         Self {
-            simulation: Simulation::new(problem, 0),
+            simulation: Simulation::new(problem),
             runs: Vec::new(),
             all_ended: true,
             most_steps: (OPERATIONS / (problem.graph.size() + 1)).max(2 * FIRST_STRETCH),

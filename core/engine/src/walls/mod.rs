@@ -14,7 +14,7 @@ use opacert_plant::{Run, floats};
 
 pub use lifespan::Lifespan;
 use simulation::{MANNERS, MOST_RUNS, Simulation};
-pub use wall::{Side, Wall, Walls};
+pub use wall::{Wall, Walls};
 
 /// A run is followed for this many steps at most.
 const LONGEST: usize = 250;
@@ -27,8 +27,8 @@ const LEAST_STEPS: usize = 1500;
 
 impl Walls {
     /// Simulates the system for a few milliseconds. `proved` is the valid evidence, if there is any.
-    pub fn survey(problem: &Problem, proved: Option<&Evidence>, seed: u64) -> Self {
-        let (mut simulation, mut runs) = (Simulation::new(problem, seed), Vec::new());
+    pub fn survey(problem: &Problem, proved: Option<&Evidence>) -> Self {
+        let (mut simulation, mut runs) = (Simulation::new(problem), Vec::new());
         let work = (OPERATIONS / (problem.graph.size() + 1)).max(LEAST_STEPS);
         for manner in MANNERS.into_iter().cycle().take(MOST_RUNS) {
             let Some(start) = simulation.start() else { continue };

@@ -37,7 +37,7 @@ pub struct Simulation<'a> {
 }
 
 impl<'a> Simulation<'a> {
-    pub fn new(problem: &'a Problem, seed: u64) -> Self {
+    pub fn new(problem: &'a Problem) -> Self {
         let sets = [problem.sets.state, problem.sets.window.unwrap_or(problem.sets.state)];
         let mut it = Instance::new(problem);
         let step = Step::of(&mut it);
@@ -46,7 +46,7 @@ impl<'a> Simulation<'a> {
             problem,
             plant: Plant::in_domains(problem, &it.graph, &step, &domains),
             starts: secret_starts(problem),
-            rng: Rng::with_seed(seed),
+            rng: Rng::with_seed(0),
             walls: Walls::default(),
             states: domains[..problem.states.len()].to_vec(),
             sets: Tape::new(&problem.graph, sets.map(|set| set.0)),

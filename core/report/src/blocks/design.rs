@@ -2,7 +2,7 @@
 
 use opacert_outcome::{
     Answer, Exact, Influence, Nudge, Outcome, Point, PointStatus, Ranking, Repair, Sweep, Tried,
-    words::rounded,
+    words::{percent, rounded},
 };
 
 use super::block::{Block, Body};
@@ -60,10 +60,6 @@ fn points(sweep: &Sweep) -> Block {
     header.extend(first.map(|_| shared.map_or("at its δ".into(), |it| format!("at δ = {it}"))));
     header.extend(has_remarks.then(|| "remark".into()));
     table(header, sweep.points.iter().map(row)).into()
-}
-
-fn percent(share: f64) -> String {
-    format!("{}%", rounded(100.0 * share, 3))
 }
 
 fn tried(repair: &Repair) -> Block {

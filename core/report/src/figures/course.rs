@@ -1,6 +1,5 @@
 //! How an outcome was reached: the rounds of a search, and the trials that bracket a threshold.
 
-use opacert_model::Rational;
 use opacert_outcome::{Bracket, Exact, Float, Outcome, Round, Verdict};
 
 use super::Figure;
@@ -46,10 +45,9 @@ fn search_figure(rounds: &[Round]) -> Option<Figure> {
 }
 
 fn bracket_figure(bracket: &Bracket) -> Figure {
-    let float = |delta: &Exact| Some(delta.0.parse::<Rational>().ok()?.to_f64());
     let [leaks_at, opaque_at] =
-        [&bracket.leaks_at, &bracket.opaque_at].map(|it| float(it.as_ref()?));
-    let trials = || bracket.attempts.iter().filter_map(|it| Some((float(&it.delta)?, it.verdict)));
+        [&bracket.leaks_at, &bracket.opaque_at].map(|it| it.as_ref().map(Exact::to_f64));
+    let trials = || bracket.attempts.iter().map(|it| (it.delta.to_f64(), it.verdict));
     let tried = trials().map(|trial| trial.0).fold(0.0, f64::max);
     let known = opaque_at.or(leaks_at).filter(|&delta| delta > 0.0);
     let end = known.map_or(1.05 * tried, |delta| 1.6 * delta);

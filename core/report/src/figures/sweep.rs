@@ -14,7 +14,7 @@ const SKEW: f64 = 5.0;
 
 /// `None` if no point has an end.
 pub fn sweep_figure(sweep: &Sweep) -> Option<Figure> {
-    sweep.points.iter().find(|point| point.leaks_at.is_some() || point.opaque_at.is_some())?;
+    sweep.points.iter().find(|point| point.has_end())?;
     let scales: Vec<Scale> = sweep.varied.iter().map(|name| Scale::of(sweep, name)).collect();
     let (chart, caption) = match &scales[..] {
         [across] => {
@@ -113,8 +113,7 @@ fn band(sweep: &Sweep, across: &Scale) -> Chart {
     chart.draw(&opaque, Style::Line(GREEN, 1.2), "");
     chart.draw(&opaque, Style::Ring(GREEN, 3.5), "certificate");
     chart.draw(&leaks, Style::Dot(RED, 2.4), "witness");
-    let is_bare = |it: &Point| it.leaks_at.is_none() && it.opaque_at.is_none();
-    let bare = curves(&|it| is_bare(it).then_some(bottom));
+    let bare = curves(&|it| (!it.has_end()).then_some(bottom));
     chart.draw(&bare, Style::Ring(FAINT, 3.5), "no bracket");
     chart
 }
@@ -157,7 +156,7 @@ fn map(sweep: &Sweep, across: &Scale, up: &Scale) -> Chart {
     chart.draw(&cells(&|it| threshold(it).is_none()), Style::Area(GREY, "none"), "no bracket");
 
     let mut is_opaque = vec![vec![None; up.places.len()]; across.places.len()];
-    for it in points.iter().filter(|it| it.leaks_at.is_some() || it.opaque_at.is_some()) {
+    for it in points.iter().filter(|it| it.has_end()) {
         is_opaque[across.index(it)][up.index(it)] = Some(it.verdict == Verdict::Opaque);
     }
     let mut frontier = Vec::new();

@@ -75,7 +75,7 @@ impl Row {
     }
 
     fn refuse(&self, reason: String) -> Error {
-        Error::BadInputs { line: self.line, reason }
+        Error::BadChoice(format!("line {}: {reason}", self.line))
     }
 }
 

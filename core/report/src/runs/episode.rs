@@ -79,10 +79,7 @@ impl Episode {
     }
 
     fn beside(self, problem: &Problem, secret: &Trace<Rational>, decoy: &Trace<Rational>) -> Self {
-        let distances = decoy.outputs.iter().zip(&secret.outputs).map(|(own, others)| {
-            distance(problem, own.iter().zip(others).map(|(a, b)| (a - b).to_f64()))
-        });
-        Self { decoy: Some(in_floats(decoy)), distances: distances.collect(), ..self }
+        Self { decoy: Some(in_floats(decoy)), distances: distances(problem, decoy, secret), ..self }
     }
 
     /// With the nearest decoy that a search finds. That one knows the whole run in advance.
@@ -100,6 +97,16 @@ impl Episode {
         let is_secret = secret.states.iter().map(|x| plant.holds(plant.secret, x)).collect();
         Self { secret: in_floats(secret), is_secret, ..Self::default() }
     }
+}
+
+/// At each step that both runs have.
+pub(super) fn distances(
+    problem: &Problem,
+    one: &Trace<Rational>,
+    other: &Trace<Rational>,
+) -> Vec<f64> {
+    let steps = one.outputs.iter().zip(&other.outputs);
+    steps.map(|(a, b)| distance(problem, a.iter().zip(b).map(|(a, b)| (a - b).to_f64()))).collect()
 }
 
 fn in_floats(run: &Trace<Rational>) -> Trace {

@@ -132,8 +132,9 @@ fn secret_run(
     inputs: &[Vec<Rational>],
 ) -> Result<Trace<Rational>, Error> {
     let problem = plant.it.problem;
+    let ends = |step, why: &str| Error::BadChoice(format!("the run ends at step {step}: {why}"));
     if let Some(step) = problem.horizon.filter(|horizon| inputs.len() > *horizon) {
-        return Err(Error::NotARun { step, reason: "that is the horizon".into() });
+        return Err(ends(step, "that is the horizon"));
     }
     let run = plant.run(start.ok_or(Error::NoStart)?, |run| {
         let input = inputs.get(run.steps())?;
@@ -149,7 +150,7 @@ fn secret_run(
         Some(next) => outside(&problem.states, &next, "the next state", set),
         None => "the next state is undefined".into(),
     };
-    Err(Error::NotARun { step: run.steps(), reason })
+    Err(ends(run.steps(), &reason))
 }
 
 /// The start with the given values put in.

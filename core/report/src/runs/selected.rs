@@ -3,7 +3,9 @@
 use opacert_model::{
     Catalogue, Expr, FiniteSystem, Hindsight, Problem, Rational, Symbols, Witness,
 };
-use opacert_plant::{ExactPlant, Trace, distance, exact_values};
+use opacert_plant::{ExactPlant, Trace, exact_values};
+
+use super::episode::distances;
 
 /// Follows the memory forwards, selects a label, and follows its parents back. The run is secret at
 /// `moment`. `None` if a formula is undefined on the way.
@@ -70,12 +72,7 @@ pub(super) fn nearest(
     runs: &[Trace<Rational>],
     secret: &Trace<Rational>,
 ) -> Option<Trace<Rational>> {
-    let farthest = |run: &Trace<Rational>| {
-        let steps = run.outputs.iter().zip(&secret.outputs);
-        let gaps =
-            steps.map(|(a, b)| distance(problem, a.iter().zip(b).map(|(a, b)| (a - b).to_f64())));
-        gaps.fold(0.0, f64::max)
-    };
+    let farthest = |run| distances(problem, run, secret).into_iter().fold(0.0, f64::max);
     let lasting = runs.iter().filter(|run| run.outputs.len() > secret.steps());
     let (_, run) = lasting.map(|run| (farthest(run), run)).min_by(|a, b| a.0.total_cmp(&b.0))?;
     Some(run.prefix(secret.steps()))
