@@ -10,6 +10,9 @@ use opacert_model::{Named, Rational};
 /// Far above any machine's cores; a slip of the finger should not start a million threads.
 const MOST_THREADS: usize = 1024;
 
+/// For a command that needs no δ of the user's.
+pub static ANY_DELTA: Delta = Delta::IfAbsent(Rational::ONE);
+
 /// For every command that reads a problem or loads a plugin.
 #[derive(Args)]
 #[command(next_help_heading = "General options")]

@@ -113,15 +113,8 @@ impl Output {
     }
 
     /// Writes files, or none if one of them is an input of the run.
-    pub fn write(&mut self, files: &[(PathBuf, &[u8])]) -> Result<(), Error> {
+    pub fn write(&mut self, files: Vec<(PathBuf, impl Read)>) -> Result<(), Error> {
         let written = self.writer.write_all(files);
-        self.tell_notices();
-        written
-    }
-
-    /// [`Self::write`] for one file that may be too large for the memory.
-    pub fn write_from(&mut self, path: &Path, content: impl Read) -> Result<(), Error> {
-        let written = self.writer.write_from(path, content);
         self.tell_notices();
         written
     }

@@ -2,7 +2,7 @@
 
 use clap::Args;
 use opacert_engine::{
-    Bracket, Delta, Slips,
+    Bracket, Slips,
     record::{Detail, Record, why_stopped},
 };
 use opacert_model::Rational;
@@ -10,7 +10,7 @@ use opacert_model::Rational;
 use crate::{
     console,
     exit::Error,
-    options::{self, Subject},
+    options::{self, ANY_DELTA, Subject},
     session::Session,
 };
 
@@ -27,8 +27,8 @@ pub struct Arguments {
 }
 
 pub fn run(session: &Session, arguments: &Arguments) -> Result<Record, Error> {
-    let (subject, any) = (&arguments.subject, Delta::IfAbsent(Rational::ONE));
-    let delta = session.delta(subject).or(Some(&any));
+    let subject = &arguments.subject;
+    let delta = session.delta(subject).or(Some(&ANY_DELTA));
     let question = session.load_for("bound", Slips::Refuse, &subject.file, delta)?;
     session.begin(true)?;
     let mut watcher = |bracket: &Bracket| {

@@ -95,7 +95,7 @@ pub fn run(session: &Session, arguments: &Arguments) -> Result<Reply, Error> {
         return Err(bad_input("neither the evidence nor the problem has a network"));
     }
     let placed = files.iter().map(|file| (arguments.out.join(&file.name), &file.bytes[..]));
-    session.output().write(&placed.collect::<Vec<_>>())?;
+    session.output().write(placed.collect())?;
 
     let (folder, delta) = (arguments.out.display(), asked(&question).precision());
     let mut paragraphs =

@@ -3,15 +3,15 @@
 use std::path::{Path, PathBuf};
 
 use clap::Args;
-use opacert_engine::{Delta, Slips};
+use opacert_engine::Slips;
 use opacert_exchange::{Imported, Role, assemble, read_network_at};
 use opacert_files::read_evidence;
-use opacert_model::{Problem, Rational};
+use opacert_model::Problem;
 use serde_json::{Value, json};
 
 use crate::{
     exit::{Error, Status, bad_input},
-    options::{self, Names, names},
+    options::{self, ANY_DELTA, Names, names},
     output::Reply,
     session::Session,
 };
@@ -45,13 +45,12 @@ pub struct Arguments {
 
 pub fn run(session: &Session, arguments: &Arguments) -> Result<Reply, Error> {
     // A certificate's form does not depend on δ.
-    let any = Delta::IfAbsent(Rational::ONE);
-    let question = session.load_for("", Slips::Refuse, &arguments.file, Some(&any))?;
+    let question = session.load_for("", Slips::Refuse, &arguments.file, Some(&ANY_DELTA))?;
     let text = certificate(session, question.problem(), arguments)?;
     let Some(out) = &arguments.out else {
         return Ok(Reply { status: Status::Yes, text, json: Value::Null });
     };
-    session.output().write(&[(out.clone(), text.as_bytes())])?;
+    session.output().write(vec![(out.clone(), text.as_bytes())])?;
     let (problem, out) = (arguments.file.path.display(), out.display());
     let text =
         format!("Wrote {out}. It has not been judged yet:\n\n  opacert check {problem} {out}");

@@ -28,7 +28,7 @@ pub fn run(Arguments { path }: &Arguments) -> Result<Status, Error> {
     if exists(&file) {
         return Err(bad_input(format!("{name} exists already; name another file")));
     }
-    Writer::default().write_all(&[(file.clone(), STARTER.as_bytes())])?;
+    Writer::default().write_all(vec![(file.clone(), STARTER.as_bytes())])?;
     console::print(&format!(
         "Wrote {name}. Try it, then make it yours:\n\n  opacert verify {name}"
     ))?;

@@ -72,9 +72,7 @@ pub fn run(session: &Session, arguments: &Arguments) -> Result<Reply, Error> {
         return Err(bad_input("--axes, --slice and --range need a certificate with a barrier"));
     }
     let file = |figure: &Figure| out.join(format!("{}.svg", figure.name));
-    session
-        .output()
-        .write(&drawn.iter().map(|it| (file(it), it.svg.as_bytes())).collect::<Vec<_>>())?;
+    session.output().write(drawn.iter().map(|it| (file(it), it.svg.as_bytes())).collect())?;
     let (mut rows, mut entries) = (Vec::new(), Vec::new());
     for figure @ Figure { title, caption, .. } in &drawn {
         let path = file(figure);

@@ -2,16 +2,15 @@
 
 use clap::Args;
 use opacert_engine::{
-    Delta, Range, Repair, Variants,
+    Range, Repair, Variants,
     record::{Detail, Record, by_name},
 };
-use opacert_model::Rational;
 use opacert_outcome::Answer;
 
 use crate::{
     console,
     exit::Error,
-    options::{self, Subject, settable},
+    options::{self, ANY_DELTA, Subject, settable},
     session::Session,
 };
 
@@ -41,8 +40,7 @@ impl Arguments {
 
 pub fn run(session: &Session, Arguments { subject, vary }: &Arguments) -> Result<Record, Error> {
     // A ranking is about the threshold alone.
-    let any = vary.is_empty().then_some(Delta::IfAbsent(Rational::ONE));
-    let delta = session.delta(subject).cloned().or(any);
+    let delta = session.delta(subject).or(vary.is_empty().then_some(&ANY_DELTA)).cloned();
     let variants = Variants { source: session.read_problem(&subject.file)?, delta };
     // It names no question, so that its result never stands in for a later run's: the networks and
     // plugins that it reads may change while the file does not.

@@ -77,7 +77,7 @@ pub fn run(session: &Session, arguments: &Arguments) -> Result<Status, Error> {
     let mut output = session.output();
     if let Some((path, file)) = arguments.out.as_ref().zip(spool.as_mut()) {
         file.rewind().map_err(unwritten)?;
-        output.write_from(path, file)?;
+        output.write(vec![(path.clone(), file)])?;
         if !as_json {
             console::print(&format!("Wrote {} to {}", counted(count, "run"), path.display()))?;
         }

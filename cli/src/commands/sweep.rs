@@ -3,14 +3,14 @@
 use std::sync::{Arc, Mutex, PoisonError};
 
 use clap::Args;
-use opacert_engine::{Axis, Delta, Grid, SweepOptions, Update, Variants, record::Record};
+use opacert_engine::{Axis, Grid, SweepOptions, Update, Variants, record::Record};
 use opacert_model::Rational;
 use opacert_outcome::{ByName, PointStatus, Sweep};
 
 use crate::{
     console,
     exit::{Error, bad_input},
-    options::{self, Subject, named, number, settable},
+    options::{self, ANY_DELTA, Subject, named, number, settable},
     session::Session,
 };
 
@@ -52,7 +52,7 @@ pub fn run(session: &Session, arguments: &Arguments) -> Result<Record, Error> {
     if options.is_replay_only && options.folder.is_none() {
         return Err(bad_input("--replay-only needs the folder of an earlier sweep, as --out"));
     }
-    let delta = session.delta(subject).cloned().or(Some(Delta::IfAbsent(Rational::ONE)));
+    let delta = session.delta(subject).or(Some(&ANY_DELTA)).cloned();
     let variants = Variants { source: session.read_problem(&subject.file)?, delta };
     session.begin(false)?;
 

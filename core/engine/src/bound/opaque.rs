@@ -7,6 +7,7 @@ use opacert_prover::Outcome;
 use super::{Narrowing, scale::part_way};
 use crate::{
     Error, Event, Judgement, SearchOptions, Stop, Verdict, effort, proving::decide_within,
+    search::Portfolio,
 };
 
 /// The first pass ends after the learners have failed at this many values.
@@ -120,7 +121,8 @@ impl Narrowing<'_> {
             ..SearchOptions::default()
         };
         let begun = self.unfinished.remove(delta).unwrap_or_default();
-        let (found, unfinished) = self.engine.search_on(&question, &search, begun, stop)?;
+        let (found, unfinished) =
+            Portfolio::new(self.engine, &question, &search, begun, stop)?.run()?;
         if !unfinished.is_empty() {
             self.unfinished.insert(delta.clone(), unfinished);
         }

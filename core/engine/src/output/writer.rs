@@ -30,10 +30,10 @@ pub enum Notice {
 }
 
 impl Writer {
-    /// Writes the files, or none if one of them is an input.
-    pub fn write_all(&mut self, files: &[(PathBuf, &[u8])]) -> Result<(), Error> {
+    /// Writes the files, or none if one of them is an input. One may be too large for the memory.
+    pub fn write_all(&mut self, files: Vec<(PathBuf, impl Read)>) -> Result<(), Error> {
         files.iter().try_for_each(|(path, _)| self.refuse_input(path))?;
-        files.iter().try_for_each(|(path, bytes)| self.write(path, *bytes))
+        files.into_iter().try_for_each(|(path, content)| self.write(&path, content))
     }
 
     /// By whatever path or link the input was reached.
@@ -48,12 +48,6 @@ impl Writer {
             }
             _ => Ok(()),
         }
-    }
-
-    /// Writes a file that may be too large for the memory, unless it is an input.
-    pub fn write_from(&mut self, path: &Path, content: impl Read) -> Result<(), Error> {
-        self.refuse_input(path)?;
-        self.write(path, content)
     }
 
     /// The file is complete or absent, whenever the program ends. A link is followed.

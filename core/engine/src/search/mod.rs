@@ -10,8 +10,7 @@ mod portfolio;
 mod turn;
 mod verdict;
 
-use portfolio::Portfolio;
-pub(crate) use portfolio::Unfinished;
+pub(crate) use portfolio::{Portfolio, Unfinished};
 
 pub use self::options::SearchOptions;
 pub use self::verdict::{Unknown, Verdict, Verification};
@@ -106,17 +105,6 @@ impl Engine {
         search: &SearchOptions,
         stop: Stop,
     ) -> Result<Verification, Error> {
-        Ok(self.search_on(question, search, Unfinished::default(), stop)?.0)
-    }
-
-    /// [`Self::search`], which takes up the proofs that an earlier one left, and leaves its own.
-    pub(crate) fn search_on(
-        &self,
-        question: &Question,
-        search: &SearchOptions,
-        unfinished: Unfinished,
-        stop: Stop,
-    ) -> Result<(Verification, Unfinished), Error> {
-        Portfolio::new(self, question, search, unfinished, stop)?.run(search.effort, stop)
+        Ok(Portfolio::new(self, question, search, Unfinished::new(), stop)?.run()?.0)
     }
 }

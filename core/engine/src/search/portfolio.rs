@@ -35,6 +35,9 @@ pub type Unfinished = Vec<Candidate>;
 pub struct Portfolio<'a> {
     engine: &'a Engine,
     question: &'a Question,
+    /// The most work, in seconds.
+    allowed: f64,
+    stop: Stop<'a>,
     lanes: Lanes,
     unknown: Unknown,
     best_learner: Option<String>,
@@ -44,12 +47,13 @@ pub struct Portfolio<'a> {
 }
 
 impl<'a> Portfolio<'a> {
+    /// It takes up the proofs that an earlier search has `given` it.
     pub fn new(
         engine: &'a Engine,
         question: &'a Question,
         search: &SearchOptions,
         mut given: Unfinished,
-        stop: Stop,
+        stop: Stop<'a>,
     ) -> Result<Self, Error> {
         // Whoever asks for certificates alone expects one.
         let likely =
@@ -100,32 +104,28 @@ impl<'a> Portfolio<'a> {
         if search.witnesses {
             lanes.add_hunt();
         }
-        let (rounds, started) = (Vec::new(), Instant::now());
         Ok(Self {
             engine,
             question,
+            allowed: search.effort.unwrap_or(f64::INFINITY),
+            stop,
             lanes,
             unknown,
             best_learner: None,
-            rounds,
+            rounds: Vec::new(),
             work: 0.0,
-            started,
+            started: Instant::now(),
         })
     }
 
-    /// Runs until something is proved, `effort` seconds of work are done, or nobody is left.
-    pub fn run(
-        mut self,
-        effort: Option<f64>,
-        stop: Stop,
-    ) -> Result<(Verification, Unfinished), Error> {
-        let (engine, question, threads) = (self.engine, self.question, self.engine.threads());
-        let allowed = effort.unwrap_or(f64::INFINITY);
+    /// Runs until something is proved, the allowed work is done, or nobody is left.
+    pub fn run(mut self) -> Result<(Verification, Unfinished), Error> {
+        let Self { engine, question, allowed, stop, .. } = self;
         let mut pool = ThreadPool::new();
         let mut winner = None;
         while winner.is_none() && !stop.is_due() {
             while self.lanes.spent() < allowed
-                && let Some((lane, searcher, threads)) = self.lanes.next(threads)
+                && let Some((lane, searcher, threads)) = self.lanes.next(engine.threads())
             {
                 // What an awaited learner offers must not have to wait for a long look at something worse.
                 let longest =

@@ -168,9 +168,11 @@ impl Sweeping<'_> {
             let bracket = engine.bound_from(&question, precision, &leads, &mut watcher, own)?;
             let recorder =
                 Recorder::new(started, engine.settings.seed, self.options.folder.is_some());
-            let turn =
-                Turn { source: &source, question: &question, leads: &leads, bracket: &bracket };
-            Ok(self.conclude(&before, &turn, &recorder.with_values(&source.values), whole))
+            let recorder = recorder.with_values(&source.values);
+            let (known, record) =
+                self.conclude(&before, &question, &leads, &bracket, &recorder, whole);
+            let asked = asked("bound", &source, self.variants.delta.as_ref(), Some(&question));
+            Ok((known, record.map(|record| (record, asked))))
         });
         let (mut now, record) = match found {
             Ok(found) => found,
@@ -207,13 +209,16 @@ impl Sweeping<'_> {
         Leads { own, nearby, is_all }
     }
 
+    /// What is known after a turn that started from these leads, and the record if it is to be saved.
     fn conclude(
         &self,
         before: &Point,
-        &Turn { source, question, leads, bracket }: &Turn,
+        question: &Question,
+        leads: &Leads,
+        bracket: &Bracket,
         recorder: &Recorder,
         stop: Stop,
-    ) -> (Known, Option<(Record, Asked)>) {
+    ) -> (Known, Option<Record>) {
         let mut point =
             point::summary(before, question, bracket, self.variants.own_delta(question));
         let is_new = point::is_new(bracket, &leads.own);
@@ -231,18 +236,9 @@ impl Sweeping<'_> {
             point.has_end() && !is_new && (before.resumed || before.status == PointStatus::Pending);
         let is_open = !bracket.is_settled() && !leads.is_all;
         let own = if is_open { point::leads(bracket) } else { Vec::new() };
-        let asked = asked("bound", source, self.variants.delta.as_ref(), Some(question));
         let known = Known { point, is_open, leads: own, lendable: point::lendable(bracket) };
-        (known, is_saved.then_some((record, asked)))
+        (known, is_saved.then_some(record))
     }
-}
-
-/// What a turn started from, and what it found.
-struct Turn<'a> {
-    source: &'a Source,
-    question: &'a Question,
-    leads: &'a Leads,
-    bracket: &'a Bracket,
 }
 
 /// A point that has no bracket.
