@@ -5,10 +5,13 @@ use std::mem::take;
 
 use opacert_model::{Cond, Expr, Function, Graph, Norm, Obligation, Rational, Relation};
 use opacert_numeric::{Region, conjuncts, listed_values};
-use opacert_plant::spread;
+use opacert_plant::{TOUCH, spread};
 
-use crate::algebra::{convex_pieces, extremes_of, rewrite_all, rewrite_condition};
+use crate::algebra::{
+    convex_pieces, differences, extremes_of, implies, plus, rewrite_all, rewrite_condition, total,
+};
 use crate::plant::PlantPair;
+use crate::tuning::NOISE;
 
 const MOST_PIECES: usize = 6;
 
@@ -32,10 +35,17 @@ impl Check {
         Self { excess, strict: false, given: None, is_distance: false, is_mode: false, scale }
     }
 
-    /// That this value of its excess is small enough.
-    pub fn is_passed(&self, graph: &mut Graph, excess: Expr) -> Cond {
-        let room = graph.negated(excess);
-        graph.compare(room, if self.strict { Relation::Above } else { Relation::AtLeast })
+    /// That it is passed, or does not apply.
+    pub fn holds(&self, graph: &mut Graph) -> Cond {
+        let room = graph.negated(self.excess);
+        let passes =
+            graph.compare(room, if self.strict { Relation::Above } else { Relation::AtLeast });
+        self.given.map_or(passes, |given| implies(graph, given, passes))
+    }
+
+    /// The most that its excess may be in floats, as a share of its scale.
+    pub(crate) fn limit(&self) -> f64 {
+        if self.strict { -TOUCH } else { NOISE }
     }
 
     /// With the scale by which the excess moves across the variables' ranges.
@@ -131,8 +141,7 @@ fn excess_of(graph: &mut Graph, region: &Region) -> (Expr, bool) {
 
 /// The outputs' closeness with excesses that grow linearly: a box, and a length in place of its square.
 fn distances(plant: &PlantPair, graph: &mut Graph, [own, decoys]: &[Vec<Expr>; 2]) -> Vec<Check> {
-    let (problem, pairs) = (&plant.problem, decoys.iter().zip(own));
-    let gaps: Vec<Expr> = pairs.map(|(y_hat, y)| graph.difference(*y_hat, *y)).collect();
+    let (problem, gaps) = (&plant.problem, differences(graph, decoys, own));
     let mut excesses = Vec::new();
     for (index, gap) in gaps.iter().enumerate() {
         for sign in [Rational::ONE, -Rational::ONE] {
@@ -140,11 +149,11 @@ fn distances(plant: &PlantPair, graph: &mut Graph, [own, decoys]: &[Vec<Expr>; 2
         }
     }
     if problem.norm == Norm::Euclidean && gaps.len() > 1 && !problem.delta.is_zero() {
-        let square = |gap: &Expr| (Rational::ONE, graph.apply(Function::Power(2.into()), *gap));
-        let squares = gaps.iter().map(square).collect();
-        let squared = graph.sum(squares, Rational::ZERO);
+        let square = |gap: &Expr| graph.apply(Function::Power(2.into()), *gap);
+        let squares: Vec<Expr> = gaps.iter().map(square).collect();
+        let squared = total(graph, squares);
         let length = graph.apply(Function::Power(Rational::new(1, 2)), squared);
-        excesses.push(graph.sum(vec![(Rational::ONE, length)], -&problem.delta));
+        excesses.push(plus(graph, length, -&problem.delta));
     }
     let flat = rewrite_all(graph, &excesses, &[]).into_iter();
     flat.map(|it| Check { is_distance: true, ..Check::measured(plant, graph, it) }).collect()

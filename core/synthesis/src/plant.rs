@@ -4,12 +4,12 @@ use std::ops::Range;
 
 use opacert_model::{
     ClosedLoop, Cond, Condition, Expr, Graph, Instance, Interval, Node, Notion, Obligation,
-    Problem, Rational, Relation, Stage, Variable,
+    Problem, Rational, Stage, Variable,
 };
 use opacert_numeric::{conjuncts, listed_values};
 use opacert_plant::{Run, boxed};
 
-use crate::algebra::{range_of, rewrite_all, rewrite_condition};
+use crate::algebra::{at_most, range_of, rewrite_all, rewrite_condition};
 
 /// The variables are the states, the inputs, the decoy's states and `step`. Whatever describes
 /// the decoy takes the variables of the inputs for the decoy's own.
@@ -144,12 +144,10 @@ impl PlantPair {
 
     /// The set, in which these states are within the fence too.
     pub fn within_fence(&self, graph: &mut Graph, set: Cond, states: &[&[Expr]]) -> Cond {
-        let mut parts = vec![set];
-        for excess in states.iter().flat_map(|it| self.past_fence(graph, it)).collect::<Vec<_>>() {
-            let room = graph.negated(excess);
-            parts.push(graph.compare(room, Relation::AtLeast));
-        }
-        if parts.len() == 1 { set } else { graph.all(parts) }
+        let past: Vec<Expr> = states.iter().flat_map(|it| self.past_fence(graph, it)).collect();
+        let within = past.into_iter().map(|excess| at_most(graph, excess, 0));
+        let parts = [set].into_iter().chain(within).collect();
+        graph.all(parts)
     }
 
     /// The loop of a decoy, in which pairs are within the fence and must stay there.

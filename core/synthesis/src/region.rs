@@ -3,12 +3,13 @@
 use opacert_model::{Cond, Graph, Rational};
 use opacert_numeric::Tape;
 
+use crate::algebra::is_below;
 use crate::covers::covers;
 use crate::cut::cut;
 use crate::decoy::Decoy;
 use crate::meter::Meter;
 use crate::plant::PlantPair;
-use crate::solution::{Solution, is_below};
+use crate::solution::Solution;
 use crate::subproblem::Subproblem;
 use crate::synthesis::{Effort, Synthesis};
 use crate::toolbox::{Refutation, Toolbox};
@@ -87,7 +88,7 @@ impl<'a> Region<'a> {
         let subproblem = &self.syntheses[0].subproblem;
         let plant = subproblem.plant;
         let mut graph = subproblem.graph.clone();
-        let below = is_below(&mut graph, cut.0, &cut.1);
+        let below = is_below(&mut graph, cut.0, cut.1.clone());
         let halves = [below, graph.not(below)].map(|side| graph.all(vec![subproblem.starts, side]));
         let regions = halves.map(|starts| Self {
             depth: self.depth + 1,

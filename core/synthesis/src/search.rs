@@ -2,7 +2,7 @@
 
 use opacert_model::{Certificate, Expr, Graph, Rational};
 
-use crate::algebra::rewrite_all;
+use crate::algebra::copy_all;
 use crate::decoy::Decoy;
 use crate::hindsight::{HindsightSearch, Trial};
 use crate::meter::Meter;
@@ -81,9 +81,8 @@ pub fn search(assignment: Assignment, toolbox: &Toolbox) -> &'static str {
 fn given_decoy(plant: &PlantPair, graph: &mut Graph, given: &Certificate) -> Decoy {
     let mut variables: Vec<Expr> =
         (0..plant.variables.len()).map(|index| graph.variable(index)).collect();
-    let input = graph.import_values(&given.graph, &given.decoy_input, &variables);
+    let input = copy_all(graph, &given.graph, &given.decoy_input, &variables);
     variables[plant.step()] = graph.constant(Rational::ZERO);
-    let start = graph.import_values(&given.graph, &given.decoy_start, &variables);
-    let [start, input] = [start, input].map(|formulas| rewrite_all(graph, &formulas, &[]));
+    let start = copy_all(graph, &given.graph, &given.decoy_start, &variables);
     Decoy::aiming_at(plant.secret.state.clone(), start, input)
 }

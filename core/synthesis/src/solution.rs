@@ -1,10 +1,10 @@
 //! Certificates for some of the secret starts, how two make one, and how one is written.
 
 use opacert_files::{CertificateFile, formula, variable_names};
-use opacert_model::{Cond, Expr, Graph, Named, Network, Problem, Rational, Relation, Variable};
+use opacert_model::{Expr, Graph, Named, Network, Problem, Rational, Variable};
 use opacert_numeric::Tape;
 
-use crate::algebra::{Tidier, rewrite};
+use crate::algebra::{Tidier, at_most, choose_all, is_below, rewrite};
 use crate::plant::PlantPair;
 use crate::tuning::STRICT;
 
@@ -60,16 +60,10 @@ impl Solution {
         let calls = other.calls.iter();
         self.calls
             .extend(calls.map(|call| Call { arguments: import(&call.arguments), ..call.clone() }));
-        let below = is_below(graph, *state, value);
-        let slack = graph.negated(self.barrier);
-        let related = graph.compare(slack, Relation::AtLeast);
-        for (own, others, condition) in
-            [(&mut self.start, start, below), (&mut self.input, input, related)]
-        {
-            for (own, other) in own.iter_mut().zip(others).filter(|(own, other)| **own != *other) {
-                *own = graph.choose(condition, *own, other);
-            }
-        }
+        let (below, related) =
+            (is_below(graph, *state, value.clone()), at_most(graph, self.barrier, 0));
+        self.start = choose_all(graph, below, &self.start, &start);
+        self.input = choose_all(graph, related, &self.input, &input);
         if barrier[0] != self.barrier {
             self.barrier = graph.min(vec![self.barrier, barrier[0]]);
         }
@@ -79,11 +73,8 @@ impl Solution {
     /// The same with pairs related only within the plant's fence.
     pub fn fenced(mut self, plant: &PlantPair) -> Self {
         let sides = [&plant.secret, &plant.decoy];
-        let mut parts = sides.map(|side| plant.past_fence(&mut self.graph, &side.state)).concat();
-        if !parts.is_empty() {
-            parts.insert(0, self.barrier);
-            self.barrier = self.graph.max(parts);
-        }
+        let past = sides.map(|side| plant.past_fence(&mut self.graph, &side.state)).concat();
+        self.barrier = self.graph.max([vec![self.barrier], past].concat());
         self
     }
 
@@ -131,10 +122,4 @@ impl Solution {
             ..CertificateFile::default()
         }
     }
-}
-
-pub fn is_below(graph: &mut Graph, state: usize, value: &Rational) -> Cond {
-    let state = graph.variable(state);
-    let room = graph.sum(vec![(-Rational::ONE, state)], value.clone());
-    graph.compare(room, Relation::Above)
 }

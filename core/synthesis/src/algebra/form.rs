@@ -57,6 +57,17 @@ pub fn rewrite_condition(graph: &mut Graph, condition: Cond, bindings: &[(usize,
     Cond(rewrite_nodes(graph, &[condition.0], bindings, &[])[0])
 }
 
+/// Formulas of another graph, flattened, with `at` in the place of its variables.
+pub fn copy_all(graph: &mut Graph, source: &Graph, values: &[Expr], at: &[Expr]) -> Vec<Expr> {
+    let values = graph.import_values(source, values, at);
+    rewrite_all(graph, &values, &[])
+}
+
+pub fn copy_condition(graph: &mut Graph, source: &Graph, condition: Cond, at: &[Expr]) -> Cond {
+    let condition = graph.import_condition(source, condition, at);
+    rewrite_condition(graph, condition, &[])
+}
+
 /// The formulas with the first of each pair replaced by the second, which is one of its subterms.
 pub fn shorten(graph: &mut Graph, values: &[Expr], shortcuts: &[(Expr, Expr)]) -> Vec<Expr> {
     let roots: Vec<Id> = values.iter().map(|value| value.0).collect();

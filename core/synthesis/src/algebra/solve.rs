@@ -50,3 +50,17 @@ pub fn slope_in(
     let [gain, rest] = (*moving.get(&value.0)?)?.map(|part| rewrite(graph, part, &[]));
     (gain != zero).then_some(Slope { gain, rest })
 }
+
+/// The gain and the rest, if the gain is a number.
+pub fn constant_slope(graph: &mut Graph, value: Expr, variable: usize) -> Option<(Rational, Expr)> {
+    let Slope { gain, rest } = slope_in(graph, value, variable, false)?;
+    Some((graph.as_constant(gain)?.clone(), rest))
+}
+
+/// That gain alone, which is zero if the formula does not mention the variable.
+pub fn gain(graph: &mut Graph, value: Expr, variable: usize) -> Option<Rational> {
+    if !graph.variables_in([value.0]).contains(&variable) {
+        return Some(Rational::ZERO);
+    }
+    constant_slope(graph, value, variable).map(|(gain, _)| gain)
+}

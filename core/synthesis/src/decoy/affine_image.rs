@@ -10,8 +10,8 @@ use opacert_lp::{Affine, Equations, Form, Vector};
 use opacert_model::{Cond, Expr, Graph, Node, Rational};
 
 use super::change::Change;
-use super::{Decoy, Parameters, total};
-use crate::algebra::slope_in;
+use super::{Decoy, Parameters};
+use crate::algebra::{slope_in, total};
 use crate::plant::PlantPair;
 
 /// Past this many states, the decoy's states are each a function of their own original only.

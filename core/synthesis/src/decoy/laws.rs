@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use opacert_model::{Expr, Graph, Rational};
 
-use crate::algebra::{rewrite, rewrite_all, slope_in};
+use crate::algebra::{constant_slope, rewrite, rewrite_all};
 use crate::checks::Check;
 use crate::subproblem::Subproblem;
 
@@ -57,9 +57,8 @@ pub fn clamped_by(
     variable: usize,
     bindings: &[(usize, Expr)],
 ) -> Expr {
-    let Some(slope) = slope_in(graph, excess, variable, false) else { return value };
-    let Some(gain) = graph.as_constant(slope.gain).cloned() else { return value };
-    let rest = rewrite(graph, slope.rest, bindings);
+    let Some((gain, rest)) = constant_slope(graph, excess, variable) else { return value };
+    let rest = rewrite(graph, rest, bindings);
     let edge = graph.scaled(-Rational::ONE / &gain, rest);
     if gain.is_positive() { graph.min(vec![value, edge]) } else { graph.max(vec![value, edge]) }
 }

@@ -1,10 +1,10 @@
 //! A shrunken copy of the secret run. A decoy near it has room to the walls and input to spare.
 
-use opacert_model::{Expr, Rational};
-use opacert_numeric::Tape;
+use opacert_model::Expr;
 use opacert_numeric::decimal::simplest;
 
-use super::{Parameters, total};
+use super::Parameters;
+use crate::algebra::{plus, tape, total};
 use crate::subproblem::Subproblem;
 
 /// The share of δ that a reserve takes up, before it is tuned.
@@ -30,10 +30,7 @@ pub fn mixture(
     let (graph, mut values) =
         (&mut subproblem.graph, [&plant.secret.state[..], &plant.input].concat());
     for variable in plant.states().filter(|state| !plant.is_discrete(*state)).chain(steerable) {
-        let offset = graph.sum(
-            vec![(Rational::ONE, values[variable])],
-            -plant.variables[variable].interval().middle(),
-        );
+        let offset = plus(graph, values[variable], -plant.variables[variable].interval().middle());
         let shrink = common.unwrap_or_else(|| parameters.add(graph, -1.0, 0.0));
         let shrunk = graph.product(shrink, offset);
         let is_shifted = plant.states().contains(&variable) == (shifted == Shifted::States);
@@ -48,7 +45,7 @@ pub fn mixture(
 /// The share by which the runs can be shrunk for the reserve's part of δ.
 pub fn reserve(subproblem: &mut Subproblem, parameters: &mut Parameters) -> Option<Expr> {
     let plant = subproblem.plant;
-    let mut outputs = Tape::new(&plant.graph, plant.secret.outputs.iter().map(|output| output.0));
+    let mut outputs = tape(&plant.graph, &plant.secret.outputs);
     let middle: Vec<f64> =
         plant.ranges.iter().map(|(lower, upper)| 0.5 * (lower + upper)).collect();
     let central: Vec<f64> = outputs.run(&middle).values().collect();

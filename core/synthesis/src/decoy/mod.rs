@@ -15,7 +15,7 @@ mod steer;
 mod straighten;
 mod tune;
 
-use opacert_model::{Expr, Graph, Rational};
+use opacert_model::{Expr, Graph};
 
 pub use self::families::{FAMILIES, SIMPLE_FAMILIES, foreseeing, plainest_image, swerving};
 pub use self::family::{Cost, DecoyFamily, Member};
@@ -87,9 +87,4 @@ impl Parameters {
 
 fn mentions(graph: &Graph, value: Expr, is_meant: impl FnMut(usize) -> bool) -> bool {
     graph.variables_in([value.0]).into_iter().any(is_meant)
-}
-
-fn total(graph: &mut Graph, terms: impl IntoIterator<Item = Expr>) -> Expr {
-    let terms = terms.into_iter().map(|term| (Rational::ONE, term));
-    graph.sum(terms.collect(), Rational::ZERO)
 }

@@ -4,7 +4,7 @@ use opacert_model::{Cond, Expr, Graph, Rational, Relation};
 use opacert_numeric::decimal::simplest;
 
 use super::steer::Priority;
-use crate::algebra::{rewrite, rewrite_all, rewrite_condition};
+use crate::algebra::{choose_all, implies, rewrite, rewrite_all, rewrite_condition};
 use crate::subproblem::Subproblem;
 
 pub const MOST_OPTIONS: usize = 9;
@@ -29,9 +29,7 @@ pub fn best(graph: &mut Graph, choices: &[Choice]) -> Option<Vec<Expr>> {
             wins.push(graph.any(ways));
         }
         let wins = graph.all(wins);
-        for (chosen, value) in chosen.iter_mut().zip(&choice.values) {
-            *chosen = graph.choose(wins, *value, *chosen);
-        }
+        chosen = choose_all(graph, wins, &choice.values, &chosen);
     }
     Some(rewrite_all(graph, &chosen, &[]))
 }
@@ -78,8 +76,7 @@ pub fn best_option(
         let is_switch = plant.input.iter().zip(&values).all(is_set);
         let mut needs = Vec::new();
         if plant.masks() {
-            let ways = vec![graph.not(plant.secret.on_its_side), plant.decoy.on_its_side];
-            needs.push(graph.any(ways));
+            needs.push(implies(graph, plant.secret.on_its_side, plant.decoy.on_its_side));
         }
         // Inputs that are clamped into their limits need no test, which rounding would fail.
         needs.extend(is_switch.then_some(plant.decoy.is_state));

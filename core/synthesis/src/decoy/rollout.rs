@@ -10,7 +10,6 @@ use crate::checks::Check;
 use crate::meter::Meter;
 use crate::plant::PlantPair;
 use crate::subproblem::Subproblem;
-use crate::tuning::NOISE;
 
 /// The excess of a check that is undefined. A decoy that is this far off is followed no further.
 pub const LOST: f64 = 1e3;
@@ -112,33 +111,21 @@ impl<'a> Rollout<'a> {
         }
     }
 
-    /// The most that each check's excess may be.
-    fn limits(&self) -> Vec<f64> {
-        self.checks.iter().map(|check| if check.strict { -TOUCH } else { NOISE }).collect()
-    }
-
-    /// The excesses of the checks that the decoy fails at the first step at which it fails any.
-    pub fn failures(&mut self, run: &Run) -> Vec<Expr> {
-        let (limits, mut failed) = (self.limits(), Vec::new());
-        self.follow(run, &[], |_, _, excesses| {
+    /// The variables at each step until the decoy fails, and the excesses of the checks that it then fails.
+    pub fn until_failure(&mut self, run: &Run) -> (Vec<Vec<f64>>, Vec<Expr>) {
+        let limits: Vec<f64> = self.checks.iter().map(Check::limit).collect();
+        let (mut points, mut failed) = (Vec::new(), Vec::new());
+        self.follow(run, &[], |_, point, excesses| {
+            points.push(point.to_vec());
             failed.extend((0..limits.len()).filter(|slot| excesses[*slot] > limits[*slot]));
             failed.is_empty()
         });
-        failed.into_iter().map(|slot| self.checks[slot].excess).collect()
+        (points, failed.into_iter().map(|slot| self.checks[slot].excess).collect())
     }
 
     /// The variables at each step, or the run up to the step at which the decoy fails.
     pub fn points(&mut self, run: &Run) -> Result<Vec<Vec<f64>>, Run> {
-        let limits = self.limits();
-        let (mut points, mut passes) = (Vec::new(), true);
-        self.follow(run, &[], |_, point, excesses| {
-            points.push(point.to_vec());
-            passes = excesses.iter().zip(&limits).all(|(excess, limit)| excess <= limit);
-            passes
-        });
-        if passes {
-            return Ok(points);
-        }
-        Err(run.prefix(points.len()))
+        let (points, failed) = self.until_failure(run);
+        if failed.is_empty() { Ok(points) } else { Err(run.prefix(points.len())) }
     }
 }

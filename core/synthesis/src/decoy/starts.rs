@@ -5,12 +5,12 @@ use std::collections::BTreeMap;
 use opacert_model::{Expr, Graph, Rational};
 use opacert_numeric::Tape;
 use opacert_numeric::decimal::simplest;
-use opacert_plant::{TOUCH, extent};
+use opacert_plant::extent;
 
+use super::Parameters;
 use super::options::{Choice, best, distance};
 use super::steer::Priority;
-use super::{Parameters, total};
-use crate::algebra::{rewrite, rewrite_condition, slope_in};
+use crate::algebra::{constant_slope, plus, rewrite, rewrite_condition, total};
 use crate::checks::Check;
 use crate::plant::PlantPair;
 use crate::subproblem::Subproblem;
@@ -92,7 +92,7 @@ impl<'a> Mover<'a> {
                 let mut tape = Tape::new(graph, [excess.0]);
                 let shares: Vec<f64> =
                     points.iter().map(|point| tape.run(point).value(0) / check.scale).collect();
-                if shares.iter().all(|share| *share <= if check.strict { -TOUCH } else { NOISE }) {
+                if shares.iter().all(|share| *share <= check.limit()) {
                     continue;
                 }
                 let Some((index, gain, rest)) = movable(plant, graph, check.excess, &mended) else {
@@ -146,12 +146,8 @@ fn edge(
         let passes = |level: &&Rational| {
             excess(level).is_negative() || !check.strict && excess(level).is_zero()
         };
-        return levels
-            .iter()
-            .filter(passes)
-            .max_by_key(excess)
-            .cloned()
-            .map(|it| graph.constant(it));
+        let nearest = levels.iter().filter(passes).max_by_key(excess)?;
+        return Some(graph.constant(nearest.clone()));
     }
     let rest = total(graph, [rest, overshoot]);
     Some(graph.scaled(-Rational::ONE / gain, rest))
@@ -167,8 +163,8 @@ fn movable(
 ) -> Option<(usize, Rational, Expr)> {
     let seen = graph.variables_in(plant.secret.outputs.iter().map(|output| output.0));
     let options = graph.variables_in([excess.0]).into_iter().filter_map(|variable| {
-        let slope = slope_in(graph, excess, variable, false)?;
-        Some((variable - plant.twin(0), graph.as_constant(slope.gain)?.clone(), slope.rest))
+        let (gain, rest) = constant_slope(graph, excess, variable)?;
+        Some((variable - plant.twin(0), gain, rest))
     });
     let rank = |(state, gain, _): &(usize, Rational, Expr)| {
         let is_moved = mended.iter().any(|(_, moved)| moved == state);
@@ -199,7 +195,7 @@ pub fn adjusted(
             let (lower, upper) = spreads[source];
             if upper - lower > NOISE * plant.width(source) {
                 let centre = simplest(0.75 * lower + 0.25 * upper, 0.25 * lower + 0.75 * upper);
-                let offset = graph.sum(vec![(Rational::ONE, plant.secret.state[source])], -centre);
+                let offset = plus(graph, plant.secret.state[source], -centre);
                 terms.push(parameters.times(graph, width / (upper - lower), offset));
             }
         }

@@ -2,12 +2,11 @@
 
 use opacert_lp::Form;
 use opacert_model::{Expr, Function, Graph, Node, Rational};
-use opacert_numeric::Tape;
 use opacert_numeric::decimal::simplest;
 
 use super::laws::clamped_by;
 use super::mentions;
-use crate::algebra::{differences, rewrite, rewrite_all, slope_in};
+use crate::algebra::{differences, rewrite, rewrite_all, slope_in, tape};
 use crate::subproblem::Subproblem;
 
 /// The decoy's inputs are the variables from this one on, while they are unknown.
@@ -124,7 +123,7 @@ fn settle(
 /// The states, those first that the steerable inputs move the most for their range.
 fn states_by_effect(subproblem: &Subproblem) -> Vec<usize> {
     let plant = subproblem.plant;
-    let mut tape = Tape::new(&plant.graph, plant.secret.next.iter().map(|next| next.0));
+    let mut tape = tape(&plant.graph, &plant.secret.next);
     let (mut effects, mean) = (vec![0.0f64; plant.states().len()], subproblem.mean_step());
     for input in plant.steerable() {
         let [low, high] = [plant.ranges[input].0, plant.ranges[input].1].map(|end| {

@@ -8,7 +8,10 @@ use opacert_model::{
     Variable,
 };
 
-use crate::algebra::{Tidier, extremes_of, rewrite, rewrite_all, rewrite_condition};
+use crate::algebra::{
+    Tidier, at_least, at_most, choose_all, copy_all, copy_condition, extremes_of, rewrite,
+    rewrite_condition, total,
+};
 use crate::checks::Check;
 use crate::solution::Solution;
 
@@ -39,25 +42,6 @@ pub fn copies(word: &str, like: &[Variable]) -> Vec<Variable> {
     like.iter().map(copy).collect()
 }
 
-pub fn at_most(graph: &mut Graph, value: Expr, limit: i64) -> Cond {
-    let room = graph.sum(vec![(-Rational::ONE, value)], limit.into());
-    graph.compare(room, Relation::AtLeast)
-}
-
-pub fn at_least(graph: &mut Graph, value: Expr, limit: i64) -> Cond {
-    let lead = graph.sum(vec![(Rational::ONE, value)], (-limit).into());
-    graph.compare(lead, Relation::AtLeast)
-}
-
-pub fn implies(graph: &mut Graph, premise: Cond, conclusion: Cond) -> Cond {
-    let ways = vec![graph.not(premise), conclusion];
-    graph.any(ways)
-}
-
-pub fn choose_all(graph: &mut Graph, when: Cond, then: &[Expr], otherwise: &[Expr]) -> Vec<Expr> {
-    then.iter().zip(otherwise).map(|(then, other)| graph.choose(when, *then, *other)).collect()
-}
-
 /// The option whose place, counted from 0, is the value of a counter.
 pub fn by_place(graph: &mut Graph, place: Expr, options: &[Vec<Expr>]) -> Vec<Expr> {
     let (last, others) = options.split_last().expect("there is an option");
@@ -86,27 +70,19 @@ impl<'a> Draft<'a> {
         self.graph().constant(value.into())
     }
 
-    pub fn plus(&mut self, value: Expr, more: i64) -> Expr {
-        self.graph().sum(vec![(Rational::ONE, value)], more.into())
-    }
-
     /// Formulas of another graph at a point.
     pub fn values(&mut self, source: &Graph, values: &[Expr], at: &[Expr]) -> Vec<Expr> {
-        let values = self.graph().import_values(source, values, at);
-        rewrite_all(self.graph(), &values, &[])
+        copy_all(self.graph(), source, values, at)
     }
 
     pub fn condition(&mut self, source: &Graph, condition: Cond, at: &[Expr]) -> Cond {
-        let condition = self.graph().import_condition(source, condition, at);
-        rewrite_condition(self.graph(), condition, &[])
+        copy_condition(self.graph(), source, condition, at)
     }
 
     pub fn passes(&mut self, source: &Graph, check: &Check, at: &[Expr]) -> Cond {
         let excess = self.values(source, &[check.excess], at)[0];
-        let holds = check.is_passed(self.graph(), excess);
-        let Some(given) = check.given else { return holds };
-        let given = self.condition(source, given, at);
-        implies(self.graph(), given, holds)
+        let given = check.given.map(|given| self.condition(source, given, at));
+        Check { excess, given, ..*check }.holds(self.graph())
     }
 
     /// That a solution's barrier is at most zero, with `and` and `or` for its `max` and `min`.
@@ -114,11 +90,8 @@ impl<'a> Draft<'a> {
         let barrier = self.values(&solution.graph, &[solution.barrier], at)[0];
         let graph = self.graph();
         let clauses = extremes_of(graph, barrier, Ordering::Greater).into_iter().map(|part| {
-            let rows = extremes_of(graph, part, Ordering::Less).into_iter().map(|row| {
-                let room = graph.negated(row);
-                graph.compare(room, Relation::AtLeast)
-            });
-            let rows = rows.collect();
+            let rows = extremes_of(graph, part, Ordering::Less);
+            let rows = rows.into_iter().map(|row| at_most(graph, row, 0)).collect();
             graph.any(rows)
         });
         let clauses = clauses.collect();
@@ -166,8 +139,7 @@ impl<'a> Draft<'a> {
         }
         certificate.decoy = by_place(graph, z.labels[0], decoys);
         certificate.decoy_input = by_place(graph, z.labels_next[0], inputs);
-        let living =
-            graph.sum(flags.iter().map(|it| (Rational::ONE, *it)).collect(), Rational::ZERO);
+        let living = total(graph, flags.iter().copied());
         at_least(graph, living, 1)
     }
 

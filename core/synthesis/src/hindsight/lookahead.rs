@@ -7,11 +7,11 @@ use opacert_model::{Cond, Expr, Instance, Problem, Rational, Relation, Variable}
 use opacert_numeric::{Tape, combinations};
 use opacert_plant::{Run, TOUCH, floats};
 
-use super::draft::{Draft, at_least, by_place, copies, counter, implies, point};
+use super::draft::{Draft, by_place, copies, counter, point};
 use super::pinned::pinned;
 use super::recast::Recast;
 use super::trial::{End, Trial};
-use crate::algebra::{rewrite_all, rewrite_condition};
+use crate::algebra::{at_least, implies, plus, rewrite_all, rewrite_condition};
 use crate::decoy::foreseeing;
 use crate::plant::PlantPair;
 use crate::solution::Solution;
@@ -153,14 +153,14 @@ impl Lookahead {
             let since = &taken[plan_length - count * inputs..];
             let coming = [since, &z.labels, &z.labels_next[plan_length - inputs..]].concat();
             let (way, is_allowed) = carry_out(&mut draft.it, past, since);
-            let first_step = draft.plus(z.step, -(count as i64));
+            let first_step = plus(draft.graph(), z.step, -(count as i64));
             let known = at(past, past_decoy, &[since, &z.input, &rest].concat(), first_step);
             let mut decoy = match count < steps {
                 true => draft.values(source, start, &at(past, past, &coming, first_step)),
                 false => past_decoy.to_vec(),
             };
             for (index, state) in way.iter().enumerate() {
-                let step = draft.plus(first_step, index as i64);
+                let step = plus(draft.graph(), first_step, index as i64);
                 let input =
                     draft.values(source, law, &at(state, &decoy, &coming[index * inputs..], step));
                 if index < count {
@@ -190,11 +190,11 @@ impl Lookahead {
                 nexts.push([way[1].clone(), draft.it.next(past_decoy, &input)].concat());
             }
             let graph = draft.graph();
-            let more = graph.sum(vec![(Rational::ONE, lag)], (-(count as i64)).into());
+            let more = plus(graph, lag, -(count as i64));
             let (is_meant, holds) = (graph.compare(more, Relation::Equal), graph.all(holds));
             tracked.push(implies(graph, is_meant, holds));
         }
-        let longer = vec![draft.plus(lag, 1), draft.number(steps as i64)];
+        let longer = vec![plus(draft.graph(), lag, 1), draft.number(steps as i64)];
         let (zero, longer) = (draft.number(0), draft.graph().min(longer));
         let pair = by_place(draft.graph(), lag, &nexts);
         draft.set_memory(

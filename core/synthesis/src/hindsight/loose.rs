@@ -2,21 +2,11 @@
 
 use opacert_model::{Cond, Expr, Graph, Interval, Node, Rational};
 
-use super::draft::choose_all;
 use super::narrow::Ends;
-use crate::algebra::{rewrite, shorten, slope_in};
+use crate::algebra::{choose_all, gain, plus, rewrite, shorten, slope_in};
 
 /// How deeply the `if`s that decide on a slope may be nested.
 const DEEPEST_CASE: usize = 4;
-
-/// The slope of a formula in a variable, if that is a number.
-pub fn gain(graph: &mut Graph, value: Expr, variable: usize) -> Option<Rational> {
-    if !graph.variables_in([value.0]).contains(&variable) {
-        return Some(Rational::ZERO);
-    }
-    let slope = slope_in(graph, value, variable, false)?;
-    graph.as_constant(slope.gain).cloned()
-}
 
 /// What `each` makes of a formula, in each case of the `if`s that have one of the variables in a
 /// branch but not in the condition.
@@ -96,7 +86,7 @@ impl Passage {
             let [lower, upper] =
                 [(ends[0], spread.lower), (ends[1], spread.upper)].map(|(end, more)| {
                     let from_the_end = rewrite(graph, idle, &[(variables[0], end)]);
-                    graph.sum(vec![(Rational::ONE, from_the_end)], more)
+                    plus(graph, from_the_end, more)
                 });
             let mut parent = ends[0];
             if !keeps.is_zero() {
@@ -108,12 +98,8 @@ impl Passage {
                 return Some(vec![lower, upper, parent, least]);
             }
             let (parent, lack) = (graph.min(vec![parent, ends[1]]), graph.difference(child, idle));
-            Some(vec![
-                lower,
-                upper,
-                parent,
-                graph.sum(vec![(gain.pow(-1), lack)], range.lower.clone()),
-            ])
+            let input = graph.sum(vec![(gain.pow(-1), lack)], range.lower.clone());
+            Some(vec![lower, upper, parent, input])
         };
         let all = by_cases(graph, next, &variables, DEEPEST_CASE, &each)?;
         Some(Self { reached: [all[0], all[1]], parent: all[2], input: all[3] })

@@ -3,16 +3,16 @@
 //! The secret run gets a clock: the steps since the moment, or minus those that are left until it.
 //! The clock waits at its first value until an observed input sets it going.
 
-use opacert_model::{Cond, Expr, Instance, Notion, Problem, Rational, Relation};
+use opacert_model::{Cond, Expr, Instance, Notion, Problem, Relation};
 use opacert_numeric::Tape;
 use opacert_plant::Run;
 
-use super::draft::{
-    Draft, at_least, at_most, by_place, choose_all, copies, counter, implies, point,
-};
+use super::draft::{Draft, by_place, copies, counter, point};
 use super::recast::Recast;
 use super::trial::{End, Trial};
-use crate::algebra::{rewrite_all, rewrite_condition};
+use crate::algebra::{
+    at_least, at_most, choose_all, implies, plus, rewrite_all, rewrite_condition, total,
+};
 use crate::decoy::swerving;
 use crate::plant::PlantPair;
 use crate::solution::Solution;
@@ -73,8 +73,7 @@ impl Moment {
         let (is_the_moment, is_not_past) =
             (graph.compare(clock, Relation::Equal), at_most(graph, clock, 0));
         let is_possible = implies(graph, is_the_moment, sets.secret);
-        dynamics[plant.states().end] =
-            graph.sum(vec![(Rational::ONE, clock), (Rational::ONE, tick)], Rational::ZERO);
+        dynamics[plant.states().end] = total(graph, [clock, tick]);
         sets.initial = graph.all(vec![sets.initial, is_not_past]);
         sets.secret =
             if self.restarts { graph.all(vec![sets.secret, is_not_past]) } else { is_the_moment };
@@ -195,7 +194,7 @@ impl Moment {
                 inputs.push(z.input.clone());
                 draft.graph().choose(restarts, one, label_next)
             } else {
-                let further = vec![draft.plus(label_next, 1), draft.number(self.lead)];
+                let further = vec![plus(draft.graph(), label_next, 1), draft.number(self.lead)];
                 let further = draft.graph().min(further);
                 draft.graph().choose(stays_early, further, zero)
             };

@@ -5,8 +5,7 @@ use std::cmp::Ordering;
 use opacert_model::{Cond, Expr, Graph, Rational, Relation};
 use opacert_numeric::{Constraint, Region};
 
-use super::draft::choose_all;
-use crate::algebra::{extremes_of, slope_in};
+use crate::algebra::{choose_all, constant_slope, extremes_of};
 
 pub type Ends = [Expr; 2];
 
@@ -91,11 +90,10 @@ impl Narrower {
                 needs.push(holds);
                 continue;
             }
-            let slope = slope_in(graph, part, self.variable, false)?;
-            let gain = graph.as_constant(slope.gain)?.clone();
+            let (gain, rest) = constant_slope(graph, part, self.variable)?;
             let inset =
                 if relation == Relation::Above { self.inset.clone() } else { Rational::ZERO };
-            let edge = vec![(-gain.pow(-1), slope.rest)];
+            let edge = vec![(-gain.pow(-1), rest)];
             if gain.is_positive() {
                 let edge = graph.sum(edge, inset);
                 lower = graph.max(vec![lower, edge]);

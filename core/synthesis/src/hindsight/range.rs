@@ -9,12 +9,12 @@ use opacert_numeric::decimal::simplest;
 use opacert_numeric::{conjuncts, listed_values};
 
 use super::draft::{Draft, copies, point};
-use super::loose::{Passage, gain, when_read};
+use super::loose::{Passage, when_read};
 use super::narrow::{Ends, Narrower, is_filled};
 use super::pinned::pinned;
 use super::trial::{End, Trial};
 use super::watch::{Kind, Watch, unbounded};
-use crate::algebra::{rewrite, rewrite_all};
+use crate::algebra::{gain, rewrite, rewrite_all};
 use crate::checks::Check;
 use crate::covers::covers;
 use crate::decoy::{Decoy, clamped, plain_decoys};

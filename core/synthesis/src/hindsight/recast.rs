@@ -2,7 +2,7 @@
 
 use opacert_model::{Cond, Expr, Graph, Instance, Named, Problem, Sets, Variable};
 
-use crate::algebra::rewrite_condition;
+use crate::algebra::copy_condition;
 use crate::plant::PlantPair;
 
 pub struct Recast {
@@ -68,10 +68,8 @@ impl Recast {
         ]
         .concat();
         [pair.decoy.is_state, pair.decoy.is_input] =
-            [original.decoy.is_state, original.decoy.is_input].map(|set| {
-                let set = pair.graph.import_condition(&original.graph, set, &arguments);
-                rewrite_condition(&mut pair.graph, set, &[])
-            });
+            [original.decoy.is_state, original.decoy.is_input]
+                .map(|set| copy_condition(&mut pair.graph, &original.graph, set, &arguments));
         pair.is_lopsided = true;
         pair
     }

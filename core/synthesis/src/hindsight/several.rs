@@ -5,9 +5,10 @@ use std::mem::replace;
 use opacert_model::{Cond, Expr};
 use opacert_plant::Run;
 
-use super::draft::{Draft, at_most, copies, counter, point};
+use super::draft::{Draft, copies, counter, point};
 use super::trial::{End, Trial};
 use super::watch::{Kind, Watch, unbounded};
+use crate::algebra::{at_most, plus};
 use crate::checks::Check;
 use crate::covers::covers;
 use crate::decoy::{Cost, Decoy, DecoyFamily, Member, Rollout, SIMPLE_FAMILIES};
@@ -114,10 +115,10 @@ fn watch<'a>(
         let next = draft.it.next(state, &input);
         let first = point(&z.state, &z.input, &start, zero);
         let moving = point(&z.state, &input, state, z.step);
-        let then = point(&after, &z.input, &next, draft.plus(z.step, 1));
+        let then = point(&after, &z.input, &next, plus(draft.graph(), z.step, 1));
 
         let mut rollout = Rollout::new(subproblem, decoy);
-        let failed: Vec<Expr> = runs.iter().flat_map(|run| rollout.failures(run)).collect();
+        let failed: Vec<Expr> = runs.iter().flat_map(|run| rollout.until_failure(run).1).collect();
         let of_a_pair = [checks.of_a_pair(plant), checks.state.clone()].concat();
         let mut passes = |checks: &[Check], at: &[Expr], is_fatal: bool| -> Vec<Cond> {
             let meant = checks.iter().filter(|check| failed.contains(&check.excess) == is_fatal);

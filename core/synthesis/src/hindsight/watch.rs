@@ -13,7 +13,7 @@ use opacert_plant::{Run, floats};
 use super::draft::{Draft, point};
 use super::recast::Recast;
 use super::trial::{End, Trial};
-use crate::algebra::{rewrite_all, rewrite_condition};
+use crate::algebra::{copy_all, copy_condition};
 use crate::decoy::Decoy;
 use crate::invariant::Failure;
 use crate::offer::Offers;
@@ -132,14 +132,9 @@ impl Watch<'_> {
             ..certificate.filled(&plant.problem, zero)
         };
         let (arguments, graph) = (at.by_index(), &mut pair.graph);
-        let [start, next] = <[_; 2]>::from(certificate.memory_formulas()).map(|formulas| {
-            let formulas = graph.import_values(source, &formulas, &arguments);
-            rewrite_all(graph, &formulas, &[])
-        });
-        let mut import = |condition| {
-            let condition = graph.import_condition(source, condition, &arguments);
-            rewrite_condition(graph, condition, &[])
-        };
+        let [start, next] = <[_; 2]>::from(certificate.memory_formulas())
+            .map(|formulas| copy_all(graph, source, &formulas, &arguments));
+        let mut import = |condition| copy_condition(graph, source, condition, &arguments);
         let upheld = import(self.upheld);
         [pair.decoy.may_start, pair.decoy.on_its_side, pair.decoy.is_input] =
             self.promises.map(import);

@@ -1,13 +1,13 @@
 //! A barrier in a pair's coordinates: made short, and turned into a solution.
 
 use opacert_lp::Row;
-use opacert_model::Rational;
+use opacert_model::{Expr, Graph, Rational};
 
 use super::ellipsoid::Ellipsoid;
 use super::goals::Goal;
 use super::pair::{Clause, Pair, Stage, as_fact};
 use super::timed::Schedule;
-use crate::algebra::{differences, lookup, rewrite_all};
+use crate::algebra::{differences, is_below, rewrite_all};
 use crate::decoy::Decoy;
 use crate::maximiser::Fact;
 use crate::solution::Solution;
@@ -40,12 +40,8 @@ impl Barrier {
             parts.push(graph.min(options));
         }
         for (form, offsets) in &self.schedules {
-            let row = |(step, offset): (i64, &Rational)| {
-                (vec![step.into()], graph.constant(offset.clone()))
-            };
-            let rows = (0..).zip(offsets).map(row).collect();
             let (value, offset) =
-                (form.build(&mut graph), lookup(&mut graph, &[plant.step()], rows));
+                (form.build(&mut graph), by_step(&mut graph, plant.step(), 0, offsets));
             parts.push(graph.difference(value, offset));
         }
         parts.extend(self.ellipsoids.iter().map(|ellipsoid| ellipsoid.excess(&mut graph)));
@@ -63,6 +59,18 @@ impl Barrier {
             calls: Vec::new(),
         }
     }
+}
+
+/// A balanced decision tree that gives one value for each step from `first` on.
+fn by_step(graph: &mut Graph, step: usize, first: usize, values: &[Rational]) -> Expr {
+    if values.iter().all(|value| *value == values[0]) {
+        return graph.constant(values[0].clone());
+    }
+    let half = values.len() / 2;
+    let early = by_step(graph, step, first, &values[..half]);
+    let late = by_step(graph, step, first + half, &values[half..]);
+    let is_early = is_below(graph, step, ((first + half) as i64).into());
+    graph.choose(is_early, early, late)
 }
 
 /// The clauses that the goals need, and that those need in turn, if they are enough.

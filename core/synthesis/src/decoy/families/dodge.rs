@@ -1,8 +1,9 @@
 //! A decoy that steers, but into the nearest piece of the cover while the secret run is secret.
 
-use opacert_model::{Expr, Graph, Rational};
+use opacert_model::{Expr, Graph};
 use opacert_numeric::decimal::simplest;
 
+use crate::algebra::plus;
 use crate::checks::Check;
 use crate::decoy::aim::ITSELF;
 use crate::decoy::laws::{clear_of_walls, within_limits};
@@ -39,5 +40,5 @@ fn dodges(subproblem: &mut Subproblem, wanted: &[Expr]) -> Vec<Vec<Expr>> {
 /// The check that is passed just inside the edge of the given one.
 pub(super) fn deepened(graph: &mut Graph, check: Check) -> Check {
     let depth = simplest(DODGE_DEPTH * check.scale, 10.0 * DODGE_DEPTH * check.scale);
-    Check { excess: graph.sum(vec![(Rational::ONE, check.excess)], depth), ..check }
+    Check { excess: plus(graph, check.excess, depth), ..check }
 }

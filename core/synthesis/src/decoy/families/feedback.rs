@@ -4,9 +4,9 @@ use nalgebra::DMatrix;
 use opacert_model::{Expr, Rational};
 use opacert_numeric::decimal::simplest;
 
-use crate::algebra::tape;
+use crate::algebra::{tape, total};
 use crate::decoy::aim::{Aim, COVER, ITSELF, MIXTURE, RESERVE};
-use crate::decoy::{Cost, Decoy, Member, Parameters, total};
+use crate::decoy::{Cost, Decoy, Member, Parameters};
 use crate::plant::PlantPair;
 use crate::subproblem::Subproblem;
 

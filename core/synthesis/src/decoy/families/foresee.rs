@@ -3,12 +3,12 @@
 use opacert_model::Expr;
 
 use super::switch::switches;
-use crate::algebra::{differences, rewrite, rewrite_all, slope_in};
+use crate::algebra::{constant_slope, differences, rewrite, rewrite_all, total};
 use crate::decoy::laws::within_limits;
 use crate::decoy::options::best_option;
 use crate::decoy::starts::Mover;
 use crate::decoy::steer::{LONGEST_DELAY, Priority, Steering, UNKNOWN, steer};
-use crate::decoy::{Cost, Decoy, DecoyFamily, Member, Parameters, mentions, total};
+use crate::decoy::{Cost, Decoy, DecoyFamily, Member, Parameters, mentions};
 use crate::plant::PlantPair;
 use crate::subproblem::Subproblem;
 
@@ -81,9 +81,8 @@ fn ready(subproblem: &mut Subproblem, plan: usize, planned: &[(usize, Expr)]) ->
             }
             let left = rewrite(graph, miss, &plant.as_decoy_states(&anchor));
             let solved = open.iter().find_map(|&state| {
-                let slope = slope_in(graph, left, plant.twin(state), false)?;
-                let factor = -graph.as_constant(slope.gain)?.pow(-1);
-                Some((state, graph.scaled(factor, slope.rest)))
+                let (gain, rest) = constant_slope(graph, left, plant.twin(state))?;
+                Some((state, graph.scaled(-gain.pow(-1), rest)))
             });
             if let Some((state, value)) = solved {
                 open.retain(|other| *other != state);

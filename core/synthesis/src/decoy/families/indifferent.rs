@@ -2,6 +2,7 @@
 
 use opacert_model::Rational;
 
+use crate::algebra::plus;
 use crate::decoy::starts::Mover;
 use crate::decoy::{Cost, Decoy, Member, Parameters};
 use crate::plant::PlantPair;
@@ -36,15 +37,14 @@ fn indifferent(subproblem: &mut Subproblem, parameters: &mut Parameters, level: 
             let usual =
                 if range.contains(&Rational::ZERO) { Rational::ZERO } else { range.middle() };
             let shift = parameters.add(graph, -plant.width(variable), plant.width(variable));
-            graph.sum(vec![(Rational::ONE, shift)], usual)
+            plus(graph, shift, usual)
         }
     };
     let [mut start, input]: [Vec<_>; 2] =
         [plant.states(), plant.inputs()].map(|variables| variables.map(&mut fixed).collect());
     let nearest = Mover::new(parameters, false).nearest_start(subproblem, &plant.secret.state);
-    plant
-        .states()
-        .filter(|state| plant.is_discrete(*state))
-        .for_each(|state| start[state] = nearest[state]);
+    for state in plant.states().filter(|state| plant.is_discrete(*state)) {
+        start[state] = nearest[state];
+    }
     Decoy::aiming_at(start.clone(), start, input)
 }

@@ -15,14 +15,13 @@ pub fn members(_: &PlantPair) -> Vec<Member> {
     vec![ITSELF.by_law(NAME, Cost::Medium, |subproblem, _, reference| {
         let (plant, graph) = (subproblem.plant, &mut subproblem.graph);
         let mut input = reference.input.clone();
-        for variable in plant.steerable().into_iter().filter(|it| !plant.is_discrete(*it)) {
+        for variable in plant.steerable() {
             let range = plant.variables[variable].range.finite()?;
             let inset = range.width() * Rational::new(INSET.0, INSET.1);
             let [least, most] =
                 [&range.lower + &inset, &range.upper - &inset].map(|end| graph.constant(end));
             let value = &mut input[variable - plant.inputs().start];
-            let raised = graph.max(vec![*value, least]);
-            *value = graph.min(vec![raised, most]);
+            *value = graph.clamp(*value, least, most);
         }
         (input != reference.input).then_some(input)
     })]

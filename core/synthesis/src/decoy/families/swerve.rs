@@ -1,9 +1,9 @@
 //! Decoys that follow the secret run, and leave it as late as they can to mask one moment.
 
-use opacert_model::{Expr, Rational, Relation};
+use opacert_model::{Expr, Relation};
 
 use super::{dodge, switch};
-use crate::algebra::{rewrite, rewrite_all, rewrite_condition, slope_in};
+use crate::algebra::{choose_all, plus, rewrite, rewrite_all, rewrite_condition, slope_in};
 use crate::checks::Check;
 use crate::decoy::laws::{clear_of_walls, within_limits};
 use crate::decoy::starts::Mover;
@@ -33,13 +33,11 @@ fn member(clock: usize, lead: i64, priority: Option<Priority>) -> Member {
         let (plant, anchor) = (subproblem.plant, subproblem.plant.secret.state.clone());
         let moved = Mover::new(parameters, false).nearest_start(subproblem, &anchor);
         let graph = &mut subproblem.graph;
-        let counted = graph.sum(vec![(Rational::ONE, anchor[clock])], lead.into());
+        let counted = plus(graph, anchor[clock], lead);
         let mut is_due = vec![plant.secret.on_its_side];
         is_due.extend((lead > 0).then(|| graph.compare(counted, Relation::AtLeast)));
         let is_due = graph.any(is_due);
-        let start =
-            moved.iter().zip(&anchor).map(|(moved, own)| graph.choose(is_due, *moved, *own));
-        let start: Vec<Expr> = start.collect();
+        let start = choose_all(graph, is_due, &moved, &anchor);
         let start = rewrite_all(graph, &start, &[]);
 
         let wanted = match priority {
@@ -70,7 +68,7 @@ fn bent(subproblem: &mut Subproblem, wanted: &[Expr], clock: usize, lead: i64) -
         let is_due = if left == 0 {
             rewrite_condition(graph, plant.secret.on_its_side, &plant.as_states(&plant.secret.next))
         } else {
-            let late = graph.sum(vec![(Rational::ONE, plant.secret.next[clock])], left.into());
+            let late = plus(graph, plant.secret.next[clock], left);
             graph.compare(late, Relation::Equal)
         };
         for ((input, swerved), wanted) in input.iter_mut().zip(swerved).zip(wanted) {

@@ -1,8 +1,8 @@
 //! Decoys that are the secret run with some variables exchanged or mirrored.
 
 use opacert_model::{Expr, Rational};
-use opacert_numeric::Tape;
 
+use crate::algebra::tape;
 use crate::decoy::{Cost, Decoy, Member, Rollout};
 use crate::plant::PlantPair;
 use crate::subproblem::Subproblem;
@@ -63,7 +63,7 @@ fn applied(plant: &PlantPair, arrangement: &[(usize, bool)], point: &[f64]) -> V
 /// An arrangement that commutes with the step, and follows all the runs.
 fn symmetry(subproblem: &mut Subproblem) -> Option<Decoy> {
     let plant = subproblem.plant;
-    let mut step = Tape::new(&plant.graph, plant.secret.next.iter().map(|next| next.0));
+    let mut step = tape(&plant.graph, &plant.secret.next);
     let fragments = subproblem.runs.iter().filter(|run| run.is_fragment).skip(1).step_by(2);
     let tests: Vec<(Vec<f64>, Vec<f64>)> = fragments
         .take(TEST_POINTS)

@@ -6,6 +6,7 @@
 use opacert_model::{Cond, Expr, Function, Graph, Limits, Rational, Relation};
 
 use super::space::{Slot, Space};
+use crate::algebra::{plus, total};
 
 pub struct Aim {
     pub offset: Rational,
@@ -190,7 +191,7 @@ impl Aim {
         let graph = &mut space.graph;
         let lack = graph.difference(next_target, value);
         let change = within(graph, lack, &moves);
-        let next = graph.sum(vec![(Rational::ONE, value), (Rational::ONE, change)], Rational::ZERO);
+        let next = total(graph, [value, change]);
         let slot = Some(Slot { variable, state, start: graph.constant(self.origin.clone()), next });
         let [own, at, target] =
             [space.plant.secret.state[state], value, target].map(|it| self.strides(graph, it)[0]);
@@ -198,10 +199,6 @@ impl Aim {
         let (is_near, is_on_lattice) = (graph.all(between.into()), self.is_whole(graph, value));
         Course { name: "chasing", value, next, slot, is_near, is_on_lattice }
     }
-}
-
-fn plus(graph: &mut Graph, value: Expr, more: Rational) -> Expr {
-    graph.sum(vec![(Rational::ONE, value)], more)
 }
 
 /// The value, moved as far as it is from the first of two others to the second.

@@ -1,14 +1,13 @@
 //! One decoy that keeps a course with the notched state, and copies the other inputs.
 
-use opacert_model::{Cond, Expr, Graph};
+use opacert_model::{Cond, Expr};
 use opacert_numeric::Tape;
 use opacert_plant::{Run, TOUCH};
 
 use super::aim::Course;
 use super::space::{Bindings, Slot, Space};
-use crate::algebra::{rewrite, rewrite_all, rewrite_condition, tape};
+use crate::algebra::{rewrite_all, rewrite_condition, tape};
 use crate::checks::Check;
-use crate::hindsight::draft::implies;
 use crate::plant::PlantPair;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -86,8 +85,12 @@ impl Follower {
         // Its inputs are levels by the way in which they are made.
         let limits: Vec<Check> = checks.input.iter().filter(|it| !it.is_mode).copied().collect();
         let of_a_pair = [checks.of_a_pair(plant), checks.state.clone()].concat();
+        let mut passes = |check: &Check| {
+            let holds = check.holds(graph);
+            rewrite_condition(graph, holds, &at)
+        };
         let [mut starts, sound, limits] = [&checks.start, &of_a_pair, &limits]
-            .map(|checks| checks.iter().map(|it| passes(graph, it, &at)).collect::<Vec<_>>());
+            .map(|checks| checks.iter().map(&mut passes).collect::<Vec<_>>());
         self.duties = limits;
         self.duties.extend(sound.iter().map(|holds| rewrite_condition(graph, *holds, &next)));
         starts.retain(|it| !sound.contains(it));
@@ -125,11 +128,4 @@ impl Follower {
         };
         runs.iter().map(fate).collect()
     }
-}
-
-fn passes(graph: &mut Graph, check: &Check, at: &Bindings) -> Cond {
-    let excess = rewrite(graph, check.excess, at);
-    let holds = check.is_passed(graph, excess);
-    let either = check.given.map_or(holds, |given| implies(graph, given, holds));
-    rewrite_condition(graph, either, &[])
 }

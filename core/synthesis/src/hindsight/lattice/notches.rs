@@ -4,7 +4,7 @@ use opacert_lp::Affine;
 use opacert_model::{Interval, Limits, Rational};
 use opacert_numeric::{conjuncts, listed_values};
 
-use crate::hindsight::loose::gain;
+use crate::algebra::gain;
 use crate::plant::PlantPair;
 
 /// The offsets that are tried, in tenths of the largest. Other states may need a share of δ too.

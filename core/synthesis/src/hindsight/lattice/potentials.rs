@@ -11,8 +11,7 @@ use opacert_numeric::decimal::shortest;
 
 use super::fit::{Case, fit};
 use super::space::{Bindings, Slot, Space};
-use crate::algebra::{rewrite, rewrite_all};
-use crate::hindsight::loose::gain;
+use crate::algebra::{gain, rewrite, rewrite_all};
 use crate::numbers::power_of_ten_below;
 
 /// About how many cells are tried, one after another. None is narrower than the longest move.

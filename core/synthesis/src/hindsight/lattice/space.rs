@@ -8,9 +8,8 @@ use opacert_numeric::conjuncts;
 use opacert_plant::Run;
 
 use super::notches::Notches;
-use crate::algebra::tape;
+use crate::algebra::{at_most, plus, tape};
 use crate::checks::Checks;
-use crate::hindsight::draft::at_most;
 use crate::maximiser::{Domain, Formulas, Maximiser, Objective};
 use crate::meter::Meter;
 use crate::plant::PlantPair;
@@ -60,7 +59,7 @@ impl<'a> Space<'a> {
         let (step, mut next) = (graph.variable(plant.step()), plant.as_states(&plant.secret.next));
         if let Some(horizon) = plant.problem.horizon {
             steps.push(at_most(&mut graph, step, horizon as i64 - 1));
-            next.push((plant.step(), graph.sum(vec![(Rational::ONE, step)], Rational::ONE)));
+            next.push((plant.step(), plus(&mut graph, step, 1)));
         }
         let (steps, ranges) = (graph.all(steps), plant.ranges.clone());
         let range = plant.variables[notches.state].interval();

@@ -8,7 +8,8 @@ use super::argument::{Argument, Member};
 use super::follower::Follower;
 use super::potentials::{Potential, in_cell};
 use super::space::{Slot, Space};
-use crate::hindsight::draft::{Draft, at_least, at_most, copies, counter, implies, point};
+use crate::algebra::{at_least, at_most, implies};
+use crate::hindsight::draft::{Draft, copies, counter, point};
 use crate::hindsight::watch::unbounded;
 
 /// The cells that make one choice. The prover is several times as slow with one, or with all.
