@@ -53,7 +53,6 @@ fn between_images(subproblems: &mut [&mut Subproblem], state: usize) -> Option<(
 
 /// How much of the way from one value of a state to another one image serves, if any and not all.
 fn served_share(subproblem: &mut Subproblem, state: usize, [from, to]: [f64; 2]) -> Option<f64> {
-    let runs = std::mem::take(&mut subproblem.runs);
     let mut serves = |share: f64| {
         let edge = from + share * (to - from);
         let squeezed = |run: &Run| {
@@ -64,15 +63,14 @@ fn served_share(subproblem: &mut Subproblem, state: usize, [from, to]: [f64; 2])
             start[state] = start[state].clamp(from.min(edge), from.max(edge));
             Run::starting_at(start)
         };
-        subproblem.runs = runs.iter().map(squeezed).collect();
-        plainest_image().tuned(subproblem, &mut None).is_some()
+        let runs = subproblem.runs.iter().map(squeezed).collect();
+        plainest_image().tuned_on(subproblem, runs).is_some()
     };
     let halve = |(served, unserved): (f64, f64), _| {
         let middle = 0.5 * (served + unserved);
         if serves(middle) { (middle, unserved) } else { (served, middle) }
     };
     let (served, unserved) = (0..BISECTIONS).fold((0.0, 1.0), halve);
-    subproblem.runs = runs;
     (served > 0.0 && unserved < 1.0).then_some(served)
 }
 

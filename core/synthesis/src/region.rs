@@ -1,14 +1,11 @@
 //! A part of the secret starts. One that no single decoy serves is cut in two.
 
-use opacert_model::{Cond, Graph, Rational};
+use opacert_model::Rational;
 use opacert_numeric::Tape;
 
 use crate::algebra::is_below;
-use crate::covers::covers;
 use crate::cut::cut;
 use crate::decoy::Decoy;
-use crate::meter::Meter;
-use crate::plant::PlantPair;
 use crate::solution::Solution;
 use crate::subproblem::Subproblem;
 use crate::synthesis::{Effort, Synthesis};
@@ -24,7 +21,6 @@ pub struct Region<'a> {
     halves: Option<Box<Halves<'a>>>,
     /// How many cuts made it.
     depth: usize,
-    seed: u64,
 }
 
 struct Halves<'a> {
@@ -34,24 +30,17 @@ struct Halves<'a> {
 }
 
 impl<'a> Region<'a> {
-    /// `starts` and the given decoy are in `graph`, which extends the plant's.
+    /// The subproblems differ in their covers. The given decoy is in their graphs.
     pub fn new(
-        plant: &'a PlantPair,
+        subproblems: impl Iterator<Item = Subproblem<'a>>,
         toolbox: &'a Toolbox,
-        meter: &'a Meter<'a>,
-        mut graph: Graph,
-        starts: Cond,
         mut given: Option<Decoy>,
-        seed: u64,
     ) -> Self {
-        let covers = covers(plant, &mut graph, starts, seed).into_iter();
-        let subproblems =
-            covers.map(|cover| Subproblem::new(plant, meter, graph.clone(), [starts, cover], seed));
         let subproblems = subproblems.filter(|subproblem| subproblem.whole_runs().next().is_some());
         let syntheses = subproblems
             .map(|subproblem| Synthesis::new(subproblem, toolbox, given.take()))
             .collect();
-        Self { toolbox, syntheses, solved: None, halves: None, depth: 0, seed }
+        Self { toolbox, syntheses, solved: None, halves: None, depth: 0 }
     }
 
     /// A solution and its kind.
@@ -85,22 +74,13 @@ impl<'a> Region<'a> {
     fn halved(&mut self) -> Option<Halves<'a>> {
         let subproblems = self.syntheses.iter_mut().map(|synthesis| &mut synthesis.subproblem);
         let cut = cut(&mut subproblems.collect::<Vec<_>>(), self.depth)?;
-        let subproblem = &self.syntheses[0].subproblem;
-        let plant = subproblem.plant;
-        let mut graph = subproblem.graph.clone();
+        let Subproblem { plant, meter, starts, seed, ref graph, .. } = self.syntheses[0].subproblem;
+        let mut graph = graph.clone();
         let below = is_below(&mut graph, cut.0, cut.1.clone());
-        let halves = [below, graph.not(below)].map(|side| graph.all(vec![subproblem.starts, side]));
-        let regions = halves.map(|starts| Self {
-            depth: self.depth + 1,
-            ..Self::new(
-                plant,
-                self.toolbox,
-                subproblem.meter,
-                graph.clone(),
-                starts,
-                None,
-                self.seed,
-            )
+        let halves = [below, graph.not(below)].map(|side| graph.all(vec![starts, side]));
+        let regions = halves.map(|starts| {
+            let subproblems = Subproblem::each(plant, meter, graph.clone(), starts, seed);
+            Self { depth: self.depth + 1, ..Self::new(subproblems, self.toolbox, None) }
         });
         Some(Halves { cut, regions })
     }

@@ -10,6 +10,7 @@ use crate::offer::{Judge, Offers};
 use crate::plant::PlantPair;
 use crate::region::Region;
 use crate::solution::Solution;
+use crate::subproblem::Subproblem;
 use crate::synthesis::Effort;
 use crate::toolbox::Toolbox;
 
@@ -44,8 +45,9 @@ pub fn search(assignment: Assignment, toolbox: &Toolbox) -> &'static str {
     let given = given.map(|given| given_decoy(plant, &mut graph, &given));
     let fenced = plant.with_fence();
     let regions = [plant].into_iter().chain(&fenced).map(|plant| {
-        let (graph, given) = (graph.clone(), given.clone());
-        (plant, Region::new(plant, toolbox, meter, graph, plant.secret.may_start, given, seed))
+        let subproblems =
+            Subproblem::each(plant, meter, graph.clone(), plant.secret.may_start, seed);
+        (plant, Region::new(subproblems, toolbox, given.clone()))
     });
     let mut regions: Vec<_> = regions.collect();
     let size = (plant.states().len() as f64 / SMALL).max(1.0);

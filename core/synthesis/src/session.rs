@@ -27,9 +27,12 @@ struct Coroutine {
 /// A learner's session. `toolbox` is called on the search's own thread.
 pub fn start(
     task: &Task,
-    toolbox: impl FnOnce() -> Toolbox + Send + 'static,
+    toolbox: impl FnOnce(&PlantPair) -> Toolbox + Send + 'static,
 ) -> Result<Box<dyn Session>> {
-    start_with(task, |assignment| search(assignment, &toolbox()))
+    start_with(task, |assignment| {
+        let toolbox = toolbox(assignment.plant);
+        search(assignment, &toolbox)
+    })
 }
 
 /// The session of a learner with a search of its own, which returns why it ended.

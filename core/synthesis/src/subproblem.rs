@@ -4,6 +4,7 @@ use opacert_model::{Cond, Graph};
 use opacert_plant::Run;
 
 use crate::checks::Checks;
+use crate::covers::covers;
 use crate::meter::Meter;
 use crate::plant::PlantPair;
 use crate::runs::Runner;
@@ -18,6 +19,9 @@ pub struct Subproblem<'a> {
     pub graph: Graph,
     /// Where the secret runs start.
     pub starts: Cond,
+    /// The part of the non-secret set that the decoy is to use.
+    pub cover: Cond,
+    pub seed: u64,
     pub checks: Checks,
     pub runner: Runner,
     /// Runs and fragments to try decoys on, with those that have defeated one.
@@ -27,7 +31,18 @@ pub struct Subproblem<'a> {
 }
 
 impl<'a> Subproblem<'a> {
-    /// `cover` is the part of the non-secret set that the decoy is to use.
+    /// One for each cover of these starts, which are in `graph`. That extends the plant's.
+    pub fn each(
+        plant: &'a PlantPair,
+        meter: &'a Meter<'a>,
+        mut graph: Graph,
+        starts: Cond,
+        seed: u64,
+    ) -> impl Iterator<Item = Self> {
+        let covers = covers(plant, &mut graph, starts, seed).into_iter();
+        covers.map(move |cover| Self::new(plant, meter, graph.clone(), [starts, cover], seed))
+    }
+
     pub fn new(
         plant: &'a PlantPair,
         meter: &'a Meter<'a>,
@@ -41,7 +56,7 @@ impl<'a> Subproblem<'a> {
         runs.extend(plant.known_runs.iter().cloned());
         runs.extend(runner.fragments((FRAGMENTS.0 * plant.inputs().end).max(FRAGMENTS.1)));
         meter.spend(runs.iter().map(|run| run.points.len() * plant.inputs().end).sum());
-        Self { plant, meter, graph, starts, checks, runner, runs, hints: Vec::new() }
+        Self { plant, meter, graph, starts, cover, seed, checks, runner, runs, hints: Vec::new() }
     }
 
     pub fn whole_runs(&self) -> impl Iterator<Item = &Run> + Clone {

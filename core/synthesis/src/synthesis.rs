@@ -3,10 +3,10 @@
 use std::cmp::Reverse;
 
 use crate::decoy::{Cost, Decoy, Member, Tuned};
-use crate::invariant::Failure;
+
 use crate::solution::Solution;
 use crate::subproblem::Subproblem;
-use crate::toolbox::{BarrierFinder, Refutation, Toolbox};
+use crate::toolbox::{BarrierFinder, Failure, Refutation, Toolbox};
 
 /// How often a family is tuned again after a run has defeated its decoy.
 const MOST_LESSONS: usize = 6;
@@ -90,8 +90,7 @@ impl<'a> Synthesis<'a> {
         let given = given.map(|decoy| {
             Member::new("the given decoy", Cost::Low, move |_, _| Some(decoy.clone()))
         });
-        let members = toolbox.families.iter().flat_map(|family| family.members(subproblem.plant));
-        let mut members: Vec<Member> = given.into_iter().chain(members).collect();
+        let mut members: Vec<Member> = given.into_iter().chain(toolbox.members.clone()).collect();
         members.sort_by_key(|member| member.cost);
         let attempt = |member| Attempt {
             member,

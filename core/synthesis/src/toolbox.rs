@@ -3,18 +3,16 @@
 use std::rc::Rc;
 
 use opacert_model::Obligation;
+use opacert_plant::Run;
 
-use crate::decoy::{Decoy, DecoyFamily};
-use crate::invariant::{Failure, Request, Style, complete};
+use crate::decoy::{Decoy, Member};
 use crate::solution::Solution;
 use crate::subproblem::Subproblem;
 
-/// How often the engine may refute the polyhedra of one family.
-const MOST_REFUTATIONS: usize = 8;
-
 pub struct Toolbox {
-    pub families: Vec<Box<dyn DecoyFamily>>,
-    /// Makes a finder for each member of a family.
+    /// The decoys to try, from families or of its own.
+    pub members: Vec<Member>,
+    /// Makes a finder for each member.
     pub barriers: Rc<dyn Fn() -> Box<dyn BarrierFinder>>,
     /// A given decoy with more nodes than this is not tried.
     pub largest_given: usize,
@@ -44,6 +42,15 @@ impl Refutation {
     }
 }
 
+/// Why a search has found no barrier.
+pub enum Failure {
+    /// A run that the decoy cannot follow, or that breaks what seemed to be a tie.
+    Defeated(Run),
+    /// More work might do it.
+    Unfinished,
+    Stuck,
+}
+
 /// The search for one decoy's barrier. The decoy changes only after a run has defeated it.
 pub trait BarrierFinder {
     /// Works until the meter is up. With `everywhere`, the decoy is made to be sound all over the window.
@@ -59,37 +66,4 @@ pub trait BarrierFinder {
 
     /// The same if these obligations were left open.
     fn undecided(&mut self, obligations: &[String]) -> bool;
-}
-
-/// Finds exact barriers by the methods of [`crate::invariant`].
-pub struct Polyhedra {
-    request: Request,
-    refutations: usize,
-}
-
-impl Polyhedra {
-    pub fn new(most_cuts: usize) -> Self {
-        let request = Request { everywhere: false, style: Style::Short, most_cuts };
-        Self { request, refutations: 0 }
-    }
-}
-
-impl BarrierFinder for Polyhedra {
-    fn find(
-        &mut self,
-        subproblem: &mut Subproblem,
-        decoy: &Decoy,
-        everywhere: bool,
-    ) -> Result<Solution, Failure> {
-        complete(subproblem, decoy, Request { everywhere, ..self.request })
-    }
-
-    fn refuted(&mut self, _: &[&Refutation]) -> bool {
-        self.refutations += 1;
-        self.refutations <= MOST_REFUTATIONS
-    }
-
-    fn undecided(&mut self, _: &[String]) -> bool {
-        self.request.style.next().map(|style| self.request.style = style).is_some()
-    }
 }

@@ -17,10 +17,10 @@ mod tuning;
 use std::rc::Rc;
 
 use opacert_abi::{Info, Learner, Plugin, Result, Session, Task};
-use opacert_synthesis::{FAMILIES, Toolbox};
+use opacert_synthesis::{FAMILIES, PlantPair, Toolbox, members_of};
 
 use crate::barrier::NeuralBarrier;
-use crate::correction::Corrected;
+use crate::correction::corrected;
 use crate::settings::Settings;
 
 pub struct Neural;
@@ -42,16 +42,15 @@ impl Learner for Neural {
     fn start(&self, task: &Task) -> Result<Box<dyn Session>> {
         let settings = Settings::read(&task.settings)?;
         // Beside another learner on the same families, it is of more use with runs of its own.
-        opacert_synthesis::start(&Task { seed: !task.seed, ..task.clone() }, move || {
-            toolbox(settings)
-        })
+        let task = Task { seed: !task.seed, ..task.clone() };
+        opacert_synthesis::start(&task, |plant| toolbox(plant, settings))
     }
 }
 
-fn toolbox(settings: Settings) -> Toolbox {
+fn toolbox(plant: &PlantPair, settings: Settings) -> Toolbox {
     let has_offered = Rc::default();
     Toolbox {
-        families: vec![Box::new(FAMILIES), Box::new(Corrected(settings.clone()))],
+        members: [members_of(FAMILIES, plant), corrected(&settings)].concat(),
         barriers: Rc::new(move || Box::new(NeuralBarrier::new(&settings, &has_offered))),
         largest_given: usize::MAX,
         effort: 2.0,

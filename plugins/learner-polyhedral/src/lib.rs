@@ -5,7 +5,7 @@
 use std::rc::Rc;
 
 use opacert_abi::{Info, Learner, Parameter, Plugin, Result, Session, Task, Type};
-use opacert_synthesis::{FAMILIES, Polyhedra, Toolbox};
+use opacert_synthesis::{FAMILIES, Polyhedra, Toolbox, members_of};
 
 /// A given decoy with more nodes than this is too large to find an exact barrier for.
 const LARGEST_GIVEN: usize = 2000;
@@ -42,8 +42,8 @@ impl Learner for Polyhedral {
         let (most_rows, most_splits) = (task.settings.get("rows")?, task.settings.get("splits")?);
         let has_hindsight = task.settings.get("hindsight")?;
         let reason = "no decoy of its families has a polyhedral barrier that it can find";
-        opacert_synthesis::start(task, move || Toolbox {
-            families: vec![Box::new(FAMILIES)],
+        opacert_synthesis::start(task, move |plant| Toolbox {
+            members: members_of(FAMILIES, plant),
             barriers: Rc::new(move || Box::new(Polyhedra::new(most_rows))),
             largest_given: LARGEST_GIVEN,
             effort,

@@ -1,25 +1,20 @@
 //! What a family of decoys gives to the search.
 
+use std::mem::replace;
+use std::rc::Rc;
+
+use opacert_plant::Run;
+
 use super::tune::{Tuned, tune};
 use super::{Decoy, Parameters};
 use crate::plant::PlantPair;
 use crate::subproblem::Subproblem;
 
-pub trait DecoyFamily {
-    /// Nothing, if the family does not apply to the plant.
-    fn members(&self, plant: &PlantPair) -> Vec<Member>;
-}
+/// It gives nothing if it does not apply to the plant.
+pub type DecoyFamily = fn(&PlantPair) -> Vec<Member>;
 
-impl<F: Fn(&PlantPair) -> Vec<Member>> DecoyFamily for F {
-    fn members(&self, plant: &PlantPair) -> Vec<Member> {
-        self(plant)
-    }
-}
-
-impl DecoyFamily for &[&dyn DecoyFamily] {
-    fn members(&self, plant: &PlantPair) -> Vec<Member> {
-        self.iter().flat_map(|family| family.members(plant)).collect()
-    }
+pub fn members_of(families: &[DecoyFamily], plant: &PlantPair) -> Vec<Member> {
+    families.iter().flat_map(|family| family(plant)).collect()
 }
 
 /// The work of tuning a decoy and of proving it right. Each level counts as twice the last.
@@ -34,12 +29,13 @@ pub enum Cost {
 type Tune = dyn Fn(&mut Subproblem, &mut Option<Tuned>, bool) -> Option<(Decoy, f64)>;
 
 /// A decoy with open numbers. Its form may depend on the runs, so it is built for each tuning.
+#[derive(Clone)]
 pub struct Member {
     pub name: String,
     pub cost: Cost,
     /// It is to be sound all over the window, with no bound on where the runs go.
     pub holds_everywhere: bool,
-    tune: Box<Tune>,
+    tune: Rc<Tune>,
 }
 
 impl Member {
@@ -58,7 +54,7 @@ impl Member {
             }
             found
         };
-        Self { name: name.into(), cost, holds_everywhere: false, tune: Box::new(tune) }
+        Self { name: name.into(), cost, holds_everywhere: false, tune: Rc::new(tune) }
     }
 
     /// A member that makes a better decoy of the best so far, and gives its margin too.
@@ -70,7 +66,7 @@ impl Member {
             let decoy = best.as_ref()?.decoy(subproblem);
             improve(subproblem, decoy)
         };
-        Self { name: name.into(), cost: Cost::High, holds_everywhere: false, tune: Box::new(tune) }
+        Self { name: name.into(), cost: Cost::High, holds_everywhere: false, tune: Rc::new(tune) }
     }
 
     /// The decoy, if there are numbers with which it follows all of the runs, and its margin.
@@ -81,5 +77,13 @@ impl Member {
         best: &mut Option<Tuned>,
     ) -> Option<(Decoy, f64)> {
         (self.tune)(subproblem, best, self.holds_everywhere)
+    }
+
+    /// The decoy for these runs in the place of the subproblem's own.
+    pub(crate) fn tuned_on(&self, subproblem: &mut Subproblem, runs: Vec<Run>) -> Option<Decoy> {
+        let own = replace(&mut subproblem.runs, runs);
+        let tuned = self.tuned(subproblem, &mut None);
+        subproblem.runs = own;
+        tuned.map(|(decoy, _)| decoy)
     }
 }

@@ -18,7 +18,7 @@ mod tune;
 use opacert_model::{Expr, Graph};
 
 pub use self::families::{FAMILIES, SIMPLE_FAMILIES, foreseeing, plainest_image, swerving};
-pub use self::family::{Cost, DecoyFamily, Member};
+pub use self::family::{Cost, DecoyFamily, Member, members_of};
 pub use self::laws::clamped;
 pub use self::plain::{closest_start, plain_decoys};
 pub use self::rollout::Rollout;

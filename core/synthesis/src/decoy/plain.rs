@@ -1,7 +1,5 @@
 //! The plainest decoys, for a caller who will improve on them.
 
-use std::mem::replace;
-
 use opacert_model::Expr;
 use opacert_numeric::decimal::simplest;
 
@@ -31,11 +29,8 @@ pub fn closest_start(subproblem: &mut Subproblem) -> Vec<Expr> {
 /// for limits. They need not follow the runs.
 pub fn plain_decoys(subproblem: &mut Subproblem) -> Vec<Decoy> {
     let starts = subproblem.whole_runs().map(|run| run.prefix(0)).collect();
-    let runs = replace(&mut subproblem.runs, starts);
     let member = ITSELF.by_law("", Cost::Low, |_, _, reference| Some(reference.input.clone()));
-    let tuned = member.tuned(subproblem, &mut None);
-    subproblem.runs = runs;
-    let Some((decoy, _)) = tuned else { return Vec::new() };
+    let Some(decoy) = member.tuned_on(subproblem, starts) else { return Vec::new() };
     let copied = subproblem.plant.input.clone();
     let steering = Steering { priority: Priority::Outputs, keep: None, saturates: true };
     let steered = steer(subproblem, &decoy.anchor, steering, &copied);

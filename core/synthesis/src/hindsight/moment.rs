@@ -56,8 +56,8 @@ impl Moment {
             true => "a decoy that restarts from the secret run",
             false => "a decoy for each secret moment",
         };
-        let families = swerving(trial.plant.states().end, self.lead);
-        trial.solve(&recast, families, kind, |solution| self.write(&trial.plant.problem, solution))
+        let members = swerving(&recast, trial.plant.states().end, self.lead);
+        trial.solve(&recast, members, kind, |solution| self.write(&trial.plant.problem, solution))
     }
 
     fn first(self) -> i64 {

@@ -16,7 +16,6 @@ use super::trial::{End, Trial};
 use super::watch::{Kind, Watch, unbounded};
 use crate::algebra::{gain, rewrite, rewrite_all};
 use crate::checks::Check;
-use crate::covers::covers;
 use crate::decoy::{Decoy, clamped, plain_decoys};
 use crate::subproblem::Subproblem;
 use crate::tuning::DODGE_DEPTH;
@@ -27,16 +26,12 @@ const MOST_LESSONS: usize = 3;
 
 pub fn search(trial: &Trial) -> End {
     End::best(pinned(trial.plant.clone()).iter().map(|plant| {
-        let (mut graph, starts) = (plant.graph.clone(), plant.secret.may_start);
-        End::best(covers(plant, &mut graph, starts, trial.seed).into_iter().map(|cover| {
-            let sets = [starts, cover];
-            let mut subproblem =
-                Subproblem::new(plant, trial.meter, graph.clone(), sets, trial.seed);
+        End::best(trial.subproblems(plant).map(|mut subproblem| {
             let decoys = plain_decoys(&mut subproblem);
             let both =
                 decoys.iter().flat_map(|decoy| plant.states().map(move |state| (decoy, state)));
-            let watches = both
-                .filter_map(|(decoy, state)| Range::new(&subproblem, state).watch(cover, decoy));
+            let watches =
+                both.filter_map(|(decoy, state)| Range::new(&subproblem, state).watch(decoy));
             End::best(watches.map(|watch| prove(trial, &subproblem, &watch)))
         }))
     }))
@@ -135,12 +130,13 @@ impl<'s, 'a> Range<'s, 'a> {
     }
 
     /// The first memory, and what that relies on.
-    fn start(&mut self, cover: Cond, decoy: &Decoy) -> Option<(Vec<Expr>, Cond)> {
+    fn start(&mut self, decoy: &Decoy) -> Option<(Vec<Expr>, Cond)> {
         let (Subproblem { plant, graph: source, .. }, z) = (self.subproblem, self.draft.symbols());
         let start =
             self.draft.values(source, &decoy.start, &point(&z.state, &z.input, &z.state, z.step));
         let at = point(&z.state, &z.input, &self.with(&start, z.labels[0]), z.step);
-        let sets = (!plant.masks()).then_some(cover).into_iter().chain([plant.decoy.may_start]);
+        let cover = (!plant.masks()).then_some(self.subproblem.cover);
+        let sets = cover.into_iter().chain([plant.decoy.may_start]);
         let mut parts: Vec<Cond> = sets.map(|set| self.draft.condition(source, set, &at)).collect();
         parts.push(self.duties(&z.state, &start)[0]);
         let Interval { lower, upper } = plant.variables[self.loose].interval();
@@ -161,13 +157,9 @@ impl<'s, 'a> Range<'s, 'a> {
         let is_left = is_filled(self.draft.graph(), leaving);
 
         self.own_input.iter().for_each(|place| input[*place] = z.labels_next[0]);
-        let next =
-            self.draft.values(source, &plant.decoy.next, &point(&z.state, &input, &state, z.step));
-        let after = self.draft.values(
-            source,
-            &plant.secret.next,
-            &point(&z.state, &z.input, &state, z.step),
-        );
+        let [moving, now] = [&input, &z.input].map(|it| point(&z.state, it, &state, z.step));
+        let next = self.draft.values(source, &plant.decoy.next, &moving);
+        let after = self.draft.values(source, &plant.secret.next, &now);
         let graph = self.draft.graph();
         for other in plant.states().filter(|other| *other != self.loose) {
             leaving = when_read(graph, next[other], label, after[other], leaving)?;
@@ -187,9 +179,9 @@ impl<'s, 'a> Range<'s, 'a> {
         Some(([self.with(&next, lower), vec![upper]].concat(), need))
     }
 
-    fn watch(mut self, cover: Cond, decoy: &Decoy) -> Option<Watch<'a>> {
+    fn watch(mut self, decoy: &Decoy) -> Option<Watch<'a>> {
         let (z, [lower, upper], loose) = (self.draft.symbols(), self.ends, self.loose);
-        let ((nexts, steps), (firsts, starts)) = (self.step(decoy)?, self.start(cover, decoy)?);
+        let ((nexts, steps), (firsts, starts)) = (self.step(decoy)?, self.start(decoy)?);
         let [ranged, others] = self.duties(&z.state, &z.memory);
         let (kept, need) = self.narrow(ranged, self.ends)?;
         let state = self.with(&z.memory, z.labels[0]);

@@ -1,7 +1,5 @@
 //! A few decoys side by side. Each is lost when it fails, and the invariant shows that one lasts.
 
-use std::mem::replace;
-
 use opacert_model::{Cond, Expr};
 use opacert_plant::Run;
 
@@ -10,8 +8,7 @@ use super::trial::{End, Trial};
 use super::watch::{Kind, Watch, unbounded};
 use crate::algebra::{at_most, plus};
 use crate::checks::Check;
-use crate::covers::covers;
-use crate::decoy::{Cost, Decoy, DecoyFamily, Member, Rollout, SIMPLE_FAMILIES};
+use crate::decoy::{Cost, Decoy, Member, Rollout, SIMPLE_FAMILIES, members_of};
 use crate::subproblem::Subproblem;
 
 const MOST_DECOYS: usize = 4;
@@ -22,14 +19,9 @@ const MOST_LESSONS: usize = 6;
 type Placed = (usize, Decoy);
 
 pub fn search(trial: &Trial) -> End {
-    let (plant, mut graph) = (trial.plant, trial.plant.graph.clone());
-    let starts = plant.secret.may_start;
-    let covers = covers(plant, &mut graph, starts, trial.seed).into_iter();
-    let subproblem =
-        |cover| Subproblem::new(plant, trial.meter, graph.clone(), [starts, cover], trial.seed);
-    let mut subproblems: Vec<Subproblem> = covers.map(subproblem).collect();
+    let mut subproblems: Vec<Subproblem> = trial.subproblems(trial.plant).collect();
     let mut runs = trial.runs();
-    let mut members = SIMPLE_FAMILIES.members(plant);
+    let mut members = members_of(SIMPLE_FAMILIES, trial.plant);
     members.retain(|member| member.cost < Cost::High && !member.holds_everywhere);
     members.sort_by_key(|member| member.cost);
     let mut tried = Vec::new();
@@ -61,10 +53,8 @@ fn team(subproblems: &mut [Subproblem], member: &Member, runs: &[Run]) -> Option
         let one = left.iter().map(|run| run.prefix(0)).chain([longest.clone()]).collect();
         let (lessons, mut best) = ([left.clone(), one], None::<(Placed, Vec<Run>)>);
         for (place, subproblem) in subproblems.iter_mut().enumerate() {
-            let Some(decoy) = lessons.iter().find_map(|runs| tuned_on(subproblem, member, runs))
-            else {
-                continue;
-            };
+            let tuned = lessons.iter().find_map(|runs| member.tuned_on(subproblem, runs.clone()));
+            let Some(decoy) = tuned else { continue };
             let mut rollout = Rollout::new(subproblem, &decoy);
             let lost: Vec<Run> =
                 left.iter().filter(|run| rollout.points(run).is_err()).cloned().collect();
@@ -77,13 +67,6 @@ fn team(subproblems: &mut [Subproblem], member: &Member, runs: &[Run]) -> Option
         left = lost;
     }
     (left.is_empty() && team.len() > 1).then_some(team)
-}
-
-fn tuned_on(subproblem: &mut Subproblem, member: &Member, runs: &[Run]) -> Option<Decoy> {
-    let all = replace(&mut subproblem.runs, runs.to_vec());
-    let tuned = member.tuned(subproblem, &mut None);
-    subproblem.runs = all;
-    tuned.map(|(decoy, _)| decoy)
 }
 
 /// The memory has each decoy's state, and whether it is alive. Only a check that it has been seen to

@@ -5,13 +5,14 @@ use opacert_model::Problem;
 use opacert_plant::Run;
 
 use super::draft::Draft;
-use crate::decoy::DecoyFamily;
+use crate::decoy::Member;
 use crate::meter::Meter;
 use crate::offer::{Judge, Offers};
 use crate::plant::PlantPair;
 use crate::region::Region;
 use crate::runs::Runner;
 use crate::solution::Solution;
+use crate::subproblem::Subproblem;
 use crate::synthesis::Effort;
 use crate::toolbox::Toolbox;
 
@@ -63,22 +64,29 @@ impl Trial<'_> {
         runs
     }
 
+    /// One for each cover, with all the secret starts.
+    pub(super) fn subproblems<'p>(
+        &'p self,
+        plant: &'p PlantPair,
+    ) -> impl Iterator<Item = Subproblem<'p>> {
+        Subproblem::each(plant, self.meter, plant.graph.clone(), plant.secret.may_start, self.seed)
+    }
+
     pub(super) fn write(&self, draft: Draft) -> String {
         write_hindsight(self.asked, &draft.finish(self.asked.notion))
     }
 
-    /// Solves another problem with these families, and offers what `write` makes of each solution.
+    /// Solves another problem with these decoys, and offers what `write` makes of each solution.
     pub(super) fn solve<'p>(
         &self,
         recast: &PlantPair,
-        families: Vec<Box<dyn DecoyFamily>>,
+        members: Vec<Member>,
         kind: &str,
         write: impl Fn(&Solution) -> Draft<'p>,
     ) -> End {
         let barriers = self.toolbox.barriers.clone();
-        let toolbox = Toolbox { families, barriers, most_splits: 0, ..*self.toolbox };
-        let (graph, starts) = (recast.graph.clone(), recast.secret.may_start);
-        let mut region = Region::new(recast, &toolbox, self.meter, graph, starts, None, self.seed);
+        let toolbox = Toolbox { members, barriers, most_splits: 0, ..*self.toolbox };
+        let mut region = Region::new(self.subproblems(recast), &toolbox, None);
         let write = |solution, _| (self.write(write(&solution)), kind.into());
         match Offers::new(self.judge).make(recast, &mut region, self.effort, write) {
             true => End::Over,

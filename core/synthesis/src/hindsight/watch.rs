@@ -15,10 +15,10 @@ use super::recast::Recast;
 use super::trial::{End, Trial};
 use crate::algebra::{copy_all, copy_condition};
 use crate::decoy::Decoy;
-use crate::invariant::Failure;
 use crate::offer::Offers;
 use crate::plant::PlantPair;
 use crate::subproblem::Subproblem;
+use crate::toolbox::Failure;
 
 pub struct Watch<'a> {
     /// Its memory does not read `age`.

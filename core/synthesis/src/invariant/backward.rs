@@ -6,10 +6,11 @@ use super::goals::Goal;
 use super::lemma::lemma;
 use super::method::BarrierSearch;
 use super::pair::{Clause, Pair, Stage, as_fact};
-use super::request::{Failure, Style};
 use super::samples::Point;
+use super::style::Style;
 use crate::maximiser::{Fact, Peak};
 use crate::runs::Runner;
+use crate::toolbox::Failure;
 use crate::tuning::NOISE;
 
 /// The first cuts give up this share of their margin, and later ones less and less.
@@ -22,8 +23,8 @@ const MOST_LEMMAS: usize = 12;
 
 /// Begins from the invariant that was too weak for the goals.
 pub fn propagate(search: &mut BarrierSearch, most_cuts: usize) -> Result<Barrier, Failure> {
-    let BarrierSearch { pair, runner, weak, request, .. } = search;
-    let (style, most_cuts) = (request.style, most_cuts.min(request.most_cuts));
+    let (style, most_cuts) = (search.style, most_cuts.min(search.most_cuts));
+    let BarrierSearch { pair, runner, weak, .. } = search;
     let duty = |goal: &Goal| {
         let origin = Origin { depth: 0, is_about_walls: goal.stage == Stage::Step };
         Duty { goal: goal.clone(), clause: None, origin, is_met: false }

@@ -4,12 +4,14 @@ use opacert_lp::Affine;
 
 use super::barrier::Barrier;
 use super::cells::{Cell, cells};
+use super::directions;
 use super::method::{BarrierSearch, first_missed};
 use super::pair::{Clause, Pair};
 use super::rates::rates;
+use super::style::Style;
 use super::template::{Rounding, Template};
 use super::timed::schedules;
-use super::{Failure, Style, directions};
+use crate::toolbox::Failure;
 
 /// The rounding of a template that is tried first, one for a narrow miss, and those for a success.
 const USUAL: Rounding = Rounding { grid: 3e-3, room: 3e-4, keeps_zero: true };
@@ -32,7 +34,7 @@ pub fn bounds(
     search: &mut BarrierSearch,
     directions: fn(&Pair) -> Vec<Affine>,
 ) -> Result<Barrier, Failure> {
-    let (forms, style) = (directions(search.pair), search.request.style);
+    let (forms, style) = (directions(search.pair), search.style);
     if forms.len() <= search.most_rows {
         return Err(Failure::Stuck);
     }
@@ -69,12 +71,11 @@ fn within_cells(
     forms: &[Affine],
     cells: &[Cell],
 ) -> Result<Barrier, Failure> {
-    by_template(search.pair, forms, cells, search.request.style).map(Barrier::from).map_err(
-        |weak| {
-            search.weak.extend(weak);
-            Failure::Stuck
-        },
-    )
+    match by_template(search.pair, forms, cells, search.style) {
+        Ok(clauses) => return Ok(clauses.into()),
+        Err(weak) => search.weak.extend(weak),
+    }
+    Err(Failure::Stuck)
 }
 
 /// An invariant in these directions that meets the goals, or else one that does not.

@@ -8,8 +8,8 @@ use opacert_model::Rational;
 use opacert_numeric::decimal::{recognise, recognise_within, simplest};
 
 use super::pair::{Clause, Pair, Stage, as_fact};
-use super::request::Style;
 use super::samples::highest;
+use super::style::Style;
 use crate::maximiser::Fact;
 use crate::numbers::fix_at_short_numbers;
 use crate::tuning::{LEAST_DEPTH, NOISE};

@@ -2,26 +2,20 @@
 
 use super::barrier::Barrier;
 use super::pair::{Clause, Pair, Stage, as_fact};
-use super::request::{Failure, Request};
+use super::style::Style;
 use crate::maximiser::{Fact, Peak};
 use crate::runs::Runner;
+use crate::toolbox::Failure;
 
-pub trait InvariantMethod {
-    /// A method that does not apply is `Stuck`.
-    fn find(&self, search: &mut BarrierSearch) -> Result<Barrier, Failure>;
-}
-
-impl<F: Fn(&mut BarrierSearch) -> Result<Barrier, Failure>> InvariantMethod for F {
-    fn find(&self, search: &mut BarrierSearch) -> Result<Barrier, Failure> {
-        self(search)
-    }
-}
+/// A method that does not apply is `Stuck`.
+pub type InvariantMethod = fn(&mut BarrierSearch) -> Result<Barrier, Failure>;
 
 /// What the methods work on, and what each leaves to the next.
 pub struct BarrierSearch<'a, 'b> {
     pub pair: &'b mut Pair<'a>,
     pub runner: &'b mut Runner,
-    pub request: Request,
+    pub style: Style,
+    pub most_cuts: usize,
     /// An invariant that misses some goal.
     pub weak: Vec<Clause>,
     /// The size of the largest template so far.

@@ -1,9 +1,10 @@
 //! Ellipsoids around the offsets, the states or both, and what else the goals need of an invariant.
 
 use super::barrier::{Barrier, needed};
+use super::directions;
 use super::ellipsoid::Ellipsoid;
 use super::method::{BarrierSearch, first_missed};
-use super::{Failure, directions};
+use crate::toolbox::Failure;
 
 pub fn ellipsoids(search: &mut BarrierSearch) -> Result<Barrier, Failure> {
     let (pair, weak) = (&*search.pair, &search.weak[..]);

@@ -6,7 +6,7 @@ use opacert_numeric::decimal::{recognise_within, simplest};
 use opacert_plant::extent;
 
 use super::pair::{Pair, Stage};
-use super::request::Style;
+use super::style::Style;
 use crate::maximiser::{Fact, Peak};
 use crate::tuning::{LEAST_SPREAD, NOISE, VERTEX};
 

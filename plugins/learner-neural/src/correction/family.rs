@@ -3,9 +3,7 @@
 use opacert_model::{ClosedLoop, Expr, Rational};
 use opacert_numeric::decimal::significant;
 use opacert_plant::extent;
-use opacert_synthesis::{
-    Call, Correction, Decoy, DecoyFamily, Member, PlantPair, Subproblem, clamped,
-};
+use opacert_synthesis::{Call, Correction, Decoy, Member, Subproblem, clamped};
 
 use super::training::train;
 use crate::frame::{Frame, normalised};
@@ -18,21 +16,17 @@ use crate::tuning::{DECIMALS, INSET};
 const LAYERS: [&[usize]; 3] = [&[], &[4], &[12]];
 
 /// The best of the plain decoys, with networks that are trained on the runs.
-pub struct Corrected(pub Settings);
-
-impl DecoyFamily for Corrected {
-    fn members(&self, _: &PlantPair) -> Vec<Member> {
-        let member = |hidden: &'static [usize]| {
-            let settings = self.0.clone();
-            Member::improving("a decoy that networks correct", move |subproblem, plain| {
-                let decoy = with_networks(subproblem, &plain, hidden, &settings);
-                let system = (decoy.corrections != [None, None])
-                    .then(|| PairSystem::new(subproblem, &decoy, settings.ties))?;
-                train(subproblem, system, settings.rate / 2.0)
-            })
-        };
-        LAYERS.into_iter().take(self.0.restarts).map(member).collect()
-    }
+pub fn corrected(settings: &Settings) -> Vec<Member> {
+    let member = |hidden: &'static [usize]| {
+        let settings = settings.clone();
+        Member::improving("a decoy that networks correct", move |subproblem, plain| {
+            let decoy = with_networks(subproblem, &plain, hidden, &settings);
+            let system = (decoy.corrections != [None, None])
+                .then(|| PairSystem::new(subproblem, &decoy, settings.ties))?;
+            train(subproblem, system, settings.rate / 2.0)
+        })
+    };
+    LAYERS.into_iter().take(settings.restarts).map(member).collect()
 }
 
 /// The decoy with networks whose outputs begin at zero. They add to the start of each state that is

@@ -4,7 +4,7 @@ mod family;
 mod tracked;
 mod training;
 
-pub use family::{Corrected, with_networks};
+pub use family::{corrected, with_networks};
 pub use tracked::{Optimisers, TrackedStage, columns};
 
 #[cfg(test)]

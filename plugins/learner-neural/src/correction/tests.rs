@@ -3,7 +3,6 @@ use opacert_files::{CertificateFile, parse_problem, read_evidence};
 use opacert_prover::{Budget, Outcome, decide};
 use opacert_synthesis::Toolbox;
 
-use super::Corrected;
 use crate::settings::Settings;
 use crate::{Neural, toolbox};
 
@@ -14,7 +13,7 @@ fn corrected(problem: &str, decoy: &str) -> CertificateFile {
     let given = format!(r#"{{ "format": "opacert-certificate/1", "barrier": "1", {decoy} }}"#);
     let task = Task { problem: problem.into(), start_from: Some(given), ..Task::default() };
     let tools =
-        || Toolbox { families: vec![Box::new(Corrected(settings.clone()))], ..toolbox(settings) };
+        |plant: &_| Toolbox { members: super::corrected(&settings), ..toolbox(plant, settings) };
     let (mut session, mut feedback) =
         (opacert_synthesis::start(&task, tools).unwrap(), Feedback::None);
     let problem = parse_problem(problem).unwrap();

@@ -8,8 +8,7 @@ use crate::decoy::laws::within_limits;
 use crate::decoy::options::best_option;
 use crate::decoy::starts::Mover;
 use crate::decoy::steer::{LONGEST_DELAY, Priority, Steering, UNKNOWN, steer};
-use crate::decoy::{Cost, Decoy, DecoyFamily, Member, Parameters, mentions};
-use crate::plant::PlantPair;
+use crate::decoy::{Cost, Decoy, Member, Parameters, mentions};
 use crate::subproblem::Subproblem;
 
 const NAME: &str = "a decoy that looks ahead";
@@ -24,13 +23,10 @@ enum Law {
 
 /// For a plant whose states from `plan` on are the secret run's next inputs. The secret run takes the
 /// first of those, and pays no heed to the first `inputs` of the plant, which are the decoy's alone.
-pub fn foreseeing(plan: usize, inputs: usize) -> Vec<Box<dyn DecoyFamily>> {
-    let members = move |_: &PlantPair| {
-        let both = [Priority::States, Priority::Outputs];
-        let laws = both.map(Law::Steer).into_iter().chain([Law::Switch]).chain(both.map(Law::Lean));
-        laws.map(|law| member(plan, inputs, law)).collect::<Vec<_>>()
-    };
-    vec![Box::new(members)]
+pub fn foreseeing(plan: usize, inputs: usize) -> Vec<Member> {
+    let both = [Priority::States, Priority::Outputs];
+    let laws = both.map(Law::Steer).into_iter().chain([Law::Switch]).chain(both.map(Law::Lean));
+    laws.map(|law| member(plan, inputs, law)).collect()
 }
 
 fn member(plan: usize, inputs: usize, law: Law) -> Member {

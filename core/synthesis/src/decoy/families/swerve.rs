@@ -8,22 +8,20 @@ use crate::checks::Check;
 use crate::decoy::laws::{clear_of_walls, within_limits};
 use crate::decoy::starts::Mover;
 use crate::decoy::steer::{Priority, Steering, steer};
-use crate::decoy::{Cost, Decoy, DecoyFamily, Member};
+use crate::decoy::{Cost, Decoy, Member};
 use crate::plant::PlantPair;
 use crate::subproblem::Subproblem;
 
 const NAME: &str = "a decoy that swerves round the secret moment";
 
 /// For a plant whose state `clock` counts up to the moment, which it tells `lead` steps ahead.
-pub fn swerving(clock: usize, lead: i64) -> Vec<Box<dyn DecoyFamily>> {
+pub fn swerving(plant: &PlantPair, clock: usize, lead: i64) -> Vec<Member> {
     let laws = [None, Some(Priority::States), Some(Priority::Outputs)];
-    let own = move |_: &PlantPair| Vec::from(laws.map(|law| member(clock, lead, law)));
-    let mut families: Vec<Box<dyn DecoyFamily>> = vec![Box::new(own)];
+    let mut members = Vec::from(laws.map(|law| member(clock, lead, law)));
     if lead == 0 {
-        families.push(Box::new(dodge::members));
-        families.push(Box::new(switch::members));
+        members.extend([dodge::members(plant), switch::members(plant)].concat());
     }
-    families
+    members
 }
 
 /// Away from the moment it copies the input, or with a priority it steers back to the secret run.
