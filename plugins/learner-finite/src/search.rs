@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use opacert_model::{Estimate, FiniteSystem, Observer, Unlisted, Witness};
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::estimates::Estimates;
 
@@ -155,17 +156,12 @@ impl Search {
     /// It lists only the states that an estimate has, in the order of their values.
     fn observer(&self) -> Observer {
         let mut estimates = self.estimates.all.clone();
-        let mut positions = Vec::new();
-        for &state in estimates.iter().flat_map(|it| it.runs.iter().chain(&it.decoys)) {
-            positions.resize(positions.len().max(state + 1), None);
-            positions[state] = Some(0);
-        }
-        let mut listed: Vec<usize> =
-            (0..positions.len()).filter(|it| positions[*it].is_some()).collect();
+        let used = estimates.iter().flat_map(|it| it.runs.iter().chain(&it.decoys));
+        let mut listed = Vec::from_iter(used.copied().collect::<FxHashSet<_>>());
         listed.sort_by_key(|it| &self.system.state(*it).point);
-        listed.iter().enumerate().for_each(|(position, state)| positions[*state] = Some(position));
+        let positions: FxHashMap<usize, usize> = listed.iter().copied().zip(0..).collect();
         for set in estimates.iter_mut().flat_map(|it| [&mut it.runs, &mut it.decoys]) {
-            *set = set.iter().filter_map(|state| positions[*state]).collect();
+            set.iter_mut().for_each(|state| *state = positions[state]);
             set.sort_unstable();
         }
         Observer {

@@ -180,18 +180,15 @@ impl Attack {
                 }
                 self.system.premises.backward([(usize::from(moving), 1.0)], &mut gradient);
             }
-            let units =
-                self.system.space.ascent(point, &self.barrier.coordinates.directions, &gradient);
+            let (space, directions) =
+                (&mut self.system.space, &self.barrier.coordinates.directions);
+            let units = space.ascent(point, directions, &gradient);
             let overshoot = 1.0 + 1e-6 + 0.02 * (round * round) as f64;
             let factor = overshoot * shortfall / dot(&units, &units);
             if !factor.is_finite() {
                 return None;
             }
-            self.system.space.shift(
-                point,
-                &self.barrier.coordinates.directions,
-                units.iter().map(|unit| unit * factor),
-            );
+            space.shift(point, directions, units.iter().map(|unit| unit * factor));
         }
         None
     }

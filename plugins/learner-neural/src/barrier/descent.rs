@@ -19,6 +19,7 @@ pub struct Descent {
     /// The samples that were nearest to having a loss at the end of the last round.
     pub worst: Vec<usize>,
     pub loss: f64,
+    pub settings: Settings,
     trainer: Trainer,
     /// Present if the decoy's networks are trained with the barrier.
     optimisers: Option<Optimisers>,
@@ -32,6 +33,7 @@ impl Descent {
             samples: Vec::new(),
             worst: Vec::new(),
             loss: 0.0,
+            settings: settings.clone(),
             trainer: Trainer::new(&barrier.net, settings.backend),
             optimisers: together.then(Optimisers::new),
             rate,
@@ -44,22 +46,23 @@ impl Descent {
     }
 
     /// Begins afresh after the barrier's shape has changed.
-    pub fn reset(&mut self, barrier: &Barrier, settings: &Settings) {
-        (self.trainer, self.rate) = (Trainer::new(&barrier.net, settings.backend), self.first_rate);
+    pub fn reset(&mut self, barrier: &Barrier) {
+        self.trainer = Trainer::new(&barrier.net, self.settings.backend);
+        self.rate = self.first_rate;
     }
 
-    pub fn terms(&self, barrier: &Barrier, settings: &Settings) -> Vec<Term> {
-        terms(&self.samples, &arguments(&self.samples, barrier), barrier, settings)
+    pub fn terms(&self, barrier: &Barrier) -> Vec<Term> {
+        terms(&self.samples, &arguments(&self.samples, barrier), barrier, &self.settings)
     }
 
     /// Leaves the barrier at the least loss that it saw, and slows down if that was the first.
-    pub fn round(&mut self, barrier: &mut Barrier, system: &mut PairSystem, settings: &Settings) {
-        self.forget(barrier, settings);
+    pub fn round(&mut self, barrier: &mut Barrier, system: &mut PairSystem) {
+        self.forget(barrier);
         let passes = if self.trains_decoy() { 2 } else { PASSES };
         let mut batch = arguments(&self.samples, barrier);
         let mut best = (f64::INFINITY, 0, Vec::new());
         for pass in 0..=passes {
-            let terms = terms(&self.samples, &batch, barrier, settings);
+            let terms = terms(&self.samples, &batch, barrier, &self.settings);
             let loss = terms.iter().map(Term::loss).sum();
             self.worst = worst(&terms, WORKING_SAMPLES);
             if loss < best.0 || self.trains_decoy() || pass == 0 {
@@ -68,7 +71,7 @@ impl Descent {
             if pass == passes || loss == 0.0 {
                 break;
             }
-            self.steps(barrier, system, settings);
+            self.steps(barrier, system);
             if self.trains_decoy() {
                 let frame = &mut barrier.coordinates.frame;
                 self.samples.iter_mut().for_each(|sample| sample.refresh(system, frame));
@@ -85,15 +88,15 @@ impl Descent {
         (self.loss, _, barrier.net.parameters) = best;
     }
 
-    fn steps(&mut self, barrier: &mut Barrier, system: &mut PairSystem, settings: &Settings) {
+    fn steps(&mut self, barrier: &mut Barrier, system: &mut PairSystem) {
         let mut working: Vec<Sample> =
             self.worst.iter().map(|i| self.samples[*i].clone()).collect();
         let mut batch = arguments(&working, barrier);
         for _ in 0..if self.trains_decoy() { STEPS / 2 } else { STEPS } {
-            let terms = terms(&working, &batch, barrier, settings);
+            let terms = terms(&working, &batch, barrier, &self.settings);
             teach_barrier(&working, &terms, barrier.net.outputs(), &mut self.trainer);
             if let Some(optimisers) = &mut self.optimisers {
-                let rate = 0.2 * self.rate;
+                let (rate, settings) = (0.2 * self.rate, &self.settings);
                 train_decoy((&working, &terms), barrier, (system, optimisers), rate, settings);
                 let frame = &mut barrier.coordinates.frame;
                 working.iter_mut().for_each(|sample| sample.refresh(system, frame));
@@ -105,9 +108,9 @@ impl Descent {
     }
 
     /// Drops the easiest of the samples that attacks found, if there are too many.
-    fn forget(&mut self, barrier: &Barrier, settings: &Settings) {
+    fn forget(&mut self, barrier: &Barrier) {
         if self.samples.len() > MOST_SAMPLES {
-            let kept = worst(&self.terms(barrier, settings), MOST_SAMPLES / 2);
+            let kept = worst(&self.terms(barrier), MOST_SAMPLES / 2);
             let samples = std::mem::take(&mut self.samples).into_iter().enumerate();
             let is_kept = |(index, sample): &(usize, Sample)| {
                 matches!(sample.kind, Kind::Start | Kind::Reached)

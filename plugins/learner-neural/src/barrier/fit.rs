@@ -50,7 +50,6 @@ pub enum Progress {
 pub struct Fit {
     pub attack: Attack,
     pub descent: Descent,
-    settings: Settings,
     reached: Vec<Vec<f64>>,
     /// The starts at which the engine has refuted a candidate since the last attack.
     suspects: Vec<Vec<f64>>,
@@ -84,7 +83,6 @@ impl Fit {
         let mut fit = Self {
             descent: Descent::new(&barrier, together, shape.haste * settings.rate, settings),
             attack: Attack { system, barrier, runner, level, step_room },
-            settings: settings.clone(),
             reached,
             suspects: Vec::new(),
             rounds: 0,
@@ -100,11 +98,9 @@ impl Fit {
 
     fn add_first_samples(&mut self) {
         for on_face in ON_FACE.into_iter().cycle().take(STARTS) {
-            self.attack
-                .runner
-                .start(on_face)
-                .into_iter()
-                .for_each(|start| self.add(Kind::Start, start));
+            if let Some(start) = self.attack.runner.start(on_face) {
+                self.add(Kind::Start, start);
+            }
         }
         if !self.descent.trains_decoy() {
             self.reached.clone().into_iter().for_each(|pair| self.add(Kind::Reached, pair));
@@ -112,10 +108,8 @@ impl Fit {
         for _ in 0..MESH.0 {
             let (space, rng) = (&mut self.attack.system.space, &mut self.attack.runner.rng);
             let node = space.bounds.iter().enumerate().map(|(entry, (low, high))| {
-                space.snap(
-                    entry,
-                    low + (high - low) * f64::from(rng.u8(..=MESH.1)) / f64::from(MESH.1),
-                )
+                let notch = f64::from(rng.u8(..=MESH.1));
+                space.snap(entry, low + (high - low) * notch / f64::from(MESH.1))
             });
             let node = space.in_offsets(node.collect());
             self.add_pair(node);
@@ -125,7 +119,7 @@ impl Fit {
     /// An error is a run that the decoy cannot follow.
     pub fn round(&mut self) -> Result<Progress, Run> {
         self.rounds += 1;
-        self.descent.round(&mut self.attack.barrier, &mut self.attack.system, &self.settings);
+        self.descent.round(&mut self.attack.barrier, &mut self.attack.system);
         if self.attack_starts(1)? + self.attack_pairs(1) == 0 {
             self.round_weights();
             if self.attack_starts(THOROUGH)? + self.attack_pairs(THOROUGH) == 0 {
@@ -138,15 +132,13 @@ impl Fit {
     pub fn solution(&mut self, plant: &PlantPair) -> Solution {
         let Attack { system, barrier, .. } = &mut self.attack;
         let arguments = barrier.coordinates.frame.formulas.clone();
-        system.solution(
-            plant,
-            Call { name: "B", network: barrier.net.exact(self.decimals), arguments },
-        )
+        let network = barrier.net.exact(self.decimals);
+        system.solution(plant, Call { name: "B", network, arguments })
     }
 
     /// Grows the network if the loss has stayed up.
     fn watch_loss(&mut self) -> Progress {
-        let (loss, slight) = (self.descent.loss, SLIGHT_LOSS * self.settings.margins[2]);
+        let (loss, slight) = (self.descent.loss, SLIGHT_LOSS * self.descent.settings.margins[2]);
         self.plateau = match self.plateau {
             _ if loss <= slight => (f64::INFINITY, 0),
             (least, _) if loss < 0.7 * least => (loss, 0),
@@ -163,23 +155,23 @@ impl Fit {
         let added = self.spare.min(2);
         self.spare -= added;
         let Attack { barrier, runner, .. } = &mut self.attack;
-        let terms = self.descent.terms(barrier, &self.settings);
+        let terms = self.descent.terms(barrier);
         barrier.grow(added, &self.descent.samples, &terms, &mut runner.rng);
-        self.descent.reset(barrier, &self.settings);
+        self.descent.reset(barrier);
         Progress::Training
     }
 
     /// Rounds to the fewest places that hardly raise the loss.
     fn round_weights(&mut self) {
         self.attack.system.rounded();
-        let (barrier, settings) = (&mut self.attack.barrier, &self.settings);
+        let (barrier, descent) = (&mut self.attack.barrier, &self.descent);
         let trained = barrier.net.clone();
         let worst = |terms: Vec<Term>| terms.iter().map(|term| term.excess).fold(0.0, f64::max);
-        let allowed = worst(self.descent.terms(barrier, settings)) + 0.2 * settings.margins[2];
+        let allowed = worst(descent.terms(barrier)) + 0.2 * descent.settings.margins[2];
         for decimals in 2..=5 {
             (barrier.net, self.decimals) = (trained.clone(), decimals);
             barrier.net.round(decimals);
-            if worst(self.descent.terms(barrier, settings)) <= allowed {
+            if worst(descent.terms(barrier)) <= allowed {
                 break;
             }
         }
@@ -195,10 +187,8 @@ impl Fit {
         }
         let point = space.in_offsets(refutation.point.clone());
         // The point may lie on the very border of a hazard, where floats do not see it strike.
-        match [Obligation::OutputsClose, Obligation::SecretMasked]
-            .map(Obligation::name)
-            .contains(&refutation.obligation.as_str())
-        {
+        let of_a_pair = [Obligation::OutputsClose, Obligation::SecretMasked].map(Obligation::name);
+        match of_a_pair.contains(&refutation.obligation.as_str()) {
             true => self.add(Kind::Unsafe, point.clone()),
             false => self.add_pair(point.clone()),
         }
@@ -226,7 +216,7 @@ impl Fit {
             let Some((worst, value)) = greatest(values) else { continue };
             if value == f64::INFINITY && !learns {
                 return Err(Run::starting_at(starts.swap_remove(worst)));
-            } else if value + KEPT_ROOM * self.settings.margins[0] > 0.0 {
+            } else if value + KEPT_ROOM * self.descent.settings.margins[0] > 0.0 {
                 found += 1;
                 self.add(Kind::Start, starts.swap_remove(worst));
             }
