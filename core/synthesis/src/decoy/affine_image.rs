@@ -6,10 +6,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use opacert_lp::{Affine, Equations, Form, Vector};
+use opacert_lp::{Affine, Equations, Form, Linear, Vector};
 use opacert_model::{Cond, Expr, Graph, Node, Rational};
 
-use super::change::Change;
 use super::{Decoy, Parameters};
 use crate::algebra::{slope_in, total};
 use crate::plant::PlantPair;
@@ -24,6 +23,25 @@ pub struct AffineImage {
     pub coupled: bool,
     /// Nonlinear terms that the inputs can cancel are left out, for a steering law to see to.
     pub cancels: bool,
+}
+
+/// By how much a formula differs between the decoy and the secret run. Each term is an atom, or else
+/// 1, times an unknown.
+type Change = Linear<(Option<Expr>, usize)>;
+
+/// An unknown times a form.
+fn multiple(unknown: usize, form: &Form) -> Change {
+    let terms = form.weights.iter().map(|(atom, weight)| ((Some(*atom), unknown), weight.clone()));
+    terms.chain([((None, unknown), form.constant.clone())]).collect()
+}
+
+/// The combination of unknowns that multiplies each atom.
+fn by_atom(change: Change) -> BTreeMap<Option<Expr>, Vector> {
+    let mut all = BTreeMap::<_, Vector>::new();
+    for ((atom, unknown), weight) in change.weights {
+        all.entry(atom).or_default().insert(unknown, weight);
+    }
+    all
 }
 
 struct Builder<'a> {
@@ -62,9 +80,9 @@ impl AffineImage {
         for state in plant.states().filter(|state| !free_rows.contains(state)) {
             let mut mismatch = builder.change(plant.secret.next[state]);
             for (after, unknown) in &map[state] {
-                mismatch.add_multiple(&-Rational::ONE, *unknown, after);
+                mismatch.add(&-Rational::ONE, &multiple(*unknown, after));
             }
-            builder.vanish(&mismatch);
+            builder.vanish(mismatch);
         }
         let mut free = BTreeMap::new();
         let [anchor, input]: [Vec<Expr>; 2] = [&plant.secret.state, &plant.input]
@@ -153,17 +171,19 @@ impl Builder<'_> {
                 2.0 * self.plant.width(variable) / if upper > lower { upper - lower } else { 1.0 };
             let size = if *term == self.graph.variable(variable) { size } else { 8.0 * size };
             constant_size += size * lower.abs().max(upper.abs());
-            unknowns.push(self.unknown(size));
-            change.add_multiple(&Rational::ONE, self.sizes.len() - 1, &Form::of(self.graph, *term));
+            let unknown = self.unknown(size);
+            unknowns.push(unknown);
+            change.add(&Rational::ONE, &multiple(unknown, &Form::of(self.graph, *term)));
         }
-        unknowns.push(self.unknown(constant_size));
-        change.add_multiple(&Rational::ONE, self.sizes.len() - 1, &Form::constant(Rational::ONE));
+        let unknown = self.unknown(constant_size);
+        unknowns.push(unknown);
+        change.add(&Rational::ONE, &Change::term((None, unknown)));
         self.changes.insert(self.graph.variable(variable), change);
         unknowns
     }
 
-    fn vanish(&mut self, change: &Change) {
-        change.0.values().for_each(|unknowns| self.equations.add(&unknowns.weights));
+    fn vanish(&mut self, change: Change) {
+        by_atom(change).values().for_each(|unknowns| self.equations.add(unknowns));
     }
 
     /// Demands that a formula changes by an unknown multiple of itself, with the same unknown for
@@ -171,9 +191,9 @@ impl Builder<'_> {
     fn stretch(&mut self, values: &[Expr]) -> usize {
         let factor = self.unknown(2.0);
         for value in values {
-            let mut mismatch = self.change(*value);
-            mismatch.add_multiple(&-Rational::ONE, factor, &Form::of(self.graph, *value));
-            self.vanish(&mismatch);
+            let mismatch =
+                self.change(*value).minus(&multiple(factor, &Form::of(self.graph, *value)));
+            self.vanish(mismatch);
         }
         factor
     }
@@ -197,8 +217,7 @@ impl Builder<'_> {
                 };
                 let (moved, kept) = if rank(a) >= rank(b) { (a, b) } else { (b, a) };
                 self.keep(kept);
-                let factor = self.stretch(&[moved]);
-                change.add_multiple(&Rational::ONE, factor, &Form::of(self.graph, value));
+                change = multiple(self.stretch(&[moved]), &Form::of(self.graph, value));
             }
             Node::Max(parts) => change = self.selection(value, &parts),
             Node::If(condition, a, b) => {
@@ -213,7 +232,7 @@ impl Builder<'_> {
 
     fn keep(&mut self, value: Expr) {
         let change = self.change(value);
-        self.vanish(&change);
+        self.vanish(change);
     }
 
     fn keep_truth(&mut self, condition: Cond) {
@@ -228,10 +247,8 @@ impl Builder<'_> {
         let leads: Vec<Expr> =
             options[1..].iter().map(|option| self.graph.difference(*option, options[0])).collect();
         let factor = self.stretch(&leads);
-        let (mut change, lead) =
-            (self.change(options[0]), self.graph.difference(whole, options[0]));
-        change.add_multiple(&Rational::ONE, factor, &Form::of(self.graph, lead));
-        change
+        let (change, lead) = (self.change(options[0]), self.graph.difference(whole, options[0]));
+        change.plus(&Rational::ONE, &multiple(factor, &Form::of(self.graph, lead)))
     }
 
     /// A variable plus its change, with a parameter for each unknown that the equations leave free.
@@ -242,9 +259,9 @@ impl Builder<'_> {
         parameters: &mut Parameters,
     ) -> Expr {
         let mut terms = vec![variable];
-        for (atom, unknowns) in self.change(variable).0 {
+        for (atom, unknowns) in by_atom(self.change(variable)) {
             let mut solution = Vec::new();
-            for (unknown, weight) in unknowns.weights {
+            for (unknown, weight) in unknowns {
                 for (unknown, share) in self.equations.solution(unknown) {
                     let size = self.sizes[unknown];
                     let parameter = free

@@ -2,7 +2,6 @@
 
 mod affine_image;
 mod aim;
-mod change;
 mod families;
 mod family;
 mod laws;
