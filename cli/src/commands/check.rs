@@ -37,7 +37,7 @@ pub fn run(session: &Session, arguments: &Arguments) -> Result<Record, Error> {
     let (task, subject) = (format!("check {}", evidence.text), &arguments.subject);
     let question = session.load_for(&task, slips, &subject.file, session.delta(subject))?;
     let judgement = if let Some(path) = &arguments.proof {
-        engine.replay(&question, &evidence, Source::read_proof(path)?, stop)?
+        engine.check_by_proof(&question, &evidence, Source::read_proof(path)?, stop)?
     } else {
         if arguments.paper_conditions && question.read_evidence(&evidence)?.with_barrier().is_none()
         {

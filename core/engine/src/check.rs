@@ -88,10 +88,14 @@ impl Engine {
         let beside = (threads > 1).then(|| begin(&examination));
         decide_all(&mut examination, threads, stop);
         examination.conclude(threads).map_err(Error::own_proof_rejected)?;
-        // The solvers cannot change a refutation, so they get no longer for the prover's time.
-        let is_ahead = beside.is_none() && !examination.is_refuted();
-        let ahead = if is_ahead { examination.judgement.proving_time() } else { Duration::ZERO };
-        let report = self.wait_for(beside.unwrap_or_else(|| begin(&examination)), ahead, stop);
+        let report = match beside {
+            Some(cross_check) => self.wait_for(cross_check, Duration::ZERO, stop),
+            // The solvers cannot change a refutation, so they get no longer for the prover's time.
+            None if examination.is_refuted() => {
+                self.wait_for(begin(&examination), Duration::ZERO, stop)
+            }
+            None => self.wait_for(begin(&examination), examination.judgement.proving_time(), stop),
+        };
         if examination.judgement.assurance().is_none() {
             examination.take_refutations(&report);
             examination.conclude(threads).map_err(Error::own_proof_rejected)?;
@@ -100,15 +104,39 @@ impl Engine {
         Ok(examination.judgement)
     }
 
-    /// Replays a stored proof, with no search or solver. A proof that the kernel rejects is bad
-    /// input. But the evidence is invalid if an obligation that the kernel decides by a list of
-    /// states is false, since the proof has no part in such a one.
+    /// Replays a stored proof, with no prover, solver or plugin. A proof that the kernel rejects
+    /// is bad input.
     pub fn replay(
         &self,
         question: &Question,
         evidence: &Source,
         proof: Source,
+    ) -> Result<Judgement, Error> {
+        self.replay_unless(question, evidence, proof, |_, _| false)
+    }
+
+    /// [`Self::replay`], but evidence is invalid if an obligation that the kernel decides by a list
+    /// of states is false. The proof has no part in such a one.
+    pub fn check_by_proof(
+        &self,
+        question: &Question,
+        evidence: &Source,
+        proof: Source,
         stop: Stop,
+    ) -> Result<Judgement, Error> {
+        let mut judgement = self.replay_unless(question, evidence, proof, |examination, why| {
+            matches!(why, Rejection::Unfinished(_)) && examination.refute_by_listing(stop)
+        })?;
+        self.require_real_violation(&mut judgement, stop);
+        Ok(judgement)
+    }
+
+    fn replay_unless(
+        &self,
+        question: &Question,
+        evidence: &Source,
+        proof: Source,
+        is_refuted: impl FnOnce(&mut Examination, &Rejection) -> bool,
     ) -> Result<Judgement, Error> {
         let name = proof.name();
         let refuse = |why| Error::Input(format!("{name} is refused: {why}"));
@@ -116,13 +144,9 @@ impl Engine {
         let mut examination = Examination::of_proof(question, evidence, &parsed)?;
         self.report(Event::Stage("replaying the proof"));
         match examination.judgement.replay(proof.text, self.threads()) {
-            Ok(()) => {}
-            Err(Rejection::Unfinished(_)) if examination.refute_by_listing(stop) => {
-                self.require_real_violation(&mut examination.judgement, stop);
-            }
-            Err(why) => return Err(refuse(why)),
+            Err(why) if !is_refuted(&mut examination, &why) => Err(refuse(why)),
+            _ => Ok(examination.judgement),
         }
-        Ok(examination.judgement)
     }
 
     /// A quick, exact judgement, with no cross-check. It ends at the first refutation, and gives

@@ -10,7 +10,7 @@
 //! | [`Engine::sweep`] | brackets it at each point of a grid of constants |
 //! | [`Engine::repair`] | finds the nearest constants at which it is proved opaque |
 //! | [`Engine::rank`] | estimates how much each constant moves the threshold |
-//! | [`Engine::replay`] | replays a stored proof, with no search |
+//! | [`Engine::replay`] | replays a stored proof, and does nothing else |
 //! | [`record::Recorder`] | turns what those found into an [`outcome::Outcome`] and its files |
 //! | [`output::Folder`] | saves them, with a report |
 //!

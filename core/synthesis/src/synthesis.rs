@@ -3,7 +3,6 @@
 use std::cmp::Reverse;
 
 use crate::decoy::{Cost, Decoy, Member, Tuned};
-
 use crate::solution::Solution;
 use crate::subproblem::Subproblem;
 use crate::toolbox::{BarrierFinder, Failure, Refutation, Toolbox};

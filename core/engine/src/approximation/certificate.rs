@@ -214,7 +214,7 @@ impl Retrial<'_> {
         let given = self.judgement.source();
         let proof = proof.about(reference.problem(), &reference.read_evidence(&given).ok()?);
         let mut same = Examination::of_proof(reference, &given, &proof).ok()?.judgement;
-        same.replay(proof.to_string(), self.engine.settings.threads.get()).ok().map(|()| same)
+        same.replay(proof.to_string(), self.engine.threads()).ok().map(|()| same)
     }
 
     /// Rounding can end a run at a wall that it really stays on, and so at any number of digits.

@@ -29,8 +29,7 @@ impl Narrowing<'_> {
 
     /// The proof may be about a finer model, to which the earlier run had moved.
     fn replayed(&self, lead: &Lead, proof: &Source) -> Option<Judgement> {
-        let replay =
-            |it: &Question| self.engine.replay(it, &lead.evidence, proof.clone(), self.stop);
+        let replay = |it: &Question| self.engine.replay(it, &lead.evidence, proof.clone());
         let mut question = self.question.at(lead.delta.clone()).ok()?;
         for _ in 0..effort::MOST_REFINEMENTS {
             match replay(&question) {

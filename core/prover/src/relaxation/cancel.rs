@@ -78,6 +78,7 @@ impl Relaxation {
 
     fn most_of(&self, column: usize, weight: f64) -> f64 {
         let (lower, upper) = self.column(column).range();
-        weight * if weight > 0.0 { upper } else { lower }
+        // An end may be infinite.
+        if weight == 0.0 { 0.0 } else { weight * if weight > 0.0 { upper } else { lower } }
     }
 }

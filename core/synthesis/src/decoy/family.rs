@@ -10,11 +10,19 @@ use super::{Decoy, Parameters};
 use crate::plant::PlantPair;
 use crate::subproblem::Subproblem;
 
-/// It gives nothing if it does not apply to the plant.
-pub type DecoyFamily = fn(&PlantPair) -> Vec<Member>;
+pub trait DecoyFamily {
+    /// Nothing, if the family does not apply to the plant.
+    fn members(&self, plant: &PlantPair) -> Vec<Member>;
+}
 
-pub fn members_of(families: &[DecoyFamily], plant: &PlantPair) -> Vec<Member> {
-    families.iter().flat_map(|family| family(plant)).collect()
+impl<F: Fn(&PlantPair) -> Vec<Member>> DecoyFamily for F {
+    fn members(&self, plant: &PlantPair) -> Vec<Member> {
+        self(plant)
+    }
+}
+
+pub fn members_of(families: &[&dyn DecoyFamily], plant: &PlantPair) -> Vec<Member> {
+    families.iter().flat_map(|family| family.members(plant)).collect()
 }
 
 /// The work of tuning a decoy and of proving it right. Each level counts as twice the last.

@@ -7,8 +7,16 @@ use crate::maximiser::{Fact, Peak};
 use crate::runs::Runner;
 use crate::toolbox::Failure;
 
-/// A method that does not apply is `Stuck`.
-pub type InvariantMethod = fn(&mut BarrierSearch) -> Result<Barrier, Failure>;
+pub trait InvariantMethod {
+    /// A method that does not apply is `Stuck`.
+    fn find(&self, search: &mut BarrierSearch) -> Result<Barrier, Failure>;
+}
+
+impl<F: Fn(&mut BarrierSearch) -> Result<Barrier, Failure>> InvariantMethod for F {
+    fn find(&self, search: &mut BarrierSearch) -> Result<Barrier, Failure> {
+        self(search)
+    }
+}
 
 /// What the methods work on, and what each leaves to the next.
 pub struct BarrierSearch<'a, 'b> {

@@ -38,17 +38,17 @@ use crate::toolbox::{BarrierFinder, Failure, Refutation};
 const MOST_REFUTATIONS: usize = 8;
 
 /// Those that give short barriers quickly come first.
-const METHODS: &[InvariantMethod] = &[
-    |search| bounds(search, directions::of_the_offsets),
-    |search| bounds(search, directions::of_the_states),
-    |search| propagate(search, 12),
-    |search| bounds(search, directions::of_the_modes),
-    bounds_per_cell,
-    bounds_on_rates,
-    quadratic::ellipsoids,
-    |search| propagate(unless_affine(search)?, 40),
-    |search| bounds(unless_affine(search)?, directions::of_the_planes),
-    |search| propagate(search, usize::MAX),
+const METHODS: &[&dyn InvariantMethod] = &[
+    &|search: &mut BarrierSearch| bounds(search, directions::of_the_offsets),
+    &|search: &mut BarrierSearch| bounds(search, directions::of_the_states),
+    &|search: &mut BarrierSearch| propagate(search, 12),
+    &|search: &mut BarrierSearch| bounds(search, directions::of_the_modes),
+    &bounds_per_cell,
+    &bounds_on_rates,
+    &quadratic::ellipsoids,
+    &|search: &mut BarrierSearch| propagate(unless_affine(search)?, 40),
+    &|search: &mut BarrierSearch| bounds(unless_affine(search)?, directions::of_the_planes),
+    &|search: &mut BarrierSearch| propagate(search, usize::MAX),
 ];
 
 /// An affine step can do without some methods, since propagation to the end is exact for it.
@@ -78,7 +78,7 @@ impl Polyhedra {
             BarrierSearch { pair, runner, style, most_cuts, weak: Vec::new(), most_rows: 0 };
         let mut failure = Failure::Unfinished;
         for method in METHODS {
-            match method(&mut search) {
+            match method.find(&mut search) {
                 Err(other @ (Failure::Unfinished | Failure::Stuck)) => failure = other,
                 settled => return settled,
             }

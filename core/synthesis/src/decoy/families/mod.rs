@@ -18,19 +18,19 @@ pub use self::image::plainest_image;
 pub use self::swerve::swerving;
 use super::DecoyFamily;
 
-pub const FAMILIES: &[DecoyFamily] = &[
-    image::members,
-    symmetry::members,
-    copy::members,
-    avoid_walls::members,
-    moderate::members,
-    steer::members,
-    switch::members,
-    dodge::members,
-    feedback::members,
-    indifferent::members,
+pub const FAMILIES: &[&dyn DecoyFamily] = &[
+    &image::members,
+    &symmetry::members,
+    &copy::members,
+    &avoid_walls::members,
+    &moderate::members,
+    &steer::members,
+    &switch::members,
+    &dodge::members,
+    &feedback::members,
+    &indifferent::members,
 ];
 
 /// Those whose decoys are simple enough for several to share one invariant.
-pub const SIMPLE_FAMILIES: &[DecoyFamily] =
-    &[copy::members, image::members, symmetry::members, avoid_walls::members, steer::members];
+pub const SIMPLE_FAMILIES: &[&dyn DecoyFamily] =
+    &[&copy::members, &image::members, &symmetry::members, &avoid_walls::members, &steer::members];
