@@ -1,7 +1,7 @@
 //! An integrator's error counts even where it is far too small for floats to show.
 
 use opacert_tests::Scratch;
-use serde_json::json;
+use serde_json::{Value, json};
 
 /// Euler's first step keeps a decoy's `w` at 1, and really it grows by half of this.
 const CREEP: &str = "1e-18*t*(1 - s)";
@@ -52,4 +52,63 @@ fn the_leak_that_it_hid_is_found() {
         let creeping = problem(CREEP, output, wall, secret_w, "0");
         Scratch::with(&[("p.toml", &creeping)]).line("verify p.toml --timeout 900").exits(1);
     }
+}
+
+/// `w` and `v` move by these, and a secret run has `s == 1`.
+fn plant(horizon: u8, output: &str, [w, v]: [&str; 2], wall: &str, start: &str) -> String {
+    format!(
+        "delta = 0.5\nhorizon = {horizon}\noutput.y = '{output}'\nsets.secret = 's >= 0.5'\n\
+         state = {{ w = [0, '{wall}'], v = [0, 5], t = [0, 5], q = [0, 5], s = [0, 1] }}\n\
+         input.u = [0, 1]\n\
+         sets.initial = 't == 0 and q == 0 and v == 1 and w == {start} and (s == 1 or s == 0)'\n\
+         [model]\nplugin = 'ode'\ndt = 1\n\
+         derivatives = {{ t = '1', q = '1 - s', s = '0', w = '{w}', v = '{v}' }}"
+    )
+}
+
+fn holds_for_eulers_step_alone(problem: &str, evidence: &Value) {
+    let check = |problem: &str| {
+        Scratch::with(&[("p.toml", problem), ("e.json", &evidence.to_string())])
+            .line("check p.toml e.json --timeout 900")
+    };
+    check(&format!("{problem}\nmethod = 'euler'")).exits(0);
+    assert!(matches!(check(problem).code, Some(1 | 3)), "{problem}");
+}
+
+#[test]
+fn no_opacity_rests_on_one_that_is_late_or_passed_on_or_beyond_all_floats() {
+    let (apart, beside) = ("1 - s/2", "1 + 1e-14*(1 - s)");
+    for (problem, w) in [
+        (plant(3, "t", ["1e-18*max(t - 2, 0)*(1 - s)", "0"], "1", apart), "1"),
+        (plant(1, "t", ["1e-400*q", "0"], "1", apart), "1"),
+        (plant(1, "t", ["w - 1", "0"], "1 + 2.5e-14", beside), "1 + 1e-14"),
+        (plant(1, "w", ["4e18*(v - 1)", "1e-18*(1 - s)"], "9", "1"), "1"),
+        (plant(2, "w", ["4e18*(v - 1)", CREEP], "99", "1"), "1"),
+    ] {
+        let start = json!({ "w": w, "v": "v", "t": "t", "q": "q", "s": "0" });
+        let certificate = json!({
+            "format": "opacert-certificate/2",
+            "decoy_start": start,
+            "decoy_input": { "u": "u" },
+            "flowpipe": true,
+        });
+        holds_for_eulers_step_alone(&problem, &certificate);
+    }
+}
+
+#[test]
+fn no_leak_rests_on_one_that_a_decoy_can_steer_by() {
+    let start = json!({ "w": 1, "v": 1, "t": 0, "q": 0, "s": 1 });
+    let witness = json!({ "format": "opacert-witness/1", "start": start, "inputs": [{ "u": 0 }] });
+    for motion in [["1e-18*t*u", "0"], ["1e-18*(v - 1)", "u"]] {
+        holds_for_eulers_step_alone(&plant(1, "4e18*(w - 1) - 2*q", motion, "2", "1"), &witness);
+    }
+}
+
+#[test]
+fn an_offset_that_both_runs_keep_exactly_has_no_error() {
+    let tie = "delta = 0.5\noutput.y = 'x'\nstate = { x = [-20, 20], r = [0, 2] }\n\
+               sets = { initial = 'x == r - 1', secret = 'r < 0.5' }\n\
+               model = { plugin = 'ode', dt = 0.1, derivatives = { x = 'r - x', r = '0' } }";
+    Scratch::with(&[("p.toml", tie)]).line("verify p.toml --timeout 900").exits(0);
 }
