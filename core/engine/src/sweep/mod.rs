@@ -225,6 +225,8 @@ impl Sweeping<'_> {
         let is_saved = is_new && self.options.folder.is_some();
         let detail = if is_saved && !stop.is_due() { Detail::Full } else { Detail::Brief };
         if !stop.is_due() {
+            // An earlier turn's may be that of a coarser model.
+            point.lifespan = None;
             bracket.ends().for_each(|end| end.question.survey_lifespan());
         }
         let reason =
