@@ -109,8 +109,14 @@ struct Scope<'a> {
 
 impl<'a> BranchAndBound<'a> {
     fn new(query: &'a Query, budget: &'a Budget<'a>) -> Self {
-        let (nodes, deep, stuck, denied) = Default::default();
-        Self { query, budget, nodes, deep, stuck, denied }
+        Self {
+            query,
+            budget,
+            nodes: AtomicU64::default(),
+            deep: AtomicU64::default(),
+            stuck: AtomicUsize::default(),
+            denied: Mutex::default(),
+        }
     }
 
     fn denied(&self) -> MutexGuard<'_, FxHashMap<Formula, Fact>> {

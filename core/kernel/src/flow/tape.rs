@@ -62,8 +62,15 @@ impl Known {
 impl<'a> Tape<'a> {
     pub fn new(flow: &'a Flow) -> Self {
         let twins = flow.twins.iter().copied().collect();
-        let (ops, places, switches, choices, operands) = Default::default();
-        Self { flow, ops, places, twins, switches, choices, operands }
+        Self {
+            flow,
+            ops: Vec::new(),
+            places: FxHashMap::default(),
+            twins,
+            switches: Vec::new(),
+            choices: Vec::new(),
+            operands: FxHashSet::default(),
+        }
     }
 
     /// Adds what the root needs, and returns its place.

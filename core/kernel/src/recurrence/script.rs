@@ -29,8 +29,13 @@ pub(crate) fn reduce<'a>(
     let parts = derivation.split_once("\nthen\n");
     let parts = parts.filter(|_| matches!(recurrence.claim, Claim::Escapes { .. }));
     let (own, rest) = parts.unwrap_or((derivation, ""));
-    let (basis, stages, radii, cuts) = Default::default();
-    let mut script = Script { recurrence, basis, stages, radii, cuts };
+    let mut script = Script {
+        recurrence,
+        basis: Basis::default(),
+        stages: Vec::new(),
+        radii: Vec::new(),
+        cuts: Vec::new(),
+    };
     own.lines().try_for_each(|line| script.read(line))?;
     let Script { basis, stages, radii, cuts, .. } = script;
     match recurrence.claim {

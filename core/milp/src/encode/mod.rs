@@ -49,8 +49,13 @@ impl Encoding {
     pub fn new(terms: &Terms, goal: &Goal, mesh: Mesh, cutter: &mut Cutter) -> Self {
         let mut out = Self { mesh, is_exact: true, stays_feasible: true, ..Self::default() };
         out.program.column(Interval::between(-Rational::ONE, Rational::ONE).into());
-        let (sums, indicators, units) = Default::default();
-        let mut encoder = Encoder { terms, out, sums, indicators, units };
+        let mut encoder = Encoder {
+            terms,
+            out,
+            sums: FxHashMap::default(),
+            indicators: FxHashMap::default(),
+            units: Vec::new(),
+        };
         for (id, need) in needs::needs(terms, goal) {
             if matches!(terms.graph.node(id), Node::Compare(..) | Node::All(_) | Node::Any(_)) {
                 let wanted = [(need.firm, false), (need.soft, true)].into_iter().filter(|it| it.0);

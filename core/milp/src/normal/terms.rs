@@ -29,8 +29,13 @@ pub struct Terms {
 
 impl Terms {
     pub fn new(ranges: Vec<Limits>) -> Self {
-        let (graph, floors, facts, opposites) = Default::default();
-        Self { graph, ranges, floors, facts, opposites }
+        Self {
+            graph: Graph::default(),
+            ranges,
+            floors: BTreeMap::new(),
+            facts: Facts::default(),
+            opposites: FxHashMap::default(),
+        }
     }
 
     pub fn variable(&mut self, index: usize) -> Form {

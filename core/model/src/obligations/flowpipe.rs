@@ -141,8 +141,19 @@ pub(super) fn flow(mut it: Instance, first: Move, mut step: Move) -> Flow {
     }
     let (states, drawn) = (step.next.len(), it.problem.states.len());
     let Instance { graph, variables, .. } = it;
-    let (twins, schedule, tubes) = Default::default();
-    Flow { graph, variables, states, drawn, first, step, tail: None, last, twins, schedule, tubes }
+    Flow {
+        graph,
+        variables,
+        states,
+        drawn,
+        first,
+        step,
+        tail: None,
+        last,
+        twins: Vec::new(),
+        schedule: Vec::new(),
+        tubes: None,
+    }
 }
 
 /// Its conclusion is false, so that whatever overlooks the flow cannot prove it.

@@ -73,8 +73,13 @@ impl AffineImage {
             true => cancellable(plant, graph, &rows, &atoms)?,
             false => Default::default(),
         };
-        let (equations, sizes, changes) = Default::default();
-        let mut builder = Builder { plant, graph, equations, sizes, changes };
+        let mut builder = Builder {
+            plant,
+            graph,
+            equations: Equations::default(),
+            sizes: Vec::new(),
+            changes: BTreeMap::new(),
+        };
         let map = builder.declare(&rows, &atoms, self.coupled);
         builder.changes.extend(cancelled.into_iter().map(|atom| (atom, Change::default())));
         for state in plant.states().filter(|state| !free_rows.contains(state)) {

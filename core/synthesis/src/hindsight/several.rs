@@ -89,7 +89,8 @@ fn watch<'a>(
         ([0, 1].map(|it| draft.number(it)), draft.it.next(&z.state, &z.input));
     let (mut starts, mut nexts, mut decoys, mut inputs, mut flags) =
         (vec![], vec![], vec![], vec![], vec![]);
-    let (mut promises, mut upheld): ([Vec<Cond>; 3], Vec<Cond>) = Default::default();
+    let mut promises: [Vec<Cond>; 3] = Default::default();
+    let mut upheld: Vec<Cond> = Vec::new();
     for ((place, decoy), memory) in team.iter().zip(z.memory.chunks(problem.states.len() + 1)) {
         let subproblem @ Subproblem { graph: source, checks, .. } = &subproblems[*place];
         let (&alive, state) = memory.split_last().expect("it ends with the flag");

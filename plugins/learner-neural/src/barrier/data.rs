@@ -37,8 +37,15 @@ pub struct Sample {
 
 impl Sample {
     pub fn new(kind: Kind, point: Vec<f64>, system: &mut PairSystem, frame: &mut Frame) -> Self {
-        let (after, now, next) = Default::default();
-        let mut sample = Self { kind, point, after, now, next, pace: 1.0, fails: false };
+        let mut sample = Self {
+            kind,
+            point,
+            after: Vec::new(),
+            now: Vec::new(),
+            next: Vec::new(),
+            pace: 1.0,
+            fails: false,
+        };
         sample.refresh(system, frame);
         sample
     }

@@ -35,7 +35,7 @@ pub fn draft<'a>(
     let named = places.iter().flat_map(|at| {
         followers[*at].memory.iter().map(|slot| (followers[*at].course.name, *slot))
     });
-    let (mut memory, mut slots): (Vec<_>, Vec<Slot>) = Default::default();
+    let (mut memory, mut slots) = (Vec::new(), Vec::<Slot>::new());
     for (name, slot) in space.aim.map(|slot| ("aim", slot)).into_iter().chain(named) {
         memory.extend(unbounded(copies(name, &problem.states[slot.state..=slot.state])));
         slots.push(slot);
