@@ -112,3 +112,110 @@ fn an_offset_that_both_runs_keep_exactly_has_no_error() {
                model = { plugin = 'ode', dt = 0.1, derivatives = { x = 'r - x', r = '0' } }";
     Scratch::with(&[("p.toml", tie)]).line("verify p.toml --timeout 900").exits(0);
 }
+
+fn verify(problem: &str) -> Option<i32> {
+    Scratch::with(&[("p.toml", problem)]).line("verify p.toml --timeout 900").code
+}
+
+#[test]
+fn one_counts_though_a_single_step_of_many_has_it() {
+    let late = plant(60, "t", ["1e-18*max(t - 59, 0)*(1 - s)", "0"], "1", "1 - s/2")
+        .replace("t = [0, 5], q = [0, 5]", "t = [0, 99], q = [0, 99]");
+    let certificate = json!({
+        "format": "opacert-certificate/2",
+        "decoy_start": { "w": "1", "v": "v", "t": "t", "q": "q", "s": "0" },
+        "decoy_input": { "u": "u" },
+        "flowpipe": true,
+    });
+    holds_for_eulers_step_alone(&late, &certificate);
+}
+
+#[test]
+fn no_leak_rests_on_an_error_of_any_size_that_a_decoy_can_steer_by() {
+    let start = json!({ "v": 0, "a": 0, "t": 0, "z": 0, "q": 0, "p": 0, "s": 1 });
+    let inputs = [json!({ "u": 0 }), json!({ "u": 0 })];
+    let witness = json!({ "format": "opacert-witness/1", "start": start, "inputs": inputs });
+    for digits in [6, 10, 14] {
+        // A real decoy that begins with `u = 1` matches exactly.
+        let problem = format!(
+            "delta = 0.5\nhorizon = 2\noutput.y = 'z - 2*p'\ninput.u = [0, 1]\n\
+             state = {{ v = [0, 5], a = [-5, 5], t = [0, 5], z = [-9, 9], q = [0, 5], p = [0, 5], s = [0, 1] }}\n\
+             [sets]\ninitial = 'v == 0 and a == 0 and t == 0 and z == 0 and q == 0 and p == 0'\n\
+             secret = 's >= 1'\nnon_secret = 's <= 0'\ninput = 'u <= 1 - s'\n\
+             [model]\nplugin = 'ode'\ndt = 1\n\
+             derivatives = {{ v = '1 + 1e-{digits}*a', a = 'u', t = '1', s = '0' }}\n\
+             updates = {{ z = '4e{digits}*(v - t)', q = '1 - s', p = 'q' }}"
+        );
+        holds_for_eulers_step_alone(&problem, &witness);
+    }
+}
+
+/// A secret run has `x` at 1 and then at e^-0.1 = 0.90483741803596, where finer models have a little more.
+fn decaying(output: &str, decoys_x: &str, set: &str) -> String {
+    format!(
+        "delta = 0.5\nhorizon = 2\noutput.y = '{output}'\ninput.u = [0, 1]\n\
+         state = {{ x = [-1, 3], t = [0, 9], q = [-1, 9], s = [0, 1], z = [-1, 1] }}\n\
+         model = {{ plugin = 'ode', dt = 0.1, derivatives = {{ x = '-x', t = '1', q = '1 - s', s = '0', z = '-z' }} }}\n\
+         [sets]\nsecret = 's >= 0.5'\n{set}\n\
+         initial = 't == 0 and q == 0 and 0 <= z <= 1e-30 and (s == 1 and x == 1 or s == 0 and x == {decoys_x})'"
+    )
+}
+
+#[test]
+fn no_opacity_rests_on_a_wall_or_a_limit_that_only_the_real_run_is_within() {
+    let limit = "'x <= 0.904837418036 + 20*max(0.1 - t, 0)'";
+    for (output, set) in [("6*q + 2e10*z", "state"), ("3*q", "input")] {
+        let problem = decaying(output, "0.5", &format!("{set} = {limit}"));
+        let barrier = "max(abs(t - step/10), abs(t_hat - t), abs(q), abs(q_hat - t), abs(z_hat - z), \
+                       abs(s - 1), abs(s_hat), abs(x_hat - x/2), x - 1, 1 - 0.0951625819639*step - x, step - ";
+        let certificate = json!({
+            "format": "opacert-certificate/2",
+            "decoy_start": { "x": "0.5", "t": "t", "q": "q", "s": "0", "z": "z" },
+            "decoy_input": { "u": "u" },
+            "barrier": format!("{barrier}{})", u8::from(set == "input")),
+        });
+        let check = |problem: &str| {
+            Scratch::with(&[("p.toml", problem), ("c.json", &certificate.to_string())])
+                .line("check p.toml c.json --timeout 900")
+        };
+        check(&problem.replace("dt = 0.1", "dt = 0.1, method = 'rk4'")).exits(0);
+        check(&problem).exits(3);
+    }
+}
+
+#[test]
+fn an_exact_observer_sees_the_far_end_of_a_long_chain() {
+    let listed = |each: &dyn Fn(usize) -> String, by| Vec::from_iter((1..32).map(each)).join(by);
+    let problem = format!(
+        "delta = 0\nhorizon = 1\noutput.y = 'x31'\nstate = {{ x0 = [-9, 9], {} }}\n\
+         sets = {{ initial = '0 <= x0 <= 1 and {}', secret = 'x0 > 0.5' }}\n\
+         [model]\nplugin = 'ode'\ndt = 0.1\nderivatives = {{ x0 = '-x0', {} }}",
+        listed(&|it| format!("x{it} = [-9, 9]"), ", "),
+        listed(&|it| format!("x{it} == 0"), " and "),
+        listed(&|it| format!("x{it} = 'x{} - x{it}'", it - 1), ", "),
+    );
+    let barrier = format!(
+        "max(abs(x0) - 1, abs(x0_hat), abs(x31), abs(x31_hat), {})",
+        listed(&|it| format!("abs(x{it}) - step, abs(x{it}_hat)"), ", ")
+    );
+    let start = serde_json::Map::from_iter((0..32).map(|it| (format!("x{it}"), json!("0"))));
+    let format = "opacert-certificate/2";
+    let certificate = json!({ "format": format, "decoy_start": start, "barrier": barrier });
+    holds_for_eulers_step_alone(&problem, &certificate);
+}
+
+#[test]
+fn states_at_rest_and_slow_ones_cost_no_verdict() {
+    for (delta, state, initial, derivatives) in [
+        ("1.2", "x = [-inf, inf], v = [0, 40]", "v == 20", "x = 'v', v = '-0.5*(v - 20)'"),
+        ("0.3", "x = [-inf, inf], v = [-1, 1]", "v == 0", "x = 'u + v', v = '-v'"),
+        ("0.3", "x = [0, 1], v = [-5, 5]", "v == 0", "x = '-1e-7*x', v = 'u/10 - v'"),
+    ] {
+        let problem = format!(
+            "delta = {delta}\noutput.y = 'x'\ninput.u = [-1, 1]\nstate = {{ {state} }}\n\
+             sets = {{ initial = '0.4 <= x <= 0.9 and {initial}', secret = 'x > 0.8' }}\n\
+             model = {{ plugin = 'ode', dt = 0.1, derivatives = {{ {derivatives} }} }}"
+        );
+        assert_eq!(verify(&problem), Some(0), "{problem}");
+    }
+}

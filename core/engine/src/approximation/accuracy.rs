@@ -6,6 +6,7 @@ use opacert_model::{Problem, Rational, Variable};
 use opacert_numeric::Tape;
 use opacert_plant::exact_point;
 
+use super::formulas::steps_differ;
 use super::measure::{DIGITS, anywhere, widths};
 use super::runs::{Runs, starts_of_both_kinds};
 use super::unseen::{Values, differences, stand_ins, visible_beside};
@@ -33,6 +34,12 @@ pub struct StepError {
     pub of_movement: f64,
     /// Of the span that the runs cover.
     pub of_span: f64,
+}
+
+impl StepError {
+    pub fn has_unseen(&self) -> bool {
+        self.unseen.iter().any(|it| *it > 0.0)
+    }
 }
 
 /// Steps of a reference, against which models are measured.
@@ -121,24 +128,31 @@ impl<'a> Steps<'a> {
 
     /// Adds stand-ins for an integrator's errors that floats hide.
     pub fn add_unseen(&self, model: &Problem, step: &mut StepError) {
-        let size = |state: usize| {
-            let values = self.taken.iter().flat_map(|(now, next)| [now[state], next[state]]);
-            visible_beside(values.map(f64::abs).fold(0.0, f64::max))
-        };
-        let visible = Vec::from_iter((0..model.states.len()).map(size));
-        // A real run is anywhere within the noise of the simulated one, where an error may happen to vanish.
+        let mut visible = vec![0.0; model.states.len()];
+        for (state, differs) in steps_differ([model, self.reference]).into_iter().enumerate() {
+            // A mode has no error, as long as each switch goes as it does in the model.
+            if differs && model.states[state].values.is_none() {
+                let values = self.taken.iter().flat_map(|(now, next)| [now[state], next[state]]);
+                let size = values.map(f64::abs).fold(0.0, f64::max);
+                visible[state] = visible_beside(size, self.widths[state]);
+            }
+        }
+        // A real run is anywhere within the noise of the simulated one, and its error may be larger there.
         let nearby = |rng: &mut Rng| {
             let (point, _) = rng.choice(&self.taken)?;
             let mut point = exact_point(&self.variables, point, FLOAT_DIGITS)?;
             for ((value, state), noise) in point.iter_mut().zip(&model.states).zip(&visible) {
                 let moved = &*value + Rational::from_f64_rounded(noise * (rng.f64() - 0.5), 3)?;
-                if state.values.is_none() && state.range.contains(&moved) {
+                if state.range.contains(&moved) {
                     *value = moved;
                 }
             }
             Some(point)
         };
         step.unseen = stand_ins(self.next_states(model), [&step.each, &visible], nearby);
+        let least =
+            visible.iter().zip(&step.each).map(|(it, seen)| if seen < it { *it } else { 0.0 });
+        raise(&mut step.unseen, least);
         raise(&mut step.each, step.unseen.iter().copied());
     }
 

@@ -70,7 +70,7 @@ impl Retrial<'_> {
     pub fn change_under(&self, certificate: &Certificate) -> Result<pairs::Change, Failure> {
         let problems = [self.question.problem(), self.reference.problem()];
         following::follow(problems, certificate, &self.step.unseen, self.stop)
-            .map_err(|fault| Failure::doubt(format!("on a finer model {fault}")))
+            .map_err(on_a_finer_model)
     }
 
     /// Whether a flowpipe shows that the decoy works with several times these errors in each step.
@@ -115,13 +115,6 @@ impl Retrial<'_> {
         change: &pairs::Change,
     ) -> Result<Option<f64>, Failure> {
         let model = self.question.problem();
-        let short_of_room = || Failure::Doubt {
-            cause: format!(
-                "that error moves a decoy by about {:.1e}, and the certificate has too little margin",
-                change.later
-            ),
-            room: Some(SAFETY * change.later).filter(|room| *room > 0.0),
-        };
         // Floats cannot show that a change is none at all, which an exact observer would need.
         let is_as_easy = nonlinear_nodes(self.reference.problem()) <= nonlinear_nodes(model);
         if !is_as_easy && !stay_bounded(self.reference.problem(), certificate) {
@@ -135,9 +128,18 @@ impl Retrial<'_> {
                 "an oscillation may decay or grow, within that error; give a `horizon`",
             ));
         }
-        if self.judgement.is_computed() && !self.holds_for(self.mirror())? {
-            return Err(short_of_room());
+        if is_seen_exactly(model)
+            && !self.engine.reaches_all(self.question, self.reference.problem(), self.stop)?
+        {
+            return Err(Failure::doubt(
+                "an output is seen exactly, and a change travels further in one step than a finer \
+                 model carries it",
+            ));
         }
+        if self.judgement.is_computed() && !self.holds_for(self.mirror())? {
+            return Err(short_of_room(change));
+        }
+        let has_unseen = self.step.has_unseen() || change.unseen_offsets.iter().any(|it| *it > 0.0);
         if is_as_easy || is_seen_exactly(model) {
             if change.may_end_a_run {
                 return Err(Failure::doubt(AT_A_WALL));
@@ -147,9 +149,13 @@ impl Retrial<'_> {
             let has_room = change.later == 0.0
                 || self.keeps_close(certificate, &none, change.later, change)?;
             let room = if has_room { 0.0 } else { change.later / pairs::GAIN as f64 };
-            let finer =
-                self.opaque_on(&shifted(self.reference, -room)?.ok_or_else(short_of_room)?)?;
-            if jumps::may_jump(model, &self.step.each) && !self.judgement.is_computed() {
+            let finer = self.opaque_on(
+                &shifted(self.reference, -room)?.ok_or_else(|| short_of_room(change))?,
+            )?;
+            let is_room_in_vain = has_unseen
+                || change.farthest > model.delta.to_f64()
+                || jumps::may_jump(model, &self.step.each);
+            if is_room_in_vain && !self.judgement.is_computed() {
                 self.require_both_sides(&finer)?;
             }
             return Ok(Some(change.later));
@@ -160,13 +166,21 @@ impl Retrial<'_> {
                  bound each state in `initial`",
             ));
         }
+        let mut change = change.clone();
+        if has_unseen {
+            let problems = [model, self.reference.problem()];
+            change =
+                following::with_unseen(problems, certificate, &self.step.unseen, change, self.stop)
+                    .map_err(on_a_finer_model)?;
+        }
+        let change = &change;
         let errors =
             change.states.each_ref().map(|it| it.iter().map(|size| SAFETY * size).collect());
         // An output may magnify an error that is too small to show in its states.
         if change.farthest > model.delta.to_f64()
             || !self.keeps_close(certificate, &errors, change.at_start, change)?
         {
-            return Err(short_of_room());
+            return Err(short_of_room(change));
         }
         if !self.steps_alike(certificate, &errors)? {
             return Err(Failure::doubt(ACROSS));
@@ -174,8 +188,9 @@ impl Retrial<'_> {
         Ok(Some(change.later))
     }
 
-    /// No room in δ makes up for a jump that the reference only just misses. So the certificate, or
-    /// the reference's, must hold on the other side of the real plant too.
+    /// No room in δ makes up for a jump or a wall that the reference only just misses, or for an error
+    /// that was not measured. So the certificate, or the reference's, must hold on the other side of
+    /// the real plant too.
     fn require_both_sides(&self, finer: &Judgement) -> Result<(), Failure> {
         let is_mended = finer.evidence_text() != self.judgement.evidence_text();
         let holds = self.holds_for(self.mirror())?
@@ -303,5 +318,19 @@ impl Retrial<'_> {
         let mut finer = certificate.obligations(self.reference.problem()).into_iter();
         let stays = finer.find(|query| query.obligation == Obligation::DecoyStays);
         Ok(stays.is_none_or(|it| attack(&it, 0, effort::SAMPLES).is_none()))
+    }
+}
+
+fn on_a_finer_model(fault: &str) -> Failure {
+    Failure::doubt(format!("on a finer model {fault}"))
+}
+
+fn short_of_room(change: &pairs::Change) -> Failure {
+    Failure::Doubt {
+        cause: format!(
+            "that error moves a decoy by about {:.1e}, and the certificate has too little margin",
+            change.later
+        ),
+        room: Some(SAFETY * change.later).filter(|room| *room > 0.0),
     }
 }

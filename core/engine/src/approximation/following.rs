@@ -34,16 +34,31 @@ pub fn follow(
     unseen: &[f64],
     stop: Stop,
 ) -> Result<Change, &'static str> {
-    let with = |offsets: &[f64]| until_settled(problems, certificate, [unseen, offsets], stop);
-    let pair = with(&vec![0.0; unseen.len()])?;
-    let offsets = pair.unseen_offsets();
-    Ok(if offsets.iter().any(|it| *it > 0.0) { with(&offsets)? } else { pair }.change)
+    let pair = until_settled(problems, certificate, unseen, None, stop)?;
+    let unseen_offsets =
+        if certificate.is_by_barrier() { pair.unseen_offsets() } else { Vec::new() };
+    Ok(Change { unseen_offsets, ..pair.change })
+}
+
+/// The `plain` change, raised to what the stand-ins lead to. A larger change excuses more in the
+/// pairs' own tests, so this cannot take the plain one's place.
+pub fn with_unseen(
+    problems: [&Problem; 2],
+    certificate: &Certificate,
+    unseen: &[f64],
+    mut plain: Change,
+    stop: Stop,
+) -> Result<Change, &'static str> {
+    let nudged = until_settled(problems, certificate, unseen, Some(&plain.unseen_offsets), stop)?;
+    plain.cover(nudged.change);
+    Ok(plain)
 }
 
 fn until_settled<'a>(
     [model, reference]: [&'a Problem; 2],
     certificate: &Certificate,
-    unseen: [&[f64]; 2],
+    unseen: &[f64],
+    nudged_offsets: Option<&[f64]>,
     stop: Stop,
 ) -> Result<Pair<'a>, &'static str> {
     let starts = drawn(sampler(reference, Instance::is_secret_start), STARTS);
@@ -62,6 +77,9 @@ fn until_settled<'a>(
     let mut runs = Runs::with(Plant::with_step(reference, &fine.graph, &step));
 
     let mut pair = Pair::new([model, reference], certificate, [&points, &anywhere], unseen)?;
+    if let Some(offsets) = nudged_offsets {
+        pair.nudge(offsets);
+    }
     // The error of a nonlinear term changes with its states, so those must come to rest too.
     let is_harder = nonlinear_nodes(reference) > nonlinear_nodes(model);
     let watched = if is_harder { nonlinear_states(reference) } else { Vec::new() };

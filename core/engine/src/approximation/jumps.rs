@@ -20,11 +20,13 @@ fn own_switches(problem: &Problem) -> Vec<Id> {
     switches(&problem.graph, roots).into_iter().collect()
 }
 
-/// Whether a switch, or the border of a secret that may arise on the way, depends on a state that has an error.
+/// Whether a switch, a limit on the inputs, or the border of a secret that may arise on the way,
+/// depends on a state that has an error.
 pub fn may_jump(problem: &Problem, errors: &[f64]) -> bool {
     let (graph, sets) = (&problem.graph, &problem.sets);
     let mut roots = own_switches(problem);
     roots.extend(switches(graph, problem.dynamics.iter().map(|next| next.0)));
+    roots.push(sets.input.0);
     if !problem.notion.is_about_the_start() {
         roots.extend([sets.secret.0, sets.non_secret.0]);
     }

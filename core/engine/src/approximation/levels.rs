@@ -132,8 +132,6 @@ impl Engine {
         error: &StepError,
         stop: Stop,
     ) -> Result<bool, Error> {
-        let levels =
-            question.origin.levels.as_ref().expect("only an approximation has a reference");
         let Problem { graph, dynamics, .. } = question.problem();
         let is_rough = |id| match graph.node(id) {
             Node::Apply(Function::Power(exponent), _) => !exponent.is_integer(),
@@ -142,16 +140,35 @@ impl Engine {
         if !graph.reachable(dynamics.iter().map(|next| next.0)).into_iter().any(is_rough) {
             return Ok(true);
         }
-        // The finest level has only a coarser one beside it.
-        let is_finest = levels.reference >= HIGHEST + REFERENCE.0;
-        let next = self.read_at(
-            levels,
-            if is_finest { levels.reference - 1 } else { levels.reference + 1 },
-            stop,
-        )?;
-        let Some(steps) = steps.where_defined(&next.file.problem) else { return Ok(false) };
-        let rest = steps.error_of(&next.file.problem);
+        let next = self.beside_the_reference(question, stop)?;
+        let Some(steps) = steps.where_defined(&next) else { return Ok(false) };
+        let rest = steps.error_of(&next);
         Ok(rest.each.iter().zip(&error.each).all(|(rest, error)| *rest <= SETTLED * error))
+    }
+
+    /// Whether more substeps would make no state depend on a further variable. Each stage carries a
+    /// change one link along a chain, and really it reaches the far end at once.
+    pub(super) fn reaches_all(
+        &self,
+        question: &Question,
+        reference: &Problem,
+        stop: Stop,
+    ) -> Result<bool, Error> {
+        let reach = |it: &Problem| {
+            Vec::from_iter(it.dynamics.iter().map(|next| it.graph.variables_in([next.0])))
+        };
+        let own = reach(reference);
+        Ok(own == reach(question.problem())
+            || own == reach(&self.beside_the_reference(question, stop)?))
+    }
+
+    /// The next level. The finest has only a coarser one beside it.
+    fn beside_the_reference(&self, question: &Question, stop: Stop) -> Result<Problem, Error> {
+        let levels =
+            question.origin.levels.as_ref().expect("only an approximation has a reference");
+        let is_finest = levels.reference >= HIGHEST + REFERENCE.0;
+        let level = if is_finest { levels.reference - 1 } else { levels.reference + 1 };
+        Ok(self.read_at(levels, level, stop)?.file.problem)
     }
 
     /// The same question about the next finer model, if one is well formed and may dispel the doubt.

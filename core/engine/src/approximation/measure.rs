@@ -2,7 +2,7 @@
 
 use opacert_milp::implied_ranges;
 use opacert_model::{
-    Certificate, Cond, Expr, Instance, Node, Obligation, Problem, Query, Variable,
+    Certificate, Cond, Expr, Instance, Node, Obligation, Problem, Query, Rational, Variable,
 };
 use opacert_numeric::Sampler;
 use opacert_plant::{Domain, formulas, scattered};
@@ -46,6 +46,16 @@ pub type Starts<'a> = fn(&mut Instance<'a>, &[Expr]) -> Cond;
 /// Whether a set of starts surely bounds each state.
 pub fn are_bounded<'a>(problem: &'a Problem, starts: Starts<'a>) -> bool {
     problem.is_bounded() || within(problem, starts).variables.iter().all(|it| it.range.is_finite())
+}
+
+/// For each state, the value at which every secret run and every decoy starts, if there plainly is one.
+pub fn common_starts(problem: &Problem) -> Vec<Option<Rational>> {
+    let [secret, decoy] = [Instance::is_secret_start, Instance::is_decoy_start]
+        .map(|it| within(problem, it).variables);
+    let common = |(own, other): (&Variable, &Variable)| {
+        own.range.as_point().filter(|it| other.range.as_point() == Some(it)).cloned()
+    };
+    secret.iter().zip(&decoy).map(common).collect()
 }
 
 /// Draws from all of the set, however far from the usual states its own bounds let it reach.

@@ -15,6 +15,7 @@ mod crossing;
 mod disturbed;
 mod fading;
 mod following;
+mod formulas;
 mod gaps;
 mod grazing;
 mod invariance;

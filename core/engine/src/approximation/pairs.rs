@@ -28,7 +28,7 @@ const KEPT: usize = 64;
 const OFFSET_DIGITS: usize = 9;
 
 /// The largest differences between the model and the reference.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Change {
     /// In the distance between a run and its decoy, at the start and at any step.
     pub at_start: f64,
@@ -41,6 +41,18 @@ pub struct Change {
     pub may_end_a_run: bool,
     /// The largest distance on the reference.
     pub farthest: f64,
+    /// For a barrier, [stand-ins](stand_ins) for the errors of a step in the offset between the two runs.
+    pub unseen_offsets: Vec<f64>,
+}
+
+impl Change {
+    /// Raises the changes in the states and the distance to those of other runs.
+    pub fn cover(&mut self, other: Self) {
+        self.later = self.later.max(other.later);
+        for (own, others) in self.states.iter_mut().zip(other.states) {
+            raise(own, others);
+        }
+    }
 }
 
 /// The reference's condition, giving way by its own likely error and a float's. Errors are measured
@@ -76,7 +88,7 @@ pub struct Pair<'a> {
     pub by_step: Vec<f64>,
     widths: Vec<f64>,
     layouts: [Layout<'a>; 2],
-    /// Added to each step of the model's pair, so that floats show where an unseen error leads.
+    /// Added to each step of the model's pair.
     nudges: Vec<f64>,
     /// The largest size of each state.
     sizes: Vec<f64>,
@@ -122,12 +134,12 @@ impl<'a> Layout<'a> {
 
 impl<'a> Pair<'a> {
     /// `points` are states and inputs, as for [`lenient`]. `unseen` has [stand-ins](stand_ins) for
-    /// the error of a step in each state, and in the offset between the two runs.
+    /// the error of a step in each state.
     pub fn new(
         problems: [&'a Problem; 2],
         certificate: &Certificate,
         points: [&[Vec<f64>]; 2],
-        unseen: [&[f64]; 2],
+        unseen: &[f64],
     ) -> Result<Self, &'static str> {
         let [coarse, mut fine] = problems.map(|problem| Layout::new(problem, certificate));
         // A decoy is not far from its run, so its errors are alike.
@@ -140,7 +152,6 @@ impl<'a> Pair<'a> {
             [&reached, &anywhere],
         )?;
         let zeros = vec![0.0; problems[0].states.len()];
-        let of_either = Vec::from_iter(unseen[0].iter().zip(unseen[1]).map(|(a, b)| a.max(*b)));
         Ok(Self {
             reference: problems[1],
             start: fine.tape(&fine.start),
@@ -151,13 +162,13 @@ impl<'a> Pair<'a> {
             crossings: Crossings::new(problems[0], problems[1]),
             change: Change {
                 states: [(); 3].map(|()| zeros.clone()),
-                of_a_step: of_either.clone(),
+                of_a_step: unseen.to_vec(),
                 ..Change::default()
             },
             by_step: Vec::new(),
             widths: widths(problems[1]),
             layouts: [coarse, fine],
-            nudges: unseen[0].iter().map(|it| -it).chain(of_either).collect(),
+            nudges: Vec::new(),
             sizes: zeros,
             kept: Vec::new(),
             steps_taken: 0,
@@ -165,10 +176,19 @@ impl<'a> Pair<'a> {
         })
     }
 
+    /// Pushes the model's two runs apart at each step by the stand-ins, and by those for their offset,
+    /// so that floats show where such errors lead.
+    pub fn nudge(&mut self, offsets: &[f64]) {
+        let unseen = &self.change.of_a_step;
+        let of_either = unseen.iter().zip(offsets).map(|(a, b)| a.max(*b));
+        self.nudges = unseen.iter().map(|it| -it).chain(of_either).collect();
+    }
+
     /// Stand-ins for the errors in the offset between the two runs that floats have not shown. An
     /// error that both runs share can be plain in each, and still differ by a hair.
     pub fn unseen_offsets(&self) -> Vec<f64> {
-        let visible = Vec::from_iter(self.sizes.iter().copied().map(visible_beside));
+        let sizes = self.sizes.iter().zip(&self.widths);
+        let visible = Vec::from_iter(sizes.map(|(size, width)| visible_beside(*size, *width)));
         let (states, first) = (&self.reference.states, self.reference.decoy_variable(0));
         let draw = |rng: &mut Rng| {
             let rough = rng.choice(&self.kept)?;

@@ -1,7 +1,7 @@
 //! Errors that are too small for floats to show.
 //!
-//! A wall that a run touches, a magnifying output or an unstable mode can still turn on one. So a value
-//! has no error only if exact arithmetic finds none. Otherwise it is given one that floats do show.
+//! A wall that a run touches, a magnifying output or an unstable mode can still turn on one. So a state
+//! has no error only if [its formula](super::formulas) shows that. Otherwise it is given one that floats do show.
 
 use fastrand::Rng;
 use opacert_model::{Expr, Graph, Interval, PRECISION, Rational};
@@ -22,9 +22,9 @@ pub fn differences(values: Values, point: &[Rational]) -> Option<Vec<Interval>> 
     Some(coarse?.iter().zip(fine?).map(|(a, b)| a.plus(&b.negated())).collect())
 }
 
-/// An error that shows beside the noise of two values of that size.
-pub fn visible_beside(size: f64) -> f64 {
-    4.0 * RUN_NOISE * if size > 0.0 { size } else { 1.0 }
+/// An error that shows beside the noise of two values of that size, or at zero beside that width.
+pub fn visible_beside(size: f64, width: f64) -> f64 {
+    4.0 * RUN_NOISE * [size, width].into_iter().find(|it| *it > 0.0).unwrap_or(1.0)
 }
 
 /// For each value whose `measured` error is not `visible`, one that is and that covers it. It is zero

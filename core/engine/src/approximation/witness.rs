@@ -77,10 +77,10 @@ impl Retrial<'_> {
         {
             return Err(Failure::doubt("it may carry its run across a switch"));
         }
-        // Floats do not show where such an error leads.
-        let has_unseen = self.step.unseen.iter().any(|it| *it > 0.0);
+        // An integrator's error may let a decoy steer what the model does not, however small it is.
+        let may_steer = is_integrated && self.step.each.iter().any(|it| *it > 0.0);
         if is_boxed
-            && !has_unseen
+            && !may_steer
             && moved == *witness
             && drift.is_some_and(|drift| self.leads_plainly(explanation, &drift))
         {
@@ -105,7 +105,7 @@ impl Retrial<'_> {
             ));
         }
         let errors = is_integrated.then(|| self.errors_along(witness, explanation));
-        if has_unseen
+        if may_steer
             || errors.as_ref().is_some_and(|it| it.may_end_a_decoy)
             || !switches(&query.graph, [query.premise.0]).is_empty()
         {
