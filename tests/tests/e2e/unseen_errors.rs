@@ -119,13 +119,14 @@ fn verify(problem: &str) -> Option<i32> {
 
 #[test]
 fn one_counts_though_a_single_step_of_many_has_it() {
-    let late = plant(60, "t", ["1e-18*max(t - 59, 0)*(1 - s)", "0"], "1", "1 - s/2")
-        .replace("t = [0, 5], q = [0, 5]", "t = [0, 99], q = [0, 99]");
+    let late = problem("1e-18*max(t - 29, 0)*(1 - s)", "t", 1, "0.5", "0")
+        .replace("horizon = 1", "horizon = 30")
+        .replace("t = [0, 5]", "t = [0, 99]");
     let certificate = json!({
-        "format": "opacert-certificate/2",
-        "decoy_start": { "w": "1", "v": "v", "t": "t", "q": "q", "s": "0" },
-        "decoy_input": { "u": "u" },
-        "flowpipe": true,
+        "format": "opacert-certificate/1",
+        "decoy_start": { "w": "1", "t": "t", "s": "0", "x": "x" },
+        "barrier": "max(abs(w - 0.5), abs(t - step), abs(s - 1), abs(w_hat - 1), abs(t_hat - t), \
+                    abs(s_hat), abs(x_hat - x))",
     });
     holds_for_eulers_step_alone(&late, &certificate);
 }
@@ -189,16 +190,20 @@ fn an_exact_observer_sees_the_far_end_of_a_long_chain() {
     let problem = format!(
         "delta = 0\nhorizon = 1\noutput.y = 'x31'\nstate = {{ x0 = [-9, 9], {} }}\n\
          sets = {{ initial = '0 <= x0 <= 1 and {}', secret = 'x0 > 0.5' }}\n\
-         [model]\nplugin = 'ode'\ndt = 0.1\nderivatives = {{ x0 = '-x0', {} }}",
+         [model]\nplugin = 'ode'\ndt = 0.001\nderivatives = {{ x0 = '-x0', {} }}",
         listed(&|it| format!("x{it} = [-9, 9]"), ", "),
-        listed(&|it| format!("x{it} == 0"), " and "),
+        listed(&|it| format!("0 <= x{it} <= 1"), " and "),
         listed(&|it| format!("x{it} = 'x{} - x{it}'", it - 1), ", "),
     );
     let barrier = format!(
-        "max(abs(x0) - 1, abs(x0_hat), abs(x31), abs(x31_hat), {})",
-        listed(&|it| format!("abs(x{it}) - step, abs(x{it}_hat)"), ", ")
+        "max(step - 1, abs(x31 - x31_hat), abs(x0) - 1, abs(x0_hat), {})",
+        listed(
+            &|it| format!("max(abs(x{it}), abs(x{it}_hat)) - 1, abs(x{it} - x{it}_hat) - step"),
+            ", "
+        )
     );
-    let start = serde_json::Map::from_iter((0..32).map(|it| (format!("x{it}"), json!("0"))));
+    let copied = (1..32).map(|it| (format!("x{it}"), json!(format!("x{it}"))));
+    let start = serde_json::Map::from_iter(copied.chain([("x0".into(), json!("0"))]));
     let format = "opacert-certificate/2";
     let certificate = json!({ "format": format, "decoy_start": start, "barrier": barrier });
     holds_for_eulers_step_alone(&problem, &certificate);

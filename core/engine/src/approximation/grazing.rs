@@ -7,7 +7,7 @@ use std::cell::LazyCell;
 
 use opacert_model::{
     Certificate, ClosedLoop, Cond, Counterexample, Evaluation, Graph, Instance, Interval,
-    PRECISION, Problem, Rational, Variable,
+    Obligation, PRECISION, Problem, Rational, Variable,
 };
 use opacert_numeric::Tape;
 use opacert_plant::{enclosures, exact_point};
@@ -16,6 +16,7 @@ use opacert_prover::Outcome;
 use super::comparisons::{Comparisons, Give, loosened};
 use super::margins;
 use super::measure::{DIGITS, anywhere};
+use super::mirror::mirrored_in;
 use super::retrial::{Failure, Retrial, SAFETY};
 use crate::effort;
 
@@ -71,8 +72,26 @@ impl Retrial<'_> {
                 }
             }
         }
+        // Simulated steps are in floats, so they do not show which way an unseen error goes.
+        let is_unseen = |it: &usize| self.step.unseen[*it] > 0.0 && !clear.contains(it);
+        let unseen = Vec::from_iter((0..errors.len()).filter(is_unseen));
+        if !unseen.is_empty() && !self.stays_on_the_mirror(certificate, &unseen)? {
+            return Ok(false);
+        }
         // At a slanted wall their errors add up.
         Ok(clear.len() < 2 || matches!(ask(1.0, &clear)?, Some(Outcome::Proved(_))))
+    }
+
+    /// Whether the decoy is proved to stay within the walls when those states step as the mirror image's do.
+    fn stays_on_the_mirror(
+        &self,
+        certificate: &Certificate,
+        states: &[usize],
+    ) -> Result<bool, Failure> {
+        let problem = mirrored_in(self.question.problem(), self.mirror(), states);
+        let mut claim = certificate.obligations(&problem);
+        claim.retain(|query| query.obligation == Obligation::DecoyStays);
+        self.proves_within(&claim, Some(effort::MARGIN))
     }
 }
 

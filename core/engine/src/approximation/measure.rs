@@ -2,7 +2,7 @@
 
 use opacert_milp::implied_ranges;
 use opacert_model::{
-    Certificate, Cond, Expr, Instance, Node, Obligation, Problem, Query, Rational, Variable,
+    Certificate, Cond, Expr, Instance, Limits, Node, Obligation, Problem, Query, Rational, Variable,
 };
 use opacert_numeric::Sampler;
 use opacert_plant::{Domain, formulas, scattered};
@@ -50,12 +50,14 @@ pub fn are_bounded<'a>(problem: &'a Problem, starts: Starts<'a>) -> bool {
 
 /// For each state, the value at which every secret run and every decoy starts, if there plainly is one.
 pub fn common_starts(problem: &Problem) -> Vec<Option<Rational>> {
-    let [secret, decoy] = [Instance::is_secret_start, Instance::is_decoy_start]
-        .map(|it| within(problem, it).variables);
-    let common = |(own, other): (&Variable, &Variable)| {
-        own.range.as_point().filter(|it| other.range.as_point() == Some(it)).cloned()
-    };
-    secret.iter().zip(&decoy).map(common).collect()
+    let [secret, decoy] = [Instance::is_secret_start, Instance::is_decoy_start].map(|starts| {
+        let mut set = within(problem, starts);
+        // Only an end that is missing is looked for.
+        set.variables.iter_mut().for_each(|it| it.range = Limits { lower: None, upper: None });
+        implied_ranges(&set)
+    });
+    let common = |(own, other): (Limits, Limits)| own.as_point().filter(|_| own == other).cloned();
+    secret.into_iter().zip(decoy).map(common).collect()
 }
 
 /// Draws from all of the set, however far from the usual states its own bounds let it reach.

@@ -26,6 +26,16 @@ pub fn mirrored(model: &Problem, reference: &Problem) -> Problem {
     beyond
 }
 
+/// The model, with the mirror image's step for those states alone.
+pub fn mirrored_in(model: &Problem, mirror: &Problem, states: &[usize]) -> Problem {
+    let mut mixed = model.clone();
+    let variables = Vec::from_iter((0..model.decoy_variable(0)).map(|it| mixed.graph.variable(it)));
+    let steps = Vec::from_iter(states.iter().map(|it| mirror.dynamics[*it]));
+    let steps = mixed.graph.import_values(&mirror.graph, &steps, &variables);
+    states.iter().zip(steps).for_each(|(state, next)| mixed.dynamics[*state] = next);
+    mixed
+}
+
 /// Whether as many modes grow in the model, the reference and the mirror image, at a few points.
 /// An integrator damps an oscillation, and so can hide a growth that is too slow for any run to show.
 /// The points are on runs, and for evidence that covers more than runs do also `elsewhere`.
