@@ -36,6 +36,7 @@ mod plugins;
 mod released;
 mod repairing;
 mod report;
+mod resting_on_switches;
 mod saving;
 mod setting;
 mod setup;

@@ -224,3 +224,27 @@ fn states_at_rest_and_slow_ones_cost_no_verdict() {
         assert_eq!(verify(&problem), Some(0), "{problem}");
     }
 }
+
+#[test]
+fn a_kink_that_no_run_reaches_costs_no_verdict() {
+    let alarm = "delta = 0.3\nstate = { x = [-3, 3], d = [0, 1] }\ninput.u = [-1, 1]\n\
+        output = { x = 'x', alarm = 'if(d > 0, 1, 0)' }\n\
+        sets = { initial = '0 <= x <= 1 and d == 0', secret = 'x > 0.8' }\n\
+        model = { plugin = 'ode', dt = 0.1, derivatives = { x = 'u - x', d = 'max(x - 2, 0)' } }";
+    assert_eq!(verify(alarm), Some(0));
+}
+
+#[test]
+fn a_short_leak_need_not_bear_the_error_of_long_runs() {
+    let growing = "delta = 0.5\nstate.x = [-inf, inf]\noutput.y = 'x'\n\
+        sets = { initial = '0 <= x <= 1', secret = 'x > 0.8' }\n\
+        model = { plugin = 'ode', dt = 0.1, derivatives.x = 'x' }";
+    assert_eq!(verify(growing), Some(1));
+}
+
+#[test]
+fn a_mode_that_is_integrated_has_one_too() {
+    let mode = problem(CREEP, "t", 1, "0.5", "0").replace("w = [0, 1]", "w.values = [0.5, 1]");
+    assert_eq!(verify(&format!("{mode}\nmethod = 'euler'")), Some(0));
+    assert!(matches!(verify(&mode), Some(1 | 3)));
+}

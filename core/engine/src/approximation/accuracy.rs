@@ -15,6 +15,8 @@ use super::unseen::{Values, differences, stand_ins, visible_beside};
 const RUNS: usize = 16;
 const STEPS: usize = 200;
 const OPERATIONS: usize = 20_000_000;
+/// So many more from each kind, of up to so many steps, look for the kinks that come late.
+const LONG_RUNS: (usize, usize) = (2, 2000);
 /// In one step, a difference below this share of a value is a float's own.
 const STEP_NOISE: f64 = 1e-13;
 /// The digits that a float is good for.
@@ -129,9 +131,9 @@ impl<'a> Steps<'a> {
     /// Adds stand-ins for an integrator's errors that floats hide.
     pub fn add_unseen(&self, model: &Problem, step: &mut StepError) {
         let mut visible = vec![0.0; model.states.len()];
-        for (state, differs) in steps_differ([model, self.reference]).into_iter().enumerate() {
-            // A mode has no error, as long as each switch goes as it does in the model.
-            if differs && model.states[state].values.is_none() {
+        let differing = steps_differ([model, self.reference], &self.with_long_runs());
+        for (state, differs) in differing.into_iter().enumerate() {
+            if differs {
                 let values = self.taken.iter().flat_map(|(now, next)| [now[state], next[state]]);
                 let size = values.map(f64::abs).fold(0.0, f64::max);
                 visible[state] = visible_beside(size, self.widths[state]);
@@ -143,7 +145,7 @@ impl<'a> Steps<'a> {
             let mut point = exact_point(&self.variables, point, FLOAT_DIGITS)?;
             for ((value, state), noise) in point.iter_mut().zip(&model.states).zip(&visible) {
                 let moved = &*value + Rational::from_f64_rounded(noise * (rng.f64() - 0.5), 3)?;
-                if state.range.contains(&moved) {
+                if state.values.is_none() && state.range.contains(&moved) {
                     *value = moved;
                 }
             }
@@ -154,6 +156,16 @@ impl<'a> Steps<'a> {
             visible.iter().zip(&step.each).map(|(it, seen)| if seen < it { *it } else { 0.0 });
         raise(&mut step.unseen, least);
         raise(&mut step.each, step.unseen.iter().copied());
+    }
+
+    /// The points that were stepped from, and those of a few runs that go on for longer.
+    fn with_long_runs(&self) -> Vec<Vec<f64>> {
+        let (mut runs, (count, most)) = (Runs::of(self.reference), LONG_RUNS);
+        let steps = (OPERATIONS / (2 * count * self.reference.graph.size())).clamp(1, most);
+        let starts = starts_of_both_kinds(self.reference, count).concat();
+        let long = starts.iter().flat_map(|start| runs.from(start, steps));
+        let long = long.filter(|point| point.len() == self.variables.len());
+        self.taken.iter().map(|(point, _)| point.clone()).chain(long).collect()
     }
 
     fn next_states<'b>(&'b self, model: &'b Problem) -> Values<'b> {

@@ -140,7 +140,11 @@ impl Retrial<'_> {
             return Err(short_of_room(change));
         }
         let has_unseen = self.step.has_unseen() || change.unseen_offsets.iter().any(|it| *it > 0.0);
-        if is_as_easy || is_seen_exactly(model) {
+        let may_lie_between = jumps::may_lie_between(model, &self.step.each);
+        if may_lie_between && (is_seen_exactly(model) || self.judgement.is_computed()) {
+            return Err(Failure::doubt(ACROSS));
+        }
+        if is_as_easy && !may_lie_between || is_seen_exactly(model) {
             if change.may_end_a_run {
                 return Err(Failure::doubt(AT_A_WALL));
             }

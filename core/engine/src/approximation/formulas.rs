@@ -1,4 +1,4 @@
-//! Which states an integrator steps without any error, told from the formulas and not from samples of runs.
+//! Which states an integrator steps without any error, told from the formulas and not from their values in floats.
 //!
 //! Two formulas are compared by random interpretation (Gulwani and Necula): sums and products are worked
 //! out modulo a prime, and any other operation gives a random value for each list of arguments. Formulas
@@ -9,14 +9,16 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 
 use num_modular::{ModularCoreOps, ModularPow, ModularUnaryOps};
 use opacert_model::{Expr, Function, Graph, Id, Interval, Node, PRECISION, Problem, Rational};
+use opacert_numeric::Tape;
 
 use super::measure::common_starts;
 
 const PRIME: u64 = (1 << 63) - 25;
 
 /// For each state, whether the model's step may be another function than the reference's. A state
-/// that every run starts and keeps at one value counts as that value.
-pub fn steps_differ(problems: [&Problem; 2]) -> Vec<bool> {
+/// that every run starts and keeps at one value counts as that value, and a kink or a switch that is on
+/// one side at all the `points` as that side.
+pub fn steps_differ(problems: [&Problem; 2], points: &[Vec<f64>]) -> Vec<bool> {
     let mut resting = common_starts(problems[0]);
     loop {
         let mut graph = Graph::default();
@@ -26,7 +28,8 @@ pub fn steps_differ(problems: [&Problem; 2]) -> Vec<bool> {
         };
         let now = Vec::from_iter((0..problems[0].decoy_variable(0)).map(argument));
         let [coarse, fine] = problems.map(|it| graph.import_values(&it.graph, &it.dynamics, &now));
-        let values = interpreted(&graph, &[&now[..], &coarse, &fine].concat());
+        let nodes = graph.reachable([&now[..], &coarse, &fine].concat().iter().map(|it| it.0));
+        let values = interpreted(&graph, &nodes, &sides_taken(&graph, &nodes, points));
         let differ = |a: Expr, b: Expr| values[&a.0] != values[&b.0];
         let mut has_settled = true;
         for (state, value) in resting.iter_mut().enumerate() {
@@ -39,13 +42,39 @@ pub fn steps_differ(problems: [&Problem; 2]) -> Vec<bool> {
     }
 }
 
-/// The value of each root and of all its parts.
-fn interpreted(graph: &Graph, roots: &[Expr]) -> HashMap<Id, u64> {
+/// The part of each `max` and `if` that gives its value at all the points, where there is one.
+fn sides_taken(graph: &Graph, nodes: &[Id], points: &[Vec<f64>]) -> HashMap<Id, Id> {
+    let mut sides = Vec::new();
+    for &id in nodes.iter().filter(|_| !points.is_empty()) {
+        match graph.node(id) {
+            Node::Max(parts) => sides.extend(parts.iter().map(|it| (id, it.0, None))),
+            Node::If(condition, then, otherwise) => sides.extend(
+                [(then, true), (otherwise, false)]
+                    .map(|it| (id, it.0.0, Some((condition.0, it.1)))),
+            ),
+            _ => {}
+        }
+    }
+    let roots = sides.iter().flat_map(|(id, part, when)| [*id, when.map_or(*part, |it| it.0)]);
+    let (mut tape, mut left) = (Tape::new(graph, roots), Vec::from_iter(0..sides.len()));
+    for point in points.iter().filter(|_| !sides.is_empty()) {
+        tape.run(point);
+        left.retain(|&at| match sides[at].2 {
+            Some((_, truth)) => tape.holds(2 * at + 1) == truth,
+            None => tape.value(2 * at + 1) == tape.value(2 * at),
+        });
+    }
+    left.into_iter().map(|at| (sides[at].0, sides[at].1)).collect()
+}
+
+/// The value of each of the nodes, whose parts come before them.
+fn interpreted(graph: &Graph, nodes: &[Id], sides: &HashMap<Id, Id>) -> HashMap<Id, u64> {
     let mut values = HashMap::new();
-    for id in graph.reachable(roots.iter().map(|it| it.0)) {
+    for &id in nodes {
         let node = graph.node(id);
         let parts: Vec<u64> = node.children().iter().map(|it| values[it]).collect();
         let value = match node {
+            _ if sides.contains_key(&id) => values[&sides[&id]],
             Node::Constant(constant) => residue(constant),
             Node::Variable(index) => random(("variable", index)),
             Node::Sum(terms, constant) => {
@@ -93,9 +122,11 @@ fn random(key: impl Hash) -> u64 {
     hasher.finish() % PRIME
 }
 
+/// A number that the prime divides, above or below, gets a random one.
 fn residue(number: &Rational) -> u64 {
     let above = (number.numerator() % PRIME as i64).rem_euclid(PRIME as i64) as u64;
     let inverse = (number.denominator() % PRIME).invm(&PRIME);
+    let inverse = inverse.filter(|_| above != 0 || number.is_zero());
     inverse.map_or_else(|| random(number), |it| above.mulm(it, &PRIME))
 }
 
@@ -106,7 +137,7 @@ mod tests {
     use super::steps_differ;
 
     /// For the steps of `x`, where `r` rests at 0 and `m` starts there and moves.
-    fn differ(steps: [&str; 2]) -> bool {
+    fn differ(steps: [&str; 2], inputs: &[f64]) -> bool {
         let problems = steps.map(|x| {
             let text = format!(
                 "delta = 1\nstate = {{ x = [0, 1], r = [0, 1], m = [0, 1] }}\ninput.u = [0, 1]\n\
@@ -115,7 +146,8 @@ mod tests {
             );
             parse_problem(&text).unwrap()
         });
-        steps_differ([&problems[0], &problems[1]])[0]
+        let points = Vec::from_iter(inputs.iter().map(|u| vec![0.5, 0.0, 0.5, *u]));
+        steps_differ([&problems[0], &problems[1]], &points)[0]
     }
 
     #[test]
@@ -126,7 +158,15 @@ mod tests {
             ["x + if(u > 0.5, m, 0)", "if(u > 0.5, x + m, x)"],
             ["x + r", "x + 2*sin(r)"],
         ] {
-            assert!(!differ(steps), "{steps:?}");
+            assert!(!differ(steps, &[]), "{steps:?}");
+        }
+    }
+
+    #[test]
+    fn a_kink_or_a_switch_counts_once_a_point_is_beyond_it() {
+        for other in ["x + 1e-400*max(u - 0.7, 0)", "if(u > 0.7, x + 1e-400, x)"] {
+            assert!(!differ(["x", other], &[0.0, 0.7]), "{other}");
+            assert!(differ(["x", other], &[0.0, 0.8, 0.7]), "{other}");
         }
     }
 
@@ -139,8 +179,9 @@ mod tests {
             "x + if(u > 0.3, 1, 0) - if(u >= 0.3, 1, 0)",
             "x + sin(u) - tanh(u)",
             "x + m",
+            "x + 9223372036854775783e-40*u",
         ] {
-            assert!(differ(["x", other]), "{other}");
+            assert!(differ(["x", other], &[]), "{other}");
         }
     }
 }

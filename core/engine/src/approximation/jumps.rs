@@ -4,12 +4,18 @@
 //! side of the real plant, does.
 
 use opacert_model::{
-    Cond, Evaluation, Expr, Id, Interval, Node, PRECISION, Problem, Rational, Witness,
+    Cond, Evaluation, Expr, Id, Interval, Node, PRECISION, Problem, Rational, Relation, Witness,
 };
-use opacert_plant::switches;
+use opacert_plant::{exact_point, floats, switches};
+
+use super::accuracy::{StepError, dynamics, raise};
+use super::measure::DIGITS;
+use super::unseen::RUN_NOISE;
 
 /// Short of a jump, the mirror image is about as far from the reference as the model is.
 const LOPSIDED: i64 = 4;
+
+pub const OWN_RUN: &str = "it may carry its run across a switch";
 
 /// The switches of the outputs and the sets, which every level of a model has alike.
 fn own_switches(problem: &Problem) -> Vec<Id> {
@@ -20,9 +26,8 @@ fn own_switches(problem: &Problem) -> Vec<Id> {
     switches(&problem.graph, roots).into_iter().collect()
 }
 
-/// Whether a switch, a limit on the inputs, or the border of a secret that may arise on the way,
-/// depends on a state that has an error.
-pub fn may_jump(problem: &Problem, errors: &[f64]) -> bool {
+/// The switches, the limits on the inputs, and the borders of a secret that may arise on the way.
+fn borders(problem: &Problem) -> Vec<Id> {
     let (graph, sets) = (&problem.graph, &problem.sets);
     let mut roots = own_switches(problem);
     roots.extend(switches(graph, problem.dynamics.iter().map(|next| next.0)));
@@ -30,6 +35,21 @@ pub fn may_jump(problem: &Problem, errors: &[f64]) -> bool {
     if !problem.notion.is_about_the_start() {
         roots.extend([sets.secret.0, sets.non_secret.0]);
     }
+    roots
+}
+
+/// Whether one of the [`borders`] is an equation in a state that has an error. The real plant may be
+/// right on it, with the reference and the mirror image to either side.
+pub fn may_lie_between(problem: &Problem, errors: &[f64]) -> bool {
+    let graph = &problem.graph;
+    let mut equations = graph.reachable(borders(problem));
+    equations.retain(|id| matches!(graph.node(*id), Node::Compare(_, Relation::Equal)));
+    graph.variables_in(equations).iter().any(|it| errors.get(*it).is_some_and(|it| *it != 0.0))
+}
+
+/// Whether one of the [`borders`] depends on a state that has an error.
+pub fn may_jump(problem: &Problem, errors: &[f64]) -> bool {
+    let (graph, mut roots) = (&problem.graph, borders(problem));
     // A state that is only copied or held has no error of its own, and inherits that of others.
     let mut seen = vec![false; errors.len()];
     while !roots.is_empty() {
@@ -41,6 +61,68 @@ pub fn may_jump(problem: &Problem, errors: &[f64]) -> bool {
         roots = states.into_iter().map(|state| problem.dynamics[state].0).collect();
     }
     false
+}
+
+/// Whether each switch that is read at the samples goes one way for all states as near to the
+/// reference's run as the model's error so far. A real run may rest right on one, as friction holds
+/// a body, while every model chatters or sticks beside it.
+pub fn has_room_at_switches(
+    [model, reference]: [&Problem; 2],
+    witness: &Witness,
+    of_a_step: &StepError,
+) -> bool {
+    let mut roots = own_switches(model);
+    for (coarse, fine) in model.dynamics.iter().zip(&reference.dynamics) {
+        // One in a derivative is read at each stage, and its jump counts as the step's error.
+        let own = switches(&model.graph, [coarse.0]);
+        if !own.is_empty() && own.len() >= switches(&reference.graph, [fine.0]).len() {
+            roots.extend(own);
+        }
+    }
+    if roots.is_empty() {
+        return true;
+    }
+    let mut tapes = [model, reference].map(dynamics);
+    let (start, mut errors) = (floats(&witness.start), of_a_step.unseen.clone());
+    let mut states = [start.clone(), start.clone()];
+    witness.inputs.iter().enumerate().all(|(step, input)| {
+        for (state, tape) in states.iter_mut().zip(&mut tapes) {
+            *state = tape.run(&[&state[..], &floats(input)].concat()).values().collect();
+        }
+        let beyond_noise = |(a, b): (&f64, &f64)| ((a - b).abs() - RUN_NOISE * b.abs()).max(0.0);
+        raise(&mut errors, states[0].iter().zip(&states[1]).map(beyond_noise));
+        // Over a kink the two may happen to err alike in one run.
+        let has_moved = |it: usize| states.iter().any(|state| state[it] != start[it]);
+        let usual = of_a_step.each.iter().enumerate();
+        raise(&mut errors, usual.map(|(it, error)| if has_moved(it) { *error } else { 0.0 }));
+        let input = witness.inputs.get(step + 1).map_or(&[][..], |it| it);
+        exact_point(&model.states, &states[1], DIGITS)
+            .and_then(|state| are_decided_around(model, &roots, [&state, input], &errors))
+            .unwrap_or(false)
+    })
+}
+
+/// Whether each switch that is decided at the state stays so when that is off by the errors.
+fn are_decided_around(
+    problem: &Problem,
+    switches: &[Id],
+    [state, input]: [&[Rational]; 2],
+    errors: &[f64],
+) -> Option<bool> {
+    let point = Vec::from_iter(state.iter().chain(input).cloned().map(Interval::point));
+    let mut around = point.clone();
+    for (range, error) in around.iter_mut().zip(errors) {
+        let error = Rational::from_f64(*error)?;
+        *range = range.plus(&Interval::between(-&error, error));
+    }
+    let [at, near] = [point, around].map(|it| {
+        let found = Evaluation::new(&problem.graph, switches, &it, PRECISION);
+        Vec::from_iter(switches.iter().map(|id| match problem.graph.node(*id) {
+            Node::Apply(..) => found.value(Expr(*id)).is_some_and(|it| it.as_point().is_some()),
+            _ => found.truth(Cond(*id)).is_some(),
+        }))
+    });
+    Some(at.into_iter().zip(near).all(|(at, near)| near || !at))
 }
 
 /// Whether the witness's run meets no jump on the mirror image that it does not on the other two.

@@ -97,6 +97,12 @@ impl Engine {
                 return Err(Failure::doubt(cause));
             }
             steps.add_unseen(question.problem(), &mut step);
+            let mut errors = question.problem().states.iter().zip(&step.unseen);
+            if let Some((mode, _)) = errors.find(|(it, error)| it.values.is_some() && **error > 0.0)
+            {
+                let name = &mode.name;
+                return Err(Failure::doubt(format!("it may move `{name}` off its listed values")));
+            }
         }
         let reference = &reference;
         let retrial = Retrial {
@@ -135,6 +141,12 @@ impl Engine {
             }
             Evidence::Catalogue(catalogue) => retrial.catalogue(catalogue).map(|()| None)?,
             Evidence::Witness(witness) => {
+                let problems = [question.problem(), reference.problem()];
+                if kind == Approximation::Truncation
+                    && !jumps::has_room_at_switches(problems, witness, &retrial.step)
+                {
+                    return Err(Failure::doubt(jumps::OWN_RUN));
+                }
                 let explain = || opacert_leak::explain(question.problem(), witness);
                 let explained = &Explained::new(&explain);
                 if judgement.is_computed() {

@@ -9,7 +9,7 @@ use opacert_leak::Explanation;
 use opacert_model::{Cond, Evaluation, Instance, PRECISION, Problem, Query, Rational, Witness};
 use opacert_plant::{Domain, Trace, distance, exact_point, switches};
 
-use super::accuracy::{dynamics, outputs};
+use super::accuracy::{StepError, dynamics, outputs};
 use super::comparisons::{Comparisons, Give, OTHER_SHAPE, loosened};
 use super::measure::{DIGITS, are_bounded, nonlinear_nodes, sampler, widths};
 use super::retrial::{Failure, Retrial};
@@ -75,10 +75,11 @@ impl Retrial<'_> {
             && jumps::may_jump(model, &self.step.each)
             && !jumps::keeps_clear([model, reference, self.mirror()], &moved)
         {
-            return Err(Failure::doubt("it may carry its run across a switch"));
+            return Err(Failure::doubt(jumps::OWN_RUN));
         }
-        // An integrator's error may let a decoy steer what the model does not, however small it is.
-        let may_steer = is_integrated && self.step.each.iter().any(|it| *it > 0.0);
+        // No slack shows a faint error, and a decoy may still steer by it what the model does not.
+        let faint = self.faint_errors();
+        let may_steer = is_integrated && faint.iter().any(|it| *it > 0.0);
         if is_boxed
             && !may_steer
             && moved == *witness
@@ -105,22 +106,23 @@ impl Retrial<'_> {
             ));
         }
         let errors = is_integrated.then(|| self.errors_along(witness, explanation));
-        if may_steer
-            || errors.as_ref().is_some_and(|it| it.may_end_a_decoy)
+        let with_errors = |errors: &[f64]| {
+            disturbed::problem(model, errors)
+                .map(|it| disturbed::witness(&it, witness).no_decoy(&it))
+        };
+        if errors.as_ref().is_some_and(|it| it.may_end_a_decoy)
             || !switches(&query.graph, [query.premise.0]).is_empty()
         {
             let (other, effort) = match errors {
                 None => (Some(finer), self.effort),
                 // No slack on a comparison stands for what an `if` inside it may do after an error.
-                Some(errors) => {
-                    let problem = disturbed::problem(model, &errors.each);
-                    let query = problem.map(|it| disturbed::witness(&it, witness).no_decoy(&it));
-                    (query, errors.effort(self.effort))
-                }
+                Some(errors) => (with_errors(&errors.each), errors.effort(self.effort)),
             };
             if !other.map_or(Ok(false), |other| self.proves(&other, effort))? {
                 return Err(Failure::doubt(ACROSS));
             }
+        } else if may_steer && !self.proves_all(with_errors(&faint).map(|it| vec![it]))? {
+            return Err(Failure::doubt("a decoy may steer by that error, small as it is"));
         }
         if !has_errors {
             return Ok(change);
@@ -134,6 +136,16 @@ impl Retrial<'_> {
         let least = change.map(|change| change.max(1e-15 * model.delta.to_f64()));
         let room = least.map(|change| change * safety as f64).filter(|room| *room > 0.0);
         Err(Failure::Doubt { cause: cause.into(), room })
+    }
+
+    /// Each state's error of a step if that is unseen or negligible, and otherwise zero.
+    fn faint_errors(&self) -> Vec<f64> {
+        let StepError { each, unseen, .. } = &self.step;
+        let faint = |(state, width): (usize, f64)| {
+            let is_faint = unseen[state] > 0.0 || each[state] < NEGLIGIBLE * PLAIN_LEAD * width;
+            if is_faint { each[state] } else { 0.0 }
+        };
+        widths(self.reference.problem()).into_iter().enumerate().map(faint).collect()
     }
 
     /// Whether it is a secret run of the mirror image too, after a move like the one that the reference needed.
