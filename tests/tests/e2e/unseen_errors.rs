@@ -100,7 +100,8 @@ fn no_opacity_rests_on_one_that_is_late_or_passed_on_or_beyond_all_floats() {
 fn no_leak_rests_on_one_that_a_decoy_can_steer_by() {
     let start = json!({ "w": 1, "v": 1, "t": 0, "q": 0, "s": 1 });
     let witness = json!({ "format": "opacert-witness/1", "start": start, "inputs": [{ "u": 0 }] });
-    for motion in [["1e-18*t*u", "0"], ["1e-18*(v - 1)", "u"]] {
+    let narrow = "1e-18*t*max(0, 1 - 100*abs(u - 0.3))";
+    for motion in [["1e-18*t*u", "0"], ["1e-18*(v - 1)", "u"], [narrow, "0"]] {
         holds_for_eulers_step_alone(&plant(1, "4e18*(w - 1) - 2*q", motion, "2", "1"), &witness);
     }
 }

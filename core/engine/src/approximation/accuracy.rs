@@ -15,8 +15,8 @@ use super::unseen::{Values, differences, stand_ins, visible_beside};
 const RUNS: usize = 16;
 const STEPS: usize = 200;
 const OPERATIONS: usize = 20_000_000;
-/// So many more from each kind, of up to so many steps, look for the kinks that come late.
-const LONG_RUNS: (usize, usize) = (2, 2000);
+/// Up to so many more steps from each kind look for the kinks that come late or seldom.
+const FURTHER_STEPS: usize = 4000;
 /// In one step, a difference below this share of a value is a float's own.
 const STEP_NOISE: f64 = 1e-13;
 /// The digits that a float is good for.
@@ -131,7 +131,7 @@ impl<'a> Steps<'a> {
     /// Adds stand-ins for an integrator's errors that floats hide.
     pub fn add_unseen(&self, model: &Problem, step: &mut StepError) {
         let mut visible = vec![0.0; model.states.len()];
-        let differing = steps_differ([model, self.reference], &self.with_long_runs());
+        let differing = steps_differ([model, self.reference], &self.with_further_runs());
         for (state, differs) in differing.into_iter().enumerate() {
             if differs {
                 let values = self.taken.iter().flat_map(|(now, next)| [now[state], next[state]]);
@@ -158,14 +158,22 @@ impl<'a> Steps<'a> {
         raise(&mut step.each, step.unseen.iter().copied());
     }
 
-    /// The points that were stepped from, and those of a few runs that go on for longer.
-    fn with_long_runs(&self) -> Vec<Vec<f64>> {
-        let (mut runs, (count, most)) = (Runs::of(self.reference), LONG_RUNS);
-        let steps = (OPERATIONS / (2 * count * self.reference.graph.size())).clamp(1, most);
-        let starts = starts_of_both_kinds(self.reference, count).concat();
-        let long = starts.iter().flat_map(|start| runs.from(start, steps));
-        let long = long.filter(|point| point.len() == self.variables.len());
-        self.taken.iter().map(|(point, _)| point.clone()).chain(long).collect()
+    /// The points that were stepped from, and those of runs that are longer, or else more.
+    fn with_further_runs(&self) -> Vec<Vec<f64>> {
+        let mut runs = Runs::of(self.reference);
+        let mut points = Vec::from_iter(self.taken.iter().map(|(point, _)| point.clone()));
+        for starts in starts_of_both_kinds(self.reference, RUNS) {
+            let mut left = (OPERATIONS / (2 * self.reference.graph.size())).min(FURTHER_STEPS);
+            for start in starts.iter().cycle() {
+                let run = runs.from(start, left);
+                left = left.saturating_sub(run.len().max(1));
+                points.extend(run.into_iter().filter(|it| it.len() == self.variables.len()));
+                if left == 0 {
+                    break;
+                }
+            }
+        }
+        points
     }
 
     fn next_states<'b>(&'b self, model: &'b Problem) -> Values<'b> {
