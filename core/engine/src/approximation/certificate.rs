@@ -144,7 +144,7 @@ impl Retrial<'_> {
         if may_lie_between && (is_seen_exactly(model) || self.judgement.is_computed()) {
             return Err(Failure::doubt(ACROSS));
         }
-        if is_as_easy && !may_lie_between || is_seen_exactly(model) {
+        if is_as_easy || is_seen_exactly(model) {
             if change.may_end_a_run {
                 return Err(Failure::doubt(AT_A_WALL));
             }
@@ -162,15 +162,27 @@ impl Retrial<'_> {
             if is_room_in_vain && !self.judgement.is_computed() {
                 self.require_both_sides(&finer)?;
             }
-            return Ok(Some(change.later));
+            if !may_lie_between {
+                return Ok(Some(change.later));
+            }
         }
+        self.despite_largest_errors(certificate, change.clone(), has_unseen)
+    }
+
+    /// A barrier's margin is proved to cover several times each state's largest error in simulated pairs.
+    fn despite_largest_errors(
+        &self,
+        certificate: &Certificate,
+        mut change: pairs::Change,
+        has_unseen: bool,
+    ) -> Result<Option<f64>, Failure> {
+        let model = self.question.problem();
         if !are_bounded(model, Instance::is_secret_start) {
             return Err(Failure::doubt(
                 "it was measured on some runs, and others may start arbitrarily far away; \
                  bound each state in `initial`",
             ));
         }
-        let mut change = change.clone();
         if has_unseen {
             let problems = [model, self.reference.problem()];
             change =

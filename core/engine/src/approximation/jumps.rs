@@ -9,7 +9,7 @@ use opacert_model::{
 use opacert_plant::{exact_point, floats, switches};
 
 use super::accuracy::{StepError, dynamics, raise};
-use super::measure::DIGITS;
+use super::measure::{DIGITS, is_rough};
 use super::unseen::RUN_NOISE;
 
 /// Short of a jump, the mirror image is about as far from the reference as the model is.
@@ -44,12 +44,24 @@ pub fn may_lie_between(problem: &Problem, errors: &[f64]) -> bool {
     let graph = &problem.graph;
     let mut equations = graph.reachable(borders(problem));
     equations.retain(|id| matches!(graph.node(*id), Node::Compare(_, Relation::Equal)));
-    graph.variables_in(equations).iter().any(|it| errors.get(*it).is_some_and(|it| *it != 0.0))
+    // What a switch sets has one of a few values, and none between.
+    let is_smooth = |next: &Expr| switches(graph, [next.0]).is_empty();
+    depend_on_errors(problem, equations, errors, is_smooth)
 }
 
 /// Whether one of the [`borders`] depends on a state that has an error.
 pub fn may_jump(problem: &Problem, errors: &[f64]) -> bool {
-    let (graph, mut roots) = (&problem.graph, borders(problem));
+    depend_on_errors(problem, borders(problem), errors, |_| true)
+}
+
+/// Only a step that `passes_on` errors is followed back to the states that it reads.
+fn depend_on_errors(
+    problem: &Problem,
+    mut roots: Vec<Id>,
+    errors: &[f64],
+    passes_on: impl Fn(&Expr) -> bool,
+) -> bool {
+    let graph = &problem.graph;
     // A state that is only copied or held has no error of its own, and inherits that of others.
     let mut seen = vec![false; errors.len()];
     while !roots.is_empty() {
@@ -58,7 +70,12 @@ pub fn may_jump(problem: &Problem, errors: &[f64]) -> bool {
         if states.iter().any(|state| errors[*state] != 0.0) {
             return true;
         }
-        roots = states.into_iter().map(|state| problem.dynamics[state].0).collect();
+        roots = states
+            .iter()
+            .map(|it| problem.dynamics[*it])
+            .filter(&passes_on)
+            .map(|it| it.0)
+            .collect();
     }
     false
 }
@@ -85,15 +102,18 @@ pub fn has_room_at_switches(
     let mut tapes = [model, reference].map(dynamics);
     let (start, mut errors) = (floats(&witness.start), of_a_step.unseen.clone());
     let mut states = [start.clone(), start.clone()];
+    // Over a kink the two may happen to err alike in one run, so there the usual error counts too.
+    let usual =
+        |(next, error): (&Expr, &f64)| if is_rough(&model.graph, &[*next]) { *error } else { 0.0 };
+    let usual = Vec::from_iter(model.dynamics.iter().zip(&of_a_step.each).map(usual));
     witness.inputs.iter().enumerate().all(|(step, input)| {
         for (state, tape) in states.iter_mut().zip(&mut tapes) {
             *state = tape.run(&[&state[..], &floats(input)].concat()).values().collect();
         }
         let beyond_noise = |(a, b): (&f64, &f64)| ((a - b).abs() - RUN_NOISE * b.abs()).max(0.0);
         raise(&mut errors, states[0].iter().zip(&states[1]).map(beyond_noise));
-        // Over a kink the two may happen to err alike in one run.
         let has_moved = |it: usize| states.iter().any(|state| state[it] != start[it]);
-        let usual = of_a_step.each.iter().enumerate();
+        let usual = usual.iter().enumerate();
         raise(&mut errors, usual.map(|(it, error)| if has_moved(it) { *error } else { 0.0 }));
         let input = witness.inputs.get(step + 1).map_or(&[][..], |it| it);
         exact_point(&model.states, &states[1], DIGITS)

@@ -1,10 +1,10 @@
 //! Which level of a plugin's model is proved things about, and which is its reference.
 
 use opacert_abi::Approximation;
-use opacert_model::{Function, Node, Problem};
+use opacert_model::Problem;
 
 use super::accuracy::{StepError, Steps};
-use super::measure::is_seen_exactly;
+use super::measure::{is_rough, is_seen_exactly};
 use crate::load::Reading;
 use crate::question::Levels;
 use crate::well_formed::Scrutiny;
@@ -133,11 +133,7 @@ impl Engine {
         stop: Stop,
     ) -> Result<bool, Error> {
         let Problem { graph, dynamics, .. } = question.problem();
-        let is_rough = |id| match graph.node(id) {
-            Node::Apply(Function::Power(exponent), _) => !exponent.is_integer(),
-            node => matches!(node, Node::Max(_) | Node::If(..) | Node::Apply(Function::Floor, _)),
-        };
-        if !graph.reachable(dynamics.iter().map(|next| next.0)).into_iter().any(is_rough) {
+        if !is_rough(graph, dynamics) {
             return Ok(true);
         }
         let next = self.beside_the_reference(question, stop)?;

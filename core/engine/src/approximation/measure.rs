@@ -2,7 +2,8 @@
 
 use opacert_milp::implied_ranges;
 use opacert_model::{
-    Certificate, Cond, Expr, Instance, Limits, Node, Obligation, Problem, Query, Rational, Variable,
+    Certificate, Cond, Expr, Function, Graph, Instance, Limits, Node, Obligation, Problem, Query,
+    Rational, Variable,
 };
 use opacert_numeric::Sampler;
 use opacert_plant::{Domain, formulas, scattered};
@@ -85,6 +86,14 @@ pub fn nonlinear_states(problem: &Problem) -> Vec<usize> {
         !matches!(graph.node(*id), Node::Constant(_) | Node::Variable(_) | Node::Sum(..))
     });
     graph.variables_in(terms).into_iter().filter(|index| *index < problem.states.len()).collect()
+}
+
+/// Whether they have a kink, a jump or a root.
+pub fn is_rough(graph: &Graph, values: &[Expr]) -> bool {
+    graph.reachable(values.iter().map(|it| it.0)).into_iter().any(|id| match graph.node(id) {
+        Node::Apply(Function::Power(exponent), _) => !exponent.is_integer(),
+        node => matches!(node, Node::Max(_) | Node::If(..) | Node::Apply(Function::Floor, _)),
+    })
 }
 
 /// In the step and the outputs. They are what makes a proof hard.
