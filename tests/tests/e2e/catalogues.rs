@@ -79,6 +79,18 @@ fn a_run_that_only_the_integrator_keeps_inside_a_wall_is_no_decoy() {
 }
 
 #[test]
+fn long_looks_at_a_flowpipe_wait_for_the_catalogue() {
+    let problem = "benchmarks/field/nonlinear/sir-town/problem.toml";
+    let problem = std::fs::read_to_string(root().join(problem)).unwrap();
+    let found = Scratch::with(&[("p.toml", &problem)])
+        .line("verify p.toml --delta 966.9 --threads 1 --timeout 900 --json")
+        .exits(0)
+        .json();
+    // Work is counted, not timed. It is about four times as much if they do not wait.
+    assert!(found["work"].as_f64().unwrap() < 25.0, "{}", found["work"]);
+}
+
+#[test]
 fn an_error_too_small_to_show_in_a_state_still_counts_in_an_output() {
     // The outputs really end 40 apart, and Euler's method has them together.
     let problem = "delta = 0.5\nhorizon = 1\noutput.z = '1e9*(x - 1000000)'\n\

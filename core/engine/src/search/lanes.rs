@@ -131,7 +131,7 @@ impl Lanes {
     /// The learner that the next look at a flowpipe waits for, if there is one. It seeks a proof of
     /// another kind, and soon has one or gives up, so a long look must not hold it up.
     fn waited_for(&self) -> Option<usize> {
-        let (_, look) = self.backlogs[FLOWPIPES].due().filter(|_| self.has_flowpipe_led)?;
+        let (_, look) = self.backlogs[FLOWPIPES].due().filter(|_| !self.has_flowpipe_led)?;
         let learner =
             self.lanes.iter().position(|it| it.name == LISTING_LEARNER && !it.has_retired)?;
         let spent = self.lanes[learner].spent.max(effort::FIRST_FLOWPIPE_LOOK);
