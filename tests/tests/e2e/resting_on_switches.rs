@@ -1,16 +1,7 @@
 //! A real run may stay right on a switch that every model of it misses, to one side or the other.
 
-use opacert_tests::Scratch;
-use serde_json::{Value, json};
-
-fn holds_for_the_recurrence_alone(problem: &str, method: &str, evidence: &Value) {
-    let check = |problem: &str| {
-        Scratch::with(&[("p.toml", problem), ("e.json", &evidence.to_string())])
-            .line("check p.toml e.json --timeout 900")
-    };
-    check(&format!("{problem}\nmethod = '{method}'")).exits(0);
-    assert!(matches!(check(problem).code, Some(1 | 3)), "{problem}");
-}
+use opacert_tests::holds_for_the_recurrence_alone;
+use serde_json::json;
 
 #[test]
 fn no_leak_rests_on_a_body_that_has_really_stopped() {

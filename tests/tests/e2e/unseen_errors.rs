@@ -1,7 +1,7 @@
 //! An integrator's error counts even where it is far too small for floats to show.
 
-use opacert_tests::Scratch;
-use serde_json::{Value, json};
+use opacert_tests::{Scratch, holds_for_the_recurrence_alone};
+use serde_json::json;
 
 /// Euler's first step keeps a decoy's `w` at 1, and really it grows by half of this.
 const CREEP: &str = "1e-18*t*(1 - s)";
@@ -66,15 +66,6 @@ fn plant(horizon: u8, output: &str, [w, v]: [&str; 2], wall: &str, start: &str) 
     )
 }
 
-fn holds_for_eulers_step_alone(problem: &str, evidence: &Value) {
-    let check = |problem: &str| {
-        Scratch::with(&[("p.toml", problem), ("e.json", &evidence.to_string())])
-            .line("check p.toml e.json --timeout 900")
-    };
-    check(&format!("{problem}\nmethod = 'euler'")).exits(0);
-    assert!(matches!(check(problem).code, Some(1 | 3)), "{problem}");
-}
-
 #[test]
 fn no_opacity_rests_on_one_that_is_late_or_passed_on_or_beyond_all_floats() {
     let (apart, beside) = ("1 - s/2", "1 + 1e-14*(1 - s)");
@@ -92,7 +83,7 @@ fn no_opacity_rests_on_one_that_is_late_or_passed_on_or_beyond_all_floats() {
             "decoy_input": { "u": "u" },
             "flowpipe": true,
         });
-        holds_for_eulers_step_alone(&problem, &certificate);
+        holds_for_the_recurrence_alone(&problem, "euler", &certificate);
     }
 }
 
@@ -102,7 +93,11 @@ fn no_leak_rests_on_one_that_a_decoy_can_steer_by() {
     let witness = json!({ "format": "opacert-witness/1", "start": start, "inputs": [{ "u": 0 }] });
     let narrow = "1e-18*t*max(0, 1 - 100*abs(u - 0.3))";
     for motion in [["1e-18*t*u", "0"], ["1e-18*(v - 1)", "u"], [narrow, "0"]] {
-        holds_for_eulers_step_alone(&plant(1, "4e18*(w - 1) - 2*q", motion, "2", "1"), &witness);
+        holds_for_the_recurrence_alone(
+            &plant(1, "4e18*(w - 1) - 2*q", motion, "2", "1"),
+            "euler",
+            &witness,
+        );
     }
 }
 
@@ -129,7 +124,7 @@ fn one_counts_though_a_single_step_of_many_has_it() {
         "barrier": "max(abs(w - 0.5), abs(t - step), abs(s - 1), abs(w_hat - 1), abs(t_hat - t), \
                     abs(s_hat), abs(x_hat - x))",
     });
-    holds_for_eulers_step_alone(&late, &certificate);
+    holds_for_the_recurrence_alone(&late, "euler", &certificate);
 }
 
 #[test]
@@ -148,18 +143,18 @@ fn no_leak_rests_on_an_error_of_any_size_that_a_decoy_can_steer_by() {
              derivatives = {{ v = '1 + 1e-{digits}*a', a = 'u', t = '1', s = '0' }}\n\
              updates = {{ z = '4e{digits}*(v - t)', q = '1 - s', p = 'q' }}"
         );
-        holds_for_eulers_step_alone(&problem, &witness);
+        holds_for_the_recurrence_alone(&problem, "euler", &witness);
     }
 }
 
 /// A secret run has `x` at 1 and then at e^-0.1 = 0.90483741803596, where finer models have a little more.
-fn decaying(output: &str, decoys_x: &str, set: &str) -> String {
+fn decaying(output: &str, set: &str) -> String {
     format!(
         "delta = 0.5\nhorizon = 2\noutput.y = '{output}'\ninput.u = [0, 1]\n\
          state = {{ x = [-1, 3], t = [0, 9], q = [-1, 9], s = [0, 1], z = [-1, 1] }}\n\
          model = {{ plugin = 'ode', dt = 0.1, derivatives = {{ x = '-x', t = '1', q = '1 - s', s = '0', z = '-z' }} }}\n\
          [sets]\nsecret = 's >= 0.5'\n{set}\n\
-         initial = 't == 0 and q == 0 and 0 <= z <= 1e-30 and (s == 1 and x == 1 or s == 0 and x == {decoys_x})'"
+         initial = 't == 0 and q == 0 and 0 <= z <= 1e-30 and (s == 1 and x == 1 or s == 0 and x == 0.5)'"
     )
 }
 
@@ -167,7 +162,7 @@ fn decaying(output: &str, decoys_x: &str, set: &str) -> String {
 fn no_opacity_rests_on_a_wall_or_a_limit_that_only_the_real_run_is_within() {
     let limit = "'x <= 0.904837418036 + 20*max(0.1 - t, 0)'";
     for (output, set) in [("6*q + 2e10*z", "state"), ("3*q", "input")] {
-        let problem = decaying(output, "0.5", &format!("{set} = {limit}"));
+        let problem = decaying(output, &format!("{set} = {limit}"));
         let barrier = "max(abs(t - step/10), abs(t_hat - t), abs(q), abs(q_hat - t), abs(z_hat - z), \
                        abs(s - 1), abs(s_hat), abs(x_hat - x/2), x - 1, 1 - 0.0951625819639*step - x, step - ";
         let certificate = json!({
@@ -207,7 +202,7 @@ fn an_exact_observer_sees_the_far_end_of_a_long_chain() {
     let start = serde_json::Map::from_iter(copied.chain([("x0".into(), json!("0"))]));
     let format = "opacert-certificate/2";
     let certificate = json!({ "format": format, "decoy_start": start, "barrier": barrier });
-    holds_for_eulers_step_alone(&problem, &certificate);
+    holds_for_the_recurrence_alone(&problem, "euler", &certificate);
 }
 
 #[test]

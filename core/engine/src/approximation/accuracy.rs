@@ -7,7 +7,7 @@ use opacert_numeric::Tape;
 use opacert_plant::exact_point;
 
 use super::formulas::steps_differ;
-use super::measure::{DIGITS, anywhere, widths};
+use super::measure::{DIGITS, anywhere, is_rough, widths};
 use super::runs::{Runs, starts_of_both_kinds};
 use super::unseen::{Values, differences, stand_ins, visible_beside};
 
@@ -131,7 +131,10 @@ impl<'a> Steps<'a> {
     /// Adds stand-ins for an integrator's errors that floats hide.
     pub fn add_unseen(&self, model: &Problem, step: &mut StepError) {
         let mut visible = vec![0.0; model.states.len()];
-        let differing = steps_differ([model, self.reference], &self.with_further_runs());
+        // Runs serve only to find the sides of kinks and switches.
+        let has_sides = [model, self.reference].iter().any(|it| is_rough(&it.graph, &it.dynamics));
+        let points = if has_sides { self.with_further_runs() } else { Vec::new() };
+        let differing = steps_differ([model, self.reference], &points);
         for (state, differs) in differing.into_iter().enumerate() {
             if differs {
                 let values = self.taken.iter().flat_map(|(now, next)| [now[state], next[state]]);

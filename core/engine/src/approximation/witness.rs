@@ -78,8 +78,8 @@ impl Retrial<'_> {
             return Err(Failure::doubt(jumps::OWN_RUN));
         }
         // No slack shows a faint error, and a decoy may still steer by it what the model does not.
-        let faint = self.faint_errors();
-        let may_steer = is_integrated && faint.iter().any(|it| *it > 0.0);
+        let faint = if is_integrated { self.faint_errors() } else { Vec::new() };
+        let may_steer = faint.iter().any(|it| *it > 0.0);
         if is_boxed
             && !may_steer
             && moved == *witness
