@@ -74,6 +74,7 @@ fn no_opacity_rests_on_one_that_is_late_or_passed_on_or_beyond_all_floats() {
         (plant(1, "t", ["1e-400*q", "0"], "1", apart), "1"),
         (plant(1, "t", ["w - 1", "0"], "1 + 2.5e-14", beside), "1 + 1e-14"),
         (plant(1, "w", ["4e18*(v - 1)", "1e-18*(1 - s)"], "9", "1"), "1"),
+        (plant(1, "w", ["4e18*max(v - 1, 0)", "1e-18*(1 - s)"], "9", "1"), "1"),
         (plant(2, "w", ["4e18*(v - 1)", CREEP], "99", "1"), "1"),
     ] {
         let start = json!({ "w": w, "v": "v", "t": "t", "q": "q", "s": "0" });

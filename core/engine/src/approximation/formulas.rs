@@ -43,6 +43,7 @@ pub fn steps_differ(problems: [&Problem; 2], points: &[Vec<f64>]) -> Vec<bool> {
 }
 
 /// The part of each `max` and `if` that gives its value at all the points, where there is one.
+/// A tie in floats tells no side, since an unseen error may decide it.
 fn sides_taken(graph: &Graph, nodes: &[Id], points: &[Vec<f64>]) -> HashMap<Id, Id> {
     let mut sides = Vec::new();
     for &id in nodes.iter().filter(|_| !points.is_empty()) {
@@ -59,9 +60,15 @@ fn sides_taken(graph: &Graph, nodes: &[Id], points: &[Vec<f64>]) -> HashMap<Id, 
     let (mut tape, mut left) = (Tape::new(graph, roots), Vec::from_iter(0..sides.len()));
     for point in points.iter().filter(|_| !sides.is_empty()) {
         tape.run(point);
+        let is_largest = |at: usize| tape.value(2 * at + 1) == tape.value(2 * at);
         left.retain(|&at| match sides[at].2 {
-            Some((_, truth)) => tape.holds(2 * at + 1) == truth,
-            None => tape.value(2 * at + 1) == tape.value(2 * at),
+            Some((_, truth)) => tape.holds(2 * at + 1) == truth && tape.value(2 * at + 1) != 0.0,
+            None => {
+                let is_beside = |other: &usize| sides[*other].0 == sides[at].0;
+                let before = (0..at).rev().take_while(is_beside);
+                let mut others = before.chain((at + 1..sides.len()).take_while(is_beside));
+                is_largest(at) && !others.any(is_largest)
+            }
         });
     }
     left.into_iter().map(|at| (sides[at].0, sides[at].1)).collect()
@@ -163,9 +170,10 @@ mod tests {
     }
 
     #[test]
-    fn a_kink_or_a_switch_counts_once_a_point_is_beyond_it() {
+    fn a_kink_or_a_switch_counts_once_a_point_is_on_it_or_beyond() {
         for other in ["x + 1e-400*max(u - 0.7, 0)", "if(u > 0.7, x + 1e-400, x)"] {
-            assert!(!differ(["x", other], &[0.0, 0.7]), "{other}");
+            assert!(!differ(["x", other], &[0.0, 0.69]), "{other}");
+            assert!(differ(["x", other], &[0.0, 0.7]), "{other}");
             assert!(differ(["x", other], &[0.0, 0.8, 0.7]), "{other}");
         }
     }
